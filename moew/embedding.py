@@ -1,0 +1,53 @@
+"""The low-dimensional description z(x, y) of each example, on which its weight depends."""
+
+import numpy as np
+
+from moew.recipe import Recipe
+from moew.scaling import principal_components, standardize, whiten
+from moew.splits import Array, Split
+
+# Fifty candidates cannot cover many more than a dozen dimensions.
+MOST_GROUPS = 6
+MOST_CLASSES_WITH_FEATURES = 4
+
+
+def embed(train: Split, recipe: Recipe, seed: int) -> Array:
+    """One row of z for each training example."""
+    if recipe.embedding == "autoencoder":
+        from moew.autoencoder import encode  # Loads torch.
+
+        embedding = encode(train, recipe, seed)
+    else:
+        label, context = _label_columns(train), _context(train, recipe)
+        products = (label[:, :, None] * context[:, None, :]).reshape(len(train), -1)
+        embedding = np.hstack([label, context, products])
+    if not recipe.whiten:
+        return embedding
+    return np.hstack([whiten(embedding), np.ones((len(train), 1))])
+
+
+def _label_columns(train: Split) -> Array:
+    if train.classes is None:
+        return standardize(train.y[:, None])
+    return (train.y[:, None] == np.arange(1, len(train.classes))).astype(float)
+
+
+def _context(train: Split, recipe: Recipe) -> Array:
+    kind = recipe.embedding
+    if kind == "auto":
+        if train.classes is not None and len(train.classes) > MOST_CLASSES_WITH_FEATURES:
+            kind = "labels"
+        else:
+            kind = "groups" if "groups" in train.side else "components"
+    if kind == "groups":
+        return _group_indicators(train.column("groups"))
+    if kind == "components":
+        return principal_components(standardize(train.X), recipe.dimensions)
+    return np.empty((len(train), 0))
+
+
+def _group_indicators(groups: Array) -> Array:
+    """A column for each of the largest groups; the remaining rows are the reference."""
+    _, codes, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS][:-1]
+    return (codes[:, None] == largest).astype(float)

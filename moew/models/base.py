@@ -1,0 +1,19 @@
+"""What the search needs from a kind of model."""
+
+from typing import Protocol
+
+from moew.splits import Array
+
+
+class Model(Protocol):
+    def output(self, X: Array) -> Array:
+        """The positive class's probability (n,), all classes' (n, classes), or a prediction."""
+
+
+class Trainer(Protocol):
+    """Fits one kind of model to one training set, again and again."""
+
+    deterministic: bool  # The same weights always give the same model.
+
+    def fit(self, weights: Array, best: Model | None, seed: int) -> list[Model]:
+        """A model for each row of ``weights`` (K, n). ``best`` is the best one so far."""

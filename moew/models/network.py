@@ -1,0 +1,24 @@
+"""The settings of a sigmoid network, apart from its trainer so that naming one needs no torch."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Network:
+    """A sigmoid network trained by Adam. The recipe sets the steps and the learning rate.
+
+    Attributes:
+        hidden: The width of each hidden layer.
+        minibatch: Examples in each step.
+        standardize: Turn off for features that already share a scale, such as pixels.
+        device: A torch device. By default a GPU if there is one, otherwise the CPU.
+    """
+
+    hidden: tuple[int, ...] = (10,)
+    minibatch: int = 64
+    standardize: bool = True
+    device: str | None = None
+
+    def __post_init__(self) -> None:
+        if not self.hidden or min(self.hidden) < 1 or self.minibatch < 1:
+            raise ValueError("A network needs a hidden layer, and positive widths and minibatch.")

@@ -1,0 +1,134 @@
+"""K sigmoid networks trained at once, as one model with a leading axis."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+
+from moew.models.base import Model
+from moew.models.dense import DenseModel, link_for
+from moew.models.network import Network
+from moew.recipe import Recipe
+from moew.scaling import center_and_scale
+from moew.splits import Array, Split
+
+# Fine-tuned copies start this far apart, relative to a fresh network's weights. Otherwise a
+# baseline's K models, which share their weights and minibatches, would be one model.
+JITTER = 0.1
+
+
+def best_device() -> torch.device:
+    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+
+
+def initial_weights(rng: np.random.Generator, count: int, inputs: int, outputs: int) -> Array:
+    """Glorot's uniform start, for ``count`` matrices."""
+    bound = np.sqrt(6 / (inputs + outputs))
+    return rng.uniform(-bound, bound, (count, inputs, outputs)).astype(np.float32)
+
+
+class Stack:
+    """The parameters of K networks, and the gradient of each one's weighted loss.
+
+    Matrices are (K, outputs, inputs) and activations (K, width, rows), so that the first layer
+    of all K is one wide product. Everything is a view of one vector, which Adam updates in a
+    single pass; at these sizes autograd's bookkeeping would cost more than the arithmetic.
+    """
+
+    def __init__(self, layers: list[tuple[Array, Array]], link: str, device: torch.device) -> None:
+        parts = [part for w, b in layers for part in (w.transpose(0, 2, 1), b[:, :, None])]
+        flat = np.concatenate([part.ravel() for part in parts], dtype=np.float32)
+        self.vector = torch.as_tensor(flat, device=device)
+        self.vector.grad = torch.zeros_like(self.vector)
+        self._link = link
+
+        def views(vector: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
+            pieces = vector.split([part.size for part in parts])
+            shaped = [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
+            return list(zip(shaped[::2], shaped[1::2], strict=True))
+
+        self.layers, self.gradients = views(self.vector), views(self.vector.grad)
+
+    def backpropagate(self, X: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> None:
+        """Fill ``gradients``, for X (rows, d), targets (outputs, rows), weights (K, 1, rows)."""
+        (first, first_bias), *rest = self.layers
+        values = (first.flatten(0, 1) @ X.T).view(len(first), -1, len(X)).add_(first_bias)
+        activations = []
+        for matrix, bias in rest:
+            activations.append(values.sigmoid_())
+            values = torch.baddbmm(bias, matrix, values)
+        if self._link != "identity":
+            values = values.sigmoid_() if self._link == "sigmoid" else values.softmax(dim=1)
+        # Each link is paired with the loss whose derivative is prediction minus target.
+        error = values.sub_(targets).mul_(weights)
+        for index in range(len(rest), 0, -1):
+            below = activations[index - 1]
+            torch.bmm(error, below.mT, out=self.gradients[index][0])
+            torch.sum(error, dim=2, keepdim=True, out=self.gradients[index][1])
+            error = torch.bmm(self.layers[index][0].mT, error).mul_(below).mul_(1 - below)
+        torch.mm(error.flatten(0, 1), X, out=self.gradients[0][0].flatten(0, 1))
+        torch.sum(error, dim=2, keepdim=True, out=self.gradients[0][1])
+
+    def network(self, index: int) -> list[tuple[Array, Array]]:
+        return [
+            (w[index].T.cpu().numpy().astype(float), b[index, :, 0].cpu().numpy().astype(float))
+            for w, b in self.layers
+        ]
+
+
+class StackedTrainer:
+    deterministic = False
+
+    def __init__(self, settings: Network, train: Split, recipe: Recipe) -> None:
+        self._settings, self._recipe, self._link = settings, recipe, link_for(train)
+        self._device = torch.device(settings.device) if settings.device else best_device()
+        features = train.X
+        self._center, self._scale = np.zeros(features.shape[1]), np.ones(features.shape[1])
+        if settings.standardize:
+            self._center, self._scale = center_and_scale(features)
+            features = (features - self._center) / self._scale
+        targets = train.y[:, None]
+        self._target_center, self._target_scale = np.zeros(1), np.ones(1)
+        if self._link == "identity":
+            self._target_center, self._target_scale = center_and_scale(targets)
+        elif self._link == "softmax":
+            targets = targets == np.arange(targets.max() + 1)
+        self._X = self._tensor(features)
+        self._targets = self._tensor((targets - self._target_center) / self._target_scale)
+
+    def fit(self, weights: Array, best: Model | None, seed: int) -> list[Model]:
+        rng, size = np.random.default_rng(seed), self._settings.minibatch
+        stack = Stack(self._start(rng, len(weights), best), self._link, self._device)
+        optimizer = torch.optim.Adam([stack.vector], lr=self._recipe.learning_rate, fused=True)
+        by_row = self._tensor(weights.T / size)
+        order = rng.integers(len(self._X), size=(self._recipe.steps, size))
+        for rows in torch.as_tensor(order, device=self._device):
+            X, targets, batch = (a.index_select(0, rows) for a in (self._X, self._targets, by_row))
+            stack.backpropagate(X, targets.T, batch.T[:, None])
+            optimizer.step()
+        return [self._export(stack.network(index)) for index in range(len(weights))]
+
+    def _start(
+        self, rng: np.random.Generator, count: int, best: Model | None
+    ) -> list[tuple[Array, Array]]:
+        widths = [self._X.shape[1], *self._settings.hidden, self._targets.shape[1]]
+        fresh = [
+            (initial_weights(rng, count, inputs, outputs), np.zeros((count, outputs)))
+            for inputs, outputs in pairwise(widths)
+        ]
+        if not (self._recipe.fine_tune and isinstance(best, DenseModel)):
+            return fresh
+        *hidden, (matrix, bias) = best.layers
+        last = (matrix / self._target_scale, (bias - self._target_center) / self._target_scale)
+        return [
+            (matrix + JITTER * noise, bias + zeros)
+            for (matrix, bias), (noise, zeros) in zip([*hidden, last], fresh, strict=True)
+        ]
+
+    def _export(self, layers: list[tuple[Array, Array]]) -> DenseModel:
+        *hidden, (matrix, bias) = layers
+        last = (matrix * self._target_scale, bias * self._target_scale + self._target_center)
+        return DenseModel(self._center, self._scale, [*hidden, last], self._link)
+
+    def _tensor(self, values: Array) -> torch.Tensor:
+        return torch.as_tensor(np.array(values, np.float32, order="C"), device=self._device)

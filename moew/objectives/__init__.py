@@ -1,0 +1,34 @@
+"""Scores to maximise. Those named ``Neg...`` are minus an error, as in scikit-learn."""
+
+from moew.objectives.base import Objective, Predict, Scorer, SubjectTo, WeightedSum
+from moew.objectives.classification import (
+    Accuracy,
+    CostPerWrongImpression,
+    NegFPRGap,
+    NegWorstClassError,
+    PositiveRate,
+)
+from moew.objectives.decisions import Coverage, Rule, ShiftedThresholds, Threshold
+from moew.objectives.ranking import PrecisionAtRecall, TopShareGrade
+from moew.objectives.regression import NegMeanSquaredError, NegWorstRelativeError
+
+__all__ = [
+    "Accuracy",
+    "CostPerWrongImpression",
+    "Coverage",
+    "NegFPRGap",
+    "NegMeanSquaredError",
+    "NegWorstClassError",
+    "NegWorstRelativeError",
+    "Objective",
+    "PositiveRate",
+    "PrecisionAtRecall",
+    "Predict",
+    "Rule",
+    "Scorer",
+    "ShiftedThresholds",
+    "SubjectTo",
+    "Threshold",
+    "TopShareGrade",
+    "WeightedSum",
+]

@@ -1,0 +1,106 @@
+"""Objectives on a classifier's decisions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
+from moew.objectives.decisions import Coverage, Rule, Threshold
+from moew.splits import Array, Split
+
+
+def predicted_class(output: Array) -> Array:
+    return output.argmax(axis=1) if output.ndim == 2 else (output > 0.5).astype(int)
+
+
+@dataclass(frozen=True)
+class Accuracy(Objective):
+    """The share of right decisions: the likeliest class, or for two classes those of ``rule``."""
+
+    rule: Rule | None = None
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        if self.rule is None:
+            truth = _class_indices(split)
+            return lambda predict: np.mean(predicted_class(predict(split)) == truth)
+        positive, decide = positives(split), self.rule.bind(split, train)
+        return lambda predict: 1 - np.abs(decide(predict) - positive).mean()
+
+
+@dataclass(frozen=True)
+class PositiveRate(Objective):
+    """The share of rows flagged: a measure to watch, or to constrain."""
+
+    rule: Rule = Threshold()
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positives(split)
+        decide = self.rule.bind(split, train)
+        return lambda predict: decide(predict).mean()
+
+
+@dataclass(frozen=True)
+class NegWorstClassError(Objective):
+    """Minus the highest error rate of any class that the data holds."""
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        truth = _class_indices(split)
+        sizes = np.maximum(np.bincount(truth), 1)
+
+        def score(predict: Predict) -> float:
+            wrong = predicted_class(predict(split)) != truth
+            return -(np.bincount(truth, weights=wrong) / sizes).max()
+
+        return score
+
+
+@dataclass(frozen=True)
+class NegFPRGap(Objective):
+    """Minus the highest false positive rate of any group less the lowest. Needs ``groups``.
+
+    ``among`` limits the groups compared. A group with no negatives has no rate and is left out.
+    """
+
+    rule: Rule = Threshold()
+    among: Sequence[object] | None = None
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        groups, counted = split.column("groups"), ~positives(split)
+        if self.among is not None:
+            counted &= np.isin(groups, np.array(self.among))
+        names, codes, sizes = np.unique(groups[counted], return_inverse=True, return_counts=True)
+        if len(names) < 2:
+            raise ValueError(
+                "A gap in false positive rates needs two groups with negative examples, and the "
+                f"{split.name} data has {names.tolist() or 'none'}."
+            )
+        decide = self.rule.bind(split, train)
+        return lambda predict: -np.ptp(np.bincount(codes, decide(predict)[counted]) / sizes)
+
+
+@dataclass(frozen=True)
+class CostPerWrongImpression(Objective):
+    """Cost saved by rightly blocked rows, per impression of wrongly blocked ones.
+
+    The top ``coverage`` is blocked. Needs ``costs`` and ``impressions``. Fewer than one wrongly
+    blocked impression counts as one, so that a faultless model has a finite score.
+    """
+
+    coverage: float = 0.05
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positive, decide = positives(split), Coverage(self.coverage).bind(split, train)
+        saved, lost = numbers(split, "costs") * positive, numbers(split, "impressions") * ~positive
+
+        def score(predict: Predict) -> float:
+            blocked = decide(predict)
+            return blocked @ saved / max(blocked @ lost, 1.0)
+
+        return score
+
+
+def _class_indices(split: Split) -> Array:
+    if split.y.dtype.kind not in "biuf" or (split.y < 0).any() or (split.y % 1).any():
+        raise ValueError("This objective needs classes, given as 0, 1, ... in a direct call.")
+    return split.y.astype(int)

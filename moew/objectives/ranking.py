@@ -1,0 +1,48 @@
+"""Objectives on the order in which a model puts the rows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
+from moew.objectives.decisions import check_share, top_share
+from moew.splits import Split
+
+
+@dataclass(frozen=True)
+class PrecisionAtRecall(Objective):
+    """Precision at the highest threshold that finds ``recall`` of the positives."""
+
+    recall: float = 0.95
+
+    def __post_init__(self) -> None:
+        check_share(self.recall)
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positive = positives(split)
+        if not positive.any():
+            raise ValueError(f"Recall is undefined: the {split.name} data has no positives.")
+        needed = max(1, math.ceil(self.recall * positive.sum() - 1e-9))
+
+        def score(predict: Predict) -> float:
+            output = predict(split)
+            return positive[output >= np.partition(output[positive], -needed)[-needed]].mean()
+
+        return score
+
+
+@dataclass(frozen=True)
+class TopShareGrade(Objective):
+    """The mean graded score of the ``share`` of rows ranked highest. Needs ``grades``."""
+
+    share: float = 0.4
+
+    def __post_init__(self) -> None:
+        check_share(self.share)
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        if split.classes is not None:
+            positives(split)
+        grades = numbers(split, "grades")
+        return lambda predict: np.average(grades, weights=top_share(predict(split), self.share))
