@@ -1,0 +1,32 @@
+"""Learn a similarity metric from ratings, with scikit-learn estimators. Needs no Django."""
+
+from analysis.metric_learning.adapter import MetricLearnAdapter
+from analysis.metric_learning.base import MetricLearner, NothingToLearn
+from analysis.metric_learning.baselines import EuclideanMetric, PrecisionMetric
+from analysis.metric_learning.features import FeatureEncoder
+from analysis.metric_learning.lmnn import LMNN
+from analysis.metric_learning.losses import NoTripletsError, knn_loss, triplet_loss
+from analysis.metric_learning.lsml import LSML
+from analysis.metric_learning.metric import Metric, load_metric
+from analysis.metric_learning.mmc import MMC
+from analysis.metric_learning.ordinal import OrdinalMetric
+from analysis.metric_learning.pooled import PooledOrdinalMetric
+
+__all__ = [
+    "LMNN",
+    "LSML",
+    "MMC",
+    "EuclideanMetric",
+    "FeatureEncoder",
+    "Metric",
+    "MetricLearnAdapter",
+    "MetricLearner",
+    "NoTripletsError",
+    "NothingToLearn",
+    "OrdinalMetric",
+    "PooledOrdinalMetric",
+    "PrecisionMetric",
+    "knn_loss",
+    "load_metric",
+    "triplet_loss",
+]

@@ -1,0 +1,176 @@
+"""Raw case columns to standardised features."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+MOST_LEVELS = 20
+
+
+class Column(BaseModel):
+    """How to encode one column of the cases."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
+
+    column: str
+    kind: Literal["numeric", "categorical"]
+    log1p: bool = False
+    levels: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _options_suit_the_kind(self) -> Self:
+        if self.log1p if self.kind == "categorical" else self.levels:
+            raise ValueError("log1p is for numeric columns, and levels for categorical ones")
+        return self
+
+
+class Feature(BaseModel):
+    """One encoded feature: ``(value - mean) / scale``, or 0 where the column is missing.
+
+    The value is the column's number, the log1p of it, whether the column is one of ``levels``,
+    or whether it is other than all of them.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    column: str
+    value: Literal["number", "log1p", "level", "other"]
+    levels: tuple[str, ...] = ()
+    mean: float = 0.0
+    scale: float = Field(default=1.0, gt=0)
+
+    @property
+    def name(self) -> str:
+        return {
+            "number": self.column,
+            "log1p": f"log1p({self.column})",
+            "level": f"{self.column}={'|'.join(self.levels)}",
+            "other": f"{self.column}=(other)",
+        }[self.value]
+
+
+class FeatureEncoder(TransformerMixin, BaseEstimator):
+    """Encodes a DataFrame of raw cases, with levels and scaling taken from the training cases.
+
+    A missing or blank value is put at the training mean. A category with two levels gives one
+    feature, and one with more gives a feature for each.
+
+    Parameters
+    ----------
+    columns : list of dict
+        Each has ``column`` and ``kind``, which is "numeric" or "categorical". A numeric column may
+        set ``log1p``. A categorical one may list the ``levels`` to keep, the rest being "other";
+        otherwise its 20 commonest are kept.
+
+    Attributes
+    ----------
+    features_ : tuple of Feature
+    """
+
+    def __init__(self, columns: Sequence[Mapping[str, Any]]) -> None:
+        self.columns = columns
+
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        columns = [Column.model_validate(column) for column in self.columns]
+        if not columns or len({column.column for column in columns}) < len(columns):
+            raise ValueError("Choose at least one column, and each only once.")
+        unscaled = [feature for column in columns for feature in _features_of(column, X)]
+        self.features_ = tuple(map(_standardised, unscaled, _values(unscaled, X).T))
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        check_is_fitted(self)
+        return encode(self.features_, X)
+
+    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
+        check_is_fitted(self)
+        return np.array([feature.name for feature in self.features_], dtype=object)
+
+
+def encode(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
+    """The cases' features, shape (n_cases, n_features)."""
+    means, scales = np.array([(feature.mean, feature.scale) for feature in features]).T
+    return np.nan_to_num((_values(features, cases) - means) / scales)
+
+
+def read_numbers(cases: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as floats, with NaN where it is missing."""
+    series = _column(cases, column)
+    if pd.api.types.is_numeric_dtype(series):
+        numbers = series.to_numpy(dtype=float, na_value=np.nan)
+        unreadable = np.isinf(numbers)
+    else:
+        texts = read_levels(cases, column)
+        numbers = pd.to_numeric(texts, errors="coerce").astype(float)
+        unreadable = ~np.isfinite(numbers) & (texts != "")
+    if unreadable.any():
+        example = str(series[unreadable].iloc[0])
+        raise ValueError(f"Column {column!r} should hold numbers, but holds {example!r}.")
+    return numbers
+
+
+def read_levels(cases: pd.DataFrame, column: str) -> np.ndarray:
+    """A column as text, with "" where it is missing. The numbers 1 and 1.0 are both "1"."""
+    codes, values = pd.factorize(_column(cases, column))
+    texts = [
+        str(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+        for value in values
+    ]
+    return np.array([*texts, ""], dtype=object)[codes]
+
+
+def _column(cases: pd.DataFrame, column: str) -> pd.Series:
+    if not isinstance(cases, pd.DataFrame):
+        raise TypeError(f"Cases must be a pandas DataFrame, not {type(cases).__name__}.")
+    if column not in cases:
+        raise ValueError(f"The cases have no column {column!r}.")
+    return cases[column]
+
+
+def _features_of(spec: Column, cases: pd.DataFrame) -> list[Feature]:
+    if spec.kind == "numeric":
+        return [Feature(column=spec.column, value="log1p" if spec.log1p else "number")]
+    if spec.levels:
+        levels, has_other = list(spec.levels), len(spec.levels) > 1
+    else:
+        counts = Counter(sorted(filter(None, read_levels(cases, spec.column))))
+        levels = sorted(level for level, _ in counts.most_common(MOST_LEVELS))
+        has_other = len(counts) > MOST_LEVELS or not counts
+        if len(levels) == 2:
+            del levels[1]
+    features = [Feature(column=spec.column, value="level", levels=(level,)) for level in levels]
+    if has_other:
+        features.append(Feature(column=spec.column, value="other", levels=tuple(levels)))
+    return features
+
+
+def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
+    """Unscaled values, with NaN where the column is missing."""
+    categories = dict.fromkeys(f.column for f in features if f.value in ("level", "other"))
+    texts = {column: read_levels(cases, column) for column in categories}
+    values = np.empty((len(cases), len(features)))
+    for index, feature in enumerate(features):
+        if feature.value in ("level", "other"):
+            listed = np.isin(texts[feature.column], np.array(feature.levels, dtype=object))
+            matches = listed if feature.value == "level" else ~listed
+            values[:, index] = np.where(texts[feature.column] == "", np.nan, matches)
+            continue
+        numbers = read_numbers(cases, feature.column)
+        if feature.value == "log1p" and (numbers < 0).any():
+            raise ValueError(f"log1p is for counts, but {feature.column!r} has a negative value.")
+        values[:, index] = np.log1p(numbers) if feature.value == "log1p" else numbers
+    return values
+
+
+def _standardised(feature: Feature, values: np.ndarray) -> Feature:
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return feature
+    scale = float(known.std()) if np.ptp(known) else 1.0
+    return feature.model_copy(update={"mean": float(known.mean()), "scale": scale})

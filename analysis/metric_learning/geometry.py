@@ -1,0 +1,65 @@
+"""Linear algebra that the learners share."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.optimize import minimize
+
+Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
+
+BLOCK_CELLS = 2**16
+
+
+def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
+    """Slices that cut a table of distances into pieces small enough for the processor's cache."""
+    step = max(1, BLOCK_CELLS // n_columns)
+    return (slice(start, start + step) for start in range(0, n_rows, step))
+
+
+def whitening(X: np.ndarray) -> np.ndarray:
+    """A map of shape (rank, n_features) under which the cases have unit covariance.
+
+    Directions in which the cases do not vary, such as a constant column or the sum of one
+    category's indicators, are left out.
+    """
+    varies = np.ptp(X, axis=0) > 0
+    scale = np.where(varies, X.std(axis=0), np.inf)
+    standard = (X - X.mean(axis=0)) / scale
+    variances, directions = np.linalg.eigh(standard.T @ standard / len(X))
+    kept = variances > 1e-10
+    return (directions[:, kept] / np.sqrt(variances[kept])).T / scale
+
+
+def differences(X: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """``X[first] - X[second]`` as columns, the layout in which the objectives run fastest."""
+    return X.T.take(first, axis=1) - X.T.take(second, axis=1)
+
+
+def triplet_differences(X: np.ndarray, triplets: np.ndarray) -> np.ndarray:
+    """Every triplet's a - b, then every a - c: shape (n_features, 2 * n_triplets)."""
+    return differences(X, np.tile(triplets[:, 0], 2), triplets[:, 1:].T.ravel())
+
+
+def lengths(columns: np.ndarray) -> np.ndarray:
+    """Each column's length, kept just above zero so that identical cases have a gradient."""
+    return np.sqrt(np.einsum("ij,ij->j", columns, columns) + 1e-18)
+
+
+def descend(
+    objective: Objective, start: np.ndarray, *, tolerance: float, scale: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """Minimise by L-BFGS until a step gains less than ``tolerance`` of the value.
+
+    The search runs on ``L * scale``. With each feature's spread as its scale, features in very
+    different units converge together.
+    """
+    # SciPy's stopping rule is relative only for values above 1.
+    unit = abs(objective(start)[0]) / 1000 or 1.0
+
+    def flat(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient = objective(parameters.reshape(start.shape) / scale)
+        return value / unit, (gradient / scale).ravel() / unit
+
+    options = {"ftol": tolerance, "maxiter": 1000}
+    found = minimize(flat, (start * scale).ravel(), jac=True, method="L-BFGS-B", options=options)
+    return found.x.reshape(start.shape) / scale

@@ -1,0 +1,134 @@
+"""The paper's losses, on cases that a metric has already transformed."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
+from sklearn.utils import check_scalar
+
+from analysis.metric_learning.constraints import Rule, margin, rating_gaps
+from analysis.metric_learning.geometry import row_blocks
+
+# Distances that differ by less than this share of the largest are equal but for rounding.
+TIE = 1e-12
+
+
+class NoTripletsError(ValueError):
+    """The ratings imply no triplet, so there is no share of them to report."""
+
+
+class KNNLoss(NamedTuple):
+    l1: float
+    l2: float
+
+
+def triplet_loss(
+    X: ArrayLike, ratings: ArrayLike, sigma: float = 0, *, rule: Rule = "paper"
+) -> float:
+    """The share of all triplets (a, b, c) in which a is farther from b than from c.
+
+    A tie counts as half, so a metric that collapses every case to one point scores 0.5.
+    Triplets are counted by rank and never listed.
+
+    Parameters
+    ----------
+    X : (n_cases, n_components)
+        Transformed cases, between which distance is Euclidean.
+    ratings : (n_cases,)
+    sigma : float
+        How much further c's rating must lie from a's than b's does.
+    rule : {"paper", "symmetric"}
+        ``Sa <= Sb and Sb + sigma < Sc``, or ``|Sa - Sb| + sigma < |Sa - Sc|``.
+    """
+    X, ratings = _checked(X, ratings)
+    width = margin(ratings, sigma)
+    violated, total = 0.0, 0
+    for block in row_blocks(len(X), len(X)):
+        gaps = rating_gaps(ratings[block], ratings, rule)
+        np.fill_diagonal(gaps[:, block], -1)
+        anchors, others = np.nonzero(gaps >= 0)
+        if len(anchors):
+            distances = cdist(X[block], X)[anchors, others]
+            counts = _count_violations(anchors, gaps[anchors, others], distances, width)
+            violated, total = violated + counts[0], total + counts[1]
+    if not total:
+        raise NoTripletsError(f"These ratings form no triplet at sigma {sigma:g}.")
+    return violated / total
+
+
+def knn_loss(
+    X_train: ArrayLike,
+    ratings_train: ArrayLike,
+    X_test: ArrayLike,
+    ratings_test: ArrayLike,
+    k: int = 5,
+) -> KNNLoss:
+    """Mean absolute and squared error of predicting each test rating from its neighbours'.
+
+    The k nearest training cases vote with weight 1/distance. Those at distance zero share all
+    the weight, and those tied for the last place share it, so the order of cases never matters.
+    """
+    X_train, ratings_train = _checked(X_train, ratings_train)
+    X_test, ratings_test = _checked(X_test, ratings_test)
+    k = min(check_scalar(k, "k", (int, np.integer), min_val=1), len(X_train))
+    errors = np.empty(len(X_test))
+    for block in row_blocks(len(X_test), len(X_train)):
+        distances = cdist(X_test[block], X_train)
+        tie = TIE * distances.max()
+        last = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
+        inside, tied = distances < last - tie, np.abs(distances - last) <= tie
+        places_left = k - inside.sum(axis=1, keepdims=True)
+        votes = inside + tied * places_left / tied.sum(axis=1, keepdims=True)
+        identical = distances <= tie
+        weights = np.where(
+            identical.any(axis=1, keepdims=True), identical, votes / (distances + identical)
+        )
+        errors[block] = weights @ ratings_train / weights.sum(axis=1) - ratings_test[block]
+    return KNNLoss(float(np.abs(errors).mean()), float(np.square(errors).mean()))
+
+
+def _checked(X: ArrayLike, ratings: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    X, ratings = np.asarray(X, dtype=float), np.asarray(ratings, dtype=float)
+    if X.ndim != 2 or ratings.shape != X.shape[:1] or not len(X):
+        raise ValueError(
+            f"Expected a table of cases and one rating for each, got shapes {X.shape} "
+            f"and {ratings.shape}."
+        )
+    if not (np.isfinite(X).all() and np.isfinite(ratings).all()):
+        raise ValueError("Cases and ratings must not contain NaN or infinity.")
+    return X, ratings
+
+
+def _count_violations(
+    anchors: np.ndarray, gaps: np.ndarray, distances: np.ndarray, width: float
+) -> tuple[float, int]:
+    """Violated triplets and all triplets, given one entry for each anchor and other case.
+
+    Case c completes a triplet with b when its gap's rank exceeds b's limit. One number exceeds
+    another at exactly one bit, the highest where they differ, so one sorted search for each bit
+    counts every triplet once.
+    """
+    levels, gap_rank = np.unique(gaps, return_inverse=True)
+    limit = (np.searchsorted(levels, levels + width, side="right") - 1)[gap_rank]
+    order = np.argsort(distances)
+    distance_rank = np.zeros(len(order), dtype=np.int64)
+    distance_rank[order[1:]] = np.cumsum(np.diff(distances[order]) > TIE * distances.max())
+    span = len(order)
+
+    def keys(ranks: np.ndarray, bit: int, value: int) -> np.ndarray:
+        chosen = (ranks >> bit) & 1 == value
+        group = anchors[chosen] * len(levels) + (ranks[chosen] >> (bit + 1))
+        return np.sort(group * span + distance_rank[chosen])
+
+    violated, total = 0.0, 0
+    for bit in range((len(levels) - 1).bit_length()):
+        far, near = keys(gap_rank, bit, 1), keys(limit, bit, 0)
+        group_start = near - near % span
+        start, closer, not_farther, end = (
+            int(np.searchsorted(far, bound).sum())
+            for bound in (group_start, near, near + 1, group_start + span)
+        )
+        violated += (closer + not_farther) / 2 - start
+        total += end - start
+    return violated, total

@@ -1,0 +1,122 @@
+"""A learned metric together with its feature encoding, and its JSON file."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from scipy.spatial.distance import cdist
+
+from analysis.metric_learning.base import MetricLearner
+from analysis.metric_learning.features import Feature, FeatureEncoder, encode
+
+
+class Metric(BaseModel):
+    """Turns raw case rows into distances. Its fields are those of the metric file."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    format: Literal["likewise-metric"]
+    version: Literal[1]
+    description: str = ""
+    features: tuple[Feature, ...] = Field(min_length=1)
+    components: tuple[tuple[float, ...], ...] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _components_match_features(self) -> Self:
+        if any(len(row) != len(self.features) for row in self.components):
+            raise ValueError("each row of components needs one number for each feature")
+        return self
+
+    @classmethod
+    def from_fitted(
+        cls, encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
+    ) -> Self:
+        """Join a fitted encoder and the learner that was fitted on its output."""
+        return cls(
+            format="likewise-metric",
+            version=1,
+            description=description,
+            features=encoder.features_,
+            components=learner.components_.tolist(),
+        )
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        """Read a metric file's content. Raises ValueError, naming the first fault."""
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            # A later version may differ anywhere, so its number is the fault worth naming.
+            faults = sorted(error.errors(), key=lambda f: f["loc"] not in _IDENTIFYING_FIELDS)
+            place = ".".join(map(str, faults[0]["loc"])) or "content"
+            raise ValueError(
+                f"This is not a version 1 Likewise metric file ({place}: {faults[0]['msg']})."
+            ) from None
+
+    def to_json(self) -> str:
+        return self.model_dump_json(indent=2) + "\n"
+
+    def save(self, path: str | PathLike[str]) -> None:
+        Path(path).write_text(self.to_json(), encoding="utf-8")
+
+    @property
+    def columns(self) -> list[str]:
+        """The case columns that the metric reads."""
+        return list(dict.fromkeys(feature.column for feature in self.features))
+
+    def encode(self, cases: pd.DataFrame) -> np.ndarray:
+        """The standardised features, between which distance is the Euclidean baseline's."""
+        return encode(self.features, cases)
+
+    def transform(self, cases: pd.DataFrame) -> np.ndarray:
+        """Coordinates between which Euclidean distance is the learned distance."""
+        return self.encode(cases) @ np.array(self.components).T
+
+    def distances(self, cases: pd.DataFrame, others: pd.DataFrame | None = None) -> np.ndarray:
+        """From each case to each of the others, or to each case: shape (n_cases, n_others)."""
+        points = self.transform(cases)
+        return cdist(points, points if others is None else self.transform(others))
+
+    def importance(self, cases: pd.DataFrame) -> dict[str, float]:
+        """Each column's share of the metric. The shares sum to 1, or are all 0.
+
+        A column's part is the root mean square distance between two of these cases if they
+        differed in that column alone.
+        """
+        features, components = self.encode(cases), np.array(self.components)
+        owners = np.array([feature.column for feature in self.features])
+        parts = {
+            column: np.sqrt((features[:, own] @ components[:, own].T).var(axis=0).sum())
+            for column in self.columns
+            for own in [owners == column]
+        }
+        total = sum(parts.values()) or 1.0
+        return {column: float(part / total) for column, part in parts.items()}
+
+    def without(self, *columns: str) -> Self:
+        """The metric as if all cases agreed in these columns, which it then no longer reads.
+
+        Nothing is refitted, and other columns may still stand in for the dropped ones.
+        """
+        if unknown := sorted(set(columns) - set(self.columns)):
+            raise ValueError(f"The metric does not use {', '.join(map(repr, unknown))}.")
+        kept = [i for i, feature in enumerate(self.features) if feature.column not in columns]
+        if not kept:
+            raise ValueError("A metric needs at least one column.")
+        return self.model_copy(
+            update={
+                "features": tuple(self.features[i] for i in kept),
+                "components": tuple(tuple(row[i] for i in kept) for row in self.components),
+            }
+        )
+
+
+_IDENTIFYING_FIELDS = [("format",), ("version",)]
+
+
+def load_metric(path: str | PathLike[str]) -> Metric:
+    """Read a metric file, such as one downloaded from a dashboard."""
+    return Metric.from_json(Path(path).read_text(encoding="utf-8-sig"))

@@ -1,0 +1,88 @@
+"""Held-out losses on the published study and on COMPAS deciles.
+
+Run: python -m benchmarks.metric_quality [LEARNER ...]
+"""
+
+import sys
+from collections import defaultdict
+
+import numpy as np
+import pandas as pd
+
+from analysis.learners import DEFAULT_LEARNERS, LEARNERS
+from analysis.metric_learning import LSML, FeatureEncoder, PooledOrdinalMetric, triplet_loss
+from analysis.metric_learning.protocol import Losses, held_out_losses
+from benchmarks.metric_study import (
+    COUNTS,
+    NINE_FEATURES,
+    defendants,
+    protocol,
+    published_study,
+    split,
+)
+
+SPLITS, DRAWS = 10, 30
+TEST_SIGMAS = (0, 2, 4, 6)
+LOG_COUNTS = [{**spec, "log1p": spec["column"] in COUNTS} for spec in NINE_FEATURES]
+
+
+def learner_losses(key: str, features: list = NINE_FEATURES) -> list[Losses]:
+    losses = []
+    for (seed, X, train), ratings in protocol(SPLITS, features=features):
+        fitted = LEARNERS[key].build(random_state=seed).fit(X[train], ratings[train])
+        if fitted.fallback_reason_ is None:
+            losses.append(held_out_losses(fitted, X, ratings, train))
+    return losses
+
+
+def variant_losses() -> dict[str, list[Losses]]:
+    cases, panel = published_study()
+    unjudged = defendants().drop(cases.index)
+    losses = defaultdict(list)
+    for seed in range(SPLITS):
+        _, X, train = split(cases, seed)
+        X_unjudged = FeatureEncoder(NINE_FEATURES).fit(cases[train]).transform(unjudged)
+        pooled = PooledOrdinalMetric(random_state=seed).fit(
+            np.tile(X[train], (len(panel), 1)),
+            panel[:, train].ravel(),
+            participants=np.repeat(np.arange(len(panel)), train.sum()),
+        )
+        for ratings in panel:
+            seen = X[train], ratings[train]
+            for name, fitted in {
+                "lsml, semi-supervised": LSML(random_state=seed).fit(*seen, X_unjudged),
+                "pooled": pooled,
+                "pooled, then personal": pooled.personalize(*seen),
+            }.items():
+                losses[name].append(held_out_losses(fitted, X, ratings, train))
+    return {**losses, "ordinal, log1p of counts": learner_losses("ordinal", LOG_COUNTS)}
+
+
+def compas_losses() -> pd.DataFrame:
+    everyone, rows = defendants(), []
+    for seed in range(DRAWS):
+        cases = everyone.sample(200, random_state=seed)
+        _, X, train = split(cases, seed)
+        deciles = cases["decile_score"].to_numpy(dtype=float)
+        for key, sigma in [("euclidean", 0), ("lsml", 2), ("ordinal", 2)]:
+            learner = LEARNERS[key].build(sigma=sigma, random_state=seed)
+            points = learner.fit(X[train], deciles[train]).transform(X[~train])
+            losses = {test: triplet_loss(points, deciles[~train], test) for test in TEST_SIGMAS}
+            rows.append({"learner": key, **losses})
+    return pd.DataFrame(rows).groupby("learner").mean()
+
+
+def main() -> None:
+    chosen = sys.argv[1:]
+    losses = {key: learner_losses(key) for key in chosen or DEFAULT_LEARNERS}
+    if not chosen:
+        losses |= variant_losses()
+    table = pd.DataFrame({name: pd.DataFrame(fits).mean() for name, fits in losses.items()}).T
+    print(table.assign(fits=[len(fits) for fits in losses.values()]).round(3).to_string())
+    if not chosen:
+        print(f"\nCOMPAS deciles by test sigma, training sigma 2, {DRAWS} draws")
+        print(compas_losses().round(3).to_string())
+
+
+if __name__ == "__main__":
+    main()
