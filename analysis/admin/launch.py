@@ -1,0 +1,39 @@
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from analysis.jobs.launching import launch_from_form
+from analysis.kinds.registry import KINDS, find_kind
+from survey.admin.access import researcher, study_view
+from survey.models import Role, Study
+from survey.rules.refusal import Refusal
+
+
+@study_view(Role.ANALYST)
+def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
+    """The form for a new job. The query string may preset its fields."""
+    if kind not in KINDS:
+        raise Http404
+    chosen, user = find_kind(kind), researcher(request)
+    if request.method == "POST":
+        form = chosen.form(request.POST, request.FILES, study=study, user=user)
+        if form.is_valid():
+            try:
+                return redirect(launch_from_form(kind=chosen, form=form))
+            except Refusal as refusal:
+                for reason in refusal.reasons:
+                    form.add_error(None, reason)
+    else:
+        form = chosen.form(initial=request.GET.dict(), study=study, user=user)
+
+    folded = [field for field in form.visible_fields() if field.name in (*form.advanced, "seed")]
+    context = {
+        "title": chosen.title,
+        "tab": "analyses",
+        "kind": chosen,
+        "form": form,
+        "main_fields": [field for field in form.visible_fields() if field not in folded],
+        "folded_fields": folded,
+        "unfold": any(field.errors for field in folded),
+    }
+    return TemplateResponse(request, "analysis/launch.html", context)

@@ -1,0 +1,21 @@
+from django.urls import include, path
+
+from analysis.admin import jobs, launch, results
+
+job_patterns = [
+    path("", jobs.job_page, name="job"),
+    path("progress/", jobs.job_progress, name="job-progress"),
+    path("cancel/", jobs.cancel, name="job-cancel"),
+    path("charts/<slug:name>.<slug:format>", results.chart, name="job-chart"),
+    path("files/<str:name>", results.file, name="job-file"),
+    path("pages/<slug:name>/", results.page, name="job-page"),
+]
+study_patterns = [
+    path("analyses/", jobs.job_list, name="jobs"),
+    path("analyses/new/<slug:kind>/", launch.launch, name="job-launch"),
+    path("jobs/<slug:job_id>/", include(job_patterns)),
+]
+urlpatterns = [
+    path("studies/<slug:slug>/", include(study_patterns)),
+    path("", include("analysis.admin.sharing.urls")),
+]

@@ -1,0 +1,80 @@
+"""A dashboard as data, which the admin, the report and the downloads each render."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str  # in its address and file name
+    description: str  # for those who cannot see it
+    draw: Callable[["Figure"], object]
+    size: tuple[float, float] = (7.5, 3.6)  # inches
+
+
+@dataclass(frozen=True)
+class Heading:
+    """How one column of a result table is shown: by a format spec, or by a function."""
+
+    key: str
+    label: str
+    format: str | Callable[[Any], str] = ""
+
+    def show(self, value: Any) -> str:
+        if value is None:
+            return "–"
+        if callable(self.format):
+            return self.format(value)
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        if isinstance(value, str):
+            return value
+        return format(value, self.format).replace("-", "−")
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # in the result's tables
+    headings: Sequence[Heading]
+
+
+@dataclass(frozen=True)
+class Link:
+    """To one of the kind's own pages, or one of the result's files."""
+
+    label: str
+    page: str = ""
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Shown in this order: text, chart, template, table, links. All text is plain text."""
+
+    title: str
+    text: str = ""
+    chart: Chart | None = None
+    table: Table | None = None
+    links: Sequence[Link] = ()
+    template: str = ""
+    context: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    finding: str
+    sections: Sequence[Section]
+    method: Sequence[str]  # paragraphs
+    cautions: Sequence[str] = ()
+
+    @property
+    def charts(self) -> dict[str, Chart]:
+        return {section.chart.name: section.chart for section in self.sections if section.chart}
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        return {section.table.name: section.table for section in self.sections if section.table}

@@ -1,0 +1,83 @@
+"""Launching a job: check, freeze, then write it with its units. No broker is involved."""
+
+import hashlib
+from collections.abc import Mapping
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from analysis.jobs.files import upload_place, write_file
+from analysis.kinds.kind import CONCLUDE, Call, Kind
+from analysis.kinds.parameters import ParametersForm
+from analysis.kinds.registry import find_kind
+from analysis.models import Job, Unit
+from analysis.snapshots.freezing import take_snapshot
+from survey.domain.activity import log_activity
+from survey.models import CaseSet, Researcher, Study
+from survey.rules.refusal import Refusal
+
+MAX_UNITS = 20_000
+MAX_UNFINISHED_JOBS = 50
+
+
+def launch_job(
+    *, study: Study, kind: str, user: Researcher, parameters: Mapping[str, Any] | None = None
+) -> Job:
+    """Queue a job. Parameters that are not given take their defaults."""
+    chosen = find_kind(kind)
+    form = chosen.form.with_defaults(parameters or {}, study=study, user=user)
+    if not form.is_valid():
+        raise Refusal(*form.faults())
+    return launch_from_form(kind=chosen, form=form)
+
+
+def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
+    study = form.study
+    if study.jobs.filter(state__in=Job.UNFINISHED).count() >= MAX_UNFINISHED_JOBS:
+        raise Refusal(
+            f"This study has {MAX_UNFINISHED_JOBS} unfinished jobs. Wait, or cancel some."
+        )
+
+    snapshot = answers = None
+    if form.participants_needed():
+        snapshot, answers = take_snapshot(study=study, participants=form.participants())
+    parameters = {name: _storable(value) for name, value in form.cleaned_data.items()}
+    stages = [stage for stage in kind.plan(parameters, answers) if stage] + [[Call(CONCLUDE)]]
+    if (size := sum(map(len, stages))) > MAX_UNITS:
+        raise Refusal(f"This job has {size:,} steps, and the limit is {MAX_UNITS:,}. Ask for less.")
+
+    with transaction.atomic():
+        job = Job.objects.create(
+            study=study,
+            kind=kind.key,
+            parameters=parameters,
+            case_set=form.case_set(),
+            snapshot=snapshot,
+            created_by=form.user,
+        )
+        job.sources.set(value for value in form.cleaned_data.values() if isinstance(value, Job))
+        Unit.objects.bulk_create(
+            Unit(job=job, stage=number, function=call.function, arguments=call.arguments)
+            for number, stage in enumerate(stages)
+            for call in stage
+        )
+        log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
+    return job
+
+
+def _storable(value: Any) -> Any:
+    """A parameter as JSON. Jobs and case sets are kept by name, and uploads by hash."""
+    if isinstance(value, Job):
+        return value.public_id
+    if isinstance(value, CaseSet):
+        return value.name
+    if isinstance(value, File):
+        value.seek(0)
+        content = value.read()
+        digest = hashlib.sha256(content).hexdigest()
+        if not default_storage.exists(upload_place(digest)):
+            write_file(upload_place(digest), content)
+        return digest
+    return value

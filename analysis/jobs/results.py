@@ -1,0 +1,84 @@
+"""A job's result: tables and facts as versioned JSON, beside any files that it offers."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.files import read_file, write_file
+from analysis.models import Job
+
+FORMAT_VERSION = 1
+MAIN_FILE = "result.json"
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a runner's `conclude` returns.
+
+    `tables` are public: the dashboard, the API and the downloads all show them. `facts` holds
+    whatever else the dashboard needs. `files` are offered for download under their names.
+    """
+
+    tables: Mapping[str, pd.DataFrame | list[Row]]
+    facts: Mapping[str, Any] = field(default_factory=dict)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Result:
+    """The stored findings of a finished job. A number that is undefined is None."""
+
+    job: Job
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.job.parameters
+
+    @property
+    def tables(self) -> dict[str, list[Row]]:
+        return self._content["tables"]
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return self._content["facts"]
+
+    @property
+    def file_names(self) -> list[str]:
+        return sorted(set(self.job.result_files) - {MAIN_FILE})
+
+    def frame(self, table: str) -> pd.DataFrame:
+        return pd.DataFrame(self.tables[table]).replace({None: np.nan}).infer_objects()
+
+    def file(self, name: str) -> bytes:
+        return read_file(self.job.result_files[name])
+
+    @cached_property
+    def _content(self) -> dict[str, Any]:
+        return json.loads(self.file(MAIN_FILE))
+
+
+def store_findings(job: Job, findings: Findings) -> dict[str, str]:
+    """Write the result's files, and return each one's place in storage."""
+    content = {"format_version": FORMAT_VERSION, "tables": findings.tables, "facts": findings.facts}
+    files = {**findings.files, MAIN_FILE: json.dumps(_plain(content), allow_nan=False).encode()}
+    return {name: write_file(f"results/{job.public_id}/{name}", files[name]) for name in files}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, pd.DataFrame):
+        value = value.to_dict("records")
+    elif isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,84 @@
+"""All that a runner's function may read."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import pandas as pd
+
+from analysis.jobs.files import read_file, upload_place
+from analysis.jobs.outputs import unpack
+from analysis.jobs.results import Result
+from analysis.models import Job, Snapshot, Unit
+from analysis.snapshots.answers import Answers
+from analysis.snapshots.freezing import read_snapshot
+from survey.domain.case_sets import case_frame
+from survey.models import CaseSet
+from survey.rules.columns import Column
+
+
+@dataclass(frozen=True)
+class Work:
+    job: Job
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.job.parameters
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        return {column.name: column for column in self.job.case_set.columns}
+
+    @property
+    def cases(self) -> pd.DataFrame:
+        """The whole case set, indexed by id. It is shared between units: do not change it."""
+        return _cases(self.job.case_set, self.job.case_set.digest)
+
+    @property
+    def answers(self) -> Answers:
+        """The snapshot's content. It is shared between units: do not change it."""
+        snapshot = self.job.snapshot
+        assert snapshot is not None, "this job's form asked for no participants"
+        return _answers(snapshot, snapshot.digest)
+
+    def seed(self, *purpose: str | int) -> int:
+        """A seed that depends on the job's seed and `purpose` alone, not on who runs what when."""
+        text = json.dumps([self.parameters["seed"], *purpose])
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:4], "big")
+
+    def outputs(self, function: str, **arguments: Any) -> Iterator[Any]:
+        """What finished calls of `function` with these arguments returned, in planned order."""
+        units = self.job.units.filter(function=function, state=Unit.State.DONE).order_by("pk")
+        for called_with, place in units.values_list("arguments", "output"):
+            if all(called_with.get(name) == value for name, value in arguments.items()):
+                yield unpack(read_file(place))
+
+    def output(self, function: str, **arguments: Any) -> Any:
+        (only,) = self.outputs(function, **arguments)
+        return only
+
+    def source(self, public_id: str) -> Result:
+        """The result of an earlier job that a parameter names."""
+        return Result(self.job.sources.get(public_id=public_id))
+
+    def upload(self, parameter: str) -> bytes:
+        return read_file(upload_place(self.parameters[parameter]))
+
+    def report(self, note: str) -> None:
+        """Show a line beside the progress bar."""
+        Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING).update(note=note)
+
+
+# A job's units mostly run one after another in a process. The digest is part of each key
+# because a restored backup may give an old row number to new content.
+@lru_cache(maxsize=2)
+def _cases(case_set: CaseSet, digest: str) -> pd.DataFrame:
+    return case_frame(case_set)
+
+
+@lru_cache(maxsize=2)
+def _answers(snapshot: Snapshot, digest: str) -> Answers:
+    return read_snapshot(snapshot)

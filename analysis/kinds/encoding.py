@@ -1,0 +1,28 @@
+"""Encoding a job's cases with the features that its form chose. For runners only."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.work import Work
+from analysis.kinds.features import feature_specs
+from analysis.metric_learning import FeatureEncoder
+from survey.rules.refusal import Refusal
+
+MAX_FEATURES = 200
+
+
+def encode_cases(
+    work: Work, cases: pd.DataFrame, *, train: np.ndarray | slice = slice(None)
+) -> tuple[FeatureEncoder, np.ndarray]:
+    """An encoder fitted on the `train` rows, and the features of all the cases."""
+    encoder = FeatureEncoder(feature_specs(work.columns, work.parameters))
+    try:
+        X = encoder.fit(cases.iloc[train]).transform(cases)
+    except ValueError as error:
+        raise Refusal(str(error)) from error
+    if X.shape[1] > MAX_FEATURES:
+        raise Refusal(
+            f"These columns make {X.shape[1]} features, and the limit is {MAX_FEATURES}. "
+            "Choose fewer."
+        )
+    return encoder, X

@@ -1,0 +1,79 @@
+"""A judged case's nearest cases under a learned metric, beside its Euclidean ones."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+from django.http import Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils.safestring import mark_safe
+
+from analysis.jobs.results import Result
+from analysis.kinds.metrics.files import FEATURES_FILE, metric_files
+from survey.rules.columns import as_text
+from survey.rules.vignette import listing_vignette, placeholders, render
+
+NEIGHBOURS = 5
+SUGGESTIONS = 1_000
+
+
+def explorer(request: HttpRequest, result: Result) -> HttpResponse:
+    files, whose = metric_files(result), request.GET.get("participant") or None
+    if whose not in files:
+        raise Http404
+    with np.load(io.BytesIO(result.file(FEATURES_FILE))) as stored:
+        keys, features = stored["cases"].tolist(), stored["features"]
+    key = request.GET.get("case", "").strip() or keys[0]
+    context: dict[str, Any] = {
+        "title": "Case explorer",
+        "tab": "analyses",
+        "job": result.job,
+        "key": key,
+        "suggestions": keys[:SUGGESTIONS],
+        "participants": [participant for participant in files if participant],
+        "whose": whose,
+        "file": files[whose],
+    }
+    if key in keys:
+        index = keys.index(key)
+        components = np.array(json.loads(result.file(files[whose]))["components"])
+        learned, plain = nearest(features @ components.T, index), nearest(features, index)
+        cards = _cards(result, {row: keys[row] for row in (index, *learned, *plain)})
+        context["chosen"] = cards[index]
+        context["lists"] = {
+            title: [
+                {**cards[row], "distance": distance, "in_both": row in learned and row in plain}
+                for row, distance in found.items()
+            ]
+            for title, found in [("the learned metric", learned), ("Euclidean distance", plain)]
+        }
+    return TemplateResponse(request, "analysis/metrics/explorer.html", context)
+
+
+def nearest(points: np.ndarray, index: int) -> dict[int, float]:
+    """The rows nearest to one, nearest first, with their distances."""
+    distances = np.linalg.norm(points - points[index], axis=1)
+    order = np.argsort(distances, kind="stable")
+    return {int(row): float(distances[row]) for row in order[order != index][:NEIGHBOURS]}
+
+
+def _cards(result: Result, keys: dict[int, str]) -> dict[int, dict[str, Any]]:
+    case_set, instrument = result.job.case_set, result.job.study.protocol.instrument
+    vignette = instrument.vignette_for(result.parameters["condition"])
+    vignette = vignette or listing_vignette(case_set.columns)
+    # The metric may use a column that the vignette leaves out.
+    unshown = set(result.parameters["features"]) - set(placeholders(vignette))
+    values = dict(case_set.cases.filter(key__in=keys.values()).values_list("key", "values"))
+    return {
+        row: {
+            **result.tables["map"][row],
+            "vignette": mark_safe(render(vignette, values[key], instrument.phrasing)),
+            "extras": [
+                (column.title, as_text(values[key].get(column.name)) or "not known")
+                for column in case_set.columns
+                if column.name in unshown
+            ],
+        }
+        for row, key in keys.items()
+    }

@@ -1,0 +1,20 @@
+"""The files that a `metrics` result offers."""
+
+from analysis.jobs.results import Result
+
+POOLED_FILE = "metric-pooled.json"
+# Arrays `cases` (ids) and `features` (standardised), a row for each judged case.
+FEATURES_FILE = "judged-cases.npz"
+
+
+def personal_file(participant: int) -> str:
+    # By number, since an imported participant's id may be any text.
+    return f"metric-personal-{participant + 1}.json"
+
+
+def metric_files(result: Result) -> dict[str | None, str]:
+    """Each participant's metric file, and under None the panel's. Empty if none was learned."""
+    if POOLED_FILE not in result.file_names:
+        return {}
+    personal = {row["participant"]: row["file"] for row in result.tables["participants"]}
+    return {None: POOLED_FILE, **{who: file for who, file in personal.items() if file}}

@@ -1,0 +1,77 @@
+from typing import Any
+
+from django import forms
+
+from analysis.kinds.features import FeaturesForm
+from analysis.learners import DEFAULT_LEARNERS, LEARNERS
+
+
+class SplitForm(FeaturesForm):
+    """What the paper's two experiments have in common."""
+
+    train_share = forms.FloatField(
+        initial=0.7,
+        min_value=0.1,
+        max_value=0.9,
+        label="Share of cases to train on",
+        help_text="The rest are held out to measure the losses.",
+    )
+    alpha = forms.FloatField(
+        initial=0.01,
+        min_value=0.000001,
+        max_value=1000,
+        label="LSML’s α",
+        help_text="How firmly LSML is held to the Euclidean metric.",
+    )
+
+
+class MetricsForm(SplitForm):
+    field_order = ["learners", "features", "log1p", "repeats", "train_share", "k", "alpha", "sigma"]
+    advanced = ("log1p", "train_share", "k", "alpha", "sigma", "bootstraps")
+
+    learners = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        help_text="ITML and MLKR take about a hundred times as long as the ones ticked at first.",
+        error_messages={"required": "Choose at least one learner."},
+    )
+    repeats = forms.IntegerField(
+        initial=10,
+        min_value=1,
+        max_value=100,
+        label="Splits",
+        help_text="Each learner is fitted to each participant on this many random splits.",
+    )
+    k = forms.IntegerField(
+        initial=5,
+        min_value=1,
+        max_value=100,
+        label="Neighbours, k",
+        help_text="How many training cases predict a held-out rating in the kNN losses.",
+    )
+    sigma = forms.FloatField(
+        initial=0,
+        min_value=0,
+        label="Training σ",
+        help_text="LSML and the ordinal metrics learn only from ratings further apart than this.",
+    )
+    bootstraps = forms.IntegerField(
+        initial=100,
+        min_value=20,
+        max_value=2000,
+        label="Bootstrap samples",
+        help_text="For the intervals on what was learned.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        choices = [(key, learner.label) for key, learner in LEARNERS.items()]
+        self.offer("learners", choices, list(DEFAULT_LEARNERS))
+
+    def clean_learners(self) -> list[str]:
+        return [key for key in LEARNERS if key in self.cleaned_data["learners"]]
+
+    def clean_sigma(self) -> float:
+        rating = self.study.protocol.instrument.with_role("rating")
+        if rating and self.cleaned_data["sigma"] >= (span := len(rating.options) - 1):
+            raise forms.ValidationError(f"No two ratings differ by more than {span}. Go lower.")
+        return self.cleaned_data["sigma"]

@@ -1,0 +1,50 @@
+"""A job's ratings as arrays."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.work import Work
+from analysis.metric_learning import PooledOrdinalMetric
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The judged cases, those who rated them, and one entry for each rating in three arrays.
+
+    Ratings are grouped by participant. `rater` and `case` are positions in `participants` and
+    `cases`.
+    """
+
+    cases: pd.DataFrame
+    participants: list[str]
+    rater: np.ndarray
+    case: np.ndarray
+    rating: np.ndarray
+
+    def rows_of(self, participant: int) -> np.ndarray:
+        return np.arange(*np.searchsorted(self.rater, [participant, participant + 1]))
+
+    def fit_pooled(
+        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **settings: Any
+    ) -> PooledOrdinalMetric:
+        """The pooled metric from these ratings, X being the features of `cases`."""
+        learner = PooledOrdinalMetric(**settings)
+        return learner.fit(X[self.case[rows]], self.rating[rows], self.rater[rows])
+
+
+def panel_of(work: Work) -> Panel:
+    return _panel(work.job.public_id, work)
+
+
+# Built once in each process, so that a participant's unit costs no more in a larger panel.
+@lru_cache(maxsize=1)
+def _panel(job_id: str, work: Work) -> Panel:
+    ratings = work.answers.numbers("rating")
+    rater, participants = pd.factorize(ratings["participant"])
+    cases = work.cases[work.cases.index.isin(ratings["case"])]
+    case = cases.index.get_indexer(pd.Index(ratings["case"]))
+    return Panel(cases, list(participants), rater, case, ratings["value"].to_numpy(dtype=float))

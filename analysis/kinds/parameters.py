@@ -1,0 +1,125 @@
+"""A job's parameters are a Django form, so the admin, the API and the command check alike."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from django import forms
+from django.core.files import File
+
+from survey.domain.screening import included_participants
+from survey.models import CaseSet, Origin, Participant, Researcher, Study
+from survey.models.participant import ParticipantQuerySet
+from survey.rules.refusal import Refusal
+
+
+class ParametersForm(forms.Form):
+    """The base of each kind's form. A field's `initial` is its default."""
+
+    # Fields that the admin folds away under "More settings".
+    advanced: tuple[str, ...] = ()
+
+    seed = forms.IntegerField(
+        initial=0,
+        min_value=0,
+        max_value=2**31 - 1,
+        help_text="The same seed and answers give the same numbers.",
+    )
+    condition = forms.ChoiceField(required=False, help_text="Use one condition’s participants.")
+    leave_out_simulated = forms.BooleanField(
+        required=False, initial=False, label="Leave out simulated participants"
+    )
+
+    def __init__(self, *args: Any, study: Study, user: Researcher, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.study, self.user = study, user
+        conditions = [(arm.key, arm.label) for arm in study.protocol.instrument.conditions]
+        self.offer("condition", [("", "All conditions"), *conditions])
+        if not conditions:
+            self.fields["condition"].widget = forms.HiddenInput()
+        if not study.participants.filter(origin=Origin.SIMULATED).exists():
+            self.fields["leave_out_simulated"].widget = forms.HiddenInput()
+        self.order_fields([name for name in self.fields if name not in ParametersForm.base_fields])
+
+    @classmethod
+    def with_defaults(cls, given: Mapping[str, Any], *, study: Study, user: Researcher) -> Self:
+        """A form bound to `given` and, for the rest, to the defaults.
+
+        A list may be given as comma-separated text.
+        """
+        # Some defaults depend on other parameters, as columns do on the chosen case set.
+        scalars = {name: value for name, value in given.items() if isinstance(value, str)}
+        blank = cls(initial=scalars, study=study, user=user)
+        if unknown := sorted(set(given) - set(blank.fields)):
+            known = ", ".join(blank.fields)
+            raise Refusal(f"There is no parameter “{unknown[0]}”. Choose from {known}.")
+        data, files = {}, {}
+        for name, field in blank.fields.items():
+            value = given.get(name, blank[name].initial)
+            if isinstance(field, forms.FileField):
+                files[name] = value if isinstance(value, File) else None
+                if value and files[name] is None:
+                    raise Refusal(f"{name}: upload this file in the admin or with the command.")
+            else:
+                data[name] = _as_posted(name, field, value)
+        return cls(data, files, study=study, user=user)  # type: ignore[arg-type]
+
+    def offer(self, name: str, choices: list[tuple[str, str]], default: Any = None) -> None:
+        """Set a choice field's options, and its default if one is given."""
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+        keys = ", ".join(key for key, _ in choices if key).replace("%", "%%") or "nothing here"
+        field.error_messages["invalid_choice"] = f"“%(value)s” is not one of: {keys}."
+        if default is not None:
+            field.initial = default
+
+    def faults(self) -> list[str]:
+        return [
+            str(message) if name == "__all__" else f"{name}: {message}"
+            for name, messages in self.errors.items()
+            for message in messages
+        ]
+
+    def case_set(self) -> CaseSet:
+        """The cases that the job reads."""
+        return self.study.case_set
+
+    def participants_needed(self) -> int:
+        """The fewest included participants that will do. With 0 the job takes no snapshot."""
+        return 1
+
+    def participants(self) -> ParticipantQuerySet:
+        """Those whose answers the job reads, refusing if they are too few."""
+        chosen = included_participants(self.study)
+        if condition := self.cleaned_data["condition"]:
+            chosen = chosen.filter(condition=condition)
+        if self.cleaned_data["leave_out_simulated"]:
+            chosen = chosen.exclude(origin=Origin.SIMULATED)
+        needed, found = self.participants_needed(), chosen.count()
+        if found < needed:
+            started = Participant.objects.filter(study=self.study).counted().count()
+            raise Refusal(
+                f"This analysis needs at least {needed} included "
+                f"participant{'s' * (needed != 1)}, and has {found}. "
+                + (
+                    f"Of the {started} who started, the others are unfinished, excluded by "
+                    "screening, or left out by your settings."
+                    if started > found
+                    else "Open the study, import judgments, or add simulated participants."
+                )
+            )
+        return chosen
+
+
+def _as_posted(name: str, field: forms.Field, value: Any) -> Any:
+    if isinstance(field, forms.MultipleChoiceField):
+        if isinstance(value, str):
+            return [item.strip() for item in value.split(",") if item.strip()]
+    elif isinstance(field, forms.BooleanField):
+        try:
+            return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}[
+                str(value or False).lower()
+            ]
+        except KeyError:
+            raise Refusal(f"{name}: use true or false.") from None
+    return value

@@ -1,0 +1,57 @@
+from typing import Any
+
+from django import template
+
+from analysis.dashboards.layout import Table
+from analysis.dashboards.tables import show_table
+from analysis.jobs.results import Result
+from analysis.kinds.registry import find_kind
+from analysis.models import Job
+from survey.models import Study
+
+register = template.Library()
+
+ROWS_SHOWN = 300
+ROWS_UNFOLDED = 14
+RECENT_JOBS = 5
+
+
+@register.filter
+def kind_title(job: Job) -> str:
+    return find_kind(job.kind).title
+
+
+@register.simple_tag
+def recent_jobs(study: Study) -> list[Job]:
+    return list(study.jobs.all()[:RECENT_JOBS])
+
+
+@register.inclusion_tag("analysis/_table.html")
+def result_table(result: Result, table: Table, caption: str) -> dict[str, Any]:
+    rows = result.tables[table.name]
+    return {
+        "caption": caption,
+        "table": show_table(table, rows[:ROWS_SHOWN]),
+        "row_count": len(rows),
+        "is_cut": len(rows) > ROWS_SHOWN,
+        "is_folded": len(rows) > ROWS_UNFOLDED,
+    }
+
+
+@register.simple_tag
+def job_settings(job: Job) -> list[tuple[str, str]]:
+    """The job's parameters under the labels that its form gives them."""
+    fields = find_kind(job.kind).form.base_fields
+    return [
+        (str(field.label or name.replace("_", " ").capitalize()), _in_words(field, value))
+        for name, field in fields.items()
+        if (value := job.parameters.get(name)) not in (None, "", []) and value is not False
+    ]
+
+
+def _in_words(field: Any, value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(_in_words(field, item) for item in value)
+    choices = getattr(field, "choices", None)
+    labels = dict(choices) if isinstance(choices, list) else {}
+    return "Yes" if value is True else str(labels.get(value, value))

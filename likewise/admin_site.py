@@ -1,0 +1,43 @@
+"""Django's admin, holding the researchers' pages of both applications."""
+
+from typing import Any
+
+from django.contrib.admin import AdminSite
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, URLResolver, include, path
+
+from analysis.jobs.workers import any_worker_alive
+from analysis.models import Job
+from survey.admin.access import researcher
+from survey.domain.access import studies_of
+from survey.domain.counts import count_participants
+
+RECENT_JOBS = 8
+
+
+class ResearcherSite(AdminSite):
+    site_header = site_title = "Likewise"
+    index_title = "Studies"
+    site_url = None
+    enable_nav_sidebar = False
+
+    def get_urls(self) -> list[URLResolver | URLPattern]:
+        return [
+            path("", include("survey.admin.urls")),
+            path("", include("analysis.admin.urls")),
+            path("", include("likewise.accounts.urls")),
+            *super().get_urls(),
+        ]
+
+    def index(
+        self, request: HttpRequest, extra_context: dict[str, Any] | None = None
+    ) -> TemplateResponse:
+        studies = studies_of(researcher(request))
+        context = {
+            "title": self.index_title,
+            "studies": [(study, count_participants(study)) for study in studies],
+            "jobs": Job.objects.filter(study__in=studies).select_related("study")[:RECENT_JOBS],
+            "worker_alive": any_worker_alive(),
+        }
+        return TemplateResponse(request, "admin/home.html", context)

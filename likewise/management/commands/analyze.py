@@ -1,0 +1,90 @@
+import json
+import time
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from django import forms
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from analysis.jobs.ending import end_job
+from analysis.jobs.launching import launch_job
+from analysis.jobs.results import Result
+from analysis.jobs.workers import any_worker_alive
+from analysis.kinds.kind import Kind
+from analysis.kinds.registry import KINDS, find_kind
+from analysis.models import Job
+from likewise import processes
+from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.rules.refusal import Refusal
+
+
+class Command(LikewiseCommand):
+    help = "Run an analysis to its end, on the running workers or on one of its own."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("kind", help=", ".join(KINDS))
+        parser.add_argument(
+            "--set",
+            action="append",
+            default=[],
+            metavar="KEY=VALUE",
+            help="a parameter; lists are comma-separated",
+        )
+        parser.add_argument("--json", action="store_true", help="print the tables as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study, kind = find_study(options["slug"]), find_kind(options["kind"])
+        parameters = dict(_read_setting(kind, setting) for setting in options["set"])
+        job = launch_job(study=study, kind=kind.key, user=admin_user(), parameters=parameters)
+        self.say(f"Job {job.public_id} is queued.")
+        self._wait_for(job)
+        if job.state != Job.State.DONE:
+            raise Refusal(job.note or "The job was cancelled.")
+        if job.used_simulated_answers:
+            self.say("These results include simulated participants.")
+        result = Result(job)
+        if options["json"]:
+            printed = {"id": job.public_id, "kind": kind.key, "parameters": job.parameters}
+            printed |= {"simulated": job.used_simulated_answers, "tables": result.tables}
+            self.stdout.write(json.dumps(printed, indent=1))
+            return
+        self.stdout.write(kind.dashboard(result).finding)
+        for name, rows in result.tables.items():
+            if rows:
+                text = pd.DataFrame(rows).round(3).to_string(index=False, max_rows=30, na_rep="–")
+                self.stdout.write(f"\n{name}\n{text}")
+
+    def _wait_for(self, job: Job) -> None:
+        processes.interrupt_on_termination()
+        own_worker, tenths = None, 0
+        with ExitStack() as stack:
+            try:
+                while not job.is_finished:
+                    if own_worker is None and not any_worker_alive():
+                        jobs = [job.pk, *job.sources.values_list("pk", flat=True)]
+                        own_worker = stack.enter_context(
+                            processes.worker(processes=processes.default_workers(), only_jobs=jobs)
+                        )
+                    if own_worker and own_worker.poll() is not None:
+                        end_job(job, Job.State.FAILED, note="The worker stopped unexpectedly.")
+                    if (reached := int(job.progress() * 10)) > tenths:
+                        tenths = reached
+                        self.say(f"{tenths}0% {job.note}".rstrip())
+                    time.sleep(0.2)
+                    job.refresh_from_db()
+            except KeyboardInterrupt:
+                end_job(job, Job.State.CANCELLED)
+                job.refresh_from_db()
+
+
+def _read_setting(kind: Kind, setting: str) -> tuple[str, Any]:
+    name, equals, value = map(str.strip, setting.partition("="))
+    if not equals:
+        raise Refusal(f"--set takes KEY=VALUE, not “{setting}”.")
+    if isinstance(kind.form.base_fields.get(name), forms.FileField):
+        return name, SimpleUploadedFile(Path(value).name, Path(value).read_bytes())
+    return name, value

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from likewise.processes import default_workers
+from likewise.serving import serve
+from survey.management.base import LikewiseCommand
+from survey.rules.refusal import Refusal
+
+
+class Command(LikewiseCommand):
+    help = "Run the web server and a worker until Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument(
+            "--workers", type=int, default=default_workers(), help="processes that run jobs"
+        )
+        parser.add_argument("--only", choices=["web", "worker"])
+
+    def handle(
+        self, *args: Any, host: str, port: int, workers: int, only: str | None, **options: Any
+    ) -> None:
+        if workers < 1:
+            raise Refusal("--workers must be 1 or more. To run no jobs, use --only web.")
+        ready = "Waiting for jobs" if only == "worker" else f"Serving http://{host}:{port}/admin/"
+        serve(
+            host=host,
+            port=port,
+            workers=workers,
+            only=only,
+            on_ready=lambda: self.say(f"{ready} (Ctrl-C stops it)"),
+        )

@@ -1,0 +1,168 @@
+"""All settings, read from the environment. The defaults suit one researcher on one machine."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from csp.constants import NONE, SELF
+
+from likewise.secret import stored_secret
+
+env = environ.Env()
+
+# A wheel holds templates/ and static/ inside the package; a checkout holds them beside it.
+PACKAGE = Path(__file__).resolve().parent
+ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
+
+LIKEWISE_HOME = Path(env.str("LIKEWISE_HOME", "") or platformdirs.user_data_dir("likewise"))
+LIKEWISE_HOME = LIKEWISE_HOME.expanduser().resolve()
+LIKEWISE_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+LIKEWISE_URL = env.str("LIKEWISE_URL", "").rstrip("/")
+
+DEBUG = env.bool("LIKEWISE_DEBUG", False)
+SECRET_KEY = env.str("LIKEWISE_SECRET_KEY", "") or stored_secret(LIKEWISE_HOME / "secret")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if LIKEWISE_URL:
+    ALLOWED_HOSTS.append(urlsplit(LIKEWISE_URL).hostname)
+    CSRF_TRUSTED_ORIGINS = [LIKEWISE_URL]
+
+INSTALLED_APPS = [
+    "likewise",
+    "likewise.accounts",
+    "survey",
+    "analysis",
+    "likewise.site.SiteConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.humanize",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "axes",
+    "django_htmx",
+    "rest_framework",
+    "knox",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
+]
+ROOT_URLCONF = "likewise.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    },
+]
+FORM_RENDERER = "likewise.site.FormRenderer"
+USE_I18N = False
+TIME_ZONE = "UTC"
+
+# Storage
+
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+if DATABASE_URL := env.str("DATABASE_URL", ""):
+    DATABASE = env.db_url_config(DATABASE_URL)
+else:
+    DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": LIKEWISE_HOME / "likewise.sqlite3"}
+if DATABASE["ENGINE"].endswith("sqlite3"):
+    # Without IMMEDIATE, a transaction that reads before it writes fails at once when another writes.
+    DATABASE["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+    }
+DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
+
+MEDIA_ROOT = LIKEWISE_HOME / "files"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
+WHITENOISE_USE_FINDERS = True
+
+# Security
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "admin:login"
+LOGIN_REDIRECT_URL = "admin:index"
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = 0.25  # hours
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_RESET_ON_SUCCESS = True
+AXES_ENABLE_ADMIN = False
+AXES_VERBOSE = False
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+        "object-src": [NONE],
+    },
+}
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["knox.auth.TokenAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "survey.api.errors.handle_exception",
+}
+REST_KNOX = {"TOKEN_TTL": None}  # a token lasts until it is revoked
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Likewise API",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+# Jobs
+
+REDIS_URL = env.str("REDIS_URL", "")
+UNIT_LEASE_SECONDS = env.float("LIKEWISE_LEASE_SECONDS", 20)
+UNIT_TIME_LIMIT_SECONDS = env.int("LIKEWISE_UNIT_SECONDS", 900)
+
+# `survey` cannot import `analysis`, so what must follow an erasure there is named here.
+AFTER_ERASURE = ["analysis.snapshots.withdrawal.withdraw_snapshots"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"level": "ERROR"}},
+}

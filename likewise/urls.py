@@ -1,0 +1,13 @@
+from django.contrib import admin
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from likewise.health import healthz
+
+urlpatterns = [
+    path("", RedirectView.as_view(pattern_name="admin:index")),
+    path("healthz", healthz),
+    path("s/", include("survey.participant.urls")),
+    path("admin/", admin.site.urls),
+    path("api/", include("likewise.api.urls")),
+]

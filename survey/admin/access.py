@@ -1,0 +1,75 @@
+"""Decorators that admit a request to a researcher's page."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib import messages
+from django.contrib.admin.views.decorators import staff_member_required
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.cache import never_cache
+
+from survey.domain.access import require_role, studies_of
+from survey.models import Researcher, Role
+from survey.rules.refusal import Refusal
+
+View = Callable[..., HttpResponseBase]
+
+
+def researcher(request: HttpRequest) -> Researcher:
+    return cast(Researcher, request.user)
+
+
+def researcher_view(view: View) -> View:
+    """Admit any signed-in researcher.
+
+    A refusal that the view does not show itself becomes a message on the page they came from.
+    """
+
+    @never_cache
+    @staff_member_required
+    @wraps(view)
+    def admit(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        try:
+            return view(request, **arguments)
+        except Refusal as refusal:
+            for reason in refusal.reasons:
+                messages.error(request, reason)
+            back = request.headers.get("Referer", "")
+            would_loop = request.method == "GET" and back == request.build_absolute_uri()
+            is_ours = url_has_allowed_host_and_scheme(back, request.get_host())
+            return redirect(back if is_ours and not would_loop else "admin:index")
+
+    return admit
+
+
+def study_view(role: Role) -> Callable[[View], View]:
+    """Admit members of the study in the address who hold `role`; to others it does not exist.
+
+    The view takes `study` in place of `slug`. Its template also gets `study`, `is_analyst`
+    and `is_owner`.
+    """
+
+    def decorate(view: View) -> View:
+        @researcher_view
+        @wraps(view)
+        def admit(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            user = researcher(request)
+            study = get_object_or_404(studies_of(user), slug=slug)
+            held = require_role(study=study, user=user, role=role)
+            response = view(request, study=study, **arguments)
+            if isinstance(response, TemplateResponse):
+                response.context_data = {
+                    "study": study,
+                    "is_analyst": held.covers(Role.ANALYST),
+                    "is_owner": held.covers(Role.OWNER),
+                    **(response.context_data or {}),
+                }
+            return response
+
+        return admit
+
+    return decorate

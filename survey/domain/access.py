@@ -1,0 +1,24 @@
+"""What a researcher may see and do. Membership decides, for superusers too."""
+
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
+
+from survey.models import CaseSet, Researcher, Role, Study
+
+
+def studies_of(user: Researcher) -> QuerySet[Study]:
+    return Study.objects.filter(memberships__user=user).select_related("case_set")
+
+
+def case_sets_of(user: Researcher) -> QuerySet[CaseSet]:
+    """Their own case sets, the built-in ones, and those of their studies."""
+    of_studies = studies_of(user).values("case_set")
+    return CaseSet.objects.filter(Q(owner=user) | Q(owner=None) | Q(pk__in=of_studies))
+
+
+def require_role(*, study: Study, user: Researcher, role: Role) -> Role:
+    """Return the user's role in the study, provided that it covers `role`."""
+    held = study.memberships.filter(user=user).values_list("role", flat=True).first()
+    if held is None or not Role(held).covers(role):
+        raise PermissionDenied(f"This needs the role of {role} in the study.")
+    return Role(held)

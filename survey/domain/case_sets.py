@@ -1,0 +1,90 @@
+"""Storing case sets, and reading them back."""
+
+import hashlib
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from django.db import transaction
+
+from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
+from survey.domain.access import case_sets_of
+from survey.models import Case, CaseSet, Researcher
+from survey.rules.columns import CaseValues, Column
+from survey.rules.refusal import Refusal
+
+COMPAS = "compas"
+
+
+def check_short_name(name: str) -> None:
+    """Studies and case sets are named in addresses, file names and commands."""
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name):
+        raise Refusal(
+            f"“{name}” cannot be a short name. Use up to 60 letters, digits, hyphens or "
+            "underscores, starting with a letter or digit."
+        )
+
+
+def store_case_set(
+    *,
+    name: str,
+    owner: Researcher | None,
+    columns: Sequence[Column],
+    cases: Mapping[str, CaseValues],
+    credit: str = "",
+) -> CaseSet:
+    """Store cases by id. Storing the same content under the same name again changes nothing."""
+    check_short_name(name)
+    if name == COMPAS and owner is not None:
+        raise Refusal(f"“{COMPAS}” is the built-in case set. Choose another name.")
+    specs = [column.plain() for column in columns]
+    content = json.dumps([specs, list(cases.items())], sort_keys=True, allow_nan=False)
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    with transaction.atomic():
+        case_set, created = CaseSet.objects.get_or_create(
+            owner=owner,
+            name=name,
+            defaults={
+                "credit": credit,
+                "column_specs": specs,
+                "size": len(cases),
+                "digest": digest,
+            },
+        )
+        if created:
+            rows = (Case(case_set=case_set, key=key, values=cases[key]) for key in cases)
+            Case.objects.bulk_create(rows, batch_size=2_000)
+    if case_set.digest != digest:
+        raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
+    return case_set
+
+
+def compas_case_set() -> CaseSet:
+    """The built-in case set, fetched on first use."""
+    return CaseSet.objects.filter(owner=None, name=COMPAS).first() or store_case_set(
+        name=COMPAS, owner=None, columns=COMPAS_COLUMNS, cases=compas_cases(), credit=COMPAS_CREDIT
+    )
+
+
+def find_case_set(*, name: str, user: Researcher) -> CaseSet:
+    """The case set that `user` knows by this name. Their own comes before a colleague's."""
+    if name == COMPAS:
+        return compas_case_set()
+    named = case_sets_of(user).filter(name=name)
+    if found := named.filter(owner=user).first() or named.first():
+        return found
+    known = ", ".join(sorted({COMPAS, *case_sets_of(user).values_list("name", flat=True)}))
+    raise Refusal(f"There is no case set named “{name}”. Choose from {known}.")
+
+
+def case_frame(case_set: CaseSet) -> pd.DataFrame:
+    """All cases in the file's order, indexed by id. Number columns are floats."""
+    rows = dict(case_set.cases.order_by("pk").values_list("key", "values").iterator())
+    frame = pd.DataFrame(
+        list(rows.values()),
+        index=pd.Index(rows, name="case"),
+        columns=[column.name for column in case_set.columns],
+    )
+    numbers = (column.name for column in case_set.columns if column.type == "number")
+    return frame.astype(dict.fromkeys(numbers, float))

@@ -1,0 +1,29 @@
+from survey.models.activity import Activity
+from survey.models.answer import Judgment, PageAnswer
+from survey.models.case import Case, CaseSet
+from survey.models.ledger import LedgerEntry, PayoutBatch
+from survey.models.participant import Identity, Origin, Override, PageOrder, Participant, Status
+from survey.models.protocol import Protocol
+from survey.models.researcher import Researcher
+from survey.models.study import Membership, Role, Study
+
+__all__ = [
+    "Activity",
+    "Case",
+    "CaseSet",
+    "Identity",
+    "Judgment",
+    "LedgerEntry",
+    "Membership",
+    "Origin",
+    "Override",
+    "PageAnswer",
+    "PageOrder",
+    "Participant",
+    "PayoutBatch",
+    "Protocol",
+    "Researcher",
+    "Role",
+    "Status",
+    "Study",
+]

@@ -1,0 +1,48 @@
+"""What participants submitted. Rows are only ever added, or erased with their participant."""
+
+from django.db import models
+
+from survey.models.case import Case
+from survey.models.participant import Participant
+
+
+class Answer(models.Model):
+    participant = models.ForeignKey(Participant, models.CASCADE, db_index=False)
+    # The page's number in the participant's order, from 1. Imports may not know it.
+    position = models.PositiveIntegerField(null=True)
+    answers = models.JSONField()  # question key to option key, or to what was typed
+    seconds = models.FloatField(null=True)
+    submitted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Judgment(Answer):
+    case = models.ForeignKey(Case, models.PROTECT, db_index=False)
+    showing = models.PositiveSmallIntegerField(default=1)
+
+    class Meta:
+        default_related_name = "judgments"
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "case", "showing"], name="judge_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.participant} on {self.case}"
+
+
+class PageAnswer(Answer):
+    """Any page but a case: instructions, an attention check, or questions about the person."""
+
+    kind = models.CharField(max_length=12)
+    passed = models.BooleanField(null=True)
+
+    class Meta:
+        default_related_name = "page_answers"
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "position"], name="submit_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.participant}, page {self.position}"

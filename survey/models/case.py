@@ -1,0 +1,50 @@
+from functools import cached_property
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from survey.models.public_id import Addressable
+from survey.rules.columns import Column
+
+
+class CaseSet(Addressable):
+    """A table of cases. It never changes once stored, and `digest` is the hash of its content."""
+
+    name = models.SlugField(max_length=60)
+    # Built-in public data has no owner, and every researcher may use it.
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="case_sets"
+    )
+    credit = models.TextField(blank=True)
+    column_specs = models.JSONField()
+    size = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="case_set_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def columns(self) -> tuple[Column, ...]:
+        return tuple(map(Column.parse, self.column_specs))
+
+    @property
+    def outcome(self) -> Column | None:
+        return next((column for column in self.columns if column.role == "outcome"), None)
+
+
+class Case(models.Model):
+    case_set = models.ForeignKey(CaseSet, models.CASCADE, related_name="cases", db_index=False)
+    key = models.TextField()  # the case file's own id
+    values = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case_set", "key"], name="case_key")]
+
+    def __str__(self) -> str:
+        return self.key

@@ -1,0 +1,55 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from survey.models.participant import Participant
+from survey.models.public_id import Addressable
+from survey.models.study import Study
+
+
+class PayoutBatch(Addressable):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    paid_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.public_id
+
+
+class LedgerEntry(models.Model):
+    """An amount in the study's minor units. A mistake is corrected by another entry."""
+
+    class Kind(models.TextChoices):
+        BASE = "base"
+        BONUS = "bonus"
+        ADJUSTMENT = "adjustment"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="ledger")
+    # Entries outlive an erased participant, so that the totals stand.
+    participant = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="ledger")
+    kind = models.CharField(max_length=10, choices=Kind)
+    amount = models.IntegerField()
+    # False for imported and simulated participants, whose pay is worked out but never owed.
+    payable = models.BooleanField()
+    reason = models.TextField(blank=True)
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
+    batch = models.ForeignKey(PayoutBatch, models.RESTRICT, null=True, related_name="entries")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["participant", "kind"],
+                condition=~models.Q(kind="adjustment"),
+                name="earn_once",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.amount}"

@@ -1,0 +1,125 @@
+from datetime import timedelta
+from typing import Self
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from survey.models.protocol import Protocol
+from survey.models.public_id import Addressable
+from survey.models.study import Study
+
+# After this long without an answer a place is offered to others. Its holder may still finish.
+STALE_AFTER = timedelta(minutes=30)
+
+
+class Origin(models.TextChoices):
+    LIVE = "live"
+    PREVIEW = "preview"
+    IMPORTED = "imported"
+    SIMULATED = "simulated"
+
+
+class Status(models.TextChoices):
+    """Progress alone: it says nothing of quality or pay."""
+
+    STARTED = "started"
+    FINISHED = "finished"
+    SCREENED_OUT = "screened_out"
+    WITHDRAWN = "withdrawn"
+
+
+def active() -> Q:
+    """Started, and seen lately."""
+    return Q(status=Status.STARTED, last_seen_at__gte=timezone.now() - STALE_AFTER)
+
+
+class ParticipantQuerySet(models.QuerySet["Participant"]):
+    def counted(self) -> Self:
+        """Everyone but previews, which never enter data or pay."""
+        return self.exclude(origin=Origin.PREVIEW)
+
+    def holding_places(self) -> Self:
+        return self.filter(Q(status=Status.FINISHED) | active())
+
+
+class Participant(Addressable):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
+    protocol = models.ForeignKey(Protocol, models.RESTRICT, related_name="participants")
+    # What tables and pages call them: the public id, or an imported file's own id.
+    key = models.TextField()
+    # The secret in the resume link. Only those who answer in a browser have one.
+    token = models.CharField(max_length=64, unique=True, null=True)
+    origin = models.CharField(max_length=10, choices=Origin)
+    status = models.CharField(max_length=12, choices=Status, default=Status.STARTED)
+    condition = models.CharField(max_length=40, blank=True)
+    demographics = models.JSONField(default=dict)
+
+    # Running totals, so that no list of participants has to read their answers.
+    pages_done = models.PositiveIntegerField(default=0)
+    cases_judged = models.PositiveIntegerField(default=0)
+    checks_failed = models.PositiveIntegerField(default=0)
+    # The latest override's verdict, if there is one.
+    included_by_hand = models.BooleanField(null=True)
+
+    started_at = models.DateTimeField(null=True)
+    last_seen_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    seconds = models.FloatField(null=True)  # from consent to completion, where known
+
+    objects = ParticipantQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="participant_key")]
+
+    def __str__(self) -> str:
+        return f"{self.key} (simulated)" if self.origin == Origin.SIMULATED else self.key
+
+    @property
+    def minutes(self) -> float | None:
+        return None if self.seconds is None else self.seconds / 60
+
+
+class PageOrder(models.Model):
+    """The pages drawn at enrolment, kept apart so that participants' rows stay small."""
+
+    participant = models.OneToOneField(
+        Participant, models.CASCADE, primary_key=True, related_name="order"
+    )
+    pages = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"Pages of {self.participant}"
+
+
+class Identity(models.Model):
+    """The recruiter's ids, apart from all else so that they can be hidden or erased alone."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="identity")
+    study = models.ForeignKey(Study, models.CASCADE, related_name="identities")
+    recruiter_id = models.CharField(max_length=64)
+    recruiter_study_id = models.CharField(max_length=64, blank=True)
+    submission_id = models.CharField(max_length=64, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "recruiter_id"], name="enrol_once")]
+
+    def __str__(self) -> str:
+        return f"Identity of {self.participant}"
+
+
+class Override(models.Model):
+    """A researcher's own verdict on inclusion. None hands the decision back to the policy."""
+
+    participant = models.ForeignKey(Participant, models.CASCADE, related_name="overrides")
+    included = models.BooleanField(null=True)
+    reason = models.TextField()
+    author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.reason

@@ -1,0 +1,33 @@
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from survey.models.study import Study
+from survey.rules.instrument import Instrument
+
+
+class Protocol(models.Model):
+    """One version of a study's instrument. Rows are replaced or added, never edited."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="protocols")
+    version = models.PositiveIntegerField()
+    content = models.JSONField()
+    case_keys = models.JSONField()  # the sample, as drawn when this version was made
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "version"], name="protocol_version")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.study}, version {self.version}"
+
+    @cached_property
+    def instrument(self) -> Instrument:
+        return Instrument.parse(self.content)
+
+    @property
+    def cases_each(self) -> int:
+        return min(self.instrument.cases_each or len(self.case_keys), len(self.case_keys))

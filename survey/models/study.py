@@ -1,0 +1,72 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from survey.models.case import CaseSet
+from survey.rules.screening import ScreeningPolicy
+
+if TYPE_CHECKING:
+    from survey.models.protocol import Protocol
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(max_length=60, unique=True)
+    title = models.CharField(max_length=200)
+    case_set = models.ForeignKey(CaseSet, models.PROTECT, related_name="studies")
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    quota = models.PositiveIntegerField(null=True, blank=True)
+    screening = models.JSONField()
+    credit = models.TextField(blank=True)  # for judgments that others collected
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-created_at"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:study", args=[self.slug])
+
+    @cached_property
+    def protocol(self) -> "Protocol":
+        """The version that new participants get."""
+        return self.protocols.latest("version")
+
+    @property
+    def policy(self) -> ScreeningPolicy:
+        return ScreeningPolicy.parse(self.screening)
+
+
+class Role(models.TextChoices):
+    """Each role may do all that the ones before it may."""
+
+    VIEWER = "viewer"
+    ANALYST = "analyst"
+    OWNER = "owner"
+
+    def covers(self, other: "Role") -> bool:
+        return Role.values.index(self) >= Role.values.index(other)
+
+
+class Membership(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="memberships")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="memberships")
+    role = models.CharField(max_length=10, choices=Role)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "user"], name="one_role_each")]
+
+    def __str__(self) -> str:
+        return f"{self.user}, {self.role} of {self.study}"

@@ -1,0 +1,50 @@
+"""The base of every structure that researchers write and Likewise stores as JSON."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from survey.rules.refusal import Refusal
+
+# PostgreSQL cannot store a NUL character.
+_STORABLE = r"^[^\x00]*$"
+
+Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
+Line = Annotated[str, StringConstraints(pattern=_STORABLE, max_length=1_000)]
+Name = Annotated[Line, StringConstraints(min_length=1)]
+Markdown = Annotated[str, StringConstraints(pattern=_STORABLE, max_length=50_000)]
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+    )
+
+    @classmethod
+    def parse(cls, data: Any) -> Self:
+        """Check `data`, refusing it with every fault and where it lies."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise Refusal(*map(_describe, error.errors())) from None
+
+    def plain(self) -> dict[str, Any]:
+        return self.model_dump(mode="json")
+
+    def changed(self, **changes: Any) -> Self:
+        """A checked copy with some fields replaced."""
+        return self.parse({**dict(self), **changes})
+
+
+def require_distinct(what: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the {what} “{name}” is used twice")
+
+
+def _describe(fault: Any) -> str:
+    place = " › ".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
+    message = fault["msg"].removeprefix("Value error, ")
+    return f"{place}: {message}." if place else f"{message[0].upper()}{message[1:]}."

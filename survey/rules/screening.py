@@ -1,0 +1,40 @@
+"""Who is left out of the analysis, and why. Pay is a separate decision."""
+
+import math
+from dataclasses import dataclass
+
+from pydantic import Field
+
+from survey.rules.schema import Schema
+
+
+class ScreeningPolicy(Schema):
+    """Thresholds for inclusion. None switches a rule off."""
+
+    max_failed_checks: int | None = Field(default=0, ge=0, le=1_000)
+    min_minutes: float | None = Field(default=None, ge=0, le=10_000)
+
+
+@dataclass(frozen=True)
+class Exclusion:
+    rule: str
+    reason: str
+    value: float | None = None
+    threshold: float | None = None
+
+
+def broken_rules(
+    policy: ScreeningPolicy, *, checks_failed: int, seconds: float | None
+) -> list[Exclusion]:
+    """The thresholds that a finisher missed. The timing rule needs a known total time."""
+    broken = []
+    allowed, least = policy.max_failed_checks, policy.min_minutes
+    if allowed is not None and checks_failed > allowed:
+        checks = "check" if checks_failed == 1 else "checks"
+        reason = f"failed {checks_failed} attention {checks} ({allowed} allowed)"
+        broken.append(Exclusion("failed_checks", reason, checks_failed, allowed))
+    if least is not None and seconds is not None and seconds < least * 60:
+        # Rounded down, so that 44.97 does not read as "45.0, under 45".
+        reason = f"finished in {math.floor(seconds / 6) / 10} minutes (under {least:g})"
+        broken.append(Exclusion("too_fast", reason, seconds / 60, least))
+    return broken

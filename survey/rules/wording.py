@@ -1,0 +1,57 @@
+"""Every word on a participant's page that is not the study's own text."""
+
+from typing import Annotated, Literal
+
+from pydantic import StringConstraints
+
+from survey.rules.schema import Name, Schema
+
+
+class Wording(Schema):
+    language: Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en"
+    direction: Literal["ltr", "rtl"] = "ltr"
+
+    agree: Name = "I agree to take part"
+    decline: Name = "I do not agree"
+    next: Name = "Continue"
+    instructions_title: Name = "Instructions"
+    questions_title: Name = "About you"
+    progress: Name = "Page {number} of {total}"
+    optional: Name = "(optional)"
+    keyboard_hint: Name = "Keyboard: number keys answer each question in turn, and Enter continues."
+    attention_check: Name = "This is an attention check. Please choose “{answer}”."
+
+    error: Name = "Error:"
+    choose_answer: Name = "Choose an answer."
+    enter_number: Name = "Enter a number."
+    enter_number_from: Name = "Enter a number, {minimum} or more."
+    enter_number_up_to: Name = "Enter a number, {maximum} or less."
+    enter_number_between: Name = "Enter a number from {minimum} to {maximum}."
+    enter_text: Name = "Enter an answer of up to 1,000 characters."
+    not_saved: Name = "Your answers could not be saved just now. They are still here: try again."
+
+    finished_title: Name = "Thank you"
+    finished: Name = "You have finished, and all your answers are saved."
+    earnings: Name = "Your base pay is {base}, and your bonus is {bonus}."
+    code: Name = "Your completion code is"
+    return_link: Name = "Return to Prolific"
+    declined: Name = "You chose not to take part. Nothing about you has been stored."
+    screened_out: Name = "This study is looking for other participants, so it ends here for you."
+
+    unavailable_title: Name = "You cannot start this study"
+    closed: Name = "It is not taking new participants at the moment."
+    full: Name = "All its places are taken."
+    busy: Name = "Many people are starting at once. Try again in a minute."
+    bad_link: Name = "This link does not carry your Prolific ID. Open the study from Prolific."
+    already_started: Name = (
+        "Someone has already started with this Prolific ID. To carry on, open the study "
+        "from Prolific again, or use the address of the page you were on."
+    )
+
+    withdraw_link: Name = "Withdraw from the study"
+    withdraw_warning: Name = "Withdrawing erases all your answers. This cannot be undone."
+    withdraw_confirm: Name = "Withdraw and erase my answers"
+    withdraw_cancel: Name = "Go back to the study"
+    withdrawn: Name = "You have withdrawn, and your answers have been erased."
+
+    preview: Name = "This is a preview. Nothing you enter counts as data or is paid."

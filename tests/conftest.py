@@ -1,0 +1,125 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from django.test import Client
+from hypothesis import settings as hypothesis_settings
+from playwright.sync_api import sync_playwright
+
+from analysis.jobs.launching import launch_job
+from survey.domain.case_sets import store_case_set
+from tests.support import made_up
+from tests.support.browser import PASSWORD
+from tests.support.installation import Installation
+from tests.support.jobs import run_all_jobs
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    """CI has everything that a test could need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_storage(settings, tmp_path_factory):
+    settings.MEDIA_ROOT = tmp_path_factory.getbasetemp() / "files" / os.urandom(6).hex()
+
+
+@pytest.fixture
+def make_researcher(db, django_user_model):
+    def make(username, study=None, role=None):
+        user = django_user_model.objects.create_user(username, password=PASSWORD, is_staff=True)
+        if study:
+            study.memberships.create(user=user, role=role)
+        return user
+
+    return make
+
+
+@pytest.fixture
+def owner(make_researcher):
+    """The researcher that commands act as."""
+    return make_researcher("admin")
+
+
+@pytest.fixture
+def client_of():
+    def sign_in(user):
+        client = Client()
+        client.force_login(user, backend="django.contrib.auth.backends.ModelBackend")
+        return client
+
+    return sign_in
+
+
+@pytest.fixture
+def owner_client(client_of, owner):
+    return client_of(owner)
+
+
+@pytest.fixture
+def case_set(owner):
+    cases = made_up.defendants(300)
+    return store_case_set(name="made-up", owner=owner, columns=made_up.COLUMNS, cases=cases)
+
+
+@pytest.fixture
+def make_study(case_set, owner):
+    def make(slug="trial", cases=6, **changes):
+        defaults = {"case_set": case_set, "owner": owner}
+        return made_up.bail_study(slug=slug, cases=cases, **{**defaults, **changes})
+
+    return make
+
+
+@pytest.fixture
+def study(make_study):
+    return make_study()
+
+
+@pytest.fixture
+def run_job(owner):
+    """Launch a job and run it to its end, whatever that is."""
+
+    def run(study, kind, **parameters):
+        job = launch_job(study=study, kind=kind, user=owner, parameters=parameters)
+        run_all_jobs()
+        job.refresh_from_db()
+        return job
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    folder = Path(os.environ.get("LIKEWISE_DATA", "")).resolve()
+    if not (folder / "wang-2019").is_dir():
+        pytest.skip("needs the public data: set LIKEWISE_DATA, as docs/contributing.md describes")
+    return folder
+
+
+@pytest.fixture
+def installation(tmp_path):
+    return Installation(tmp_path / "home")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs `chromium` on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    with browser.new_context() as context:
+        context.set_default_timeout(60_000)
+        yield context.new_page()

@@ -1,0 +1,69 @@
+"""A real installation in a folder of its own, used through the `likewise` command."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
+        time.sleep(0.1)
+    return value
+
+
+def is_healthy(url):
+    with suppress(OSError), urllib.request.urlopen(f"{url}/healthz", timeout=5) as response:
+        return response.status == 200
+    return False
+
+
+class Installation:
+    def __init__(self, home, command=(sys.executable, "-m", "likewise"), **environment):
+        home.mkdir(parents=True, exist_ok=True)
+        self.home, self.command = home, list(command)
+        own = {"LIKEWISE_HOME": str(home), "DATABASE_URL": "", "REDIS_URL": ""}
+        self.environment = {**os.environ, **own, **environment}
+        if data := self.environment.get("LIKEWISE_DATA"):
+            self.environment["LIKEWISE_DATA"] = os.path.abspath(data)  # noqa: PTH100
+
+    def run(self, *arguments, check=True):
+        finished = subprocess.run(
+            [*self.command, *map(str, arguments)],
+            env=self.environment,
+            cwd=self.home,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert not (check and finished.returncode), finished.stderr
+        return finished
+
+    def start(self, *arguments, **options):
+        command = [*self.command, *map(str, arguments)]
+        return subprocess.Popen(command, env=self.environment, cwd=self.home, **options)
+
+    @contextmanager
+    def serving(self, *arguments, command="serve", **options):
+        """Yield the server's address, and stop it afterwards as Ctrl-C would."""
+        port = free_port()
+        url = f"http://127.0.0.1:{port}"
+        self.server = self.start(command, "--port", port, *arguments, **options)
+        try:
+            wait_until(lambda: self.server.poll() is not None or is_healthy(url), seconds=180)
+            assert self.server.poll() is None, "the server stopped"
+            yield url
+        finally:
+            self.server.send_signal(signal.SIGINT)
+            self.server.wait(60)
