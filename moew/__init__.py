@@ -1,4 +1,4 @@
-"""Metric-optimised example weights: train any model for any objective, by weighting its examples."""
+"""Metric-optimised example weights: train a model for any objective by weighting its examples."""
 
 from moew import objectives
 from moew.comparison import Comparison, Interval, compare, final_scores, with_weighting

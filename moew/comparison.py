@@ -87,7 +87,8 @@ def final_scores(run: Run, test: Split, measures: Mapping[str, ObjectiveLike]) -
     """The winner's objective on validation and on test, and each measure on test."""
     test = replace(test, name="test")
     scores = {"validation": run.evaluate(run.objective, run.validation)}
-    for name, measure in {"test": run.objective, **measures}.items():
+    scores["test"] = run.evaluate(run.objective, test)
+    for name, measure in measures.items():
         scores[name] = run.evaluate(measure, test)
     return scores
 

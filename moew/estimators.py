@@ -100,15 +100,13 @@ class BaseMOEW(BaseEstimator):
         with tqdm(total=run.search.n_batches, unit="batch", disable=not self.progress) as bar:
             while not run.done:
                 run.step()
-                if self.progress and run.best:
-                    bar.set_postfix(best=run.best["score"], refresh=False)
+                bar.set_postfix(best=run.best_score, refresh=False)
                 bar.update()
 
-        assert run.best and run.best_model  # A run that scored nothing has raised.
         if run.train.classes is not None:
             self.classes_ = run.train.classes
-        self.model_, self.history_, self.held_out_ = run.best_model, run.history, held
-        self.alpha_, self.best_score_ = np.array(run.best["alpha"]), run.best["score"]
+        self.model_, self.history_, self.held_out_ = run.model, run.history, held
+        self.alpha_, self.best_score_ = run.alpha, run.best_score
         self.sample_weight_ = np.zeros(len(held))
         self.sample_weight_[~held] = run.sample_weight
         return self

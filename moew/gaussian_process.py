@@ -33,10 +33,12 @@ class Posterior:
         self.length_scale = float(lengths[best[0]])
         self.noise_ratio = float(NOISE_RATIOS[best[1]])
         self.amplitude = float(np.sqrt(amplitudes[best]) * spread)
-        self._proposals = proposals
+        self._proposals, self._scaled = proposals, proposals / self.length_scale
+        self._half_norms = 0.5 * (self._scaled**2).sum(axis=1)
         root = np.sqrt(variances[best])
         # The posterior covariance is the prior's less factors.T @ factors.
         self._factors = (vectors[best[0]] / root).T @ self._kernel(points)
+        self._updates: list[Array] = []
         self._variance = 1 - np.einsum("ij,ij->j", self._factors, self._factors)
         self.mean: Array = offset + spread * (rotated[best[0]] / root) @ self._factors
 
@@ -48,12 +50,17 @@ class Posterior:
         """Condition on a score for one proposal, by a rank-one update."""
         prior = self._kernel(self._proposals[[index]])[0]
         covariance = prior - self._factors[:, index] @ self._factors
+        for factor in self._updates:
+            covariance -= factor[index] * factor
         root = np.sqrt(covariance[index] + self.noise_ratio)
         factor = covariance / root
         self.mean = self.mean + factor * (score - self.mean[index]) / root
         self._variance = self._variance - factor**2
-        self._factors = np.vstack([self._factors, factor])
+        self._updates.append(factor)
 
     def _kernel(self, points: Array) -> Array:
-        distances = cdist(points, self._proposals, "sqeuclidean")
-        return np.exp(distances * (-0.5 / self.length_scale**2))
+        scaled = points / self.length_scale
+        exponent = scaled @ self._scaled.T
+        exponent -= 0.5 * (scaled**2).sum(axis=1, keepdims=True)
+        exponent -= self._half_norms
+        return np.exp(exponent, out=exponent)

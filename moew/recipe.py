@@ -21,7 +21,8 @@ class Recipe:
         whiten: Decorrelate the embedding, scale it to unit variance and add a constant.
         autoencoder_width: The width of the layers on either side of the middle one.
         feature_loss_share: The paper's λ, the features' share of the autoencoder's loss.
-        radius: Candidates lie in a ball of this radius. At 0 nothing is searched.
+        radius: Candidates lie in a ball of this radius; at 0 nothing is searched. By default 3,
+            or 1 for fine-tuned networks, where the batches build on each other.
         start_at_zero: Try the importance weights themselves as the first candidate.
         local_share: The share of proposals drawn near the best candidates so far.
         p: The interval whose upper end picks the next candidate; 0.683 is one deviation.
@@ -30,6 +31,7 @@ class Recipe:
         fine_tune: Start each batch of networks from the best network so far.
         steps: Adam steps for the autoencoder and for each batch of networks.
         learning_rate: Adam's step size.
+        decay: Lower a network's step size to zero over each batch, which quietens its score.
     """
 
     embedding: Embedding = "auto"
@@ -37,15 +39,16 @@ class Recipe:
     whiten: bool = True
     autoencoder_width: int = 10
     feature_loss_share: float = 0.5
-    radius: float = 3.0
+    radius: float | None = None
     start_at_zero: bool = True
     local_share: float = 0.5
     p: float = 0.683
     q: float = 0.683
     stop_width: float = 0.0
     fine_tune: bool = True
-    steps: int = 500
+    steps: int = 300
     learning_rate: float = 0.01
+    decay: bool = True
 
     def __post_init__(self) -> None:
         if self.embedding not in get_args(Embedding):
@@ -67,6 +70,7 @@ PAPER = Recipe(
     fine_tune=False,
     steps=10_000,
     learning_rate=0.001,
+    decay=False,
 )
 
 

@@ -49,7 +49,7 @@ class Run:
     ) -> None:
         self.train, self.validation = train, validation
         self.objective = as_objective(objective)
-        self.best_model: Model | None = None
+        self._best: Model | None = None
         self._errors: list[str | None] = []
         self._scorer = self.objective.bind(validation, train)
         self._trainer = make_trainer(model, train, recipe)
@@ -57,14 +57,17 @@ class Run:
             self._restore(state)
             return
         self.importance = importance_weights(importance, train, validation)
-        self.embedding = embed(train, recipe, seed) if recipe.radius else np.ones((len(train), 1))
+        radius = recipe.radius
+        if radius is None:
+            radius = 1.0 if self._trainer.fine_tunes else 3.0
+        self.embedding = embed(train, recipe, seed) if radius else np.ones((len(train), 1))
         # Without a search, a deterministic trainer's K·B models would all be the same one.
-        once = self._trainer.deterministic and not recipe.radius
+        once = self._trainer.deterministic and not radius
         self.search = Search(
             dimensions=self.embedding.shape[1],
             n_batches=1 if once else n_batches,
             batch_size=1 if once else batch_size,
-            radius=recipe.radius,
+            radius=radius,
             p=recipe.p,
             q=recipe.q,
             stop_width=recipe.stop_width,
@@ -78,10 +81,20 @@ class Run:
         return self.search.done
 
     @property
-    def best(self) -> dict[str, Any] | None:
-        """The winning row of ``history``, once a candidate has been scored."""
+    def best_score(self) -> float | None:
         index = self.search.best_index
-        return None if index is None else self.history[index]
+        return None if index is None else self.search.scores[index]
+
+    @property
+    def model(self) -> Model:
+        """The best model so far."""
+        if self._best is None:
+            raise ValueError("No candidate has been scored yet.")
+        return self._best
+
+    @property
+    def alpha(self) -> Array:
+        return np.array(self.search.alphas[self.search.best_index or 0])
 
     @property
     def history(self) -> list[dict[str, Any]]:
@@ -96,8 +109,7 @@ class Run:
     @property
     def sample_weight(self) -> Array:
         """The weights that the best model was trained with."""
-        alpha = np.array([self.search.alphas[self.search.best_index or 0]])
-        return example_weights(alpha, self.embedding, self.importance)[0]
+        return example_weights(self.alpha[None], self.embedding, self.importance)[0]
 
     def step(self) -> None:
         """Train and score the next batch."""
@@ -105,7 +117,7 @@ class Run:
         alphas, first = search.ask(), len(search.scores)
         weights = example_weights(alphas, self.embedding, self.importance)
         seed = int(np.random.default_rng([search.seed, search.batches_told, 1]).integers(2**31))
-        models = self._trainer.fit(weights, self.best_model, seed)
+        models = self._trainer.fit(weights, self._best, seed)
         scores, errors = zip(*(_attempt(self._scorer, model) for model in models), strict=True)
         search.tell(alphas, scores)
         self._errors += [error and f"{type(error).__name__}: {error}" for error in errors]
@@ -116,7 +128,7 @@ class Run:
                     f"{self._errors[-1]}"
                 ) from errors[-1]
         elif search.best_index >= first:
-            self.best_model = models[search.best_index - first]
+            self._best = models[search.best_index - first]
         if self.done and (failures := [error for error in self._errors if error]):
             warnings.warn(
                 f"The objective failed for {len(failures)} of {len(self._errors)} candidates, "
@@ -126,14 +138,12 @@ class Run:
 
     def evaluate(self, objective: ObjectiveLike, split: Split) -> float:
         """The best model's score by any objective, on any rows."""
-        if self.best_model is None:
-            raise ValueError("No candidate has been scored yet.")
         encoded = split.encode(self.train.classes, split.name)
-        return _score(as_objective(objective).bind(encoded, self.train), self.best_model)
+        return _score(as_objective(objective).bind(encoded, self.train), self.model)
 
     def state(self) -> dict[str, Any]:
         """Named arrays, ready for ``numpy.savez``."""
-        if not isinstance(self.best_model, DenseModel | None):
+        if not isinstance(self._best, DenseModel | None):
             raise ValueError("Only a search over linear models or networks can be saved.")
         return {
             "run_format": np.array(FORMAT),
@@ -141,7 +151,7 @@ class Run:
             "errors": np.array(json.dumps(self._errors).encode()),
             "embedding": self.embedding,
             "importance": self.importance,
-            **(self.best_model.to_arrays() if self.best_model else {}),
+            **(self._best.to_arrays() if self._best else {}),
         }
 
     def _restore(self, state: Mapping[str, Any]) -> None:
@@ -153,7 +163,7 @@ class Run:
         self.search = Search.from_json(state["search"].item())
         self._errors = json.loads(state["errors"].item())
         if self.search.best_index is not None:
-            self.best_model = DenseModel.from_arrays(state)
+            self._best = DenseModel.from_arrays(state)
 
 
 def _score(scorer: Scorer, model: Model) -> float:

@@ -12,9 +12,9 @@ from moew.gaussian_process import Posterior
 from moew.splits import Array
 
 FORMAT = 1
-PROPOSALS = 2000
+PROPOSALS = 1000
 LEADERS = 3
-LOCAL_SPREAD = 0.4  # A local proposal's typical distance from its leader, in radii.
+LOCAL_SPREADS = (0.15, 0.9)  # The range of a local proposal's distance from its leader, in radii.
 
 
 @dataclass(kw_only=True)
@@ -113,10 +113,13 @@ class Search:
         count = max(PROPOSALS, self.batch_size)
         n_local = round(self.local_share * count)
         leaders = points[np.argsort(-scores, kind="stable")[:LEADERS]]
-        spread = LOCAL_SPREAD * self.radius / np.sqrt(self.dimensions)
-        local = rng.normal(leaders[np.arange(n_local) % len(leaders)], spread)
+        spreads = np.geomspace(*LOCAL_SPREADS, n_local) * self.radius / np.sqrt(self.dimensions)
+        local = spreads[:, None] * rng.standard_normal((n_local, self.dimensions))
+        local += leaders[np.arange(n_local) % len(leaders)]
         local /= np.maximum(1, np.linalg.norm(local, axis=1, keepdims=True) / self.radius)
         proposals = np.vstack([local, self._uniform(rng, count - n_local)])
+        if self.dimensions == 1:  # Here every proposal beyond the edge lands on the same point.
+            proposals = np.unique(proposals.round(12), axis=0)
         return proposals, Posterior(points, scores, proposals, self.radius)
 
     def _uniform(self, rng: np.random.Generator, count: int) -> Array:

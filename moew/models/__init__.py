@@ -1,5 +1,7 @@
 """The models whose training examples are weighted."""
 
+from typing import TypeAlias
+
 from sklearn.base import BaseEstimator
 
 from moew.models.base import Trainer
@@ -12,7 +14,7 @@ from moew.splits import Split
 
 __all__ = ["DenseModel", "Linear", "Network"]
 
-ModelChoice = str | Linear | Network | BaseEstimator
+ModelChoice: TypeAlias = str | Linear | Network | BaseEstimator
 
 NAMED: dict[str, Linear | Network] = {
     "logistic": Linear("logistic"),

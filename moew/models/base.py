@@ -14,6 +14,7 @@ class Trainer(Protocol):
     """Fits one kind of model to one training set, again and again."""
 
     deterministic: bool  # The same weights always give the same model.
+    fine_tunes: bool  # A model depends on the best one before it, not on its weights alone.
 
     def fit(self, weights: Array, best: Model | None, seed: int) -> list[Model]:
         """A model for each row of ``weights`` (K, n). ``best`` is the best one so far."""

@@ -13,6 +13,7 @@ from moew.splits import Array, Split
 
 FORMAT = 1
 Link = Literal["identity", "sigmoid", "softmax"]
+Layers = list[tuple[Array, Array]]
 
 
 def link_for(train: Split) -> Link:
@@ -31,7 +32,7 @@ class DenseModel:
 
     center: Array
     scale: Array
-    layers: list[tuple[Array, Array]]
+    layers: Layers
     link: Link
 
     def output(self, X: ArrayLike) -> Array:

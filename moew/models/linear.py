@@ -19,27 +19,31 @@ MOST_NEWTON_FEATURES = 300
 class Linear:
     """Minimises Σ wᵢ·lossᵢ + ½·penalty·‖coefficients‖², on standardised features.
 
-    ``penalty`` is scikit-learn's 1/C for the two classifiers, and its alpha for ridge.
+    ``penalty`` is scikit-learn's 1/C for the two classifiers, and its alpha for ridge. By
+    default it is a tenth of the number of features: a model that can fit every training example
+    ignores their weights.
     """
 
     loss: Literal["logistic", "hinge", "ridge"] = "logistic"
-    penalty: float = 1.0
+    penalty: float | None = None
 
 
 class LinearTrainer:
-    deterministic = True
+    deterministic, fine_tunes = True, False
 
     def __init__(self, settings: Linear, train: Split) -> None:
         allowed = ("ridge",) if train.classes is None else ("logistic", "hinge")
         if settings.loss not in allowed:
             raise ValueError(f"The linear loss here is one of {allowed}, not {settings.loss!r}.")
-        if not 0 < settings.penalty < np.inf:
+        n_features = train.X.shape[1]
+        penalty = n_features / 10 if settings.penalty is None else settings.penalty
+        if not 0 < penalty < np.inf:
             raise ValueError("penalty must be positive.")
         self._loss, self._link = settings.loss, link_for(train)
         self._center, self._scale = center_and_scale(train.X)
         self._design = np.hstack([(train.X - self._center) / self._scale, np.ones((len(train), 1))])
         self._design32 = self._design.astype(np.float32)
-        self._penalty = np.append(np.full(train.X.shape[1], settings.penalty), 0.0)
+        self._penalty = np.append(np.full(n_features, penalty), 0.0)
         self._targets = train.y[:, None]
         if train.classes is not None:
             scored = [1] if self._link == "sigmoid" else np.arange(len(train.classes))

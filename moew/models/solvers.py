@@ -3,14 +3,18 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from scipy.optimize import minimize
 
 from moew.models.losses import MarginLoss
 from moew.splits import Array
 
 BLOCK_ROWS = 4096
-TOLERANCE = 1e-5  # Of the loss per example that one more Newton step would save.
+NEGLIGIBLE = 0.05  # Of the mean curvature.
+MOST_MOVES = 6
+# Both are in the loss per example that the next step promises to save.
+FAR = 0.2
+TOLERANCE = 1e-6
 
 
 def newton(
@@ -22,25 +26,35 @@ def newton(
     penalty: Array,
     start: Array,
 ) -> Array:
-    """Damped Newton steps. Only the Hessian is in single precision, so the optimum is exact."""
+    """Damped Newton steps. The Hessian is approximate but the gradient is not, nor the optimum.
+
+    Between fresh Hessians, which cost the most, BFGS updates keep the inverse up to date.
+    """
 
     def evaluate(theta: Array) -> tuple[float, Array, Array]:
         losses, slopes, curvatures = loss(design @ theta, signs)
-        return weights @ losses + 0.5 * penalty @ theta**2, slopes, curvatures
+        pull = penalty * theta
+        return weights @ losses + 0.5 * pull @ theta, (weights * slopes) @ design + pull, curvatures
 
-    theta = start
-    value, slopes, curvatures = evaluate(theta)
-    for _ in range(200):
-        gradient = (weights * slopes) @ design + penalty * theta
-        step = _solve(_gram(design32, weights * curvatures), penalty, gradient)
-        saving, size = gradient @ step, 1.0
+    theta, stale = start, True
+    value, gradient, curvatures = evaluate(theta)
+    for _ in range(500):
+        if stale:
+            factor = _hessian_factor(design32, weights * curvatures, penalty)
+            moves: list[tuple[Array, Array]] = []
+        step = _bfgs_step(factor, moves, gradient)
+        saving, size = float(gradient @ step), 1.0
+        if saving < TOLERANCE * len(design):
+            return theta - step
         while (trial := evaluate(theta - size * step))[0] > value - 0.1 * size * saving:
             size /= 2
             if size < 1e-12:
                 return theta
-        theta, (value, slopes, curvatures) = theta - size * step, trial
-        if saving < 2 * TOLERANCE * len(design):
-            break
+        move, change = -size * step, trial[1] - gradient
+        moves.append((move, change))
+        theta, (value, gradient, curvatures) = theta + move, trial
+        poor = size < 1 or float(move @ change) <= 0 or saving > FAR * len(design)
+        stale = poor or len(moves) == MOST_MOVES
     return theta
 
 
@@ -68,19 +82,29 @@ def lbfgs(
     return found.x.reshape(start.shape)
 
 
-def _gram(design32: Array, weights: Array) -> Array:
-    """The upper triangle of Xᵀ diag(weights) X, in blocks that stay in the cache."""
-    # The floor keeps products out of the denormal range, where they are many times slower.
-    roots = np.sqrt(np.maximum(weights, 1e-12), dtype=np.float32)[:, None]
-    gram = np.zeros((design32.shape[1],) * 2, order="F")
-    for first in range(0, len(design32), BLOCK_ROWS):
-        rows = slice(first, first + BLOCK_ROWS)
-        gram += blas.ssyrk(1.0, (design32[rows] * roots[rows]).T)
-    return gram
-
-
-def _solve(gram: Array, penalty: Array, gradient: Array) -> Array:
+def _hessian_factor(design32: Array, curvatures: Array, penalty: Array) -> Array:
+    """The Cholesky factor of about Xᵀ diag(curvatures) X + diag(penalty)."""
+    # Rows far from the boundary add next to nothing, and are often the majority.
+    rows = np.flatnonzero(curvatures > NEGLIGIBLE * curvatures.mean())
+    hessian = np.zeros((len(penalty), len(penalty)))
+    for first in range(0, len(rows), BLOCK_ROWS):
+        chosen = rows[first : first + BLOCK_ROWS]
+        block = design32[chosen]
+        block *= np.sqrt(curvatures[chosen, None], dtype=np.float32)
+        hessian += block.T @ block
     # Inflating the diagonal a little outweighs rounding, even with duplicated features.
-    np.fill_diagonal(gram, gram.diagonal() * (1 + 1e-5) + penalty + 1e-6)
-    _, step, failed = lapack.dposv(gram, gradient)
-    return gradient / gram.diagonal() if failed else step
+    diagonal = hessian.diagonal() * (1 + 1e-5) + penalty + 1e-6
+    np.fill_diagonal(hessian, diagonal)
+    factor, failed = lapack.dpotrf(hessian.T, lower=True, overwrite_a=True, clean=False)
+    return np.diag(np.sqrt(diagonal)) if failed else factor
+
+
+def _bfgs_step(factor: Array, moves: list[tuple[Array, Array]], gradient: Array) -> Array:
+    """The inverse Hessian times ``gradient``, corrected by each (move, change of gradient)."""
+    if not moves:
+        return lapack.dpotrs(factor, gradient, lower=True)[0]
+    *earlier, (move, change) = moves
+    curvature = move @ change
+    along = move @ gradient / curvature
+    step = _bfgs_step(factor, earlier, gradient - along * change)
+    return step + move * (along - change @ step / curvature)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 
 from moew.models.base import Model
-from moew.models.dense import DenseModel, link_for
+from moew.models.dense import DenseModel, Layers, link_for
 from moew.models.network import Network
 from moew.recipe import Recipe
 from moew.scaling import center_and_scale
@@ -15,6 +15,7 @@ from moew.splits import Array, Split
 # Fine-tuned copies start this far apart, relative to a fresh network's weights. Otherwise a
 # baseline's K models, which share their weights and minibatches, would be one model.
 JITTER = 0.1
+WARM_UP = 10  # The first parent's steps, in multiples of a batch's.
 
 
 def best_device() -> torch.device:
@@ -35,7 +36,7 @@ class Stack:
     single pass; at these sizes autograd's bookkeeping would cost more than the arithmetic.
     """
 
-    def __init__(self, layers: list[tuple[Array, Array]], link: str, device: torch.device) -> None:
+    def __init__(self, layers: Layers, link: str, device: torch.device) -> None:
         parts = [part for w, b in layers for part in (w.transpose(0, 2, 1), b[:, :, None])]
         flat = np.concatenate([part.ravel() for part in parts], dtype=np.float32)
         self.vector = torch.as_tensor(flat, device=device)
@@ -69,7 +70,7 @@ class Stack:
         torch.mm(error.flatten(0, 1), X, out=self.gradients[0][0].flatten(0, 1))
         torch.sum(error, dim=2, keepdim=True, out=self.gradients[0][1])
 
-    def network(self, index: int) -> list[tuple[Array, Array]]:
+    def network(self, index: int) -> Layers:
         return [
             (w[index].T.cpu().numpy().astype(float), b[index, :, 0].cpu().numpy().astype(float))
             for w, b in self.layers
@@ -81,6 +82,7 @@ class StackedTrainer:
 
     def __init__(self, settings: Network, train: Split, recipe: Recipe) -> None:
         self._settings, self._recipe, self._link = settings, recipe, link_for(train)
+        self.fine_tunes = recipe.fine_tune
         self._device = torch.device(settings.device) if settings.device else best_device()
         features = train.X
         self._center, self._scale = np.zeros(features.shape[1]), np.ones(features.shape[1])
@@ -97,35 +99,48 @@ class StackedTrainer:
         self._targets = self._tensor((targets - self._target_center) / self._target_scale)
 
     def fit(self, weights: Array, best: Model | None, seed: int) -> list[Model]:
-        rng, size = np.random.default_rng(seed), self._settings.minibatch
-        stack = Stack(self._start(rng, len(weights), best), self._link, self._device)
+        rng, steps = np.random.default_rng(seed), self._recipe.steps
+        start = self._fresh(rng, len(weights))
+        if self.fine_tunes:
+            if isinstance(best, DenseModel):
+                parent = self._import(best)
+            else:
+                # A common, well-trained parent makes even the first batch differ by weights alone.
+                mean = weights.mean(axis=0, keepdims=True)
+                parent = self._train(self._fresh(rng, 1), mean, WARM_UP * steps, rng).network(0)
+            start = [
+                (matrix + JITTER * noise, bias + zeros)
+                for (matrix, bias), (noise, zeros) in zip(parent, start, strict=True)
+            ]
+        stack = self._train(start, weights, steps, rng)
+        return [self._export(stack.network(index)) for index in range(len(weights))]
+
+    def _train(self, start: Layers, weights: Array, steps: int, rng: np.random.Generator) -> Stack:
+        stack, size = Stack(start, self._link, self._device), self._settings.minibatch
         optimizer = torch.optim.Adam([stack.vector], lr=self._recipe.learning_rate, fused=True)
         by_row = self._tensor(weights.T / size)
-        order = rng.integers(len(self._X), size=(self._recipe.steps, size))
-        for rows in torch.as_tensor(order, device=self._device):
+        for step in range(steps):
+            if self._recipe.decay:
+                optimizer.param_groups[0]["lr"] = self._recipe.learning_rate * (1 - step / steps)
+            rows = torch.as_tensor(rng.integers(len(self._X), size=size), device=self._device)
             X, targets, batch = (a.index_select(0, rows) for a in (self._X, self._targets, by_row))
             stack.backpropagate(X, targets.T, batch.T[:, None])
             optimizer.step()
-        return [self._export(stack.network(index)) for index in range(len(weights))]
+        return stack
 
-    def _start(
-        self, rng: np.random.Generator, count: int, best: Model | None
-    ) -> list[tuple[Array, Array]]:
+    def _fresh(self, rng: np.random.Generator, count: int) -> Layers:
         widths = [self._X.shape[1], *self._settings.hidden, self._targets.shape[1]]
-        fresh = [
+        return [
             (initial_weights(rng, count, inputs, outputs), np.zeros((count, outputs)))
             for inputs, outputs in pairwise(widths)
         ]
-        if not (self._recipe.fine_tune and isinstance(best, DenseModel)):
-            return fresh
-        *hidden, (matrix, bias) = best.layers
-        last = (matrix / self._target_scale, (bias - self._target_center) / self._target_scale)
-        return [
-            (matrix + JITTER * noise, bias + zeros)
-            for (matrix, bias), (noise, zeros) in zip([*hidden, last], fresh, strict=True)
-        ]
 
-    def _export(self, layers: list[tuple[Array, Array]]) -> DenseModel:
+    def _import(self, model: DenseModel) -> Layers:
+        *hidden, (matrix, bias) = model.layers
+        last = (matrix / self._target_scale, (bias - self._target_center) / self._target_scale)
+        return [*hidden, last]
+
+    def _export(self, layers: Layers) -> DenseModel:
         *hidden, (matrix, bias) = layers
         last = (matrix * self._target_scale, bias * self._target_scale + self._target_center)
         return DenseModel(self._center, self._scale, [*hidden, last], self._link)

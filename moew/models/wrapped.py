@@ -27,6 +27,8 @@ class WrappedModel:
 
 
 class WrappedTrainer:
+    fine_tunes = False
+
     def __init__(self, estimator: BaseEstimator, train: Split) -> None:
         final, prefix = estimator, ""
         while isinstance(final, Pipeline):

@@ -1,6 +1,6 @@
 """Scores to maximise. Those named ``Neg...`` are minus an error, as in scikit-learn."""
 
-from moew.objectives.base import Objective, Predict, Scorer, SubjectTo, WeightedSum
+from moew.objectives.base import Objective, Predict, Scorer, WeightedSum
 from moew.objectives.classification import (
     Accuracy,
     CostPerWrongImpression,
@@ -11,6 +11,7 @@ from moew.objectives.classification import (
 from moew.objectives.decisions import Coverage, Rule, ShiftedThresholds, Threshold
 from moew.objectives.ranking import PrecisionAtRecall, TopShareGrade
 from moew.objectives.regression import NegMeanSquaredError, NegWorstRelativeError
+from moew.objectives.wrappers import SubjectTo, WithTrainingRows
 
 __all__ = [
     "Accuracy",
@@ -31,4 +32,5 @@ __all__ = [
     "Threshold",
     "TopShareGrade",
     "WeightedSum",
+    "WithTrainingRows",
 ]

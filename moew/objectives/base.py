@@ -59,36 +59,6 @@ class WeightedSum(Objective):
 
 
 @dataclass(frozen=True)
-class SubjectTo(Objective):
-    """The best ``objective`` among models whose ``constraint`` is at least ``at_least``.
-
-    A model that misses the constraint scores ``floor`` less its shortfall, so it loses to every
-    model that meets it, and the search is led towards those. ``floor`` must not exceed the
-    objective's lowest value; the default suits rates and their negatives.
-    """
-
-    objective: ObjectiveLike
-    constraint: ObjectiveLike
-    at_least: float
-    floor: float = -1.0
-
-    def bind(self, split: Split, train: Split) -> Scorer:
-        objective = as_objective(self.objective).bind(split, train)
-        constraint = as_objective(self.constraint).bind(split, train)
-
-        def score(predict: Predict) -> float:
-            shortfall = self.at_least - constraint(predict)
-            if not shortfall <= 0:
-                return self.floor - shortfall
-            value = objective(predict)
-            if value < self.floor:
-                raise ValueError(f"The objective was {value:g}; give SubjectTo a lower floor.")
-            return value
-
-        return score
-
-
-@dataclass(frozen=True)
 class _Function(Objective):
     """``function(y, output)``, given any side columns that it requires by name."""
 

@@ -9,6 +9,8 @@ from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
 from moew.objectives.decisions import Coverage, Rule, Threshold
 from moew.splits import Array, Split
 
+EVEN_ODDS = Threshold(0.5)
+
 
 def predicted_class(output: Array) -> Array:
     return output.argmax(axis=1) if output.ndim == 2 else (output > 0.5).astype(int)
@@ -32,7 +34,7 @@ class Accuracy(Objective):
 class PositiveRate(Objective):
     """The share of rows flagged: a measure to watch, or to constrain."""
 
-    rule: Rule = Threshold()
+    rule: Rule = EVEN_ODDS
 
     def bind(self, split: Split, train: Split) -> Scorer:
         positives(split)
@@ -62,7 +64,7 @@ class NegFPRGap(Objective):
     ``among`` limits the groups compared. A group with no negatives has no rate and is left out.
     """
 
-    rule: Rule = Threshold()
+    rule: Rule = EVEN_ODDS
     among: Sequence[object] | None = None
 
     def bind(self, split: Split, train: Split) -> Scorer:

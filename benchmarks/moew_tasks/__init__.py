@@ -1,0 +1,1 @@
+"""The data, splits and objectives of the MOEW experiments."""

@@ -1,0 +1,121 @@
+import io
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.linear_model import LogisticRegression
+
+from moew import (
+    Comparison,
+    Interval,
+    MOEWClassifier,
+    Recipe,
+    Split,
+    compare,
+    random_splits,
+    with_weighting,
+)
+from moew.objectives import Accuracy, NegFPRGap, Objective, WithTrainingRows
+
+
+def splits(repeats=1):
+    """A feature that reveals the group, and groups whose base rates differ."""
+    rng = np.random.default_rng(0)
+    groups = rng.integers(2, size=1200)
+    X = np.column_stack([rng.normal(size=1200), groups])
+    y = X[:, 0] + 1.5 * groups + rng.normal(size=1200) > 0.75
+    side = {"groups": groups, "row": np.arange(1200)}
+    return list(random_splits(X, y, side=side, repeats=repeats, stratify=True, random_state=0))
+
+
+def finish(run):
+    while not run.done:
+        run.step()
+    return run
+
+
+def test_splits_divide_the_rows_afresh_each_repeat():
+    first, second = ([part.side["row"] for part in parts] for parts in splits(2))
+    assert sorted(np.concatenate(first)) == list(range(1200))
+    assert [len(rows) for rows in first] == pytest.approx([600, 300, 300], abs=2)
+    assert set(first[2]) != set(second[2])
+
+
+def test_moew_closes_a_gap_on_test_rows():
+    estimator = MOEWClassifier(Accuracy() + 0.5 * NegFPRGap(), n_batches=5, random_state=0)
+    comparison = compare(estimator, splits(4), measures={"gap": -1 * NegFPRGap()})
+    uniform, importance, moew = comparison.summary()
+    assert moew["gain_low"] > 0
+    assert moew["gain"] == pytest.approx(moew["test"] - uniform["test"])
+    assert abs(importance["gain"]) < 0.01
+    assert comparison.gain(measure="gap").high < -0.1
+
+
+def test_only_the_winner_meets_the_test_rows():
+    scored = []
+
+    class Watching(Objective):
+        def bind(self, split, train):
+            return lambda predict: scored.append(split.name) or predict(split).mean()
+
+    compare(MOEWClassifier(Watching(), n_batches=2), splits(), weightings=["moew"])
+    assert scored == ["validation"] * 11 + ["test"]
+
+
+def test_training_rows_can_join_validation_but_never_test():
+    ((train, validation, test),) = splits()
+    counting = WithTrainingRows(lambda y, output, row: len(set(row)))
+    (row,) = compare(MOEWClassifier(counting), splits(), weightings=["uniform"]).rows
+    assert (row["validation"], row["test"]) == (len(train) + len(validation), len(test))
+
+
+def test_an_objective_can_score_rows_of_its_own():
+    rated = Split(np.array([[0.0, 0], [0.0, 1]]), np.zeros(2))
+
+    class TreatsAlike(Objective):
+        def bind(self, split, train):
+            return lambda predict: -np.ptp(predict(rated))
+
+    comparison = compare(MOEWClassifier(TreatsAlike(), random_state=0), splits())
+    assert comparison.score("uniform").mean < -0.4 < -0.05 < comparison.score("moew").mean
+
+
+@pytest.mark.parametrize("weighting", ["uniform", "importance"])
+def test_baselines_train_as_many_random_models_with_fixed_weights(weighting):
+    train, validation, _ = splits()[0]
+    estimator = MOEWClassifier(
+        model=LogisticRegression(), importance=lambda X, y: 1 + y, n_batches=2, batch_size=3
+    )
+    run = finish(with_weighting(estimator, weighting).start(train, validation))
+    expected = 1.0 + train.y * (weighting == "importance")
+    assert len(run.history) == 6
+    assert run.sample_weight == pytest.approx(expected / expected.mean())
+
+
+def test_intervals_are_paired_by_repeat():
+    uniform, moew = [0.1, 0.5, 0.9], [0.12, 0.53, 0.91]
+    rows = [{"repeat": i, "weighting": "uniform", "test": uniform[i]} for i in (2, 0, 1)]
+    rows += [{"repeat": i, "weighting": "moew", "test": moew[i]} for i in range(3)]
+    gain = Comparison(rows).gain()
+    expected = stats.ttest_rel(moew, uniform).confidence_interval()
+    assert (gain.low, gain.high) == pytest.approx(tuple(expected))
+    assert Interval.of([0.5]) == Interval(0.5, None, None)
+
+
+@pytest.mark.parametrize("model", ["logistic", "network"])
+def test_a_run_handed_on_through_npz_after_every_batch_ends_the_same(model):
+    if model == "network":
+        pytest.importorskip("torch")
+    train, validation, test = splits()[0]
+    estimator = MOEWClassifier(model=model, recipe=Recipe(steps=10), n_batches=3, random_state=1)
+    whole, run = finish(estimator.start(train, validation)), estimator.start(train, validation)
+    while not run.done:
+        run.step()
+        file = io.BytesIO()
+        np.savez(file, **run.state())
+        file.seek(0)
+        run = estimator.start(train, validation, state=np.load(file, allow_pickle=False))
+    assert run.history == whole.history
+    assert run.model.output(test.X) == pytest.approx(whole.model.output(test.X))
+    with pytest.raises(ValueError, match="different training data"):
+        estimator.start(test, validation, state=run.state())
