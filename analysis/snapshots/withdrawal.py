@@ -1,0 +1,40 @@
+"""What an erasure means for snapshots, and for the jobs that read them."""
+
+from functools import partial
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from analysis.jobs.ending import end_job
+from analysis.models import Job, Snapshot
+from survey.models import Participant, Study
+
+NOTE = "A participant was erased while this analysis was using their answers. Run it again."
+
+
+def withdraw_snapshots(*, study: Study, participants: QuerySet[Participant]) -> None:
+    """Delete the snapshots that hold these participants, and stop or mark all built on them.
+
+    It runs inside the erasure's transaction, before the participants' rows go.
+    """
+    holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
+    places = dict(holding.values_list("pk", "file"))
+    Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
+    for place in places.values():
+        transaction.on_commit(partial(default_storage.delete, place))
+
+    affected = _with_dependents(Job.objects.filter(snapshot__in=places))
+    # Ended first, so that a job which finishes meanwhile is still marked below.
+    for job in affected.filter(state__in=Job.UNFINISHED):
+        end_job(job, Job.State.FAILED, note=NOTE)
+    affected.filter(state=Job.State.DONE).update(used_erased_answers=True)
+
+
+def _with_dependents(jobs: QuerySet[Job]) -> QuerySet[Job]:
+    found: set[int] = set()
+    while new := set(jobs.values_list("pk", flat=True)) - found:
+        found |= new
+        jobs = Job.objects.filter(sources__in=new)
+    return Job.objects.filter(pk__in=found)
