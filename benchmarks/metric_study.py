@@ -1,8 +1,6 @@
 """The published study under the paper's protocol, as the metric benchmarks share it."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +8,7 @@ import pandas as pd
 
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.protocol import training_mask
+from survey.datasets import compas_table, published_judgments
 
 COUNTS = ("juv_fel_count", "juv_misd_count", "priors_count")
 NINE_FEATURES = [
@@ -29,13 +28,12 @@ class Split(NamedTuple):
 
 
 def defendants() -> pd.DataFrame:
-    return pd.read_csv(Path(os.environ["LIKEWISE_DATA"]) / "defendants.csv", index_col="id")
+    return compas_table().set_index("id")
 
 
 def published_study() -> tuple[pd.DataFrame, np.ndarray]:
     """The 200 defendants, and their ratings of shape (20 respondents, 200)."""
-    path = Path(os.environ["LIKEWISE_DATA"]) / "wang-2019" / "recidivism_judgments.csv"
-    labels = pd.read_csv(path, index_col=0)
+    labels = published_judgments()["likelihood"]
     return defendants().loc[labels.index], labels.map(SCALE.index).to_numpy(dtype=float).T + 1
 
 
@@ -47,11 +45,11 @@ def split(
 
 
 def protocol(
-    repeats: int, first_seed: int = 0, features: Sequence[Mapping[str, Any]] = NINE_FEATURES
+    repeats: int, features: Sequence[Mapping[str, Any]] = NINE_FEATURES
 ) -> Iterator[tuple[Split, np.ndarray]]:
     """Every split, with every respondent's ratings in turn."""
     cases, panel = published_study()
-    for seed in range(first_seed, first_seed + repeats):
+    for seed in range(repeats):
         shared = split(cases, seed, features)
         for ratings in panel:
             yield shared, ratings

@@ -1,5 +1,6 @@
 """A learned metric together with its feature encoding, and its JSON file."""
 
+from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -11,6 +12,8 @@ from scipy.spatial.distance import cdist
 
 from analysis.metric_learning.base import MetricLearner
 from analysis.metric_learning.features import Feature, FeatureEncoder, encode
+
+_IDENTIFYING_FIELDS = [("format",), ("version",)]
 
 
 class Metric(BaseModel):
@@ -31,17 +34,24 @@ class Metric(BaseModel):
         return self
 
     @classmethod
-    def from_fitted(
-        cls, encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
+    def from_components(
+        cls, features: Sequence[Feature], components: np.ndarray, description: str = ""
     ) -> Self:
-        """Join a fitted encoder and the learner that was fitted on its output."""
+        """Join an encoder's ``features_`` and the ``components_`` learned from its output."""
         return cls(
             format="likewise-metric",
             version=1,
             description=description,
-            features=encoder.features_,
-            components=learner.components_.tolist(),
+            features=tuple(features),
+            components=components.tolist(),
         )
+
+    @classmethod
+    def from_fitted(
+        cls, encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
+    ) -> Self:
+        """The same, from the fitted estimators themselves."""
+        return cls.from_components(encoder.features_, learner.components_, description)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -86,15 +96,8 @@ class Metric(BaseModel):
         A column's part is the root mean square distance between two of these cases if they
         differed in that column alone.
         """
-        features, components = self.encode(cases), np.array(self.components)
-        owners = np.array([feature.column for feature in self.features])
-        parts = {
-            column: np.sqrt((features[:, own] @ components[:, own].T).var(axis=0).sum())
-            for column in self.columns
-            for own in [owners == column]
-        }
-        total = sum(parts.values()) or 1.0
-        return {column: float(part / total) for column, part in parts.items()}
+        covariance = np.atleast_2d(np.cov(self.encode(cases), rowvar=False, bias=True))
+        return column_shares(self.features, np.array(self.components), covariance)
 
     def without(self, *columns: str) -> Self:
         """The metric as if all cases agreed in these columns, which it then no longer reads.
@@ -114,7 +117,18 @@ class Metric(BaseModel):
         )
 
 
-_IDENTIFYING_FIELDS = [("format",), ("version",)]
+def column_shares(
+    features: Sequence[Feature], components: np.ndarray, covariance: np.ndarray
+) -> dict[str, float]:
+    """``Metric.importance``, given the covariance of the encoded cases."""
+    owners = np.array([feature.column for feature in features])
+    spread = components.T @ components * covariance
+    parts = {
+        column: np.sqrt(np.abs(spread[np.ix_(owners == column, owners == column)].sum()))
+        for column in dict.fromkeys(feature.column for feature in features)
+    }
+    total = sum(parts.values()) or 1.0
+    return {column: float(part / total) for column, part in parts.items()}
 
 
 def load_metric(path: str | PathLike[str]) -> Metric:

@@ -11,13 +11,14 @@ from analysis.metric_learning.protocol import Losses
 from analysis.statistics.intervals import Interval, crossed_interval
 
 LOSSES = list(Losses._fields)
+WHO = ["participant", "origin"]
 
 
 def compare_learners(
     attempts: pd.DataFrame, parameters: Mapping[str, Any]
 ) -> dict[str, pd.DataFrame]:
     """`attempts` has a participant, split and learner, then the losses or a reason for none."""
-    attempts = attempts.reindex(columns=["participant", "split", "learner", *LOSSES, "reason"])
+    attempts = attempts.reindex(columns=[*WHO, "split", "learner", *LOSSES, "reason"])
     attempts["split"] += 1
     fits = attempts[attempts["reason"].isna()].drop(columns="reason")
     grids = attempts.pivot(index="participant", columns=["learner", "split"], values=LOSSES)
@@ -57,7 +58,7 @@ def compare_learners(
         "differences": pd.DataFrame(differences),
         "pooling": pd.DataFrame(pooling),
         "fits": fits,
-        "skipped": attempts.groupby(["participant", "reason", "learner"], sort=False)
+        "skipped": attempts.groupby([*WHO, "reason", "learner"], sort=False)
         .size()
         .reset_index(name="splits"),
     }

@@ -47,16 +47,18 @@ def explain(
 
     files = {POOLED_FILE: metric_file(pooled, "The pooled metric"), FEATURES_FILE: _npz(panel, X)}
     own_shares, own_files = {}, {}
-    for number, (key, components) in enumerate(zip(panel.participants, personal, strict=True)):
+    for key, components in zip(panel.participants, personal, strict=True):
         if components is not None:
-            own_shares[key], own_files[key] = shares(components), personal_file(number)
+            own_shares[key], own_files[key] = shares(components), personal_file(key)
             files[own_files[key]] = metric_file(components, f"The metric of participant {key}")
 
+    origins = work.answers.participants["origin"]
     measure, consistency = consistencies(work.answers, panel, X)
     losses = fits.groupby(["participant", "learner"])["triplet"].mean().unstack()
     losses = losses.reindex(columns=[*work.parameters["learners"], "pooled", "personal"])
     participants = pd.DataFrame(
         {
+            "origin": origins,
             "ratings": pd.Series(np.bincount(panel.rater), panel.participants),
             "consistency": consistency,
             "pooled_triplet": losses["pooled"],
@@ -74,7 +76,7 @@ def explain(
             "map": case_map,
             "participants": participants.reset_index(),
             "personal_importance": [
-                {"participant": key, "column": column, "share": own[column]}
+                {"participant": key, "origin": origins[key], "column": column, "share": own[column]}
                 for key, own in own_shares.items()
                 for column in importance.index
             ],

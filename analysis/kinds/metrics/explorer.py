@@ -31,7 +31,7 @@ def explorer(request: HttpRequest, result: Result) -> HttpResponse:
         "job": result.job,
         "key": key,
         "suggestions": keys[:SUGGESTIONS],
-        "participants": [participant for participant in files if participant],
+        "participants": [row for row in result.tables["participants"] if row["file"]],
         "whose": whose,
         "file": files[whose],
     }

@@ -1,5 +1,8 @@
 """The files that a `metrics` result offers."""
 
+import hashlib
+import re
+
 from analysis.jobs.results import Result
 
 POOLED_FILE = "metric-pooled.json"
@@ -7,9 +10,11 @@ POOLED_FILE = "metric-pooled.json"
 FEATURES_FILE = "judged-cases.npz"
 
 
-def personal_file(participant: int) -> str:
-    # By number, since an imported participant's id may be any text.
-    return f"metric-personal-{participant + 1}.json"
+def personal_file(participant: str) -> str:
+    # An imported participant's id may be any text.
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", participant):
+        participant = hashlib.sha256(participant.encode()).hexdigest()[:16]
+    return f"metric-participant-{participant}.json"
 
 
 def metric_files(result: Result) -> dict[str | None, str]:

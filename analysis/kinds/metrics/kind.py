@@ -3,7 +3,7 @@ from typing import Any
 from analysis.kinds.kind import Call, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.explorer import explorer
-from analysis.kinds.metrics.form import MetricsForm
+from analysis.kinds.metrics.parameters import MetricsForm
 from analysis.learners import DEFAULT_LEARNERS
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal

@@ -88,6 +88,7 @@ def conclude(work: Work) -> Findings:
     panel, outputs = panel_of(work), list(work.outputs("score_participant"))
     fits = pd.DataFrame([fit for output in outputs for fit in output["fits"]])
     fits["participant"] = [panel.participants[number] for number in fits["participant"]]
+    fits["origin"] = fits["participant"].map(work.answers.participants["origin"])
     tables = compare_learners(fits, work.parameters)
     whole = work.output("fit_panel")
     facts = {

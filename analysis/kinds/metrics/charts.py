@@ -1,0 +1,143 @@
+"""The charts of a `metrics` result."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.dashboards import palette
+from analysis.jobs.results import Result
+from analysis.kinds.metrics.wording import LOSS_TITLES, column_titles, learner_label
+from analysis.learners import LEARNERS
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+MOST_COLUMNS = 15
+MOST_NAMED_PARTICIPANTS = 40
+LOSS_AXES = {
+    "triplet": "Share of triplets in the wrong order",
+    "symmetric": "Share of triplets in the wrong order",
+    "knn_l1": "Mean error, in rating points",
+    "knn_l2": "Mean squared error",
+}
+
+
+def losses(result: Result, figure: "Figure") -> None:
+    table = result.frame("losses")
+    for loss, axes in _loss_panels(figure, table["learner"]):
+        axes.barh(table.index, table[loss], height=0.65, color=_colours(table["learner"]))
+        _whiskers(axes, table[f"{loss}_low"], table[f"{loss}_high"])
+        axes.set_xlabel(LOSS_AXES[loss])
+
+
+def differences(result: Result, figure: "Figure") -> None:
+    table = result.frame("differences")
+    for loss, axes in _loss_panels(figure, table["learner"].drop_duplicates()):
+        rows = table[table["loss"] == loss]
+        axes.axvline(0, color=palette.INK, linewidth=1)
+        _whiskers(axes, rows["low"], rows["high"])
+        axes.scatter(rows["difference"], range(len(rows)), c=_colours(rows["learner"]), zorder=3)
+        axes.locator_params(axis="x", nbins=5)
+    figure.supxlabel("Loss minus Euclidean’s; left of the line is better", fontsize="medium")
+
+
+def importance(result: Result, figure: "Figure") -> None:
+    table, axes = result.frame("importance").head(MOST_COLUMNS), figure.subplots()
+    axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
+    _whiskers(axes, table["low"], table["high"])
+    _name_rows(axes, _short_titles(result, table["column"]))
+    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.set_xlabel("Share of the pooled metric")
+
+
+def case_map(result: Result, figure: "Figure") -> None:
+    table, axes = result.frame("map"), figure.subplots()
+    points = axes.scatter(
+        table["x"],
+        table["y"],
+        c=table["rating"],
+        s=np.clip(8000 / len(table), 6, 36),
+        cmap="viridis",
+        edgecolors=palette.INK,
+        linewidths=0.3,
+    )
+    figure.colorbar(points, label="Mean rating")
+    first, second = result.facts["map_shares"]
+    axes.set_xlabel(f"Main direction, {first:.1%} of the variance")
+    axes.set_ylabel(f"Second direction, {second:.1%}")
+
+
+def participants(result: Result, figure: "Figure") -> None:
+    pooled = result.frame("importance").head(MOST_COLUMNS).set_index("column")["share"]
+    own = result.frame("personal_importance").pivot(
+        index="column", columns="participant", values="share"
+    )
+    own = own.loc[pooled.index].sort_values(pooled.index[0], axis="columns", ascending=False)
+    panel_axes, axes = figure.subplots(1, 2, sharey=True, width_ratios=[1, 18])
+    top = max(own.to_numpy().max(), pooled.max())
+    for target, shares in [(panel_axes, pooled.to_frame()), (axes, own)]:
+        image = target.imshow(
+            shares, aspect="auto", cmap="Blues", vmin=0, vmax=top, interpolation="none"
+        )
+        target.grid(False)
+    panel_axes.set_yticks(range(len(pooled)), _short_titles(result, pooled.index))
+    panel_axes.set_xticks([0], ["Pooled"], rotation=90)
+    named = own.columns if len(own.columns) <= MOST_NAMED_PARTICIPANTS else []
+    axes.set_xticks(range(len(named)), [name[:14] for name in named], rotation=90)
+    axes.set_xlabel("Participants")
+    figure.colorbar(image, label="Share of the metric", format="{x:.0%}")
+
+
+def pooling(result: Result, figure: "Figure") -> None:
+    table, axes = result.frame("participants"), figure.subplots()
+    axes.axhline(0, color=palette.INK, linewidth=1)
+    gain = table["personal_triplet"] - table["pooled_triplet"]
+    axes.scatter(table["pooled_triplet"], gain, color=palette.BLUE, label="A participant")
+    mean = result.frame("pooling").set_index("learner").loc["personal"]
+    axes.axhline(mean["difference"], color=palette.RED, linestyle="--", label="Mean")
+    if pd.notna(mean["low"]):
+        axes.axhspan(mean["low"], mean["high"], color=palette.RED, alpha=0.12, label="95% interval")
+    axes.set_xlabel("Triplet loss of the pooled metric on their held-out ratings")
+    axes.set_ylabel("Personal minus pooled;\nbelow zero, personal is better")
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def learnability(result: Result, figure: "Figure") -> None:
+    table, axes = result.frame("participants"), figure.subplots()
+    axes.scatter(table["consistency"], table["personal_triplet"], color=palette.BLUE)
+    axes.set_xlabel("Participant’s consistency (0 is chance, 1 is perfect)")
+    axes.set_ylabel("Held-out triplet loss\nof their personal metric")
+
+
+def _loss_panels(figure: "Figure", learners: pd.Series) -> list[tuple[str, "Axes"]]:
+    panels = list(zip(LOSS_TITLES, figure.subplots(2, 2, sharey=True).flat, strict=True))
+    for loss, axes in panels:
+        axes.set_title(f"{LOSS_TITLES[loss]} loss")
+        _name_rows(axes, [learner_label(key) for key in learners])
+    return panels
+
+
+def _name_rows(axes: "Axes", names: list[str]) -> None:
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+
+
+def _whiskers(axes: "Axes", low: pd.Series, high: pd.Series) -> None:
+    # Drawn from end to end, since a percentile interval need not contain its estimate.
+    middle, reach = (low + high) / 2, (high - low) / 2
+    axes.errorbar(middle, range(len(low)), xerr=reach, fmt="none", color=palette.INK, capsize=3)
+
+
+def _colours(learners: pd.Series) -> list[str]:
+    return [LEARNERS[key].colour for key in learners]
+
+
+def _short_titles(result: Result, columns: "pd.Series | pd.Index") -> list[str]:
+    titles = column_titles(result)
+    return [
+        title if len(title) <= 32 else f"{title[:31]}…"
+        for title in map(titles.__getitem__, columns)
+    ]

@@ -1,0 +1,50 @@
+"""Names and phrases that the dashboard and its charts share."""
+
+from collections.abc import Iterable
+
+from analysis.dashboards.layout import Heading
+from analysis.jobs.results import Result, Row
+from analysis.learners import LEARNERS
+
+LOSS_TITLES = {
+    "triplet": "Triplet",
+    "symmetric": "Symmetric triplet",
+    "knn_l1": "kNN L1",
+    "knn_l2": "kNN L2",
+}
+PARTICIPANT = [Heading("participant", "Participant"), Heading("origin", "Origin", str.capitalize)]
+PANEL_METRICS = {"pooled": "Pooled", "personal": "Personal, shrunk to pooled"}
+
+
+def learner_label(key: str) -> str:
+    return LEARNERS[key].label if key in LEARNERS else PANEL_METRICS.get(key, key)
+
+
+def column_titles(result: Result) -> dict[str, str]:
+    return {column.name: column.title for column in result.job.case_set.columns}
+
+
+def signed(value: float, digits: int = 3) -> str:
+    return f"{value:+.{digits}f}".replace("-", "−")
+
+
+def amount(value: float) -> str:
+    """Two significant figures, which is all that a trade-off's interval supports."""
+    return f"{float(f'{value:.2g}'):,.10g}"
+
+
+def bracket(row: Row, digits: int = 3) -> str:
+    """The row's interval, to follow its estimate in a sentence."""
+    if row["low"] is None:
+        return ""
+    return f" (95% interval {signed(row['low'], digits)} to {signed(row['high'], digits)})"
+
+
+def direction(row: Row) -> int:
+    """The sign that the row's whole interval has, or 0 if it includes zero or is unknown."""
+    return 0 if row["low"] is None else (row["low"] > 0) - (row["high"] < 0)
+
+
+def listed(names: Iterable[str]) -> str:
+    *rest, last = names
+    return f"{', '.join(rest)} and {last}" if rest else last

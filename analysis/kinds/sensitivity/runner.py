@@ -1,0 +1,85 @@
+"""The units of a `sensitivity` job."""
+
+import warnings
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.results import Findings, Row
+from analysis.jobs.work import Work
+from analysis.kinds.encoding import encode_cases
+from analysis.learners import LEARNERS
+from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
+from analysis.metric_learning.protocol import training_mask
+from analysis.statistics.intervals import mean_interval
+from survey.rules.refusal import Refusal
+
+COMPARED = ("euclidean", "lsml", "ordinal")
+CELL = ["learner", "sigma", "sigma_test"]
+
+# The result lists every fit that had nothing to learn, so the worker's log need not.
+warnings.filterwarnings("ignore", category=NothingToLearn)
+
+
+def score_draw(work: Work, draw: int) -> list[Row]:
+    """For one sample of cases, each cell's loss or the reason why it has none."""
+    parameters, seed = work.parameters, work.seed("draw", draw)
+    scored = _scored_cases(work)
+    cases = scored.sample(min(parameters["sample_size"], len(scored)), random_state=seed)
+    train = training_mask(len(cases), parameters["train_share"], seed)
+    _, X = encode_cases(work, cases, train=train)
+    scores = cases[parameters["score"]].to_numpy()
+    rows = []
+    for key, sigma in product(COMPARED, parameters["sigmas"]):
+        learner = LEARNERS[key].build(sigma=sigma, alpha=parameters["alpha"], random_state=seed)
+        points = learner.fit(X[train], scores[train]).transform(X[~train])
+        for sigma_test in parameters["test_sigmas"]:
+            loss, reason = np.nan, learner.fallback_reason_
+            if not reason:
+                try:
+                    loss = triplet_loss(points, scores[~train], sigma_test)
+                except NoTripletsError:
+                    reason = f"The held-out scores form no triplet at sigma {sigma_test:g}."
+            cell = {"learner": key, "sigma": sigma, "sigma_test": sigma_test}
+            rows.append({"draw": draw, **cell, "triplet": loss, "reason": reason})
+    return rows
+
+
+def conclude(work: Work) -> Findings:
+    attempts = pd.DataFrame([row for rows in work.outputs("score_draw") for row in rows])
+    by_draw = attempts.pivot(index="draw", columns=CELL, values="triplet")
+    losses, grid = [], {sigma: {"sigma_test": sigma} for sigma in work.parameters["test_sigmas"]}
+    for key, sigma, sigma_test in product(COMPARED, work.parameters["sigmas"], grid):
+        draws = by_draw[key, sigma, sigma_test]
+        loss = mean_interval(draws)
+        difference = mean_interval(draws - by_draw["euclidean", sigma, sigma_test])
+        losses.append(
+            {
+                "learner": key,
+                "sigma": sigma,
+                "sigma_test": sigma_test,
+                "triplet": loss.estimate,
+                "sd": draws.std(),
+                "low": np.maximum(loss.low, 0),
+                "high": np.minimum(loss.high, 1),
+                "difference": difference.estimate,
+                "difference_low": difference.low,
+                "difference_high": difference.high,
+                "fits": draws.count(),
+            }
+        )
+        grid[sigma_test][key if key == "euclidean" else f"{key}_{sigma}"] = loss.estimate
+    skipped = attempts.groupby([*CELL, "reason"]).size().reset_index(name="draws")
+    return Findings(
+        {"losses": losses, "grid": list(grid.values()), "skipped": skipped},
+        {"scored_cases": len(_scored_cases(work))},
+    )
+
+
+def _scored_cases(work: Work) -> pd.DataFrame:
+    score = work.parameters["score"]
+    cases = work.cases.dropna(subset=score)
+    if len(cases) < 10:
+        raise Refusal(f"Only {len(cases)} cases have a value of “{score}”, and this needs 10.")
+    return cases

@@ -1,0 +1,71 @@
+"""95% intervals for means and rank correlations. A bound that cannot be estimated is NaN."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+class Interval(NamedTuple):
+    estimate: float
+    low: float
+    high: float
+
+
+UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
+def mean_interval(values: ArrayLike) -> Interval:
+    """Student's interval for the mean of independent values."""
+    known = pd.Series(np.asarray(values, dtype=float)).dropna()
+    return _around(known.mean(), [(known.var() / max(len(known), 1), len(known) - 1)])
+
+
+def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
+    """The mean of held-out scores, a row for each participant and a column for each split.
+
+    Scores in a row share a participant, those in a column share their cases, and the splits
+    overlap. So the variance is that of the mean over participants, plus that between splits
+    times ``1/splits + test/train``, which is Nadeau and Bengio's correction for the overlap.
+    Each participant counts once, however many of their scores are missing.
+    """
+    participants = values.mean(axis="columns").dropna()
+    if participants.empty:
+        return UNKNOWN
+    splits = values.sub(participants, axis="index").mean().dropna()
+    overlap = 1 / len(splits) + (1 - train_share) / train_share
+    return _around(
+        participants.mean(),
+        [
+            (participants.var() / len(participants), len(participants) - 1),
+            (splits.var() * overlap, len(splits) - 1),
+        ],
+    )
+
+
+def rank_correlation(first: pd.Series, second: pd.Series) -> Interval:
+    """Spearman's correlation over the labels that both have, with Bonett and Wright's interval."""
+    pairs = pd.concat([first, second], axis="columns").dropna()
+    if len(pairs) < 5 or (pairs.nunique() < 2).any():
+        return UNKNOWN
+    rho = float(pairs.corr(method="spearman").to_numpy()[0, 1])
+    # Perfect agreement of a few ranks is no certainty: work from one adjacent swap short of it.
+    nearly = 1 - 12 / (len(pairs) ** 3 - len(pairs))
+    reach = stats.norm.ppf(0.975) * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
+    low, high = np.tanh(np.arctanh(np.clip(rho, -nearly, nearly)) + np.array([-reach, reach]))
+    return Interval(rho, min(float(low), rho), max(float(high), rho))
+
+
+def _around(mean: float, parts: list[tuple[float, int]]) -> Interval:
+    """From independent parts of the variance, each with its degrees of freedom."""
+    parts = [(variance, freedom) for variance, freedom in parts if freedom > 0]
+    total = sum(variance for variance, _ in parts)
+    if not parts:
+        return Interval(mean, np.nan, np.nan)
+    if not total:
+        return Interval(mean, mean, mean)
+    satterthwaite = 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
+    reach = float(stats.t.ppf(0.975, satterthwaite) * np.sqrt(total))
+    return Interval(mean, mean - reach, mean + reach)
