@@ -1,0 +1,26 @@
+"""The one reader of CSV, TSV and xlsx files, as people save them. No Django.
+
+table = read_table(content)
+problems = Problems()
+ids = table.ids(table.require("participant id", "PROLIFIC_PID"), problems)
+scores = table.numbers(table.require("score"), problems)
+problems.refuse()  # raises Refusal, naming each fault's row, column and value
+"""
+
+from survey.importers.reader.limits import MAX_BYTES, check_size
+from survey.importers.reader.numbers import is_missing
+from survey.importers.reader.problems import Problems, quoted, some
+from survey.importers.reader.reading import read_table
+from survey.importers.reader.table import Table, fold
+
+__all__ = [
+    "MAX_BYTES",
+    "Problems",
+    "Table",
+    "check_size",
+    "fold",
+    "is_missing",
+    "quoted",
+    "read_table",
+    "some",
+]

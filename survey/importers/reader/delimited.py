@@ -1,0 +1,59 @@
+"""The records of a CSV or TSV file."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from charset_normalizer import from_bytes
+
+from survey.importers.reader.limits import check_shape
+from survey.rules.refusal import Refusal
+
+# What spreadsheets and survey tools write. Among all code pages, a short file is a toss-up.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+DELIMITERS = "\t;,|"
+
+
+def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str]:
+    """The records, blank ones too, and the delimiter between their cells."""
+    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+    if match is None or "\x00" in (text := str(match)):
+        raise Refusal("The file is not a table that can be read. Save it as CSV (UTF-8) or xlsx.")
+    text = text.rstrip("\x1a")  # the end-of-file mark of old Windows programs
+    if declared := re.match(r'"?sep=(.)"?(\r\n?|\n)', text):
+        delimiter, text = declared[1], text[declared.end() :]
+    else:
+        delimiter = max(DELIMITERS, key=lambda candidate: _regularity(text, candidate))
+    lines = max(text.count("\n"), text.count("\r"))
+    check_shape(rows=lines, cells=text.count(delimiter))
+    # Spaces after a closing quote would otherwise count as broken quoting.
+    text = re.sub(rf'"(?<!"") +(?=[{re.escape(delimiter)}\r\n]|\Z)', '"', text)
+    return _records(text, delimiter), delimiter
+
+
+def _regularity(text: str, delimiter: str) -> tuple[int, int]:
+    """How many of the first rows a delimiter splits alike, and into how many cells."""
+    start = io.StringIO(text[:2_000_000], newline="")
+    widths: Counter[int] = Counter()
+    with suppress(csv.Error):
+        rows = filter(None, csv.reader(start, delimiter=delimiter, skipinitialspace=True))
+        widths.update(len(row) for row in islice(rows, 100) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+
+
+def _records(text: str, delimiter: str) -> Iterator[list[str]]:
+    lines = (line[0] for line in re.finditer(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", text))
+    row = 1
+    try:
+        for record in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
+            yield record
+            row += 1
+    except csv.Error:
+        raise Refusal(
+            f"Row {row} has a quotation mark that is not closed where its cell ends, or a cell of "
+            f"over {csv.field_size_limit():,} characters."
+        ) from None

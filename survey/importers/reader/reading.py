@@ -1,0 +1,123 @@
+"""From a file's bytes to a table: finding the header, and tidying the cells."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import chain, islice, zip_longest
+from statistics import median_low
+
+from survey.importers.reader.delimited import delimited_records
+from survey.importers.reader.limits import check_shape, check_size
+from survey.importers.reader.numbers import read_number
+from survey.importers.reader.problems import Problems
+from survey.importers.reader.table import Table, fold
+from survey.importers.reader.workbook import workbook_records
+from survey.rules.refusal import Refusal
+
+Row = tuple[int, list[str]]
+
+_INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
+# The two ways of keeping a spreadsheet from running text or reading it as a number.
+_GUARDED = re.compile(r"""'('*\s*[-=+@].*|[\t\r].*)|="([^"]*)\"""", re.DOTALL)
+
+
+class _Tidied(dict[str, str]):
+    """Tidies each distinct cell once, so that equal cells also share their memory."""
+
+    def __missing__(self, cell: str) -> str:
+        text = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
+        text = text.strip()
+        if guarded := _GUARDED.fullmatch(text):
+            text = (guarded[1] or guarded[2]).strip()
+        self[cell] = text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text
+
+
+def read_table(content: bytes) -> Table:
+    """Read a CSV, TSV or xlsx file, whatever its name. Raises Refusal for what cannot be read."""
+    check_size(len(content))
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Refusal("This is an old or a password-protected workbook. Save it as xlsx or CSV.")
+    if content.startswith(b"PK\x03\x04"):
+        delimiter, (records, notes) = "", workbook_records(content)
+    else:
+        notes, (records, delimiter) = [], delimited_records(content)
+
+    rows = _filled_rows(records)
+    start = list(islice(rows, 50))
+    if not start:
+        raise Refusal("The file is empty.")
+    titles = next(place for place in range(len(start)) if not _is_title(start[place:]))
+    header_row, header = start[titles]
+    if titles:
+        notes.append(f"Took row {header_row} as the header, and passed over what is above it.")
+    numbers, cells = _columns(header, chain(start[titles + 1 :], rows))
+    if not numbers:
+        raise Refusal("The file has a header, but no rows below it.")
+    columns, repeated = _name(header, cells)
+    return Table(columns, numbers, delimiter, repeated, notes)
+
+
+def _filled_rows(records: Iterator[list[str]]) -> Iterator[Row]:
+    """The rows that are not blank, each without the empty cells at its end."""
+    tidy = _Tidied().__getitem__
+    for number, record in enumerate(records, start=1):
+        check_shape(columns=len(record))
+        cells = list(map(tidy, record))
+        if any(cells):
+            while not cells[-1]:
+                cells.pop()
+            yield number, cells
+
+
+def _is_title(rows: list[Row]) -> bool:
+    """Whether the first of these rows is too short to be the header of the others."""
+    first, *below = (cells for _, cells in rows)
+    if not below:
+        return False
+    filled = [len(cells) - cells.count("") for cells in (first, *below)]
+    if filled[0] <= median_low(filled[1:]) / 2 or filled[0] == 1 < filled[1]:
+        return True
+    # A header that merely lacks a name is followed by data, not by a gap or another header.
+    is_set_apart = rows[1][0] > rows[0][0] + 1
+    is_above_words = all(read_number(cell, ".") is None for cell in below[0])
+    return len(first) < median_low(map(len, below)) and (is_set_apart or is_above_words)
+
+
+def _columns(header: list[str], rows: Iterator[Row]) -> tuple[list[int], list[list[str]]]:
+    numbers: list[int] = []
+    columns: list[list[str]] = [[] for _ in header]
+    problems = Problems()
+    while batch := list(islice(rows, 500)):
+        batch = [(number, cells) for number, cells in batch if cells != header]  # joined files
+        for number, cells in batch:
+            numbers.append(number)
+            if len(cells) > len(header):
+                why = "has no header. Name its column, or quote text that holds the delimiter"
+                problems.add(number, str(len(cells)), cells[-1], why)
+        check_shape(cells=len(numbers) * len(header))
+        turned = zip_longest(header, *(cells for _, cells in batch), fillvalue="")
+        for column, headed in zip(columns, turned, strict=False):
+            column.extend(headed[1:])
+    problems.refuse()
+    return numbers, columns
+
+
+def _name(header: list[str], cells: list[list[str]]) -> tuple[dict[str, list[str]], frozenset[str]]:
+    """Name every column, leaving out mere copies and those with neither name nor content."""
+    columns: dict[str, list[str]] = {}
+    firsts: dict[str, str] = {}
+    repeated = set()
+    for place, (heading, column) in enumerate(zip(header, cells, strict=True), start=1):
+        if not heading and not any(column):
+            continue
+        name = " ".join(heading.split()) or f"column {place}"
+        first = firsts.setdefault(fold(name), name)
+        if first in columns:
+            if columns[first] == column:
+                continue
+            repeated.add(first)
+            name = f"{name} (column {place})"
+            repeated.add(name)
+        columns[name] = column
+    return columns, frozenset(repeated)
