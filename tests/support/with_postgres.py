@@ -1,0 +1,15 @@
+"""Run a command with DATABASE_URL naming a throw-away PostgreSQL.
+
+python -m tests.support.with_postgres pytest -m "django_db and not slow"
+"""
+
+import os
+import subprocess
+import sys
+
+from tests.support.services import Postgres
+
+if __name__ == "__main__":
+    with Postgres() as postgres:
+        environment = {**os.environ, "DATABASE_URL": postgres.new_database()}
+        sys.exit(subprocess.call(sys.argv[1:], env=environment))
