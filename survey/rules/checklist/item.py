@@ -1,0 +1,45 @@
+"""What the checklist looks at, and what it says."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from survey.rules.columns import CaseValues, Column
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+
+Part = Literal[
+    "texts", "cases", "vignette", "questions", "conditions", "pay", "wording", "quota", "screening"
+]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A line of the checklist. Only a fault keeps a study from opening."""
+
+    level: Literal["fault", "warning", "passed"]
+    part: Part  # where to change it
+    text: str
+
+
+@dataclass(frozen=True)
+class Design:
+    definition: StudyDefinition
+    columns: Sequence[Column]
+    cases: Sequence[CaseValues]  # the sample
+
+    @property
+    def instrument(self) -> Instrument:
+        return self.definition.protocol
+
+    @property
+    def outcome(self) -> Column | None:
+        return next((column for column in self.columns if column.role == "outcome"), None)
+
+    @property
+    def cases_each(self) -> int:
+        return min(self.instrument.cases_each or len(self.cases), len(self.cases))
+
+
+def braced(names: Iterable[str]) -> str:
+    return ", ".join(f"{{{name}}}" for name in names)

@@ -1,0 +1,100 @@
+"""Checks of recruitment, pay and cost."""
+
+from collections.abc import Iterator
+
+from survey.rules.checklist.item import Design, Item
+from survey.rules.money import format_money
+from survey.rules.pay import mark_decision
+
+# The least that Prolific allows and what it advises, in minor units an hour, on base pay alone.
+PROLIFIC_HOURLY = {"GBP": (600, 900), "USD": (800, 1_200)}
+
+
+def check_codes(design: Design) -> Iterator[Item]:
+    instrument, codes = design.instrument, design.instrument.codes
+    if instrument.recruiter != "prolific":
+        if instrument.pay.is_paid:
+            text = "The study offers pay, but an anonymous link records no id to pay it to."
+            yield Item("warning", "pay", text)
+        return
+    others = (codes.no_consent, codes.screened_out, codes.failed_attention)
+    if not codes.completed:
+        yield Item("fault", "pay", "There is no completion code for those who finish.")
+    elif codes.completed in (codes.no_consent, codes.screened_out):
+        text = "People who decline or are screened out would get the same code as finishers."
+        yield Item("fault", "pay", text)
+    else:
+        kinds = "codes are" if any(others) else "code is"
+        yield Item("passed", "pay", f"The completion {kinds} set.")
+    if instrument.screening_questions and not codes.screened_out:
+        yield Item("warning", "pay", "There is no completion code for those who are screened out.")
+
+
+def check_hourly_rate(design: Design) -> Iterator[Item]:
+    pay, minutes = design.instrument.pay, design.instrument.expected_minutes
+    if design.instrument.recruiter != "prolific":
+        return
+    if pay.currency not in PROLIFIC_HOURLY:
+        yield Item("fault", "pay", "Prolific pays in pounds or US dollars.")
+        return
+    if not minutes:
+        yield Item(
+            "fault", "pay", "Give the expected time, so that the hourly rate can be checked."
+        )
+        return
+
+    def money(minor: int) -> str:
+        return format_money(minor, pay.currency)
+
+    floor, advised = PROLIFIC_HOURLY[pay.currency]
+    rate = pay.base_minor * 60 // minutes
+    pays = f"The base pay comes to {money(rate)} an hour"
+    if rate < floor:
+        enough = money(-(-floor * minutes // 60))
+        text = f"{pays}, under Prolific’s floor of {money(floor)}. Pay at least {enough}."
+        yield Item("fault", "pay", text)
+    elif rate < advised:
+        text = f"{pays}. Prolific allows {money(floor)} or more, and advises {money(advised)}."
+        yield Item("warning", "pay", text)
+    else:
+        yield Item("passed", "pay", f"{pays}, which meets the {money(advised)} Prolific advises.")
+
+
+def check_bonus(design: Design) -> Iterator[Item]:
+    pay, outcome = design.instrument.pay, design.outcome
+    decision = design.instrument.with_role("decision")
+    if not pay.bonus_per_right:
+        if pay.penalty_per_wrong:
+            yield Item("warning", "pay", "The penalty does nothing, since there is no bonus.")
+    elif not outcome:
+        text = "There is a bonus for right decisions, but the case set has no outcome column."
+        yield Item("fault", "pay", text)
+    elif not decision:
+        text = "There is a bonus for right decisions, but no question is marked as the decision."
+        yield Item("fault", "questions", text)
+    else:
+        answer = decision.options[0].key
+        marks = [mark_decision(decision, answer, case.get(outcome.name)) for case in design.cases]
+        unmarked = marks.count(None)
+        advice = f"In “{decision.text}”, say for which “{outcome.title}” each option is right."
+        if unmarked == len(marks):
+            yield Item("fault", "questions", f"No case has a right answer for the bonus. {advice}")
+        elif unmarked:
+            text = f"There is no right answer, and so no bonus, for {unmarked:,} of the cases."
+            yield Item("warning", "questions", f"{text} {advice}")
+        else:
+            yield Item("passed", "questions", "Every case has a right answer for the bonus.")
+
+
+def check_cost(design: Design) -> Iterator[Item]:
+    pay, quota = design.instrument.pay, design.definition.quota
+    if not pay.is_paid:
+        return
+    most = pay.base_minor + pay.bonus([True] * design.cases_each)
+    each = f"A participant can earn up to {format_money(most, pay.currency)}"
+    if quota:
+        total = format_money(most * quota, pay.currency)
+        text = f"{each}, so {quota:,} can cost up to {total}, before the recruiter’s fees."
+        yield Item("passed", "quota", text)
+    else:
+        yield Item("warning", "quota", f"{each}, and with no quota the cost has no limit.")

@@ -1,0 +1,68 @@
+"""Checks that the study can collect what it sets out to."""
+
+from collections.abc import Iterator
+
+from survey.rules.checklist.item import Design, Item
+from survey.rules.instrument import MAX_CASES_EACH
+from survey.rules.vignette import placeholders
+
+
+def check_questions(design: Design) -> Iterator[Item]:
+    instrument = design.instrument
+    if not instrument.questions:
+        yield Item("fault", "questions", "There is no question about the cases.")
+    elif not instrument.with_role("rating"):
+        text = "No scale is marked as the rating, so no similarity metric can be learned."
+        yield Item("warning", "questions", text)
+    for question in (*instrument.questions, *instrument.background_questions):
+        if placeholders(question.text):
+            text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
+            yield Item("warning", "questions", text)
+    for question in instrument.screening_questions:
+        ending = [option.screens_out for option in question.options]
+        if all(ending):
+            yield Item("fault", "questions", f"Every answer to “{question.text}” ends the study.")
+        elif not any(ending):
+            yield Item("warning", "questions", f"“{question.text}” screens nobody out.")
+
+
+def check_sample(design: Design) -> Iterator[Item]:
+    sample, size, each = design.instrument.sample, len(design.cases), design.cases_each
+    quota = design.definition.quota
+    if each > MAX_CASES_EACH:
+        yield Item(
+            "fault",
+            "cases",
+            f"Each participant would judge {each:,} cases, and {MAX_CASES_EACH:,} is the most. "
+            "Take a sample, or give each a subset.",
+        )
+    if sample.method == "random" and (sample.size or 0) > size:
+        text = f"The sample asks for {sample.size:,} cases, but the case set has only {size:,}."
+        yield Item("warning", "cases", text)
+    arms = len(design.instrument.conditions) or 1
+    if quota and quota // arms * each < size:
+        where = " in every condition" if arms > 1 else ""
+        text = f"A quota of {quota:,} is too small to have all {size:,} cases judged{where}."
+        yield Item("warning", "quota", text)
+
+
+def check_conditions(design: Design) -> Iterator[Item]:
+    instrument = design.instrument
+    seen: dict[tuple[str, str], str] = {}
+    for arm in instrument.conditions:
+        shown = (instrument.vignette_for(arm.key), instrument.instructions_for(arm.key))
+        if shown in seen:
+            text = f"The conditions “{seen[shown]}” and “{arm.label}” show the same things."
+            yield Item("warning", "conditions", text)
+        seen[shown] = arm.label
+
+
+def check_screening(design: Design) -> Iterator[Item]:
+    least, expected = design.definition.screening.min_minutes, design.instrument.expected_minutes
+    if least and expected and least >= expected:
+        yield Item(
+            "warning",
+            "screening",
+            f"Anyone who finishes in under {least:g} minutes is excluded from the analysis, "
+            f"though the study is expected to take {expected}.",
+        )
