@@ -1,0 +1,92 @@
+"""A result table as a file: CSV to compute with, LaTeX to print."""
+
+import re
+
+from analysis.dashboards.layout import Heading, Table
+from analysis.dashboards.tables import Cell, show_table
+from analysis.jobs.results import Result, Row
+from analysis.kinds.registry import find_kind
+from survey.exports.writers import write_csv
+
+SIMULATED = "Includes simulated participants."
+
+_LATEX = {
+    **{character: rf"\{character}" for character in "&%$#_{}"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # At the start of a row, these would be read as an option of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+    "–": "--",
+    # pdfLaTeX stops at these unless they are set as mathematics.
+    **{
+        character: f"${command}$"
+        for character, command in {
+            **{"−": "-", "±": r"\pm", "×": r"\times", "≤": r"\leq", "≥": r"\geq"},
+            **{"≈": r"\approx", "α": r"\alpha", "β": r"\beta", "κ": r"\kappa", "λ": r"\lambda"},
+            **{"ρ": r"\rho", "σ": r"\sigma", "τ": r"\tau", "Δ": r"\Delta", "′": "'"},
+        }.items()
+    },
+}
+
+
+def table_csv(result: Result, name: str) -> bytes:
+    """Every column, unrounded. A result from simulated participants gains one that says so."""
+    rows = result.tables[name]
+    columns = _columns(rows) or [heading.key for heading in _shown(result, name).headings]
+    mark = {"includes_simulated": True} if result.job.used_simulated_answers else {}
+    cells = ([*map(row.get, columns), *mark.values()] for row in rows)
+    return b"".join(write_csv([*columns, *mark], cells))
+
+
+def table_latex(result: Result, name: str) -> bytes:
+    """A booktabs `tabular`, headed and rounded as on the dashboard."""
+    table = show_table(_shown(result, name), result.tables[name])
+    alignment = "".join("r" if cell.is_number else "l" for cell in table.header) or "l"
+    lines = [
+        rf"% Needs \usepackage{{booktabs}}. From Likewise job {result.job.public_id}.",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        _latex_row(table.header),
+        r"\midrule",
+        *map(_latex_row, table.rows),
+        r"\bottomrule",
+    ]
+    if result.job.used_simulated_answers:
+        lines.append(rf"\multicolumn{{{len(alignment)}}}{{l}}{{\footnotesize {SIMULATED}}} \\")
+    return "\n".join([*lines, r"\end{tabular}", ""]).encode()
+
+
+# By extension: the content type and the writer.
+TABLE_FORMATS = {
+    "csv": ("text/csv; charset=utf-8", table_csv),
+    "tex": ("application/x-tex; charset=utf-8", table_latex),
+}
+
+
+def escape_latex(text: str) -> str:
+    one_line = re.sub(r"[\s\x00-\x1f\x7f]+", " ", text)
+    return "".join(_LATEX.get(character, character) for character in one_line)
+
+
+def _latex_row(cells: list[Cell]) -> str:
+    return " & ".join(escape_latex(cell.text) for cell in cells) + r" \\"
+
+
+def _columns(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def _shown(result: Result, name: str) -> Table:
+    """The dashboard's layout of the table or, if it leaves this one out, a plain one."""
+    if table := find_kind(result.job.kind).dashboard(result).tables.get(name):
+        return table
+    return Table(name, [Heading(key, key, _plainly) for key in _columns(result.tables[name])])
+
+
+def _plainly(value: object) -> str:
+    return Heading("", "", ".3f" if isinstance(value, float) else "").show(value)

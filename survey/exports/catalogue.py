@@ -1,0 +1,60 @@
+"""Every table that can be exported, and who may export it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from survey.exports.cases import cases_table
+from survey.exports.codebook import codebook_of
+from survey.exports.judgments import judgments_table, wide_judgments_table
+from survey.exports.participants import participants_table, recruiter_ids_table
+from survey.exports.payments import payments_table
+from survey.exports.table import Table
+from survey.models import Participant, Role, Study
+
+
+@dataclass(frozen=True)
+class Export:
+    title: str
+    description: str
+    build: Callable[[Study, QuerySet[Participant]], Table]
+    role: Role = Role.ANALYST
+
+
+def _codebook_table(study: Study, participants: QuerySet[Participant]) -> Table:
+    others = (name for name in EXPORTS if name != "codebook")
+    return codebook_of({name: EXPORTS[name].build(study, participants) for name in others})
+
+
+EXPORTS = {
+    "judgments": Export(
+        "Judgments", "A row for each case that a participant judged.", judgments_table
+    ),
+    "judgments_wide": Export(
+        "Judgments, wide",
+        "A row for each participant, and a column for each case and question.",
+        wide_judgments_table,
+    ),
+    "participants": Export(
+        "Participants",
+        "Progress, inclusion and its reasons, background answers and demographics.",
+        participants_table,
+    ),
+    "cases": Export("Cases", "The whole case set, with outcomes and scores.", cases_table),
+    "codebook": Export(
+        "Codebook", "What every column means, and each option’s label.", _codebook_table
+    ),
+    "payments": Export(
+        "Payments",
+        "Each finisher’s base fee, bonus and adjustments, and what has been paid.",
+        payments_table,
+        Role.OWNER,
+    ),
+    "recruiter_ids": Export(
+        "Recruiter ids",
+        "The only table that identifies people. Keep it apart from what you share.",
+        recruiter_ids_table,
+        Role.OWNER,
+    ),
+}

@@ -1,0 +1,82 @@
+"""Exporting a table, for the admin, the API and the command alike."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+from survey.domain.activity import log_activity
+from survey.domain.screening import included
+from survey.exports.catalogue import EXPORTS
+from survey.exports.fields import condition_field
+from survey.exports.workbook import check_fits
+from survey.exports.writers import FORMATS
+from survey.models import Participant, Researcher, Study
+from survey.models.participant import ParticipantQuerySet
+from survey.rules.refusal import Refusal
+
+# Only the wide table of a very sparse design comes near this, and it is almost all blanks.
+MAX_CELLS = 200_000_000
+
+
+@dataclass(frozen=True)
+class Download:
+    filename: str
+    content_type: str
+    content: Iterator[bytes]
+
+    def response(self) -> StreamingHttpResponse:
+        headers = {"Content-Disposition": content_disposition_header(True, self.filename)}
+        return StreamingHttpResponse(self.content, self.content_type, headers=headers)
+
+
+def choose_participants(
+    *, study: Study, is_included: bool | None = None, condition: str = ""
+) -> ParticipantQuerySet:
+    """Everyone but previews, or those who are in or out of the analysis, or in one condition."""
+    chosen = Participant.objects.filter(study=study).counted()
+    if condition:
+        held = chosen.exclude(condition="").values_list("condition", flat=True).distinct()
+        known = sorted({*condition_field(study).options, *held})
+        if condition not in known:
+            advice = f"Choose from {', '.join(known)}." if known else "This study has none."
+            raise Refusal(f"There is no condition “{condition}”. {advice}")
+        chosen = chosen.filter(condition=condition)
+    if is_included is not None:
+        passes = included(study.policy)
+        chosen = chosen.filter(passes if is_included else ~passes)
+    return chosen
+
+
+def export_table(
+    *,
+    study: Study,
+    table: str,
+    user: Researcher,
+    format: str = "csv",
+    is_included: bool | None = None,
+    condition: str = "",
+) -> Download:
+    """Log an export and begin it. Its rows are read as its content is."""
+    if table not in EXPORTS:
+        raise Refusal(f"There is no table “{table}”. Choose from {', '.join(EXPORTS)}.")
+    if format not in FORMATS:
+        raise Refusal(f"There is no format “{format}”. Choose from {', '.join(FORMATS)}.")
+    participants = choose_participants(study=study, is_included=is_included, condition=condition)
+    built, writer = EXPORTS[table].build(study, participants), FORMATS[format]
+    if (cells := built.size * len(built.fields)) > MAX_CELLS:
+        raise Refusal(
+            f"This table would have {cells:,} cells, and the limit is {MAX_CELLS:,}. "
+            "Export the judgments in long form, or one condition at a time."
+        )
+    if format == "xlsx":
+        check_fits(rows=built.size, columns=len(built.fields))
+    content = writer.write(built.columns, built.rows)
+
+    filters = [{None: "", True: "included", False: "excluded"}[is_included], condition]
+    filters = [name for name in filters if name]
+    only = f" (only: {', '.join(filters)})" if filters else ""
+    log_activity(study=study, actor=user, text=f"Exported {table} as {writer.label}{only}.")
+    filename = f"{'-'.join([study.slug, table, *filters])}.{format}"
+    return Download(filename, writer.content_type, content)

@@ -1,0 +1,86 @@
+"""The columns that several tables share, and those that hold answers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from operator import attrgetter
+from typing import Any
+
+from survey.exports.table import Cell, Field
+from survey.models import Origin, Status, Study
+from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
+
+PARTICIPANT = Field("participant", "string", "The participant’s id in this study.")
+CASE = Field("case", "string", "The case’s id in the case file.")
+ORIGIN = Field(
+    "origin",
+    "string",
+    "Where the participant’s answers came from.",
+    {
+        Origin.LIVE.value: "Answered in a browser",
+        Origin.IMPORTED.value: "Imported from a file",
+        Origin.SIMULATED.value: "Simulated: not a person",
+    },
+)
+STATUS = Field(
+    "status",
+    "string",
+    "How far the participant got. It says nothing of quality or pay.",
+    {value: str(label) for value, label in Status.choices},
+)
+
+# Not `007`, which is a name, nor more digits than a spreadsheet keeps.
+_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
+_READERS: dict[str, Callable[[str], Cell]] = {"integer": int, "number": Decimal, "string": str}
+
+
+def condition_field(study: Study) -> Field:
+    labels = {
+        condition.key: condition.label
+        for instrument in _instruments(study)
+        for condition in instrument.conditions
+    }
+    return Field("condition", "string", "The participant’s condition, if there are any.", labels)
+
+
+def case_question_fields(study: Study) -> list[Field]:
+    return _question_fields(study, attrgetter("questions"))
+
+
+def background_question_fields(study: Study) -> list[Field]:
+    return _question_fields(study, attrgetter("background_questions"))
+
+
+def answer_cells(fields: Sequence[Field], answers: Mapping[str, Any]) -> list[Cell]:
+    return [
+        _READERS[field.type](answer) if (answer := answers.get(field.name)) else None
+        for field in fields
+    ]
+
+
+def _instruments(study: Study) -> list[Instrument]:
+    return [protocol.instrument for protocol in study.protocols.order_by("version")]
+
+
+def _question_fields(
+    study: Study, questions_of: Callable[[Instrument], Iterable[Question]]
+) -> list[Field]:
+    """A column for each question of any version of the protocol, in its latest words."""
+    versions: dict[str, list[Question]] = defaultdict(list)
+    for instrument in _instruments(study):
+        for question in questions_of(instrument):
+            versions[question.key].append(question)
+    return [_question_field(asked) for asked in versions.values()]
+
+
+def _question_field(versions: Sequence[Question]) -> Field:
+    key, text = versions[-1].key, versions[-1].text
+    options = {option.key: option.label for question in versions for option in question.options}
+    if all(question.type == "number" for question in versions):
+        return Field(key, "number", text)
+    always_chosen = all(question.options for question in versions)
+    if always_chosen and all(map(_WHOLE_NUMBER.fullmatch, options)):
+        return Field(key, "integer", text, options)
+    return Field(key, "string", text, options)

@@ -1,0 +1,67 @@
+"""The judgments, a row for each or a row for each participant."""
+
+from collections.abc import Iterator
+from itertools import chain
+
+from django.db.models import F, QuerySet
+
+from survey.exports.fields import (
+    CASE,
+    ORIGIN,
+    PARTICIPANT,
+    answer_cells,
+    case_question_fields,
+    condition_field,
+)
+from survey.exports.table import Cell, Field, Table
+from survey.models import Judgment, Participant, Study
+
+
+def judgments_table(study: Study, participants: QuerySet[Participant]) -> Table:
+    questions = case_question_fields(study)
+    judgments = Judgment.objects.filter(participant__in=participants)
+    stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
+    columns = stored.values_list(
+        *("participant__key", "participant__origin", "participant__condition"),
+        *("case__key", "showing", "position", "answers", "seconds", "submitted_at"),
+    )
+    fields = [
+        PARTICIPANT,
+        ORIGIN,
+        condition_field(study),
+        CASE,
+        Field("showing", "integer", "1 the first time they saw this case, and 2 for a repeat."),
+        Field("position", "integer", "The page’s number in the participant’s order, if known."),
+        *questions,
+        Field("seconds", "number", "The time spent on the page, if known."),
+        Field("submitted_at", "datetime", "When the page was submitted, if known."),
+    ]
+    rows = (
+        (*about, *answer_cells(questions, answers), seconds, submitted_at)
+        for *about, answers, seconds, submitted_at in columns.iterator()
+    )
+    return Table(fields, rows, judgments.count())
+
+
+def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> Table:
+    """First showings, with columns for the cases that anyone judged, in the case file's order."""
+    questions = case_question_fields(study)
+    firsts = Judgment.objects.filter(showing=1)
+    judged = firsts.filter(participant__in=participants).values("case_id")
+    cases = dict(study.case_set.cases.filter(pk__in=judged).order_by("pk").values_list("pk", "key"))
+    answer_fields = (
+        Field(f"{case}_{question.name}", question.type, f"{question.name} for case {case}.")
+        for case in cases.values()
+        for question in questions
+    )
+
+    def rows() -> Iterator[list[Cell]]:
+        unanswered = answer_cells(questions, {})
+        for pk, key, origin in list(participants.order_by("pk").values_list("pk", "key", "origin")):
+            own = dict(firsts.filter(participant_id=pk).values_list("case_id", "answers"))
+            cells = (
+                answer_cells(questions, own[case]) if case in own else unanswered for case in cases
+            )
+            yield [key, *chain.from_iterable(cells), origin]
+
+    return Table([PARTICIPANT, *answer_fields, ORIGIN], rows(), participants.count())

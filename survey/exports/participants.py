@@ -1,0 +1,72 @@
+"""The participants, and apart from them the recruiter's ids."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from django.db.models import QuerySet
+
+from survey.domain.screening import exclusions
+from survey.exports.fields import (
+    ORIGIN,
+    PARTICIPANT,
+    STATUS,
+    answer_cells,
+    background_question_fields,
+    condition_field,
+)
+from survey.exports.table import Cell, Field, Table
+from survey.models import Identity, PageAnswer, Participant, Study
+
+
+def participants_table(study: Study, participants: QuerySet[Participant]) -> Table:
+    questions, policy = background_question_fields(study), study.policy
+    all_demographics = participants.values_list("demographics", flat=True).iterator()
+    traits = sorted({trait for demographics in all_demographics for trait in demographics})
+    fields = [
+        PARTICIPANT,
+        ORIGIN,
+        condition_field(study),
+        STATUS,
+        Field("included", "boolean", "Whether analyses use this participant’s answers."),
+        Field("exclusion_reasons", "string", "Why they do not, separated by semicolons."),
+        Field("minutes", "number", "The time from consent to completion, if known."),
+        Field("checks_failed", "integer", "The number of attention checks failed."),
+        Field("started_at", "datetime", "When the participant consented, if known."),
+        Field("finished_at", "datetime", "When the participant finished, if known."),
+        *questions,
+        *(Field(trait, "string", "From the imported demographics.") for trait in traits),
+    ]
+
+    def rows() -> Iterator[list[Cell]]:
+        background = _background_answers(participants)
+        for person in participants.order_by("pk").iterator():
+            reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
+            yield [
+                *(person.key, person.origin, person.condition, person.status),
+                *(not reasons, "; ".join(reasons), person.minutes, person.checks_failed),
+                *(person.started_at, person.finished_at),
+                *answer_cells(questions, background.get(person.pk, {})),
+                *map(person.demographics.get, traits),
+            ]
+
+    return Table(fields, rows(), participants.count())
+
+
+def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> Table:
+    identities = Identity.objects.filter(participant__in=participants).order_by("participant_id")
+    fields = [
+        PARTICIPANT,
+        Field("recruiter_id", "string", "The person’s id at the recruiter: PROLIFIC_PID."),
+        Field("recruiter_study_id", "string", "The study’s id at the recruiter: STUDY_ID."),
+        Field("submission_id", "string", "The submission’s id at the recruiter: SESSION_ID."),
+    ]
+    rows = identities.values_list("participant__key", *(field.name for field in fields[1:]))
+    return Table(fields, rows.iterator(), identities.count())
+
+
+def _background_answers(participants: QuerySet[Participant]) -> dict[int, dict[str, str]]:
+    background: dict[int, dict[str, str]] = defaultdict(dict)
+    pages = PageAnswer.objects.filter(participant__in=participants).exclude(kind="check")
+    for participant_id, answers in pages.values_list("participant_id", "answers").iterator():
+        background[participant_id].update(answers)
+    return background

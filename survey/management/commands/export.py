@@ -1,0 +1,55 @@
+import os
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from survey.exports.catalogue import EXPORTS
+from survey.exports.exporting import export_table
+from survey.exports.writers import FORMATS
+from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.rules.refusal import Refusal
+
+
+class Command(LikewiseCommand):
+    help = "Write one of a study's tables to standard output or to a file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("table", help=", ".join(EXPORTS))
+        parser.add_argument(
+            "--format", choices=FORMATS, help="by default the output's extension, or else csv"
+        )
+        parser.add_argument("--output", type=Path, metavar="FILE")
+        parser.add_argument(
+            "--included",
+            action="store_const",
+            const=True,
+            help="only the participants whom analyses use",
+        )
+        parser.add_argument("--condition", default="", help="only this condition's participants")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        output = options["output"]
+        extension = output.suffix[1:].lower() if output else ""
+        format = options["format"] or (extension if extension in FORMATS else "csv")
+        if format == "xlsx" and not output and self.stdout.isatty():
+            raise Refusal("A workbook cannot be shown in a terminal. Give --output FILE.")
+        download = export_table(
+            study=find_study(options["slug"]),
+            table=options["table"],
+            user=admin_user(),
+            format=format,
+            is_included=options["included"],
+            condition=options["condition"],
+        )
+        if output:
+            with output.open("wb") as file:
+                file.writelines(download.content)
+            self.say(f"Wrote {output}.")
+            return
+        try:
+            self.stdout.buffer.writelines(download.content)
+            self.stdout.flush()
+        except BrokenPipeError:
+            # `head` has read enough. Without this, Python's last flush reports the pipe again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stdout.fileno())
