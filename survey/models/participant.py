@@ -4,6 +4,7 @@ from typing import Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from survey.models.protocol import Protocol
@@ -50,7 +51,7 @@ class Participant(Addressable):
     # What tables and pages call them: the public id, or an imported file's own id.
     key = models.TextField()
     # The secret in the resume link. Only those who answer in a browser have one.
-    token = models.CharField(max_length=64, unique=True, null=True)
+    token = models.CharField(max_length=64, unique=True, null=True)  # noqa: DJ001
     origin = models.CharField(max_length=10, choices=Origin)
     status = models.CharField(max_length=12, choices=Status, default=Status.STARTED)
     condition = models.CharField(max_length=40, blank=True)
@@ -75,6 +76,10 @@ class Participant(Addressable):
 
     def __str__(self) -> str:
         return f"{self.key} (simulated)" if self.origin == Origin.SIMULATED else self.key
+
+    @property
+    def resume_path(self) -> str:
+        return reverse("participant:page", args=[self.study.slug, self.token])
 
     @property
     def minutes(self) -> float | None:

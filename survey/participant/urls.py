@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from survey.participant import entry, views, withdrawal
+
+app_name = "participant"
+urlpatterns = [
+    path("<slug:slug>/", entry.entry, name="entry"),
+    path("<slug:slug>/<slug:token>/", views.page, name="page"),
+    path("<slug:slug>/<slug:token>/withdraw/", withdrawal.confirm, name="withdraw"),
+]

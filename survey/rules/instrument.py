@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from survey.rules.pay import PayTerms
-from survey.rules.questions import Question
+from survey.rules.questions import Option, Question
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, require_distinct
 from survey.rules.vignette import Phrasing
 from survey.rules.wording import Wording
@@ -110,6 +110,12 @@ class Instrument(Schema):
 
     def question(self, key: str) -> Question | None:
         return next((question for question in self.questions if question.key == key), None)
+
+    def attention_check(self, index: int) -> tuple[Question, Option]:
+        """The question whose options a check shows, and the option that it asks for."""
+        check = self.attention_checks[index]
+        asked = next(question for question in self.questions if question.key == check.question)
+        return asked, next(option for option in asked.options if option.key == check.answer)
 
     def with_role(self, role: str) -> Question | None:
         return next((question for question in self.questions if question.role == role), None)

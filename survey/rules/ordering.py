@@ -10,7 +10,7 @@ from survey.rules.refusal import Refusal
 
 
 class Page(TypedDict):
-    kind: Literal["screening", "before", "instructions", "case", "check", "after"]
+    kind: Literal["consent", "screening", "before", "instructions", "case", "check", "after"]
     case: NotRequired[str]
     showing: NotRequired[int]
     check: NotRequired[int]  # its index in the instrument's attention checks

@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
+from survey.rules.questions import Question
 from survey.rules.schema import Name, Schema
+from survey.rules.vignette import fill
 
 
 class Wording(Schema):
@@ -55,3 +57,15 @@ class Wording(Schema):
     withdrawn: Name = "You have withdrawn, and your answers have been erased."
 
     preview: Name = "This is a preview. Nothing you enter counts as data or is paid."
+
+    def prompt_for(self, question: Question) -> str:
+        """What to say beside a question that lacks a valid answer."""
+        if question.type != "number":
+            return self.enter_text if question.type == "text" else self.choose_answer
+        prompt = {
+            (False, False): self.enter_number,
+            (True, False): self.enter_number_from,
+            (False, True): self.enter_number_up_to,
+            (True, True): self.enter_number_between,
+        }[question.minimum is not None, question.maximum is not None]
+        return fill(prompt, {"minimum": question.minimum, "maximum": question.maximum})

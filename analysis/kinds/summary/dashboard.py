@@ -1,0 +1,236 @@
+from functools import partial
+
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.jobs.results import Result
+from analysis.kinds.summary import charts
+from analysis.kinds.summary.decisions import EVERYONE
+
+METHOD = (
+    "Only included participants count, and only the first showing of a repeated case. Shares are "
+    "worked out for each participant and then averaged, so everyone counts equally. A decision is "
+    "right when it is the option that the protocol marks as right for the case’s outcome. High "
+    "confidence is any answer above the middle of the confidence scale.",
+    "Intervals are 95%. Those for participants are Student’s or Welch’s, over participants, and "
+    "hold for these cases. Those for the majority vote and the score are Wilson’s, over cases. A "
+    "tied vote counts as half right. No interval is adjusted for making several comparisons.",
+)
+
+
+def dashboard(result: Result) -> Dashboard:
+    # Each table's section, and what a study must have for it to be worked out.
+    parts = (
+        ("comparison", _comparison, ""),
+        ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
+        ("judges", _judges, "Accuracy and error rates need a decision, and cases with outcomes."),
+        ("accuracy", _accuracy, ""),
+        ("errors_by_group", _errors, ""),
+        ("agreement", _agreement, ""),
+        ("timing", _timing, "No page times were recorded, so time per page is not shown."),
+        ("sample", _sample, ""),
+    )
+    missing = " ".join(need for table, _, need in parts if need and not result.tables[table])
+    return Dashboard(
+        finding=_finding(result),
+        sections=[section(result) for table, section, _ in parts if result.tables[table]],
+        method=METHOD,
+        cautions=[missing] if missing else [],
+    )
+
+
+def _finding(result: Result) -> str:
+    people, cases = result.facts["participants"], result.facts["cases"]
+    scope = f"{people:,} participant{'s' * (people != 1)} judged {cases:,} case{'s' * (cases != 1)}"
+    if not result.tables["judges"]:
+        return f"{scope}, giving {result.facts['judgments']:,} judgments."
+    own, majority, *scores = result.tables["judges"]
+    others = [f"{majority['accuracy']:.1%} for the majority vote"] * (people > 1)
+    others += [f"{row['accuracy']:.1%} for {row['judge']}" for row in scores if row["accuracy"]]
+    against = f", against {' and '.join(others)}" if others else ""
+    return f"{scope} and decided rightly {own['accuracy']:.1%} of the time{against}."
+
+
+def _comparison(result: Result) -> Section:
+    table, decision = result.frame("comparison"), result.facts["decision"]
+    phrases = {"rating": "mean rating", "accuracy": "right decisions"}
+    phrases["decision"] = f"decisions of “{decision and decision['yes']}”"
+    measures = {key: phrase[0].upper() + phrase[1:] for key, phrase in phrases.items()}
+    first = table["group"].iloc[0]
+    clear = table[(table["difference_low"] > 0) | (table["difference_high"] < 0)]
+    found = "; ".join(
+        f"{row.group} is {'higher' if row.difference > 0 else 'lower'} in {phrases[row.measure]}"
+        for row in clear.itertuples()
+    )
+    return Section(
+        "Groups of participants",
+        f"Beside {first}: {found}." if found else f"No group differs clearly from {first}.",
+        Chart(
+            "comparison",
+            "Each group’s means, with 95% intervals.",
+            partial(charts.comparison, table=table, measures=measures),
+            (7.5, 1.1 + 0.45 * table["group"].nunique()),
+        ),
+        Table(
+            "comparison",
+            [
+                Heading("measure", "Measure", measures.__getitem__),
+                Heading("group", "Group"),
+                Heading("participants", "Participants", ","),
+                Heading("mean", "Mean", ".3f"),
+                Heading("difference", "Difference from the first", "+.3f"),
+                Heading("difference_low", "95% from", "+.3f"),
+                Heading("difference_high", "to", "+.3f"),
+            ],
+        ),
+    )
+
+
+def _by_rating(result: Result) -> Section:
+    decision, rows = result.facts["decision"], result.tables["decision_by_rating"]
+    return Section(
+        "Decisions by rating",
+        f"Asked “{decision['text']}”, participants said “{decision['yes']}” for "
+        f"{rows[0]['mean']:.1%} of the cases they rated “{rows[0]['label']}”, and for "
+        f"{rows[-1]['mean']:.1%} of those they rated “{rows[-1]['label']}”.",
+        Chart(
+            "decision-by-rating",
+            "The share of decisions at each rating: the mean, and the range over participants.",
+            partial(
+                charts.decision_by_rating,
+                table=result.frame("decision_by_rating"),
+                yes=decision["yes"],
+            ),
+        ),
+        Table(
+            "decision_by_rating",
+            [
+                Heading("label", "Rating"),
+                Heading("mean", "Mean", ".1%"),
+                Heading("min", "Lowest", ".1%"),
+                Heading("max", "Highest", ".1%"),
+                Heading("participants", "Participants who used it", ","),
+            ],
+        ),
+    )
+
+
+def _judges(result: Result) -> Section:
+    individuals = result.frame("accuracy")["overall"].iloc[1:]
+    spread = f" (standard deviation {individuals.std():.1%})" if len(individuals) > 1 else ""
+    return Section(
+        "Accuracy",
+        f"Participants ranged from {individuals.min():.1%} to {individuals.max():.1%}{spread}.",
+        Chart(
+            "accuracy",
+            "The accuracy of participants, their majority vote and the score, with intervals.",
+            partial(charts.judges, table=result.frame("judges"), individuals=individuals),
+            (7.5, 2.3),
+        ),
+        Table(
+            "judges",
+            [
+                Heading("judge", "Judge"),
+                Heading("accuracy", "Right", ".1%"),
+                Heading("low", "95% from", ".1%"),
+                Heading("high", "to", ".1%"),
+            ],
+        ),
+    )
+
+
+def _accuracy(result: Result) -> Section:
+    mean = result.tables["accuracy"][0]
+    high, low = mean["high_confidence"], mean["low_confidence"]
+    return Section(
+        "Accuracy and confidence, by participant",
+        ""
+        if None in (high, low)
+        else f"Confident decisions were right {high:.1%} of the time, and the rest {low:.1%}.",
+        table=Table(
+            "accuracy",
+            [
+                Heading(
+                    "participant", "Participant", lambda key: "Mean" if key == EVERYONE else key
+                ),
+                Heading("origin", "Origin", str.capitalize),
+                Heading("overall", "Overall", ".3f"),
+                Heading("high_confidence", "High confidence", ".3f"),
+                Heading("low_confidence", "Low confidence", ".3f"),
+            ],
+        ),
+    )
+
+
+def _errors(result: Result) -> Section:
+    table, alarm = result.frame("errors_by_group"), result.facts["alarm"]
+    return Section(
+        "Error rates by group",
+        f"A false positive is deciding “{alarm}” when that was wrong. A false negative is failing "
+        "to when it was right.",
+        Chart(
+            "errors-by-group",
+            "False positive and false negative rates for each group of cases, with intervals.",
+            partial(charts.errors_by_group, table=table),
+            (7.5, 1.3 + 0.7 * table["group"].nunique()),
+        ),
+        Table(
+            "errors_by_group",
+            [
+                Heading("group", "Group"),
+                Heading("judge", "Judge"),
+                Heading("cases", "Cases", ","),
+                Heading("fpr", "False positives", ".1%"),
+                Heading("fnr", "False negatives", ".1%"),
+            ],
+        ),
+    )
+
+
+def _agreement(result: Result) -> Section:
+    headings = [
+        Heading("text", "Question"),
+        Heading("level", "Treated as", str.capitalize),
+        Heading("alpha", "Krippendorff’s alpha", ".3f"),
+    ]
+    return Section(
+        "Agreement",
+        "Alpha is 1 when participants always agree, and 0 when they agree only by chance. It "
+        "needs cases that two or more people judged.",
+        table=Table("agreement", headings),
+    )
+
+
+def _timing(result: Result) -> Section:
+    table, minutes = result.frame("timing"), result.facts["median_minutes"]
+    ordered = table.dropna(subset="first_page")
+    chart = Chart(
+        "timing",
+        "Seconds on a case through the study: the median and the quartiles.",
+        partial(charts.timing, table=ordered),
+        (7.5, 3.0),
+    )
+    return Section(
+        "Time per page",
+        f"The median case took {result.facts['median_seconds']:.1f} seconds"
+        + (f", and the median participant {minutes:.0f} minutes in all." if minutes else "."),
+        chart if len(ordered) > 1 else None,
+        Table(
+            "timing",
+            [
+                Heading("first_page", "From page"),
+                Heading("last_page", "to"),
+                Heading("lower_quartile", "Lower quartile (s)", ".1f"),
+                Heading("median", "Median (s)", ".1f"),
+                Heading("upper_quartile", "Upper quartile (s)", ".1f"),
+            ],
+        ),
+    )
+
+
+def _sample(result: Result) -> Section:
+    headings = [
+        Heading("measure", "Measure"),
+        Heading("statistic", "Statistic", str.capitalize),
+        Heading("judged", f"Judged cases ({result.facts['cases']:,})", ",.2f"),
+        Heading("all", f"All cases ({result.job.case_set.size:,})", ",.2f"),
+    ]
+    return Section("The sample beside the whole case set", table=Table("sample", headings))

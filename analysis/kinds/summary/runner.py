@@ -1,0 +1,87 @@
+"""The summary is one unit: every table is a few passes over the judgments."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.results import Findings
+from analysis.jobs.work import Work
+from analysis.kinds.summary import decisions, descriptives
+from analysis.kinds.summary.comparison import compare_participants
+from analysis.snapshots.answers import Answers
+from survey.rules.columns import as_text
+from survey.rules.pay import mark_decision
+
+
+def conclude(work: Work) -> Findings:
+    answers, parameters, cases = work.answers, work.parameters, work.cases
+    instrument, decision = answers.instrument, answers.instrument.with_role("decision")
+    outcome = work.job.case_set.outcome
+    outcomes = cases[outcome.name].dropna().map(as_text) if outcome else pd.Series(dtype=str)
+    judgments = _describe(answers, outcomes)
+
+    facts: dict[str, Any] = {
+        "participants": len(answers.participants),
+        "judgments": len(judgments),
+        "cases": judgments["case"].nunique(),
+        "decision": decision and {"text": decision.text, "yes": decision.affirmative.label},
+    }
+    guesses = {}
+    if decision and judgments["right"].notna().any():
+        known = outcomes[outcomes.index.isin(judgments.dropna(subset="right")["case"])]
+        truth = decisions.Truth(decision, known)
+        facts["alarm"] = truth.alarm.label
+        guesses[decisions.MAJORITY] = truth.majority_alarm(judgments)
+        if name := parameters["score"]:
+            threshold = parameters["score_threshold"]
+            threshold = cases[name].median() if threshold is None else threshold
+            scores = cases.loc[known.index, name].dropna()
+            guesses[f"{work.columns[name].title} above {threshold:g}"] = (scores > threshold) * 1.0
+        judges = truth.judges(judgments, guesses)
+        group = work.columns.get(parameters["group"])
+        errors = (
+            truth.errors(judgments, guesses, descriptives.groups(cases, group)) if group else []
+        )
+    else:
+        judges, errors = [], []
+
+    tables = {
+        "decision_by_rating": decisions.by_rating(judgments, instrument.with_role("rating")),
+        "accuracy": decisions.accuracy(judgments, answers.participants["origin"]),
+        "judges": judges,
+        "errors_by_group": errors,
+        "agreement": descriptives.agreement(answers),
+        "comparison": compare_participants(judgments, answers, parameters["compare_by"]),
+        "timing": descriptives.timing(answers.showings),
+        "sample": descriptives.sample(cases, judgments["case"].unique(), work.columns.values()),
+    }
+    facts["median_seconds"] = answers.showings["seconds"].dropna().median()
+    facts["median_minutes"] = answers.participants["seconds"].dropna().median() / 60
+    return Findings(tables=tables, facts=facts)
+
+
+def _describe(answers: Answers, outcomes: pd.Series) -> pd.DataFrame:
+    """A row per judgment: `rating`, `confident`, `decision`, `yes` and `right`, NaN if unknown."""
+    instrument, shown = answers.instrument, answers.judgments
+    described = shown[["participant", "case"]].assign(
+        rating=np.nan, confident=np.nan, decision=None, yes=np.nan, right=np.nan
+    )
+    if rating := instrument.with_role("rating"):
+        described["rating"] = shown[rating.key].map(rating.numbers).astype(float)
+    if confidence := instrument.with_role("confidence"):
+        middle = (len(confidence.options) + 1) / 2
+        is_high = {key: float(number > middle) for key, number in confidence.numbers.items()}
+        described["confident"] = shown[confidence.key].map(is_high).astype(float)
+    if decision := instrument.with_role("decision"):
+        described["decision"] = chosen = shown[decision.key]
+        is_yes = {option.key: float(option == decision.affirmative) for option in decision.options}
+        described["yes"] = chosen.map(is_yes).astype(float)
+        marks = {
+            (option.key, outcome): mark_decision(decision, option.key, outcome)
+            for option in decision.options
+            for outcome in outcomes.unique()
+        }
+        pairs = zip(chosen, shown["case"].map(outcomes), strict=True)
+        described["right"] = np.array([marks.get(pair) for pair in pairs], dtype=float)
+    return described

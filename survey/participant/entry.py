@@ -1,0 +1,42 @@
+"""The way in: consent. Only a POST enrols, so a link scanner takes no place."""
+
+import secrets
+
+from django.http import HttpRequest, HttpResponse
+
+from survey.domain.enrolment import Recruit, enrol, require_place, returning_participant
+from survey.domain.pages import texts_values
+from survey.models import Study
+from survey.participant.endings import declined
+from survey.participant.responses import not_found, participant_view, see_other, show
+from survey.rules.refusal import Refusal
+from survey.rules.vignette import render
+
+PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+
+
+@participant_view
+def entry(request: HttpRequest, slug: str) -> HttpResponse:
+    study = Study.objects.filter(slug=slug).first()
+    if study is None:
+        return not_found(request)
+    instrument, recruit = study.protocol.instrument, None
+    if instrument.recruiter == "prolific":
+        given = (
+            request.GET.get(name) or request.POST.get(name, "") for name in PROLIFIC_PARAMETERS
+        )
+        recruit = Recruit.from_link(*given)
+    try:
+        if request.method == "POST" and "_decline" not in request.POST:
+            ticket = request.POST.get("_ticket", "")
+            return see_other(enrol(study=study, recruit=recruit, ticket=ticket).resume_path)
+        if known := returning_participant(study=study, recruit=recruit):
+            return see_other(known.resume_path)
+        require_place(study=study, recruit=recruit)
+    except Refusal as refusal:
+        title = instrument.wording.unavailable_title
+        return show(request, "ending", instrument, status=403, title=title, message=refusal)
+    if request.method == "POST":
+        return declined(request, instrument)
+    text = render(instrument.consent, texts_values(study.protocol))
+    return show(request, "consent", instrument, text=text, ticket=secrets.token_hex())
