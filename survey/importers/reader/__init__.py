@@ -8,18 +8,21 @@ problems.refuse()  # raises Refusal, naming each fault's row, column and value
 """
 
 from survey.importers.reader.limits import MAX_BYTES, check_size
-from survey.importers.reader.numbers import is_missing
-from survey.importers.reader.problems import Problems, quoted, some
+from survey.importers.reader.numbers import is_missing, is_number
+from survey.importers.reader.problems import Problems, examples, quoted, some
 from survey.importers.reader.reading import read_table
-from survey.importers.reader.table import Table, fold
+from survey.importers.reader.table import Table, check_id, fold
 
 __all__ = [
     "MAX_BYTES",
     "Problems",
     "Table",
+    "check_id",
     "check_size",
+    "examples",
     "fold",
     "is_missing",
+    "is_number",
     "quoted",
     "read_table",
     "some",

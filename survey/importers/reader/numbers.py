@@ -25,6 +25,10 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def is_number(cell: str) -> bool:
+    return any(pattern.fullmatch(cell) for pattern in _PATTERNS.values())
+
+
 def read_number(cell: str, mark: str) -> float | None:
     if not _PATTERNS[mark].fullmatch(cell):
         return None

@@ -1,7 +1,7 @@
 """Collecting a file's faults, so that one refusal lists several."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import islice
 
 from survey.rules.refusal import Refusal
@@ -41,3 +41,9 @@ def some(texts: Collection[str], most: int = 8) -> str:
     """The first few of a user's texts, and how many more there are."""
     more = f" and {len(texts) - most:,} more" if len(texts) > most else ""
     return ", ".join(map(quoted, islice(texts, most))) + more
+
+
+def examples(cells: Iterable[str]) -> str:
+    """A few of a column's values, to know it by."""
+    distinct = dict.fromkeys(filter(None, islice(cells, 500)))
+    return ", ".join(quoted(cell)[1:-1] for cell in islice(distinct, 3))

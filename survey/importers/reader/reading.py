@@ -8,7 +8,7 @@ from statistics import median_low
 
 from survey.importers.reader.delimited import delimited_records
 from survey.importers.reader.limits import check_shape, check_size
-from survey.importers.reader.numbers import read_number
+from survey.importers.reader.numbers import is_number
 from survey.importers.reader.problems import Problems
 from survey.importers.reader.table import Table, fold
 from survey.importers.reader.workbook import workbook_records
@@ -80,7 +80,7 @@ def _is_title(rows: list[Row]) -> bool:
         return True
     # A header that merely lacks a name is followed by data, not by a gap or another header.
     is_set_apart = rows[1][0] > rows[0][0] + 1
-    is_above_words = all(read_number(cell, ".") is None for cell in below[0])
+    is_above_words = not any(map(is_number, below[0]))
     return len(first) < median_low(map(len, below)) and (is_set_apart or is_above_words)
 
 

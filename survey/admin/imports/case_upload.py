@@ -1,0 +1,64 @@
+"""Making a case set: upload, correct the columns, confirm."""
+
+from pathlib import PurePath
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.text import slugify
+
+from survey.admin.access import researcher, researcher_view
+from survey.admin.imports.case_forms import MAX_CORRECTABLE, CaseFileForm, ColumnsForm
+from survey.admin.imports.uploads import own_upload, refusals_on
+from survey.domain.case_imports import import_cases
+from survey.domain.pending import hold_upload
+
+
+@researcher_view
+def upload(request: HttpRequest) -> HttpResponse:
+    form = CaseFileForm(request.POST, request.FILES) if request.method == "POST" else CaseFileForm()
+    if form.is_valid():
+        file = form.cleaned_data["file"]
+        name = form.cleaned_data["name"] or slugify(PurePath(file.name).stem)[:60]
+        pending = hold_upload(
+            user=researcher(request), purpose="cases", files=[file], state={"name": name}
+        )
+        return redirect("admin:case-set-review", pending.token)
+    context = {
+        "title": "Upload cases",
+        "lead": "Next you check each column’s type and role. Nothing is stored until you confirm.",
+        "form": form,
+    }
+    return TemplateResponse(request, "survey/imports/upload.html", context)
+
+
+@researcher_view
+def review(request: HttpRequest, token: str) -> HttpResponse:
+    pending = own_upload(request, token, "cases")
+    if "discard" in request.POST:
+        pending.discard()
+        return redirect("admin:case-sets")
+    table = pending.table()
+    form = ColumnsForm(request.POST or None, table=table, name=pending.state["name"])
+    if form.is_valid():
+        with refusals_on(form):
+            case_set, _ = import_cases(
+                name=form.cleaned_data["name"],
+                table=table,
+                id_column=form.cleaned_data["id_column"],
+                columns=form.columns(),
+                user=researcher(request),
+            )
+            pending.discard()
+            messages.success(request, f"Imported {case_set.size:,} cases.")
+            return redirect("admin:case-set", case_set.public_id)
+    context = {
+        "title": "Check the columns",
+        "form": form,
+        "file": pending.names[0],
+        "size": len(table),
+        "notes": table.notes,
+        "uncorrectable": len(table.names[MAX_CORRECTABLE:]),
+    }
+    return TemplateResponse(request, "survey/imports/case_review.html", context)

@@ -1,0 +1,24 @@
+"""What the import commands share."""
+
+from argparse import ArgumentTypeError
+from pathlib import Path
+
+from survey.importers.reader import MAX_BYTES, Table, check_size, read_table
+from survey.rules.refusal import Refusal
+
+
+def read_file(path: Path) -> Table:
+    try:
+        check_size(path.stat().st_size)
+        with path.open("rb") as file:
+            return read_table(file.read(MAX_BYTES + 1))  # a pipe has no size to check first
+    except Refusal as refusal:
+        raise Refusal(*(f"{path.name}: {reason}" for reason in refusal.reasons)) from None
+
+
+def pair(argument: str) -> tuple[str, str]:
+    """An argument of the form OLD=NEW."""
+    left, equals, right = argument.rpartition("=")
+    if not (left and equals):
+        raise ArgumentTypeError(f"“{argument}” needs a name, then “=”, then a value")
+    return left.strip(), right.strip()
