@@ -1,0 +1,33 @@
+from typing import Any
+
+from analysis.kinds.kind import Call, Kind, Stages
+from analysis.kinds.moew.dashboard import dashboard
+from analysis.kinds.moew.parameters import BUDGETS, MoewForm
+from analysis.snapshots.answers import Answers
+
+
+def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
+    """A unit for each repeat or, in a slow search, for each batch of each repeat."""
+    batches = BUDGETS[parameters["budget"]][0]
+    stride = 1 if parameters["stepwise"] else batches
+    return [
+        [
+            Call("search", repeat=repeat, start=start, stop=start + stride)
+            for repeat in range(parameters["repeats"])
+        ]
+        for start in range(0, batches, stride)
+    ]
+
+
+MOEW = Kind(
+    key="moew",
+    title="Train with MOEW",
+    description=(
+        "Search for the example weights that make a model do best by an objective you choose, "
+        "such as accuracy with equal false positive rates, and test whether they helped."
+    ),
+    form=MoewForm,
+    runner="analysis.kinds.moew.runner",
+    plan=plan,
+    dashboard=dashboard,
+)

@@ -1,0 +1,209 @@
+from typing import Any
+
+from django import forms
+
+from analysis.kinds.features import FeaturesForm
+from analysis.kinds.moew.outcomes import task_of
+from analysis.kinds.moew.terms import (
+    TERMS,
+    WATCHED,
+    NumberColumnField,
+    chosen_terms,
+    uses_groups,
+)
+from survey.domain.access import case_sets_of
+from survey.domain.case_sets import find_case_set
+from survey.models import CaseSet
+
+# Batches, and candidates in each.
+BUDGETS = {"quick": (4, 5), "standard": (10, 5), "thorough": (20, 10)}
+# Above this many cases times candidates, even a linear search is handed on after every batch.
+MOST_WORK_IN_A_UNIT = 1_000_000
+TERM_FIELDS = {name: field for term in TERMS.values() for name, field in term.fields.items()}
+
+
+def _reloading() -> forms.Select:
+    return forms.Select({"data-reload": True})
+
+
+class MoewForm(FeaturesForm):
+    field_order = ["cases", "outcome", "objective", "second", "weight", "limit", "groups"]
+    field_order += [*TERM_FIELDS, "features", "model", "budget", "repeats"]
+    advanced = ("limit", "decisions", "log1p", "recipe", "hidden_units")
+
+    cases = forms.ChoiceField(label="Case set", widget=_reloading())
+    outcome = forms.ChoiceField(
+        label="Outcome to predict",
+        widget=_reloading(),
+        help_text="Cases without a value are left out.",
+        error_messages={"required": "Choose the column to predict."},
+    )
+    objective = forms.ChoiceField(
+        choices=[(key, term.title) for key, term in TERMS.items()],
+        widget=_reloading(),
+        help_text="Errors and gaps are lowered, and the rest raised.",
+    )
+    second = forms.ChoiceField(
+        choices=[(key, term.title) for key, term in TERMS.items()],
+        required=False,
+        label="Second objective",
+        widget=_reloading(),
+    )
+    weight = forms.FloatField(
+        initial=0.5,
+        min_value=0,
+        max_value=1_000_000,
+        label="Weight of the second objective",
+        help_text="The first has a weight of 1.",
+    )
+    limit = forms.FloatField(
+        required=False,
+        label="Limit on the second objective",
+        help_text="Replaces the weight: a ceiling for an error or gap, and otherwise a floor.",
+    )
+    groups = forms.ChoiceField(
+        required=False,
+        help_text="Whose false positive rates are compared. A quantity is cut into quarters.",
+    )
+    model = forms.ChoiceField(
+        initial="linear",
+        choices=[
+            ("linear", "Linear: logistic, or ridge for a quantity"),
+            ("hinge", "Linear, with hinge loss"),
+            ("network", "Sigmoid network"),
+        ],
+    )
+    budget = forms.ChoiceField(
+        initial="standard",
+        choices=[
+            (key, f"{key.capitalize()}: {batches} batches of {size} candidates")
+            for key, (batches, size) in BUDGETS.items()
+        ],
+    )
+    repeats = forms.IntegerField(
+        initial=10,
+        min_value=1,
+        max_value=100,
+        help_text="The whole comparison is repeated on this many random splits.",
+    )
+    recipe = forms.ChoiceField(
+        initial="default",
+        label="What a case’s weight depends on",
+        choices=[
+            ("default", "Its outcome, and what suits the objective"),
+            ("groups", "Its outcome and group"),
+            ("components", "Its outcome and three principal components"),
+            ("paper", "An autoencoder: the paper’s recipe, and slow"),
+        ],
+    )
+    hidden_units = forms.IntegerField(
+        initial=10, min_value=1, max_value=200, label="Hidden units", help_text="For a network."
+    )
+    stepwise = forms.BooleanField(
+        required=False, initial=False, widget=forms.HiddenInput, label="One batch in each step"
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name in ("condition", "leave_out_simulated"):
+            self.fields[name].widget = forms.HiddenInput()
+        self.offer("cases", [(name, name) for name in self._names()], self.study.case_set.name)
+        self._offer_columns()
+        self._offer_objectives()
+
+    def case_set(self) -> CaseSet:
+        name = self._chosen("cases")
+        if name == self.study.case_set.name or name not in self._names():
+            return self.study.case_set
+        return find_case_set(name=name, user=self.user)
+
+    def participants_needed(self) -> int:
+        return 0
+
+    def clean(self) -> dict[str, Any]:
+        chosen = self.cleaned_data
+        if self.errors:
+            return chosen
+        if chosen["outcome"] in chosen["features"]:
+            self.add_error("features", "The outcome cannot also be a feature.")
+        if chosen["second"] == chosen["objective"]:
+            self.add_error("second", "Choose one that differs from the first, or none.")
+        if uses_groups(chosen) and not chosen["groups"]:
+            self.add_error("groups", "These settings compare groups, so choose their column.")
+        if self._task == "regression" and chosen["model"] == "hinge":
+            self.add_error("model", "Hinge loss is for classes, and this outcome is a quantity.")
+        if self.errors:
+            return chosen
+
+        batches, size = BUDGETS[chosen["budget"]]
+        is_large = self.case_set().size * batches * size > MOST_WORK_IN_A_UNIT
+        chosen["stepwise"] |= (
+            is_large or chosen["model"] == "network" or chosen["recipe"] == "paper"
+        )
+        # Settings that have no effect are not kept, so a result never lists them.
+        shares = any("decisions" not in TERMS[key].fields for key in chosen_terms(chosen))
+        unused = {
+            "hidden_units": chosen["model"] != "network",
+            "weight": chosen.get("limit") is not None,
+            "coverage": chosen.get("decisions", "threshold") == "threshold" and not shares,
+        }
+        return {name: value for name, value in chosen.items() if not unused.get(name)}
+
+    def _names(self) -> list[str]:
+        visible = case_sets_of(self.user).values_list("name", flat=True)
+        return list(dict.fromkeys([self.study.case_set.name, *visible]))
+
+    def _chosen(self, name: str) -> Any:
+        """A field's value before validation, since other fields' choices depend on it."""
+        return self.data.get(name) if self.is_bound else self._initial(name)
+
+    def _initial(self, name: str) -> Any:
+        return self.get_initial_for_field(self.fields[name], name)
+
+    def _keep_if_offered(self, name: str, choices: list[tuple[str, str]], default: str) -> None:
+        """Offer choices, forgetting a preset left over from another case set or outcome."""
+        self.offer(name, choices, default)
+        if self.initial.get(name) not in dict(choices):
+            self.initial.pop(name, None)
+
+    def _offer_columns(self) -> None:
+        case_set = self.case_set()
+        columns = {column.name: column for column in case_set.columns if column.type != "text"}
+        titles = [(name, column.title) for name, column in columns.items()]
+        marked = case_set.outcome
+        self._keep_if_offered("outcome", [("", "Choose…"), *titles], marked.name if marked else "")
+        outcome = columns.get(self._chosen("outcome"))
+        self._task = task_of(case_set, outcome) if outcome else "binary"
+
+        others = [column for column in columns.values() if column is not outcome]
+        features = self.fields["features"]
+        if outcome:
+            features.initial = [name for name in features.initial if name != outcome.name]
+        protected = sorted((c for c in others if c.protected), key=lambda c: not c.levels)
+        choices = [("", "None"), *((column.name, column.title) for column in others)]
+        self.offer("groups", choices, protected[0].name if protected else "")
+        numbers = [(column.name, column.title) for column in others if column.type == "number"]
+        for name in TERM_FIELDS:
+            if isinstance(self.fields[name], NumberColumnField):
+                self.offer(name, [("", "Choose…"), *numbers])
+
+    def _offer_objectives(self) -> None:
+        suitable = [(key, term.title) for key, term in TERMS.items() if self._task in term.tasks]
+        self._keep_if_offered("objective", suitable, WATCHED[self._task][0])
+        is_fair = self._task == "binary" and self._chosen("objective") == "accuracy"
+        second = "fpr_gap" if is_fair and self._initial("groups") else ""
+        self._keep_if_offered("second", [("", "None"), *suitable], second)
+
+        terms = chosen_terms({name: self._chosen(name) for name in ("objective", "second")})
+        wanted = {name for key in terms for name in TERMS[key].fields}
+        if self._task == "multiclass":
+            wanted -= {"decisions", "coverage"}
+        if len(terms) == 2:
+            wanted |= {"weight"} if self._task == "regression" else {"weight", "limit"}
+        if "decisions" in wanted and all("decisions" in TERMS[key].fields for key in terms):
+            self.advanced = (*self.advanced, "coverage")  # type: ignore[assignment]
+        for name in {*TERM_FIELDS, "weight", "limit"} - wanted:
+            del self.fields[name]
+
+
+MoewForm.base_fields.update(TERM_FIELDS)

@@ -1,0 +1,142 @@
+"""One repeat's data: the cases encoded, labelled, grouped and divided."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.work import Work
+from analysis.kinds.encoding import encode_cases
+from analysis.kinds.moew.terms import TERMS, NumberColumnField, Task, chosen_terms
+from analysis.metric_learning.features import Feature, read_levels
+from moew import Split, random_splits
+from survey.rules.columns import Column
+from survey.rules.refusal import Refusal
+
+FEWEST_CASES = 40
+MOST_CLASSES = 30
+FEWEST_IN_A_CLASS = 4
+MOST_GROUPS = 6
+FEWEST_IN_A_GROUP = 20
+OTHER = "(other)"
+# Of two classes the positive one sorts last, unless it is one of these.
+POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """
+    Attributes
+    ----------
+    cases
+        Those with an outcome. Each split's side column `row` holds positions in it.
+    classes
+        The outcome's values, which each split's `y` indexes. Empty for a quantity.
+    compared
+        The groups whose rates are compared. All other cases are in the group `OTHER`.
+    """
+
+    work: Work
+    cases: pd.DataFrame
+    features: tuple[Feature, ...]
+    classes: list[str]
+    compared: list[str]
+    train: Split
+    validation: Split
+    test: Split
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.work.parameters
+
+    @property
+    def task(self) -> Task:
+        if not self.classes:
+            return "regression"
+        return "binary" if len(self.classes) == 2 else "multiclass"
+
+
+def prepare(work: Work, repeat: int) -> Problem:
+    parameters, outcome = work.parameters, work.columns[work.parameters["outcome"]]
+    cases = work.cases[read_levels(work.cases, outcome.name) != ""]
+    if len(cases) < FEWEST_CASES:
+        raise Refusal(
+            f"Training needs at least {FEWEST_CASES} cases with a value for “{outcome.title}”, "
+            f"and there are {len(cases)}."
+        )
+    y, classes = _targets(cases, outcome)
+    side, compared = {"row": np.arange(len(cases))}, []
+    if parameters["groups"]:
+        side["groups"], compared = _groups(cases, work.columns[parameters["groups"]])
+    for key in chosen_terms(parameters):
+        for name, field in TERMS[key].fields.items():
+            if isinstance(field, NumberColumnField):
+                side[name] = _complete(cases, work.columns[parameters[name]])
+
+    seed, blank = work.seed("split", repeat), np.empty((len(cases), 0))
+    parts = next(random_splits(blank, y, side=side, stratify=bool(classes), random_state=seed))
+    encoder, X = encode_cases(work, cases, train=parts[0].side["row"])
+    splits = (Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts)
+    return Problem(work, cases, encoder.features_, classes, compared, *splits)
+
+
+def quarters(values: np.ndarray) -> np.ndarray:
+    """Each number's band, named by its ends. Tied values may leave fewer than four."""
+    bands = pd.qcut(values, 4, duplicates="drop", labels=False)
+    ends = pd.Series(values).groupby(bands).agg(["min", "max"])
+    names = {band: f"{low:.4g} to {high:.4g}" for band, low, high in ends.itertuples()}
+    return pd.Series(bands).map(names).fillna("").to_numpy(str)
+
+
+def _targets(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
+    labels = pd.Series(read_levels(cases, outcome.name))
+    sizes = labels.value_counts()
+    if len(sizes) == 1:
+        raise Refusal(
+            f"“{outcome.title}” is the same for every case, so there is nothing to learn."
+        )
+    if outcome.type == "number" and len(sizes) > 2:
+        return cases[outcome.name].to_numpy(), []
+    if len(sizes) > MOST_CLASSES:
+        raise Refusal(
+            f"“{outcome.title}” has {len(sizes):,} values, and the limit is {MOST_CLASSES}."
+        )
+    if sizes.min() < FEWEST_IN_A_CLASS:
+        raise Refusal(
+            f"“{outcome.title}” is “{sizes.idxmin()}” for only {sizes.min()} of the cases. Each "
+            f"value needs {FEWEST_IN_A_CLASS}, to be trained, validated and tested on."
+        )
+    order = float if outcome.type == "number" else _positive_last
+    classes = sorted(sizes.index, key=order)
+    return labels.map(classes.index).to_numpy(int), classes
+
+
+def _positive_last(label: str) -> tuple[bool, str, str]:
+    return label.casefold() in POSITIVE_WORDS, label.casefold(), label
+
+
+def _groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]:
+    names = read_levels(cases, column.name).astype(str)
+    if column.type == "number" and len(set(names)) > MOST_GROUPS:
+        names = quarters(cases[column.name].to_numpy())
+    sizes = pd.Series(names[names != ""]).value_counts()
+    large = sizes.index[sizes >= FEWEST_IN_A_GROUP]
+    # Declared levels come first, unless one alone is declared, which would compare nothing.
+    declared = [level for level in column.levels if level in large]
+    compared = (declared if len(declared) > 1 else list(large))[:MOST_GROUPS]
+    if len(compared) < 2:
+        raise Refusal(
+            f"Comparing groups needs two with {FEWEST_IN_A_GROUP} cases or more, and "
+            f"“{column.title}” has {len(compared)}. Choose another column, or none."
+        )
+    return np.where(np.isin(names, compared), names, OTHER), compared
+
+
+def _complete(cases: pd.DataFrame, column: Column) -> np.ndarray:
+    if len(blank := cases.index[cases[column.name].isna()]):
+        raise Refusal(
+            f"The objective needs “{column.title}” for every case, and {len(blank):,} lack it, "
+            f"such as case {blank[0]}."
+        )
+    return cases[column.name].to_numpy()

@@ -1,0 +1,61 @@
+"""The tables of a `moew` result, from what its repeats found."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.results import Row
+from moew import Comparison, Interval
+from moew.comparison import WEIGHTINGS
+
+
+def measures(comparison: Comparison, keys: list[str]) -> list[Row]:
+    return [
+        {"measure": key, "weighting": weighting}
+        | _columns("test", comparison.score(weighting, key))
+        | _columns("change", comparison.gain(weighting, measure=key))
+        for key in keys
+        for weighting in WEIGHTINGS
+    ]
+
+
+def best_so_far(histories: list[list[Row]]) -> list[Row]:
+    """After each batch, the best validation score yet and the batch's median, over repeats."""
+    frames = [pd.DataFrame(history).astype({"score": float}) for history in histories]
+    best = pd.concat([frame.groupby("batch")["score"].max() for frame in frames], axis=1)
+    best = best.cummax().ffill()
+    medians = pd.concat(frames).groupby("batch")["score"].median()
+    size = len(histories[0]) // len(best)
+    return [
+        {"batch": batch + 1, "candidates": (batch + 1) * size, "median": medians[batch]}
+        | _columns("best", Interval.of(scores))
+        for batch, scores in enumerate(best.to_numpy())
+    ]
+
+
+def candidates(history: list[Row]) -> list[Row]:
+    """One search's candidates, with their places on the plane along which they spread most."""
+    alphas = np.array([row["alpha"] for row in history])
+    axes = np.linalg.svd(alphas, full_matrices=False)[2][:2]
+    places = alphas @ axes.T
+    places *= np.where(places.sum(axis=0) < 0, -1, 1)
+    places = np.pad(places, [(0, 0), (0, 2 - places.shape[1])])
+    return [
+        {"batch": row["batch"] + 1, "score": row["score"], "x": x, "y": y}
+        | {f"alpha_{index + 1}": value for index, value in enumerate(row["alpha"])}
+        for row, (x, y) in zip(history, places, strict=True)
+    ]
+
+
+def mean_weights(repeats: list[list[Row]]) -> list[Row]:
+    cells = pd.DataFrame([row for rows in repeats for row in rows])
+    return [
+        {"outcome": outcome, "group": group, "cases": rows["cases"].mean()}
+        | _columns("weight", Interval.of(rows["weight"]))
+        for (_, outcome, group), rows in cells.groupby(["order", "outcome", "group"])
+    ]
+
+
+def _columns(name: str, interval: Interval) -> dict[str, Any]:
+    return {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}

@@ -1,0 +1,70 @@
+"""Charts of the example weights."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
+from matplotlib.figure import Figure
+
+from analysis.dashboards import palette
+from analysis.jobs.results import Result
+
+MOST_CELLS = 30
+MOST_PANELS = 4
+LOST, GAINED = palette.RED, palette.BLUE
+COLOUR_SCALE = LinearSegmentedColormap.from_list("weights", [LOST, palette.PALE, GAINED])
+
+
+def cells(result: Result, figure: Figure) -> None:
+    rows, axes = result.frame("weights"), figure.subplots()
+    rows = rows.loc[sorted((rows["weight"] - 1).abs().nlargest(MOST_CELLS).index)]
+    places, colours = np.arange(len(rows)), np.where(rows["weight"] < 1, LOST, GAINED)
+    axes.barh(places, rows["weight"] - 1, left=1, height=0.6, color=colours, alpha=0.75)
+    axes.hlines(places, rows["weight_low"], rows["weight_high"], color=palette.INK)
+    axes.axvline(1, color=palette.INK, linewidth=0.8)
+    names = [_short(outcome) for outcome in rows["outcome"]]
+    axes.set_ylabel(_short(result.facts["outcome"]))
+    if result.facts["compared"]:
+        names = [
+            f"{name}, {_short(group)}" for name, group in zip(names, rows["group"], strict=True)
+        ]
+        axes.set_ylabel("Outcome, group")
+    axes.set_yticks(places, names)
+    axes.invert_yaxis()
+    axes.use_sticky_edges = False
+    axes.set_xlabel("Mean weight, with 95% interval")
+
+
+def weight_map(result: Result, figure: Figure) -> None:
+    facts, rng = result.facts["weight_map"], np.random.default_rng(0)
+    weights, outcomes = np.array(facts["weights"]), np.array(facts["outcomes"])
+    # With one feature there is no second axis to choose, so the weight itself is shown.
+    itself = {"label": "Weight", "is_flag": False, "values": weights}
+    across, up = [*facts["axes"], itself][:2]
+    x, y = (_shaken(np.array(axis["values"]), rng) for axis in (across, up))
+    shown = facts["panels"][:MOST_PANELS]
+    panels = figure.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
+    clipped = np.clip(weights, 0.25, 4)
+    for axes, outcome in zip(panels, shown, strict=True):
+        rows = outcomes == outcome
+        look = {"cmap": COLOUR_SCALE, "norm": LogNorm(0.25, 4), "lw": 0.2, "ec": palette.GREY}
+        dots = axes.scatter(x[rows], y[rows], c=clipped[rows], s=14 * clipped[rows], **look)
+        title = f"{_short(result.facts['outcome'])}: {_short(outcome)}"
+        axes.set_title(textwrap.fill(title, 64 // len(shown)))
+        for axis, described in ((axes.xaxis, across), (axes.yaxis, up)):
+            if described["is_flag"]:
+                axis.set_ticks([0, 1], ["No", "Yes"])
+    figure.supxlabel(_short(across["label"], 60), fontsize=10)
+    panels[0].set_ylabel(_short(up["label"], 45))
+    bar = figure.colorbar(dots, ax=panels, label="Weight")
+    bar.set_ticks([0.25, 0.5, 1, 2, 4], labels=["¼ or less", "½", "1", "2", "4 or more"])
+    bar.minorticks_off()
+
+
+def _shaken(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    steps = np.diff(np.unique(values))
+    return values + rng.uniform(-0.3, 0.3, len(values)) * (np.median(steps) if len(steps) else 1)
+
+
+def _short(text: str, most: int = 30) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
