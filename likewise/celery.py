@@ -2,29 +2,46 @@
 
 import os
 
-from celery import Celery
+import django
+from celery import Celery, signals
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "likewise.settings")
 
-app = Celery("likewise")
+# Celery's Django fix-up would import from the current folder, where an analysis.py may lie.
+app = Celery("likewise", fixups=[])
 app.conf.update(
-    broker_url=settings.REDIS_URL or "memory://",
     broker_connection_max_retries=None,
-    broker_transport_options={} if settings.REDIS_URL else {"polling_interval": 0.05},
     task_ignore_result=True,
     task_soft_time_limit=settings.UNIT_TIME_LIMIT_SECONDS,
     task_time_limit=settings.UNIT_TIME_LIMIT_SECONDS + settings.UNIT_LEASE_SECONDS,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
     # A forked child can hang once its parent has used torch.
     worker_pool_start_method="spawn",
-    # The in-process broker settles acknowledgements only every two seconds, so a prefetch limit
-    # would idle the pool. The dispatcher bounds what is in flight anyway.
-    worker_prefetch_multiplier=1 if settings.REDIS_URL else 0,
+    worker_proc_alive_timeout=120,  # a spawned child imports everything afresh
 )
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        broker_transport_options={"socket_connect_timeout": 10, "socket_timeout": 10},
+        worker_prefetch_multiplier=1,
+    )
+else:
+    app.conf.update(
+        broker_url="memory://localhost/",
+        broker_transport_options={"polling_interval": 0.05},
+        # This broker settles acknowledgements only every two seconds, so a prefetch limit would
+        # idle the pool. The dispatcher bounds what is in flight anyway.
+        worker_prefetch_multiplier=0,
+    )
+
+
+@signals.setup_logging.connect
+def _set_up_django(**_: object) -> None:
+    """Called as the worker and each child start. Answering it keeps Django's log format."""
+    django.setup()
 
 
 @app.task(name="likewise.run_unit")

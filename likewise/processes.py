@@ -4,13 +4,18 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
 
 Process = subprocess.Popen[bytes]
 
 GRACE_SECONDS = 4
-WEB_THREADS = 4
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+WEB_THREADS = 8
+MAX_CONNECTIONS = 4096  # a browser holds one open between pages
 
 
 def default_workers() -> int:
@@ -26,29 +31,41 @@ def interrupt_on_termination() -> None:
 
 
 def web_server(*, host: str, port: int) -> AbstractContextManager[Process]:
-    options = ["--interface", "wsgi", "--host", host, "--port", str(port), "--log-level", "error"]
-    threads = ["--blocking-threads", str(WEB_THREADS), "--respawn-failed-workers"]
-    return _child(["granian", *options, *threads, "likewise.wsgi:application"])
+    options = {
+        "interface": "wsgi",
+        "host": host,
+        "port": port,
+        "log-level": "error",
+        "workers": settings.WEB_PROCESSES,
+        "blocking-threads": WEB_THREADS,
+        "blocking-threads-idle-timeout": 600,  # each thread keeps a database connection
+        "backpressure": MAX_CONNECTIONS,
+        # With this and a full path it ignores the current folder, where an analysis.py may lie.
+        "working-dir": settings.PACKAGE.parent,
+    }
+    flags = [f"--{name}={value}" for name, value in options.items()]
+    application = f"{settings.PACKAGE / 'wsgi.py'}:application"
+    return _child(["granian", *flags, "--respawn-failed-workers", application], sys.__stderr__)
 
 
 def worker(*, processes: int, only_jobs: Sequence[int] = ()) -> AbstractContextManager[Process]:
     jobs = [f"--job={job}" for job in only_jobs]
-    environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "C_FORCE_ROOT": "1"}
+    environment = {"C_FORCE_ROOT": "1"}
     if only_jobs:
         environment["REDIS_URL"] = ""  # so that it takes no other job's messages
-    return _child(["likewise", "worker", f"--processes={processes}", *jobs], environment)
+    return _child(["likewise", "worker", f"--processes={processes}", *jobs], **environment)
 
 
 @contextmanager
 def _child(
-    module_and_arguments: Sequence[str], environment: Mapping[str, str] | None = None
+    module_and_arguments: Sequence[str], output: Any = subprocess.DEVNULL, **environment: str
 ) -> Iterator[Process]:
     # A process group of its own lets it be stopped with all its children, and only by us.
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", *module_and_arguments],
-        env={**os.environ, **(environment or {})},
+        [sys.executable, "-P", "-m", "likewise.tether", str(os.getpid()), *module_and_arguments],
+        env={**os.environ, **ONE_THREAD, **environment},
         stdin=subprocess.DEVNULL,
-        stdout=sys.__stderr__,
+        stdout=output,
         start_new_session=True,
     )
     try:
@@ -58,6 +75,6 @@ def _child(
         with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
             process.wait(GRACE_SECONDS)
         if sys.platform != "win32":
-            with suppress(ProcessLookupError):
+            with suppress(ProcessLookupError, PermissionError):  # macOS raises the second
                 os.killpg(process.pid, signal.SIGKILL)
         process.wait()

@@ -1,5 +1,8 @@
 """All settings, read from the environment. The defaults suit one researcher on one machine."""
 
+import json
+import re
+import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -19,6 +22,8 @@ LIKEWISE_HOME = Path(env.str("LIKEWISE_HOME", "") or platformdirs.user_data_dir(
 LIKEWISE_HOME = LIKEWISE_HOME.expanduser().resolve()
 LIKEWISE_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 LIKEWISE_URL = env.str("LIKEWISE_URL", "").rstrip("/")
+if LIKEWISE_URL and not re.fullmatch(r"https?://[^/\s]+", LIKEWISE_URL):
+    sys.exit("LIKEWISE_URL must be an address with no path, such as https://study.example.org")
 
 DEBUG = env.bool("LIKEWISE_DEBUG", False)
 SECRET_KEY = env.str("LIKEWISE_SECRET_KEY", "") or stored_secret(LIKEWISE_HOME / "secret")
@@ -48,6 +53,7 @@ INSTALLED_APPS = [
     "drf_spectacular_sidecar",
 ]
 MIDDLEWARE = [
+    "likewise.middleware.client_address",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -57,6 +63,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "likewise.middleware.body_limit",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "likewise.urls"
@@ -81,25 +88,54 @@ TIME_ZONE = "UTC"
 # Storage
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+LOCK_WAIT_SECONDS = 20
 if DATABASE_URL := env.str("DATABASE_URL", ""):
     DATABASE = env.db_url_config(DATABASE_URL)
 else:
     DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": LIKEWISE_HOME / "likewise.sqlite3"}
 if DATABASE["ENGINE"].endswith("sqlite3"):
-    # Without IMMEDIATE, a transaction that reads before it writes fails at once when another writes.
+    # Without IMMEDIATE, a transaction that reads and then writes fails at once if another writes.
     DATABASE["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
+        "timeout": LOCK_WAIT_SECONDS,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+    }
+else:
+    # PostgreSQL would otherwise wait for ever, and a participant with it.
+    DATABASE["OPTIONS"] = {
+        "connect_timeout": 10,
+        "options": f"-c lock_timeout={LOCK_WAIT_SECONDS}s",
+        **DATABASE.get("OPTIONS", {}),
     }
 DATABASES = {"default": {**DATABASE, "CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}}
 
 MEDIA_ROOT = LIKEWISE_HOME / "files"
+STORAGES = {
+    "default": json.loads(env.str("LIKEWISE_STORAGE", "") or "{}")
+    or {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 
 # Security
+
+# The server itself speaks plain HTTP, so an https address means that a proxy is in front of it.
+HTTPS = LIKEWISE_URL.startswith("https://")
+TRUSTED_PROXIES = int(env.str("LIKEWISE_PROXIES", "") or HTTPS)
+if HTTPS:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_SSL_HOST = urlsplit(LIKEWISE_URL).netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 60 * 60
+# HSTS for subdomains, and preloading, would bind sites that are not ours.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+DATA_UPLOAD_MAX_MEMORY_SIZE = 5_000_000
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 20_000  # a form may have several for each column of a file
+DATA_UPLOAD_MAX_NUMBER_FILES = 10
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
@@ -115,6 +151,8 @@ LOGIN_REDIRECT_URL = "admin:index"
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = 0.25  # hours
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_ADMIN = False
 AXES_VERBOSE = False
@@ -149,8 +187,9 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
-# Jobs
+# Processes and jobs
 
+WEB_PROCESSES = env.int("LIKEWISE_WEB_PROCESSES", 1)
 REDIS_URL = env.str("REDIS_URL", "")
 UNIT_LEASE_SECONDS = env.float("LIKEWISE_LEASE_SECONDS", 20)
 UNIT_TIME_LIMIT_SECONDS = env.int("LIKEWISE_UNIT_SECONDS", 900)
@@ -161,7 +200,12 @@ AFTER_ERASURE = ["analysis.snapshots.withdrawal.withdraw_snapshots"]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "likewise.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        },
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"level": "ERROR"}},

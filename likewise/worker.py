@@ -6,9 +6,11 @@ import socket
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import connection
 
@@ -25,6 +27,8 @@ FAULT_PAUSE = 2.0
 
 def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
     """Work until a signal says to stop."""
+    # Its advice is about pickled messages, and names an option that this command lacks.
+    warnings.simplefilter("ignore", SecurityWarning)
     dispatcher = Dispatcher(
         name=f"{socket.gethostname()}:{os.getpid()}",
         capacity=processes + 1,

@@ -53,7 +53,7 @@ def _compute(unit: Unit) -> None:
     if unit.function == CONCLUDE:
         _commit_findings(unit, output)
         return
-    place = write_file(f"units/{unit.job.public_id}-{unit.pk}.npz", pack(output))
+    place = write_file(f"units/{unit.job.public_id}-{unit.pk}-{unit.attempt}.npz", pack(output))
     if not still_held(unit).update(state=Unit.State.DONE, output=place):
         default_storage.delete(place)
 

@@ -19,8 +19,8 @@ def note_stopped(name: str) -> None:
     Worker.objects.filter(name=name).delete()
 
 
-def any_worker_alive() -> bool:
-    return _alive().exists()
+def any_worker_alive(prefix: str = "") -> bool:
+    return _alive().filter(name__startswith=prefix).exists()
 
 
 def _alive() -> QuerySet[Worker]:

@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from likewise.processes import default_workers
 from likewise.serving import serve
 from survey.management.base import LikewiseCommand
@@ -23,7 +25,8 @@ class Command(LikewiseCommand):
     ) -> None:
         if workers < 1:
             raise Refusal("--workers must be 1 or more. To run no jobs, use --only web.")
-        ready = "Waiting for jobs" if only == "worker" else f"Serving http://{host}:{port}/admin/"
+        address = settings.LIKEWISE_URL or f"http://{host}:{port}"
+        ready = "Waiting for jobs" if only == "worker" else f"Serving {address}/admin/"
         serve(
             host=host,
             port=port,

@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class ToyConfig(AppConfig):
+    name = "tests.support.toy"
+
+    def ready(self):
+        from analysis.kinds.registry import KINDS
+        from likewise.celery import app
+
+        KINDS["toy"] = "tests.support.toy.kind.TOY"
+        # Redis's hour, cut so that a test can outlast it.
+        app.conf.broker_transport_options["visibility_timeout"] = 1

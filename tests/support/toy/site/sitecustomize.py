@@ -1,0 +1,5 @@
+"""Python imports this at start-up when its folder is on PYTHONPATH, in child processes too."""
+
+from likewise import settings
+
+settings.INSTALLED_APPS.append("tests.support.toy.apps.ToyConfig")
