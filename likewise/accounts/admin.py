@@ -4,11 +4,14 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from knox import admin as knox_admin
 
 from likewise.accounts.models import User
 
 # Access comes from membership of a study, so Django's groups and permissions have no part.
 admin.site.unregister(Group)
+# Knox's own pages would let a superuser make a token in anyone's name.
+admin.site.unregister(knox_admin.models.AuthToken)
 
 
 @admin.register(User)

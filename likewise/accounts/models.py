@@ -1,4 +1,8 @@
 from django.contrib.auth.models import AbstractUser
+from django.db import models
+from knox.models import AuthToken
+
+from survey.models.public_id import Addressable
 
 
 class User(AbstractUser):
@@ -6,3 +10,17 @@ class User(AbstractUser):
 
     class Meta:
         verbose_name = "researcher"
+
+
+class Grant(Addressable):
+    """An API token's name and reach. Knox stores the token itself, as a hash."""
+
+    token = models.OneToOneField(AuthToken, models.CASCADE, related_name="grant")
+    name = models.CharField(max_length=80)
+    read_only = models.BooleanField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -58,3 +58,7 @@ EXPORTS = {
         Role.OWNER,
     ),
 }
+
+
+def exports_for(role: Role) -> dict[str, Export]:
+    return {name: export for name, export in EXPORTS.items() if role.covers(export.role)}

@@ -31,14 +31,19 @@ class Download:
         return StreamingHttpResponse(self.content, self.content_type, headers=headers)
 
 
+def conditions_of(study: Study) -> dict[str, str]:
+    """Keys and labels: the protocol's conditions, and any that came with imported judgments."""
+    held = study.participants.exclude(condition="").values_list("condition", flat=True).distinct()
+    return {**{key: key for key in sorted(held)}, **condition_field(study).options}
+
+
 def choose_participants(
     *, study: Study, is_included: bool | None = None, condition: str = ""
 ) -> ParticipantQuerySet:
     """Everyone but previews, or those who are in or out of the analysis, or in one condition."""
     chosen = Participant.objects.filter(study=study).counted()
     if condition:
-        held = chosen.exclude(condition="").values_list("condition", flat=True).distinct()
-        known = sorted({*condition_field(study).options, *held})
+        known = conditions_of(study)
         if condition not in known:
             advice = f"Choose from {', '.join(known)}." if known else "This study has none."
             raise Refusal(f"There is no condition “{condition}”. {advice}")

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Q, QuerySet, Sum
 
+from survey.domain.ledger import IN_OPEN_BATCH, currency_of, due_entries
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, Field, Table
-from survey.models import LedgerEntry, Participant, Status, Study
+from survey.models import LedgerEntry, Origin, Participant, Status, Study
 from survey.rules.money import to_major
-
-Kind = LedgerEntry.Kind
 
 FIELDS = [
     PARTICIPANT,
@@ -24,12 +23,13 @@ FIELDS = [
     Field(
         "payout",
         "string",
-        "Where the bonus and adjustments stand. The recruiter pays the base fee on approval.",
+        "Where the participant’s pay stands.",
         {
-            "due": "Owed, and in no batch yet",
+            "due": "Some of it will be in the next payout batch",
             "batched": "In a batch that is not marked as paid",
             "paid": "Paid",
-            "none": "Nothing is owed, as for anyone imported or simulated",
+            "unpaid": "No batch will hold it: it is withheld, or there is no recruiter id",
+            "notional": "Worked out for an imported or simulated participant, and never owed",
         },
     ),
 ]
@@ -37,24 +37,33 @@ FIELDS = [
 
 def payments_table(study: Study, participants: QuerySet[Participant]) -> Table:
     """Finishers, and anyone else whom an adjustment pays for part of the study."""
-    currency = study.protocol.instrument.pay.currency
-    extra = Q(ledger__payable=True) & ~Q(ledger__kind=Kind.BASE)
-    earners = participants.annotate(entries=Count("ledger")).filter(
-        Q(status=Status.FINISHED) | Q(entries__gt=0)
+    currency = currency_of(study)
+    earners = participants.filter(
+        Q(status=Status.FINISHED) | Q(pk__in=study.ledger.values("participant"))
     )
-    parts = {
-        **{kind.value: Q(ledger__kind=kind) for kind in (Kind.BASE, Kind.BONUS, Kind.ADJUSTMENT)},
-        "due": extra & Q(ledger__batch=None),
-        "batched": extra & Q(ledger__batch__isnull=False, ledger__batch__paid_at=None),
-        "paid": Q(ledger__batch__paid_at__isnull=False),
-    }
-    totals = {name: Sum("ledger__amount", filter=part, default=0) for name, part in parts.items()}
-    sums = earners.annotate(**totals).order_by("pk").values_list("key", "origin", "status", *parts)
 
     def rows() -> Iterator[list[Cell]]:
-        for *who, base, bonus, adjustments, due, batched, paid in sums.iterator():
-            amounts = map(to_major, (base, bonus, adjustments, base + bonus + adjustments))
-            payout = "due" if due > 0 else "batched" if batched else "paid" if paid else "none"
-            yield [*who, *amounts, currency, to_major(paid), payout]
+        ledger = study.ledger.all()
+        by_kind = [_sums(ledger.filter(kind=kind)) for kind in ("base", "bonus", "adjustment")]
+        paid = _sums(ledger.filter(batch__paid_at__isnull=False))
+        stages = {
+            "due": _sums(due_entries(study)),
+            "batched": _sums(ledger.filter(IN_OPEN_BATCH)),
+            "paid": paid,
+        }
+        for person in earners.order_by("pk").iterator():
+            amounts = [sums.get(person.pk, 0) for sums in by_kind]
+            otherwise = "unpaid" if person.origin == Origin.LIVE else "notional"
+            yield [
+                *(person.key, person.origin, person.status),
+                *map(to_major, [*amounts, sum(amounts)]),
+                currency,
+                to_major(paid.get(person.pk, 0)),
+                next((stage for stage in stages if person.pk in stages[stage]), otherwise),
+            ]
 
     return Table(FIELDS, rows(), earners.count())
+
+
+def _sums(entries: QuerySet[LedgerEntry]) -> dict[int, int]:
+    return dict(entries.values_list("participant_id").annotate(Sum("amount")))

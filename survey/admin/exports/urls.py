@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from survey.admin.exports import data
+
+urlpatterns = [
+    path("studies/<slug:slug>/data/", data.data, name="data"),
+    path("studies/<slug:slug>/exports/<slug:table>.<slug:format>", data.export, name="export"),
+]

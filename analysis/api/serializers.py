@@ -1,0 +1,93 @@
+"""A job as the API shows it, and a request for one."""
+
+from typing import Any
+
+from django.urls import reverse
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from analysis.jobs.results import Result
+from analysis.kinds.registry import KINDS, find_kind
+from analysis.models import Job
+
+_SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
+
+
+class JobSerializer(serializers.Serializer[Job]):
+    id = serializers.CharField(source="public_id")
+    study = serializers.CharField(source="study.slug")
+    kind = serializers.CharField()
+    state = serializers.ChoiceField(Job.State.values)
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    note = serializers.CharField(allow_blank=True, help_text="Its progress, or why it failed.")
+    parameters = serializers.DictField(help_text="With every default filled in.")
+    snapshot = serializers.CharField(source="snapshot.public_id", allow_null=True)
+    simulated = serializers.BooleanField(
+        source="used_simulated_answers", help_text="Whether any of its participants are simulated."
+    )
+    used_erased_answers = serializers.BooleanField()
+    versions = serializers.DictField(child=serializers.CharField(), help_text="Of its libraries.")
+    created_by = serializers.CharField(source="created_by.username")
+    created_at = serializers.DateTimeField()
+    started_at = serializers.DateTimeField(allow_null=True)
+    finished_at = serializers.DateTimeField(allow_null=True)
+
+    # These are absent from lists, and until the job is done. `with_result` adds them.
+    finding = serializers.CharField(required=False, help_text="The result in one sentence.")
+    tables = serializers.DictField(
+        child=serializers.ListField(child=serializers.DictField()),
+        required=False,
+        help_text="Rows by table name, once the job is done.",
+    )
+    charts = serializers.DictField(child=serializers.URLField(), required=False)
+    files = serializers.DictField(child=serializers.URLField(), required=False)
+
+    def with_result(self) -> dict[str, Any]:
+        job = self.instance
+        assert isinstance(job, Job)
+        if job.state != Job.State.DONE:
+            return dict(self.data)
+        result = Result(job)
+        dashboard = find_kind(job.kind).dashboard(result)
+
+        def address(view: str, *arguments: str) -> str:
+            path = reverse(view, args=[job.public_id, *arguments])
+            return self.context["request"].build_absolute_uri(path)
+
+        return {
+            **self.data,
+            "finding": dashboard.finding,
+            "tables": result.tables,
+            "charts": {name: address("api:job-chart", name, "svg") for name in dashboard.charts},
+            "files": {name: address("api:job-file", name) for name in result.file_names},
+        }
+
+
+@extend_schema_field({"oneOf": [*_SCALARS, {"type": "array", "items": {"oneOf": _SCALARS}}]})
+class ParameterField(serializers.Field[Any, Any, Any, Any]):
+    """Holds a value to what a form could be sent. The kind's form then checks its meaning."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        for item in data if isinstance(data, list) else [data]:
+            if isinstance(item, str):
+                serializers.CharField(allow_blank=True).run_validation(item)
+            elif not isinstance(item, int | float):
+                raise serializers.ValidationError("Use text, a number, a boolean, or a list.")
+        return data
+
+
+class LaunchSerializer(serializers.Serializer[Any]):
+    study = serializers.SlugField()
+    kind = serializers.CharField(help_text=", ".join(KINDS))
+    parameters = serializers.DictField(
+        child=ParameterField(allow_null=True),
+        required=False,
+        help_text="Those that are left out take their defaults.",
+    )
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if unknown := sorted(set(self.initial_data) - set(self.fields)):
+            raise serializers.ValidationError(
+                f"There is no field “{unknown[0]}”. A job’s settings go inside “parameters”."
+            )
+        return attrs

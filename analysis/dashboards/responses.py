@@ -1,0 +1,49 @@
+"""The parts of a result as downloads, for the admin and the API alike."""
+
+import io
+
+from django.http import FileResponse, Http404
+
+from analysis.dashboards.downloads import TABLE_FORMATS
+from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
+from analysis.jobs.results import Result
+from analysis.kinds.registry import find_kind
+from survey.domain.activity import log_activity
+from survey.models import Researcher
+
+
+def table_response(*, result: Result, name: str, format: str, user: Researcher) -> FileResponse:
+    if name not in result.tables or format not in TABLE_FORMATS:
+        raise Http404
+    content_type, write = TABLE_FORMATS[format]
+    _log(result, f"{name}.{format}", user)
+    return FileResponse(
+        io.BytesIO(write(result, name)),
+        content_type=content_type,
+        filename=f"{result.job.study.slug}-{name}.{format}",
+        as_attachment=True,
+    )
+
+
+def chart_response(*, result: Result, name: str, format: str) -> FileResponse:
+    job = result.job
+    charts = find_kind(job.kind).dashboard(result).charts
+    if name not in charts or format not in CONTENT_TYPES:
+        raise Http404
+    return FileResponse(
+        io.BytesIO(draw_chart(charts[name], format, simulated=job.used_simulated_answers)),
+        content_type=CONTENT_TYPES[format],
+        filename=f"{job.study.slug}-{name}.{format}",
+        as_attachment=format == "pdf",
+    )
+
+
+def file_response(*, result: Result, name: str, user: Researcher) -> FileResponse:
+    if name not in result.job.result_files:
+        raise Http404
+    _log(result, name, user)
+    return FileResponse(io.BytesIO(result.file(name)), as_attachment=True, filename=name)
+
+
+def _log(result: Result, name: str, user: Researcher) -> None:
+    log_activity(study=result.job.study, actor=user, text=f"Downloaded {name} of {result.job}.")

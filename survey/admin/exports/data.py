@@ -1,0 +1,74 @@
+"""A study's Data tab, and the downloads that it offers."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from survey.admin.access import researcher, study_view
+from survey.domain.access import require_role
+from survey.domain.counts import count_participants
+from survey.exports.catalogue import EXPORTS, exports_for
+from survey.exports.exporting import choose_participants, conditions_of, export_table
+from survey.exports.writers import FORMATS
+from survey.models import Role, Study
+from survey.rules.refusal import Refusal
+
+
+class FilterForm(forms.Form):
+    included = forms.TypedChoiceField(
+        label="Participants",
+        required=False,
+        choices=[("", "Everyone"), ("true", "Included only"), ("false", "Not included only")],
+        coerce=lambda choice: choice == "true",
+        empty_value=None,
+        widget=forms.Select({"data-reload": True}),
+        error_messages={"invalid_choice": "“included” is either true or false."},
+    )
+    condition = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, *args: Any, study: Study) -> None:
+        super().__init__(*args)
+        if conditions := conditions_of(study):
+            choices = [("", "All conditions"), *conditions.items()]
+            self.fields["condition"].widget = forms.Select({"data-reload": True}, choices)
+
+    def filters(self) -> dict[str, Any]:
+        if not self.is_valid():
+            raise Refusal(*(str(fault) for faults in self.errors.values() for fault in faults))
+        chosen = self.cleaned_data
+        return {"is_included": chosen["included"], "condition": chosen["condition"]}
+
+
+@study_view(Role.VIEWER)
+def data(request: HttpRequest, study: Study) -> HttpResponse:
+    form = FilterForm(request.GET, study=study)
+    role = require_role(study=study, user=researcher(request), role=Role.VIEWER)
+    chosen = choose_participants(study=study, **form.filters())
+    query = urlencode({name: value for name in form.fields if (value := form.data.get(name))})
+    query = f"?{query}" if query else ""
+    judgments = reverse("api:export", args=[study.slug, "judgments", "csv"])
+    context = {
+        "title": "Data",
+        "tab": "data",
+        "form": form,
+        "chosen": chosen.count(),
+        "counts": count_participants(study),
+        "exports": exports_for(role),
+        "formats": FORMATS,
+        "query": query,
+        "judgments_url": request.build_absolute_uri(judgments + query),
+    }
+    return TemplateResponse(request, "survey/exports/data.html", context)
+
+
+@study_view(Role.ANALYST)
+def export(request: HttpRequest, study: Study, table: str, format: str) -> HttpResponseBase:
+    if table not in EXPORTS or format not in FORMATS:
+        raise Http404
+    user, filters = researcher(request), FilterForm(request.GET, study=study).filters()
+    require_role(study=study, user=user, role=EXPORTS[table].role)
+    return export_table(study=study, table=table, user=user, format=format, **filters).response()

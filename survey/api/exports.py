@@ -1,0 +1,31 @@
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import NotFound
+from rest_framework.request import Request
+
+from survey.api.base import Endpoint
+from survey.api.participants import SelectionFilters
+from survey.api.schema import file_responses, path_choice
+from survey.exports.catalogue import EXPORTS
+from survey.exports.exporting import export_table
+from survey.exports.writers import FORMATS
+
+
+class ExportFile(Endpoint):
+    """A whole table as a file. Needs an analyst, or an owner for payments and recruiter ids."""
+
+    filter_serializer = SelectionFilters
+
+    @extend_schema(
+        tags=["data"],
+        summary="Export a table",
+        parameters=[path_choice("table", EXPORTS), path_choice("extension", FORMATS)],
+        responses=file_responses(format.content_type for format in FORMATS.values()),
+    )
+    def get(self, request: Request, slug: str, table: str, extension: str) -> HttpResponseBase:
+        if table not in EXPORTS or extension not in FORMATS:
+            raise NotFound(f"The tables are {', '.join(EXPORTS)}; each as {', '.join(FORMATS)}.")
+        study = self.find_study(slug, EXPORTS[table].role)
+        return export_table(
+            study=study, table=table, user=self.user, format=extension, **self.filters
+        ).response()

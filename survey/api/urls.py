@@ -1,0 +1,19 @@
+from django.urls import include, path
+
+from survey.api.cases import CaseList
+from survey.api.exports import ExportFile
+from survey.api.judgments import JudgmentList
+from survey.api.participants import ParticipantList
+from survey.api.studies import StudyDetail, StudyList
+
+study_patterns = [
+    path("", StudyDetail.as_view(), name="study"),
+    path("cases/", CaseList.as_view(), name="cases"),
+    path("participants/", ParticipantList.as_view(), name="participants"),
+    path("judgments/", JudgmentList.as_view(), name="judgments"),
+    path("exports/<slug:table>.<slug:extension>", ExportFile.as_view(), name="export"),
+]
+urlpatterns = [
+    path("studies/", StudyList.as_view(), name="studies"),
+    path("studies/<slug:slug>/", include(study_patterns)),
+]
