@@ -172,7 +172,7 @@ def wine_prices(scale: Scale) -> None:
         report(title, estimator, variants, splits, {}, baselines=("uniform",))
 
 
-def _network_recipes(scale: Scale, **paper_changes: float) -> list[tuple[str, dict]]:
+def _network_recipes(scale: Scale, **paper_changes: Any) -> list[tuple[str, dict[str, Any]]]:
     """Networks' baselines depend on the recipe's training, so each recipe has its own table."""
     return [("default", {"recipe": Recipe()}), *scale.paper(**paper_changes).items()]
 

@@ -49,7 +49,8 @@ def measures(result: Result, figure: Figure) -> None:
     for axes, (key, rows) in zip(panels, groups, strict=True):
         _by_weighting(axes, rows, "test")
         axes.set_xlabel(textwrap.fill(MEASURES[str(key)].title, 80 // groups.ngroups))
-        axes.xaxis.set_major_locator(MaxNLocator(3))
+        axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
+        axes.margins(x=0.15)
 
 
 def search(result: Result, figure: Figure) -> None:

@@ -97,11 +97,12 @@ def _candidates(result: Result) -> Section:
 
 def _weights(result: Result) -> Section:
     rows = result.tables["weights"]
-    cell = [Heading("outcome", result.facts["outcome"]), Heading("group", "Group")]
+    cell = [Heading("group", "Group"), Heading("outcome", result.facts["outcome"])]
     cases = Heading("cases", "Training cases", ",.0f")
     return Section(
         "Which cases gained or lost weight",
-        "The mean weight over all repeats. With uniform weights every case has 1.",
+        "The mean weight over all repeats. With uniform weights every case has 1. Quite different "
+        "weights can give much the same model, which widens the intervals.",
         Chart(
             "weights",
             "The mean weight of the training cases, by outcome and group.",

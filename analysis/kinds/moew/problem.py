@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.jobs.work import Work
 from analysis.kinds.encoding import encode_cases
-from analysis.kinds.moew.terms import TERMS, NumberColumnField, Task, chosen_terms
+from analysis.kinds.moew.terms import TERMS, NumberColumnField, Task, chosen_terms, uses_groups
 from analysis.metric_learning.features import Feature, read_levels
 from moew import Split, random_splits
 from survey.rules.columns import Column
@@ -68,7 +68,15 @@ def prepare(work: Work, repeat: int) -> Problem:
     y, classes = _targets(cases, outcome)
     side, compared = {"row": np.arange(len(cases))}, []
     if parameters["groups"]:
-        side["groups"], compared = _groups(cases, work.columns[parameters["groups"]])
+        column = work.columns[parameters["groups"]]
+        groups, large = _groups(cases, column)
+        if len(large) > 1:
+            side["groups"], compared = groups, large
+        elif uses_groups(parameters):
+            raise Refusal(
+                f"Comparing groups needs two with {FEWEST_IN_A_GROUP} cases or more, and "
+                f"“{column.title}” has {len(large)}. Choose another column, or none."
+            )
     for key in chosen_terms(parameters):
         for name, field in TERMS[key].fields.items():
             if isinstance(field, NumberColumnField):
@@ -125,11 +133,6 @@ def _groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]
     # Declared levels come first, unless one alone is declared, which would compare nothing.
     declared = [level for level in column.levels if level in large]
     compared = (declared if len(declared) > 1 else list(large))[:MOST_GROUPS]
-    if len(compared) < 2:
-        raise Refusal(
-            f"Comparing groups needs two with {FEWEST_IN_A_GROUP} cases or more, and "
-            f"“{column.title}” has {len(compared)}. Choose another column, or none."
-        )
     return np.where(np.isin(names, compared), names, OTHER), compared
 
 

@@ -51,9 +51,9 @@ def candidates(history: list[Row]) -> list[Row]:
 def mean_weights(repeats: list[list[Row]]) -> list[Row]:
     cells = pd.DataFrame([row for rows in repeats for row in rows])
     return [
-        {"outcome": outcome, "group": group, "cases": rows["cases"].mean()}
+        {"group": group, "outcome": outcome, "cases": rows["cases"].mean()}
         | _columns("weight", Interval.of(rows["weight"]))
-        for (_, outcome, group), rows in cells.groupby(["order", "outcome", "group"])
+        for (group, _, outcome), rows in cells.groupby(["group", "order", "outcome"])
     ]
 
 

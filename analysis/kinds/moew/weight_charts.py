@@ -26,9 +26,9 @@ def cells(result: Result, figure: Figure) -> None:
     axes.set_ylabel(_short(result.facts["outcome"]))
     if result.facts["compared"]:
         names = [
-            f"{name}, {_short(group)}" for name, group in zip(names, rows["group"], strict=True)
+            f"{_short(group)}: {name}" for name, group in zip(names, rows["group"], strict=True)
         ]
-        axes.set_ylabel("Outcome, group")
+        axes.set_ylabel("Group and outcome")
     axes.set_yticks(places, names)
     axes.invert_yaxis()
     axes.use_sticky_edges = False
@@ -44,20 +44,23 @@ def weight_map(result: Result, figure: Figure) -> None:
     x, y = (_shaken(np.array(axis["values"]), rng) for axis in (across, up))
     shown = facts["panels"][:MOST_PANELS]
     panels = figure.subplots(1, len(shown), sharex=True, sharey=True, squeeze=False)[0]
-    clipped = np.clip(weights, 0.25, 4)
+    reach = next((r for r in (1.25, 1.5, 2) if 1 / r <= weights.min() <= weights.max() <= r), 4)
+    clipped, scale = np.clip(weights, 1 / reach, reach), LogNorm(1 / reach, reach)
     for axes, outcome in zip(panels, shown, strict=True):
         rows = outcomes == outcome
-        look = {"cmap": COLOUR_SCALE, "norm": LogNorm(0.25, 4), "lw": 0.2, "ec": palette.GREY}
+        look = {"cmap": COLOUR_SCALE, "norm": scale, "lw": 0.2, "ec": palette.GREY}
         dots = axes.scatter(x[rows], y[rows], c=clipped[rows], s=14 * clipped[rows], **look)
-        title = f"{_short(result.facts['outcome'])}: {_short(outcome)}"
-        axes.set_title(textwrap.fill(title, 64 // len(shown)))
+        axes.set_title(textwrap.fill(_short(outcome), 48 // len(shown)))
         for axis, described in ((axes.xaxis, across), (axes.yaxis, up)):
             if described["is_flag"]:
                 axis.set_ticks([0, 1], ["No", "Yes"])
+    cut = f" (the first {len(shown)} values)" if len(shown) < len(facts["panels"]) else ""
+    figure.suptitle(_short(result.facts["outcome"], 60) + cut, fontsize=10)
     figure.supxlabel(_short(across["label"], 60), fontsize=10)
     panels[0].set_ylabel(_short(up["label"], 45))
-    bar = figure.colorbar(dots, ax=panels, label="Weight")
-    bar.set_ticks([0.25, 0.5, 1, 2, 4], labels=["¼ or less", "½", "1", "2", "4 or more"])
+    bar = figure.colorbar(dots, ax=panels, label="Weight", extend="both")
+    ticks = np.geomspace(1 / reach, reach, 5)
+    bar.set_ticks(ticks.tolist(), labels=[f"{round(tick, 2):g}" for tick in ticks])
     bar.minorticks_off()
 
 

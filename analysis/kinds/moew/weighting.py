@@ -48,8 +48,8 @@ def weight_map(problem: Problem, weights: np.ndarray) -> dict[str, Any]:
 def _outcomes(problem: Problem) -> pd.DataFrame:
     """Each training case's class, or the quarter that its quantity is in, and their order."""
     if problem.classes:
-        y = problem.train.y
-        return pd.DataFrame({"outcome": np.array(problem.classes)[y], "order": y})
+        names = ["No", "Yes"] if problem.classes == ["0", "1"] else problem.classes
+        return pd.DataFrame({"outcome": np.array(names)[problem.train.y], "order": problem.train.y})
     # Cut on all cases, so that every repeat has the same quarters.
     values = problem.cases[problem.parameters["outcome"]].reset_index(drop=True)
     bands = quarters(values.to_numpy())

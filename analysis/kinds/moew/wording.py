@@ -93,8 +93,8 @@ def method(result: Result) -> list[str]:
     target = f"The model predicts “{facts['outcome']}”"
     if len(facts["classes"]) == 2:
         target += f", with “{facts['classes'][1]}” as the positive class"
-    if facts["compared"]:
-        target += f". The groups compared are: {'; '.join(facts['compared'])}"
+        if facts["compared"]:
+            target += f". The groups compared are: {'; '.join(facts['compared'])}"
     baselines = (
         f"The two baselines train {batches * size} networks each, with their weights fixed."
         if parameters["model"] == "network"

@@ -1,0 +1,231 @@
+import io
+import json
+from random import Random
+
+import pandas as pd
+import pytest
+
+from analysis.dashboards.drawing import draw_chart
+from analysis.jobs.dispatching import Dispatcher
+from analysis.jobs.launching import launch_job
+from analysis.jobs.results import Result
+from analysis.jobs.running import run_unit
+from analysis.kinds.moew.kind import MOEW
+from analysis.kinds.moew.trained import TrainedModel
+from survey.domain.case_sets import case_frame, store_case_set
+from survey.rules.columns import Column
+from survey.rules.refusal import Refusal
+from tests.support.jobs import run_all_jobs
+
+QUICK = {"budget": "quick", "repeats": 2}
+COLUMNS = [
+    Column(name="income", type="number"),
+    Column(name="region", type="category", protected=True),
+    Column(name="repaid", type="category", role="outcome"),
+    *(Column(name=name, type="number", role="detail") for name in ("amount", "patchy", "same")),
+    *(Column(name=name, type="category", role="detail") for name in ("tier", "rare")),
+]
+
+
+@pytest.fixture
+def loans(owner):
+    """Another case set than the study's. One region repays more, and a few lack the outcome."""
+    random, cases = Random(0), {}
+    for number in range(800):
+        income, north = random.gauss(0, 1), number % 2
+        repaid = income + 1.5 * north + random.gauss(0, 1) > 0.75
+        cases[f"={number}"] = {
+            "income": income,
+            "region": "north" if north else "$south$",
+            "repaid": None if number < 5 else "Yes" if repaid else "no",
+            "amount": 100 + 10 * income + random.gauss(0, 5),
+            "patchy": number if number > 780 else None,
+            "same": 1,
+            "tier": "abc"[(income > 0) + (income > 1)],
+            "rare": "common" if number else "rare",
+        }
+    return store_case_set(name="loans", owner=owner, columns=COLUMNS, cases=cases)
+
+
+@pytest.fixture
+def train(run_job, study, loans):
+    def run(**parameters):
+        job = run_job(study, "moew", **{"cases": "loans", **QUICK, **parameters})
+        assert job.state == "done", job.note
+        return Result(job)
+
+    return run
+
+
+def by_measure(result, weighting="moew"):
+    rows = result.tables["measures"]
+    return {row["measure"]: row["test"] for row in rows if row["weighting"] == weighting}
+
+
+def test_the_default_is_accuracy_less_half_the_black_white_gap(run_job, study):
+    result = Result(run_job(study, "moew", repeats=2))
+    assert result.job.snapshot is None
+    assert result.facts["compared"] == ["African-American", "Caucasian"]
+    rows = result.tables["comparison"]
+    assert [row["weighting"] for row in rows] == ["uniform", "importance", "moew"]
+    assert rows[2]["validation"] > rows[0]["validation"]
+    for row in rows:
+        measures = by_measure(result, row["weighting"])
+        assert row["test"] == pytest.approx(measures["accuracy"] - 0.5 * measures["fpr_gap"])
+
+
+def test_closes_a_gap_on_another_case_set_and_says_so(train):
+    result = train(repeats=5, budget="standard")
+    assert by_measure(result)["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"] / 2
+    assert result.facts["classes"] == ["no", "Yes"]
+    dashboard = MOEW.dashboard(result)
+    assert dashboard.finding.startswith("MOEW helped")
+    assert "no outcome: 5 of the cases" in dashboard.cautions[-1]
+    weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
+    assert (
+        weight["no", "north"] / weight["Yes", "north"]
+        > weight["no", "$south$"] / weight["Yes", "$south$"]
+    )
+
+
+def test_says_when_it_did_not_help_or_cannot_tell(train):
+    nothing_to_gain = {"outcome": "amount", "features": "income"}
+    assert MOEW.dashboard(train(**nothing_to_gain)).finding.startswith("MOEW did not help")
+    assert MOEW.dashboard(train(repeats=1)).finding.startswith("One repeat cannot show")
+
+
+def test_warns_of_a_gamed_objective(train):
+    cautions = " ".join(MOEW.dashboard(train(objective="fpr_gap", budget="standard")).cautions)
+    assert "points of accuracy" in cautions
+    assert "game an objective" in cautions
+
+
+@pytest.mark.parametrize(
+    ("parameters", "measure"),
+    [
+        ({"decisions": "coverage", "model": "hinge"}, "fpr_gap"),
+        ({"decisions": "shifted", "second": "", "groups": "amount"}, "fpr_gap"),
+        ({"limit": 0.1, "recipe": "components"}, "fpr_gap"),
+        ({"objective": "precision_at_recall", "recall": 0.8, "groups": ""}, "precision_at_recall"),
+        ({"objective": "top_grade", "grades": "amount", "second": "accuracy"}, "top_grade"),
+        (
+            {"objective": "cost_per_impression", "costs": "amount", "impressions": "same"},
+            "cost_per_impression",
+        ),
+        ({"outcome": "tier", "objective": "worst_class_error"}, "worst_class_error"),
+        ({"outcome": "amount", "objective": "worst_relative_error"}, "worst_relative_error"),
+    ],
+)
+def test_every_objective_runs_and_its_parameters_launch_it_again(train, parameters, measure):
+    result = train(**parameters, repeats=1)
+    assert by_measure(result)[measure] >= 0
+    assert train(**result.parameters).tables == result.tables
+
+
+def test_a_search_handed_on_after_every_batch_finds_the_same(train):
+    whole, stepwise = train(), train(stepwise=True)
+    for name in ("comparison", "candidates"):
+        pd.testing.assert_frame_equal(whole.frame(name), stepwise.frame(name))
+    assert not whole.frame("candidates").equals(train(seed=1).frame("candidates"))
+
+
+def test_progress_shows_the_best_score_and_a_lost_unit_costs_only_itself(study, owner, run_job):
+    parameters = {**QUICK, "stepwise": True}
+    job = launch_job(study=study, kind="moew", user=owner, parameters=parameters)
+    published = []
+
+    def lose_the_third(unit):
+        published.append(unit)
+        if len(published) != 3:
+            run_unit(unit)
+
+    Dispatcher(name="dying", capacity=4, publish=lose_the_third).tick()
+    job.refresh_from_db()
+    assert "Repeat 2 of 2, batch 2 of 4: the best validation score so far is 0." in job.note
+    assert job.units.filter(state="done").count() == 3
+
+    job.units.filter(pk=published[2]).update(due_at=job.created_at)
+    run_all_jobs()
+    job.refresh_from_db()
+    assert Result(job).tables == Result(run_job(study, "moew", **parameters)).tables
+
+
+def test_a_network_goes_a_batch_to_a_unit(study, owner):
+    job = launch_job(study=study, kind="moew", user=owner, parameters={**QUICK, "model": "network"})
+    assert job.units.filter(function="search").count() == 2 * 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("parameters", [{"model": "network"}, {"recipe": "paper"}])
+def test_the_torch_choices_learn(train, parameters):
+    pytest.importorskip("torch")
+    assert by_measure(train(**parameters, repeats=1, second=""))["accuracy"] > 0.7
+
+
+def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
+    result = train()
+    assert b"\n'=0," in result.file("predictions.csv")
+    predictions = pd.read_csv(io.BytesIO(result.file("predictions.csv")))
+    weights = pd.read_csv(io.BytesIO(result.file("weights.csv")))
+    assert set(weights["case"]) == set(predictions.query("split == 'training'")["case"])
+    assert weights["weight"].mean() == pytest.approx(1)
+
+    cases, model = case_frame(loans), TrainedModel.from_json(result.file("model-moew.json"))
+    assert model.output(cases) == pytest.approx(predictions["moew"].to_numpy())
+    test = (predictions["split"] == "test").to_numpy()
+    assert not set(model.training_cases) & set(cases.index[test])
+    right = (model.output(cases) > 0.5) == (cases["repaid"] == "Yes")
+    assert right[test].mean() == pytest.approx(result.tables["repeats"][2]["accuracy"])
+    with pytest.raises(ValueError, match="format 1"):
+        TrainedModel.from_json(json.dumps({"format_version": 2}))
+
+
+@pytest.mark.parametrize(
+    "parameters", [{}, {"outcome": "amount", "features": "income", "groups": "", "repeats": 1}]
+)
+def test_every_chart_draws(train, parameters):
+    charts = MOEW.dashboard(train(**parameters)).charts
+    assert len(charts) == 6
+    for chart in charts.values():
+        assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"cases": "nobody"}, "is not one of"),
+        ({"objective": "os.system"}, "is not one of"),
+        ({"objective": "squared_error"}, "is not one of"),
+        ({"outcome": "income", "features": "income"}, "cannot also be a feature"),
+        ({"groups": "", "second": "fpr_gap"}, "choose their column"),
+        ({"second": "accuracy"}, "differs from the first"),
+        ({"outcome": "amount", "model": "hinge"}, "Hinge loss is for classes"),
+        ({"objective": "top_grade"}, "grades: This field is required"),
+    ],
+)
+def test_settings_that_cannot_work_are_refused_at_launch(train, parameters, message):
+    with pytest.raises(Refusal, match=message):
+        train(**parameters)
+
+
+def test_a_colleagues_case_set_is_not_on_offer(study, loans, make_researcher):
+    colleague = make_researcher("colleague", study, "analyst")
+    with pytest.raises(Refusal) as refusal:
+        launch_job(study=study, kind="moew", user=colleague, parameters={"cases": "loans"})
+    assert str(refusal.value) == "cases: “loans” is not one of: made-up."
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"outcome": "patchy"}, "at least 40 cases with a value for “patchy”, and there are 19"),
+        ({"outcome": "same"}, "the same for every case"),
+        ({"outcome": "rare"}, "“rare” for only 1 of the cases"),
+        ({"groups": "rare"}, "needs two with 20 cases or more"),
+        ({"outcome": "repaid", "objective": "top_grade", "grades": "patchy"}, "776 lack it"),
+    ],
+)
+def test_data_that_cannot_work_fails_in_plain_words(run_job, study, loans, parameters, message):
+    job = run_job(study, "moew", cases="loans", **QUICK, **parameters)
+    assert job.state == "failed"
+    assert message in job.note
