@@ -1,0 +1,46 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from survey.admin.access import study_view
+from survey.admin.design.editing import Editor, edit
+from survey.models import Role, Study
+from survey.rules.instrument import Instrument
+
+
+class CheckRow(forms.Form):
+    def __init__(self, *args: Any, asked: list[tuple[str, Any]], **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["answer"] = forms.ChoiceField(
+            label="Tells them to choose", required=False, choices=[("", "No check"), *asked]
+        )
+
+
+class ChecksForm(Editor):
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        super().__init__(request, study)
+        asked = [
+            (question.text, [(f"{question.key}:{one.key}", one.label) for one in question.options])
+            for question in self.instrument.questions
+        ]
+        checks = self.instrument.attention_checks
+        self.rows = forms.formset_factory(CheckRow)(
+            self.posted,
+            prefix="checks",
+            initial=[{"answer": f"{check.question}:{check.answer}"} for check in checks],
+            form_kwargs={"asked": asked},
+        )
+
+    def revised_protocol(self) -> Instrument:
+        chosen = (row.cleaned_data.get("answer") for row in self.rows or ())
+        pairs = (choice.split(":") for choice in chosen if choice)
+        return self.instrument.changed(
+            attention_checks=[{"question": key, "answer": answer} for key, answer in pairs]
+        )
+
+
+@study_view(Role.OWNER)
+def attention_checks(request: HttpRequest, study: Study) -> HttpResponse:
+    form = ChecksForm(request, study)
+    return edit(request, form, title="Attention checks", template="checks.html")

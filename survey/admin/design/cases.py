@@ -1,0 +1,103 @@
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+
+from survey.admin.access import study_view
+from survey.admin.design.editing import Editor, TextField, edit
+from survey.domain.access import studies_of
+from survey.domain.revisions import answered_protocols
+from survey.domain.starting import case_set_names
+from survey.models import Role, Study
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import MAX_CASES_EACH
+
+METHODS = [
+    ("all", "All the cases"),
+    ("random", "A random sample"),
+    ("study", "Another study’s cases"),
+    ("listed", "A list of ids"),
+]
+NEEDS = {"random": "size", "study": "other_study", "listed": "cases"}
+
+
+class CasesForm(Editor):
+    case_set = forms.ChoiceField()
+    method = forms.ChoiceField(label="Sample", choices=METHODS, widget=forms.RadioSelect)
+    size = forms.IntegerField(label="Sample size", required=False, min_value=1, max_value=10**6)
+    seed = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=2**31 - 1,
+        help_text="The same seed and case set give the same sample.",
+    )
+    other_study = forms.ChoiceField(
+        required=False, help_text="For a replication. Its cases are copied as a list of ids."
+    )
+    cases = TextField(label="Case ids", rows=6, max_length=None, help_text="One on each line.")
+    cases_each = forms.IntegerField(
+        label="Cases for each participant",
+        required=False,
+        min_value=1,
+        max_value=MAX_CASES_EACH,
+        help_text="Empty means the whole sample. Subsets favour the cases judged least so far.",
+    )
+    repeated_cases = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MAX_CASES_EACH,
+        help_text="How many cases each participant sees twice, to measure their consistency.",
+    )
+
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        super().__init__(request, study)
+        self.offer("case_set", [(name, name) for name in case_set_names(self.user)])
+        if answered_protocols(study).exists():
+            self.fields["case_set"].disabled = True
+            self.fields["case_set"].help_text = "Fixed, since people have judged its cases."
+        self.others = {other.slug: other for other in studies_of(self.user).exclude(pk=study.pk)}
+        named = [(slug, f"{other.title} ({slug})") for slug, other in self.others.items()]
+        self.offer("other_study", [("", "Choose a study"), *named])
+
+    def current(self) -> dict[str, Any]:
+        sample = self.instrument.sample
+        listed = {"cases": "\n".join(sample.cases), "case_set": self.definition.case_set}
+        return {**super().current(), **dict(sample), **listed}
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        needed = NEEDS.get(given.get("method", ""))
+        if needed in given and not given[needed]:
+            self.add_error(needed, "This kind of sample needs it.")
+        elif needed == "other_study" and needed in given:
+            # The same id in another case set would be another case.
+            theirs = self.others[given["other_study"]].case_set.name
+            if theirs != given.get("case_set"):
+                self.add_error(needed, f"That study draws on another case set, “{theirs}”.")
+
+    def revised(self) -> StudyDefinition:
+        given = self.cleaned_data
+        protocol = self.instrument.changed(
+            sample=self._sample(),
+            cases_each=given["cases_each"],
+            repeated_cases=given["repeated_cases"] or 0,
+        )
+        return self.definition.changed(case_set=given["case_set"], protocol=protocol)
+
+    def _sample(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        match given["method"]:
+            case "random":
+                return {"method": "random", "size": given["size"], "seed": given["seed"] or 0}
+            case "study":
+                other = self.others[given["other_study"]]
+                return {"method": "listed", "cases": other.protocol.case_keys}
+            case "listed":
+                keys = filter(None, map(str.strip, given["cases"].split("\n")))
+                return {"method": "listed", "cases": list(dict.fromkeys(keys))}
+        return {"method": "all"}
+
+
+@study_view(Role.OWNER)
+def cases(request: HttpRequest, study: Study) -> HttpResponse:
+    return edit(request, CasesForm(request, study), title="Cases", template="cases.html")

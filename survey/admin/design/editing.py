@@ -1,0 +1,118 @@
+"""What the forms of the Design tab share: each turns its fields into a revised definition."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.validators import RegexValidator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.template.response import TemplateResponse
+
+from survey.admin.access import researcher
+from survey.domain.revisions import answered_protocols, revise_study
+from survey.domain.studies import definition_of
+from survey.models import Study
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
+
+
+class TextField(forms.CharField):
+    def __init__(self, *, rows: int, max_length: int | None = 50_000, **kwargs: Any) -> None:
+        widget = forms.Textarea({"rows": rows, "dir": "auto"})
+        super().__init__(required=False, widget=widget, max_length=max_length, **kwargs)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class KeyField(forms.CharField):
+    default_validators = [
+        RegexValidator(
+            r"^[a-z][a-z0-9_]*$",
+            "Use lower-case letters, digits and underscores, and start with a letter.",
+        )
+    ]
+
+    def __init__(self, *, help_text: str) -> None:
+        super().__init__(required=False, max_length=40, help_text=help_text)
+
+
+class Editor(forms.Form):
+    """A form for one part of a study. A subclass gives `current` and `revised_protocol`."""
+
+    rows: forms.BaseFormSet | None = None  # for a part that holds a list
+
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        self.study, self.user = study, researcher(request)
+        self.definition, self.instrument = definition_of(study), study.protocol.instrument
+        self.posted = request.POST if request.method == "POST" else None
+        super().__init__(self.posted, request.FILES or None, initial=self.current())
+
+    def current(self) -> dict[str, Any]:
+        return dict(self.instrument)
+
+    def revised_protocol(self) -> Instrument:
+        return self.instrument.changed(**self.cleaned_data)
+
+    def revised(self) -> StudyDefinition:
+        return self.definition.changed(protocol=self.revised_protocol())
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and (self.rows is None or self.rows.is_valid())
+
+    def clean(self) -> None:
+        # Fields trim their text, which must not count as a change and make a new version.
+        for name, value in self.cleaned_data.items():
+            stored = self.initial.get(name)
+            if isinstance(stored, str) and stored.strip() == value:
+                self.cleaned_data[name] = stored
+
+    def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = choices
+
+
+@contextmanager
+def refusals_shown_on(form: forms.Form) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        for reason in refusal.reasons:
+            form.add_error(None, reason)
+
+
+def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
+    before = study.protocol
+    changes = revise_study(study=study, user=researcher(request), definition=definition)
+    text = f"Saved the {', '.join(changes)}." if changes else "Nothing was changed."
+    if study.protocol.version > before.version:
+        text += f" New participants get version {study.protocol.version}."
+    messages.success(request, text)
+    dropped = len(before.instrument.attention_checks) - len(definition.protocol.attention_checks)
+    if dropped > 0:
+        messages.warning(request, f"That removed {dropped} attention check{pluralize(dropped)}.")
+
+
+def edit(
+    request: HttpRequest,
+    form: Editor,
+    *,
+    title: str,
+    template: str = "editor.html",
+    back: str = "admin:design",
+    **context: Any,
+) -> HttpResponse:
+    """Show the form, or save it and return to the page named `back`."""
+    if form.is_valid():
+        with refusals_shown_on(form):
+            save(request, form.study, form.revised())
+            return redirect(back, form.study.slug)
+    answered = answered_protocols(form.study).last()
+    context |= {"title": title, "tab": "design", "form": form, "back": back, "answered": answered}
+    return TemplateResponse(request, f"survey/design/{template}", context)

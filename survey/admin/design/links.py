@@ -1,0 +1,24 @@
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+
+from survey.models import Study
+
+PROLIFIC_QUERY = "&".join(
+    f"{name}={{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+)
+
+
+def entry_link(request: HttpRequest, study: Study) -> str:
+    """The address to give the recruiter, with the placeholders that Prolific fills in."""
+    path = reverse("participant:entry", args=[study.slug])
+    link = (
+        settings.LIKEWISE_URL + path if settings.LIKEWISE_URL else request.build_absolute_uri(path)
+    )
+    return f"{link}?{PROLIFIC_QUERY}" if study.protocol.instrument.recruiter == "prolific" else link
+
+
+def is_local(link: str) -> bool:
+    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")

@@ -1,0 +1,84 @@
+"""The Design tab's front page, and the actions on it."""
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from survey.admin.access import researcher, study_view
+from survey.admin.design.links import entry_link, is_local
+from survey.admin.design.versions import history
+from survey.domain.access import require_role
+from survey.domain.deletion import delete_study, has_real_participants
+from survey.domain.enrolment import enrol
+from survey.domain.lifecycle import close_study, open_study, pause_study
+from survey.domain.readiness import checklist_of
+from survey.models import Role, Study
+from survey.rules.money import to_minor
+
+MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
+WAYS_OUT = {
+    "completed": "Finished",
+    "no_consent": "Did not consent",
+    "screened_out": "Screened out",
+    "failed_attention": "Failed attention checks",
+}
+
+
+@study_view(Role.VIEWER)
+def design(request: HttpRequest, study: Study) -> HttpResponse:
+    instrument = study.protocol.instrument
+    context = {
+        "title": "Design",
+        "tab": "design",
+        "protocol": study.protocol,
+        "instrument": instrument,
+        "history": history(study),
+    }
+    if require_role(study=study, user=researcher(request), role=Role.VIEWER) == Role.OWNER:
+        items, link = checklist_of(study), entry_link(request, study)
+        context |= {
+            "checklist": [(item, _page_for(item.part, study)) for item in items],
+            "faults": sum(item.level == "fault" for item in items),
+            "link": link,
+            "link_is_local": is_local(link),
+            "codes": [(WAYS_OUT[way], code) for way, code in instrument.codes],
+            "bonus": to_minor(instrument.pay.bonus_per_right),
+            "penalty": to_minor(instrument.pay.penalty_per_wrong),
+            "can_delete": not has_real_participants(study),
+        }
+    return TemplateResponse(request, "survey/design/design.html", context)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def move(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.POST.get("move") not in MOVES:
+        raise Http404
+    MOVES[request.POST["move"]](study=study, user=researcher(request))
+    messages.success(request, f"The study is {study.state}.")
+    return redirect("admin:design", study.slug)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def preview(request: HttpRequest, study: Study) -> HttpResponse:
+    participant = enrol(study=study, preview=True, condition=request.POST.get("condition", ""))
+    return redirect(participant.resume_path)
+
+
+@study_view(Role.OWNER)
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        delete_study(study=study, user=researcher(request))
+        messages.success(request, f"Deleted “{study.title}”.")
+        return redirect("admin:index")
+    context = {"title": "Delete this study?", "tab": "design"}
+    return TemplateResponse(request, "survey/design/delete.html", context)
+
+
+def _page_for(part: str, study: Study) -> str:
+    name = {"screening": "screening", "quota": "design-pay"}.get(part, f"design-{part}")
+    return reverse(f"admin:{name}", args=[study.slug])

@@ -1,0 +1,145 @@
+"""The form for one question, with a row for each of its options."""
+
+from typing import Any
+
+from django import forms
+from django.core.validators import RegexValidator
+from django.http import HttpRequest
+
+from survey.admin.design.editing import Editor, KeyField
+from survey.domain.readiness import case_values
+from survey.models import Study
+from survey.rules.columns import as_text
+from survey.rules.editing import put_question, suggest_key
+from survey.rules.instrument import RESERVED_KEYS, Instrument
+from survey.rules.questions import Question
+from survey.rules.refusal import Refusal
+
+ROLES = {
+    "scale": [
+        ("rating", "The rating: metrics are learned from it"),
+        ("confidence", "Confidence in the decision"),
+    ],
+    "yes_no": [("decision", "The decision: it can be right or wrong")],
+    "choice": [("decision", "The decision: it needs exactly two options")],
+}
+YES_NO = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}]
+NEW_ROWS = {"scale": 5, "choice": 3}
+MAX_OUTCOMES_OFFERED = 100
+
+
+class OptionRow(forms.Form):
+    label = forms.CharField(required=False, max_length=1_000)
+    key = forms.CharField(
+        label="Code in exports",
+        required=False,
+        max_length=40,
+        validators=[RegexValidator(r"^[A-Za-z0-9_]+$", "Use letters, digits and underscores.")],
+        widget=forms.TextInput({"placeholder": "automatic"}),
+    )
+
+    def __init__(
+        self, *args: Any, extras: dict[str, forms.Field], is_fixed: bool, **kwargs: Any
+    ) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields.update(extras)
+        self.fields["key"].disabled = is_fixed
+
+
+class QuestionForm(Editor):
+    text = forms.CharField(label="Question", max_length=1_000)
+    key = KeyField(help_text="Its column in exports. Left empty, one is made from the question.")
+    role = forms.ChoiceField(label="What analyses take it for", required=False)
+    required = forms.BooleanField(label="Participants must answer", required=False)
+    minimum = forms.FloatField(label="Lowest answer", required=False)
+    maximum = forms.FloatField(label="Highest answer", required=False)
+
+    def __init__(
+        self, request: HttpRequest, study: Study, group: str, type_: str, old: Question | None
+    ) -> None:
+        self.group, self.type, self.old = group, type_, old
+        super().__init__(request, study)
+        self.offer("role", [("", "Just another question"), *ROLES.get(type_, [])])
+        applies = {
+            "role": group == "questions",
+            "required": group in ("questions_before", "questions_after"),
+            "minimum": type_ == "number",
+            "maximum": type_ == "number",
+        }
+        self.fields = {
+            name: field for name, field in self.fields.items() if applies.get(name, True)
+        }
+        if type_ in ROLES:
+            self.rows = self._option_rows()
+
+    def current(self) -> dict[str, Any]:
+        return dict(self.old) if self.old else {"required": True}
+
+    def clean(self) -> None:
+        super().clean()
+        given = self.cleaned_data
+        low, high = given.get("minimum"), given.get("maximum")
+        if low is not None and high is not None and low > high:
+            self.add_error("maximum", "This is below the lowest answer.")
+        holder = self.instrument.with_role(given["role"]) if given.get("role") else None
+        if holder and holder != self.old:
+            self.add_error("role", f"“{holder.text}” has this role, and only one question can.")
+
+    def revised_protocol(self) -> Instrument:
+        given, replacing = self.cleaned_data, self.old.key if self.old else None
+        others = (*self.instrument.questions, *self.instrument.background_questions)
+        taken = RESERVED_KEYS.union(question.key for question in others)
+        key = given["key"] or replacing
+        question = Question.parse(
+            {
+                **given,
+                "key": key or suggest_key(given["text"], taken=taken, otherwise="question"),
+                "type": self.type,
+                "role": given.get("role") or None,
+                "options": self._options(),
+            }
+        )
+        return put_question(self.instrument, self.group, question, replacing)
+
+    def _options(self) -> list[dict[str, Any]]:
+        rows = [row.cleaned_data for row in self.rows or () if row.cleaned_data.get("label")]
+        if self.type == "yes_no" and len(rows) < len(YES_NO):
+            raise Refusal("Both yes and no need a label.")
+        taken = {row["key"] for row in rows}
+        options = []
+        for place, row in enumerate(rows, start=1):
+            words = "" if self.type == "scale" else row["label"]
+            key = row["key"] or suggest_key(words, taken=taken, otherwise=str(place))
+            taken.add(key)
+            options.append({**row, "key": key, "correct_for": row.get("correct_for") or None})
+        return options
+
+    def _option_rows(self) -> forms.BaseFormSet:
+        is_fixed = self.type == "yes_no"
+        extras: dict[str, forms.Field] = {}
+        if self.group == "screening_questions":
+            extras["screens_out"] = forms.BooleanField(label="Ends the study", required=False)
+        if self.group == "questions" and self.type != "scale" and (values := self._outcomes()):
+            outcome = self.study.case_set.outcome
+            extras["correct_for"] = forms.ChoiceField(
+                label=f"Right when “{outcome.title if outcome else 'outcome'}” is",
+                required=False,
+                choices=[("", "Not set"), *((value, value) for value in values)],
+            )
+        options = [dict(option) for option in self.old.options] if self.old else []
+        blank_rows = 0 if is_fixed else 1 if self.old else NEW_ROWS[self.type]
+        return forms.formset_factory(OptionRow, extra=blank_rows)(
+            self.posted,
+            prefix="options",
+            initial=options or (YES_NO if is_fixed else []),
+            form_kwargs={"extras": extras, "is_fixed": is_fixed},
+        )
+
+    def _outcomes(self) -> list[str]:
+        """The outcome's values in the sample, and those that the options name already."""
+        named = {option.correct_for or "" for option in self.old.options} if self.old else set()
+        if outcome := self.study.case_set.outcome:
+            cases = case_values(self.study.case_set, self.study.protocol.case_keys)
+            found = sorted({as_text(case.get(outcome.name)) for case in cases})
+            named.update(found[:MAX_OUTCOMES_OFFERED])
+        return sorted(named - {""})

@@ -1,0 +1,47 @@
+"""The version history, and each version in full."""
+
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+
+from survey.admin.access import study_view
+from survey.admin.design.questions import grouped_questions
+from survey.domain.readiness import case_values
+from survey.models import Origin, Protocol, Role, Study
+from survey.rules.changes import protocol_changes
+from survey.rules.vignette import render
+
+
+def history(study: Study) -> list[tuple[Protocol, list[str]]]:
+    """Each version, newest first, with its `takers` and what it changed."""
+    takers = Count("participants", filter=~Q(participants__origin=Origin.PREVIEW))
+    protocols = list(study.protocols.annotate(takers=takers).order_by("version"))
+    return [
+        (protocol, protocol_changes(before.instrument, protocol.instrument))
+        for before, protocol in zip([protocols[0], *protocols], protocols, strict=False)
+    ][::-1]
+
+
+@study_view(Role.VIEWER)
+def version(request: HttpRequest, study: Study, version: int) -> HttpResponse:
+    """For every member, so placeholders stay unfilled in the texts, where they would give pay."""
+    protocol = get_object_or_404(study.protocols, version=version)
+    instrument = protocol.instrument
+    example = next(iter(case_values(study.case_set, protocol.case_keys[:1])), {})
+    arms = [(arm.key, f": {arm.label}") for arm in instrument.conditions]
+    texts = {"Consent": instrument.consent, "Instructions": instrument.instructions}
+    texts |= {f"Instructions: {arm.label}": arm.instructions for arm in instrument.conditions}
+    texts["Debrief"] = instrument.debrief
+    context = {
+        "title": f"Version {version}",
+        "tab": "design",
+        "protocol": protocol,
+        "texts": [(name, render(text, {})) for name, text in texts.items() if text],
+        "vignettes": [
+            (f"Vignette{name}", render(instrument.vignette_for(key), example, instrument.phrasing))
+            for key, name in arms or [("", "")]
+        ],
+        "groups": grouped_questions(instrument),
+    }
+    return TemplateResponse(request, "survey/design/version.html", context)

@@ -1,0 +1,79 @@
+"""Changing a study's design. An answered protocol is kept, and the change is a new version."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from survey.domain.access import require_role
+from survey.domain.activity import log_activity
+from survey.domain.lifecycle import unchanged
+from survey.domain.readiness import require_ready
+from survey.domain.starting import case_set_named
+from survey.domain.studies import add_protocol, definition_of
+from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
+from survey.rules.changes import definition_changes
+from survey.rules.continuity import broken_promises
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
+
+
+def answered_protocols(study: Study) -> QuerySet[Protocol]:
+    """The versions that anyone but a preview has started, oldest first."""
+    takers = Participant.objects.counted().filter(protocol=OuterRef("pk"))
+    return study.protocols.filter(Exists(takers)).order_by("version")
+
+
+def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
+    """Make `definition` the study's own, and return the names of the parts that changed."""
+    require_role(study=study, user=user, role=Role.OWNER)
+    current, case_set = definition_of(study), study.case_set
+    if definition.case_set not in ("", case_set.name):
+        case_set = case_set_named(name=definition.case_set, user=user)
+    definition = definition.changed(case_set=case_set.name)
+    changes = definition_changes(current, definition)
+    if not changes:
+        return []
+
+    is_new_protocol = case_set != study.case_set or definition.protocol != current.protocol
+    if is_new_protocol and study.state == Study.State.OPEN:
+        otherwise = "The study is open, so it must still pass the checklist. Nothing was saved."
+        require_ready(definition=definition, case_set=case_set, otherwise=otherwise)
+
+    text = f"Changed the {', '.join(changes)}"
+    if definition.quota != current.quota:
+        text += f" (quota: {current.quota or 'none'} to {definition.quota or 'none'})"
+    with unchanged(study):
+        if is_new_protocol:
+            _replace_protocol(study, definition.protocol, case_set)
+            text += f" in version {study.protocol.version}"
+        # Only what differs is written, so a colleague's change to the rest is not undone.
+        settings = {
+            "title": definition.title,
+            "quota": definition.quota,
+            "screening": definition.screening.plain(),
+        }
+        differing = [name for name, value in settings.items() if getattr(study, name) != value]
+        for name in differing:
+            setattr(study, name, settings[name])
+        study.save(update_fields=[*differing, "case_set"])
+        log_activity(study=study, actor=user, text=f"{text}.")
+    return changes
+
+
+def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -> None:
+    latest, answered = study.protocol, answered_protocols(study).last()
+    if answered:
+        faults = list(broken_promises(answered.instrument, instrument))
+        if case_set != study.case_set:
+            faults.append(f"The case set must stay “{study.case_set.name}”.")
+        if faults:
+            raise Refusal(
+                "People have answered this study, and their answers must stay readable.",
+                *faults,
+                "For a change like this, start a new study from a copy of this one.",
+            )
+    if answered != latest:
+        latest.participants.all().delete()  # previews, all of them
+        latest.delete()
+    study.case_set = case_set
+    version = answered.version + 1 if answered else 1
+    add_protocol(study=study, instrument=instrument, version=version)

@@ -1,0 +1,32 @@
+"""Saying in words how two definitions differ, for the log and the version history."""
+
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+from survey.rules.schema import Schema
+
+_NAMES = {
+    "case_set": "case set",
+    "screening": "exclusion thresholds",
+    "questions": "questions about the cases",
+    "questions_before": "questions before the cases",
+    "questions_after": "questions after the cases",
+    "cases_each": "number of cases each",
+    "expected_minutes": "expected time",
+    "pay": "pay terms",
+    "codes": "completion codes",
+    "phrasing": "phrasing of values",
+}
+
+
+def protocol_changes(old: Instrument, new: Instrument) -> list[str]:
+    return [_NAMES.get(name, name.replace("_", " ")) for name in _differing(old, new)]
+
+
+def definition_changes(old: StudyDefinition, new: StudyDefinition) -> list[str]:
+    own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "protocol"]
+    return own + protocol_changes(old.protocol, new.protocol)
+
+
+def _differing(old: Schema, new: Schema) -> list[str]:
+    before, after = old.plain(), new.plain()
+    return [name for name in before if before[name] != after[name]]

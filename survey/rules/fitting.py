@@ -1,0 +1,48 @@
+"""Making a borrowed design work on other cases than it was written for."""
+
+from collections.abc import Collection, Sequence
+
+from survey.rules.columns import Column
+from survey.rules.instrument import Instrument, Sample
+from survey.rules.vignette import listing_vignette, placeholders
+
+
+def fit_to_cases(
+    instrument: Instrument, columns: Sequence[Column], case_keys: Collection[str]
+) -> tuple[Instrument, list[str]]:
+    """The instrument without what these cases cannot support, and a note on each change.
+
+    A vignette that is empty or needs a missing column becomes a list of the columns. Where it was
+    a condition's own, the list leaves out the protected ones, so that the conditions still differ.
+    """
+    names = {column.name for column in columns}
+    notes = []
+
+    def misfits(vignette: str) -> bool:
+        return not names.issuperset(placeholders(vignette))
+
+    vignette = instrument.vignette or listing_vignette(columns)
+    if misfits(vignette):
+        vignette = listing_vignette(columns)
+        notes.append(
+            "The vignette was written for other columns, so it now lists this case set’s. "
+            "Check that the texts and questions suit these cases too."
+        )
+
+    conditions = list(instrument.conditions)
+    for place, arm in enumerate(conditions):
+        if misfits(arm.vignette):
+            unprotected = listing_vignette(column for column in columns if not column.protected)
+            conditions[place] = arm.changed(vignette=unprotected)
+            notes.append(f"“{arm.label}” now lists the columns that are not marked as protected.")
+
+    sample = instrument.sample
+    if not set(sample.cases).issubset(case_keys):
+        sample = Sample(method="random", size=min(len(sample.cases), len(case_keys)))
+        notes.append("This case set lacks some of the listed cases, so the sample is now random.")
+
+    phrasing = {name: rules for name, rules in instrument.phrasing.items() if name in names}
+    fitted = instrument.changed(
+        vignette=vignette, conditions=conditions, sample=sample, phrasing=phrasing
+    )
+    return fitted, notes
