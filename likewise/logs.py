@@ -6,7 +6,7 @@ import re
 # Each pattern's first group stays, and the rest is replaced.
 SECRETS = [
     re.compile(r"(/s/[^/\s]+/)[^\s/?]+"),  # a resume link's token
-    re.compile(r"(/\?)\S+"),  # a query, where recruiters put their ids
+    re.compile(r"(\?)\w+=\S+"),  # a query, where recruiters put their ids
     re.compile(r"(\bToken )[0-9a-f]{16,}"),
     re.compile(r"(\b(?:DETAIL|CONTEXT|LINE \d+):\s+).*"),  # where PostgreSQL quotes values
     re.compile(r"(://[^:/\s]*:)[^@\s]+(?=@)"),  # a service's password

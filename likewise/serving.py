@@ -12,11 +12,13 @@ from survey.rules.refusal import Refusal
 
 logger = logging.getLogger(__name__)
 
+Launch = Callable[[], AbstractContextManager[processes.Process]]
+
 RESTART_PAUSE = 1.0
 
 
 class _Child(ExitStack):
-    def __init__(self, name: str, launch: Callable[[], AbstractContextManager[processes.Process]]):
+    def __init__(self, name: str, launch: Launch) -> None:
         super().__init__()
         self.name, self.launch = name, launch
         self.process = self.enter_context(launch())
@@ -31,7 +33,7 @@ def serve(
     *, host: str, port: int, workers: int, only: str | None, on_ready: Callable[[], object]
 ) -> None:
     """Once ready, restart whichever stops: a worker's death must not end anyone's session."""
-    launchers = {}
+    launchers: dict[str, Launch] = {}
     if only != "web":
         launchers["worker"] = partial(processes.worker, processes=workers)
     if only != "worker":

@@ -100,10 +100,10 @@ class Postgres(Server):
         with self.psycopg.connect(self.url, autocommit=True) as connection:
             connection.execute(statement)
 
-    def new_database(self):
-        """Make an empty database, and return its DATABASE_URL."""
+    def new_database(self, template="template1"):
+        """Make a database, by default empty, and return its DATABASE_URL."""
         name = f"likewise_{secrets.token_hex(4)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url_of(name)
 
 

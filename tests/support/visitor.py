@@ -1,0 +1,48 @@
+"""A participant who uses a running server as a browser without cookies would."""
+
+import secrets
+from http.client import HTTPConnection
+from urllib.parse import urlencode, urlsplit
+
+from tests.support.participants import filled_in
+
+
+class Visitor:
+    def __init__(self, url, slug, headers=None):
+        self.connection = HTTPConnection(urlsplit(url).netloc, timeout=90)
+        self.headers = headers or {}
+        self.pid = secrets.token_hex(12)
+        ids = {"PROLIFIC_PID": self.pid, "STUDY_ID": "s", "SESSION_ID": secrets.token_hex(12)}
+        self.link = f"/s/{slug}/?{urlencode(ids)}"
+        self.acknowledged = []  # the pages that the server said it had stored
+
+    def open(self):
+        """Follow the recruiter's link, for the first time or to resume."""
+        self.connection.close()
+        self.path = self.link
+        return self._follow(self.send("GET", self.path))
+
+    def submit(self, fields=None):
+        """Send the form, by default with its first options, and return the next page's status."""
+        fields = fields or filled_in(self.html)
+        response = self.send("POST", self.path, urlencode(fields))
+        if response.status == 303 and "_page" in fields:
+            self.acknowledged.append(int(fields["_page"]))
+        return self._follow(response)
+
+    @property
+    def is_finished(self):
+        return "<form" not in self.html
+
+    def send(self, method, path, body=None):
+        form = {"Content-Type": "application/x-www-form-urlencoded"} if body else {}
+        self.connection.request(method, path, body, {**self.headers, **form})
+        response = self.connection.getresponse()
+        self.html = response.read().decode()
+        return response
+
+    def _follow(self, response):
+        while response.status in (302, 303):
+            self.path = urlsplit(response.headers["Location"]).path
+            response = self.send("GET", self.path)
+        return response.status
