@@ -1,0 +1,146 @@
+"""What a replication package holds for Likewise to read, and where. No Django."""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from analysis.sharing.archives import MEGABYTE, ArchiveReader, Format
+from survey.rules.columns import Column
+from survey.rules.instrument import Instrument
+from survey.rules.schema import Line, Markdown, Name, Schema, require_distinct
+
+PACKAGE = Format(
+    name="likewise-package", noun="replication package", version=1, max_bytes=1_000 * MEGABYTE
+)
+MAX_JOBS = 200
+MAX_CASE_SETS = 20
+
+PROTOCOL_FILE = "protocol.yaml"
+SNAPSHOT_FILE = "frozen/snapshot.json"
+JOB_FILE = "job.json"
+
+Item = TypeVar("Item")
+# A list that may have millions of items, whose first fault is enough to report.
+Long = Annotated[list[Item], Field(fail_fast=True)]
+Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
+Seconds = Annotated[float, Field(ge=0)]
+Place = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Stored(Schema):
+    @classmethod
+    def read(cls, archive: ArchiveReader, name: str) -> Self:
+        try:
+            return cls.model_validate_json(archive.read(name))
+        except ValidationError as error:
+            fault = error.errors(include_input=False)[0]
+            place = " › ".join([name, *map(str, fault["loc"])])
+            raise PACKAGE.damaged(f"{place}: {fault['msg']}") from None
+
+
+class Standing(Schema):
+    """What screening knows of a participant, and a snapshot does not."""
+
+    status: Literal["started", "finished"] = "finished"
+    checks_failed: Place = 0
+
+
+class Contents(Stored):
+    """A package's part of the manifest."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    study: Name
+    credit: Markdown
+    case_sets: tuple[Name, ...] = Field(min_length=1, max_length=MAX_CASE_SETS)  # the study's first
+    jobs: tuple[Name, ...] = Field(max_length=MAX_JOBS)  # folders, sources before their dependents
+    standings: dict[Text, Standing]  # where it is not the default
+
+
+class PackedCases(Stored):
+    name: Name
+    credit: Markdown
+    digest: Line
+    columns: tuple[Column, ...]
+    # Pairs of id and values, since their order matters and that of JSON's keys does not last.
+    cases: Long[tuple[Text, dict[str, Text | int | float | None]]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _cases_fit_columns(self) -> Self:
+        require_distinct("case", (key for key, _ in self.cases))
+        require_distinct("column", (column.name for column in self.columns))
+        names = {column.name for column in self.columns}
+        numbers = [column.name for column in self.columns if column.type == "number"]
+        for key, values in self.cases:
+            if values.keys() != names or any(isinstance(values[name], str) for name in numbers):
+                raise ValueError(f"the case “{key}” does not fit the columns")
+        return self
+
+
+class PackedJob(Stored):
+    id: Name
+    kind: Name
+    parameters: dict[str, Any]
+    versions: dict[str, Line]
+    case_set: Name  # its file
+    sources: tuple[Name, ...]
+    uploads: dict[str, Name]  # a parameter, and its file
+    includes_simulated: bool
+
+
+class ColumnTable(Schema):
+    """A table held as a list for each column."""
+
+    @model_validator(mode="after")
+    def _columns_are_level(self) -> Self:
+        if len({len(column) for _, column in self}) > 1:
+            raise ValueError("the columns differ in length")
+        return self
+
+
+class FrozenParticipants(ColumnTable):
+    participant: Long[Text]
+    origin: Long[Literal["live", "imported", "simulated"]]
+    condition: Long[Annotated[Text, StringConstraints(max_length=40)]]
+    seconds: Long[Seconds | None]
+    background: Long[dict[Text, Text | int | float | None]]
+
+
+class FrozenJudgments(ColumnTable):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, Long[Text | None]]  # a column for each question
+
+    participant: Long[Text]
+    case: Long[Text]
+    showing: Long[Annotated[int, Field(ge=1, le=1_000)]]
+    position: Long[Place | None]
+    seconds: Long[Seconds | None]
+
+    @property
+    def answers(self) -> dict[str, list[str | None]]:
+        return self.__pydantic_extra__
+
+
+class Frozen(Stored):
+    """A snapshot's file, checked as one that comes from outside must be."""
+
+    format_version: Literal[1]
+    instrument: Instrument
+    participants: FrozenParticipants
+    judgments: FrozenJudgments
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        given = self.judgments
+        require_distinct("participant", self.participants.participant)
+        if not set(given.participant) <= set(self.participants.participant):
+            raise ValueError("a judgment is by an unknown participant")
+        keys = zip(given.participant, given.case, given.showing, strict=True)
+        if len(set(keys)) < len(given.case):
+            raise ValueError("a judgment is given twice")
+        if given.answers.keys() != {question.key for question in self.instrument.questions}:
+            raise ValueError("the answers are not to the protocol’s questions")
+        for question in self.instrument.questions:
+            if unknown := set(given.answers[question.key]) - {None, *question.numbers}:
+                raise ValueError(f"“{unknown.pop()}” is not an option of “{question.key}”")
+        return self

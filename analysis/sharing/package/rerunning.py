@@ -1,0 +1,82 @@
+"""Running a package's jobs again in the study that was rebuilt from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from pydantic import ConfigDict
+
+from analysis.jobs.launching import launch_job
+from analysis.jobs.results import MAIN_FILE, Result
+from analysis.models import Job
+from analysis.sharing.package.comparing import Comparison, compare_tables
+from analysis.sharing.package.importing import Rebuilt
+from analysis.sharing.package.layout import PackedJob, Stored
+from survey.models import Researcher
+from survey.rules.refusal import Refusal
+
+# The parameter by which a kind lets the researcher choose a case set.
+CASES = "cases"
+
+
+class RecordedResult(Stored):
+    model_config = ConfigDict(extra="ignore")
+
+    tables: dict[str, list[dict[str, Any]]]
+
+
+@dataclass(frozen=True)
+class Rerun:
+    rebuilt: Rebuilt
+    folder: str
+    job: Job | None
+    obstacle: str = ""  # why it could not be launched
+
+    @property
+    def name(self) -> str:
+        return self.folder.rstrip("/")
+
+    def compare(self) -> Comparison:
+        assert self.job is not None
+        recorded = RecordedResult.read(self.rebuilt.archive, f"{self.folder}files/{MAIN_FILE}")
+        return compare_tables(recorded.tables, Result(self.job).tables)
+
+    def changed_versions(self) -> list[str]:
+        then, now = self.rebuilt.jobs[self.folder].versions, self.job.versions if self.job else {}
+        return [
+            f"{library} {version} is now {now.get(library, 'absent')}"
+            for library, version in then.items()
+            if now.get(library) != version
+        ]
+
+
+def launch_reruns(*, rebuilt: Rebuilt, user: Researcher) -> Iterator[Rerun]:
+    """Launch each job as it is asked for, so that a caller may wait for one at a time."""
+    launched: dict[str, Job] = {}
+    for folder, packed in rebuilt.jobs.items():
+        try:
+            parameters = _parameters(rebuilt, packed, launched)
+            job = launch_job(
+                study=rebuilt.study, kind=packed.kind, user=user, parameters=parameters
+            )
+        except Refusal as refusal:
+            yield Rerun(rebuilt, folder, None, " ".join(refusal.reasons))
+        else:
+            launched[packed.id] = job
+            yield Rerun(rebuilt, folder, job)
+
+
+def _parameters(rebuilt: Rebuilt, packed: PackedJob, launched: dict[str, Job]) -> dict[str, Any]:
+    """The recorded parameters, with what they refer to replaced by its counterpart here."""
+    if not all(source in launched for source in packed.sources):
+        raise Refusal("An analysis that this one needs could not be run.")
+    parameters = {
+        name: launched[value].public_id if value in packed.sources else value
+        for name, value in packed.parameters.items()
+    }
+    if CASES in parameters:
+        parameters[CASES] = rebuilt.case_sets[packed.case_set].name
+    for name, place in packed.uploads.items():
+        parameters[name] = SimpleUploadedFile("upload", rebuilt.archive.read(place))
+    return parameters

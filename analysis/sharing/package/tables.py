@@ -1,0 +1,142 @@
+"""A package's data as tables for people, R and pandas, and the descriptor that lists them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from analysis.models import Snapshot
+from analysis.sharing.package.layout import Frozen
+from survey.domain.screening import exclusions
+from survey.exports import fields
+from survey.exports.cases import cases_table
+from survey.exports.codebook import codebook_of
+from survey.exports.formulas import guard_formula
+from survey.exports.table import Field, Table
+from survey.models import Participant, Study
+from survey.rules.screening import Exclusion
+
+NOT_IN_SNAPSHOT = Exclusion(
+    "not_in_snapshot", "included later, or left out by the settings of the analysis"
+)
+PRIMARY_KEYS = {
+    "judgments": ["participant", "case", "showing"],
+    "participants": ["participant"],
+    "cases": ["case"],
+    "exclusions": ["participant", "rule"],
+}
+JUDGMENTS_REFER_TO = {"participant": "participants", "case": "cases"}
+
+
+def table_file(name: str) -> str:
+    return f"data/{name}.csv"
+
+
+def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, Table]:
+    study = snapshot.study
+    tables = {
+        "judgments": _judgments(study, frozen),
+        "participants": _participants(study, frozen),
+        "cases": cases_table(study, snapshot.participants.all()),
+        "exclusions": _exclusions(snapshot),
+    }
+    return {**tables, "codebook": codebook_of(tables)}
+
+
+def describe_tables(
+    study: Study, tables: Mapping[str, Table], hashes: Mapping[str, str]
+) -> dict[str, Any]:
+    """The content of `datapackage.json`, to version 1 of the Frictionless specifications."""
+    credits = [credit for credit in (study.credit, study.case_set.credit) if credit]
+    return {
+        "profile": "tabular-data-package",
+        "name": study.slug.lower(),
+        "title": study.title,
+        **({"sources": [{"title": credit} for credit in credits]} if credits else {}),
+        "resources": [
+            {
+                "profile": "tabular-data-resource",
+                "name": name,
+                "path": table_file(name),
+                "format": "csv",
+                "mediatype": "text/csv",
+                "encoding": "utf-8",
+                "dialect": {"delimiter": ",", "skipInitialSpace": False},
+                "hash": f"sha256:{hashes[table_file(name)]}",
+                "schema": _schema(name, table),
+            }
+            for name, table in tables.items()
+        ],
+    }
+
+
+def _schema(name: str, table: Table) -> dict[str, Any]:
+    schema: dict[str, Any] = {
+        "fields": [
+            {"name": guard_formula(column), "type": field.type, "description": field.description}
+            for column, field in zip(table.columns, table.fields, strict=True)
+        ]
+    }
+    if name in PRIMARY_KEYS:
+        schema["primaryKey"] = PRIMARY_KEYS[name]
+    if name == "judgments":
+        schema["foreignKeys"] = [
+            {"fields": [key], "reference": {"resource": resource, "fields": [key]}}
+            for key, resource in JUDGMENTS_REFER_TO.items()
+        ]
+    return schema
+
+
+def _judgments(study: Study, frozen: Frozen) -> Table:
+    given, people = frozen.judgments, frozen.participants
+    origins = dict(zip(people.participant, people.origin, strict=True))
+    questions = [
+        field for field in fields.case_question_fields(study) if field.name in given.answers
+    ]
+    columns: list[tuple[Field, Any]] = [
+        (fields.PARTICIPANT, given.participant),
+        (fields.ORIGIN, map(origins.get, given.participant)),
+        (fields.CASE, given.case),
+        (Field("showing", "integer", "1 at first, and 2 for a repeat of the case."), given.showing),
+        (Field("position", "integer", "The page’s number, if known."), given.position),
+        *((question, given.answers[question.name]) for question in questions),
+        (Field("seconds", "number", "The time spent on the page, if known."), given.seconds),
+    ]
+    return _from_columns(columns, len(given.case))
+
+
+def _participants(study: Study, frozen: Frozen) -> Table:
+    people = frozen.participants
+    minutes = [seconds and seconds / 60 for seconds in people.seconds]
+    columns: list[tuple[Field, Any]] = [
+        (fields.PARTICIPANT, people.participant),
+        (fields.ORIGIN, people.origin),
+        (fields.condition_field(study), people.condition),
+        (Field("minutes", "number", "From consent to completion, if known."), minutes),
+    ]
+    asked = {field.name: field for field in fields.background_question_fields(study)}
+    for key in sorted({key for answers in people.background for key in answers}):
+        field = asked.get(key) or Field(key, "string", "From the imported demographics.")
+        columns.append((field, [answers.get(key) for answers in people.background]))
+    return _from_columns(columns, len(people.participant))
+
+
+def _exclusions(snapshot: Snapshot) -> Table:
+    """Everyone else who started, with the reasons that the study gives today."""
+    study, policy = snapshot.study, snapshot.study.policy
+    others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
+    rows = [
+        (person.key, person.origin, person.status, why.rule, why.reason, why.value, why.threshold)
+        for person in others.order_by("pk")
+        for why in exclusions(person, policy) or [NOT_IN_SNAPSHOT]
+    ]
+    described = [
+        Field("rule", "string", "The rule that leaves them out. Each rule has its own row."),
+        Field("reason", "string", "The same in words."),
+        Field("value", "number", "Their failed checks or minutes, for a rule with a threshold."),
+        Field("threshold", "number", "The most failed checks, or the fewest minutes, allowed."),
+    ]
+    return Table([fields.PARTICIPANT, fields.ORIGIN, fields.STATUS, *described], rows, len(rows))
+
+
+def _from_columns(columns: list[tuple[Field, Any]], size: int) -> Table:
+    described, values = zip(*columns, strict=True)
+    return Table(described, zip(*values, strict=True), size)

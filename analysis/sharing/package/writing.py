@@ -1,0 +1,130 @@
+"""Writing a snapshot's replication package."""
+
+import gzip
+import json
+from collections.abc import Mapping
+from typing import IO
+
+from django import forms
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from analysis.dashboards.downloads import TABLE_FORMATS
+from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
+from analysis.jobs.files import read_file, upload_place
+from analysis.jobs.results import Result
+from analysis.kinds.registry import find_kind
+from analysis.models import Job, Snapshot
+from analysis.sharing.archives import ArchiveWriter, writing_archive
+from analysis.sharing.package import layout
+from analysis.sharing.package.choosing import Selection
+from analysis.sharing.package.tables import data_tables, describe_tables, table_file
+from analysis.sharing.report.methods import methods_paragraph
+from analysis.snapshots.freezing import read_snapshot
+from survey.domain.activity import log_activity
+from survey.domain.studies import definition_of
+from survey.exports.writers import write_csv
+from survey.models import CaseSet, Researcher, Status
+from survey.rules.definition import write_definition
+
+
+def write_package(*, snapshot: Snapshot, user: Researcher, file: IO[bytes]) -> Selection:
+    """Write the package, and return which jobs it holds."""
+    study, selection = snapshot.study, Selection.of(snapshot, user)
+    case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
+    case_files = {
+        case_set: f"frozen/cases-{number}.json" for number, case_set in enumerate(case_sets, 1)
+    }
+    folders = {job: f"jobs/{number:02}-{job.kind}/" for number, job in enumerate(selection.jobs, 1)}
+    with writing_archive(file, layout.PACKAGE) as archive:
+        about = {
+            "study": study,
+            "snapshot": snapshot,
+            "methods": methods_paragraph(study, with_pay=False),
+            "case_sets": case_sets,
+            "folders": folders,
+            "left_out": selection.left_out,
+            "made_at": timezone.now(),
+        }
+        # Of HTML's escapes Markdown needs only this one, and the rest would spoil the plain text.
+        readme = render_to_string("analysis/sharing/README.md", about).replace("<", "&lt;")
+        archive.add("README.md", readme.encode())
+        _add_answers(archive, snapshot)
+        for case_set, name in case_files.items():
+            archive.add(name, _packed_cases(case_set))
+        for job, folder in folders.items():
+            _add_job(archive, job, folder, case_files)
+        contents = layout.Contents(
+            study=study.slug,
+            credit=study.credit,
+            case_sets=tuple(case_files.values()),
+            jobs=tuple(folders.values()),
+            standings=_standings(snapshot),
+        )
+        archive.finish(contents.plain())
+    log_activity(study=study, actor=user, text=f"Exported the package of snapshot {snapshot}.")
+    return selection
+
+
+def _add_answers(archive: ArchiveWriter, snapshot: Snapshot) -> None:
+    # The snapshot's own protocol: a later version may differ, and this one holds no codes.
+    definition = definition_of(snapshot.study).changed(protocol=read_snapshot(snapshot).instrument)
+    archive.add(layout.PROTOCOL_FILE, write_definition(definition).encode())
+    content = gzip.decompress(read_file(snapshot.file.name))
+    archive.add(layout.SNAPSHOT_FILE, content)
+    tables = data_tables(snapshot, layout.Frozen.model_validate_json(content))
+    for name, table in tables.items():
+        archive.add(table_file(name), write_csv(table.columns, table.rows))
+    archive.add_json("datapackage.json", describe_tables(snapshot.study, tables, archive.hashes))
+
+
+def _standings(snapshot: Snapshot) -> dict[str, layout.Standing]:
+    unusual = snapshot.participants.exclude(status=Status.FINISHED, checks_failed=0)
+    return {
+        row.pop("key"): layout.Standing.parse(row)
+        for row in map(dict, unusual.order_by("pk").values("key", "status", "checks_failed"))
+    }
+
+
+def _packed_cases(case_set: CaseSet) -> bytes:
+    packed = {
+        "name": case_set.name,
+        "credit": case_set.credit,
+        "digest": case_set.digest,
+        "columns": case_set.column_specs,
+        "cases": list(case_set.cases.order_by("pk").values_list("key", "values")),
+    }
+    return json.dumps(packed, separators=(",", ":")).encode()
+
+
+def _add_job(
+    archive: ArchiveWriter, job: Job, folder: str, case_files: Mapping[CaseSet, str]
+) -> None:
+    kind, result = find_kind(job.kind), Result(job)
+    uploads = {
+        name: f"{folder}uploads/{name}"
+        for name, field in kind.form.base_fields.items()
+        if isinstance(field, forms.FileField) and job.parameters.get(name)
+    }
+    packed = layout.PackedJob(
+        id=job.public_id,
+        kind=job.kind,
+        parameters=job.parameters,
+        versions=job.versions,
+        case_set=case_files[job.case_set],
+        sources=tuple(source.public_id for source in job.sources.all()),
+        uploads=uploads,
+        includes_simulated=job.used_simulated_answers,
+    )
+    archive.add_json(folder + layout.JOB_FILE, packed.plain())
+    for name, place in uploads.items():
+        archive.add(place, read_file(upload_place(job.parameters[name])))
+    for name in sorted(job.result_files):
+        archive.add(f"{folder}files/{name}", result.file(name))
+    for name in result.tables:
+        for extension, (_, write) in TABLE_FORMATS.items():
+            archive.add(f"{folder}tables/{name}.{extension}", write(result, name))
+    for name, chart in kind.dashboard(result).charts.items():
+        for extension in CONTENT_TYPES:
+            figure = draw_chart(chart, extension, simulated=packed.includes_simulated)
+            archive.add(f"{folder}figures/{name}.{extension}", figure)

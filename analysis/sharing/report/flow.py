@@ -1,0 +1,56 @@
+"""What became of a study's participants, counted as a paper reports it."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Self
+
+from survey.domain.screening import exclusions
+from survey.models import Participant, Status
+from survey.models.participant import ParticipantQuerySet
+from survey.rules.screening import ScreeningPolicy
+
+LABELS = {
+    "screened_out": "Screened out as ineligible",
+    "withdrawn": "Withdrew; answers erased",
+    "unfinished": "Did not finish",
+    "failed_checks": "Excluded: attention checks",
+    "too_fast": "Excluded: too fast",
+    "by_hand": "Excluded by hand",
+}
+
+
+@dataclass(frozen=True)
+class Flow:
+    """Each person is counted once, under the first rule that leaves them out."""
+
+    started: int
+    left_out: Counter[str]
+    also_too_fast: int  # among those left out for their attention checks
+    included: int
+    included_by_hand: int  # who would otherwise be out
+
+    @classmethod
+    def of(cls, participants: ParticipantQuerySet, policy: ScreeningPolicy) -> Self:
+        people = list(participants.defer("demographics"))
+        broken = [[found.rule for found in exclusions(person, policy)] for person in people]
+        return cls(
+            started=len(people),
+            left_out=Counter(str(rules[0]) for rules in broken if rules),
+            also_too_fast=sum(len(rules) > 1 for rules in broken),
+            included=broken.count([]),
+            included_by_hand=sum(_is_reprieved(person, policy) for person in people),
+        )
+
+    @property
+    def stages(self) -> dict[str, int]:
+        left_out = {label: self.left_out[rule] for rule, label in LABELS.items()}
+        return {"Started": self.started, **left_out, "Included": self.included}
+
+
+def _is_reprieved(person: Participant, policy: ScreeningPolicy) -> bool:
+    if not person.included_by_hand or person.status not in (Status.STARTED, Status.FINISHED):
+        return False
+    facts = Participant(
+        status=person.status, checks_failed=person.checks_failed, seconds=person.seconds
+    )
+    return bool(exclusions(facts, policy))

@@ -1,0 +1,147 @@
+"""A methods paragraph, written from the study's own counts."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+
+from django.db.models import Count, Max, Min
+from django.utils.dateformat import format as format_date
+from django.utils.text import get_text_list
+
+from analysis.sharing.report.flow import Flow
+from survey.domain.ledger import currency_of
+from survey.domain.progress import median_pace
+from survey.domain.screening import included
+from survey.models import Judgment, LedgerEntry, Origin, Participant, Study
+from survey.models.participant import ParticipantQuerySet
+from survey.rules.money import format_money
+from survey.rules.screening import ScreeningPolicy
+
+ERASURE_LOGGED_AS = "Erased participant "
+
+
+def methods_paragraph(study: Study, *, with_pay: bool) -> str:
+    """About the real participants. Simulated ones are described only where there are no others."""
+    everyone = Participant.objects.filter(study=study).counted()
+    simulated = everyone.filter(origin=Origin.SIMULATED)
+    real = everyone.exclude(origin=Origin.SIMULATED)
+    described = real if real.exists() else simulated
+    if not described.exists():
+        return " ".join(["Nobody has taken part yet.", *_erasures(study)])
+    sentences = [
+        *_recruitment(study, described),
+        *_attrition(Flow.of(described, study.policy), study.policy),
+        *_erasures(study),
+        *_task(study, described.filter(included(study.policy))),
+    ]
+    if pace := median_pace(study):
+        finishers = _count(pace.finishers, "timed finisher")
+        sentences.append(f"The median time was {pace.minutes:,.1f} minutes, over {finishers}.")
+    if with_pay:
+        sentences += _pay(study)
+    if described is real and (added := simulated.count()):
+        sentences.append(
+            f"The study also holds {_count(added, 'simulated participant')}, left out of these "
+            "counts; any result that includes them is marked."
+        )
+    return " ".join(sentences)
+
+
+def _recruitment(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
+    origins = dict(people.order_by().values_list("origin").annotate(Count("pk")))
+    if live := origins.get(Origin.LIVE):
+        prolific = study.protocol.instrument.recruiter == "prolific"
+        span = people.filter(origin=Origin.LIVE).aggregate(Min("started_at"), Max("started_at"))
+        days = list(dict.fromkeys(format_date(time, "j F Y") for time in span.values() if time))
+        when = ("", " on {}", " between {} and {}")[len(days)].format(*days)
+        source = "Prolific" if prolific else "an open link"
+        yield f"We recruited {_count(live, 'participant')} through {source}{when}."
+    if imported := origins.get(Origin.IMPORTED):
+        yield f"We imported the answers of {_count(imported, 'participant')}, collected elsewhere."
+    if simulated := origins.get(Origin.SIMULATED):
+        yield (
+            f"No person has taken part. What follows describes "
+            f"{_count(simulated, 'simulated participant')}, and is not evidence about people."
+        )
+
+
+def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
+    def clauses(deeds: dict[str, str]) -> list[str]:
+        return [f"{flow.left_out[r]:,} {deed}" for r, deed in deeds.items() if flow.left_out[r]]
+
+    ways_out = {
+        "screened_out": "did not meet the eligibility criteria",
+        "withdrawn": "withdrew and had their answers erased",
+        "unfinished": "did not finish",
+    }
+    if gone := clauses(ways_out):
+        yield f"Of the {flow.started:,}, {_listed(gone)}."
+    allowed = policy.max_failed_checks
+    checks = f"more than {_count(allowed, 'attention check')}" if allowed else "an attention check"
+    also = f" ({flow.also_too_fast:,} of them also too fast)" if flow.also_too_fast else ""
+    grounds = {
+        "failed_checks": f"for failing {checks}{also}",
+        "too_fast": f"for finishing in under {policy.min_minutes or 0:g} minutes",
+        "by_hand": "by a researcher’s decision",
+    }
+    excluded = clauses(grounds)
+    yield f"We excluded {_listed(excluded)}." if excluded else "No finisher was excluded."
+    if flow.included_by_hand:
+        yield f"We kept {flow.included_by_hand:,} whom the screening rules would have left out."
+
+
+def _erasures(study: Study) -> Iterator[str]:
+    # The log is all that remains of someone who has been erased.
+    if erased := study.activity.filter(text__startswith=ERASURE_LOGGED_AS).count():
+        yield f"These counts leave out {_count(erased, 'participant')} whose record was erased."
+
+
+def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
+    firsts = Judgment.objects.filter(participant__in=people, showing=1).order_by()
+    each = [count for _, count in firsts.values_list("participant").annotate(Count("pk"))]
+    if not each:
+        yield "No judgment is included in the analysis."
+        return
+    yield (
+        f"The {_count(people.count(), 'included participant')} gave "
+        f"{_count(sum(each), 'judgment')} ({_span(f'{n:,}' for n in (min(each), max(each)))} each) "
+        f"of {_count(firsts.values('case').distinct().count(), 'case')}, "
+        f"from a set of {study.case_set.size:,}."
+    )
+    instrument = study.protocol.instrument
+    if people.filter(origin=Origin.LIVE).exists():
+        checks = len(instrument.attention_checks)
+        among = f", with {_count(checks, 'attention check')} among them" if checks else ""
+        yield f"Online, each saw the cases in a random order{among}."
+    sizes = people.exclude(condition="").values_list("condition").annotate(Count("pk"))
+    labels = {arm.key: arm.label for arm in instrument.conditions}
+    if arms := [f"{size:,} in “{labels.get(key, key)}”" for key, size in sorted(sizes)]:
+        yield f"By condition, there were {_listed(arms)}."
+
+
+def _pay(study: Study) -> Iterator[str]:
+    def money(*amounts: float) -> str:
+        return _span(format_money(round(amount), currency_of(study)) for amount in amounts)
+
+    owed = study.ledger.filter(payable=True).values_list("amount", flat=True)
+    bases, bonuses, adjustments = (list(owed.filter(kind=kind)) for kind in LedgerEntry.Kind)
+    if any(bases):
+        yield f"Everyone who finished online earned a base fee of {money(min(bases), max(bases))}."
+    if any(bonuses):
+        yield (
+            f"Their bonus for correct decisions averaged {money(statistics.fmean(bonuses))} "
+            f"(range {money(min(bonuses), max(bonuses))})."
+        )
+    if sum(adjustments):
+        yield f"Adjustments to pay came to {money(sum(adjustments))} in all."
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _span(ends: Iterable[str]) -> str:
+    return " to ".join(dict.fromkeys(ends))
+
+
+def _listed(items: Sequence[str]) -> str:
+    return str(get_text_list(list(items), "and"))

@@ -1,0 +1,98 @@
+"""The study report: one HTML file that needs no other."""
+
+import base64
+from importlib import metadata
+from typing import Any
+
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from analysis.dashboards.drawing import draw_chart
+from analysis.dashboards.layout import Section
+from analysis.dashboards.tables import show_table
+from analysis.jobs.results import Result
+from analysis.kinds.registry import KINDS, find_kind
+from analysis.models import Job
+from analysis.sharing.report.flow import Flow
+from analysis.sharing.report.methods import methods_paragraph
+from survey.domain.activity import log_activity
+from survey.domain.screening import included_participants
+from survey.models import Origin, Participant, Researcher, Study
+from survey.rules.vignette import render
+
+ROWS_PRINTED = 40
+ROWS_KEPT = 1_000
+
+
+def render_report(*, study: Study, user: Researcher, with_pay: bool) -> str:
+    done = study.jobs.filter(state=Job.State.DONE).order_by("-pk")
+    latest = (done.filter(kind=kind).first() for kind in KINDS)
+    instrument = study.protocol.instrument
+    example = study.case_set.cases.filter(key__in=study.protocol.case_keys[:1]).first()
+    context = {
+        "study": study,
+        "made_at": timezone.now(),
+        "release": metadata.version("likewise"),
+        "methods": methods_paragraph(study, with_pay=with_pay),
+        **_flow_table(study),
+        "questions": instrument.questions,
+        "example": example and render(instrument.vignette, example.values, instrument.phrasing),
+        "analyses": [_analysis(job) for job in latest if job],
+    }
+    html = render_to_string("analysis/sharing/report.html", context)
+    log_activity(study=study, actor=user, text="Made the study report.")
+    return html
+
+
+def _flow_table(study: Study) -> dict[str, Any]:
+    headings = {Origin.LIVE: "Online", Origin.IMPORTED: "Imported", Origin.SIMULATED: "Simulated"}
+    flows = {
+        heading: flow.stages
+        for origin, heading in headings.items()
+        if (flow := Flow.of(Participant.objects.filter(study=study, origin=origin), study.policy))
+        and flow.started
+    }
+    stages = next(iter(flows.values()), {})
+    rows = {stage: [flow[stage] for flow in flows.values()] for stage in stages}
+    return {
+        "origins": list(flows),
+        "flow": [(stage, row) for stage, row in rows.items() if any(row) or stage == "Included"],
+    }
+
+
+def _analysis(job: Job) -> dict[str, Any]:
+    kind, result = find_kind(job.kind), Result(job)
+    dashboard = kind.dashboard(result)
+    shown = (
+        part
+        for part in dashboard.sections
+        if part.chart or part.table or part.template or not part.links
+    )
+    return {
+        "title": kind.title,
+        "job": job,
+        "result": result,
+        "dashboard": dashboard,
+        "sections": [_section(section, result) for section in shown],
+        "used_other_people": _used_other_people(job),
+    }
+
+
+def _section(section: Section, result: Result) -> dict[str, Any]:
+    shown: dict[str, Any] = {"section": section}
+    if section.chart:
+        # As an image, a chart's ids and styles cannot clash with the page's or another chart's.
+        svg = draw_chart(section.chart, "svg", simulated=result.job.used_simulated_answers)
+        shown["image"] = base64.b64encode(svg).decode()
+    if section.table and (rows := result.tables[section.table.name]):
+        shown["table"] = show_table(section.table, rows[:ROWS_KEPT])
+        shown |= {"row_count": len(rows), "is_long": len(rows) > ROWS_PRINTED}
+    return shown
+
+
+def _used_other_people(job: Job) -> bool:
+    """Whether its participants are not just those who are included now."""
+    if job.snapshot is None or job.used_erased_answers:
+        return False
+    used, now = job.snapshot.participants.all(), included_participants(job.study)
+    return set(used.values_list("pk")) != set(now.values_list("pk"))

@@ -1,0 +1,48 @@
+"""What a backup holds, and where."""
+
+from datetime import datetime
+
+from pydantic import ConfigDict
+
+from analysis.sharing.archives import MEGABYTE, Format
+from survey.domain import pending
+from survey.rules.schema import Schema
+
+BACKUP = Format(name="likewise-backup", noun="backup", version=1, max_bytes=500_000 * MEGABYTE)
+FILES = "files/"
+
+# Who is signed in or locked out, and which workers are alive, mean nothing at another time.
+LEFT_OUT_TABLES = frozenset(
+    {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration", "analysis.worker"}
+)
+# Unfinished jobs' partial outputs, and uploads whose import has not been confirmed.
+LEFT_OUT_FOLDERS = ("units/", f"{pending.FOLDER}/")
+
+
+class TableEntry(Schema):
+    columns: tuple[str, ...]
+    rows: int
+
+
+class Contents(Schema):
+    """A backup's part of the manifest."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    created_at: datetime
+    migrations: tuple[tuple[str, str], ...]
+    tables: dict[str, TableEntry]
+
+    @property
+    def summary(self) -> str:
+        nouns = {"survey.study": "studies", "survey.participant": "participants"}
+        nouns |= {"survey.judgment": "judgments", "analysis.job": "jobs"}
+        return ", ".join(
+            f"{noun}: {self.tables[label].rows:,}"
+            for label, noun in nouns.items()
+            if label in self.tables
+        )
+
+
+def table_file(label: str) -> str:
+    return f"tables/{label}.jsonl"

@@ -1,0 +1,151 @@
+import io
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from analysis.kinds.registry import KINDS
+from analysis.sharing.package.choosing import find_snapshot
+from analysis.sharing.package.comparing import compare_tables
+from analysis.sharing.package.importing import import_package
+from analysis.sharing.package.writing import write_package
+from survey.domain.case_sets import case_frame, store_case_set
+from survey.domain.overrides import override_inclusion
+from survey.models import CaseSet, Study
+from survey.rules.refusal import Refusal
+from tests.support import made_up
+from tests.support.mixed_study import SMALL_JOBS
+from tests.support.raters import add_rater
+from tests.support.zips import rewritten, unzipped
+
+
+def package_of(study, user):
+    file = io.BytesIO()
+    write_package(snapshot=find_snapshot(study=study), user=user, file=file)
+    return file.getvalue()
+
+
+def test_the_rebuilt_study_freezes_to_the_same_answers(mixed, owner, make_researcher, client_of):
+    for person in mixed.participants.filter(status__in=["started", "finished"], origin="live"):
+        override_inclusion(participant=person, included=True, reason="Seen.", user=owner)
+    mixed.participants.filter(key="007").update(demographics={"Country": "Peru"})
+    reader = make_researcher("reader")
+    rebuilt = import_package(file=io.BytesIO(package_of(mixed, owner)), user=reader, slug="copy")
+    copy = rebuilt.study
+
+    assert rebuilt.same_answers
+    assert copy.snapshots.get().digest == mixed.snapshots.get().digest
+    assert copy.snapshots.get().simulated_count == 2
+    assert copy.participants.filter(included_by_hand=True).count() == 3
+    assert (copy.state, copy.case_set.owner) == ("closed", reader)
+    assert case_frame(copy.case_set).equals(case_frame(mixed.case_set))
+    assert not copy.ledger.filter(payable=True).exists()
+    for page in ("study", "participants", "monitor", "pay", "report"):
+        assert client_of(reader).get(reverse(f"admin:{page}", args=["copy"])).status_code == 200
+
+
+def test_never_replaces_a_study_or_supplies_the_built_in_cases(make_study, owner):
+    cases = made_up.defendants(20)
+    built_in = store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=cases)
+    study = make_study(case_set=built_in)
+    add_rater(study, "first", range(1, 7))
+    content = package_of(study, owner)
+    with pytest.raises(Refusal, match="already a study named “trial”"):
+        import_package(file=io.BytesIO(content), user=owner)
+    assert import_package(file=io.BytesIO(content), user=owner, slug="a").study.case_set == built_in
+
+    Study.objects.all().delete()
+    built_in.delete()
+    own = import_package(file=io.BytesIO(content), user=owner).study.case_set
+    assert (own.owner, own.name[:7]) == (owner, "compas-")
+
+
+SNAPSHOT, CASES = "frozen/snapshot.json", "frozen/cases-1.json"
+FAULTS = [
+    (SNAPSHOT, ["judgments", "case", 0], "999", "“999” is not among the cases"),
+    (SNAPSHOT, ["judgments", "case", 0], "2", "given twice"),
+    (SNAPSHOT, ["judgments", "bail", 0], "maybe", "“maybe” is not an option of “bail”"),
+    (SNAPSHOT, ["judgments", "participant", 0], "nobody", "unknown participant"),
+    (SNAPSHOT, ["judgments", "seconds"], [], "differ in length"),
+    (SNAPSHOT, ["participants", "origin", 0], "preview", "participants › origin › 0"),
+    (CASES, ["cases", 0, 1, "age"], "old", "“1” does not fit the columns"),
+    (CASES, ["cases", 0, 0], "2", "used twice"),
+]
+
+
+def test_faulty_content_is_refused_and_leaves_nothing(study, owner, make_researcher):
+    add_rater(study, "first", range(1, 7))
+    content, reader = package_of(study, owner), make_researcher("reader")
+    for name, (*path, last), value, cause in FAULTS:
+        part = whole = json.loads(unzipped(content)[name])
+        for step in path:
+            part = part[step]
+        part[last] = value
+        faulty = rewritten(content, {name: json.dumps(whole).encode()})
+        with pytest.raises(Refusal, match=cause):
+            import_package(file=io.BytesIO(faulty), user=reader, slug="copy")
+    with pytest.raises(Refusal, match="cannot be a short name"):
+        import_package(file=io.BytesIO(content), user=reader, slug="no good")
+    assert (Study.objects.count(), CaseSet.objects.count()) == (1, 1)
+
+
+def test_the_page_imports_and_queues_the_analyses(study, owner, owner_client, run_job):
+    add_rater(study, "first", range(1, 7))
+    original = run_job(study, "summary", seed=5)
+    content = package_of(study, owner)
+
+    def send(content, **fields):
+        fields["file"] = SimpleUploadedFile("package.zip", content)
+        return owner_client.post(reverse("admin:package-import"), fields)
+
+    assert "is not a replication package" in send(content[:-50]).text
+    assert send(content, slug="copy", rerun="on").url == reverse("admin:jobs", args=["copy"])
+    job = Study.objects.get(slug="copy").jobs.get()
+    assert (job.state, job.parameters) == ("queued", original.parameters)
+
+
+def test_comparing_tells_rounding_from_a_difference():
+    def verdict(*rows):
+        return str(compare_tables({"losses": [{"loss": 0.25, "fits": 3}]}, {"losses": list(rows)}))
+
+    assert verdict({"loss": 0.25, "fits": 3, "new": 1}) == "all 2 values are identical"
+    assert "1 of them to within rounding" in verdict({"loss": 0.25 + 1e-12, "fits": 3})
+    assert "loss: 0.25 in the package, 0.2501 now" in verdict({"loss": 0.2501, "fits": 3})
+    assert "fits: 3 in the package, None now" in verdict({"loss": 0.25})
+    assert "number of rows: 1 in the package, 0 now" in verdict()
+
+
+@pytest.mark.slow
+def test_every_kind_gives_the_same_numbers_in_an_empty_installation(
+    mixed, owner, run_job, installation
+):
+    jobs = [run_job(mixed, kind, **SMALL_JOBS.get(kind, {})) for kind in KINDS]
+    # It cannot keep this name there, so the job's parameter has to follow it.
+    others = made_up.defendants(200, seed=1)
+    store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=others)
+    jobs.append(run_job(mixed, "moew", cases="compas", **SMALL_JOBS["moew"]))
+    assert [job.note for job in jobs if job.state != "done"] == []
+    (installation.home / "package.zip").write_bytes(package_of(mixed, owner))
+
+    installation.run("setup")
+    finished = installation.run("import_package", "package.zip", "--rerun")
+    assert "Its answers are identical to the snapshot" in finished.stderr
+    assert finished.stdout.count("values are identical") == len(jobs), finished.stdout
+
+
+@pytest.mark.slow
+def test_the_command_fails_on_a_number_that_differs(study, owner, run_job, installation):
+    add_rater(study, "first", range(1, 7))
+    run_job(study, "summary")
+    content, name = package_of(study, owner), "jobs/01-summary/files/result.json"
+    result = json.loads(unzipped(content)[name])
+    result["tables"]["accuracy"][0]["overall"] = 0.999
+    flattered = rewritten(content, {name: json.dumps(result).encode()})
+    (installation.home / "package.zip").write_bytes(flattered)
+
+    installation.run("setup")
+    finished = installation.run("import_package", "package.zip", "--rerun", check=False)
+    assert finished.returncode == 1
+    assert "accuracy, row 1, overall: 0.999 in the package" in finished.stdout
+    assert "Analyses not reproduced: 1 of 1" in finished.stderr

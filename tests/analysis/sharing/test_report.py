@@ -1,0 +1,117 @@
+import base64
+import re
+
+import pytest
+from django.core.management import call_command
+from django.urls import reverse
+
+from analysis.jobs.results import Result
+from analysis.kinds.registry import KINDS, find_kind
+from analysis.sharing.report.methods import methods_paragraph
+from analysis.sharing.report.rendering import render_report
+from survey.domain.erasure import erase_participant
+from survey.domain.overrides import override_inclusion
+from survey.domain.simulation import simulate
+from survey.models import Role
+from survey.rules.money import format_money
+from tests.support.browser import accessibility_violations, overflows
+from tests.support.mixed_study import SMALL_JOBS, recruiter_id, took
+from tests.support.participants import take_part
+from tests.support.raters import add_rater
+
+
+def person(study, number):
+    return study.participants.get(identity__recruiter_id=recruiter_id(number))
+
+
+def test_the_methods_give_the_real_counts(mixed):
+    text = methods_paragraph(mixed, with_pay=True)
+    bonuses = sorted(
+        mixed.ledger.filter(payable=True, kind="bonus").values_list("amount", flat=True)
+    )
+    pay = mixed.protocol.instrument.pay
+    for sentence in [
+        "We recruited 6 participants through Prolific",
+        "We imported the answers of 2 participants",
+        "Of the 8, 1 withdrew and had their answers erased and 1 did not finish.",
+        "We excluded 1 for failing an attention check and 1 for finishing in under 5 minutes.",
+        "The 4 included participants gave 48 judgments (12 each) of 12 cases, from a set of 300.",
+        "The median time was 11.0 minutes, over 4 timed finishers.",
+        f"a base fee of {format_money(pay.base_minor, pay.currency)}.",
+        f"averaged {format_money(round(sum(bonuses) / 4), pay.currency)}",
+        "also holds 2 simulated participants, left out of these counts",
+    ]:
+        assert sentence in text
+
+
+def test_the_methods_own_up_to_overrides_and_erasures(mixed, owner):
+    took(person(mixed, 2), minutes=1)
+    for number, verdict in [(0, False), (1, True), (3, True)]:
+        override_inclusion(
+            participant=person(mixed, number), included=verdict, reason="r", user=owner
+        )
+    erase_participant(participant=person(mixed, 5), user=owner)
+    text = methods_paragraph(mixed, with_pay=False)
+    assert "check (1 of them also too fast) and 1 by a researcher’s decision." in text
+    assert "We kept 1 whom the screening rules would have left out." in text
+    assert "leave out 1 participant whose record was erased" in text
+
+
+def test_a_rehearsal_is_never_described_as_people(study):
+    assert methods_paragraph(study, with_pay=True) == "Nobody has taken part yet."
+    simulate(study=study, count=3)
+    text = methods_paragraph(study, with_pay=True)
+    assert text.startswith("No person has taken part. What follows describes 3 simulated")
+    assert "recruited" not in text
+    assert "earned" not in text
+
+
+def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
+    take_part(study)
+    address = reverse("admin:report", args=[study.slug])
+    response = owner_client.get(address)
+    assert response["Content-Disposition"] == 'attachment; filename="trial-report.html"'
+    assert "base fee" in response.text
+    for role in (Role.VIEWER, Role.ANALYST):
+        text = client_of(make_researcher(role, study, role)).get(address).text
+        assert "We recruited 1 participant " in text
+        assert not re.search("base fee|bonus|[£$]", text)
+    assert client_of(make_researcher("stranger")).get(address).status_code == 404
+
+
+def test_holds_the_latest_result_marked_and_needs_no_other_file(mixed, owner, run_job, tmp_path):
+    add_rater(mixed, "<script>", mixed.protocol.case_keys)
+    earlier = run_job(mixed, "summary", leave_out_simulated=True)
+    latest = run_job(mixed, "summary")
+    erase_participant(participant=person(mixed, 0), user=owner)
+    mixed.title = "<b>Bold</b>"
+    mixed.save()
+    call_command("report", mixed.slug, tmp_path / "report.html")
+    html = (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    assert latest.public_id in html
+    assert earlier.public_id not in html
+    assert "This analysis includes simulated participants" in html
+    assert "someone who has since been erased" in html
+    assert "&lt;script&gt;" in html
+    assert not re.search(f"<script|<b>|{recruiter_id(1)}", html)
+    assert all(link.startswith(("#", "data:")) for link in re.findall('(?:src|href)="(.*?)"', html))
+    images = [base64.b64decode(image) for image in re.findall('base64,(.*?)"', html)]
+    assert len(images) == len(find_kind("summary").dashboard(Result(latest)).charts) > 0
+    assert all(b"Includes simulated participants" in image for image in images)
+
+
+@pytest.mark.slow
+def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_path):
+    for kind in KINDS:
+        assert run_job(mixed, kind, **SMALL_JOBS.get(kind, {})).state == "done"
+    add_rater(mixed, "late", mixed.protocol.case_keys)
+    file = tmp_path / "report.html"
+    file.write_text(render_report(study=mixed, user=owner, with_pay=True), encoding="utf-8")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(file.as_uri())
+    assert page.locator("article").count() == len(KINDS)
+    assert page.locator("#summary").get_by_text("not exactly those included now").is_visible()
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert not overflows(page)
+    assert accessibility_violations(page) == []

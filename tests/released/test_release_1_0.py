@@ -1,0 +1,112 @@
+"""What release 1.0 stored must open in every later one. Never write its files again.
+
+They were made from made-up data by `python -m tests.support.make_release_sample`.
+"""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.conf import global_settings
+from django.test import Client
+from django.urls import reverse
+
+from analysis.dashboards.drawing import draw_chart
+from analysis.jobs.results import Result
+from analysis.kinds.registry import find_kind
+from analysis.metric_learning import load_metric
+from analysis.sharing.package.importing import import_package
+from analysis.sharing.package.rerunning import launch_reruns
+from analysis.snapshots.freezing import read_snapshot
+from likewise.accounts.models import User
+from likewise.backups.restoring import restore_backup
+from survey.domain.studies import create_study
+from survey.models import Participant, Study
+from survey.rules.definition import read_definition
+from tests.support.jobs import run_all_jobs
+from tests.support.participants import filled_in
+from tests.support.release_sample import exported_rows
+
+FOLDER = Path(__file__).parent / "1.0"
+
+pytestmark = pytest.mark.skipif(
+    not FOLDER.is_dir(), reason="needs `python -m tests.support.make_release_sample`"
+)
+
+
+@pytest.fixture
+def recorded():
+    return json.loads((FOLDER / "recorded.json").read_text())
+
+
+def test_the_backup_opens_whole(transactional_db, settings, recorded):
+    settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
+    with (FOLDER / "backup.zip").open("rb") as file:
+        restore_backup(file=file)
+    study, owner = Study.objects.get(slug=recorded["study"]), User.objects.get(username="admin")
+
+    for table, rows in recorded["exports"].items():
+        # A later release may add columns.
+        now = exported_rows(study, table, owner)
+        assert [{column: row[column] for column in rows[0]} for row in now] == rows, table
+
+    researcher = Client()
+    researcher.post("/admin/login/", {"username": "admin", "password": recorded["password"]})
+    for kind, job_id in recorded["jobs"].items():
+        job = study.jobs.get(public_id=job_id)
+        dashboard = find_kind(kind).dashboard(Result(job))
+        page = researcher.get(job.get_absolute_url())
+        assert page.context["dashboard"].finding == dashboard.finding != ""
+        for chart in dashboard.charts.values():
+            assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+    snapshot = study.snapshots.get()
+    assert len(read_snapshot(snapshot).showings) == snapshot.judgment_count
+    assert researcher.get(reverse("admin:pay", args=[study.slug])).status_code == 200
+    assert study.batches.get().paid_at
+
+    program = Client(headers={"Authorization": f"Token {recorded['token']}"})
+    assert [row["slug"] for row in program.get("/api/v1/studies/").json()["results"]] == ["mixed"]
+
+    path, browser = recorded["resume_path"], Client()
+    browser.post(path, filled_in(browser.get(path).text))
+    resumed = Participant.objects.get(token=path.split("/")[-2])
+    assert resumed.pages_done == recorded["pages_done"] + 1
+
+
+def test_the_package_imports_and_its_jobs_launch(owner, recorded):
+    with (FOLDER / "package.zip").open("rb") as file:
+        rebuilt = import_package(file=file, user=owner)
+        reruns = launch_reruns(rebuilt=rebuilt, user=owner)
+        summary = next(reruns)
+        run_all_jobs()
+        summary.job.refresh_from_db()
+        assert summary.compare().differences == []
+        # The others depend on optimisers, which a later release may improve.
+        assert [rerun.obstacle for rerun in reruns] == [""] * (len(recorded["jobs"]) - 1)
+    included = {
+        row["participant"] for row in recorded["exports"]["participants"] if row["included"]
+    }
+    assert set(rebuilt.study.participants.values_list("key", flat=True)) == included
+
+
+def test_the_definition_makes_a_study(case_set, owner):
+    definition = read_definition((FOLDER / "study.yaml").read_text(encoding="utf-8"))
+    study = create_study(slug="again", definition=definition, case_set=case_set, owner=owner)
+    instrument = study.protocol.instrument
+    assert [question.key for question in instrument.questions] == [
+        "likelihood",
+        "bail",
+        "confidence",
+    ]
+    assert [arm.key for arm in instrument.conditions] == ["plain", "warned"]
+    assert (study.policy.min_minutes, len(study.protocol.case_keys)) == (5, 12)
+
+
+def test_the_metric_file_gives_the_same_distances(recorded):
+    distances = load_metric(FOLDER / "metric.json").distances(
+        pd.DataFrame(recorded["metric_cases"])
+    )
+    assert distances.max() > 0
+    np.testing.assert_allclose(distances, recorded["metric_distances"], atol=1e-6)
