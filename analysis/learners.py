@@ -36,7 +36,7 @@ LEARNERS = {
         Learner("precision", "Precision", "#999999", "baselines:PrecisionMetric"),
         Learner("lmnn", "LMNN", "#E69F00", "lmnn:LMNN"),
         Learner("mmc", "MMC", "#009E73", "mmc:MMC"),
-        Learner("mmc_diagonal", "MMC, diagonal", "#56B4E9", "mmc:MMC", {"diagonal": True}),
+        Learner("mmc_diagonal", "Diagonal MMC", "#56B4E9", "mmc:MMC", {"diagonal": True}),
         Learner("lsml", "LSML", "#D55E00", "lsml:LSML"),
         Learner("ordinal", "Ordinal", "#0072B2", "ordinal:OrdinalMetric"),
         Learner("itml", "ITML", "#CC79A7", _ADAPTER, {"algorithm": "itml"}),

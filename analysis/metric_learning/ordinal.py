@@ -79,7 +79,7 @@ def learn_from_triplets(
             raise ValueError(f"prior has shape {prior.shape}, but X has {X.shape[1]} features.")
     sides = triplet_differences(X, triplets)
     objective = partial(ordinal_objective, sides=sides, penalty=penalty, prior=prior)
-    return descend(objective, start, tolerance=1e-4, scale=scale)
+    return descend(objective, start, tolerance=1e-5, scale=scale)
 
 
 def ordinal_objective(

@@ -53,20 +53,23 @@ def importance(result: Result, figure: "Figure") -> None:
 
 
 def case_map(result: Result, figure: "Figure") -> None:
-    table, axes = result.frame("map"), figure.subplots()
-    points = axes.scatter(
-        table["x"],
-        table["y"],
-        c=table["rating"],
-        s=np.clip(8000 / len(table), 6, 36),
-        cmap="viridis",
-        edgecolors=palette.INK,
-        linewidths=0.3,
-    )
-    figure.colorbar(points, label="Mean rating")
+    table = result.frame("map")
+    # Most cases often lie on one line, so the lower panel spreads them out by rating.
+    plane, by_rating = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+    for axes, height in [(plane, "y"), (by_rating, "rating")]:
+        points = axes.scatter(
+            table["x"],
+            table[height],
+            c=table["rating"],
+            s=np.clip(6000 / len(table), 6, 36),
+            cmap="viridis",
+            edgecolors=palette.INK,
+            linewidths=0.3,
+        )
+    figure.colorbar(points, ax=[plane, by_rating], label="Mean rating", aspect=30)
     first, second = result.facts["map_shares"]
-    axes.set_xlabel(f"Main direction, {first:.1%} of the variance")
-    axes.set_ylabel(f"Second direction, {second:.1%}")
+    plane.set_ylabel(f"Second direction, {second:.1%}")
+    by_rating.set(xlabel=f"Main direction, {first:.1%} of the variance", ylabel="Mean rating")
 
 
 def participants(result: Result, figure: "Figure") -> None:
@@ -112,7 +115,8 @@ def learnability(result: Result, figure: "Figure") -> None:
 
 
 def _loss_panels(figure: "Figure", learners: pd.Series) -> list[tuple[str, "Axes"]]:
-    panels = list(zip(LOSS_TITLES, figure.subplots(2, 2, sharey=True).flat, strict=True))
+    grid = figure.subplots(2, 2, sharey=True, gridspec_kw={"hspace": 0.08, "wspace": 0.05})
+    panels = list(zip(LOSS_TITLES, grid.flat, strict=True))
     for loss, axes in panels:
         axes.set_title(f"{LOSS_TITLES[loss]} loss")
         _name_rows(axes, [learner_label(key) for key in learners])

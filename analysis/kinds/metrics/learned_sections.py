@@ -39,13 +39,14 @@ def learned_sections(result: Result) -> list[Section]:
 
 def _importance(result: Result) -> Section:
     titles, rows = column_titles(result), result.tables["importance"]
+    samples = result.facts["bootstraps"]
+    whiskers = f" Whiskers hold 95% of {samples:,} bootstrap samples." if samples else ""
     leaders = listed(f"“{titles[row['column']]}” ({row['share']:.0%})" for row in rows[:3])
     return Section(
         "What the panel’s metric attends to",
         f"The weight goes first to {leaders}. A column’s share is the distance that it alone puts "
         "between two typical cases. Noise gives every column a little, so a small share need not "
-        f"mean that anyone used it. Whiskers hold 95% of {result.facts['bootstraps']:,} bootstrap "
-        "samples.",
+        f"mean that anyone used it.{whiskers}",
         Chart(
             "importance",
             "Bars of each column’s share of the pooled metric.",
@@ -71,7 +72,7 @@ def _trade_offs(result: Result) -> Section | None:
     if first is None or first["equivalent"] is None:
         return None
     is_loose = first["low"] is not None and first["high"] > 10 * first["low"]
-    warning = " The intervals span more than a factor of ten, so take the figures as rough."
+    warning = " That unit’s own weight is uncertain, so compare the rows with each other instead."
     return Section(
         "Trade-offs",
         f"In “{titles[first['column']]}”, {first['change']} counts as much as "
@@ -86,6 +87,9 @@ def _trade_offs(result: Result) -> Section | None:
                 Heading("equivalent", f"In {unit}", amount),
                 Heading("low", "95% from", amount),
                 Heading("high", "to", amount),
+                Heading("relative", "Times the first row", amount),
+                Heading("relative_low", "95% from", amount),
+                Heading("relative_high", "to", amount),
             ],
         ),
     )
@@ -102,7 +106,7 @@ def _map(result: Result) -> Section:
             "map",
             "The judged cases under the pooled metric, coloured by mean rating.",
             partial(charts.case_map, result),
-            (7.5, 4),
+            (7.5, 5),
         ),
         Table(
             "map",

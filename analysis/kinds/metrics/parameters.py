@@ -5,6 +5,9 @@ from django import forms
 from analysis.kinds.features import FeaturesForm
 from analysis.learners import DEFAULT_LEARNERS, LEARNERS
 
+FEWEST_BOOTSTRAPS = 20
+LEARNER_CHOICES = [(key, learner.label) for key, learner in LEARNERS.items()]
+
 
 class SplitForm(FeaturesForm):
     """What the paper's two experiments have in common."""
@@ -30,8 +33,9 @@ class MetricsForm(SplitForm):
     advanced = ("log1p", "train_share", "k", "alpha", "sigma", "bootstraps")
 
     learners = forms.MultipleChoiceField(
+        choices=LEARNER_CHOICES,
         widget=forms.CheckboxSelectMultiple,
-        help_text="ITML and MLKR take about a hundred times as long as the ones ticked at first.",
+        help_text="ITML and MLKR take seconds for each fit, where most take milliseconds.",
         error_messages={"required": "Choose at least one learner."},
     )
     repeats = forms.IntegerField(
@@ -56,19 +60,23 @@ class MetricsForm(SplitForm):
     )
     bootstraps = forms.IntegerField(
         initial=100,
-        min_value=20,
+        min_value=0,
         max_value=2000,
         label="Bootstrap samples",
-        help_text="For the intervals on what was learned.",
+        help_text="For the intervals on what was learned. Use 0 to go without.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choices = [(key, learner.label) for key, learner in LEARNERS.items()]
-        self.offer("learners", choices, list(DEFAULT_LEARNERS))
+        self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS))
 
     def clean_learners(self) -> list[str]:
         return [key for key in LEARNERS if key in self.cleaned_data["learners"]]
+
+    def clean_bootstraps(self) -> int:
+        if 0 < self.cleaned_data["bootstraps"] < FEWEST_BOOTSTRAPS:
+            raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} samples.")
+        return self.cleaned_data["bootstraps"]
 
     def clean_sigma(self) -> float:
         rating = self.study.protocol.instrument.with_role("rating")

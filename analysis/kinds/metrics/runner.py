@@ -26,7 +26,11 @@ def fit_panel(work: Work) -> dict[str, Any]:
     """The pooled metric from every rating."""
     panel = panel_of(work)
     _, X = encode_cases(work, panel.cases)
-    pooled = panel.fit_pooled(X, sigma=work.parameters["sigma"], random_state=work.seed("panel"))
+    # This is the metric that people read, and its small weights settle only with many triplets.
+    n_triplets = min(100_000, 2_000_000 // X.shape[1])
+    pooled = panel.fit_pooled(
+        X, sigma=work.parameters["sigma"], n_triplets=n_triplets, random_state=work.seed("panel")
+    )
     return {"X": X, "components": pooled.components_, "reason": pooled.fallback_reason_}
 
 

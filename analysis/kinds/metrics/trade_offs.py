@@ -11,6 +11,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.metrics.panel import panel_of
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import read_levels
+from analysis.statistics.intervals import Interval
 from survey.rules.columns import Column
 from survey.rules.vignette import Phrasing
 
@@ -55,19 +56,21 @@ def trade_offs(
     moves = (encoder.transform(ends) - encoder.transform(starts)).T
     lengths = pd.DataFrame([np.linalg.norm(L @ moves, axis=0) for L in (pooled, *resampled)])
     per_unit = lengths[steps.index(unit)] / (float(unit.end) - float(unit.start))
-    prices = lengths.div(per_unit.where(per_unit > 0), axis="index")
-    rows = [
-        {
-            "column": step.column.name,
-            "change": step.words,
-            "equivalent": prices[index].iloc[0],
-            "low": prices[index].iloc[1:].quantile(0.025),
-            "high": prices[index].iloc[1:].quantile(0.975),
-        }
-        for index, step in enumerate(steps)
-        if step is not unit
-    ]
+    priced = [index for index, step in enumerate(steps) if step is not unit]
+    rows = []
+    for index in priced:
+        row: Row = {"column": steps[index].column.name, "change": steps[index].words}
+        row["equivalent"], row["low"], row["high"] = _ratio(lengths[index], per_unit)
+        relative = _ratio(lengths[index], lengths[priced[0]])
+        row["relative"], row["relative_low"], row["relative_high"] = relative
+        rows.append(row)
     return f"{unit.column.unit or 'units'} of {unit.column.title}", rows
+
+
+def _ratio(lengths: pd.Series, yardstick: pd.Series) -> Interval:
+    """The pooled metric's, which comes first, within the range of 95% of the resampled ones."""
+    ratios = lengths / yardstick.where(yardstick > 0)
+    return Interval(ratios.iloc[0], *ratios.iloc[1:].quantile([0.025, 0.975]))
 
 
 def _typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing) -> Step | None:

@@ -46,8 +46,8 @@ def _finding(result: Result) -> str:
     best = min(learned, key=lambda row: (row["sigma_test"], row["triplet"]))
     baseline = best["triplet"] - best["difference"]
     return (
-        f"On “{score}” at test σ {best['sigma_test']:g}, the best learned metric, "
-        f"{learner_label(best['learner'])} trained with σ {best['sigma']:g}, puts "
+        f"On “{score}” at test σ = {best['sigma_test']:g}, the best learned metric, "
+        f"{learner_label(best['learner'])} trained with σ = {best['sigma']:g}, puts "
         f"{best['triplet']:.1%} of held-out triplets in the wrong order, against {baseline:.1%} "
         "for Euclidean distance."
     )
