@@ -1,10 +1,11 @@
 from dataclasses import dataclass
 
-from django.db.models import Count, Q, Sum
+from django.db.models import Aggregate, Count, Q, Sum
+from django.utils import timezone
 
 from survey.domain.screening import included
 from survey.models import Origin, Participant, Status, Study
-from survey.models.participant import active
+from survey.models.participant import STALE_AFTER, active
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Counts:
     active: int
     dropped_out: int
     screened_out: int
+    withdrawn: int
     finished: int
     included: int
     excluded: int  # finishers who are out of the analysis
@@ -20,19 +22,55 @@ class Counts:
     judgments: int
 
 
+def stages() -> dict[str, Q]:
+    """Filters for how far participants have got. Everyone meets exactly one."""
+    return {
+        "active": active(),
+        "dropped_out": Q(status=Status.STARTED) & ~active(),
+        "finished": Q(status=Status.FINISHED),
+        "screened_out": Q(status=Status.SCREENED_OUT),
+        "withdrawn": Q(status=Status.WITHDRAWN),
+    }
+
+
+def stage_of(participant: Participant) -> str:
+    """The key of the one filter in `stages` that this participant meets."""
+    if participant.status != Status.STARTED:
+        return participant.status
+    seen = participant.last_seen_at
+    return "active" if seen and seen >= timezone.now() - STALE_AFTER else "dropped_out"
+
+
 def count_participants(study: Study) -> Counts:
     """One query, which reads no answers."""
-    finished, is_included = Q(status=Status.FINISHED), included(study.policy)
-    everyone = Participant.objects.filter(study=study).counted()
-    totals = everyone.aggregate(
-        started=Count("pk"),
-        active=Count("pk", filter=active()),
-        dropped_out=Count("pk", filter=Q(status=Status.STARTED) & ~active()),
-        screened_out=Count("pk", filter=Q(status=Status.SCREENED_OUT)),
-        finished=Count("pk", filter=finished),
-        included=Count("pk", filter=is_included),
-        excluded=Count("pk", filter=finished & ~is_included),
-        simulated=Count("pk", filter=Q(origin=Origin.SIMULATED)),
-        judged=Sum("cases_judged", default=0),
-    )
-    return Counts(judgments=totals.pop("judged"), **totals)
+    return _counts(Participant.objects.filter(study=study).counted().aggregate(**_tallies(study)))
+
+
+def count_by_condition(study: Study) -> dict[str, Counts]:
+    """The counts under each condition's key, with zeros for one that nobody has been given."""
+    tallies = _tallies(study)
+    nobody = _counts(dict.fromkeys(tallies, 0))
+    rows = Participant.objects.filter(study=study).counted().values("condition")
+    return {condition.key: nobody for condition in study.protocol.instrument.conditions} | {
+        row.pop("condition"): _counts(row) for row in rows.annotate(**tallies).order_by("condition")
+    }
+
+
+def _tallies(study: Study) -> dict[str, Aggregate]:
+    is_included = included(study.policy)
+    filters = {
+        **stages(),
+        "included": is_included,
+        "excluded": Q(status=Status.FINISHED) & ~is_included,
+        "simulated": Q(origin=Origin.SIMULATED),
+    }
+    return {
+        "started": Count("pk"),
+        "judged": Sum("cases_judged", default=0),
+        **{name: Count("pk", filter=which) for name, which in filters.items()},
+    }
+
+
+def _counts(tallies: dict[str, int]) -> Counts:
+    # An aggregate cannot be named "judgments", which is a relation of the model.
+    return Counts(judgments=tallies.pop("judged"), **tallies)

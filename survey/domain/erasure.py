@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils.module_loading import import_string
 
 from survey.domain.activity import log_activity
-from survey.domain.ledger import lock_study, unpaid_entries
+from survey.domain.ledger import IN_OPEN_BATCH, lock_study, unpaid_entries
 from survey.models import LedgerEntry, Origin, PageOrder, Participant, Researcher, Status, Study
 from survey.rules.refusal import Refusal
 
@@ -56,7 +56,7 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
     row = study.participants.filter(pk=participant.pk)
     if not row.select_for_update().first():
         return
-    if participant.ledger.filter(batch__isnull=False, batch__paid_at=None).exists():
+    if participant.ledger.filter(IN_OPEN_BATCH).exists():
         # Only the owner knows whether its lines were pasted, and so whether this person was paid.
         raise Refusal(
             "This participant is in a payout batch that is still open. "

@@ -1,10 +1,35 @@
-"""What a study owes and has paid, and corrections to it."""
+"""What a study owes and has paid."""
+
+from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet, Sum
 
 from survey.models import LedgerEntry, Study
 
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
+IN_OPEN_BATCH = Q(batch__isnull=False, batch__paid_at=None)
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Minor units. The first three say what the money is for, and the next five where it is."""
+
+    base: int
+    bonus: int
+    adjustments: int
+
+    paid: int
+    in_open_batches: int
+    due: int
+    carried_forward: int
+    without_id: int  # unpaid, and its earner is anonymous or erased
+
+    notional: int  # what simulated and imported participants would have earned
+
+    @property
+    def cost(self) -> int:
+        """Leaves out deductions that have found no bonus to come out of."""
+        return self.paid + self.in_open_batches + self.due + self.without_id
 
 
 def lock_study(study_id: int) -> Study:
@@ -20,15 +45,38 @@ def currency_of(study: Study) -> str:
 def due_entries(study: Study) -> QuerySet[LedgerEntry]:
     """The entries that the next batch would hold.
 
-    Base pay is always due. A person's bonus and adjustments are sent as one amount, so they wait
-    until together they are above zero.
+    Base pay goes out as an approval, unless all of a person's pay was reversed. Their bonus and
+    adjustments go out as one amount, so those wait until together they are above zero.
     """
     waiting = study.ledger.filter(payable=True, batch=None, participant__identity__isnull=False)
-    nets = waiting.exclude(IS_BASE).values("participant").annotate(net=Sum("amount"))
-    return waiting.filter(IS_BASE | Q(participant__in=nets.filter(net__gt=0).values("participant")))
+    return waiting.filter(
+        (IS_BASE & _nets_above_zero(waiting)) | _nets_above_zero(waiting.exclude(IS_BASE))
+    )
 
 
 def unpaid_entries(study: Study) -> QuerySet[LedgerEntry]:
     """The entries that are due, or in a batch that has not been paid."""
-    in_open_batch = Q(batch__isnull=False, batch__paid_at=None)
-    return study.ledger.filter(in_open_batch | Q(pk__in=due_entries(study)))
+    return study.ledger.filter(IN_OPEN_BATCH | Q(pk__in=due_entries(study)))
+
+
+def ledger_totals(study: Study) -> Totals:
+    def total(which: Q) -> Sum:
+        return Sum("amount", filter=which & Q(payable=True), default=0)
+
+    sums = study.ledger.aggregate(
+        base=total(IS_BASE),
+        bonus=total(Q(kind=LedgerEntry.Kind.BONUS)),
+        adjustments=total(Q(kind=LedgerEntry.Kind.ADJUSTMENT)),
+        paid=total(Q(batch__paid_at__isnull=False)),
+        in_open_batches=total(IN_OPEN_BATCH),
+        due=total(Q(pk__in=due_entries(study))),
+        waiting=total(Q(batch=None, participant__identity__isnull=False)),
+        without_id=total(Q(batch=None, participant__identity=None)),
+        notional=Sum("amount", filter=Q(payable=False), default=0),
+    )
+    return Totals(carried_forward=sums.pop("waiting") - sums["due"], **sums)
+
+
+def _nets_above_zero(entries: QuerySet[LedgerEntry]) -> Q:
+    nets = entries.values("participant").annotate(net=Sum("amount"))
+    return Q(participant__in=nets.filter(net__gt=0).values("participant"))

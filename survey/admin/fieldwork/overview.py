@@ -1,12 +1,73 @@
-from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
+"""A study's front page, and rehearsing it with simulated participants."""
 
-from survey.admin.access import study_view
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.defaultfilters import pluralize
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from survey.admin.access import researcher, study_view
+from survey.admin.design.links import entry_link, is_local
+from survey.domain.activity import log_activity
 from survey.domain.counts import count_participants
+from survey.domain.erasure import remove_simulated
+from survey.domain.ledger import currency_of, ledger_totals
+from survey.domain.progress import places_taken
+from survey.domain.simulation import simulate
 from survey.models import Role, Study
+
+# What a request can make in a few seconds. The `simulate` command goes further.
+MOST_SIMULATED_JUDGMENTS = 40_000
+MOST_SIMULATED = 200
+
+
+class SimulationForm(forms.Form):
+    count = forms.IntegerField(label="How many", min_value=1, max_value=MOST_SIMULATED, initial=20)
 
 
 @study_view(Role.VIEWER)
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
-    context = {"title": "Overview", "tab": "overview", "counts": count_participants(study)}
+    return _show(request, study, SimulationForm())
+
+
+@study_view(Role.OWNER)
+@require_POST
+def add_simulated(request: HttpRequest, study: Study) -> HttpResponse:
+    form = SimulationForm(request.POST)
+    most = max(MOST_SIMULATED_JUDGMENTS // max(study.protocol.cases_each, 1), 1)
+    if form.is_valid() and form.cleaned_data["count"] > most:
+        form.add_error("count", f"With this many cases each, add up to {most} at a time.")
+    if not form.is_valid():
+        return _show(request, study, form)
+    count = len(simulate(study=study, count=form.cleaned_data["count"]))
+    done = f"Added {count} simulated participant{pluralize(count)}."
+    log_activity(study=study, actor=researcher(request), text=done)
+    messages.success(request, done)
+    return redirect(study)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def clear_simulated(request: HttpRequest, study: Study) -> HttpResponse:
+    count = remove_simulated(study=study, user=researcher(request))
+    messages.success(request, f"Removed {count:,} simulated participant{pluralize(count)}.")
+    return redirect(study)
+
+
+def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpResponse:
+    link = entry_link(request, study)
+    context = {
+        "title": "Overview",
+        "tab": "overview",
+        "counts": count_participants(study),
+        "is_full": study.quota is not None and places_taken(study) >= study.quota,
+        "link": link,
+        "link_is_local": is_local(link),
+        "currency": currency_of(study),
+        # Templates call this, and only the owners' part of the page does.
+        "totals": lambda: ledger_totals(study),
+        "form": form,
+    }
     return TemplateResponse(request, "survey/fieldwork/overview.html", context)

@@ -1,0 +1,60 @@
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.utils import timezone
+
+from survey.admin.access import study_view
+from survey.domain.counts import count_by_condition, count_participants
+from survey.domain.ledger import ledger_totals
+from survey.domain.progress import Pace, dropout_places, median_pace, places_taken
+from survey.models import Role, Study
+from survey.models.participant import STALE_AFTER
+from survey.rules.checklist.pay import PROLIFIC_HOURLY
+
+
+@study_view(Role.VIEWER)
+def monitor(request: HttpRequest, study: Study) -> HttpResponse:
+    return TemplateResponse(request, "survey/fieldwork/monitor.html", _context(study))
+
+
+@study_view(Role.VIEWER)
+def figures(request: HttpRequest, study: Study) -> HttpResponse:
+    """The part of the page that reloads itself."""
+    return TemplateResponse(request, "survey/fieldwork/_figures.html", _context(study))
+
+
+def _context(study: Study) -> dict[str, Any]:
+    instrument, pace = study.protocol.instrument, median_pace(study)
+    labels = {condition.key: condition.label for condition in instrument.conditions}
+    arms = count_by_condition(study)
+    return {
+        "title": "Monitor",
+        "tab": "monitor",
+        "now": timezone.now(),
+        "counts": count_participants(study),
+        "conditions": [(labels.get(key, key), arms[key]) for key in arms] if any(arms) else [],
+        "dropouts": dropout_places(study),
+        "stale_minutes": STALE_AFTER.seconds // 60,
+        "pace": pace,
+        "places_taken": places_taken(study),
+        "expected_minutes": instrument.expected_minutes,
+        # Templates call this, and only the owners' part of the page does.
+        "pay": lambda: _pay(study, pace),
+    }
+
+
+def _pay(study: Study, pace: Pace | None) -> dict[str, Any] | None:
+    instrument, cost = study.protocol.instrument, ledger_totals(study).cost
+    terms = instrument.pay
+    if not (terms.is_paid or cost):
+        return None
+    rate = pace.hourly_rate(terms.base_minor) if pace else None
+    floor, _ = PROLIFIC_HOURLY.get(terms.currency, (0, 0))
+    is_low = instrument.recruiter == "prolific" and rate is not None and rate < floor
+    return {
+        "currency": terms.currency,
+        "cost": cost,
+        "rate": rate,
+        "missed_floor": floor if is_low else None,
+    }

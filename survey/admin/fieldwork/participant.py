@@ -1,0 +1,112 @@
+"""One participant: their answers, timings and flags, and the verdict on including them."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Sum
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from survey.admin.access import researcher, study_view
+from survey.admin.fieldwork.participants import standing
+from survey.domain.ledger import currency_of
+from survey.domain.overrides import override_inclusion
+from survey.models import Participant, Role, Status, Study
+from survey.rules.flags import Showing, check_answers, is_rushed
+from survey.rules.questions import Question
+
+CASES_PER_PAGE = 250
+VERDICTS = {"include": True, "exclude": False, "thresholds": None}
+
+
+class OverrideForm(forms.Form):
+    verdict = forms.ChoiceField(
+        label="Decision",
+        widget=forms.RadioSelect,
+        choices=[
+            ("include", "Include"),
+            ("exclude", "Exclude"),
+            ("thresholds", "Leave to the thresholds"),
+        ],
+    )
+    reason = forms.CharField(
+        max_length=500, help_text="Everyone on the study’s team can read it. Pay does not change."
+    )
+
+
+@study_view(Role.VIEWER)
+def participant_page(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
+    participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
+    return _show(request, study, participant, OverrideForm())
+
+
+@study_view(Role.OWNER)
+@require_POST
+def override(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
+    participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
+    form = OverrideForm(request.POST)
+    if not form.is_valid():
+        return _show(request, study, participant, form)
+    override_inclusion(
+        participant=participant,
+        included=VERDICTS[form.cleaned_data["verdict"]],
+        reason=form.cleaned_data["reason"],
+        user=researcher(request),
+    )
+    messages.success(request, "The decision is recorded, and holds for analyses run from now on.")
+    return redirect("admin:participant", study.slug, participant.public_id)
+
+
+def _show(
+    request: HttpRequest, study: Study, participant: Participant, form: OverrideForm
+) -> HttpResponse:
+    instrument = participant.protocol.instrument
+    judgments = participant.judgments.order_by("position", "pk")
+    columns = ("case__key", "showing", "position", "seconds", "answers")
+    showings = [Showing(*row) for row in judgments.values_list(*columns)]
+    times = [shown.seconds for shown in showings if shown.seconds is not None]
+    page = Paginator(showings, CASES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "title": f"Participant {participant}",
+        "tab": "participants",
+        **standing(participant, study),
+        **_other_pages(participant),
+        "flags": check_answers(showings, instrument.questions),
+        "median_seconds": statistics.median(times) if times else None,
+        "questions": instrument.questions,
+        "page": page,
+        "judgments": [
+            (shown, _labels(instrument.questions, shown.answers), is_rushed(shown.seconds))
+            for shown in page
+        ],
+        "overrides": participant.overrides.select_related("author"),
+        "form": form if participant.status in (Status.STARTED, Status.FINISHED) else None,
+        "pay": participant.ledger.aggregate(total=Sum("amount"))["total"],
+        "currency": currency_of(study),
+    }
+    return TemplateResponse(request, "survey/fieldwork/participant.html", context)
+
+
+def _other_pages(participant: Participant) -> dict[str, Any]:
+    instrument = participant.protocol.instrument
+    checks, told = [], {}
+    for page in participant.page_answers.order_by("position"):
+        if page.kind == "check":
+            checks.append((page, "".join(_labels(instrument.questions, page.answers))))
+        else:
+            told.update(page.answers)
+    asked = [question for question in instrument.background_questions if question.key in told]
+    background = zip((question.text for question in asked), _labels(asked, told), strict=True)
+    return {"checks": checks, "background": [*background, *participant.demographics.items()]}
+
+
+def _labels(questions: Sequence[Question], answers: Mapping[str, str]) -> list[str]:
+    """The answer to each question, as the participant saw it."""
+    given = ((question, answers.get(question.key, "")) for question in questions)
+    return [option.label if (option := asked.option(key)) else key for asked, key in given]

@@ -1,0 +1,64 @@
+"""Trying thresholds, which any member may do, and applying them, which owners do."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from survey.admin.access import researcher, study_view
+from survey.domain.counts import count_participants
+from survey.domain.thresholds import apply_policy, describe_policy, threshold_ladders, try_policy
+from survey.models import Role, Study
+from survey.rules.screening import ScreeningPolicy
+
+
+class PolicyForm(forms.Form):
+    max_failed_checks = forms.IntegerField(
+        label="Failed attention checks allowed",
+        help_text="Leave it empty to exclude nobody for failed checks.",
+        required=False,
+        min_value=0,
+        max_value=1_000,
+    )
+    min_minutes = forms.FloatField(
+        label="Least time, in minutes",
+        help_text="From consent to completion. Leave it empty to exclude nobody for speed.",
+        required=False,
+        min_value=0,
+        max_value=10_000,
+    )
+
+
+@study_view(Role.VIEWER)
+def screening(request: HttpRequest, study: Study) -> HttpResponse:
+    tried = {name: request.GET[name] for name in PolicyForm.base_fields if name in request.GET}
+    return _show(request, study, PolicyForm(study.policy.plain() | tried))
+
+
+@study_view(Role.OWNER)
+@require_POST
+def apply(request: HttpRequest, study: Study) -> HttpResponse:
+    form = PolicyForm(request.POST)
+    if not form.is_valid():
+        return _show(request, study, form)
+    policy = ScreeningPolicy.parse(form.cleaned_data)
+    apply_policy(study=study, policy=policy, user=researcher(request))
+    messages.success(request, "The thresholds are applied, and hold for analyses run from now on.")
+    return redirect("admin:screening", study.slug)
+
+
+def _show(request: HttpRequest, study: Study, form: PolicyForm) -> HttpResponse:
+    policy = ScreeningPolicy.parse(form.cleaned_data) if form.is_valid() else study.policy
+    context = {
+        "title": "Screening",
+        "tab": "participants",
+        "form": form,
+        "counts": count_participants(study),
+        "in_force": describe_policy(study.policy),
+        "is_change": policy != study.policy,
+        "effect": try_policy(study, policy),
+        "ladders": threshold_ladders(study, policy),
+    }
+    return TemplateResponse(request, "survey/fieldwork/screening.html", context)

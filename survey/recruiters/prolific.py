@@ -1,0 +1,39 @@
+"""Prolific's rules, and the lines that its bulk payment boxes take. No Django."""
+
+import math
+import statistics
+from collections.abc import Iterable, Sequence
+
+from survey.rules.money import to_major
+
+FAILED_CHECKS_TO_REJECT = 2
+DEVIATIONS_TO_REJECT = 3
+
+
+def approve_lines(participant_ids: Iterable[str]) -> str:
+    return "\n".join(participant_ids)
+
+
+def bonus_lines(bonuses: Iterable[tuple[str, int]]) -> str:
+    """`id,4.25` for each participant id and amount in minor units. Prolific takes no zero."""
+    return "\n".join(f"{who},{to_major(amount)}" for who, amount in bonuses if amount > 0)
+
+
+def speed_limit(seconds: Sequence[float]) -> float:
+    """The total time under which Prolific counts a submission as exceptionally fast."""
+    if len(seconds) < 2:
+        return -math.inf
+    return statistics.fmean(seconds) - DEVIATIONS_TO_REJECT * statistics.stdev(seconds)
+
+
+def rejection_grounds(*, checks_failed: int, seconds: float | None, limit: float) -> list[str]:
+    """Why Prolific would allow this finisher to be rejected. A study's own thresholds never do."""
+    grounds = []
+    if checks_failed >= FAILED_CHECKS_TO_REJECT:
+        grounds.append(f"failed {checks_failed} attention checks")
+    if seconds is not None and seconds < limit:
+        grounds.append(
+            f"took {seconds / 60:.1f} minutes, more than {DEVIATIONS_TO_REJECT} standard "
+            "deviations below the mean"
+        )
+    return grounds

@@ -1,0 +1,97 @@
+"""Signs of careless answering. They inform a researcher, and never exclude anyone."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from survey.rules.questions import Question
+
+RUSHED_SECONDS = 2
+SHORTEST_RUN = 10
+FEWEST_ALL_ALIKE = 5
+
+
+class Showing(NamedTuple):
+    case: str
+    showing: int
+    position: int | None
+    seconds: float | None
+    answers: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Flag:
+    name: str
+    raised: bool
+    evidence: str
+
+
+def check_answers(showings: Sequence[Showing], questions: Sequence[Question]) -> list[Flag]:
+    """Each check that these answers allow, whether or not it raises its flag."""
+    flags = straight_lining(showings), rushed_pages(showings), repeats(showings, questions)
+    return [flag for flag in flags if flag]
+
+
+def straight_lining(showings: Sequence[Showing]) -> Flag | None:
+    """Raised by identical answers to every case, or to a tenth of them, and ten, in a row."""
+    count = len(showings)
+    if count < FEWEST_ALL_ALIKE:
+        return None
+    if all(shown.answers == showings[0].answers for shown in showings):
+        return Flag("Straight-lining", True, f"Gave the same answers to all {count} cases.")
+    if any(shown.position is None for shown in showings):
+        return Flag("Straight-lining", False, "Their answers vary, in an order that is not known.")
+    in_order = sorted(showings, key=lambda shown: shown.position or 0)
+    run = max(len(list(alike)) for _, alike in groupby(shown.answers for shown in in_order))
+    return Flag(
+        "Straight-lining",
+        run >= max(SHORTEST_RUN, count / 10),
+        f"The longest run of identical answers is {run} of {count} cases.",
+    )
+
+
+def is_rushed(seconds: float | None) -> bool:
+    return seconds is not None and seconds < RUSHED_SECONDS
+
+
+def rushed_pages(showings: Sequence[Showing]) -> Flag | None:
+    """Raised when a tenth of the timed cases, and at least three, went by too fast to be read."""
+    timed = [shown.seconds for shown in showings if shown.seconds is not None]
+    if not timed:
+        return None
+    rushed = sum(map(is_rushed, timed))
+    return Flag(
+        "Rushed pages",
+        rushed >= max(3, len(timed) / 10),
+        f"{rushed} of {len(timed)} cases took under {RUSHED_SECONDS} seconds.",
+    )
+
+
+def repeats(showings: Sequence[Showing], questions: Sequence[Question]) -> Flag | None:
+    """Raised when half of the repeated cases, and at least two, were judged differently."""
+    firsts = {shown.case: shown.answers for shown in showings if shown.showing == 1}
+    again = [shown for shown in showings if shown.showing > 1 and shown.case in firsts]
+    if not again:
+        return None
+    judgments = [question for question in questions if question.role != "confidence"]
+    changed = sum(
+        any(_differs(question, firsts[shown.case], shown.answers) for question in judgments)
+        for shown in again
+    )
+    return Flag(
+        "Inconsistent repeats",
+        changed >= max(2, len(again) / 2),
+        f"{changed} of {len(again)} repeated cases got a clearly different answer.",
+    )
+
+
+def _differs(question: Question, first: Mapping[str, str], second: Mapping[str, str]) -> bool:
+    """On a scale, a move of up to a quarter of its length is ordinary noise."""
+    places = question.numbers
+    one, other = places.get(first.get(question.key, "")), places.get(second.get(question.key, ""))
+    if one is None or other is None:
+        return False
+    tolerance = math.floor(len(places) / 4) if question.type == "scale" else 0
+    return abs(one - other) > tolerance

@@ -1,0 +1,111 @@
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from survey.domain.erasure import withdraw
+from survey.domain.payouts import create_batch
+from tests.support.fieldwork import address, finisher, words
+from tests.support.participants import take_part
+
+
+def boxes(response):
+    return dict(re.findall(r'<textarea id="(\w+)-lines"[^>]*>([^<]*)</textarea>', response.text))
+
+
+def test_from_due_to_paid(study, owner_client):
+    finisher(study, "ann")
+    finisher(study, "bob", right=False)
+    finisher(study, "cat", fail_checks=2)
+    assert "3 participants are due £26.70" in words(owner_client.get(address("pay", study)))
+
+    review = owner_client.post(address("batch-new", study), follow=True)
+    assert boxes(review) == {"approve": "ann\nbob\ncat", "bonus": "ann,0.60\ncat,0.60"}
+    assert "Total £26.70" in words(review)
+    assert "1 of these participants failed two or more" in words(review)
+
+    batch = study.batches.get()
+    after = owner_client.post(address("batch-paid", study, batch), follow=True)
+    assert "Due £0.00 In open batches £0.00 Paid £26.70" in words(after)
+    assert boxes(owner_client.get(address("batch", study, batch))) == {}
+
+
+def test_a_second_click_makes_no_second_batch(study, owner_client):
+    finisher(study, "ann")
+    owner_client.post(address("batch-new", study))
+
+    assert "Nothing is due" in words(owner_client.post(address("batch-new", study), follow=True))
+    assert study.batches.count() == 1
+
+
+def test_discarding(study, owner, owner_client):
+    finisher(study, "ann")
+    batch = create_batch(study=study, user=owner)
+
+    after = owner_client.post(address("batch-discard", study, batch), follow=True)
+
+    assert "Due £9.10 In open batches £0.00" in words(after)
+
+
+def test_adjusting_withholding_and_restoring(study, owner_client):
+    page = address("participant-pay", study, finisher(study, "ann"))
+
+    def post(**data):
+        return owner_client.post(page, {"reason": "<b>Why</b>", **data}, follow=True)
+
+    adjusted = post(action="adjust", amount="1.15")
+    assert "Adjustment £1.15 Due <b>Why</b>" in words(adjusted)
+    assert "Adjustment −£10.25 Withheld" in words(post(action="withhold"))
+    post(action="restore")
+    assert boxes(owner_client.post(address("batch-new", study), follow=True))["bonus"] == "ann,1.75"
+
+
+@pytest.mark.parametrize("amount", ["", "0", "0.001", "1,50", "NaN", "1e9", "-20"])
+def test_a_faulty_amount_keeps_the_reason(study, owner_client, amount):
+    ann = finisher(study, "ann")
+    data = {"action": "adjust", "amount": amount, "reason": "Typed with care"}
+
+    response = owner_client.post(address("participant-pay", study, ann), data)
+
+    assert response.context["adjustment"].errors
+    assert 'value="Typed with care"' in response.text
+    assert ann.ledger.count() == 2
+
+
+def upload(client, study, text):
+    file = SimpleUploadedFile("export.csv", text.encode())
+    return client.post(address("reconcile", study), {"file": file})
+
+
+def test_reconciliation_lists_those_without_data_and_those_timed_out(study, owner_client):
+    for pid in ("fine", "late", "rejected", "missing"):
+        finisher(study, pid)
+    finisher(study, "sloppy", fail_checks=1)
+    finisher(study, "asleep", fail_checks=2)
+    withdraw(participant=finisher(study, "regretful"))
+    take_part(study, pid="partial", stop_after=1)
+    submitted = ("fine", "sloppy", "asleep", "partial", "ghost", "regretful")
+    rows = [f"{pid},AWAITING REVIEW" for pid in submitted]
+    rows += ["late,TIMED-OUT", "rejected,REJECTED", "gone,RETURNED"]
+
+    page = words(upload(owner_client, study, "\n".join(["Participant id,Status", *rows])))
+
+    assert "Of 9 submissions in the file, 7 match" in page
+    for heading, lines in {
+        "Submitted without data 2": "partial Awaiting review Stopped after 0 of the cases ghost",
+        "timed out or not submitted 1": "late Timed out Finished in 60.0 minutes",
+        "May be rejected 1": "asleep Awaiting review Failed 2 attention checks",
+        "Excluded, but must be paid 2": "sloppy Awaiting review Failed 1 attention check",
+        "but still due here 1": "rejected Rejected",
+        "but not in the file 1": "missing Not in the file",
+    }.items():
+        assert page.split(heading)[1].split("On Prolific Here ")[1].startswith(lines)
+    assert "ghost" not in "".join(study.activity.values_list("text", flat=True))
+
+
+def test_the_wrong_file_is_named_as_such(study, owner_client):
+    finisher(study, "ann")
+
+    assert "no column “Participant id”" in words(upload(owner_client, study, "age,sex\n30,F"))
+    other_study = upload(owner_client, study, "Participant id,Status\nzed,APPROVED")
+    assert "Nobody matches" in words(other_study)
