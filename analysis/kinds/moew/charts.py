@@ -1,6 +1,7 @@
 """Charts of the comparison and of the search."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ def comparison(result: Result, figure: Figure) -> None:
     rows, repeats = result.frame("comparison"), result.frame("repeats")
     scores, gains = figure.subplots(1, 2, sharey=True)
     _by_weighting(scores, rows, "test")
-    hollow = {"marker": "D", "markerfacecolor": "none", "color": palette.INK, "linestyle": ""}
+    hollow: dict[str, Any] = {"marker": "D", "mfc": "none", "color": palette.INK, "linestyle": ""}
     scores.plot(rows["validation"], np.arange(len(rows)) + 0.25, markersize=4.5, **hollow)
     scores.set_xlabel("Score")
 

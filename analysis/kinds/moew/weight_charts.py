@@ -1,6 +1,7 @@
 """Charts of the example weights."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
@@ -39,7 +40,7 @@ def weight_map(result: Result, figure: Figure) -> None:
     facts, rng = result.facts["weight_map"], np.random.default_rng(0)
     weights, outcomes = np.array(facts["weights"]), np.array(facts["outcomes"])
     # With one feature there is no second axis to choose, so the weight itself is shown.
-    itself = {"label": "Weight", "is_flag": False, "values": weights}
+    itself: dict[str, Any] = {"label": "Weight", "is_flag": False, "values": weights}
     across, up = [*facts["axes"], itself][:2]
     x, y = (_shaken(np.array(axis["values"]), rng) for axis in (across, up))
     shown = facts["panels"][:MOST_PANELS]
