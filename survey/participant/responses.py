@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any
 
 from django.db import Error
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
@@ -50,4 +50,4 @@ def not_found(request: HttpRequest) -> HttpResponse:
 
 
 def see_other(path: str) -> HttpResponse:
-    return HttpResponse(status=303, headers={"Location": path})
+    return HttpResponseRedirect(path, status=303)

@@ -120,6 +120,7 @@ protocol:
         attmp: attempted
         attnd: attendance
         bat: battery
+        ci: confidential informant
         batt: battery
         bev: beverage
         burg: burglary
@@ -149,6 +150,7 @@ protocol:
         crlty twrd child urge oth act: cruelty toward a child (urging another to act)
         d.u.i.: driving under the influence,
         dang: dangerous
+        drivers: driver’s
         dating viol: dating violence
         dead weap: deadly weapon
         deft: defendant
@@ -173,7 +175,10 @@ protocol:
         dwel: dwelling
         dwell: dwelling
         dwi: driving while intoxicated
+        del of: delivery of
         dwls: driving while licence suspended
+        dwls susp/cancel revoked: driving while licence suspended, cancelled or revoked
+        dwls canceled disqul 1st off: driving while licence cancelled or disqualified, first offence
         emplyee: employee
         enfor speci: enforcement specialist
         enforc: enforcement
@@ -206,6 +211,7 @@ protocol:
         leo: law enforcement officer
         lic: licence
         licenc: licence
+        license: licence
         lictag: licence tag
         lsd: LSD
         lve/scen/acc/veh/prop/damage: leaving the scene of an accident with vehicle or property damage
@@ -217,6 +223,7 @@ protocol:
         occp: occupied
         occup: occupational
         offens: offence
+        offense: offence
         offn: offence
         oper: operating
         opert: operating

@@ -1,0 +1,108 @@
+import re
+
+import pytest
+
+from analysis.jobs.results import Result
+from likewise.samples import make_samples
+from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.simulation import simulate
+from survey.models import Participant
+from survey.rules.refusal import Refusal
+from tests.support.participants import take_part
+
+ARMS = [{"key": "hidden", "label": "Race hidden"}, {"key": "shown", "label": "Race shown"}]
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
+
+
+def assert_renders(client, job):
+    page = client.get(job.get_absolute_url()).text
+    for chart in re.findall(r'<img src="([^"]+/charts/[^"]+)"', page):
+        assert b"<svg" in client.get(chart).getvalue()
+    return page
+
+
+def test_the_published_study_gives_the_known_figures(public_data, owner, run_job):
+    study = make_samples(owner=owner, say=print)
+    tables = Result(run_job(study, "summary")).tables
+    rates = tables["decision_by_rating"]
+    # The paper prints 43.1 for 43.17.
+    assert column(rates, "mean") == pytest.approx([0.996, 0.966, 0.847, 0.431, 0.189], abs=7e-4)
+    assert column(rates, "min") == pytest.approx([0.968, 0.779, 0.5, 0, 0], abs=5e-4)
+    assert column(rates, "max") == pytest.approx([1, 1, 1, 0.956, 0.765], abs=5e-4)
+    everyone = tables["accuracy"][0]
+    shares = [everyone[name] for name in ("overall", "high_confidence", "low_confidence")]
+    assert shares == pytest.approx([0.612, 0.644, 0.545], abs=5.1e-4)
+    assert column(tables["agreement"], "alpha")[:2] == pytest.approx([0.583, 0.325], abs=5e-4)
+    assert tables["judges"][2]["accuracy"] == pytest.approx(0.635)
+    assert sum(study.ledger.filter(kind="bonus").values_list("amount", flat=True)) == 8960
+
+
+def test_accuracy_and_errors_follow_the_answers(make_study, run_job):
+    study = make_study(cases=20, screening={})
+    take_part(study, answer=lambda case: {"bail": ["yes", "no"][case.values["two_year_recid"]]})
+    take_part(study, answer=lambda case: {"bail": "no", "confidence": "5"})
+    take_part(study, fail_checks=1)
+    judged = study.case_set.cases.filter(key__in=study.protocol.case_keys)
+    reoffended = judged.filter(values__two_year_recid=1).count() / 20
+
+    tables = Result(run_job(study, "summary", group="sex")).tables
+    everyone, *people = tables["accuracy"]
+    assert sorted(column(people, "overall")) == pytest.approx([reoffended, 1])
+    assert (everyone["high_confidence"], everyone["low_confidence"]) == pytest.approx(
+        (reoffended, 1)
+    )
+    assert tables["judges"][1]["accuracy"] == pytest.approx(reoffended + (1 - reoffended) / 2)
+    men = [row for row in tables["errors_by_group"] if row["group"] == "Male"]
+    assert (men[0]["fpr"], men[0]["fnr"]) == (0.5, 0)
+
+
+def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_client):
+    study = make_study(cases=20, conditions=ARMS)
+    simulate(study=study, count=8)
+    job = run_job(study, "summary")
+    hidden, shown = Result(job).tables["comparison"][:2]
+    assert (hidden["group"], hidden["participants"], shown["group"]) == (
+        "Race hidden",
+        4,
+        "Race shown",
+    )
+    assert shown["difference"] == pytest.approx(shown["mean"] - hidden["mean"])
+    assert shown["difference_low"] < shown["difference"] < shown["difference_high"]
+    assert "includes simulated participants" in assert_renders(owner_client, job)
+    assert run_job(study, "summary", condition="shown").snapshot.participant_count == 4
+
+
+def test_raters_are_compared_by_a_demographic(study, run_job):
+    for age, person in enumerate(simulate(study=study, count=8), start=20):
+        Participant.objects.filter(pk=person.pk).update(demographics={"Age": str(age)})
+    rows = Result(run_job(study, "summary", compare_by="Age")).tables["comparison"]
+    assert column(rows, "group")[:2] == ["Up to 23.5", "Over 23.5"]
+
+
+@pytest.mark.parametrize(
+    ("answers", "lacking"),
+    [({"likelihood": "2"}, "Accuracy and error rates need"), ({"bail": "no"}, "need a rating")],
+)
+def test_one_sparse_respondent_gets_what_can_be_given(
+    study, run_job, owner_client, answers, lacking
+):
+    add_respondents(study=study, respondents=[Respondent("a", [CaseAnswers("1", answers)])])
+    assert lacking in assert_renders(owner_client, run_job(study, "summary"))
+
+
+def test_too_few_included_participants_is_a_refusal_that_says_why(study, run_job):
+    take_part(study)
+    with pytest.raises(Refusal, match=r"has 0.*excluded by screening"):
+        run_job(study, "summary")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "why"),
+    [({"colour": "red"}, "no parameter “colour”"), ({"group": "age"}, "not one of: race, sex")],
+)
+def test_bad_parameters_are_refused_with_the_choices(study, run_job, parameters, why):
+    with pytest.raises(Refusal, match=why):
+        run_job(study, "summary", **parameters)
