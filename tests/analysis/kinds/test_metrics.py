@@ -1,0 +1,193 @@
+import numpy as np
+import pytest
+
+from analysis.dashboards.drawing import draw_chart
+from analysis.jobs.results import Result
+from analysis.kinds.metrics import kind
+from analysis.kinds.metrics.dashboard import dashboard
+from analysis.kinds.metrics.files import metric_files
+from analysis.learners import DEFAULT_LEARNERS
+from analysis.metric_learning import Metric, triplet_loss
+from survey.domain.case_sets import case_frame, store_case_set
+from survey.models import Origin
+from survey.rules.refusal import Refusal
+from tests.support import made_up
+from tests.support.raters import add_rater, by_priors_and_age
+
+pytestmark = pytest.mark.filterwarnings("ignore::analysis.metric_learning.NothingToLearn")
+
+QUICK = {"learners": "euclidean,ordinal", "repeats": 2, "bootstraps": 0}
+
+
+@pytest.fixture
+def analyse(run_job):
+    def run(study, **parameters):
+        job = run_job(study, "metrics", **{**QUICK, **parameters})
+        assert job.state == "done", job.note
+        return Result(job)
+
+    return run
+
+
+def draws_every_chart(result):
+    charts = dashboard(result).charts
+    assert all(b"<svg" in draw_chart(chart, "svg", simulated=False) for chart in charts.values())
+    return set(charts)
+
+
+def test_recovers_and_explains_a_known_metric(study, analyse):
+    for number, noise in enumerate([0.1, 0.2, 0.4, 0.6, 0.9, 1.3]):
+        add_rater(study, f"p{number}", range(1, 101), noise=noise)
+    result = analyse(study, learners=list(DEFAULT_LEARNERS), bootstraps=20)
+
+    losses = result.frame("losses").set_index("learner")
+    assert losses["fits"].to_dict() == dict.fromkeys(DEFAULT_LEARNERS, 12)
+    assert losses["triplet"]["ordinal"] < losses["triplet"]["euclidean"] - 0.1
+    differences = result.frame("differences").set_index(["learner", "loss"])["difference"]
+    paired = losses["knn_l1"]["lsml"] - losses["knn_l1"]["euclidean"]
+    assert differences["lsml", "knn_l1"] == pytest.approx(paired)
+
+    importance = result.frame("importance")
+    assert list(importance["column"][:2]) == ["priors_count", "age"]
+    assert importance["low"][1] > importance["high"][2:].max()
+    prior = result.tables["trade_offs"][0]
+    assert (prior["column"], result.facts["trade_off_unit"]) == ("priors_count", "years of Age")
+    assert prior["low"] < 8 < prior["high"] < 16
+    assert result.frame("map")[["x", "rating"]].corr().iloc[0, 1] > 0.8
+    assert result.frame("learnability").set_index("learner")["correlation"]["personal"] < -0.7
+
+    assert "most weight to “Prior offences”" in dashboard(result).finding
+    assert len(draws_every_chart(result)) == 7
+
+
+def test_stored_metrics_are_the_panels_and_each_participants(study, analyse):
+    for key in "abc":
+        add_rater(study, key, range(1, 151), rule=lambda case: 1 + case["priors_count"] / 2)
+    add_rater(study, "../dissenter", range(1, 151), rule=lambda case: case["age"] / 14)
+    result = analyse(study)
+
+    unjudged = case_frame(study.case_set)[150:]
+    files = metric_files(result)
+    assert set(files) == {None, "a", "b", "c", "../dissenter"}
+    pooled, own = (Metric.from_json(result.file(files[key])) for key in (None, "../dissenter"))
+    assert triplet_loss(pooled.transform(unjudged), unjudged["priors_count"]) < 0.25
+    assert own.importance(unjudged)["age"] > pooled.importance(unjudged)["age"] + 0.1
+    dissenter = result.frame("participants").set_index("participant").loc["../dissenter"]
+    assert dissenter["personal_triplet"] < dissenter["pooled_triplet"] - 0.1
+
+
+def test_nothing_is_learned_from_held_out_cases(make_study, owner, analyse):
+    """Raters agree on ratings that have nothing to do with the many features."""
+    generator = np.random.default_rng(0)
+    noise = [made_up.COLUMNS[1].changed(name=f"noise{number}") for number in range(30)]
+    cases = {
+        key: {**values, **{column.name: generator.normal() for column in noise}}
+        for key, values in made_up.defendants(40).items()
+    }
+    columns = [*made_up.COLUMNS, *noise]
+    study = make_study(case_set=store_case_set(name="n", owner=owner, columns=columns, cases=cases))
+    for key in "abc":
+        add_rater(study, key, range(1, 41), rule=by_priors_and_age, noise=0)
+    result = analyse(study, features=[column.name for column in noise], repeats=5)
+    assert result.frame("pooling")["triplet"].min() > 0.4
+
+
+def test_the_numbers_follow_the_seed_and_not_how_work_is_divided(study, analyse, monkeypatch):
+    add_rater(study, "a", range(1, 21))
+    first, reseeded = analyse(study, bootstraps=20), analyse(study, seed=1)
+    monkeypatch.setattr(kind, "SPLITS_PER_UNIT", 1)
+    monkeypatch.setattr(kind, "BOOTSTRAPS_PER_UNIT", 7)
+    assert analyse(study, bootstraps=20).tables == first.tables
+    assert reseeded.tables["losses"] != first.tables["losses"]
+
+
+def test_each_setting_changes_what_it_should(study, analyse):
+    add_rater(study, "a", range(1, 61))
+
+    def losses(**parameters):
+        result = analyse(study, learners="euclidean,lsml,ordinal", repeats=1, **parameters)
+        return result.frame("losses").set_index("learner")
+
+    usual = losses()
+    for setting, loss, learners in [
+        ({"alpha": 10}, "triplet", ["lsml"]),
+        ({"sigma": 1}, "triplet", ["lsml", "ordinal"]),
+        ({"k": 1}, "knn_l1", list(usual.index)),
+        ({"train_share": 0.5}, "triplet", list(usual.index)),
+        ({"log1p": "priors_count"}, "triplet", list(usual.index)),
+    ]:
+        assert list(usual.index[losses(**setting)[loss] != usual[loss]]) == learners, setting
+
+
+def test_a_sparse_design_with_awkward_raters_lists_what_it_skipped(study, analyse):
+    for number in range(8):
+        add_rater(study, f"p{number}", range(1 + 20 * number, 21 + 20 * number))
+    add_rater(study, "flat", range(1, 31), rule=lambda case: 3, noise=0)
+    add_rater(study, "brief", [7], origin=Origin.SIMULATED)
+    result = analyse(study, bootstraps=20)
+
+    skipped = result.frame("skipped").set_index("participant")
+    assert set(skipped["reason"]["flat"]) == {"They gave one rating throughout."}
+    assert set(skipped["origin"]["brief"]) == {"simulated"}
+    for row in result.tables["losses"]:
+        assert row["fits"] + skipped["splits"][skipped["learner"] == row["learner"]].sum() == 20
+        assert None not in row.values()
+    assert result.tables["importance"][0]["column"] == "priors_count"
+    assert not {"flat", "brief"} & set(metric_files(result))
+    assert "fits were skipped" in dashboard(result).cautions[0]
+    assert "losses" in draws_every_chart(result)
+
+
+def test_too_few_ratings_to_hold_out_still_give_a_pooled_metric(study, analyse):
+    for number in range(6):
+        add_rater(study, f"p{number}", range(1, 6), rule=lambda case: case["age"] / 14)
+    result = analyse(study)
+    assert [row["fits"] for row in result.tables["losses"]] == [0, 0]
+    assert "too few cases to test" in dashboard(result).finding
+    assert draws_every_chart(result) == {"importance", "map", "participants"}
+
+
+def test_a_panel_that_never_varies_is_told_so(study, analyse):
+    add_rater(study, "flat", range(1, 21), rule=lambda case: 3, noise=0)
+    result = analyse(study)
+    assert dashboard(result).finding.startswith("No metric could be learned. Every training case")
+    assert metric_files(result) == {}
+
+
+def test_one_participant_one_split_and_one_category(study, analyse):
+    add_rater(study, "a", range(1, 41), rule=lambda case: 2 + 2 * (case["sex"] == "Male"))
+    result = analyse(study, learners="ordinal", features="sex", repeats=1)
+    assert [row["learner"] for row in result.tables["losses"]] == ["ordinal"]
+    assert result.tables["losses"][0]["triplet_low"] is None
+    assert result.tables["trade_offs"] == []
+    assert draws_every_chart(result) == {"losses", "differences", "importance", "map"}
+
+
+def test_repeated_cases_measure_consistency_and_unseen_columns_are_flagged(study, analyse):
+    add_rater(study, "steady", range(1, 41), noise=0, repeats=20, origin=Origin.SIMULATED)
+    add_rater(study, "erratic", range(1, 41), noise=2, repeats=20, origin=Origin.SIMULATED)
+    result = analyse(study)
+    consistency = result.frame("participants").set_index("participant")["consistency"]
+    assert result.facts["consistency_measure"] == "repeats"
+    assert consistency["steady"] == 1
+    assert consistency["erratic"] < 0.6
+    assert any("does not show “Race”" in caution for caution in dashboard(result).cautions)
+    assert "simulated" in Metric.from_json(result.file(metric_files(result)[None])).description
+
+
+@pytest.mark.parametrize(
+    ("parameters", "message"),
+    [
+        ({"learners": "svm"}, "“svm” is not one of: euclidean"),
+        ({"features": "two_year_recid"}, "“two_year_recid” is not one of"),
+        ({"features": ""}, "at least one column"),
+        ({"log1p": "sex"}, "“sex” is not one of"),
+        ({"sigma": 4}, "differ by more than 4"),
+        ({"bootstraps": 5}, "at least 20 samples"),
+        ({}, "at least three cases"),
+    ],
+)
+def test_refusals_say_why(study, run_job, parameters, message):
+    add_rater(study, "a", [1, 2])
+    with pytest.raises(Refusal, match=message):
+        run_job(study, "metrics", **parameters)
