@@ -3,17 +3,14 @@
 from argparse import ArgumentTypeError
 from pathlib import Path
 
-from survey.importers.reader import MAX_BYTES, Table, check_size, read_table
-from survey.rules.refusal import Refusal
+from survey.importers.reader import MAX_BYTES, Table, check_size, naming, read_table
 
 
 def read_file(path: Path) -> Table:
-    try:
+    with naming(path.name):
         check_size(path.stat().st_size)
         with path.open("rb") as file:
             return read_table(file.read(MAX_BYTES + 1))  # a pipe has no size to check first
-    except Refusal as refusal:
-        raise Refusal(*(f"{path.name}: {reason}" for reason in refusal.reasons)) from None
 
 
 def pair(argument: str) -> tuple[str, str]:

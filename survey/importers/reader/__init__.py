@@ -9,7 +9,7 @@ problems.refuse()  # raises Refusal, naming each fault's row, column and value
 
 from survey.importers.reader.limits import MAX_BYTES, check_size
 from survey.importers.reader.numbers import is_missing, is_number
-from survey.importers.reader.problems import Problems, examples, quoted, some
+from survey.importers.reader.problems import Problems, examples, naming, quoted, some
 from survey.importers.reader.reading import read_table
 from survey.importers.reader.table import Table, check_id, fold
 
@@ -23,6 +23,7 @@ __all__ = [
     "fold",
     "is_missing",
     "is_number",
+    "naming",
     "quoted",
     "read_table",
     "some",

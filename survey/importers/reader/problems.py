@@ -1,7 +1,8 @@
 """Collecting a file's faults, so that one refusal lists several."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 
 from survey.rules.refusal import Refusal
@@ -47,3 +48,12 @@ def examples(cells: Iterable[str]) -> str:
     """A few of a column's values, to know it by."""
     distinct = dict.fromkeys(filter(None, islice(cells, 500)))
     return ", ".join(quoted(cell)[1:-1] for cell in islice(distinct, 3))
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """Say which file a refusal is about."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*(f"{file}: {reason}" for reason in refusal.reasons)) from None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from statistics import median_low
 
+from survey.exports.formulas import unguard_formula
 from survey.importers.reader.delimited import delimited_records
 from survey.importers.reader.limits import check_shape, check_size
 from survey.importers.reader.numbers import is_number
@@ -17,8 +18,7 @@ from survey.rules.refusal import Refusal
 Row = tuple[int, list[str]]
 
 _INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
-# The two ways of keeping a spreadsheet from running text or reading it as a number.
-_GUARDED = re.compile(r"""'('*\s*[-=+@].*|[\t\r].*)|="([^"]*)\"""", re.DOTALL)
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how some programs keep a spreadsheet off 007
 
 
 class _Tidied(dict[str, str]):
@@ -27,8 +27,9 @@ class _Tidied(dict[str, str]):
     def __missing__(self, cell: str) -> str:
         text = cell if cell.isascii() else unicodedata.normalize("NFC", cell).translate(_INVISIBLE)
         text = text.strip()
-        if guarded := _GUARDED.fullmatch(text):
-            text = (guarded[1] or guarded[2]).strip()
+        if text.startswith(("'", "=")):
+            kept = _KEPT_AS_TEXT.fullmatch(text)
+            text = (kept[1] if kept else unguard_formula(text)).strip()
         self[cell] = text = text.replace("\r\n", "\n").replace("\r", "\n")
         return text
 

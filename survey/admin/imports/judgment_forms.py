@@ -1,0 +1,66 @@
+"""The files of an import, and the study that they go into."""
+
+from typing import Any
+
+from django import forms
+from django.core.files import File
+from django.utils.text import slugify
+
+from survey.admin.imports.uploads import TableField, TablesField, refusals_on
+from survey.domain.judgment_imports import check_new_slug
+from survey.domain.starting import case_set_named, case_set_names
+from survey.models import Researcher
+
+
+class JudgmentFilesForm(forms.Form):
+    judgments = TablesField(
+        help_text=(
+            "CSV, TSV or xlsx: a Qualtrics export, a row for each judgment or each respondent, or "
+            "a case-by-respondent matrix for each question. You can choose several files."
+        ),
+    )
+    participants = TableField(
+        label="Participants (optional)",
+        required=False,
+        help_text="Shaped like the participants export: status, total time and failed checks.",
+    )
+    loop_map = TableField(
+        label="Loop map (optional)",
+        required=False,
+        help_text="For a Qualtrics loop: a table with the columns loop and case.",
+    )
+
+    def files_by_part(self) -> list[tuple[str, File]]:
+        extras = ((part, self.cleaned_data[part]) for part in ("participants", "loop_map"))
+        judgments = [("judgments", file) for file in self.cleaned_data["judgments"]]
+        return judgments + [(part, file) for part, file in extras if file]
+
+
+class NewStudyForm(JudgmentFilesForm):
+    title = forms.CharField(max_length=200, help_text="The new study gets the bail questions.")
+    slug = forms.SlugField(
+        label="Short name",
+        max_length=60,
+        required=False,
+        help_text="For addresses and commands. Left empty, it is made from the title.",
+    )
+    cases = forms.ChoiceField(
+        label="Case set", help_text="The cases that your file’s ids refer to."
+    )
+    field_order = ["title", "slug", "cases"]
+
+    def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.user = user
+        names = case_set_names(user)
+        self.fields["cases"].choices = zip(names, names, strict=True)  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        cleaned = self.cleaned_data
+        if "title" in cleaned and "slug" in cleaned:
+            cleaned["slug"] = cleaned["slug"] or slugify(cleaned["title"])[:60]
+            with refusals_on(self, "slug"):
+                check_new_slug(cleaned["slug"])
+        if "cases" in cleaned:
+            with refusals_on(self, "cases"):
+                cleaned["cases"] = case_set_named(name=cleaned["cases"], user=self.user)

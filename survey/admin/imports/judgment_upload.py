@@ -1,0 +1,57 @@
+"""The first and last pages of an import of judgments."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+
+from survey.admin.access import researcher, researcher_view, study_view
+from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm
+from survey.domain.counts import count_participants
+from survey.domain.pending import hold_upload
+from survey.models import Role, Study
+
+TEMPLATE = "survey/imports/judgment_upload.html"
+LEAD = "Next you see what would be imported and skipped. Nothing is stored until you confirm."
+
+
+def purpose_of(study: Study | None) -> str:
+    return f"judgments for {study.pk}" if study else "judgments for a new study"
+
+
+@researcher_view
+def upload_new(request: HttpRequest) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = NewStudyForm(*posted, user=researcher(request), initial=request.GET.dict())
+    if form.is_valid():
+        cleaned = form.cleaned_data
+        about = {"slug": cleaned["slug"], "title": cleaned["title"], "cases": cleaned["cases"].pk}
+        return redirect("admin:import-new-review", _hold(request, form, None, **about))
+    context = {"title": "Import judgments", "lead": LEAD, "form": form}
+    return TemplateResponse(request, TEMPLATE, context)
+
+
+@study_view(Role.OWNER)
+def upload(request: HttpRequest, study: Study) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = JudgmentFilesForm(*posted)
+    if form.is_valid():
+        return redirect("admin:import-review", study.slug, _hold(request, form, study))
+    context = {"title": "Import judgments", "tab": "data", "lead": LEAD, "form": form}
+    return TemplateResponse(request, TEMPLATE, context)
+
+
+@study_view(Role.OWNER)
+def done(request: HttpRequest, study: Study) -> HttpResponse:
+    counts = count_participants(study)
+    left_out = counts.started - counts.included
+    context = {"title": "Imported", "tab": "data", "counts": counts, "left_out": left_out}
+    return TemplateResponse(request, "survey/imports/done.html", context)
+
+
+def _hold(
+    request: HttpRequest, form: JudgmentFilesForm, study: Study | None, **about: object
+) -> str:
+    parts, files = zip(*form.files_by_part(), strict=True)
+    state = {"parts": parts, "choices": {}, **about}
+    user, purpose = researcher(request), purpose_of(study)
+    return hold_upload(user=user, purpose=purpose, files=files, state=state).token

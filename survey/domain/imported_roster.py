@@ -1,0 +1,98 @@
+"""Telling which of a study's participants a file speaks of, and what it would change for them."""
+
+from datetime import datetime
+from functools import cache
+from typing import Any
+
+from django.utils.crypto import salted_hmac
+
+from survey.importers.judgments.person import CaseAnswers, Person
+from survey.importers.reader import quoted
+from survey.models import Origin, Participant, Status, Study
+from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
+
+# What a file calls each fact, and the participant's field that holds it.
+FACTS = {
+    "status": "status",
+    "condition": "condition",
+    "checks_failed": "checks_failed",
+    "duration": "seconds",
+    "started_at": "started_at",
+    "finished_at": "finished_at",
+}
+
+
+class StudyRoster:
+    def __init__(self, slug: str, study: Study | None, instrument: Instrument) -> None:
+        self._slug = slug
+        self._asked = {question.key for question in instrument.background_questions}
+        self.people: dict[str, Person] = {}
+        self.stored: dict[str, Participant] = {}
+        self._keys: dict[str, str] = {}  # by recruiter id
+        if study:
+            self.stored = {own.key: own for own in study.participants.all()}
+            self._keys = dict(study.identities.values_list("recruiter_id", "participant__key"))
+        self._recruiter_ids = {key: recruiter_id for recruiter_id, key in self._keys.items()}
+        self._shared = cache(lambda pairs: dict(pairs))  # few combinations of answers occur
+
+    def __call__(self, key: str, recruiter_id: str) -> Person:
+        key = self._keys.get(recruiter_id) or key or self._pseudonym(recruiter_id)
+        if key not in self.people:
+            self.people[key] = self._load(key)
+        if recruiter_id:
+            if self._recruiter_ids.setdefault(key, recruiter_id) != recruiter_id:
+                raise Refusal(f"Participant {quoted(key)} is given two different Prolific ids.")
+            self._keys[recruiter_id], self.people[key].recruiter_id = key, recruiter_id
+        return self.people[key]
+
+    def newcomers(self) -> list[Person]:
+        unknown = (person for key, person in self.people.items() if key not in self.stored)
+        return [person for person in unknown if person.judgments or person.is_listed]
+
+    def changes(self, person: Person) -> dict[str, Any]:
+        """A stored participant's fields that the files give another value."""
+        if person.is_fixed or person.is_withdrawn or person.facts.get("status") == Status.WITHDRAWN:
+            return {}
+        participant = self.stored[person.key]
+        stated = {FACTS[name]: value for name, value in person.facts.items() if name in FACTS}
+        if person.facts.get("origin") == Origin.SIMULATED:
+            stated["origin"] = Origin.SIMULATED
+        stated["demographics"] = participant.demographics | self.traits(person)
+        return {f: value for f, value in stated.items() if _differ(getattr(participant, f), value)}
+
+    def traits(self, person: Person) -> dict[str, str]:
+        """Their background, less the answers to the study's own questions."""
+        return {name: value for name, value in person.background.items() if name not in self._asked}
+
+    def _pseudonym(self, recruiter_id: str) -> str:
+        """Keyed by the installation's secret, so that a file matches even once ids are erased."""
+        digest = salted_hmac(
+            "imported participant", f"{self._slug} {recruiter_id}", algorithm="sha256"
+        )
+        return f"p{digest.hexdigest()[:13]}"
+
+    def _load(self, key: str) -> Person:
+        if (participant := self.stored.get(key)) is None:
+            return Person(key)
+        rows = participant.judgments.order_by("pk").values_list(
+            "case__key", *CaseAnswers._fields[1:]
+        )
+        stored = {
+            (case, showing): CaseAnswers(case, self._shared(tuple(answers.items())), showing, *rest)
+            for case, answers, showing, *rest in rows
+        }
+        return Person(
+            key,
+            judgments=dict(stored),
+            stored=stored,
+            is_fixed=participant.origin in (Origin.LIVE, Origin.PREVIEW),
+            is_withdrawn=participant.status == Status.WITHDRAWN,
+        )
+
+
+def _differ(stored: Any, stated: Any) -> bool:
+    """Whether values differ by more than a spreadsheet's rounding."""
+    if isinstance(stored, datetime):
+        return abs((stored - stated).total_seconds()) >= 1
+    return abs(stored - stated) >= 1 if isinstance(stored, float) else stored != stated

@@ -1,0 +1,68 @@
+"""Reading what a file says about participants, without anything that would identify them."""
+
+import re
+from dataclasses import dataclass
+
+from survey.importers.reader import Problems, Table, fold
+from survey.rules.instrument import RESERVED_KEYS
+from survey.rules.questions import MAX_TEXT_ANSWER
+from survey.rules.refusal import Refusal
+
+MAX_TRAITS = 200
+REVOKED = "CONSENT_REVOKED"
+
+_IDENTIFYING = re.compile(
+    r"\b(id|pid|uid|ip|url|address|e ?mail|phone|(sur|user)?name|(post|zip)? ?code|zip|token"
+    r"|latitude|longitude|dob|date of birth)s?\b"
+)
+# About the submission rather than the person.
+_PAPERWORK = re.compile(r".* at|.*date( ?time)?|time taken|total (approvals|rejections)")
+_IDENTIFIER = re.compile(r"[0-9a-f]{24}|\S+@\S+\.\w+|\d{1,3}(\.\d{1,3}){3}|https?://\S+", re.I)
+_NO_VALUE = {"", "NA", "N/A", "DATA_EXPIRED", "DATA EXPIRED", REVOKED, "CONSENT REVOKED"}
+
+
+@dataclass(frozen=True)
+class Demographics:
+    traits: list[str]
+    left_out: list[str]
+    # By the file's id for each person. None for someone who revoked their consent.
+    people: dict[str, dict[str, str] | None]
+
+
+def is_trait(table: Table, name: str) -> bool:
+    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    if _IDENTIFYING.search(words) or _PAPERWORK.fullmatch(words):
+        return False
+    is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS
+    return not is_reserved and not any(map(_IDENTIFIER.fullmatch, set(table.columns[name])))
+
+
+def read_trait(cell: str) -> str | None:
+    if len(cell) > MAX_TEXT_ANSWER:
+        raise ValueError(f"is over {MAX_TEXT_ANSWER:,} characters long")
+    return None if cell in _NO_VALUE else cell
+
+
+def read_demographics(table: Table) -> Demographics:
+    """Prolific's demographic export, or any table with a row for each participant."""
+    id_column = table.require("Participant id", "PROLIFIC_PID", "participant", "Submission id")
+    traits = [name for name in table.names if name != id_column and is_trait(table, name)]
+    if not 0 < len(traits) <= MAX_TRAITS:
+        raise Refusal(f"The file needs from 1 to {MAX_TRAITS} columns that describe participants.")
+    problems = Problems()
+    ids = table.ids(id_column, problems)
+    values = {name: table.read(name, read_trait, problems) for name in traits}
+    people: dict[str, dict[str, str] | None] = {}
+    for place, who in enumerate(ids):
+        known = people.setdefault(who, {})
+        cells = (table.columns[name][place] for name in traits)
+        if known is None or any(fold(cell) == fold(REVOKED) for cell in cells):
+            people[who] = None
+            continue
+        for name in traits:
+            if (value := values[name][place]) and known.setdefault(name, value) != value:
+                why = "differs from what another row says of the same participant"
+                problems.add(table.rows[place], name, value, why)
+    problems.refuse()
+    left_out = [name for name in table.names if name not in (id_column, *traits)]
+    return Demographics(traits, left_out, people)

@@ -1,0 +1,138 @@
+"""Turning a sheet's columns into checked values."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import chain
+from typing import Any
+
+from survey.importers.demographics import read_trait
+from survey.importers.judgments.answers import AnswerReader
+from survey.importers.judgments.sheet import Arrangement, Sheet
+from survey.importers.judgments.times import TimeReader
+from survey.importers.reader import Problems, check_id, fold, is_missing, some
+from survey.rules.instrument import Instrument
+
+MAX_RECRUITER_ID_LENGTH = 64
+_TIMES = ("started_at", "finished_at", "submitted_at")
+# Each number's least and greatest value, and whether it must be whole.
+_RANGES = {
+    "showing": (1, 1_000, True),
+    "position": (0, 1_000_000, True),
+    "checks_failed": (0, 1_000, True),
+    "seconds": (0, 10**8, False),
+    "duration": (0, 10**8, False),
+    "minutes": (0, 10**6, False),
+}
+# Spreadsheets translate TRUE and FALSE.
+_TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0", "wahr", "vrai", "verdadero"), True) | (
+    dict.fromkeys(("false", "no", "0", "0.0", "falsch", "faux", "falso"), False)
+)
+_WORDS: dict[str, Mapping[str, Any]] = {
+    "finished": _TRUTHS,
+    "included": _TRUTHS,
+    "status": {fold(s): s for s in ("finished", "started", "screened_out", "withdrawn")},
+    "origin": {origin: origin for origin in ("live", "imported", "simulated", "preview")},
+}
+
+
+class Cells:
+    """Reads one sheet, collecting its problems. A faulty cell's value is None."""
+
+    def __init__(
+        self,
+        sheet: Sheet,
+        found: Arrangement,
+        instrument: Instrument,
+        condition_key: Callable[[str], str],
+    ) -> None:
+        self.sheet, self.table, self._found = sheet, sheet.table, found
+        self._instrument, self._condition_key = instrument, condition_key
+        self.problems = Problems()
+        self.notes: list[str] = []
+        self._readers = answer_readers(sheet)
+        self._case_columns: dict[str, list[str | None]] = {}
+
+    def fault(self, place: int, column: str, why: str) -> None:
+        self.problems.add(self.table.rows[place], column, self.table.columns[column][place], why)
+
+    def answers(self, question: str, column: str) -> list[str | None]:
+        return self.table.read(column, self._readers[question], self.problems)
+
+    def cases(self, column: str) -> list[str | None]:
+        if column not in self._case_columns:  # every block of a matrix asks for the same one
+            read = self.table.read(column, self.sheet.cases.require, self.problems)
+            self._case_columns[column] = read
+        return self._case_columns[column]
+
+    def background(self, column: str) -> list[str | None]:
+        asked = next((q for q in self._instrument.background_questions if q.key == column), None)
+        return self.table.read(column, AnswerReader(asked) if asked else read_trait, self.problems)
+
+    def field(self, name: str, column: str) -> Sequence[Any]:
+        convert: Callable[[str], Any]
+        if name in _RANGES:
+            convert = partial(_number, self.table.number_reader(column), *_RANGES[name])
+        elif name in _WORDS:
+            convert = partial(_word, _WORDS[name])
+        elif name in _TIMES:
+            convert = self.times
+        elif name == "condition":
+            convert = self._condition
+        else:
+            convert = _participant if name == "participant" else _recruiter_id
+        return self.table.read(column, convert, self.problems)
+
+    @cached_property
+    def times(self) -> TimeReader:
+        columns = filter(None, map(self._found.column_for, _TIMES))
+        return TimeReader(
+            chain.from_iterable(map(self.table.column, columns)),
+            zone=self.sheet.export.time_zone or self.sheet.choices.time_zone,
+            date_order=self.sheet.choices.date_order,
+        )
+
+    def _condition(self, cell: str) -> str | None:
+        return None if cell in ("", "NA") else self._condition_key(cell)
+
+
+def answer_readers(sheet: Sheet) -> dict[str, AnswerReader]:
+    codes = {sheet.question_named(name): own for name, own in sheet.choices.codes.items()}
+    return {q.key: AnswerReader(q, codes.get(q.key)) for q in sheet.questions}
+
+
+def _number(
+    read: Callable[[str], float | None], least: int, most: int, is_whole: bool, cell: str
+) -> float | None:
+    number = read(cell)
+    if number is None:
+        return None
+    if not least <= number <= most or (is_whole and not number.is_integer()):
+        raise ValueError(f"is not a {'whole ' * is_whole}number from {least} to {most:,}")
+    return int(number) if is_whole else number
+
+
+def _word(words: Mapping[str, Any], cell: str) -> Any:
+    if is_missing(cell):
+        return None
+    if fold(cell) not in words:
+        raise ValueError(f"is not one of {some(words, 4)}. Correct it, or leave the column out")
+    return words[fold(cell)]
+
+
+def _is_placeholder(cell: str) -> bool:
+    return bool(re.search(r"\{\{|\$\{|%7B%7B", cell, re.IGNORECASE))
+
+
+def _participant(cell: str) -> str:
+    if _is_placeholder(cell):
+        raise ValueError("is a placeholder that was never filled in, so it names nobody")
+    return check_id(cell)
+
+
+def _recruiter_id(cell: str) -> str | None:
+    if is_missing(cell) or _is_placeholder(cell):
+        return None
+    if len(cell) > MAX_RECRUITER_ID_LENGTH:
+        raise ValueError("is too long for a Prolific id")
+    return check_id(cell)

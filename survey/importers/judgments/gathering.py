@@ -1,0 +1,130 @@
+"""Collecting the judgments of any layout, person by person."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import repeat
+from typing import Any
+
+from survey.importers.judgments.cells import Cells
+from survey.importers.judgments.people import Roster, named_person, read_people
+from survey.importers.judgments.person import CaseAnswers, Person
+from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.reader import quoted
+from survey.rules.instrument import Instrument
+
+
+@dataclass
+class Gathering:
+    instrument: Instrument
+    roster: Roster
+    condition_key: Callable[[str], str]
+    skipped_rows: Counter[str] = field(default_factory=Counter)  # by what they are
+    repeats: int = 0  # judgments that were known already, from a file or from the study
+    notes: list[str] = field(default_factory=list)
+
+    def add_judgments(self, sheet: Sheet, found: Arrangement) -> None:
+        cells = Cells(sheet, found, self.instrument, self.condition_key)
+        rows_are_people = not all(block.participant for block in found.blocks)
+        people = (
+            read_people(cells, found, self.roster, self.skipped_rows) if rows_are_people else []
+        )
+        unanswered = {place for place, person in enumerate(people) if person}
+        for block in found.blocks:
+            own: Iterable[Person | None] = people
+            if block.participant:
+                person = named_person(self.roster, block.participant)
+                own = repeat(None if person.is_withdrawn else person)
+            unanswered.difference_update(self._add_block(cells, block, own))
+        self.skipped_rows["without any answer"] += len(unanswered)
+        self._finish(cells)
+
+    def add_participants(self, sheet: Sheet, found: Arrangement) -> None:
+        cells = Cells(sheet, found, self.instrument, self.condition_key)
+        for person in filter(None, read_people(cells, found, self.roster, self.skipped_rows)):
+            person.is_listed = True
+        self._finish(cells)
+
+    def _finish(self, cells: Cells) -> None:
+        cells.problems.refuse()
+        self.skipped_rows["that are previews, tests or spam"] += cells.sheet.export.not_data
+        self.notes += [*cells.table.notes, *cells.notes]
+        if cells.times.assumed_utc:
+            self.notes.append("Times that state no zone are read as UTC.")
+
+    def _add_block(
+        self, cells: Cells, block: Block, people: Iterable[Person | None]
+    ) -> Iterator[int]:
+        """Add a block's judgments, and yield the places of the rows that had one."""
+
+        def optional(name: str) -> Iterable[Any]:
+            return cells.field(name, block.columns[name]) if name in block.columns else repeat(None)
+
+        asked = [q.key for q in self.instrument.questions if q.key in block.columns]
+        chosen = list(zip(*(cells.answers(q, block.columns[q]) for q in asked), strict=True))
+        # Few combinations of answers occur, so judgments share them.
+        shared = {
+            keys: {question: key for question, key in zip(asked, keys, strict=True) if key}
+            for keys in set(chosen)
+        }
+        rows = zip(
+            map(shared.__getitem__, chosen),
+            people,
+            repeat(block.case) if block.case else cells.cases(block.columns["case"]),
+            optional("showing"),
+            optional("position"),
+            _total([cells.field("seconds", timer) for timer in block.timers]),
+            optional("submitted_at"),
+            strict=False,
+        )
+        for place, (answers, person, case, showing, *details) in enumerate(rows):
+            if answers and person and case:
+                given = CaseAnswers(case, answers, showing or 1, *details)
+                known = person.judgments.setdefault((case, given.showing), given)
+                if known is not given:
+                    self._merge(person, known, given, cells, block, place)
+                elif person.is_fixed:
+                    cells.fault(place, block.columns[next(iter(answers))], _NOT_THEIRS)
+                yield place
+
+    def _merge(
+        self,
+        person: Person,
+        known: CaseAnswers,
+        given: CaseAnswers,
+        cells: Cells,
+        block: Block,
+        place: int,
+    ) -> None:
+        """A second statement of a judgment may add to the first, and never changes it."""
+        slot = (known.case, known.showing)
+        for question, answer in given.answers.items():
+            earlier = known.answers.get(question)
+            if earlier and earlier != answer:
+                is_stored = slot in person.stored and question in person.stored[slot].answers
+                why = (
+                    f"conflicts with {quoted(earlier)}, which participant {quoted(person.key)} "
+                    f"gave for case {quoted(known.case)} "
+                    + ("and the study holds already" if is_stored else "in another row or column")
+                )
+                cells.fault(place, block.columns[question], why)
+            elif not earlier and person.is_fixed:
+                cells.fault(place, block.columns[question], _NOT_THEIRS)
+        self.repeats += given.answers.keys() <= known.answers.keys()
+        if not person.is_fixed:
+            person.judgments[slot] = known._replace(
+                answers={**given.answers, **known.answers},
+                position=given.position if known.position is None else known.position,
+                seconds=given.seconds if known.seconds is None else known.seconds,
+                submitted_at=known.submitted_at or given.submitted_at,
+            )
+
+
+_NOT_THEIRS = "is new, and answers cannot be added for someone who took the study here"
+
+
+def _total(timers: list[Sequence[float | None]]) -> Iterable[float | None]:
+    if len(timers) < 2:
+        return timers[0] if timers else repeat(None)
+    known = ([time for time in times if time is not None] for times in zip(*timers, strict=True))
+    return (round(sum(times), 6) if times else None for times in known)

@@ -1,0 +1,78 @@
+"""The patterns of a wide file's headers, such as `Defendant_{case}_{question}`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import combinations
+
+from survey.importers.judgments.sheet import Sheet
+from survey.importers.reader import quoted
+
+_SLOT = re.compile(r"\{(case|loop|question)\}", re.IGNORECASE)
+# Where an id may start or end: beside punctuation, or between a letter and a digit.
+_EDGE = re.compile(r"^|$|(?<=[\W_])|(?=[\W_])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+MAX_HEADER_LENGTH = 300
+
+
+class Pattern:
+    def __init__(self, text: str) -> None:
+        parts = _SLOT.split(text)
+        self._slots = [slot.lower() for slot in parts[1::2]]
+        if sorted(self._slots) not in (
+            ["case"],
+            ["case", "question"],
+            ["loop"],
+            ["loop", "question"],
+        ):
+            raise ValueError(
+                f"The pattern {quoted(text)} needs {{case}} or {{loop}} once, and {{question}} "
+                "at most once, as in Defendant_{case}_{question}."
+            )
+        first, *middle, last = map(re.escape, parts[::2])
+        self._frame = re.compile(f"{first}(.+){last}", re.IGNORECASE)
+        self._between = re.compile(f"(?<=.)(?=({middle[0]}).)", re.IGNORECASE) if middle else None
+        self.is_loop = "loop" in self._slots
+        self.has_question = "question" in self._slots
+
+    def splits(self, header: str) -> Iterator[tuple[str, str]]:
+        """Each way to read a header as a case and a question, since both may hold the separator."""
+        if len(header) > MAX_HEADER_LENGTH or not (framed := self._frame.fullmatch(header)):
+            return
+        if self._between is None:
+            yield framed[1], ""
+            return
+        for between in self._between.finditer(framed[1]):
+            before, after = framed[1][: between.start(1)], framed[1][between.end(1) :]
+            yield (after, before) if self._slots[0] == "question" else (before, after)
+
+
+def suggest_pattern(sheet: Sheet) -> str:
+    """The pattern under which the headers name the most questions and cases, or ""."""
+    headers = sheet.table.names
+    looks_looped = sheet.export.is_qualtrics and any(re.match(r"\d+_Q\d", h) for h in headers)
+    if sheet.loop_map or sheet.export.loop_columns or looks_looped:
+        return "{loop}_{question}"
+    cases: dict[str, set[str]] = defaultdict(set)
+    named: dict[str, int] = defaultdict(int)
+    for header in headers[:1_000]:
+        if sheet.export.is_qualtrics and re.fullmatch(r"Q\d+", header):
+            continue  # a question's number
+        edges = [edge.start() for edge in _EDGE.finditer(header)][:16]
+        for start, end in combinations(edges, 2):
+            if sheet.cases.find(case := header[start:end]):
+                for pattern, question in _patterns_around(header[:start], header[end:]):
+                    cases[pattern].add(case)
+                    named[pattern] += bool(sheet.question_named(question))
+    return max(cases, key=lambda pattern: (named[pattern], len(cases[pattern])), default="")
+
+
+def _patterns_around(before: str, after: str) -> Iterator[tuple[str, str]]:
+    if after:
+        separator, question = re.split(r"(?<![^\W_])(?=[^\W_])|$", after, maxsplit=1)
+        separator, question = (separator, question) if question else ("", after)
+        yield f"{before}{{case}}{separator}{{question}}", question
+    elif before:
+        question = re.sub(r"[\W_]+$", "", before)
+        yield f"{{question}}{before[len(question) :]}{{case}}", question
+    else:
+        yield "{case}", ""

@@ -1,0 +1,18 @@
+from survey.importers.judgments.layouts.layout import Layout
+from survey.importers.judgments.layouts.long import LONG
+from survey.importers.judgments.layouts.matrix import MATRIX
+from survey.importers.judgments.layouts.wide import WIDE
+from survey.importers.judgments.sheet import Sheet
+from survey.rules.refusal import Refusal
+
+# A file gets the first layout that recognises it.
+LAYOUTS = {layout.key: layout for layout in (LONG, MATRIX, WIDE)}
+
+
+def layout_of(sheet: Sheet) -> Layout:
+    chosen = sheet.choices.layout or (WIDE.key if sheet.choices.pattern else "")
+    if not chosen:
+        return next((layout for layout in LAYOUTS.values() if layout.recognises(sheet)), LONG)
+    if chosen not in LAYOUTS:
+        raise Refusal(f"There is no layout “{chosen}”. Choose from {', '.join(LAYOUTS)}.")
+    return LAYOUTS[chosen]

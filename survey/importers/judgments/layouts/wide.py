@@ -1,0 +1,123 @@
+"""A row for each respondent, and a column for each case and question, as survey tools export."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from survey.importers.judgments.fields import PERSON_FIELDS, Field
+from survey.importers.judgments.layouts.layout import Layout
+from survey.importers.judgments.layouts.patterns import Pattern, suggest_pattern
+from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.reader import fold, quoted, some
+
+_TIMER = re.compile(r".*page submit|seconds")
+_CLICKS = re.compile(r".*(first click|last click|click count)")
+# In a row for each respondent, a bare "id" can only be theirs.
+_WHO = PERSON_FIELDS["participant"]
+_FIELDS = PERSON_FIELDS | {"participant": Field(_WHO.label, (*_WHO.headers, "id"))}
+
+
+class Header(NamedTuple):
+    column: str
+    case: str  # as the header gives it, which in a loop is the loop's row
+    question: str
+
+
+def recognises(sheet: Sheet) -> bool:
+    return bool(suggest_pattern(sheet))
+
+
+def arrange(sheet: Sheet) -> Arrangement:
+    found = Arrangement(pattern=sheet.choices.pattern or suggest_pattern(sheet))
+    try:
+        pattern = Pattern(found.pattern or "{case}_{question}")
+    except ValueError as fault:
+        found.faults.append(str(fault))
+        return found
+
+    split = {name: _split(sheet, pattern, name) for name in sheet.table.names}
+    by_question: dict[str, list[Header]] = defaultdict(list)
+    for header in filter(None, split.values()):
+        is_left_out = sheet.choices.renamed(header.column) == ""
+        if not (is_left_out or _CLICKS.fullmatch(fold(header.question))):
+            by_question[fold(header.question)].append(header)
+    if not by_question:
+        found.faults.append(
+            f"No header fits the pattern {quoted(found.pattern or '{case}_{question}')} and names "
+            f"a case of the case set. The headers are {some(sheet.table.names)}."
+        )
+    targeted = [
+        (header, target)
+        for headers in by_question.values()
+        for target in [_target(sheet, headers, found)]
+        for header in headers
+    ]
+    _add_blocks(sheet, pattern, targeted, found)
+    others = [name for name, header in split.items() if header is None]
+    sheet.map_columns(others, _FIELDS, found, answers=False)
+    return found
+
+
+def _split(sheet: Sheet, pattern: Pattern, column: str) -> Header | None:
+    """A header's likeliest reading, provided that it names a case or a question."""
+
+    def evidence(header: Header) -> tuple[bool, bool]:
+        is_question = sheet.question_named(header.question) or sheet.choices.renamed(
+            header.question
+        )
+        is_case = header.case.isdecimal() if pattern.is_loop else sheet.cases.find(header.case)
+        # With one question and a fixed start, as in Case_{case}, fitting is evidence enough.
+        return bool(is_question or (not header.question and header.case != column)), bool(is_case)
+
+    readings = (Header(column, *parts) for parts in pattern.splits(column))
+    best = max(readings, key=evidence, default=None)
+    return best if best and any(evidence(best)) else None
+
+
+def _target(sheet: Sheet, headers: list[Header], found: Arrangement) -> str:
+    name, columns = headers[0].question, [header.column for header in headers]
+    if not name:
+        return sheet.only_question(columns, found)
+    usual = sheet.question_named(name) or ("seconds" if _TIMER.fullmatch(fold(name)) else "")
+    offered = sheet.question_labels | {"seconds": "Seconds on the page"}
+    return sheet.source(name, columns, usual, offered, found).target
+
+
+def _add_blocks(
+    sheet: Sheet, pattern: Pattern, targeted: list[tuple[Header, str]], found: Arrangement
+) -> None:
+    answered = [(header, target) for header, target in targeted if target not in ("", "seconds")]
+    is_looped = any(
+        header.column in sheet.export.loop_columns and header.column.startswith(f"{header.case}_")
+        for header, _ in answered
+    )
+    if (pattern.is_loop or is_looped) and not sheet.loop_map:
+        found.faults.append(
+            "The numbers that start these headers are rows of a Qualtrics loop, and not case ids. "
+            "Give a loop map: a file with the columns loop and case."
+        )
+        return
+
+    blocks: dict[str, list[Block]] = defaultdict(list)
+    unknown = {}
+    for header, target in answered:
+        named = sheet.loop_map.get(header.case, "") if sheet.loop_map else header.case
+        if not (case := sheet.cases.find(named)):
+            unknown[header.case] = header.column
+            continue
+        # Two columns may ask one question, each in its own branch of the survey.
+        own = blocks[header.case]
+        if not (block := next((block for block in own if target not in block.columns), None)):
+            own.append(block := Block(case=case))
+        block.columns[target] = header.column
+    for header, target in targeted:
+        if target == "seconds":
+            for block in blocks.get(header.case, []):
+                block.timers.append(header.column)
+    found.blocks += [block for own in blocks.values() for block in own]
+    if unknown:
+        lacking = "loop rows that the loop map" if sheet.loop_map else "cases that the case set"
+        found.faults.append(f"These headers name {lacking} lacks: {some(unknown.values())}.")
+
+
+WIDE = Layout("wide", "Wide: a row for each respondent", recognises, arrange)

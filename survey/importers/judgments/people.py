@@ -1,0 +1,113 @@
+"""Reading who each row belongs to, and what it says about them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from survey.importers.judgments.cells import Cells
+from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS
+from survey.importers.judgments.person import Person
+from survey.importers.judgments.sheet import Arrangement
+from survey.importers.reader import quoted
+
+# Finds or starts a person, from the file's id for them and their recruiter's. Either may be "".
+Roster = Callable[[str, str], Person]
+
+_PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.IGNORECASE)
+
+
+def named_person(roster: Roster, key: str, recruiter_id: str = "") -> Person:
+    """An id that looks like Prolific's is never the name that tables and pages use."""
+    if _PROLIFIC_ID.fullmatch(recruiter_id):
+        recruiter_id = recruiter_id.lower()
+    if _PROLIFIC_ID.fullmatch(key) or key == recruiter_id:
+        return roster("", recruiter_id or key.lower())
+    return roster(key, recruiter_id)
+
+
+def read_people(
+    cells: Cells, found: Arrangement, roster: Roster, skipped: Counter[str]
+) -> list[Person | None]:
+    """Each row's person, or None for a row to pass over."""
+    columns = {name: column for name in PERSON_FIELDS if (column := found.column_for(name))}
+    if "participant" not in columns and "recruiter_id" in columns:
+        columns["participant"] = columns["recruiter_id"]
+    values = {name: cells.field(name, column) for name, column in columns.items()}
+    if "participant" not in values:
+        values["participant"] = [str(number) for number in range(1, len(cells.table) + 1)]
+        cells.notes.append("No column names the respondents, so they are numbered from 1.")
+    traits = [source.columns[0] for source in found.sources if source.target == BACKGROUND]
+    background = {name: cells.background(name) for name in traits}
+
+    # A long file repeats what it says of a person in every row, so each statement is read once.
+    statements: dict[tuple[Any, ...], int] = {}
+    rows = zip(*values.values(), *background.values(), strict=True)
+    firsts = [statements.setdefault(row, place) for place, row in enumerate(rows)]
+    facts = {
+        place: _settled({name: column[place] for name, column in values.items()})
+        for place in statements.values()
+    }
+    passed_over = _attempts_given_up(facts)
+    people: dict[int, Person] = {}
+    for place, stated in facts.items():
+        if not (key := stated.pop("participant", "")):
+            continue  # and its problem is listed
+        if stated.get("origin") == "preview":
+            passed_over[place] = "that are previews, tests or spam"
+        if place in passed_over:
+            continue
+        person = named_person(roster, key, stated.pop("recruiter_id", ""))
+        # The participants file is read first, so it can say this of the judgments that follow.
+        if person.is_withdrawn or person.facts.get("status") == "withdrawn":
+            passed_over[place] = "from people who withdrew"
+            continue
+        people[place] = person
+        _record(person, {"id": key, **stated}, cells, columns, place)
+        person.background.update({n: v for n, own in background.items() if (v := own[place])})
+    skipped.update(passed_over[place] for place in firsts if place in passed_over)
+    return list(map(people.get, firsts))
+
+
+def _settled(values: dict[str, Any]) -> dict[str, Any]:
+    """One way to state each fact, without those that the row leaves open."""
+    facts = {name: value for name, value in values.items() if value is not None}
+    if "finished" in facts:
+        facts.setdefault("status", "finished" if facts.pop("finished") else "started")
+    if "minutes" in facts:
+        facts.setdefault("duration", round(facts.pop("minutes") * 60, 6))
+    if facts.get("status") == "started":
+        facts.pop("finished_at", None)  # a survey tool gives every row an end
+    return facts
+
+
+def _attempts_given_up(facts: Mapping[int, dict[str, Any]]) -> dict[int, str]:
+    """Unfinished rows of someone who finished in another, or who tried again later."""
+    attempts: dict[str, list[int]] = {}
+    for place, stated in facts.items():
+        if "recruiter_id" in stated:
+            attempts.setdefault(stated["recruiter_id"], []).append(place)
+    given_up: list[int] = []
+    for places in attempts.values():
+        unfinished = [place for place in places if facts[place].get("status") == "started"]
+        given_up += unfinished[:-1] if unfinished == places else unfinished
+    return dict.fromkeys(given_up, "that are unfinished attempts of people who tried again")
+
+
+def _record(
+    person: Person, facts: dict[str, Any], cells: Cells, columns: dict[str, str], place: int
+) -> None:
+    sources = {"id": "recruiter_id", "status": "finished", "duration": "minutes"}
+    for name, value in facts.items():
+        earlier = person.facts.setdefault(name, value)
+        if earlier == value or (name == "id" and earlier.lower() == value.lower()):
+            continue
+        if name == "id" and "recruiter_id" not in columns:
+            continue  # the same person, by their key here and by their Prolific id elsewhere
+        column = columns.get(name) or columns[sources[name]]
+        why = (
+            f"is also the Prolific id of {quoted(earlier)}. Delete one of the two responses"
+            if name == "id"
+            else "differs from what another row says of the same participant"
+        )
+        cells.fault(place, column, why)

@@ -1,0 +1,38 @@
+"""One respondent, as stored already and as the files add to them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+Slot = tuple[str, int]  # a case, and which showing of it
+
+
+class CaseAnswers(NamedTuple):
+    case: str
+    answers: Mapping[str, str]
+    showing: int = 1
+    position: int | None = None
+    seconds: float | None = None
+    submitted_at: datetime | None = None
+
+
+@dataclass(eq=False)
+class Person:
+    key: str
+    recruiter_id: str = ""
+    judgments: dict[Slot, CaseAnswers] = field(default_factory=dict)
+    stored: dict[Slot, CaseAnswers] = field(default_factory=dict)  # those before this import
+    is_fixed: bool = False  # they answered here, so a file can only repeat what they said
+    is_withdrawn: bool = False
+    is_listed: bool = False  # in a participants file, so they count even without judgments
+    # What the files state, by the field's name.
+    facts: dict[str, Any] = field(default_factory=dict)
+    background: dict[str, str] = field(default_factory=dict)
+
+    def added(self) -> list[CaseAnswers]:
+        return [given for slot, given in self.judgments.items() if slot not in self.stored]
+
+    def completed(self) -> list[CaseAnswers]:
+        """Stored judgments to which the files add a missing answer or time."""
+        return [now for slot, was in self.stored.items() if (now := self.judgments[slot]) != was]

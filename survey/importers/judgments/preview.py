@@ -1,0 +1,129 @@
+"""Saying what an import adds, what it passes over, and what it assumes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from survey.importers.judgments.gathering import Gathering
+from survey.importers.judgments.person import Person
+from survey.importers.judgments.upload import Mapped
+from survey.importers.reader import quoted, some
+from survey.rules.columns import as_text
+from survey.rules.screening import ScreeningPolicy
+
+SHOWN_ROWS = 5
+
+
+@dataclass(frozen=True)
+class Preview:
+    participants: int
+    judgments: int
+    cases: int
+    completed_participants: int  # in the study already, and added to
+    skipped: list[str]
+    notes: list[str]
+    header: list[str]
+    rows: list[list[str]]  # the first few judgments
+
+    @property
+    def gain(self) -> str:
+        """What the study gains, to end a sentence."""
+        parts = []
+        if self.judgments or self.participants:
+            judgments = counted(self.judgments, "judgment")
+            people = counted(self.participants, "new participant")
+            parts.append(f"{judgments} of {counted(self.cases, 'case')}, with {people}")
+        if self.completed_participants:
+            people = counted(self.completed_participants, "participant")
+            parts.append(f"more about {people} whom the study has already")
+        return ", and ".join(parts) or "nothing new"
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.participants or self.completed_participants)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def preview_of(
+    mapped: Mapped,
+    gathering: Gathering,
+    newcomers: Sequence[Person],
+    completed: Sequence[Person],
+    *,
+    policy: ScreeningPolicy,
+    sample: Collection[str],
+) -> Preview:
+    people = [*newcomers, *completed]
+    cases = {given.case for person in people for given in person.added()}
+    notes = [*_how_it_was_read(mapped), *gathering.notes, *_about_people(newcomers, policy)]
+    if outside := len(cases.difference(sample)):
+        notes.append(f"Cases outside the study’s sample, imported all the same: {outside:,}.")
+    if filled := sum(len(person.completed()) for person in completed):
+        notes.append(f"Stored judgments that gain a missing answer or time: {filled:,}.")
+
+    questions = mapped.instrument.questions
+    labels = {q.key: {option.key: option.label for option in q.options} for q in questions}
+    firsts = ((own, given) for own in people for given in (*own.added(), *own.completed()))
+    return Preview(
+        participants=len(newcomers),
+        judgments=sum(len(person.judgments) - len(person.stored) for person in people),
+        cases=len(cases),
+        completed_participants=len(completed),
+        skipped=list(_skipped(mapped, gathering)),
+        notes=list(dict.fromkeys(notes)),
+        header=["Participant", "Case", *(key.capitalize() for key in labels), "Seconds"],
+        rows=[
+            [
+                *(person.key, given.case),
+                *(labels[key].get(given.answers.get(key, ""), "") for key in labels),
+                as_text(given.seconds),
+            ]
+            for person, given in islice(firsts, SHOWN_ROWS)
+        ],
+    )
+
+
+def _how_it_was_read(mapped: Mapped) -> Iterator[str]:
+    for sheet, layout, found in mapped.files:
+        pattern = f", with the pattern {found.pattern}" if found.pattern else ""
+        whole = next((f", answering {s.target}" for s in found.sources if s.name == sheet.name), "")
+        yield f"Read {quoted(sheet.name)} in the {layout.key} layout{pattern}{whole}."
+        if sheet.export.time_zone:
+            yield f"Times are in {sheet.export.time_zone}, as the file says."
+    targets = {source.target for _, source in mapped.sources()}
+    if missing := [q.key for q in mapped.instrument.questions if q.key not in targets]:
+        yield f"This import has no answers to {some(missing)}. Analyses give what they can without."
+
+
+def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:
+    for why, count in gathering.skipped_rows.items():
+        if count:
+            yield f"Rows {why}: {count:,}."
+    if gathering.repeats:
+        yield f"Judgments that are stored already, or given twice alike: {gathering.repeats:,}."
+    if left_out := [source.name for _, source in mapped.sources() if not source.target]:
+        yield f"Columns left out: {some(dict.fromkeys(left_out))}."
+
+
+def _about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
+    finishers = [p for p in people if p.facts.get("status", "finished") == "finished"]
+    times = [person.facts["duration"] for person in finishers if "duration" in person.facts]
+    least = policy.min_minutes or 0
+    counts = {
+        "Participants who did not finish, whom analyses leave out": len(people) - len(finishers),
+        f"Participants who took under {least:g} minutes, whom screening leaves out": sum(
+            time < least * 60 for time in times
+        ),
+        "Participants who are simulated, and stay marked so": sum(
+            person.facts.get("origin") == "simulated" for person in people
+        ),
+        "Participants whose Prolific id is kept apart, for owners only": sum(
+            bool(person.recruiter_id) for person in people
+        ),
+    }
+    yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+    if finishers and not times:
+        yield "There are no total times, so the timing filter does not apply."

@@ -1,0 +1,88 @@
+"""Making a plain table of a Qualtrics export."""
+
+import re
+from dataclasses import dataclass, field, replace
+from zoneinfo import available_timezones
+
+from survey.importers.reader import Problems, Table, fold
+
+# Qualtrics's own columns that nothing imports. Several would identify a person.
+_UNWANTED = re.compile(
+    r"status|progress|recorded ?date|ip ?address|recipient.*|location.*|external.*reference"
+    r"|distribution ?channel|response ?set|name|email ?address|q (recaptcha|relevantid|dupl).*"
+)
+_NOT_DATA_FLAGS = 1 | 2 | 8  # a numeric status sums these: preview, test and spam
+_NOT_DATA = re.compile(r"preview|test|spam", re.IGNORECASE)
+_DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
+
+
+@dataclass(frozen=True)
+class Export:
+    table: Table
+    time_zone: str = ""
+    loop_columns: frozenset[str] = field(default_factory=frozenset)
+    not_data: int = 0  # how many rows were previews, tests or spam
+    is_qualtrics: bool = False
+
+
+def unwrap(table: Table) -> Export:
+    """Drop the further header rows, the rows that are not data, and the unwanted columns."""
+    table = _with_current_names(table)
+    marked = [
+        place
+        for place in range(min(2, len(table)))
+        if any(re.match(r"\{\W*ImportId", cells[place]) for cells in table.columns.values())
+    ]
+    telling = table.find("StartDate", "ResponseId")
+    if not (marked or telling):
+        return Export(table)
+
+    if marked:
+        headers = marked[0] + 1
+        details = {name: cells[marked[0]] for name, cells in table.columns.items()}
+    else:
+        label = table.columns[table.require("StartDate", "ResponseId")][0]
+        headers, details = int(bool(re.fullmatch(r"[^\d_]{4,}", label))), {}
+    responses = table.where(place >= headers for place in range(len(table)))
+    data = responses.where(_are_data(responses))
+    wanted = {n: cells for n, cells in data.columns.items() if not _UNWANTED.fullmatch(fold(n))}
+    zones = re.findall(r"timeZone\W+([\w/+-]+)", " ".join(details.values()))
+    return Export(
+        replace(data, columns=wanted),
+        time_zone=next(iter({*zones[:1]} & available_timezones()), "UTC" if "Z" in zones else ""),
+        loop_columns=frozenset(n for n, text in details.items() if re.search(r"\W\d+_QID", text)),
+        not_data=len(responses) - len(data),
+        is_qualtrics=True,
+    )
+
+
+def _with_current_names(table: Table) -> Table:
+    """The oldest exports head their own columns V1 to V10, with the names in the second row."""
+    if fold(table.columns.get("V1", [""])[0]) != "responseid":
+        return table
+    named = {
+        cells[0] if re.fullmatch(r"V(\d|10)", name) else name: cells
+        for name, cells in table.columns.items()
+    }
+    return replace(table, columns=named)
+
+
+def _are_data(table: Table) -> list[bool]:
+    channel = table.find("DistributionChannel")
+
+    def is_data(status: str) -> bool:
+        if number := re.fullmatch(r"([0-9]{1,3})([.,]0+)?", status):
+            return not int(number[1]) & _NOT_DATA_FLAGS
+        # Statuses are translated and channels are not, so a channel settles an unknown status.
+        if _NOT_DATA.search(status) or fold(status) in _DATA or channel:
+            return not _NOT_DATA.search(status)
+        raise ValueError("is not a Qualtrics response type. Export with numeric values")
+
+    problems, status = Problems(), table.find("Status")
+    statuses = table.read(status, is_data, problems) if status else [True] * len(table)
+    problems.refuse()
+    channels = table.column(channel) if channel else [""] * len(table)
+    return [
+        bool(good) and not _NOT_DATA.fullmatch(way)
+        for good, way in zip(statuses, channels, strict=True)
+    ]

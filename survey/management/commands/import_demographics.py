@@ -1,0 +1,30 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from survey.domain.demographics import import_demographics, join_demographics
+from survey.importers.demographics import read_demographics
+from survey.importers.judgments.preview import counted
+from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.management.files import read_file
+
+
+class Command(LikewiseCommand):
+    help = "Join Prolific's demographic export to a study's participants."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--dry-run", action="store_true", help="store nothing")
+
+    def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
+        study, demographics = find_study(slug), read_demographics(read_file(file))
+        if dry_run:
+            join = join_demographics(study=study, demographics=demographics)
+        else:
+            join = import_demographics(study=study, demographics=demographics, user=admin_user())
+        for note in join.notes:
+            self.say(note)
+        done = "would change" if dry_run else "changed"
+        matched = counted(join.matched, "participant")
+        self.stdout.write(f"Matched {matched}, and {done} {len(join.changed):,}.")
