@@ -40,7 +40,7 @@ def _context(train: Split, recipe: Recipe) -> Array:
         else:
             kind = "groups" if "groups" in train.side else "components"
     if kind == "groups":
-        return _group_indicators(train.column("groups"))
+        return _group_indicators(train.groups)
     if kind == "components":
         return principal_components(standardize(train.X), recipe.dimensions)
     return np.empty((len(train), 0))

@@ -43,6 +43,18 @@ class Split:
         """The targets as the user gave them."""
         return self.y if self.classes is None else self.classes[self.y]
 
+    @property
+    def groups(self) -> Array:
+        """The side column ``groups``, which must name a group for every row."""
+        groups = self.column("groups")
+        if groups.dtype.kind == "f":
+            is_missing = bool(np.isnan(groups).any())
+        else:
+            is_missing = groups.dtype == object and len({type(group) for group in groups}) > 1
+        if is_missing:
+            raise ValueError(f"The {self.name} data's groups have missing values or mixed types.")
+        return groups
+
     def column(self, key: str) -> Array:
         """A side column, or the features for the key "X"."""
         if key == "X":

@@ -20,7 +20,7 @@ def fairlearn_rows(
     """Rows for a ``Comparison``. Both methods make their own, randomised, decisions."""
     rows: list[dict[str, object]] = []
     for repeat, (train, validation, test) in enumerate(splits):
-        scaler, groups = StandardScaler().fit(train.X), train.column("groups")
+        scaler, groups = StandardScaler().fit(train.X), train.groups
         X = scaler.transform(train.X)
         # The penalty that moew's own logistic model has.
         logistic = LogisticRegression(C=10 / X.shape[1], max_iter=1000)
@@ -30,7 +30,7 @@ def fairlearn_rows(
             method.fit(X, train.y, sensitive_features=groups)
             decisions: list[np.ndarray] = []
             for split in (validation, test):
-                extra = {"sensitive_features": split.column("groups")} if method is shifted else {}
+                extra = {"sensitive_features": split.groups} if method is shifted else {}
                 decisions.append(method.predict(scaler.transform(split.X), random_state=0, **extra))
             row: dict[str, object] = {"repeat": repeat, "weighting": type(method).__name__}
             row["validation"] = objective(validation.y, decisions[0], **validation.side)

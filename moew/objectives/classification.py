@@ -68,7 +68,7 @@ class NegFPRGap(Objective):
     among: Sequence[object] | None = None
 
     def bind(self, split: Split, train: Split) -> Scorer:
-        groups, counted = split.column("groups"), ~positives(split)
+        groups, counted = split.groups, ~positives(split)
         if self.among is not None:
             counted &= np.isin(groups, np.array(self.among))
         names, codes, sizes = np.unique(groups[counted], return_inverse=True, return_counts=True)

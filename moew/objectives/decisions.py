@@ -54,8 +54,8 @@ class ShiftedThresholds:
     def bind(self, split: Split, train: Split) -> Decide:
         negative, trained, groups = (
             ~positives(train),
-            train.column("groups"),
-            split.column("groups"),
+            train.groups,
+            split.groups,
         )
         if not negative.any():
             raise ValueError("Shifting thresholds needs negative examples in the training data.")

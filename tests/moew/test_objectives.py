@@ -130,6 +130,8 @@ def test_meeting_a_constraint_beats_any_miss_and_a_near_miss_beats_a_far_one():
     [
         (NegFPRGap(), Y, {}, "no side column 'groups'"),
         (NegFPRGap(), Y, {"groups": GROUPS[:3]}, "has 8 rows"),
+        (NegFPRGap(), Y, {"groups": [*GROUPS[1:], None]}, "missing values"),
+        (NegFPRGap(), Y, {"groups": [*Y[1:], np.nan]}, "missing values"),
         (PrecisionAtRecall(), Y * 0, {}, "no positives"),
         (PrecisionAtRecall(), Y * 2, {}, "two classes"),
         (Accuracy(), GROUPS, {}, "needs classes"),

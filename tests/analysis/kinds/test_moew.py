@@ -82,10 +82,8 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     assert dashboard.finding.startswith("MOEW helped")
     assert "no outcome: 5 of the cases" in dashboard.cautions[-1]
     weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
-    assert (
-        weight["no", "north"] / weight["Yes", "north"]
-        > weight["no", "$south$"] / weight["Yes", "$south$"]
-    )
+    north, south = (weight["no", group] / weight["Yes", group] for group in ("north", "$south$"))
+    assert north > south
 
 
 def test_says_when_it_did_not_help_or_cannot_tell(train):
@@ -120,6 +118,10 @@ def test_every_objective_runs_and_its_parameters_launch_it_again(train, paramete
     result = train(**parameters, repeats=1)
     assert by_measure(result)[measure] >= 0
     assert train(**result.parameters).tables == result.tables
+
+
+def test_groups_too_small_to_compare_do_not_stop_an_objective_that_ignores_them(train):
+    assert set(by_measure(train(groups="rare", second=""))) == {"accuracy", "positive_rate"}
 
 
 def test_a_search_handed_on_after_every_batch_finds_the_same(train):
