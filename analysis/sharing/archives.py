@@ -47,11 +47,14 @@ class ArchiveWriter:
         self._size = 0
 
     def add(self, name: str, content: bytes | Iterable[bytes]) -> None:
+        if isinstance(content, bytes):
+            _check_fits_memory(name, len(content))
+            content = [content]
         entry = ZipInfo(name, time.localtime()[:6])
         entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o644 << 16
         digest = hashlib.sha256()
         with self._zip.open(entry, "w", force_zip64=self._format.max_bytes > ZIP64_LIMIT) as file:
-            for chunk in [content] if isinstance(content, bytes) else content:
+            for chunk in content:
                 digest.update(chunk)
                 self._size += file.write(chunk)
                 self._format.check_size(self._size)
@@ -94,8 +97,7 @@ class ArchiveReader:
 
     def read(self, name: str) -> bytes:
         with self.open(name) as file:
-            if self._entry(name).file_size > MAX_READ_BYTES:
-                raise Refusal(f"{name} is over the limit of {MAX_READ_BYTES // MEGABYTE} MB.")
+            _check_fits_memory(name, self._entry(name).file_size)
             return file.read()
 
     def names_under(self, folder: str) -> list[str]:
@@ -153,3 +155,8 @@ def sha256_of(file: IO[bytes]) -> str:
     for chunk in chunks_of(file):
         digest.update(chunk)
     return digest.hexdigest()
+
+
+def _check_fits_memory(name: str, size: int) -> None:
+    if size > MAX_READ_BYTES:
+        raise Refusal(f"{name} is over the limit of {MAX_READ_BYTES // MEGABYTE} MB for one file.")

@@ -6,11 +6,14 @@ from typing import Any
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations import Migration
+from django.db.migrations.exceptions import InconsistentMigrationHistory
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.migrations.state import ProjectState
 from django.db.models import Model
+
+from survey.rules.refusal import Refusal
 
 MigrationName = tuple[str, str]
 Tables = dict[str, type[Model]]
@@ -75,5 +78,9 @@ def migrate_forward() -> None:
 def _recorded_plan() -> list[Migration]:
     executor = MigrationExecutor(connection)
     loader = executor.loader
+    try:
+        loader.check_consistent_history(connection)
+    except InconsistentMigrationHistory as error:
+        raise Refusal(f"The record of migrations is damaged. {error}") from None
     plan = executor.migration_plan(loader.graph.leaf_nodes(), clean_start=True)
     return [step for step, _ in plan if (step.app_label, step.name) in loader.applied_migrations]

@@ -13,7 +13,6 @@ PACKAGE = Format(
     name="likewise-package", noun="replication package", version=1, max_bytes=1_000 * MEGABYTE
 )
 MAX_JOBS = 200
-MAX_CASE_SETS = 20
 
 PROTOCOL_FILE = "protocol.yaml"
 SNAPSHOT_FILE = "frozen/snapshot.json"
@@ -23,7 +22,6 @@ Item = TypeVar("Item")
 # A list that may have millions of items, whose first fault is enough to report.
 Long = Annotated[list[Item], Field(fail_fast=True)]
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
-Seconds = Annotated[float, Field(ge=0)]
 Place = Annotated[int, Field(ge=0, lt=2**31)]
 
 
@@ -52,7 +50,7 @@ class Contents(Stored):
 
     study: Name
     credit: Markdown
-    case_sets: tuple[Name, ...] = Field(min_length=1, max_length=MAX_CASE_SETS)  # the study's first
+    case_sets: tuple[Name, ...] = Field(min_length=1, max_length=MAX_JOBS + 1)  # the study's first
     jobs: tuple[Name, ...] = Field(max_length=MAX_JOBS)  # folders, sources before their dependents
     standings: dict[Text, Standing]  # where it is not the default
 
@@ -63,7 +61,7 @@ class PackedCases(Stored):
     digest: Line
     columns: tuple[Column, ...]
     # Pairs of id and values, since their order matters and that of JSON's keys does not last.
-    cases: Long[tuple[Text, dict[str, Text | int | float | None]]] = Field(min_length=1)
+    cases: Long[tuple[Name, dict[str, Text | int | float | None]]] = Field(min_length=1)
 
     @model_validator(mode="after")
     def _cases_fit_columns(self) -> Self:
@@ -99,10 +97,10 @@ class ColumnTable(Schema):
 
 
 class FrozenParticipants(ColumnTable):
-    participant: Long[Text]
+    participant: Long[Name]
     origin: Long[Literal["live", "imported", "simulated"]]
     condition: Long[Annotated[Text, StringConstraints(max_length=40)]]
-    seconds: Long[Seconds | None]
+    seconds: Long[float | None]
     background: Long[dict[Text, Text | int | float | None]]
 
 
@@ -110,11 +108,11 @@ class FrozenJudgments(ColumnTable):
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, Long[Text | None]]  # a column for each question
 
-    participant: Long[Text]
-    case: Long[Text]
-    showing: Long[Annotated[int, Field(ge=1, le=1_000)]]
+    participant: Long[Name]
+    case: Long[Name]
+    showing: Long[Annotated[int, Field(ge=1, lt=2**15)]]
     position: Long[Place | None]
-    seconds: Long[Seconds | None]
+    seconds: Long[float | None]
 
     @property
     def answers(self) -> dict[str, list[str | None]]:

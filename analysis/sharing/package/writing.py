@@ -80,9 +80,10 @@ def _add_answers(archive: ArchiveWriter, snapshot: Snapshot) -> None:
 
 def _standings(snapshot: Snapshot) -> dict[str, layout.Standing]:
     unusual = snapshot.participants.exclude(status=Status.FINISHED, checks_failed=0)
+    rows = unusual.order_by("pk").values_list("key", "status", "checks_failed")
     return {
-        row.pop("key"): layout.Standing.parse(row)
-        for row in map(dict, unusual.order_by("pk").values("key", "status", "checks_failed"))
+        key: layout.Standing.parse({"status": status, "checks_failed": failed})
+        for key, status, failed in rows
     }
 
 

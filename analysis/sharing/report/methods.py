@@ -84,7 +84,7 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
         "by_hand": "by a researcher’s decision",
     }
     excluded = clauses(grounds)
-    yield f"We excluded {_listed(excluded)}." if excluded else "No finisher was excluded."
+    yield f"We excluded {_listed(excluded)}." if excluded else "We excluded no finisher."
     if flow.included_by_hand:
         yield f"We kept {flow.included_by_hand:,} whom the screening rules would have left out."
 

@@ -19,7 +19,7 @@ class Command(LikewiseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         own = (settings.MEDIA_ROOT, settings.DATABASES["default"]["NAME"])
-        if any(file.resolve().is_relative_to(path) for path in own):
+        if any(file.resolve().is_relative_to(str(path)) for path in own):
             raise Refusal(f"{file} is among the installation’s own files. Write it elsewhere.")
         with whole_file(file) as output:
             contents = save_backup(file=output)

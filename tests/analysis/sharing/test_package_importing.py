@@ -5,16 +5,19 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from analysis.jobs.results import Result
 from analysis.kinds.registry import KINDS
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.comparing import compare_tables
 from analysis.sharing.package.importing import import_package
+from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
 from survey.domain.case_sets import case_frame, store_case_set
 from survey.domain.overrides import override_inclusion
 from survey.models import CaseSet, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up
+from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import SMALL_JOBS
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
@@ -103,6 +106,23 @@ def test_the_page_imports_and_queues_the_analyses(study, owner, owner_client, ru
     assert send(content, slug="copy", rerun="on").url == reverse("admin:jobs", args=["copy"])
     job = Study.objects.get(slug="copy").jobs.get()
     assert (job.state, job.parameters) == ("queued", original.parameters)
+
+
+def test_a_rerun_has_its_own_sources_and_uploads(study, owner, run_job, monkeypatch, settings):
+    monkeypatch.setitem(KINDS, "tally", "tests.support.tally_kind.TALLY")
+    add_rater(study, "first", range(1, 7))
+    first = run_job(study, "tally", numbers=SimpleUploadedFile("a", b"1 2"))
+    run_job(study, "tally", numbers=SimpleUploadedFile("b", b"40"), source=first.public_id)
+    file = io.BytesIO(package_of(study, owner))
+
+    settings.MEDIA_ROOT /= "another installation"
+    rebuilt = import_package(file=file, user=owner, slug="copy")
+    source, dependent = launch_reruns(rebuilt=rebuilt, user=owner)
+    run_all_jobs()
+    dependent.job.refresh_from_db()
+    assert dependent.job.sources.get() == source.job
+    assert Result(dependent.job).tables == {"tally": [{"total": 43}]}
+    assert dependent.compare().matches
 
 
 def test_comparing_tells_rounding_from_a_difference():
