@@ -1,5 +1,6 @@
 """What the OpenAPI schema says of every endpoint."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,6 +17,10 @@ class EndpointSchema(AutoSchema):
     def get_override_parameters(self) -> list[Any]:
         filters = self.view.filter_serializer()  # type: ignore[attr-defined]
         return [filters] if self.method == "GET" and filters.fields else []
+
+    def get_operation_id(self) -> str:
+        """A name that client generators can use, also where the address has dots."""
+        return re.sub(r"[._]+", "_", super().get_operation_id())
 
     def get_operation(self, *args: Any, **kwargs: Any) -> dict[str, Any] | None:
         operation = super().get_operation(*args, **kwargs)

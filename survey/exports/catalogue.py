@@ -53,7 +53,7 @@ EXPORTS = {
     ),
     "recruiter_ids": Export(
         "Recruiter ids",
-        "The only table that identifies people. Keep it apart from what you share.",
+        "These identify people, and are in no other table. Keep them out of what you share.",
         recruiter_ids_table,
         Role.OWNER,
     ),

@@ -1,4 +1,5 @@
 import os
+import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,7 @@ class Command(LikewiseCommand):
         output = options["output"]
         extension = output.suffix[1:].lower() if output else ""
         format = options["format"] or (extension if extension in FORMATS else "csv")
-        if format == "xlsx" and not output and self.stdout.isatty():
+        if format == "xlsx" and not output and sys.stdout.isatty():
             raise Refusal("A workbook cannot be shown in a terminal. Give --output FILE.")
         download = export_table(
             study=find_study(options["slug"]),
@@ -48,8 +49,8 @@ class Command(LikewiseCommand):
             self.say(f"Wrote {output}.")
             return
         try:
-            self.stdout.buffer.writelines(download.content)
-            self.stdout.flush()
+            sys.stdout.buffer.writelines(download.content)
+            sys.stdout.flush()
         except BrokenPipeError:
             # `head` has read enough. Without this, Python's last flush reports the pipe again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), self.stdout.fileno())
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,100 @@
+"""Who may call each endpoint. The addresses come from the schema, so none can be forgotten."""
+
+import pytest
+from django.test import Client
+from drf_spectacular.generators import SchemaGenerator
+
+from survey.api.studies import StudyList
+from survey.domain.simulation import simulate
+from tests.support.api import api_client, error_of
+
+EXPORT = "GET /api/v1/studies/{slug}/exports/{table}.{extension}"
+WRITES = {"POST /api/v1/jobs/", "POST /api/v1/jobs/{id}/cancel/"}
+FOR_ANALYSTS = {
+    *WRITES,
+    EXPORT,
+    "GET /api/v1/studies/{slug}/judgments/",
+    "GET /api/v1/snapshots/{id}/answers.json.gz",
+}
+LISTS = {f"GET /api/v1/{name}/" for name in ("studies", "jobs", "snapshots")}
+
+
+@pytest.fixture
+def call_everything(study, run_job):
+    simulate(study=study, count=2)
+    job = run_job(study, "summary")
+    names = {"tables": "accuracy", "charts": "decision-by-rating", "files": "result.json"}
+    paths = SchemaGenerator().get_schema(public=True)["paths"]
+
+    def call(client, method, path):
+        address = path.format(
+            slug="trial",
+            table="judgments",
+            id=(job.snapshot if "snapshots" in path else job).public_id,
+            name=next((names[part] for part in names if part in path), ""),
+            extension="svg" if "charts" in path else "csv",
+        )
+        body = '{"study": "trial", "kind": "summary"}' if method == "post" else ""
+        return client.generic(method.upper(), address, body, "application/json")
+
+    return lambda client: {
+        f"{method.upper()} {path}": call(client, method, path)
+        for path in paths
+        for method in paths[path]
+    }
+
+
+def refused(responses, status):
+    return {name for name, response in responses.items() if response.status_code == status}
+
+
+def test_without_a_working_token_every_answer_is_401(call_everything, owner_client):
+    wrong = [Client(headers={"Authorization": f"Token {token}"}) for token in ("abc", "\xff", "\0")]
+    for client in (Client(), owner_client, *wrong):
+        for response in call_everything(client).values():
+            assert error_of(response)[:2] == (401, "unauthenticated")
+            assert response["WWW-Authenticate"] == "Token"
+
+
+def test_a_superuser_outside_the_study_sees_nothing(call_everything, make_researcher):
+    outsider = make_researcher("outsider")
+    outsider.is_superuser = True
+    outsider.save()
+    responses = call_everything(api_client(outsider))
+    assert refused(responses, 404) == set(responses) - LISTS
+    assert [responses[name].json()["results"] for name in LISTS] == [[], [], []]
+
+
+def test_roles_and_read_only_tokens(call_everything, study, owner, make_researcher):
+    analyst = api_client(make_researcher("analyst", study, "analyst"))
+    for client, forbidden in [
+        (api_client(make_researcher("viewer", study, "viewer")), FOR_ANALYSTS),
+        (api_client(owner, read_only=True), WRITES),
+        (analyst, set()),
+    ]:
+        responses = call_everything(client)
+        assert refused(responses, 403) == forbidden
+        assert refused(responses, 200) == set(responses) - forbidden - WRITES
+    for table in ("payments", "recruiter_ids"):
+        address = f"/api/v1/studies/trial/exports/{table}.csv"
+        assert error_of(analyst.get(address))[:2] == (403, "forbidden")
+        assert api_client(owner).get(address).status_code == 200
+
+
+@pytest.mark.parametrize("address", ["/api/", "/api/v2/studies/", "/api/v1/studies", "/api/a%0Ab"])
+def test_unknown_addresses_have_the_same_error_shape(owner, client, address):
+    assert error_of(client.get(address))[0] == 401
+    for method in ("GET", "POST", "DELETE"):
+        assert error_of(api_client(owner).generic(method, address))[:2] == (404, "not_found")
+
+
+def test_other_errors_have_it_too(owner, monkeypatch, caplog):
+    api = api_client(owner)
+    assert error_of(api.delete("/api/v1/studies/"))[:2] == (405, "method_not_allowed")
+    assert error_of(api.post("/api/v1/jobs/", {"a": 1}))[:2] == (415, "unsupported_media_type")
+    assert error_of(api.get("/api/v1/jobs/?" + "a&" * 30_000))[:2] == (413, "too_large")
+    monkeypatch.setattr(StudyList, "get_queryset", lambda view: {}["secret"])
+    status, code, text = error_of(api.get("/api/v1/studies/"))
+    assert (status, code) == (500, "server_error")
+    assert "secret" in caplog.text
+    assert "secret" not in text

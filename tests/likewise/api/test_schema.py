@@ -1,0 +1,73 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from django.core.management import call_command
+
+from likewise.accounts.tokens import create_token
+from survey.domain.simulation import simulate
+from tests.support.participants import take_part
+
+
+def test_schema_is_valid_without_warnings_and_open_to_all(client, tmp_path, db):
+    file = tmp_path / "schema.yml"
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", file)
+    served = yaml.safe_load(client.get("/api/schema/").content)
+    assert served["paths"].keys() == yaml.safe_load(file.read_text())["paths"].keys()
+    export = served["paths"]["/api/v1/studies/{slug}/exports/{table}.{extension}"]["get"]
+    assert {"included", "condition"} < {parameter["name"] for parameter in export["parameters"]}
+    assert set(export["responses"]) == {"200", "4XX"}
+
+
+@pytest.mark.slow
+def test_reference_works_offline_under_the_policy(study, owner, live_server, page):
+    requested, complaints = [], []
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    policy = page.goto(f"{live_server.url}/api/docs/").headers["content-security-policy"]
+    page.get_by_role("button", name="Authorize").click()
+    page.get_by_role("textbox").fill(f"Token {create_token(user=owner, name='docs')}")
+    page.get_by_role("button", name="Apply credentials").click()
+    page.get_by_role("button", name="Close", exact=True).last.click()
+    page.get_by_text("List your studies").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    page.get_by_text("Bail decisions").wait_for()
+    assert "unsafe" not in policy
+    assert complaints == []
+    assert all(url.startswith((live_server.url, "data:")) for url in requested)
+
+
+@pytest.mark.slow
+def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_path):
+    simulate(study=study, count=3)
+    take_part(study, stop_after=3)
+    job = run_job(study, "summary")
+    # Real ids, or nearly every request would end at a 404.
+    (tmp_path / "schemathesis.toml").write_text(f"""
+        [parameters]
+        "path.slug" = "trial"
+        [[operations]]
+        include-path-regex = "/jobs/"
+        parameters = {{ "path.id" = "{job.public_id}" }}
+        [[operations]]
+        include-path-regex = "/snapshots/"
+        parameters = {{ "path.id" = "{job.snapshot.public_id}" }}
+    """)
+    checks = "not_a_server_error,status_code_conformance,response_schema_conformance,ignored_auth"
+    finished = subprocess.run(
+        [
+            *(Path(sys.executable).with_name("schemathesis"), "run"),
+            f"{live_server.url}/api/schema/",
+            *("--header", f"Authorization: Token {create_token(user=owner, name='fuzz')}"),
+            *("--checks", checks, "--max-examples", "25", "--generation-deterministic"),
+        ],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    print(finished.stdout)
+    assert finished.returncode == 0, finished.stderr
+    assert study.activity.filter(text__startswith="Exported").exists()
