@@ -101,22 +101,23 @@ def test_the_numbers_follow_the_seed_and_not_how_work_is_divided(study, analyse,
     assert reseeded.tables["losses"] != first.tables["losses"]
 
 
+@pytest.mark.slow
 def test_each_setting_changes_what_it_should(study, analyse):
     add_rater(study, "a", range(1, 61))
 
     def losses(**parameters):
         result = analyse(study, learners="euclidean,lsml,ordinal", repeats=1, **parameters)
-        return result.frame("losses").set_index("learner")
+        return result.frame("losses").set_index("learner")["knn_l1"]
 
     usual = losses()
-    for setting, loss, learners in [
-        ({"alpha": 10}, "triplet", ["lsml"]),
-        ({"sigma": 1}, "triplet", ["lsml", "ordinal"]),
-        ({"k": 1}, "knn_l1", list(usual.index)),
-        ({"train_share": 0.5}, "triplet", list(usual.index)),
-        ({"log1p": "priors_count"}, "triplet", list(usual.index)),
+    for setting, learners in [
+        ({"alpha": 10}, ["lsml"]),
+        ({"sigma": 1}, ["lsml", "ordinal"]),
+        ({"k": 1}, list(usual.index)),
+        ({"train_share": 0.5}, list(usual.index)),
+        ({"log1p": "priors_count"}, list(usual.index)),
     ]:
-        assert list(usual.index[losses(**setting)[loss] != usual[loss]]) == learners, setting
+        assert list(usual.index[losses(**setting) != usual]) == learners, setting
 
 
 def test_a_sparse_design_with_awkward_raters_lists_what_it_skipped(study, analyse):
