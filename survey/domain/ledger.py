@@ -8,6 +8,7 @@ from survey.models import LedgerEntry, Study
 
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
 IN_OPEN_BATCH = Q(batch__isnull=False, batch__paid_at=None)
+IS_WAITING = Q(payable=True, batch=None, participant__identity__isnull=False)
 
 
 @dataclass(frozen=True)
@@ -26,11 +27,6 @@ class Totals:
 
     notional: int  # what simulated and imported participants would have earned
 
-    @property
-    def cost(self) -> int:
-        """Leaves out deductions that have found no bonus to come out of."""
-        return self.paid + self.in_open_batches + self.due + self.without_id
-
 
 def lock_study(study_id: int) -> Study:
     """Take turns with every other payout, erasure and snapshot until the transaction ends."""
@@ -43,15 +39,9 @@ def currency_of(study: Study) -> str:
 
 
 def due_entries(study: Study) -> QuerySet[LedgerEntry]:
-    """The entries that the next batch would hold.
-
-    Base pay goes out as an approval, unless all of a person's pay was reversed. Their bonus and
-    adjustments go out as one amount, so those wait until together they are above zero.
-    """
-    waiting = study.ledger.filter(payable=True, batch=None, participant__identity__isnull=False)
-    return waiting.filter(
-        (IS_BASE & _nets_above_zero(waiting)) | _nets_above_zero(waiting.exclude(IS_BASE))
-    )
+    """The entries that the next batch would hold."""
+    waiting = study.ledger.filter(IS_WAITING)
+    return waiting.filter(_is_due(waiting))
 
 
 def unpaid_entries(study: Study) -> QuerySet[LedgerEntry]:
@@ -69,14 +59,45 @@ def ledger_totals(study: Study) -> Totals:
         adjustments=total(Q(kind=LedgerEntry.Kind.ADJUSTMENT)),
         paid=total(Q(batch__paid_at__isnull=False)),
         in_open_batches=total(IN_OPEN_BATCH),
-        due=total(Q(pk__in=due_entries(study))),
-        waiting=total(Q(batch=None, participant__identity__isnull=False)),
+        waiting=total(IS_WAITING),
         without_id=total(Q(batch=None, participant__identity=None)),
         notional=Sum("amount", filter=Q(payable=False), default=0),
     )
-    return Totals(carried_forward=sums.pop("waiting") - sums["due"], **sums)
+    carried = _carried_forward(study)
+    return Totals(due=sums.pop("waiting") - carried, carried_forward=carried, **sums)
+
+
+def cost_so_far(study: Study) -> int:
+    """All that is earned, paid yet or not. A deduction counts once it has a bonus to come from."""
+    return _sum(study.ledger.filter(payable=True)) - _carried_forward(study)
+
+
+def amount_owed(study: Study) -> int:
+    """What is due or in an open batch."""
+    unpaid = study.ledger.filter(IS_WAITING | IN_OPEN_BATCH)
+    return _sum(unpaid) - _carried_forward(study)
+
+
+def _carried_forward(study: Study) -> int:
+    # Only a deduction can hold money back, and few people have one.
+    deductions = study.ledger.filter(batch=None, amount__lt=0)
+    if not (deducted := set(deductions.values_list("participant", flat=True))):
+        return 0
+    waiting = study.ledger.filter(IS_WAITING, participant__in=deducted)
+    return _sum(waiting.exclude(_is_due(waiting)))
+
+
+def _is_due(waiting: QuerySet[LedgerEntry]) -> Q:
+    """Base pay goes out as an approval, unless all of a person's pay was reversed. Their bonus and
+    adjustments go out as one amount, so those wait until together they are above zero."""
+    extras = waiting.exclude(IS_BASE)
+    return (IS_BASE & _nets_above_zero(waiting)) | (~IS_BASE & _nets_above_zero(extras))
 
 
 def _nets_above_zero(entries: QuerySet[LedgerEntry]) -> Q:
     nets = entries.values("participant").annotate(net=Sum("amount"))
     return Q(participant__in=nets.filter(net__gt=0).values("participant"))
+
+
+def _sum(entries: QuerySet[LedgerEntry]) -> int:
+    return entries.aggregate(total=Sum("amount", default=0))["total"]

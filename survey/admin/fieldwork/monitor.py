@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from survey.admin.access import study_view
 from survey.domain.counts import count_by_condition, count_participants
-from survey.domain.ledger import ledger_totals
+from survey.domain.ledger import cost_so_far
 from survey.domain.progress import Pace, dropout_places, median_pace, places_taken
 from survey.models import Role, Study
 from survey.models.participant import STALE_AFTER
@@ -45,7 +45,7 @@ def _context(study: Study) -> dict[str, Any]:
 
 
 def _pay(study: Study, pace: Pace | None) -> dict[str, Any] | None:
-    instrument, cost = study.protocol.instrument, ledger_totals(study).cost
+    instrument, cost = study.protocol.instrument, cost_so_far(study)
     terms = instrument.pay
     if not (terms.is_paid or cost):
         return None

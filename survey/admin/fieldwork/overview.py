@@ -13,7 +13,7 @@ from survey.admin.design.links import entry_link, is_local
 from survey.domain.activity import log_activity
 from survey.domain.counts import count_participants
 from survey.domain.erasure import remove_simulated
-from survey.domain.ledger import currency_of, ledger_totals
+from survey.domain.ledger import amount_owed, currency_of
 from survey.domain.progress import places_taken
 from survey.domain.simulation import simulate
 from survey.models import Role, Study
@@ -67,7 +67,7 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         "link_is_local": is_local(link),
         "currency": currency_of(study),
         # Templates call this, and only the owners' part of the page does.
-        "totals": lambda: ledger_totals(study),
+        "owed": lambda: amount_owed(study),
         "form": form,
     }
     return TemplateResponse(request, "survey/fieldwork/overview.html", context)

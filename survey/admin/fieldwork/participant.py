@@ -17,7 +17,8 @@ from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
 from survey.domain.ledger import currency_of
 from survey.domain.overrides import override_inclusion
-from survey.models import Participant, Role, Status, Study
+from survey.domain.pages import CHECK_KEY
+from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
 
@@ -98,12 +99,21 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
     checks, told = [], {}
     for page in participant.page_answers.order_by("position"):
         if page.kind == "check":
-            checks.append((page, "".join(_labels(instrument.questions, page.answers))))
+            checks.append(_describe_check(participant, page))
         else:
             told.update(page.answers)
     asked = [question for question in instrument.background_questions if question.key in told]
     background = zip((question.text for question in asked), _labels(asked, told), strict=True)
     return {"checks": checks, "background": [*background, *participant.demographics.items()]}
+
+
+def _describe_check(participant: Participant, page: PageAnswer) -> tuple[PageAnswer, str, str]:
+    """The page, the option that it asked for, and the one that was chosen."""
+    assert page.position is not None, "only checks answered here are stored, each in its place"
+    plan = participant.order.pages[page.position - 1]
+    asked, wanted = participant.protocol.instrument.attention_check(plan["check"])
+    (chosen,) = _labels([asked], {asked.key: page.answers[CHECK_KEY]})
+    return page, wanted.label, chosen
 
 
 def _labels(questions: Sequence[Question], answers: Mapping[str, str]) -> list[str]:

@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
-from survey.domain.ledger import currency_of, due_entries, ledger_totals
+from survey.domain.ledger import cost_so_far, currency_of, due_entries, ledger_totals
 from survey.domain.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.models import LedgerEntry, Role, Study
 from survey.recruiters import prolific
@@ -27,6 +27,7 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         "tab": "pay",
         "currency": currency_of(study),
         "totals": ledger_totals(study),
+        "cost": cost_so_far(study),
         "people_due": due_entries(study).values("participant").distinct().count(),
         "batches": batches.order_by("-pk"),
         "adjustments": adjustments.select_related("participant", "author")[:RECENT_ADJUSTMENTS],

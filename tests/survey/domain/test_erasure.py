@@ -7,7 +7,7 @@ from survey import models
 from survey.domain.adjustments import adjust_pay, withhold_pay
 from survey.domain.answering import record_page
 from survey.domain.erasure import erase_participant, erase_recruiter_ids, remove_simulated, withdraw
-from survey.domain.ledger import ledger_totals
+from survey.domain.ledger import cost_so_far, ledger_totals
 from survey.domain.lifecycle import close_study
 from survey.domain.overrides import override_inclusion
 from survey.domain.payouts import create_batch, mark_paid, payments_of
@@ -137,7 +137,7 @@ def test_what_an_erased_person_was_owed_stays_in_the_cost(study, owner, ann):
     erase_participant(participant=ann, user=owner)
 
     totals = ledger_totals(study)
-    assert (totals.cost, totals.due, totals.without_id) == (910, 0, 910)
+    assert (cost_so_far(study), totals.due, totals.without_id) == (910, 0, 910)
 
 
 def test_erasing_waits_for_an_open_batch(study, owner, ann):

@@ -4,7 +4,7 @@ import pytest
 
 from survey.domain.adjustments import adjust_pay, restore_pay, withhold_pay
 from survey.domain.enrolment import enrol
-from survey.domain.ledger import ledger_totals
+from survey.domain.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
 from survey.domain.simulation import simulate
@@ -96,7 +96,7 @@ def test_previews_simulated_and_imported_people_are_never_paid(study, next_batch
     with pytest.raises(Refusal, match="Nothing is due"):
         next_batch()
     totals = ledger_totals(study)
-    assert totals.cost == 0
+    assert cost_so_far(study) == 0
     assert totals.notional >= 1_700
 
 
@@ -145,7 +145,7 @@ def test_a_net_not_above_zero_is_carried_forward(study, owner, next_batch, adjus
     batch = next_batch()
     mark_paid(batch=batch, user=owner)
     assert lines(batch) == [("ann", True, 850, 0)]
-    assert (ledger_totals(study).carried_forward, ledger_totals(study).cost) == (-40, 850)
+    assert (ledger_totals(study).carried_forward, cost_so_far(study)) == (-40, 850)
 
     adjust(ann, 40)
     with pytest.raises(Refusal, match="Nothing is due"):
@@ -198,3 +198,5 @@ def test_every_penny_is_in_exactly_one_total(study, owner, next_batch, adjust):
     assert (totals.base, totals.bonus, totals.adjustments) == (3_400, 180, -95)
     where = totals.paid, totals.in_open_batches, totals.due, totals.carried_forward
     assert (*where, totals.without_id) == (850, 910, 915, -40, 850)
+    assert (amount_owed(study), cost_so_far(study)) == (910 + 915, 850 + 910 + 915 + 850)
+    assert sum(pay.base + pay.bonus for pay in payments_of(next_batch())) == totals.due
