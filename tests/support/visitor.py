@@ -1,10 +1,9 @@
 """A participant who uses a running server as a browser without cookies would."""
 
+import re
 import secrets
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
-
-from tests.support.participants import filled_in
 
 
 class Visitor:
@@ -24,11 +23,16 @@ class Visitor:
 
     def submit(self, fields=None):
         """Send the form, by default with its first options, and return the next page's status."""
-        fields = fields or filled_in(self.html)
+        fields = fields or self.first_options()
         response = self.send("POST", self.path, urlencode(fields))
         if response.status == 303 and "_page" in fields:
             self.acknowledged.append(int(fields["_page"]))
         return self._follow(response)
+
+    def first_options(self):
+        """By pattern, since a parser would cost a load test as much CPU as the server."""
+        inputs = re.findall(r'<input[^>]*\sname="([^"]*)"[^>]*\svalue="([^"]*)"', self.html)
+        return dict(reversed(inputs))
 
     @property
     def is_finished(self):
@@ -42,7 +46,7 @@ class Visitor:
         return response
 
     def _follow(self, response):
-        while response.status in (302, 303):
-            self.path = urlsplit(response.headers["Location"]).path
+        while response.status in (302, 303, 307):
+            self.path = re.sub(r"^https?://[^/]+", "", response.headers["Location"])
             response = self.send("GET", self.path)
         return response.status

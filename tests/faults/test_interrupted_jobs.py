@@ -1,0 +1,113 @@
+"""Whatever is killed mid-job, the job ends with the numbers of an undisturbed run."""
+
+import json
+import os
+import shutil
+import signal
+
+import psutil
+import pytest
+
+from tests.support.deployment import Deployment, family, is_gone, kill_all
+from tests.support.installation import wait_until
+
+pytestmark = pytest.mark.slow
+
+SIZE = {"units": 6, "stages": 2, "seed": 7}
+HELD = 3  # the first unit that waits at the gate
+
+
+@pytest.fixture(scope="module")
+def undisturbed(sqlite_template, tmp_path_factory):
+    home = shutil.copytree(sqlite_template, tmp_path_factory.mktemp("undisturbed") / "home")
+    settings = [f"--set={name}={value}" for name, value in SIZE.items()]
+    printed = Deployment(home).run("analyze", "trial", "toy", "--json", *settings).stdout
+    tables = json.loads(printed)["tables"]
+    assert len({row["total"] for row in tables["draws"]}) == 12
+    return tables
+
+
+def launch_and_hold(deployment, gate):
+    """The job, and the process that is in the middle of one of its units."""
+    [job] = deployment.launch(gate.job(from_unit=HELD, **SIZE))
+    return job, psutil.Process(wait_until(lambda: gate.starts(HELD))[0])
+
+
+def test_a_pool_child_is_killed(deployment, gate, undisturbed):
+    with deployment.working():
+        job, child = launch_and_hold(deployment, gate)
+        child.kill()
+        gate.open()
+        assert deployment.outcome(job) == undisturbed
+
+
+def test_a_worker_is_killed_and_serve_replaces_it(deployment, gate, undisturbed):
+    with deployment.working():
+        job, child = launch_and_hold(deployment, gate)
+        child.parent().kill()
+        wait_until(lambda: is_gone(child))
+        gate.open()
+        assert deployment.outcome(job) == undisturbed
+
+
+def test_a_workers_machine_dies_and_another_takes_over(deployment, gate, undisturbed):
+    with deployment.working() as first:
+        job, _ = launch_and_hold(deployment, gate)
+        with deployment.working():
+            kill_all(family(first))
+            gate.open()
+            assert deployment.outcome(job) == undisturbed
+
+
+def test_a_frozen_child_that_wakes_late_changes_nothing(production, gate, undisturbed):
+    with production.working(processes=2):
+        [job] = production.launch(gate.job(from_unit=5, **SIZE))
+        [frozen] = wait_until(lambda: gate.starts(5))
+        os.kill(frozen, signal.SIGSTOP)
+        wait_until(lambda: len(gate.starts(5)) > 1)
+        gate.open()
+        os.kill(frozen, signal.SIGCONT)
+        assert production.outcome(job) == undisturbed
+        wait_until(lambda: not any((production.home / "files/units").iterdir()))
+
+
+@pytest.mark.parametrize("fault", ["restart", "flush"])
+def test_redis_loses_its_messages(production, redis, gate, undisturbed, fault):
+    with production.working():
+        job, _ = launch_and_hold(production, gate)
+        getattr(redis, fault)()
+        gate.open()
+        assert production.outcome(job) == undisturbed
+
+
+def test_postgresql_restarts(production, postgres, gate, undisturbed, tmp_path):
+    log = tmp_path / "log"
+    with log.open("w") as output, production.working(stderr=output):
+        job, _ = launch_and_hold(production, gate)
+        postgres.stop()
+        try:
+            gate.open()
+            wait_until(lambda: "Lost the database" in log.read_text())
+        finally:
+            postgres.start()
+        assert production.outcome(job) == undisturbed
+
+
+def test_a_worker_elsewhere_needs_only_the_services_and_the_storage(
+    production, tmp_path, undisturbed
+):
+    storage = {
+        "BACKEND": "django.core.files.storage.FileSystemStorage",
+        "OPTIONS": {"location": str(production.home / "files")},
+    }
+    services = {name: production.environment[name] for name in ("DATABASE_URL", "REDIS_URL")}
+    elsewhere = Deployment(
+        tmp_path / "elsewhere",
+        LIKEWISE_STORAGE=json.dumps(storage),
+        LIKEWISE_SECRET_KEY="another",
+        **services,
+    )
+    with elsewhere.working():
+        [job] = production.launch(SIZE)
+        assert production.outcome(job) == undisturbed
+    assert list(elsewhere.home.iterdir()) == []

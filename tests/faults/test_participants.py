@@ -1,0 +1,159 @@
+"""No fault loses an answer that was acknowledged, or one that was typed."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from http.client import HTTPException
+
+import psutil
+import pytest
+
+from tests.support.deployment import family, kill_all
+from tests.support.installation import is_healthy, wait_until
+from tests.support.participants import read_form
+from tests.support.visitor import Visitor
+
+pytestmark = pytest.mark.slow
+
+WEB = ("--only", "web")
+PAGES = """
+SELECT recruiter_id, position FROM survey_identity JOIN (
+    SELECT participant_id, position FROM survey_judgment
+    UNION ALL SELECT participant_id, position FROM survey_pageanswer
+) AS pages USING (participant_id) ORDER BY position
+"""
+
+
+def stored_pages(deployment, visitor):
+    return [position for pid, position in deployment.rows(PAGES) if pid == visitor.pid]
+
+
+def go_through(visitor):
+    assert visitor.open() == 200
+    while not visitor.is_finished:
+        assert visitor.submit() == 200
+
+
+def go_until_cut_off(visitor):
+    with suppress(OSError, HTTPException):
+        go_through(visitor)
+
+
+def assert_complete(deployment, visitor):
+    pages = stored_pages(deployment, visitor)
+    assert len(pages) > 20
+    assert pages == list(range(1, len(pages) + 1))
+    assert 'class="code"' in visitor.html
+
+
+def test_the_web_server_is_killed_under_load(deployment):
+    with ThreadPoolExecutor(20) as pool:
+        with deployment.serving(*WEB) as url:
+            visitors, processes = (
+                [Visitor(url, "trial") for _ in range(20)],
+                family(deployment.server),
+            )
+            sessions = [pool.submit(go_until_cut_off, visitor) for visitor in visitors]
+            wait_until(lambda: sum(len(visitor.acknowledged) for visitor in visitors) > 100)
+            kill_all(processes)
+            for session in sessions:
+                session.result()
+        assert not all(visitor.is_finished for visitor in visitors)
+        for visitor in visitors:
+            stored = stored_pages(deployment, visitor)
+            assert stored[: len(visitor.acknowledged)] == visitor.acknowledged
+
+        with deployment.serving(*WEB) as url:
+            for visitor in visitors:
+                visitor.connection.port = int(url.rpartition(":")[2])
+            list(pool.map(go_through, visitors))
+    for visitor in visitors:
+        assert_complete(deployment, visitor)
+        assert len(set(visitor.acknowledged)) == len(visitor.acknowledged)
+    assert deployment.value("SELECT count(*) FROM survey_participant") == 20
+    assert deployment.value("SELECT count(*) FROM survey_ledgerentry WHERE kind = 'base'") == 20
+
+
+def test_participants_never_notice_that_redis_is_down(production, redis):
+    redis.stop()
+    with production.serving("--workers", 1) as url:
+        [job] = production.launch({})
+        go_through(visitor := Visitor(url, "trial"))
+        assert_complete(production, visitor)
+        assert production.state(job) == "queued"
+        redis.start()
+        assert len(production.outcome(job)["draws"]) == 3
+
+
+@contextmanager
+def locked(deployment, request):
+    with deployment.connect() as connection:
+        if deployment.environment["DATABASE_URL"]:
+            connection.execute("BEGIN; LOCK survey_judgment IN EXCLUSIVE MODE")
+        else:
+            connection.execute("BEGIN IMMEDIATE")
+        yield
+
+
+@contextmanager
+def full(deployment, request):
+    if deployment.environment["DATABASE_URL"]:
+        with deployment.connect() as connection:
+            connection.execute("""
+                CREATE FUNCTION no_space() RETURNS trigger LANGUAGE plpgsql
+                    AS 'BEGIN RAISE disk_full; END';
+                CREATE TRIGGER no_space BEFORE INSERT ON survey_judgment EXECUTE FUNCTION no_space()
+            """)
+            yield
+            connection.execute("DROP TRIGGER no_space ON survey_judgment")
+        return
+    if sys.platform != "linux":
+        pytest.skip("needs Linux, to stop another process from writing to files")
+    for process in family(deployment.server):
+        process.rlimit(psutil.RLIMIT_FSIZE, (1, psutil.RLIM_INFINITY))
+    yield
+    for process in family(deployment.server):
+        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+
+
+@contextmanager
+def stopped(deployment, request):
+    postgres = request.getfixturevalue("postgres")
+    postgres.stop()
+    try:
+        yield
+    finally:
+        postgres.start()
+
+
+@pytest.mark.parametrize(
+    ("deployment", "fault"),
+    [
+        ("embedded", locked),
+        ("embedded", full),
+        ("production", locked),
+        ("production", full),
+        ("production", stopped),
+    ],
+    indirect=["deployment"],
+)
+def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, fault, request):
+    with deployment.serving(*WEB) as url:
+        visitor = Visitor(url, "trial")
+        visitor.open()
+        while "bail" not in visitor.first_options():
+            visitor.submit()
+        typed = {**visitor.first_options(), "likelihood": "4", "bail": "no", "confidence": "2"}
+
+        with fault(deployment, request):
+            assert visitor.submit(typed) == 503
+            assert is_healthy(url) == (fault is not stopped)
+        assert deployment.value("SELECT count(*) FROM survey_judgment") == 0
+        form = read_form(visitor.html)
+        assert {**form.hidden, **form.checked} == typed
+
+        visitor.connection.close()
+        assert visitor.submit({**form.hidden, **form.checked}) == 200
+    [[stored]] = deployment.rows("SELECT CAST(answers AS text) FROM survey_judgment")
+    assert json.loads(stored) == {"likelihood": "4", "bail": "no", "confidence": "2"}
