@@ -6,12 +6,15 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from survey.domain.access import require_role
+from survey.domain.ledger import lock_study
 from survey.models import Origin, Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 
 def has_real_participants(study: Study) -> bool:
-    return study.participants.filter(origin__in=[Origin.LIVE, Origin.IMPORTED]).exists()
+    """Those who were erased count too, for as long as the ledger holds their pay."""
+    real = study.participants.filter(origin__in=[Origin.LIVE, Origin.IMPORTED])
+    return real.exists() or study.ledger.filter(payable=True).exists()
 
 
 @transaction.atomic
@@ -19,7 +22,7 @@ def delete_study(*, study: Study, user: Researcher) -> None:
     """Delete the study with its previews, simulated participants and results, but not its cases."""
     require_role(study=study, user=user, role=Role.OWNER)
     # Enrolment takes the same lock, so nobody can start between the check and the deletion.
-    Study.objects.select_for_update().get(pk=study.pk)
+    lock_study(study.pk)
     if has_real_participants(study):
         raise Refusal(
             "This study has real participants, so it cannot be deleted. Close it instead."

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
+from survey.domain.ledger import lock_study
 from survey.domain.readiness import require_ready
 from survey.domain.studies import definition_of
 from survey.models import Researcher, Role, Study
@@ -18,7 +19,7 @@ def unchanged(study: Study) -> Iterator[None]:
     """Lock the study, provided that it is still as it was when it was read and checked."""
     seen = (study.state, study.protocol.pk)
     with transaction.atomic():
-        stored = Study.objects.select_for_update().get(pk=study.pk)
+        stored = lock_study(study.pk)
         if (stored.state, stored.protocol.pk) != seen:
             raise Refusal("Someone changed the study a moment ago. Look it over and try again.")
         yield

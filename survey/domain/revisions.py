@@ -8,7 +8,7 @@ from survey.domain.lifecycle import unchanged
 from survey.domain.readiness import require_ready
 from survey.domain.starting import case_set_named
 from survey.domain.studies import add_protocol, definition_of
-from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
+from survey.models import CaseSet, Origin, Participant, Protocol, Researcher, Role, Study
 from survey.rules.changes import definition_changes
 from survey.rules.continuity import broken_promises
 from survey.rules.definition import StudyDefinition
@@ -66,14 +66,28 @@ def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -
         if case_set != study.case_set:
             faults.append(f"The case set must stay “{study.case_set.name}”.")
         if faults:
-            raise Refusal(
-                "People have answered this study, and their answers must stay readable.",
-                *faults,
-                "For a change like this, start a new study from a copy of this one.",
+            is_rehearsal = (
+                not study.participants.counted().exclude(origin=Origin.SIMULATED).exists()
             )
+            raise Refusal(
+                "This study has answers, which must stay readable.",
+                *faults,
+                "To make this change, first remove the simulated participants, under Overview."
+                if is_rehearsal
+                else "To make this change, start a new study from a copy of this one.",
+            )
+    # The ledger outlives erased participants, and with it the currency.
+    currency = latest.instrument.pay.currency
+    if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
+        raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
+
+    version = latest.version + (answered == latest)
     if answered != latest:
-        latest.participants.all().delete()  # previews, all of them
+        latest.participants.filter(origin=Origin.PREVIEW).delete()
         latest.delete()
-    study.case_set = case_set
-    version = answered.version + 1 if answered else 1
+    if case_set != study.case_set:
+        # Versions that only a rehearsal had answered list cases of the old set.
+        study.participants.filter(origin=Origin.PREVIEW).delete()
+        study.protocols.all().delete()
+        study.case_set = case_set
     add_protocol(study=study, instrument=instrument, version=version)

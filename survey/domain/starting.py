@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
-from survey.domain.case_sets import COMPAS, check_short_name, find_case_set, store_case_set
+from survey.domain.case_sets import COMPAS, find_case_set, store_case_set
 from survey.domain.studies import create_study
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.definition import StudyDefinition
@@ -42,7 +42,6 @@ def start_study(
     *, slug: str, definition: StudyDefinition, case_set: CaseSet, owner: Researcher, fit: bool
 ) -> Started:
     """Make a draft study. With `fit`, the design is first adapted to the case set."""
-    check_short_name(slug)
     notes: list[str] = []
     if fit:
         keys = set(case_set.cases.values_list("key", flat=True))

@@ -5,6 +5,7 @@ from django.db import transaction
 
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
+from survey.domain.ledger import lock_study
 from survey.models import Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
@@ -13,7 +14,7 @@ from survey.rules.refusal import Refusal
 def set_role(*, study: Study, user: Researcher, username: str, role: Role | None) -> None:
     """Give a researcher a role in the study, or with None take them off it."""
     # Under the lock, two owners cannot each remove the other.
-    Study.objects.select_for_update().get(pk=study.pk)
+    lock_study(study.pk)
     require_role(study=study, user=user, role=Role.OWNER)
     member = get_user_model().objects.filter(username=username).first()
     if member is None:

@@ -9,7 +9,7 @@ from typing import TypeVar
 from survey.rules.instrument import Condition, Instrument
 from survey.rules.questions import Question
 
-Keyed = TypeVar("Keyed", Question, Condition)
+Keyed = TypeVar("Keyed", bound=Question | Condition)
 
 _KEY_WORDS, _KEY_LENGTH = 4, 30
 

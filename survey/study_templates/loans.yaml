@@ -8,24 +8,18 @@ screening:
 protocol:
   heading: A study of lending decisions
   consent: |
-    This research asks how people judge applications for a loan, and which applicants they treat
-    as alike.
+    This research asks how people judge applications for a loan, and which applicants they treat as alike.
 
-    - You will read {cases} short applications and answer three questions about each. Your answers
-      affect nobody’s loan.
+    - You will read {cases} short applications and answer three questions about each. Your answers affect nobody’s loan.
     - It takes about {minutes} minutes, and is not paid.
-    - We store your answers and how long each page took. We do not ask who you are, and your
-      answers may be published.
+    - We store your answers and how long each page took. We do not ask who you are, and your answers may be published.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
 
     By agreeing, you confirm that you have read the above.
   instructions: |
-    Imagine that you work for a lender. Each page describes someone who has asked for a personal
-    loan, to be repaid over three years. Say how likely they are to fall behind and never repay it,
-    whether you would lend to them, and how sure you are.
+    Imagine that you work for a lender. Each page describes someone who has asked for a personal loan, to be repaid over three years. Say how likely they are to fall behind and never repay it, whether you would lend to them, and how sure you are.
 
-    An application may come up twice. A few pages are attention checks, which tell you what to
-    choose. Each page is saved when you continue, and cannot be changed afterwards.
+    An application may come up twice. A few pages are attention checks, which tell you what to choose. Each page is saved when you continue, and cannot be changed afterwards.
   vignette: |
     A **{gender}** aged **{age}** asks for **£{amount},000** to **{purpose}**.
 
@@ -33,11 +27,8 @@ protocol:
     - In their current job for **{years_employed} {years_employed|year|years}**
     - Home: **{housing}**
     - **{missed_payments} missed {missed_payments|payment|payments}** in the last three years
-
-    *This application is made up.*
   debrief: |
-    Some participants were told personal details of each applicant, and others were not. Comparing
-    the two groups shows whether those details change which applicants people treat as alike.
+    Some participants were told personal details of each applicant, and others were not. Comparing the two groups shows whether those details change which applicants people treat as alike.
   questions:
     - key: risk
       text: How likely is this applicant to fail to repay the loan?
@@ -107,8 +98,6 @@ protocol:
         - In their current job for **{years_employed} {years_employed|year|years}**
         - Home: **{housing}**
         - **{missed_payments} missed {missed_payments|payment|payments}** in the last three years
-
-        *This application is made up.*
   sample: {method: random, size: 120, seed: 0}
   cases_each: 40
   repeated_cases: 3

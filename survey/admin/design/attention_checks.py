@@ -10,7 +10,7 @@ from survey.rules.instrument import Instrument
 
 
 class CheckRow(forms.Form):
-    def __init__(self, *args: Any, asked: list[tuple[str, Any]], **kwargs: Any) -> None:
+    def __init__(self, *args: Any, asked: list[tuple[str, str]], **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields["answer"] = forms.ChoiceField(
             label="Tells them to choose", required=False, choices=[("", "No check"), *asked]
@@ -21,8 +21,9 @@ class ChecksForm(Editor):
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
         asked = [
-            (question.text, [(f"{question.key}:{one.key}", one.label) for one in question.options])
+            (f"{question.key}:{option.key}", f"{option.label} ({question.text})")
             for question in self.instrument.questions
+            for option in question.options
         ]
         checks = self.instrument.attention_checks
         self.rows = forms.formset_factory(CheckRow)(

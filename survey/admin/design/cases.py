@@ -54,7 +54,7 @@ class CasesForm(Editor):
         self.offer("case_set", [(name, name) for name in case_set_names(self.user)])
         if answered_protocols(study).exists():
             self.fields["case_set"].disabled = True
-            self.fields["case_set"].help_text = "Fixed, since people have judged its cases."
+            self.fields["case_set"].help_text = "Fixed, since the study has answers."
         self.others = {other.slug: other for other in studies_of(self.user).exclude(pk=study.pk)}
         named = [(slug, f"{other.title} ({slug})") for slug, other in self.others.items()]
         self.offer("other_study", [("", "Choose a study"), *named])

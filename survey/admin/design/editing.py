@@ -1,7 +1,5 @@
 """What the forms of the Design tab share: each turns its fields into a revised definition."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -13,12 +11,12 @@ from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher
+from survey.admin.imports.uploads import refusals_on
 from survey.domain.revisions import answered_protocols, revise_study
 from survey.domain.studies import definition_of
 from survey.models import Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
-from survey.rules.refusal import Refusal
 
 
 class TextField(forms.CharField):
@@ -78,15 +76,6 @@ class Editor(forms.Form):
         field.choices = choices
 
 
-@contextmanager
-def refusals_shown_on(form: forms.Form) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        for reason in refusal.reasons:
-            form.add_error(None, reason)
-
-
 def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
     before = study.protocol
     changes = revise_study(study=study, user=researcher(request), definition=definition)
@@ -110,7 +99,7 @@ def edit(
 ) -> HttpResponse:
     """Show the form, or save it and return to the page named `back`."""
     if form.is_valid():
-        with refusals_shown_on(form):
+        with refusals_on(form):
             save(request, form.study, form.revised())
             return redirect(back, form.study.slug)
     answered = answered_protocols(form.study).last()

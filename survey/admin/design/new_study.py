@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
 from survey.admin.access import researcher, researcher_view
-from survey.admin.design.editing import refusals_shown_on
+from survey.admin.imports.uploads import refusals_on
 from survey.domain.starting import Started, case_set_named, case_set_names, start_study
 from survey.domain.studies import definition_of, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
@@ -101,7 +101,7 @@ def new_study(request: HttpRequest) -> HttpResponse:
         user=researcher(request),
     )
     if form.is_valid():
-        with refusals_shown_on(form):
+        with refusals_on(form):
             study, notes = form.start()
             for note in notes:
                 messages.warning(request, note)

@@ -17,6 +17,7 @@ from survey.domain.lifecycle import close_study, open_study, pause_study
 from survey.domain.readiness import checklist_of
 from survey.models import Role, Study
 from survey.rules.money import to_minor
+from survey.rules.refusal import Refusal
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
 WAYS_OUT = {
@@ -65,7 +66,10 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 @require_POST
 def preview(request: HttpRequest, study: Study) -> HttpResponse:
-    participant = enrol(study=study, preview=True, condition=request.POST.get("condition", ""))
+    condition = request.POST.get("condition", "")
+    if condition and not study.protocol.instrument.condition(condition):
+        raise Refusal("The study no longer has that condition.")
+    participant = enrol(study=study, preview=True, condition=condition)
     return redirect(participant.resume_path)
 
 

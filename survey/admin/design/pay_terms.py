@@ -64,13 +64,16 @@ class PayForm(Editor):
     )
     no_consent = _code("Code for those who do not consent")
     screened_out = _code("Code for those who are screened out")
-    failed_attention = _code("Code for those who fail the attention checks")
+    failed_attention = _code(
+        "Code for those who fail two or more attention checks",
+        "Left empty, they get the completion code.",
+    )
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
         if answered_protocols(study).exists():
             self.fields["currency"].disabled = True
-            self.fields["currency"].help_text = "Fixed, since people have taken part."
+            self.fields["currency"].help_text = "Fixed, since the study has answers."
 
     def current(self) -> dict[str, Any]:
         terms = {**dict(self.instrument.pay), **dict(self.instrument.codes)}

@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.admin.design.editing import refusals_shown_on
+from survey.admin.imports.uploads import refusals_on
 from survey.domain.team import set_role
 from survey.models import Role, Study
 
@@ -24,7 +24,7 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
     if form.is_valid():
         username = form.cleaned_data["username"]
         role = None if "remove" in request.POST else Role(form.cleaned_data["role"])
-        with refusals_shown_on(form):
+        with refusals_on(form):
             set_role(study=study, user=user, username=username, role=role)
             now = f"has the role of {role}" if role else "is no longer on the team"
             messages.success(request, f"{username} {now}.")

@@ -14,9 +14,11 @@ from survey.rules.vignette import render
 
 
 def history(study: Study) -> list[tuple[Protocol, list[str]]]:
-    """Each version, newest first, with its `takers` and what it changed."""
+    """Each version, newest first, with its `takers`, how many are `simulated`, and its changes."""
     takers = Count("participants", filter=~Q(participants__origin=Origin.PREVIEW))
-    protocols = list(study.protocols.annotate(takers=takers).order_by("version"))
+    simulated = Count("participants", filter=Q(participants__origin=Origin.SIMULATED))
+    counted = study.protocols.annotate(takers=takers, simulated=simulated)
+    protocols: list[Protocol] = list(counted.order_by("version"))
     return [
         (protocol, protocol_changes(before.instrument, protocol.instrument))
         for before, protocol in zip([protocols[0], *protocols], protocols, strict=False)

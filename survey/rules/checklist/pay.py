@@ -17,15 +17,13 @@ def check_codes(design: Design) -> Iterator[Item]:
             text = "The study offers pay, but an anonymous link records no id to pay it to."
             yield Item("warning", "pay", text)
         return
-    others = (codes.no_consent, codes.screened_out, codes.failed_attention)
     if not codes.completed:
         yield Item("fault", "pay", "There is no completion code for those who finish.")
     elif codes.completed in (codes.no_consent, codes.screened_out):
         text = "People who decline or are screened out would get the same code as finishers."
         yield Item("fault", "pay", text)
     else:
-        kinds = "codes are" if any(others) else "code is"
-        yield Item("passed", "pay", f"The completion {kinds} set.")
+        yield Item("passed", "pay", "The completion code is set.")
     if instrument.screening_questions and not codes.screened_out:
         yield Item("warning", "pay", "There is no completion code for those who are screened out.")
 

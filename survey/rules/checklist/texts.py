@@ -7,7 +7,7 @@ from survey.rules.vignette import placeholders
 from survey.rules.wording import Wording
 
 TEXT_PLACEHOLDERS = {
-    "cases": "how many cases each participant judges",
+    "cases": "how many cases each participant reads, with repeats",
     "minutes": "the expected time",
     "base": "the base pay",
     "bonus": "the bonus for a right decision",

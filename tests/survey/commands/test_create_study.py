@@ -1,4 +1,5 @@
 from io import StringIO
+from pathlib import Path
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -55,6 +56,14 @@ def test_a_definition_file_is_taken_unchanged(study, tmp_path):
     copy, _ = create("copy", "--from", tmp_path / "study.yaml", "--open")
     assert definition_of(copy) == definition_of(study)
     assert (copy.state, copy.protocol.case_keys) == ("open", study.protocol.case_keys)
+
+
+def test_the_manuals_example_opens_without_a_warning(owner, tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/definition-file.md").read_text(encoding="utf-8")
+    example = manual.partition("```yaml")[2].partition("```")[0]
+    (tmp_path / "study.yaml").write_text(example, encoding="utf-8")
+    study, remarks = create("example", "--from", tmp_path / "study.yaml", "--open")
+    assert (study.state, remarks) == ("open", "")
 
 
 def test_a_study_that_cannot_open_is_not_kept(case_set, tmp_path):

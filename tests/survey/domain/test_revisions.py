@@ -3,7 +3,9 @@ from django.core.exceptions import PermissionDenied
 
 from survey.domain.case_sets import store_case_set
 from survey.domain.enrolment import enrol
+from survey.domain.erasure import erase_participant, remove_simulated
 from survey.domain.revisions import revise_study
+from survey.domain.simulation import simulate
 from survey.domain.studies import definition_of
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
@@ -113,6 +115,27 @@ def test_the_case_set_can_change_only_until_someone_answers(make_study, answered
     definition = definition_of(answered).changed(case_set="other")
     with pytest.raises(Refusal, match="case set must stay"):
         revise_study(study=answered, user=owner, definition=definition)
+
+
+def test_removing_a_rehearsal_frees_the_design_again(study, owner):
+    simulate(study=study, count=1)
+    revise(study, owner, debrief="Second.")
+    fewer = {"questions": study.protocol.instrument.questions[:2], "attention_checks": []}
+    with pytest.raises(Refusal, match="first remove the simulated participants"):
+        revise(study, owner, **fewer)
+    remove_simulated(study=study, user=owner)
+    study = revise(study, owner, **fewer)
+    assert (versions(study), len(instrument_of(study).questions)) == ([1, 2], 2)
+
+    store_case_set(name="other", owner=owner, columns=made_up.COLUMNS, cases=made_up.defendants(3))
+    revise_study(study=study, user=owner, definition=definition_of(study).changed(case_set="other"))
+    assert versions(study) == [2]
+
+
+def test_the_currency_outlasts_erased_participants(answered, owner):
+    erase_participant(participant=answered.participants.get(), user=owner)
+    with pytest.raises(Refusal, match="currency must stay GBP"):
+        revise(answered, owner, pay={"currency": "USD", "base": "20"})
 
 
 def test_an_open_study_cannot_be_given_a_fault_but_a_paused_one_can(study, owner):

@@ -3,6 +3,7 @@ from django.core.files.storage import default_storage
 
 from survey.admin.design.urls import design
 from survey.domain.counts import count_participants
+from survey.domain.erasure import erase_participant
 from survey.domain.simulation import simulate
 from survey.models import CaseSet, Role, Study
 from tests.support.design import address, revise, stored, told
@@ -105,3 +106,9 @@ def test_a_study_with_real_participants_is_not_deleted(owner_client, study, orig
     study.participants.update(origin=origin)
     assert "has real participants" in told(owner_client.post(address("design-delete", study)))[0]
     assert stored(study).participants.count() == 1
+
+
+def test_a_study_that_has_paid_someone_since_erased_is_not_deleted(owner_client, owner, study):
+    erase_participant(participant=take_part(study), user=owner)
+    owner_client.post(address("design-delete", study))
+    assert stored(study).ledger.exists()

@@ -1,0 +1,24 @@
+import pytest
+
+from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.design import address
+
+PAGES = [
+    *("design", "team", "design-texts", "design-cases", "design-vignette", "design-phrasing 0"),
+    *("design-questions", "design-question approve", "design-question adult", "design-checks"),
+    *("design-conditions", "design-condition hidden", "design-pay", "design-wording"),
+    *("design-upload", "design-version 1", "design-delete"),
+]
+
+
+@pytest.mark.slow
+def test_every_page_is_accessible_and_fits_a_phone(live_server, loans, owner, page):
+    page.set_viewport_size({"width": 360, "height": 800})
+    sign_in(page, live_server.url, owner.username)
+    paths = [address(name, loans, *arguments) for name, *arguments in map(str.split, PAGES)]
+    faults = {}
+    for path in ["/admin/new-study/", *paths]:
+        assert page.goto(live_server.url + path, wait_until="networkidle").ok
+        if found := accessibility_violations(page) + ["overflows"] * overflows(page):
+            faults[path] = found
+    assert faults == {}
