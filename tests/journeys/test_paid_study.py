@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from survey.domain.simulation import simulate
@@ -18,6 +19,7 @@ AWARD = "Should they get the scholarship?"
 MISTAKES = {"a" * 24: 0, "b" * 24: 2, "c" * 24: 5, "d" * 24: 1}
 
 
+@pytest.mark.slow
 def test_a_paid_study_from_case_file_to_payout(live_server, owner, browser, page):
     sign_in(page, live_server.url, owner.username)
     upload_cases(page)
