@@ -68,11 +68,9 @@ def complete_people(
 
 
 def _respondent(person: Person, roster: StudyRoster) -> Respondent:
-    if person.facts.get("status") == Status.WITHDRAWN:
-        return Respondent(
-            person.key, status=Status.WITHDRAWN, condition=person.facts.get("condition", "")
-        )
     facts = {FACTS[name]: value for name, value in person.facts.items() if name in FACTS}
+    if facts.get("status") == Status.WITHDRAWN:
+        return Respondent(person.key, **facts)
     judgments = list(person.judgments.values())
     return Respondent(person.key, judgments, demographics=roster.traits(person), **facts)
 

@@ -1,7 +1,12 @@
-"""Files to import, and the forms that import them."""
+"""Files to import, and the commands and forms that import them."""
+
+import io
 
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import call_command
+
+from survey.models import Judgment
 
 
 def upload(text, name="file.csv"):
@@ -17,4 +22,24 @@ def filled_in(page, **changes):
     shown = {field.html_name: field.value() for field in page.context["form"]}
     return {
         name: value for name, value in {**shown, **changes}.items() if value not in (None, False)
+    }
+
+
+def saved(folder, text, name="file.csv"):
+    (folder / name).write_text(text, encoding="utf-8")
+    return folder / name
+
+
+def run(*arguments):
+    """All that a command prints."""
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=output)
+    return output.getvalue()
+
+
+def stored(slug, field="answers"):
+    """A field of each of a study's judgments, by participant and case."""
+    rows = Judgment.objects.filter(participant__study__slug=slug)
+    return {
+        (who, case): v for who, case, v in rows.values_list("participant__key", "case__key", field)
     }

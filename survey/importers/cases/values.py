@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from survey.importers.reader import Problems, Table, quoted
+from survey.importers.reader import Problems, Table, fold, quoted
 from survey.rules.columns import CaseValues, Column, Value
 from survey.rules.refusal import Refusal
 
@@ -52,9 +52,11 @@ def _values(table: Table, column: Column, problems: Problems) -> Sequence[Value]
         return [cell or None for cell in cells]
     # "male" and "Male" are one category, spelt as most rows spell it. "a" and "A" may be two.
     spellings: dict[str, str] = {}
-    for cell, _ in Counter(cells).most_common():
-        spellings.setdefault(cell.casefold(), cell)
-    return [(spellings[cell.casefold()] if len(cell) > 1 else cell) or None for cell in cells]
+    usual = {
+        cell: spellings.setdefault(fold(cell), cell) if len(cell) > 1 else cell
+        for cell, _ in Counter(cells).most_common()
+    }
+    return [usual[cell] or None for cell in cells]
 
 
 def _with_levels(column: Column, values: Sequence[Value]) -> Column:

@@ -50,10 +50,12 @@ class AnswerReader:
 
 
 def likely_question(name: str, cells: Collection[str], questions: Sequence[Question]) -> str:
-    """The one question that has these cells as labels, or else that `name` mentions."""
+    """The one question whose labels these cells mostly are, or else that `name` mentions."""
     given = {_plain(cell) for cell in cells if not is_missing(cell)}
     words = f" {' '.join(re.findall(r'[a-z0-9]+', name.lower()))} "
-    labelled = [q for q in questions if given and given <= {_plain(o.label) for o in q.options}]
+    # Most is enough, so that a mistyped label is refused by its row and column.
+    fits = [len(given & {_plain(option.label) for option in q.options}) for q in questions]
+    labelled = [q for q, n in zip(questions, fits, strict=True) if n == max(fits) > len(given) / 2]
     named = [q for q in questions if f" {fold(q.key)} " in words]
     by_role = [q for q in questions if q.role and f" {q.role} " in words]
     return next((found[0].key for found in (labelled, named, by_role) if len(found) == 1), "")

@@ -41,8 +41,10 @@ def unwrap(table: Table) -> Export:
         headers = marked[0] + 1
         details = {name: cells[marked[0]] for name, cells in table.columns.items()}
     else:
-        label = table.columns[table.require("StartDate", "ResponseId")][0]
-        headers, details = int(bool(re.fullmatch(r"[^\d_]{4,}", label))), {}
+        # A row of labels, in whatever language, has words where a date or an id belongs.
+        words = r"\D{4,}" if table.find("StartDate") else r"response ?id|\D+\bid|id\b\D+"
+        first = table.columns[table.require("StartDate", "ResponseId")][0]
+        headers, details = int(bool(re.fullmatch(words, first, re.IGNORECASE))), {}
     responses = table.where(place >= headers for place in range(len(table)))
     data = responses.where(_are_data(responses))
     wanted = {n: cells for n, cells in data.columns.items() if not _UNWANTED.fullmatch(fold(n))}

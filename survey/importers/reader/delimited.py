@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,9 +19,18 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 DELIMITERS = "\t;,|"
 
 
-def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str]:
-    """The records, blank ones too, and the delimiter between their cells."""
-    match = from_bytes(content, cp_isolation=ENCODINGS, threshold=1).best()
+def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str, list[str]]:
+    """The records, blank ones too, their delimiter, and a note if the encoding is a guess."""
+    # A sample of one byte makes the first encoding that fits win. Judged by how much its text
+    # looks like prose, a table in UTF-8 can lose to Windows-1252.
+    match = from_bytes(
+        content,
+        cp_isolation=ENCODINGS,
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
     if match is None or "\x00" in (text := str(match)):
         raise Refusal("The file is not a table that can be read. Save it as CSV (UTF-8) or xlsx.")
     text = text.rstrip("\x1a")  # the end-of-file mark of old Windows programs
@@ -32,7 +42,9 @@ def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str]:
     check_shape(rows=lines, cells=text.count(delimiter))
     # Spaces after a closing quote would otherwise count as broken quoting.
     text = re.sub(rf'"(?<!"") +(?=[{re.escape(delimiter)}\r\n]|\Z)', '"', text)
-    return _records(text, delimiter), delimiter
+    is_guess = match.encoding == "cp1252" and not text.isascii()
+    notes = ["Read as Windows-1252. If letters look wrong, save it as UTF-8."] if is_guess else []
+    return _records(text, delimiter), delimiter, notes
 
 
 def _regularity(text: str, delimiter: str) -> tuple[int, int]:

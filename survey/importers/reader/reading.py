@@ -17,6 +17,8 @@ from survey.rules.refusal import Refusal
 
 Row = tuple[int, list[str]]
 
+MAX_FOOTER_ROWS = 5
+_TOTALS = {"total", "totals", "total:", "grand total", "sum", "mean", "average"}
 _INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how some programs keep a spreadsheet off 007
 
@@ -42,7 +44,7 @@ def read_table(content: bytes) -> Table:
     if content.startswith(b"PK\x03\x04"):
         delimiter, (records, notes) = "", workbook_records(content)
     else:
-        notes, (records, delimiter) = [], delimited_records(content)
+        records, delimiter, notes = delimited_records(content)
 
     rows = _filled_rows(records)
     start = list(islice(rows, 50))
@@ -52,7 +54,8 @@ def read_table(content: bytes) -> Table:
     header_row, header = start[titles]
     if titles:
         notes.append(f"Took row {header_row} as the header, and passed over what is above it.")
-    numbers, cells = _columns(header, chain(start[titles + 1 :], rows))
+    body = _without_footer(chain(start[titles + 1 :], rows), len(header), notes)
+    numbers, cells = _columns(header, body)
     if not numbers:
         raise Refusal("The file has a header, but no rows below it.")
     columns, repeated = _name(header, cells)
@@ -83,6 +86,24 @@ def _is_title(rows: list[Row]) -> bool:
     is_set_apart = rows[1][0] > rows[0][0] + 1
     is_above_words = not any(map(is_number, below[0]))
     return len(first) < median_low(map(len, below)) and (is_set_apart or is_above_words)
+
+
+def _without_footer(rows: Iterator[Row], width: int, notes: list[str]) -> Iterator[Row]:
+    """Leave out the totals and remarks that end a table, and say so."""
+    held: list[Row] = []
+    for row in rows:
+        cells = row[1]
+        if len(cells) == 1 < width - 1 or cells[0].lower() in _TOTALS:
+            held.append(row)
+            continue
+        if held:
+            yield from held
+            held.clear()
+        yield row
+    if len(held) > MAX_FOOTER_ROWS:
+        yield from held
+    elif held:
+        notes.append(f"Passed over the end from row {held[0][0]}, as totals or remarks.")
 
 
 def _columns(header: list[str], rows: Iterator[Row]) -> tuple[list[int], list[list[str]]]:

@@ -1,6 +1,7 @@
 """A file's content: named columns of text."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,7 +20,7 @@ _SCIENTIFIC = re.compile(r"\d([.,]\d+)?E\+\d+|\d[.,]\d+E\d{1,3}", re.IGNORECASE)
 
 def fold(name: str) -> str:
     """A header or a label without its letter case, and with one kind of space."""
-    return " ".join(name.casefold().replace("_", " ").split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
 @dataclass(frozen=True)

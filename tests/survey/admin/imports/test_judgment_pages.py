@@ -1,0 +1,140 @@
+import pytest
+from django.urls import reverse
+
+from survey.domain.judgment_imports import Destination, commit_import, map_upload, plan_import
+from survey.importers.judgments.choices import Choices
+from survey.importers.judgments.upload import File, Upload
+from survey.importers.reader import read_table
+from survey.models import Study
+from survey.rules.refusal import Refusal
+from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.imports import filled_in, held_files, saved, stored, upload
+
+WIDE = "ResponseId,Gender,D_1_Decision,D_1_Risk,D_2_Decision,D_2_Risk\n<b>R</b>,F,Yes,low,No,high\n"
+LONG = "participant,case,bail\na,1,yes\n"
+
+
+@pytest.fixture
+def review_url(owner_client, case_set):
+    form = {"title": "My study", "cases": "made-up", "judgments": upload(WIDE)}
+    return owner_client.post(reverse("admin:import-new"), form).url
+
+
+def choose(client, url, choices, **buttons):
+    """Post the review page with some of its selects, named by their labels, changed."""
+    page = client.get(url)
+    names = {field.label: field.html_name for field in page.context["form"]}
+    changes = {names[label]: value for label, value in choices.items()}
+    return client.post(url, filled_in(page, **changes, **buttons), follow=True)
+
+
+def test_the_suggestion_is_previewed_corrected_and_confirmed(owner_client, review_url):
+    page = owner_client.get(review_url)
+    assert "2 judgments of 2 cases, with 1 new participant" in page.text
+    assert "Columns left out: “Risk”, “Gender”." in page.text
+    assert "<b>R</b>" not in page.text
+
+    mapping = {"Import Risk as": "likelihood", "Import Gender as": "background"}
+    assert "“low” is not an answer" in choose(owner_client, review_url, mapping).text
+    choose(
+        owner_client,
+        review_url,
+        {"In likelihood, low means": "2", "In likelihood, high means": "4"},
+    )
+    assert not Study.objects.exists()
+    done = choose(owner_client, review_url, {}, confirm="")
+
+    assert stored("my-study") == {
+        ("<b>R</b>", "1"): {"likelihood": "2", "bail": "yes"},
+        ("<b>R</b>", "2"): {"likelihood": "4", "bail": "no"},
+    }
+    assert Study.objects.get().participants.get().demographics == {"Gender": "F"}
+    assert reverse("admin:job-launch", args=["my-study", "summary"]) in done.text
+    assert not held_files()
+
+
+def test_a_changed_mapping_is_never_imported_unseen(owner_client, review_url):
+    page = choose(owner_client, review_url, {"In bail, Yes means": "no"}, confirm="")
+
+    assert "Check the new preview" in page.text
+    assert not Study.objects.exists()
+
+
+def test_a_taken_name_is_refused_at_once(owner_client, study):
+    form = {"title": "Trial", "cases": "made-up", "judgments": upload(LONG)}
+
+    assert "already a study named" in owner_client.post(reverse("admin:import-new"), form).text
+    assert not held_files()
+
+
+def test_several_files_go_into_an_existing_study(owner_client, study):
+    form = {
+        "judgments": [upload("case,a\n1,Yes\n", "x.csv"), upload("case,a\n1,Likely\n", "y.csv")],
+        "participants": upload("participant,minutes,checks_failed\na,50,1\n"),
+    }
+    url = owner_client.post(reverse("admin:import", args=["trial"]), form).url
+    choose(owner_client, url, {}, confirm="")
+
+    assert stored("trial") == {("a", "1"): {"likelihood": "4", "bail": "yes"}}
+    assert study.participants.values_list("seconds", "checks_failed").get() == (3000, 1)
+    assert study.activity.first().text.startswith("Imported 1 judgment")
+
+    form = {"file": upload("participant,Sex\na,Male\n")}
+    url = owner_client.post(reverse("admin:import-demographics", args=["trial"]), form).url
+    assert "matches 1 participant" in owner_client.get(url).text
+    owner_client.post(url)
+    assert study.participants.get().demographics == {"Sex": "Male"}
+    assert not held_files()
+
+
+@pytest.mark.parametrize("name", ["import", "import-demographics"])
+def test_only_owners_import(study, client_of, make_researcher, name):
+    analyst = client_of(make_researcher("ana", study, "analyst"))
+
+    assert analyst.get(reverse(f"admin:{name}", args=["trial"])).status_code == 403
+
+
+def test_an_upload_serves_only_its_own_study(owner_client, review_url, study):
+    elsewhere = reverse("admin:import-review", args=["trial", review_url.split("/")[-2]])
+
+    assert "That upload is gone" in owner_client.get(elsewhere, follow=True).text
+
+
+def test_of_two_imports_planned_at_once_the_second_stores_nothing(study, owner):
+    destination = Destination.of(study)
+    files = Upload([File("a.csv", read_table(LONG.encode()))])
+    mapped = map_upload(destination=destination, upload=files, choices=Choices())
+    first, second = (plan_import(destination=destination, mapped=mapped) for _ in range(2))
+    commit_import(plan=first, user=owner)
+
+    with pytest.raises(Refusal, match="changed during the import"):
+        commit_import(plan=second, user=owner)
+    assert len(stored("trial")) == 1
+
+
+@pytest.mark.slow
+def test_from_two_files_to_the_summary_on_a_phone(live_server, page, owner, tmp_path):
+    def check():
+        assert accessibility_violations(page) == []
+        assert not overflows(page)
+
+    page.set_viewport_size({"width": 360, "height": 740})
+    sign_in(page, live_server.url, "admin")
+    page.get_by_role("link", name="Case sets").click()
+    page.get_by_role("link", name="Upload cases").click()
+    page.get_by_label("File").set_input_files(saved(tmp_path, "id,age\n1,30\n2,40\n", "mine.csv"))
+    page.get_by_role("button", name="Upload").click()
+    check()
+    page.get_by_role("button", name="Import cases").click()
+    check()
+    page.get_by_role("link", name="Import judgments").click()
+    page.get_by_label("Title").fill("Mine")
+    page.get_by_label("Judgments").set_input_files(saved(tmp_path, WIDE))
+    check()
+    page.get_by_role("button", name="Upload").click()
+    check()
+    page.get_by_role("button", name="Import", exact=True).click()
+    check()
+
+    assert page.get_by_role("link", name="Run the summary").is_visible()
+    assert len(stored("mine")) == 2

@@ -1,0 +1,176 @@
+import csv
+import io
+import zipfile
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl import Workbook
+
+from survey.exports.formulas import guard_formula
+from survey.importers.reader import Problems, limits, read_table
+from survey.rules.refusal import Refusal
+
+CLEAN = 'id,name,score\n007,"José, Jr",1.5\nNA,Müller €,1234.25\n'
+SEMICOLONS = "id;name;score\n007;José, Jr;1,5\nNA;Müller €;1.234,25\n"
+TABS = "id\tname\tscore\n007\tJosé, Jr\t1.5\nNA\tMüller €\t1,234.25\n"
+
+
+def workbook(*sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for rows in sheets:
+        sheet = book.create_sheet()
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def numbers(text, name="x"):
+    problems = Problems()
+    read = read_table(text.encode()).numbers(name, problems)
+    problems.refuse()
+    return read
+
+
+ROWS = [["id", "name", "score"], ["007", "José, Jr", 1.5], ["NA", "Müller €", 1234.25]]
+AS_SAVED = {
+    "clean": CLEAN.encode(),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16 with tabs": TABS.encode("utf-16"),
+    "Windows-1252": SEMICOLONS.encode("cp1252"),
+    "declared separator": f"sep=;\n{SEMICOLONS}".encode(),
+    "Windows line ends": CLEAN.replace("\n", "\r\n").encode(),
+    "old Mac line ends": CLEAN.replace("\n", "\r").encode(),
+    "title rows": f"My cases,,\nExported,2024-05-01\n\n{CLEAN}".encode(),
+    "blank rows": CLEAN.replace("\n", "\n,,\n\n").encode(),
+    "trailing columns": CLEAN.replace("\n", ",,\n").encode(),
+    "stray spaces": ' ID ,Name,score\n007 , "José, Jr" ,1.5\xa0\nNA,Müller €, 1234.25'.encode(),
+    "footer": f"{CLEAN}Total,,1235.75\n\nSource: made up\n".encode(),
+    "workbook": workbook(ROWS),
+    "workbook with notes first": workbook([["Read me"]], [["Title"], [], *ROWS]),
+}
+
+
+@pytest.mark.parametrize("content", AS_SAVED.values(), ids=AS_SAVED)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
+    table = read_table(content)
+
+    assert [name.lower() for name in table.names] == ["id", "name", "score"]
+    assert table.column("id") == ["007", "NA"]
+    assert table.column("name") == ["José, Jr", "Müller €"]
+    assert table.numbers("score", Problems()) == [1.5, 1234.25]
+
+
+@given(
+    st.lists(st.text("ab1 ,;\t\"'=-@\né€−文", min_size=1).map(str.strip), min_size=1, max_size=8),
+    st.sampled_from(",;\t"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_exported_text_comes_back(texts, delimiter, encoding):
+    writer = csv.writer(file := io.StringIO(), delimiter=delimiter)
+    writer.writerows(
+        [["id", "text", "n"], *([n, guard_formula(t), n] for n, t in enumerate(texts))]
+    )
+
+    assert read_table(file.getvalue().encode(encoding)).column("text") == texts
+
+
+@given(st.binary(max_size=60) | st.text('a1,;"\r\n ', max_size=30).map(str.encode))
+def test_any_bytes_give_a_rectangle_or_a_refusal(content):
+    try:
+        table = read_table(content)
+    except Refusal:
+        return
+    assert {len(cells) for cells in table.columns.values()} == {len(table)}
+
+
+def test_errors_name_the_row_as_a_spreadsheet_shows_it():
+    with pytest.raises(Refusal) as refusal:
+        numbers('Title\n\nid,x\n"two\nlines",abc\n\n3,4\n5,inf\n')
+
+    assert refusal.value.reasons == (
+        "Row 4, column “x”: “abc” is not a number.",
+        "Row 7, column “x”: “inf” is not a number.",
+    )
+
+
+def test_one_fault_in_every_row_does_not_flood_the_refusal():
+    with pytest.raises(Refusal) as refusal:
+        numbers("id,x\n" + "1,abc\n" * 100)
+
+    assert refusal.value.reasons[5:] == ("And 95 more.",)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,x\n1,?\n2,NA\n3,\n4,−2\n", [None, None, None, -2]),
+        ("id,x\n1,1.500\n", [1.5]),
+        ("id;x\n1;1,500\n", [1.5]),
+        ('id,x\n1,"1,500"\n2,2.5\n', [1500, 2.5]),
+        ("id;x;y\n1;1.500;2,5\n", [1500]),
+    ],
+)
+def test_numbers(text, expected):
+    assert numbers(text) == expected
+
+
+@pytest.mark.parametrize("text", ['id,x\n1,"1,500"\n', "id;x\n1;1.500\n"])
+def test_a_number_with_two_readings_is_refused(text):
+    with pytest.raises(Refusal, match="could be a decimal or have a thousands separator"):
+        numbers(text)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [b"id,x\n5.6E+23,1\n", b"id;x\n5,6E+23;1\n", workbook([["id", "x"], [56 * 10**22, 1]])],
+)
+def test_ids_that_a_spreadsheet_mangled_are_refused(content):
+    read_table(content).ids("id", problems := Problems())
+
+    with pytest.raises(Refusal, match=r"Row 2.*a spreadsheet turned into a number"):
+        problems.refuse()
+
+
+def test_columns_with_one_name_are_read_only_if_they_agree():
+    table = read_table(b"a,a,b,B\n1,1,2,3\n")
+
+    assert table.column("a") == ["1"]
+    with pytest.raises(Refusal, match="Several columns are headed “b”"):
+        table.column("b")
+
+
+@pytest.mark.parametrize(
+    ("content", "reason"),
+    [
+        (b"", "empty"),
+        (b"\x89PNG\r\n\x1a\n\x00\x00", "not a table"),
+        (b"PK\x03\x04 cut short", "damaged"),
+        (b"\xd0\xcf\x11\xe0", "old or a password-protected workbook"),
+        (b'a,b\n1,"open\n2,x\n', "Row 2 has a quotation mark"),
+        (b"a,b\n1,x\n2,y, z\n3,w\n", "Row 3, column “3”: “z” has no header"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(content, reason):
+    with pytest.raises(Refusal, match=reason):
+        read_table(content)
+
+
+@pytest.mark.parametrize("content", [CLEAN.encode(), workbook(ROWS)], ids=["csv", "xlsx"])
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_ROWS", "MAX_COLUMNS", "MAX_CELLS"])
+def test_limits(monkeypatch, limit, content):
+    monkeypatch.setattr(limits, limit, 2)
+
+    with pytest.raises(Refusal, match="over the limit"):
+        read_table(content)
+
+
+def test_a_workbook_that_unpacks_to_something_huge_is_not_unpacked():
+    content = io.BytesIO(workbook(ROWS))
+    with zipfile.ZipFile(content, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/worksheets/sheet2.xml", b" " * 12_000_000)
+
+    with pytest.raises(Refusal, match="unpacks to 12 MB"):
+        read_table(content.getvalue())
