@@ -48,7 +48,7 @@ Splitter = Callable[[int], tuple[Split, Split, Split]]
 class Scale:
     repeats: int
     full: bool
-    with_paper_recipe: bool
+    with_slow_rivals: bool
     sizes: list[int] | None
     wine_file: Path
 
@@ -59,7 +59,7 @@ class Scale:
         """The paper's recipe; the quick scale takes a tenth of the steps, ten times as long."""
         recipe = PAPER if self.full else replace(PAPER, steps=1000, learning_rate=0.01)
         variant: dict[str, object] = {"recipe": replace(recipe, **changes)}
-        return {"paper's recipe": variant} if self.with_paper_recipe else {}
+        return {"paper's recipe": variant} if self.with_slow_rivals else {}
 
 
 def report(
@@ -118,7 +118,7 @@ def compas_defendants(scale: Scale) -> None:
         variants | scale.paper(),
         splits,
         compas.MEASURES,
-        fairlearn_rows(splits(), compas.OBJECTIVE, compas.MEASURES),
+        fairlearn_rows(splits(), compas.OBJECTIVE, compas.MEASURES, scale.with_slow_rivals),
     )
 
 
@@ -132,15 +132,19 @@ def crime_communities(scale: Scale) -> None:
         variants,
         splits,
         crime.measures(one),
-        fairlearn_rows(splits(), Accuracy() + 0.5 * NegFPRGap(own), crime.measures(own)),
+        fairlearn_rows(
+            splits(), Accuracy() + 0.5 * NegFPRGap(own), crime.measures(own), scale.with_slow_rivals
+        ),
     )
     for title, objective, rule in (
         ("approach 1: minus the FPR gap, one threshold", NegFPRGap(one), one),
         ("approach 2: accuracy with a threshold for each group", Accuracy(shifted), shifted),
     ):
-        for model, extra in (("logistic", {}), ("hinge", scale.paper())):
-            estimator, measures = MOEWClassifier(objective, model=model), crime.measures(rule)
-            report(f"Crime, {title}; {model}", estimator, variants | extra, splits, measures)
+        estimator, measures = MOEWClassifier(objective), crime.measures(rule)
+        report(f"Crime, {title}; logistic", estimator, variants, splits, measures)
+        if paper := scale.paper():
+            estimator.set_params(model="hinge")
+            report(f"Crime, {title}; hinge", estimator, paper, splits, measures)
 
 
 def mnist_digits(scale: Scale) -> None:
@@ -193,7 +197,11 @@ def main() -> None:
     parser.add_argument("--paper-scale", action="store_true", help="100 repeats, 10,000 steps")
     parser.add_argument("--repeats", type=int, help="by default 3, or 100 at the paper's scale")
     parser.add_argument("--sizes", type=int, nargs="+", help="hidden units, or embedding sizes")
-    parser.add_argument("--default-only", action="store_true", help="skip the paper's recipe")
+    parser.add_argument(
+        "--default-only",
+        action="store_true",
+        help="skip the paper's recipe and fairlearn's reduction",
+    )
     parser.add_argument("--wine-file", type=Path, default=sample, help="Kaggle's wine reviews")
     given = parser.parse_args()
     if given.experiment == "wine" and not given.wine_file.is_file():

@@ -60,7 +60,8 @@ def crime_search() -> None:
     def plain_fits() -> list[float]:
         scaler = StandardScaler().fit(train.X)
         X, X_val = scaler.transform(train.X), scaler.transform(validation.X)
-        models = (LogisticRegression(max_iter=1000).fit(X, train.y, row) for row in weights)
+        logistic = LogisticRegression(C=10 / X.shape[1], max_iter=1000)  # moew's default penalty.
+        models = (logistic.fit(X, train.y, row) for row in weights)
         outputs = (model.predict_proba(X_val)[:, 1] for model in models)
         return [crime.OBJECTIVE(validation.y, output, **validation.side) for output in outputs]
 
@@ -78,7 +79,7 @@ def crime_search() -> None:
             targets.append(mean[-1] - deviation[-1])
 
     warnings.simplefilter("ignore", ConvergenceWarning)
-    ours, search, fits = cpu_seconds(library, plain_search, plain_fits, rounds=7)
+    ours, search, fits = cpu_seconds(library, plain_search, plain_fits)
     differences = np.abs(np.array(plain_fits()) - np.array(run.search.scores))
     print(f"moew, whole search of {len(alphas)} candidates: {ours:.3f} s")
     print(f"scikit-learn loop, whole search: {search:.3f} s ({search / ours:.1f} times as long)")
@@ -90,7 +91,7 @@ def networks(count: int = 20, rows: int = 10_000) -> None:
     import torch  # Kept out of the memory measurement in `scaling`.
 
     torch.set_num_threads(1)
-    rng, recipe = np.random.default_rng(0), Recipe(steps=300)
+    rng, recipe = np.random.default_rng(0), Recipe(steps=150, fine_tune=False, decay=False)
     train = Split(rng.random((rows, 784)), rng.integers(10, size=rows), classes=np.arange(10))
     weights, settings = rng.random((count, rows)), Network(standardize=False, device="cpu")
     X, y = torch.tensor(train.X, dtype=torch.float32), torch.tensor(train.y)

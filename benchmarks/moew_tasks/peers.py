@@ -16,6 +16,7 @@ def fairlearn_rows(
     splits: Iterable[tuple[Split, Split, Split]],
     objective: Objective,
     measures: Mapping[str, Objective],
+    with_reduction: bool,
 ) -> list[dict[str, object]]:
     """Rows for a ``Comparison``. Both methods make their own, randomised, decisions."""
     rows: list[dict[str, object]] = []
@@ -26,7 +27,7 @@ def fairlearn_rows(
         logistic = LogisticRegression(C=10 / X.shape[1], max_iter=1000)
         shifted = ThresholdOptimizer(estimator=logistic, constraints="false_positive_rate_parity")
         reduced = ExponentiatedGradient(logistic, FalsePositiveRateParity())
-        for method in (shifted, reduced):
+        for method in (shifted, reduced) if with_reduction else (shifted,):
             method.fit(X, train.y, sensitive_features=groups)
             decisions: list[np.ndarray] = []
             for split in (validation, test):
