@@ -32,7 +32,8 @@ from tests.support.release_sample import exported_rows
 FOLDER = Path(__file__).parent / "1.0"
 
 pytestmark = pytest.mark.skipif(
-    not FOLDER.is_dir(), reason="needs `python -m tests.support.make_release_sample`"
+    not (FOLDER / "backup.zip").exists(),
+    reason="needs `python -m tests.support.make_release_sample`",
 )
 
 
@@ -54,14 +55,14 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
 
     researcher = Client()
     researcher.post("/admin/login/", {"username": "admin", "password": recorded["password"]})
-    for kind, job_id in recorded["jobs"].items():
-        job = study.jobs.get(public_id=job_id)
-        dashboard = find_kind(kind).dashboard(Result(job))
+    assert dict(study.jobs.values_list("public_id", "kind")) == recorded["jobs"]
+    for job in study.jobs.all():
+        dashboard = find_kind(job.kind).dashboard(Result(job))
         page = researcher.get(job.get_absolute_url())
         assert page.context["dashboard"].finding == dashboard.finding != ""
         for chart in dashboard.charts.values():
             assert b"<svg" in draw_chart(chart, "svg", simulated=False)
-    snapshot = study.snapshots.get()
+    snapshot = study.snapshots.earliest("pk")
     assert len(read_snapshot(snapshot).showings) == snapshot.judgment_count
     assert researcher.get(reverse("admin:pay", args=[study.slug])).status_code == 200
     assert study.batches.get().paid_at

@@ -47,7 +47,7 @@ def write_sample(folder):
         "token": create_token(user=owner, name="Release sample"),
         "resume_path": unfinished.resume_path,
         "pages_done": unfinished.pages_done,
-        "jobs": {kind: result.job.public_id for kind, result in results.items()},
+        "jobs": dict(study.jobs.values_list("public_id", "kind")),
         "exports": {table: exported_rows(study, table, owner) for table in tables},
         "metric_cases": [cases[key] for key in measured.index],
         "metric_distances": load_metric(folder / "metric.json").distances(measured).tolist(),

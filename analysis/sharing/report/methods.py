@@ -107,6 +107,8 @@ def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
         f"of {_count(firsts.values('case').distinct().count(), 'case')}, "
         f"from a set of {study.case_set.size:,}."
     )
+    if repeats := Judgment.objects.filter(participant__in=people, showing__gt=1).count():
+        yield f"They also gave {_count(repeats, 'repeat judgment')} of cases already seen."
     instrument = study.protocol.instrument
     if people.filter(origin=Origin.LIVE).exists():
         checks = len(instrument.attention_checks)
@@ -127,10 +129,9 @@ def _pay(study: Study) -> Iterator[str]:
     if any(bases):
         yield f"Everyone who finished online earned a base fee of {money(min(bases), max(bases))}."
     if any(bonuses):
-        yield (
-            f"Their bonus for correct decisions averaged {money(statistics.fmean(bonuses))} "
-            f"(range {money(min(bonuses), max(bonuses))})."
-        )
+        spread = f" (range {money(min(bonuses), max(bonuses))})" if len(set(bonuses)) > 1 else ""
+        mean = money(statistics.fmean(bonuses))
+        yield f"Their bonus for correct decisions averaged {mean}{spread}."
     if sum(adjustments):
         yield f"Adjustments to pay came to {money(sum(adjustments))} in all."
 

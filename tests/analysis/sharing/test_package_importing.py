@@ -151,7 +151,7 @@ def test_every_kind_gives_the_same_numbers_in_an_empty_installation(
     installation.run("setup")
     finished = installation.run("import_package", "package.zip", "--rerun")
     assert "Its answers are identical to the snapshot" in finished.stderr
-    assert finished.stdout.count("values are identical") == len(jobs), finished.stdout
+    assert finished.stdout.count("values are identical") == mixed.jobs.count(), finished.stdout
 
 
 @pytest.mark.slow

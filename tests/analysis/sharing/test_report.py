@@ -36,6 +36,7 @@ def test_the_methods_give_the_real_counts(mixed):
         "Of the 8, 1 withdrew and had their answers erased and 1 did not finish.",
         "We excluded 1 for failing an attention check and 1 for finishing in under 5 minutes.",
         "The 4 included participants gave 48 judgments (12 each) of 12 cases, from a set of 300.",
+        "They also gave 2 repeat judgments",
         "The median time was 11.0 minutes, over 4 timed finishers.",
         f"a base fee of {format_money(pay.base_minor, pay.currency)}.",
         f"averaged {format_money(round(sum(bonuses) / 4), pay.currency)}",
