@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass, fields
 
 from django.db.models import Aggregate, Count, Q, Sum
 from django.utils import timezone
@@ -48,12 +49,17 @@ def count_participants(study: Study) -> Counts:
 
 def count_by_condition(study: Study) -> dict[str, Counts]:
     """The counts under each condition's key, with zeros for one that nobody has been given."""
-    tallies = _tallies(study)
-    nobody = _counts(dict.fromkeys(tallies, 0))
+    nobody = add_up([])
     rows = Participant.objects.filter(study=study).counted().values("condition")
     return {condition.key: nobody for condition in study.protocol.instrument.conditions} | {
-        row.pop("condition"): _counts(row) for row in rows.annotate(**tallies).order_by("condition")
+        row.pop("condition"): _counts(row)
+        for row in rows.annotate(**_tallies(study)).order_by("condition")
     }
+
+
+def add_up(parts: Iterable[Counts]) -> Counts:
+    nobody = [0] * len(fields(Counts))
+    return Counts(*map(sum, zip(nobody, *map(astuple, parts), strict=True)))
 
 
 def _tallies(study: Study) -> dict[str, Aggregate]:

@@ -35,7 +35,8 @@ def median_pace(study: Study) -> Pace | None:
         times = timed.filter(origin__in=origins).values_list("seconds", flat=True)
         if count := times.count():
             middle = times.order_by("seconds")[(count - 1) // 2 : count // 2 + 1]
-            return Pace(statistics.fmean(middle), count, simulated=Origin.SIMULATED in origins)
+            median = statistics.fmean(seconds or 0 for seconds in middle)
+            return Pace(median, count, simulated=Origin.SIMULATED in origins)
     return None
 
 

@@ -5,7 +5,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from survey.admin.access import study_view
-from survey.domain.counts import count_by_condition, count_participants
+from survey.domain.counts import add_up, count_by_condition
 from survey.domain.ledger import cost_so_far
 from survey.domain.progress import Pace, dropout_places, median_pace, places_taken
 from survey.models import Role, Study
@@ -32,12 +32,12 @@ def _context(study: Study) -> dict[str, Any]:
         "title": "Monitor",
         "tab": "monitor",
         "now": timezone.now(),
-        "counts": count_participants(study),
+        "counts": add_up(arms.values()),
         "conditions": [(labels.get(key, key), arms[key]) for key in arms] if any(arms) else [],
         "dropouts": dropout_places(study),
         "stale_minutes": STALE_AFTER.seconds // 60,
         "pace": pace,
-        "places_taken": places_taken(study),
+        "places_taken": places_taken(study) if study.quota else None,
         "expected_minutes": instrument.expected_minutes,
         # Templates call this, and only the owners' part of the page does.
         "pay": lambda: _pay(study, pace),

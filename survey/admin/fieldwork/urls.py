@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from survey.admin.fieldwork import erasing, monitor, overview, participant, participants, screening
 
@@ -7,7 +7,7 @@ participant_patterns = [
     path("override/", participant.override, name="participant-override"),
     path("erase/", erasing.erase, name="participant-erase"),
 ]
-study_patterns = [
+study_patterns: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="study"),
     path("simulated/add/", overview.add_simulated, name="simulated-add"),
     path("simulated/remove/", overview.clear_simulated, name="simulated-remove"),

@@ -4,6 +4,7 @@ import pytest
 
 from survey.domain.enrolment import enrol
 from survey.domain.erasure import withdraw
+from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
 from survey.domain.screening import included_participants
 from survey.domain.simulation import simulate
 from survey.models import Study
@@ -77,6 +78,19 @@ def test_a_participant_s_page_shows_answers_and_flags_that_exclude_nobody(make_s
     assert "Your job? <i>Judge</i>" in page
     assert page.count("Passed") == 4
     assert "Analysis Included" in page
+
+
+def test_imported_and_simulated_participants_have_pages_too(study, owner_client):
+    judged = [CaseAnswers(study.protocol.case_keys[0], {"likelihood": "4"})]
+    (imported,) = add_respondents(study=study, respondents=[Respondent("R/1", judged)])
+    study.participants.update(demographics={"Country": "Ghana"})
+    (simulated,) = simulate(study=study, count=1)
+
+    page = words(owner_client.get(address("participant", study, imported)))
+    for text in ("Finished, imported", "Country Ghana", "Likely", "worked out but not owed"):
+        assert text in page
+    assert "None" not in page
+    assert "is simulated" in words(owner_client.get(address("participant", study, simulated)))
 
 
 def test_an_attention_check_shows_what_was_chosen(make_study, owner_client):
