@@ -1,12 +1,11 @@
 """What a participant's current page says and asks."""
 
+import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import F
-
-from survey.models import Case, Participant, Protocol
+from survey.models import Case, PageOrder, Participant, Protocol
 from survey.rules.columns import Value
 from survey.rules.money import format_money, to_minor
 from survey.rules.ordering import Page
@@ -14,6 +13,16 @@ from survey.rules.questions import Question
 from survey.rules.vignette import fill, render
 
 CHECK_KEY = "check"
+
+# Written out because it runs twice for every answer, and the ORM takes longer to build it than
+# the database takes to run it.
+_HOLDER = """
+    SELECT participant.*, pageorder.pages AS planned, protocol.created_at AS protocol_made
+    FROM survey_participant AS participant
+    JOIN survey_protocol AS protocol ON protocol.id = participant.protocol_id
+    LEFT JOIN survey_pageorder AS pageorder ON pageorder.participant_id = participant.id
+    WHERE participant.token = %s
+"""
 
 
 @dataclass(frozen=True)
@@ -26,9 +35,10 @@ class CurrentPage:
 
 def find_participant(*, slug: str, token: str) -> Participant | None:
     """The holder of a resume link, with their order and protocol, in one query."""
-    holders = Participant.objects.filter(token=token).select_related("order")
-    for participant in holders.annotate(protocol_made=F("protocol__created_at")):
+    for participant in Participant.objects.raw(_HOLDER, [token]):
         participant.protocol = _protocol(participant.protocol_id, participant.protocol_made)
+        if participant.planned:
+            participant.order = PageOrder(pages=json.loads(participant.planned))
         if participant.protocol.study.slug == slug:
             return participant
     return None
@@ -52,8 +62,9 @@ def current_page(participant: Participant) -> CurrentPage:
 
 
 def case_on(participant: Participant, page: CurrentPage) -> Case:
-    case_set_id = participant.protocol.study.case_set_id
-    return Case.objects.get(case_set=case_set_id, key=page.plan["case"])
+    """It is shared between requests: do not change it."""
+    case_set = participant.protocol.study.case_set
+    return _case(case_set.pk, case_set.created_at, page.plan["case"])
 
 
 def page_text(participant: Participant, page: CurrentPage) -> str:
@@ -86,7 +97,12 @@ def texts_values(protocol: Protocol) -> dict[str, Value]:
     }
 
 
-# Protocols never change. The time is part of the key in case a row's number is used again.
+# Protocols and cases never change. A time is part of each key in case a row's number is used again.
 @lru_cache(maxsize=32)
 def _protocol(pk: int, made: datetime) -> Protocol:
     return Protocol.objects.select_related("study__case_set").get(pk=pk)
+
+
+@lru_cache(maxsize=10_000)
+def _case(case_set: int, made: datetime, key: str) -> Case:
+    return Case.objects.get(case_set=case_set, key=key)

@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from functools import lru_cache
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 
 from survey.domain.answering import Unanswered, record_page
 from survey.domain.pages import current_page, find_participant, page_text
@@ -13,6 +15,7 @@ from survey.participant.endings import ending_for
 from survey.participant.responses import not_found, participant_view, see_other, show
 from survey.rules.questions import Question
 from survey.rules.vignette import fill
+from survey.rules.wording import Wording
 
 logger = logging.getLogger(__name__)
 
@@ -52,12 +55,15 @@ def _ask(
     instrument, current = participant.protocol.instrument, current_page(participant)
     wording = instrument.wording
     fields = [
-        {
-            "question": question,
-            "typed": request.POST.get(question.key, ""),
-            "error": wording.prompt_for(question) if question in unanswered else "",
-            "has_focus": question in unanswered[:1],
-        }
+        _field(
+            question,
+            wording,
+            typed=request.POST.get(question.key, ""),
+            error=wording.prompt_for(question) if question in unanswered else "",
+            has_focus=question in unanswered[:1],
+        )
+        if request.method == "POST"
+        else _blank_field(question, wording)
         for question in current.questions
     ]
     return show(
@@ -75,3 +81,12 @@ def _ask(
         token=participant.token,
         is_preview=participant.origin == Origin.PREVIEW,
     )
+
+
+def _field(question: Question, wording: Wording, **state: object) -> str:
+    context = {"question": question, "wording": wording, "field": state}
+    return render_to_string("participant/_question.html", context)
+
+
+# Every case asks the same questions, and rendering them is most of a page's cost.
+_blank_field = lru_cache(maxsize=256)(_field)

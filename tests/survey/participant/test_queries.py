@@ -1,0 +1,25 @@
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from survey.domain.pages import current_page
+from survey.domain.simulation import simulate
+from tests.support.participants import filled_in, take_part
+
+
+def statements_for_an_answer(client, participant):
+    """The POST and the next page, once the process has seen the study's cases."""
+    assert current_page(participant).plan["kind"] == "case"
+    form = filled_in(client.get(participant.resume_path).text)
+    with CaptureQueriesContext(connection) as queries:
+        page = client.post(participant.resume_path, form, follow=True)
+    assert filled_in(page.text)["_page"] == str(participant.pages_done + 2)
+    return [query["sql"].split()[0] for query in queries if "SAVEPOINT" not in query["sql"]]
+
+
+def test_an_answer_takes_four_queries_however_large_the_study(client, make_study):
+    study = make_study(cases=20, attention_checks=[])
+    take_part(study)
+    early = statements_for_an_answer(client, take_part(study, stop_after=3))
+    simulate(study=study, count=10)
+    late = statements_for_an_answer(client, take_part(study, stop_after=18))
+    assert early == late == ["SELECT", "UPDATE", "INSERT", "SELECT"]
