@@ -52,7 +52,7 @@ class ResultChart(ResultEndpoint):
 @extend_schema(
     tags=["results"],
     summary="Download a file",
-    responses=file_responses(["*/*"]),
+    responses={(200, "*/*"): {"description": "The file, whose extension gives its type."}},
 )
 class ResultFile(ResultEndpoint):
     """One of the job's `files`, such as a learned metric."""

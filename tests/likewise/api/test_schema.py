@@ -45,17 +45,21 @@ def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_pat
     simulate(study=study, count=3)
     take_part(study, stop_after=3)
     job = run_job(study, "summary")
-    # Real ids, or nearly every request would end at a 404.
-    (tmp_path / "schemathesis.toml").write_text(f"""
-        [parameters]
-        "path.slug" = "trial"
-        [[operations]]
-        include-path-regex = "/jobs/"
-        parameters = {{ "path.id" = "{job.public_id}" }}
-        [[operations]]
-        include-path-regex = "/snapshots/"
-        parameters = {{ "path.id" = "{job.snapshot.public_id}" }}
-    """)
+    # Real names, or nearly every request would end at a 404.
+    names = {"tables": "accuracy", "charts": "decision-by-rating", "files": "result.json"}
+    known = {f"/{part}/": (job.public_id, name) for part, name in names.items()}
+    known |= {
+        "/jobs/.id./(cancel/)?$": (job.public_id, ""),
+        "/snapshots/": (job.snapshot.public_id, ""),
+    }
+    (tmp_path / "schemathesis.toml").write_text(
+        '[parameters]\n"path.slug" = "trial"\n'
+        + "".join(
+            f'[[operations]]\ninclude-path-regex = "{path}"\n'
+            f'parameters = {{ "path.id" = "{id}", "path.name" = "{name}" }}\n'
+            for path, (id, name) in known.items()
+        )
+    )
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance,ignored_auth"
     finished = subprocess.run(
         [
@@ -71,3 +75,4 @@ def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_pat
     print(finished.stdout)
     assert finished.returncode == 0, finished.stderr
     assert study.activity.filter(text__startswith="Exported").exists()
+    assert study.activity.filter(text__startswith="Downloaded accuracy").exists()
