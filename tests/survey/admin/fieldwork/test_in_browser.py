@@ -1,8 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from survey.domain.payouts import create_batch
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.fieldwork import add_rows, address, finisher
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_monitor_updates_itself(live_server, study, page):
