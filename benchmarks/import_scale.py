@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -82,7 +83,7 @@ def likewise(home: Path, *arguments: object) -> Cost:
 def peer_seconds(file: Path) -> float:
     started = time.process_time()
     with closing(sqlite3.connect(file.with_suffix(".sqlite3"))) as database:
-        pd.read_csv(file).to_sql("judgments", database)
+        pd.read_csv(file).to_sql("judgments", database, index=False)
     return time.process_time() - started
 
 
@@ -100,7 +101,9 @@ def measure(rows: Callable[[int], Rows], judgments: int) -> tuple[Cost, float]:
             (stored,) = database.execute("SELECT count(*) FROM survey_judgment").fetchone()
         if stored != judgments:
             raise SystemExit(f"{stored:,} judgments were stored, and not {judgments:,}.")
-        return cost, peer_seconds(file)
+        # Apart, since a command's peak memory starts from that of the process that launched it.
+        with ProcessPoolExecutor(1) as pool:
+            return cost, pool.submit(peer_seconds, file).result()
 
 
 def main() -> None:

@@ -40,6 +40,8 @@ def is_trait(table: Table, name: str) -> bool:
 def read_trait(cell: str) -> str | None:
     if len(cell) > MAX_TEXT_ANSWER:
         raise ValueError(f"is over {MAX_TEXT_ANSWER:,} characters long")
+    if _IDENTIFIER.fullmatch(cell):
+        raise ValueError("would identify the person. Leave the column out")
     return None if cell in _NO_VALUE else cell
 
 

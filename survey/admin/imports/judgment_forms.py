@@ -52,8 +52,8 @@ class NewStudyForm(JudgmentFilesForm):
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
-        names = case_set_names(user)
-        self.fields["cases"].choices = zip(names, names, strict=True)  # type: ignore[attr-defined]
+        choices = {"": "Choose one"} | {name: name for name in case_set_names(user)}
+        self.fields["cases"].choices = choices  # type: ignore[attr-defined]
 
     def clean(self) -> None:
         cleaned = self.cleaned_data

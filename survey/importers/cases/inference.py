@@ -63,7 +63,8 @@ def suggest_column(table: Table, name: str, *, is_outcome: bool = False) -> Colu
         role = "detail"
     else:
         role = "feature"
-    built_in, spaced = _BUILT_IN.get(name), name.replace("_", " ")
+    built_in = _BUILT_IN.get(name) if _BUILT_IN.keys() <= table.columns.keys() else None
+    spaced = name.replace("_", " ")
     return Column.parse(
         {
             "name": name,

@@ -120,6 +120,7 @@ def test_faults_are_listed_together_and_nothing_is_stored(bring):
         ("participant,case,bail\n{{%PROLIFIC_PID%}},1,no\n", [], "placeholder"),
         ("participant,case,bail\na,1,no\n", ["--time-zone", "Mars"], "not a time zone"),
         ("participant,case,bail\na,1,no\n", ["--code", "bail:2=nope"], "no option “nope”"),
+        (f"participant,1_bail,x\na,no,{PID}\n", ["--rename", "x=background"], "would identify"),
         ("case,a,b\n1,3,4\n", [], "Say which question"),
         (QUALTRICS, ["--rename", "Q5=bail"], "Give a loop map"),
         (QUALTRICS, ["--rename", "Q5=bail", "--pattern", "{case}_{question}"], "Give a loop map"),
