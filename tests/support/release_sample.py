@@ -20,6 +20,7 @@ from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import SMALL_JOBS, mixed_study
+from tests.support.zips import rewritten, unzipped, zipped
 
 
 def exported_rows(study, table, user):
@@ -53,8 +54,16 @@ def write_sample(folder):
         "metric_distances": load_metric(folder / "metric.json").distances(measured).tolist(),
     }
     (folder / "recorded.json").write_text(json.dumps(recorded) + "\n")
-    call_command("export_package", study.slug, folder / "package.zip")
+    _write_package(study, folder / "package.zip")
     call_command("backup", folder / "backup.zip")
+
+
+def _write_package(study, path):
+    """Without its figures, which are most of its size and which nothing reads back."""
+    call_command("export_package", study.slug, path)
+    files = unzipped(path.read_bytes())
+    kept = {name: content for name, content in files.items() if "/figures/" not in name}
+    path.write_bytes(rewritten(zipped(kept)))
 
 
 def _run(study, kind, owner):
