@@ -24,6 +24,11 @@ class Heading:
     label: str
     format: str | Callable[[Any], str] = ""
 
+    def with_interval(self) -> list["Heading"]:
+        """This column, and then the two that hold its 95% interval."""
+        ends = {"low": "95% from", "high": "to"}
+        return [self, *(Heading(f"{self.key}_{end}", ends[end], self.format) for end in ends)]
+
     def show(self, value: Any) -> str:
         if value is None:
             return "–"
@@ -49,6 +54,7 @@ class Link:
     label: str
     page: str = ""
     file: str = ""
+    posts: bool = False  # for a page that changes something
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -10,11 +10,12 @@ from django.db import transaction
 
 from analysis.jobs.files import upload_place, write_file
 from analysis.kinds.kind import CONCLUDE, Call, Kind
-from analysis.kinds.parameters import ParametersForm
+from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Unit
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.activity import log_activity
+from survey.domain.ledger import lock_study
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
 
@@ -43,12 +44,20 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
     snapshot = answers = None
     if form.participants_needed():
         snapshot, answers = take_snapshot(study=study, participants=form.participants())
+    _launch_prerequisites(form)
     parameters = {name: _storable(value) for name, value in form.cleaned_data.items()}
     stages = [stage for stage in kind.plan(parameters, answers) if stage] + [[Call(CONCLUDE)]]
     if (size := sum(map(len, stages))) > MAX_UNITS:
         raise Refusal(f"This job has {size:,} steps, and the limit is {MAX_UNITS:,}. Ask for less.")
 
+    sources = [value for value in form.cleaned_data.values() if isinstance(value, Job)]
     with transaction.atomic():
+        # Erasure takes the same lock, so it either finds this job or is noticed here.
+        lock_study(study.pk)
+        withdrawn = study.snapshots.filter(pk=snapshot and snapshot.pk).exclude(withdrawn_at=None)
+        marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
+        if withdrawn.exists() or marked.exists():
+            raise Refusal("A participant was erased just now. Run the analysis again.")
         job = Job.objects.create(
             study=study,
             kind=kind.key,
@@ -57,7 +66,7 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
             snapshot=snapshot,
             created_by=form.user,
         )
-        job.sources.set(value for value in form.cleaned_data.values() if isinstance(value, Job))
+        job.sources.set(sources)
         Unit.objects.bulk_create(
             Unit(job=job, stage=number, function=call.function, arguments=call.arguments)
             for number, stage in enumerate(stages)
@@ -65,6 +74,19 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
         )
         log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
     return job
+
+
+def _launch_prerequisites(form: ParametersForm) -> None:
+    """Fill in the jobs that were left to be run, which see the same participants and seed."""
+    chosen = form.cleaned_data
+    shared = {name: chosen[name] for name in ParametersForm.base_fields}
+    for name, field in form.fields.items():
+        is_missing = isinstance(field, JobField) and chosen.get(name) is None
+        if is_missing and (own := form.prerequisite(name)) is not None:
+            kind, parameters = cast(JobField, field).kinds[0], {**shared, **own}
+            chosen[name] = launch_job(
+                study=form.study, kind=kind, user=form.user, parameters=parameters
+            )
 
 
 def _storable(value: Any) -> Any:

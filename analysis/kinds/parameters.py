@@ -6,10 +6,30 @@ from typing import Any, Self
 from django import forms
 from django.core.files import File
 
+from analysis.models import Job
 from survey.domain.screening import included_participants
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.refusal import Refusal
+
+
+class JobField(forms.ModelChoiceField):
+    """An earlier job of the study, whose result this one reads. It may still be running."""
+
+    def __init__(self, *kinds: str, **options: Any) -> None:
+        super().__init__(Job.objects.none(), to_field_name="public_id", required=False, **options)
+        self.kinds = kinds
+        self.error_messages["invalid_choice"] = (
+            f"Give the id of one of this study’s {' or '.join(kinds)} jobs."
+        )
+
+    def offer_jobs_of(self, study: Study) -> None:
+        usable = study.jobs.filter(kind__in=self.kinds, used_erased_answers=False)
+        self.queryset = usable.exclude(state__in=[Job.State.FAILED, Job.State.CANCELLED])
+
+    def label_from_instance(self, obj: Job) -> str:
+        mark = ", simulated" if obj.used_simulated_answers else ""
+        return f"Job {obj.public_id}, of {obj.created_at:%d %b %Y, %H:%M} UTC{mark}"
 
 
 class ParametersForm(forms.Form):
@@ -32,6 +52,9 @@ class ParametersForm(forms.Form):
     def __init__(self, *args: Any, study: Study, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, label_suffix="", **kwargs)
         self.study, self.user = study, user
+        for field in self.fields.values():
+            if isinstance(field, JobField):
+                field.offer_jobs_of(study)
         conditions = [(arm.key, arm.label) for arm in study.protocol.instrument.conditions]
         self.offer("condition", [("", "All conditions"), *conditions])
         if not conditions:
@@ -83,6 +106,10 @@ class ParametersForm(forms.Form):
     def case_set(self) -> CaseSet:
         """The cases that the job reads."""
         return self.study.case_set
+
+    def prerequisite(self, name: str) -> dict[str, Any] | None:
+        """Parameters for a job to launch first, if the `JobField` called `name` is left empty."""
+        return None
 
     def participants_needed(self) -> int:
         """The fewest included participants that will do. With 0 the job takes no snapshot."""

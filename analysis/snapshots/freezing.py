@@ -14,6 +14,7 @@ from django.db import transaction
 
 from analysis.models import Snapshot
 from analysis.snapshots.answers import Answers, to_json
+from survey.domain.ledger import lock_study
 from survey.models import Judgment, Origin, PageAnswer, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
@@ -59,7 +60,7 @@ def read_snapshot(snapshot: Snapshot) -> Answers:
 def _register(snapshot: Snapshot, people: Sequence[Participant]) -> None:
     with transaction.atomic():
         # Erasure takes the same lock, so it either sees this snapshot or is seen here.
-        Study.objects.select_for_update().get(pk=snapshot.study_id)
+        lock_study(snapshot.study_id)
         present = snapshot.study.participants.exclude(status=Status.WITHDRAWN)
         if {person.pk for person in people} <= set(present.values_list("pk", flat=True)):
             snapshot.save()

@@ -1,4 +1,4 @@
-"""95% intervals for means and rank correlations. A bound that cannot be estimated is NaN."""
+"""95% intervals for means, shares and correlations. A bound that cannot be estimated is NaN."""
 
 from typing import NamedTuple
 
@@ -13,14 +13,39 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def complement(self) -> "Interval":
+        """The interval of one minus the value."""
+        return Interval(1 - self.estimate, 1 - self.high, 1 - self.low)
+
+    def columns(self, name: str) -> dict[str, float]:
+        """As three cells of a result table's row."""
+        return {name: self.estimate, f"{name}_low": self.low, f"{name}_high": self.high}
+
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
 
 
 def mean_interval(values: ArrayLike) -> Interval:
     """Student's interval for the mean of independent values."""
-    known = pd.Series(np.asarray(values, dtype=float)).dropna()
-    return _around(known.mean(), [(known.var() / max(len(known), 1), len(known) - 1)])
+    known = _known(values)
+    return _around(known.mean(), [_variance_of_mean(known)])
+
+
+def difference_interval(values: ArrayLike, baseline: ArrayLike) -> Interval:
+    """Welch's interval for the difference between two independent groups' means."""
+    groups = _known(values), _known(baseline)
+    parts = [_variance_of_mean(group) for group in groups] if min(map(len, groups)) > 1 else []
+    return _around(groups[0].mean() - groups[1].mean(), parts)
+
+
+def proportion_interval(values: ArrayLike) -> Interval:
+    """Wilson's interval for the mean of independent values between 0 and 1."""
+    known = _known(values)
+    if known.empty:
+        return UNKNOWN
+    share, pull = known.mean(), stats.norm.ppf(0.975) ** 2 / len(known)
+    centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return Interval(share, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
 
 
 def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
@@ -39,7 +64,7 @@ def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
     return _around(
         participants.mean(),
         [
-            (participants.var() / len(participants), len(participants) - 1),
+            _variance_of_mean(participants),
             (splits.var() * overlap, len(splits) - 1),
         ],
     )
@@ -56,6 +81,14 @@ def rank_correlation(first: pd.Series, second: pd.Series) -> Interval:
     reach = stats.norm.ppf(0.975) * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
     low, high = np.tanh(np.arctanh(np.clip(rho, -nearly, nearly)) + np.array([-reach, reach]))
     return Interval(rho, min(float(low), rho), max(float(high), rho))
+
+
+def _known(values: ArrayLike) -> pd.Series:
+    return pd.Series(np.asarray(values, dtype=float)).dropna()
+
+
+def _variance_of_mean(values: pd.Series) -> tuple[float, int]:
+    return values.var() / max(len(values), 1), len(values) - 1
 
 
 def _around(mean: float, parts: list[tuple[float, int]]) -> Interval:

@@ -1,10 +1,11 @@
 from typing import Any
 
-from django import template
+from django import forms, template
 
 from analysis.dashboards.layout import Table
 from analysis.dashboards.tables import show_table
 from analysis.jobs.results import Result
+from analysis.kinds.parameters import JobField
 from analysis.kinds.registry import find_kind
 from analysis.models import Job
 from survey.models import Study
@@ -42,16 +43,21 @@ def result_table(result: Result, table: Table, caption: str) -> dict[str, Any]:
 def job_settings(job: Job) -> list[tuple[str, str]]:
     """The job's parameters under the labels that its form gives them."""
     fields = find_kind(job.kind).form.base_fields
+    names = {column.name: column.title for column in job.case_set.columns}
+    names |= {arm.key: arm.label for arm in job.study.protocol.instrument.conditions}
     return [
-        (str(field.label or name.replace("_", " ").capitalize()), _in_words(field, value))
+        (str(field.label or name.replace("_", " ").capitalize()), _in_words(field, value, names))
         for name, field in fields.items()
         if (value := job.parameters.get(name)) not in (None, "", []) and value is not False
     ]
 
 
-def _in_words(field: Any, value: Any) -> str:
+def _in_words(field: forms.Field, value: Any, names: dict[str, str]) -> str:
     if isinstance(value, list):
-        return ", ".join(_in_words(field, item) for item in value)
-    choices = getattr(field, "choices", None)
-    labels = dict(choices) if isinstance(choices, list) else {}
+        return ", ".join(_in_words(field, item, names) for item in value)
+    if isinstance(field, forms.FileField):
+        return f"An uploaded file, with the hash {value[:12]}"
+    if isinstance(field, JobField):
+        return f"Job {value}"
+    labels = dict(getattr(field, "choices", [])) or names
     return "Yes" if value is True else str(labels.get(value, value))

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from survey.domain.allocation import Allocation
+from survey.domain.ledger import lock_study
 from survey.models import Identity, Origin, PageOrder, Participant, Study
 from survey.models.public_id import new_public_id
 from survey.rules.ordering import Page
@@ -81,7 +82,7 @@ def enrol(
     even where the link carries no ids.
     """
     # The lock orders enrolments, which the quota and the balance of conditions rely on.
-    study = Study.objects.select_for_update().get(pk=study.pk)
+    study = lock_study(study.pk)
     seed = f"{study.slug} {recruit} {ticket or secrets.token_hex()}"
     token = salted_hmac("enrolment", seed, algorithm="sha256").hexdigest()[:40]
     if not preview:

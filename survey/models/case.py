@@ -34,6 +34,10 @@ class CaseSet(Addressable):
         return tuple(map(Column.parse, self.column_specs))
 
     @property
+    def scores(self) -> list[Column]:
+        return [c for c in self.columns if c.role == "score" and c.type == "number"]
+
+    @property
     def outcome(self) -> Column | None:
         return next((column for column in self.columns if column.role == "outcome"), None)
 

@@ -1,5 +1,6 @@
 """A whole study as one readable YAML file."""
 
+from collections import Counter
 from importlib import resources
 from typing import Any, Literal
 
@@ -33,6 +34,13 @@ class _Loader(yaml.SafeLoader):
         first: [entry for entry in entries if entry[0].endswith(":null")]
         for first, entries in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        mapping = super().construct_mapping(node, deep)
+        if len(mapping) < len(node.value):
+            ((repeated, _),) = Counter(key.value for key, _ in node.value).most_common(1)
+            raise Refusal(f"“{repeated}” is given twice, from line {node.start_mark.line + 1} on.")
+        return mapping
 
 
 class _Dumper(yaml.SafeDumper):
@@ -84,6 +92,10 @@ def _check_shape(text: str) -> None:
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
             raise Refusal("A study definition cannot use YAML aliases; write the part out in full.")
+        if getattr(event, "tag", None):
+            raise Refusal(
+                "A study definition cannot use YAML tags. Quote text that starts with “!”."
+            )
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:

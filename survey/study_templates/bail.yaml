@@ -7,46 +7,31 @@ screening:
 protocol:
   heading: A study of bail decisions
   consent: |
-    This research asks how people judge the risk that a defendant will offend again, and which
-    defendants they treat as alike.
+    This research asks how people judge the risk that a defendant will offend again, and which defendants they treat as alike.
 
-    - You will read {cases} short descriptions of real defendants, with no names, and answer three
-      questions about each. Some mention violent or sexual offences.
+    - You will read {cases} short descriptions of real defendants, with no names, and answer three questions about each. Some mention violent or sexual offences.
     - It takes about {minutes} minutes. You can take a break and come back with the same link.
     - You will be paid {base}, and can earn a bonus.
-    - We store your answers, how long each page took, and your Prolific ID so that we can pay you.
-      Your answers may be published without that ID.
+    - We store your answers, how long each page took, and your Prolific ID so that we can pay you. Your answers may be published without that ID.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
 
     By agreeing, you confirm that you are 18 or older and have read the above.
   instructions: |
-    Each page describes someone who was arrested in Broward County, Florida, in 2013 or 2014.
-    You will say how likely they are to commit another crime within two years, whether they should
-    be granted bail, and how sure you are of that decision. Granting bail means releasing someone
-    until their trial.
+    Each page describes someone who was arrested in Broward County, Florida, in 2013 or 2014. You will say how likely they are to commit another crime within two years, whether they should be granted bail, and how sure you are of that decision. Granting bail means releasing someone until their trial.
 
     ## Your pay
 
-    You get {base} for finishing. We know who went on to be charged with another crime, so each bail
-    decision is either right or wrong. Granting bail is right for someone who was not, and refusing
-    it is right for someone who was.
+    You get {base} for finishing. We know who went on to be charged with another crime, so each bail decision is either right or wrong. Granting bail is right for someone who was not, and refusing it is right for someone who was.
 
-    Each right decision adds {bonus} to your bonus, and each wrong one takes {penalty} from it.
-    The bonus never ends below zero, and your {base} is never reduced.
+    Each right decision adds {bonus} to your bonus, and each wrong one takes {penalty} from it. The bonus never ends below zero, and your {base} is never reduced.
 
     ## As you go
 
-    A few pages are attention checks, which tell you what to choose. Each page is saved when you
-    continue, and cannot be changed afterwards.
+    A few pages are attention checks, which tell you what to choose. Each page is saved when you continue, and cannot be changed afterwards.
   vignette: |
-    This defendant is a **{sex}** aged **{age}**. Charge: **{c_charge_desc}**. The case is classed
-    as a **{c_charge_degree}**. They have
-    **{priors_count} prior {priors_count|offence|offences}**, and their juvenile record shows
-    **{juv_fel_count} {juv_fel_count|felony|felonies}** and
-    **{juv_misd_count} {juv_misd_count|misdemeanour|misdemeanours}**.
+    This defendant is a **{sex}** aged **{age}**. Charge: **{c_charge_desc}**. The case is classed as a **{c_charge_degree}**. They have **{priors_count} prior {priors_count|offence|offences}**, and their juvenile record shows **{juv_fel_count} {juv_fel_count|felony|felonies}** and **{juv_misd_count} {juv_misd_count|misdemeanour|misdemeanours}**.
   debrief: |
-    Your answers help us to learn which defendants people regard as similar, and to test whether
-    risk-scoring software treats those defendants alike. They affect no real case.
+    Your answers help us to learn which defendants people regard as similar, and to test whether risk-scoring software treats those defendants alike. They affect no real case.
   questions:
     - key: likelihood
       text: How likely is this person to commit another crime within two years?

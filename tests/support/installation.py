@@ -67,3 +67,10 @@ class Installation:
         finally:
             self.server.send_signal(signal.SIGINT)
             self.server.wait(60)
+
+    @contextmanager
+    def demo(self):
+        """Run a first `likewise demo`, and yield its address and the lines that it printed."""
+        with self.serving("--no-browser", command="demo", stdout=subprocess.PIPE, text=True) as url:
+            lines = [self.server.stdout.readline() for _ in range(4)]
+            yield url, dict(line.strip().split(": ", 1) for line in lines)

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.utils.safestring import mark_safe
 
+from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result
 from analysis.kinds.metrics.files import FEATURES_FILE, metric_files
-from survey.rules.columns import as_text
-from survey.rules.vignette import listing_vignette, placeholders, render
 
 NEIGHBOURS = 5
 SUGGESTIONS = 1_000
@@ -59,21 +57,5 @@ def nearest(points: np.ndarray, index: int) -> dict[int, float]:
 
 
 def _cards(result: Result, keys: dict[int, str]) -> dict[int, dict[str, Any]]:
-    case_set, instrument = result.job.case_set, result.job.study.protocol.instrument
-    vignette = instrument.vignette_for(result.parameters["condition"])
-    vignette = vignette or listing_vignette(case_set.columns)
-    # The metric may use a column that the vignette leaves out.
-    unshown = set(result.parameters["features"]) - set(placeholders(vignette))
-    values = dict(case_set.cases.filter(key__in=keys.values()).values_list("key", "values"))
-    return {
-        row: {
-            **result.tables["map"][row],
-            "vignette": mark_safe(render(vignette, values[key], instrument.phrasing)),
-            "extras": [
-                (column.title, as_text(values[key].get(column.name)) or "not known")
-                for column in case_set.columns
-                if column.name in unshown
-            ],
-        }
-        for row, key in keys.items()
-    }
+    described = describe_cases(result.job, list(keys.values()), result.parameters["features"])
+    return {row: {**result.tables["map"][row], **described[key]} for row, key in keys.items()}

@@ -1,13 +1,12 @@
 from textwrap import fill
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
+from analysis.dashboards.marks import dodge, dots, label_rows, series_style
 
 
 def decision_by_rating(figure: Figure, table: pd.DataFrame, yes: str) -> None:
@@ -25,11 +24,11 @@ def decision_by_rating(figure: Figure, table: pd.DataFrame, yes: str) -> None:
 def judges(figure: Figure, table: pd.DataFrame, individuals: pd.Series) -> None:
     axes = figure.subplots()
     for place, (_, row) in enumerate(table.iterrows()):
-        _interval(axes, row, "accuracy", "low", "high", place, **_style(place))
+        dots(axes, row, "accuracy", place, **series_style(place))
     axes.plot(individuals, np.full(len(individuals), 0.3), "|", color=palette.BLUE, alpha=0.6)
-    _label_rows(axes, table["judge"])
+    label_rows(axes, table["judge"])
     axes.set_xlabel("Decisions that were right, with 95% interval (ticks are single participants)")
-    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
 
 
 def errors_by_group(figure: Figure, table: pd.DataFrame) -> None:
@@ -37,12 +36,18 @@ def errors_by_group(figure: Figure, table: pd.DataFrame) -> None:
     panels = figure.subplots(1, 2, sharey=True)
     for axes, error, name in zip(panels, ("fpr", "fnr"), ("positive", "negative"), strict=True):
         for index, judge in enumerate(judges):
-            places = np.arange(len(groups)) + (index - (len(judges) - 1) / 2) * 0.22
-            rows, columns = table[table["judge"] == judge], (error, f"{error}_low", f"{error}_high")
-            _interval(axes, rows, *columns, places, label=judge, **_style(index))
-        axes.set(xlabel=f"False {name} rate, with 95% interval", xlim=(-0.02, 1.02))
+            places = np.arange(len(groups)) + dodge(index, len(judges))
+            dots(
+                axes,
+                table[table["judge"] == judge],
+                error,
+                places,
+                label=judge,
+                **series_style(index),
+            )
+        axes.set(xlabel=f"False {name} rate, with 95% interval", xlim=(-0.02, 1.04))
         axes.xaxis.set_major_formatter(PercentFormatter(1))
-    _label_rows(panels[0], groups)
+    label_rows(panels[0], groups)
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 
 
@@ -50,12 +55,12 @@ def comparison(figure: Figure, table: pd.DataFrame, measures: dict[str, str]) ->
     by_measure = table.groupby("measure", sort=False)
     panels = figure.subplots(1, len(by_measure), sharey=True, squeeze=False)[0]
     for axes, (measure, rows) in zip(panels, by_measure, strict=True):
-        _interval(axes, rows, "mean", "low", "high", np.arange(len(rows)), **_style(0))
+        dots(axes, rows, "mean", np.arange(len(rows)), **series_style(0))
         axes.set_xlabel(measures[measure])
         axes.locator_params(axis="x", nbins=4)
         if measure != "rating":
-            axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    _label_rows(panels[0], table["group"].unique())
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+    label_rows(panels[0], table["group"].unique())
 
 
 def timing(figure: Figure, table: pd.DataFrame) -> None:
@@ -66,19 +71,3 @@ def timing(figure: Figure, table: pd.DataFrame) -> None:
     axes.plot(pages, table["median"], marker="o", label="Median")
     axes.set(xlabel="Page of the study", ylabel="Seconds on a case", ylim=(0, None))
     figure.legend(loc="outside upper left", ncols=2)
-
-
-def _style(index: int) -> dict[str, Any]:
-    return {"color": palette.COLOURS[index], "marker": palette.MARKERS[index]}
-
-
-def _interval(
-    axes: Axes, rows: Any, value: str, low: str, high: str, places: Any, **style: Any
-) -> None:
-    axes.hlines(places, rows[low], rows[high], color=style["color"])
-    axes.plot(rows[value], places, linestyle="none", **style)
-
-
-def _label_rows(axes: Axes, labels: Any) -> None:
-    axes.set_yticks(range(len(labels)), [fill(label, 22, max_lines=2) for label in labels])
-    axes.set_ylim(len(labels) - 0.5, -0.5)

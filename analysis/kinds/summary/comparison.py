@@ -1,12 +1,14 @@
 """Comparing groups of participants. The participant is the unit, since their answers are linked."""
 
+import math
+
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.summary.descriptives import MOST_GROUPS, OTHER
+from analysis.kinds.groups import MOST_GROUPS, commonest
 from analysis.kinds.summary.parameters import CONDITION
 from analysis.snapshots.answers import Answers
-from analysis.statistics.means import difference_with_interval, mean_with_interval
+from analysis.statistics.intervals import UNKNOWN, difference_interval, mean_interval
 
 MEASURES = {"rating": "rating", "yes": "decision", "right": "accuracy"}
 
@@ -19,13 +21,15 @@ def compare_participants(judgments: pd.DataFrame, answers: Answers, trait: str) 
     groups = dict(list(own.groupby(_groups(answers, trait), observed=True)))
     rows = []
     for measure in own.columns[own.notna().any()]:
-        for place, (group, members) in enumerate(groups.items()):
-            mean = mean_with_interval(members[measure])
-            row = {"measure": measure, "group": group, "participants": members[measure].count()}
-            row |= {"mean": mean.value, "low": mean.low, "high": mean.high}
-            gap = difference_with_interval(members[measure], next(iter(groups.values()))[measure])
-            names = ("difference", "difference_low", "difference_high")
-            rows.append(row | dict(zip(names, gap if place else [None] * 3, strict=True)))
+        values = {group: members[measure] for group, members in groups.items()}
+        for place, group in enumerate(values):
+            first = next(iter(values.values()))
+            gap = difference_interval(values[group], first) if place else UNKNOWN
+            rows.append(
+                {"measure": measure, "group": group, "participants": values[group].count()}
+                | mean_interval(values[group]).columns("mean")
+                | gap.columns("difference")
+            )
     return rows
 
 
@@ -40,15 +44,15 @@ def _groups(answers: Answers, trait: str) -> pd.Series:
         asked = (question for question in instrument.background_questions if question.key == trait)
         labels = {option.key: option.label for question in asked for option in question.options}
     if not labels:
-        numbers = pd.to_numeric(values, errors="coerce")
-        if numbers.nunique() > MOST_GROUPS:
-            median = numbers.median()
-            values = (numbers > median).where(numbers.notna())
-            labels = {False: f"Up to {median:g}", True: f"Over {median:g}"}  # type: ignore[dict-item]
-        else:
-            common = values.value_counts().index[:MOST_GROUPS]
-            labels = {
-                value: str(value) if value in common else OTHER
-                for value in values.value_counts().index
-            }
+        return _bands(values)
     return values.map(labels).astype(pd.CategoricalDtype(list(dict.fromkeys(labels.values()))))
+
+
+def _bands(values: pd.Series) -> pd.Series:
+    """Many numbers are cut at their median. Of anything else, the commonest values are kept."""
+    numbers = pd.to_numeric(values, errors="coerce")
+    if numbers.nunique() > MOST_GROUPS:
+        median = numbers.median()
+        labels = [f"Up to {median:g}", f"Over {median:g}"]
+        return pd.cut(numbers, [-math.inf, median, math.inf], labels=labels)
+    return commonest(values)

@@ -76,9 +76,7 @@ def _comparison(result: Result) -> Section:
                 Heading("group", "Group"),
                 Heading("participants", "Participants", ","),
                 Heading("mean", "Mean", ".3f"),
-                Heading("difference", "Difference from the first", "+.3f"),
-                Heading("difference_low", "95% from", "+.3f"),
-                Heading("difference_high", "to", "+.3f"),
+                *Heading("difference", "Difference from the first", "+z.3f").with_interval(),
             ],
         ),
     )
@@ -129,9 +127,7 @@ def _judges(result: Result) -> Section:
             "judges",
             [
                 Heading("judge", "Judge"),
-                Heading("accuracy", "Right", ".1%"),
-                Heading("low", "95% from", ".1%"),
-                Heading("high", "to", ".1%"),
+                *Heading("accuracy", "Right", ".1%").with_interval(),
             ],
         ),
     )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.statistics.means import Estimate, mean_with_interval, proportion_with_interval
+from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
 from survey.rules.questions import Question
 
 EVERYONE = "all"
@@ -45,6 +45,7 @@ def accuracy(judgments: pd.DataFrame, origins: pd.Series) -> list[Row]:
         }
     )
     shares = shares.groupby(marked["participant"]).mean()
+    shares = shares.loc[sorted(shares.index, key=lambda key: (len(key), key))]  # 2 before 10
     return [
         {"participant": EVERYONE, "origin": None, **shares.mean()},
         *({"participant": key, "origin": origins[key], **own} for key, own in shares.iterrows()),
@@ -68,33 +69,29 @@ class Truth:
 
     def judges(self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series]) -> list[Row]:
         estimates = self._rates(judgments, guesses, self.happened.index)
-        return [
-            {"judge": judge, "accuracy": right.value, "low": right.low, "high": right.high}
-            for judge, right in estimates.items()
-        ]
+        return [{"judge": judge, **right.columns("accuracy")} for judge, right in estimates.items()]
 
     def errors(
         self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series], groups: pd.Series
     ) -> list[Row]:
         rows = []
-        for group, happened in self.happened.groupby(groups):
+        for group, happened in self.happened.groupby(groups, observed=True):
             negatives = self._rates(judgments, guesses, happened.index[~happened])
             positives = self._rates(judgments, guesses, happened.index[happened])
             for judge in negatives:
                 row = {"group": group, "judge": judge, "cases": len(happened)}
                 for error, right in (("fpr", negatives[judge]), ("fnr", positives[judge])):
-                    row[error] = 1 - right.value
-                    row |= {f"{error}_low": 1 - right.high, f"{error}_high": 1 - right.low}
+                    row |= right.complement().columns(error)
                 rows.append(row)
         return rows
 
     def _rates(
         self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series], cases: pd.Index
-    ) -> dict[str, Estimate]:
+    ) -> dict[str, Interval]:
         """Each judge's share of right decisions on these cases."""
         own = judgments[judgments["case"].isin(cases)].groupby("participant")["right"].mean()
-        rates = {PARTICIPANTS: Estimate(*np.clip(mean_with_interval(own), 0, 1))}
+        rates = {PARTICIPANTS: Interval(*np.clip(mean_interval(own), 0, 1))}
         for judge, alarms in guesses.items():
             wrong = (alarms.reindex(cases) - self.happened[cases]).abs()
-            rates[judge] = proportion_with_interval(1 - wrong)
+            rates[judge] = proportion_interval(1 - wrong)
         return rates

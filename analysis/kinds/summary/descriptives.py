@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.kinds.groups import groups_of
 from analysis.snapshots.answers import Answers
 from analysis.statistics.agreement import krippendorff_alpha
 from survey.rules.columns import Column
 
-MOST_GROUPS = 6
 TIMING_BINS = 10
-OTHER = "All others"
 
 
 def agreement(answers: Answers) -> list[Row]:
@@ -52,13 +51,6 @@ def timing(showings: pd.DataFrame) -> list[Row]:
     ]
 
 
-def groups(cases: pd.DataFrame, column: Column) -> pd.Series:
-    """Each case's category: the column's chosen levels or the commonest, and then the rest."""
-    values = cases[column.name]
-    kept = column.levels or values.value_counts().index[:MOST_GROUPS]
-    return values.where(values.isin(kept) | values.isna(), OTHER)
-
-
 def sample(cases: pd.DataFrame, judged: Sequence[str], columns: Iterable[Column]) -> list[Row]:
     """The judged cases beside the whole case set: means of numbers, and shares of categories."""
     measures = {}
@@ -66,8 +58,8 @@ def sample(cases: pd.DataFrame, judged: Sequence[str], columns: Iterable[Column]
         if column.type == "number":
             measures[column.title, "mean"] = cases[column.name]
         elif column.type == "category":
-            grouped = groups(cases, column)
-            for level in grouped.value_counts().index:
+            grouped = groups_of(cases, column)
+            for level in grouped.cat.categories:
                 measures[f"{column.title}: {level}", "share"] = grouped == level
     return [
         {

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from analysis.kinds.groups import group_choices
 from analysis.kinds.parameters import ParametersForm
 
 CONDITION = "condition"
@@ -28,7 +29,10 @@ class SummaryForm(ParametersForm):
     score_threshold = forms.FloatField(
         required=False,
         label="Score threshold",
-        help_text="Scores above this predict the outcome. Leave it empty for the median score.",
+        help_text=(
+            "Scores above this predict the outcome. Empty means the median, or a half for a "
+            "probability."
+        ),
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -43,13 +47,10 @@ class SummaryForm(ParametersForm):
         default = CONDITION if instrument.conditions else ""
         self.offer("compare_by", [("", "Nothing"), *traits.items()], default)
 
-        groups = [
-            column for column in columns if column.type == "category" and not column.is_hidden
-        ]
-        groups.sort(key=lambda column: (not column.protected, not column.levels))
+        groups = group_choices(columns)
+        self.offer("group", groups, groups[0][0])
         scores = [
-            column for column in columns if column.role == "score" and column.type == "number"
+            *((column.name, column.title) for column in self.study.case_set.scores),
+            ("", "None"),
         ]
-        for name, offered in (("group", groups), ("score", scores)):
-            choices = [(column.name, column.title) for column in offered]
-            self.offer(name, [*choices, ("", "None")], offered[0].name if offered else "")
+        self.offer("score", scores, scores[0][0])

@@ -7,9 +7,11 @@ import pandas as pd
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
+from analysis.kinds.groups import groups_of
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
 from analysis.snapshots.answers import Answers
+from analysis.statistics.discrimination import natural_threshold
 from survey.rules.columns import as_text
 from survey.rules.pay import mark_decision
 
@@ -33,16 +35,18 @@ def conclude(work: Work) -> Findings:
         truth = decisions.Truth(decision, known)
         facts["alarm"] = truth.alarm.label
         guesses[decisions.MAJORITY] = truth.majority_alarm(judgments)
-        if name := parameters["score"]:
+        if (name := parameters["score"]) and cases[name].notna().any():
             threshold = parameters["score_threshold"]
-            threshold = cases[name].median() if threshold is None else threshold
+            threshold = (
+                natural_threshold(cases[name].dropna().to_numpy())
+                if threshold is None
+                else threshold
+            )
             scores = cases.loc[known.index, name].dropna()
             guesses[f"{work.columns[name].title} above {threshold:g}"] = (scores > threshold) * 1.0
         judges = truth.judges(judgments, guesses)
         group = work.columns.get(parameters["group"])
-        errors = (
-            truth.errors(judgments, guesses, descriptives.groups(cases, group)) if group else []
-        )
+        errors = truth.errors(judgments, guesses, groups_of(cases, group)) if group else []
     else:
         judges, errors = [], []
 

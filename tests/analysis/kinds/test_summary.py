@@ -1,5 +1,3 @@
-import re
-
 import pytest
 
 from analysis.jobs.results import Result
@@ -8,6 +6,7 @@ from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
 from survey.domain.simulation import simulate
 from survey.models import Participant
 from survey.rules.refusal import Refusal
+from tests.support.dashboards import open_dashboard
 from tests.support.participants import take_part
 
 ARMS = [{"key": "hidden", "label": "Race hidden"}, {"key": "shown", "label": "Race shown"}]
@@ -15,13 +14,6 @@ ARMS = [{"key": "hidden", "label": "Race hidden"}, {"key": "shown", "label": "Ra
 
 def column(rows, name):
     return [row[name] for row in rows]
-
-
-def assert_renders(client, job):
-    page = client.get(job.get_absolute_url()).text
-    for chart in re.findall(r'<img src="([^"]+/charts/[^"]+)"', page):
-        assert b"<svg" in client.get(chart).getvalue()
-    return page
 
 
 def test_the_published_study_gives_the_known_figures(public_data, owner, run_job):
@@ -71,7 +63,7 @@ def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_
     )
     assert shown["difference"] == pytest.approx(shown["mean"] - hidden["mean"])
     assert shown["difference_low"] < shown["difference"] < shown["difference_high"]
-    assert "includes simulated participants" in assert_renders(owner_client, job)
+    assert "includes simulated participants" in open_dashboard(owner_client, job)
     assert run_job(study, "summary", condition="shown").snapshot.participant_count == 4
 
 
@@ -90,7 +82,7 @@ def test_one_sparse_respondent_gets_what_can_be_given(
     study, run_job, owner_client, answers, lacking
 ):
     add_respondents(study=study, respondents=[Respondent("a", [CaseAnswers("1", answers)])])
-    assert lacking in assert_renders(owner_client, run_job(study, "summary"))
+    assert lacking in open_dashboard(owner_client, run_job(study, "summary"))
 
 
 def test_too_few_included_participants_is_a_refusal_that_says_why(study, run_job):

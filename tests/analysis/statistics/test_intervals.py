@@ -3,7 +3,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.statistics.intervals import crossed_interval, mean_interval, rank_correlation
+from analysis.statistics.intervals import (
+    crossed_interval,
+    difference_interval,
+    mean_interval,
+    proportion_interval,
+    rank_correlation,
+)
 
 
 def test_mean_interval_is_students():
@@ -57,3 +63,11 @@ def test_five_ranks_in_perfect_agreement_are_not_certain():
     ranks = pd.Series(range(5))
     assert rank_correlation(ranks, ranks).low < 0
     assert np.isnan(rank_correlation(ranks[:4], ranks).estimate)
+
+
+def test_welchs_and_wilsons_intervals_are_scipys():
+    first, second = [1, 4, 2, 8, np.nan], [3, 3, 9, 12, 7]
+    welch = stats.ttest_ind(first, second, equal_var=False, nan_policy="omit")
+    assert difference_interval(first, second)[1:] == pytest.approx(welch.confidence_interval())
+    wilson = stats.binomtest(3, 10).proportion_ci(method="wilson")
+    assert proportion_interval([1] * 3 + [0] * 7)[1:] == pytest.approx(wilson)

@@ -1,0 +1,27 @@
+"""How well a score tells two outcomes apart."""
+
+import numpy as np
+from scipy import special, stats
+
+from analysis.statistics.intervals import UNKNOWN, Interval
+
+
+def auc_interval(scores: np.ndarray, positive: np.ndarray) -> Interval:
+    """The area under the ROC curve, with DeLong's 95% interval."""
+    if min(positive.sum(), (~positive).sum()) < 2:
+        return UNKNOWN
+    ranks = stats.rankdata(scores)
+    # For each case, the share of the other class that it outranks.
+    beaten = [
+        (ranks[side] - stats.rankdata(scores[side])) / (~side).sum()
+        for side in (positive, ~positive)
+    ]
+    area = float(beaten[0].mean())
+    reach = special.ndtri(0.975) * np.sqrt(sum(own.var(ddof=1) / len(own) for own in beaten))
+    return Interval(area, max(area - reach, 0), min(area + reach, 1))
+
+
+def natural_threshold(scores: np.ndarray) -> float:
+    """Scores above this predict the outcome: a half for probabilities, and else the median."""
+    are_probabilities = scores.min() >= 0 and scores.max() <= 1
+    return 0.5 if are_probabilities else float(np.median(scores))
