@@ -1,13 +1,13 @@
 from django.urls import include, path
 
-from analysis.admin import jobs, launch, results, tables
+from analysis.admin import jobs, launch, results
 
 job_patterns = [
     path("", jobs.job_page, name="job"),
     path("progress/", jobs.job_progress, name="job-progress"),
     path("cancel/", jobs.cancel, name="job-cancel"),
     path("charts/<slug:name>.<slug:format>", results.chart, name="job-chart"),
-    path("tables/<slug:name>.<slug:format>", tables.table, name="job-table"),
+    path("tables/<slug:name>.<slug:format>", results.table, name="job-table"),
     path("files/<str:name>", results.file, name="job-file"),
     path("pages/<slug:name>/", results.page, name="job-page"),
 ]

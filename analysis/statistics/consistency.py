@@ -15,7 +15,7 @@ NEIGHBOURS = 10
 
 
 def nearest_cases(points: np.ndarray, k: int = NEIGHBOURS, seed: int = 0) -> np.ndarray:
-    """Each case's `k` nearest others, shape (n_cases, k), found by a tree and not from all pairs."""
+    """Each case's `k` nearest others, shape (n_cases, k), found by a tree, not from all pairs."""
     # Identical cases are common. A tiny shake picks among them at random, not by the file's order.
     shake = np.random.default_rng(seed).normal(size=points.shape) * (points.std() or 1) * 1e-9
     shaken = points + shake
