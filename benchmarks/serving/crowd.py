@@ -58,8 +58,8 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 10_000), most))
 
     with site(options.database) as (deployment, _):
-        deployment.run("simulate", STUDY, "-n", 60)
-        [job] = deployment.launch({"repeats": 50}, kind="metrics")
+        deployment.run("simulate", STUDY, "-n", 30)
+        [job] = deployment.launch({"repeats": 100}, kind="metrics")
         with deployment.serving() as url, ThreadPoolExecutor(count) as pool:
             wait_until(lambda: deployment.state(job) == "running")
             before, start = deployment.value(PAGES_STORED), time.monotonic() + 2

@@ -37,7 +37,6 @@ def answer(visitor: Visitor, count: int) -> None:
         before = visitor.html
         assert visitor.submit() == 200
         assert visitor.html != before, "the page did not advance"
-    visitor.connection.close()  # before the server does, for idleness
 
 
 def first_load_bytes(visitor: Visitor) -> int:

@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from benchmarks.serving.harness import STUDY, cpu_seconds, print_table, site
 from tests.support.installation import wait_until
 
-PARTICIPANTS = 60
+PARTICIPANTS = 40
 ALIVE = "SELECT count(*) FROM analysis_worker"
 
 

@@ -153,7 +153,6 @@ def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, fault, request
         form = read_form(visitor.html)
         assert {**form.hidden, **form.checked} == typed
 
-        visitor.connection.close()
         assert visitor.submit({**form.hidden, **form.checked}) == 200
     [[stored]] = deployment.rows("SELECT CAST(answers AS text) FROM survey_judgment")
     assert json.loads(stored) == {"likelihood": "4", "bail": "no", "confidence": "2"}

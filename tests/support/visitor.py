@@ -2,6 +2,7 @@
 
 import re
 import secrets
+import select
 from http.client import HTTPConnection
 from urllib.parse import urlencode, urlsplit
 
@@ -40,10 +41,19 @@ class Visitor:
 
     def send(self, method, path, body=None):
         form = {"Content-Type": "application/x-www-form-urlencoded"} if body else {}
+        self._drop_if_closed()
         self.connection.request(method, path, body, {**self.headers, **form})
         response = self.connection.getresponse()
         self.html = response.read().decode()
         return response
+
+    def _drop_if_closed(self):
+        """Servers close idle connections, and a browser then opens another."""
+        if self.connection.sock:
+            poll = select.poll()
+            poll.register(self.connection.sock, select.POLLIN)
+            if poll.poll(0):
+                self.connection.close()
 
     def _follow(self, response):
         while response.status in (302, 303, 307):
