@@ -92,7 +92,9 @@ def _section(section: Section, result: Result) -> dict[str, Any]:
 
 def _used_other_people(job: Job) -> bool:
     """Whether its participants are not just those who are included now."""
-    if job.snapshot is None or job.used_erased_answers:
+    if job.used_erased_answers:  # which has a notice of its own
         return False
+    if job.snapshot is None:
+        return any(map(_used_other_people, job.sources.all()))
     used, now = job.snapshot.participants.all(), included_participants(job.study)
     return set(used.values_list("pk")) != set(now.values_list("pk"))
