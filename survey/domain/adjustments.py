@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.erasure import forget_withdrawn
 from survey.domain.ledger import currency_of, lock_study
-from survey.models import Identity, LedgerEntry, Origin, Participant, Researcher
+from survey.models import Identity, LedgerEntry, Origin, Participant, Researcher, Role, Status
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
 
@@ -15,7 +16,7 @@ from survey.rules.refusal import Refusal
 @transaction.atomic
 def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Researcher) -> None:
     """Add to a participant's bonus or, with a negative amount, take from it."""
-    unpaid = _lock_unpaid(participant)
+    unpaid = _lock_unpaid(participant, user)
     if amount == 0:
         raise Refusal("An adjustment of zero would change nothing.")
     if is_withheld(unpaid):
@@ -25,13 +26,22 @@ def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Rese
             "A deduction comes out of the bonus, and this one would cancel the base pay too. "
             "To pay nothing at all, withhold their pay."
         )
+    waiting = [entry for entry in unpaid if not entry.batch_id]
+    if participant.status == Status.STARTED and _net(waiting) + amount < 0:
+        # Carried forward, it could cancel the base pay that they have yet to earn.
+        raise Refusal("This participant has not finished, so there is no bonus to take that from.")
+    last = participant.ledger.order_by("pk").last()
+    if last and (last.amount, last.reason) == (amount, reason.strip()):
+        raise Refusal(
+            "That adjustment is already in the ledger. To add it again, give another reason."
+        )
     _append(participant, amount, reason, user, verb="Adjusted")
 
 
 @transaction.atomic
 def withhold_pay(*, participant: Participant, reason: str, user: Researcher) -> None:
     """Reverse all that a finisher earned, so that no batch approves a rejected submission."""
-    unpaid = _lock_unpaid(participant)
+    unpaid = _lock_unpaid(participant, user)
     if not can_withhold(unpaid):
         raise Refusal("Pay can be withheld only once, and only before it is in a batch.")
     _append(participant, -_net(unpaid), reason, user, verb="Withheld")
@@ -39,7 +49,7 @@ def withhold_pay(*, participant: Participant, reason: str, user: Researcher) -> 
 
 @transaction.atomic
 def restore_pay(*, participant: Participant, reason: str, user: Researcher) -> None:
-    unpaid = _lock_unpaid(participant)
+    unpaid = _lock_unpaid(participant, user)
     if not is_withheld(unpaid):
         raise Refusal("This participant’s pay is not withheld.")
     # Nothing can be added to withheld pay, so the last entry is the reversal.
@@ -66,8 +76,8 @@ def _net(entries: Sequence[LedgerEntry]) -> int:
     return sum(entry.amount for entry in entries)
 
 
-def _lock_unpaid(participant: Participant) -> list[LedgerEntry]:
-    lock_study(participant.study_id)
+def _lock_unpaid(participant: Participant, user: Researcher) -> list[LedgerEntry]:
+    require_role(study=lock_study(participant.study_id), user=user, role=Role.OWNER)
     if participant.origin != Origin.LIVE:
         raise Refusal("Previews, simulated and imported participants are never paid.")
     if not Identity.objects.filter(participant=participant).exists():

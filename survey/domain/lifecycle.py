@@ -7,6 +7,7 @@ from django.db import transaction
 
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
+from survey.domain.erasure import forget_withdrawn
 from survey.domain.ledger import lock_study
 from survey.domain.readiness import require_ready
 from survey.domain.studies import definition_of
@@ -56,4 +57,5 @@ def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None
     with unchanged(study):
         study.state = state
         study.save(update_fields=["state"])
+        forget_withdrawn(study=study)
         log_activity(study=study, actor=user, text=text)

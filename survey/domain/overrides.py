@@ -1,7 +1,8 @@
 from django.db import transaction
 
+from survey.domain.access import require_role
 from survey.domain.activity import log_activity
-from survey.models import Participant, Researcher, Status
+from survey.models import Participant, Researcher, Role, Status
 from survey.rules.refusal import Refusal
 
 _DEEDS = {
@@ -16,6 +17,7 @@ def override_inclusion(
     *, participant: Participant, included: bool | None, reason: str, user: Researcher
 ) -> None:
     """Include or exclude someone whatever the thresholds say. None hands them back to those."""
+    require_role(study=participant.study, user=user, role=Role.OWNER)
     if not reason.strip():
         raise Refusal("Give a reason, which is kept with the decision.")
     row = Participant.objects.filter(pk=participant.pk).counted()

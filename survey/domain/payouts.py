@@ -6,10 +6,11 @@ from django.db import transaction
 from django.db.models import Count, Sum
 from django.utils import timezone
 
+from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.erasure import forget_withdrawn
 from survey.domain.ledger import IS_BASE, currency_of, due_entries, lock_study
-from survey.models import PayoutBatch, Researcher, Study
+from survey.models import PayoutBatch, Researcher, Role, Study
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
 
@@ -29,7 +30,7 @@ class Payment:
 @transaction.atomic
 def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
     """Put all that is due into a new batch. Whoever finishes afterwards goes in the next."""
-    lock_study(study.pk)
+    require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
     batch = study.batches.create(created_by=user)
     if not due_entries(study).update(batch=batch):
         raise Refusal("Nothing is due. Everyone who can be paid is already in a batch.")
@@ -39,21 +40,21 @@ def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
 
 @transaction.atomic
 def mark_paid(*, batch: PayoutBatch, user: Researcher) -> None:
-    _lock_open(batch)
+    study = _lock_open(batch, user)
     batch.paid_at = timezone.now()
     batch.save(update_fields=["paid_at"])
-    forget_withdrawn(study=batch.study)
-    log_activity(study=batch.study, actor=user, text=f"Marked {_describe(batch)} as paid.")
+    forget_withdrawn(study=study)
+    log_activity(study=study, actor=user, text=f"Marked {_describe(batch)} as paid.")
 
 
 @transaction.atomic
 def discard_batch(*, batch: PayoutBatch, user: Researcher) -> None:
     """Drop an unpaid batch, so that its entries are due again."""
-    _lock_open(batch)
-    log_activity(study=batch.study, actor=user, text=f"Discarded {_describe(batch)}.")
+    study = _lock_open(batch, user)
+    log_activity(study=study, actor=user, text=f"Discarded {_describe(batch)}.")
     batch.entries.update(batch=None)
     PayoutBatch.objects.filter(pk=batch.pk).delete()
-    forget_withdrawn(study=batch.study)
+    forget_withdrawn(study=study)
 
 
 def payments_of(batch: PayoutBatch) -> list[Payment]:
@@ -75,13 +76,15 @@ def payments_of(batch: PayoutBatch) -> list[Payment]:
     ]
 
 
-def _lock_open(batch: PayoutBatch) -> None:
-    lock_study(batch.study_id)
+def _lock_open(batch: PayoutBatch, user: Researcher) -> Study:
+    study = lock_study(batch.study_id)
+    require_role(study=study, user=user, role=Role.OWNER)
     current = PayoutBatch.objects.filter(pk=batch.pk).first()
     if current is None:
         raise Refusal("This batch has been discarded.")
     if current.paid_at:
         raise Refusal("This batch is already marked as paid.")
+    return study
 
 
 def _describe(batch: PayoutBatch) -> str:

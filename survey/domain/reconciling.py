@@ -1,13 +1,15 @@
+from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.ledger import IS_BASE, unpaid_entries
 from survey.domain.screening import exclusions
-from survey.models import Participant, Researcher, Status, Study
+from survey.models import Participant, Researcher, Role, Status, Study
 from survey.recruiters.reconciliation import Reconciliation, Record, reconcile
 from survey.recruiters.submissions import read_submissions
 
 
 def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Reconciliation:
     """Compare Prolific's export with the study's participants. Nothing of the file is kept."""
+    require_role(study=study, user=user, role=Role.OWNER)
     submissions = read_submissions(content)
     policy = study.policy
     unapproved = set(unpaid_entries(study).filter(IS_BASE).values_list("participant", flat=True))

@@ -4,6 +4,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
+from survey.domain.erasure import remove_simulated
 from survey.domain.lifecycle import unchanged
 from survey.domain.readiness import require_ready
 from survey.domain.starting import case_set_named
@@ -18,12 +19,19 @@ from survey.rules.refusal import Refusal
 
 def answered_protocols(study: Study) -> QuerySet[Protocol]:
     """The versions that anyone but a preview has started, oldest first."""
-    takers = Participant.objects.counted().filter(protocol=OuterRef("pk"))
-    return study.protocols.filter(Exists(takers)).order_by("version")
+    return _started_by(study, Origin.LIVE, Origin.IMPORTED, Origin.SIMULATED)
+
+
+def binding_protocol(study: Study) -> Protocol | None:
+    """The last version that a real person started, which every later one must suit."""
+    return _started_by(study, Origin.LIVE, Origin.IMPORTED).last()
 
 
 def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
-    """Make `definition` the study's own, and return the names of the parts that changed."""
+    """Make `definition` the study's own, and return the names of the parts that changed.
+
+    Simulated participants never stand in the way: they go if their answers would no longer fit.
+    """
     require_role(study=study, user=user, role=Role.OWNER)
     current, case_set = definition_of(study), study.case_set
     if definition.case_set not in ("", case_set.name):
@@ -43,6 +51,7 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
         text += f" (quota: {current.quota or 'none'} to {definition.quota or 'none'})"
     with unchanged(study):
         if is_new_protocol:
+            _make_way(study, definition.protocol, case_set, user)
             _replace_protocol(study, definition.protocol, case_set)
             text += f" in version {study.protocol.version}"
         # Only what differs is written, so a colleague's change to the rest is not undone.
@@ -59,28 +68,36 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     return changes
 
 
-def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -> None:
-    latest, answered = study.protocol, answered_protocols(study).last()
-    if answered:
-        faults = list(broken_promises(answered.instrument, instrument))
-        if case_set != study.case_set:
+def _started_by(study: Study, *origins: Origin) -> QuerySet[Protocol]:
+    takers = Participant.objects.filter(protocol=OuterRef("pk"), origin__in=origins)
+    return study.protocols.filter(Exists(takers)).order_by("version")
+
+
+def _make_way(study: Study, instrument: Instrument, case_set: CaseSet, user: Researcher) -> None:
+    """Refuse a change that real answers would not fit, and clear simulated ones that would not."""
+
+    def misfits(answered: Protocol | None) -> list[str]:
+        faults = list(broken_promises(answered.instrument, instrument)) if answered else []
+        if answered and case_set != study.case_set:
             faults.append(f"The case set must stay “{study.case_set.name}”.")
-        if faults:
-            is_rehearsal = (
-                not study.participants.counted().exclude(origin=Origin.SIMULATED).exists()
-            )
-            raise Refusal(
-                "This study has answers, which must stay readable.",
-                *faults,
-                "To make this change, first remove the simulated participants, under Overview."
-                if is_rehearsal
-                else "To make this change, start a new study from a copy of this one.",
-            )
+        return faults
+
+    if faults := misfits(binding_protocol(study)):
+        raise Refusal(
+            "This study has answers, which must stay readable.",
+            *faults,
+            "To make this change, start a new study from a copy of this one.",
+        )
     # The ledger outlives erased participants, and with it the currency.
-    currency = latest.instrument.pay.currency
+    currency = study.protocol.instrument.pay.currency
     if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
         raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
+    if misfits(answered_protocols(study).last()):
+        remove_simulated(study=study, user=user)
 
+
+def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -> None:
+    latest, answered = study.protocol, answered_protocols(study).last()
     version = latest.version + (answered == latest)
     if answered != latest:
         latest.participants.filter(origin=Origin.PREVIEW).delete()

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from survey.domain.allocation import Allocation
 from survey.domain.case_sets import case_frame
+from survey.domain.ledger import lock_study
 from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
 from survey.models import Origin, PageAnswer, PageOrder, Participant, Study
 from survey.rules.ordering import Page
@@ -42,6 +43,10 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
 
     with transaction.atomic():
         respondents = [respondent for respondent, _, _ in people]
+        lock_study(study.pk)
+        is_overtaken = study.participants.filter(key=respondents[0].key).exists()
+        if is_overtaken or not study.protocols.filter(pk=protocol.pk).exists():
+            raise Refusal("The study changed while these were simulated, so they were not added.")
         added = add_respondents(study=study, respondents=respondents, origin=Origin.SIMULATED)
         for participant, (_, pages, page_answers) in zip(added, people, strict=True):
             PageOrder.objects.create(participant=participant, pages=pages)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, Q
 
+from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.progress import median_pace
 from survey.domain.screening import included
-from survey.models import Researcher, Status, Study
+from survey.models import Researcher, Role, Status, Study
 from survey.rules.screening import ScreeningPolicy
 
 NO_RULES = ScreeningPolicy(max_failed_checks=None, min_minutes=None)
@@ -67,6 +68,7 @@ def threshold_ladders(study: Study, policy: ScreeningPolicy) -> dict[str, list[t
 @transaction.atomic
 def apply_policy(*, study: Study, policy: ScreeningPolicy, user: Researcher) -> None:
     """Later analyses use the new thresholds. Earlier results keep the people they had."""
+    require_role(study=study, user=user, role=Role.OWNER)
     before = study.policy
     study.screening = policy.plain()
     study.save(update_fields=["screening"])

@@ -7,6 +7,7 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any
 
+from survey.domain.revisions import answered_protocols
 from survey.exports.table import Cell, Field
 from survey.models import Origin, Status, Study
 from survey.rules.instrument import Instrument
@@ -61,7 +62,9 @@ def answer_cells(fields: Sequence[Field], answers: Mapping[str, Any]) -> list[Ce
 
 
 def _instruments(study: Study) -> list[Instrument]:
-    return [protocol.instrument for protocol in study.protocols.order_by("version")]
+    """Not the versions that nobody holds any more, whose questions may be long gone."""
+    protocols = dict.fromkeys([*answered_protocols(study), study.protocol])
+    return [protocol.instrument for protocol in protocols]
 
 
 def _question_fields(

@@ -1,9 +1,9 @@
 """What a new version must keep of an answered one, so that the old answers stay readable."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.instrument import Condition, Instrument
+from survey.rules.questions import Option, Question
 
 
 def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
@@ -13,6 +13,8 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
     for arm in answered.conditions:
         if not revised.condition(arm.key):
             yield f"The condition “{arm.label}” must stay, with its key “{arm.key}”."
+    for label in _moved(*(_labels(each.conditions) for each in (answered, revised))):
+        yield f"The name “{label}” cannot move to another condition."
     for before, after in (
         (answered.questions, revised.questions),
         (answered.background_questions, revised.background_questions),
@@ -21,6 +23,8 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
         for question in before:
             if fault := _question_fault(question, by_key.get(question.key)):
                 yield f"The question “{question.text}” {fault}."
+        for text in _moved(*({q.key: q.text for q in asked} for asked in (before, after))):
+            yield f"The words “{text}” cannot move to another question."
 
 
 def _question_fault(old: Question, new: Question | None) -> str | None:
@@ -34,8 +38,17 @@ def _question_fault(old: Question, new: Question | None) -> str | None:
         return "must keep the points of its scale, in their order"
     if new_keys[: len(old_keys)] != old_keys:
         return "must keep its options, in their order. New ones can follow them"
-    meant = {option.label.casefold(): option.key for option in old.options}
-    for option in new.options:
-        if meant.get(option.label.casefold(), option.key) != option.key:
-            return f"cannot move the label “{option.label}” to another option"
+    if moved := _moved(_labels(old.options), _labels(new.options)):
+        return f"cannot move the label “{moved[0]}” to another option"
     return None
+
+
+def _labels(items: Iterable[Condition | Option]) -> dict[str, str]:
+    return {item.key: item.label for item in items}
+
+
+def _moved(old: Mapping[str, str], new: Mapping[str, str]) -> list[str]:
+    """The words that one key has given up and another has taken."""
+    then, now = ({key: text.casefold() for key, text in each.items()} for each in (old, new))
+    given_up = {text for key, text in then.items() if now.get(key, text) != text}
+    return [new[key] for key, text in now.items() if text in given_up and then.get(key) != text]

@@ -16,8 +16,17 @@ _KEY_WORDS, _KEY_LENGTH = 4, 30
 
 def suggest_key(text: str, *, taken: Collection[str], otherwise: str) -> str:
     """A free key from the first words of `text`, or from `otherwise` if they are not Latin."""
+    return _free_name(text, r"[a-z][a-z0-9]*", taken, otherwise)
+
+
+def suggest_code(label: str, *, taken: Collection[str], otherwise: str) -> str:
+    """The same for an option, whose code keeps the numbers of a label such as “18–24”."""
+    return _free_name(label.replace("–", " "), r"[a-z0-9]+", taken, otherwise)
+
+
+def _free_name(text: str, word: str, taken: Collection[str], otherwise: str) -> str:
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
-    stem = "_".join(re.findall(r"[a-z][a-z0-9]*", plain)[:_KEY_WORDS])[:_KEY_LENGTH] or otherwise
+    stem = "_".join(re.findall(word, plain)[:_KEY_WORDS])[:_KEY_LENGTH] or otherwise
     candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
     return next(key for key in candidates if key not in taken)
 

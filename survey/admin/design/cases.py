@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, TextField, edit
 from survey.domain.access import studies_of
-from survey.domain.revisions import answered_protocols
+from survey.domain.revisions import binding_protocol
 from survey.domain.starting import case_set_names
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
@@ -52,7 +52,7 @@ class CasesForm(Editor):
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
         self.offer("case_set", [(name, name) for name in case_set_names(self.user)])
-        if answered_protocols(study).exists():
+        if binding_protocol(study):
             self.fields["case_set"].disabled = True
             self.fields["case_set"].help_text = "Fixed, since the study has answers."
         self.others = {other.slug: other for other in studies_of(self.user).exclude(pk=study.pk)}

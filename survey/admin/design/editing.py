@@ -12,9 +12,9 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher
 from survey.admin.imports.uploads import refusals_on
-from survey.domain.revisions import answered_protocols, revise_study
+from survey.domain.revisions import binding_protocol, revise_study
 from survey.domain.studies import definition_of
-from survey.models import Study
+from survey.models import Origin, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 
@@ -77,7 +77,7 @@ class Editor(forms.Form):
 
 
 def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
-    before = study.protocol
+    before, simulated = study.protocol, _count_simulated(study)
     changes = revise_study(study=study, user=researcher(request), definition=definition)
     text = f"Saved the {', '.join(changes)}." if changes else "Nothing was changed."
     if study.protocol.version > before.version:
@@ -86,6 +86,8 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
     dropped = len(before.instrument.attention_checks) - len(definition.protocol.attention_checks)
     if dropped > 0:
         messages.warning(request, f"That removed {dropped} attention check{pluralize(dropped)}.")
+    if simulated and not _count_simulated(study):
+        messages.warning(request, "That removed the simulated participants, who no longer fit.")
 
 
 def edit(
@@ -102,6 +104,16 @@ def edit(
         with refusals_on(form):
             save(request, form.study, form.revised())
             return redirect(back, form.study.slug)
-    answered = answered_protocols(form.study).last()
-    context |= {"title": title, "tab": "design", "form": form, "back": back, "answered": answered}
+    context |= {
+        "title": title,
+        "tab": "design",
+        "form": form,
+        "back": back,
+        "answered": binding_protocol(form.study),
+        "simulated": _count_simulated(form.study),
+    }
     return TemplateResponse(request, f"survey/design/{template}", context)
+
+
+def _count_simulated(study: Study) -> int:
+    return study.participants.filter(origin=Origin.SIMULATED).count()

@@ -15,7 +15,7 @@ from survey.domain.deletion import delete_study, has_real_participants
 from survey.domain.enrolment import enrol
 from survey.domain.lifecycle import close_study, open_study, pause_study
 from survey.domain.readiness import checklist_of
-from survey.models import Role, Study
+from survey.models import Origin, Role, Study
 from survey.rules.money import to_minor
 from survey.rules.refusal import Refusal
 
@@ -60,6 +60,10 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
         raise Http404
     MOVES[request.POST["move"]](study=study, user=researcher(request))
     messages.success(request, f"The study is {study.state}.")
+    is_open = study.state == Study.State.OPEN
+    if is_open and study.participants.filter(origin=Origin.SIMULATED).exists():
+        text = "Remove the simulated participants, under Overview, before you analyse real answers."
+        messages.warning(request, text)
     return redirect("admin:design", study.slug)
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, edit
-from survey.domain.revisions import answered_protocols
+from survey.domain.revisions import binding_protocol
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import CompletionCodes
@@ -71,7 +71,7 @@ class PayForm(Editor):
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
-        if answered_protocols(study).exists():
+        if binding_protocol(study):
             self.fields["currency"].disabled = True
             self.fields["currency"].help_text = "Fixed, since the study has answers."
 

@@ -10,7 +10,7 @@ from survey.admin.design.editing import Editor, KeyField
 from survey.domain.readiness import case_values
 from survey.models import Study
 from survey.rules.columns import as_text
-from survey.rules.editing import put_question, suggest_key
+from survey.rules.editing import put_question, suggest_code, suggest_key
 from survey.rules.instrument import RESERVED_KEYS, Instrument
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
@@ -109,7 +109,7 @@ class QuestionForm(Editor):
         options = []
         for place, row in enumerate(rows, start=1):
             words = "" if self.type == "scale" else row["label"]
-            key = row["key"] or suggest_key(words, taken=taken, otherwise=str(place))
+            key = row["key"] or suggest_code(words, taken=taken, otherwise=str(place))
             taken.add(key)
             options.append({**row, "key": key, "correct_for": row.get("correct_for") or None})
         return options

@@ -6,9 +6,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.domain.erasure import erase_participant, erase_recruiter_ids
+from survey.domain.erasure import (
+    erase_participant,
+    erase_recruiter_ids,
+    obstacle_to_erasing,
+    obstacle_to_erasing_ids,
+)
 from survey.domain.ledger import currency_of, unpaid_entries
-from survey.models import Role, Study
+from survey.models import Role, Status, Study
 
 
 @study_view(Role.OWNER)
@@ -22,6 +27,7 @@ def erase(request: HttpRequest, study: Study, participant_id: str) -> HttpRespon
         "title": f"Erase participant {participant}",
         "tab": "participants",
         "participant": participant,
+        "obstacle": obstacle_to_erasing(participant),
         "currency": currency_of(study),
         "owed": sum(
             entry.amount for entry in unpaid_entries(study).filter(participant=participant)
@@ -36,5 +42,11 @@ def erase_ids(request: HttpRequest, study: Study) -> HttpResponse:
         erase_recruiter_ids(study=study, user=researcher(request))
         messages.success(request, "All recruiter ids are erased.")
         return redirect("admin:pay", study.slug)
-    context = {"title": "Erase all recruiter ids", "tab": "pay", "count": study.identities.count()}
+    context = {
+        "title": "Erase all recruiter ids",
+        "tab": "pay",
+        "count": study.identities.count(),
+        "obstacle": obstacle_to_erasing_ids(study),
+        "unfinished": study.identities.filter(participant__status=Status.STARTED).count(),
+    }
     return TemplateResponse(request, "survey/fieldwork/erase_ids.html", context)

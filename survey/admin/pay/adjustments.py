@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
+from survey.admin.imports.uploads import refusals_on
 from survey.domain.adjustments import (
     adjust_pay,
     can_withhold,
@@ -18,7 +19,6 @@ from survey.domain.adjustments import (
 from survey.domain.ledger import currency_of, due_entries
 from survey.models import Participant, Researcher, Role, Study
 from survey.rules.money import to_minor
-from survey.rules.refusal import Refusal
 
 MAX_ADJUSTMENT = 1_000
 
@@ -47,11 +47,8 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
     )
     form = adjustment if adjustment.is_bound else reversal
     if form.is_valid():
-        try:
+        with refusals_on(form):
             _record(action, form, participant, researcher(request))
-        except Refusal as refusal:
-            form.add_error(None, str(refusal))
-        else:
             messages.success(request, "The entry is added to the ledger.")
             return redirect(request.path)
 

@@ -3,10 +3,10 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
+from survey.admin.imports.uploads import refusals_on
 from survey.domain.reconciling import reconcile_export
 from survey.importers.reader import check_size
 from survey.models import Role, Study
-from survey.rules.refusal import Refusal
 
 
 class ExportForm(forms.Form):
@@ -23,11 +23,8 @@ def reconcile(request: HttpRequest, study: Study) -> HttpResponse:
     found = None
     if form.is_valid():
         file = form.cleaned_data["file"]
-        try:
+        with refusals_on(form):
             check_size(file.size)
             found = reconcile_export(study=study, content=file.read(), user=researcher(request))
-        except Refusal as refusal:
-            for reason in refusal.reasons:
-                form.add_error(None, reason)
     context = {"title": "Reconcile with Prolific", "tab": "pay", "form": form, "found": found}
     return TemplateResponse(request, "survey/pay/reconcile.html", context)

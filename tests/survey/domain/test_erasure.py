@@ -56,6 +56,7 @@ def test_withdrawing_erases_what_they_gave_and_keeps_their_link(study, ann, clie
 
 
 def test_their_id_is_kept_until_they_are_paid(study, owner, ann):
+    close_study(study=study, user=owner)
     withdraw(participant=ann)
     batch = create_batch(study=study, user=owner)
     assert [(pay.recruiter_id, pay.bonus) for pay in payments_of(batch)] == [("secret-id", 60)]
@@ -67,6 +68,7 @@ def test_their_id_is_kept_until_they_are_paid(study, owner, ann):
 
 
 def test_their_id_outlasts_one_batch_if_more_is_owed(study, owner, ann):
+    close_study(study=study, user=owner)
     first = create_batch(study=study, user=owner)
     adjust_pay(participant=ann, amount=100, reason="Overran", user=owner)
     withdraw(participant=ann)
@@ -78,16 +80,24 @@ def test_their_id_outlasts_one_batch_if_more_is_owed(study, owner, ann):
 
 
 def test_their_id_goes_at_once_if_nothing_is_owed(study, owner):
-    paid = finisher(study, "paid", right=False)
-    pay_up(study, owner)
     rejected = finisher(study, "rejected")
     withhold_pay(participant=rejected, reason="Rejected", user=owner)
     take_part(study, pid="stays", stop_after=2)
 
-    for person in (paid, rejected, take_part(study, pid="midway", stop_after=3)):
+    for person in (rejected, take_part(study, pid="midway", stop_after=3)):
         withdraw(participant=person)
 
     assert [identity.recruiter_id for identity in study.identities.all()] == ["stays"]
+
+
+def test_someone_paid_cannot_withdraw_and_earn_again(study, owner, ann):
+    pay_up(study, owner)
+    withdraw(participant=ann)
+
+    with pytest.raises(Refusal, match="already started"):
+        take_part(study, pid="secret-id")
+    close_study(study=study, user=owner)
+    assert not study.identities.exists()
 
 
 def test_withdrawing_twice_is_logged_once(study, ann):
@@ -149,7 +159,7 @@ def test_erasing_waits_for_an_open_batch(study, owner, ann):
 
 
 def test_removing_simulated_participants_leaves_real_ones(study, owner, ann):
-    simulate(study=study, count=3)
+    erase_participant(participant=simulate(study=study, count=4)[0], user=owner)
 
     assert remove_simulated(study=study, user=owner) == 3
 

@@ -1,6 +1,7 @@
 from functools import partial
 
 import pytest
+from django.core.exceptions import PermissionDenied
 
 from survey.domain.adjustments import adjust_pay, restore_pay, withhold_pay
 from survey.domain.enrolment import enrol
@@ -8,7 +9,7 @@ from survey.domain.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
 from survey.domain.simulation import simulate
-from survey.models import Identity, PayoutBatch
+from survey.models import Identity, PayoutBatch, Role
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import at_once, finisher
 from tests.support.participants import take_part
@@ -200,3 +201,37 @@ def test_every_penny_is_in_exactly_one_total(study, owner, next_batch, adjust):
     assert (*where, totals.without_id) == (850, 910, 915, -40, 850)
     assert (amount_owed(study), cost_so_far(study)) == (910 + 915, 850 + 910 + 915 + 850)
     assert sum(pay.base + pay.bonus for pay in payments_of(next_batch())) == totals.due
+
+
+def test_an_adjustment_sent_twice_is_paid_once(study, owner, next_batch, adjust):
+    ann = finisher(study, "ann")
+    adjust(ann, 200)
+    with pytest.raises(Refusal, match="already in the ledger"):
+        adjust(ann, 200)
+    adjust_pay(participant=ann, amount=200, reason="A second overrun", user=owner)
+
+    assert lines(next_batch()) == [("ann", True, 850, 460)]
+
+
+def test_no_deduction_waits_for_the_base_pay_of_someone_unfinished(study, next_batch, adjust):
+    half = take_part(study, pid="half", stop_after=3)
+    adjust(half, 1_000)
+    adjust(half, -50)
+    next_batch()
+
+    with pytest.raises(Refusal, match="has not finished"):
+        adjust(half, -950)
+
+
+def test_only_owners_move_money(study, make_researcher, next_batch):
+    ann, ana = finisher(study, "ann"), make_researcher("ana", study, Role.ANALYST)
+    batch = next_batch()
+
+    for deed in (
+        partial(create_batch, study=study),
+        partial(mark_paid, batch=batch),
+        partial(discard_batch, batch=batch),
+        partial(adjust_pay, participant=ann, amount=1, reason="Why"),
+    ):
+        with pytest.raises(PermissionDenied):
+            deed(user=ana)

@@ -3,10 +3,11 @@ from django.core.exceptions import PermissionDenied
 
 from survey.domain.case_sets import store_case_set
 from survey.domain.enrolment import enrol
-from survey.domain.erasure import erase_participant, remove_simulated
+from survey.domain.erasure import erase_participant
 from survey.domain.revisions import revise_study
 from survey.domain.simulation import simulate
 from survey.domain.studies import definition_of
+from survey.exports.fields import case_question_fields
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up
@@ -85,6 +86,7 @@ def area(*options, **changes):
         (area(("city", "City"), ("town", "Town")), "must keep its options"),
         (area(("town", "City"), ("city", "Town")), "cannot move the label"),
         ({"conditions": ARMS[:1]}, "“B” must stay"),
+        ({"conditions": [{"key": "b", "label": "A"}, {"key": "a", "label": "B"}]}, "cannot move"),
         ({"pay": {"currency": "USD", "base": "20"}}, "currency must stay GBP"),
     ],
 )
@@ -117,19 +119,44 @@ def test_the_case_set_can_change_only_until_someone_answers(make_study, answered
         revise_study(study=answered, user=owner, definition=definition)
 
 
-def test_removing_a_rehearsal_frees_the_design_again(study, owner):
+def test_a_rehearsal_stays_while_it_fits_and_never_blocks_a_change(study, owner):
     simulate(study=study, count=1)
-    revise(study, owner, debrief="Second.")
-    fewer = {"questions": study.protocol.instrument.questions[:2], "attention_checks": []}
-    with pytest.raises(Refusal, match="first remove the simulated participants"):
-        revise(study, owner, **fewer)
-    remove_simulated(study=study, user=owner)
-    study = revise(study, owner, **fewer)
-    assert (versions(study), len(instrument_of(study).questions)) == ([1, 2], 2)
+    study = revise(study, owner, debrief="Second.")
+    assert study.participants.count() == 1
 
+    fewer = {"questions": study.protocol.instrument.questions[:2], "attention_checks": []}
+    study = revise(study, owner, **fewer)
+    assert (versions(study), study.participants.count()) == ([1, 2], 0)
+    assert "confidence" not in [field.name for field in case_question_fields(study)]
+
+    simulate(study=study, count=1)
     store_case_set(name="other", owner=owner, columns=made_up.COLUMNS, cases=made_up.defendants(3))
     revise_study(study=study, user=owner, definition=definition_of(study).changed(case_set="other"))
-    assert versions(study) == [2]
+    assert (versions(study), study.participants.count()) == ([2], 0)
+
+
+def test_a_refused_change_keeps_the_rehearsal_and_a_made_one_keeps_real_answers(answered, owner):
+    study = revise(answered, owner, conditions=[*ARMS, {"key": "c", "label": "C"}])
+    simulate(study=study, count=3)
+    with pytest.raises(Refusal, match="must stay"):
+        revise(study, owner, questions_after=[])
+    assert study.participants.count() == 4
+
+    revise(study, owner, conditions=ARMS)
+    assert study.participants.get().origin == "live"
+
+
+def test_two_questions_cannot_swap_their_words(answered, owner):
+    first, second, third = answered.protocol.instrument.questions
+    swapped = [first.changed(text=third.text), second, third.changed(text=first.text)]
+    with pytest.raises(Refusal, match="cannot move to another question"):
+        revise(answered, owner, questions=swapped)
+
+
+@pytest.mark.parametrize("key", ["started_at", "finished_at"])
+def test_a_question_cannot_take_the_name_of_an_exported_column(study, owner, key):
+    with pytest.raises(Refusal, match="names a column of the exports"):
+        revise(study, owner, **area(key=key))
 
 
 def test_the_currency_outlasts_erased_participants(answered, owner):

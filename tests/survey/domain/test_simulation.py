@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -6,6 +7,8 @@ from django.core.management import CommandError, call_command
 from survey.domain.screening import included_participants
 from survey.domain.simulation import simulate
 from survey.models import Judgment, LedgerEntry, Origin
+from survey.rules.refusal import Refusal
+from tests.support.fieldwork import at_once
 
 
 def answers(study):
@@ -40,3 +43,10 @@ def test_raters_track_the_outcome_and_differ(make_study):
 def test_the_command_refuses_plainly(study, slug, n, why):
     with pytest.raises(CommandError, match=why):
         call_command("simulate", slug, n=n)
+
+
+def test_a_double_click_is_no_server_error(transactional_db, study):
+    outcomes = at_once(*[partial(simulate, study=study, count=2)] * 2)
+
+    added = [outcome for outcome in outcomes if not isinstance(outcome, Refusal)]
+    assert study.participants.count() == sum(map(len, added)) > 0

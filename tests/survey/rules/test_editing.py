@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from survey.rules.definition import read_template, template_names, write_definition
 from survey.rules.definition_file import MAX_BYTES, read_definition_file
-from survey.rules.editing import suggest_key
+from survey.rules.editing import suggest_code, suggest_key
 from survey.rules.instrument import Condition
 from survey.rules.refusal import Refusal
 
@@ -57,3 +57,8 @@ def test_a_file_saved_on_windows_reads_the_same():
 def test_a_bad_file_is_refused_with_its_cause(content, cause):
     with pytest.raises(Refusal, match=cause):
         read(content)
+
+
+def test_an_options_code_keeps_the_numbers_of_its_label():
+    codes = [suggest_code(label, taken=(), otherwise="1") for label in ("0", "18–24", "3 or more")]
+    assert codes == ["0", "18_24", "3_or_more"]

@@ -34,6 +34,8 @@ def test_pages_fit_a_phone_and_pass_axe(live_server, make_study, owner, page):
             for name in ("study", "monitor", "participants", "screening", "pay")
         ),
         address("participant", study, ann),
+        address("participant-erase", study, ann),
+        address("erase-ids", study),
         address("batch", study, batch),
     ):
         page.goto(live_server.url + path)
