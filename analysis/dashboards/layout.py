@@ -54,7 +54,7 @@ class Link:
     label: str
     page: str = ""
     file: str = ""
-    posts: bool = False  # for a page that changes something
+    posts: bool = False  # for a page that changes something, which only owners may do
 
 
 @dataclass(frozen=True)

@@ -79,7 +79,7 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
 def _launch_prerequisites(form: ParametersForm) -> None:
     """Fill in the jobs that were left to be run, which see the same participants and seed."""
     chosen = form.cleaned_data
-    shared = {name: chosen[name] for name in ParametersForm.base_fields}
+    shared = {name: chosen[name] for name in ParametersForm.base_fields if name in chosen}
     for name, field in form.fields.items():
         is_missing = isinstance(field, JobField) and chosen.get(name) is None
         if is_missing and (own := form.prerequisite(name)) is not None:

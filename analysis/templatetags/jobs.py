@@ -7,7 +7,7 @@ from analysis.dashboards.tables import show_table
 from analysis.jobs.results import Result
 from analysis.kinds.parameters import JobField
 from analysis.kinds.registry import find_kind
-from analysis.models import Job
+from analysis.models import Job, Snapshot
 from survey.models import Study
 
 register = template.Library()
@@ -37,6 +37,12 @@ def result_table(result: Result, table: Table, caption: str) -> dict[str, Any]:
         "is_cut": len(rows) > ROWS_SHOWN,
         "is_folded": len(rows) > ROWS_UNFOLDED,
     }
+
+
+@register.simple_tag
+def answers_behind(job: Job) -> Snapshot | None:
+    """The job's own snapshot or, failing that, the one that its sources read."""
+    return job.snapshot or next(filter(None, map(answers_behind, job.sources.all())), None)
 
 
 @register.simple_tag

@@ -1,7 +1,5 @@
 import json
-import time
 from argparse import ArgumentParser
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +7,12 @@ import pandas as pd
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.jobs.ending import end_job
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
-from analysis.jobs.workers import any_worker_alive
 from analysis.kinds.kind import Kind
 from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
-from likewise import processes
+from likewise.waiting import wait_for
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.rules.refusal import Refusal
 
@@ -41,7 +37,7 @@ class Command(LikewiseCommand):
         parameters = dict(_read_setting(kind, setting) for setting in options["set"])
         job = launch_job(study=study, kind=kind.key, user=admin_user(), parameters=parameters)
         self.say(f"Job {job.public_id} is queued.")
-        self._wait_for(job)
+        wait_for(job, self.say)
         if job.state != Job.State.DONE:
             raise Refusal(job.note or "The job was cancelled.")
         if job.used_simulated_answers:
@@ -57,28 +53,6 @@ class Command(LikewiseCommand):
             if rows:
                 text = pd.DataFrame(rows).round(3).to_string(index=False, max_rows=30, na_rep="–")
                 self.stdout.write(f"\n{name}\n{text}")
-
-    def _wait_for(self, job: Job) -> None:
-        processes.interrupt_on_termination()
-        own_worker, tenths = None, 0
-        with ExitStack() as stack:
-            try:
-                while not job.is_finished:
-                    if own_worker is None and not any_worker_alive():
-                        jobs = [job.pk, *job.sources.values_list("pk", flat=True)]
-                        own_worker = stack.enter_context(
-                            processes.worker(processes=processes.default_workers(), only_jobs=jobs)
-                        )
-                    if own_worker and own_worker.poll() is not None:
-                        end_job(job, Job.State.FAILED, note="The worker stopped unexpectedly.")
-                    if (reached := int(job.progress() * 10)) > tenths:
-                        tenths = reached
-                        self.say(f"{tenths}0% {job.note}".rstrip())
-                    time.sleep(0.2)
-                    job.refresh_from_db()
-            except KeyboardInterrupt:
-                end_job(job, Job.State.CANCELLED)
-                job.refresh_from_db()
 
 
 def _read_setting(kind: Kind, setting: str) -> tuple[str, Any]:
