@@ -79,6 +79,7 @@ def main() -> None:
         {"period": period, "answers": chosen.sum()}
         | {f"p{q} ms": round(1000 * np.percentile(waits[chosen, 1], q)) for q in (50, 95, 99)}
         for period, chosen in periods.items()
+        if chosen.any()
     ]
     acknowledged = sum(len(session.visitor.acknowledged) for session in sessions)
     errors = sum(session.errors for session in sessions)

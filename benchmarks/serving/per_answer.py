@@ -47,6 +47,12 @@ def first_load_bytes(visitor: Visitor) -> int:
     return len(visitor.html.encode()) + sum(sizes)
 
 
+def is_idle(processes: Sequence[subprocess.Popen]) -> bool:
+    before = cpu_seconds(processes)
+    time.sleep(3)
+    return cpu_seconds(processes) - before < 0.1
+
+
 def measure(processes: Sequence[subprocess.Popen], visitors: list[Visitor]) -> dict[str, Any]:
     def warm_up(visitor: Visitor) -> None:
         reach_first_case(visitor)
@@ -54,6 +60,8 @@ def measure(processes: Sequence[subprocess.Popen], visitors: list[Visitor]) -> d
 
     with ThreadPoolExecutor(len(visitors)) as pool:
         list(pool.map(warm_up, visitors))
+        # A worker's start-up is no part of an answer's cost, though its idling is.
+        wait_until(lambda: is_idle(processes))
         cpu, start = cpu_seconds(processes), time.monotonic()
         list(pool.map(lambda visitor: answer(visitor, ANSWERS_EACH), visitors))
         seconds, cpu = time.monotonic() - start, cpu_seconds(processes) - cpu
@@ -67,7 +75,6 @@ def measure(processes: Sequence[subprocess.Popen], visitors: list[Visitor]) -> d
 
 def likewise(database: str) -> dict[str, Any]:
     with site(database) as (deployment, services), deployment.serving() as url:
-        # A worker's start-up is no part of an answer's cost, but its idling is.
         wait_until(lambda: deployment.value("SELECT count(*) FROM analysis_worker"))
         visitors = [Visitor(url, STUDY) for _ in range(PARTICIPANTS)]
         return measure([deployment.server, *services], visitors)

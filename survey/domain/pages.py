@@ -17,11 +17,10 @@ CHECK_KEY = "check"
 # Written out because it runs twice for every answer, and the ORM takes longer to build it than
 # the database takes to run it.
 _HOLDER = """
-    SELECT participant.*, pageorder.pages AS planned, protocol.created_at AS protocol_made
-    FROM survey_participant AS participant
-    JOIN survey_protocol AS protocol ON protocol.id = participant.protocol_id
-    LEFT JOIN survey_pageorder AS pageorder ON pageorder.participant_id = participant.id
-    WHERE participant.token = %s
+    SELECT holder.*,
+        (SELECT pages FROM survey_pageorder WHERE participant_id = holder.id) AS planned,
+        (SELECT created_at FROM survey_protocol WHERE id = holder.protocol_id) AS protocol_made
+    FROM survey_participant AS holder WHERE token = %s
 """
 
 
