@@ -27,6 +27,16 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
             yield f"The words “{text}” cannot move to another question."
 
 
+def rereads_answers(answered: Instrument, revised: Instrument) -> bool:
+    """Whether roles or right answers differ. That is allowed, so that a wrong one can be mended."""
+
+    def reading(question: Question) -> tuple[str | None, dict[str, str]]:
+        return question.role, {o.key: o.correct_for for o in question.options if o.correct_for}
+
+    pairs = ((old, revised.question(old.key)) for old in answered.questions)
+    return any(new and reading(old) != reading(new) for old, new in pairs)
+
+
 def _question_fault(old: Question, new: Question | None) -> str | None:
     if new is None:
         return f"must stay, with its key “{old.key}”"

@@ -71,9 +71,10 @@ class CasesForm(Editor):
             self.add_error(needed, "This kind of sample needs it.")
         elif needed == "other_study" and needed in given:
             # The same id in another case set would be another case.
-            theirs = self.others[given["other_study"]].case_set.name
-            if theirs != given.get("case_set"):
-                self.add_error(needed, f"That study draws on another case set, “{theirs}”.")
+            theirs, ours = self.others[given["other_study"]].case_set, self.study.case_set
+            is_namesake = theirs.name == ours.name and theirs != ours
+            if is_namesake or theirs.name != given.get("case_set"):
+                self.add_error(needed, f"That study draws on another case set, “{theirs.name}”.")
 
     def revised(self) -> StudyDefinition:
         given = self.cleaned_data

@@ -15,6 +15,7 @@ from survey.admin.imports.uploads import refusals_on
 from survey.domain.revisions import binding_protocol, revise_study
 from survey.domain.studies import definition_of
 from survey.models import Origin, Study
+from survey.rules.continuity import rereads_answers
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 
@@ -88,6 +89,12 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
         messages.warning(request, f"That removed {dropped} attention check{pluralize(dropped)}.")
     if simulated and not _count_simulated(study):
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
+    if rereads_answers(before.instrument, definition.protocol) and binding_protocol(study):
+        messages.warning(
+            request,
+            "New analyses read all answers, earlier ones too, by these roles and right answers. "
+            "Those who have already started are paid on the terms they began with.",
+        )
 
 
 def edit(
