@@ -1,8 +1,9 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
 
-from analysis.jobs.launching import launch_from_form
+from analysis.jobs.launching import launch_from_form, launch_job
 from analysis.kinds.registry import KINDS, find_kind
 from survey.admin.access import researcher, study_view
 from survey.models import Role, Study
@@ -37,3 +38,10 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
         "unfold": any(field.errors for field in folded),
     }
     return TemplateResponse(request, "analysis/launch.html", context)
+
+
+@study_view(Role.ANALYST)
+@require_POST
+def start(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
+    """Launch a job with its defaults."""
+    return redirect(launch_job(study=study, kind=kind, user=researcher(request)))

@@ -1,6 +1,5 @@
 """The parts of a finished job that have addresses of their own."""
 
-
 from csp.constants import NONE, UNSAFE_INLINE
 from csp.decorators import csp_replace
 from django.http import Http404, HttpRequest, HttpResponseBase
@@ -18,8 +17,8 @@ def find_result(study: Study, job_id: str) -> Result:
     return Result(get_object_or_404(study.jobs, public_id=job_id, state=Job.State.DONE))
 
 
-@study_view(Role.VIEWER)
 @csp_replace({"default-src": [NONE], "style-src": [UNSAFE_INLINE], "img-src": ["data:"]})
+@study_view(Role.VIEWER)
 def chart(
     request: HttpRequest, study: Study, job_id: str, name: str, format: str
 ) -> HttpResponseBase:

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from analysis.admin import jobs, launch, results
 
@@ -11,9 +11,10 @@ job_patterns = [
     path("files/<str:name>", results.file, name="job-file"),
     path("pages/<slug:name>/", results.page, name="job-page"),
 ]
-study_patterns = [
+study_patterns: list[URLPattern | URLResolver] = [
     path("analyses/", jobs.job_list, name="jobs"),
     path("analyses/new/<slug:kind>/", launch.launch, name="job-launch"),
+    path("analyses/start/<slug:kind>/", launch.start, name="job-start"),
     path("jobs/<slug:job_id>/", include(job_patterns)),
 ]
 urlpatterns = [

@@ -54,9 +54,9 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
     with transaction.atomic():
         # Erasure takes the same lock, so it either finds this job or is noticed here.
         lock_study(study.pk)
-        withdrawn = study.snapshots.filter(pk=snapshot and snapshot.pk).exclude(withdrawn_at=None)
+        withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
         marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
-        if withdrawn.exists() or marked.exists():
+        if withdrawn or marked.exists():
             raise Refusal("A participant was erased just now. Run the analysis again.")
         job = Job.objects.create(
             study=study,

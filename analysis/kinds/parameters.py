@@ -50,7 +50,7 @@ class ParametersForm(forms.Form):
     )
 
     def __init__(self, *args: Any, study: Study, user: Researcher, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs)
         self.study, self.user = study, user
         for field in self.fields.values():
             if isinstance(field, JobField):
@@ -84,7 +84,7 @@ class ParametersForm(forms.Form):
                     raise Refusal(f"{name}: upload this file in the admin or with the command.")
             else:
                 data[name] = _as_posted(name, field, value)
-        return cls(data, files, study=study, user=user)  # type: ignore[arg-type]
+        return cls(data, files, study=study, user=user)
 
     def offer(self, name: str, choices: list[tuple[str, str]], default: Any = None) -> None:
         """Set a choice field's options, and its default if one is given."""

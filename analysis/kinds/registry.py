@@ -10,6 +10,10 @@ KINDS = {
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
     "moew": "analysis.kinds.moew.kind.MOEW",
+    "audit": "analysis.kinds.audit.kind.AUDIT",
+    "frontier": "analysis.kinds.frontier.kind.FRONTIER",
+    "story": "analysis.kinds.story.kind.STORY",
+    "planning": "analysis.kinds.planning.kind.PLANNING",
 }
 
 

@@ -9,11 +9,12 @@ from moew.objectives.classification import (
     PositiveRate,
 )
 from moew.objectives.decisions import Coverage, Rule, ShiftedThresholds, Threshold
-from moew.objectives.ranking import PrecisionAtRecall, TopShareGrade
+from moew.objectives.ranking import AUC, PrecisionAtRecall, TopShareGrade
 from moew.objectives.regression import NegMeanSquaredError, NegWorstRelativeError
 from moew.objectives.wrappers import SubjectTo, WithTrainingRows
 
 __all__ = [
+    "AUC",
     "Accuracy",
     "CostPerWrongImpression",
     "Coverage",

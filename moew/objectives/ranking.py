@@ -4,10 +4,24 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.stats import rankdata
 
 from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
 from moew.objectives.decisions import check_share, top_share
 from moew.splits import Split
+
+
+@dataclass(frozen=True)
+class AUC(Objective):
+    """The area under the ROC curve: how often a positive outranks a negative, ties being half."""
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positive = positives(split)
+        count, pairs = positive.sum(), positive.sum() * (~positive).sum()
+        if not pairs:
+            raise ValueError(f"AUC is undefined: the {split.name} data has only one class.")
+        lowest = count * (count + 1) / 2
+        return lambda predict: (rankdata(predict(split))[positive].sum() - lowest) / pairs
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import precision_recall_curve
+from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from moew import Split
 from moew.objectives import (
+    AUC,
     Accuracy,
     CostPerWrongImpression,
     Coverage,
@@ -147,3 +148,8 @@ def test_unusable_data_is_named(objective, y, side, message):
 def test_a_percentage_in_place_of_a_share_is_refused():
     with pytest.raises(ValueError, match="at most 1, not 95"):
         PrecisionAtRecall(95)
+
+
+def test_auc_is_scikit_learns():
+    y, output = [0, 1, 1, 0, 1, 0], [0.2, 0.2, 0.9, 0.5, 0.4, 0.1]
+    assert AUC()(y, output) == pytest.approx(roc_auc_score(y, output))

@@ -17,6 +17,9 @@ SMALL_JOBS = {
     "metrics": {"learners": "euclidean,ordinal", "repeats": 1, "bootstraps": 0},
     "sensitivity": {"repeats": 2, "sample_size": 30},
     "moew": {"repeats": 2, "budget": "quick"},
+    "audit": {},
+    "frontier": {"repeats": 2, "budget": "quick"},
+    "planning": {"repeats": 2},
 }
 AGE = {"key": "own_age", "text": "How old are you?", "type": "number", "minimum": 18}
 ARMS = [{"key": "plain", "label": "Plain"}, {"key": "warned", "label": "Warned"}]

@@ -11,6 +11,10 @@ def accuracy(problem: Problem) -> Objective:
     return objectives.Accuracy(_rule(problem) if problem.task == "binary" else None)
 
 
+def auc(problem: Problem) -> Objective:
+    return objectives.AUC()
+
+
 def fpr_gap(problem: Problem) -> Objective:
     return objectives.NegFPRGap(_rule(problem), among=problem.compared)
 

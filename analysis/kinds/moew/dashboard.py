@@ -18,11 +18,6 @@ def dashboard(result: Result) -> Dashboard:
     )
 
 
-def _interval(key: str, label: str, spec: str) -> list[Heading]:
-    ends = [Heading(f"{key}_low", "95% from", spec), Heading(f"{key}_high", "to", spec)]
-    return [Heading(key, label, spec), *ends]
-
-
 def _score_format(result: Result) -> str:
     return f"z,.{wording.decimals(result)}f"
 
@@ -40,13 +35,16 @@ def _comparison(result: Result) -> Section:
             partial(charts.comparison, result),
             size=(7.5, 2.7),
         ),
-        Table("comparison", [WEIGHTING, *scores, *_interval("gain", "Test gain", f"+{spec}")]),
+        Table(
+            "comparison",
+            [WEIGHTING, *scores, *Heading("gain", "Test gain", f"+{spec}").with_interval()],
+        ),
     )
 
 
 def _measures(result: Result) -> Section:
     measure = Heading("measure", "Measure", lambda key: MEASURES[key].title)
-    change = _interval("change", "Change from uniform", "+z,.3f")
+    change = Heading("change", "Change from uniform", "+z,.3f").with_interval()
     return Section(
         "What was traded",
         "Each measure by itself, on test cases. A score can rise while something that you care "
@@ -74,7 +72,7 @@ def _search(result: Result) -> Section:
             partial(charts.search, result),
             size=(7.5, 3.2),
         ),
-        Table("search", [*tried, *_interval("best", "Best so far", spec), median]),
+        Table("search", [*tried, *Heading("best", "Best so far", spec).with_interval(), median]),
     )
 
 
@@ -109,7 +107,7 @@ def _weights(result: Result) -> Section:
             partial(weight_charts.cells, result),
             size=(7.5, 1.2 + 0.3 * min(len(rows), weight_charts.MOST_CELLS)),
         ),
-        Table("weights", [*cell, cases, *_interval("weight", "Mean weight", "z.2f")]),
+        Table("weights", [*cell, cases, *Heading("weight", "Mean weight", "z.2f").with_interval()]),
     )
 
 

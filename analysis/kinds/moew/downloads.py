@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.kinds.moew.files import MODEL_FILE, PREDICTIONS_FILE, UNIFORM_FILE, WEIGHTS_FILE
 from analysis.kinds.moew.problem import Problem
-from analysis.kinds.moew.trained import TrainedModel
+from analysis.trained import TrainedModel
 from moew import DenseModel
 from survey.exports.writers import write_csv
 

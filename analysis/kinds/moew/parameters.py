@@ -3,12 +3,14 @@ from typing import Any
 from django import forms
 
 from analysis.kinds.features import FeaturesForm
+from analysis.kinds.metric_choice import QUICK_METRIC
 from analysis.kinds.moew.outcomes import task_of
 from analysis.kinds.moew.terms import (
     TERMS,
     WATCHED,
     NumberColumnField,
     chosen_terms,
+    sources_of,
     uses_groups,
 )
 from survey.domain.access import case_sets_of
@@ -105,11 +107,12 @@ class MoewForm(FeaturesForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name in ("condition", "leave_out_simulated"):
-            self.fields[name].widget = forms.HiddenInput()
         self.offer("cases", [(name, name) for name in self._names()], self.study.case_set.name)
         self._offer_columns()
         self._offer_objectives()
+        if not sources_of({name: self._chosen(name) for name in ("objective", "second")}):
+            for name in ("condition", "leave_out_simulated"):
+                self.fields[name].widget = forms.HiddenInput()
 
     def case_set(self) -> CaseSet:
         name = self._chosen("cases")
@@ -118,7 +121,10 @@ class MoewForm(FeaturesForm):
         return find_case_set(name=name, user=self.user)
 
     def participants_needed(self) -> int:
-        return 0
+        return int("ratings" in sources_of(self.cleaned_data))
+
+    def prerequisite(self, name: str) -> dict[str, Any] | None:
+        return QUICK_METRIC
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
@@ -128,6 +134,10 @@ class MoewForm(FeaturesForm):
             self.add_error("features", "The outcome cannot also be a feature.")
         if chosen["second"] == chosen["objective"]:
             self.add_error("second", "Choose one that differs from the first, or none.")
+        if sources_of(chosen) and self.case_set() != self.study.case_set:
+            self.add_error(
+                "cases", "An objective from participants needs the study’s own case set."
+            )
         if uses_groups(chosen) and not chosen["groups"]:
             self.add_error("groups", "These settings compare groups, so choose their column.")
         if self._task == "regression" and chosen["model"] == "hinge":

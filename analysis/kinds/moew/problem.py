@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
+from analysis.kinds.chosen_metric import ChosenMetric
 from analysis.kinds.encoding import encode_cases
 from analysis.kinds.moew.terms import TERMS, NumberColumnField, Task, chosen_terms, uses_groups
 from analysis.metric_learning.features import Feature, read_levels
@@ -30,7 +31,8 @@ class Problem:
     Attributes
     ----------
     cases
-        Those with an outcome. Each split's side column `row` holds positions in it.
+        Those with an outcome, less any that were judged for the objective. Each split's side
+        column `row` holds positions in it.
     classes
         The outcome's values, which each split's `y` indexes. Empty for a quantity.
     compared
@@ -38,6 +40,7 @@ class Problem:
     """
 
     work: Work
+    repeat: int
     cases: pd.DataFrame
     features: tuple[Feature, ...]
     classes: list[str]
@@ -59,15 +62,17 @@ class Problem:
 
 def prepare(work: Work, repeat: int) -> Problem:
     parameters, outcome = work.parameters, work.columns[work.parameters["outcome"]]
-    cases = work.cases[read_levels(work.cases, outcome.name) != ""]
+    has_outcome = read_levels(work.cases, outcome.name) != ""
+    judged = judged_cases(work)
+    cases = work.cases[has_outcome & ~work.cases.index.isin(judged)]
     if len(cases) < FEWEST_CASES:
         raise Refusal(
             f"Training needs at least {FEWEST_CASES} cases with a value for “{outcome.title}”, "
-            f"and there are {len(cases)}."
+            f"and there are {len(cases)}{' that participants did not judge' if judged else ''}."
         )
-    y, classes = _targets(cases, outcome)
+    y, classes = targets_of(cases, outcome)
     side, compared = {"row": np.arange(len(cases))}, []
-    if parameters["groups"]:
+    if parameters.get("groups"):
         column = work.columns[parameters["groups"]]
         groups, large = _groups(cases, column)
         if len(large) > 1:
@@ -86,7 +91,13 @@ def prepare(work: Work, repeat: int) -> Problem:
     parts = next(random_splits(blank, y, side=side, stratify=bool(classes), random_state=seed))
     encoder, X = encode_cases(work, cases, train=parts[0].side["row"])
     splits = (Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts)
-    return Problem(work, cases, encoder.features_, classes, compared, *splits)
+    return Problem(work, repeat, cases, encoder.features_, classes, compared, *splits)
+
+
+def judged_cases(work: Work) -> set[str]:
+    """The cases whose judgments the objective draws on."""
+    judged = set(work.answers.showings["case"]) if work.job.snapshot else set()
+    return judged | ChosenMetric(work).judged_cases() if work.parameters.get("metric") else judged
 
 
 def quarters(values: np.ndarray) -> np.ndarray:
@@ -97,7 +108,7 @@ def quarters(values: np.ndarray) -> np.ndarray:
     return pd.Series(bands).map(names).fillna("").to_numpy(str)
 
 
-def _targets(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
+def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
     labels = pd.Series(read_levels(cases, outcome.name))
     sizes = labels.value_counts()
     if len(sizes) == 1:

@@ -10,7 +10,7 @@ from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.moew import downloads, tables, weighting
 from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.problem import Problem, prepare
+from analysis.kinds.moew.problem import Problem, judged_cases, prepare
 from analysis.kinds.moew.training import make_estimator, make_measures
 from moew import Comparison, DenseModel, Run, final_scores, with_weighting
 from moew.comparison import WEIGHTINGS
@@ -28,7 +28,7 @@ def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
     problem, batches = prepare(work, repeat), BUDGETS[parameters["budget"]][0]
     estimator = make_estimator(problem, work.seed("search", repeat))
     states = work.output("search", repeat=repeat, stop=start) if start else {}
-    with _in_plain_words():
+    with in_plain_words():
         runs = {
             name: with_weighting(estimator, name).start(
                 problem.train, problem.validation, state=states.get(name)
@@ -70,7 +70,8 @@ def conclude(work: Work) -> Findings:
             "classes": problem.classes,
             "compared": problem.compared,
             "sizes": [len(problem.train), len(problem.validation), len(problem.test)],
-            "left_out": len(work.cases) - len(problem.cases),
+            "judged": (judged := len(judged_cases(work))),
+            "left_out": len(work.cases) - len(problem.cases) - judged,
             "failed": [row["error"] for f in repeats for row in f["history"] if row["error"]],
             "radius": first["radius"],
             "dimensions": len(first["history"][0]["alpha"]),
@@ -107,7 +108,7 @@ def _prepare_torch() -> None:
 
 
 @contextmanager
-def _in_plain_words() -> Iterator[None]:
+def in_plain_words() -> Iterator[None]:
     """The library names what is wrong with the data; failed candidates go on the dashboard."""
     try:
         with warnings.catch_warnings():

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from django import forms
 
+from analysis.kinds.metric_choice import METRIC_FIELDS
+
 Task = Literal["binary", "multiclass", "regression"]
 
 
@@ -25,6 +27,9 @@ class Term:
         better. It is a string so that the web process never imports scikit-learn.
     is_error
         The quantity that people read is minus that objective.
+    source
+        Set if it comes from participants: the study's learned "metric", or its "ratings". The
+        cases that they judged are then never trained, validated or tested on.
     fields
         Its settings, which the form shows while the term is chosen.
     """
@@ -34,6 +39,7 @@ class Term:
     tasks: tuple[Task, ...] = ("binary",)
     is_error: bool = False
     needs_groups: bool = False
+    source: Literal["metric", "ratings"] | None = None
     fields: Mapping[str, forms.Field] = field(default_factory=dict)
 
     @property
@@ -62,6 +68,7 @@ DECISIONS = forms.ChoiceField(
     ],
 )
 BUILDERS = "analysis.kinds.moew.builders"
+HUMAN = "analysis.kinds.moew.human_objectives"
 
 TERMS = {
     "accuracy": Term(
@@ -69,6 +76,30 @@ TERMS = {
         f"{BUILDERS}.accuracy",
         tasks=("binary", "multiclass"),
         fields={"decisions": DECISIONS, "coverage": COVERAGE},
+    ),
+    "auc": Term("AUC", f"{BUILDERS}.auc"),
+    "consistency": Term(
+        "consistency under the learned metric",
+        f"{HUMAN}.learned_consistency",
+        tasks=("binary", "regression"),
+        source="metric",
+        fields=METRIC_FIELDS,
+    ),
+    "agreement": Term(
+        "agreement with participants’ ratings",
+        f"{HUMAN}.rating_agreement",
+        tasks=("binary", "regression"),
+        source="ratings",
+        fields={
+            "higher_rating": forms.ChoiceField(
+                initial="higher",
+                label="A higher rating means that the outcome is",
+                choices=[
+                    ("higher", "More likely, or larger"),
+                    ("lower", "Less likely, or smaller"),
+                ],
+            )
+        },
     ),
     "fpr_gap": Term(
         "gap in false positive rates",
@@ -125,6 +156,10 @@ WATCHED: dict[Task, tuple[str, ...]] = {
 
 def chosen_terms(parameters: Mapping[str, Any]) -> list[str]:
     return [key for key in (parameters.get("objective"), parameters.get("second")) if key in TERMS]
+
+
+def sources_of(parameters: Mapping[str, Any]) -> set[str]:
+    return {source for key in chosen_terms(parameters) if (source := TERMS[key].source)}
 
 
 def uses_groups(parameters: Mapping[str, Any]) -> bool:

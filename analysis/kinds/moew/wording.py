@@ -95,6 +95,8 @@ def method(result: Result) -> list[str]:
         target += f", with “{facts['classes'][1]}” as the positive class"
         if facts["compared"]:
             target += f". The groups compared are: {'; '.join(facts['compared'])}"
+    if facts["judged"]:
+        target += f". The {facts['judged']:,} cases that participants judged are set aside"
     baselines = (
         f"The two baselines train {batches * size} networks each, with their weights fixed."
         if parameters["model"] == "network"

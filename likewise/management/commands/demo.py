@@ -15,7 +15,7 @@ from survey.management.base import LikewiseCommand, admin_user
 from survey.participant.entry import PROLIFIC_PARAMETERS
 
 HOST = "127.0.0.1"
-FIRST_JOBS = ("summary", "metrics")
+FIRST_JOBS = ("summary", "story")  # a story starts with a `metrics` job
 
 
 class Command(LikewiseCommand):

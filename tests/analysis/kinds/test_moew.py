@@ -11,7 +11,7 @@ from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
 from analysis.kinds.moew.kind import MOEW
-from analysis.kinds.moew.trained import TrainedModel
+from analysis.trained import TrainedModel
 from survey.domain.case_sets import case_frame, store_case_set
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal

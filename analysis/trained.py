@@ -10,6 +10,8 @@ import pandas as pd
 from analysis.metric_learning.features import Feature, encode
 from moew import DenseModel
 
+__all__ = ["TrainedModel"]
+
 FORMAT_VERSION = 1
 
 

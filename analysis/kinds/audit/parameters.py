@@ -1,0 +1,85 @@
+from typing import Any
+
+from django import forms
+from django.core.files import File
+
+from analysis.kinds.audit.predictions import read_predictions
+from analysis.kinds.groups import group_choices
+from analysis.kinds.metric_choice import METRIC_FIELDS, QUICK_METRIC
+from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.models import Job
+from survey.importers.reader import check_size
+from survey.rules.refusal import Refusal
+
+PARTICIPANT_BATCHES = 4
+MOST_SCORE_COLUMNS = 6
+
+
+class AuditForm(ParametersForm):
+    field_order = ["scores", "predictions", "model", "model_file", *METRIC_FIELDS, "group"]
+    advanced = ("model_file", "neighbours")
+
+    scores = forms.MultipleChoiceField(
+        required=False, widget=forms.CheckboxSelectMultiple, label="Score columns to audit"
+    )
+    predictions = forms.FileField(
+        required=False,
+        label="A model’s predictions",
+        help_text="A CSV, TSV or xlsx file with a column “case”, and a column of scores.",
+    )
+    model = JobField("moew", "frontier", label="A model trained here", empty_label="None")
+    model_file = forms.CharField(
+        required=False,
+        max_length=100,
+        label="Which of that job’s models",
+        help_text="A file name. Leave it empty for the main model and the unweighted one.",
+    )
+    group = forms.ChoiceField(required=False, label="Consistency by")
+    neighbours = forms.IntegerField(
+        initial=10,
+        min_value=1,
+        max_value=50,
+        help_text="How many near cases each is compared with.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        scores = [(column.name, column.title) for column in self.study.case_set.scores]
+        self.offer("scores", scores, [name for name, _ in scores[:MOST_SCORE_COLUMNS]])
+        if not scores:
+            self.fields["scores"].widget = forms.MultipleHiddenInput()
+        groups = group_choices(self.study.case_set.columns)
+        self.offer("group", groups, groups[0][0])
+
+    def participants_needed(self) -> int:
+        return 0
+
+    def prerequisite(self, name: str) -> dict[str, Any] | None:
+        return QUICK_METRIC if name == "metric" else None
+
+    def clean_predictions(self) -> File | None:
+        if upload := self.cleaned_data["predictions"]:
+            try:
+                check_size(upload.size)
+                keys = set(self.study.case_set.cases.values_list("key", flat=True))
+                read_predictions(upload.read(), keys)
+            except Refusal as refusal:
+                raise forms.ValidationError(list(refusal.reasons)) from None
+        return upload
+
+    def clean_model(self) -> Job | None:
+        job = self.cleaned_data["model"]
+        if job and job.case_set != self.study.case_set:
+            raise forms.ValidationError("That model was trained on another case set.")
+        return job
+
+    def clean(self) -> dict[str, Any]:
+        chosen = self.cleaned_data
+        if not self.errors and not any(chosen[name] for name in ("scores", "predictions", "model")):
+            raise forms.ValidationError(
+                "Choose something to audit: a score column, a file of predictions, or a model."
+            )
+        return chosen
+
+
+AuditForm.base_fields.update(METRIC_FIELDS)

@@ -1,0 +1,43 @@
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
+
+from analysis.dashboards import palette
+from analysis.dashboards.marks import series_style
+from analysis.jobs.results import Result
+from survey.rules.money import SYMBOLS
+
+
+def by_cases(result: Result, figure: Figure) -> None:
+    axes = _curves(result, figure, "cases_each")
+    axes.set_xticks(result.frame("designs")["cases_each"].unique())
+    axes.set_xlabel("Cases for each participant")
+
+
+def by_cost(result: Result, figure: Figure) -> None:
+    axes = _curves(result, figure, "cost")
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.set_xlabel(f"Base pay for the whole study ({SYMBOLS[result.facts['currency']]})")
+
+
+def _curves(result: Result, figure: Figure, x: str) -> Axes:
+    axes, designs = figure.subplots(), result.frame("designs")
+    for index, (people, rows) in enumerate(designs.groupby("participants")):
+        style, label = series_style(index), f"{people} participant{'s' * (people != 1)}"
+        axes.plot(rows[x], rows["triplet"], label=label, markersize=5, **style)
+        axes.vlines(
+            rows[x], rows["triplet_low"], rows["triplet_high"], color=style["color"], alpha=0.25
+        )
+    best, chosen = designs["triplet"].min(), designs[designs["recommended"]]
+    tolerated = best + result.parameters["tolerance"]
+    axes.axhspan(best, tolerated, color=palette.PALE, zorder=0, label="Within tolerance")
+    axes.axhline(result.facts["euclidean"], color=palette.GREY, linestyle=":", label="Euclidean")
+    ring: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "color": palette.INK}
+    axes.plot(chosen[x], chosen["triplet"], "o", label="Cheapest within it", **ring)
+    axes.set(xscale="log", ylabel="Held-out triplet loss (lower is better)")
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    figure.legend(loc="outside right upper")
+    return axes

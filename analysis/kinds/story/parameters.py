@@ -1,0 +1,46 @@
+from typing import Any
+
+from django import forms
+
+from analysis.kinds.frontier.parameters import NEEDS_OUTCOME, has_binary_outcome
+from analysis.kinds.parameters import JobField, ParametersForm
+
+RUN_NOW = "Run it now, with its defaults"
+PARTS = ("metric", "audit", "training")
+
+
+class StoryForm(ParametersForm):
+    advanced = PARTS
+
+    metric = JobField("metrics", label="Metric learning", empty_label=RUN_NOW)
+    audit = JobField("audit", empty_label=RUN_NOW)
+    training = JobField("frontier", label="Training for consistency", empty_label=RUN_NOW)
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if not self.study.case_set.scores:
+            # With no score of its own to audit, the story audits the models that it trains.
+            self.order_fields(["metric", "training", "audit"])
+
+    def participants_needed(self) -> int:
+        return 0
+
+    def prerequisite(self, name: str) -> dict[str, Any] | None:
+        if name == "metric":
+            return {}
+        parameters = {"metric": self.cleaned_data["metric"].public_id}
+        if name == "audit" and not self.study.case_set.scores:
+            parameters["model"] = self.cleaned_data["training"].public_id
+        return parameters
+
+    def clean(self) -> dict[str, Any]:
+        if not has_binary_outcome(self.study.case_set):
+            raise forms.ValidationError(NEEDS_OUTCOME)
+        chosen = self.cleaned_data
+        metric = chosen.get("metric")
+        for name in ("audit", "training"):
+            if (job := chosen.get(name)) and job.parameters["metric"] != (
+                metric and metric.public_id
+            ):
+                self.add_error(name, "This job used another metric than the one chosen above.")
+        return chosen
