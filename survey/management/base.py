@@ -1,5 +1,7 @@
 """What every `likewise` command shares."""
 
+import os
+import sys
 from typing import Any
 
 from django.contrib.auth import get_user_model
@@ -33,6 +35,9 @@ class LikewiseCommand(BaseCommand):
             raise CommandError(refusal) from None
         except OperationalError as error:
             raise CommandError(f"The database could not be used: {error}") from None
+        except BrokenPipeError:  # the reader, such as `head`, has all that it wants
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return None
         except OSError as error:
             raise CommandError(f"{error.filename or 'Failed'}: {error.strerror or error}") from None
 

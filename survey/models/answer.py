@@ -1,4 +1,8 @@
-"""What participants submitted. Rows are only ever added, or erased with their participant."""
+"""What participants submitted.
+
+An answer never changes, and goes only with an erasure. A later import may fill in what an
+imported participant's rows lack.
+"""
 
 from django.db import models
 
