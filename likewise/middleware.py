@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.shortcuts import render
 
 from survey.importers.reader import MAX_BYTES
@@ -34,6 +34,9 @@ def body_limit(get_response: Handler) -> Handler:
         size = int(length) if length.isdecimal() else 0
         if size <= form_limit or (request.user.is_staff and size <= form_limit + MAX_BYTES):
             return get_response(request)
+        if request.path.startswith("/api/"):
+            message = f"A request may have up to {form_limit:,} bytes."
+            return JsonResponse({"code": "too_large", "messages": [message]}, status=413)
         context = {"title": "That is too large", "file_megabytes": MAX_BYTES // 1_000_000}
         return render(request, "admin/too_large.html", context, status=413)
 

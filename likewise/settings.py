@@ -176,6 +176,7 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "survey.api.errors.handle_exception",
 }
+KNOX_TOKEN_MODEL = "knox.AuthToken"
 REST_KNOX = {"TOKEN_TTL": None}  # a token lasts until it is revoked
 SPECTACULAR_SETTINGS = {
     "TITLE": "Likewise API",

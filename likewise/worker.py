@@ -17,12 +17,14 @@ from django.db import connection
 from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.workers import note_alive, note_stopped
 from likewise.celery import app, run_unit
+from survey.domain.pending import discard_stale_uploads
 
 logger = logging.getLogger(__name__)
 
 BUSY_PAUSE = 0.1
 IDLE_PAUSE = 0.5
 FAULT_PAUSE = 2.0
+SWEEP_EVERY = 3600
 
 
 def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
@@ -57,13 +59,16 @@ def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
 
 
 def _dispatch(dispatcher: Dispatcher, stopping: threading.Event) -> None:
-    pause = next_heartbeat = 0.0
+    pause = next_heartbeat = next_sweep = 0.0
     while not stopping.wait(pause):
         try:
             # A worker that serves one command will not take anyone else's job, so it keeps quiet.
             if not dispatcher.only_jobs and time.monotonic() >= next_heartbeat:
                 note_alive(dispatcher.name)
                 next_heartbeat = time.monotonic() + settings.UNIT_LEASE_SECONDS / 4
+            if time.monotonic() >= next_sweep:
+                next_sweep = time.monotonic() + SWEEP_EVERY
+                discard_stale_uploads()
             pause = BUSY_PAUSE if dispatcher.tick() else IDLE_PAUSE
         except Exception as error:  # the database or the broker is away, and will be back
             logger.warning("Could not dispatch: %s", error)

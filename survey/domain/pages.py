@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from survey.models import Case, PageOrder, Participant, Protocol
 from survey.rules.columns import Value
@@ -34,6 +35,7 @@ class CurrentPage:
 
 def find_participant(*, slug: str, token: str) -> Participant | None:
     """The holder of a resume link, with their order and protocol, in one query."""
+    participant: Any  # with the query's two extra columns
     for participant in Participant.objects.raw(_HOLDER, [token]):
         participant.protocol = _protocol(participant.protocol_id, participant.protocol_made)
         if participant.planned:

@@ -7,11 +7,12 @@ from random import Random
 import numpy as np
 from django.db import transaction
 
+from survey.domain.activity import log_activity
 from survey.domain.allocation import Allocation
 from survey.domain.case_sets import case_frame
 from survey.domain.ledger import lock_study
 from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.models import Origin, PageAnswer, PageOrder, Participant, Study
+from survey.models import Origin, PageAnswer, PageOrder, Participant, Researcher, Study
 from survey.rules.ordering import Page
 from survey.rules.raters import Panel, Rater
 from survey.rules.refusal import Refusal
@@ -54,6 +55,14 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
                 answer.participant = participant
             PageAnswer.objects.bulk_create(page_answers)
     return added
+
+
+def rehearse(*, study: Study, user: Researcher, count: int, seed: int = 0) -> str:
+    """Simulate at a researcher's request, and return the line that the study's log gains."""
+    simulate(study=study, count=count, seed=seed)
+    done = f"Added {count:,} simulated participant{'s' * (count != 1)}."
+    log_activity(study=study, actor=user, text=done)
+    return done
 
 
 def _key(number: int) -> str:

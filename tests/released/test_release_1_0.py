@@ -31,11 +31,6 @@ from tests.support.release_sample import exported_rows
 
 FOLDER = Path(__file__).parent / "1.0"
 
-pytestmark = pytest.mark.skipif(
-    not (FOLDER / "backup.zip").exists(),
-    reason="needs `python -m tests.support.make_release_sample`",
-)
-
 
 @pytest.fixture
 def recorded():

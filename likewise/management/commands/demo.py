@@ -12,7 +12,7 @@ from likewise.processes import default_workers
 from likewise.samples import OPEN, make_samples
 from likewise.serving import require_free_port, serve
 from survey.management.base import LikewiseCommand, admin_user
-from survey.participant.entry import PROLIFIC_PARAMETERS
+from survey.recruiters.prolific import LINK_PARAMETERS
 
 HOST = "127.0.0.1"
 FIRST_JOBS = ("summary", "story")  # a story starts with a `metrics` job
@@ -52,7 +52,7 @@ class Command(LikewiseCommand):
 
     def _welcome(self, site: str, *, open_browser: bool) -> None:
         # Made-up ids stand where Prolific would put a participant's own.
-        ids = urlencode({name: f"demo{secrets.token_hex(3)}" for name in PROLIFIC_PARAMETERS})
+        ids = urlencode({name: f"demo{secrets.token_hex(3)}" for name in LINK_PARAMETERS})
         admin_url = site + reverse("admin:index")
         self.stdout.write(
             f"Participant link: {site}{reverse('participant:entry', args=[OPEN])}?{ids}"
