@@ -33,18 +33,20 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Tab
         Field("checks_failed", "integer", "The number of attention checks failed."),
         Field("started_at", "datetime", "When the participant consented, if known."),
         Field("finished_at", "datetime", "When the participant finished, if known."),
+        Field("protocol_version", "integer", "The version of the study that they were given."),
         *questions,
         *(Field(trait, "string", "From the imported demographics.") for trait in traits),
     ]
 
     def rows() -> Iterator[list[Cell]]:
         background = _background_answers(participants)
+        versions = dict(study.protocols.values_list("pk", "version"))
         for person in participants.order_by("pk").iterator():
             reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
             yield [
                 *(person.key, person.origin, person.condition, person.status),
                 *(not reasons, "; ".join(reasons), person.minutes, person.checks_failed),
-                *(person.started_at, person.finished_at),
+                *(person.started_at, person.finished_at, versions[person.protocol_id]),
                 *answer_cells(questions, background.get(person.pk, {})),
                 *map(person.demographics.get, traits),
             ]

@@ -5,13 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from survey.domain.pages import texts_values
 from survey.models import LedgerEntry, Origin, Participant, Status
 from survey.participant.responses import show
+from survey.recruiters import prolific
 from survey.rules.instrument import Instrument
 from survey.rules.money import format_money
 from survey.rules.vignette import fill, render
-
-PROLIFIC_RETURN = "https://app.prolific.com/submissions/complete?cc="
-# Prolific allows a rejection from this many failed attention checks.
-CHECKS_THAT_FAIL_A_SUBMISSION = 2
 
 
 def declined(request: HttpRequest, instrument: Instrument) -> HttpResponse:
@@ -29,7 +26,7 @@ def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
     if participant.status == Status.SCREENED_OUT:
         message = wording.screened_out
         return _ending(request, instrument, message=message, code=codes.screened_out, **shared)
-    inattentive = participant.checks_failed >= CHECKS_THAT_FAIL_A_SUBMISSION
+    inattentive = participant.checks_failed >= prolific.FAILED_CHECKS_TO_REJECT
     return _ending(
         request,
         instrument,
@@ -47,7 +44,7 @@ def _ending(
     if code:
         context["code"] = code
         if instrument.recruiter == "prolific":
-            context["return_url"] = PROLIFIC_RETURN + code
+            context["return_url"] = prolific.RETURN_URL + code
     return show(
         request, "ending", instrument, 200, title=instrument.wording.finished_title, **context
     )

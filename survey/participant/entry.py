@@ -9,10 +9,9 @@ from survey.domain.pages import texts_values
 from survey.models import Study
 from survey.participant.endings import declined
 from survey.participant.responses import not_found, participant_view, see_other, show
+from survey.recruiters.prolific import LINK_PARAMETERS
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import render
-
-PROLIFIC_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 
 
 @participant_view
@@ -22,12 +21,14 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
         return not_found(request)
     instrument, recruit = study.protocol.instrument, None
     if instrument.recruiter == "prolific":
-        given = (
-            request.GET.get(name) or request.POST.get(name, "") for name in PROLIFIC_PARAMETERS
-        )
+        given = (request.GET.get(name) or request.POST.get(name, "") for name in LINK_PARAMETERS)
         recruit = Recruit.from_link(*given)
+    # Agreeing to terms that have since been revised is not consent, so the new ones are shown.
+    version = str(study.protocol.version)
+    declines = "_decline" in request.POST
+    agrees = request.method == "POST" and request.POST.get("_version", version) == version
     try:
-        if request.method == "POST" and "_decline" not in request.POST:
+        if agrees and not declines:
             ticket = request.POST.get("_ticket", "")
             return see_other(enrol(study=study, recruit=recruit, ticket=ticket).resume_path)
         if known := returning_participant(study=study, recruit=recruit):
@@ -36,7 +37,9 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
     except Refusal as refusal:
         title = instrument.wording.unavailable_title
         return show(request, "ending", instrument, status=403, title=title, message=refusal)
-    if request.method == "POST":
+    if declines:
         return declined(request, instrument)
     text = render(instrument.consent, texts_values(study.protocol))
-    return show(request, "consent", instrument, text=text, ticket=secrets.token_hex())
+    return show(
+        request, "consent", instrument, text=text, ticket=secrets.token_hex(), version=version
+    )

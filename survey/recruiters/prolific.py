@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from survey.rules.money import to_major
 
 FAILED_CHECKS_TO_REJECT = 2
+LINK_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
+RETURN_URL = "https://app.prolific.com/submissions/complete?cc="
 DEVIATIONS_TO_REJECT = 3
 
 

@@ -15,7 +15,7 @@ MAX_CASES_EACH = 5_000
 RESERVED_KEYS = frozenset(
     {"participant", "case", "position", "showing", "seconds", "submitted_at", "condition"}
     | {"origin", "status", "included", "exclusion_reasons", "minutes", "checks_failed"}
-    | {"started_at", "finished_at"}
+    | {"started_at", "finished_at", "protocol_version"}
 )
 
 Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]*$", max_length=40)]

@@ -5,10 +5,9 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from survey.models import Study
+from survey.recruiters.prolific import LINK_PARAMETERS
 
-PROLIFIC_QUERY = "&".join(
-    f"{name}={{{{%{name}%}}}}" for name in ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
-)
+PROLIFIC_QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in LINK_PARAMETERS)
 
 
 def entry_link(request: HttpRequest, study: Study) -> str:

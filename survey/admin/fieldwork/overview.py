@@ -10,12 +10,11 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
-from survey.domain.activity import log_activity
 from survey.domain.counts import count_participants
 from survey.domain.erasure import remove_simulated
 from survey.domain.ledger import amount_owed, currency_of
 from survey.domain.progress import places_taken
-from survey.domain.simulation import simulate
+from survey.domain.simulation import rehearse
 from survey.models import Role, Study
 
 # What a request can make in a few seconds. The `simulate` command goes further.
@@ -41,9 +40,7 @@ def add_simulated(request: HttpRequest, study: Study) -> HttpResponse:
         form.add_error("count", f"With this many cases each, add up to {most} at a time.")
     if not form.is_valid():
         return _show(request, study, form)
-    count = len(simulate(study=study, count=form.cleaned_data["count"]))
-    done = f"Added {count} simulated participant{pluralize(count)}."
-    log_activity(study=study, actor=researcher(request), text=done)
+    done = rehearse(study=study, user=researcher(request), count=form.cleaned_data["count"])
     messages.success(request, done)
     return redirect(study)
 

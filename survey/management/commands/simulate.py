@@ -1,8 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from survey.domain.activity import log_activity
-from survey.domain.simulation import simulate
+from survey.domain.simulation import rehearse
 from survey.management.base import LikewiseCommand, admin_user, find_study
 
 
@@ -15,8 +14,4 @@ class Command(LikewiseCommand):
         parser.add_argument("--seed", type=int, default=0)
 
     def handle(self, *args: Any, slug: str, n: int, seed: int, **options: Any) -> None:
-        study = find_study(slug)
-        simulate(study=study, count=n, seed=seed)
-        done = f"Added {n} simulated participant{'s' * (n != 1)}."
-        log_activity(study=study, actor=admin_user(), text=done)
-        self.stdout.write(done)
+        self.stdout.write(rehearse(study=find_study(slug), user=admin_user(), count=n, seed=seed))

@@ -7,6 +7,7 @@ from django.test import Client
 from django.utils import timezone
 
 from survey.domain import enrolment
+from survey.domain.studies import add_protocol
 from survey.models import Participant, Study
 from tests.support.participants import read_form, take_part
 
@@ -36,6 +37,14 @@ def test_consenting_enrols_without_a_cookie(client, study):
     assert participant.identity.recruiter_id == IDS["PROLIFIC_PID"]
     assert not response.cookies
     assert not client.get(participant.resume_path).cookies
+
+
+def test_agreeing_to_terms_that_were_since_revised_shows_the_new_ones(client, study):
+    read = read_form(client.get("/s/trial/", IDS).text).hidden
+    revised = study.protocol.instrument.changed(consent="The new terms.")
+    add_protocol(study=study, instrument=revised, version=2)
+    assert "The new terms." in consent(client, **read).text
+    assert not Participant.objects.exists()
 
 
 def test_declining_stores_nothing_and_gives_its_own_code(client, make_study):
