@@ -1,0 +1,57 @@
+"""The docs' Python examples run, their links lead somewhere, and the README lists every page."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+# Its examples need a server, and tests/likewise/api runs them against one.
+NEEDS_SERVER = ROOT / "docs" / "api.md"
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if examples(page) and page != NEEDS_SERVER],
+    ids=lambda p: p.name,
+)
+def test_the_examples_run_without_django(page, tmp_path):
+    script = "\n".join([*examples(page), "import sys; assert 'django' not in sys.modules"])
+    finished = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert finished.returncode == 0, finished.stderr
+
+
+def test_every_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for link in links(page):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append((page.name, link))
+    assert broken == []
+
+
+def test_the_readme_lists_every_page():
+    indexes = [page for page in PAGES if page.name == "README.md"]
+    listed = {index.parent / link.partition("#")[0] for index in indexes for link in links(index)}
+    assert [page.name for page in PAGES[1:] if page not in listed] == []

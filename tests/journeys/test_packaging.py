@@ -1,0 +1,67 @@
+"""The wheel and the git install, each run from a folder far from the checkout."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+from tests.support.installation import Installation
+
+CHECKOUT = Path(__file__).parents[2]
+
+pytestmark = pytest.mark.slow
+
+
+def install(requirement, folder):
+    """A new environment holding Likewise alone, which borrows this one's dependencies."""
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    subprocess.run([folder / "bin/pip", "install", "-q", "--no-deps", requirement], check=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    where = [folder / "bin/python", "-c", "import moew; print(moew.__file__)"]
+    assert str(folder) in subprocess.check_output(where, cwd=folder, text=True)
+    return folder / "bin/likewise"
+
+
+def wheel(folder):
+    build = [sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "--wheel-dir", folder]
+    subprocess.run([*build, CHECKOUT], check=True)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.mark.parametrize(
+    "source", [wheel, lambda _: f"git+{CHECKOUT.as_uri()}"], ids=["wheel", "git"]
+)
+def test_an_installed_copy_runs_the_demo(source, tmp_path, public_data):
+    command = install(source(tmp_path), tmp_path / "environment")
+    installation = Installation(tmp_path / "home", command=[command])
+    with installation.demo() as (url, _):
+        for path, expected in {
+            "/admin/login/": "Likewise",
+            "/static/likewise/participant.css": ".vignette",
+            "/s/bail/?PROLIFIC_PID=a": "I agree to take part",
+        }.items():
+            with urllib.request.urlopen(url + path) as response:
+                assert expected in response.read().decode()
+        summary = json.loads(installation.run("analyze", "wang-2019", "summary", "--json").stdout)
+    assert summary["tables"]["accuracy"][0]["overall"] == pytest.approx(0.612, abs=0.001)
+
+
+def test_with_no_data_the_demo_fetches_defendants_and_simulates_raters(tmp_path):
+    installation = Installation(tmp_path, LIKEWISE_DATA="", XDG_CACHE_HOME=str(tmp_path / "cache"))
+    (notice,) = [
+        line
+        for line in installation.run("demo", "--no-serve").stderr.splitlines()
+        if "LIKEWISE_DATA" in line
+    ]
+    assert "simulated" in notice
+    assert "Password" not in installation.run("demo", "--no-serve").stdout
+    people = installation.run("export", "simulated", "participants").stdout.splitlines()[1:]
+    assert [",simulated," in line for line in people] == [True] * 20
+    cases = installation.run("export", "bail", "cases").stdout.splitlines()
+    assert len(cases) == 7215
+    assert not {"name", "first", "last", "dob", "c_case_number"} & set(cases[0].split(","))

@@ -1,0 +1,159 @@
+"""Every route, as every kind of caller. A new route is for owners alone until it is listed here."""
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import reverse
+
+from likewise.accounts.tokens import grants_of
+from survey.domain.case_sets import store_case_set
+from survey.models import Role
+from tests.support.api import api_client
+from tests.support.made_up import COLUMNS, defendants
+from tests.support.mixed_study import SMALL_JOBS, mixed_study, recruiter_id
+from tests.support.routes import named_routes, text_of
+
+OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs"}
+# Routes that are about the caller's own things, or list only those.
+ANY_RESEARCHER = {
+    *("admin:index", "admin:logout", "admin:password_change", "admin:password_change_done"),
+    *("admin:jsi18n", "admin:tokens", "admin:study-new", "admin:import-new", "admin:case-sets"),
+    *("admin:case-set-upload", "admin:package-import", "api:studies", "api:jobs", "api:snapshots"),
+}
+VIEWER = {
+    *("admin:study", "admin:design", "admin:design-version", "admin:monitor", "admin:screening"),
+    *("admin:monitor-figures", "admin:participants", "admin:participant", "admin:data"),
+    *("admin:participant-search", "admin:case-set", "admin:report", "admin:jobs", "admin:job"),
+    *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
+    *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
+    "api:snapshot",
+}
+ANALYST = {
+    *(
+        "admin:export",
+        "admin:package",
+        "admin:job-launch",
+        "admin:job-start",
+        "admin:job-cancel",
+        "api:job-cancel",
+    ),
+    *("api:cases", "api:participants", "api:judgments", "api:export", "api:snapshot-file"),
+}
+CALLERS = ["anonymous", "participant", "outsider", "viewer", "analyst", "owner"]
+
+
+def least_caller(route):
+    for names, caller in [
+        (OPEN_TO_ALL, "anonymous"),
+        (ANY_RESEARCHER, "outsider"),
+        (VIEWER, "viewer"),
+        (ANALYST, "analyst"),
+    ]:
+        if route.name in names:
+            return caller
+    return "owner"
+
+
+@pytest.fixture
+def world(case_set, owner, run_job):
+    """A study with something to leak behind every address, and a function that makes those."""
+    study, unfinished = mixed_study(case_set=case_set, owner=owner)
+    summary, metrics = run_job(study, "summary"), run_job(study, "metrics", **SMALL_JOBS["metrics"])
+    api_client(owner)
+    usual = {
+        "slug": study.slug,
+        "job_id": summary.public_id,
+        "id": summary.public_id,
+        "name": "accuracy",
+        "table": "judgments",
+        "format": "csv",
+        "extension": "csv",
+        "participant_id": study.identities.get(recruiter_id=recruiter_id(0)).participant.public_id,
+        "batch_id": study.batches.get().public_id,
+        "public_id": case_set.public_id,
+        "grant_id": grants_of(owner).get().public_id,
+        "object_id": owner.pk,
+        "key": "likelihood",
+        "kind": "summary",
+        **{"place": 1, "version": 1, "group": "questions", "type_": "scale", "token": "none"},
+        **{"content_type_id": 1, "app_label": "accounts"},
+    }
+    special = {
+        "job-chart": {"format": "svg", "extension": "svg"},
+        "job-file": {
+            "job_id": metrics.public_id,
+            "id": metrics.public_id,
+            "name": "metric-pooled.json",
+        },
+        "job-page": {"job_id": metrics.public_id, "name": "explorer"},
+        "snapshot": {"id": summary.snapshot.public_id},
+        "snapshot-file": {"id": summary.snapshot.public_id},
+        "design-condition": {"key": "plain"},
+        "design-condition-remove": {"key": "plain"},
+    }
+
+    def address(route):
+        values = usual | special.get(route.name.partition(":")[2], {})
+        return reverse(route.name, kwargs={name: values[name] for name in route.arguments})
+
+    return study, unfinished, address
+
+
+def try_out(client, method, address):
+    """The status and text of a request whose effects are undone."""
+    with transaction.atomic():
+        response = getattr(client, method)(address)
+        is_sent_to_sign_in = response.get("Location", "").startswith(("/admin/login/", "/admin/?"))
+        found = 401 if is_sent_to_sign_in else response.status_code, text_of(response)
+        transaction.set_rollback(True)
+    return found
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("caller", CALLERS)
+def test_each_route_admits_only_those_it_should(
+    caller, world, owner, make_researcher, make_study, client_of
+):
+    study, unfinished, address = world
+    user = owner if caller == "owner" else None
+    if caller in Role.values[:2]:
+        user = make_researcher(caller, study, caller)
+    elif caller == "outsider":
+        user = make_researcher(caller)
+        other = make_study("other", owner=user, case_set=_other_cases(user))
+        assert other.title == study.title
+    browser = client_of(user) if user else Client()
+    script = api_client(user) if user else Client()
+    if caller == "participant":
+        assert browser.get(unfinished.resume_path).status_code == 200
+        script = Client(headers={"Authorization": f"Token {unfinished.token}"})
+
+    secrets = [unfinished.token]
+    if caller != "owner":
+        secrets += [recruiter_id(0), study.protocol.instrument.codes.completed]
+    if CALLERS.index(caller) < CALLERS.index("viewer"):
+        secrets += [unfinished.key, study.jobs.first().public_id, study.case_set.public_id]
+
+    faults, seen = [], ""
+    for route in named_routes():
+        if route.name.startswith("participant:") or route.name == "admin:logout":
+            continue
+        client = script if route.name.startswith("api:") else browser
+        answers = [try_out(client, method, address(route)) for method in ("get", "post")]
+        statuses = {status for status, _ in answers}
+        seen += "".join(text for _, text in answers)
+        is_allowed = CALLERS.index(caller) >= CALLERS.index(least_caller(route))
+        # Listed routes must work. An owner's may need an upload, or a superuser.
+        is_listed = least_caller(route) != "owner"
+        if not is_allowed and not statuses <= {401, 403, 404, 405}:
+            faults.append(("admitted", route.name, statuses))
+        if is_allowed and is_listed and not statuses & {200, 302, 400}:
+            faults.append(("refused", route.name, statuses))
+        if any(secret in text for _, text in answers for secret in secrets):
+            faults.append(("leaked", route.name, statuses))
+    assert faults == []
+    assert (recruiter_id(0) in seen) == (caller == "owner")
+
+
+def _other_cases(user):
+    return store_case_set(name="own", owner=user, columns=COLUMNS, cases=defendants(10))
