@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from survey.admin.access import researcher, researcher_view, study_view
 from survey.admin.imports.judgment_upload import purpose_of
@@ -35,6 +36,9 @@ def _review(request: HttpRequest, pending: Pending, destination: Destination) ->
     if "discard" in request.POST:
         pending.discard()
         return redirect(destination.study or "admin:index")
+    if "again" in request.POST:
+        pending.discard()
+        return redirect(_upload_url(destination))
     context: dict[str, object] = {
         "title": "Check the import",
         "tab": "data",
@@ -61,6 +65,17 @@ def _review(request: HttpRequest, pending: Pending, destination: Destination) ->
     except Refusal as refusal:
         context["faults"] = refusal.reasons
     return TemplateResponse(request, "survey/imports/judgment_review.html", context)
+
+
+def _upload_url(destination: Destination) -> str:
+    if destination.study:
+        return reverse("admin:import", args=[destination.slug])
+    typed = {
+        "title": destination.title,
+        "slug": destination.slug,
+        "cases": destination.case_set.name,
+    }
+    return reverse("admin:import-new", query=typed)
 
 
 def _mapped(pending: Pending, destination: Destination) -> Mapped:

@@ -95,6 +95,13 @@ class Mapped:
         return sheet, found
 
     def refuse_faults(self) -> None:
+        # No mapping can mend this, so say it before asking for one.
+        not_data = sum(file.sheet.export.not_data for file in self.files)
+        if not_data and not any(len(file.sheet.table) for file in self.files):
+            raise Refusal(
+                f"Every row is skipped. Rows that are previews, tests or spam: {not_data:,}. "
+                "Export again once the survey has real responses."
+            )
         faults = [f"{f.sheet.name}: {fault}" for f in self.files for fault in f.found.faults]
         names = {fold(source.name) for _, source in self.sources()}
         names.update(fold(name) for file in self.files for name in file.sheet.table.names)

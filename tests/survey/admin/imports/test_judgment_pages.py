@@ -60,6 +60,28 @@ def test_a_changed_mapping_is_never_imported_unseen(owner_client, review_url):
     assert not Study.objects.exists()
 
 
+def test_a_refused_file_is_uploaded_again_without_retyping(owner_client, case_set):
+    form = {"title": "Q&A", "slug": "loop", "cases": "made-up"}
+    judgments = upload("participant,bail\na,yes\n")
+    url = owner_client.post(reverse("admin:import-new"), {**form, "judgments": judgments}).url
+    assert 'name="again"' in owner_client.get(url).text
+
+    page = owner_client.post(url, {"again": ""}, follow=True)
+
+    assert filled_in(page) == form
+    assert not held_files()
+
+
+def test_an_export_of_previews_says_so_before_it_asks_for_a_mapping(owner_client, study):
+    export = upload("ResponseId,Status,Q1\nR_1,Survey Preview,2\nR_2,Survey Preview,3\n")
+    url = reverse("admin:import", args=[study.slug])
+
+    page = owner_client.post(url, {"judgments": export}, follow=True)
+
+    assert "previews, tests or spam: 2" in page.text
+    assert "No column is mapped" not in page.text
+
+
 def test_a_taken_name_is_refused_at_once(owner_client, study):
     form = {"title": "Trial", "cases": "made-up", "judgments": upload(LONG)}
 
