@@ -22,6 +22,6 @@ QUICK_METRIC: dict[str, Any] = {"learners": ["ordinal"], "repeats": 2, "bootstra
 CAVEATS = (
     "A metric learned from people carries their biases. It shows what they treat as alike, not "
     "what is just, and a consistent score can still be wrong or unfair to a group.",
-    "A score may rest on facts that the metric never sees, as COMPAS does, and that counts "
-    "against it here. Cases that look alike may differ in ways that matter.",
+    "A score may rest on facts that the metric never sees, and that counts against it here. "
+    "Cases that look alike may differ in ways that matter.",
 )

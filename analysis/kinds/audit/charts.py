@@ -59,7 +59,7 @@ def gaps(result: Result, figure: Figure) -> None:
         )
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     panels[0].set(ylabel="Gap in the score’s percentile rank", ylim=(0, None))
-    panels[0].yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     panels[0].locator_params(axis="y", steps=[1, 2, 5, 10])
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
 from analysis.jobs.results import Result
@@ -48,7 +49,7 @@ def importance(result: Result, figure: "Figure") -> None:
     axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
     _whiskers(axes, table["low"], table["high"])
     _name_rows(axes, _short_titles(result, table["column"]))
-    axes.xaxis.set_major_formatter("{x:.0%}")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("Share of the pooled metric")
 
 

@@ -73,12 +73,13 @@ def _trade_offs(result: Result) -> Section | None:
         return None
     is_loose = first["low"] is not None and first["high"] > 10 * first["low"]
     warning = " That unit’s own weight is uncertain, so compare the rows with each other instead."
+    times = "" if unit[0].isalpha() else "× "  # a unit such as £1,000 is itself an amount
     return Section(
         "Trade-offs",
         f"In “{titles[first['column']]}”, {first['change']} counts as much as "
-        f"{amount(first['equivalent'])} {unit}. Each row is a change to one column, and the change "
-        "in that unit which moves a case equally far. Distance has no sign, so this does not say "
-        f"which way ratings move.{warning * is_loose}",
+        f"{amount(first['equivalent'])} {times}{unit}. Each row is a change to one column, and "
+        "the change in that unit which moves a case equally far. Distance has no sign, so this "
+        f"does not say which way ratings move.{warning * is_loose}",
         table=Table(
             "trade_offs",
             [

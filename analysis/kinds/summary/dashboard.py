@@ -57,12 +57,12 @@ def _comparison(result: Result) -> Section:
     first = table["group"].iloc[0]
     clear = table[(table["difference_low"] > 0) | (table["difference_high"] < 0)]
     found = "; ".join(
-        f"{row.group} is {'higher' if row.difference > 0 else 'lower'} in {phrases[row.measure]}"
+        f"“{row.group}” is {'higher' if row.difference > 0 else 'lower'} in {phrases[row.measure]}"
         for row in clear.itertuples()
     )
     return Section(
         "Groups of participants",
-        f"Beside {first}: {found}." if found else f"No group differs clearly from {first}.",
+        f"Beside “{first}”: {found}." if found else f"No group differs clearly from “{first}”.",
         Chart(
             "comparison",
             "Each group’s means, with 95% intervals.",

@@ -88,6 +88,8 @@ def test_one_button_tells_the_story(make_study, owner, owner_client, has_score):
     overview = owner_client.get(study.get_absolute_url()).text
     (action,) = re.findall(r'action="([^"]+/story/)"', overview)
     address = owner_client.post(action)["Location"]
+    waiting = owner_client.get(address).text
+    assert all(part.get_absolute_url() in waiting for part in study.jobs.exclude(kind="story"))
     run_all_jobs()
     assert sorted(study.jobs.values_list("kind", flat=True)) == [
         "audit",

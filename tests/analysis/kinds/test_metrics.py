@@ -1,9 +1,13 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.results import Result
-from analysis.kinds.metrics import kind
+from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.files import metric_files
 from analysis.learners import DEFAULT_LEARNERS
@@ -30,9 +34,22 @@ def analyse(run_job):
 
 
 def draws_every_chart(result):
-    charts = dashboard(result).charts
-    assert all(b"<svg" in draw_chart(chart, "svg", simulated=False) for chart in charts.values())
-    return set(charts)
+    offered = dashboard(result).charts
+    assert all(b"<svg" in draw_chart(chart, "svg", simulated=False) for chart in offered.values())
+    return set(offered)
+
+
+def test_a_tick_between_whole_percentages_is_not_rounded(case_set):
+    shares = pd.DataFrame({"column": ["age"], "share": [0.2], "low": [0.19], "high": [0.2]})
+    result = SimpleNamespace(frame=lambda name: shares, job=SimpleNamespace(case_set=case_set))
+    figure = Figure()
+    charts.importance(result, figure)
+    (axes,) = figure.axes
+
+    labelled = [float(label.get_text().rstrip("%")) for label in axes.get_xticklabels()]
+
+    assert 2.5 in labelled
+    assert labelled == pytest.approx(100 * axes.get_xticks())
 
 
 def test_recovers_and_explains_a_known_metric(study, analyse):
