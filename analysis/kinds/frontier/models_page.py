@@ -6,7 +6,7 @@ from analysis.jobs.results import Result
 
 def models_page(request: HttpRequest, result: Result) -> HttpResponse:
     context = {
-        "title": "The frontier’s models",
+        "title": "Models trained for consistency",
         "tab": "analyses",
         "job": result.job,
         "points": [point for point in result.tables["frontier"] if point["file"]],
