@@ -11,7 +11,7 @@ from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from survey.admin.access import researcher
 from survey.domain.access import studies_of
-from survey.domain.counts import count_participants
+from survey.domain.fieldwork.counts import count_participants
 
 RECENT_JOBS = 8
 

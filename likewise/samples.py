@@ -6,11 +6,11 @@ import pandas as pd
 from django.db import transaction
 
 from survey.datasets import PUBLISHED_CREDIT, Unavailable, published_judgments
-from survey.domain.case_sets import compas_case_set
-from survey.domain.lifecycle import open_study
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.simulation import simulate
-from survey.domain.studies import create_study, template_definition
+from survey.domain.design.case_sets import compas_case_set
+from survey.domain.design.lifecycle import open_study
+from survey.domain.design.studies import create_study, template_definition
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Researcher, Study
 from survey.rules.definition import StudyDefinition
 

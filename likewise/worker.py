@@ -17,7 +17,7 @@ from django.db import connection
 from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.workers import note_alive, note_stopped
 from likewise.celery import app, run_unit
-from survey.domain.pending import discard_stale_uploads
+from survey.domain.imports.pending import discard_stale_uploads
 
 logger = logging.getLogger(__name__)
 

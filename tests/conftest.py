@@ -8,7 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
 from analysis.jobs.launching import launch_job
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.installation import Installation

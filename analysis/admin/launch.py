@@ -6,8 +6,8 @@ from django.views.decorators.http import require_POST
 from analysis.jobs.launching import launch_from_form, launch_job
 from analysis.kinds.registry import KINDS, find_kind
 from survey.admin.access import researcher, study_view
+from survey.admin.refusals import refusals_on
 from survey.models import Role, Study
-from survey.rules.refusal import Refusal
 
 
 @study_view(Role.ANALYST)
@@ -19,11 +19,8 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
     if request.method == "POST":
         form = chosen.form(request.POST, request.FILES, study=study, user=user)
         if form.is_valid():
-            try:
+            with refusals_on(form):
                 return redirect(launch_from_form(kind=chosen, form=form))
-            except Refusal as refusal:
-                for reason in refusal.reasons:
-                    form.add_error(None, reason)
     else:
         form = chosen.form(initial=request.GET.dict(), study=study, user=user)
 

@@ -15,7 +15,7 @@ from analysis.kinds.registry import find_kind
 from analysis.models import Job, Unit
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.activity import log_activity
-from survey.domain.ledger import lock_study
+from survey.domain.locking import lock_study
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
 

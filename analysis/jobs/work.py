@@ -15,7 +15,7 @@ from analysis.jobs.results import Result
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot
-from survey.domain.case_sets import case_frame
+from survey.domain.design.case_sets import case_frame
 from survey.models import CaseSet
 from survey.rules.columns import Column
 

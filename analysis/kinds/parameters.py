@@ -7,7 +7,7 @@ from django import forms
 from django.core.files import File
 
 from analysis.models import Job
-from survey.domain.screening import included_participants
+from survey.domain.fieldwork.screening import included_participants
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.refusal import Refusal

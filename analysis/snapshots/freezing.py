@@ -14,7 +14,7 @@ from django.db import transaction
 
 from analysis.models import Snapshot
 from analysis.snapshots.answers import Answers, to_json
-from survey.domain.ledger import lock_study
+from survey.domain.locking import lock_study
 from survey.models import Judgment, Origin, PageAnswer, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument

@@ -5,7 +5,7 @@ from datetime import datetime
 from pydantic import ConfigDict
 
 from analysis.sharing.archives import MEGABYTE, Format
-from survey.domain import pending
+from survey.domain.imports import pending
 from survey.rules.schema import Schema
 
 BACKUP = Format(name="likewise-backup", noun="backup", version=1, max_bytes=500_000 * MEGABYTE)

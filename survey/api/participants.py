@@ -3,7 +3,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 
 from survey.api.base import Filters, ListEndpoint
-from survey.domain.screening import exclusions
+from survey.domain.fieldwork.screening import exclusions
 from survey.exports.exporting import choose_participants
 from survey.exports.fields import ORIGIN
 from survey.models import Participant, Status, Study

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.domain.access import require_role, studies_of
-from survey.domain.counts import Counts, count_participants
+from survey.domain.fieldwork.counts import Counts, count_participants
 from survey.models import Role, Study
 
 COUNTS = inline_serializer(

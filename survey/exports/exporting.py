@@ -7,7 +7,7 @@ from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from survey.domain.activity import log_activity
-from survey.domain.screening import included
+from survey.domain.fieldwork.screening import included
 from survey.exports.catalogue import EXPORTS
 from survey.exports.fields import condition_field
 from survey.exports.workbook import check_fits

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from survey.domain.screening import exclusions
+from survey.domain.fieldwork.screening import exclusions
 from survey.exports.fields import (
     ORIGIN,
     PARTICIPANT,

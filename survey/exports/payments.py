@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet, Sum
 
-from survey.domain.ledger import IN_OPEN_BATCH, currency_of, due_entries
+from survey.domain.pay.ledger import IN_OPEN_BATCH, currency_of, due_entries
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, Field, Table
 from survey.models import LedgerEntry, Origin, Participant, Status, Study

@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from survey.domain.pages import texts_values
+from survey.domain.taking_part.pages import texts_values
 from survey.models import LedgerEntry, Origin, Participant, Status
 from survey.participant.responses import show
 from survey.recruiters import prolific

@@ -4,8 +4,8 @@ import secrets
 
 from django.http import HttpRequest, HttpResponse
 
-from survey.domain.enrolment import Recruit, enrol, require_place, returning_participant
-from survey.domain.pages import texts_values
+from survey.domain.taking_part.enrolment import Recruit, enrol, require_place, returning_participant
+from survey.domain.taking_part.pages import texts_values
 from survey.models import Study
 from survey.participant.endings import declined
 from survey.participant.responses import not_found, participant_view, see_other, show

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
 from tests.support.browser import sign_in
 

@@ -6,7 +6,7 @@ from django.test import Client
 from django.urls import reverse
 
 from likewise.accounts.tokens import grants_of
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.models import Role
 from tests.support.api import api_client
 from tests.support.made_up import COLUMNS, defendants

@@ -11,9 +11,9 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from survey.domain.case_sets import store_case_set
-from survey.domain.overrides import override_inclusion
-from survey.domain.payouts import create_batch
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.pay.payouts import create_batch
 from survey.models import Study
 from tests.support import made_up
 from tests.support.mixed_study import SMALL_JOBS, careful_answers

@@ -22,7 +22,7 @@ from analysis.sharing.package.rerunning import launch_reruns
 from analysis.snapshots.freezing import read_snapshot
 from likewise.accounts.models import User
 from likewise.backups.restoring import restore_backup
-from survey.domain.studies import create_study
+from survey.domain.design.studies import create_study
 from survey.models import Participant, Study
 from survey.rules.definition import read_definition
 from tests.support.jobs import run_all_jobs

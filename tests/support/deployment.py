@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[2]
 TOY_PATH = os.pathsep.join([str(ROOT / "tests/support/toy/site"), str(ROOT)])
 
 MAKE_STUDY = """
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.management.base import admin_user
 from tests.support import made_up
 owner, cases = admin_user(), made_up.defendants(300)

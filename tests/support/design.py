@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 from django.contrib.messages import get_messages
 from django.urls import reverse
 
-from survey.domain.revisions import revise_study
-from survey.domain.studies import definition_of
+from survey.domain.design.revisions import revise_study
+from survey.domain.design.studies import definition_of
 from survey.models import Study
 
 

@@ -3,7 +3,7 @@
 from random import Random
 
 from survey.datasets import COMPAS_COLUMNS
-from survey.domain.studies import create_study, template_definition
+from survey.domain.design.studies import create_study, template_definition
 from survey.models import Study
 
 RACES = ["African-American", "African-American", "Caucasian", "Caucasian", "Hispanic"]

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from survey.domain.erasure import withdraw
-from survey.domain.payouts import create_batch, mark_paid
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.pay.payouts import create_batch, mark_paid
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant, Study
 from tests.support import made_up
 from tests.support.participants import take_part

@@ -3,9 +3,9 @@
 import secrets
 from html.parser import HTMLParser
 
-from survey.domain.answering import record_page
-from survey.domain.enrolment import Recruit, enrol
-from survey.domain.pages import CHECK_KEY, case_on, current_page
+from survey.domain.taking_part.answering import record_page
+from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.pages import CHECK_KEY, case_on, current_page
 from survey.models import Status
 
 

@@ -2,7 +2,7 @@
 
 from random import Random
 
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
 from survey.models import Origin
 
 

@@ -11,8 +11,8 @@ from analysis.kinds.registry import KINDS
 from analysis.metric_learning import load_metric
 from likewise.accounts.models import User
 from likewise.accounts.tokens import create_token
-from survey.domain.case_sets import case_frame, store_case_set
-from survey.domain.studies import definition_of
+from survey.domain.design.case_sets import case_frame, store_case_set
+from survey.domain.design.studies import definition_of
 from survey.exports.catalogue import EXPORTS
 from survey.exports.exporting import export_table
 from survey.rules.definition import write_definition

@@ -14,7 +14,7 @@ from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
 from survey.admin.access import researcher, researcher_view, study_view
-from survey.domain.counts import count_participants
+from survey.domain.fieldwork.counts import count_participants
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
 

@@ -14,7 +14,7 @@ from analysis.kinds.moew.terms import (
     uses_groups,
 )
 from survey.domain.access import case_sets_of
-from survey.domain.case_sets import find_case_set
+from survey.domain.design.case_sets import find_case_set
 from survey.models import CaseSet
 
 # Batches, and candidates in each.

@@ -10,7 +10,7 @@ from analysis.jobs.results import Result, Row
 from analysis.kinds.planning.dashboard import recommended
 from survey.admin.access import researcher
 from survey.domain.access import require_role
-from survey.domain.studies import create_study, definition_of, with_new_code
+from survey.domain.design.studies import create_study, definition_of, with_new_code
 from survey.models import Researcher, Role, Study
 
 

@@ -10,7 +10,7 @@ from analysis.models import Job, Snapshot
 from analysis.sharing.package.layout import MAX_JOBS
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.access import case_sets_of
-from survey.domain.screening import included_participants
+from survey.domain.fieldwork.screening import included_participants
 from survey.models import Researcher, Study
 from survey.rules.refusal import Refusal
 

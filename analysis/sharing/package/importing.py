@@ -12,10 +12,10 @@ from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.activity import log_activity
-from survey.domain.case_sets import COMPAS, store_case_set
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.screening import exclusions, included_participants
-from survey.domain.studies import create_study, with_new_code
+from survey.domain.design.case_sets import COMPAS, store_case_set
+from survey.domain.design.studies import create_study, with_new_code
+from survey.domain.fieldwork.screening import exclusions, included_participants
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
 from survey.models import CaseSet, Origin, Override, Participant, Researcher, Status, Study
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal

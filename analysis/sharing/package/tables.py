@@ -5,7 +5,7 @@ from typing import Any
 
 from analysis.models import Snapshot
 from analysis.sharing.package.layout import Frozen
-from survey.domain.screening import exclusions
+from survey.domain.fieldwork.screening import exclusions
 from survey.exports import fields
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of

@@ -22,7 +22,7 @@ from analysis.sharing.package.tables import data_tables, describe_tables, table_
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.freezing import read_snapshot
 from survey.domain.activity import log_activity
-from survey.domain.studies import definition_of
+from survey.domain.design.studies import definition_of
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status
 from survey.rules.definition import write_definition

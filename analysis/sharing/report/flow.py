@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Self
 
-from survey.domain.screening import exclusions
+from survey.domain.fieldwork.screening import exclusions
 from survey.models import Participant, Status
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.screening import ScreeningPolicy

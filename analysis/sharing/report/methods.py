@@ -8,9 +8,9 @@ from django.utils.dateformat import format as format_date
 from django.utils.text import get_text_list
 
 from analysis.sharing.report.flow import Flow
-from survey.domain.ledger import currency_of
-from survey.domain.progress import median_pace
-from survey.domain.screening import included
+from survey.domain.fieldwork.progress import median_pace
+from survey.domain.fieldwork.screening import included
+from survey.domain.pay.ledger import currency_of
 from survey.models import Judgment, LedgerEntry, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.money import format_money

@@ -6,8 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, TextField, edit
 from survey.domain.access import studies_of
-from survey.domain.revisions import binding_protocol
-from survey.domain.starting import case_set_names
+from survey.domain.design.revisions import binding_protocol
+from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import MAX_CASES_EACH

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, KeyField, TextField, edit, save
-from survey.domain.studies import definition_of
+from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
 from survey.rules.editing import put, suggest_key
 from survey.rules.instrument import Condition, Instrument

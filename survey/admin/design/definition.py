@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 from survey.admin.access import researcher, study_view
 from survey.admin.design.editing import Editor, edit
 from survey.domain.activity import log_activity
-from survey.domain.studies import definition_of
+from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition, write_definition
 from survey.rules.definition_file import read_definition_file

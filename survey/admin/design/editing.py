@@ -11,9 +11,9 @@ from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher
-from survey.admin.imports.uploads import refusals_on
-from survey.domain.revisions import binding_protocol, revise_study
-from survey.domain.studies import definition_of
+from survey.admin.refusals import refusals_on
+from survey.domain.design.revisions import binding_protocol, revise_study
+from survey.domain.design.studies import definition_of
 from survey.models import Origin, Study
 from survey.rules.continuity import rereads_answers
 from survey.rules.definition import StudyDefinition

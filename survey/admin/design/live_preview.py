@@ -5,8 +5,8 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import study_view
-from survey.domain.pages import texts_values
-from survey.domain.readiness import case_values
+from survey.domain.design.readiness import case_values
+from survey.domain.taking_part.pages import texts_values
 from survey.models import Role, Study
 from survey.rules.checklist.texts import text_faults
 from survey.rules.checklist.vignettes import vignette_faults

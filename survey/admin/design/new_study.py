@@ -8,9 +8,9 @@ from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
 from survey.admin.access import researcher, researcher_view
-from survey.admin.imports.uploads import refusals_on
-from survey.domain.starting import Started, case_set_named, case_set_names, start_study
-from survey.domain.studies import definition_of, template_definition, with_new_code
+from survey.admin.refusals import refusals_on
+from survey.domain.design.starting import Started, case_set_named, case_set_names, start_study
+from survey.domain.design.studies import definition_of, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template, template_names
 from survey.rules.definition_file import read_definition_file

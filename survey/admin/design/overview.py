@@ -11,10 +11,10 @@ from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
 from survey.admin.design.versions import history
 from survey.domain.access import require_role
-from survey.domain.deletion import delete_study, has_real_participants
-from survey.domain.enrolment import enrol
-from survey.domain.lifecycle import close_study, open_study, pause_study
-from survey.domain.readiness import checklist_of
+from survey.domain.design.deletion import delete_study, has_real_participants
+from survey.domain.design.lifecycle import close_study, open_study, pause_study
+from survey.domain.design.readiness import checklist_of
+from survey.domain.taking_part.enrolment import enrol
 from survey.models import Origin, Role, Study
 from survey.rules.money import to_minor
 from survey.rules.refusal import Refusal

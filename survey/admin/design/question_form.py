@@ -7,7 +7,7 @@ from django.core.validators import RegexValidator
 from django.http import HttpRequest
 
 from survey.admin.design.editing import Editor, KeyField
-from survey.domain.readiness import case_values
+from survey.domain.design.readiness import case_values
 from survey.models import Study
 from survey.rules.columns import as_text
 from survey.rules.editing import put_question, suggest_code, suggest_key

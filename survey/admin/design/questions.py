@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from survey.admin.access import study_view
 from survey.admin.design.editing import edit, save
 from survey.admin.design.question_form import QuestionForm
-from survey.domain.studies import definition_of
+from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
 from survey.rules.editing import moved_up, put_question
 from survey.rules.instrument import Instrument

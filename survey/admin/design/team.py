@@ -6,8 +6,8 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.admin.imports.uploads import refusals_on
-from survey.domain.team import set_role
+from survey.admin.refusals import refusals_on
+from survey.domain.design.team import set_role
 from survey.models import Role, Study
 
 LINES_PER_PAGE = 50

@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import study_view
 from survey.admin.design.questions import grouped_questions
-from survey.domain.readiness import case_values
+from survey.domain.design.readiness import case_values
 from survey.models import Origin, Protocol, Role, Study
 from survey.rules.changes import protocol_changes
 from survey.rules.vignette import render

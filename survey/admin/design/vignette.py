@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, TextField, edit
-from survey.domain.readiness import case_values
+from survey.domain.design.readiness import case_values
 from survey.models import Role, Study
 from survey.rules.columns import Column, as_text
 from survey.rules.instrument import Instrument

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
-from survey.domain.counts import count_participants
+from survey.domain.fieldwork.counts import count_participants
 from survey.exports.catalogue import EXPORTS, exports_for
 from survey.exports.exporting import choose_participants, conditions_of, export_table
 from survey.exports.writers import FORMATS

@@ -6,13 +6,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.domain.erasure import (
+from survey.domain.fieldwork.erasure import (
     erase_participant,
     erase_recruiter_ids,
     obstacle_to_erasing,
     obstacle_to_erasing_ids,
 )
-from survey.domain.ledger import currency_of, unpaid_entries
+from survey.domain.pay.ledger import currency_of, unpaid_entries
 from survey.models import Role, Status, Study
 
 

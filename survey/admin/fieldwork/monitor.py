@@ -5,9 +5,9 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from survey.admin.access import study_view
-from survey.domain.counts import add_up, count_by_condition
-from survey.domain.ledger import cost_so_far
-from survey.domain.progress import Pace, dropout_places, median_pace, places_taken
+from survey.domain.fieldwork.counts import add_up, count_by_condition
+from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace, places_taken
+from survey.domain.pay.ledger import cost_so_far
 from survey.models import Role, Study
 from survey.models.participant import STALE_AFTER
 from survey.rules.checklist.pay import PROLIFIC_HOURLY

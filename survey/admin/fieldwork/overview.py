@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
-from survey.domain.counts import count_participants
-from survey.domain.erasure import remove_simulated
-from survey.domain.ledger import amount_owed, currency_of
-from survey.domain.progress import places_taken
-from survey.domain.simulation import rehearse
+from survey.domain.fieldwork.counts import count_participants
+from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.fieldwork.progress import places_taken
+from survey.domain.pay.ledger import amount_owed, currency_of
+from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
 
 # What a request can make in a few seconds. The `simulate` command goes further.

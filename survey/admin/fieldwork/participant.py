@@ -15,9 +15,9 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
-from survey.domain.ledger import currency_of
-from survey.domain.overrides import override_inclusion
-from survey.domain.pages import CHECK_KEY
+from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.pay.ledger import currency_of
+from survey.domain.taking_part.pages import CHECK_KEY
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question

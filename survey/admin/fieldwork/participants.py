@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
-from survey.domain.counts import stage_of, stages
-from survey.domain.ledger import currency_of
-from survey.domain.screening import exclusions, included
+from survey.domain.fieldwork.counts import stage_of, stages
+from survey.domain.fieldwork.screening import exclusions, included
+from survey.domain.pay.ledger import currency_of
 from survey.models import Origin, Participant, Role, Study
 
 PER_PAGE = 50

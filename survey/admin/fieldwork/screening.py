@@ -8,8 +8,13 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
-from survey.domain.counts import count_participants
-from survey.domain.thresholds import apply_policy, describe_policy, threshold_ladders, try_policy
+from survey.domain.fieldwork.counts import count_participants
+from survey.domain.fieldwork.thresholds import (
+    apply_policy,
+    describe_policy,
+    threshold_ladders,
+    try_policy,
+)
 from survey.models import Role, Study
 from survey.rules.screening import ScreeningPolicy
 

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, researcher_view
 from survey.domain.access import case_sets_of, studies_of
-from survey.domain.case_imports import delete_case_set
+from survey.domain.imports.case_imports import delete_case_set
 from survey.rules.columns import as_text
 
 CASES_PER_PAGE = 25

@@ -7,9 +7,10 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.admin.imports.uploads import TableField, own_upload, refusals_on
-from survey.domain.demographics import import_demographics, join_demographics
-from survey.domain.pending import hold_upload
+from survey.admin.imports.uploads import TableField, own_upload
+from survey.admin.refusals import refusals_on
+from survey.domain.imports.demographics import import_demographics, join_demographics
+from survey.domain.imports.pending import hold_upload
 from survey.importers.demographics import read_demographics
 from survey.importers.judgments.preview import counted
 from survey.importers.reader import read_table

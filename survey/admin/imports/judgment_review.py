@@ -11,8 +11,13 @@ from survey.admin.imports.judgment_upload import purpose_of
 from survey.admin.imports.mapping_form import MappingForm
 from survey.admin.imports.uploads import own_upload
 from survey.domain.access import case_sets_of
-from survey.domain.judgment_imports import Destination, commit_import, map_upload, plan_import
-from survey.domain.pending import Pending
+from survey.domain.imports.judgment_imports import (
+    Destination,
+    commit_import,
+    map_upload,
+    plan_import,
+)
+from survey.domain.imports.pending import Pending
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.upload import File, Mapped, Upload
 from survey.models import Role, Study

@@ -6,8 +6,8 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, researcher_view, study_view
 from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm
-from survey.domain.counts import count_participants
-from survey.domain.pending import hold_upload
+from survey.domain.fieldwork.counts import count_participants
+from survey.domain.imports.pending import hold_upload
 from survey.models import Role, Study
 
 TEMPLATE = "survey/imports/judgment_upload.html"

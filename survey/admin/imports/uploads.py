@@ -1,7 +1,5 @@
 """What the import pages share: taking a file, and finding it again on the next page."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django import forms
@@ -9,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest
 
 from survey.admin.access import researcher
-from survey.domain.pending import Pending, find_upload
+from survey.domain.imports.pending import Pending, find_upload
 from survey.importers.reader import check_size, read_table
 from survey.rules.refusal import Refusal
 
@@ -41,15 +39,6 @@ class TablesField(TableField):
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
         clean_one = super().clean
         return [clean_one(file, initial) for file in data or [None]]
-
-
-@contextmanager
-def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        for reason in refusal.reasons:
-            form.add_error(field, reason)
 
 
 def own_upload(request: HttpRequest, token: str, purpose: str) -> Pending:

@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.admin.imports.uploads import refusals_on
-from survey.domain.adjustments import (
+from survey.admin.refusals import refusals_on
+from survey.domain.pay.adjustments import (
     adjust_pay,
     can_withhold,
     is_withheld,
@@ -16,7 +16,7 @@ from survey.domain.adjustments import (
     unpaid_of,
     withhold_pay,
 )
-from survey.domain.ledger import currency_of, due_entries
+from survey.domain.pay.ledger import currency_of, due_entries
 from survey.models import Participant, Researcher, Role, Study
 from survey.rules.money import to_minor
 

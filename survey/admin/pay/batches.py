@@ -8,8 +8,8 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
-from survey.domain.ledger import cost_so_far, currency_of, due_entries, ledger_totals
-from survey.domain.payouts import create_batch, discard_batch, mark_paid, payments_of
+from survey.domain.pay.ledger import cost_so_far, currency_of, due_entries, ledger_totals
+from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.models import LedgerEntry, Role, Study
 from survey.recruiters import prolific
 

@@ -3,8 +3,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
-from survey.admin.imports.uploads import refusals_on
-from survey.domain.reconciling import reconcile_export
+from survey.admin.refusals import refusals_on
+from survey.domain.pay.reconciling import reconcile_export
 from survey.importers.reader import check_size
 from survey.models import Role, Study
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from django.db import transaction
 
-from survey.domain.lifecycle import open_study
-from survey.domain.readiness import checklist_of
-from survey.domain.starting import case_set_named, start_study
-from survey.domain.studies import template_definition
+from survey.domain.design.lifecycle import open_study
+from survey.domain.design.readiness import checklist_of
+from survey.domain.design.starting import case_set_named, start_study
+from survey.domain.design.studies import template_definition
 from survey.management.base import LikewiseCommand, admin_user
 from survey.rules.definition import template_names
 from survey.rules.definition_file import read_definition_file

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.case_imports import import_cases
+from survey.domain.imports.case_imports import import_cases
 from survey.importers.cases import suggest_column, suggest_columns, suggest_id
 from survey.importers.reader import Table
 from survey.management.base import LikewiseCommand, admin_user

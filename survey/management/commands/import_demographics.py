@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.demographics import import_demographics, join_demographics
+from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.importers.demographics import read_demographics
 from survey.importers.judgments.preview import counted
 from survey.management.base import LikewiseCommand, admin_user, find_study

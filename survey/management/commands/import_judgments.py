@@ -2,8 +2,13 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.judgment_imports import Destination, commit_import, map_upload, plan_import
-from survey.domain.starting import case_set_named
+from survey.domain.design.starting import case_set_named
+from survey.domain.imports.judgment_imports import (
+    Destination,
+    commit_import,
+    map_upload,
+    plan_import,
+)
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.upload import File, Upload

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from survey.domain.simulation import rehearse
+from survey.domain.taking_part.simulation import rehearse
 from survey.management.base import LikewiseCommand, admin_user, find_study
 
 

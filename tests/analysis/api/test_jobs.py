@@ -5,8 +5,8 @@ import pytest
 
 from analysis.jobs.results import Result
 from analysis.models import Job
-from survey.domain.erasure import erase_participant
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import erase_participant
+from survey.domain.taking_part.simulation import simulate
 from tests.support.api import api_client, csv_rows, error_of, launch
 from tests.support.jobs import run_all_jobs
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 from analysis.dashboards.downloads import SIMULATED, escape_latex, table_csv, table_latex
 from analysis.jobs.results import Result
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from tests.support.api import csv_rows
 
 

@@ -8,7 +8,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.moew.human_objectives import rating_agreement
 from analysis.kinds.moew.problem import prepare
 from analysis.trained import TrainedModel
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard

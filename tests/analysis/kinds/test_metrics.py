@@ -12,7 +12,7 @@ from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.files import metric_files
 from analysis.learners import DEFAULT_LEARNERS
 from analysis.metric_learning import Metric, triplet_loss
-from survey.domain.case_sets import case_frame, store_case_set
+from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.models import Origin
 from survey.rules.refusal import Refusal
 from tests.support import made_up

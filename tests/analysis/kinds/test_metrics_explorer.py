@@ -4,7 +4,7 @@ from django.urls import reverse
 from analysis.jobs.results import Result
 from analysis.kinds.metrics.files import metric_files
 from analysis.metric_learning import Metric
-from survey.domain.case_sets import case_frame, store_case_set
+from survey.domain.design.case_sets import case_frame, store_case_set
 from tests.support import made_up
 from tests.support.raters import add_rater
 

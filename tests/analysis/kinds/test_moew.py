@@ -12,7 +12,7 @@ from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
 from analysis.kinds.moew.kind import MOEW
 from analysis.trained import TrainedModel
-from survey.domain.case_sets import case_frame, store_case_set
+from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 from tests.support.jobs import run_all_jobs

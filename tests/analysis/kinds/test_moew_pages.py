@@ -1,7 +1,7 @@
 from django.urls import reverse
 
 from analysis.kinds.moew.parameters import MoewForm
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.rules.columns import Column
 from tests.support.jobs import run_all_jobs
 

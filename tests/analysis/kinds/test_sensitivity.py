@@ -5,7 +5,7 @@ import pytest
 from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.results import Result
 from analysis.kinds.sensitivity.dashboard import dashboard
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 

@@ -8,8 +8,8 @@ from django.urls import reverse
 
 from analysis.jobs.results import Result
 from analysis.sharing.package.choosing import Selection, find_snapshot
-from survey.domain.case_sets import store_case_set
-from survey.domain.erasure import erase_participant
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.fieldwork.erasure import erase_participant
 from survey.models import Role
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal

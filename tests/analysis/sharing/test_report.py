@@ -9,9 +9,9 @@ from analysis.jobs.results import Result
 from analysis.kinds.registry import KINDS, find_kind
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.rendering import render_report
-from survey.domain.erasure import erase_participant
-from survey.domain.overrides import override_inclusion
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import erase_participant
+from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Role
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows

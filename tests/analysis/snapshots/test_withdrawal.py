@@ -4,8 +4,8 @@ from django.core.files.storage import default_storage
 from analysis.jobs.launching import launch_job
 from analysis.models import Job
 from analysis.snapshots.freezing import read_snapshot, take_snapshot
-from survey.domain.erasure import erase_participant, remove_simulated, withdraw
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import erase_participant, remove_simulated, withdraw
+from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import finisher
 from tests.support.jobs import run_all_jobs

@@ -5,7 +5,7 @@ from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
 from survey.api.studies import StudyList
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.simulation import simulate
 from tests.support.api import api_client, error_of
 
 EXPORT = "GET /api/v1/studies/{slug}/exports/{table}.{extension}"

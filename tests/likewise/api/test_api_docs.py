@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from likewise.accounts.tokens import create_token
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from tests.support.api import csv_rows
 
 PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")

@@ -7,7 +7,7 @@ import yaml
 from django.core.management import call_command
 
 from likewise.accounts.tokens import create_token
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.simulation import simulate
 from tests.support.participants import take_part
 
 

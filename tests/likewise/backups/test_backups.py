@@ -17,7 +17,7 @@ from likewise.backups import files, saving
 from likewise.backups.layout import LEFT_OUT_TABLES
 from likewise.backups.restoring import restore_backup
 from likewise.backups.saving import save_backup
-from survey.domain.erasure import erase_participant
+from survey.domain.fieldwork.erasure import erase_participant
 from survey.models import Participant
 from survey.rules.refusal import Refusal
 from tests.support.jobs import run_all_jobs

@@ -2,8 +2,8 @@ from base64 import b64encode
 
 import pytest
 
-from survey.domain.erasure import erase_participant
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import erase_participant
+from survey.domain.taking_part.simulation import simulate
 from tests.support.api import api_client, csv_rows, error_of
 from tests.support.participants import take_part
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 
-from survey.domain.case_sets import store_case_set
-from survey.domain.studies import definition_of
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.studies import definition_of
 from survey.models import Role, Status, Study
 from survey.rules.columns import Column
 from survey.rules.definition import write_definition

@@ -5,12 +5,12 @@ from datetime import datetime
 import pandas as pd
 import pytest
 
-from survey.domain.adjustments import adjust_pay, withhold_pay
-from survey.domain.enrolment import enrol
-from survey.domain.payouts import create_batch, mark_paid
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.simulation import simulate
-from survey.domain.studies import add_protocol
+from survey.domain.design.studies import add_protocol
+from survey.domain.pay.adjustments import adjust_pay, withhold_pay
+from survey.domain.pay.payouts import create_batch, mark_paid
+from survey.domain.taking_part.enrolment import enrol
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from survey.exports import exporting, workbook
 from survey.exports.catalogue import EXPORTS
 from survey.exports.exporting import export_table

@@ -3,9 +3,9 @@
 import pytest
 from django.core.management import CommandError
 
-from survey.domain.erasure import withdraw
-from survey.domain.overrides import override_inclusion
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.taking_part.simulation import simulate
 from survey.exports.exporting import export_table
 from survey.models import Judgment, Study
 from tests.support.imports import run, saved, stored

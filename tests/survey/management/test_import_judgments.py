@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 from django.core.management import CommandError
 
-from survey.domain.screening import included_participants
+from survey.domain.fieldwork.screening import included_participants
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.sheet import Arrangement, Block

@@ -6,8 +6,8 @@ from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
-from survey.domain import enrolment
-from survey.domain.studies import add_protocol
+from survey.domain.design.studies import add_protocol
+from survey.domain.taking_part import enrolment
 from survey.models import Participant, Study
 from tests.support.participants import read_form, take_part
 

@@ -7,7 +7,7 @@ from django.db import OperationalError, connection
 from django.test import Client
 from django.utils import timezone
 
-from survey.domain.case_sets import store_case_set
+from survey.domain.design.case_sets import store_case_set
 from survey.models import Judgment, LedgerEntry, Participant, Status
 from tests.support import made_up
 from tests.support.participants import filled_in, read_form, take_part

@@ -1,8 +1,8 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from survey.domain.pages import current_page
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.pages import current_page
+from survey.domain.taking_part.simulation import simulate
 from tests.support.participants import filled_in, take_part
 
 

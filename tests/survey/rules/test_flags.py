@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from survey.domain.studies import template_definition
+from survey.domain.design.studies import template_definition
 from survey.rules.flags import Showing, check_answers, repeats, rushed_pages, straight_lining
 
 QUESTIONS = template_definition("bail").protocol.questions

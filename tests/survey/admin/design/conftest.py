@@ -1,7 +1,7 @@
 import pytest
 
-from survey.domain.starting import case_set_named, start_study
-from survey.domain.studies import template_definition
+from survey.domain.design.starting import case_set_named, start_study
+from survey.domain.design.studies import template_definition
 from survey.models import Study
 
 

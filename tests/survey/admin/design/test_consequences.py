@@ -2,9 +2,9 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from survey.domain.case_sets import store_case_set
-from survey.domain.simulation import simulate
-from survey.domain.studies import definition_of
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.studies import definition_of
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
 from survey.rules.definition import write_definition
 from tests.support import made_up

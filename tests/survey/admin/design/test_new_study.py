@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from survey.domain.studies import definition_of
+from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
 from tests.support.design import address, stored, submit, told
 from tests.support.participants import take_part

@@ -2,9 +2,9 @@ import pytest
 from django.core.files.storage import default_storage
 
 from survey.admin.design.urls import design
-from survey.domain.counts import count_participants
-from survey.domain.erasure import erase_participant
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.counts import count_participants
+from survey.domain.fieldwork.erasure import erase_participant
+from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet, Role, Study
 from tests.support.design import address, revise, stored, told
 from tests.support.participants import take_part

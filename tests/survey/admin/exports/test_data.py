@@ -3,7 +3,7 @@ import re
 import pytest
 from django.urls import reverse
 
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import EXPORTS
 from tests.support.api import csv_rows
 from tests.support.browser import accessibility_violations, overflows, sign_in

@@ -1,5 +1,5 @@
-from survey.domain.lifecycle import close_study
-from survey.domain.payouts import create_batch, mark_paid
+from survey.domain.design.lifecycle import close_study
+from survey.domain.pay.payouts import create_batch, mark_paid
 from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from survey.domain.payouts import create_batch
+from survey.domain.pay.payouts import create_batch
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.fieldwork import add_rows, address, finisher
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from survey.domain.enrolment import enrol
-from survey.domain.erasure import withdraw
-from survey.domain.respondents import CaseAnswers, Respondent, add_respondents
-from survey.domain.screening import included_participants
-from survey.domain.simulation import simulate
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.fieldwork.screening import included_participants
+from survey.domain.taking_part.enrolment import enrol
+from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
 from tests.support.fieldwork import add_rows, address, finisher, words
 from tests.support.participants import take_part

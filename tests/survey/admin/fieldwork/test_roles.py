@@ -1,6 +1,6 @@
 import pytest
 
-from survey.domain.payouts import create_batch
+from survey.domain.pay.payouts import create_batch
 from tests.support.fieldwork import address, finisher
 
 

@@ -7,8 +7,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from survey.domain.enrolment import enrol
-from survey.domain.simulation import simulate
+from survey.domain.taking_part.enrolment import enrol
+from survey.domain.taking_part.simulation import simulate
 from survey.models import LedgerEntry, Study
 from tests.support.fieldwork import add_rows, address, finisher, words
 from tests.support.participants import take_part

@@ -1,7 +1,12 @@
 import pytest
 from django.urls import reverse
 
-from survey.domain.judgment_imports import Destination, commit_import, map_upload, plan_import
+from survey.domain.imports.judgment_imports import (
+    Destination,
+    commit_import,
+    map_upload,
+    plan_import,
+)
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.upload import File, Upload
 from survey.importers.reader import read_table

@@ -3,8 +3,8 @@ import re
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from survey.domain.erasure import withdraw
-from survey.domain.payouts import create_batch
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.pay.payouts import create_batch
 from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 

@@ -1,0 +1,1 @@
+"""Making, revising and opening a study."""

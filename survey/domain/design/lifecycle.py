@@ -1,0 +1,61 @@
+"""Opening, pausing and closing a study."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from survey.domain.access import require_role
+from survey.domain.activity import log_activity
+from survey.domain.design.readiness import require_ready
+from survey.domain.design.studies import definition_of
+from survey.domain.fieldwork.erasure import forget_withdrawn
+from survey.domain.locking import lock_study
+from survey.models import Researcher, Role, Study
+from survey.rules.refusal import Refusal
+
+
+@contextmanager
+def unchanged(study: Study) -> Iterator[None]:
+    """Lock the study, provided that it is still as it was when it was read and checked."""
+    seen = (study.state, study.protocol.pk)
+    with transaction.atomic():
+        stored = lock_study(study.pk)
+        if (stored.state, stored.protocol.pk) != seen:
+            raise Refusal("Someone changed the study a moment ago. Look it over and try again.")
+        yield
+
+
+def open_study(*, study: Study, user: Researcher) -> None:
+    """Start taking participants, if the checklist finds no fault."""
+    require_role(study=study, user=user, role=Role.OWNER)
+    require_ready(
+        definition=definition_of(study),
+        case_set=study.case_set,
+        otherwise="The study cannot open yet.",
+    )
+    _move(study, user, Study.State.OPEN, "Opened the study.")
+
+
+def pause_study(*, study: Study, user: Researcher) -> None:
+    """Take no new participants for now."""
+    require_role(study=study, user=user, role=Role.OWNER)
+    if study.state not in (Study.State.OPEN, Study.State.PAUSED):
+        raise Refusal("Only an open study can be paused.")
+    _move(study, user, Study.State.PAUSED, "Paused the study.")
+
+
+def close_study(*, study: Study, user: Researcher) -> None:
+    """End recruitment."""
+    require_role(study=study, user=user, role=Role.OWNER)
+    _move(study, user, Study.State.CLOSED, "Closed the study.")
+
+
+def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None:
+    if study.state == state:
+        return
+    with unchanged(study):
+        study.state = state
+        study.save(update_fields=["state"])
+        forget_withdrawn(study=study)
+        log_activity(study=study, actor=user, text=text)

@@ -1,0 +1,110 @@
+"""Changing a study's design. An answered protocol is kept, and the change is a new version."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from survey.domain.access import require_role
+from survey.domain.activity import log_activity
+from survey.domain.design.lifecycle import unchanged
+from survey.domain.design.readiness import require_ready
+from survey.domain.design.starting import case_set_named
+from survey.domain.design.studies import add_protocol, definition_of
+from survey.domain.fieldwork.erasure import remove_simulated
+from survey.models import CaseSet, Origin, Participant, Protocol, Researcher, Role, Study
+from survey.rules.changes import definition_changes
+from survey.rules.continuity import broken_promises
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
+
+
+def answered_protocols(study: Study) -> QuerySet[Protocol]:
+    """The versions that anyone but a preview has started, oldest first."""
+    return _started_by(study, Origin.LIVE, Origin.IMPORTED, Origin.SIMULATED)
+
+
+def binding_protocol(study: Study) -> Protocol | None:
+    """The last version that a real person started, which every later one must suit."""
+    return _started_by(study, Origin.LIVE, Origin.IMPORTED).last()
+
+
+def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
+    """Make `definition` the study's own, and return the names of the parts that changed.
+
+    Simulated participants never stand in the way: they go if their answers would no longer fit.
+    """
+    require_role(study=study, user=user, role=Role.OWNER)
+    current, case_set = definition_of(study), study.case_set
+    if definition.case_set not in ("", case_set.name):
+        case_set = case_set_named(name=definition.case_set, user=user)
+    definition = definition.changed(case_set=case_set.name)
+    changes = definition_changes(current, definition)
+    if not changes:
+        return []
+
+    is_new_protocol = case_set != study.case_set or definition.protocol != current.protocol
+    if is_new_protocol and study.state == Study.State.OPEN:
+        otherwise = "The study is open, so it must still pass the checklist. Nothing was saved."
+        require_ready(definition=definition, case_set=case_set, otherwise=otherwise)
+
+    text = f"Changed the {', '.join(changes)}"
+    if definition.quota != current.quota:
+        text += f" (quota: {current.quota or 'none'} to {definition.quota or 'none'})"
+    with unchanged(study):
+        if is_new_protocol:
+            _make_way(study, definition.protocol, case_set, user)
+            _replace_protocol(study, definition.protocol, case_set)
+            text += f" in version {study.protocol.version}"
+        # Only what differs is written, so a colleague's change to the rest is not undone.
+        settings = {
+            "title": definition.title,
+            "quota": definition.quota,
+            "screening": definition.screening.plain(),
+        }
+        differing = [name for name, value in settings.items() if getattr(study, name) != value]
+        for name in differing:
+            setattr(study, name, settings[name])
+        study.save(update_fields=[*differing, "case_set"])
+        log_activity(study=study, actor=user, text=f"{text}.")
+    return changes
+
+
+def _started_by(study: Study, *origins: Origin) -> QuerySet[Protocol]:
+    takers = Participant.objects.filter(protocol=OuterRef("pk"), origin__in=origins)
+    return study.protocols.filter(Exists(takers)).order_by("version")
+
+
+def _make_way(study: Study, instrument: Instrument, case_set: CaseSet, user: Researcher) -> None:
+    """Refuse a change that real answers would not fit, and clear simulated ones that would not."""
+
+    def misfits(answered: Protocol | None) -> list[str]:
+        faults = list(broken_promises(answered.instrument, instrument)) if answered else []
+        if answered and case_set != study.case_set:
+            faults.append(f"The case set must stay “{study.case_set.name}”.")
+        return faults
+
+    if faults := misfits(binding_protocol(study)):
+        raise Refusal(
+            "This study has answers, which must stay readable.",
+            *faults,
+            "To make this change, start a new study from a copy of this one.",
+        )
+    # The ledger outlives erased participants, and with it the currency.
+    currency = study.protocol.instrument.pay.currency
+    if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
+        raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
+    if misfits(answered_protocols(study).last()):
+        remove_simulated(study=study, user=user)
+
+
+def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -> None:
+    latest, answered = study.protocol, answered_protocols(study).last()
+    version = latest.version + (answered == latest)
+    if answered != latest:
+        latest.participants.filter(origin=Origin.PREVIEW).delete()
+        latest.delete()
+    if case_set != study.case_set:
+        # Versions that only a rehearsal had answered list cases of the old set.
+        study.participants.filter(origin=Origin.PREVIEW).delete()
+        study.protocols.all().delete()
+        study.case_set = case_set
+    add_protocol(study=study, instrument=instrument, version=version)

@@ -1,0 +1,51 @@
+"""Starting a study from a template, another study, a definition file, or nothing."""
+
+from typing import NamedTuple
+
+from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
+from survey.domain.access import case_sets_of
+from survey.domain.design.case_sets import COMPAS, find_case_set, store_case_set
+from survey.domain.design.studies import create_study
+from survey.models import CaseSet, Researcher, Study
+from survey.rules.definition import StudyDefinition
+from survey.rules.fitting import fit_to_cases
+from survey.rules.refusal import Refusal
+
+LOANS = "made-up-loans"
+
+
+class Started(NamedTuple):
+    study: Study
+    notes: list[str]  # what had to change to suit the cases
+
+
+def case_set_names(user: Researcher) -> list[str]:
+    """Every name that `case_set_named` knows, whether or not the built-in sets are stored yet."""
+    return sorted({COMPAS, LOANS, *case_sets_of(user).values_list("name", flat=True)})
+
+
+def case_set_named(*, name: str, user: Researcher) -> CaseSet:
+    if not name:
+        raise Refusal(f"Choose a case set for the study: {', '.join(case_set_names(user))}.")
+    if name == LOANS and not case_sets_of(user).filter(name=LOANS).exists():
+        return store_case_set(
+            name=LOANS,
+            owner=None,
+            columns=LOANS_COLUMNS,
+            cases=made_up_loans(),
+            credit=LOANS_CREDIT,
+        )
+    return find_case_set(name=name, user=user)
+
+
+def start_study(
+    *, slug: str, definition: StudyDefinition, case_set: CaseSet, owner: Researcher, fit: bool
+) -> Started:
+    """Make a draft study. With `fit`, the design is first adapted to the case set."""
+    notes: list[str] = []
+    if fit:
+        keys = set(case_set.cases.values_list("key", flat=True))
+        protocol, notes = fit_to_cases(definition.protocol, case_set.columns, keys)
+        definition = definition.changed(protocol=protocol)
+    study = create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
+    return Started(study, notes)

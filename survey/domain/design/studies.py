@@ -1,0 +1,74 @@
+"""Making a study, and reading its definition back."""
+
+import secrets
+
+from django.db import IntegrityError, transaction
+
+from survey.domain.activity import log_activity
+from survey.domain.design.case_sets import check_short_name
+from survey.models import CaseSet, Protocol, Researcher, Role, Study
+from survey.rules.definition import StudyDefinition, read_template
+from survey.rules.instrument import Instrument
+from survey.rules.ordering import draw_sample
+from survey.rules.refusal import Refusal
+
+
+def create_study(
+    *,
+    slug: str,
+    definition: StudyDefinition,
+    case_set: CaseSet,
+    owner: Researcher,
+    credit: str = "",
+) -> Study:
+    """Make a draft study."""
+    check_short_name(slug)
+    try:
+        with transaction.atomic():
+            study = Study.objects.create(
+                slug=slug,
+                title=definition.title,
+                case_set=case_set,
+                quota=definition.quota,
+                screening=definition.screening.plain(),
+                credit=credit,
+            )
+            study.memberships.create(user=owner, role=Role.OWNER)
+            add_protocol(study=study, instrument=definition.protocol, version=1)
+            log_activity(study=study, actor=owner, text="Created the study.")
+    except IntegrityError:
+        raise Refusal(f"There is already a study named “{slug}”.") from None
+    return study
+
+
+def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Protocol:
+    """Store a version of the instrument, with its sample drawn, as the study's current one."""
+    available = list(study.case_set.cases.order_by("pk").values_list("key", flat=True))
+    study.protocol = study.protocols.create(
+        version=version,
+        content=instrument.plain(),
+        case_keys=draw_sample(instrument.sample, available),
+    )
+    return study.protocol
+
+
+def definition_of(study: Study) -> StudyDefinition:
+    return StudyDefinition(
+        title=study.title,
+        case_set=study.case_set.name,
+        quota=study.quota,
+        screening=study.policy,
+        protocol=study.protocol.instrument,
+    )
+
+
+def with_new_code(definition: StudyDefinition) -> StudyDefinition:
+    """The definition with a completion code of its own, since a shared code can be guessed."""
+    if definition.protocol.recruiter != "prolific":
+        return definition
+    codes = {"completed": f"C{secrets.token_hex(4)[:7].upper()}"}
+    return definition.changed(protocol=definition.protocol.changed(codes=codes))
+
+
+def template_definition(name: str) -> StudyDefinition:
+    return with_new_code(read_template(name))

@@ -1,0 +1,38 @@
+"""Who works on a study, and in what role."""
+
+from django.contrib.auth import get_user_model
+from django.db import transaction
+
+from survey.domain.access import require_role
+from survey.domain.activity import log_activity
+from survey.domain.locking import lock_study
+from survey.models import Researcher, Role, Study
+from survey.rules.refusal import Refusal
+
+
+@transaction.atomic
+def set_role(*, study: Study, user: Researcher, username: str, role: Role | None) -> None:
+    """Give a researcher a role in the study, or with None take them off it."""
+    # Under the lock, two owners cannot each remove the other.
+    lock_study(study.pk)
+    require_role(study=study, user=user, role=Role.OWNER)
+    member = get_user_model().objects.filter(username=username).first()
+    if member is None:
+        raise Refusal(
+            f"There is no researcher named “{username}”. "
+            "An administrator can add one under Researchers."
+        )
+    membership = study.memberships.filter(user=member)
+    if membership.values_list("role", flat=True).first() == role:
+        return
+    other_owners = study.memberships.filter(role=Role.OWNER, user__is_active=True)
+    if role != Role.OWNER and not other_owners.exclude(user=member).exists():
+        raise Refusal("A study needs an owner. Make someone else an owner first.")
+
+    if role is None:
+        membership.delete()
+        text = f"Removed {username} from the team."
+    else:
+        study.memberships.update_or_create(user=member, defaults={"role": role})
+        text = f"Gave {username} the role of {role}."
+    log_activity(study=study, actor=user, text=text)

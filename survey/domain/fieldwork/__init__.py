@@ -1,0 +1,1 @@
+"""Watching participants, screening them, and erasing them."""

@@ -1,0 +1,68 @@
+"""How fieldwork is going, from participants' running totals and never their answers."""
+
+import math
+import statistics
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from survey.domain.fieldwork.counts import stages
+from survey.models import Origin, Status, Study
+
+STRETCHES = 8
+
+
+@dataclass(frozen=True)
+class Pace:
+    median_seconds: float
+    finishers: int
+    simulated: bool
+
+    @property
+    def minutes(self) -> float:
+        return self.median_seconds / 60
+
+    def hourly_rate(self, base: int) -> int | None:
+        """Minor units an hour, on the base pay alone as Prolific reckons it."""
+        return math.floor(base * 3600 / self.median_seconds) if self.median_seconds else None
+
+
+def median_pace(study: Study) -> Pace | None:
+    """Of real finishers, excluded ones too. Simulated ones count only while there are no others."""
+    timed = study.participants.filter(status=Status.FINISHED, seconds__isnull=False)
+    for origins in ([Origin.LIVE, Origin.IMPORTED], [Origin.SIMULATED]):
+        times = timed.filter(origin__in=origins).values_list("seconds", flat=True)
+        if count := times.count():
+            middle = times.order_by("seconds")[(count - 1) // 2 : count // 2 + 1]
+            median = statistics.fmean(seconds or 0 for seconds in middle)
+            return Pace(median, count, simulated=Origin.SIMULATED in origins)
+    return None
+
+
+def places_taken(study: Study) -> int:
+    """What the quota is held against: live participants who have finished or are active."""
+    return study.participants.filter(origin=Origin.LIVE).holding_places().count()
+
+
+def dropout_places(study: Study) -> list[tuple[str, int]]:
+    """How many people stopped in each stretch of the study. Empty if nobody did."""
+    dropped = study.participants.counted().filter(stages()["dropped_out"])
+    by_cases = dict(dropped.values_list("cases_judged").annotate(Count("pk")))
+    if not by_cases:
+        return []
+    most = max(study.protocol.cases_each, *by_cases, 1)
+    width = math.ceil(most / STRETCHES)
+    people: Counter[int] = Counter()
+    for judged, count in by_cases.items():
+        people[math.ceil(judged / width)] += count
+    return [("Before the first case", people[0])] + [
+        (_name_stretch(first, min(first + width - 1, most)), people[stretch])
+        for stretch, first in enumerate(range(1, most + 1, width), start=1)
+    ]
+
+
+def _name_stretch(first: int, last: int) -> str:
+    if first < last:
+        return f"After {first} to {last} cases"
+    return "After 1 case" if first == 1 else f"After {first} cases"

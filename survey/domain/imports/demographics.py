@@ -1,0 +1,66 @@
+"""Joining a recruiter's demographic export to a study's participants."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from survey.domain.activity import log_activity
+from survey.domain.locking import lock_study
+from survey.importers.demographics import Demographics
+from survey.importers.judgments.preview import counted
+from survey.importers.reader import some
+from survey.models import Participant, Researcher, Status, Study
+from survey.rules.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Join:
+    changed: list[Participant]  # with their new demographics, unsaved
+    matched: int
+    notes: list[str]
+
+
+def join_demographics(*, study: Study, demographics: Demographics) -> Join:
+    """Match by Prolific id, submission id or participant id, and store nothing."""
+    present = {p.key: p for p in study.participants.counted().exclude(status=Status.WITHDRAWN)}
+    known = dict(present)
+    for key, *ids in study.identities.values_list(
+        "participant__key", "recruiter_id", "submission_id"
+    ):
+        if key in present:
+            known.update(dict.fromkeys(map(str.lower, ids), present[key]))
+
+    changed, matched, strangers, revoked = {}, set(), 0, 0
+    for who, traits in demographics.people.items():
+        if (participant := known.get(who) or known.get(who.lower())) is None:
+            strangers += 1
+            continue
+        matched.add(participant.key)
+        revoked += traits is None
+        joined = {} if traits is None else participant.demographics | traits
+        if joined != participant.demographics:
+            participant.demographics, changed[participant.key] = joined, participant
+    if not matched:
+        raise Refusal("No id in the file belongs to a participant of this study.")
+
+    counts = {
+        "People in the file who are not in the study": strangers,
+        "Participants who are not in the file": len(present) - len(matched),
+        "Participants who revoked their consent, and so have none stored": revoked,
+    }
+    notes = [f"Columns imported: {some(demographics.traits, 30)}."]
+    if demographics.left_out:
+        notes.append(f"Columns never stored: {some(demographics.left_out, 30)}.")
+    notes += [f"{what}: {count:,}." for what, count in counts.items() if count]
+    return Join(list(changed.values()), len(matched), notes)
+
+
+@transaction.atomic
+def import_demographics(*, study: Study, demographics: Demographics, user: Researcher) -> Join:
+    lock_study(study.pk)  # so that nobody withdraws between the match and the write
+    join = join_demographics(study=study, demographics=demographics)
+    Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
+    if join.changed:
+        text = f"Imported the demographics of {counted(len(join.changed), 'participant')}."
+        log_activity(study=study, actor=user, text=text)
+    return join

@@ -1,0 +1,1 @@
+"""From enrolment to the last page, for real and simulated participants."""

@@ -1,0 +1,119 @@
+"""Admitting a participant, exactly once."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from datetime import timedelta
+from random import Random
+from typing import Self
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare, salted_hmac
+
+from survey.domain.locking import lock_study
+from survey.domain.taking_part.allocation import Allocation
+from survey.models import Identity, Origin, PageOrder, Participant, Study
+from survey.models.public_id import new_public_id
+from survey.rules.ordering import Page
+from survey.rules.refusal import Refusal
+
+# For a whole study, not for an address: no address is stored, and a lab shares one.
+MAX_ENROLMENTS_A_MINUTE = 1_200
+
+_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
+
+
+@dataclass(frozen=True)
+class Recruit:
+    """The ids that the recruiter puts in the link."""
+
+    recruiter_id: str
+    study_id: str = ""
+    submission_id: str = ""
+
+    @classmethod
+    def from_link(cls, *ids: str) -> Self | None:
+        """None without a real participant id. An unreplaced placeholder counts as missing."""
+        real = [text if _ID.fullmatch(text) else "" for text in map(str.strip, ids)]
+        return cls(*real) if real[0] else None
+
+
+def returning_participant(*, study: Study, recruit: Recruit | None) -> Participant | None:
+    """Whoever enrolled with these ids. A participant id is no secret, so alone it is refused."""
+    if recruit is None:
+        return None
+    identity = study.identities.filter(recruiter_id=recruit.recruiter_id).first()
+    if identity is None:
+        return None
+    known = identity.submission_id
+    if known and identity.participant.token and constant_time_compare(known, recruit.submission_id):
+        return identity.participant
+    raise Refusal(study.protocol.instrument.wording.already_started)
+
+
+def require_place(*, study: Study, recruit: Recruit | None) -> None:
+    """Refuse, in the study's own words, if a newcomer cannot start."""
+    instrument = study.protocol.instrument
+    live = Participant.objects.filter(study=study, origin=Origin.LIVE)
+    if study.state != Study.State.OPEN:
+        raise Refusal(instrument.wording.closed)
+    if instrument.recruiter == "prolific" and recruit is None:
+        raise Refusal(instrument.wording.bad_link)
+    if study.quota is not None and live.holding_places().count() >= study.quota:
+        raise Refusal(instrument.wording.full)
+    just_started = live.filter(started_at__gte=timezone.now() - timedelta(minutes=1))
+    if just_started.count() >= MAX_ENROLMENTS_A_MINUTE:
+        raise Refusal(instrument.wording.busy)
+
+
+@transaction.atomic
+def enrol(
+    *,
+    study: Study,
+    recruit: Recruit | None = None,
+    ticket: str = "",
+    preview: bool = False,
+    condition: str = "",
+) -> Participant:
+    """Start someone who has consented, or return them if they have started.
+
+    `ticket` identifies one showing of the consent page, so that a double click enrols one person
+    even where the link carries no ids.
+    """
+    # The lock orders enrolments, which the quota and the balance of conditions rely on.
+    study = lock_study(study.pk)
+    seed = f"{study.slug} {recruit} {ticket or secrets.token_hex()}"
+    token = salted_hmac("enrolment", seed, algorithm="sha256").hexdigest()[:40]
+    if not preview:
+        known = study.participants.filter(token=token).first()
+        if known := known or returning_participant(study=study, recruit=recruit):
+            return known
+        require_place(study=study, recruit=recruit)
+
+    origin = Origin.PREVIEW if preview else Origin.LIVE
+    condition, pages = Allocation(study.protocol, origin).assign(Random(), condition)
+    if preview:
+        pages.insert(0, Page(kind="consent"))
+    public_id, now = new_public_id(), timezone.now()
+    participant = Participant.objects.create(
+        study=study,
+        protocol=study.protocol,
+        public_id=public_id,
+        key=public_id,
+        token=token,
+        origin=origin,
+        condition=condition,
+        started_at=now,
+        last_seen_at=now,
+    )
+    PageOrder.objects.create(participant=participant, pages=pages)
+    if recruit:
+        Identity.objects.create(
+            participant=participant,
+            study=study,
+            recruiter_id=recruit.recruiter_id,
+            recruiter_study_id=recruit.study_id,
+            submission_id=recruit.submission_id,
+        )
+    return participant

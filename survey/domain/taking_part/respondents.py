@@ -1,0 +1,97 @@
+"""Storing whole sets of answers that were not given in a browser here."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from django.db import connection, transaction
+
+from survey.domain.pay.earnings import earnings
+from survey.importers.judgments.person import CaseAnswers
+from survey.models import Judgment, LedgerEntry, Origin, Participant, Status, Study
+from survey.rules.columns import as_text
+
+__all__ = ["CaseAnswers", "Respondent", "add_respondents", "save_judgments"]
+
+BATCH_SIZE = 2_000
+
+
+@dataclass
+class Respondent:
+    key: str
+    judgments: list[CaseAnswers] = field(default_factory=list)
+    status: Status = Status.FINISHED
+    condition: str = ""
+    checks_failed: int = 0
+    seconds: float | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
+    demographics: dict[str, str] = field(default_factory=dict)
+
+
+@transaction.atomic
+def add_respondents(
+    *, study: Study, respondents: Iterable[Respondent], origin: Origin = Origin.IMPORTED
+) -> list[Participant]:
+    """Store new respondents, already checked, with their judgments and what they would earn."""
+    answered = []
+    for respondent in respondents:
+        about = dict(vars(respondent))
+        judgments = about.pop("judgments")
+        participant = Participant(
+            study=study,
+            protocol=study.protocol,
+            origin=origin,
+            cases_judged=len(judgments),
+            **about,
+        )
+        answered.append((participant, judgments))
+    participants = [participant for participant, _ in answered]
+    Participant.objects.bulk_create(participants, batch_size=BATCH_SIZE)
+    save_judgments(study=study, answered=answered)
+    return participants
+
+
+def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]) -> None:
+    """Store every judgment of participants who have none yet, and what the finishers would earn."""
+    outcome, instrument = study.case_set.outcome, study.protocol.instrument
+    pks, outcomes = {}, {}
+    for key, pk, values in study.case_set.cases.values_list("key", "pk", "values").iterator():
+        pks[key], outcomes[key] = pk, as_text(values[outcome.name]) if outcome else None
+
+    as_json = cache(lambda pairs: json.dumps(dict(pairs)))
+    as_stored = connection.ops.adapt_datetimefield_value
+    _insert_judgments(
+        (participant.pk, pks[case], as_json(tuple(answers.items())), *details, as_stored(moment))
+        for participant, judgments in answered
+        for case, answers, *details, moment in judgments
+    )
+    entries = (
+        entry
+        for participant, judgments in answered
+        if participant.status == Status.FINISHED
+        for entry in earnings(
+            participant=participant,
+            instrument=instrument,
+            judged=((own.answers, outcomes[own.case]) for own in judgments if own.showing == 1),
+        )
+    )
+    LedgerEntry.objects.bulk_create(entries, batch_size=BATCH_SIZE)
+
+
+def _insert_judgments(rows: Iterable[tuple[Any, ...]]) -> None:
+    # With bulk_create, a million rows would hold SQLite's lock for longer than participants wait.
+    names = ["participant_id", "case_id", *CaseAnswers._fields[1:]]
+    quote = connection.ops.quote_name
+    statement = (
+        f"INSERT INTO {quote(Judgment._meta.db_table)} ({', '.join(map(quote, names))}) "
+        f"VALUES ({', '.join(['%s'] * len(names))})"
+    )
+    rows = iter(rows)
+    with connection.cursor() as cursor:
+        while batch := list(islice(rows, BATCH_SIZE)):
+            cursor.executemany(statement, batch)
