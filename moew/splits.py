@@ -123,5 +123,5 @@ def random_splits(
 def as_split(
     X: ArrayLike, y: ArrayLike, side: Mapping[str, ArrayLike] | None, name: str = "given"
 ) -> Split:
-    columns = {key: np.asarray(column) for key, column in (side or {}).items()}
+    columns = {key: np.asarray(column) for key, column in ({} if side is None else side).items()}
     return Split(np.asarray(X), np.asarray(y), columns, name)

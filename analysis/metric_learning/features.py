@@ -77,6 +77,8 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
         self.columns = columns
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        if any(isinstance(column, str) for column in self.columns):
+            raise TypeError('Describe each column as a dict: {"column": "age", "kind": "numeric"}.')
         columns = [Column.model_validate(column) for column in self.columns]
         if not columns or len({column.column for column in columns}) < len(columns):
             raise ValueError("Choose at least one column, and each only once.")

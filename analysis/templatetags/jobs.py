@@ -48,9 +48,11 @@ def answers_behind(job: Job) -> Snapshot | None:
 @register.simple_tag
 def job_settings(job: Job) -> list[tuple[str, str]]:
     """The job's parameters under the labels that its form gives them."""
-    fields = find_kind(job.kind).form.base_fields
-    names = {column.name: column.title for column in job.case_set.columns}
-    names |= {arm.key: arm.label for arm in job.study.protocol.instrument.conditions}
+    fields, instrument = find_kind(job.kind).form.base_fields, job.study.protocol.instrument
+    names = {"condition": "Condition"}
+    names |= {question.key: question.text for question in instrument.background_questions}
+    names |= {arm.key: arm.label for arm in instrument.conditions}
+    names |= {column.name: column.title for column in job.case_set.columns}
     return [
         (str(field.label or name.replace("_", " ").capitalize()), _in_words(field, value, names))
         for name, field in fields.items()
@@ -64,6 +66,8 @@ def _in_words(field: forms.Field, value: Any, names: dict[str, str]) -> str:
     if isinstance(field, forms.FileField):
         return f"An uploaded file, with the hash {value[:12]}"
     if isinstance(field, JobField):
-        return f"Job {value}"
+        return f"The analysis with the id {value}"
+    if isinstance(value, float):
+        return f"{value:g}"
     labels = dict(getattr(field, "choices", [])) or names
     return "Yes" if value is True else str(labels.get(value, value))

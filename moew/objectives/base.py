@@ -80,6 +80,8 @@ def as_objective(objective: ObjectiveLike) -> Objective:
         return objective
     if isinstance(objective, type):
         raise TypeError(f"Pass an instance, {objective.__name__}(), as the objective.")
+    if hasattr(objective, "_score_func"):
+        raise TypeError("An objective is a function of (y, output), not a scikit-learn scorer.")
     if not callable(objective):
         raise TypeError(f"An objective is a function of (y, output), not {objective!r}.")
     return _Function(objective)

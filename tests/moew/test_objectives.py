@@ -1,8 +1,9 @@
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from sklearn.metrics import precision_recall_curve, roc_auc_score
+from sklearn.metrics import make_scorer, precision_recall_curve, roc_auc_score
 
 from moew import Split
 from moew.objectives import (
@@ -22,6 +23,8 @@ from moew.objectives import (
     TopShareGrade,
     WeightedSum,
 )
+from moew.objectives.base import as_objective
+from moew.splits import as_split
 
 Y = np.array([1, 0, 1, 0, 0, 1, 0, 0])
 OUTPUT = np.array([0.9, 0.8, 0.7, 0.6, 0.4, 0.3, 0.2, 0.1])
@@ -153,3 +156,13 @@ def test_a_percentage_in_place_of_a_share_is_refused():
 def test_auc_is_scikit_learns():
     y, output = [0, 1, 1, 0, 1, 0], [0.2, 0.2, 0.9, 0.5, 0.4, 0.1]
     assert AUC()(y, output) == pytest.approx(roc_auc_score(y, output))
+
+
+def test_a_scikit_learn_scorer_is_refused_by_name():
+    with pytest.raises(TypeError, match="not a scikit-learn scorer"):
+        as_objective(make_scorer(roc_auc_score))
+
+
+def test_side_columns_may_be_a_data_frame():
+    split = as_split([[0], [1]], [0, 1], pd.DataFrame({"groups": ["a", "b"]}))
+    assert split.column("groups").tolist() == ["a", "b"]

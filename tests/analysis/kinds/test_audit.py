@@ -103,6 +103,7 @@ def test_it_needs_something_to_audit_and_a_metric_of_its_own_study(rated, make_s
         run_job(make_study("other"), "audit", metric=theirs.public_id)
 
 
+@pytest.mark.filterwarnings("ignore::analysis.metric_learning.NothingToLearn")
 def test_ratings_that_teach_nothing_fail_the_audit_plainly(study, run_job):
     add_rater(study, "a", range(1, 31), rule=lambda case: 3, noise=0)
     assert "No metric could be learned" in run_job(study, "audit").note
