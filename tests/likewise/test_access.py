@@ -1,6 +1,8 @@
 """Every route, as every kind of caller. A new route is for owners alone until it is listed here."""
 
 import pytest
+from django.contrib.messages import ERROR, get_messages
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test import Client
 from django.urls import reverse
@@ -26,7 +28,7 @@ VIEWER = {
     *("admin:participant-search", "admin:case-set", "admin:report", "admin:jobs", "admin:job"),
     *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
-    "api:snapshot",
+    *("api:snapshot", "api:cases", "api:participants"),
 }
 ANALYST = {
     *(
@@ -37,8 +39,9 @@ ANALYST = {
         "admin:job-cancel",
         "api:job-cancel",
     ),
-    *("api:cases", "api:participants", "api:judgments", "api:export", "api:snapshot-file"),
+    *("api:judgments", "api:export", "api:snapshot-file"),
 }
+UNCONFIRMED = "a_column_of_the_owners_upload"
 CALLERS = ["anonymous", "participant", "outsider", "viewer", "analyst", "owner"]
 
 
@@ -55,12 +58,15 @@ def least_caller(route):
 
 
 @pytest.fixture
-def world(case_set, owner, run_job):
+def world(case_set, owner, owner_client, run_job):
     """A study with something to leak behind every address, and a function that makes those."""
     study, unfinished = mixed_study(case_set=case_set, owner=owner)
     summary, metrics = run_job(study, "summary"), run_job(study, "metrics", **SMALL_JOBS["metrics"])
     api_client(owner)
+    upload = SimpleUploadedFile("cases.csv", f"id,{UNCONFIRMED}\n1,2\n2,3".encode())
+    review = owner_client.post(reverse("admin:case-set-upload"), {"name": "more", "file": upload})
     usual = {
+        "token": review.url.split("/")[-2],
         "slug": study.slug,
         "job_id": summary.public_id,
         "id": summary.public_id,
@@ -75,7 +81,7 @@ def world(case_set, owner, run_job):
         "object_id": owner.pk,
         "key": "likelihood",
         "kind": "summary",
-        **{"place": 1, "version": 1, "group": "questions", "type_": "scale", "token": "none"},
+        **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
     special = {
@@ -104,7 +110,10 @@ def try_out(client, method, address):
     with transaction.atomic():
         response = getattr(client, method)(address)
         is_sent_to_sign_in = response.get("Location", "").startswith(("/admin/login/", "/admin/?"))
-        found = 401 if is_sent_to_sign_in else response.status_code, text_of(response)
+        is_refused = any(note.level == ERROR for note in get_messages(response.wsgi_request))
+        status = 401 if is_sent_to_sign_in else 403 if is_refused else response.status_code
+        found = status, text_of(response)
+        client.cookies.pop("messages", None)
         transaction.set_rollback(True)
     return found
 
@@ -120,8 +129,8 @@ def test_each_route_admits_only_those_it_should(
         user = make_researcher(caller, study, caller)
     elif caller == "outsider":
         user = make_researcher(caller)
-        other = make_study("other", owner=user, case_set=_other_cases(user))
-        assert other.title == study.title
+        own = store_case_set(name="own", owner=user, columns=COLUMNS, cases=defendants(10))
+        make_study("other", owner=user, case_set=own)
     browser = client_of(user) if user else Client()
     script = api_client(user) if user else Client()
     if caller == "participant":
@@ -130,7 +139,7 @@ def test_each_route_admits_only_those_it_should(
 
     secrets = [unfinished.token]
     if caller != "owner":
-        secrets += [recruiter_id(0), study.protocol.instrument.codes.completed]
+        secrets += [UNCONFIRMED, recruiter_id(0), study.protocol.instrument.codes.completed]
     if CALLERS.index(caller) < CALLERS.index("viewer"):
         secrets += [unfinished.key, study.jobs.first().public_id, study.case_set.public_id]
 
@@ -151,9 +160,5 @@ def test_each_route_admits_only_those_it_should(
             faults.append(("refused", route.name, statuses))
         if any(secret in text for _, text in answers for secret in secrets):
             faults.append(("leaked", route.name, statuses))
-    assert faults == []
-    assert (recruiter_id(0) in seen) == (caller == "owner")
-
-
-def _other_cases(user):
-    return store_case_set(name="own", owner=user, columns=COLUMNS, cases=defendants(10))
+    assert not faults, "\n".join(map(str, faults))
+    assert (recruiter_id(0) in seen and UNCONFIRMED in seen) == (caller == "owner")

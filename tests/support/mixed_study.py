@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.db.models import F
 
+from analysis.kinds.registry import find_kind
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.payouts import create_batch, mark_paid
 from survey.domain.taking_part.simulation import simulate
@@ -17,12 +18,21 @@ SMALL_JOBS = {
     "metrics": {"learners": "euclidean,ordinal", "repeats": 1, "bootstraps": 0},
     "sensitivity": {"repeats": 2, "sample_size": 30},
     "moew": {"repeats": 2, "budget": "quick"},
-    "audit": {},
     "frontier": {"repeats": 2, "budget": "quick"},
     "planning": {"repeats": 2},
 }
 AGE = {"key": "own_age", "text": "How old are you?", "type": "number", "minimum": 18}
 ARMS = [{"key": "plain", "label": "Plain"}, {"key": "warned", "label": "Warned"}]
+
+
+def small_job(study, kind):
+    """Parameters for a small job, which builds on the study's earlier ones where it can."""
+    fields = find_kind(kind).form.base_fields
+    needed = {"metric": "metrics", "audit": "audit", "training": "frontier"}
+    earlier = {
+        name: study.jobs.get(kind=needed[name]).public_id for name in needed if name in fields
+    }
+    return SMALL_JOBS.get(kind, {}) | (earlier if kind != "moew" else {})
 
 
 def recruiter_id(number):

@@ -19,7 +19,7 @@ from survey.rules.definition import write_definition
 from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.jobs import run_all_jobs
-from tests.support.mixed_study import SMALL_JOBS, mixed_study
+from tests.support.mixed_study import mixed_study, small_job
 from tests.support.zips import rewritten, unzipped, zipped
 
 
@@ -67,7 +67,7 @@ def _write_package(study, path):
 
 
 def _run(study, kind, owner):
-    job = launch_job(study=study, kind=kind, user=owner, parameters=SMALL_JOBS.get(kind))
+    job = launch_job(study=study, kind=kind, user=owner, parameters=small_job(study, kind))
     run_all_jobs()
     job.refresh_from_db()
     assert job.state == "done", f"{kind}: {job.note}"

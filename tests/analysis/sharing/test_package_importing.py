@@ -18,7 +18,7 @@ from survey.models import CaseSet, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.jobs import run_all_jobs
-from tests.support.mixed_study import SMALL_JOBS
+from tests.support.mixed_study import SMALL_JOBS, small_job
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 
@@ -140,7 +140,7 @@ def test_comparing_tells_rounding_from_a_difference():
 def test_every_kind_gives_the_same_numbers_in_an_empty_installation(
     mixed, owner, run_job, installation
 ):
-    jobs = [run_job(mixed, kind, **SMALL_JOBS.get(kind, {})) for kind in KINDS]
+    jobs = [run_job(mixed, kind, **small_job(mixed, kind)) for kind in KINDS]
     # It cannot keep this name there, so the job's parameter has to follow it.
     others = made_up.defendants(200, seed=1)
     store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=others)

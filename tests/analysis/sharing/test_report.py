@@ -15,7 +15,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Role
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows
-from tests.support.mixed_study import SMALL_JOBS, recruiter_id, took
+from tests.support.mixed_study import recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 
@@ -105,7 +105,7 @@ def test_holds_the_latest_result_marked_and_needs_no_other_file(mixed, owner, ru
 @pytest.mark.slow
 def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_path):
     for kind in KINDS:
-        assert run_job(mixed, kind, **SMALL_JOBS.get(kind, {})).state == "done"
+        assert run_job(mixed, kind, **small_job(mixed, kind)).state == "done"
     add_rater(mixed, "late", mixed.protocol.case_keys)
     file = tmp_path / "report.html"
     file.write_text(render_report(study=mixed, user=owner, with_pay=True), encoding="utf-8")

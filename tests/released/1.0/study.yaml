@@ -105,7 +105,7 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: CDD30ECC
+    completed: CDE9F6ED
   phrasing:
     sex:
       values:
