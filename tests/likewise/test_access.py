@@ -7,6 +7,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
+from analysis.jobs.launching import launch_job
 from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
 from survey.models import Role
@@ -84,7 +85,9 @@ def world(case_set, owner, owner_client, run_job):
         **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
+    queued = launch_job(study=study, kind="summary", user=owner).public_id
     special = {
+        "job-cancel": {"job_id": queued, "id": queued},
         "job-chart": {"format": "svg", "extension": "svg"},
         "job-file": {
             "job_id": metrics.public_id,
