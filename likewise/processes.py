@@ -60,13 +60,14 @@ def worker(*, processes: int, only_jobs: Sequence[int] = ()) -> AbstractContextM
 def _child(
     module_and_arguments: Sequence[str], output: Any = subprocess.DEVNULL, **environment: str
 ) -> Iterator[Process]:
-    # A process group of its own lets it be stopped with all its children, and only by us.
+    # A process group of its own lets it be stopped with all its children, and only by us. It
+    # stays in our session, because Linux ignores a worker's low priority from one to another.
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", "likewise.tether", str(os.getpid()), *module_and_arguments],
         env={**os.environ, **ONE_THREAD, **environment},
         stdin=subprocess.DEVNULL,
         stdout=output,
-        start_new_session=True,
+        process_group=None if sys.platform == "win32" else 0,
     )
     try:
         yield process

@@ -32,7 +32,7 @@ def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
     # Its advice is about pickled messages, and names an option that this command lacks.
     warnings.simplefilter("ignore", SecurityWarning)
     if sys.platform != "win32" and not only_jobs:
-        os.nice(10)  # when the cores are all busy, participants come first
+        os.nice(19)  # when the cores are all busy, participants come first
     dispatcher = Dispatcher(
         name=f"{socket.gethostname()}:{os.getpid()}",
         capacity=processes + 1,

@@ -58,6 +58,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 10_000), most))
 
     with site(options.database) as (deployment, _):
+        deployment.environment["LIKEWISE_WEB_PROCESSES"] = "2"  # as advised for a rush
         deployment.run("simulate", STUDY, "-n", 30)
         [job] = deployment.launch({"repeats": 100}, kind="metrics")
         with deployment.serving() as url, ThreadPoolExecutor(count) as pool:
