@@ -1,6 +1,6 @@
 """A crowd that answers at a human pace while a job keeps every worker process busy.
 
-python -m benchmarks.serving.crowd sqlite|postgresql [--participants N]
+python -m benchmarks.serving.crowd sqlite|postgresql [--participants N] [--arrivals-a-second N]
 """
 
 import argparse
@@ -19,7 +19,6 @@ from tests.support.installation import wait_until
 from tests.support.visitor import Visitor
 
 PACE_SECONDS = (10, 20)
-ARRIVAL_SECONDS = 55
 STEADY_SECONDS = 45
 PAGES_STORED = "SELECT (SELECT count(*) FROM survey_judgment) + count(*) FROM survey_pageanswer"
 
@@ -50,10 +49,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=DATABASES)
     parser.add_argument("--participants", type=int, default=1_000)
+    # Enrolment is limited to 20 a second.
+    parser.add_argument("--arrivals-a-second", type=float, default=18)
     options = parser.parse_args()
     count = options.participants
-    # Enrolment is limited to 1,200 a minute.
-    arrival_seconds = ARRIVAL_SECONDS * count / 1_000
+    arrival_seconds = count / options.arrivals_a_second
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most, 10_000), most))
 
