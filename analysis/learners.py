@@ -9,8 +9,6 @@ from dataclasses import dataclass, field
 from pkgutil import resolve_name
 from typing import Any
 
-__all__ = ["DEFAULT_LEARNERS", "LEARNERS", "Learner"]
-
 
 @dataclass(frozen=True)
 class Learner:

@@ -5,7 +5,7 @@ from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import charts
 from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
-from analysis.kinds.metric_choice import CAVEATS
+from analysis.kinds.shared.metric_choice import CAVEATS
 
 METRIC = Heading("metric", "Metric", charts.METRIC_NAMES.__getitem__)
 CASES = Heading("cases", "Cases", ",")

@@ -4,9 +4,9 @@ from django import forms
 from django.core.files import File
 
 from analysis.kinds.audit.predictions import read_predictions
-from analysis.kinds.groups import group_choices
-from analysis.kinds.metric_choice import METRIC_FIELDS, QUICK_METRIC
 from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.kinds.shared.groups import group_choices
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC
 from analysis.models import Job
 from survey.importers.reader import check_size
 from survey.rules.refusal import Refusal

@@ -10,24 +10,25 @@ from analysis.jobs.work import Work
 from analysis.kinds.audit import tables
 from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
-from analysis.kinds.audit.scorers import scorers_of
+from analysis.kinds.audit.scorers import Scorer, scorers_of
 from analysis.kinds.audit.tables import Neighbourhood
-from analysis.kinds.chosen_metric import ChosenMetric
-from analysis.kinds.groups import groups_of
+from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.groups import groups_of
 from analysis.statistics.consistency import nearest_cases
 
 MOST_PARTICIPANTS = 40
 
 
 def audit_learned(work: Work) -> dict[str, list[Row]]:
-    near = list(_neighbourhoods(work, ChosenMetric(work).in_use().transform(work.cases)))
+    points = ChosenMetric(work).in_use().transform(work.cases)
+    near = list(_neighbourhoods(work, scorers_of(work), points))
     pairs = [row for one in near for row in tables.worst_pairs(one, work.cases.index)]
     return {**_measure(work, near, "learned"), "worst_pairs": pairs}
 
 
 def audit_euclidean(work: Work) -> dict[str, list[Row]]:
-    near = list(_neighbourhoods(work, ChosenMetric(work).in_use().encode(work.cases)))
-    return _measure(work, near, "euclidean")
+    points = ChosenMetric(work).in_use().encode(work.cases)
+    return _measure(work, list(_neighbourhoods(work, scorers_of(work), points)), "euclidean")
 
 
 def audit_unprotected(work: Work) -> list[Row]:
@@ -35,17 +36,18 @@ def audit_unprotected(work: Work) -> list[Row]:
     metric = chosen.in_use()
     if (blind := chosen.unprotected(metric)) in (None, metric):
         return []
-    return [tables.consistency(one) for one in _neighbourhoods(work, blind.transform(work.cases))]
+    near = _neighbourhoods(work, scorers_of(work), blind.transform(work.cases))
+    return [tables.consistency(one) for one in near]
 
 
 def audit_personal(work: Work, batch: int) -> list[Row]:
-    chosen = ChosenMetric(work)
+    chosen, scorers = ChosenMetric(work), scorers_of(work)
     origins = {row["participant"]: row["origin"] for row in chosen.source.tables["participants"]}
     everyone = np.random.default_rng(work.seed("participants")).permutation(chosen.participants())
     return [
         {"participant": who, "origin": origins[who], **tables.consistency(one)}
         for who in everyone[:MOST_PARTICIPANTS][batch::PARTICIPANT_BATCHES].tolist()
-        for one in _neighbourhoods(work, chosen.in_use(who).transform(work.cases))
+        for one in _neighbourhoods(work, scorers, chosen.in_use(who).transform(work.cases))
     ]
 
 
@@ -82,10 +84,12 @@ def conclude(work: Work) -> Findings:
     return Findings(found, facts, files)
 
 
-def _neighbourhoods(work: Work, points: np.ndarray) -> Iterator[Neighbourhood]:
+def _neighbourhoods(
+    work: Work, scorers: list[Scorer], points: np.ndarray
+) -> Iterator[Neighbourhood]:
     """Each scorer's cases with their neighbours, found once for those that score the same cases."""
     found: dict[bytes, np.ndarray] = {}
-    for scorer in scorers_of(work):
+    for scorer in scorers:
         rows = scorer.rows
         if (key := rows.tobytes()) not in found:
             found[key] = nearest_cases(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.audit.scorers import Scorer
-from analysis.kinds.moew.problem import targets_of
+from analysis.kinds.shared.targets import targets_of
 from analysis.metric_learning.features import read_levels
 from analysis.statistics import consistency as fairness
 from analysis.statistics.discrimination import auc_interval, natural_threshold

@@ -4,7 +4,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section,
 from analysis.jobs.results import Result
 from analysis.kinds.frontier import charts
 from analysis.kinds.frontier.parameters import HEADLINE_WEIGHT
-from analysis.kinds.metric_choice import CAVEATS
+from analysis.kinds.shared.metric_choice import CAVEATS
 
 FRONTIER = Table(
     "frontier",

@@ -2,20 +2,15 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.features import FeaturesForm
-from analysis.kinds.metric_choice import METRIC_FIELDS, QUICK_METRIC
-from analysis.kinds.moew.outcomes import task_of
 from analysis.kinds.moew.parameters import MoewForm
-from survey.models import CaseSet
+from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC
+from analysis.kinds.shared.outcomes import has_binary_outcome
 
 # The weight of consistency beside AUC's 1. The headline is fixed in advance, not picked on test.
 HEADLINE_WEIGHT = 0.2
 WEIGHTS = (0.05, HEADLINE_WEIGHT, 0.5, 1.0, 5.0)
 NEEDS_OUTCOME = "Training for consistency needs a case set whose outcome has two values."
-
-
-def has_binary_outcome(case_set: CaseSet) -> bool:
-    return case_set.outcome is not None and task_of(case_set, case_set.outcome) == "binary"
 
 
 class FrontierForm(FeaturesForm):

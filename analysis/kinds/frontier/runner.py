@@ -13,7 +13,7 @@ from analysis.kinds.moew.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.moew.human_objectives import learned_consistency
 from analysis.kinds.moew.parameters import BUDGETS
 from analysis.kinds.moew.problem import Problem, judged_cases, prepare
-from analysis.kinds.moew.runner import in_plain_words
+from analysis.kinds.moew.training import in_plain_words
 from analysis.statistics.discrimination import natural_threshold
 from analysis.statistics.intervals import mean_interval
 from analysis.trained import TrainedModel

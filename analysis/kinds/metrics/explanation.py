@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.encoding import encode_cases
 from analysis.kinds.metrics.files import FEATURES_FILE, POOLED_FILE, personal_file
-from analysis.kinds.metrics.panel import Panel, panel_of
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.panel import Panel, panel_of
 from analysis.metric_learning import Metric
 from analysis.metric_learning.metric import column_shares
 from survey.rules.vignette import placeholders

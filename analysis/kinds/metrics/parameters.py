@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.features import FeaturesForm
+from analysis.kinds.shared.features import FeaturesForm
 from analysis.learners import DEFAULT_LEARNERS, LEARNERS
 
 FEWEST_BOOTSTRAPS = 20

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.metrics.panel import Panel
+from analysis.kinds.shared.panel import Panel
 from analysis.snapshots.answers import Answers
 from analysis.statistics.intervals import rank_correlation
 from analysis.statistics.rater_consistency import neighbour_consistency, paired_consistency

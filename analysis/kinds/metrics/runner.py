@@ -9,10 +9,10 @@ import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.encoding import encode_cases
 from analysis.kinds.metrics.comparison import compare_learners
 from analysis.kinds.metrics.explanation import explain
-from analysis.kinds.metrics.panel import panel_of
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.panel import panel_of
 from analysis.learners import LEARNERS
 from analysis.metric_learning import MetricLearner, NothingToLearn, PooledOrdinalMetric
 from analysis.metric_learning.constraints import sample_triplets

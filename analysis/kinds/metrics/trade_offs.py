@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
-from analysis.kinds.metrics.panel import panel_of
+from analysis.kinds.shared.panel import panel_of
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import read_levels
 from analysis.statistics.intervals import Interval

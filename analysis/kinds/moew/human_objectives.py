@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from analysis.kinds.chosen_metric import ChosenMetric
 from analysis.kinds.moew.problem import Problem
+from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.metric_learning.features import encode
 from analysis.statistics.consistency import consistency, nearest_cases
 from moew import Split

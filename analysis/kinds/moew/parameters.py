@@ -2,9 +2,6 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.features import FeaturesForm
-from analysis.kinds.metric_choice import QUICK_METRIC
-from analysis.kinds.moew.outcomes import task_of
 from analysis.kinds.moew.terms import (
     TERMS,
     WATCHED,
@@ -13,6 +10,9 @@ from analysis.kinds.moew.terms import (
     sources_of,
     uses_groups,
 )
+from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.metric_choice import QUICK_METRIC
+from analysis.kinds.shared.outcomes import task_of
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import find_case_set
 from survey.models import CaseSet

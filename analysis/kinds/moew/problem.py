@@ -7,22 +7,18 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.chosen_metric import ChosenMetric
-from analysis.kinds.encoding import encode_cases
-from analysis.kinds.moew.terms import TERMS, NumberColumnField, Task, chosen_terms, uses_groups
+from analysis.kinds.moew.grouping import FEWEST_IN_A_GROUP, comparable_groups
+from analysis.kinds.moew.terms import TERMS, NumberColumnField, chosen_terms, uses_groups
+from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.outcomes import Task
+from analysis.kinds.shared.targets import targets_of
 from analysis.metric_learning.features import Feature, read_levels
 from moew import Split, random_splits
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 FEWEST_CASES = 40
-MOST_CLASSES = 30
-FEWEST_IN_A_CLASS = 4
-MOST_GROUPS = 6
-FEWEST_IN_A_GROUP = 20
-OTHER = "(other)"
-# Of two classes the positive one sorts last, unless it is one of these.
-POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
 
 
 @dataclass(frozen=True)
@@ -36,7 +32,7 @@ class Problem:
     classes
         The outcome's values, which each split's `y` indexes. Empty for a quantity.
     compared
-        The groups whose rates are compared. All other cases are in the group `OTHER`.
+        The groups whose rates are compared. All other cases share one more group.
     """
 
     work: Work
@@ -74,7 +70,7 @@ def prepare(work: Work, repeat: int) -> Problem:
     side, compared = {"row": np.arange(len(cases))}, []
     if parameters.get("groups"):
         column = work.columns[parameters["groups"]]
-        groups, large = _groups(cases, column)
+        groups, large = comparable_groups(cases, column)
         if len(large) > 1:
             side["groups"], compared = groups, large
         elif uses_groups(parameters):
@@ -98,53 +94,6 @@ def judged_cases(work: Work) -> set[str]:
     """The cases whose judgments the objective draws on."""
     judged = set(work.answers.showings["case"]) if work.job.snapshot else set()
     return judged | ChosenMetric(work).judged_cases() if work.parameters.get("metric") else judged
-
-
-def quarters(values: np.ndarray) -> np.ndarray:
-    """Each number's band, named by its ends. Tied values may leave fewer than four."""
-    bands = pd.qcut(values, 4, duplicates="drop", labels=False)
-    ends = pd.Series(values).groupby(bands).agg(["min", "max"])
-    names = {band: f"{low:.4g} to {high:.4g}" for band, low, high in ends.itertuples()}
-    return pd.Series(bands).map(names).fillna("").to_numpy(str)
-
-
-def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
-    labels = pd.Series(read_levels(cases, outcome.name))
-    sizes = labels.value_counts()
-    if len(sizes) == 1:
-        raise Refusal(
-            f"“{outcome.title}” is the same for every case, so there is nothing to learn."
-        )
-    if outcome.type == "number" and len(sizes) > 2:
-        return cases[outcome.name].to_numpy(), []
-    if len(sizes) > MOST_CLASSES:
-        raise Refusal(
-            f"“{outcome.title}” has {len(sizes):,} values, and the limit is {MOST_CLASSES}."
-        )
-    if sizes.min() < FEWEST_IN_A_CLASS:
-        raise Refusal(
-            f"“{outcome.title}” is “{sizes.idxmin()}” for only {sizes.min()} of the cases. Each "
-            f"value needs {FEWEST_IN_A_CLASS}, to be trained, validated and tested on."
-        )
-    order = float if outcome.type == "number" else _positive_last
-    classes = sorted(sizes.index, key=order)
-    return labels.map(classes.index).to_numpy(int), classes
-
-
-def _positive_last(label: str) -> tuple[bool, str, str]:
-    return label.casefold() in POSITIVE_WORDS, label.casefold(), label
-
-
-def _groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]:
-    names = read_levels(cases, column.name).astype(str)
-    if column.type == "number" and len(set(names)) > MOST_GROUPS:
-        names = quarters(cases[column.name].to_numpy())
-    sizes = pd.Series(names[names != ""]).value_counts()
-    large = sizes.index[sizes >= FEWEST_IN_A_GROUP]
-    # Declared levels come first, unless one alone is declared, which would compare nothing.
-    declared = [level for level in column.levels if level in large]
-    compared = (declared if len(declared) > 1 else list(large))[:MOST_GROUPS]
-    return np.where(np.isin(names, compared), names, OTHER), compared
 
 
 def _complete(cases: pd.DataFrame, column: Column) -> np.ndarray:

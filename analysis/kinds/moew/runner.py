@@ -1,8 +1,5 @@
 """The units of a `moew` job."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -11,7 +8,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.moew import downloads, tables, weighting
 from analysis.kinds.moew.parameters import BUDGETS
 from analysis.kinds.moew.problem import Problem, judged_cases, prepare
-from analysis.kinds.moew.training import make_estimator, make_measures
+from analysis.kinds.moew.training import in_plain_words, make_estimator, make_measures
 from moew import Comparison, DenseModel, Run, final_scores, with_weighting
 from moew.comparison import WEIGHTINGS
 from survey.rules.refusal import Refusal
@@ -105,14 +102,3 @@ def _prepare_torch() -> None:
         raise Refusal(
             "Networks and the paper’s recipe need PyTorch, which this worker lacks."
         ) from None
-
-
-@contextmanager
-def in_plain_words() -> Iterator[None]:
-    """The library names what is wrong with the data; failed candidates go on the dashboard."""
-    try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The objective failed for")
-            yield
-    except ValueError as error:
-        raise Refusal(str(error)) from error

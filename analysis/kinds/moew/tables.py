@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.statistics.intervals import mean_interval
 from moew import Comparison, Interval
 from moew.comparison import WEIGHTINGS
 
@@ -29,7 +30,7 @@ def best_so_far(histories: list[list[Row]]) -> list[Row]:
     size = len(histories[0]) // len(best)
     return [
         {"batch": batch + 1, "candidates": (batch + 1) * size, "median": medians[batch]}
-        | _columns("best", Interval.of(scores))
+        | mean_interval(scores).columns("best")
         for batch, scores in enumerate(best.to_numpy())
     ]
 
@@ -52,7 +53,7 @@ def mean_weights(repeats: list[list[Row]]) -> list[Row]:
     cells = pd.DataFrame([row for rows in repeats for row in rows])
     return [
         {"group": group, "outcome": outcome, "cases": rows["cases"].mean()}
-        | _columns("weight", Interval.of(rows["weight"]))
+        | mean_interval(rows["weight"]).columns("weight")
         for (group, _, outcome), rows in cells.groupby(["group", "order", "outcome"])
     ]
 

@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 from django import forms
 
-from analysis.kinds.metric_choice import METRIC_FIELDS
-
-Task = Literal["binary", "multiclass", "regression"]
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS
+from analysis.kinds.shared.outcomes import Task
 
 
 class NumberColumnField(forms.ChoiceField):

@@ -1,5 +1,9 @@
 """From a job's parameters to the estimator that it trains and the measures that it takes."""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from django.utils.module_loading import import_string
 
 from analysis.kinds.moew.parameters import BUDGETS
@@ -7,6 +11,7 @@ from analysis.kinds.moew.problem import Problem
 from analysis.kinds.moew.terms import MEASURES, TERMS, WATCHED, chosen_terms, uses_groups
 from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe
 from moew.objectives import Objective, SubjectTo
+from survey.rules.refusal import Refusal
 
 
 def make_estimator(problem: Problem, seed: int) -> MOEWClassifier | MOEWRegressor:
@@ -31,6 +36,17 @@ def make_measures(problem: Problem) -> dict[str, Objective]:
         for key in keys
         if problem.compared or not MEASURES[key].needs_groups
     }
+
+
+@contextmanager
+def in_plain_words() -> Iterator[None]:
+    """The library names what is wrong with the data; failed candidates go on the dashboard."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The objective failed for")
+            yield
+    except ValueError as error:
+        raise Refusal(str(error)) from error
 
 
 def _build(key: str, problem: Problem) -> Objective:

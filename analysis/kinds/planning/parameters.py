@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.features import FeaturesForm
+from analysis.kinds.shared.features import FeaturesForm
 from survey.rules.checklist.pay import PROLIFIC_HOURLY
 from survey.rules.money import SYMBOLS
 

@@ -10,9 +10,9 @@ import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.encoding import encode_cases
-from analysis.kinds.metrics.panel import Panel, panel_of
 from analysis.kinds.planning.designs import FEWEST_RATINGS, TRAIN_SHARE, seconds_per_case
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.panel import Panel, panel_of
 from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
 from analysis.metric_learning.protocol import training_mask
 from analysis.statistics.intervals import crossed_interval

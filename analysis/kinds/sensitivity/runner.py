@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.encoding import encode_cases
+from analysis.kinds.shared.encoding import encode_cases
 from analysis.learners import LEARNERS
 from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
 from analysis.metric_learning.protocol import training_mask

@@ -7,8 +7,8 @@ from analysis.dashboards.layout import Dashboard, Link
 from analysis.jobs.results import Result
 from analysis.kinds.audit import dashboard as audit
 from analysis.kinds.frontier import dashboard as frontier
-from analysis.kinds.metric_choice import CAVEATS
 from analysis.kinds.metrics.dashboard import dashboard as metrics_dashboard
+from analysis.kinds.shared.metric_choice import CAVEATS
 
 
 def dashboard(result: Result) -> Dashboard:

@@ -2,8 +2,9 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.frontier.parameters import NEEDS_OUTCOME, has_binary_outcome
+from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
 from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.kinds.shared.outcomes import has_binary_outcome
 
 RUN_NOW = "Run it now, with its defaults"
 PARTS = ("metric", "audit", "training")

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.groups import MOST_GROUPS, commonest
+from analysis.kinds.shared.groups import MOST_GROUPS, commonest
 from analysis.kinds.summary.parameters import CONDITION
 from analysis.snapshots.answers import Answers
 from analysis.statistics.intervals import UNKNOWN, difference_interval, mean_interval

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.groups import groups_of
+from analysis.kinds.shared.groups import groups_of
 from analysis.snapshots.answers import Answers
 from analysis.statistics.agreement import krippendorff_alpha
 from survey.rules.columns import Column

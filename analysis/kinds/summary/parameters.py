@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.groups import group_choices
 from analysis.kinds.parameters import ParametersForm
+from analysis.kinds.shared.groups import group_choices
 
 CONDITION = "condition"
 # Demographics have no schema, so their names are read from this many participants.

@@ -1,8 +1,11 @@
 """What kind of prediction an outcome column calls for."""
 
-from analysis.kinds.moew.terms import Task
+from typing import Literal
+
 from survey.models import CaseSet
 from survey.rules.columns import Column, as_text
+
+Task = Literal["binary", "multiclass", "regression"]
 
 
 def task_of(case_set: CaseSet, outcome: Column) -> Task:
@@ -13,3 +16,7 @@ def task_of(case_set: CaseSet, outcome: Column) -> Task:
         if len(seen - {""}) > 2:
             return "regression" if outcome.type == "number" else "multiclass"
     return "binary"
+
+
+def has_binary_outcome(case_set: CaseSet) -> bool:
+    return case_set.outcome is not None and task_of(case_set, case_set.outcome) == "binary"

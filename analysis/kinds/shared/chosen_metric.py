@@ -1,6 +1,7 @@
 """Reading the metric that a job's form chose. For runners only."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
@@ -13,7 +14,7 @@ from survey.rules.refusal import Refusal
 class ChosenMetric:
     work: Work
 
-    @property
+    @cached_property
     def source(self) -> Result:
         return self.work.source(self.work.parameters["metric"])
 

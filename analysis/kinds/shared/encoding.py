@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.features import feature_specs
+from analysis.kinds.shared.features import feature_specs
 from analysis.metric_learning import FeatureEncoder
 from survey.rules.refusal import Refusal
 

@@ -1,0 +1,1 @@
+"""Fields, inputs and steps that several kinds have in common."""

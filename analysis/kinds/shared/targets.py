@@ -1,0 +1,41 @@
+"""An outcome column as what a model predicts. For runners only."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.metric_learning.features import read_levels
+from survey.rules.columns import Column
+from survey.rules.refusal import Refusal
+
+MOST_CLASSES = 30
+FEWEST_IN_A_CLASS = 4
+# Of two classes the positive one sorts last, unless it is one of these.
+POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
+
+
+def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
+    """Each case's place among the classes, and the classes; or its quantity, and none."""
+    labels = pd.Series(read_levels(cases, outcome.name))
+    sizes = labels.value_counts()
+    if len(sizes) == 1:
+        raise Refusal(
+            f"“{outcome.title}” is the same for every case, so there is nothing to learn."
+        )
+    if outcome.type == "number" and len(sizes) > 2:
+        return cases[outcome.name].to_numpy(), []
+    if len(sizes) > MOST_CLASSES:
+        raise Refusal(
+            f"“{outcome.title}” has {len(sizes):,} values, and the limit is {MOST_CLASSES}."
+        )
+    if sizes.min() < FEWEST_IN_A_CLASS:
+        raise Refusal(
+            f"“{outcome.title}” is “{sizes.idxmin()}” for only {sizes.min()} of the cases. Each "
+            f"value needs {FEWEST_IN_A_CLASS}, to be trained, validated and tested on."
+        )
+    order = float if outcome.type == "number" else _positive_last
+    classes = sorted(sizes.index, key=order)
+    return labels.map(classes.index).to_numpy(int), classes
+
+
+def _positive_last(label: str) -> tuple[bool, str, str]:
+    return label.casefold() in POSITIVE_WORDS, label.casefold(), label
