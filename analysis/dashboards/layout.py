@@ -24,10 +24,13 @@ class Heading:
     label: str
     format: str | Callable[[Any], str] = ""
 
-    def with_interval(self) -> list["Heading"]:
+    def with_interval(self, low: str = "", high: str = "") -> list["Heading"]:
         """This column, and then the two that hold its 95% interval."""
-        ends = {"low": "95% from", "high": "to"}
-        return [self, *(Heading(f"{self.key}_{end}", ends[end], self.format) for end in ends)]
+        return [
+            self,
+            Heading(low or f"{self.key}_low", "95% from", self.format),
+            Heading(high or f"{self.key}_high", "to", self.format),
+        ]
 
     def show(self, value: Any) -> str:
         if value is None:
@@ -39,6 +42,10 @@ class Heading:
         if isinstance(value, str):
             return value
         return format(value, self.format).replace("-", "−")
+
+
+# Wherever a participant is listed, so is whether they are simulated.
+PARTICIPANT = (Heading("participant", "Participant"), Heading("origin", "Origin", str.capitalize))
 
 
 @dataclass(frozen=True)

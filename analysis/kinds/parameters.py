@@ -10,6 +10,7 @@ from analysis.models import Job
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
+from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
 
@@ -126,8 +127,8 @@ class ParametersForm(forms.Form):
         if found < needed:
             started = Participant.objects.filter(study=self.study).counted().count()
             raise Refusal(
-                f"This analysis needs at least {needed} included "
-                f"participant{'s' * (needed != 1)}, and has {found}. "
+                f"This analysis needs at least {counted(needed, 'included participant')}, "
+                f"and has {found}. "
                 + (
                     f"Of the {started} who started, the others are unfinished, excluded by "
                     "screening, or left out by your settings."

@@ -151,10 +151,7 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def sha256_of(file: IO[bytes]) -> str:
-    digest = hashlib.sha256()
-    for chunk in chunks_of(file):
-        digest.update(chunk)
-    return digest.hexdigest()
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
 def _check_fits_memory(name: str, size: int) -> None:

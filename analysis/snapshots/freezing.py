@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 from operator import itemgetter
@@ -14,8 +13,9 @@ from django.db import transaction
 
 from analysis.models import Snapshot
 from analysis.snapshots.answers import Answers, to_json
+from survey.domain.fieldwork.background import background_answers
 from survey.domain.locking import lock_study
-from survey.models import Judgment, Origin, PageAnswer, Participant, Status, Study
+from survey.models import Judgment, Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -73,10 +73,7 @@ def _register(snapshot: Snapshot, people: Sequence[Participant]) -> None:
 def _participant_columns(
     people: Sequence[Participant], participants: ParticipantQuerySet
 ) -> dict[str, list[Any]]:
-    background: dict[int, dict[str, str]] = defaultdict(dict)
-    pages = PageAnswer.objects.filter(participant__in=participants).exclude(kind="check")
-    for participant_id, answers in pages.values_list("participant_id", "answers"):
-        background[participant_id].update(answers)
+    background = background_answers(participants)
     return {
         "participant": [person.key for person in people],
         "origin": [person.origin for person in people],

@@ -1,10 +1,10 @@
 """The participants, and apart from them the recruiter's ids."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
+from survey.domain.fieldwork.background import background_answers
 from survey.domain.fieldwork.screening import exclusions
 from survey.exports.fields import (
     ORIGIN,
@@ -15,7 +15,7 @@ from survey.exports.fields import (
     condition_field,
 )
 from survey.exports.table import Cell, Field, Table
-from survey.models import Identity, PageAnswer, Participant, Study
+from survey.models import Identity, Participant, Study
 
 
 def participants_table(study: Study, participants: QuerySet[Participant]) -> Table:
@@ -39,7 +39,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Tab
     ]
 
     def rows() -> Iterator[list[Cell]]:
-        background = _background_answers(participants)
+        background = background_answers(participants)
         versions = dict(study.protocols.values_list("pk", "version"))
         for person in participants.order_by("pk").iterator():
             reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
@@ -47,7 +47,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Tab
                 *(person.key, person.origin, person.condition, person.status),
                 *(not reasons, "; ".join(reasons), person.minutes, person.checks_failed),
                 *(person.started_at, person.finished_at, versions[person.protocol_id]),
-                *answer_cells(questions, background.get(person.pk, {})),
+                *answer_cells(questions, background[person.pk]),
                 *map(person.demographics.get, traits),
             ]
 
@@ -64,11 +64,3 @@ def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> Ta
     ]
     rows = identities.values_list("participant__key", *(field.name for field in fields[1:]))
     return Table(fields, rows.iterator(), identities.count())
-
-
-def _background_answers(participants: QuerySet[Participant]) -> dict[int, dict[str, str]]:
-    background: dict[int, dict[str, str]] = defaultdict(dict)
-    pages = PageAnswer.objects.filter(participant__in=participants).exclude(kind="check")
-    for participant_id, answers in pages.values_list("participant_id", "answers").iterator():
-        background[participant_id].update(answers)
-    return background

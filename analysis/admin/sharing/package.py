@@ -14,9 +14,9 @@ from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
 from survey.admin.access import researcher, researcher_view, study_view
+from survey.admin.refusals import refusals_on
 from survey.domain.fieldwork.counts import count_participants
 from survey.models import Role, Study
-from survey.rules.refusal import Refusal
 
 SNAPSHOTS_OFFERED = 20
 
@@ -58,12 +58,8 @@ def upload(request: HttpRequest) -> HttpResponseBase:
     form = PackageForm(request.POST, request.FILES) if request.method == "POST" else PackageForm()
     if form.is_valid():
         user, given = researcher(request), form.cleaned_data
-        try:
+        with refusals_on(form):
             rebuilt = import_package(file=given["file"], user=user, slug=given["slug"])
-        except Refusal as refusal:
-            for reason in refusal.reasons:
-                form.add_error(None, reason)
-        else:
             messages.success(request, "The study is rebuilt from the package.")
             for rerun in launch_reruns(rebuilt=rebuilt, user=user) if given["rerun"] else ():
                 if rerun.obstacle:

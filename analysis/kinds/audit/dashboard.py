@@ -1,11 +1,12 @@
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Link, Section, Table
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import charts
 from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.metric_choice import CAVEATS
+from survey.rules.prose import listed
 
 METRIC = Heading("metric", "Metric", charts.METRIC_NAMES.__getitem__)
 CASES = Heading("cases", "Cases", ",")
@@ -85,9 +86,9 @@ def pairs_section(result: Result, most: int | None = None) -> Section:
 
 def leaning_section(result: Result) -> Section:
     protected = [row for row in result.tables["leaning"] if row["protected"]]
-    names = " and ".join(row["label"] for row in protected)
     text = "The metric reads no feature that is marked as protected."
     if protected:
+        names = listed(row["label"] for row in protected)
         share = sum(row["share"] for row in protected)
         text = f"Protected features ({names}) make up {share:.0%} of the metric as it was learned."
         text += " This audit left them out." * result.parameters["without_protected"]
@@ -157,12 +158,11 @@ def _by_participant(result: Result) -> Section:
             f" {labels[winners.index[0]]} is the most consistent under {winners.iloc[0]} of "
             f"{len(wide)} participants’ metrics."
         )
-    who = [Heading("participant", "Participant"), Heading("origin", "Origin", str.capitalize)]
     return Section(
         "Does it depend on whose metric?",
         text,
         _chart(result, charts.by_participant, "Consistency under each participant’s metric."),
-        Table("by_participant", [*who, _scorer(result), *_interval("consistency")]),
+        Table("by_participant", [*PARTICIPANT, _scorer(result), *_interval("consistency")]),
     )
 
 

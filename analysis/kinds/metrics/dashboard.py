@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Section, Table
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.learned_sections import learned_sections
 from analysis.kinds.metrics.wording import (
     LOSS_TITLES,
-    PARTICIPANT,
     column_titles,
     direction,
     learner_label,
-    listed,
 )
+from survey.rules.prose import listed
 
 LEARNER = Heading("learner", "Learner", learner_label)
 
@@ -91,9 +90,7 @@ def _comparison(result: Result) -> Iterator[Section]:
             [
                 Heading("loss", "Loss", LOSS_TITLES.__getitem__),
                 LEARNER,
-                Heading("difference", "Difference", "+.3f"),
-                Heading("low", "95% from", "+.3f"),
-                Heading("high", "to", "+.3f"),
+                *Heading("difference", "Difference", "+.3f").with_interval("low", "high"),
             ],
         ),
     )

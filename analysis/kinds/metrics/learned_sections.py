@@ -2,20 +2,20 @@
 
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Heading, Link, Section, Table
+from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.files import POOLED_FILE
 from analysis.kinds.metrics.wording import (
-    PARTICIPANT,
     amount,
+    as_unit,
     bracket,
     column_titles,
     direction,
     learner_label,
-    listed,
     signed,
 )
+from survey.rules.prose import listed
 
 CONSISTENCY_MEASURES = {
     "repeats": "the ratings that a participant gave to the same case shown twice",
@@ -57,9 +57,7 @@ def _importance(result: Result) -> Section:
             "importance",
             [
                 Heading("column", "Column", titles.__getitem__),
-                Heading("share", "Share", ".1%"),
-                Heading("low", "95% from", ".1%"),
-                Heading("high", "to", ".1%"),
+                *Heading("share", "Share", ".1%").with_interval("low", "high"),
             ],
         ),
         [Link("Download the pooled metric", file=POOLED_FILE)],
@@ -73,11 +71,10 @@ def _trade_offs(result: Result) -> Section | None:
         return None
     is_loose = first["low"] is not None and first["high"] > 10 * first["low"]
     warning = " That unit’s own weight is uncertain, so compare the rows with each other instead."
-    times = "" if unit[0].isalpha() else "× "  # a unit such as £1,000 is itself an amount
     return Section(
         "Trade-offs",
         f"In “{titles[first['column']]}”, {first['change']} counts as much as "
-        f"{amount(first['equivalent'])} {times}{unit}. Each row is a change to one column, and "
+        f"{amount(first['equivalent'])} {as_unit(unit)}. Each row is a change to one column, and "
         "the change in that unit which moves a case equally far. Distance has no sign, so this "
         f"does not say which way ratings move.{warning * is_loose}",
         table=Table(
@@ -85,12 +82,8 @@ def _trade_offs(result: Result) -> Section | None:
             [
                 Heading("column", "Column", titles.__getitem__),
                 Heading("change", "Change"),
-                Heading("equivalent", f"In {unit}", amount),
-                Heading("low", "95% from", amount),
-                Heading("high", "to", amount),
-                Heading("relative", "Times the first row", amount),
-                Heading("relative_low", "95% from", amount),
-                Heading("relative_high", "to", amount),
+                *Heading("equivalent", f"In {unit}", amount).with_interval("low", "high"),
+                *Heading("relative", "Times the first row", amount).with_interval(),
             ],
         ),
     )
@@ -172,9 +165,7 @@ def _pooling(result: Result) -> Section | None:
             [
                 Heading("learner", "Metric", _pooling_label),
                 Heading("triplet", "Triplet loss", ".3f"),
-                Heading("difference", "Minus pooled", "+.3f"),
-                Heading("low", "95% from", "+.3f"),
-                Heading("high", "to", "+.3f"),
+                *Heading("difference", "Minus pooled", "+.3f").with_interval("low", "high"),
             ],
         ),
     )
@@ -203,9 +194,9 @@ def _learnability(result: Result) -> Section | None:
             "learnability",
             [
                 Heading("learner", "Learner", learner_label),
-                Heading("correlation", "Correlation of consistency and loss", "+.2f"),
-                Heading("low", "95% from", "+.2f"),
-                Heading("high", "to", "+.2f"),
+                *Heading(
+                    "correlation", "Correlation of consistency and loss", "+.2f"
+                ).with_interval("low", "high"),
             ],
         ),
     )

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
+from analysis.kinds.metrics.wording import as_unit
 from analysis.kinds.shared.panel import panel_of
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import read_levels
@@ -91,5 +92,5 @@ def _typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing) -> St
     if (values % 1 == 0).all() and values.std() < 100:
         size = 1
     median = float(values.quantile(0.5, interpolation="lower"))
-    words = f"{median + size:,.10g} instead of {median:,.10g} {column.unit}".strip()
+    words = f"{median + size:,.10g} instead of {median:,.10g} {as_unit(column.unit)}".strip()
     return Step(column, median, median + size, words)

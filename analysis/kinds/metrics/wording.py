@@ -1,8 +1,5 @@
 """Names and phrases that the dashboard and its charts share."""
 
-from collections.abc import Iterable
-
-from analysis.dashboards.layout import Heading
 from analysis.jobs.results import Result, Row
 from analysis.learners import LEARNERS
 
@@ -12,7 +9,6 @@ LOSS_TITLES = {
     "knn_l1": "kNN L1",
     "knn_l2": "kNN L2",
 }
-PARTICIPANT = [Heading("participant", "Participant"), Heading("origin", "Origin", str.capitalize)]
 PANEL_METRICS = {"pooled": "Pooled", "personal": "Personal, shrunk to pooled"}
 
 
@@ -33,6 +29,11 @@ def amount(value: float) -> str:
     return f"{float(f'{value:.2g}'):,.10g}"
 
 
+def as_unit(unit: str) -> str:
+    """To follow a number. A unit such as £1,000 is itself an amount, so it multiplies."""
+    return f"× {unit}" if unit and not unit[0].isalpha() else unit
+
+
 def bracket(row: Row, digits: int = 3) -> str:
     """The row's interval, to follow its estimate in a sentence."""
     if row["low"] is None:
@@ -43,8 +44,3 @@ def bracket(row: Row, digits: int = 3) -> str:
 def direction(row: Row) -> int:
     """The sign that the row's whole interval has, or 0 if it includes zero or is unknown."""
     return 0 if row["low"] is None else (row["low"] > 0) - (row["high"] < 0)
-
-
-def listed(names: Iterable[str]) -> str:
-    *rest, last = names
-    return f"{', '.join(rest)} and {last}" if rest else last

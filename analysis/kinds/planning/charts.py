@@ -8,6 +8,7 @@ from analysis.dashboards import palette
 from analysis.dashboards.marks import series_style
 from analysis.jobs.results import Result
 from survey.rules.money import SYMBOLS
+from survey.rules.prose import counted
 
 
 def by_cases(result: Result, figure: Figure) -> None:
@@ -25,7 +26,7 @@ def by_cost(result: Result, figure: Figure) -> None:
 def _curves(result: Result, figure: Figure, x: str) -> Axes:
     axes, designs = figure.subplots(), result.frame("designs")
     for index, (people, rows) in enumerate(designs.groupby("participants")):
-        style, label = series_style(index), f"{people} participant{'s' * (people != 1)}"
+        style, label = series_style(index), counted(people, "participant")
         axes.plot(rows[x], rows["triplet"], label=label, markersize=5, **style)
         axes.vlines(
             rows[x], rows["triplet_low"], rows["triplet_high"], color=style["color"], alpha=0.25

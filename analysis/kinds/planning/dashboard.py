@@ -4,6 +4,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section,
 from analysis.jobs.results import Result, Row
 from analysis.kinds.planning import charts
 from survey.rules.money import format_money
+from survey.rules.prose import counted
 
 
 def recommended(result: Result) -> Row:
@@ -69,5 +70,5 @@ def dashboard(result: Result) -> Dashboard:
 
 
 def _describe(design: Row) -> str:
-    people = design["participants"]
-    return f"{people} participant{'s' * (people != 1)} rating {design['cases_each']} cases each"
+    people = counted(design["participants"], "participant")
+    return f"{people} rating {design['cases_each']} cases each"

@@ -20,6 +20,7 @@ class PlanningForm(FeaturesForm):
     hourly_rate = forms.FloatField(
         min_value=0.01,
         max_value=500,
+        label="Hourly rate, in the study’s currency",
         help_text="Base pay. Bonuses and a recruiter’s fee are extra.",
     )
     seconds_per_case = forms.FloatField(

@@ -4,6 +4,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
 from analysis.jobs.results import Result
 from analysis.kinds.summary import charts
 from analysis.kinds.summary.decisions import EVERYONE
+from survey.rules.prose import counted
 
 METHOD = (
     "Only included participants count, and only the first showing of a repeated case. Shares are "
@@ -39,7 +40,7 @@ def dashboard(result: Result) -> Dashboard:
 
 def _finding(result: Result) -> str:
     people, cases = result.facts["participants"], result.facts["cases"]
-    scope = f"{people:,} participant{'s' * (people != 1)} judged {cases:,} case{'s' * (cases != 1)}"
+    scope = f"{counted(people, 'participant')} judged {counted(cases, 'case')}"
     if not result.tables["judges"]:
         return f"{scope}, giving {result.facts['judgments']:,} judgments."
     own, majority, *scores = result.tables["judges"]

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from survey.rules.prose import counted
+
 # Another processor or library release may round differently, and nobody reports so many digits.
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-9
@@ -24,8 +26,7 @@ class Comparison:
 
     def __str__(self) -> str:
         if self.differences:
-            count = len(self.differences)
-            return f"{count:,} difference{'s' * (count != 1)}, such as {self.differences[0]}"
+            return f"{counted(len(self.differences), 'difference')}, such as {self.differences[0]}"
         if self.rounded:
             return f"all {self.values:,} values match, {self.rounded:,} of them to within rounding"
         return f"all {self.values:,} values are identical"

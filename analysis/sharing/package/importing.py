@@ -15,8 +15,9 @@ from survey.domain.activity import log_activity
 from survey.domain.design.case_sets import COMPAS, store_case_set
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import CaseSet, Origin, Override, Participant, Researcher, Status, Study
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal
 
@@ -54,9 +55,8 @@ def import_package(*, file: IO[bytes], user: Researcher, slug: str = "") -> Rebu
             case_set=case_sets[contents.case_sets[0]],
             owner=user,
             credit=credit.strip(),
+            closed=True,
         )
-        study.state = Study.State.CLOSED
-        study.save(update_fields=["state"])
         _add_participants(study, frozen, contents.standings, user)
         log_activity(study=study, actor=user, text="Imported a replication package.")
     snapshot, _ = take_snapshot(study=study, participants=included_participants(study))

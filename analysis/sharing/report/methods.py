@@ -1,11 +1,10 @@
 """A methods paragraph, written from the study's own counts."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from django.db.models import Count, Max, Min
 from django.utils.dateformat import format as format_date
-from django.utils.text import get_text_list
 
 from analysis.sharing.report.flow import Flow
 from survey.domain.fieldwork.progress import median_pace
@@ -14,6 +13,7 @@ from survey.domain.pay.ledger import currency_of
 from survey.models import Judgment, LedgerEntry, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.money import format_money
+from survey.rules.prose import counted, listed
 from survey.rules.screening import ScreeningPolicy
 
 ERASURE_LOGGED_AS = "Erased participant "
@@ -34,13 +34,13 @@ def methods_paragraph(study: Study, *, with_pay: bool) -> str:
         *_task(study, described.filter(included(study.policy))),
     ]
     if pace := median_pace(study):
-        finishers = _count(pace.finishers, "timed finisher")
+        finishers = counted(pace.finishers, "timed finisher")
         sentences.append(f"The median time was {pace.minutes:,.1f} minutes, over {finishers}.")
     if with_pay:
         sentences += _pay(study)
     if described is real and (added := simulated.count()):
         sentences.append(
-            f"The study also holds {_count(added, 'simulated participant')}, left out of these "
+            f"The study also holds {counted(added, 'simulated participant')}, left out of these "
             "counts; any result that includes them is marked."
         )
     return " ".join(sentences)
@@ -54,13 +54,13 @@ def _recruitment(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
         days = list(dict.fromkeys(format_date(time, "j F Y") for time in span.values() if time))
         when = ("", " on {}", " between {} and {}")[len(days)].format(*days)
         source = "Prolific" if prolific else "an open link"
-        yield f"We recruited {_count(live, 'participant')} through {source}{when}."
+        yield f"We recruited {counted(live, 'participant')} through {source}{when}."
     if imported := origins.get(Origin.IMPORTED):
-        yield f"We imported the answers of {_count(imported, 'participant')}, collected elsewhere."
+        yield f"We imported the answers of {counted(imported, 'participant')}, collected elsewhere."
     if simulated := origins.get(Origin.SIMULATED):
         yield (
             f"No person has taken part. What follows describes "
-            f"{_count(simulated, 'simulated participant')}, and is not evidence about people."
+            f"{counted(simulated, 'simulated participant')}, and is not evidence about people."
         )
 
 
@@ -74,9 +74,9 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
         "unfinished": "did not finish",
     }
     if gone := clauses(ways_out):
-        yield f"Of the {flow.started:,}, {_listed(gone)}."
+        yield f"Of the {flow.started:,}, {listed(gone)}."
     allowed = policy.max_failed_checks
-    checks = f"more than {_count(allowed, 'attention check')}" if allowed else "an attention check"
+    checks = f"more than {counted(allowed, 'attention check')}" if allowed else "an attention check"
     also = f" ({flow.also_too_fast:,} of them also too fast)" if flow.also_too_fast else ""
     grounds = {
         "failed_checks": f"for failing {checks}{also}",
@@ -84,7 +84,7 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
         "by_hand": "by a researcher’s decision",
     }
     excluded = clauses(grounds)
-    yield f"We excluded {_listed(excluded)}." if excluded else "We excluded no finisher."
+    yield f"We excluded {listed(excluded)}." if excluded else "We excluded no finisher."
     if flow.included_by_hand:
         yield f"We kept {flow.included_by_hand:,} whom the screening rules would have left out."
 
@@ -92,7 +92,7 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
 def _erasures(study: Study) -> Iterator[str]:
     # The log is all that remains of someone who has been erased.
     if erased := study.activity.filter(text__startswith=ERASURE_LOGGED_AS).count():
-        yield f"These counts leave out {_count(erased, 'participant')} whose record was erased."
+        yield f"These counts leave out {counted(erased, 'participant')} whose record was erased."
 
 
 def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
@@ -101,23 +101,24 @@ def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
     if not each:
         yield "No judgment is included in the analysis."
         return
+    span = _span(f"{n:,}" for n in (min(each), max(each)))
     yield (
-        f"The {_count(people.count(), 'included participant')} gave "
-        f"{_count(sum(each), 'judgment')} ({_span(f'{n:,}' for n in (min(each), max(each)))} each) "
-        f"of {_count(firsts.values('case').distinct().count(), 'case')}, "
+        f"The {counted(people.count(), 'included participant')} gave "
+        f"{counted(sum(each), 'judgment')} ({span} each) "
+        f"of {counted(firsts.values('case').distinct().count(), 'case')}, "
         f"from a set of {study.case_set.size:,}."
     )
     if repeats := Judgment.objects.filter(participant__in=people, showing__gt=1).count():
-        yield f"They also gave {_count(repeats, 'repeat judgment')} of cases already seen."
+        yield f"They also gave {counted(repeats, 'repeat judgment')} of cases already seen."
     instrument = study.protocol.instrument
     if people.filter(origin=Origin.LIVE).exists():
         checks = len(instrument.attention_checks)
-        among = f", with {_count(checks, 'attention check')} among them" if checks else ""
+        among = f", with {counted(checks, 'attention check')} among them" if checks else ""
         yield f"Online, each saw the cases in a random order{among}."
     sizes = people.exclude(condition="").values_list("condition").annotate(Count("pk"))
     labels = {arm.key: arm.label for arm in instrument.conditions}
     if arms := [f"{size:,} in “{labels.get(key, key)}”" for key, size in sorted(sizes)]:
-        yield f"By condition, there were {_listed(arms)}."
+        yield f"By condition, there were {listed(arms)}."
 
 
 def _pay(study: Study) -> Iterator[str]:
@@ -136,13 +137,5 @@ def _pay(study: Study) -> Iterator[str]:
         yield f"Adjustments to pay came to {money(sum(adjustments))} in all."
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _span(ends: Iterable[str]) -> str:
     return " to ".join(dict.fromkeys(ends))
-
-
-def _listed(items: Sequence[str]) -> str:
-    return str(get_text_list(list(items), "and"))

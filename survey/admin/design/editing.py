@@ -7,7 +7,6 @@ from django.contrib import messages
 from django.core.validators import RegexValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher
@@ -18,6 +17,7 @@ from survey.models import Origin, Study
 from survey.rules.continuity import rereads_answers
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
+from survey.rules.prose import counted
 
 
 class TextField(forms.CharField):
@@ -86,7 +86,7 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
     messages.success(request, text)
     dropped = len(before.instrument.attention_checks) - len(definition.protocol.attention_checks)
     if dropped > 0:
-        messages.warning(request, f"That removed {dropped} attention check{pluralize(dropped)}.")
+        messages.warning(request, f"That removed {counted(dropped, 'attention check')}.")
     if simulated and not _count_simulated(study):
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
     if rereads_answers(before.instrument, definition.protocol) and binding_protocol(study):

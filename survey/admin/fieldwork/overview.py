@@ -4,7 +4,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.defaultfilters import pluralize
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
@@ -16,6 +15,7 @@ from survey.domain.fieldwork.progress import places_taken
 from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
+from survey.rules.prose import counted
 
 # What a request can make in a few seconds. The `simulate` command goes further.
 MOST_SIMULATED_JUDGMENTS = 40_000
@@ -49,7 +49,7 @@ def add_simulated(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def clear_simulated(request: HttpRequest, study: Study) -> HttpResponse:
     count = remove_simulated(study=study, user=researcher(request))
-    messages.success(request, f"Removed {count:,} simulated participant{pluralize(count)}.")
+    messages.success(request, f"Removed {counted(count, 'simulated participant')}.")
     return redirect(study)
 
 

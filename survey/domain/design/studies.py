@@ -20,8 +20,9 @@ def create_study(
     case_set: CaseSet,
     owner: Researcher,
     credit: str = "",
+    closed: bool = False,
 ) -> Study:
-    """Make a draft study."""
+    """Make a draft study or, for answers that were gathered elsewhere, a closed one."""
     check_short_name(slug)
     try:
         with transaction.atomic():
@@ -29,6 +30,7 @@ def create_study(
                 slug=slug,
                 title=definition.title,
                 case_set=case_set,
+                state=Study.State.CLOSED if closed else Study.State.DRAFT,
                 quota=definition.quota,
                 screening=definition.screening.plain(),
                 credit=credit,

@@ -6,9 +6,10 @@ from typing import Any
 
 from django.utils.crypto import salted_hmac
 
-from survey.importers.judgments.person import CaseAnswers, Person
+from survey.importers.judgments.person import Person
 from survey.importers.reader import quoted
 from survey.models import Origin, Participant, Status, Study
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 

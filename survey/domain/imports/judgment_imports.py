@@ -121,12 +121,13 @@ def _study_for(plan: Plan, user: Researcher) -> Study:
     if destination.study:
         return lock_study(destination.study.pk)
     assert plan.definition
-    study = create_study(
-        slug=destination.slug, definition=plan.definition, case_set=destination.case_set, owner=user
+    return create_study(
+        slug=destination.slug,
+        definition=plan.definition,
+        case_set=destination.case_set,
+        owner=user,
+        closed=True,
     )
-    study.state = Study.State.CLOSED
-    study.save(update_fields=["state"])
-    return study
 
 
 def _last_activity(study: Study) -> int | None:

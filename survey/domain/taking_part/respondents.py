@@ -11,11 +11,9 @@ from typing import Any
 from django.db import connection, transaction
 
 from survey.domain.pay.earnings import earnings
-from survey.importers.judgments.person import CaseAnswers
 from survey.models import Judgment, LedgerEntry, Origin, Participant, Status, Study
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
-
-__all__ = ["CaseAnswers", "Respondent", "add_respondents", "save_judgments"]
 
 BATCH_SIZE = 2_000
 

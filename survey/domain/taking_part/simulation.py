@@ -11,9 +11,11 @@ from survey.domain.activity import log_activity
 from survey.domain.design.case_sets import case_frame
 from survey.domain.locking import lock_study
 from survey.domain.taking_part.allocation import Allocation
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, PageAnswer, PageOrder, Participant, Researcher, Study
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.ordering import Page
+from survey.rules.prose import counted
 from survey.rules.raters import Panel, Rater
 from survey.rules.refusal import Refusal
 
@@ -60,7 +62,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
 def rehearse(*, study: Study, user: Researcher, count: int, seed: int = 0) -> str:
     """Simulate at a researcher's request, and return the line that the study's log gains."""
     simulate(study=study, count=count, seed=seed)
-    done = f"Added {count:,} simulated participant{'s' * (count != 1)}."
+    done = f"Added {counted(count, 'simulated participant')}."
     log_activity(study=study, actor=user, text=done)
     return done
 

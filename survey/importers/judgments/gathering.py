@@ -8,9 +8,10 @@ from typing import Any
 
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.people import Roster, named_person, read_people
-from survey.importers.judgments.person import CaseAnswers, Person
+from survey.importers.judgments.person import Person
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.reader import quoted
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 
 

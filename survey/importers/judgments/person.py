@@ -1,20 +1,11 @@
 """One respondent, as stored already and as the files add to them."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
+
+from survey.rules.case_answers import CaseAnswers
 
 Slot = tuple[str, int]  # a case, and which showing of it
-
-
-class CaseAnswers(NamedTuple):
-    case: str
-    answers: Mapping[str, str]
-    showing: int = 1
-    position: int | None = None
-    seconds: float | None = None
-    submitted_at: datetime | None = None
 
 
 @dataclass(eq=False)

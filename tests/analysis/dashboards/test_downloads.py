@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from analysis.dashboards.downloads import SIMULATED, escape_latex, table_csv, table_latex
 from analysis.jobs.results import Result
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
+from survey.rules.case_answers import CaseAnswers
 from tests.support.api import csv_rows
 
 

@@ -2,9 +2,10 @@ import pytest
 
 from analysis.jobs.results import Result
 from likewise.samples import make_samples
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.dashboards import open_dashboard
 from tests.support.participants import take_part

@@ -10,8 +10,9 @@ from pathlib import Path
 import pytest
 
 from likewise.accounts.tokens import create_token
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
+from survey.rules.case_answers import CaseAnswers
 from tests.support.api import csv_rows
 
 PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")

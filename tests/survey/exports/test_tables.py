@@ -9,11 +9,12 @@ from survey.domain.design.studies import add_protocol
 from survey.domain.pay.adjustments import adjust_pay, withhold_pay
 from survey.domain.pay.payouts import create_batch, mark_paid
 from survey.domain.taking_part.enrolment import enrol
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.exports import exporting, workbook
 from survey.exports.catalogue import EXPORTS
 from survey.exports.exporting import export_table
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.api import csv_rows
 from tests.support.participants import take_part

@@ -7,9 +7,10 @@ from survey.domain.pay.adjustments import adjust_pay, restore_pay, withhold_pay
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.domain.taking_part.enrolment import enrol
-from survey.domain.taking_part.respondents import CaseAnswers, Respondent, add_respondents
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Identity, PayoutBatch, Role
+from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import at_once, finisher
 from tests.support.participants import take_part
