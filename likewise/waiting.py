@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from analysis.jobs.ending import end_job
+from analysis.jobs.ending import abandon_prerequisites, end_job
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from likewise import processes
@@ -18,7 +18,7 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
         try:
             while not job.is_finished:
                 if own_worker is None and not any_worker_alive():
-                    jobs = [job.pk, *job.sources.values_list("pk", flat=True)]
+                    jobs = [needed.pk for needed in job.with_sources()]
                     own_worker = stack.enter_context(
                         processes.worker(processes=processes.default_workers(), only_jobs=jobs)
                     )
@@ -30,5 +30,6 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
                 time.sleep(0.2)
                 job.refresh_from_db()
         except KeyboardInterrupt:
-            end_job(job, Job.State.CANCELLED)
+            if end_job(job, Job.State.CANCELLED):
+                abandon_prerequisites(job.sources.all())
             job.refresh_from_db()

@@ -59,6 +59,4 @@ def cancel(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, public_id=job_id)
     cancel_job(job=job, user=researcher(request))
     messages.success(request, "The job is cancelled.")
-    if job.sources.filter(state__in=Job.UNFINISHED).exists():
-        messages.warning(request, "The analyses that it builds on go on until you cancel them.")
     return redirect(job)

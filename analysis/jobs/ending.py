@@ -1,12 +1,12 @@
 """The ways a job ends. Only the first of them to happen counts."""
 
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from analysis.jobs.files import delete_on_commit
 from analysis.models import Job
 from survey.domain.activity import log_activity
 from survey.models import Researcher
@@ -19,15 +19,24 @@ def end_job(job: Job, state: Job.State, *, note: str = "", **fields: Any) -> boo
     unfinished = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED)
     if not unfinished.update(state=state, note=note, finished_at=timezone.now(), **fields):
         return False
-    for place in job.units.select_for_update().values_list("output", flat=True):
-        if place:
-            transaction.on_commit(partial(default_storage.delete, place))
+    delete_on_commit(job.units.select_for_update().values_list("output", flat=True))
     job.units.all().delete()
     return True
 
 
 def cancel_job(*, job: Job, user: Researcher) -> None:
+    """Cancel the job, and those that were launched only for it."""
     if not end_job(job, Job.State.CANCELLED):
         raise Refusal("This job has already ended.")
+    abandon_prerequisites(job.sources.all())
     log_activity(study=job.study, actor=user, text=f"Cancelled the job {job}.")
     job.refresh_from_db()
+
+
+def abandon_prerequisites(jobs: Iterable[Job]) -> None:
+    """Cancel those that nobody asked for by name, unless another job still waits for them."""
+    for job in jobs:
+        if not job.is_prerequisite or job.dependents.filter(state__in=Job.UNFINISHED).exists():
+            continue
+        if end_job(job, Job.State.CANCELLED, note="The analysis that needed it will not run."):
+            abandon_prerequisites(job.sources.all())

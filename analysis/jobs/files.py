@@ -1,7 +1,11 @@
 """Jobs' files, all behind Django's storage API so that workers need no disk of their own."""
 
+from collections.abc import Iterable
+from functools import partial
+
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import transaction
 
 
 def write_file(name: str, content: bytes) -> str:
@@ -14,5 +18,7 @@ def read_file(place: str) -> bytes:
         return file.read()
 
 
-def upload_place(sha256: str) -> str:
-    return f"uploads/{sha256}"
+def delete_on_commit(places: Iterable[str]) -> None:
+    """Once the transaction commits, since a file cannot be rolled back."""
+    for place in filter(None, places):
+        transaction.on_commit(partial(default_storage.delete, place))

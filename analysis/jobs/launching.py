@@ -1,18 +1,18 @@
 """Launching a job: check, freeze, then write it with its units. No broker is involved."""
 
-import hashlib
 from collections.abc import Mapping
 from typing import Any, cast
 
 from django.core.files import File
-from django.core.files.storage import default_storage
 from django.db import transaction
 
-from analysis.jobs.files import upload_place, write_file
-from analysis.kinds.kind import CONCLUDE, Call, Kind
+from analysis.jobs.ending import abandon_prerequisites
+from analysis.jobs.uploads import store_upload
+from analysis.kinds.kind import CONCLUDE, Call, Kind, Stages
 from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
-from analysis.models import Job, Unit
+from analysis.models import Job, Snapshot, Unit
+from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.activity import log_activity
 from survey.domain.locking import lock_study
@@ -35,45 +35,62 @@ def launch_job(
 
 
 def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
-    study = form.study
-    if study.jobs.filter(state__in=Job.UNFINISHED).count() >= MAX_UNFINISHED_JOBS:
+    if form.study.jobs.filter(state__in=Job.UNFINISHED).count() >= MAX_UNFINISHED_JOBS:
         raise Refusal(
             f"This study has {MAX_UNFINISHED_JOBS} unfinished jobs. Wait, or cancel some."
         )
-
     snapshot = answers = None
     if form.participants_needed():
-        snapshot, answers = take_snapshot(study=study, participants=form.participants())
-    _launch_prerequisites(form)
-    parameters = {name: _storable(value) for name, value in form.cleaned_data.items()}
+        snapshot, answers = take_snapshot(study=form.study, participants=form.participants())
+    try:
+        _launch_prerequisites(form)
+        parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
+        return _queue(kind, form, parameters, snapshot, _stages(kind, parameters, answers))
+    except Refusal:
+        abandon_prerequisites(_sources(form))
+        raise
+
+
+def _stages(kind: Kind, parameters: dict[str, Any], answers: Answers | None) -> Stages:
     stages = [stage for stage in kind.plan(parameters, answers) if stage] + [[Call(CONCLUDE)]]
     if (size := sum(map(len, stages))) > MAX_UNITS:
         raise Refusal(f"This job has {size:,} steps, and the limit is {MAX_UNITS:,}. Ask for less.")
+    return stages
 
-    sources = [value for value in form.cleaned_data.values() if isinstance(value, Job)]
-    with transaction.atomic():
-        # Erasure takes the same lock, so it either finds this job or is noticed here.
-        lock_study(study.pk)
-        withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
-        marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
-        if withdrawn or marked.exists():
-            raise Refusal("A participant was erased just now. Run the analysis again.")
-        job = Job.objects.create(
-            study=study,
-            kind=kind.key,
-            parameters=parameters,
-            case_set=form.case_set(),
-            snapshot=snapshot,
-            created_by=form.user,
-        )
-        job.sources.set(sources)
-        Unit.objects.bulk_create(
-            Unit(job=job, stage=number, function=call.function, arguments=call.arguments)
-            for number, stage in enumerate(stages)
-            for call in stage
-        )
-        log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
+
+@transaction.atomic
+def _queue(
+    kind: Kind,
+    form: ParametersForm,
+    parameters: dict[str, Any],
+    snapshot: Snapshot | None,
+    stages: Stages,
+) -> Job:
+    # Erasure takes the same lock, so it either finds this job or is noticed here.
+    study, sources = lock_study(form.study.pk), _sources(form)
+    withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
+    marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
+    if withdrawn or marked.exists():
+        raise Refusal("A participant was erased just now. Run the analysis again.")
+    job = study.jobs.create(
+        kind=kind.key,
+        parameters=parameters,
+        case_set=form.case_set(),
+        snapshot=snapshot,
+        created_by=form.user,
+    )
+    job.sources.set(sources)
+    Unit.objects.bulk_create(
+        Unit(job=job, stage=number, function=call.function, arguments=call.arguments)
+        for number, stage in enumerate(stages)
+        for call in stage
+    )
+    log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
     return job
+
+
+def _sources(form: ParametersForm) -> list[Job]:
+    return [value for value in form.cleaned_data.values() if isinstance(value, Job)]
 
 
 def _launch_prerequisites(form: ParametersForm) -> None:
@@ -87,19 +104,16 @@ def _launch_prerequisites(form: ParametersForm) -> None:
             chosen[name] = launch_job(
                 study=form.study, kind=kind, user=form.user, parameters=parameters
             )
+            chosen[name].is_prerequisite = True
+            chosen[name].save(update_fields=["is_prerequisite"])
 
 
-def _storable(value: Any) -> Any:
+def _storable(form: ParametersForm, value: Any) -> Any:
     """A parameter as JSON. Jobs and case sets are kept by name, and uploads by hash."""
     if isinstance(value, Job):
         return value.public_id
     if isinstance(value, CaseSet):
         return value.name
     if isinstance(value, File):
-        value.seek(0)
-        content = value.read()
-        digest = hashlib.sha256(content).hexdigest()
-        if not default_storage.exists(upload_place(digest)):
-            write_file(upload_place(digest), content)
-        return digest
+        return store_upload(form.study, value)
     return value

@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.jobs.files import read_file, upload_place
+from analysis.jobs.files import read_file
 from analysis.jobs.outputs import unpack
 from analysis.jobs.results import Result
+from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot
@@ -65,7 +66,7 @@ class Work:
         return Result(self.job.sources.get(public_id=public_id))
 
     def upload(self, parameter: str) -> bytes:
-        return read_file(upload_place(self.parameters[parameter]))
+        return read_file(uploads_of(self.job)[parameter])
 
     def report(self, note: str) -> None:
         """Show a line beside the progress bar."""

@@ -84,6 +84,7 @@ class Migration(migrations.Migration):
                 ),
                 ("kind", models.CharField(max_length=40)),
                 ("parameters", models.JSONField()),
+                ("is_prerequisite", models.BooleanField(default=False)),
                 (
                     "state",
                     models.CharField(

@@ -25,6 +25,8 @@ class Job(Addressable):
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="jobs")
     # Earlier jobs whose results this one reads. It waits until they are done.
     sources = models.ManyToManyField("self", symmetrical=False, related_name="dependents")
+    # Whether it was launched by a job that needs it, and not by a researcher.
+    is_prerequisite = models.BooleanField(default=False)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     note = models.TextField(blank=True)  # the latest word on progress, or why it failed
@@ -53,9 +55,11 @@ class Job(Addressable):
 
     @property
     def used_simulated_answers(self) -> bool:
-        if self.snapshot and self.snapshot.simulated_count:
-            return True
-        return any(source.used_simulated_answers for source in self.sources.all())
+        return any(job.snapshot and job.snapshot.simulated_count for job in self.with_sources())
+
+    def with_sources(self) -> set["Job"]:
+        """This job and all that it builds on, however indirectly."""
+        return {self}.union(*(source.with_sources() for source in self.sources.all()))
 
     def progress(self) -> float:
         """The share of its units that are done."""

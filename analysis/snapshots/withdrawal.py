@@ -1,13 +1,10 @@
 """What an erasure means for snapshots, and for the jobs that read them."""
 
-from functools import partial
-
-from django.core.files.storage import default_storage
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
+from analysis.jobs.files import delete_on_commit
 from analysis.models import Job, Snapshot
 from survey.models import Participant, Study
 
@@ -22,8 +19,7 @@ def withdraw_snapshots(*, study: Study, participants: QuerySet[Participant]) -> 
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
     places = dict(holding.values_list("pk", "file"))
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
-    for place in places.values():
-        transaction.on_commit(partial(default_storage.delete, place))
+    delete_on_commit(places.values())
 
     affected = _with_dependents(Job.objects.filter(snapshot__in=places))
     # Ended first, so that a job which finishes meanwhile is still marked below.

@@ -294,6 +294,7 @@ class Migration(migrations.Migration):
                 ("quota", models.PositiveIntegerField(blank=True, null=True)),
                 ("screening", models.JSONField()),
                 ("credit", models.TextField(blank=True)),
+                ("erased_count", models.PositiveIntegerField(default=0)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "case_set",
@@ -424,6 +425,7 @@ class Migration(migrations.Migration):
                 ),
                 ("amount", models.IntegerField()),
                 ("payable", models.BooleanField()),
+                ("as_bonus", models.BooleanField(default=False)),
                 ("reason", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (

@@ -35,6 +35,8 @@ class LedgerEntry(models.Model):
     amount = models.IntegerField()
     # False for imported and simulated participants, whose pay is worked out but never owed.
     payable = models.BooleanField()
+    # Base pay that goes out in the bonus line, since the recruiter would refuse an approval.
+    as_bonus = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
     author = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"

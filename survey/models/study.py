@@ -27,6 +27,7 @@ class Study(models.Model):
     quota = models.PositiveIntegerField(null=True, blank=True)
     screening = models.JSONField()
     credit = models.TextField(blank=True)  # for judgments that others collected
+    erased_count = models.PositiveIntegerField(default=0)  # all that remains of those people
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -5,14 +5,14 @@ import json
 from collections.abc import Mapping
 from typing import IO
 
-from django import forms
 from django.template.loader import render_to_string
 from django.utils import timezone
 
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
-from analysis.jobs.files import read_file, upload_place
+from analysis.jobs.files import read_file
 from analysis.jobs.results import Result
+from analysis.jobs.uploads import uploads_of
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot
 from analysis.sharing.archives import ArchiveWriter, writing_archive
@@ -102,11 +102,8 @@ def _add_job(
     archive: ArchiveWriter, job: Job, folder: str, case_files: Mapping[CaseSet, str]
 ) -> None:
     kind, result = find_kind(job.kind), Result(job)
-    uploads = {
-        name: f"{folder}uploads/{name}"
-        for name, field in kind.form.base_fields.items()
-        if isinstance(field, forms.FileField) and job.parameters.get(name)
-    }
+    stored = uploads_of(job)
+    uploads = {name: f"{folder}uploads/{name}" for name in stored}
     packed = layout.PackedJob(
         id=job.public_id,
         kind=job.kind,
@@ -119,7 +116,7 @@ def _add_job(
     )
     archive.add_json(folder + layout.JOB_FILE, packed.plain())
     for name, place in uploads.items():
-        archive.add(place, read_file(upload_place(job.parameters[name])))
+        archive.add(place, read_file(stored[name]))
     for name in sorted(job.result_files):
         archive.add(f"{folder}files/{name}", result.file(name))
     for name in result.tables:

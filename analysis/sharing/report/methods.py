@@ -16,8 +16,6 @@ from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
 from survey.rules.screening import ScreeningPolicy
 
-ERASURE_LOGGED_AS = "Erased participant "
-
 
 def methods_paragraph(study: Study, *, with_pay: bool) -> str:
     """About the real participants. Simulated ones are described only where there are no others."""
@@ -90,8 +88,7 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
 
 
 def _erasures(study: Study) -> Iterator[str]:
-    # The log is all that remains of someone who has been erased.
-    if erased := study.activity.filter(text__startswith=ERASURE_LOGGED_AS).count():
+    if erased := study.erased_count:
         yield f"These counts leave out {counted(erased, 'participant')} whose record was erased."
 
 

@@ -13,6 +13,8 @@ from survey.domain.pay.adjustments import (
     can_withhold,
     is_withheld,
     restore_pay,
+    routable_base,
+    route_base_pay,
     unpaid_of,
     withhold_pay,
 )
@@ -41,6 +43,10 @@ class AdjustmentForm(ReasonForm):
 def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
     participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
     action = request.POST.get("action")
+    if action in ("as_bonus", "by_approval"):
+        as_bonus = action == "as_bonus"
+        route_base_pay(participant=participant, as_bonus=as_bonus, user=researcher(request))
+        return redirect(request.path)
     adjustment = AdjustmentForm(request.POST if action == "adjust" else None)
     reversal = ReasonForm(
         request.POST if action in ("withhold", "restore") else None, auto_id="reversal_%s"
@@ -62,6 +68,7 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         "due": set(due_entries(study).filter(participant=participant)),
         "is_withheld": is_withheld(unpaid),
         "can_withhold": can_withhold(unpaid),
+        "base": routable_base(unpaid),
         "adjustment": adjustment,
         "reversal": reversal,
     }

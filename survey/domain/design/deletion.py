@@ -1,9 +1,8 @@
 """Deleting a study that never had real participants."""
 
-from functools import partial
-
-from django.core.files.storage import default_storage
+from django.conf import settings
 from django.db import transaction
+from django.utils.module_loading import import_string
 
 from survey.domain.access import require_role
 from survey.domain.locking import lock_study
@@ -27,11 +26,5 @@ def delete_study(*, study: Study, user: Researcher) -> None:
         raise Refusal(
             "This study has real participants, so it cannot be deleted. Close it instead."
         )
-    if study.jobs.filter(finished_at=None).exists():
-        raise Refusal("An analysis of this study is running. Cancel it, or let it finish, first.")
-    places = [*study.snapshots.values_list("file", flat=True)]
-    for files in study.jobs.values_list("result_files", flat=True):
-        places += files.values()
+    import_string(settings.ON_STUDY_DELETION)(study=study)
     study.delete()
-    for place in filter(None, places):
-        transaction.on_commit(partial(default_storage.delete, place))

@@ -79,6 +79,9 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
     _erase_derived_data(study, row)
     if participant.origin == Origin.SIMULATED:
         participant.ledger.all().delete()
+    else:
+        study.erased_count += 1
+        study.save(update_fields=["erased_count"])
     participant.ledger.update(reason="")
     row.delete()
     log_activity(study=study, actor=user, text=f"Erased participant {participant.public_id}.")
@@ -130,5 +133,4 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
 
 
 def _erase_derived_data(study: Study, participants: QuerySet[Participant]) -> None:
-    for name in settings.AFTER_ERASURE:
-        import_string(name)(study=study, participants=participants)
+    import_string(settings.ON_ERASURE)(study=study, participants=participants)

@@ -1,4 +1,4 @@
-"""Changing what a participant is paid, always by a further ledger entry."""
+"""Changing a participant's pay. An amount changes only by a further ledger entry."""
 
 from collections.abc import Sequence
 
@@ -55,6 +55,24 @@ def restore_pay(*, participant: Participant, reason: str, user: Researcher) -> N
         raise Refusal("This participant’s pay is not withheld.")
     # Nothing can be added to withheld pay, so the last entry is the reversal.
     _append(participant, -unpaid[-1].amount, reason, user, verb="Restored")
+
+
+@transaction.atomic
+def route_base_pay(*, participant: Participant, as_bonus: bool, user: Researcher) -> None:
+    """Send their base pay in the bonus line, or by approval again. No amount changes."""
+    base = routable_base(_lock_unpaid(participant, user))
+    if base is None:
+        raise Refusal("Only base pay that is due, and not yet in a batch, can be sent another way.")
+    base.as_bonus = as_bonus
+    base.save(update_fields=["as_bonus"])
+    way = "as a bonus" if as_bonus else "by approval"
+    text = f"Chose to send the base pay of participant {participant.public_id} {way}."
+    log_activity(study=participant.study, actor=user, text=text)
+
+
+def routable_base(unpaid: Sequence[LedgerEntry]) -> LedgerEntry | None:
+    waiting = (entry for entry in unpaid if _has_base([entry]) and not entry.batch_id)
+    return None if is_withheld(unpaid) else next(waiting, None)
 
 
 def unpaid_of(participant: Participant) -> list[LedgerEntry]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
 from survey.domain.access import require_role
@@ -15,6 +15,8 @@ from survey.models import PayoutBatch, Researcher, Role, Study
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
 
+BY_APPROVAL = IS_BASE & Q(as_bonus=False)
+
 
 @dataclass(frozen=True)
 class Payment:
@@ -24,7 +26,7 @@ class Payment:
     recruiter_id: str | None
     approve: bool
     base: int
-    bonus: int  # adjustments included
+    bonus: int  # with adjustments, and base pay that is sent as a bonus
     checks_failed: int
 
 
@@ -65,9 +67,9 @@ def payments_of(batch: PayoutBatch) -> list[Payment]:
         "participant__identity__recruiter_id",
         "participant__checks_failed",
     ).annotate(
-        approvals=Count("pk", filter=IS_BASE),
-        base=Sum("amount", filter=IS_BASE, default=0),
-        bonus=Sum("amount", filter=~IS_BASE, default=0),
+        approvals=Count("pk", filter=BY_APPROVAL),
+        base=Sum("amount", filter=BY_APPROVAL, default=0),
+        bonus=Sum("amount", filter=~BY_APPROVAL, default=0),
     )
     return [
         Payment(public_id, recruiter_id, bool(approvals), base, bonus, failed or 0)

@@ -1,8 +1,12 @@
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.jobs.results import Result
+from analysis.jobs.uploads import uploads_of
 from analysis.metric_learning import Metric
+from survey.domain.design.deletion import delete_study
+from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
 from tests.support.dashboards import open_dashboard
 from tests.support.raters import add_rater, by_priors_and_age
@@ -107,3 +111,16 @@ def test_it_needs_something_to_audit_and_a_metric_of_its_own_study(rated, make_s
 def test_ratings_that_teach_nothing_fail_the_audit_plainly(study, run_job):
     add_rater(study, "a", range(1, 31), rule=lambda case: 3, noise=0)
     assert "No metric could be learned" in run_job(study, "audit").note
+
+
+def test_deleting_a_study_deletes_its_uploads_and_spares_another_studys(
+    make_study, owner, run_job, django_capture_on_commit_callbacks
+):
+    places = []
+    for study in (make_study("first", cases=20), make_study("second", cases=20)):
+        simulate(study=study, count=2)
+        job = run_job(study, "audit", predictions=predictions(study, own=by_priors_and_age))
+        places += uploads_of(job).values()
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_study(study=study, user=owner)
+    assert [default_storage.exists(place) for place in places] == [True, False]

@@ -1,8 +1,12 @@
 import html
 import re
+from functools import partial
 
 import pytest
 
+from analysis.jobs import launching
+from analysis.jobs.ending import cancel_job
+from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.moew.human_objectives import rating_agreement
@@ -77,6 +81,35 @@ def test_the_frontier_trades_and_any_of_its_models_can_be_audited(rated, run_job
         r["scorer"]: r for r in Result(audit).tables["consistency"] if r["metric"] == "learned"
     }
     assert learned["moew"]["consistency"] > learned["uniform"]["consistency"]
+
+
+def states(study):
+    return dict(study.jobs.values_list("kind", "state"))
+
+
+def test_cancelling_a_story_cancels_the_jobs_that_it_launched(rated, owner):
+    cancel_job(job=launch_job(study=rated, kind="story", user=owner), user=owner)
+    assert states(rated) == dict.fromkeys(["story", "metrics", "audit", "frontier"], "cancelled")
+
+
+@pytest.mark.parametrize("reason", ["asked for by name", "another job needs it"])
+def test_cancelling_a_story_spares_a_job_that_is_wanted(rated, owner, reason):
+    launch = partial(launch_job, study=rated, user=owner)
+    if reason == "asked for by name":
+        story = launch(kind="story", parameters={"metric": launch(kind="metrics").public_id})
+    else:
+        story = launch(kind="story")
+        chosen = {"objective": "consistency", "metric": story.parameters["metric"]}
+        launch(kind="moew", parameters=chosen)
+    cancel_job(job=story, user=owner)
+    assert (states(rated)["metrics"], states(rated)["audit"]) == ("queued", "cancelled")
+
+
+def test_a_story_that_is_refused_leaves_nothing_running(rated, owner, monkeypatch):
+    monkeypatch.setattr(launching, "MAX_UNFINISHED_JOBS", 2)
+    with pytest.raises(Refusal, match="unfinished jobs"):
+        launch_job(study=rated, kind="story", user=owner)
+    assert states(rated) == {"metrics": "cancelled", "audit": "cancelled"}
 
 
 @pytest.mark.slow

@@ -52,6 +52,8 @@ def test_the_methods_own_up_to_overrides_and_erasures(mixed, owner):
             participant=person(mixed, number), included=verdict, reason="r", user=owner
         )
     erase_participant(participant=person(mixed, 5), user=owner)
+    erase_participant(participant=mixed.participants.filter(origin="simulated")[0], user=owner)
+    mixed.refresh_from_db()
     text = methods_paragraph(mixed, with_pay=False)
     assert "check (1 of them also too fast) and 1 by a researcher’s decision." in text
     assert "We kept 1 whom the screening rules would have left out." in text

@@ -47,6 +47,21 @@ def test_discarding(study, owner, owner_client):
     assert "Due £9.10 In open batches £0.00" in words(after)
 
 
+@pytest.mark.parametrize(
+    ("clicks", "lines"),
+    [
+        (["as_bonus"], {"bonus": "ann,9.10"}),
+        (["as_bonus", "by_approval"], {"approve": "ann", "bonus": "ann,0.60"}),
+    ],
+)
+def test_sending_base_pay_as_a_bonus(study, owner_client, clicks, lines):
+    page = address("participant-pay", study, finisher(study, "ann"))
+    for action in clicks:
+        assert f'value="{action}"' in owner_client.get(page).text
+        owner_client.post(page, {"action": action})
+    assert boxes(owner_client.post(address("batch-new", study), follow=True)) == lines
+
+
 def test_adjusting_withholding_and_restoring(study, owner_client):
     page = address("participant-pay", study, finisher(study, "ann"))
 

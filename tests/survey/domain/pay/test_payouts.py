@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from survey.domain.pay.adjustments import adjust_pay, restore_pay, withhold_pay
+from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
 from survey.domain.taking_part.enrolment import enrol
@@ -185,6 +185,17 @@ def test_withheld_pay_stays_out_of_batches_until_restored(study, owner, next_bat
         withhold_pay(participant=rejected, reason="Too late", user=owner)
     with pytest.raises(Refusal, match="not withheld"):
         restore_pay(participant=rejected, reason="Again", user=owner)
+
+
+def test_base_pay_sent_as_a_bonus_is_paid_and_counted_once(study, owner, next_batch):
+    timed_out = finisher(study, "timed-out")
+    finisher(study, "ann")
+    route_base_pay(participant=timed_out, as_bonus=True, user=owner)
+
+    assert lines(next_batch()) == [("timed-out", False, 0, 910), ("ann", True, 850, 60)]
+    assert cost_so_far(study) == 2 * 910
+    with pytest.raises(Refusal, match="not yet in a batch"):
+        route_base_pay(participant=timed_out, as_bonus=False, user=owner)
 
 
 def test_every_penny_is_in_exactly_one_total(study, owner, next_batch, adjust):
