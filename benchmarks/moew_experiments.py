@@ -12,6 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
@@ -98,8 +99,8 @@ def toy_problem(scale: Scale) -> None:
     variants = {"default": {}, "density ratio as importance": {"importance": "covariates"}}
     estimator = MOEWClassifier(toy.OBJECTIVE)
     report("Toy: precision at 95% recall", estimator, variants | scale.paper(), splits, {})
-    best = Interval.of([toy.OBJECTIVE(t.y, toy.true_probability(t.X)) for *_, t in splits()])
-    print(f"\nThe true probabilities score {100 * best.mean:.1f}.")
+    best = np.mean([toy.OBJECTIVE(t.y, toy.true_probability(t.X)) for *_, t in splits()])
+    print(f"\nThe true probabilities score {100 * best:.1f}.")
 
 
 def compas_defendants(scale: Scale) -> None:

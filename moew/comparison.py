@@ -28,15 +28,6 @@ class Interval:
     low: float | None
     high: float | None
 
-    @classmethod
-    def of(cls, values: ArrayLike) -> "Interval":
-        sample = np.asarray(values, dtype=float)
-        mean, count = float(sample.mean()), len(sample)
-        if count < 2:
-            return cls(mean, None, None)
-        margin = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1) / np.sqrt(count))
-        return cls(mean, mean - margin, mean + margin)
-
 
 @dataclass(frozen=True)
 class Comparison:
@@ -45,14 +36,14 @@ class Comparison:
     rows: list[dict[str, Any]]
 
     def score(self, weighting: str, measure: str = "test") -> Interval:
-        return Interval.of(list(self._by_repeat(weighting, measure).values()))
+        return _interval(list(self._by_repeat(weighting, measure).values()))
 
     def gain(
         self, weighting: str = "moew", over: str = "uniform", measure: str = "test"
     ) -> Interval:
         """The difference between two weightings, paired by repeat."""
         ours, theirs = self._by_repeat(weighting, measure), self._by_repeat(over, measure)
-        return Interval.of([ours[repeat] - theirs[repeat] for repeat in ours])
+        return _interval([ours[repeat] - theirs[repeat] for repeat in ours])
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each weighting: its mean scores, and its paired test gain over uniform."""
@@ -118,3 +109,12 @@ def compare(
             scores = final_scores(run, test, measures or {})
             rows.append({"repeat": repeat, "weighting": weighting, **scores})
     return Comparison(rows)
+
+
+def _interval(values: ArrayLike) -> Interval:
+    sample = np.asarray(values, dtype=float)
+    mean, count = float(sample.mean()), len(sample)
+    if count < 2:
+        return Interval(mean, None, None)
+    margin = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1) / np.sqrt(count))
+    return Interval(mean, mean - margin, mean + margin)

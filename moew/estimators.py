@@ -18,7 +18,7 @@ from moew.objectives import Accuracy, NegMeanSquaredError
 from moew.objectives.base import ObjectiveLike
 from moew.recipe import Recipe, as_recipe
 from moew.run import Run
-from moew.splits import Array, Split, as_split, hold_out
+from moew.splits import Array, Split, as_split, encode_labels, hold_out
 
 Side = Mapping[str, ArrayLike] | None
 
@@ -122,8 +122,8 @@ class BaseMOEW(BaseEstimator):
             (NegMeanSquaredError(), "ridge") if classes is None else (Accuracy(), "logistic")
         )
         return Run(
-            train.encode(classes, "training"),
-            validation.encode(classes, "validation"),
+            encode_labels(train, classes, "training"),
+            encode_labels(validation, classes, "validation"),
             objective=objective if self.objective is None else self.objective,
             model=model if self.model is None else self.model,
             recipe=as_recipe(self.recipe),

@@ -15,10 +15,10 @@ from moew.models.base import Model
 from moew.objectives.base import ObjectiveLike, Scorer, as_objective
 from moew.recipe import Recipe
 from moew.search import Search
-from moew.splits import Array, Split
+from moew.splits import Array, Split, encode_labels
 from moew.weights import example_weights
 
-FORMAT = 1
+FORMAT_VERSION = 1
 BATCHES_BEFORE_GIVING_UP = 3
 
 
@@ -138,7 +138,7 @@ class Run:
 
     def evaluate(self, objective: ObjectiveLike, split: Split) -> float:
         """The best model's score by any objective, on any rows."""
-        encoded = split.encode(self.train.classes, split.name)
+        encoded = encode_labels(split, self.train.classes, split.name)
         return _score(as_objective(objective).bind(encoded, self.train), self.model)
 
     def state(self) -> dict[str, Any]:
@@ -146,7 +146,7 @@ class Run:
         if not isinstance(self._best, DenseModel | None):
             raise ValueError("Only a search over linear models or networks can be saved.")
         return {
-            "run_format": np.array(FORMAT),
+            "run_format_version": np.array(FORMAT_VERSION),
             "search": np.array(self.search.to_json().encode()),
             "errors": np.array(json.dumps(self._errors).encode()),
             "embedding": self.embedding,
@@ -155,8 +155,8 @@ class Run:
         }
 
     def _restore(self, state: Mapping[str, Any]) -> None:
-        if state.get("run_format") != FORMAT:
-            raise ValueError(f"This is not a run saved in format {FORMAT}.")
+        if state.get("run_format_version") != FORMAT_VERSION:
+            raise ValueError(f"This is not a run saved in format {FORMAT_VERSION}.")
         self.embedding, self.importance = state["embedding"], state["importance"]
         if len(self.embedding) != len(self.train):
             raise ValueError("This state was saved from different training data.")

@@ -1,7 +1,7 @@
 """Batched GP-UCB in a ball, as an ask-and-tell search."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Self
 
 import numpy as np
@@ -11,7 +11,7 @@ from scipy.special import ndtri
 from moew.gaussian_process import Posterior
 from moew.splits import Array
 
-FORMAT = 1
+FORMAT_VERSION = 1
 PROPOSALS = 1000
 LEADERS = 3
 LOCAL_SPREADS = (0.15, 0.9)  # The range of a local proposal's distance from its leader, in radii.
@@ -35,10 +35,10 @@ class Search:
     start_at_zero: bool = True
     local_share: float = 0.5
     seed: int = 0
-    alphas: list[list[float]] = field(default_factory=list)
-    scores: list[float | None] = field(default_factory=list)  # None where scoring failed.
-    batches_told: int = 0
-    converged: bool = False
+    alphas: list[list[float]] = field(init=False, default_factory=list)
+    scores: list[float | None] = field(init=False, default_factory=list)  # None for a failure.
+    batches_told: int = field(init=False, default=0)
+    converged: bool = field(init=False, default=False)
 
     def __post_init__(self) -> None:
         for name in ("dimensions", "n_batches", "batch_size"):
@@ -93,14 +93,18 @@ class Search:
             self.converged = bool(widest < self.stop_width)
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, default=np.generic.item)
+        return json.dumps(
+            {"format_version": FORMAT_VERSION, **asdict(self)}, default=np.generic.item
+        )
 
     @classmethod
     def from_json(cls, text: str) -> Self:
         state = json.loads(text)
-        if state.pop("format", None) != FORMAT:
-            raise ValueError(f"This is not a search saved in format {FORMAT}.")
-        return cls(**state)
+        if state.pop("format_version", None) != FORMAT_VERSION:
+            raise ValueError(f"This is not a search saved in format {FORMAT_VERSION}.")
+        search = cls(**{each.name: state.pop(each.name) for each in fields(cls) if each.init})
+        vars(search).update(state)
+        return search
 
     def _rng(self) -> np.random.Generator:
         return np.random.default_rng([self.seed, self.batches_told])

@@ -67,20 +67,22 @@ class Split:
         return self.side[key]
 
     def take(self, rows: Array, name: str) -> Self:
+        """Some of the rows, by their positions or a mask."""
         side = {key: column[rows] for key, column in self.side.items()}
         return replace(self, X=self.X[rows], y=self.y[rows], side=side, name=name)
 
-    def encode(self, classes: Array | None, name: str) -> Self:
-        """The same rows with labels turned into indices of ``classes``, or numbers if None."""
-        if classes is None:
-            return replace(self, y=self.y.astype(float), name=name)
-        known = np.isin(self.labels, classes)
-        if not known.all():
-            raise ValueError(
-                f"The {name} data has labels that the training data lacks: "
-                f"{np.unique(self.labels[~known])[:10].tolist()}."
-            )
-        return replace(self, y=np.searchsorted(classes, self.labels), name=name, classes=classes)
+
+def encode_labels(split: Split, classes: Array | None, name: str) -> Split:
+    """The same rows with labels turned into indices of ``classes``, or numbers if None."""
+    if classes is None:
+        return replace(split, y=split.y.astype(float), name=name)
+    known = np.isin(split.labels, classes)
+    if not known.all():
+        raise ValueError(
+            f"The {name} data has labels that the training data lacks: "
+            f"{np.unique(split.labels[~known])[:10].tolist()}."
+        )
+    return replace(split, y=np.searchsorted(classes, split.labels), name=name, classes=classes)
 
 
 def hold_out(strata: Array, fraction: float, rng: np.random.Generator) -> Array:

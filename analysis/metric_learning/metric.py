@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 from analysis.metric_learning.base import MetricLearner
 from analysis.metric_learning.features import Feature, FeatureEncoder, encode
 
-_IDENTIFYING_FIELDS = [("format",), ("version",)]
+_IDENTIFYING_FIELDS = [("format",), ("format_version",)]
 
 
 class Metric(BaseModel):
@@ -22,7 +22,7 @@ class Metric(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal["likewise-metric"]
-    version: Literal[1]
+    format_version: Literal[1]
     description: str = ""
     features: tuple[Feature, ...] = Field(min_length=1)
     components: tuple[tuple[float, ...], ...] = Field(min_length=1)
@@ -33,25 +33,12 @@ class Metric(BaseModel):
             raise ValueError("each row of components needs one number for each feature")
         return self
 
-    @classmethod
-    def from_components(
-        cls, features: Sequence[Feature], components: np.ndarray, description: str = ""
-    ) -> Self:
-        """Join an encoder's ``features_`` and the ``components_`` learned from its output."""
-        return cls(
-            format="likewise-metric",
-            version=1,
-            description=description,
-            features=tuple(features),
-            components=components.tolist(),
-        )
-
-    @classmethod
+    @staticmethod
     def from_fitted(
-        cls, encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
-    ) -> Self:
-        """The same, from the fitted estimators themselves."""
-        return cls.from_components(encoder.features_, learner.components_, description)
+        encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
+    ) -> "Metric":
+        """Join a fitted encoder and the learner that was fitted on its output."""
+        return metric_of(encoder.features_, learner.components_, description)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
@@ -115,6 +102,16 @@ class Metric(BaseModel):
                 "components": tuple(tuple(row[i] for i in kept) for row in self.components),
             }
         )
+
+
+def metric_of(features: Sequence[Feature], components: np.ndarray, description: str = "") -> Metric:
+    return Metric(
+        format="likewise-metric",
+        format_version=1,
+        description=description,
+        features=tuple(features),
+        components=components.tolist(),
+    )
 
 
 def column_shares(

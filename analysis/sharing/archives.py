@@ -151,7 +151,7 @@ def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def sha256_of(file: IO[bytes]) -> str:
-    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def _check_fits_memory(name: str, size: int) -> None:

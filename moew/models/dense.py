@@ -11,7 +11,7 @@ from scipy.special import expit, softmax
 
 from moew.splits import Array, Split
 
-FORMAT = 1
+FORMAT_VERSION = 1
 Link = Literal["identity", "sigmoid", "softmax"]
 Layers = list[tuple[Array, Array]]
 
@@ -52,7 +52,12 @@ class DenseModel:
 
     def to_arrays(self) -> dict[str, Any]:
         """Named arrays, ready for ``numpy.savez``."""
-        arrays = {"format": FORMAT, "link": self.link, "center": self.center, "scale": self.scale}
+        arrays = {
+            "format_version": FORMAT_VERSION,
+            "link": self.link,
+            "center": self.center,
+            "scale": self.scale,
+        }
         for index, (matrix, bias) in enumerate(self.layers):
             arrays |= {f"matrix_{index}": matrix, f"bias_{index}": bias}
         return {name: np.asarray(value) for name, value in arrays.items()}
@@ -60,8 +65,8 @@ class DenseModel:
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Any]) -> Self:
         """Rebuild a model. Names that are not the model's own are ignored."""
-        if arrays.get("format") != FORMAT:
-            raise ValueError(f"This is not a model saved in format {FORMAT}.")
+        if arrays.get("format_version") != FORMAT_VERSION:
+            raise ValueError(f"This is not a model saved in format {FORMAT_VERSION}.")
         layers = [
             (np.asarray(arrays[f"matrix_{index}"]), np.asarray(arrays[f"bias_{index}"]))
             for index in range(sum(name.startswith("matrix_") for name in arrays))

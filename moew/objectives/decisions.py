@@ -52,11 +52,7 @@ class ShiftedThresholds:
         check_share(self.share)
 
     def bind(self, split: Split, train: Split) -> Decide:
-        negative, trained, groups = (
-            ~positives(train),
-            train.groups,
-            split.groups,
-        )
+        negative, trained, groups = ~positives(train), train.groups, split.groups
         if not negative.any():
             raise ValueError("Shifting thresholds needs negative examples in the training data.")
         names = np.union1d(trained, groups)

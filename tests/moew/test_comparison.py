@@ -99,7 +99,7 @@ def test_intervals_are_paired_by_repeat():
     gain = Comparison(rows).gain()
     expected = stats.ttest_rel(moew, uniform).confidence_interval()
     assert (gain.low, gain.high) == pytest.approx(tuple(expected))
-    assert Interval.of([0.5]) == Interval(0.5, None, None)
+    assert Comparison(rows[:1]).score("uniform") == Interval(0.9, None, None)
 
 
 @pytest.mark.parametrize("model", ["logistic", "network"])

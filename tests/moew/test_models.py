@@ -128,4 +128,4 @@ def test_a_model_is_rebuilt_from_json_and_from_npz(link):
     with pytest.raises(ValueError, match="rows of 3 features"):
         model.output(X[:, :2])
     with pytest.raises(ValueError, match="format 1"):
-        DenseModel.from_json('{"format": 2}')
+        DenseModel.from_json('{"format_version": 2}')

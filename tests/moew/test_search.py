@@ -117,4 +117,4 @@ def test_refuses_mismatched_scores_and_unknown_formats():
     with pytest.raises(ValueError, match="one score for each"):
         Search(dimensions=2).tell(np.zeros((5, 2)), [1.0])
     with pytest.raises(ValueError, match="format 1"):
-        Search.from_json('{"format": 2}')
+        Search.from_json('{"format_version": 2}')

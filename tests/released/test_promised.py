@@ -1,5 +1,6 @@
 """A released name is never taken away. promised.txt only ever gains lines."""
 
+import re
 from pathlib import Path
 
 from tests.support.surface import surface
@@ -19,7 +20,8 @@ def test_whatever_is_public_was_made_so_deliberately():
 def test_the_reference_names_what_is_promised():
     lines = [line.split() for line in PROMISED]
     names = {line[1] for line in lines if line[0] in ("command", "variable", "analysis", "export")}
-    for line in lines:
-        if line[0] == "python" and "(" not in line[1]:
-            names.add(next((part for part in line[1].split(".") if part[0].isupper()), ""))
-    assert sorted(name for name in names if name and f"`{name}" not in REFERENCE) == []
+    for kind, path, *_ in lines:
+        if kind == "python" and "(" not in path:
+            names.add(path.rpartition(".")[2])
+    quoted = set(re.findall(r"\w+", " ".join(re.findall("`([^`]+)`", REFERENCE))))
+    assert sorted(names - quoted) == []

@@ -20,6 +20,7 @@ from analysis.metric_learning import load_metric
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.snapshots.freezing import read_snapshot
+from analysis.trained import TrainedModel
 from likewise.accounts.models import User
 from likewise.backups.restoring import restore_backup
 from survey.domain.design.studies import create_study
@@ -27,7 +28,7 @@ from survey.models import Participant, Study
 from survey.rules.definition import read_definition
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import filled_in
-from tests.support.release_sample import exported_rows
+from tests.support.release_sample import exported_rows, start_run
 
 FOLDER = Path(__file__).parent / "1.0"
 
@@ -71,16 +72,22 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
     assert resumed.pages_done == recorded["pages_done"] + 1
 
 
-def test_the_package_imports_and_its_jobs_launch(owner, recorded):
+def columns_of(tables):
+    return {(name, column) for name, rows in tables.items() for row in rows for column in row}
+
+
+def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, recorded):
     with (FOLDER / "package.zip").open("rb") as file:
         rebuilt = import_package(file=file, user=owner)
-        reruns = launch_reruns(rebuilt=rebuilt, user=owner)
-        summary = next(reruns)
+        reruns = list(launch_reruns(rebuilt=rebuilt, user=owner))
+        assert [rerun.obstacle for rerun in reruns] == [""] * len(recorded["jobs"])
         run_all_jobs()
-        summary.job.refresh_from_db()
-        assert summary.compare().differences == []
-        # The others depend on optimisers, which a later release may improve.
-        assert [rerun.obstacle for rerun in reruns] == [""] * (len(recorded["jobs"]) - 1)
+        for rerun in reruns:
+            rerun.job.refresh_from_db()
+            then = json.loads(rebuilt.archive.read(f"{rerun.folder}files/result.json"))["tables"]
+            assert columns_of(then) - columns_of(Result(rerun.job).tables) == set(), rerun.name
+        # The others' numbers depend on optimisers, which a later release may improve.
+        assert (reruns[0].job.kind, reruns[0].compare().differences) == ("summary", [])
     included = {
         row["participant"] for row in recorded["exports"]["participants"] if row["included"]
     }
@@ -106,3 +113,16 @@ def test_the_metric_file_gives_the_same_distances(recorded):
     )
     assert distances.max() > 0
     np.testing.assert_allclose(distances, recorded["metric_distances"], atol=1e-6)
+
+
+def test_the_trained_model_gives_the_same_outputs(recorded):
+    model = TrainedModel.from_json((FOLDER / "model.json").read_bytes())
+    outputs = model.output(pd.DataFrame(recorded["metric_cases"]))
+    np.testing.assert_allclose(outputs, recorded["model_outputs"], atol=1e-9)
+
+
+def test_a_saved_search_goes_on(recorded):
+    run = start_run(state=np.load(FOLDER / "run.npz"))
+    assert run.evaluate(run.objective, run.validation) == pytest.approx(recorded["run_score"])
+    run.step()
+    assert (run.done, len(run.history)) == (True, 10)

@@ -2,15 +2,20 @@
 
 import json
 
+import numpy as np
 from django.core.management import call_command
 
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.metrics.files import POOLED_FILE
+from analysis.kinds.moew.files import MODEL_FILE
 from analysis.kinds.registry import KINDS
 from analysis.metric_learning import load_metric
+from analysis.trained import TrainedModel
 from likewise.accounts.models import User
 from likewise.accounts.tokens import create_token
+from moew import MOEWClassifier, Split
+from moew.objectives import AUC
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.studies import definition_of
 from survey.exports.catalogue import EXPORTS
@@ -39,6 +44,7 @@ def write_sample(folder):
 
     (folder / "study.yaml").write_text(write_definition(definition_of(study)), encoding="utf-8")
     (folder / "metric.json").write_bytes(results["metrics"].file(POOLED_FILE))
+    (folder / "model.json").write_bytes(model_file := results["moew"].file(MODEL_FILE))
     measured = case_frame(case_set).head(4)
     # The codebook is left out, since its wording may improve.
     tables = [table for table in EXPORTS if table != "codebook"]
@@ -51,11 +57,29 @@ def write_sample(folder):
         "jobs": dict(study.jobs.values_list("public_id", "kind")),
         "exports": {table: exported_rows(study, table, owner) for table in tables},
         "metric_cases": [cases[key] for key in measured.index],
+        "model_outputs": TrainedModel.from_json(model_file).output(measured).tolist(),
+        "run_score": _write_run(folder),
         "metric_distances": load_metric(folder / "metric.json").distances(measured).tolist(),
     }
     (folder / "recorded.json").write_text(json.dumps(recorded) + "\n")
     _write_package(study, folder / "package.zip")
     call_command("backup", folder / "backup.zip")
+
+
+def start_run(state=None):
+    """A search of the library's own. Its data comes from no generator, since those may change."""
+    X = np.column_stack([np.sin(np.arange(120)), np.cos(np.arange(120) * 0.7)])
+    y = X[:, 0] + np.sin(np.arange(120) * 2.3) > 0
+    estimator = MOEWClassifier(AUC(), n_batches=2, random_state=0)
+    return estimator.start(Split(X[:80], y[:80]), Split(X[80:], y[80:]), state=state)
+
+
+def _write_run(folder):
+    """Stopped half way. Its state holds a `Search` and a `DenseModel`, in their own formats."""
+    run = start_run()
+    run.step()
+    np.savez_compressed(folder / "run.npz", **run.state())
+    return run.best_score
 
 
 def _write_package(study, path):

@@ -5,34 +5,45 @@ import re
 from importlib import import_module
 from pathlib import Path
 
+import numpy as np
 from django.core.management import get_commands, load_command_class
 from drf_spectacular.generators import SchemaGenerator
 
 import likewise.settings
 import survey.datasets.sources
 from analysis.kinds.registry import KINDS, find_kind
-from analysis.learners import LEARNERS
+from analysis.metric_learning import EuclideanMetric
+from moew import MOEWClassifier, MOEWRegressor
 from survey.exports.catalogue import exports_for
+from survey.exports.writers import FORMATS
+from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.management.base import LikewiseCommand
 from survey.models import Role
+from survey.rules.definition import template_names
 from tests.support.routes import named_routes
 
 PUBLIC_MODULES = ("analysis.metric_learning", "analysis.trained", "moew", "moew.objectives")
-INTERNAL_COMMANDS = {"worker"}
+# Programs get these from a method or a file.
+NEVER_CONSTRUCTED = {"DenseModel", "Metric", "Run", "TrainedModel"}
+# `serve` gives these to the worker that it starts.
+INTERNAL_FLAGS = {"worker": {"--processes", "--job"}}
 
 
 def surface():
-    return {*commands(), *variables(), *routes(), *python_names(), *choices(), *api_fields()}
+    parts = (commands, variables, routes, python_names, fitted_attributes, choices, api_fields)
+    return {line for part in parts for line in part()}
 
 
 def commands():
     for name, app in get_commands().items():
-        if app in ("likewise", "survey") and name not in INTERNAL_COMMANDS:
+        if app in ("likewise", "survey"):
             yield f"command {name}"
             parser = load_command_class(app, name).create_parser("likewise", name)
             flags = {flag for action in parser._actions for flag in action.option_strings}
-            for flag in flags - {"-h", "-v", "--help", *LikewiseCommand.suppressed_base_arguments}:
-                yield f"command {name} {flag}"
+            flags -= {"-h", "-v", "--help", *LikewiseCommand.suppressed_base_arguments}
+            yield from (
+                f"command {name} {flag}" for flag in flags - INTERNAL_FLAGS.get(name, set())
+            )
 
 
 def variables():
@@ -49,22 +60,60 @@ def routes():
 
 
 def python_names():
-    for module in map(import_module, PUBLIC_MODULES):
-        for name in module.__all__:
-            yield from _members(f"python {module.__name__}.{name}", getattr(module, name))
+    exported = {
+        f"python {module.__name__}.{name}": getattr(module, name)
+        for module in map(import_module, PUBLIC_MODULES)
+        for name in module.__all__
+    }
+    for path, value in exported.items():
+        yield path
+        if inspect.isclass(value) and _is_ours(value):
+            yield from _class_members(path, value, exported.values())
+        elif _is_ours(value):
+            yield from _arguments(path, value)
 
 
-def _members(path, value):
-    yield path
-    if not _is_ours(value):
-        return
-    if inspect.isclass(value):
-        for name, member in inspect.getmembers(value):
-            if not name.startswith("_") and _is_ours(function := getattr(member, "fget", member)):
-                yield from _members(f"{path}.{name}", function)
-    if not (inspect.isclass(value) and issubclass(value, BaseException)):
-        names = (name for name in inspect.signature(value).parameters if name != "self")
-        yield from (f"{path}({name})" for name in names)
+def fitted_attributes():
+    X, y = np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) % 2
+    for path, estimator in {
+        "analysis.metric_learning.MetricLearner": EuclideanMetric(),
+        "moew.MOEWClassifier": MOEWClassifier(n_batches=1),
+        "moew.MOEWRegressor": MOEWRegressor(n_batches=1),
+    }.items():
+        names = vars(estimator.fit(X, y))
+        yield from (f"python {path}.{name}" for name in names if re.fullmatch("[a-z].*_", name))
+
+
+def _class_members(path, cls, exported):
+    """Its own, since what it inherits from an exported class is listed there."""
+    bases = [base for base in cls.__mro__[1:] if any(base is other for other in exported)]
+    yield from (f"{path} extends {base.__name__}" for base in bases)
+    if not issubclass(cls, BaseException) and cls.__name__ not in NEVER_CONSTRUCTED:
+        yield from _arguments(path, cls)
+    for name, member in inspect.getmembers(cls):
+        function = getattr(member, "fget", member)
+        is_public = not name.startswith("_") or getattr(member, "__isabstractmethod__", False)
+        is_inherited = any(_same_call(function, getattr(base, name, None)) for base in bases)
+        if is_public and _is_ours(function) and not is_inherited:
+            yield f"{path}.{name}"
+            yield from _arguments(f"{path}.{name}", function)
+
+
+def _same_call(function, other):
+    return callable(other) and _is_ours(function) and _names(function) == _names(other)
+
+
+def _arguments(path, function):
+    """One that may be given by position keeps its position, and one with a default keeps one."""
+    parameters = inspect.signature(function).parameters
+    for place, name in enumerate(_names(function), start=1):
+        parameter = parameters[name]
+        position = f"{place}: " if parameter.kind == parameter.POSITIONAL_OR_KEYWORD else ""
+        yield f"{path}({position}{name}{'=' * (parameter.default is not parameter.empty)})"
+
+
+def _names(function):
+    return [name for name in inspect.signature(function).parameters if name != "self"]
 
 
 def _is_ours(value):
@@ -73,11 +122,19 @@ def _is_ours(value):
 
 
 def choices():
-    yield from (f"export {table}" for table in exports_for(Role.OWNER))
-    yield from (f"learner {key}" for key in LEARNERS)
+    named = {
+        "export": exports_for(Role.OWNER),
+        "format": FORMATS,
+        "layout": LAYOUTS,
+        "template": template_names(),
+    }
+    yield from (f"{what} {name}" for what, names in named.items() for name in names)
     for key in KINDS:
         yield f"analysis {key}"
-        yield from (f"analysis {key} {name}" for name in find_kind(key).form.base_fields)
+        for name, field in find_kind(key).form.base_fields.items():
+            yield f"analysis {key} {name}"
+            if isinstance(offered := getattr(field, "choices", None), list):
+                yield from (f"analysis {key} {name}={choice}" for choice, _ in offered)
 
 
 def api_fields():

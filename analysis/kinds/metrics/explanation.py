@@ -13,8 +13,7 @@ from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.panel import Panel, panel_of
-from analysis.metric_learning import Metric
-from analysis.metric_learning.metric import column_shares
+from analysis.metric_learning.metric import column_shares, metric_of
 from survey.rules.vignette import placeholders
 
 
@@ -37,8 +36,7 @@ def explain(
     def metric_file(components: np.ndarray, whose: str) -> bytes:
         simulated = " Includes simulated participants." * work.job.used_simulated_answers
         description = f"{whose} in the study {work.job.study.slug}.{simulated}"
-        metric = Metric.from_components(encoder.features_, components, description)
-        return metric.to_json().encode()
+        return metric_of(encoder.features_, components, description).to_json().encode()
 
     importance = pd.DataFrame({"share": shares(pooled)})
     spread = pd.DataFrame(map(shares, resampled), columns=importance.index, dtype=float)
@@ -109,7 +107,8 @@ def _map(panel: Panel, points: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
 
 def _npz(panel: Panel, X: np.ndarray) -> bytes:
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, version=1, cases=np.array(panel.cases.index, dtype=str), features=X)
+    cases = np.array(panel.cases.index, dtype=str)
+    np.savez_compressed(buffer, format_version=1, cases=cases, features=X)
     return buffer.getvalue()
 
 

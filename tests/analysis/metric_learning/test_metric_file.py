@@ -9,7 +9,7 @@ from analysis.metric_learning import FeatureEncoder, Metric, OrdinalMetric, load
 
 VERSION_1 = {
     "format": "likewise-metric",
-    "version": 1,
+    "format_version": 1,
     "features": [
         {"column": "age", "value": "number", "mean": 30, "scale": 10},
         {"column": "town", "value": "level", "levels": ["Ayr"], "mean": 0.5, "scale": 0.5},
@@ -68,7 +68,7 @@ def test_dropping_the_wrong_columns_is_refused(metric, columns, message):
     [
         ("age,town", "Invalid JSON"),
         ("{}", "format"),
-        (json.dumps({"kernel": "rbf", **VERSION_1, "version": 2}), r"\(version:"),
+        (json.dumps({"kernel": "rbf", **VERSION_1, "format_version": 2}), r"\(format_version:"),
         (json.dumps({**VERSION_1, "components": [[1]]}), "one number for each feature"),
         (json.dumps({**VERSION_1, "components": [[1, float("nan")]]}), "finite"),
     ],

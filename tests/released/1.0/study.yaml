@@ -105,7 +105,7 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: CDE9F6ED
+    completed: C12B9D83
   phrasing:
     sex:
       values:
