@@ -9,7 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from survey.domain.taking_part.answering import Unanswered, record_page
-from survey.domain.taking_part.pages import current_page, find_participant, page_text
+from survey.domain.taking_part.pages import current_page, page_text
+from survey.domain.taking_part.resuming import find_participant
 from survey.models import Origin, Participant, Status
 from survey.participant.endings import ending_for
 from survey.participant.responses import not_found, participant_view, see_other, show

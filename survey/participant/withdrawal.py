@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from survey.domain.fieldwork.erasure import withdraw
-from survey.domain.taking_part.pages import find_participant
+from survey.domain.taking_part.resuming import find_participant
 from survey.models import Status
 from survey.participant.responses import not_found, participant_view, see_other, show
 

@@ -1,12 +1,10 @@
 """What a participant's current page says and asks."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any
 
-from survey.models import Case, PageOrder, Participant, Protocol
+from survey.models import Case, Participant, Protocol
 from survey.rules.columns import Value
 from survey.rules.money import format_money, to_minor
 from survey.rules.ordering import Page
@@ -15,15 +13,6 @@ from survey.rules.vignette import fill, render
 
 CHECK_KEY = "check"
 
-# Written out because it runs twice for every answer, and the ORM takes longer to build it than
-# the database takes to run it.
-_HOLDER = """
-    SELECT holder.*,
-        (SELECT pages FROM survey_pageorder WHERE participant_id = holder.id) AS planned,
-        (SELECT created_at FROM survey_protocol WHERE id = holder.protocol_id) AS protocol_made
-    FROM survey_participant AS holder WHERE token = %s
-"""
-
 
 @dataclass(frozen=True)
 class CurrentPage:
@@ -31,18 +20,6 @@ class CurrentPage:
     total: int
     plan: Page
     questions: tuple[Question, ...]
-
-
-def find_participant(*, slug: str, token: str) -> Participant | None:
-    """The holder of a resume link, with their order and protocol, in one query."""
-    participant: Any  # with the query's two extra columns
-    for participant in Participant.objects.raw(_HOLDER, [token]):
-        participant.protocol = _protocol(participant.protocol_id, participant.protocol_made)
-        if participant.planned:
-            participant.order = PageOrder(pages=json.loads(participant.planned))
-        if participant.protocol.study.slug == slug:
-            return participant
-    return None
 
 
 def current_page(participant: Participant) -> CurrentPage:
@@ -98,12 +75,7 @@ def texts_values(protocol: Protocol) -> dict[str, Value]:
     }
 
 
-# Protocols and cases never change. A time is part of each key in case a row's number is used again.
-@lru_cache(maxsize=32)
-def _protocol(pk: int, made: datetime) -> Protocol:
-    return Protocol.objects.select_related("study__case_set").get(pk=pk)
-
-
+# A case never changes. Its set's time is part of the key in case a row's number is used again.
 @lru_cache(maxsize=10_000)
 def _case(case_set: int, made: datetime, key: str) -> Case:
     return Case.objects.get(case_set=case_set, key=key)
