@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
 from knox import admin as knox_admin
 
 from likewise.accounts.models import User
@@ -13,15 +15,35 @@ admin.site.unregister(Group)
 # Knox's own pages would let a superuser make a token in anyone's name.
 admin.site.unregister(knox_admin.models.AuthToken)
 
+LABELS = {"is_superuser": "Manages accounts"}
+HELP = {
+    "is_active": "Clear this to lock the account and its API tokens. Accounts are never deleted.",
+    "is_superuser": "May add and change researchers. This alone opens no study.",
+}
+
 
 @admin.register(User)
 class ResearcherAdmin(UserAdmin):
-    list_display = ("username", "email", "is_active", "is_superuser")
+    list_display = ("username", "email", "is_active", "manages_accounts")
     list_filter = ()
     actions = None
+    add_fieldsets = ((None, {"fields": ("username", "email", "password1", "password2")}),)
     fieldsets = (
-        (None, {"fields": ("username", "password", "email", "is_active", "is_superuser")}),
+        (None, {"fields": ("username", "new_password", "email", "is_active", "is_superuser")}),
     )
+    readonly_fields = ("new_password",)
+
+    @admin.display(boolean=True)
+    def manages_accounts(self, user: User) -> bool:
+        return user.is_superuser
+
+    @admin.display(description="Password")
+    def new_password(self, user: User) -> str:
+        address = reverse("admin:auth_user_password_change", args=[user.pk])
+        return format_html('<a href="{}">Set a new password</a>', address)
+
+    def get_form(self, *args: Any, **options: Any) -> Any:
+        return super().get_form(*args, labels=LABELS, help_texts=HELP, **options)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff = True

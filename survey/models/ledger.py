@@ -45,6 +45,10 @@ class LedgerEntry(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        # Every total looks for these, and there are few.
+        indexes = [
+            models.Index(fields=["study"], condition=models.Q(amount__lt=0), name="deductions")
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["participant", "kind"],

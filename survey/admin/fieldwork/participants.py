@@ -16,7 +16,7 @@ from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import stage_of, stages
 from survey.domain.fieldwork.screening import exclusions, included
 from survey.domain.pay.ledger import currency_of
-from survey.models import Origin, Participant, Role, Study
+from survey.models import LedgerEntry, Origin, Participant, Role, Study
 
 PER_PAGE = 50
 ANY = ("", "Any")
@@ -82,7 +82,7 @@ def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
     filters = Filters(request.GET, study=study)
     people = filters.matches()
     page = Paginator(people, PER_PAGE).get_page(request.GET.get("page"))
-    entries = study.ledger.filter(participant__in=list(page))
+    entries = LedgerEntry.objects.filter(participant__in=list(page))
     pay = dict(entries.values_list("participant").annotate(Sum("amount")))
     rows = [standing(person, study) | {"pay": pay.get(person.pk)} for person in page]
     context = {
