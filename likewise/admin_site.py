@@ -1,9 +1,9 @@
 """Django's admin, holding the researchers' pages of both applications."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, include, path
 
@@ -29,6 +29,10 @@ class ResearcherSite(AdminSite):
             path("", include("likewise.accounts.urls")),
             *super().get_urls(),
         ]
+
+    def app_index(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Django's list of an application's tables has no place among the researchers' pages."""
+        raise Http404
 
     def index(
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None

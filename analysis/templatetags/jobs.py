@@ -5,7 +5,7 @@ from django import forms, template
 from analysis.dashboards.layout import Table
 from analysis.dashboards.tables import show_table
 from analysis.jobs.results import Result
-from analysis.kinds.parameters import JobField
+from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot
 from survey.models import Study
@@ -53,9 +53,10 @@ def job_settings(job: Job) -> list[tuple[str, str]]:
     names |= {question.key: question.text for question in instrument.background_questions}
     names |= {arm.key: arm.label for arm in instrument.conditions}
     names |= {column.name: column.title for column in job.case_set.columns}
+    own_first = sorted(fields.items(), key=lambda item: item[0] in ParametersForm.base_fields)
     return [
         (str(field.label or name.replace("_", " ").capitalize()), _in_words(field, value, names))
-        for name, field in fields.items()
+        for name, field in own_first
         if (value := job.parameters.get(name)) not in (None, "", []) and value is not False
     ]
 

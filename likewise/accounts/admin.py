@@ -2,6 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import AdminPasswordChangeForm
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
 from django.urls import reverse
@@ -22,9 +23,18 @@ HELP = {
 }
 
 
+class NewPasswordForm(AdminPasswordChangeForm):
+    """Without the option of having no password, since there is no other way to log in."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields.pop("usable_password", None)
+
+
 @admin.register(User)
 class ResearcherAdmin(UserAdmin):
     list_display = ("username", "email", "is_active", "manages_accounts")
+    change_password_form = NewPasswordForm
     list_filter = ()
     actions = None
     add_fieldsets = ((None, {"fields": ("username", "email", "password1", "password2")}),)
