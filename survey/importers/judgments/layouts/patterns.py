@@ -32,7 +32,6 @@ class Pattern:
         self._frame = re.compile(f"{first}(.+){last}", re.IGNORECASE)
         self._between = re.compile(f"(?<=.)(?=({middle[0]}).)", re.IGNORECASE) if middle else None
         self.is_loop = "loop" in self._slots
-        self.has_question = "question" in self._slots
 
     def splits(self, header: str) -> Iterator[tuple[str, str]]:
         """Each way to read a header as a case and a question, since both may hold the separator."""
