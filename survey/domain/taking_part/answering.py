@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.pay.earnings import earnings
 from survey.domain.taking_part.pages import CHECK_KEY, CurrentPage, case_on, current_page
+from survey.domain.taking_part.storing import store_page
 from survey.models import Judgment, LedgerEntry, Origin, PageAnswer, Participant, Status
 from survey.rules.questions import Question
 
@@ -31,24 +32,12 @@ def record_page(*, participant: Participant, position: int, answers: Mapping[str
     page = current_page(participant)
     answer = _answer_to(participant, page, _read_answers(page, answers))
     progress = _progress_after(participant, page, answer)
+    if progress.get("status") != Status.FINISHED or participant.origin == Origin.PREVIEW:
+        store_page(participant, progress, answer)
+        return
     with transaction.atomic():
-        if not _move_on(participant, progress):
-            return
-        answer.save()
-        if progress.get("status") == Status.FINISHED and participant.origin != Origin.PREVIEW:
+        if store_page(participant, progress, answer):
             _record_earnings(participant)
-
-
-def _move_on(participant: Participant, progress: dict[str, Any]) -> bool:
-    """Of two posts that arrive together, only one can. In SQL, since the ORM is slow here."""
-    changes = ", ".join(f"{column} = %s" for column in progress)
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE survey_participant SET {changes} "
-            "WHERE id = %s AND status = 'started' AND pages_done = %s",
-            [*progress.values(), participant.pk, participant.pages_done],
-        )
-        return cursor.rowcount == 1
 
 
 def _read_answers(page: CurrentPage, submitted: Mapping[str, str]) -> dict[str, str]:
@@ -90,19 +79,17 @@ def _answer_to(
 def _progress_after(
     participant: Participant, page: CurrentPage, answer: Judgment | PageAnswer
 ) -> dict[str, Any]:
-    """New values for the participant's columns, as the database takes them."""
     now = answer.submitted_at
-    moment = connection.ops.adapt_datetimefield_value(now)
-    progress: dict[str, Any] = {"pages_done": page.number, "last_seen_at": moment}
+    progress: dict[str, Any] = {"pages_done": page.number, "last_seen_at": now}
     if isinstance(answer, Judgment):
         progress["cases_judged"] = participant.cases_judged + 1
     elif answer.passed is False and answer.kind == "screening":
-        return {**progress, "status": Status.SCREENED_OUT.value}
+        return {**progress, "status": Status.SCREENED_OUT}
     elif answer.passed is False:
         progress["checks_failed"] = participant.checks_failed + 1
     if page.number == page.total and now and participant.started_at:
         seconds = round((now - participant.started_at).total_seconds(), 3)
-        progress |= {"status": Status.FINISHED.value, "finished_at": moment, "seconds": seconds}
+        progress |= {"status": Status.FINISHED, "finished_at": now, "seconds": seconds}
     return progress
 
 

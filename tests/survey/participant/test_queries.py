@@ -16,10 +16,11 @@ def statements_for_an_answer(client, participant):
     return [query["sql"].split()[0] for query in queries if "SAVEPOINT" not in query["sql"]]
 
 
-def test_an_answer_takes_four_queries_however_large_the_study(client, make_study):
+def test_an_answer_takes_the_same_few_queries_however_large_the_study(client, make_study):
     study = make_study(cases=20, attention_checks=[])
     take_part(study)
     early = statements_for_an_answer(client, take_part(study, stop_after=3))
     simulate(study=study, count=10)
     late = statements_for_an_answer(client, take_part(study, stop_after=18))
-    assert early == late == ["SELECT", "UPDATE", "INSERT", "SELECT"]
+    writes = ["WITH"] if connection.vendor == "postgresql" else ["UPDATE", "INSERT"]
+    assert early == late == ["SELECT", *writes, "SELECT"]
