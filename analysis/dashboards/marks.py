@@ -26,6 +26,10 @@ def label_rows(axes: Axes, labels: Any) -> None:
     axes.set_ylim(len(labels) - 0.5, -0.5)
 
 
+def shortened(text: str, most: int = 30) -> str:
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def dodge(index: int, count: int) -> float:
     """How far to shift one of `count` series that share a row."""
     return (index - (count - 1) / 2) * min(0.22, 0.7 / count)

@@ -1,19 +1,16 @@
 """The charts of a `metrics` result."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
+from analysis.dashboards.marks import shortened
 from analysis.jobs.results import Result
 from analysis.kinds.metrics.wording import LOSS_TITLES, column_titles, learner_label
 from analysis.learners import LEARNERS
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 MOST_COLUMNS = 15
 MOST_NAMED_PARTICIPANTS = 40
@@ -25,7 +22,7 @@ LOSS_AXES = {
 }
 
 
-def losses(result: Result, figure: "Figure") -> None:
+def losses(result: Result, figure: Figure) -> None:
     table = result.frame("losses")
     for loss, axes in _loss_panels(figure, table["learner"]):
         axes.barh(table.index, table[loss], height=0.65, color=_colours(table["learner"]))
@@ -33,7 +30,7 @@ def losses(result: Result, figure: "Figure") -> None:
         axes.set_xlabel(LOSS_AXES[loss])
 
 
-def differences(result: Result, figure: "Figure") -> None:
+def differences(result: Result, figure: Figure) -> None:
     table = result.frame("differences")
     for loss, axes in _loss_panels(figure, table["learner"].drop_duplicates()):
         rows = table[table["loss"] == loss]
@@ -44,7 +41,7 @@ def differences(result: Result, figure: "Figure") -> None:
     figure.supxlabel("Loss minus Euclidean’s; left of the line is better", fontsize="medium")
 
 
-def importance(result: Result, figure: "Figure") -> None:
+def importance(result: Result, figure: Figure) -> None:
     table, axes = result.frame("importance").head(MOST_COLUMNS), figure.subplots()
     axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
     _whiskers(axes, table["low"], table["high"])
@@ -53,7 +50,7 @@ def importance(result: Result, figure: "Figure") -> None:
     axes.set_xlabel("Share of the pooled metric")
 
 
-def case_map(result: Result, figure: "Figure") -> None:
+def case_map(result: Result, figure: Figure) -> None:
     table = result.frame("map")
     # Most cases often lie on one line, so the lower panel spreads them out by rating.
     plane, by_rating = figure.subplots(2, sharex=True, height_ratios=[3, 2])
@@ -73,7 +70,7 @@ def case_map(result: Result, figure: "Figure") -> None:
     by_rating.set(xlabel=f"Main direction, {first:.1%} of the variance", ylabel="Mean rating")
 
 
-def participants(result: Result, figure: "Figure") -> None:
+def participants(result: Result, figure: Figure) -> None:
     pooled = result.frame("importance").head(MOST_COLUMNS).set_index("column")["share"]
     own = result.frame("personal_importance").pivot(
         index="column", columns="participant", values="share"
@@ -94,7 +91,7 @@ def participants(result: Result, figure: "Figure") -> None:
     figure.colorbar(image, label="Share of the metric", format="{x:.0%}")
 
 
-def pooling(result: Result, figure: "Figure") -> None:
+def pooling(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
     axes.axhline(0, color=palette.INK, linewidth=1)
     gain = table["personal_triplet"] - table["pooled_triplet"]
@@ -108,14 +105,14 @@ def pooling(result: Result, figure: "Figure") -> None:
     figure.legend(loc="outside upper center", ncols=3)
 
 
-def learnability(result: Result, figure: "Figure") -> None:
+def learnability(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
     axes.scatter(table["consistency"], table["personal_triplet"], color=palette.BLUE)
     axes.set_xlabel("Participant’s consistency (0 is chance, 1 is perfect)")
     axes.set_ylabel("Held-out triplet loss\nof their personal metric")
 
 
-def _loss_panels(figure: "Figure", learners: pd.Series) -> list[tuple[str, "Axes"]]:
+def _loss_panels(figure: Figure, learners: pd.Series) -> list[tuple[str, Axes]]:
     grid = figure.subplots(2, 2, sharey=True, gridspec_kw={"hspace": 0.08, "wspace": 0.05})
     panels = list(zip(LOSS_TITLES, grid.flat, strict=True))
     for loss, axes in panels:
@@ -124,13 +121,13 @@ def _loss_panels(figure: "Figure", learners: pd.Series) -> list[tuple[str, "Axes
     return panels
 
 
-def _name_rows(axes: "Axes", names: list[str]) -> None:
+def _name_rows(axes: Axes, names: list[str]) -> None:
     axes.set_yticks(range(len(names)), names)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(False, axis="y")
 
 
-def _whiskers(axes: "Axes", low: pd.Series, high: pd.Series) -> None:
+def _whiskers(axes: Axes, low: pd.Series, high: pd.Series) -> None:
     # Drawn from end to end, since a percentile interval need not contain its estimate.
     middle, reach = (low + high) / 2, (high - low) / 2
     axes.errorbar(middle, range(len(low)), xerr=reach, fmt="none", color=palette.INK, capsize=3)
@@ -142,7 +139,4 @@ def _colours(learners: pd.Series) -> list[str]:
 
 def _short_titles(result: Result, columns: "pd.Series | pd.Index") -> list[str]:
     titles = column_titles(result)
-    return [
-        title if len(title) <= 32 else f"{title[:31]}…"
-        for title in map(titles.__getitem__, columns)
-    ]
+    return [shortened(titles[name]) for name in columns]

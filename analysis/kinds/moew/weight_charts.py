@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from analysis.dashboards import palette
+from analysis.dashboards.marks import shortened
 from analysis.jobs.results import Result
 
 MOST_CELLS = 30
@@ -23,11 +24,11 @@ def cells(result: Result, figure: Figure) -> None:
     axes.barh(places, rows["weight"] - 1, left=1, height=0.6, color=colours, alpha=0.75)
     axes.hlines(places, rows["weight_low"], rows["weight_high"], color=palette.INK)
     axes.axvline(1, color=palette.INK, linewidth=0.8)
-    names = [_short(outcome) for outcome in rows["outcome"]]
-    axes.set_ylabel(_short(result.facts["outcome"]))
+    names = [shortened(outcome) for outcome in rows["outcome"]]
+    axes.set_ylabel(shortened(result.facts["outcome"]))
     if result.facts["compared"]:
         names = [
-            f"{_short(group)}: {name}" for name, group in zip(names, rows["group"], strict=True)
+            f"{shortened(group)}: {name}" for name, group in zip(names, rows["group"], strict=True)
         ]
         axes.set_ylabel("Group and outcome")
     axes.set_yticks(places, names)
@@ -51,14 +52,14 @@ def weight_map(result: Result, figure: Figure) -> None:
         rows = outcomes == outcome
         look = {"cmap": COLOUR_SCALE, "norm": scale, "lw": 0.2, "ec": palette.GREY}
         dots = axes.scatter(x[rows], y[rows], c=clipped[rows], s=14 * clipped[rows], **look)
-        axes.set_title(textwrap.fill(_short(outcome), 48 // len(shown)))
+        axes.set_title(textwrap.fill(shortened(outcome), 48 // len(shown)))
         for axis, described in ((axes.xaxis, across), (axes.yaxis, up)):
             if described["is_flag"]:
                 axis.set_ticks([0, 1], ["No", "Yes"])
     cut = f" (the first {len(shown)} values)" if len(shown) < len(facts["panels"]) else ""
-    figure.suptitle(_short(result.facts["outcome"], 60) + cut, fontsize=10)
-    figure.supxlabel(_short(across["label"], 60), fontsize=10)
-    panels[0].set_ylabel(_short(up["label"], 45))
+    figure.suptitle(shortened(result.facts["outcome"], 60) + cut, fontsize=10)
+    figure.supxlabel(shortened(across["label"], 60), fontsize=10)
+    panels[0].set_ylabel(shortened(up["label"], 45))
     bar = figure.colorbar(dots, ax=panels, label="Weight", extend="both")
     ticks = np.geomspace(1 / reach, reach, 5)
     bar.set_ticks(ticks.tolist(), labels=[f"{round(tick, 2):g}" for tick in ticks])
@@ -68,7 +69,3 @@ def weight_map(result: Result, figure: Figure) -> None:
 def _shaken(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     steps = np.diff(np.unique(values))
     return values + rng.uniform(-0.3, 0.3, len(values)) * (np.median(steps) if len(steps) else 1)
-
-
-def _short(text: str, most: int = 30) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"

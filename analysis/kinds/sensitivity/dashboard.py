@@ -3,16 +3,11 @@
 from collections.abc import Iterator
 from functools import partial
 from math import ceil
-from typing import TYPE_CHECKING
 
-from analysis.dashboards import palette
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
 from analysis.jobs.results import Result
 from analysis.kinds.metrics.wording import column_titles, learner_label
-from analysis.learners import LEARNERS
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from analysis.kinds.sensitivity import charts
 
 CELL = [
     Heading("learner", "Learner", learner_label),
@@ -63,7 +58,7 @@ def _sections(result: Result) -> Iterator[Section]:
             Chart(
                 "losses",
                 "Each learner’s triplet loss against test σ, in a panel for each training σ.",
-                partial(_draw_losses, result),
+                partial(charts.losses, result),
                 (7.5, 0.8 + 2.8 * ceil(len(sigmas) / 2)),
             ),
             Table(
@@ -96,28 +91,3 @@ def _sections(result: Result) -> Iterator[Section]:
     if result.tables["skipped"]:
         headings = [*CELL, Heading("draws", "Draws"), Heading("reason", "Reason")]
         yield Section("Skipped fits", table=Table("skipped", headings))
-
-
-def _draw_losses(result: Result, figure: "Figure") -> None:
-    losses, sigmas = result.frame("losses"), result.parameters["sigmas"]
-    shape = ceil(len(sigmas) / 2), min(len(sigmas), 2)
-    panels = list(figure.subplots(*shape, sharey=True, squeeze=False).flat)
-    for axes, sigma in zip(panels, sigmas, strict=False):
-        learners = losses[losses["sigma"] == sigma].groupby("learner")
-        for (key, rows), marker in zip(learners, palette.MARKERS, strict=False):
-            axes.errorbar(
-                rows["sigma_test"],
-                rows["triplet"],
-                yerr=[rows["triplet"] - rows["low"], rows["high"] - rows["triplet"]],
-                marker=marker,
-                capsize=3,
-                color=LEARNERS[str(key)].colour,
-                label=learner_label(str(key)),
-            )
-        axes.set(title=f"Trained with σ = {sigma:g}", xlabel="Test σ")
-        axes.set_xticks(result.parameters["test_sigmas"])
-    for unused in panels[len(sigmas) :]:
-        unused.remove()
-    panels[0].set_ylim(bottom=0)
-    figure.supylabel("Share of triplets in the wrong order", fontsize="medium")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)

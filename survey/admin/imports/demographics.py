@@ -12,9 +12,9 @@ from survey.admin.refusals import refusals_on
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.domain.imports.pending import hold_upload
 from survey.importers.demographics import read_demographics
-from survey.importers.judgments.preview import counted
 from survey.importers.reader import read_table
 from survey.models import Role, Study
+from survey.rules.prose import counted
 
 
 class DemographicsForm(forms.Form):

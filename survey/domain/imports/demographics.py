@@ -7,9 +7,9 @@ from django.db import transaction
 from survey.domain.activity import log_activity
 from survey.domain.locking import lock_study
 from survey.importers.demographics import Demographics
-from survey.importers.judgments.preview import counted
 from survey.importers.reader import some
 from survey.models import Participant, Researcher, Status, Study
+from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
 

@@ -9,6 +9,7 @@ from survey.importers.judgments.person import Person
 from survey.importers.judgments.upload import Mapped
 from survey.importers.reader import quoted, some
 from survey.rules.columns import as_text
+from survey.rules.prose import counted
 from survey.rules.screening import ScreeningPolicy
 
 SHOWN_ROWS = 5
@@ -41,10 +42,6 @@ class Preview:
     @property
     def is_empty(self) -> bool:
         return not (self.participants or self.completed_participants)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def preview_of(

@@ -4,9 +4,9 @@ from typing import Any
 
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.importers.demographics import read_demographics
-from survey.importers.judgments.preview import counted
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.management.files import read_file
+from survey.rules.prose import counted
 
 
 class Command(LikewiseCommand):
