@@ -1,5 +1,6 @@
 import gc
 import os
+import sys
 from importlib import import_module
 
 from django.conf import settings
@@ -13,3 +14,7 @@ application = get_wsgi_application()
 # from walking all that again.
 import_module(settings.ROOT_URLCONF)
 gc.freeze()
+
+# After each query a thread may wait this long for its turn, even while it holds a database lock
+# that others queue for. The default is 5 ms.
+sys.setswitchinterval(0.0005)

@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
+from survey.domain.fieldwork.progress import places_taken
 from survey.domain.locking import lock_study
 from survey.domain.taking_part.allocation import Allocation
 from survey.models import Identity, Origin, PageOrder, Participant, Study
@@ -55,19 +56,14 @@ def returning_participant(*, study: Study, recruit: Recruit | None) -> Participa
 def require_place(*, study: Study, recruit: Recruit | None) -> None:
     """Refuse, in the study's own words, if a newcomer cannot start."""
     instrument = study.protocol.instrument
-    live = Participant.objects.filter(study=study, origin=Origin.LIVE)
     if study.state != Study.State.OPEN:
         raise Refusal(instrument.wording.closed)
     if instrument.recruiter == "prolific" and recruit is None:
         raise Refusal(instrument.wording.bad_link)
-    if study.quota is not None and live.holding_places().count() >= study.quota:
+    if study.quota is not None and places_taken(study) >= study.quota:
         raise Refusal(instrument.wording.full)
-    just_started = live.filter(started_at__gte=timezone.now() - timedelta(minutes=1))
-    if just_started.count() >= MAX_ENROLMENTS_A_MINUTE:
-        raise Refusal(instrument.wording.busy)
 
 
-@transaction.atomic
 def enrol(
     *,
     study: Study,
@@ -81,16 +77,38 @@ def enrol(
     `ticket` identifies one showing of the consent page, so that a double click enrols one person
     even where the link carries no ids.
     """
-    # The lock orders enrolments, which the quota and the balance of conditions rely on.
-    study = lock_study(study.pk)
     seed = f"{study.slug} {recruit} {ticket or secrets.token_hex()}"
     token = salted_hmac("enrolment", seed, algorithm="sha256").hexdigest()[:40]
-    if not preview:
-        known = study.participants.filter(token=token).first()
-        if known := known or returning_participant(study=study, recruit=recruit):
-            return known
-        require_place(study=study, recruit=recruit)
+    seen, is_flooded = study.protocol, _is_flooded(study)
+    with transaction.atomic():
+        # The lock orders enrolments, which the quota and the balance of conditions rely on.
+        # A crowd queues for it, so whatever can be is read before.
+        study = lock_study(study.pk)
+        if study.protocols.values_list("pk", flat=True).latest("version") == seen.pk:
+            study.protocol = seen
+        if not preview:
+            if known := _already_enrolled(study, recruit, token):
+                return known
+            require_place(study=study, recruit=recruit)
+            if is_flooded:
+                raise Refusal(study.protocol.instrument.wording.busy)
+        return _admit(study, recruit, token, preview, condition)
 
+
+def _is_flooded(study: Study) -> bool:
+    lately = timezone.now() - timedelta(minutes=1)
+    just_started = study.participants.filter(origin=Origin.LIVE, started_at__gte=lately)
+    return just_started.count() >= MAX_ENROLMENTS_A_MINUTE
+
+
+def _already_enrolled(study: Study, recruit: Recruit | None, token: str) -> Participant | None:
+    same_click = study.participants.filter(token=token).first()
+    return same_click or returning_participant(study=study, recruit=recruit)
+
+
+def _admit(
+    study: Study, recruit: Recruit | None, token: str, preview: bool, condition: str
+) -> Participant:
     origin = Origin.PREVIEW if preview else Origin.LIVE
     condition, pages = Allocation(study.protocol, origin).assign(Random(), condition)
     if preview:
