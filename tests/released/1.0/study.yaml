@@ -105,7 +105,7 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: C12B9D83
+    completed: C7498B8E
   phrasing:
     sex:
       values:
