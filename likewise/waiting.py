@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from analysis.jobs.ending import abandon_prerequisites, end_job
+from analysis.jobs.ending import call_off, end_job
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from likewise import processes
@@ -30,6 +30,5 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
                 time.sleep(0.2)
                 job.refresh_from_db()
         except KeyboardInterrupt:
-            if end_job(job, Job.State.CANCELLED):
-                abandon_prerequisites(job.sources.all())
+            call_off(job)
             job.refresh_from_db()

@@ -25,18 +25,21 @@ def end_job(job: Job, state: Job.State, *, note: str = "", **fields: Any) -> boo
 
 
 def cancel_job(*, job: Job, user: Researcher) -> None:
-    """Cancel the job, and those that were launched only for it."""
-    if not end_job(job, Job.State.CANCELLED):
+    if not call_off(job):
         raise Refusal("This job has already ended.")
-    abandon_prerequisites(job.sources.all())
     log_activity(study=job.study, actor=user, text=f"Cancelled the job {job}.")
     job.refresh_from_db()
+
+
+def call_off(job: Job, note: str = "") -> bool:
+    """Cancel the job, and those that were launched only for it. False if it had already ended."""
+    if ended := end_job(job, Job.State.CANCELLED, note=note):
+        abandon_prerequisites(job.sources.all())
+    return ended
 
 
 def abandon_prerequisites(jobs: Iterable[Job]) -> None:
     """Cancel those that nobody asked for by name, unless another job still waits for them."""
     for job in jobs:
-        if not job.is_prerequisite or job.dependents.filter(state__in=Job.UNFINISHED).exists():
-            continue
-        if end_job(job, Job.State.CANCELLED, note="The analysis that needed it will not run."):
-            abandon_prerequisites(job.sources.all())
+        if job.is_prerequisite and not job.dependents.filter(state__in=Job.UNFINISHED).exists():
+            call_off(job, note="The analysis that needed it will not run.")

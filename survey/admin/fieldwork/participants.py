@@ -82,6 +82,7 @@ def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
     filters = Filters(request.GET, study=study)
     people = filters.matches()
     page = Paginator(people, PER_PAGE).get_page(request.GET.get("page"))
+    # Naming the study too would make SQLite read its whole ledger.
     entries = LedgerEntry.objects.filter(participant__in=list(page))
     pay = dict(entries.values_list("participant").annotate(Sum("amount")))
     rows = [standing(person, study) | {"pay": pay.get(person.pk)} for person in page]
