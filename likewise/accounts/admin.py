@@ -35,6 +35,7 @@ class NewPasswordForm(AdminPasswordChangeForm):
 class ResearcherAdmin(UserAdmin):
     list_display = ("username", "email", "is_active", "manages_accounts")
     change_password_form = NewPasswordForm
+    change_user_password_template = "accounts/new_password.html"
     list_filter = ()
     actions = None
     add_fieldsets = ((None, {"fields": ("username", "email", "password1", "password2")}),)

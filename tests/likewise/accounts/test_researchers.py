@@ -27,5 +27,6 @@ def test_a_researcher_is_added_and_given_a_new_password(manager):
 
     address = f"/admin/accounts/user/{User.objects.get(username='ana').pk}"
     assert f'href="{address}/password/"' in manager.get(f"{address}/change/").text
+    assert "password-based" not in manager.get(f"{address}/password/").text.lower()
     manager.post(f"{address}/password/", typed_twice("second of two"))
     assert (can_log_in("ana", "first of two"), can_log_in("ana", "second of two")) == (False, True)
