@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.ending import cancel_job
+from analysis.jobs.launching import launch_again
 from analysis.jobs.results import Result
 from analysis.jobs.workers import any_worker_alive
 from analysis.kinds.registry import KINDS, find_kind
@@ -60,3 +61,10 @@ def cancel(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     cancel_job(job=job, user=researcher(request))
     messages.success(request, "The job is cancelled.")
     return redirect(job)
+
+
+@study_view(Role.ANALYST)
+@require_POST
+def run_again(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
+    job = get_object_or_404(study.jobs, public_id=job_id)
+    return redirect(launch_again(job=job, user=researcher(request)))

@@ -6,6 +6,7 @@ job_patterns = [
     path("", jobs.job_page, name="job"),
     path("progress/", jobs.job_progress, name="job-progress"),
     path("cancel/", jobs.cancel, name="job-cancel"),
+    path("again/", jobs.run_again, name="job-again"),
     path("charts/<slug:name>.<slug:format>", results.chart, name="job-chart"),
     path("tables/<slug:name>.<slug:format>", results.table, name="job-table"),
     path("files/<str:name>", results.file, name="job-file"),

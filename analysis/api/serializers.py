@@ -6,6 +6,7 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.results import Result
 from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
@@ -26,6 +27,9 @@ class JobSerializer(serializers.Serializer[Job]):
         source="used_simulated_answers", help_text="Whether any of its participants are simulated."
     )
     used_erased_answers = serializers.BooleanField()
+    superseded = serializers.SerializerMethodField(
+        help_text="What was wrong with the result, if its method has been corrected since."
+    )
     versions = serializers.DictField(child=serializers.CharField(), help_text="Of its libraries.")
     created_by = serializers.CharField(source="created_by.username")
     created_at = serializers.DateTimeField()
@@ -41,6 +45,9 @@ class JobSerializer(serializers.Serializer[Job]):
     )
     charts = serializers.DictField(child=serializers.URLField(), required=False)
     files = serializers.DictField(child=serializers.URLField(), required=False)
+
+    def get_superseded(self, job: Job) -> str:
+        return superseded_notice(job)
 
     def with_result(self) -> dict[str, Any]:
         job = self.instance

@@ -19,9 +19,13 @@ def end_job(job: Job, state: Job.State, *, note: str = "", **fields: Any) -> boo
     unfinished = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED)
     if not unfinished.update(state=state, note=note, finished_at=timezone.now(), **fields):
         return False
+    drop_units(job)
+    return True
+
+
+def drop_units(job: Job) -> None:
     delete_on_commit(job.units.select_for_update().values_list("output", flat=True))
     job.units.all().delete()
-    return True
 
 
 def cancel_job(*, job: Job, user: Researcher) -> None:

@@ -4,16 +4,19 @@ from collections.abc import Mapping
 from typing import Any, cast
 
 from django.core.files import File
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 
-from analysis.jobs.ending import abandon_prerequisites
-from analysis.jobs.uploads import store_upload
+from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.ending import abandon_prerequisites, drop_units
+from analysis.jobs.files import read_file
+from analysis.jobs.uploads import store_upload, uploads_of
 from analysis.kinds.kind import CONCLUDE, Call, Kind, Stages
 from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
-from analysis.snapshots.freezing import take_snapshot
+from analysis.snapshots.freezing import read_snapshot, take_snapshot
 from survey.domain.activity import log_activity
 from survey.domain.locking import lock_study
 from survey.models import CaseSet, Researcher, Study
@@ -51,6 +54,62 @@ def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
         raise
 
 
+def launch_again(*, job: Job, user: Researcher) -> Job:
+    """Queue a job with the same settings, on the answers that are included now.
+
+    What it builds on runs again too, if that is superseded or used erased answers.
+    """
+    outdated = {
+        one for one in job.with_sources() if one.used_erased_answers or superseded_notice(one)
+    }
+    renewed: dict[str, Job] = {}
+    try:
+        for old in sorted(outdated | {job}, key=lambda one: one.pk):  # sources come first
+            parameters = old.parameters | {
+                name: renewed[value].public_id
+                for name, value in old.parameters.items()
+                if isinstance(value, str) and value in renewed
+            }
+            renewed[old.public_id] = _relaunch(old, parameters, user, is_prerequisite=old != job)
+    except Refusal:
+        abandon_prerequisites(reversed(renewed.values()))
+        raise
+    return renewed[job.public_id]
+
+
+def _relaunch(
+    old: Job, parameters: dict[str, Any], user: Researcher, *, is_prerequisite: bool
+) -> Job:
+    for running in old.study.jobs.filter(kind=old.kind, state__in=Job.UNFINISHED):
+        if parameters.items() <= running.parameters.items():  # a second click
+            return running
+    for name, place in uploads_of(old).items():
+        parameters[name] = SimpleUploadedFile("upload", read_file(place))
+    job = launch_job(study=old.study, kind=old.kind, user=user, parameters=parameters)
+    job.is_prerequisite = is_prerequisite
+    job.save(update_fields=["is_prerequisite"])
+    return job
+
+
+def plan_afresh(job: Job) -> None:
+    """Start an unfinished job over, because its method was corrected after it was launched."""
+    kind = find_kind(job.kind)
+    form = kind.form.with_defaults(
+        {name: value for name, value in job.parameters.items() if name not in uploads_of(job)},
+        study=job.study,
+        user=job.created_by,
+    )
+    form.is_valid()  # what it was given was checked at its launch; this cleans the new defaults
+    parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
+    parameters |= job.parameters
+    stages = _stages(kind, parameters, job.snapshot and read_snapshot(job.snapshot))
+    with transaction.atomic():
+        as_found = Job.objects.filter(pk=job.pk, revision=job.revision, state__in=Job.UNFINISHED)
+        if as_found.update(revision=kind.revision, parameters=parameters):
+            drop_units(job)
+            _add_units(job, stages)
+
+
 def _stages(kind: Kind, parameters: dict[str, Any], answers: Answers | None) -> Stages:
     stages = [stage for stage in kind.plan(parameters, answers) if stage] + [[Call(CONCLUDE)]]
     if (size := sum(map(len, stages))) > MAX_UNITS:
@@ -75,18 +134,23 @@ def _queue(
     job = study.jobs.create(
         kind=kind.key,
         parameters=parameters,
+        revision=kind.revision,
         case_set=form.case_set(),
         snapshot=snapshot,
         created_by=form.user,
     )
     job.sources.set(sources)
+    _add_units(job, stages)
+    log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
+    return job
+
+
+def _add_units(job: Job, stages: Stages) -> None:
     Unit.objects.bulk_create(
         Unit(job=job, stage=number, function=call.function, arguments=call.arguments)
         for number, stage in enumerate(stages)
         for call in stage
     )
-    log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
-    return job
 
 
 def _sources(form: ParametersForm) -> list[Job]:

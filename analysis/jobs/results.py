@@ -67,7 +67,12 @@ class Result:
 
 def store_findings(job: Job, findings: Findings) -> dict[str, str]:
     """Write the result's files, and return each one's place in storage."""
-    content = {"format_version": FORMAT_VERSION, "tables": findings.tables, "facts": findings.facts}
+    content = {
+        "format_version": FORMAT_VERSION,
+        "revision": job.revision,
+        "tables": findings.tables,
+        "facts": findings.facts,
+    }
     files = {**findings.files, MAIN_FILE: json.dumps(_plain(content), allow_nan=False).encode()}
     return {name: write_file(f"results/{job.public_id}/{name}", files[name]) for name in files}
 

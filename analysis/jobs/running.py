@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.jobs.ending import end_job
 from analysis.jobs.files import write_file
+from analysis.jobs.launching import plan_afresh
 from analysis.jobs.leases import claim, kept_alive, still_held
 from analysis.jobs.outputs import pack
 from analysis.jobs.results import Findings, store_findings
@@ -46,7 +47,11 @@ def run_unit(unit_id: int) -> None:
 
 
 def _compute(unit: Unit) -> None:
-    function = getattr(import_module(find_kind(unit.job.kind).runner), unit.function)
+    kind = find_kind(unit.job.kind)
+    if kind.missed_by(unit.job.revision):
+        plan_afresh(unit.job)
+        return
+    function = getattr(import_module(kind.runner), unit.function)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
     with threadpool_limits(1):
         output = function(Work(unit.job), **unit.arguments)

@@ -26,6 +26,18 @@ Stages = Sequence[Sequence[Call]]
 
 
 @dataclass(frozen=True)
+class Correction:
+    """A change of method that supersedes earlier results.
+
+    `notice` tells their readers what was wrong. `tables` names what now comes out differently:
+    a whole table, or one column as "table.column".
+    """
+
+    notice: str
+    tables: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Kind:
     """
     Attributes
@@ -39,6 +51,8 @@ class Kind:
         `Refusal` if the answers cannot support the job.
     pages
         Further views of a result, by the name that they have in its address.
+    corrections
+        Oldest first, and only ever added to: a job's `revision` counts those that it ran with.
     """
 
     key: str
@@ -51,3 +65,11 @@ class Kind:
     pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
     )
+    corrections: Sequence[Correction] = ()
+
+    @property
+    def revision(self) -> int:
+        return len(self.corrections)
+
+    def missed_by(self, revision: int) -> Sequence[Correction]:
+        return self.corrections[revision:]

@@ -21,6 +21,8 @@ class Job(Addressable):
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=40)
     parameters = models.JSONField()  # with every default resolved
+    # How many corrections its kind's method had had when it was planned.
+    revision = models.PositiveSmallIntegerField(default=0)
     case_set = models.ForeignKey(CaseSet, models.PROTECT, related_name="jobs")
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="jobs")
     # Earlier jobs whose results this one reads. It waits until they are done.

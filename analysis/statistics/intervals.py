@@ -17,6 +17,10 @@ class Interval(NamedTuple):
         """The interval of one minus the value."""
         return Interval(1 - self.estimate, 1 - self.high, 1 - self.low)
 
+    def within(self, least: float, most: float) -> "Interval":
+        """Cut to the range that the quantity can take."""
+        return Interval(*map(float, np.clip(self, least, most)))
+
     def columns(self, name: str) -> dict[str, float]:
         """As three cells of a result table's row."""
         return {name: self.estimate, f"{name}_low": self.low, f"{name}_high": self.high}

@@ -4,6 +4,7 @@ from django import forms, template
 
 from analysis.dashboards.layout import Table
 from analysis.dashboards.tables import show_table
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.results import Result
 from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
@@ -11,6 +12,7 @@ from analysis.models import Job, Snapshot
 from survey.models import Study
 
 register = template.Library()
+register.filter(superseded_notice)
 
 ROWS_SHOWN = 300
 ROWS_UNFOLDED = 14

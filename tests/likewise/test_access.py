@@ -37,6 +37,7 @@ ANALYST = {
         "admin:package",
         "admin:job-launch",
         "admin:job-start",
+        "admin:job-again",
         "admin:job-cancel",
         "api:job-cancel",
     ),

@@ -1,11 +1,11 @@
 """Whether a rerun's tables match those in a package. No Django."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from survey.rules.prose import counted
+from survey.rules.prose import counted, listed
 
 # Another processor or library release may round differently, and nobody reports so many digits.
 RELATIVE_TOLERANCE = 1e-6
@@ -19,6 +19,7 @@ class Comparison:
     values: int
     rounded: int  # unequal, but within the tolerance
     differences: list[str]
+    superseded: list[str]  # tables that differ because their method has been corrected
 
     @property
     def matches(self) -> bool:
@@ -27,34 +28,46 @@ class Comparison:
     def __str__(self) -> str:
         if self.differences:
             return f"{counted(len(self.differences), 'difference')}, such as {self.differences[0]}"
+        values = f"all {self.values:,} values"
+        if self.superseded:
+            values = f"superseded by a corrected method: {listed(self.superseded)}"
+            if not self.values:
+                return values
+            values += f". The other {self.values:,} values"
         if self.rounded:
-            return f"all {self.values:,} values match, {self.rounded:,} of them to within rounding"
-        return f"all {self.values:,} values are identical"
+            return f"{values} match, {self.rounded:,} of them to within rounding"
+        return f"{values} are identical"
 
 
-def compare_tables(recorded: Tables, rerun: Tables) -> Comparison:
-    """Tables and columns that only the rerun has come from a later release, and do not count."""
-    values, rounded, differences = 0, 0, []
-    for place, before, after in _pairs(recorded, rerun):
-        values += 1
-        if before == after:
+def compare_tables(
+    recorded: Tables, rerun: Tables, is_corrected: Callable[[str], bool] = lambda name: False
+) -> Comparison:
+    """Tables and columns that only the rerun has come from a later release, and do not count.
+
+    `is_corrected` is asked about "table" and "table.column". A change there is no mismatch.
+    """
+    values, rounded, differences, superseded = 0, 0, [], []
+    for table, column, place, before, after in _pairs(recorded, rerun):
+        agree = before == after or _are_close(before, after)
+        if not agree and (is_corrected(table) or is_corrected(f"{table}.{column}")):
+            superseded.append(table)
             continue
-        if _are_close(before, after):
-            rounded += 1
-        else:
-            differences.append(f"{place}: {before!r} in the package, {after!r} now")
-    return Comparison(values, rounded, differences)
+        values += 1
+        rounded += agree and before != after
+        if not agree:
+            differences.append(f"{table}, {place}: {before!r} in the package, {after!r} now")
+    return Comparison(values, rounded, differences, list(dict.fromkeys(superseded)))
 
 
-def _pairs(recorded: Tables, rerun: Tables) -> Iterator[tuple[str, Any, Any]]:
+def _pairs(recorded: Tables, rerun: Tables) -> Iterator[tuple[str, str, str, Any, Any]]:
     for name, rows in recorded.items():
         again = rerun.get(name, [])
         if len(rows) != len(again):
-            yield f"{name}, number of rows", len(rows), len(again)
+            yield name, "", "number of rows", len(rows), len(again)
             continue
         for number, (before, after) in enumerate(zip(rows, again, strict=True), start=1):
             for column, value in before.items():
-                yield f"{name}, row {number}, {column}", value, after.get(column)
+                yield name, column, f"row {number}, {column}", value, after.get(column)
 
 
 def _are_close(before: Any, after: Any) -> bool:

@@ -1,14 +1,16 @@
 """Running a package's jobs again in the study that was rebuilt from it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.core.files.uploadedfile import SimpleUploadedFile
-from pydantic import ConfigDict
+from pydantic import ConfigDict, NonNegativeInt
 
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import MAIN_FILE, Result
+from analysis.kinds.kind import Correction
+from analysis.kinds.registry import find_kind
 from analysis.models import Job
 from analysis.sharing.package.comparing import Comparison, compare_tables
 from analysis.sharing.package.importing import Rebuilt
@@ -23,6 +25,7 @@ CASES = "cases"
 class RecordedResult(Stored):
     model_config = ConfigDict(extra="ignore")
 
+    revision: NonNegativeInt = 0
     tables: dict[str, list[dict[str, Any]]]
 
 
@@ -39,8 +42,13 @@ class Rerun:
 
     def compare(self) -> Comparison:
         assert self.job is not None
-        recorded = RecordedResult.read(self.rebuilt.archive, f"{self.folder}files/{MAIN_FILE}")
-        return compare_tables(recorded.tables, Result(self.job).tables)
+        corrected = {name for one in self._missed(self.folder) for name in one.tables}
+        everything = self._builds_on_corrected(self.folder)
+        return compare_tables(
+            self._recorded(self.folder).tables,
+            Result(self.job).tables,
+            lambda name: everything or name in corrected,
+        )
 
     def changed_versions(self) -> list[str]:
         then, now = self.rebuilt.jobs[self.folder].versions, self.job.versions if self.job else {}
@@ -49,6 +57,17 @@ class Rerun:
             for library, version in then.items()
             if now.get(library) != version
         ]
+
+    def _recorded(self, folder: str) -> RecordedResult:
+        return RecordedResult.read(self.rebuilt.archive, f"{folder}files/{MAIN_FILE}")
+
+    def _missed(self, folder: str) -> Sequence[Correction]:
+        return find_kind(self.rebuilt.jobs[folder].kind).missed_by(self._recorded(folder).revision)
+
+    def _builds_on_corrected(self, folder: str) -> bool:
+        jobs = self.rebuilt.jobs
+        sources = [other for other in jobs if jobs[other].id in jobs[folder].sources]
+        return any(self._missed(one) or self._builds_on_corrected(one) for one in sources)
 
 
 def launch_reruns(*, rebuilt: Rebuilt, user: Researcher) -> Iterator[Rerun]:

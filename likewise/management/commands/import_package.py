@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.models import Job
+from analysis.sharing.package.comparing import Comparison
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import Rerun, launch_reruns
 from likewise.waiting import wait_for
@@ -28,12 +29,17 @@ class Command(LikewiseCommand):
             if not rerun:
                 return
             reruns = launch_reruns(rebuilt=rebuilt, user=admin_user())
-            matches = [self._check(one) for one in reruns]
-        if not all(matches):
-            raise Refusal(f"Analyses not reproduced: {matches.count(False)} of {len(matches)}.")
-        self.say("Every analysis is reproduced." if matches else "The package holds no analysis.")
+            checks = [self._check(one) for one in reruns]
+        if failed := sum(not (check and check.matches) for check in checks):
+            raise Refusal(f"Analyses not reproduced: {failed} of {len(checks)}.")
+        if any(check and check.superseded for check in checks):
+            self.say("The study now holds the corrected results. All else is reproduced.")
+        else:
+            self.say(
+                "Every analysis is reproduced." if checks else "The package holds no analysis."
+            )
 
-    def _check(self, rerun: Rerun) -> bool:
+    def _check(self, rerun: Rerun) -> Comparison | None:
         if job := rerun.job:
             self.say(f"Running {rerun.name}.")
             wait_for(job, self.say)
@@ -41,10 +47,10 @@ class Command(LikewiseCommand):
                 raise Refusal("The rerun was cancelled. The study is imported.")
         if not job or job.state != Job.State.DONE:
             self.stdout.write(f"{rerun.name}: not run. {job.note if job else rerun.obstacle}")
-            return False
+            return None
         comparison = rerun.compare()
         mark = " (includes simulated participants)" if job.used_simulated_answers else ""
         self.stdout.write(f"{rerun.name}{mark}: {comparison}.")
         if not comparison.matches and (changed := rerun.changed_versions()):
             self.stdout.write(f"  The software differs: {', '.join(changed)}.")
-        return comparison.matches
+        return comparison
