@@ -63,7 +63,7 @@ def conclude(work: Work) -> Findings:
             "protected": work.columns[name].protected,
             "share": share,
         }
-        for name, share in sorted(metric.importance(work.cases).items(), key=lambda item: -item[1])
+        for name, share in chosen.shares().items()
     ]
     files = {METRIC_FILE: metric.to_json().encode()}
     if (blind := chosen.unprotected(metric)) and blind != metric:

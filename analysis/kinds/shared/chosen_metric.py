@@ -37,6 +37,10 @@ class ChosenMetric:
         protected = [name for name in metric.columns if self.work.columns[name].protected]
         return metric.without(*protected) if protected != metric.columns else None
 
+    def shares(self) -> dict[str, float]:
+        """Each column's share of the panel's metric, largest first, as its own job gave them."""
+        return {row["column"]: row["share"] for row in self.source.tables["importance"]}
+
     def participants(self) -> list[str]:
         return [participant for participant in metric_files(self.source) if participant]
 

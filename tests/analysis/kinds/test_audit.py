@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
 from analysis.metric_learning import Metric
+from survey.domain.design.case_sets import case_frame
 from survey.domain.design.deletion import delete_study
 from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
@@ -75,6 +76,17 @@ def test_protected_features_are_measured_and_can_be_removed(make_study, run_job)
     assert Result(blind).tables["consistency"][0]["consistency"] == offered["consistency"]
     metric = Metric.from_json(Result(full).file("metric-without-protected.json"))
     assert not {"sex", "race"} & set(metric.columns)
+
+
+def test_the_metric_has_one_set_of_shares(rated, run_job):
+    job = run_job(rated, "audit")
+    audit, learned = Result(job), Result(job.sources.get())
+    shares = [(row["column"], row["share"]) for row in audit.tables["leaning"]]
+    assert shares == [(row["column"], row["share"]) for row in learned.tables["importance"]]
+    judged = case_frame(job.case_set).loc[[row["case"] for row in learned.tables["map"]]]
+    assert dict(shares) == pytest.approx(
+        Metric.from_json(audit.file("metric.json")).importance(judged)
+    )
 
 
 def test_a_model_is_not_judged_on_its_training_cases(rated, run_job):
