@@ -6,6 +6,7 @@ scikit-learn. To add one, subclass ``MetricLearner`` in a new module and add a l
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -17,6 +18,8 @@ class Learner:
     colour: str
     estimator: str
     options: Mapping[str, Any] = field(default_factory=dict)
+    # Whether it belongs to the paper's experiment, and so takes the paper's features.
+    is_replication: bool = True
 
     def build(self, **settings: Any) -> Any:
         """A new estimator, given whichever of the settings it has a parameter for."""
@@ -26,6 +29,7 @@ class Learner:
 
 
 _ADAPTER = "adapter:MetricLearnAdapter"
+_leading = partial(Learner, is_replication=False)
 
 LEARNERS = {
     learner.key: learner
@@ -41,7 +45,13 @@ LEARNERS = {
         Learner("nca", "NCA", "#882255", _ADAPTER, {"algorithm": "nca"}),
         Learner("mlkr", "MLKR", "#999933", _ADAPTER, {"algorithm": "mlkr"}),
         Learner("lfda", "LFDA", "#332288", _ADAPTER, {"algorithm": "lfda"}),
+        _leading("rater_model", "Rater model", "#117733", "rater:RaterMetric"),
+        _leading("regression", "Regression", "#AA4499", "baselines:RegressionMetric"),
+        _leading("best_column", "Best single column", "#DDCC77", "baselines:BestColumnMetric"),
     ]
 }
 
+RATER_MODEL = "rater_model"
+BASELINES = ("regression", "best_column")
+ALWAYS_SHOWN = (RATER_MODEL, *BASELINES)
 DEFAULT_LEARNERS = ("euclidean", "precision", "lmnn", "mmc", "mmc_diagonal", "lsml", "ordinal")

@@ -102,7 +102,7 @@ def plan_afresh(job: Job) -> None:
     form.is_valid()  # what it was given was checked at its launch; this cleans the new defaults
     parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
     parameters |= job.parameters
-    stages = _stages(kind, parameters, job.snapshot and read_snapshot(job.snapshot))
+    stages = _stages(kind, parameters, read_snapshot(job.snapshot) if job.snapshot else None)
     with transaction.atomic():
         as_found = Job.objects.filter(pk=job.pk, revision=job.revision, state__in=Job.UNFINISHED)
         if as_found.update(revision=kind.revision, parameters=parameters):

@@ -11,6 +11,7 @@ from analysis.metric_learning.metric import Metric, load_metric
 from analysis.metric_learning.mmc import MMC
 from analysis.metric_learning.ordinal import OrdinalMetric
 from analysis.metric_learning.pooled import PooledOrdinalMetric
+from analysis.metric_learning.rater import RaterMetric
 
 __all__ = [
     "LMNN",
@@ -26,6 +27,7 @@ __all__ = [
     "OrdinalMetric",
     "PooledOrdinalMetric",
     "PrecisionMetric",
+    "RaterMetric",
     "knn_loss",
     "load_metric",
     "triplet_loss",

@@ -7,9 +7,11 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from analysis.metric_learning.geometry import Objective, descend
 from analysis.metric_learning.losses import triplet_loss
 
 
@@ -83,3 +85,40 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         return tags
+
+
+class IterativeLearner(MetricLearner):
+    """A learner that searches. It warns with ``ConvergenceWarning`` if it runs out of steps.
+
+    Attributes
+    ----------
+    n_iter_ : int
+        The steps taken, or 0 if there was nothing to learn.
+    """
+
+    tol: float
+    max_iter: int
+
+    def _fit(self, X: ArrayLike, y: ArrayLike, **extras: Any) -> Self:
+        check_scalar(self.tol, "tol", (int, float, np.number), min_val=0)
+        check_scalar(self.max_iter, "max_iter", (int, np.integer), min_val=1)
+        self.n_iter_ = 0
+        return super()._fit(X, y, **extras)
+
+    def _descend(
+        self, objective: Objective, start: np.ndarray, scale: np.ndarray | float = 1.0
+    ) -> np.ndarray:
+        found = descend(objective, start, tol=self.tol, max_iter=self.max_iter, scale=scale)
+        # A line search that fails has met a kink of the objective, where the minimum lies.
+        self._stopped(found.nit, converged=found.status != 1)
+        return found.x
+
+    def _stopped(self, n_iter: int, *, converged: bool) -> None:
+        self.n_iter_ = max(int(n_iter), 1)
+        if not converged:
+            warn_unconverged(type(self).__name__, n_iter)
+
+
+def warn_unconverged(name: str, n_iter: int) -> None:
+    message = f"{name} had not converged after {n_iter} steps. Raise max_iter, or tol."
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)

@@ -6,9 +6,18 @@ from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
+
+from analysis.statistics.skew import LogScale, fitting_log_scale
 
 MOST_LEVELS = 20
 
@@ -20,7 +29,7 @@ class Column(BaseModel):
 
     column: str
     kind: Literal["numeric", "categorical"]
-    log1p: bool = False
+    log1p: bool | Literal["auto"] = False
     levels: tuple[str, ...] = ()
 
     @model_validator(mode="after")
@@ -33,8 +42,8 @@ class Column(BaseModel):
 class Feature(BaseModel):
     """One encoded feature: ``(value - mean) / scale``, or 0 where the column is missing.
 
-    The value is the column's number, the log1p of it, whether the column is one of ``levels``,
-    or whether it is other than all of them.
+    The value is the column's number, the log1p of its distance in ``unit`` from ``origin``,
+    whether the column is one of ``levels``, or whether it is other than all of them.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
@@ -44,6 +53,24 @@ class Feature(BaseModel):
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     scale: float = Field(default=1.0, gt=0)
+    origin: float = 0.0
+    unit: float = 1.0
+
+    @model_validator(mode="after")
+    def _unit_is_a_step(self) -> Self:
+        if not self.unit:
+            raise ValueError("the unit of a log scale cannot be 0")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _without_plain_scale(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Files of version 1 have no place for an origin or a unit."""
+        unwritten = LogScale._fields if self.log_scale == LogScale() else ()
+        return {name: value for name, value in write(self).items() if name not in unwritten}
+
+    @property
+    def log_scale(self) -> LogScale:
+        return LogScale(self.origin, self.unit)
 
     @property
     def name(self) -> str:
@@ -65,12 +92,20 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
     ----------
     columns : list of dict
         Each has ``column`` and ``kind``, which is "numeric" or "categorical". A numeric column may
-        set ``log1p``. A categorical one may list the ``levels`` to keep, the rest being "other";
-        otherwise its 20 commonest are kept.
+        set ``log1p``: True, or "auto" for a fitting log scale if the training cases are skewed.
+        A categorical one may list the ``levels`` to keep, the rest being "other"; otherwise its
+        20 commonest are kept.
 
     Attributes
     ----------
     features_ : tuple of Feature
+
+    Examples
+    --------
+    >>> cases = pd.DataFrame({"priors": [0, 0, 0, 1, 1, 2, 9]})
+    >>> columns = [{"column": "priors", "kind": "numeric", "log1p": "auto"}]
+    >>> FeatureEncoder(columns).fit(cases).get_feature_names_out().tolist()
+    ['log1p(priors)']
     """
 
     def __init__(self, columns: Sequence[Mapping[str, Any]]) -> None:
@@ -137,7 +172,7 @@ def _column(cases: pd.DataFrame, column: str) -> pd.Series:
 
 def _features_of(spec: Column, cases: pd.DataFrame) -> list[Feature]:
     if spec.kind == "numeric":
-        return [Feature(column=spec.column, value="log1p" if spec.log1p else "number")]
+        return [_number_feature(spec, read_numbers(cases, spec.column))]
     if spec.levels:
         levels, has_other = list(spec.levels), len(spec.levels) > 1
     else:
@@ -152,6 +187,15 @@ def _features_of(spec: Column, cases: pd.DataFrame) -> list[Feature]:
     return features
 
 
+def _number_feature(spec: Column, numbers: np.ndarray) -> Feature:
+    if spec.log1p is True and (numbers < 0).any():
+        raise ValueError(f"log1p is for counts, but {spec.column!r} has a negative value.")
+    scale = fitting_log_scale(numbers) if spec.log1p == "auto" else spec.log1p and LogScale()
+    if not scale:
+        return Feature(column=spec.column, value="number")
+    return Feature(column=spec.column, value="log1p", origin=scale.origin, unit=scale.unit)
+
+
 def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
     """Unscaled values, with NaN where the column is missing."""
     categories = dict.fromkeys(f.column for f in features if f.value in ("level", "other"))
@@ -164,9 +208,7 @@ def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
             values[:, index] = np.where(texts[feature.column] == "", np.nan, matches)
             continue
         numbers = read_numbers(cases, feature.column)
-        if feature.value == "log1p" and (numbers < 0).any():
-            raise ValueError(f"log1p is for counts, but {feature.column!r} has a negative value.")
-        values[:, index] = np.log1p(numbers) if feature.value == "log1p" else numbers
+        values[:, index] = feature.log_scale.of(numbers) if feature.value == "log1p" else numbers
     return values
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import OptimizeResult, minimize
 
 Objective = Callable[[np.ndarray], tuple[float, np.ndarray]]
 
@@ -46,9 +46,9 @@ def lengths(columns: np.ndarray) -> np.ndarray:
 
 
 def descend(
-    objective: Objective, start: np.ndarray, *, tolerance: float, scale: np.ndarray | float = 1.0
-) -> np.ndarray:
-    """Minimise by L-BFGS until a step gains less than ``tolerance`` of the value.
+    objective: Objective, start: np.ndarray, *, tol: float, max_iter: int, scale: np.ndarray | float
+) -> OptimizeResult:
+    """Minimise by L-BFGS until a step gains less than ``tol`` of the value.
 
     The search runs on ``L * scale``. With each feature's spread as its scale, features in very
     different units converge together.
@@ -60,6 +60,7 @@ def descend(
         value, gradient = objective(parameters.reshape(start.shape) / scale)
         return value / unit, (gradient / scale).ravel() / unit
 
-    options = {"ftol": tolerance, "maxiter": 1000}
+    options = {"ftol": tol, "maxiter": max_iter}
     found = minimize(flat, (start * scale).ravel(), jac=True, method="L-BFGS-B", options=options)
-    return found.x.reshape(start.shape) / scale
+    found.x = found.x.reshape(start.shape) / scale
+    return found

@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.utils import check_scalar
 
-from analysis.metric_learning.base import MetricLearner, NothingToLearn
-from analysis.metric_learning.geometry import descend, row_blocks, whitening
+from analysis.metric_learning.base import IterativeLearner, NothingToLearn
+from analysis.metric_learning.geometry import row_blocks, whitening
 
 
-class LMNN(MetricLearner):
+class LMNN(IterativeLearner):
     """Pulls each case's nearest equally rated cases in, and pushes differently rated ones out.
 
     With j over the target neighbours of case i, and l over cases rated differently, minimises::
@@ -21,16 +21,31 @@ class LMNN(MetricLearner):
         Target neighbours for each case. A rare rating gets as many as it has.
     pull : float
         Weight of the first term, between 0 and 1.
+    tol : float
+        The search stops when a step gains less than this share of the objective.
+    max_iter : int
+        The most steps of the search.
 
     Attributes
     ----------
     targets_ : (n_cases, n_neighbors)
         Each training case's target neighbours, padded with its own index.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> metric = LMNN().fit(X, X[:, 1].round())
+    >>> int(metric.get_mahalanobis_matrix().diagonal().argmax())
+    1
     """
 
-    def __init__(self, *, n_neighbors: int = 3, pull: float = 0.5) -> None:
+    def __init__(
+        self, *, n_neighbors: int = 3, pull: float = 0.5, tol: float = 1e-4, max_iter: int = 1000
+    ) -> None:
         self.n_neighbors = n_neighbors
         self.pull = pull
+        self.tol = tol
+        self.max_iter = max_iter
 
     def _learn(self, X: np.ndarray, ratings: np.ndarray) -> np.ndarray:
         check_scalar(self.n_neighbors, "n_neighbors", (int, np.integer), min_val=1)
@@ -42,7 +57,7 @@ class LMNN(MetricLearner):
         basis = whitening(X)
         objective = LMNNObjective((X - X.mean(axis=0)) @ basis.T, ratings, self.targets_, self.pull)
         start = np.eye(len(basis)) / np.sqrt(len(basis))
-        return descend(objective, start, tolerance=1e-4) @ basis
+        return self._descend(objective, start) @ basis
 
 
 def target_neighbors(X: np.ndarray, ratings: np.ndarray, k: int) -> np.ndarray:

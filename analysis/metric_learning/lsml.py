@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
 
-from analysis.metric_learning.base import MetricLearner, NothingToLearn
+from analysis.metric_learning.base import IterativeLearner, NothingToLearn
 from analysis.metric_learning.constraints import Rule, Seed, sample_triplets
-from analysis.metric_learning.geometry import descend, lengths, triplet_differences
+from analysis.metric_learning.geometry import lengths, triplet_differences
 
 
-class LSML(MetricLearner):
+class LSML(IterativeLearner):
     """Penalises each triplet in the wrong order by the square of how wrong it is.
 
     With P the prior metric, minimises::
@@ -28,12 +28,23 @@ class LSML(MetricLearner):
         Which triplets the ratings imply; see ``triplet_loss``.
     n_triplets : int
         The most triplets to draw.
+    tol : float
+        The search stops when a step gains less than this share of the objective.
+    max_iter : int
+        The most steps of the search.
     random_state : int, RandomState or None
 
     Attributes
     ----------
     triplets_ : (n_triplets, 3)
         The triplets drawn, as indices of training cases.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> metric = LSML(random_state=0).fit(X, X[:, 1].round())
+    >>> int(metric.get_mahalanobis_matrix().diagonal().argmax())
+    1
     """
 
     def __init__(
@@ -43,12 +54,16 @@ class LSML(MetricLearner):
         sigma: float = 0,
         rule: Rule = "paper",
         n_triplets: int = 2000,
+        tol: float = 1e-4,
+        max_iter: int = 1000,
         random_state: Seed = None,
     ) -> None:
         self.alpha = alpha
         self.sigma = sigma
         self.rule = rule
         self.n_triplets = n_triplets
+        self.tol = tol
+        self.max_iter = max_iter
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, X_unjudged: ArrayLike | None = None) -> Self:
@@ -80,7 +95,7 @@ class LSML(MetricLearner):
         scale = np.maximum(X.std(axis=0), 1)
         sides = triplet_differences(X, self.triplets_)
         objective = partial(lsml_objective, sides=sides, alpha=self.alpha)
-        return descend(objective, np.diag(0.5 / scale), tolerance=1e-4, scale=scale) @ basis
+        return self._descend(objective, np.diag(0.5 / scale), scale) @ basis
 
     def _prior_components(self, unjudged: ArrayLike) -> np.ndarray:
         cases = validate_data(self, unjudged, dtype=np.float64, reset=False, ensure_min_samples=2)

@@ -1,6 +1,7 @@
 """A learned metric together with its feature encoding, and its JSON file."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -14,6 +15,11 @@ from analysis.metric_learning.base import MetricLearner
 from analysis.metric_learning.features import Feature, FeatureEncoder, encode
 
 _IDENTIFYING_FIELDS = [("format",), ("format_version",)]
+_SUPERSEDED = (
+    "This metric file was made by Likewise 1.0, and its explanation is superseded. Its distances "
+    "are unchanged, but that release explained raters by a one-sided rule that misdescribes "
+    "them. Run its analysis again, or fit a RaterMetric."
+)
 
 
 class Metric(BaseModel):
@@ -22,7 +28,7 @@ class Metric(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal["likewise-metric"]
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     description: str = ""
     features: tuple[Feature, ...] = Field(min_length=1)
     components: tuple[tuple[float, ...], ...] = Field(min_length=1)
@@ -38,20 +44,29 @@ class Metric(BaseModel):
         encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
     ) -> "Metric":
         """Join a fitted encoder and the learner that was fitted on its output."""
-        return metric_of(encoder.features_, learner.components_, description)
+        return Metric(
+            format="likewise-metric",
+            format_version=2,
+            description=description,
+            features=encoder.features_,
+            components=learner.components_.tolist(),
+        )
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Read a metric file's content. Raises ValueError, naming the first fault."""
         try:
-            return cls.model_validate_json(text)
+            metric = cls.model_validate_json(text)
         except ValidationError as error:
             # A later version may differ anywhere, so its number is the fault worth naming.
             faults = sorted(error.errors(), key=lambda f: f["loc"] not in _IDENTIFYING_FIELDS)
             place = ".".join(map(str, faults[0]["loc"])) or "content"
             raise ValueError(
-                f"This is not a version 1 Likewise metric file ({place}: {faults[0]['msg']})."
+                f"This is not a readable Likewise metric file ({place}: {faults[0]['msg']})."
             ) from None
+        if metric.format_version == 1:
+            warnings.warn(_SUPERSEDED, stacklevel=2)
+        return metric
 
     def to_json(self) -> str:
         return self.model_dump_json(indent=2) + "\n"
@@ -83,8 +98,8 @@ class Metric(BaseModel):
         A column's part is the root mean square distance between two of these cases if they
         differed in that column alone.
         """
-        covariance = np.atleast_2d(np.cov(self.encode(cases), rowvar=False, bias=True))
-        return column_shares(self.features, np.array(self.components), covariance)
+        spreads = column_spreads(self.features, self.encode(cases))
+        return column_shares(np.array(self.components), spreads)
 
     def without(self, *columns: str) -> Self:
         """The metric as if all cases agreed in these columns, which it then no longer reads.
@@ -104,26 +119,20 @@ class Metric(BaseModel):
         )
 
 
-def metric_of(features: Sequence[Feature], components: np.ndarray, description: str = "") -> Metric:
-    return Metric(
-        format="likewise-metric",
-        format_version=1,
-        description=description,
-        features=tuple(features),
-        components=components.tolist(),
-    )
-
-
-def column_shares(
-    features: Sequence[Feature], components: np.ndarray, covariance: np.ndarray
-) -> dict[str, float]:
-    """``Metric.importance``, given the covariance of the encoded cases."""
+def column_spreads(features: Sequence[Feature], X: np.ndarray) -> dict[str, np.ndarray]:
+    """For each column, the encoded cases' covariance if they differed in that column alone."""
     owners = np.array([feature.column for feature in features])
-    spread = components.T @ components * covariance
-    parts = {
-        column: np.sqrt(np.abs(spread[np.ix_(owners == column, owners == column)].sum()))
+    covariance = np.atleast_2d(np.cov(X, rowvar=False, bias=True))
+    return {
+        column: covariance * np.outer(owners == column, owners == column)
         for column in dict.fromkeys(feature.column for feature in features)
     }
+
+
+def column_shares(components: np.ndarray, spreads: Mapping[str, np.ndarray]) -> dict[str, float]:
+    """``Metric.importance``, given the cases' ``column_spreads``."""
+    matrix = components.T @ components
+    parts = {column: np.sqrt(abs(np.vdot(matrix, spread))) for column, spread in spreads.items()}
     total = sum(parts.values()) or 1.0
     return {column: float(part / total) for column, part in parts.items()}
 

@@ -4,15 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from analysis.metric_learning.base import MetricLearner, NothingToLearn
+from analysis.metric_learning.base import IterativeLearner, NothingToLearn
 from analysis.metric_learning.constraints import Seed, sample_pairs
-from analysis.metric_learning.geometry import descend, differences, lengths, whitening
+from analysis.metric_learning.geometry import differences, lengths, whitening
 
 # Bounds the weight of a feature that happens never to differ within a similar pair.
 RIDGE = 1e-4
 
 
-class MMC(MetricLearner):
+class MMC(IterativeLearner):
     """Keeps equally rated cases close while spreading differently rated ones.
 
     Minimises the following, whose solution is that of the constrained form up to scale::
@@ -25,19 +25,38 @@ class MMC(MetricLearner):
         Learn one weight for each feature instead of a full matrix.
     n_pairs : int
         The most pairs to draw of each kind.
+    tol : float
+        The search stops when a step gains less than this share of the objective.
+    max_iter : int
+        The most steps of the search.
     random_state : int, RandomState or None
 
     Attributes
     ----------
     similar_pairs_, dissimilar_pairs_ : (n_pairs, 2)
         The pairs drawn, as indices of training cases.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> metric = MMC(random_state=0).fit(X, X[:, 1].round())
+    >>> int(metric.get_mahalanobis_matrix().diagonal().argmax())
+    1
     """
 
     def __init__(
-        self, *, diagonal: bool = False, n_pairs: int = 2000, random_state: Seed = None
+        self,
+        *,
+        diagonal: bool = False,
+        n_pairs: int = 2000,
+        tol: float = 1e-6,
+        max_iter: int = 1000,
+        random_state: Seed = None,
     ) -> None:
         self.diagonal = diagonal
         self.n_pairs = n_pairs
+        self.tol = tol
+        self.max_iter = max_iter
         self.random_state = random_state
 
     def _learn(self, X: np.ndarray, ratings: np.ndarray) -> np.ndarray:
@@ -57,9 +76,9 @@ class MMC(MetricLearner):
         start = np.full(len(basis), 0.5 / np.sqrt(len(basis)))
         if self.diagonal:
             objective = partial(diagonal_objective, scatter=scatter, squares=dissimilar**2)
-            return np.abs(descend(objective, start, tolerance=1e-6))[:, None] * basis
+            return np.abs(self._descend(objective, start))[:, None] * basis
         objective = partial(full_objective, scatter=scatter, dissimilar=dissimilar)
-        return descend(objective, np.diag(start), tolerance=1e-6) @ basis
+        return self._descend(objective, np.diag(start)) @ basis
 
 
 def full_objective(

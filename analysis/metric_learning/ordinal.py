@@ -5,12 +5,12 @@ from functools import partial
 import numpy as np
 from sklearn.utils import check_scalar
 
-from analysis.metric_learning.base import MetricLearner, NothingToLearn
+from analysis.metric_learning.base import IterativeLearner, NothingToLearn
 from analysis.metric_learning.constraints import Rule, Seed, sample_triplets
-from analysis.metric_learning.geometry import descend, lengths, triplet_differences
+from analysis.metric_learning.geometry import Objective, lengths, triplet_differences
 
 
-class OrdinalMetric(MetricLearner):
+class OrdinalMetric(IterativeLearner):
     """Logistic regression on triplets: the nearer in rating should be the nearer in distance.
 
     Unlike LSML it gains from a wider margin and may drop a direction altogether. Minimises::
@@ -27,7 +27,18 @@ class OrdinalMetric(MetricLearner):
         Which triplets the ratings imply; see ``triplet_loss``.
     n_triplets : int
         The most triplets to draw.
+    tol : float
+        The search stops when a step gains less than this share of the objective.
+    max_iter : int
+        The most steps of the search.
     random_state : int, RandomState or None
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> metric = OrdinalMetric(random_state=0).fit(X, X[:, 1].round())
+    >>> int(metric.get_mahalanobis_matrix().diagonal().argmax())
+    1
     """
 
     def __init__(
@@ -38,6 +49,8 @@ class OrdinalMetric(MetricLearner):
         sigma: float = 0,
         rule: Rule = "paper",
         n_triplets: int = 2000,
+        tol: float = 1e-5,
+        max_iter: int = 1000,
         random_state: Seed = None,
     ) -> None:
         self.penalty = penalty
@@ -45,6 +58,8 @@ class OrdinalMetric(MetricLearner):
         self.sigma = sigma
         self.rule = rule
         self.n_triplets = n_triplets
+        self.tol = tol
+        self.max_iter = max_iter
         self.random_state = random_state
 
     def _learn(self, X: np.ndarray, ratings: np.ndarray) -> np.ndarray:
@@ -57,16 +72,16 @@ class OrdinalMetric(MetricLearner):
         )
         if not len(triplets):
             raise NothingToLearn(f"The training ratings form no triplet at sigma {self.sigma:g}.")
-        return learn_from_triplets(X, triplets, penalty=self.penalty, prior=self.prior)
+        return self._descend(*ordinal_problem(X, triplets, penalty=self.penalty, prior=self.prior))
 
     def _fallback(self, n_features: int) -> np.ndarray:
         return np.eye(n_features) if self.prior is None else np.asarray(self.prior)
 
 
-def learn_from_triplets(
+def ordinal_problem(
     X: np.ndarray, triplets: np.ndarray, *, penalty: float, prior: np.ndarray | None = None
-) -> np.ndarray:
-    """The components that minimise the ordinal objective on these triplets of rows of X."""
+) -> tuple[Objective, np.ndarray, np.ndarray]:
+    """The objective on these triplets of rows of X, where to start, and the features' scale."""
     check_scalar(penalty, "penalty", (int, float, np.number), min_val=0)
     scale = np.maximum(X.std(axis=0), 1)
     if prior is None:
@@ -79,7 +94,7 @@ def learn_from_triplets(
             raise ValueError(f"prior has shape {prior.shape}, but X has {X.shape[1]} features.")
     sides = triplet_differences(X, triplets)
     objective = partial(ordinal_objective, sides=sides, penalty=penalty, prior=prior)
-    return descend(objective, start, tolerance=1e-5, scale=scale)
+    return objective, start, scale
 
 
 def ordinal_objective(

@@ -8,28 +8,36 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from analysis.metric_learning.base import MetricLearner, NothingToLearn
+from analysis.metric_learning.base import IterativeLearner, NothingToLearn
 from analysis.metric_learning.constraints import Rule, Seed, sample_triplets
-from analysis.metric_learning.ordinal import OrdinalMetric, learn_from_triplets
+from analysis.metric_learning.ordinal import OrdinalMetric, ordinal_problem
 
 FEWEST_TRIPLETS_EACH = 50
 
 
-class PooledOrdinalMetric(MetricLearner):
+class PooledOrdinalMetric(IterativeLearner):
     """The ordinal objective over everyone's triplets.
 
     A triplet never mixes two people's ratings, so participants may have seen different cases
-    and may use the scale differently.
+    and may use the scale differently. With the paper's rule its answer depends on the scale's
+    direction, so use ``RaterMetric`` to say what a panel attends to.
 
     Parameters
     ----------
-    penalty, sigma, rule, random_state
+    penalty, sigma, rule, tol, max_iter, random_state
         As for ``OrdinalMetric``.
     shrinkage : float
         How firmly ``personalize`` holds to the panel's metric. Its penalty is this divided by
         the number of the person's ratings, so more ratings earn more freedom.
     n_triplets : int
         The panel's triplets, shared equally. Each participant may give at least 50.
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(60, 3))
+    >>> metric = PooledOrdinalMetric(random_state=0).fit(X, X[:, 1].round(), np.arange(60) % 3)
+    >>> int(metric.get_mahalanobis_matrix().diagonal().argmax())
+    1
     """
 
     def __init__(
@@ -40,6 +48,8 @@ class PooledOrdinalMetric(MetricLearner):
         sigma: float = 0,
         rule: Rule = "paper",
         n_triplets: int = 10_000,
+        tol: float = 1e-5,
+        max_iter: int = 1000,
         random_state: Seed = None,
     ) -> None:
         self.penalty = penalty
@@ -47,6 +57,8 @@ class PooledOrdinalMetric(MetricLearner):
         self.sigma = sigma
         self.rule = rule
         self.n_triplets = n_triplets
+        self.tol = tol
+        self.max_iter = max_iter
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, participants: ArrayLike | None = None) -> Self:
@@ -67,6 +79,8 @@ class PooledOrdinalMetric(MetricLearner):
             prior=self.components_,
             sigma=self.sigma,
             rule=self.rule,
+            tol=self.tol,
+            max_iter=self.max_iter,
             random_state=self.random_state,
         ).fit(X, y)
 
@@ -96,4 +110,4 @@ class PooledOrdinalMetric(MetricLearner):
         )
         if not len(triplets):
             raise NothingToLearn(f"Nobody's ratings form a triplet at sigma {self.sigma:g}.")
-        return learn_from_triplets(X, triplets, penalty=self.penalty)
+        return self._descend(*ordinal_problem(X, triplets, penalty=self.penalty))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.metric_learning.base import MetricLearner
-from analysis.metric_learning.losses import knn_loss, triplet_loss
+from analysis.metric_learning.losses import NoTripletsError, knn_loss, triplet_loss
 
 
 class Losses(NamedTuple):
@@ -30,11 +30,18 @@ def held_out_losses(
     k: int = 5,
     sigma: float = 0,
 ) -> Losses:
-    """Score a metric on the cases outside ``train``. Raises NoTripletsError if they form none."""
+    """Score a metric on the cases outside ``train``. Raises NoTripletsError if they form none.
+
+    The paper's loss is NaN if they form triplets only by the symmetric rule.
+    """
     points = X @ fitted.components_.T
     test = points[~train], ratings[~train]
+    try:
+        one_sided = triplet_loss(*test, sigma)
+    except NoTripletsError:
+        one_sided = np.nan
     return Losses(
-        triplet_loss(*test, sigma),
+        one_sided,
         triplet_loss(*test, sigma, rule="symmetric"),
         *knn_loss(points[train], ratings[train], *test, k),
     )

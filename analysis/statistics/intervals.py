@@ -5,13 +5,17 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 
 class Interval(NamedTuple):
     estimate: float
     low: float
     high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return bool(self.low > 0 or self.high < 0)
 
     def complement(self) -> "Interval":
         """The interval of one minus the value."""
@@ -27,6 +31,11 @@ class Interval(NamedTuple):
 
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
+def t_interval(estimate: float, variance: float, freedom: float) -> Interval:
+    reach = float(special.stdtrit(freedom, 0.975) * np.sqrt(variance))
+    return Interval(float(estimate), float(estimate - reach), float(estimate + reach))
 
 
 def mean_interval(values: ArrayLike) -> Interval:
@@ -104,5 +113,4 @@ def _around(mean: float, parts: list[tuple[float, int]]) -> Interval:
     if not total:
         return Interval(mean, mean, mean)
     satterthwaite = 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
-    reach = float(stats.t.ppf(0.975, satterthwaite) * np.sqrt(total))
-    return Interval(mean, mean - reach, mean + reach)
+    return t_interval(mean, total, satterthwaite)

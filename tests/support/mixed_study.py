@@ -19,7 +19,7 @@ SMALL_JOBS = {
     "sensitivity": {"repeats": 2, "sample_size": 30},
     "moew": {"repeats": 2, "budget": "quick"},
     "frontier": {"repeats": 2, "budget": "quick"},
-    "planning": {"repeats": 2},
+    "planning": {"repeats": 2, "simulations": 0},
 }
 AGE = {"key": "own_age", "text": "How old are you?", "type": "number", "minimum": 18}
 ARMS = [{"key": "plain", "label": "Plain"}, {"key": "warned", "label": "Warned"}]

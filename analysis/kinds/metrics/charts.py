@@ -8,8 +8,9 @@ from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
 from analysis.dashboards.marks import shortened
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import LOSS_TITLES, column_titles, learner_label
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label, personal_loss
 from analysis.learners import LEARNERS
 
 MOST_COLUMNS = 15
@@ -22,8 +23,42 @@ LOSS_AXES = {
 }
 
 
+def replicating(result: Result) -> list[str]:
+    """The learners that belong to the paper's experiment."""
+    keys = (row["learner"] for row in result.tables["losses"])
+    return [key for key in keys if LEARNERS[key].is_replication]
+
+
+def pooling_keys(result: Result) -> dict[str, str]:
+    """Where the `pooling` table holds the difference in `personal_loss`, and its interval."""
+    if not is_rater_model(result):
+        return {name: name for name in ("difference", "low", "high")}
+    key = "symmetric_difference"
+    return {"difference": key, "low": f"{key}_low", "high": f"{key}_high"}
+
+
+def symmetric(result: Result, figure: Figure) -> None:
+    table, axes = result.frame("losses"), figure.subplots()
+    axes.barh(table.index, table["symmetric"], height=0.65, color=_colours(table["learner"]))
+    _whiskers(axes, table["symmetric_low"], table["symmetric_high"])
+    _name_rows(axes, [learner_label(key) for key in table["learner"]])
+    if 0 < (leading := len(table) - len(replicating(result))) < len(table):
+        axes.axhline(leading - 0.5, color=palette.GREY, linewidth=1, linestyle="--")
+        place = axes.get_yaxis_transform()
+        axes.text(
+            1.01,
+            (leading + len(table) - 1) / 2,
+            "Replication",
+            transform=place,
+            rotation=270,
+            va="center",
+        )
+    axes.set_xlabel("Held-out triplets in the wrong order, with 95% interval (lower is better)")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+
+
 def losses(result: Result, figure: Figure) -> None:
-    table = result.frame("losses")
+    table = _replication_rows(result, "losses")
     for loss, axes in _loss_panels(figure, table["learner"]):
         axes.barh(table.index, table[loss], height=0.65, color=_colours(table["learner"]))
         _whiskers(axes, table[f"{loss}_low"], table[f"{loss}_high"])
@@ -31,7 +66,7 @@ def losses(result: Result, figure: Figure) -> None:
 
 
 def differences(result: Result, figure: Figure) -> None:
-    table = result.frame("differences")
+    table = _replication_rows(result, "differences")
     for loss, axes in _loss_panels(figure, table["learner"].drop_duplicates()):
         rows = table[table["loss"] == loss]
         axes.axvline(0, color=palette.INK, linewidth=1)
@@ -43,11 +78,15 @@ def differences(result: Result, figure: Figure) -> None:
 
 def importance(result: Result, figure: Figure) -> None:
     table, axes = result.frame("importance").head(MOST_COLUMNS), figure.subplots()
-    axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
+    bars = axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
+    if split := [bar for bar, flag in zip(bars, table.get("disputed", ()), strict=False) if flag]:
+        for bar in split:
+            bar.set(facecolor=palette.ORANGE, edgecolor="white", hatch="///")
+        axes.legend(split[:1], ["Participants pull opposite ways"], loc="lower right")
     _whiskers(axes, table["low"], table["high"])
     _name_rows(axes, _short_titles(result, table["column"]))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.set_xlabel("Share of the pooled metric")
+    axes.set_xlabel("Share of the panel’s metric")
 
 
 def case_map(result: Result, figure: Figure) -> None:
@@ -84,7 +123,7 @@ def participants(result: Result, figure: Figure) -> None:
         )
         target.grid(False)
     panel_axes.set_yticks(range(len(pooled)), _short_titles(result, pooled.index))
-    panel_axes.set_xticks([0], ["Pooled"], rotation=90)
+    panel_axes.set_xticks([0], ["Panel"], rotation=90)
     named = own.columns if len(own.columns) <= MOST_NAMED_PARTICIPANTS else []
     axes.set_xticks(range(len(named)), [name[:14] for name in named], rotation=90)
     axes.set_xlabel("Participants")
@@ -94,22 +133,32 @@ def participants(result: Result, figure: Figure) -> None:
 def pooling(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
     axes.axhline(0, color=palette.INK, linewidth=1)
-    gain = table["personal_triplet"] - table["pooled_triplet"]
-    axes.scatter(table["pooled_triplet"], gain, color=palette.BLUE, label="A participant")
-    mean = result.frame("pooling").set_index("learner").loc["personal"]
+    pooled, personal = (
+        table[f"{whose}_{personal_loss(result)}"] for whose in ("pooled", "personal")
+    )
+    axes.scatter(pooled, personal - pooled, color=palette.BLUE, label="A participant")
+    row = result.frame("pooling").set_index("learner").loc["personal"]
+    mean = {name: row[key] for name, key in pooling_keys(result).items()}
     axes.axhline(mean["difference"], color=palette.RED, linestyle="--", label="Mean")
     if pd.notna(mean["low"]):
         axes.axhspan(mean["low"], mean["high"], color=palette.RED, alpha=0.12, label="95% interval")
-    axes.set_xlabel("Triplet loss of the pooled metric on their held-out ratings")
-    axes.set_ylabel("Personal minus pooled;\nbelow zero, personal is better")
+    axes.set_xlabel("Triplet loss of the panel’s metric on their held-out ratings")
+    axes.set_ylabel("Personal minus the panel’s;\nbelow zero, personal is better")
     figure.legend(loc="outside upper center", ncols=3)
 
 
 def learnability(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
-    axes.scatter(table["consistency"], table["personal_triplet"], color=palette.BLUE)
+    axes.scatter(
+        table["consistency"], table[f"personal_{personal_loss(result)}"], color=palette.BLUE
+    )
     axes.set_xlabel("Participant’s consistency (0 is chance, 1 is perfect)")
     axes.set_ylabel("Held-out triplet loss\nof their personal metric")
+
+
+def _replication_rows(result: Result, name: str) -> pd.DataFrame:
+    table = result.frame(name)
+    return table[table["learner"].isin(replicating(result))].reset_index(drop=True)
 
 
 def _loss_panels(figure: Figure, learners: pd.Series) -> list[tuple[str, Axes]]:
@@ -128,7 +177,7 @@ def _name_rows(axes: Axes, names: list[str]) -> None:
 
 
 def _whiskers(axes: Axes, low: pd.Series, high: pd.Series) -> None:
-    # Drawn from end to end, since a percentile interval need not contain its estimate.
+    # Drawn from end to end, since an interval stored by release 1.0 may miss its estimate.
     middle, reach = (low + high) / 2, (high - low) / 2
     axes.errorbar(middle, range(len(low)), xerr=reach, fmt="none", color=palette.INK, capsize=3)
 

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.learners import ALWAYS_SHOWN, BASELINES, LEARNERS, RATER_MODEL
 from analysis.metric_learning.protocol import Losses
 from analysis.statistics.intervals import Interval, crossed_interval
 
 LOSSES = list(Losses._fields)
+SHARES = ("triplet", "symmetric")
 WHO = ["participant", "origin"]
 
 
@@ -22,22 +24,32 @@ def compare_learners(
     attempts["split"] += 1
     fits = attempts[attempts["reason"].isna()].drop(columns="reason")
     grids = attempts.pivot(index="participant", columns=["learner", "split"], values=LOSSES)
-    learners = parameters["learners"]
+    learners = list(dict.fromkeys([*ALWAYS_SHOWN, *parameters["learners"]]))
 
     def interval(loss: str, learner: str, baseline: str | None = None) -> Interval:
         grid = grids[loss][learner] - (grids[loss][baseline] if baseline else 0)
-        return crossed_interval(grid, parameters["train_share"])
+        most = 1 if loss in SHARES else np.inf
+        found = crossed_interval(grid, parameters["train_share"])
+        return found.within(-most if baseline else 0, most)
 
     def losses(learner: str) -> Row:
-        row: Row = {"learner": learner}
+        row: Row = {"learner": learner, "replication": LEARNERS[learner].is_replication}
         for loss in LOSSES:
-            mean, low, high = interval(loss, learner)
-            row |= {loss: mean, f"{loss}_low": np.maximum(low, 0), f"{loss}_high": high}
+            row |= interval(loss, learner).columns(loss)
         return {**row, "fits": int((fits["learner"] == learner).sum())}
 
     def difference(loss: str, learner: str, baseline: str) -> Row:
         mean, low, high = interval(loss, learner, baseline)
         return {"difference": mean, "low": low, "high": high}
+
+    def pooling(learner: str) -> Row:
+        row: Row = {"learner": learner} | {
+            loss: interval(loss, learner).estimate for loss in SHARES
+        }
+        if learner != "pooled":
+            row |= difference("triplet", learner, "pooled")
+            row |= interval("symmetric", learner, "pooled").columns("symmetric_difference")
+        return row
 
     differences = [
         {"learner": learner, "loss": loss, **difference(loss, learner, "euclidean")}
@@ -45,18 +57,13 @@ def compare_learners(
         for learner in learners
         if learner != "euclidean"
     ]
-    pooling = [
-        {
-            "learner": learner,
-            "triplet": interval("triplet", learner).estimate,
-            **(difference("triplet", learner, "pooled") if learner != "pooled" else {}),
-        }
-        for learner in ["pooled", "personal", *["ordinal"] * ("ordinal" in learners)]
-    ]
+    against = [{"baseline": key, **difference("symmetric", RATER_MODEL, key)} for key in BASELINES]
+    pooled_and_personal = ["pooled", "personal", *["ordinal"] * ("ordinal" in learners)]
     return {
         "losses": pd.DataFrame(map(losses, learners)),
+        "against_baselines": pd.DataFrame(against),
         "differences": pd.DataFrame(differences),
-        "pooling": pd.DataFrame(pooling),
+        "pooling": pd.DataFrame(map(pooling, pooled_and_personal)),
         "fits": fits,
         "skipped": attempts.groupby([*WHO, "reason", "learner"], sort=False)
         .size()

@@ -4,24 +4,25 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.phrases import bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
-from analysis.kinds.metrics.learned_sections import learned_sections
-from analysis.kinds.metrics.wording import (
-    LOSS_TITLES,
-    column_titles,
-    direction,
-    learner_label,
-)
+from analysis.kinds.metrics.learned_sections import disputed, learned_sections
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label
+from analysis.learners import BASELINES, RATER_MODEL
 from survey.rules.prose import listed
 
 LEARNER = Heading("learner", "Learner", learner_label)
+RIVALS = {"regression": "a regression on their ratings", "best_column": "the best single column"}
 
 
 def dashboard(result: Result) -> Dashboard:
-    sections = [*_comparison(result)]
+    is_tested = any(row["fits"] for row in result.tables["losses"])
+    sections = [_symmetric_losses(result)] if is_tested else []
     if not result.facts["nothing_learned"]:
         sections += learned_sections(result)
+    if is_tested:
+        sections += _replication(result)
     if result.tables["skipped"]:
         sections.append(_skipped(result))
     return Dashboard(_finding(result), sections, _method(result), list(_cautions(result)))
@@ -30,44 +31,77 @@ def dashboard(result: Result) -> Dashboard:
 def _finding(result: Result) -> str:
     if reason := result.facts["nothing_learned"]:
         return f"No metric could be learned. {reason}"
-    top = column_titles(result)[result.tables["importance"][0]["column"]]
-    weighs = f"The panel’s metric gives most weight to “{top}”."
-    scored = {row["learner"]: row["triplet"] for row in result.tables["losses"] if row["fits"]}
-    if not scored:
-        return f"{weighs} Participants rated too few cases to test it on held-out ones."
-    best = min(scored, key=scored.__getitem__)
-    sentence = (
-        f"{learner_label(best)} puts {scored[best]:.1%} of held-out triplets in the wrong order"
+    titles = column_titles(result)
+    first, *others = (
+        f"“{titles[row['column']]}” ({row['share']:.0%})" for row in result.tables["importance"]
     )
-    if len(scored) > 1:
-        sentence += ", the fewest of the learners tried"
-    if best != "euclidean" and "euclidean" in scored:
-        sentence += f", against {scored['euclidean']:.1%} for Euclidean distance"
-    return f"{sentence}. {weighs}"
+    then = f", and then to {others[0]}" if others else ""
+    sentences = [f"The panel’s metric gives most weight to {first}{then}."]
+    if split := disputed(result):
+        sentences.append(f"Participants disagree on which way to count {quoted(split)}.")
+    scored = {row["learner"]: row["symmetric"] for row in result.tables["losses"] if row["fits"]}
+    if not scored:
+        sentences.append("Participants rated too few cases to test it on held-out ones.")
+    elif RATER_MODEL in scored:
+        rivals = [f"{scored[key]:.1%} for {RIVALS[key]}" for key in BASELINES if key in scored]
+        sentences.append(
+            f"Each participant’s own metric puts {scored[RATER_MODEL]:.1%} of held-out triplets "
+            f"in the wrong order{f', against {listed(rivals)}' if rivals else ''}."
+        )
+    return " ".join(sentences)
 
 
-def _comparison(result: Result) -> Iterator[Section]:
-    if not any(row["fits"] for row in result.tables["losses"]):
-        return
-    size = (7.5, 1.9 + 0.45 * len(result.tables["losses"]))
-    yield Section(
-        "How well each learner predicts held-out ratings",
-        "Lower is better. A triplet is three cases, of which the ratings say that the first is "
-        "closer to the second than to the third; chance gets half of them wrong. The kNN losses "
-        "are the errors in predicting a rating from the nearest cases. Whiskers are 95% intervals.",
+def _symmetric_losses(result: Result) -> Section:
+    verdicts = [
+        f"Beside {RIVALS[row['baseline']]}, the rater model’s loss is "
+        f"{ {-1: 'lower', 0: 'not clearly different', 1: 'higher'}[direction(row)] }: "
+        f"{signed(row['difference'])}{bracket(row)}."
+        for row in result.tables.get("against_baselines", [])
+        if row["difference"] is not None
+    ]
+    others = [Heading(loss, title, ".3f") for loss, title in LOSS_TITLES.items()][1:]
+    return Section(
+        "How well each metric predicts held-out ratings",
+        "A triplet is three cases, of which the first is rated nearer to the second than to the "
+        "third. Chance gets half of them wrong. This symmetric loss comes first because it is the "
+        "same whichever way the scale runs. The paper’s loss looks only upward from the lowest "
+        f"rated case, and one raw column can score well on it. {' '.join(verdicts)}",
         Chart(
-            "losses", "Bars of each learner’s four losses.", partial(charts.losses, result), size
+            "symmetric",
+            "Each learner’s symmetric triplet loss, with 95% intervals.",
+            partial(charts.symmetric, result),
+            (7.5, 1.2 + 0.32 * len(result.tables["losses"])),
         ),
         Table(
             "losses",
             [
                 LEARNER,
-                *(Heading(loss, title, ".3f") for loss, title in LOSS_TITLES.items()),
+                *Heading("symmetric", LOSS_TITLES["symmetric"], ".3f").with_interval(),
+                *others,
                 Heading("fits", "Fits", ","),
             ],
         ),
     )
-    triplet = [row for row in result.tables["differences"] if row["loss"] == "triplet"]
+
+
+def _replication(result: Result) -> Iterator[Section]:
+    if not (learners := charts.replicating(result)):
+        return
+    size = (7.5, 1.9 + 0.45 * len(learners))
+    yield Section(
+        "Replication of the paper",
+        "The experiment of Wang and others (2019), with its features and its one-sided rule. Lower "
+        "is better. The kNN losses are the errors in predicting a rating from the nearest cases. "
+        "Whiskers are 95% intervals.",
+        Chart(
+            "losses", "Bars of each learner’s four losses.", partial(charts.losses, result), size
+        ),
+    )
+    triplet = [
+        row
+        for row in result.tables["differences"]
+        if row["loss"] == "triplet" and row["learner"] in learners
+    ]
     if not triplet:
         return
     verdicts = [
@@ -76,9 +110,9 @@ def _comparison(result: Result) -> Iterator[Section]:
         if (names := [learner_label(row["learner"]) for row in triplet if direction(row) == sign])
     ]
     yield Section(
-        "Difference from Euclidean distance",
+        "Replication: difference from Euclidean distance",
         "Each fit is paired with Euclidean distance on the same participant and split. "
-        f"Is the triplet loss lower? {' '.join(verdicts)}",
+        f"Is the paper’s loss lower? {' '.join(verdicts)}",
         Chart(
             "differences",
             "Each learner’s paired difference from Euclidean distance, with 95% intervals.",
@@ -97,18 +131,11 @@ def _comparison(result: Result) -> Iterator[Section]:
 
 
 def _skipped(result: Result) -> Section:
+    headings = [*PARTICIPANT, LEARNER, Heading("splits", "Splits"), Heading("reason", "Reason")]
     return Section(
         "Skipped fits",
         "These had nothing to learn from or nothing to be tested on, and count in no average.",
-        table=Table(
-            "skipped",
-            [
-                *PARTICIPANT,
-                LEARNER,
-                Heading("splits", "Splits"),
-                Heading("reason", "Reason"),
-            ],
-        ),
+        table=Table("skipped", headings),
     )
 
 
@@ -121,34 +148,47 @@ def _cautions(result: Result) -> Iterator[str]:
         )
     if result.facts["participants"] == 1:
         yield "There is one participant, so nothing here shows how much people differ."
+    if not result.facts.get("cases_are_sampled", True):
+        yield (
+            "There are hardly more cases than features, so the intervals on what was learned hold "
+            "for these cases alone. Choose fewer features, or judge more cases."
+        )
     if result.parameters["repeats"] == 1:
         yield "There is one split, so the losses’ intervals leave out the luck of the split."
     if unseen := result.facts.get("unseen_columns"):
         titles = column_titles(result)
         yield (
-            f"The vignette does not show {listed(f'“{titles[name]}”' for name in unseen)}. Any "
-            "weight given there comes from chance, or from correlation with what people did see."
+            f"The vignette does not show {quoted(titles[name] for name in unseen)}. Any weight "
+            "given there comes from chance, or from correlation with what people did see."
         )
 
 
 def _method(result: Result) -> list[str]:
     parameters, facts = result.parameters, result.facts
-    share = parameters["train_share"]
+    learned = (
+        "The rater model is a regression in which every participant has their own level and "
+        "slopes, and every case its own level. The panel’s distance between two cases is the root "
+        "mean square, over participants, of the gap between the ratings that they would give. A "
+        "personal metric uses one participant’s slopes, shrunk toward the panel’s. Those described "
+        "and offered here use all the ratings. Intervals on shares and trade-offs treat both "
+        "participants and cases as samples, and take each column’s spread as it is among the "
+        "judged cases."
+        if is_rater_model(result)
+        else "The pooled metric is the ordinal learner on everyone’s triplets, and a personal "
+        "metric is one participant’s, shrunk toward it. Their intervals come from resampling."
+    )
     return [
-        f"In each split, {share:.0%} of the {facts['cases']:,} judged cases train and the rest are "
-        "held out, the same for every participant and learner. Features are standardised on the "
-        "training cases. Each learner is fitted to one participant’s ratings at a time, and a "
+        f"{learned} A metric learned from people carries their biases: it shows what they treat as "
+        "alike, not what is just.",
+        f"In each split, {parameters['train_share']:.0%} of the {facts['cases']:,} judged cases "
+        "train and the rest are held out, the same for every participant and learner. Features "
+        "are scaled on the training cases. Only the panel’s model reads other people’s ratings. A "
         "reported loss is the mean over participants of their means over splits.",
-        "Cases a, b and c form a triplet when b is rated no lower than a, and c higher than b; in "
-        "the symmetric loss, when b’s rating is nearer to a’s than c’s is. Every held-out triplet "
-        f"counts, and a tie counts as half. The kNN losses weigh the {parameters['k']} nearest "
-        "training cases by the inverse of their distance.",
-        "Fits are not independent: they share participants, and splits overlap. So the intervals "
-        "add the variance between participants to the variance between splits, the second with "
-        "Nadeau and Bengio’s correction for the overlap.",
-        "The pooled metric is the ordinal learner on everyone’s triplets, and a personal metric is "
-        "one participant’s, shrunk toward it. Those described and offered here use all the "
-        "ratings. Their intervals come from resampling both participants and cases. A metric "
-        "learned from people carries their biases: it shows what they treat as alike, not what "
-        "is just.",
+        "In the symmetric loss, cases a, b and c form a triplet when b’s rating is nearer to a’s "
+        "than c’s is; in the paper’s, when b is rated no lower than a, and c higher than b. Every "
+        "held-out triplet counts, and a tie counts as half. The kNN losses weigh the "
+        f"{parameters['k']} nearest training cases by the inverse of their distance.",
+        "Fits are not independent: they share participants, and splits overlap. So the losses’ "
+        "intervals add the variance between participants to the variance between splits, the "
+        "second with Nadeau and Bengio’s correction for the overlap.",
     ]

@@ -1,4 +1,4 @@
-"""What the pooled and personal metrics attend to."""
+"""What the panel's metric and the personal ones attend to."""
 
 import io
 from collections.abc import Sequence
@@ -6,89 +6,128 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.jobs.results import Findings
+from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.metrics.files import FEATURES_FILE, POOLED_FILE, personal_file
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.panel import Panel, panel_of
-from analysis.metric_learning.metric import column_shares, metric_of
-from survey.rules.vignette import placeholders
+from analysis.learners import ALWAYS_SHOWN
+from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
+from analysis.metric_learning.metric import column_shares, column_spreads
+from analysis.statistics.rater_distances import Distances, share_intervals
 
 
 def explain(
     work: Work,
+    encoder: FeatureEncoder,
+    metric: RaterMetric,
     *,
-    pooled: np.ndarray,
-    personal: Sequence[np.ndarray | None],
-    resampled: Sequence[np.ndarray],
     fits: pd.DataFrame,
+    logged_in_splits: Sequence[str],
 ) -> Findings:
-    """Tables, facts and files from the components of the panel, its members and its resamples."""
-    panel = panel_of(work)
-    encoder, X = encode_cases(work, panel.cases)
-    covariance = np.atleast_2d(np.cov(X, rowvar=False))
+    """Tables, facts and files from the metric that was fitted to every rating."""
+    panel, origins = panel_of(work), work.answers.participants["origin"]
+    X = encoder.transform(panel.cases)
+    spreads = column_spreads(encoder.features_, X)
+    random = np.random.default_rng(work.seed("intervals"))
+    distances = Distances(metric.model_, work.parameters["bootstraps"], random)
+    importance = _importance(distances, spreads)
+    columns = [row["column"] for row in importance]
 
-    def shares(components: np.ndarray) -> dict[str, float]:
-        return column_shares(encoder.features_, components, covariance)
-
-    def metric_file(components: np.ndarray, whose: str) -> bytes:
+    def metric_file(fitted: RaterMetric, whose: str) -> bytes:
         simulated = " Includes simulated participants." * work.job.used_simulated_answers
-        description = f"{whose} in the study {work.job.study.slug}.{simulated}"
-        return metric_of(encoder.features_, components, description).to_json().encode()
+        description = f"{whose} in the study {work.job.study.slug}, by the rater model.{simulated}"
+        return Metric.from_fitted(encoder, fitted, description).to_json().encode()
 
-    importance = pd.DataFrame({"share": shares(pooled)})
-    spread = pd.DataFrame(map(shares, resampled), columns=importance.index, dtype=float)
-    importance = importance.assign(low=spread.quantile(0.025), high=spread.quantile(0.975))
-    importance = importance.sort_values("share", ascending=False, kind="stable")
+    files = {POOLED_FILE: metric_file(metric, "The pooled metric"), FEATURES_FILE: _npz(panel, X)}
+    personal_importance, own_files = [], {}
+    for number, key in enumerate(panel.participants):
+        if np.ptp(panel.rating[panel.rows_of(number)]):
+            own, own_files[key] = metric.for_participant(number), personal_file(key)
+            files[own_files[key]] = metric_file(own, f"The metric of participant {key}")
+            shares = column_shares(own.components_, spreads)
+            who = {"participant": key, "origin": origins[key]}
+            personal_importance += [
+                who | {"column": name, "share": shares[name]} for name in columns
+            ]
 
-    files = {POOLED_FILE: metric_file(pooled, "The pooled metric"), FEATURES_FILE: _npz(panel, X)}
-    own_shares, own_files = {}, {}
-    for key, components in zip(panel.participants, personal, strict=True):
-        if components is not None:
-            own_shares[key], own_files[key] = shares(components), personal_file(key)
-            files[own_files[key]] = metric_file(components, f"The metric of participant {key}")
-
-    origins = work.answers.participants["origin"]
-    measure, consistency = consistencies(work.answers, panel, X)
-    losses = fits.groupby(["participant", "learner"])["triplet"].mean().unstack()
-    losses = losses.reindex(columns=[*work.parameters["learners"], "pooled", "personal"])
+    measure, consistency = consistencies(work.answers, panel, encode_cases(work, panel.cases)[1])
+    learners = dict.fromkeys([*ALWAYS_SHOWN, *work.parameters["learners"], "pooled", "personal"])
+    losses = {
+        loss: fits.groupby(["participant", "learner"])[loss]
+        .mean()
+        .unstack()
+        .reindex(columns=learners)
+        for loss in ("symmetric", "triplet")
+    }
     participants = pd.DataFrame(
         {
             "origin": origins,
             "ratings": pd.Series(np.bincount(panel.rater), panel.participants),
             "consistency": consistency,
-            "pooled_triplet": losses["pooled"],
-            "personal_triplet": losses["personal"],
+            **{
+                f"{whose}_{loss}": table[whose]
+                for loss, table in losses.items()
+                for whose in ("pooled", "personal")
+            },
             "file": pd.Series(own_files, dtype=object),
         },
         index=pd.Index(panel.participants, name="participant"),
     )
-    case_map, axis_shares = _map(panel, X @ pooled.T)
-    unit, exchanges = trade_offs(work, encoder, list(importance.index), pooled, resampled)
+    case_map, axis_shares = _map(panel, metric.transform(X))
+    unit, exchanges = trade_offs(work, encoder, columns, distances)
     return Findings(
         tables={
-            "importance": importance.reset_index(names="column"),
+            "importance": importance,
+            "scales": _scales(encoder, logged_in_splits),
             "trade_offs": exchanges,
             "map": case_map,
             "participants": participants.reset_index(),
-            "personal_importance": [
-                {"participant": key, "origin": origins[key], "column": column, "share": own[column]}
-                for key, own in own_shares.items()
-                for column in importance.index
-            ],
-            "learnability": learnability(consistency, losses),
+            "personal_importance": personal_importance,
+            "learnability": learnability(consistency, losses["symmetric"]),
         },
         facts={
             "trade_off_unit": unit,
             "map_shares": axis_shares,
             "consistency_measure": measure,
-            "bootstraps": len(resampled),
-            "unseen_columns": _unseen_columns(work),
+            "bootstraps": distances.size,
+            "unseen_columns": unseen_columns(work.answers, work.parameters["features"]),
+            "cases_are_sampled": metric.model_.case_freedom > 0,
         },
         files=files,
     )
+
+
+def _importance(distances: Distances, spreads: dict[str, np.ndarray]) -> list[Row]:
+    model, parts = distances.model, list(map(distances.of_spread, spreads.values()))
+    rows: list[Row] = [
+        {
+            "column": column,
+            **dict(zip(("share", "low", "high"), share, strict=True)),
+            "disagreement": np.vdot(spread, model.disagreement) / (part.estimate**2 or np.nan),
+            "disputed": model.is_disputed(spread),
+        }
+        for (column, spread), part, share in zip(
+            spreads.items(), parts, share_intervals(parts), strict=True
+        )
+    ]
+    return sorted(rows, key=lambda row: -row["share"])
+
+
+def _scales(encoder: FeatureEncoder, logged_in_splits: Sequence[str]) -> list[Row]:
+    return [
+        {
+            "column": feature.column,
+            "log": feature.value == "log1p",
+            "formula": feature.log_scale.formula if feature.value == "log1p" else "x",
+            "log_splits": logged_in_splits.count(feature.column),
+        }
+        for feature in encoder.features_
+        if feature.value in ("number", "log1p")
+    ]
 
 
 def _map(panel: Panel, points: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
@@ -110,12 +149,3 @@ def _npz(panel: Panel, X: np.ndarray) -> bytes:
     cases = np.array(panel.cases.index, dtype=str)
     np.savez_compressed(buffer, format_version=1, cases=cases, features=X)
     return buffer.getvalue()
-
-
-def _unseen_columns(work: Work) -> list[str]:
-    """Features that no vignette showed. What imported participants saw is not known."""
-    instrument, participants = work.answers.instrument, work.answers.participants
-    if (participants["origin"] == "imported").any():
-        return []
-    vignettes = " ".join(map(instrument.vignette_for, participants["condition"].unique()))
-    return [name for name in work.parameters["features"] if name not in placeholders(vignettes)]

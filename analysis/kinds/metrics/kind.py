@@ -1,16 +1,25 @@
 from typing import Any
 
-from analysis.kinds.kind import Call, Kind, Stages
+from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.explorer import explorer
 from analysis.kinds.metrics.parameters import MetricsForm
-from analysis.learners import DEFAULT_LEARNERS
+from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
 
 SPLITS_PER_UNIT = 10
-BOOTSTRAPS_PER_UNIT = 20
 MANY_CASES = 500
+
+ONE_SIDED_RULE = Correction(
+    "Its metric was learned by the paper’s one-sided triplet rule, which misdescribes what "
+    "participants attend to: reversing the scale changes its answer. Do not rely on its shares, "
+    "trade-offs, map or metric files.",
+    tables=(
+        *("importance", "personal_importance", "trade_offs", "map", "participants"),
+        *("pooling", "learnability", "losses", "differences", "fits", "skipped"),
+    ),
+)
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
@@ -21,38 +30,36 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     if rated.max() < 3:
         raise Refusal("Metric learning needs a participant who rated at least three cases.")
 
-    repeats = parameters["repeats"]
-    is_slow = rated.max() > MANY_CASES or not set(parameters["learners"]) <= set(DEFAULT_LEARNERS)
+    splits = list(range(parameters["repeats"]))
+    are_quick = set(parameters["learners"]) <= {*ALWAYS_SHOWN, *DEFAULT_LEARNERS}
+    size = SPLITS_PER_UNIT if are_quick and rated.max() <= MANY_CASES else 1
     return [
-        [Call("fit_panel"), *(Call("prepare_split", split=split) for split in range(repeats))],
         [
             *(
-                Call("score_participant", participant=participant, splits=splits)
+                Call(
+                    "score_participant",
+                    participant=participant,
+                    splits=splits[start : start + size],
+                )
                 for participant in range(len(rated))
-                for splits in _batches(repeats, 1 if is_slow else SPLITS_PER_UNIT)
+                for start in splits[::size]
             ),
-            *(
-                Call("bootstrap", draws=draws)
-                for draws in _batches(parameters["bootstraps"], BOOTSTRAPS_PER_UNIT)
-            ),
-        ],
+            *(Call("score_panel", split=split) for split in splits),
+        ]
     ]
-
-
-def _batches(count: int, size: int) -> list[list[int]]:
-    return [list(range(start, min(start + size, count))) for start in range(0, count, size)]
 
 
 METRICS = Kind(
     key="metrics",
     title="Metric learning",
     description=(
-        "Learn which cases each participant treats as alike, compare the learners on held-out "
-        "cases, and see what the panel’s metric attends to."
+        "Learn which cases your participants treat as alike, see what the panel’s metric attends "
+        "to, and test it against simpler rivals on held-out cases."
     ),
     form=MetricsForm,
     runner="analysis.kinds.metrics.runner",
     plan=plan,
     dashboard=dashboard,
     pages={"explorer": explorer},
+    corrections=[ONE_SIDED_RULE],
 )

@@ -3,18 +3,12 @@
 from functools import partial
 
 from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table
+from analysis.dashboards.phrases import amount, bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.files import POOLED_FILE
-from analysis.kinds.metrics.wording import (
-    amount,
-    as_unit,
-    bracket,
-    column_titles,
-    direction,
-    learner_label,
-    signed,
-)
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label, personal_loss
+from analysis.kinds.shared.steps import as_unit
 from survey.rules.prose import listed
 
 CONSISTENCY_MEASURES = {
@@ -27,6 +21,7 @@ def learned_sections(result: Result) -> list[Section]:
     """Each section that this result has the data for."""
     builders = [
         _importance,
+        _scales,
         _trade_offs,
         _map,
         _participants,
@@ -37,55 +32,101 @@ def learned_sections(result: Result) -> list[Section]:
     return [section for build in builders if (section := build(result))]
 
 
+def disputed(result: Result) -> list[str]:
+    """The titles of the columns on which participants pull opposite ways."""
+    titles = column_titles(result)
+    return [titles[row["column"]] for row in result.tables["importance"] if row.get("disputed")]
+
+
 def _importance(result: Result) -> Section:
     titles, rows = column_titles(result), result.tables["importance"]
-    samples = result.facts["bootstraps"]
-    whiskers = f" Whiskers hold 95% of {samples:,} bootstrap samples." if samples else ""
     leaders = listed(f"“{titles[row['column']]}” ({row['share']:.0%})" for row in rows[:3])
-    return Section(
-        "What the panel’s metric attends to",
+    text = (
         f"The weight goes first to {leaders}. A column’s share is the distance that it alone puts "
         "between two typical cases. Noise gives every column a little, so a small share need not "
-        f"mean that anyone used it.{whiskers}",
+        "mean that anyone used it."
+    )
+    if split := disputed(result):
+        text += (
+            f" Participants disagree about {quoted(split)}: some rate higher where others rate "
+            "lower. That keeps a column in the metric even if its average effect is nil."
+        )
+    text += " Whiskers are 95% intervals." * bool(result.facts["bootstraps"])
+    disagreement = [
+        Heading("disagreement", "Part due to disagreement", ".0%"),
+        Heading("disputed", "Opposite ways"),
+    ]
+    return Section(
+        "What the panel’s metric attends to",
+        text,
         Chart(
             "importance",
-            "Bars of each column’s share of the pooled metric.",
+            "Bars of each column’s share of the panel’s metric.",
             partial(charts.importance, result),
-            (7.5, 0.9 + 0.3 * min(len(rows), charts.MOST_COLUMNS)),
+            (7.5, 1.1 + 0.3 * min(len(rows), charts.MOST_COLUMNS)),
         ),
         Table(
             "importance",
             [
                 Heading("column", "Column", titles.__getitem__),
                 *Heading("share", "Share", ".1%").with_interval("low", "high"),
+                *(disagreement if is_rater_model(result) else []),
             ],
         ),
-        [Link("Download the pooled metric", file=POOLED_FILE)],
+        [Link("Download the panel’s metric", file=POOLED_FILE)],
+    )
+
+
+def _scales(result: Result) -> Section | None:
+    if not (rows := result.tables.get("scales")):
+        return None
+    titles = column_titles(result)
+    logged = [titles[row["column"]] for row in rows if row["log"]]
+    found = (
+        f"A log scale is used for {quoted(logged)}" if logged else "No column needed a log scale"
+    )
+    return Section(
+        "How numbers enter",
+        f"{found}. On one, the step from 0 to 1 counts for more than that from 9 to 10. The rater "
+        "model and its baselines use it for skewed columns, which each split judges on its own "
+        "training cases. You can overrule that for any column when you launch the analysis.",
+        table=Table(
+            "scales",
+            [
+                Heading("column", "Column", titles.__getitem__),
+                Heading("formula", "Enters as"),
+                Heading(
+                    "log_splits", f"On a log scale in splits, of {result.parameters['repeats']}"
+                ),
+            ],
+        ),
     )
 
 
 def _trade_offs(result: Result) -> Section | None:
     titles, unit = column_titles(result), result.facts["trade_off_unit"]
-    first = next(iter(result.tables["trade_offs"]), None)
-    if first is None or first["equivalent"] is None:
+    if not (rows := result.tables["trade_offs"]):
         return None
-    is_loose = first["low"] is not None and first["high"] > 10 * first["low"]
-    warning = " That unit’s own weight is uncertain, so compare the rows with each other instead."
+    headings = [Heading("column", "Column", titles.__getitem__), Heading("change", "Change")]
+    if is_rater_model(result):
+        headings += Heading("points", "In points of the scale", ".2f").with_interval()
+    text = "Each row is a change to one column, and how far it moves a case."
+    if unit:
+        headings += Heading("equivalent", f"In {unit}", amount).with_interval("low", "high")
+        text += " A price is never more than that unit’s whole range: a dash means it would be."
+    else:
+        text += " No quantity has an effect clear enough to price the others in."
+    if first := next((row for row in rows if row["equivalent"] is not None), None):
+        text = (
+            f"In “{titles[first['column']]}”, {first['change']} counts as much as "
+            f"{amount(first['equivalent'])} {as_unit(unit)}. {text}"
+        )
+    if rows[0]["relative"] is not None:
+        headings.append(Heading("relative", "Times the first row", amount))
     return Section(
         "Trade-offs",
-        f"In “{titles[first['column']]}”, {first['change']} counts as much as "
-        f"{amount(first['equivalent'])} {as_unit(unit)}. Each row is a change to one column, and "
-        "the change in that unit which moves a case equally far. Distance has no sign, so this "
-        f"does not say which way ratings move.{warning * is_loose}",
-        table=Table(
-            "trade_offs",
-            [
-                Heading("column", "Column", titles.__getitem__),
-                Heading("change", "Change"),
-                *Heading("equivalent", f"In {unit}", amount).with_interval("low", "high"),
-                *Heading("relative", "Times the first row", amount).with_interval(),
-            ],
-        ),
+        f"{text} Distance has no sign: the “Signed effects” analysis says which way ratings move.",
+        table=Table("trade_offs", headings),
     )
 
 
@@ -93,12 +134,12 @@ def _map(result: Result) -> Section:
     first, second = result.facts["map_shares"]
     return Section(
         "A map of the cases",
-        "Each dot is a judged case, placed by the pooled metric. The two directions hold "
+        "Each dot is a judged case, placed by the panel’s metric. The two directions hold "
         f"{first + second:.0%} of the variance between cases. Each axis is stretched to fill the "
         "chart, so read distances from its scale.",
         Chart(
             "map",
-            "The judged cases under the pooled metric, coloured by mean rating.",
+            "The judged cases under the panel’s metric, coloured by mean rating.",
             partial(charts.case_map, result),
             (7.5, 5),
         ),
@@ -126,12 +167,12 @@ def _participants(result: Result) -> Section | None:
     return Section(
         "Participants compared",
         f"Like the panel, {favourites.count(top)} of {len(favourites)} participants give most "
-        f"weight to “{titles[top]}”. Personal metrics are shrunk toward the pooled one, the more "
+        f"weight to “{titles[top]}”. Personal metrics are shrunk toward the panel’s, the more "
         "so the fewer a person’s ratings, so they understate how much people differ. Each can be "
         "downloaded from the case explorer.",
         Chart(
             "participants",
-            "Each column’s share of each participant’s metric, beside the pooled metric’s.",
+            "Each column’s share of each participant’s metric, beside the panel’s.",
             partial(charts.participants, result),
             (7.5, 1.6 + 0.28 * min(len(result.tables["importance"]), charts.MOST_COLUMNS)),
         ),
@@ -147,32 +188,36 @@ def _participants(result: Result) -> Section | None:
 
 
 def _pooling(result: Result) -> Section | None:
-    personal = next(row for row in result.tables["pooling"] if row["learner"] == "personal")
+    keys, loss = charts.pooling_keys(result), personal_loss(result)
+    row = next(row for row in result.tables["pooling"] if row["learner"] == "personal")
+    personal = {name: row[key] for name, key in keys.items()}
     if result.facts["participants"] < 2 or personal["difference"] is None:
         return None
     verdict = {-1: "Yes", 0: "Not clearly", 1: "No"}[direction(personal)]
     return Section(
-        "Does a personal metric beat the pooled one?",
+        "Does a personal metric beat the panel’s?",
         f"{verdict}: using each participant’s own changes their held-out triplet loss by "
         f"{signed(personal['difference'])}{bracket(personal)}.",
         Chart(
             "pooling",
-            "For each participant, the personal metric’s loss minus the pooled metric’s.",
+            "For each participant, the personal metric’s loss minus the panel’s.",
             partial(charts.pooling, result),
         ),
         Table(
             "pooling",
             [
                 Heading("learner", "Metric", _pooling_label),
-                Heading("triplet", "Triplet loss", ".3f"),
-                *Heading("difference", "Minus pooled", "+.3f").with_interval("low", "high"),
+                Heading(loss, f"{LOSS_TITLES[loss]} loss", ".3f"),
+                *Heading(keys["difference"], "Minus the panel’s", "+.3f").with_interval(
+                    keys["low"], keys["high"]
+                ),
             ],
         ),
     )
 
 
 def _pooling_label(key: str) -> str:
-    return "Personal, from own ratings alone" if key == "ordinal" else learner_label(key)
+    return "Ordinal, from own ratings alone" if key == "ordinal" else learner_label(key)
 
 
 def _learnability(result: Result) -> Section | None:
@@ -203,6 +248,7 @@ def _learnability(result: Result) -> Section | None:
 
 
 def _each_participant(result: Result) -> Section:
+    loss = personal_loss(result)
     return Section(
         "Each participant",
         table=Table(
@@ -211,8 +257,8 @@ def _each_participant(result: Result) -> Section:
                 *PARTICIPANT,
                 Heading("ratings", "Ratings", ","),
                 Heading("consistency", "Consistency", ".2f"),
-                Heading("pooled_triplet", "Triplet loss, pooled", ".3f"),
-                Heading("personal_triplet", "Triplet loss, personal", ".3f"),
+                Heading(f"pooled_{loss}", "Loss of the panel’s metric", ".3f"),
+                Heading(f"personal_{loss}", "Loss of their own", ".3f"),
             ],
         ),
     )

@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.shared.features import FeaturesForm
-from analysis.learners import DEFAULT_LEARNERS, LEARNERS
+from analysis.kinds.shared.features import FeaturesForm, ScaledFeaturesForm
+from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS
 
 FEWEST_BOOTSTRAPS = 20
 LEARNER_CHOICES = [(key, learner.label) for key, learner in LEARNERS.items()]
@@ -28,15 +28,19 @@ class SplitForm(FeaturesForm):
     )
 
 
-class MetricsForm(SplitForm):
-    field_order = ["learners", "features", "log1p", "repeats", "train_share", "k", "alpha", "sigma"]
+class MetricsForm(SplitForm, ScaledFeaturesForm):
+    field_order = ["features", "linear", "learners", "repeats", "log1p", "train_share", "k"]
     advanced = ("log1p", "train_share", "k", "alpha", "sigma", "bootstraps")
 
     learners = forms.MultipleChoiceField(
         choices=LEARNER_CHOICES,
         widget=forms.CheckboxSelectMultiple,
-        help_text="ITML and MLKR take seconds for each fit, where most take milliseconds.",
-        error_messages={"required": "Choose at least one learner."},
+        required=False,
+        label="Learners for the paper’s replication",
+        help_text=(
+            "The rater model and its two baselines always run. ITML and MLKR take seconds for each "
+            "fit, where most take milliseconds."
+        ),
     )
     repeats = forms.IntegerField(
         initial=10,
@@ -56,19 +60,22 @@ class MetricsForm(SplitForm):
         initial=0,
         min_value=0,
         label="Training σ",
-        help_text="LSML and the ordinal metrics learn only from ratings further apart than this.",
+        help_text="LSML and the ordinal learner learn only from ratings further apart than this.",
     )
     bootstraps = forms.IntegerField(
-        initial=100,
+        initial=2000,
         min_value=0,
         max_value=2000,
-        label="Bootstrap samples",
-        help_text="For the intervals on what was learned. Use 0 to go without.",
+        label="Draws for intervals",
+        help_text="Behind the intervals on shares and trade-offs. Use 0 to go without.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS))
+        # A script may name those that always run, but a box for them would do nothing.
+        optional = [choice for choice in LEARNER_CHOICES if choice[0] not in ALWAYS_SHOWN]
+        self.fields["learners"].widget.choices = optional
 
     def clean_learners(self) -> list[str]:
         return [key for key in LEARNERS if key in self.cleaned_data["learners"]]

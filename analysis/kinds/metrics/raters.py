@@ -32,7 +32,7 @@ def consistencies(answers: Answers, panel: Panel, X: np.ndarray) -> tuple[str, p
 
 
 def learnability(consistency: pd.Series, losses: pd.DataFrame) -> list[Row]:
-    """For each learner, the rank correlation of participants' consistency and triplet loss."""
+    """For each learner, the rank correlation of participants' consistency and symmetric loss."""
     rows = []
     for learner, loss in losses.items():
         rho, low, high = rank_correlation(consistency, loss)

@@ -1,4 +1,4 @@
-"""Changes to a case, each priced in the real units of one column."""
+"""Changes to a case, each priced in points of the scale and in the real units of one column."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,89 +8,72 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
-from analysis.kinds.metrics.wording import as_unit
 from analysis.kinds.shared.panel import panel_of
+from analysis.kinds.shared.steps import Step, typical_step
 from analysis.metric_learning import FeatureEncoder
-from analysis.metric_learning.features import read_levels
-from analysis.statistics.intervals import Interval
-from survey.rules.columns import Column
-from survey.rules.vignette import Phrasing
+from analysis.metric_learning.features import Feature
+from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.rater_distances import Distances
 
 
 @dataclass(frozen=True)
-class Step:
-    column: Column
-    start: float | str
-    end: float | str
-    words: str
+class Unit:
+    """A number column that other changes can be priced in."""
+
+    step: Step
+    feature: Feature
+    reach: float  # from its least value to its greatest
+
+    def price(self, steps: Interval) -> Interval:
+        """The rise from the step's start that is this many times as long as the step."""
+        ends, multiples = np.array([self.step.start, self.step.end], dtype=float), np.array(steps)
+        rise = multiples * (ends[1] - ends[0])
+        if self.feature.value == "log1p":
+            scale = self.feature.log_scale
+            start, end = scale.of(ends)
+            with np.errstate(over="ignore"):
+                rise = scale.undo(start + multiples * (end - start)) - ends[0]
+        # No two cases differ by more than the column's range, so no such price means anything.
+        return Interval(*rise).within(0, self.reach) if rise[0] <= self.reach else UNKNOWN
 
 
 def trade_offs(
-    work: Work,
-    encoder: FeatureEncoder,
-    by_importance: Sequence[str],
-    pooled: np.ndarray,
-    resampled: Sequence[np.ndarray],
+    work: Work, encoder: FeatureEncoder, by_importance: Sequence[str], distances: Distances
 ) -> tuple[str, list[Row]]:
-    """The unit of account in words, and how much of it moves a case as far as each other step.
-
-    The unit is that of the most important number column, preferring those that name their unit
-    and are not on a log scale. Without a number column there are no trade-offs.
-    """
+    """The unit of account in words, if there is one, and a row for each other column's step."""
     cases, phrasing = panel_of(work).cases, work.answers.instrument.phrasing
-    steps = [
-        step
-        for name in by_importance
-        if (step := _typical_step(work.columns[name], cases, phrasing.get(name, Phrasing())))
-    ]
-    numeric = [step for step in steps if step.column.type == "number"]
-    if not numeric:
+    steps = (typical_step(work.columns[name], cases, phrasing.get(name)) for name in by_importance)
+    moves = {step: move for step in steps if step and (move := step.move(encoder)).any()}
+    if len(moves) < 2:
         return "", []
-    logged = work.parameters["log1p"]
-    unit = min(numeric, key=lambda step: (step.column.name in logged, not step.column.unit))
-
-    # A missing value encodes as 0, so each row need hold only the column that changes.
-    starts, ends = (
-        pd.DataFrame([{s.column.name: getattr(s, side)} for s in steps], columns=by_importance)
-        for side in ("start", "end")
-    )
-    moves = (encoder.transform(ends) - encoder.transform(starts)).T
-    lengths = pd.DataFrame([np.linalg.norm(L @ moves, axis=0) for L in (pooled, *resampled)])
-    per_unit = lengths[steps.index(unit)] / (float(unit.end) - float(unit.start))
-    priced = [index for index, step in enumerate(steps) if step is not unit]
+    clear = [step for step, move in moves.items() if distances.model.effect(move).excludes_zero]
+    unit = _unit(clear, encoder.features_, cases)
+    lengths = {step: distances.of_change(move) for step, move in moves.items()}
+    priced = [step for step in moves if not unit or step != unit.step]
     rows = []
-    for index in priced:
-        row: Row = {"column": steps[index].column.name, "change": steps[index].words}
-        row["equivalent"], row["low"], row["high"] = _ratio(lengths[index], per_unit)
-        relative = _ratio(lengths[index], lengths[priced[0]])
-        row["relative"], row["relative_low"], row["relative_high"] = relative
-        rows.append(row)
-    return f"{unit.column.unit or 'units'} of {unit.column.title}", rows
-
-
-def _ratio(lengths: pd.Series, yardstick: pd.Series) -> Interval:
-    """The pooled metric's, which comes first, within the range of 95% of the resampled ones."""
-    ratios = lengths / yardstick.where(yardstick > 0)
-    return Interval(ratios.iloc[0], *ratios.iloc[1:].quantile([0.025, 0.975]))
-
-
-def _typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing) -> Step | None:
-    """A round step up from the median, or the switch between the two commonest categories."""
-    if column.type != "number":
-        levels = pd.Series(read_levels(cases, column.name))
-        commonest = levels[levels != ""].value_counts().index[:2]
-        if len(commonest) < 2:
-            return None
-        start, end = commonest
-        return Step(
-            column, start, end, f"{phrasing.phrase(end)} instead of {phrasing.phrase(start)}"
+    for step in priced:
+        length = lengths[step]
+        equivalent = unit.price(length.over(lengths[unit.step])) if unit else UNKNOWN
+        relative = length.over(lengths[priced[0]]) if priced[0] in clear else UNKNOWN
+        rows.append(
+            {"column": step.column.name, "change": step.words}
+            | length.interval().columns("points")
+            | dict(zip(("equivalent", "low", "high"), equivalent, strict=True))
+            | relative.columns("relative")
         )
-    values = cases[column.name].dropna()
-    if values.nunique() < 2:
-        return None
-    size = 10.0 ** np.floor(np.log10(values.std()))
-    if (values % 1 == 0).all() and values.std() < 100:
-        size = 1
-    median = float(values.quantile(0.5, interpolation="lower"))
-    words = f"{median + size:,.10g} instead of {median:,.10g} {as_unit(column.unit)}".strip()
-    return Step(column, median, median + size, words)
+    return f"{unit.step.column.unit or 'units'} of {unit.step.column.title}" if unit else "", rows
+
+
+def _unit(clear: Sequence[Step], features: Sequence[Feature], cases: pd.DataFrame) -> Unit | None:
+    """The most important quantity with a clear effect, preferably on a plain, named scale."""
+    feature_of = {feature.column: feature for feature in features}
+    units = [
+        Unit(step, feature_of[step.column.name], values.max() - values.min())
+        for step in clear
+        if step.column.type == "number" and (values := cases[step.column.name]).nunique() > 2
+    ]
+    return min(
+        units,
+        key=lambda unit: (unit.feature.value == "log1p", not unit.step.column.unit),
+        default=None,
+    )

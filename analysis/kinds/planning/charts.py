@@ -10,6 +10,27 @@ from analysis.jobs.results import Result
 from survey.rules.money import SYMBOLS
 from survey.rules.prose import counted
 
+RING: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "color": palette.INK}
+
+
+def loss_of(result: Result) -> str:
+    """The loss that it planned by, which in release 1.0 was the paper's."""
+    return "symmetric" if result.job.revision else "triplet"
+
+
+def power(result: Result, figure: Figure) -> None:
+    axes, designs = figure.subplots(), result.frame("power").sort_values("cases_each")
+    for index, (pool, rows) in enumerate(designs.groupby("cases")):
+        label = f"Drawn from {pool:,} cases"
+        axes.plot(rows["cases_each"], rows["participants"], label=label, **series_style(index))
+    chosen = designs[designs["recommended"]]
+    axes.plot(chosen["cases_each"], chosen["participants"], "o", label="Cheapest", **RING)
+    axes.set(xscale="log", xlabel="Cases for each participant", ylim=(0, None))
+    axes.set_ylabel("Participants needed for 80% power")
+    axes.set_xticks(designs["cases_each"].unique())
+    _plain_numbers(axes)
+    figure.legend(loc="outside right upper")
+
 
 def by_cases(result: Result, figure: Figure) -> None:
     axes = _curves(result, figure, "cases_each")
@@ -20,25 +41,28 @@ def by_cases(result: Result, figure: Figure) -> None:
 def by_cost(result: Result, figure: Figure) -> None:
     axes = _curves(result, figure, "cost")
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    axes.set_xlabel(f"Base pay for the whole study ({SYMBOLS[result.facts['currency']]})")
+    axes.set_xlabel(f"Cost of the whole study ({SYMBOLS[result.facts['currency']]})")
 
 
 def _curves(result: Result, figure: Figure, x: str) -> Axes:
-    axes, designs = figure.subplots(), result.frame("designs")
+    axes, designs, loss = figure.subplots(), result.frame("designs"), loss_of(result)
     for index, (people, rows) in enumerate(designs.groupby("participants")):
         style, label = series_style(index), counted(people, "participant")
-        axes.plot(rows[x], rows["triplet"], label=label, markersize=5, **style)
+        axes.plot(rows[x], rows[loss], label=label, markersize=5, **style)
         axes.vlines(
-            rows[x], rows["triplet_low"], rows["triplet_high"], color=style["color"], alpha=0.25
+            rows[x], rows[f"{loss}_low"], rows[f"{loss}_high"], color=style["color"], alpha=0.25
         )
-    best, chosen = designs["triplet"].min(), designs[designs["recommended"]]
+    best, chosen = designs[loss].min(), designs[designs["recommended"]]
     tolerated = best + result.parameters["tolerance"]
     axes.axhspan(best, tolerated, color=palette.PALE, zorder=0, label="Within tolerance")
     axes.axhline(result.facts["euclidean"], color=palette.GREY, linestyle=":", label="Euclidean")
-    ring: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "color": palette.INK}
-    axes.plot(chosen[x], chosen["triplet"], "o", label="Cheapest within it", **ring)
+    axes.plot(chosen[x], chosen[loss], "o", label="Cheapest within it", **RING)
     axes.set(xscale="log", ylabel="Held-out triplet loss (lower is better)")
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    _plain_numbers(axes)
     figure.legend(loc="outside right upper")
     return axes
+
+
+def _plain_numbers(axes: Axes) -> None:
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

@@ -1,9 +1,4 @@
-"""Which designs a study's answers can stand in for, and how long each would take."""
-
-from collections.abc import Mapping
-from typing import Any
-
-import pandas as pd
+"""Which designs a study's answers can stand in for, and which to work out the power of."""
 
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
@@ -11,6 +6,7 @@ from survey.rules.refusal import Refusal
 TRAIN_SHARE = 0.7
 CASES_EACH = (5, 10, 20, 40, 80, 160, 320)
 PARTICIPANTS = (1, 2, 5, 10, 20, 50, 100)
+LARGER_POOLS = (1, 3, 10)
 FEWEST_RATINGS = 10
 
 
@@ -26,23 +22,10 @@ def design_grid(answers: Answers) -> tuple[list[int], list[int]]:
     return _up_to(CASES_EACH, most_cases), _up_to(PARTICIPANTS, len(usable))
 
 
-def seconds_per_case(answers: Answers, parameters: Mapping[str, Any]) -> tuple[float, str]:
-    """The time that one more case adds, and where that figure comes from."""
-    if given := parameters["seconds_per_case"]:
-        return given, "as you gave it"
-    shown, setup = answers.showings.groupby("participant"), 60 * parameters["setup_minutes"]
-    expected = 60 * (answers.instrument.expected_minutes or 0)
-    sources = {
-        "from participants’ total times": (answers.participants["seconds"] - setup) / shown.size(),
-        "from the page times": shown["seconds"].mean(),
-        "from the time that the protocol expects": pd.Series(
-            (expected - setup) / shown.size().max()
-        ),
-    }
-    for source, seconds in sources.items():
-        if (typical := seconds.dropna().median()) > 0:
-            return float(typical), source
-    raise Refusal("This study has no times to go by. Give the seconds per case.")
+def power_grid(judged: int, available: int) -> list[tuple[int, int]]:
+    """Pools of cases, from the pilot's own up to what the case set has, and how many each rates."""
+    pools = sorted({min(judged * times, available) for times in LARGER_POOLS})
+    return [(pool, each) for pool in pools for each in _up_to(CASES_EACH[1:], pool)]
 
 
 def _up_to(steps: tuple[int, ...], most: int) -> list[int]:

@@ -3,7 +3,7 @@
 from itertools import count
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 
 from analysis.jobs.results import Result, Row
@@ -14,12 +14,14 @@ from survey.domain.design.studies import create_study, definition_of, with_new_c
 from survey.models import Researcher, Role, Study
 
 
-def draft_page(request: HttpRequest, result: Result) -> HttpResponse:
+def draft_page(table: str, request: HttpRequest, result: Result) -> HttpResponse:
     user, study = researcher(request), result.job.study
     require_role(study=study, user=user, role=Role.OWNER)  # a copy holds the pay terms
     if request.method != "POST":
         return HttpResponseNotAllowed(["POST"])
-    draft = draft_study(study=study, design=recommended(result), owner=user)
+    if (design := recommended(result, table)) is None:
+        raise Http404
+    draft = draft_study(study=study, design=design, owner=user)
     messages.success(request, "This draft has the planned size, time and pay. Check its texts.")
     return redirect("admin:design", draft.slug)
 
@@ -29,6 +31,8 @@ def draft_study(*, study: Study, design: Row, owner: Researcher) -> Study:
     original = definition_of(study)
     instrument, policy = original.protocol, original.screening
     shrinking = design["cases_each"] / study.protocol.cases_each
+    if design.get("cases", 0) > len(study.protocol.case_keys):
+        instrument = instrument.changed(sample={"method": "random", "size": design["cases"]})
     definition = original.changed(
         title=f"{original.title[:180]}, next study",
         quota=design["participants"],

@@ -2,26 +2,37 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.features import ScaledFeaturesForm
 from survey.rules.checklist.pay import PROLIFIC_HOURLY
 from survey.rules.money import SYMBOLS
 
 
-class PlanningForm(FeaturesForm):
-    field_order = ["tolerance", "hourly_rate", "seconds_per_case", "setup_minutes", "repeats"]
-    advanced = ("features", "log1p", "repeats", "setup_minutes")
+class PlanningForm(ScaledFeaturesForm):
+    field_order = ["effect_of", "effect", "tolerance", "hourly_rate", "seconds_per_case"]
+    advanced = ("features", "log1p", "linear", "repeats", "simulations", "setup_minutes")
 
+    effect_of = forms.ChoiceField(
+        required=False,
+        label="Effect to detect",
+        help_text="A switch between its two commonest categories, or a round step in its number.",
+    )
+    effect = forms.FloatField(
+        min_value=0.001,
+        max_value=100,
+        label="Its size, in points of the scale",
+        help_text="The smallest effect that you would be sorry to miss.",
+    )
     tolerance = forms.FloatField(
         initial=0.02,
         min_value=0,
         max_value=0.5,
-        help_text="How much more triplet loss than the best design’s you would accept.",
+        help_text="How much more symmetric triplet loss than the best design’s you would accept.",
     )
     hourly_rate = forms.FloatField(
         min_value=0.01,
         max_value=500,
         label="Hourly rate, in the study’s currency",
-        help_text="Base pay. Bonuses and a recruiter’s fee are extra.",
+        help_text="Base pay. Costs add the study’s bonus to it, but no recruiter’s fee.",
     )
     seconds_per_case = forms.FloatField(
         required=False,
@@ -39,6 +50,13 @@ class PlanningForm(FeaturesForm):
     repeats = forms.IntegerField(
         initial=10, min_value=1, max_value=100, help_text="Each design is tried this many times."
     )
+    simulations = forms.IntegerField(
+        initial=400,
+        min_value=0,
+        max_value=5000,
+        label="Simulated studies",
+        help_text="They check the power of the design that is recommended.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -46,3 +64,18 @@ class PlanningForm(FeaturesForm):
         _, advised = PROLIFIC_HOURLY.get(currency, PROLIFIC_HOURLY["USD"])
         self.fields["hourly_rate"].initial = advised / 100
         self.fields["hourly_rate"].label = f"Hourly rate ({SYMBOLS[currency]})"
+        rating = self.study.protocol.instrument.with_role("rating")
+        self.fields["effect"].initial = (len(rating.options) - 1) / 20 if rating else 0.2
+        columns = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
+        self.offer("effect_of", [("", "The first protected column, or else the first"), *columns])
+
+    def clean(self) -> dict[str, Any]:
+        chosen = super().clean()
+        if features := chosen.get("features"):
+            protected = [
+                c.name for c in self.case_set().columns if c.protected and c.name in features
+            ]
+            chosen["effect_of"] = chosen.get("effect_of") or [*protected, *features][0]
+            if chosen["effect_of"] not in features:
+                self.add_error("effect_of", "Choose one of the features, or add this one to them.")
+        return chosen

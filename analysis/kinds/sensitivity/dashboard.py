@@ -5,8 +5,9 @@ from functools import partial
 from math import ceil
 
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import column_titles, learner_label
+from analysis.kinds.metrics.wording import learner_label
 from analysis.kinds.sensitivity import charts
 
 CELL = [

@@ -12,10 +12,21 @@ MAX_FEATURES = 200
 
 
 def encode_cases(
-    work: Work, cases: pd.DataFrame, *, train: np.ndarray | slice = slice(None)
+    work: Work,
+    cases: pd.DataFrame,
+    *,
+    train: np.ndarray | slice = slice(None),
+    fit_scales: bool = False,
 ) -> tuple[FeatureEncoder, np.ndarray]:
-    """An encoder fitted on the `train` rows, and the features of all the cases."""
-    encoder = FeatureEncoder(feature_specs(work.columns, work.parameters))
+    """An encoder fitted on the `train` rows, and the features of all the cases.
+
+    With `fit_scales`, for a `ScaledFeaturesForm`, skewed columns go on a log scale.
+    """
+    specs = feature_specs(work.columns, work.parameters)
+    for spec in specs if fit_scales else ():
+        if spec.get("log1p") is False and spec["column"] not in work.parameters["linear"]:
+            spec["log1p"] = "auto"
+    encoder = FeatureEncoder(specs)
     try:
         X = encoder.fit(cases.iloc[train]).transform(cases)
     except ValueError as error:

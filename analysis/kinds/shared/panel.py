@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.metric_learning import PooledOrdinalMetric
+from analysis.metric_learning import RaterMetric
 
 
 @dataclass(frozen=True)
@@ -28,12 +27,10 @@ class Panel:
     def rows_of(self, participant: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.rater, [participant, participant + 1]))
 
-    def fit_pooled(
-        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **settings: Any
-    ) -> PooledOrdinalMetric:
-        """The pooled metric from these ratings, X being the features of `cases`."""
-        learner = PooledOrdinalMetric(**settings)
-        return learner.fit(X[self.case[rows]], self.rating[rows], self.rater[rows])
+    def fit_metric(self, X: np.ndarray, rows: np.ndarray | slice = slice(None)) -> RaterMetric:
+        """The panel's metric from these ratings, X being the features of `cases`."""
+        case = self.case[rows]
+        return RaterMetric().fit(X[case], self.rating[rows], self.rater[rows], case)
 
 
 def panel_of(work: Work) -> Panel:

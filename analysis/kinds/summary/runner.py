@@ -8,19 +8,17 @@ import pandas as pd
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.shared.groups import groups_of
+from analysis.kinds.shared.marks import marks_of, outcomes_of
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
 from analysis.snapshots.answers import Answers
 from analysis.statistics.discrimination import natural_threshold
-from survey.rules.columns import as_text
-from survey.rules.pay import mark_decision
 
 
 def conclude(work: Work) -> Findings:
     answers, parameters, cases = work.answers, work.parameters, work.cases
     instrument, decision = answers.instrument, answers.instrument.with_role("decision")
-    outcome = work.job.case_set.outcome
-    outcomes = cases[outcome.name].dropna().map(as_text) if outcome else pd.Series(dtype=str)
+    outcomes = outcomes_of(work)
     judgments = _describe(answers, outcomes)
 
     facts: dict[str, Any] = {
@@ -81,11 +79,5 @@ def _describe(answers: Answers, outcomes: pd.Series) -> pd.DataFrame:
         described["decision"] = chosen = shown[decision.key]
         is_yes = {option.key: float(option == decision.affirmative) for option in decision.options}
         described["yes"] = chosen.map(is_yes).astype(float)
-        marks = {
-            (option.key, outcome): mark_decision(decision, option.key, outcome)
-            for option in decision.options
-            for outcome in outcomes.unique()
-        }
-        pairs = zip(chosen, shown["case"].map(outcomes), strict=True)
-        described["right"] = np.array([marks.get(pair) for pair in pairs], dtype=float)
+        described["right"] = marks_of(answers, outcomes)
     return described

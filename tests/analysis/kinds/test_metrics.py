@@ -1,3 +1,4 @@
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -10,8 +11,9 @@ from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.files import metric_files
-from analysis.learners import DEFAULT_LEARNERS
+from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS
 from analysis.metric_learning import Metric, triplet_loss
+from likewise.samples import make_samples
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.models import Origin
 from survey.rules.refusal import Refusal
@@ -55,11 +57,12 @@ def test_a_tick_between_whole_percentages_is_not_rounded(case_set):
 def test_recovers_and_explains_a_known_metric(study, analyse):
     for number, noise in enumerate([0.1, 0.2, 0.4, 0.6, 0.9, 1.3]):
         add_rater(study, f"p{number}", range(1, 101), noise=noise)
-    result = analyse(study, learners=list(DEFAULT_LEARNERS), bootstraps=20)
+    result = analyse(study, learners=list(DEFAULT_LEARNERS), bootstraps=500, linear="priors_count")
 
     losses = result.frame("losses").set_index("learner")
-    assert losses["fits"].to_dict() == dict.fromkeys(DEFAULT_LEARNERS, 12)
+    assert losses["fits"].to_dict() == dict.fromkeys([*ALWAYS_SHOWN, *DEFAULT_LEARNERS], 12)
     assert losses["triplet"]["ordinal"] < losses["triplet"]["euclidean"] - 0.1
+    assert losses["symmetric"]["rater_model"] < losses["symmetric"]["best_column"] - 0.02
     differences = result.frame("differences").set_index(["learner", "loss"])["difference"]
     paired = losses["knn_l1"]["lsml"] - losses["knn_l1"]["euclidean"]
     assert differences["lsml", "knn_l1"] == pytest.approx(paired)
@@ -69,12 +72,88 @@ def test_recovers_and_explains_a_known_metric(study, analyse):
     assert importance["low"][1] > importance["high"][2:].max()
     prior = result.tables["trade_offs"][0]
     assert (prior["column"], result.facts["trade_off_unit"]) == ("priors_count", "years of Age")
-    assert prior["low"] < 8 < prior["high"] < 16
+    assert prior["low"] < prior["equivalent"] < prior["high"] < 12
     assert result.frame("map")[["x", "rating"]].corr().iloc[0, 1] > 0.8
     assert result.frame("learnability").set_index("learner")["correlation"]["personal"] < -0.7
 
     assert "most weight to “Prior offences”" in dashboard(result).finding
-    assert len(draws_every_chart(result)) == 7
+    assert len(draws_every_chart(result)) == 8
+
+
+def test_reversing_the_scale_changes_nothing_that_is_explained(make_study, analyse):
+    def explained(slug, rule):
+        study = make_study(slug)
+        for key, weight in zip("abcd", [0.6, 0.8, 1, 1.2], strict=True):
+            add_rater(study, key, range(1, 61), rule=partial(rule, weight), noise=0)
+        return analyse(study, bootstraps=100)
+
+    def rating(weight, case):
+        return round(weight * by_priors_and_age(case))
+
+    upward = explained("up", rating)
+    downward = explained("down", lambda weight, case: 6 - rating(weight, case))
+    for table, columns in {
+        "importance": ["share", "disagreement"],
+        "personal_importance": ["share"],
+        "trade_offs": ["points", "equivalent"],
+        "participants": ["pooled_symmetric", "personal_symmetric"],
+        "against_baselines": ["difference"],
+    }.items():
+        first, second = (result.frame(table)[columns] for result in (upward, downward))
+        np.testing.assert_allclose(first, second, atol=1e-5, err_msg=table)
+
+
+def test_raters_who_split_keep_a_column_in_the_metric_and_the_page_says_so(study, analyse):
+    def rule(side, case):
+        return 3 + side * ((case["sex"] == "Male") - 0.5) * 2 + 0.02 * (case["age"] - 44)
+
+    for number in range(6):
+        add_rater(study, f"p{number}", range(1, 61), rule=partial(rule, (-1) ** number))
+    result = analyse(study)
+    importance = result.frame("importance").set_index("column")
+    assert importance["share"]["sex"] > 0.5
+    assert list(importance.index[importance["disputed"]]) == ["sex"]
+    assert "disagree on which way to count “Sex”" in dashboard(result).finding
+
+
+def test_trade_offs_take_only_possible_steps_and_a_unit_with_a_clear_effect(
+    make_study, owner, analyse
+):
+    cases = {
+        key: {**values, "owner": int(key) % 3 // 2, "dose": int(key) % 4 * 25}
+        for key, values in made_up.defendants(80).items()
+    }
+    extra = [made_up.COLUMNS[3].changed(name=name, label=name) for name in ("owner", "dose")]
+    columns = [*made_up.COLUMNS, *extra]
+    case_set = store_case_set(name="n", owner=owner, columns=columns, cases=cases)
+    study = make_study(case_set=case_set)
+    for key in "abcd":
+        add_rater(study, key, range(1, 81), rule=lambda case: 4 - case["owner"] - case["dose"] / 40)
+
+    result = analyse(study, features="age,owner,dose", bootstraps=200)
+    rows = result.frame("trade_offs").set_index("column")
+    assert result.facts["trade_off_unit"] == "units of dose"  # not age, which nobody used
+    assert rows["change"]["owner"] == "1 instead of 0"
+    assert rows["low"]["owner"] < 40 < rows["high"]["owner"] <= 75
+
+    result = analyse(study, features="age,owner")
+    assert result.facts["trade_off_unit"] == ""
+    assert [row["equivalent"] for row in result.tables["trade_offs"]] == [None, None]
+
+
+def test_the_published_study_gives_the_corrected_shares(public_data, owner, analyse):
+    result = analyse(make_samples(owner=owner, say=print), learners="", repeats=1, bootstraps=500)
+    shares = result.frame("importance").set_index("column")
+    assert shares["share"][["priors_count", "age", "c_charge_degree"]].tolist() == pytest.approx(
+        [0.58, 0.18, 0.10], abs=0.01
+    )
+    assert shares["share"][["juv_fel_count", "juv_misd_count"]].sum() < 0.06
+    assert ((shares["low"] <= shares["share"]) & (shares["share"] <= shares["high"])).all()
+    logged = [row["column"] for row in result.tables["scales"] if row["log"]]
+    assert logged == ["juv_fel_count", "juv_misd_count", "priors_count"]
+    judged = case_frame(result.job.case_set).loc[result.frame("map")["case"]]
+    stored = Metric.from_json(result.file("metric-pooled.json")).importance(judged)
+    assert stored == pytest.approx(shares["share"].to_dict())
 
 
 def test_stored_metrics_are_the_panels_and_each_participants(study, analyse):
@@ -90,7 +169,7 @@ def test_stored_metrics_are_the_panels_and_each_participants(study, analyse):
     assert triplet_loss(pooled.transform(unjudged), unjudged["priors_count"]) < 0.25
     assert own.importance(unjudged)["age"] > pooled.importance(unjudged)["age"] + 0.1
     dissenter = result.frame("participants").set_index("participant").loc["../dissenter"]
-    assert dissenter["personal_triplet"] < dissenter["pooled_triplet"] - 0.1
+    assert dissenter["personal_symmetric"] < dissenter["pooled_symmetric"] - 0.1
 
 
 def test_nothing_is_learned_from_held_out_cases(make_study, owner, analyse):
@@ -113,7 +192,6 @@ def test_the_numbers_follow_the_seed_and_not_how_work_is_divided(study, analyse,
     add_rater(study, "a", range(1, 21))
     first, reseeded = analyse(study, bootstraps=20), analyse(study, seed=1)
     monkeypatch.setattr(kind, "SPLITS_PER_UNIT", 1)
-    monkeypatch.setattr(kind, "BOOTSTRAPS_PER_UNIT", 7)
     assert analyse(study, bootstraps=20).tables == first.tables
     assert reseeded.tables["losses"] != first.tables["losses"]
 
@@ -132,7 +210,8 @@ def test_each_setting_changes_what_it_should(study, analyse):
         ({"sigma": 1}, ["lsml", "ordinal"]),
         ({"k": 1}, list(usual.index)),
         ({"train_share": 0.5}, list(usual.index)),
-        ({"log1p": "priors_count"}, list(usual.index)),
+        ({"log1p": "priors_count"}, ["euclidean", "lsml", "ordinal"]),
+        ({"linear": "priors_count"}, list(ALWAYS_SHOWN)),
     ]:
         assert list(usual.index[losses(**setting) != usual]) == learners, setting
 
@@ -160,7 +239,7 @@ def test_too_few_ratings_to_hold_out_still_give_a_pooled_metric(study, analyse):
     for number in range(6):
         add_rater(study, f"p{number}", range(1, 6), rule=lambda case: case["age"] / 14)
     result = analyse(study)
-    assert [row["fits"] for row in result.tables["losses"]] == [0, 0]
+    assert [row["fits"] for row in result.tables["losses"]] == [0] * 5
     assert "too few cases to test" in dashboard(result).finding
     assert draws_every_chart(result) == {"importance", "map", "participants"}
 
@@ -175,10 +254,10 @@ def test_a_panel_that_never_varies_is_told_so(study, analyse):
 def test_one_participant_one_split_and_one_category(study, analyse):
     add_rater(study, "a", range(1, 41), rule=lambda case: 2 + 2 * (case["sex"] == "Male"))
     result = analyse(study, learners="ordinal", features="sex", repeats=1)
-    assert [row["learner"] for row in result.tables["losses"]] == ["ordinal"]
+    assert [row["learner"] for row in result.tables["losses"]] == [*ALWAYS_SHOWN, "ordinal"]
     assert result.tables["losses"][0]["triplet_low"] is None
     assert result.tables["trade_offs"] == []
-    assert draws_every_chart(result) == {"losses", "differences", "importance", "map"}
+    assert draws_every_chart(result) == {"symmetric", "losses", "differences", "importance", "map"}
 
 
 def test_repeated_cases_measure_consistency_and_unseen_columns_are_flagged(study, analyse):
@@ -200,6 +279,7 @@ def test_repeated_cases_measure_consistency_and_unseen_columns_are_flagged(study
         ({"features": "two_year_recid"}, "“two_year_recid” is not one of"),
         ({"features": ""}, "at least one column"),
         ({"log1p": "sex"}, "“sex” is not one of"),
+        ({"log1p": "age", "linear": "age"}, "also to go on a log scale"),
         ({"sigma": 4}, "differ by more than 4"),
         ({"bootstraps": 5}, "at least 20 samples"),
         ({}, "at least three cases"),

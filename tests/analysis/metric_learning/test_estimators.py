@@ -1,15 +1,18 @@
 """What must hold for every learner."""
 
+import doctest
 import subprocess
 import sys
 
 import numpy as np
 import pytest
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
+from analysis import metric_learning
 from analysis.learners import DEFAULT_LEARNERS, LEARNERS
 from analysis.metric_learning import (
     LMNN,
@@ -19,10 +22,16 @@ from analysis.metric_learning import (
     OrdinalMetric,
     PooledOrdinalMetric,
     PrecisionMetric,
+    RaterMetric,
     triplet_loss,
 )
 
 LEARNING = [key for key in LEARNERS if key not in ("euclidean", "precision")]
+ESTIMATORS = [
+    name
+    for name in metric_learning.__all__
+    if hasattr(getattr(metric_learning, name), "fit") and name != "MetricLearner"
+]
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +60,7 @@ def build(key):
         OrdinalMetric(n_triplets=50),
         PooledOrdinalMetric(n_triplets=50),
         PrecisionMetric(),
+        RaterMetric(),
     ],
 )
 def test_scikit_learn_checks(estimator):
@@ -139,6 +149,22 @@ def test_learns_from_features_in_very_different_units(key):
 def test_a_bad_parameter_is_named(learner, name):
     with pytest.raises(ValueError, match=name):
         learner.fit(*rated_cases(10))
+
+
+@pytest.mark.parametrize("key", ["lmnn", "mmc", "lsml", "ordinal", "itml", "nca", "rater_model"])
+def test_running_out_of_steps_is_said(key):
+    X, ratings = rated_cases(30)
+    X, ratings = np.tile(X, (2, 1)), np.concatenate([ratings, ratings.clip(2, 3)])
+    with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
+        hurried = build(key).set_params(max_iter=1).fit(X, ratings)
+    assert hurried.n_iter_ == 1 < build(key).set_params(max_iter=50).fit(X, ratings).n_iter_
+
+
+@pytest.mark.parametrize("name", ESTIMATORS)
+def test_every_estimator_has_an_example_that_runs(name):
+    (example,) = doctest.DocTestFinder(recurse=False).find(getattr(metric_learning, name))
+    found = doctest.DocTestRunner().run(example)
+    assert (found.failed, found.attempted > 0) == (0, True)
 
 
 def test_labels_are_refused_as_ratings():

@@ -26,6 +26,41 @@ def test_log1p_comes_before_scaling():
     assert encoded(encoder, np.expm1([3]))[0, 0] == pytest.approx(2)
 
 
+AUTO = {**AGE, "log1p": "auto"}
+RANDOM = np.random.default_rng(0)
+SKEWED = {
+    "count": RANDOM.geometric(0.3, 200) - 1,
+    "income": RANDOM.lognormal(10, 1, 200),
+    "debt that most lack": RANDOM.lognormal(8, 1, 200) * (RANDOM.random(200) < 0.3),
+    "year of a recent event": 2020 - RANDOM.lognormal(1, 1, 200),
+}
+
+
+def test_a_skewed_count_gets_the_usual_log_scale():
+    chosen, usual = (fitted({**AGE, "log1p": how}, SKEWED["count"]) for how in ("auto", True))
+    assert chosen.features_ == usual.features_
+
+
+@pytest.mark.parametrize("values", [RANDOM.integers(18, 70, 200), [0] * 99 + [1], range(11)])
+def test_an_even_or_two_valued_column_is_left_alone(values):
+    assert fitted(AUTO, values).features_[0].value == "number"
+
+
+@pytest.mark.parametrize("name", SKEWED)
+@pytest.mark.parametrize("factor", [0.001, 12])
+def test_a_fitting_scale_lessens_skew_whatever_the_units(name, factor):
+    values = SKEWED[name]
+    features = encoded(fitted(AUTO, values[:140]), values)
+    rescaled = encoded(fitted(AUTO, values[:140] * factor), values * factor)
+    np.testing.assert_allclose(rescaled, features, atol=1e-6)
+    assert abs(pd.Series(features[:, 0]).skew()) < 0.6 * abs(pd.Series(values).skew())
+
+
+def test_a_log_scale_keeps_the_order_of_values_beyond_those_it_was_fitted_to():
+    features = encoded(fitted(AUTO, SKEWED["count"]), [-50, -1, 0, 1, 1e9])
+    assert (np.diff(features[:, 0]) > 0).all()
+
+
 def test_numbers_typed_as_text_read_the_same():
     assert encoded(fitted(AGE, [" 10", "30.0 ", ""]), ["50"]).tolist() == [[3]]
 

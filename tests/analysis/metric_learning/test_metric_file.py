@@ -21,25 +21,31 @@ PAIR = pd.DataFrame({"age": [20, 30], "town": ["Ayr", "Ely"]})
 
 @pytest.fixture
 def metric():
-    return Metric.from_json(json.dumps(VERSION_1))
+    return Metric.from_json(json.dumps({**VERSION_1, "format_version": 2}))
 
 
-def test_a_version_1_file_keeps_its_meaning(metric):
+def test_a_version_1_file_keeps_its_meaning_and_says_that_it_is_superseded():
+    with pytest.warns(UserWarning, match="superseded"):
+        metric = Metric.from_json(json.dumps(VERSION_1))
     assert metric.distances(PAIR).tolist() == [[0, 5], [5, 0]]
     assert metric.distances(PAIR, PAIR[1:]).tolist() == [[5], [0]]
 
 
+@pytest.mark.filterwarnings("error")
 def test_a_saved_metric_gives_the_learners_distances(tmp_path):
     generator = np.random.default_rng(0)
     cases = pd.DataFrame({"priors": generator.poisson(3, 40), "town": list("abcé") * 10})
+    cases["income"] = generator.lognormal(10, 1.5, 40)
     encoder = FeatureEncoder(
         [
             {"column": "priors", "kind": "numeric", "log1p": True},
+            {"column": "income", "kind": "numeric", "log1p": "auto"},
             {"column": "town", "kind": "categorical", "levels": ["a", "é"]},
         ]
     )
     learner = OrdinalMetric(random_state=0).fit(encoder.fit_transform(cases), cases["priors"] // 2)
     Metric.from_fitted(encoder, learner).save(tmp_path / "metric.json")
+    assert encoder.features_[1].unit > 1
     points = learner.transform(encoder.transform(cases))
     loaded = load_metric(tmp_path / "metric.json")
     np.testing.assert_allclose(loaded.distances(cases), cdist(points, points), atol=1e-12)
@@ -68,7 +74,7 @@ def test_dropping_the_wrong_columns_is_refused(metric, columns, message):
     [
         ("age,town", "Invalid JSON"),
         ("{}", "format"),
-        (json.dumps({"kernel": "rbf", **VERSION_1, "format_version": 2}), r"\(format_version:"),
+        (json.dumps({"kernel": "rbf", **VERSION_1, "format_version": 3}), r"\(format_version:"),
         (json.dumps({**VERSION_1, "components": [[1]]}), "one number for each feature"),
         (json.dumps({**VERSION_1, "components": [[1, float("nan")]]}), "finite"),
     ],

@@ -1,0 +1,66 @@
+"""A change to one column that a reader can picture, and that real cases show."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from survey.rules.columns import Column, as_text
+from survey.rules.vignette import Phrasing
+
+if TYPE_CHECKING:
+    from analysis.metric_learning import FeatureEncoder
+
+
+@dataclass(frozen=True)
+class Step:
+    column: Column
+    start: float | str
+    end: float | str
+    words: str
+
+    def move(self, encoder: "FeatureEncoder") -> np.ndarray:
+        """The change in the encoded features."""
+        # A missing value encodes as 0, so these rows need hold only the column that changes.
+        names = [column["column"] for column in encoder.columns]
+        ends = pd.DataFrame({self.column.name: [self.start, self.end]}, columns=names)
+        return np.diff(encoder.transform(ends), axis=0)[0]
+
+
+def typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing | None) -> Step | None:
+    """A round step in a number, or the switch between the two commonest categories.
+
+    None if the column never varies.
+    """
+    values, phrasing = cases[column.name].dropna(), phrasing or Phrasing()
+    if column.type == "number":
+        if values.nunique() < 2:
+            return None
+        low, high = _round_step(values)
+        words = f"{high:,.10g} instead of {low:,.10g} {as_unit(column.unit)}".strip()
+        return Step(column, low, high, words)
+    if len(levels := by_frequency(values)) < 2:
+        return None
+    start, end = levels[:2]
+    return Step(column, start, end, f"{phrasing.phrase(end)} instead of {phrasing.phrase(start)}")
+
+
+def by_frequency(values: pd.Series) -> list[str]:
+    """A category's levels, commonest first. Ties go by name, so that row order never decides."""
+    counts = values.dropna().map(as_text).str.strip().value_counts().drop("", errors="ignore")
+    return list(counts.sort_index().sort_values(ascending=False, kind="stable").index)
+
+
+def as_unit(unit: str) -> str:
+    """To follow a number. A unit such as £1,000 is itself an amount, so it multiplies."""
+    return f"× {unit}" if unit and not unit[0].isalpha() else unit
+
+
+def _round_step(values: pd.Series) -> tuple[float, float]:
+    """The median and the value nearest to a power of ten from it, upward if there is any."""
+    seen, size = np.unique(values), 10.0 ** np.floor(np.log10(values.std()))
+    median = float(values.quantile(0.5, interpolation="lower"))
+    others = seen[seen > median] if median < seen[-1] else seen[:-1]
+    other = float(others[np.abs(np.abs(others - median) - size).argmin()])
+    return min(median, other), max(median, other)

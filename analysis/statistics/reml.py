@@ -1,0 +1,184 @@
+"""The restricted likelihood of a model with raters' own slopes and crossed intercepts.
+
+General solvers factor one sparse matrix over every random effect. Here each rater's effects are
+a small block of their own, so all the blocks are eliminated at once, and what remains is a dense
+system over the cases and the fixed effects. The search never reads the answers themselves.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.optimize import OptimizeResult, minimize
+
+# Answers without noise would send a variance ratio to infinity, and the residual to zero.
+LARGEST_RATIO = 1e6
+LEAST_NOISE = 1e-9
+
+
+@dataclass(frozen=True)
+class Design:
+    """
+    Attributes
+    ----------
+    X : (n_answers, n_columns)
+    y, raters : (n_answers,)
+        Raters are numbered from 0.
+    fixed : (n_columns, n_fixed)
+        Takes X to fixed effects of full rank.
+    own : (n_own,)
+        The columns of X on which each rater has an effect of their own.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    raters: np.ndarray
+    fixed: np.ndarray
+    own: np.ndarray
+
+    @cached_property
+    def rows_by_rater(self) -> list[np.ndarray]:
+        return list(pd.Series(self.raters).groupby(self.raters).indices.values())
+
+
+@dataclass(frozen=True)
+class Solution:
+    """The model at given variances, each as a ratio to that of the noise.
+
+    The shared effects are the crossed intercepts, followed by the fixed effects. Z is one rater's
+    rows of their own columns, and P the projection of restricted maximum likelihood.
+    """
+
+    own_ratios: np.ndarray  # (n_own,)
+    factor_ratios: np.ndarray  # (n_factors,)
+    deviance: float
+    gradient: np.ndarray  # in all the ratios
+    noise: float  # its variance
+    shared: np.ndarray  # (n_shared,)
+    shared_covariance: np.ndarray  # (n_shared, n_shared), over the noise's variance
+    damping: np.ndarray  # (n_raters, n_own, n_own): the inverse of I + ZᵀZ diag(own_ratios)
+    precision: np.ndarray  # (n_raters, n_own, n_own): ZᵀPZ
+    effects: np.ndarray  # (n_raters, n_own)
+    # (n_raters, n_own, n_fixed): how each rater's effects would move the fixed ones' estimates.
+    leverage: np.ndarray
+
+
+class Likelihood:
+    """Holds the sums of products that the likelihood depends on.
+
+    Each of `factors` gives every answer's level, from 0. Raters share the levels' intercepts.
+    """
+
+    def __init__(self, design: Design, factors: Sequence[np.ndarray]) -> None:
+        X, y, fixed, own = design.X, design.y, design.fixed, design.own
+        sizes = [int(factor.max()) + 1 for factor in factors]
+        self.factor_of = np.repeat(np.arange(len(sizes)), sizes)
+        self.n_own, self.n_levels, self.freedom = len(own), sum(sizes), len(y) - fixed.shape[1]
+
+        # The shared effects' columns and then y: against themselves, and against each rater's.
+        levels = sparse.hstack([sparse.csr_array((len(y), 0)), *map(_indicators, factors)], "csr")
+        by_level = np.column_stack([levels.T @ X @ fixed, levels.T @ y])
+        with_y = (y @ X @ fixed)[:, None]
+        dense = np.block([[fixed.T @ (X.T @ X) @ fixed, with_y], [with_y.T, y @ y]])
+        self.products = np.block([[(levels.T @ levels).toarray(), by_level], [by_level.T, dense]])
+        n_raters, starts = len(design.rows_by_rater), np.cumsum([0, *sizes])
+        self.own_products = np.empty((n_raters, len(own), len(own)))
+        self.cross_products = np.zeros((n_raters, len(own), len(self.products)))
+        for rater, rows in enumerate(design.rows_by_rater):
+            Z, cross = X[rows][:, own], self.cross_products[rater]
+            self.own_products[rater] = Z.T @ Z
+            cross[:, self.n_levels :] = Z.T @ np.column_stack([X[rows] @ fixed, y[rows]])
+            for start, factor in zip(starts, factors, strict=False):
+                np.add.at(cross.T, start + factor[rows], Z)
+
+        # For each variance, how many effects it has, and how many answers inform one of them.
+        self.counts = np.array([n_raters] * len(own) + sizes, dtype=float)
+        self.exposure = len(y) / self.counts
+
+    def maximise(self, *, tol: float, max_iter: int) -> tuple[Solution, OptimizeResult]:
+        """Search on a scale where the deviance is about equally curved in every direction."""
+        stretch = np.sqrt(self.counts)
+
+        def ratios_at(point: np.ndarray) -> np.ndarray:
+            return np.expm1(point / stretch) / self.exposure
+
+        def objective(point: np.ndarray) -> tuple[float, np.ndarray]:
+            ratios = ratios_at(point)
+            solution = self.solve(ratios)
+            return solution.deviance, solution.gradient * (ratios + 1 / self.exposure) / stretch
+
+        if not len(stretch):
+            return self.solve(stretch), OptimizeResult(nit=0, status=0)
+        found = minimize(
+            objective,
+            stretch * np.log1p(0.05 * self.exposure),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=[(0, top) for top in stretch * np.log1p(LARGEST_RATIO * self.exposure)],
+            options={"gtol": tol, "ftol": 1e-13, "maxiter": max_iter},
+        )
+        return self.solve(ratios_at(found.x)), found
+
+    def solve(self, ratios: np.ndarray) -> Solution:
+        own, crossed = ratios[: self.n_own], ratios[self.n_own :]
+        levels, fixed, width = slice(self.n_levels), slice(self.n_levels, None), len(self.products)
+
+        blocks = np.eye(self.n_own) + self.own_products * own
+        damping = np.linalg.inv(blocks)
+        damped = damping @ self.cross_products
+        reduced = self.products - np.tensordot(
+            self.cross_products, damped * own[:, None], ((0, 1), (0, 1))
+        )
+        products, targets = reduced[:-1, :-1], reduced[:-1, -1]
+
+        # Scaling by standard deviations, and not adding precisions, lets a variance be zero.
+        scale = np.ones(width - 1)
+        scale[levels] = np.sqrt(crossed[self.factor_of])
+        system = products * scale * scale[:, None]
+        system[np.diag_indices(self.n_levels)] += 1
+        log_determinant, inverse = _inverted(system)
+        covariance = inverse * scale * scale[:, None]
+        shared = covariance @ targets
+        noise = max(reduced[-1, -1] - targets @ shared, 0) / self.freedom + LEAST_NOISE
+
+        # A variance's gradient is its effects' precision, less their squared pull on the answers.
+        couplings = damped[:, :, :-1]
+        leverage = np.tensordot(couplings, covariance, 1)
+        precision = damping @ self.own_products - leverage @ couplings.mT
+        pulls = damped[:, :, -1] - couplings @ shared
+        by_level = products[levels]
+        level_precision = by_level.diagonal() - (by_level @ covariance * by_level).sum(axis=1)
+        level_pulls = targets[levels] - by_level @ shared
+        gradient = [
+            *(np.einsum("ikk->k", precision) - np.square(pulls).sum(axis=0) / noise),
+            *np.bincount(self.factor_of, level_precision - level_pulls**2 / noise),
+        ]
+        log_determinant += np.linalg.slogdet(blocks)[1].sum()
+        return Solution(
+            own_ratios=own,
+            factor_ratios=crossed,
+            deviance=log_determinant + self.freedom * np.log(noise),
+            gradient=np.array(gradient),
+            noise=noise,
+            shared=shared,
+            shared_covariance=covariance,
+            damping=damping,
+            precision=precision,
+            effects=pulls * own,
+            leverage=leverage[:, :, fixed].copy(),
+        )
+
+
+def _indicators(codes: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
+
+
+def _inverted(system: np.ndarray) -> tuple[float, np.ndarray]:
+    """The log determinant and the inverse of a positive definite matrix."""
+    factor = np.linalg.cholesky(system)
+    root, _ = lapack.dtrtri(factor, lower=True)
+    return 2 * np.log(factor.diagonal()).sum(), root.T @ root
