@@ -1,18 +1,26 @@
 """Starting and stopping the web server and the worker as child processes."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
+import django
+from django.apps import apps
 from django.conf import settings
+from django.db import connections
+from django.utils.module_loading import import_string
 
 Process = subprocess.Popen[bytes]
 
 GRACE_SECONDS = 4
+TIDYING_SECONDS = 2  # for the process that ended a job to delete its steps' files
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 WEB_THREADS = 8
 MAX_CONNECTIONS = 4096  # a browser holds one open between pages
@@ -48,12 +56,47 @@ def web_server(*, host: str, port: int) -> AbstractContextManager[Process]:
     return _child(["granian", *flags, "--respawn-failed-workers", application], sys.__stderr__)
 
 
-def worker(*, processes: int, only_jobs: Sequence[int] = ()) -> AbstractContextManager[Process]:
-    jobs = [f"--job={job}" for job in only_jobs]
-    environment = {"C_FORCE_ROOT": "1"}
-    if only_jobs:
-        environment["REDIS_URL"] = ""  # so that it takes no other job's messages
-    return _child(["likewise", "worker", f"--processes={processes}", *jobs], **environment)
+def worker(*, processes: int) -> AbstractContextManager[Process]:
+    return _child(["likewise", "worker", f"--processes={processes}"], C_FORCE_ROOT="1")
+
+
+@contextmanager
+def own_workers(jobs: Sequence[int]) -> Iterator[list[multiprocessing.Process]]:
+    """Processes that work through these jobs alone, with no broker, and then end.
+
+    Where they are forked, they start with all that the command has imported.
+    """
+    connections.close_all()  # a fork must not share one
+    started = [
+        multiprocessing.Process(target=_work_through, args=[jobs]) for _ in range(default_workers())
+    ]
+    for process in started:
+        process.start()
+    try:
+        yield started
+        deadline = time.monotonic() + TIDYING_SECONDS
+        for process in started:
+            process.join(max(deadline - time.monotonic(), 0))
+    finally:
+        for process in started:
+            process.kill()
+            process.join()
+
+
+def _work_through(jobs: Sequence[int]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the command decides what Ctrl-C means
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.update(ONE_THREAD)
+    if not apps.ready:
+        django.setup()
+    # By name, because a spawned process imports this module before Django is set up.
+    import_string("likewise.worker.work_through")(jobs)
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Seeing a job to its end from a command."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -9,25 +10,26 @@ from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from likewise import processes
 
+STOPPED = "The worker stopped unexpectedly, perhaps for want of memory. Try a smaller job."
+
 
 def wait_for(job: Job, say: Callable[[str], object]) -> None:
-    """Wait for the running workers, or start one for this job. Ctrl-C cancels the job."""
+    """Wait for the running workers, or start some for this job. Ctrl-C cancels the job."""
     processes.interrupt_on_termination()
-    own_worker, tenths = None, 0
+    own: list[multiprocessing.Process] = []
+    tenths = 0
     with ExitStack() as stack:
         try:
             while not job.is_finished:
-                if own_worker is None and not any_worker_alive():
+                if not own and not any_worker_alive():
                     jobs = [needed.pk for needed in job.with_sources()]
-                    own_worker = stack.enter_context(
-                        processes.worker(processes=processes.default_workers(), only_jobs=jobs)
-                    )
-                if own_worker and own_worker.poll() is not None:
-                    end_job(job, Job.State.FAILED, note="The worker stopped unexpectedly.")
+                    own = stack.enter_context(processes.own_workers(jobs))
+                if any(process.exitcode for process in own):
+                    end_job(job, Job.State.FAILED, note=STOPPED)
                 if (reached := int(job.progress() * 10)) > tenths:
                     tenths = reached
                     say(f"{tenths}0% {job.note}".rstrip())
-                time.sleep(0.2)
+                time.sleep(0.1)
                 job.refresh_from_db()
         except KeyboardInterrupt:
             call_off(job)

@@ -1,19 +1,22 @@
-"""A worker: Celery's pool, and a thread that feeds it from the database."""
+"""Workers: Celery's pool with a thread that feeds it, or a plain loop that serves one command."""
 
 import logging
 import os
+import signal
 import socket
 import sys
 import threading
 import time
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import SecurityWarning, SoftTimeLimitExceeded
 from django.conf import settings
 from django.db import connection
 
+from analysis.jobs import running
 from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.workers import note_alive, note_stopped
 from likewise.celery import app, run_unit
@@ -27,18 +30,13 @@ FAULT_PAUSE = 2.0
 SWEEP_EVERY = 3600
 
 
-def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
+def run_worker(*, processes: int) -> None:
     """Work until a signal says to stop."""
     # Its advice is about pickled messages, and names an option that this command lacks.
     warnings.simplefilter("ignore", SecurityWarning)
-    if sys.platform != "win32" and not only_jobs:
+    if sys.platform != "win32":
         os.nice(19)  # when the cores are all busy, participants come first
-    dispatcher = Dispatcher(
-        name=f"{socket.gethostname()}:{os.getpid()}",
-        capacity=processes + 1,
-        publish=run_unit.delay,
-        only_jobs=only_jobs,
-    )
+    dispatcher = Dispatcher(name=_name(), capacity=processes + 1, publish=run_unit.delay)
     stopping = threading.Event()
     thread = threading.Thread(target=_dispatch, args=(dispatcher, stopping), daemon=True)
     signals.worker_ready.connect(lambda **_: thread.start(), weak=False)
@@ -58,12 +56,45 @@ def run_worker(*, processes: int, only_jobs: Sequence[int] = ()) -> None:
         note_stopped(dispatcher.name)
 
 
+def work_through(jobs: Sequence[int]) -> None:
+    """Run these jobs' units one by one. It takes no others, so it does not say that it is alive."""
+    taken: list[int] = []
+    dispatcher = Dispatcher(name=_name(), capacity=1, publish=taken.append, only_jobs=jobs)
+    while dispatcher.tick():
+        if taken:
+            with _time_limit():
+                running.run_unit(taken.pop())
+        else:
+            time.sleep(BUSY_PAUSE)
+
+
+@contextmanager
+def _time_limit() -> Iterator[None]:
+    """As in Celery's pool, which has none on Windows either."""
+    if sys.platform == "win32":
+        yield
+        return
+    signal.signal(signal.SIGALRM, _run_out_of_time)
+    signal.alarm(settings.UNIT_TIME_LIMIT_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
+
+
+def _run_out_of_time(*_: object) -> None:
+    raise SoftTimeLimitExceeded
+
+
+def _name() -> str:
+    return f"{socket.gethostname()}:{os.getpid()}"
+
+
 def _dispatch(dispatcher: Dispatcher, stopping: threading.Event) -> None:
     pause = next_heartbeat = next_sweep = 0.0
     while not stopping.wait(pause):
         try:
-            # A worker that serves one command will not take anyone else's job, so it keeps quiet.
-            if not dispatcher.only_jobs and time.monotonic() >= next_heartbeat:
+            if time.monotonic() >= next_heartbeat:
                 note_alive(dispatcher.name)
                 next_heartbeat = time.monotonic() + settings.UNIT_LEASE_SECONDS / 4
             if time.monotonic() >= next_sweep:

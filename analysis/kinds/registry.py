@@ -7,6 +7,7 @@ from survey.rules.refusal import Refusal
 
 KINDS = {
     "summary": "analysis.kinds.summary.kind.SUMMARY",
+    "effects": "analysis.kinds.effects.kind.EFFECTS",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
     "moew": "analysis.kinds.moew.kind.MOEW",

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -28,7 +29,8 @@ def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[S
     people = sorted(participants, key=lambda participant: participant.key)
     judgments = _judgment_columns(people, participants, instrument)
     content = to_json(instrument, _participant_columns(people, participants), judgments)
-    digest = hashlib.sha256(content).hexdigest()
+    digest, count = hashlib.sha256(content).hexdigest(), len(judgments["case"])
+    del judgments
 
     snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first()
     if snapshot is None:
@@ -39,7 +41,7 @@ def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[S
             file=default_storage.save(f"snapshots/{digest}.json.gz", packed),
             participant_count=len(people),
             simulated_count=sum(person.origin == Origin.SIMULATED for person in people),
-            judgment_count=len(judgments["case"]),
+            judgment_count=count,
         )
         _register(snapshot, people)
     return snapshot, Answers.from_json(content)
@@ -91,10 +93,19 @@ def _judgment_columns(
     rows = stored.values_list(
         "participant_id", "case__key", "showing", "position", "seconds", "answers"
     )
-    by_person = {
-        participant_id: sorted((*row[1:5], *map(row[5].get, keys)) for row in own)
-        for participant_id, own in groupby(rows.iterator(chunk_size=5_000), itemgetter(0))
-    }
-    ordered = [(person.key, *row) for person in people for row in by_person.pop(person.pk, [])]
+    shared = cache(lambda text: text)  # a million rows hold only a few different texts
+    by_person = {}
+    for participant_id, own in groupby(rows.iterator(chunk_size=5_000), itemgetter(0)):
+        ordered = sorted(
+            (shared(case), *details, *(shared(answers.get(key)) for key in keys))
+            for _, case, *details, answers in own
+        )
+        by_person[participant_id] = list(zip(*ordered, strict=True))
+
     names = ["participant", "case", "showing", "position", "seconds", *keys]
-    return {name: [row[index] for row in ordered] for index, name in enumerate(names)}
+    columns: dict[str, list[Any]] = {name: [] for name in names}
+    for person in people:
+        if parts := by_person.pop(person.pk, None):
+            for name, part in zip(names, [[person.key] * len(parts[0]), *parts], strict=True):
+                columns[name] += part
+    return columns

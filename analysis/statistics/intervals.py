@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import special, stats
+from scipy import special
 
 
 class Interval(NamedTuple):
@@ -44,21 +44,18 @@ def mean_interval(values: ArrayLike) -> Interval:
     return _around(known.mean(), [_variance_of_mean(known)])
 
 
-def difference_interval(values: ArrayLike, baseline: ArrayLike) -> Interval:
-    """Welch's interval for the difference between two independent groups' means."""
-    groups = _known(values), _known(baseline)
-    parts = [_variance_of_mean(group) for group in groups] if min(map(len, groups)) > 1 else []
-    return _around(groups[0].mean() - groups[1].mean(), parts)
-
-
 def proportion_interval(values: ArrayLike) -> Interval:
     """Wilson's interval for the mean of independent values between 0 and 1."""
     known = _known(values)
-    if known.empty:
-        return UNKNOWN
-    share, pull = known.mean(), stats.norm.ppf(0.975) ** 2 / len(known)
+    return UNKNOWN if known.empty else wilson_interval(known.mean(), len(known))
+
+
+def wilson_interval(share: float, size: float) -> Interval:
+    """For any effective size, which SciPy's, taking whole counts, is not."""
+    pull = special.ndtri(0.975) ** 2 / size
     centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    return Interval(share, (centre - reach) / (1 + pull), (centre + reach) / (1 + pull))
+    low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
+    return Interval(share, min(low, share), max(high, share)).within(0, 1)
 
 
 def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
@@ -91,7 +88,7 @@ def rank_correlation(first: pd.Series, second: pd.Series) -> Interval:
     rho = float(pairs.corr(method="spearman").to_numpy()[0, 1])
     # Perfect agreement of a few ranks is no certainty: work from one adjacent swap short of it.
     nearly = 1 - 12 / (len(pairs) ** 3 - len(pairs))
-    reach = stats.norm.ppf(0.975) * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
+    reach = special.ndtri(0.975) * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
     low, high = np.tanh(np.arctanh(np.clip(rho, -nearly, nearly)) + np.array([-reach, reach]))
     return Interval(rho, min(float(low), rho), max(float(high), rho))
 

@@ -14,6 +14,7 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis.dashboards.drawing import draw_chart
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.results import Result
 from analysis.kinds.registry import find_kind
 from analysis.metric_learning import load_metric
@@ -56,8 +57,16 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
         dashboard = find_kind(job.kind).dashboard(Result(job))
         page = researcher.get(job.get_absolute_url())
         assert page.context["dashboard"].finding == dashboard.finding != ""
+        assert ("Run it again" in page.text) == bool(superseded_notice(job)), job.kind
         for chart in dashboard.charts.values():
             assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+    old = study.jobs.filter(kind="metrics").earliest("pk")
+    assert "superseded" in researcher.get(old.get_absolute_url()).text
+    again = researcher.post(reverse("admin:job-again", args=[old.public_id]))
+    run_all_jobs()
+    assert Result(study.jobs.latest("pk")).tables["against_baselines"]
+    assert "superseded" not in researcher.get(again.url).text
+
     snapshot = study.snapshots.earliest("pk")
     assert len(read_snapshot(snapshot).showings) == snapshot.judgment_count
     assert researcher.get(reverse("admin:pay", args=[study.slug])).status_code == 200
@@ -86,8 +95,9 @@ def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, rec
             rerun.job.refresh_from_db()
             then = json.loads(rebuilt.archive.read(f"{rerun.folder}files/result.json"))["tables"]
             assert columns_of(then) - columns_of(Result(rerun.job).tables) == set(), rerun.name
-        # The others' numbers depend on optimisers, which a later release may improve.
-        assert (reruns[0].job.kind, reruns[0].compare().differences) == ("summary", [])
+        compared = {rerun.job.kind: rerun.compare() for rerun in reruns}
+        assert {kind: one.differences for kind, one in compared.items() if one.differences} == {}
+        assert "importance" in compared["metrics"].superseded
     included = {
         row["participant"] for row in recorded["exports"]["participants"] if row["included"]
     }
@@ -108,9 +118,9 @@ def test_the_definition_makes_a_study(case_set, owner):
 
 
 def test_the_metric_file_gives_the_same_distances(recorded):
-    distances = load_metric(FOLDER / "metric.json").distances(
-        pd.DataFrame(recorded["metric_cases"])
-    )
+    with pytest.warns(UserWarning, match="superseded"):
+        metric = load_metric(FOLDER / "metric.json")
+    distances = metric.distances(pd.DataFrame(recorded["metric_cases"]))
     assert distances.max() > 0
     np.testing.assert_allclose(distances, recorded["metric_distances"], atol=1e-6)
 

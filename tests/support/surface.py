@@ -26,7 +26,7 @@ PUBLIC_MODULES = ("analysis.metric_learning", "analysis.trained", "moew", "moew.
 # Programs get these from a method or a file.
 NEVER_CONSTRUCTED = {"DenseModel", "Metric", "Run", "TrainedModel"}
 # `serve` gives these to the worker that it starts.
-INTERNAL_FLAGS = {"worker": {"--processes", "--job"}}
+INTERNAL_FLAGS = {"worker": {"--processes"}}
 
 
 def surface():

@@ -1,19 +1,28 @@
 from functools import partial
 
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.phrases import direction
 from analysis.jobs.results import Result
 from analysis.kinds.summary import charts
 from analysis.kinds.summary.decisions import EVERYONE
 from survey.rules.prose import counted
 
+PAIRED_VERDICTS = {
+    -1: "less accurate than",
+    0: "not clearly different from",
+    1: "more accurate than",
+}
 METHOD = (
     "Only included participants count, and only the first showing of a repeated case. Shares are "
     "worked out for each participant and then averaged, so everyone counts equally. A decision is "
     "right when it is the option that the protocol marks as right for the case’s outcome. High "
-    "confidence is any answer above the middle of the confidence scale.",
-    "Intervals are 95%. Those for participants are Student’s or Welch’s, over participants, and "
-    "hold for these cases. Those for the majority vote and the score are Wilson’s, over cases. A "
-    "tied vote counts as half right. No interval is adjusted for making several comparisons.",
+    "confidence is any answer above the middle of the confidence scale."
+)
+INTERVALS = (
+    "Intervals are 95%. Those for participants and for their majority vote treat both the people "
+    "and the cases as samples, or the cases alone if there is one participant. A score’s is "
+    "Wilson’s, over cases. Any is rough where it rests on under ten people or cases. A tied "
+    "vote counts as half right. No interval is adjusted for making several comparisons."
 )
 
 
@@ -23,6 +32,7 @@ def dashboard(result: Result) -> Dashboard:
         ("comparison", _comparison, ""),
         ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("judges", _judges, "Accuracy and error rates need a decision, and cases with outcomes."),
+        ("paired", _paired, ""),
         ("accuracy", _accuracy, ""),
         ("errors_by_group", _errors, ""),
         ("agreement", _agreement, ""),
@@ -32,8 +42,8 @@ def dashboard(result: Result) -> Dashboard:
     missing = " ".join(need for table, _, need in parts if need and not result.tables[table])
     return Dashboard(
         finding=_finding(result),
-        sections=[section(result) for table, section, _ in parts if result.tables[table]],
-        method=METHOD,
+        sections=[section(result) for table, section, _ in parts if result.tables.get(table)],
+        method=[METHOD, INTERVALS] if result.job.revision else [METHOD],
         cautions=[missing] if missing else [],
     )
 
@@ -47,7 +57,12 @@ def _finding(result: Result) -> str:
     others = [f"{majority['accuracy']:.1%} for the majority vote"] * (people > 1)
     others += [f"{row['accuracy']:.1%} for {row['judge']}" for row in scores if row["accuracy"]]
     against = f", against {' and '.join(others)}" if others else ""
-    return f"{scope} and decided rightly {own['accuracy']:.1%} of the time{against}."
+    verdicts = "".join(
+        f" Case by case, they are {PAIRED_VERDICTS[direction(row)]} the score."
+        for row in result.tables.get("paired", [])
+        if row["low"] is not None
+    )
+    return f"{scope} and decided rightly {own['accuracy']:.1%} of the time{against}.{verdicts}"
 
 
 def _comparison(result: Result) -> Section:
@@ -131,6 +146,22 @@ def _judges(result: Result) -> Section:
                 *Heading("accuracy", "Right", ".1%").with_interval(),
             ],
         ),
+    )
+
+
+def _paired(result: Result) -> Section:
+    headings = [
+        Heading("score", "Score"),
+        Heading("cases", "Cases", ","),
+        *Heading("difference", "Participants minus the score", "+z.1%").with_interval(
+            "low", "high"
+        ),
+    ]
+    return Section(
+        "Participants beside the score",
+        "The intervals above can overlap even when one judge is better, since all are right more "
+        "often on the same easy cases. So each decision is paired with the score’s for that case.",
+        table=Table("paired", headings),
     )
 
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
+from analysis.statistics.intervals import Interval, proportion_interval
+from analysis.statistics.two_way import Mean, majority_share
 from survey.rules.questions import Question
 
 EVERYONE = "all"
@@ -55,29 +55,36 @@ def accuracy(judgments: pd.DataFrame, origins: pd.Series) -> list[Row]:
 class Truth:
     """The judged cases' outcomes. An alarm is the decision that is right for the higher outcome.
 
-    A judge other than a participant is given as each case's alarm: 1, 0, or 0.5 for a tied vote.
+    `scores` holds, under its name, whether each score raises the alarm for each case.
     """
 
     def __init__(self, decision: Question, outcomes: pd.Series) -> None:
         self.alarm = max(decision.options, key=lambda option: (option.correct_for or "").casefold())
         self.happened = outcomes.str.casefold() == (self.alarm.correct_for or "").casefold()
 
-    def majority_alarm(self, judgments: pd.DataFrame) -> pd.Series:
-        marked = judgments.dropna(subset="right")
-        votes = (marked["decision"] == self.alarm.key).groupby(marked["case"]).mean()
-        return (np.sign(votes - 0.5) + 1) / 2
-
-    def judges(self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series]) -> list[Row]:
-        estimates = self._rates(judgments, guesses, self.happened.index)
+    def judges(self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series]) -> list[Row]:
+        estimates = self._rates(judgments, scores, self.happened.index)
         return [{"judge": judge, **right.columns("accuracy")} for judge, right in estimates.items()]
 
+    def paired(self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series]) -> list[Row]:
+        """Participants' accuracy minus each score's, on the very cases that each of them judged."""
+        rows = []
+        for name, alarms in scores.items():
+            gaps = judgments["right"] - judgments["case"].map(self._marks(alarms)).astype(float)
+            mean = Mean.of(judgments, gaps)
+            found = dict(
+                zip(("difference", "low", "high"), mean.interval().within(-1, 1), strict=True)
+            )
+            rows.append({"judge": PARTICIPANTS, "score": name, **found, "cases": len(mean.by_case)})
+        return rows
+
     def errors(
-        self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series], groups: pd.Series
+        self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series], groups: pd.Series
     ) -> list[Row]:
         rows = []
         for group, happened in self.happened.groupby(groups, observed=True):
-            negatives = self._rates(judgments, guesses, happened.index[~happened])
-            positives = self._rates(judgments, guesses, happened.index[happened])
+            negatives = self._rates(judgments, scores, happened.index[~happened])
+            positives = self._rates(judgments, scores, happened.index[happened])
             for judge in negatives:
                 row = {"group": group, "judge": judge, "cases": len(happened)}
                 for error, right in (("fpr", negatives[judge]), ("fnr", positives[judge])):
@@ -86,12 +93,18 @@ class Truth:
         return rows
 
     def _rates(
-        self, judgments: pd.DataFrame, guesses: Mapping[str, pd.Series], cases: pd.Index
+        self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series], cases: pd.Index
     ) -> dict[str, Interval]:
         """Each judge's share of right decisions on these cases."""
-        own = judgments[judgments["case"].isin(cases)].groupby("participant")["right"].mean()
-        rates = {PARTICIPANTS: Interval(*np.clip(mean_interval(own), 0, 1))}
-        for judge, alarms in guesses.items():
-            wrong = (alarms.reindex(cases) - self.happened[cases]).abs()
-            rates[judge] = proportion_interval(1 - wrong)
-        return rates
+        own = judgments[judgments["case"].isin(cases)]
+        return {
+            PARTICIPANTS: Mean.of(own, own["right"]).share_interval(),
+            MAJORITY: majority_share(own, own["right"]),
+            **{
+                name: proportion_interval(self._marks(alarms).reindex(cases))
+                for name, alarms in scores.items()
+            },
+        }
+
+    def _marks(self, alarms: pd.Series) -> pd.Series:
+        return (alarms == self.happened[alarms.index]).astype(float)

@@ -4,10 +4,7 @@ from django import forms
 
 from analysis.kinds.parameters import ParametersForm
 from analysis.kinds.shared.groups import group_choices
-
-CONDITION = "condition"
-# Demographics have no schema, so their names are read from this many participants.
-PARTICIPANTS_SCANNED = 200
+from analysis.kinds.shared.traits import CONDITION, trait_choices
 
 
 class SummaryForm(ParametersForm):
@@ -37,17 +34,11 @@ class SummaryForm(ParametersForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        instrument, columns = self.study.protocol.instrument, self.study.case_set.columns
-
-        traits = {CONDITION: "Condition"} if instrument.conditions else {}
-        traits |= {q.key: q.text for q in instrument.background_questions if q.type != "text"}
-        described = self.study.participants.exclude(demographics={})[:PARTICIPANTS_SCANNED]
-        names = {name for person in described for name in person.demographics}
-        traits |= {name: name for name in sorted(names - set(traits))}
-        default = CONDITION if instrument.conditions else ""
-        self.offer("compare_by", [("", "Nothing"), *traits.items()], default)
-
-        groups = group_choices(columns)
+        traits = trait_choices(self.study)
+        self.offer(
+            "compare_by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits)
+        )
+        groups = group_choices(self.study.case_set.columns)
         self.offer("group", groups, groups[0][0])
         scores = [
             *((column.name, column.title) for column in self.study.case_set.scores),

@@ -32,7 +32,6 @@ def conclude(work: Work) -> Findings:
         known = outcomes[outcomes.index.isin(judgments.dropna(subset="right")["case"])]
         truth = decisions.Truth(decision, known)
         facts["alarm"] = truth.alarm.label
-        guesses[decisions.MAJORITY] = truth.majority_alarm(judgments)
         if (name := parameters["score"]) and cases[name].notna().any():
             threshold = parameters["score_threshold"]
             threshold = (
@@ -41,17 +40,18 @@ def conclude(work: Work) -> Findings:
                 else threshold
             )
             scores = cases.loc[known.index, name].dropna()
-            guesses[f"{work.columns[name].title} above {threshold:g}"] = (scores > threshold) * 1.0
-        judges = truth.judges(judgments, guesses)
+            guesses[f"{work.columns[name].title} above {threshold:g}"] = scores > threshold
+        judges, paired = truth.judges(judgments, guesses), truth.paired(judgments, guesses)
         group = work.columns.get(parameters["group"])
         errors = truth.errors(judgments, guesses, groups_of(cases, group)) if group else []
     else:
-        judges, errors = [], []
+        judges, paired, errors = [], [], []
 
     tables = {
         "decision_by_rating": decisions.by_rating(judgments, instrument.with_role("rating")),
         "accuracy": decisions.accuracy(judgments, answers.participants["origin"]),
         "judges": judges,
+        "paired": paired,
         "errors_by_group": errors,
         "agreement": descriptives.agreement(answers),
         "comparison": compare_participants(judgments, answers, parameters["compare_by"]),

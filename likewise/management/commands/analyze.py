@@ -7,6 +7,7 @@ import pandas as pd
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.kind import Kind
@@ -42,6 +43,8 @@ class Command(LikewiseCommand):
             raise Refusal(job.note or "The job was cancelled.")
         if job.used_simulated_answers:
             self.say("These results include simulated participants.")
+        if notice := superseded_notice(job):
+            self.say(f"This result is superseded. {notice}")
         result = Result(job)
         if options["json"]:
             printed = {"id": job.public_id, "kind": kind.key, "parameters": job.parameters}

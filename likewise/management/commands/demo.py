@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.core.management import call_command
 from django.urls import reverse
 
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.launching import launch_job
 from likewise.processes import default_workers
 from likewise.samples import OPEN, make_samples
@@ -15,7 +16,7 @@ from survey.management.base import LikewiseCommand, admin_user
 from survey.recruiters.prolific import LINK_PARAMETERS
 
 HOST = "127.0.0.1"
-FIRST_JOBS = ("summary", "story")  # a story starts with a `metrics` job
+FIRST_JOBS = ("summary", "effects", "story")  # a story starts with a `metrics` job
 
 
 class Command(LikewiseCommand):
@@ -36,8 +37,9 @@ class Command(LikewiseCommand):
         self.stdout.flush()
         admin = admin_user()
         answered = make_samples(owner=admin, say=self.say)
-        if not answered.jobs.exists():
-            for kind in FIRST_JOBS:
+        for kind in FIRST_JOBS:
+            latest = answered.jobs.filter(kind=kind).order_by("pk").last()
+            if latest is None or superseded_notice(latest):
                 launch_job(study=answered, kind=kind, user=admin)
         if no_serve:
             self.say(f"The studies “{OPEN}” and “{answered.slug}” are ready for `likewise serve`.")

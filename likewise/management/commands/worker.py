@@ -9,17 +9,16 @@ from survey.rules.refusal import Refusal
 
 
 class Command(LikewiseCommand):
-    help = "The worker process that `serve` and `analyze` start. Use `serve --only worker`."
+    help = "The worker process that `serve` starts. Use `serve --only worker`."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--processes", type=int, default=1)
-        parser.add_argument("--job", type=int, action="append", default=[])
         parser.add_argument(
             "--check", action="store_true", help="only ask whether one is alive on this machine"
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["check"]:
-            run_worker(processes=options["processes"], only_jobs=options["job"])
+            run_worker(processes=options["processes"])
         elif not any_worker_alive(prefix=f"{socket.gethostname()}:"):
             raise Refusal("No worker is alive on this machine.")

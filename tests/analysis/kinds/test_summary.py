@@ -30,6 +30,13 @@ def test_the_published_study_gives_the_known_figures(public_data, owner, run_job
     assert shares == pytest.approx([0.612, 0.644, 0.545], abs=5.1e-4)
     assert column(tables["agreement"], "alpha")[:2] == pytest.approx([0.583, 0.325], abs=5e-4)
     assert tables["judges"][2]["accuracy"] == pytest.approx(0.635)
+    people, paired = tables["judges"][0], tables["paired"][0]
+    # Over participants alone, the interval would be 0.598 to 0.626.
+    assert (people["accuracy_low"], people["accuracy_high"]) == pytest.approx(
+        (0.568, 0.654), abs=2e-3
+    )
+    assert paired["difference"] == pytest.approx(0.612 - 0.635, abs=1e-3)
+    assert paired["low"] < 0 < paired["high"]
     assert sum(study.ledger.filter(kind="bonus").values_list("amount", flat=True)) == 8960
 
 
@@ -50,6 +57,19 @@ def test_accuracy_and_errors_follow_the_answers(make_study, run_job):
     assert tables["judges"][1]["accuracy"] == pytest.approx(reoffended + (1 - reoffended) / 2)
     men = [row for row in tables["errors_by_group"] if row["group"] == "Male"]
     assert (men[0]["fpr"], men[0]["fnr"]) == (0.5, 0)
+
+
+def test_people_who_follow_the_score_differ_from_it_by_nothing(make_study, run_job, owner_client):
+    study = make_study(cases=20, screening={})
+    for _ in range(2):
+        take_part(
+            study, answer=lambda case: {"bail": ["yes", "no"][case.values["decile_score"] > 4]}
+        )
+    job = run_job(study, "summary", score="decile_score", score_threshold=4)
+    people, (paired,) = Result(job).tables["judges"][0], Result(job).tables["paired"]
+    assert people["accuracy_high"] - people["accuracy_low"] > 0.3
+    assert (paired["low"], paired["difference"], paired["high"], paired["cases"]) == (0, 0, 0, 20)
+    assert "not clearly different from the score" in open_dashboard(owner_client, job)
 
 
 def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_client):

@@ -5,7 +5,6 @@ from scipy import stats
 
 from analysis.statistics.intervals import (
     crossed_interval,
-    difference_interval,
     mean_interval,
     proportion_interval,
     rank_correlation,
@@ -65,9 +64,6 @@ def test_five_ranks_in_perfect_agreement_are_not_certain():
     assert np.isnan(rank_correlation(ranks[:4], ranks).estimate)
 
 
-def test_welchs_and_wilsons_intervals_are_scipys():
-    first, second = [1, 4, 2, 8, np.nan], [3, 3, 9, 12, 7]
-    welch = stats.ttest_ind(first, second, equal_var=False, nan_policy="omit")
-    assert difference_interval(first, second)[1:] == pytest.approx(welch.confidence_interval())
+def test_wilsons_interval_is_scipys():
     wilson = stats.binomtest(3, 10).proportion_ci(method="wilson")
     assert proportion_interval([1] * 3 + [0] * 7)[1:] == pytest.approx(wilson)

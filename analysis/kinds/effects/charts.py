@@ -1,0 +1,89 @@
+from textwrap import fill
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, PercentFormatter
+
+from analysis.dashboards import palette
+from analysis.dashboards.marks import dodge, dots, series_style, shortened
+from analysis.dashboards.phrases import column_titles
+from analysis.jobs.results import Result
+
+MOST_ROWS = 60
+
+
+def forest(result: Result, figure: Figure) -> None:
+    table, axes = result.frame("effects").head(MOST_ROWS), figure.subplots()
+    effect, spread = table["step_effect"], table["step_rater_sd"]
+    if spread.notna().any():
+        label = "Where two participants in three lie"
+        axes.hlines(
+            table.index, effect - spread, effect + spread, palette.PALE, label=label, linewidth=9
+        )
+    dots(
+        axes,
+        table,
+        "step_effect",
+        table.index,
+        label="Mean effect, with 95% interval",
+        **series_style(0),
+    )
+    _effect_axes(result, axes, table)
+    figure.legend(loc="outside upper right", ncols=2)
+
+
+def interactions(result: Result, between: str, figure: Figure) -> None:
+    table, axes = result.frame("interactions").query("between == @between"), figure.subplots()
+    groups = table.groupby("group", sort=False)
+    for index, (group, rows) in enumerate(groups):
+        rows = rows.head(MOST_ROWS)
+        places = np.arange(len(rows)) + dodge(index, len(groups))
+        dots(axes, rows, "step_effect", places, label=shortened(str(group)), **series_style(index))
+    _effect_axes(result, axes, rows)
+    # Named outright, since a legend drops a label that starts with an underscore.
+    names = [shortened(str(group)) for group, _ in groups]
+    figure.legend(axes.lines[: len(names)], names, loc="outside upper right", ncols=3)
+
+
+def means(result: Result, figure: Figure) -> None:
+    table, axes = result.frame("means").head(MOST_ROWS), figure.subplots()
+    axes.axvline(result.facts["mean"], color=palette.GREY, linestyle=":", label="All judgments")
+    axes.hlines(table.index, table["low"], table["high"], color=palette.BLUE)
+    axes.plot(table["mean"], table.index, "o", color=palette.BLUE, label="Mean, with 95% interval")
+    _name_rows(result, axes, table, "label", separator=": ")
+    if yes := result.facts["yes"]:
+        axes.set_xlabel(f"Share of answers that were “{shortened(yes)}”")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    else:
+        axes.set_xlabel(f"Mean answer, from 1 to {result.facts['points']}")
+    figure.legend(loc="outside upper right", ncols=2)
+
+
+def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
+    axes.axvline(0, color=palette.INK, linewidth=1)
+    _name_rows(result, axes, rows, "change", separator="\n")
+    if yes := result.facts["yes"]:
+        axes.set_xlabel(
+            fill(f"Change in the chance of “{shortened(yes)}”, in percentage points", 60)
+        )
+        axes.xaxis.set_major_formatter(
+            FuncFormatter(lambda x, _: f"{100 * x:z.3g}".replace("-", "−"))
+        )
+    else:
+        axes.set_xlabel(f"Points of the scale, toward “{shortened(result.facts['ends'][1])}”")
+
+
+def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:
+    titles = column_titles(result)
+    names = [
+        f"{shortened(titles[column])}{separator}{shortened(str(text), 42)}"
+        for column, text in zip(rows["column"], rows[key], strict=True)
+    ]
+    axes.set_yticks(range(len(names)), names, fontsize=9)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(False, axis="y")
+    columns = rows["column"].to_numpy()
+    for place in np.flatnonzero(columns[1:] != columns[:-1]):
+        axes.axhline(place + 0.5, color=palette.PALE, linewidth=0.6)

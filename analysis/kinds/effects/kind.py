@@ -1,0 +1,110 @@
+"""The `effects` kind, and its form."""
+
+from typing import Any
+
+import numpy as np
+from django import forms
+
+from analysis.kinds.effects.dashboard import dashboard
+from analysis.kinds.kind import Kind, Stages
+from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.traits import CONDITION, trait_choices
+from analysis.snapshots.answers import Answers
+from analysis.statistics.skew import fitting_log_scale
+from survey.rules.refusal import Refusal
+
+CASES_SCANNED = 2_000
+
+
+class EffectsForm(FeaturesForm):
+    field_order = ["question", "features", "log1p", "by", "by_column", "references", "randomised"]
+    advanced = ("references", "randomised")
+
+    question = forms.ChoiceField(
+        help_text="A scale, or a question with two options.",
+        error_messages={"required": "This study has no scale and no question with two options."},
+    )
+    by = forms.ChoiceField(
+        required=False,
+        label="Compare effects between participants by",
+        help_text="Their condition, a background question, or an imported demographic.",
+    )
+    by_column = forms.ChoiceField(
+        required=False,
+        label="Compare effects between cases by",
+        help_text="For example, whether prior offences count for more in one group of defendants.",
+    )
+    references = forms.CharField(
+        required=False,
+        max_length=2_000,
+        label="Levels to compare against",
+        help_text="As in “race=Caucasian; sex=Female”. Otherwise it is each column’s commonest.",
+    )
+    randomised = forms.BooleanField(
+        required=False,
+        initial=False,
+        label="The cases’ attributes were assigned at random",
+        help_text="As in a vignette experiment. It changes the page’s claim, not its numbers.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        questions = self.study.protocol.instrument.questions
+        usable = [q for q in questions if q.type == "scale" or len(q.options) == 2]
+        usable.sort(key=lambda question: (question.role != "rating", question.role != "decision"))
+        self.offer("question", [(q.key, q.text) for q in usable], usable[0].key if usable else None)
+        traits = trait_choices(self.study)
+        self.offer("by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits))
+        if not traits:
+            self.fields["by"].widget = forms.HiddenInput()
+        shown = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
+        self.offer("by_column", [("", "Nothing"), *shown])
+        self.fields["log1p"].initial = self._skewed_counts
+
+    def clean_references(self) -> str:
+        known = {c.name for c in self.case_set().columns if c.type != "number" and not c.is_hidden}
+        for name, level in read_references(self.cleaned_data["references"]).items():
+            if name not in known or not level:
+                raise forms.ValidationError(
+                    f"Write column=level, with semicolons between, for any of: "
+                    f"{', '.join(sorted(known))}."
+                )
+        return self.cleaned_data["references"]
+
+    def _skewed_counts(self) -> list[str]:
+        """The columns that log(1 + x) suits, among the study's own cases."""
+        cases = self.case_set().cases.filter(key__in=self.study.protocol.case_keys[:CASES_SCANNED])
+        rows, skewed = list(cases.values_list("values", flat=True)), []
+        for column in self.case_set().columns:
+            if column.type == "number" and column.role == "feature":
+                scale = fitting_log_scale(np.array([row[column.name] for row in rows], dtype=float))
+                skewed += [column.name] * bool(scale and scale.origin >= 0 and scale.unit > 0)
+        return skewed
+
+
+def read_references(text: str) -> dict[str, str]:
+    pairs = (item.partition("=") for item in text.split(";") if item.strip())
+    return {name.strip(): level.strip() for name, _, level in pairs}
+
+
+def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
+    assert answers is not None
+    given = answers.judgments[parameters["question"]].nunique()
+    if given < 2:
+        fault = "Everyone gave the same answer to" if given else "No included participant answered"
+        raise Refusal(f"{fault} that question, so nothing can be seen to move it.")
+    return []
+
+
+EFFECTS = Kind(
+    key="effects",
+    title="Signed effects",
+    description=(
+        "See how far each attribute of a case moves a rating or a decision, how much participants "
+        "differ, and whether that depends on their condition or background."
+    ),
+    form=EffectsForm,
+    runner="analysis.kinds.effects.runner",
+    plan=plan,
+    dashboard=dashboard,
+)

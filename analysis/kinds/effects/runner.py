@@ -1,0 +1,226 @@
+"""An `effects` job is one unit: a mixed model, and one more for each comparison of groups."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.jobs.results import Findings, Row
+from analysis.jobs.work import Work
+from analysis.kinds.effects.contrasts import Attribute, Contrast
+from analysis.kinds.effects.kind import read_references
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.features import unseen_columns
+from analysis.kinds.shared.groups import groups_of
+from analysis.kinds.shared.traits import groups_by_trait, halves
+from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.rater_model import RaterModel, TooFewAnswers
+from analysis.statistics.two_way import Mean
+from survey.rules.refusal import Refusal
+from survey.rules.vignette import Phrasing
+
+MOST_CELLS = 100_000_000
+
+
+@dataclass(frozen=True)
+class Judged:
+    """`judgments` has `participant`, `case` and `value`, the case as a row of `cases` and X."""
+
+    judgments: pd.DataFrame
+    cases: pd.DataFrame
+    X: np.ndarray
+    span: float  # between the least and greatest answers possible
+
+    def fit(
+        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any
+    ) -> RaterModel:
+        own = self.judgments.iloc[rows]
+        try:
+            y = own["value"].to_numpy()
+            return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
+        except TooFewAnswers as error:
+            raise Refusal(f"{error} Choose fewer columns.") from None
+
+    def check_size(self, features: int) -> None:
+        if len(self.judgments) * features > MOST_CELLS:
+            raise Refusal(
+                f"{len(self.judgments):,} judgments by {features:,} terms is past the limit of "
+                f"{MOST_CELLS:,}. Choose fewer columns, or compare fewer groups."
+            )
+
+    def stepped(self, effect: Interval, contrast: Contrast) -> Interval:
+        """The effect of the change that the contrast's words describe."""
+        return Interval(*np.multiply(effect, contrast.step)).within(-self.span, self.span)
+
+
+def conclude(work: Work) -> Findings:
+    answers, parameters = work.answers, work.parameters
+    question = next(q for q in answers.instrument.questions if q.key == parameters["question"])
+    is_scale = question.type == "scale"
+    values = question.numbers
+    if not is_scale:
+        values = {option.key: int(option == question.affirmative) for option in question.options}
+    given = answers.judgments[["participant", "case", question.key]].dropna()
+    cases = work.cases[work.cases.index.isin(given["case"])]
+    judgments = pd.DataFrame(
+        {
+            "participant": answers.participants.index.get_indexer(pd.Index(given["participant"])),
+            "case": cases.index.get_indexer(pd.Index(given["case"])),
+            "value": given[question.key].map(values).to_numpy(float),
+        }
+    )
+    encoder, X = encode_cases(work, cases)
+    judged = Judged(judgments, cases, X, span=len(values) - 1)
+    judged.check_size(X.shape[1])
+
+    phrasing, references = answers.instrument.phrasing, read_references(parameters["references"])
+    attributes = {
+        name: Attribute(work.columns[name], cases, encoder, phrasing.get(name, Phrasing()))
+        for name in parameters["features"]
+    }
+    contrasts = [
+        contrast
+        for name, attribute in attributes.items()
+        for contrast in attribute.contrasts(X, references.get(name))
+    ]
+    if not contrasts:
+        raise Refusal("The judged cases are the same in every chosen column.")
+    model = judged.fit(X[judgments["case"]])
+    is_factorial = _is_factorial(cases[parameters["features"]])
+    # A factorial design's cases are all that there could be, and so no sample.
+    over_cases = model.case_freedom > 0 and not is_factorial
+    tables = {
+        "effects": [_effect(judged, model, contrast) for contrast in contrasts],
+        "means": [
+            row
+            for attribute in attributes.values()
+            for row in _means(judged, attribute, is_scale=is_scale, over_cases=over_cases)
+        ],
+        "interactions": list(_all_interactions(work, judged, attributes, contrasts)),
+    }
+    facts = {
+        "question": question.text,
+        "yes": None if is_scale else question.affirmative.label,
+        "ends": [question.options[0].label, question.options[-1].label],
+        "points": len(values),
+        "participants": len(model.raters),
+        "cases": len(cases),
+        "judgments": len(judgments),
+        "mean": judgments["value"].mean(),
+        "sds": {"raters": model.level_sd, "cases": model.case_sd, "noise": model.noise_sd},
+        "cases_are_sampled": model.case_freedom > 0,
+        "converged": model.converged,
+        "is_factorial": is_factorial,
+        "has_imported": bool((answers.participants["origin"] == "imported").any()),
+        "unseen_columns": unseen_columns(answers, parameters["features"]),
+    }
+    return Findings(tables, facts)
+
+
+def _effect(judged: Judged, model: RaterModel, contrast: Contrast) -> Row:
+    change = contrast.change
+    effect, error, freedom = model.effect(change), np.nan, np.nan
+    if is_known := model.can_estimate(change):
+        error, freedom = model.standard_error(change), model.freedom(change)
+    stepped = judged.stepped(effect, contrast)
+    spread = model.rater_sd(change) if is_known else np.nan
+    return {
+        **contrast.row(),
+        **(effect if contrast.level is None else stepped)._asdict(),
+        "se": error,
+        "df": freedom,
+        "p": 2 * special.stdtr(freedom, -abs(effect.estimate) / (error or np.nan)),
+        "rater_sd": spread,
+        **stepped.columns("step_effect"),
+        "step_rater_sd": spread * contrast.step,
+        "disputed": is_known and model.is_disputed(np.outer(change, change)),
+    }
+
+
+def _means(
+    judged: Judged, attribute: Attribute, *, is_scale: bool, over_cases: bool
+) -> Iterator[Row]:
+    levels = attribute.levels().array.take(judged.judgments["case"].to_numpy())
+    for level, own in judged.judgments.groupby(levels, observed=True):
+        mean = Mean.of(own if over_cases else own.assign(case=0), own["value"], by_person=False)
+        found = mean.interval().within(1, judged.span + 1) if is_scale else mean.share_interval()
+        if over_cases and len(mean.by_case) == 1:
+            found = Interval(mean.estimate, np.nan, np.nan)
+        yield {
+            "column": attribute.column.name,
+            "level": level,
+            "label": attribute.wording(str(level)),
+            **dict(zip(("mean", "low", "high"), found, strict=True)),
+            "cases": own["case"].nunique(),
+            "judgments": len(own),
+        }
+
+
+def _all_interactions(
+    work: Work, judged: Judged, attributes: dict[str, Attribute], contrasts: Sequence[Contrast]
+) -> Iterator[Row]:
+    judgments, everything = judged.judgments, np.ones(judged.X.shape[1], dtype=bool)
+    if trait := work.parameters["by"]:
+        by_person = groups_by_trait(work.answers, trait)
+        groups = by_person.array.take(judgments["participant"].to_numpy())
+        for row in _interactions(judged, contrasts, groups, everything, of_raters=True):
+            yield {"between": "participants", "by": trait, **row}
+    if name := work.parameters["by_column"]:
+        column, cases = work.columns[name], judged.cases
+        by_case = halves(cases[name]) if column.type == "number" else groups_of(cases, column)
+        others = ~attributes[name].is_own if name in attributes else everything
+        rest = [contrast for contrast in contrasts if contrast.column != name]
+        groups = by_case.array.take(judgments["case"].to_numpy())
+        for row in _interactions(judged, rest, groups, others, of_raters=False):
+            yield {"between": "cases", "by": name, **row}
+
+
+def _interactions(
+    judged: Judged,
+    contrasts: Sequence[Contrast],
+    groups: pd.Categorical,
+    moderated: np.ndarray,
+    *,
+    of_raters: bool,
+) -> Iterator[Row]:
+    """Each effect in each group, and its difference from that in the first group.
+
+    The model gains, for each other group, a level and a slope on each `moderated` feature.
+    """
+    groups = groups.remove_unused_categories()
+    if len(groups.categories) < 2 or not contrasts:
+        return
+    rows, n_features = np.flatnonzero(groups.codes >= 0), len(moderated)
+    codes, case = groups.codes[rows], judged.judgments["case"].to_numpy()[rows]
+    # Centred, so that a rater's own slope is the one at the mean of the groups.
+    membership = (np.eye(len(groups.categories)) - np.bincount(codes) / len(codes))[:, 1:]
+    terms = np.column_stack([np.ones(len(judged.X)), judged.X[:, moderated]])
+    judged.check_size(width := n_features + membership.shape[1] * terms.shape[1])
+    X = np.empty((len(rows), width))
+    for code, weights in enumerate(membership):
+        X[codes == code] = np.hstack([judged.X, np.kron(weights, terms)])[case[codes == code]]
+    # Someone who is in one group throughout has no slope of their own for being in it.
+    options = {"groups": codes, "varying": np.arange(width) < n_features} if of_raters else {}
+    model = judged.fit(X, rows, **options)
+
+    for contrast in contrasts:
+        within = [0, *contrast.change[moderated]]
+        changes = [np.concatenate([contrast.change, np.kron(one, within)]) for one in membership]
+        for place, (group, change) in enumerate(zip(groups.categories, changes, strict=True)):
+            gap = model.effect(change - changes[0]) if place else UNKNOWN
+            yield {
+                **contrast.row(),
+                "group": group,
+                **judged.stepped(model.effect(change), contrast).columns("step_effect"),
+                **Interval(*np.multiply(gap, contrast.step)).columns("difference"),
+            }
+
+
+def _is_factorial(cases: pd.DataFrame) -> bool:
+    """Whether every combination of the columns' values occurs, and equally often."""
+    counts, levels = cases.value_counts(dropna=False), cases.nunique(dropna=False)
+    is_crossed = len(counts) == np.prod(levels.to_numpy(float)) and counts.nunique() == 1
+    return bool(is_crossed and (levels > 1).sum() > 1)

@@ -1,0 +1,112 @@
+"""Intervals for means of judgments, with both the people and the cases treated as samples.
+
+Judgments that share a participant or a case are not independent. So the variance is clustered on
+each, less the part that both count (Cameron, Gelbach and Miller, 2011).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, special
+
+from analysis.statistics.intervals import UNKNOWN, Interval, t_interval, wilson_interval
+
+PANELS_DRAWN = 200
+
+
+@dataclass(frozen=True)
+class Mean:
+    """An estimate, and how far each participant, case and single judgment pulls it."""
+
+    estimate: float
+    by_rater: Sequence[np.ndarray]  # an array for each independent group of participants
+    by_case: pd.Series
+    own: float  # the judgments' squared pulls, summed
+
+    @classmethod
+    def of(cls, judgments: pd.DataFrame, values: pd.Series, *, by_person: bool = True) -> Self:
+        """`judgments` has `participant` and `case`. `by_person` counts each participant once."""
+        known = judgments.loc[values.notna(), ["participant", "case"]]
+        rater, values = pd.factorize(known["participant"])[0], values.dropna()
+        weights = 1 / np.bincount(rater)[rater] if by_person else np.ones(len(rater))
+        weights /= weights.sum() or 1
+        estimate = float(weights @ values) if len(values) else np.nan
+        pulls = weights * (values - estimate)
+        by_case = pulls.groupby(known["case"], observed=True).sum()
+        return cls(estimate, [np.bincount(rater, pulls)], by_case, float(pulls @ pulls))
+
+    def minus(self, other: "Mean") -> "Mean":
+        """Other people's mean, perhaps of the same cases."""
+        return Mean(
+            self.estimate - other.estimate,
+            [*self.by_rater, *other.by_rater],
+            self.by_case.sub(other.by_case, fill_value=0),
+            self.own + other.own,
+        )
+
+    def interval(self) -> Interval:
+        return t_interval(self.estimate, *self._precision())
+
+    def share_interval(self) -> Interval:
+        """For a mean between 0 and 1: Wilson's, at the size that has this variance."""
+        variance, freedom = self._precision()
+        if np.isnan(variance):
+            return Interval(self.estimate, np.nan, np.nan)
+        fewest = min(len(pulls) for pulls in (*self.by_rater, self.by_case) if len(pulls) > 1)
+        return _as_share(self.estimate, variance, freedom, otherwise=fewest)
+
+    def _precision(self) -> tuple[float, float]:
+        """The variance and its degrees of freedom. One person's mean is over cases alone."""
+        people = [_clustered(pulls) for pulls in self.by_rater]
+        cases, case_freedom = _clustered(self.by_case.to_numpy())
+        if len(people) > 1 and not all(freedom for _, freedom in people):
+            return np.nan, np.nan
+        shared = self.own * all(freedom for _, freedom in people)
+        variance = sum(part for part, _ in people) + max(cases - shared, 0)
+        parts = [(part, freedom) for part, freedom in (*people, (cases, case_freedom)) if freedom]
+        if not parts:
+            return np.nan, np.nan
+        fewest, unsteadiness = min(f for _, f in parts), sum(v**2 / f for v, f in parts)
+        return variance, max(variance**2 / unsteadiness if unsteadiness else 0, fewest)
+
+
+def majority_share(judgments: pd.DataFrame, right: pd.Series, seed: int = 0) -> Interval:
+    """The share of cases that a majority got right, a tie counting as half.
+
+    Another panel would vote otherwise. What that does to many cases at once, as when a panel is
+    stricter, is found by resampling the participants, and is added to the variance over cases.
+    """
+    known = judgments[right.notna()]
+    if known.empty:
+        return UNKNOWN
+    case, rater = (pd.factorize(known[name], sort=True)[0] for name in ("case", "participant"))
+    margins = sparse.csr_array((2 * right.dropna().to_numpy() - 1, (case, rater)))
+    n_cases, n_raters = margins.shape
+    won = (np.sign(margins.sum(axis=1)) + 1) / 2
+    random, together = np.random.default_rng(seed), np.empty(PANELS_DRAWN)
+    average, squares = np.zeros(n_cases), np.zeros(n_cases)
+    for draw in range(PANELS_DRAWN):
+        # Weights that are never zero leave every case its voters.
+        again = (np.sign(margins @ random.exponential(size=n_raters)) + 1) / 2
+        together[draw] = again.mean()
+        average, squares = average + again / PANELS_DRAWN, squares + again**2 / PANELS_DRAWN
+    of_panel = max(together.var() - (squares - average**2).sum() / n_cases**2, 0)
+    return _as_share(won.mean(), won.var() / n_cases + of_panel, np.inf, otherwise=n_cases)
+
+
+def _as_share(share: float, variance: float, freedom: float, *, otherwise: int) -> Interval:
+    """Korn and Graubard's effective size. It is `otherwise` if the values never vary."""
+    share = float(np.clip(share, 0, 1))
+    if variance < 1e-15:
+        return wilson_interval(share, otherwise)
+    widening = special.stdtrit(freedom, 0.975) / special.ndtri(0.975)
+    inside = share if 0 < share < 1 else 0.5 / otherwise
+    return wilson_interval(share, inside * (1 - inside) / variance / widening**2)
+
+
+def _clustered(pulls: np.ndarray) -> tuple[float, int]:
+    freedom = max(len(pulls) - 1, 0)
+    return (float(pulls @ pulls) * len(pulls) / freedom if freedom else 0.0), freedom
