@@ -6,28 +6,30 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from moew.models.stacked import best_device, initial_weights
+from moew.models.stacked import choose_device, initial_weights
 from moew.recipe import Recipe
 from moew.scaling import standardize
 from moew.splits import Array, Split
+from moew.tabular import describe_in_numbers
 
 MINIBATCH = 100
 
 
-def encode(train: Split, recipe: Recipe, seed: int) -> Array:
+def encode(train: Split, recipe: Recipe, seed: int, device_name: str | None) -> Array:
     """Minimise λ·loss(x) + (1 − λ)·loss(y), and return the (n, dimensions) middle layer.
 
     Features and numeric targets are standardised and scored by mean squared error, and classes
     by cross-entropy.
     """
-    device, rng = best_device(), np.random.default_rng(seed)
+    device, rng = choose_device(device_name), np.random.default_rng(seed)
     numeric = train.classes is None
     label = standardize(train.y[:, None]) if numeric else np.eye(train.y.max() + 1)[train.y]
-    pairs = np.hstack([standardize(train.X), label], dtype=np.float32)
+    features = standardize(describe_in_numbers(train.given))
+    pairs = np.hstack([features, label], dtype=np.float32)
     inputs = torch.as_tensor(pairs, device=device)
     label_loss = functional.mse_loss if numeric else functional.cross_entropy
 
-    outer, n_features = recipe.autoencoder_width, train.X.shape[1]
+    outer, n_features = recipe.autoencoder_width, features.shape[1]
     widths = [pairs.shape[1], outer, recipe.dimensions, outer, pairs.shape[1]]
     layers = [
         (

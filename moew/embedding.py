@@ -2,21 +2,22 @@
 
 import numpy as np
 
-from moew.recipe import Recipe
+from moew.recipe import Embedding, Recipe
 from moew.scaling import principal_components, standardize, whiten
 from moew.splits import Array, Split
+from moew.tabular import describe_in_numbers
 
 # Fifty candidates cannot cover many more than a dozen dimensions.
 MOST_GROUPS = 6
 MOST_CLASSES_WITH_FEATURES = 4
 
 
-def embed(train: Split, recipe: Recipe, seed: int) -> Array:
-    """One row of z for each training example."""
+def embed(train: Split, recipe: Recipe, seed: int, device: str | None = "cpu") -> Array:
+    """One row of z for each training example. Only the autoencoder uses ``device``."""
     if recipe.embedding == "autoencoder":
         from moew.autoencoder import encode  # Loads torch.
 
-        embedding = encode(train, recipe, seed)
+        embedding = encode(train, recipe, seed, device)
     else:
         label, context = _label_columns(train), _context(train, recipe)
         products = (label[:, :, None] * context[:, None, :]).reshape(len(train), -1)
@@ -32,17 +33,23 @@ def _label_columns(train: Split) -> Array:
     return (train.y[:, None] == np.arange(1, len(train.classes))).astype(float)
 
 
+def context_kind(train: Split, recipe: Recipe) -> Embedding:
+    """What the weights depend on beside the label."""
+    if recipe.embedding != "auto":
+        return recipe.embedding
+    if train.classes is not None and len(train.classes) > MOST_CLASSES_WITH_FEATURES:
+        return "labels"
+    return "groups" if "groups" in train.side else "components"
+
+
 def _context(train: Split, recipe: Recipe) -> Array:
-    kind = recipe.embedding
-    if kind == "auto":
-        if train.classes is not None and len(train.classes) > MOST_CLASSES_WITH_FEATURES:
-            kind = "labels"
-        else:
-            kind = "groups" if "groups" in train.side else "components"
+    kind = context_kind(train, recipe)
     if kind == "groups":
         return _group_indicators(train.groups)
     if kind == "components":
-        return principal_components(standardize(train.X), recipe.dimensions)
+        return principal_components(
+            standardize(describe_in_numbers(train.given)), recipe.dimensions
+        )
     return np.empty((len(train), 0))
 
 

@@ -7,6 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from moew.scaling import standardize
 from moew.splits import Array, Split
+from moew.tabular import Features, describe_in_numbers, stack_rows
 
 Importance = str | Callable[[Array, Array], Array] | None
 
@@ -23,7 +24,7 @@ def importance_weights(importance: Importance, train: Split, validation: Split) 
     elif importance == "labels":
         weights = label_ratio(train, validation)
     elif importance == "covariates":
-        weights = density_ratio(train.X, validation.X)
+        weights = density_ratio(train.given, validation.given)
     elif importance == "given":
         weights = train.column("importance")
     else:
@@ -54,14 +55,14 @@ def label_ratio(train: Split, validation: Split) -> Array:
     return np.where(validation_share > 0, validation_share / training_share, 1.0)
 
 
-def density_ratio(X: Array, X_val: Array) -> Array:
+def density_ratio(X: Features, X_val: Features) -> Array:
     """Estimate p_validation(x) / p_training(x) from a classifier that tells the two apart.
 
     It sees each feature and its square, so it finds shifts in both location and spread.
     """
-    features = standardize(np.vstack([X, X_val]))
+    features, size = standardize(describe_in_numbers(stack_rows(X, X_val))), X.shape[0]
     features = np.hstack([features, standardize(features**2)])
-    from_validation = np.arange(len(features)) >= len(X)
+    from_validation = np.arange(len(features)) >= size
     classifier = LogisticRegression(C=0.1, max_iter=1000).fit(features, from_validation)
-    log_ratio = classifier.decision_function(features[: len(X)]) + np.log(len(X) / len(X_val))
+    log_ratio = classifier.decision_function(features[:size]) + np.log(size / X_val.shape[0])
     return np.exp(np.minimum(log_ratio, np.log(LARGEST_DENSITY_RATIO)))

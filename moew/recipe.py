@@ -12,26 +12,49 @@ class Recipe:
 
     The defaults are the best settings measured; ``PAPER`` holds the published ones.
 
-    Attributes:
-        embedding: What the weights may depend on beside the label: principal ``components`` of
-            the features, the ``groups`` side column, nothing (``labels``), or the paper's
-            ``autoencoder``. ``auto`` takes groups if the training data has them, the label
-            alone above four classes, and components otherwise.
-        dimensions: The number of components, or the width of the autoencoder's middle layer.
-        whiten: Decorrelate the embedding, scale it to unit variance and add a constant.
-        autoencoder_width: The width of the layers on either side of the middle one.
-        feature_loss_share: The paper's λ, the features' share of the autoencoder's loss.
-        radius: Candidates lie in a ball of this radius; at 0 nothing is searched. By default 3,
-            or 1 for fine-tuned networks, where the batches build on each other.
-        start_at_zero: Try the importance weights themselves as the first candidate.
-        local_share: The share of proposals drawn near the best candidates so far.
-        p: The interval whose upper end picks the next candidate; 0.683 is one deviation.
-        q: The interval whose lower end stands in for a pick that is not yet scored.
-        stop_width: Stop once the p interval is narrower than this everywhere.
-        fine_tune: Start each batch of networks from the best network so far.
-        steps: Adam steps for the autoencoder and for each batch of networks.
-        learning_rate: Adam's step size.
-        decay: Lower a network's step size to zero over each batch, which quietens its score.
+    Parameters
+    ----------
+    embedding : {"auto", "components", "groups", "labels", "autoencoder"}
+        What the weights may depend on beside the label: principal components of the features,
+        the ``groups`` side column, nothing, or the paper's autoencoder. "auto" takes groups if
+        the training data has them, the label alone above four classes, and otherwise components.
+    dimensions : int
+        The number of components, or the width of the autoencoder's middle layer.
+    whiten : bool
+        Decorrelate the embedding, scale it to unit variance and add a constant.
+    autoencoder_width : int
+        The width of the layers on either side of the middle one.
+    feature_loss_share : float
+        The paper's λ, the features' share of the autoencoder's loss.
+    radius : float or None
+        Candidates lie in a ball of this radius; at 0 nothing is searched. By default 3, or 1 for
+        fine-tuned networks, where the batches build on each other.
+    zoom : float or None
+        The search closes in on its best candidates, until the last batch reaches this share of
+        the radius. By default 0.05 for a small linear classifier with weights by group and the
+        default radius, and otherwise 1, which never closes in.
+    training_rows : bool or None
+        Score candidates on the training rows as well as the validation rows. By default only for
+        a built-in objective with a gap between groups, a small linear classifier, and data that
+        show no shift.
+    start_at_zero : bool
+        Try the importance weights themselves as the first candidate.
+    local_share : float
+        The share of proposals drawn near the best candidates so far.
+    p : float
+        The interval whose upper end picks the next candidate; 0.683 is one deviation.
+    q : float
+        The interval whose lower end stands in for a pick that is not yet scored.
+    stop_width : float
+        Stop once the p interval is narrower than this everywhere.
+    fine_tune : bool
+        Start each batch of networks from the best network so far.
+    steps : int
+        Adam steps for the autoencoder and for each batch of networks.
+    learning_rate : float
+        Adam's step size.
+    decay : bool
+        Lower a network's step size to zero over each batch, which quietens its score.
     """
 
     embedding: Embedding = "auto"
@@ -40,6 +63,8 @@ class Recipe:
     autoencoder_width: int = 10
     feature_loss_share: float = 0.5
     radius: float | None = None
+    zoom: float | None = None
+    training_rows: bool | None = None
     start_at_zero: bool = True
     local_share: float = 0.5
     p: float = 0.683
@@ -65,6 +90,8 @@ PAPER = Recipe(
     dimensions=4,
     whiten=False,
     radius=1.0,
+    zoom=1.0,
+    training_rows=False,
     start_at_zero=False,
     local_share=0.0,
     fine_tune=False,

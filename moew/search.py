@@ -14,7 +14,7 @@ from moew.splits import Array
 FORMAT_VERSION = 1
 PROPOSALS = 1000
 LEADERS = 3
-LOCAL_SPREADS = (0.15, 0.9)  # The range of a local proposal's distance from its leader, in radii.
+LOCAL_SPREADS = (0.15, 0.9)  # The range of a local proposal's distance from its leader, in reaches.
 
 
 @dataclass(kw_only=True)
@@ -23,12 +23,22 @@ class Search:
 
     ``ask`` depends only on the fields below, so asking twice, or after a round trip through
     JSON, gives the same batch. ``Recipe`` describes the settings.
+
+    Examples
+    --------
+    >>> search = Search(dimensions=2, n_batches=6)
+    >>> while not search.done:
+    ...     alphas = search.ask()
+    ...     search.tell(alphas, -((alphas - 1) ** 2).sum(axis=1))
+    >>> np.round(search.alphas[search.best_index])
+    array([1., 1.])
     """
 
     dimensions: int
     n_batches: int = 10
     batch_size: int = 5
     radius: float = 3.0
+    zoom: float = 1.0
     p: float = 0.683
     q: float = 0.683
     stop_width: float = 0.0
@@ -49,6 +59,8 @@ class Search:
             raise ValueError("p and q are interval levels, from 0 up to but not including 1.")
         if not 0 <= self.radius < np.inf:
             raise ValueError("radius must be finite and not negative.")
+        if not 0 < self.zoom <= 1:
+            raise ValueError("zoom must be above 0 and at most 1.")
         if not 0 <= self.local_share <= 1:
             raise ValueError("local_share must be between 0 and 1.")
 
@@ -66,6 +78,8 @@ class Search:
         """The next (batch_size, dimensions) candidates."""
         if self.best_index is None or self.radius == 0:
             batch = self._uniform(self._rng(), self.batch_size)
+            # A search that zooms begins with a look at every scale, from the finest up.
+            batch[1:] *= np.geomspace(self.zoom, 1, self.batch_size - 1)[:, None]
             if self.start_at_zero and not self.alphas:
                 batch[0] = 0
             return batch
@@ -102,6 +116,7 @@ class Search:
         state = json.loads(text)
         if state.pop("format_version", None) != FORMAT_VERSION:
             raise ValueError(f"This is not a search saved in format {FORMAT_VERSION}.")
+        state.setdefault("zoom", 1.0)  # Release 1.0 had none.
         search = cls(**{each.name: state.pop(each.name) for each in fields(cls) if each.init})
         vars(search).update(state)
         return search
@@ -117,14 +132,18 @@ class Search:
         count = max(PROPOSALS, self.batch_size)
         n_local = round(self.local_share * count)
         leaders = points[np.argsort(-scores, kind="stable")[:LEADERS]]
-        spreads = np.geomspace(*LOCAL_SPREADS, n_local) * self.radius / np.sqrt(self.dimensions)
+        reach = self.radius * self.zoom ** min(1, self.batches_told / max(self.n_batches - 1, 1))
+        spreads = np.geomspace(*LOCAL_SPREADS, n_local) * reach / np.sqrt(self.dimensions)
         local = spreads[:, None] * rng.standard_normal((n_local, self.dimensions))
         local += leaders[np.arange(n_local) % len(leaders)]
-        local /= np.maximum(1, np.linalg.norm(local, axis=1, keepdims=True) / self.radius)
-        proposals = np.vstack([local, self._uniform(rng, count - n_local)])
+        wide = self._uniform(rng, count - n_local)
+        if self.zoom < 1:
+            wide = leaders[0] + wide * reach / self.radius
+        proposals = np.vstack([local, wide])
+        proposals /= np.maximum(1, np.linalg.norm(proposals, axis=1, keepdims=True) / self.radius)
         if self.dimensions == 1:  # Here every proposal beyond the edge lands on the same point.
             proposals = np.unique(proposals.round(12), axis=0)
-        return proposals, Posterior(points, scores, proposals, self.radius)
+        return proposals, Posterior(points, scores, proposals, reach)
 
     def _uniform(self, rng: np.random.Generator, count: int) -> Array:
         directions = rng.standard_normal((count, self.dimensions))

@@ -2,37 +2,69 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Array = NDArray[Any]
+from moew.tabular import (
+    Array,
+    Features,
+    Side,
+    as_floats,
+    as_indexable,
+    cross_groups,
+    is_float_form,
+    side_columns,
+    take_rows,
+)
+
+UNCUT_SIDE = (
+    " Cross-validation cannot cut a dict of arrays into folds: give side as a DataFrame, "
+    "side=pandas.DataFrame(side)."
+)
 
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """Features ``X`` (n, d), targets ``y`` (n,), and side columns such as groups or costs.
+    """Rows of features and targets, with side columns such as groups or costs.
 
-    Inside a classifier's search ``y`` holds indices into ``classes``, and ``name`` is one of
-    "training", "validation" and "test".
+    Parameters
+    ----------
+    X : array-like, DataFrame or sparse matrix of shape (n_samples, n_features)
+        Kept as an array of floats if it is dense and holds only numbers, and otherwise as given.
+    y : array-like of shape (n_samples,)
+        Inside a classifier's search, indices into ``classes``.
+    side : dict or DataFrame
+        A column for each name. ``groups`` may be a DataFrame, whose columns are crossed.
+    name : str
+        Inside a search, "training", "validation" or "test".
+    classes : ndarray or None
+        The labels that ``y`` indexes. The search sets it.
+    given : array-like, DataFrame or sparse matrix
+        Leave it out. It keeps ``X`` with its names and types, for a scikit-learn model.
     """
 
-    X: Array
+    X: Features
     y: Array
     side: Mapping[str, Array] = field(default_factory=dict)
     name: str = "given"
     classes: Array | None = None
+    given: Features = field(default=None, kw_only=True, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "X", np.asarray(self.X, dtype=float))
+        object.__setattr__(self, "side", side_columns(self.side, self.X, self.y))
+        # `dataclasses.replace` passes on `given`, which is stale if it was X that it replaced.
+        if self.given is None or not is_float_form(self.X, self.given):
+            object.__setattr__(self, "given", as_indexable(self.X))
+        object.__setattr__(self, "X", as_floats(self.given))
         object.__setattr__(self, "y", np.asarray(self.y))
-        object.__setattr__(self, "side", {key: np.asarray(v) for key, v in self.side.items()})
         for key, column in {"y": self.y, **self.side}.items():
             if column.shape[:1] != self.X.shape[:1]:
+                is_uncut = key != "y" and column.shape[:1] > self.X.shape[:1]
                 raise ValueError(
                     f"{key!r} has shape {column.shape}, but the {self.name} data has "
-                    f"{len(self.X)} rows."
+                    f"{self.X.shape[0]} rows.{UNCUT_SIDE if is_uncut else ''}"
                 )
 
     def __len__(self) -> int:
@@ -47,6 +79,8 @@ class Split:
     def groups(self) -> Array:
         """The side column ``groups``, which must name a group for every row."""
         groups = self.column("groups")
+        if groups.ndim > 1:
+            groups = cross_groups(groups)
         if groups.dtype.kind == "f":
             is_missing = bool(np.isnan(groups).any())
         else:
@@ -69,7 +103,9 @@ class Split:
     def take(self, rows: Array, name: str) -> Self:
         """Some of the rows, by their positions or a mask."""
         side = {key: column[rows] for key, column in self.side.items()}
-        return replace(self, X=self.X[rows], y=self.y[rows], side=side, name=name)
+        return replace(
+            self, X=take_rows(self.given, rows), given=None, y=self.y[rows], side=side, name=name
+        )
 
 
 def encode_labels(split: Split, classes: Array | None, name: str) -> Split:
@@ -95,10 +131,10 @@ def hold_out(strata: Array, fraction: float, rng: np.random.Generator) -> Array:
 
 
 def random_splits(
-    X: ArrayLike,
+    X: Features,
     y: ArrayLike,
     *,
-    side: Mapping[str, ArrayLike] | None = None,
+    side: Side = None,
     repeats: int = 10,
     validation_fraction: float = 0.25,
     test_fraction: float = 0.25,
@@ -122,8 +158,5 @@ def random_splits(
         )
 
 
-def as_split(
-    X: ArrayLike, y: ArrayLike, side: Mapping[str, ArrayLike] | None, name: str = "given"
-) -> Split:
-    columns = {key: np.asarray(column) for key, column in ({} if side is None else side).items()}
-    return Split(np.asarray(X), np.asarray(y), columns, name)
+def as_split(X: Features, y: ArrayLike, side: Side, name: str = "given") -> Split:
+    return Split(X, np.asarray(y), side_columns(side, X, y), name)

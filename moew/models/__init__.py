@@ -8,6 +8,7 @@ from moew.models.base import Trainer
 from moew.models.dense import DenseModel
 from moew.models.linear import Linear, LinearTrainer
 from moew.models.network import Network
+from moew.models.solvers import Stopping
 from moew.models.wrapped import WrappedTrainer
 from moew.recipe import Recipe
 from moew.splits import Split
@@ -24,17 +25,24 @@ NAMED: dict[str, Linear | Network] = {
 }
 
 
-def make_trainer(model: ModelChoice, train: Split, recipe: Recipe) -> Trainer:
+def as_model(model: ModelChoice) -> Linear | Network | BaseEstimator:
     settings = NAMED.get(model) if isinstance(model, str) else model
+    if not isinstance(settings, Linear | Network | BaseEstimator):
+        raise ValueError(
+            f"model must be one of {list(NAMED)}, a Linear, a Network or a scikit-learn "
+            f"estimator, not {model!r}."
+        )
+    return settings
+
+
+def make_trainer(
+    model: ModelChoice, train: Split, recipe: Recipe, stopping: Stopping | None = None
+) -> Trainer:
+    settings = as_model(model)
     if isinstance(settings, Linear):
-        return LinearTrainer(settings, train)
+        return LinearTrainer(settings, train, stopping or Stopping())
     if isinstance(settings, Network):
         from moew.models.stacked import StackedTrainer  # Loads torch.
 
         return StackedTrainer(settings, train, recipe)
-    if isinstance(settings, BaseEstimator):
-        return WrappedTrainer(settings, train)
-    raise ValueError(
-        f"model must be one of {list(NAMED)}, a Linear, a Network or a scikit-learn estimator, "
-        f"not {model!r}."
-    )
+    return WrappedTrainer(settings, train)

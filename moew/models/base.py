@@ -2,11 +2,19 @@
 
 from typing import Protocol
 
-from moew.splits import Array
+from moew.tabular import Array, Features
 
 
 class Model(Protocol):
-    def output(self, X: Array) -> Array:
+    @property
+    def n_iter(self) -> int:
+        """The iterations that fitted it."""
+
+    @property
+    def converged(self) -> bool:
+        """False if its solver stopped short of the tolerance."""
+
+    def output(self, X: Features) -> Array:
         """The positive class's probability (n,), all classes' (n, classes), or a prediction."""
 
 

@@ -34,6 +34,9 @@ class DenseModel:
     scale: Array
     layers: Layers
     link: Link
+    # How the fitting went, which a saved model does not keep.
+    n_iter: int = 0
+    converged: bool = True
 
     def output(self, X: ArrayLike) -> Array:
         """The positive class's probability (n,), all classes' (n, classes), or a prediction."""

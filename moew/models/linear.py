@@ -8,7 +8,7 @@ import numpy as np
 from moew.models.base import Model
 from moew.models.dense import DenseModel, link_for
 from moew.models.losses import HINGE, LOGISTIC, cross_entropy
-from moew.models.solvers import lbfgs, newton
+from moew.models.solvers import Solution, Stopping, lbfgs, newton
 from moew.scaling import center_and_scale
 from moew.splits import Array, Split
 
@@ -19,9 +19,12 @@ MOST_NEWTON_FEATURES = 300
 class Linear:
     """Minimises Σ wᵢ·lossᵢ + ½·penalty·‖coefficients‖², on standardised features.
 
-    ``penalty`` is scikit-learn's 1/C for the two classifiers, and its alpha for ridge. By
-    default it is a tenth of the number of features: a model that can fit every training example
-    ignores their weights.
+    Parameters
+    ----------
+    loss : {"logistic", "hinge", "ridge"}
+    penalty : float or None
+        scikit-learn's 1/C for the two classifiers, and its alpha for ridge. By default a tenth of
+        the number of features: a model that can fit every training example ignores their weights.
     """
 
     loss: Literal["logistic", "hinge", "ridge"] = "logistic"
@@ -31,7 +34,7 @@ class Linear:
 class LinearTrainer:
     deterministic, fine_tunes = True, False
 
-    def __init__(self, settings: Linear, train: Split) -> None:
+    def __init__(self, settings: Linear, train: Split, stopping: Stopping) -> None:
         allowed = ("ridge",) if train.classes is None else ("logistic", "hinge")
         if settings.loss not in allowed:
             raise ValueError(f"The linear loss here is one of {allowed}, not {settings.loss!r}.")
@@ -39,7 +42,7 @@ class LinearTrainer:
         penalty = n_features / 10 if settings.penalty is None else settings.penalty
         if not 0 < penalty < np.inf:
             raise ValueError("penalty must be positive.")
-        self._loss, self._link = settings.loss, link_for(train)
+        self._loss, self._link, self._stopping = settings.loss, link_for(train), stopping
         self._center, self._scale = center_and_scale(train.X)
         self._design = np.hstack([(train.X - self._center) / self._scale, np.ones((len(train), 1))])
         self._design32 = self._design.astype(np.float32)
@@ -53,25 +56,27 @@ class LinearTrainer:
         start = np.zeros((len(self._penalty), self._targets.shape[1]))
         if isinstance(best, DenseModel):
             start = np.vstack(best.layers[0])
-        solutions = [self._solve(row, start) for row in weights]
-        return [
-            DenseModel(self._center, self._scale, [(theta[:-1], theta[-1])], self._link)
-            for theta in solutions
-        ]
+        return [self._export(self._solve(row, start)) for row in weights]
 
-    def _solve(self, weights: Array, start: Array) -> Array:
+    def _solve(self, weights: Array, start: Array) -> Solution:
         design, targets, penalty = self._design, self._targets, self._penalty
         if self._loss == "ridge":
             weighted = design.T * weights
-            return np.linalg.solve(weighted @ design + np.diag(penalty), weighted @ targets)
+            theta = np.linalg.solve(weighted @ design + np.diag(penalty), weighted @ targets)
+            return Solution(theta, 1, True)
         if self._loss == "logistic" and self._link == "softmax":
-            return lbfgs(design, targets, weights, cross_entropy, penalty, start)
+            return lbfgs(design, targets, weights, cross_entropy, penalty, start, self._stopping)
         loss = HINGE if self._loss == "hinge" else LOGISTIC
         if len(penalty) > MOST_NEWTON_FEATURES:
-            return lbfgs(design, targets, weights, loss, penalty, start)
-        return np.column_stack(
-            [
-                newton(design, self._design32, signs, weights, loss, penalty, column)
-                for signs, column in zip(targets.T, start.T, strict=True)
-            ]
-        )
+            return lbfgs(design, targets, weights, loss, penalty, start, self._stopping)
+        each_class = [
+            newton(design, self._design32, signs, weights, loss, penalty, column, self._stopping)
+            for signs, column in zip(targets.T, start.T, strict=True)
+        ]
+        thetas, counts, converged = zip(*each_class, strict=True)
+        return Solution(np.column_stack(thetas), max(counts), all(converged))
+
+    def _export(self, solution: Solution) -> DenseModel:
+        theta, n_iter, converged = solution
+        layers = [(theta[:-1], theta[-1])]
+        return DenseModel(self._center, self._scale, layers, self._link, n_iter, converged)

@@ -7,11 +7,17 @@ from dataclasses import dataclass
 class Network:
     """A sigmoid network trained by Adam. The recipe sets the steps and the learning rate.
 
-    Attributes:
-        hidden: The width of each hidden layer.
-        minibatch: Examples in each step.
-        standardize: Turn off for features that already share a scale, such as pixels.
-        device: A torch device. By default a GPU if there is one, otherwise the CPU.
+    Parameters
+    ----------
+    hidden : tuple of int
+        The width of each hidden layer.
+    minibatch : int
+        Examples in each step.
+    standardize : bool
+        Turn off for features that already share a scale, such as pixels.
+    device : str or None
+        The torch device of the networks and of the paper's autoencoder. By default CUDA if there
+        is one, and otherwise the CPU. Apple's GPU is untested, and used only if named as "mps".
     """
 
     hidden: tuple[int, ...] = (10,)

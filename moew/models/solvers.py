@@ -1,10 +1,14 @@
 """Minimisers of Σ wᵢ·loss(designᵢ·θ) + ½ Σ penaltyⱼ·θⱼ²."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import minimize
+from sklearn.utils import check_scalar
 
 from moew.models.losses import MarginLoss
 from moew.splits import Array
@@ -12,9 +16,25 @@ from moew.splits import Array
 BLOCK_ROWS = 4096
 NEGLIGIBLE = 0.05  # Of the mean curvature.
 MOST_MOVES = 6
-# Both are in the loss per example that the next step promises to save.
-FAR = 0.2
-TOLERANCE = 1e-6
+FAR = 0.2  # In the loss per example that the next step promises to save.
+
+
+@dataclass(frozen=True)
+class Stopping:
+    """A solver stops when a step promises to save under ``tol`` of loss per example."""
+
+    tol: float = 1e-6
+    max_iter: int = 1000
+
+    def __post_init__(self) -> None:
+        check_scalar(self.tol, "tol", Real, min_val=0, include_boundaries="neither")
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=1)
+
+
+class Solution(NamedTuple):
+    theta: Array
+    n_iter: int
+    converged: bool
 
 
 def newton(
@@ -25,7 +45,8 @@ def newton(
     loss: MarginLoss,
     penalty: Array,
     start: Array,
-) -> Array:
+    stopping: Stopping,
+) -> Solution:
     """Damped Newton steps. The Hessian is approximate but the gradient is not, nor the optimum.
 
     Between fresh Hessians, which cost the most, BFGS updates keep the inverse up to date.
@@ -38,24 +59,24 @@ def newton(
 
     theta, stale = start, True
     value, gradient, curvatures = evaluate(theta)
-    for _ in range(500):
+    for n_iter in range(1, stopping.max_iter + 1):
         if stale:
             factor = _hessian_factor(design32, weights * curvatures, penalty)
             moves: list[tuple[Array, Array]] = []
         step = _bfgs_step(factor, moves, gradient)
         saving, size = float(gradient @ step), 1.0
-        if saving < TOLERANCE * len(design):
-            return theta - step
+        if saving < stopping.tol * len(design):
+            return Solution(theta - step, n_iter, True)
         while (trial := evaluate(theta - size * step))[0] > value - 0.1 * size * saving:
             size /= 2
             if size < 1e-12:
-                return theta
+                return Solution(theta, n_iter, False)
         move, change = -size * step, trial[1] - gradient
         moves.append((move, change))
         theta, (value, gradient, curvatures) = theta + move, trial
         poor = size < 1 or float(move @ change) <= 0 or saving > FAR * len(design)
         stale = poor or len(moves) == MOST_MOVES
-    return theta
+    return Solution(theta, stopping.max_iter, False)
 
 
 def lbfgs(
@@ -65,7 +86,8 @@ def lbfgs(
     loss: Callable[[Array, Array], tuple[Array, ...]],
     penalty: Array,
     start: Array,
-) -> Array:
+    stopping: Stopping,
+) -> Solution:
     """For many features or classes, where a Hessian costs too much. θ is (features, outputs)."""
 
     def value_and_gradient(flat: Array) -> tuple[float, Array]:
@@ -75,11 +97,12 @@ def lbfgs(
         gradient = design.T @ (weights[:, None] * slopes) + penalty[:, None] * theta
         return value / len(design), gradient.ravel() / len(design)
 
-    options = {"maxiter": 1000, "gtol": 1e-5}
+    # L-BFGS has no such promise to go by. These are about as strict as Newton's test.
+    options = {"maxiter": stopping.max_iter, "gtol": 10 * stopping.tol, "ftol": stopping.tol / 450}
     found = minimize(
         value_and_gradient, start.ravel(), jac=True, method="L-BFGS-B", options=options
     )
-    return found.x.reshape(start.shape)
+    return Solution(found.x.reshape(start.shape), max(found.nit, 1), found.success)
 
 
 def _hessian_factor(design32: Array, curvatures: Array, penalty: Array) -> Array:

@@ -18,8 +18,9 @@ JITTER = 0.1
 WARM_UP = 10  # The first parent's steps, in multiples of a batch's.
 
 
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+def choose_device(name: str | None) -> torch.device:
+    """The named device, or else CUDA or the CPU. Others, such as Apple's, must be asked for."""
+    return torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
 
 
 def initial_weights(rng: np.random.Generator, count: int, inputs: int, outputs: int) -> Array:
@@ -83,7 +84,7 @@ class StackedTrainer:
     def __init__(self, settings: Network, train: Split, recipe: Recipe) -> None:
         self._settings, self._recipe, self._link = settings, recipe, link_for(train)
         self.fine_tunes = recipe.fine_tune
-        self._device = torch.device(settings.device) if settings.device else best_device()
+        self._device = choose_device(settings.device)
         features = train.X
         self._center, self._scale = np.zeros(features.shape[1]), np.ones(features.shape[1])
         if settings.standardize:
@@ -143,7 +144,9 @@ class StackedTrainer:
     def _export(self, layers: Layers) -> DenseModel:
         *hidden, (matrix, bias) = layers
         last = (matrix * self._target_scale, bias * self._target_scale + self._target_center)
-        return DenseModel(self._center, self._scale, [*hidden, last], self._link)
+        return DenseModel(
+            self._center, self._scale, [*hidden, last], self._link, self._recipe.steps
+        )
 
     def _tensor(self, values: Array) -> torch.Tensor:
         return torch.as_tensor(np.array(values, np.float32, order="C"), device=self._device)

@@ -1,22 +1,31 @@
-"""Any scikit-learn estimator that takes ``sample_weight``."""
+"""Any scikit-learn estimator that takes ``sample_weight``. It gets X as the user gave it."""
 
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit, softmax
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from moew.models.base import Model
 from moew.splits import Array, Split
+from moew.tabular import Features
 
 
 @dataclass(frozen=True)
 class WrappedModel:
     estimator: BaseEstimator
+    converged = True  # The estimator gives its own warning.
 
-    def output(self, X: Array) -> Array:
+    @property
+    def n_iter(self) -> int:
+        counts = getattr(_last_step(self.estimator)[0], "n_iter_", None)
+        return 1 if counts is None else int(np.max(counts))
+
+    def output(self, X: Features) -> Array:
         if not is_classifier(self.estimator):
             return self.estimator.predict(X)
         if hasattr(self.estimator, "predict_proba"):
@@ -27,19 +36,22 @@ class WrappedModel:
 
 
 class WrappedTrainer:
+    """The weights go to a pipeline's last step or, with metadata routing, wherever requested."""
+
     fine_tunes = False
 
     def __init__(self, estimator: BaseEstimator, train: Split) -> None:
-        final, prefix = estimator, ""
-        while isinstance(final, Pipeline):
-            name, final = final.steps[-1]
-            prefix += f"{name}__"
-        if not has_fit_parameter(final, "sample_weight"):
+        final, prefix = _last_step(estimator)
+        self._is_routed = get_config()["enable_metadata_routing"] and _requests_weights(final)
+        if not self._is_routed and not has_fit_parameter(final, "sample_weight"):
             raise ValueError(f"{type(final).__name__}.fit does not take sample_weight.")
         if is_classifier(estimator) != (train.classes is not None):
             wanted = "regressor" if train.classes is None else "classifier"
             raise ValueError(f"The model must be a {wanted}, and {type(final).__name__} is not.")
-        self._estimator, self._train, self._keyword = estimator, train, f"{prefix}sample_weight"
+        self._estimator, self._train = clone(estimator), train
+        self._keyword = "sample_weight" if self._is_routed else f"{prefix}sample_weight"
+        if self._is_routed:
+            _decline_unrequested_weights(self._estimator)
         self._unseeded = [
             name
             for name, value in estimator.get_params().items()
@@ -53,5 +65,32 @@ class WrappedTrainer:
 
     def _fit_one(self, weights: Array, seed: int) -> WrappedModel:
         estimator = clone(self._estimator).set_params(**dict.fromkeys(self._unseeded, seed))
-        estimator.fit(self._train.X, self._train.labels, **{self._keyword: weights})
+        with config_context(enable_metadata_routing=self._is_routed):
+            estimator.fit(self._train.given, self._train.labels, **{self._keyword: weights})
         return WrappedModel(estimator)
+
+
+def _last_step(estimator: BaseEstimator) -> tuple[BaseEstimator, str]:
+    """The estimator that ends any pipelines, and the prefix of its parameters."""
+    prefix = ""
+    while isinstance(estimator, Pipeline):
+        name, estimator = estimator.steps[-1]
+        prefix += f"{name}__"
+    return estimator, prefix
+
+
+def _requests_weights(estimator: BaseEstimator) -> bool:
+    try:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["sample_weight"]))
+    except NotImplementedError:  # AdaBoost, for one, takes no part in routing.
+        return False
+
+
+def _decline_unrequested_weights(estimator: BaseEstimator) -> None:
+    """Routing refuses to pass a scaler by unless told to. These weights are not the user's."""
+    for part in estimator.get_params().values():
+        if isinstance(part, BaseEstimator) and has_fit_parameter(part, "sample_weight"):
+            routing = get_routing_for_object(part)
+            is_consumer = isinstance(routing, MetadataRequest)
+            if is_consumer and routing.fit.requests.get("sample_weight", False) is None:
+                part.set_fit_request(sample_weight=False)

@@ -4,6 +4,7 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import inf
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +14,9 @@ from moew.splits import Array, Split, as_split
 Predict = Callable[[Split], Array]
 Scorer = Callable[[Predict], float]
 ObjectiveLike = Callable[..., float]
+Range = tuple[float, float]
+
+UNBOUNDED, RATE, MINUS_RATE, MINUS_ERROR = (-inf, inf), (0.0, 1.0), (-1.0, 0.0), (-inf, 0.0)
 
 
 class Objective(ABC):
@@ -20,6 +24,11 @@ class Objective(ABC):
 
     Objectives add, and multiply by numbers: ``Accuracy() + 0.5 * NegFPRGap()``.
     """
+
+    @property
+    def score_range(self) -> Range:
+        """The lowest and highest possible scores, which no interval will pass."""
+        return UNBOUNDED
 
     @abstractmethod
     def bind(self, split: Split, train: Split) -> Scorer:
@@ -53,13 +62,22 @@ class WeightedSum(Objective):
 
     terms: Sequence[tuple[float, ObjectiveLike]]
 
+    @property
+    def score_range(self) -> Range:
+        ends = [
+            sorted(weight * end for end in as_objective(term).score_range)
+            for weight, term in self.terms
+            if weight
+        ]
+        return sum(low for low, _ in ends), sum(high for _, high in ends)
+
     def bind(self, split: Split, train: Split) -> Scorer:
         bound = [(weight, as_objective(term).bind(split, train)) for weight, term in self.terms]
         return lambda predict: sum(weight * scorer(predict) for weight, scorer in bound)
 
 
 @dataclass(frozen=True)
-class _Function(Objective):
+class Function(Objective):
     """``function(y, output)``, given any side columns that it requires by name."""
 
     function: ObjectiveLike
@@ -84,7 +102,7 @@ def as_objective(objective: ObjectiveLike) -> Objective:
         raise TypeError("An objective is a function of (y, output), not a scikit-learn scorer.")
     if not callable(objective):
         raise TypeError(f"An objective is a function of (y, output), not {objective!r}.")
-    return _Function(objective)
+    return Function(objective)
 
 
 def positives(split: Split) -> Array:

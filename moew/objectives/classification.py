@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
+from moew.objectives.base import MINUS_RATE, RATE, Objective, Predict, Scorer, numbers, positives
 from moew.objectives.decisions import Coverage, Rule, Threshold
 from moew.splits import Array, Split
+from moew.tabular import group_names
 
 EVEN_ODDS = Threshold(0.5)
 
@@ -21,6 +22,8 @@ class Accuracy(Objective):
     """The share of right decisions: the likeliest class, or for two classes those of ``rule``."""
 
     rule: Rule | None = None
+
+    score_range = RATE
 
     def bind(self, split: Split, train: Split) -> Scorer:
         if self.rule is None:
@@ -36,6 +39,8 @@ class PositiveRate(Objective):
 
     rule: Rule = EVEN_ODDS
 
+    score_range = RATE
+
     def bind(self, split: Split, train: Split) -> Scorer:
         positives(split)
         decide = self.rule.bind(split, train)
@@ -45,6 +50,8 @@ class PositiveRate(Objective):
 @dataclass(frozen=True)
 class NegWorstClassError(Objective):
     """Minus the highest error rate of any class that the data holds."""
+
+    score_range = MINUS_RATE
 
     def bind(self, split: Split, train: Split) -> Scorer:
         truth = _class_indices(split)
@@ -61,16 +68,19 @@ class NegWorstClassError(Objective):
 class NegFPRGap(Objective):
     """Minus the highest false positive rate of any group less the lowest. Needs ``groups``.
 
-    ``among`` limits the groups compared. A group with no negatives has no rate and is left out.
+    ``among`` limits the groups compared; name a crossing of several columns by a tuple. A group
+    with no negatives has no rate and is left out.
     """
 
     rule: Rule = EVEN_ODDS
     among: Sequence[object] | None = None
 
+    score_range = MINUS_RATE
+
     def bind(self, split: Split, train: Split) -> Scorer:
         groups, counted = split.groups, ~positives(split)
         if self.among is not None:
-            counted &= np.isin(groups, np.array(self.among))
+            counted &= np.isin(groups, group_names(self.among))
         names, codes, sizes = np.unique(groups[counted], return_inverse=True, return_counts=True)
         if len(names) < 2:
             raise ValueError(

@@ -52,19 +52,10 @@ class ShiftedThresholds:
         check_share(self.share)
 
     def bind(self, split: Split, train: Split) -> Decide:
-        negative, trained, groups = ~positives(train), train.groups, split.groups
-        if not negative.any():
-            raise ValueError("Shifting thresholds needs negative examples in the training data.")
-        names = np.union1d(trained, groups)
-        own_negatives = [negative & (trained == name) for name in names]
-        references = [rows if rows.any() else negative for rows in own_negatives]
-        training_codes, codes = np.searchsorted(names, trained), np.searchsorted(names, groups)
+        own, trained = bind_standing(split, train), bind_standing(train, train)
 
         def decide(predict: Predict) -> Array:
-            fitted = predict(train)
-            ladders = [np.sort(fitted[rows]) for rows in references]
-            cut = np.quantile(_standing(fitted, training_codes, ladders), 1 - self.share)
-            return (_standing(predict(split), codes, ladders) >= cut).astype(float)
+            return (own(predict) >= np.quantile(trained(predict), 1 - self.share)).astype(float)
 
         return decide
 
@@ -84,12 +75,23 @@ def check_share(share: float) -> None:
         raise ValueError(f"Expected a share above 0 and at most 1, not {share!r}.")
 
 
-def _standing(output: Array, codes: Array, ladders: list[Array]) -> Array:
-    """The share of its own group's training negatives that each row outscores."""
-    standing = np.empty(len(output))
-    for code, ladder in enumerate(ladders):
-        rows = codes == code
-        # Interpolating up to a probability of 1 keeps rows above every negative in order.
-        steps = np.concatenate([[0.0], ladder, [1.0]])
-        standing[rows] = np.interp(output[rows], steps, np.linspace(0, 1, len(steps)))
+def bind_standing(split: Split, train: Split) -> Callable[[Predict], Array]:
+    """For each row, the share of its own group's training negatives that it outscores."""
+    negative, trained = ~positives(train), train.groups
+    if not negative.any():
+        raise ValueError("Shifting thresholds needs negative examples in the training data.")
+    names, codes = np.unique(split.groups, return_inverse=True)
+    own_negatives = [negative & (trained == name) for name in names]
+    references = [rows if rows.any() else negative for rows in own_negatives]
+
+    def standing(predict: Predict) -> Array:
+        fitted, output = predict(train), predict(split)
+        shares = np.empty(len(output))
+        for code, reference in enumerate(references):
+            rows = codes == code
+            # Interpolating up to a probability of 1 keeps rows above every negative in order.
+            steps = np.concatenate([[0.0], np.sort(fitted[reference]), [1.0]])
+            shares[rows] = np.interp(output[rows], steps, np.linspace(0, 1, len(steps)))
+        return shares
+
     return standing

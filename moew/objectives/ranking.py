@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from moew.objectives.base import Objective, Predict, Scorer, numbers, positives
+from moew.objectives.base import RATE, Objective, Predict, Scorer, numbers, positives
 from moew.objectives.decisions import check_share, top_share
 from moew.splits import Split
 
@@ -14,6 +14,8 @@ from moew.splits import Split
 @dataclass(frozen=True)
 class AUC(Objective):
     """The area under the ROC curve: how often a positive outranks a negative, ties being half."""
+
+    score_range = RATE
 
     def bind(self, split: Split, train: Split) -> Scorer:
         positive = positives(split)
@@ -29,6 +31,8 @@ class PrecisionAtRecall(Objective):
     """Precision at the highest threshold that finds ``recall`` of the positives."""
 
     recall: float = 0.95
+
+    score_range = RATE
 
     def __post_init__(self) -> None:
         check_share(self.recall)

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from moew.objectives.base import Objective, Predict, Scorer
+from moew.objectives.base import MINUS_ERROR, Objective, Predict, Scorer
 from moew.splits import Split
 
 
 @dataclass(frozen=True)
 class NegMeanSquaredError(Objective):
     """Minus the mean squared error."""
+
+    score_range = MINUS_ERROR
 
     def bind(self, split: Split, train: Split) -> Scorer:
         return lambda predict: -np.mean((predict(split) - split.y) ** 2)
@@ -27,6 +29,8 @@ class NegWorstRelativeError(Objective):
 
     cuts: Sequence[float]
     log: bool = False
+
+    score_range = MINUS_ERROR
 
     def bind(self, split: Split, train: Split) -> Scorer:
         cuts = np.sort(np.log(self.cuts) if self.log else np.asarray(self.cuts))

@@ -1,11 +1,22 @@
 """Objectives made from other objectives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from moew.objectives.base import Objective, ObjectiveLike, Predict, Scorer, as_objective
+from moew.objectives.base import (
+    Function,
+    Objective,
+    ObjectiveLike,
+    Predict,
+    Range,
+    Scorer,
+    WeightedSum,
+    as_objective,
+)
 from moew.splits import Split
+from moew.tabular import stack_rows
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,11 @@ class SubjectTo(Objective):
     constraint: ObjectiveLike
     at_least: float
     floor: float = -1.0
+
+    @property
+    def score_range(self) -> Range:
+        worst_shortfall = max(0, self.at_least - as_objective(self.constraint).score_range[0])
+        return self.floor - worst_shortfall, as_objective(self.objective).score_range[1]
 
     def bind(self, split: Split, train: Split) -> Scorer:
         objective = as_objective(self.objective).bind(split, train)
@@ -48,9 +64,43 @@ class WithTrainingRows(Objective):
 
     objective: ObjectiveLike
 
+    @property
+    def score_range(self) -> Range:
+        return as_objective(self.objective).score_range
+
     def bind(self, split: Split, train: Split) -> Scorer:
         if split.name == "validation":
             side = {key: np.concatenate([v, train.column(key)]) for key, v in split.side.items()}
-            X, y = np.vstack([split.X, train.X]), np.concatenate([split.y, train.y])
+            X, y = stack_rows(split.given, train.given), np.concatenate([split.y, train.y])
             split = replace(split, X=X, y=y, side=side)
         return as_objective(self.objective).bind(split, train)
+
+
+def map_parts(objective: ObjectiveLike, change: Callable[[Objective], Objective]) -> Objective:
+    """Rebuild a sum or a wrapper with ``change`` applied to each part, from the inside out."""
+    whole = as_objective(objective)
+    if type(whole) is WeightedSum:
+        whole = WeightedSum([(weight, map_parts(term, change)) for weight, term in whole.terms])
+    elif type(whole) is SubjectTo:
+        inner = map_parts(whole.objective, change)
+        whole = replace(whole, objective=inner, constraint=map_parts(whole.constraint, change))
+    elif type(whole) is WithTrainingRows:
+        whole = WithTrainingRows(map_parts(whole.objective, change))
+    return change(whole)
+
+
+def parts_of(objective: ObjectiveLike) -> list[Objective]:
+    """The objective, and every objective inside it."""
+    parts: list[Objective] = []
+
+    def note(part: Objective) -> Objective:
+        parts.append(part)
+        return part
+
+    map_parts(objective, note)
+    return parts
+
+
+def is_custom(part: Objective) -> bool:
+    """Whether a user wrote it, as a function or a subclass."""
+    return isinstance(part, Function) or not type(part).__module__.startswith("moew.objectives.")

@@ -43,7 +43,7 @@ def test_splits_divide_the_rows_afresh_each_repeat():
 
 def test_moew_closes_a_gap_on_test_rows():
     estimator = MOEWClassifier(Accuracy() + 0.5 * NegFPRGap(), n_batches=5, random_state=0)
-    comparison = compare(estimator, splits(4), measures={"gap": -1 * NegFPRGap()})
+    comparison = compare(estimator, splits(6), measures={"gap": -1 * NegFPRGap()})
     uniform, importance, moew = comparison.summary()
     assert moew["gain_low"] > 0
     assert moew["gain"] == pytest.approx(moew["test"] - uniform["test"])
@@ -100,6 +100,40 @@ def test_intervals_are_paired_by_repeat():
     expected = stats.ttest_rel(moew, uniform).confidence_interval()
     assert (gain.low, gain.high) == pytest.approx(tuple(expected))
     assert Comparison(rows[:1]).score("uniform") == Interval(0.9, None, None)
+
+
+def test_repeats_that_share_rows_get_wider_intervals_than_fresh_samples():
+    estimator, rng = MOEWClassifier(random_state=0), np.random.default_rng(0)
+    shared = compare(estimator, splits(5), weightings=["uniform"])
+    assert shared.overlap == pytest.approx(1 / 3, abs=0.01)
+    scores, interval = [row["test"] for row in shared.rows], shared.score("uniform")
+    error = np.std(scores, ddof=1) * np.sqrt(1 / 5 + shared.overlap)
+    assert interval.high - interval.mean == pytest.approx(stats.t.ppf(0.975, 4) * error)
+
+    fresh = [[Split(rng.normal(size=(40, 2)), np.arange(40) % 2) for _ in "abc"] for _ in "abc"]
+    assert compare(estimator, fresh, weightings=["uniform"]).overlap == 0
+
+
+@pytest.mark.filterwarnings("ignore:The")
+@pytest.mark.parametrize("seed", range(4))
+def test_no_interval_leaves_its_range_or_misses_its_mean(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(80, 2))
+    y, side = X[:, 0] + 0.2 * rng.normal(size=80) > 0, {"groups": X[:, 1] > 0}
+    measures = {"gap": -1 * NegFPRGap(), "own": lambda y, output: np.mean((output > 0.5) == y)}
+    estimator = MOEWClassifier(Accuracy() + 0.5 * NegFPRGap(), n_batches=1, random_state=0)
+    parts = random_splits(X, y, side=side, repeats=3, stratify=True, random_state=seed)
+    comparison = compare(estimator, parts, measures=measures)
+    for measure, low, high in [("test", -0.5, 1), ("gap", 0, 1), ("own", 0, 1)]:
+        score, gain = comparison.score("moew", measure), comparison.gain(measure=measure)
+        assert low <= score.low <= score.mean <= score.high <= high
+        assert low - high <= gain.low <= gain.mean <= gain.high <= high - low
+
+
+def test_a_declared_range_overrules_the_guess_that_scores_are_rates():
+    rows = [{"repeat": i, "weighting": "moew", "test": r} for i, r in enumerate([0.01, 0.3])]
+    assert Comparison(rows).score("moew").low == 0
+    assert Comparison(rows, ranges={"test": (-1, 1)}).score("moew").low == -1
 
 
 @pytest.mark.parametrize("model", ["logistic", "network"])

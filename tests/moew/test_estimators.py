@@ -1,3 +1,4 @@
+import doctest
 import subprocess
 import sys
 from dataclasses import replace
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import recall_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -14,7 +16,16 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from moew import PAPER, MOEWClassifier, MOEWRegressor, ObjectiveError, Recipe
+from moew import (
+    PAPER,
+    MOEWClassifier,
+    MOEWRegressor,
+    Network,
+    ObjectiveError,
+    Recipe,
+    estimators,
+    search,
+)
 from moew.objectives import Accuracy, NegFPRGap, NegWorstClassError, NegWorstRelativeError
 
 SMALL = {"n_batches": 2, "batch_size": 3, "random_state": 0}
@@ -27,6 +38,7 @@ def imbalanced(rows=600, seed=0):
 
 
 @pytest.mark.filterwarnings("ignore:The validation data has no example")
+@pytest.mark.filterwarnings("ignore:The model predicts the validation outcomes perfectly")
 @pytest.mark.parametrize("estimator", [MOEWClassifier, MOEWRegressor])
 def test_passes_scikit_learns_checks(estimator):
     results = check_estimator(estimator(**SMALL), on_skip=None)
@@ -77,6 +89,7 @@ def test_functions_see_the_users_labels_and_built_in_objectives_cope_with_them()
     assert all(row["error"] is None for row in named.history_)
 
 
+@pytest.mark.filterwarnings("ignore:The objective never varied")
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(
     "model",
@@ -168,11 +181,54 @@ def test_a_class_missing_from_validation_is_still_learned():
         ({"recipe": "best"}, {}, "recipe must be"),
         ({"importance": "label"}, {}, "importance must be"),
         ({"validation_fraction": 25}, {}, "between 0 and 1"),
+        ({"tol": 0}, {}, "tol == 0"),
+        ({"max_iter": 0}, {}, "max_iter == 0"),
+        ({"recipe": Recipe(zoom=2)}, {}, "zoom must be"),
     ],
 )
 def test_mistakes_are_named(parameters, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         MOEWClassifier(**parameters).fit(*imbalanced(), **arguments)
+
+
+@pytest.mark.parametrize(("model", "classes"), [("logistic", 2), ("logistic", 3), ("hinge", 3)])
+def test_the_solver_counts_its_steps_and_warns_if_it_stops_short(model, classes, recwarn):
+    X, _ = imbalanced()
+    y = np.digitize(X[:, 0] + imbalanced(seed=1)[0][:, 0], [0, 1][: classes - 1])
+    estimator = MOEWClassifier(model=model, n_batches=1, batch_size=1, random_state=0)
+    loose, tight = (estimator.set_params(tol=tol).fit(X, y).n_iter_ for tol in (1e-2, 1e-10))
+    assert 1 <= loose < tight
+    assert not recwarn
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        assert estimator.set_params(max_iter=2).fit(X, y).n_iter_ == 2
+
+
+def test_apples_gpu_is_used_only_if_named(monkeypatch):
+    torch = pytest.importorskip("torch")
+    from moew.models.stacked import choose_device
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("mps"))
+    assert (choose_device(None).type, choose_device("mps").type) == ("cpu", "mps")
+
+
+@pytest.mark.parametrize("model", [Network(device="cpu"), "logistic"])
+def test_the_autoencoder_stays_off_a_gpu_that_the_model_does_not_use(model, monkeypatch):
+    torch = pytest.importorskip("torch")
+    from moew import autoencoder
+
+    devices = []
+    monkeypatch.setattr(
+        autoencoder, "choose_device", lambda name: devices.append(name) or torch.device(name)
+    )
+    MOEWClassifier(model=model, recipe=replace(PAPER, steps=2), **SMALL).fit(*imbalanced())
+    assert devices == ["cpu"]
+
+
+@pytest.mark.parametrize("module", [estimators, search])
+def test_the_docstrings_examples_hold(module):
+    failed, attempted = doctest.testmod(module)
+    assert attempted > failed == 0
 
 
 def test_the_progress_bar_shows_only_on_request(capsys):
