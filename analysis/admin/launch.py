@@ -1,9 +1,14 @@
-from django.http import Http404, HttpRequest, HttpResponse
+from typing import Any
+
+from django import forms
+from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.datastructures import MultiValueDict
 from django.views.decorators.http import require_POST
 
 from analysis.jobs.launching import launch_from_form, launch_job
+from analysis.kinds.parameters import ParametersForm
 from analysis.kinds.registry import KINDS, find_kind
 from survey.admin.access import researcher, study_view
 from survey.admin.refusals import refusals_on
@@ -22,7 +27,9 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
             with refusals_on(form):
                 return redirect(launch_from_form(kind=chosen, form=form))
     else:
-        form = chosen.form(initial=request.GET.dict(), study=study, user=user)
+        form = chosen.form(initial=_presets(chosen.form, request.GET), study=study, user=user)
+        if (changed := request.GET.get("changed")) in form.fields:
+            form.fields[changed].widget.attrs["autofocus"] = True
 
     folded = [field for field in form.visible_fields() if field.name in (*form.advanced, "seed")]
     context = {
@@ -32,9 +39,27 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
         "form": form,
         "main_fields": [field for field in form.visible_fields() if field not in folded],
         "folded_fields": folded,
-        "unfold": any(field.errors for field in folded),
+        "unfold": "unfolded" in request.GET or any(field.errors for field in folded),
+        # Settings of another choice ride along, and are there if the researcher goes back to it.
+        "set_aside": {
+            name: value
+            for name, value in (request.POST or request.GET).items()
+            if name in chosen.form.base_fields and name not in form.fields
+        },
+        # A browser never refills a file field.
+        "lost_files": [str(file) for file in request.FILES.values()],
     }
     return TemplateResponse(request, "analysis/launch.html", context)
+
+
+def _presets(form: type[ParametersForm], query: QueryDict) -> dict[str, Any]:
+    """The fields that a link sets or, after a choice reopened the page, all that were entered."""
+    presets = {}
+    for name, field in form.base_fields.items():
+        is_ticked = isinstance(field, forms.BooleanField | forms.MultipleChoiceField)
+        if name in query or (is_ticked and "changed" in query):
+            presets[name] = field.widget.value_from_datadict(query, MultiValueDict(), name)
+    return presets | {"changed": query.get("changed")}
 
 
 @study_view(Role.ANALYST)

@@ -9,10 +9,15 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = label), 1500);
 });
 
-// <select data-reload> reopens the page with its choice, for forms whose other fields depend on it.
+// <select data-reload> reopens the page with all that its form holds, for forms whose other fields
+// depend on it. `changed` tells the server that a box missing from the query was unticked.
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-reload]")) return;
-  const query = new URLSearchParams(location.search);
-  query.set(target.name, target.value);
-  location.search = query;
+  const entries = [...new FormData(target.form)];
+  const query = new URLSearchParams(
+    entries.filter(([name, value]) => typeof value === "string" && name !== "csrfmiddlewaretoken"),
+  );
+  query.set("changed", target.name);
+  if (target.form.querySelector("details[open]")) query.set("unfolded", "true");
+  location.replace(`?${query}`);
 });

@@ -22,6 +22,8 @@ BUDGETS = {"quick": (4, 5), "standard": (10, 5), "thorough": (20, 10)}
 # Above this many cases times candidates, even a linear search is handed on after every batch.
 MOST_WORK_IN_A_UNIT = 1_000_000
 TERM_FIELDS = {name: field for term in TERMS.values() for name, field in term.fields.items()}
+NUMBER_FIELDS = [name for name, f in TERM_FIELDS.items() if isinstance(f, NumberColumnField)]
+COLUMN_FIELDS = ["outcome", "groups", "features", "log1p", *NUMBER_FIELDS]
 
 
 def _reloading() -> forms.Select:
@@ -29,6 +31,8 @@ def _reloading() -> forms.Select:
 
 
 class MoewForm(FeaturesForm):
+    """The preset `changed` names the choice that reopened the page, if one did."""
+
     field_order = ["cases", "outcome", "objective", "second", "weight", "limit", "groups"]
     field_order += [*TERM_FIELDS, "features", "model", "budget", "repeats"]
     advanced = ("limit", "decisions", "log1p", "recipe", "hidden_units")
@@ -108,6 +112,9 @@ class MoewForm(FeaturesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.offer("cases", [(name, name) for name in self._names()], self.study.case_set.name)
+        if self.initial.get("changed") == "cases":
+            for name in COLUMN_FIELDS:  # They name the columns of the set chosen before.
+                self.initial.pop(name, None)
         self._offer_columns()
         self._offer_objectives()
         if not sources_of({name: self._chosen(name) for name in ("objective", "second")}):
@@ -189,13 +196,15 @@ class MoewForm(FeaturesForm):
         features = self.fields["features"]
         if outcome:
             features.initial = [name for name in features.initial if name != outcome.name]
+            if self.initial.get("changed") == "outcome":
+                ticked = self._initial("features")
+                self.initial["features"] = [name for name in ticked if name != outcome.name]
         protected = sorted((c for c in others if c.protected), key=lambda c: not c.levels)
         choices = [("", "None"), *((column.name, column.title) for column in others)]
-        self.offer("groups", choices, protected[0].name if protected else "")
+        self._keep_if_offered("groups", choices, protected[0].name if protected else "")
         numbers = [(column.name, column.title) for column in others if column.type == "number"]
-        for name in TERM_FIELDS:
-            if isinstance(self.fields[name], NumberColumnField):
-                self.offer(name, [("", "Choose…"), *numbers])
+        for name in NUMBER_FIELDS:
+            self.offer(name, [("", "Choose…"), *numbers])
 
     def _offer_objectives(self) -> None:
         suitable = [(key, term.title) for key, term in TERMS.items() if self._task in term.tasks]
@@ -203,6 +212,9 @@ class MoewForm(FeaturesForm):
         is_fair = self._task == "binary" and self._chosen("objective") == "accuracy"
         second = "fpr_gap" if is_fair and self._initial("groups") else ""
         self._keep_if_offered("second", [("", "None"), *suitable], second)
+        is_repeated = self._initial("second") == self._initial("objective")
+        if is_repeated and self.initial.get("changed") == "objective":
+            self.initial["second"] = ""
 
         terms = chosen_terms({name: self._chosen(name) for name in ("objective", "second")})
         wanted = {name for key in terms for name in TERMS[key].fields}
