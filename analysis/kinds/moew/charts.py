@@ -14,28 +14,38 @@ from matplotlib.ticker import MaxNLocator
 
 from analysis.dashboards import palette
 from analysis.jobs.results import Result
+from analysis.kinds.moew import wording
 from analysis.kinds.moew.terms import MEASURES
-from analysis.kinds.moew.wording import WEIGHTING_NAMES
 
-COLOURS = {"uniform": palette.GREY, "importance": palette.ORANGE, "moew": palette.BLUE}
+COLOURS = {
+    "uniform": palette.GREY,
+    "importance": palette.ORANGE,
+    "moew": palette.BLUE,
+    "thresholds": palette.GREEN,
+}
 STAGES = 4
 
 
 def comparison(result: Result, figure: Figure) -> None:
-    rows, repeats = result.frame("comparison"), result.frame("repeats")
+    weightings = result.tables["comparison"]
+    if rival := wording.rival(result):
+        renamed = {key.replace("change", "gain"): value for key, value in rival.items()}
+        weightings = [*weightings, renamed | {"weighting": "thresholds"}]
+    rows = _as_shown(result, pd.DataFrame(weightings), "validation|test|gain")
+    repeats = _as_shown(result, result.frame("repeats"), "test")
     scores, gains = figure.subplots(1, 2, sharey=True)
     _by_weighting(scores, rows, "test")
     hollow: dict[str, Any] = {"marker": "D", "mfc": "none", "color": palette.INK, "linestyle": ""}
     scores.plot(rows["validation"], np.arange(len(rows)) + 0.25, markersize=4.5, **hollow)
-    scores.set_xlabel("Score")
+    scores.set_xlabel(_axis_label(result))
 
     tests = repeats.pivot(index="repeat", columns="weighting", values="test")
-    for place, name in list(enumerate(rows["weighting"]))[1:]:
+    for place, name in list(enumerate(rows["weighting"]))[1 : len(tests.columns)]:
         each = tests[name] - tests["uniform"]
         gains.plot(each, np.full(len(each), place + 0.25), "|", color=COLOURS[name])
     gains.axvline(0, color=palette.INK, linewidth=0.8)
     _by_weighting(gains, rows, "gain")
-    gains.set_xlabel("Test gain over uniform weights")
+    gains.set_xlabel("Change from uniform weights, on test")
     keys = [
         Line2D([], [], marker="o", color=palette.INK, label="Test, with 95% interval"),
         Line2D([], [], markersize=4.5, label="Validation", **hollow),
@@ -45,7 +55,9 @@ def comparison(result: Result, figure: Figure) -> None:
 
 
 def measures(result: Result, figure: Figure) -> None:
-    groups = result.frame("measures").groupby("measure", sort=False)
+    rival = [row | {"weighting": "thresholds"} for row in result.tables.get("thresholds", [])[1:]]
+    table = pd.DataFrame([*result.tables["measures"], *rival]).replace({None: np.nan})
+    groups = table.groupby("measure", sort=False)
     panels = figure.subplots(1, groups.ngroups, sharey=True, squeeze=False)[0]
     for axes, (key, rows) in zip(panels, groups, strict=True):
         _by_weighting(axes, rows, "test")
@@ -55,14 +67,15 @@ def measures(result: Result, figure: Figure) -> None:
 
 
 def search(result: Result, figure: Figure) -> None:
-    rows, axes = result.frame("search"), figure.subplots()
+    rows, axes = _as_shown(result, result.frame("search"), "best|median"), figure.subplots()
     tried, colour = rows["candidates"], COLOURS["moew"]
     axes.fill_between(tried, rows["best_low"], rows["best_high"], color=colour, alpha=0.15, lw=0)
     axes.plot(tried, rows["best"], "o-", color=colour, label="Best so far, with 95% interval")
     axes.plot(tried, rows["median"], "s:", color=palette.SKY, label="Batch’s median")
-    uniform = result.tables["comparison"][0]["validation"]
+    validation = result.tables["comparison"][0]["validation"]  # All that release 1.0 stored.
+    uniform = wording.sign(result) * float(result.facts.get("uniform_best") or validation)
     axes.axhline(uniform, color=COLOURS["uniform"], linestyle="--", label="Uniform weights")
-    axes.set(xlabel="Candidates tried", ylabel="Validation score")
+    axes.set(xlabel="Candidates tried", ylabel=_axis_label(result))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
     figure.legend(loc="outside upper center", ncols=3)
 
@@ -71,7 +84,9 @@ def candidates(result: Result, figure: Figure) -> None:
     rows, radius = result.frame("candidates"), result.facts["radius"]
     best = rows.loc[rows["score"].idxmax()]
     # The worst few would otherwise use up the colour scale.
-    scale = Normalize(rows["score"].quantile(0.15), rows["score"].max())
+    sign = wording.sign(result)
+    scale = Normalize(*sorted([sign * rows["score"].quantile(0.15), sign * best["score"]]))
+    colours = {"norm": scale, "cmap": "viridis" if sign > 0 else "viridis_r"}
     stages = np.array_split(rows["batch"].unique(), STAGES)
     panels = figure.subplots(1, STAGES, sharex=True, sharey=True)
     for axes, batches in zip(panels, stages, strict=True):
@@ -79,7 +94,13 @@ def candidates(result: Result, figure: Figure) -> None:
         axes.add_patch(Circle((0, 0), radius, fill=False, color=palette.GREY, linewidth=0.8))
         axes.scatter(earlier["x"], earlier["y"], s=8, color=palette.PALE, label="Earlier batches")
         dots = axes.scatter(
-            now["x"], now["y"], c=now["score"], norm=scale, s=26, edgecolors=palette.INK, lw=0.4
+            now["x"],
+            now["y"],
+            c=sign * now["score"],
+            s=26,
+            edgecolors=palette.INK,
+            lw=0.4,
+            **colours,
         )
         if best["batch"] <= batches[-1]:
             ring = {"facecolors": "none", "edgecolors": palette.RED, "linewidths": 1.5}
@@ -88,8 +109,20 @@ def candidates(result: Result, figure: Figure) -> None:
         axes.set(title=span, aspect="equal", xlabel="First direction")
         axes.grid(False)
     panels[0].set_ylabel("Second direction")
-    figure.colorbar(dots, ax=panels, label="Validation score", shrink=0.6, extend="min")
+    label = textwrap.fill(wording.score_label(result), 20)
+    figure.colorbar(dots, ax=panels, label=label, shrink=0.6, extend="min" if sign > 0 else "max")
     figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+def _as_shown(result: Result, rows: pd.DataFrame, scores: str) -> pd.DataFrame:
+    """Turn minus an error into the error, in the columns whose names start with `scores`."""
+    columns = rows.filter(regex=f"^({scores})").astype(float)
+    return rows.assign(**(wording.sign(result) * columns))
+
+
+def _axis_label(result: Result) -> str:
+    better = "larger" if wording.sign(result) > 0 else "lower"
+    return textwrap.fill(f"{wording.score_label(result)} ({better} is better)", 38)
 
 
 def _by_weighting(axes: Axes, rows: pd.DataFrame, key: str) -> None:
@@ -97,6 +130,6 @@ def _by_weighting(axes: Axes, rows: pd.DataFrame, key: str) -> None:
         colour = COLOURS[row["weighting"]]
         axes.plot([row[f"{key}_low"], row[f"{key}_high"]], [place, place], color=colour, lw=2)
         axes.plot(row[key], place, "o", color=colour)
-    axes.set_yticks(range(len(rows)), [WEIGHTING_NAMES[name] for name in rows["weighting"]])
+    axes.set_yticks(range(len(rows)), [wording.WEIGHTING_NAMES[name] for name in rows["weighting"]])
     axes.set_ylim(len(rows) - 0.4, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5))

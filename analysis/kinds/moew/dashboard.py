@@ -9,7 +9,9 @@ WEIGHTING = Heading("weighting", "Weights", wording.WEIGHTING_NAMES.__getitem__)
 
 
 def dashboard(result: Result) -> Dashboard:
-    sections = (_comparison, _measures, _search, _candidates, _weights, _weight_map, _downloads)
+    rival = [_thresholds] if wording.rival(result) else []
+    search = [_search, _candidates, _weights, _weight_map]
+    sections = [_comparison, _measures, *rival, *search, _downloads]
     return Dashboard(
         finding=wording.finding(result),
         sections=[section(result) for section in sections],
@@ -18,26 +20,40 @@ def dashboard(result: Result) -> Dashboard:
     )
 
 
-def _score_format(result: Result) -> str:
-    return f"z,.{wording.decimals(result)}f"
+def _score(result: Result, key: str, label: str, plus: str = "") -> Heading:
+    """A column of scores, where minus an error is shown as the error."""
+    spec, sign = f"{plus}z,.{wording.decimals(result)}f", wording.sign(result)
+    return Heading(key, label, spec if sign > 0 else partial(_negated, Heading(key, label, spec)))
+
+
+def _negated(heading: Heading, score: float) -> str:
+    return heading.show(-score)
+
+
+def _score_with_interval(result: Result, key: str, label: str, plus: str = "") -> list[Heading]:
+    low, high = (f"{key}_low", f"{key}_high")[:: wording.sign(result)]
+    return _score(result, key, label, plus).with_interval(low, high)
 
 
 def _comparison(result: Result) -> Section:
-    spec = _score_format(result)
-    scores = [Heading("validation", "Validation", spec), Heading("test", "Test", spec)]
+    scores = [_score(result, "validation", "Validation"), _score(result, "test", "Test")]
+    name = wording.objective_name(result)
+    reading = f"The score is {name}; larger is better."
+    if wording.sign(result) < 0:
+        reading = f"Shown is the {name}; lower is better. Downloaded tables hold it with a minus."
     return Section(
         "Did the weights help?",
-        f"The score is {wording.objective_name(result)}; larger is better. Trust the test score: "
-        "the winner was chosen for its validation score, which therefore flatters it.",
+        f"{reading} Trust the test figure: the validation cases helped to choose the winner, so "
+        "they flatter it.",
         Chart(
             "comparison",
-            "Test and validation scores of each weighting, and its test gain over uniform weights.",
+            "Test and validation scores of each weighting, and its change from uniform weights.",
             partial(charts.comparison, result),
-            size=(7.5, 2.7),
+            size=(7.5, 3.1 if wording.rival(result) else 2.7),
         ),
         Table(
             "comparison",
-            [WEIGHTING, *scores, *Heading("gain", "Test gain", f"+{spec}").with_interval()],
+            [WEIGHTING, *scores, *_score_with_interval(result, "gain", "Change on test", "+")],
         ),
     )
 
@@ -53,31 +69,49 @@ def _measures(result: Result) -> Section:
             "measures",
             "Each measure under each weighting, with 95% intervals.",
             partial(charts.measures, result),
-            size=(7.5, 2.4),
+            size=(7.5, 2.7 if wording.rival(result) else 2.4),
         ),
         Table("measures", [measure, WEIGHTING, Heading("test", "Test", "z,.3f"), *change]),
     )
 
 
+def _thresholds(result: Result) -> Section:
+    titles = {key: term.title for key, term in MEASURES.items()}
+    # This table holds the stored score beside measures that already have their usual sign.
+    titles["score"] = "Score" if wording.sign(result) > 0 else "Score (minus the error)"
+    scores = [Heading("test", "Group thresholds", "z,.3f"), Heading("moew", "MOEW", "z,.3f")]
+    difference = Heading("difference", "MOEW minus thresholds", "+z,.3f").with_interval()
+    return Section(
+        "Against a threshold for each group",
+        "The simplest way to close the gap keeps the unweighted model, and gives each group the "
+        "threshold at which their false positive rates match on the training cases. It needs each "
+        "case’s group when deciding, which is not always known or lawful. MOEW’s model needs "
+        "the group only if that is among its features.",
+        table=Table(
+            "thresholds", [Heading("measure", "Measure", titles.__getitem__), *scores, *difference]
+        ),
+    )
+
+
 def _search(result: Result) -> Section:
-    spec = _score_format(result)
     tried = [Heading("batch", "Batch"), Heading("candidates", "Candidates tried")]
-    median = Heading("median", "Batch’s median", spec)
+    median = _score(result, "median", "Batch’s median")
     return Section(
         "The search over time",
-        "If the best score is still climbing at the last batch, a larger budget may gain more.",
+        f"Candidates are scored on the {wording.searched_cases(result)}. If the best is still "
+        "improving at the last batch, a larger budget may gain more.",
         Chart(
             "search",
-            "The best validation score against the number of candidates tried.",
+            "The best score so far against the number of candidates tried.",
             partial(charts.search, result),
             size=(7.5, 3.2),
         ),
-        Table("search", [*tried, *Heading("best", "Best so far", spec).with_interval(), median]),
+        Table("search", [*tried, *_score_with_interval(result, "best", "Best so far"), median]),
     )
 
 
 def _candidates(result: Result) -> Section:
-    score = Heading("score", "Validation score", _score_format(result))
+    score = _score(result, "score", wording.score_label(result))
     place = [Heading("x", "First direction", "z.2f"), Heading("y", "Second direction", "z.2f")]
     return Section(
         "Where candidates were sampled",
@@ -85,7 +119,7 @@ def _candidates(result: Result) -> Section:
         "along the two directions in which it spread most. The centre is the importance weights.",
         Chart(
             "candidates",
-            "Candidates at four stages of the search, coloured by validation score.",
+            "Candidates at four stages of the search, coloured by score.",
             partial(charts.candidates, result),
             size=(7.5, 2.9),
         ),
@@ -125,13 +159,18 @@ def _weight_map(result: Result) -> Section:
 
 
 def _downloads(result: Result) -> Section:
+    text = "From the first repeat, since picking the best repeat would be choosing on test cases."
+    model, scored = "MOEW model", [r for r in result.tables["candidates"] if r["score"] is not None]
+    winner = max(scored, key=lambda row: row["score"])
+    if not any(value for key, value in winner.items() if key.startswith("alpha_")):
+        text, model = f"{text} {files.UNWEIGHTED_WINNER}", "MOEW’s winner: in effect unweighted"
     return Section(
         "Take the model away",
-        "From the first repeat, since picking the best repeat would be choosing on test cases.",
+        text,
         links=[
             Link("Weights (CSV)", file=files.WEIGHTS_FILE),
             Link("Predictions (CSV)", file=files.PREDICTIONS_FILE),
-            Link("MOEW model (JSON)", file=files.MODEL_FILE),
+            Link(f"{model} (JSON)", file=files.MODEL_FILE),
             Link("Unweighted model (JSON)", file=files.UNIFORM_FILE),
         ],
     )

@@ -1,24 +1,35 @@
 """The files of a `moew` result: the first repeat's model, weights and predictions."""
 
+import json
+
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.moew.files import MODEL_FILE, PREDICTIONS_FILE, UNIFORM_FILE, WEIGHTS_FILE
+from analysis.kinds.moew.files import (
+    MODEL_FILE,
+    PREDICTIONS_FILE,
+    UNIFORM_FILE,
+    UNWEIGHTED_WINNER,
+    WEIGHTS_FILE,
+)
 from analysis.kinds.moew.problem import Problem
 from analysis.trained import TrainedModel
 from moew import DenseModel
 from survey.exports.writers import write_csv
 
 
-def files(problem: Problem, models: dict[str, DenseModel], weights: np.ndarray) -> dict[str, bytes]:
+def files(
+    problem: Problem, models: dict[str, DenseModel], weights: np.ndarray, is_unweighted: bool
+) -> dict[str, bytes]:
     outcome, rows = problem.parameters["outcome"], problem.train.side["row"]
     trained_on = problem.cases.index[rows].tolist()
     trained = {
         name: TrainedModel(outcome, problem.classes, problem.features, model, trained_on)
         for name, model in models.items()
     }
+    note = {"note": UNWEIGHTED_WINNER} if is_unweighted else {}
     return {
-        MODEL_FILE: trained["moew"].to_json().encode(),
+        MODEL_FILE: json.dumps(note | json.loads(trained["moew"].to_json())).encode(),
         UNIFORM_FILE: trained["uniform"].to_json().encode(),
         WEIGHTS_FILE: _csv(pd.DataFrame({"case": trained_on, "weight": weights})),
         PREDICTIONS_FILE: _csv(_predictions(problem, trained)),

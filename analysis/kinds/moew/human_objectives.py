@@ -23,6 +23,8 @@ class Consistency(Objective):
 
     points: np.ndarray
 
+    score_range = (0.0, 1.0)
+
     def bind(self, split: Split, train: Split) -> Scorer:
         neighbours = nearest_cases(self.points[split.column("row")])
         return lambda predict: consistency(predict(split), neighbours)
@@ -33,6 +35,8 @@ class Agreement(Objective):
     """Spearman's correlation with mean ratings, on rated cases of its own for each split."""
 
     rated: dict[str, Split]
+
+    score_range = (-1.0, 1.0)
 
     def bind(self, split: Split, train: Split) -> Scorer:
         own = self.rated[split.name]

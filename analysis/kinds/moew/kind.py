@@ -1,6 +1,6 @@
 from typing import Any
 
-from analysis.kinds.kind import Call, Kind, Stages
+from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.kinds.moew.dashboard import dashboard
 from analysis.kinds.moew.parameters import BUDGETS, MoewForm
 from analysis.snapshots.answers import Answers
@@ -30,4 +30,14 @@ MOEW = Kind(
     runner="analysis.kinds.moew.runner",
     plan=plan,
     dashboard=dashboard,
+    corrections=[
+        Correction(
+            notice=(
+                "Its intervals took overlapping splits for independent samples, so they were too "
+                "narrow, and some passed the ends of their scale. The search for weights by group "
+                "has also become finer."
+            ),
+            tables=("comparison", "measures", "repeats", "search", "candidates", "weights"),
+        )
+    ],
 )

@@ -3,14 +3,19 @@
 from importlib import import_module
 from typing import Any
 
+import numpy as np
+
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.moew import downloads, tables, weighting
+from analysis.kinds.moew import downloads, tables, thresholds, weighting
 from analysis.kinds.moew.parameters import BUDGETS
 from analysis.kinds.moew.problem import Problem, judged_cases, prepare
 from analysis.kinds.moew.training import in_plain_words, make_estimator, make_measures
 from moew import Comparison, DenseModel, Run, final_scores, with_weighting
-from moew.comparison import WEIGHTINGS
+from moew.comparison import WEIGHTINGS, known_ranges
+from moew.diagnostics import is_perfect
+from moew.estimators import objective_of
+from moew.scaling import standardize
 from survey.rules.refusal import Refusal
 
 
@@ -49,16 +54,26 @@ def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
 def conclude(work: Work) -> Findings:
     batches = BUDGETS[work.parameters["budget"]][0]
     repeats = list(work.outputs("search", stop=batches))
-    comparison = Comparison([row for found in repeats for row in found["scores"]])
     # The first repeat is the one shown and offered: picking the best would be choosing on test.
     first, problem = repeats[0], prepare(work, 0)
     models = {name: DenseModel.from_arrays(arrays) for name, arrays in first["models"].items()}
+    measures, objective = make_measures(problem), objective_of(make_estimator(problem, 0))
+    comparison = Comparison(
+        [row for found in repeats for row in found["scores"]],
+        overlap=len(problem.test) / (len(problem.train) + len(problem.validation)),
+        ranges=known_ranges(objective, measures),
+    )
+    rival = [found["rival"] for found in repeats if "rival" in found]
+    against = tables.against_thresholds(comparison, rival, list(measures)) if rival else None
     return Findings(
         tables={
             "comparison": comparison.summary(),
-            "measures": tables.measures(comparison, list(make_measures(problem))),
+            "measures": tables.measures(comparison, list(measures)),
+            **({"thresholds": against} if against else {}),
             "repeats": [row | {"repeat": row["repeat"] + 1} for row in comparison.rows],
-            "search": tables.best_so_far([found["history"] for found in repeats]),
+            "search": tables.best_so_far(
+                [found["history"] for found in repeats], objective.score_range
+            ),
             "candidates": tables.candidates(first["history"]),
             "weights": tables.mean_weights([found["cells"] for found in repeats]),
         },
@@ -70,16 +85,21 @@ def conclude(work: Work) -> Findings:
             "judged": (judged := len(judged_cases(work))),
             "left_out": len(work.cases) - len(problem.cases) - judged,
             "failed": [row["error"] for f in repeats for row in f["history"] if row["error"]],
+            "overlap": comparison.overlap,
+            "suspect": first["suspect"],
+            "with_training_rows": sum(found["with_training_rows"] for found in repeats),
+            "uniform_best": np.mean([found["uniform_best"] for found in repeats]),
+            "unvaried": all(len({row["score"] for row in f["history"]}) == 1 for f in repeats),
             "radius": first["radius"],
             "dimensions": len(first["history"][0]["alpha"]),
             "weight_map": weighting.weight_map(problem, first["weights"]),
         },
-        files=downloads.files(problem, models, first["weights"]),
+        files=downloads.files(problem, models, first["weights"], first["is_unweighted"]),
     )
 
 
 def _found(problem: Problem, runs: dict[str, Run], repeat: int) -> dict[str, Any]:
-    measures, searched = make_measures(problem), runs["moew"]
+    measures, searched, uniform = make_measures(problem), runs["moew"], runs["uniform"]
     found = {
         "scores": [
             {"repeat": repeat, "weighting": name, **final_scores(run, problem.test, measures)}
@@ -87,12 +107,31 @@ def _found(problem: Problem, runs: dict[str, Run], repeat: int) -> dict[str, Any
         ],
         "history": searched.history,
         "cells": weighting.cell_weights(problem, searched.sample_weight),
+        "with_training_rows": searched.uses_training_rows,
+        "uniform_best": uniform.best_score,
     }
+    if thresholds.is_a_rival(problem.parameters):
+        scores = thresholds.rival_scores(uniform, problem.test, measures)
+        found["rival"] = {"repeat": repeat, "weighting": "thresholds", **scores}
     if repeat > 0:
         return found
-    models = {name: runs[name].state() for name in ("uniform", "moew")}
-    radius = searched.search.radius
-    return found | {"weights": searched.sample_weight, "models": models, "radius": radius}
+    return found | {
+        "weights": searched.sample_weight,
+        "models": {name: runs[name].state() for name in ("uniform", "moew")},
+        "radius": searched.search.radius,
+        "is_unweighted": not searched.alpha.any(),
+        "suspect": _suspected_leak(problem, uniform),
+    }
+
+
+def _suspected_leak(problem: Problem, uniform: Run) -> str | None:
+    """If the unweighted model is never wrong, the column that follows the outcome most closely."""
+    split, train = uniform.validation, uniform.train
+    if not is_perfect(split, uniform.model.output(split.X)):
+        return None
+    targets = np.eye(len(problem.classes))[train.y] if problem.classes else train.y[:, None]
+    closeness = np.abs(standardize(train.X).T @ standardize(targets)).max(axis=1)
+    return problem.work.columns[problem.features[closeness.argmax()].column].title
 
 
 def _prepare_torch() -> None:

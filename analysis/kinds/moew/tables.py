@@ -1,14 +1,16 @@
 """The tables of a `moew` result, from what its repeats found."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from analysis.jobs.results import Row
-from analysis.statistics.intervals import mean_interval
 from moew import Comparison, Interval
-from moew.comparison import WEIGHTINGS
+from moew.comparison import WEIGHTINGS, repeat_interval
+from moew.objectives.base import Range
 
 
 def measures(comparison: Comparison, keys: list[str]) -> list[Row]:
@@ -21,8 +23,21 @@ def measures(comparison: Comparison, keys: list[str]) -> list[Row]:
     ]
 
 
-def best_so_far(histories: list[list[Row]]) -> list[Row]:
-    """After each batch, the best validation score yet and the batch's median, over repeats."""
+def against_thresholds(comparison: Comparison, rival: list[Row], keys: list[str]) -> list[Row]:
+    """The rival's score and measures, their change from uniform, and MOEW's difference from it."""
+    both = replace(comparison, rows=comparison.rows + rival)
+    return [
+        {"measure": "score" if key == "test" else key}
+        | _columns("test", both.score("thresholds", key))
+        | _columns("change", both.gain("thresholds", measure=key))
+        | {"moew": both.score("moew", key).mean}
+        | _columns("difference", both.gain("moew", over="thresholds", measure=key))
+        for key in ("test", *keys)
+    ]
+
+
+def best_so_far(histories: list[list[Row]], ends: Range) -> list[Row]:
+    """After each batch, the best score yet and the batch's median, over repeats."""
     frames = [pd.DataFrame(history).astype({"score": float}) for history in histories]
     best = pd.concat([frame.groupby("batch")["score"].max() for frame in frames], axis=1)
     best = best.cummax().ffill()
@@ -30,7 +45,7 @@ def best_so_far(histories: list[list[Row]]) -> list[Row]:
     size = len(histories[0]) // len(best)
     return [
         {"batch": batch + 1, "candidates": (batch + 1) * size, "median": medians[batch]}
-        | mean_interval(scores).columns("best")
+        | _columns("best", _between_repeats(scores, ends))
         for batch, scores in enumerate(best.to_numpy())
     ]
 
@@ -53,9 +68,15 @@ def mean_weights(repeats: list[list[Row]]) -> list[Row]:
     cells = pd.DataFrame([row for rows in repeats for row in rows])
     return [
         {"group": group, "outcome": outcome, "cases": rows["cases"].mean()}
-        | mean_interval(rows["weight"]).columns("weight")
+        | _columns("weight", _between_repeats(rows["weight"], (0, np.inf)))
         for (group, _, outcome), rows in cells.groupby(["group", "order", "outcome"])
     ]
+
+
+def _between_repeats(values: ArrayLike, ends: Range) -> Interval:
+    """These describe searches of this case set, so no other sample of cases is allowed for."""
+    known = pd.Series(values).dropna()
+    return repeat_interval(known, 0, ends) if len(known) else Interval(np.nan, None, None)
 
 
 def _columns(name: str, interval: Interval) -> dict[str, Any]:

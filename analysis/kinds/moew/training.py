@@ -40,10 +40,10 @@ def make_measures(problem: Problem) -> dict[str, Objective]:
 
 @contextmanager
 def in_plain_words() -> Iterator[None]:
-    """The library names what is wrong with the data; failed candidates go on the dashboard."""
+    """The library names what is wrong with the data; the dashboard gives its own cautions."""
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The objective failed for")
+            warnings.filterwarnings("ignore", "The (objective|winning model|model predicts)")
             yield
     except ValueError as error:
         raise Refusal(str(error)) from error

@@ -4,12 +4,18 @@ import math
 
 from analysis.jobs.results import Result, Row
 from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.terms import TERMS
+from analysis.kinds.moew.terms import TERMS, chosen_terms
 
-WEIGHTING_NAMES = {"uniform": "Uniform", "importance": "Importance", "moew": "MOEW"}
+WEIGHTING_NAMES = {
+    "uniform": "Uniform",
+    "importance": "Importance",
+    "moew": "MOEW",
+    "thresholds": "Group thresholds",
+}
 # Changes that are large enough to warn of.
 ACCURACY_LOST = 0.02
 POSITIVE_RATE_MOVED = 0.1
+NEARLY_PERFECT = 0.999
 
 
 def by_weighting(rows: list[Row]) -> dict[str, Row]:
@@ -19,13 +25,20 @@ def by_weighting(rows: list[Row]) -> dict[str, Row]:
 def decimals(result: Result) -> int:
     """Three for a rate, and as many as a score on another scale needs."""
     size = max(abs(row["test"]) for row in result.tables["comparison"]) or 1
-    return 3 if 0.1 <= size < 10 else max(0, 2 - math.floor(math.log10(size)))
+    return 3 if 0.1 <= size < 10 else max(0, 3 - math.floor(math.log10(size)))
+
+
+def sign(result: Result) -> int:
+    """−1 where the score is minus an error. Pages then show the error, and lower is better."""
+    is_error = all(TERMS[key].is_error for key in chosen_terms(result.parameters))
+    return -1 if is_error and result.parameters.get("limit") is None else 1
 
 
 def objective_name(result: Result) -> str:
-    parameters = result.parameters
+    """Of the quantity that pages show: the stored score times `sign`."""
+    parameters, is_error = result.parameters, sign(result) < 0
     first = TERMS[parameters["objective"]]
-    name = f"minus the {first.name}" if first.is_error else first.name
+    name = f"minus the {first.name}" if first.is_error != is_error else first.name
     if not parameters["second"]:
         return name
     second = TERMS[parameters["second"]]
@@ -33,21 +46,47 @@ def objective_name(result: Result) -> str:
         return (
             f"{name}, with the {second.name} at {'most' if second.is_error else 'least'} {limit:g}"
         )
-    joint = "minus" if second.is_error else "plus"
+    joint = "minus" if second.is_error != is_error else "plus"
     return f"{name} {joint} {parameters['weight']:g} × the {second.name}"
+
+
+def score_label(result: Result) -> str:
+    """A short name for that quantity."""
+    if not result.parameters["second"]:
+        return TERMS[result.parameters["objective"]].title
+    return "Score" if sign(result) > 0 else "Error"
+
+
+def searched_cases(result: Result) -> str:
+    """The cases on which candidates were scored."""
+    pooled = result.facts.get("with_training_rows", 0)
+    if not pooled:
+        return "validation cases"
+    if pooled == (repeats := result.parameters["repeats"]):
+        return "training and validation cases together"
+    return f"validation cases, joined by the training cases in {pooled} of {repeats} repeats"
+
+
+def rival(result: Result) -> Row | None:
+    """The score of a threshold for each group, if the result has one."""
+    return next(iter(result.tables.get("thresholds", [])), None)
 
 
 def finding(result: Result) -> str:
     rows, places = by_weighting(result.tables["comparison"]), decimals(result)
-    moew = rows["moew"]
+    moew, direction = rows["moew"], sign(result)
 
-    def show(value: float, sign: str = "") -> str:
-        return f"{value:{sign}z,.{places}f}".replace("-", "−")
+    def show(score: float, plus: str = "") -> str:
+        return _number(direction * score, f"{plus}z,.{places}f")
 
-    scores = (
-        f"on held-out cases it scored {show(moew['test'])} against {show(rows['uniform']['test'])} "
-        "with uniform weights"
-    )
+    if result.parameters.get("limit") is None:
+        scores = (
+            f"on held-out cases, {objective_name(result)} was {show(moew['test'])} against "
+            f"{show(rows['uniform']['test'])} with uniform weights"
+            f"{' (lower is better)' if direction < 0 else ''}"
+        )
+    else:
+        scores = _against_limit(result)
     if moew["gain_low"] is None:
         return f"One repeat cannot show whether MOEW helped: {scores}."
     verdict = "MOEW helped" if moew["gain_low"] > 0 else "MOEW did not help"
@@ -55,15 +94,56 @@ def finding(result: Result) -> str:
         verdict = "MOEW did not help, and did harm"
     elif moew["gain_low"] <= 0 < round(moew["gain"], places):
         verdict = "MOEW did not help by more than chance could explain"
-    return (
-        f"{verdict}: {scores}, a difference of {show(moew['gain'], '+')} (95% interval "
-        f"{show(moew['gain_low'], '+')} to {show(moew['gain_high'], '+')})."
-    )
+    if result.parameters.get("limit") is None:
+        low, high = (moew["gain_low"], moew["gain_high"])[::direction]
+        scores += (
+            f", a difference of {show(moew['gain'], '+')} (95% interval {show(low, '+')} to "
+            f"{show(high, '+')})"
+        )
+    return f"{verdict}: {scores}.{_against_rival(result)}"
+
+
+def _number(value: float, spec: str) -> str:
+    return format(value, spec).replace("-", "−")
+
+
+def _against_limit(result: Result) -> str:
+    """A score under a limit mixes two scales, so its terms are given apart."""
+    parts = []
+    for key in chosen_terms(result.parameters):
+        rows = by_weighting([row for row in result.tables["measures"] if row["measure"] == key])
+        ours, plain = (_number(rows[name]["test"], "z,.3f") for name in ("moew", "uniform"))
+        parts.append(f"{TERMS[key].name} was {ours} against {plain}")
+    limit = _number(result.parameters["limit"], "g")
+    return f"on held-out cases, {parts[0]} with uniform weights, and {parts[1]} (limit {limit})"
+
+
+def _against_rival(result: Result) -> str:
+    if (row := rival(result)) is None:
+        return ""
+    verdict = "did as well, within chance"
+    if row["difference_low"] > 0 or row["difference_high"] < 0:
+        verdict = "did better than MOEW" if row["difference"] < 0 else "did worse than MOEW"
+    if result.parameters.get("limit") is None:
+        verdict += f": {_number(sign(result) * row['test'], f'z,.{decimals(result)}f')}"
+    return f" The unweighted model with a threshold for each group {verdict}."
 
 
 def cautions(result: Result) -> list[str]:
     ours = {row["measure"]: row for row in result.tables["measures"] if row["weighting"] == "moew"}
     found = []
+    is_perfect = any(
+        row["measure"] in ("accuracy", "auc") and row["test"] >= NEARLY_PERFECT
+        for row in result.tables["measures"]
+    )
+    if (suspect := result.facts.get("suspect")) or is_perfect:
+        column = f"“{suspect}” follows it most closely" if suspect else "look for one set after it"
+        found.append(
+            "The model predicts held-out cases perfectly, which real data seldom allow. The "
+            f"outcome may have leaked into a feature: {column}. If so, run again without it."
+        )
+    if result.facts.get("unvaried"):
+        found.append("Every candidate had the same score, so the search had nothing to choose by.")
     if "accuracy" in ours and ours["accuracy"]["change"] < -ACCURACY_LOST:
         found.append(
             f"MOEW’s weights cost {-100 * ours['accuracy']['change']:.1f} points of accuracy. "
@@ -77,8 +157,8 @@ def cautions(result: Result) -> list[str]:
         )
     if result.parameters.get("limit") is not None:
         found.append(
-            "A model that misses the limit scores below −1, and one that just meets it on "
-            "validation often misses it on test. Read the measures apart, not the mean score."
+            "A model that misses the limit scores below −1, and one that just meets it in "
+            "the search often misses it on test. Read the measures apart, not the mean score."
         )
     if failed := result.facts["failed"]:
         found.append(f"{len(failed):,} candidates could not be scored and were passed over.")
@@ -107,11 +187,26 @@ def method(result: Result) -> list[str]:
         f"{validation:,} for validation and {test:,} for test.",
         f"MOEW (metric-optimised example weights) gives each training case a weight set by "
         f"{facts['dimensions']} parameters. A Gaussian process proposes {batches} batches of "
-        f"{size} settings of them, a model is trained for each, and the best on validation is "
-        f"kept. Only that model meets the test cases. {baselines}",
+        f"{size} settings of them, a model is trained for each, and the best on the "
+        f"{searched_cases(result)} is kept. Only that model meets the test cases. {baselines}",
         "Importance weights match the outcome’s shares in training to those in validation. Random "
         "splits have nearly the same shares, so expect these to score as uniform weights do.",
-        "Intervals are 95% t intervals over repeats, and differences are paired by repeat. Repeats "
-        "reuse the same cases, so they show how much the split matters, not how another "
-        "population would fare.",
+        _intervals(result),
     ]
+
+
+def _intervals(result: Result) -> str:
+    if "overlap" not in result.facts:
+        return (
+            "Intervals are 95% t intervals over repeats, and differences are paired by repeat. "
+            "Repeats reuse the same cases, so they leave out the luck of this sample of cases."
+        )
+    return (
+        "Intervals on test figures are for what these models would score on the population that "
+        "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
+        "Bengio’s correction because repeats share cases, and differences are paired by repeat. "
+        "They err on the wide side: in simulations, those of differences, gaps and positive rates "
+        "hold the truth more than 98% of the time. They leave out that a gap or a worst error "
+        "looks larger on few cases than it is. Those on the search and on the weights describe "
+        "this case set alone, and leave out the luck of the sample."
+    )

@@ -84,12 +84,83 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
     north, south = (weight["no", group] / weight["Yes", group] for group in ("north", "$south$"))
     assert north > south
+    assert "unweighted" not in dashboard.sections[-1].text
+    assert not any("leaked" in caution for caution in dashboard.cautions)
 
 
 def test_says_when_it_did_not_help_or_cannot_tell(train):
     nothing_to_gain = {"outcome": "amount", "features": "income"}
     assert MOEW.dashboard(train(**nothing_to_gain)).finding.startswith("MOEW did not help")
     assert MOEW.dashboard(train(repeats=1)).finding.startswith("One repeat cannot show")
+
+
+@pytest.mark.parametrize("parameters", [{}, {"decisions": "coverage"}, {"objective": "auc"}])
+def test_a_threshold_for_each_group_is_shown_as_a_rival(train, parameters):
+    result = train(second="fpr_gap", **parameters)
+    score, *measures = result.tables["thresholds"]
+    rival = {row["measure"]: row["test"] for row in measures}
+    assert rival["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"] / 2
+    first = rival[result.parameters["objective"]]
+    assert score["test"] == pytest.approx(first - 0.5 * rival["fpr_gap"])
+    assert score["difference"] == pytest.approx(
+        result.tables["comparison"][2]["test"] - score["test"]
+    )
+    dashboard = MOEW.dashboard(result)
+    assert "a threshold for each group" in dashboard.finding
+    assert "thresholds" in dashboard.tables
+
+
+def test_an_error_is_headlined_by_its_name_and_its_own_sign(train):
+    result = train(outcome="amount", features="income")
+    dashboard, moew = MOEW.dashboard(result), result.tables["comparison"][2]
+    assert f"mean squared error was {-moew['test']:.2f} against 2" in dashboard.finding
+    assert "lower is better" in dashboard.finding
+    test, change, low, high = (
+        float(heading.show(moew[heading.key]).replace("−", "-"))
+        for heading in dashboard.tables["comparison"].headings[2:]
+    )
+    assert test == pytest.approx(-moew["test"], abs=0.01)
+    assert low <= change <= high
+    assert "thresholds" not in result.tables
+
+
+def test_a_leaked_outcome_is_named_and_the_download_says_that_nothing_was_gained(
+    run_job, study, owner
+):
+    columns = [*COLUMNS[:3], Column(name="closed", type="number", label="Account closed")]
+    cases = {
+        str(n): {
+            "income": n % 7,
+            "region": "ab"[n % 2],
+            "repaid": "nyy"[n % 3],
+            "closed": min(n % 3, 1),
+        }
+        for n in range(300)
+    }
+    store_case_set(name="leaky", owner=owner, columns=columns, cases=cases)
+    result = Result(run_job(study, "moew", cases="leaky", decisions="coverage", second="", **QUICK))
+    dashboard = MOEW.dashboard(result)
+    assert "leaked into a feature: “Account closed”" in dashboard.cautions[0]
+    assert "in effect the unweighted model" in dashboard.sections[-1].text
+    assert "unweighted model" in json.loads(result.file("model-moew.json"))["note"]
+    assert TrainedModel.from_json(result.file("model-moew.json")).outcome == "repaid"
+
+
+def test_every_interval_holds_its_estimate_and_keeps_to_its_range(train):
+    """Two repeats give intervals so wide that each would pass an end of its scale."""
+    tables = train().tables
+    for rows, key, low, high in [
+        (tables["comparison"], "test", -0.5, 1),
+        (tables["comparison"], "gain", -1.5, 1.5),
+        (tables["measures"], "test", 0, 1),
+        (tables["measures"], "change", -1, 1),
+        (tables["thresholds"][1:], "test", 0, 1),
+        (tables["thresholds"][1:], "difference", -1, 1),
+        (tables["search"], "best", -0.5, 1),
+        (tables["weights"], "weight", 0, float("inf")),
+    ]:
+        for row in rows:
+            assert low <= row[f"{key}_low"] <= row[key] <= row[f"{key}_high"] <= high
 
 
 def test_warns_of_a_gamed_objective(train):
