@@ -36,7 +36,6 @@ from moew.objectives import (
     NegWorstClassError,
     Objective,
     Threshold,
-    WithTrainingRows,
 )
 
 FIRST_SEED = 1000  # Defaults were tuned on the seeds below 100.
@@ -79,6 +78,7 @@ def report(
         variant = clone(estimator).set_params(**parameters)
         found = compare(variant, splits(), measures=measures, weightings=["moew"])
         rows += [row | {"weighting": f"MOEW, {name}"} for row in found.rows]
+    # No overlap is allowed for: the intervals show the luck of the split, on this one data set.
     comparison = Comparison(rows + (peers or []))
     header = ["", "validation", "test", "gain over uniform", *measures]
     print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
@@ -87,6 +87,9 @@ def report(
         cells = [f"{100 * mean:.1f}" for mean in means]
         cells.insert(2, "" if name == "uniform" else _points(comparison.gain(name)))
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    for peer in dict.fromkeys(str(row["weighting"]) for row in peers or []):
+        first = f"MOEW, {next(iter(variants))}"
+        print(f"\n{first}, less {peer}: {_points(comparison.gain(first, over=peer))}")
 
 
 def _points(gain: Interval) -> str:
@@ -105,13 +108,12 @@ def toy_problem(scale: Scale) -> None:
 
 def compas_defendants(scale: Scale) -> None:
     splits = partial(scale.splits, compas.split)
-    larger: dict[str, object] = {"n_batches": 20, "batch_size": 10}
-    pooled = WithTrainingRows(compas.OBJECTIVE)
     variants: dict[str, dict[str, object]] = {
+        "default": {},
+        "200 candidates": {"n_batches": 20, "batch_size": 10},
+        "validation rows alone": {"recipe": Recipe(training_rows=False)},
+        "validation rows alone, no zoom": {"recipe": compas.PLAIN_SEARCH},
         "components": {"recipe": COMPONENTS},
-        "groups": {},
-        "groups, 200 candidates": larger,
-        "the same, scored with the training rows": larger | {"objective": pooled},
     }
     report(
         "COMPAS: accuracy less half the Black–white FPR gap",

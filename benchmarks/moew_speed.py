@@ -1,6 +1,6 @@
 """Time the MOEW library against plain loops, on one thread.
 
-python -m benchmarks.moew_speed crime|networks|rows
+python -m benchmarks.moew_speed compas|crime|networks|rows
 """
 
 import argparse
@@ -20,8 +20,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
-from benchmarks.moew_tasks import crime
-from moew import MOEWClassifier, Network, Recipe, Split
+from benchmarks.moew_tasks import compas, crime
+from benchmarks.moew_tasks.peers import fairlearn_rows
+from moew import MOEWClassifier, Network, Recipe, Split, compare
 from moew.models import make_trainer
 from moew.objectives import PrecisionAtRecall
 from moew.search import PROPOSALS
@@ -36,6 +37,31 @@ def cpu_seconds(*contenders: Callable[[], object], rounds: int = 5) -> list[floa
         contenders[index]()
         times[round_, index] = time.process_time() - started
     return np.median(times, axis=0).tolist()
+
+
+def compas_search(repeats: int = 5) -> None:
+    splits = [compas.split(seed) for seed in range(repeats)]
+
+    def search(recipe: Recipe) -> None:
+        estimator = MOEWClassifier(compas.OBJECTIVE, recipe=recipe, random_state=0)
+        compare(estimator, splits, weightings=["moew"])
+
+    ours, plain, thresholds, both = cpu_seconds(
+        partial(search, Recipe()),
+        partial(search, compas.PLAIN_SEARCH),
+        partial(fairlearn_rows, splits, compas.OBJECTIVE, {}, with_reduction=False),
+        partial(fairlearn_rows, splits, compas.OBJECTIVE, {}, with_reduction=True),
+        rounds=3,
+    )
+    print(f"moew's default, fitted and scored: {ours / repeats:.3f} s")
+    for name, seconds in {
+        "moew on validation rows alone, no zoom": plain,
+        "ThresholdOptimizer": thresholds,
+        "ExponentiatedGradient": both - thresholds,
+    }.items():
+        print(
+            f"{name}: {seconds / repeats:.3f} s; the default takes {ours / seconds:.2f} times that"
+        )
 
 
 def crime_search() -> None:
@@ -137,6 +163,7 @@ def scaling() -> None:
 
 if __name__ == "__main__":
     benchmarks: dict[str, Callable[[], None]] = {
+        "compas": compas_search,
         "crime": crime_search,
         "networks": networks,
         "rows": scaling,

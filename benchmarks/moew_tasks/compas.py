@@ -5,13 +5,14 @@ from functools import cache
 import pandas as pd
 
 from benchmarks.moew_tasks.dividing import divide
-from moew import Split
+from moew import Recipe, Split
 from moew.objectives import Accuracy, NegFPRGap, PositiveRate
 from survey.datasets import compas_table
 
 GAP = NegFPRGap(among=("Black", "white"))
 OBJECTIVE = Accuracy() + 0.5 * GAP
 MEASURES = {"accuracy": Accuracy(), "gap": -1 * GAP, "positive rate": PositiveRate()}
+PLAIN_SEARCH = Recipe(zoom=1, training_rows=False)  # The default of release 1.0.
 
 
 @cache

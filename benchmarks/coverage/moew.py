@@ -1,0 +1,57 @@
+"""Do `moew.compare`'s intervals hold what its models score on the population?
+
+A study is one sample, redivided ten times as the MOEW job does. The truth is the mean score of
+those same winners on a fresh sample so large that its own error hardly counts.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from moew import Interval, MOEWClassifier, Split, compare, random_splits
+from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, Scorer
+
+CASES, POPULATION = 2_000, 50_000
+OBJECTIVE = Accuracy() + 0.5 * NegFPRGap()
+MEASURES = {"accuracy": Accuracy(), "gap": -1 * NegFPRGap(), "positive rate": PositiveRate()}
+
+
+@dataclass(frozen=True)
+class OnPopulation(Objective):
+    """A scorer that is already bound to the population, whichever split is asked for."""
+
+    scorer: Scorer
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        return self.scorer
+
+
+def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+    sample, population = _draw(random, CASES), _draw(random, POPULATION)
+    truths = {
+        f"true {name}": OnPopulation(measure.bind(population, population))
+        for name, measure in {"test": OBJECTIVE, **MEASURES}.items()
+    }
+    seed = int(random.integers(2**31))
+    comparison = compare(
+        MOEWClassifier(OBJECTIVE, n_batches=4, random_state=seed),
+        random_splits(sample.X, sample.y, side=sample.side, stratify=True, random_state=seed),
+        measures=MEASURES | truths,
+        weightings=["uniform", "moew"],
+    )
+    for key in ("test", *MEASURES):
+        name, truth = "score" if key == "test" else key, f"true {key}"
+        for weighting in ("uniform", "moew"):
+            interval = comparison.score(weighting, key)
+            yield f"{name}, {weighting} weights", interval, comparison.score(weighting, truth).mean
+        yield f"{name}, change", comparison.gain(measure=key), comparison.gain(measure=truth).mean
+
+
+def _draw(random: np.random.Generator, size: int) -> Split:
+    """Two groups whose base rates differ by about as much as COMPAS's."""
+    groups = random.integers(2, size=size)
+    X = np.column_stack([random.normal(size=(size, 3)), groups])
+    X[:, 0] += 0.5 * groups
+    y = X @ [0.9, 0.5, 0, 0.1] - 0.4 + random.logistic(size=size) > 0
+    return Split(X, y.astype(int), {"groups": groups})
