@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -73,6 +73,9 @@ class BaseMOEW(BaseEstimator):
     n_iter_ : int
         The iterations that fitted the best model: its solver's, or a network's Adam steps.
     """
+
+    # With metadata routing, `side` reaches `fit` without a call of `set_fit_request`.
+    __metadata_request__fit: ClassVar = {"side": True}
 
     def __init__(
         self,

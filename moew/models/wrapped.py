@@ -1,5 +1,6 @@
 """Any scikit-learn estimator that takes ``sample_weight``. It gets X as the user gave it."""
 
+import inspect
 from dataclasses import dataclass
 
 import numpy as np
@@ -43,7 +44,7 @@ class WrappedTrainer:
     def __init__(self, estimator: BaseEstimator, train: Split) -> None:
         final, prefix = _last_step(estimator)
         self._is_routed = get_config()["enable_metadata_routing"] and _requests_weights(final)
-        if not self._is_routed and not has_fit_parameter(final, "sample_weight"):
+        if not self._is_routed and not _takes_weights(final):
             raise ValueError(f"{type(final).__name__}.fit does not take sample_weight.")
         if is_classifier(estimator) != (train.classes is not None):
             wanted = "regressor" if train.classes is None else "classifier"
@@ -77,6 +78,13 @@ def _last_step(estimator: BaseEstimator) -> tuple[BaseEstimator, str]:
         name, estimator = estimator.steps[-1]
         prefix += f"{name}__"
     return estimator, prefix
+
+
+def _takes_weights(estimator: BaseEstimator) -> bool:
+    """scikit-learn's searches and ensembles hand any keyword on. Others might drop it unsaid."""
+    hands_on = inspect.getfullargspec(inspect.unwrap(estimator.fit)).varkw is not None
+    is_trusted = type(estimator).__module__.startswith("sklearn.")
+    return has_fit_parameter(estimator, "sample_weight") or (hands_on and is_trusted)
 
 
 def _requests_weights(estimator: BaseEstimator) -> bool:

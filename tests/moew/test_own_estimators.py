@@ -7,12 +7,11 @@ import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import config_context
-from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.model_selection import GridSearchCV, ShuffleSplit, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -89,6 +88,17 @@ def test_with_routing_the_weights_go_to_the_steps_that_ask(scaler_asks):
     features, weights = model.model_.estimator[0].transform(X[rows]), model.sample_weight_[rows]
     alone = LogisticRegression().fit(features, y[rows], weights)
     assert model.model_.estimator[-1].coef_ == pytest.approx(alone.coef_)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_grid_search_hands_the_weights_on(routing):
+    X, y = loans()
+    X, grid = X[["income"]], GridSearchCV(LogisticRegression(), {"C": [1.0]}, cv=2)
+    with config_context(enable_metadata_routing=routing):
+        model = MOEWClassifier(model=grid, importance=lambda X, y: 1 + 4 * y, **SMALL).fit(X, y)
+    rows = ~model.held_out_
+    alone = LogisticRegression().fit(X[rows], y[rows], model.sample_weight_[rows])
+    assert model.predict_proba(X) == pytest.approx(alone.predict_proba(X))
 
 
 def test_numbered_categories_stay_categories_through_splits_and_pooled_rows():
@@ -173,8 +183,6 @@ def test_side_columns_follow_their_rows_through_cross_validation(as_side, routin
 
     with config_context(enable_metadata_routing=routing):
         estimator = MOEWClassifier(objective, **SMALL)
-        if routing:
-            estimator = clone(estimator.set_fit_request(side=True))
         folds = ShuffleSplit(2, random_state=0)
         scores = cross_val_score(estimator, X[["income"]], y, params={"side": side}, cv=folds)
     assert scores.min() > 0.55
