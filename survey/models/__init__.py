@@ -1,14 +1,23 @@
 from survey.models.activity import Activity
-from survey.models.answer import Judgment, PageAnswer
+from survey.models.answer import Answer, Judgment, PageAnswer
 from survey.models.case import Case, CaseSet
 from survey.models.ledger import LedgerEntry, PayoutBatch
-from survey.models.participant import Identity, Origin, Override, PageOrder, Participant, Status
+from survey.models.participant import (
+    Identity,
+    Origin,
+    Override,
+    PageOrder,
+    Participant,
+    Progress,
+    Status,
+)
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
 from survey.models.study import Membership, Role, Study
 
 __all__ = [
     "Activity",
+    "Answer",
     "Case",
     "CaseSet",
     "Identity",
@@ -21,6 +30,7 @@ __all__ = [
     "PageOrder",
     "Participant",
     "PayoutBatch",
+    "Progress",
     "Protocol",
     "Researcher",
     "Role",

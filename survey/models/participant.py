@@ -1,5 +1,5 @@
-from datetime import timedelta
-from typing import Self
+from datetime import datetime, timedelta
+from typing import NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
@@ -23,12 +23,22 @@ class Origin(models.TextChoices):
 
 
 class Status(models.TextChoices):
-    """Progress alone: it says nothing of quality or pay."""
+    """How far they got: it says nothing of quality or pay."""
 
     STARTED = "started"
     FINISHED = "finished"
     SCREENED_OUT = "screened_out"
     WITHDRAWN = "withdrawn"
+
+
+class Progress(NamedTuple):
+    """The fields of a participant that answering changes. Every page reads and writes these."""
+
+    status: str
+    pages_done: int
+    cases_judged: int
+    checks_failed: int
+    last_seen_at: datetime
 
 
 def active() -> Q:
@@ -87,12 +97,12 @@ class Participant(Addressable):
 
 
 class PageOrder(models.Model):
-    """The pages drawn at enrolment, kept apart so that participants' rows stay small."""
+    """The slots drawn at enrolment, kept apart so that participants' rows stay small."""
 
     participant = models.OneToOneField(
         Participant, models.CASCADE, primary_key=True, related_name="order"
     )
-    pages = models.JSONField()
+    slots = models.JSONField()
 
     def __str__(self) -> str:
         return f"Pages of {self.participant}"

@@ -3,6 +3,7 @@ from functools import cached_property
 from django.db import models
 from django.utils import timezone
 
+from survey.models.case import CaseSet
 from survey.models.study import Study
 from survey.rules.instrument import Instrument
 
@@ -27,6 +28,11 @@ class Protocol(models.Model):
     @cached_property
     def instrument(self) -> Instrument:
         return Instrument.parse(self.content)
+
+    @cached_property
+    def case_set(self) -> CaseSet:
+        """A study that changes its case set replaces all its protocols."""
+        return CaseSet.objects.get(studies=self.study_id)
 
     @property
     def cases_each(self) -> int:

@@ -2,13 +2,13 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from survey.domain.taking_part.pages import texts_values
+from survey.domain.pages.texts import render_text
 from survey.models import LedgerEntry, Origin, Participant, Status
 from survey.participant.responses import show
 from survey.recruiters import prolific
 from survey.rules.instrument import Instrument
 from survey.rules.money import format_money
-from survey.rules.vignette import fill, render
+from survey.rules.vignette import fill
 
 
 def declined(request: HttpRequest, instrument: Instrument) -> HttpResponse:
@@ -22,7 +22,7 @@ def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
     wording, codes = instrument.wording, instrument.codes
     if participant.status == Status.WITHDRAWN:
         return _ending(request, instrument, message=wording.withdrawn)
-    shared = {"token": participant.token, "is_preview": participant.origin == Origin.PREVIEW}
+    shared = {"can_withdraw": True, "is_preview": participant.origin == Origin.PREVIEW}
     if participant.status == Status.SCREENED_OUT:
         message = wording.screened_out
         return _ending(request, instrument, message=message, code=codes.screened_out, **shared)
@@ -33,7 +33,7 @@ def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
         message=wording.finished,
         code=(inattentive and codes.failed_attention) or codes.completed,
         earnings=_earnings(participant),
-        text=render(instrument.debrief, texts_values(participant.protocol)),
+        text=render_text(instrument.debrief, participant.protocol),
         **shared,
     )
 

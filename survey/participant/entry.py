@@ -4,14 +4,13 @@ import secrets
 
 from django.http import HttpRequest, HttpResponse
 
+from survey.domain.pages.texts import render_text
 from survey.domain.taking_part.enrolment import Recruit, enrol, require_place, returning_participant
-from survey.domain.taking_part.pages import texts_values
 from survey.models import Study
 from survey.participant.endings import declined
 from survey.participant.responses import not_found, participant_view, see_other, show
 from survey.recruiters.prolific import LINK_PARAMETERS
 from survey.rules.refusal import Refusal
-from survey.rules.vignette import render
 
 
 @participant_view
@@ -39,7 +38,7 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
         return show(request, "ending", instrument, status=403, title=title, message=refusal)
     if declines:
         return declined(request, instrument)
-    text = render(instrument.consent, texts_values(study.protocol))
+    text = render_text(instrument.consent, study.protocol)
     return show(
         request, "consent", instrument, text=text, ticket=secrets.token_hex(), version=version
     )

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
@@ -29,7 +29,9 @@ def participant_view(view: View) -> View:
             response = view(request, **arguments)
         except Error as error:
             logger.error("A participant's request failed in the database: %s", type(error).__name__)
-            response = show(request, "retry", Instrument(), status=503, posted=request.POST.items())
+            response = show(
+                request, "retry", Instrument(), status=503, posted=[*request.POST.items()]
+            )
         # Going back must fetch the current page, and the link must not reach another site.
         response["Cache-Control"] = "no-store"
         response["Referrer-Policy"] = "no-referrer"
@@ -42,7 +44,8 @@ def show(
     request: HttpRequest, template: str, instrument: Instrument, status: int = 200, **context: Any
 ) -> HttpResponse:
     context |= {"heading": instrument.heading, "wording": instrument.wording}
-    return render(request, f"participant/{template}.html", context, status=status)
+    # Without the request, whose context processors serve only researchers' pages.
+    return HttpResponse(render_to_string(f"participant/{template}.html", context), status=status)
 
 
 def not_found(request: HttpRequest) -> HttpResponse:

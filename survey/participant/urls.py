@@ -1,10 +1,10 @@
 from django.urls import path
 
-from survey.participant import entry, views, withdrawal
+from survey.participant import entry, views
 
 app_name = "participant"
 urlpatterns = [
     path("<slug:slug>/", entry.entry, name="entry"),
     path("<slug:slug>/<slug:token>/", views.page, name="page"),
-    path("<slug:slug>/<slug:token>/withdraw/", withdrawal.confirm, name="withdraw"),
+    path("<slug:slug>/<slug:token>/withdraw/", views.withdrawal, name="withdraw"),
 ]

@@ -8,10 +8,9 @@ from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
-from survey.domain.taking_part.answering import Unanswered, record_page
-from survey.domain.taking_part.pages import current_page, page_text
-from survey.domain.taking_part.resuming import find_participant
-from survey.models import Origin, Participant, Status
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.taking_part.answering import Enrolment, Unanswered, record_page, resume
+from survey.models import Participant, Progress, Status
 from survey.participant.endings import ending_for
 from survey.participant.responses import not_found, participant_view, see_other, show
 from survey.rules.questions import Question
@@ -23,37 +22,56 @@ logger = logging.getLogger(__name__)
 
 @participant_view
 def page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
-    participant = find_participant(slug=slug, token=token)
-    if participant is None:
+    if (found := resume(slug=slug, token=token)) is None:
         return not_found(request)
+    enrolment, progress = found
     if request.method == "POST":
-        return _submit(request, participant)
-    if participant.status != Status.STARTED:
-        return ending_for(request, participant)
-    return _ask(request, participant)
+        return _submit(request, enrolment, progress)
+    if progress.status == Status.STARTED:
+        return _ask(request, enrolment, progress)
+    participant = _holder(slug, token)
+    return ending_for(request, participant) if participant else not_found(request)
 
 
-def _submit(request: HttpRequest, participant: Participant) -> HttpResponse:
+@participant_view
+def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
+    if (participant := _holder(slug, token)) is None:
+        return not_found(request)
+    back = participant.resume_path
+    if participant.status != Status.WITHDRAWN:
+        if request.method != "POST":
+            return show(request, "withdraw", participant.protocol.instrument, back=back)
+        withdraw(participant=participant)
+    return see_other(back)
+
+
+def _holder(slug: str, token: str) -> Participant | None:
+    return Participant.objects.filter(study__slug=slug, token=token).first()
+
+
+def _submit(request: HttpRequest, enrolment: Enrolment, progress: Progress) -> HttpResponse:
     posted = request.POST.get("_page", "")[:9]
     answers = {name: request.POST.get(name, "") for name in request.POST}
     try:
         position = int(posted) if posted.isdecimal() else 0
-        record_page(participant=participant, position=position, answers=answers)
+        record_page(enrolment=enrolment, progress=progress, position=position, answers=answers)
     except Unanswered as error:
-        return _ask(request, participant, unanswered=error.questions)
+        return _ask(request, enrolment, progress, unanswered=error.questions)
     except Error as error:
         logger.error("A page could not be saved: %s", type(error).__name__)
-        return _ask(request, participant, not_saved=True)
+        return _ask(request, enrolment, progress, not_saved=True)
     return see_other(request.path)
 
 
 def _ask(
     request: HttpRequest,
-    participant: Participant,
+    enrolment: Enrolment,
+    progress: Progress,
     unanswered: Sequence[Question] = (),
     not_saved: bool = False,
 ) -> HttpResponse:
-    instrument, current = participant.protocol.instrument, current_page(participant)
+    current, total = enrolment.page_after(progress), len(enrolment.slots)
+    instrument = current.instrument
     wording = instrument.wording
     fields = [
         _field(
@@ -69,18 +87,17 @@ def _ask(
     ]
     return show(
         request,
-        "page",
+        current.template,
         instrument,
         status=503 if not_saved else 200,
         page=current,
-        kind=current.plan["kind"],
-        progress=fill(wording.progress, {"number": current.number, "total": current.total}),
-        text=page_text(participant, current),
+        total=total,
+        progress=fill(wording.progress, {"number": current.position, "total": total}),
         fields=fields,
         not_saved=not_saved,
         has_error=bool(unanswered or not_saved),
-        token=participant.token,
-        is_preview=participant.origin == Origin.PREVIEW,
+        can_withdraw=True,
+        is_preview=enrolment.is_preview,
     )
 
 

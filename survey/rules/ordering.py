@@ -1,19 +1,21 @@
-"""Drawing a study's sample, and one participant's condition and pages."""
+"""Drawing a study's sample, and one participant's condition and order."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from random import Random
-from typing import Literal, NotRequired, TypedDict
+from typing import NotRequired, TypedDict
 
 from survey.rules.instrument import Instrument, Sample
 from survey.rules.refusal import Refusal
 
 
-class Page(TypedDict):
-    kind: Literal["consent", "screening", "before", "instructions", "case", "check", "after"]
+class Slot(TypedDict):
+    """A place in a participant's order: the kind of page, and what that kind needs to know."""
+
+    kind: str
     case: NotRequired[str]
     showing: NotRequired[int]
-    check: NotRequired[int]  # its index in the instrument's attention checks
+    check: NotRequired[int]
 
 
 def draw_sample(sample: Sample, available: Sequence[str]) -> list[str]:
@@ -38,27 +40,27 @@ def least_used(
     return sorted(random.sample(choices, len(choices)), key=lambda key: uses.get(key, 0))[:count]
 
 
-def draw_pages(instrument: Instrument, cases: Sequence[str], random: Random) -> list[Page]:
-    """Every page after consent, for a participant who is to judge `cases`."""
+def draw_slots(instrument: Instrument, cases: Sequence[str], random: Random) -> list[Slot]:
+    """A slot for every page after consent, for a participant who is to judge `cases`."""
     order = random.sample(cases, len(cases))
-    judged = [Page(kind="case", case=case, showing=1) for case in order]
+    judged = [Slot(kind="case", case=case, showing=1) for case in order]
 
     # Repeats take early cases and show them late, so that they test more than memory.
     repeats = min(instrument.repeated_cases, len(order))
     early = max(repeats, len(order) // 2)
     for case in random.sample(order[:early], repeats):
-        judged.insert(random.randint(early, len(judged)), Page(kind="case", case=case, showing=2))
+        judged.insert(random.randint(early, len(judged)), Slot(kind="case", case=case, showing=2))
 
     for index in range(len(instrument.attention_checks)):
         after_first_case = random.randint(min(1, len(judged)), len(judged))
-        judged.insert(after_first_case, Page(kind="check", check=index))
+        judged.insert(after_first_case, Slot(kind="check", check=index))
 
-    pages = [Page(kind="screening")] if instrument.screening_questions else []
+    slots = [Slot(kind="screening")] if instrument.screening_questions else []
     if instrument.questions_before:
-        pages.append(Page(kind="before"))
+        slots.append(Slot(kind="before"))
     if instrument.instructions or any(arm.instructions for arm in instrument.conditions):
-        pages.append(Page(kind="instructions"))
-    pages += judged
+        slots.append(Slot(kind="instructions"))
+    slots += judged
     if instrument.questions_after:
-        pages.append(Page(kind="after"))
-    return pages
+        slots.append(Slot(kind="after"))
+    return slots

@@ -67,7 +67,7 @@ def test_a_file_past_the_limit_is_refused_unread(owner_client):
 
 def test_a_failing_request_logs_no_resume_link(client, study, caplog):
     participant = take_part(study, stop_after=1)
-    participant.order.delete()
+    study.participants.update(pages_done=999)
     client.raise_request_exception = False
     assert client.get(participant.resume_path).status_code == 500
     assert participant.token in caplog.text

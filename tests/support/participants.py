@@ -3,9 +3,10 @@
 import secrets
 from html.parser import HTMLParser
 
-from survey.domain.taking_part.answering import record_page
+from survey.domain.pages.case import CasePage
+from survey.domain.pages.check import CHECK_KEY, CheckPage
+from survey.domain.taking_part.answering import record_page, resume
 from survey.domain.taking_part.enrolment import Recruit, enrol
-from survey.domain.taking_part.pages import CHECK_KEY, case_on, current_page
 from survey.models import Status
 
 
@@ -14,20 +15,31 @@ def take_part(study, pid=None, answer=None, fail_checks=0, stop_after=None):
     recruit = Recruit(pid or secrets.token_hex(12), "study", secrets.token_hex(12))
     is_recruited = study.protocol.instrument.recruiter == "prolific"
     participant = enrol(study=study, recruit=recruit if is_recruited else None)
-    while participant.status == Status.STARTED and participant.pages_done != stop_after:
-        page = current_page(participant)
+    return carry_on(participant, answer, fail_checks, stop_after)
+
+
+def carry_on(participant, answer=None, fail_checks=0, stop_after=None):
+    enrolment, progress = resumed(participant)
+    while progress.status == Status.STARTED and progress.pages_done != stop_after:
+        page = enrolment.page_after(progress)
         answers = {question.key: _first_answer(question) for question in page.questions}
-        if page.plan["kind"] == "case" and answer:
-            answers |= answer(case_on(participant, page))
-        if page.plan["kind"] == "check":
-            asked, wanted = participant.protocol.instrument.attention_check(page.plan["check"])
-            wrong = next(option for option in asked.options if option != wanted)
-            answers[CHECK_KEY] = (wrong if participant.checks_failed < fail_checks else wanted).key
-        record_page(participant=participant, position=page.number, answers=answers)
-        participant.refresh_from_db(
-            fields=[field.name for field in participant._meta.fields if not field.is_relation]
-        )
+        if isinstance(page, CasePage) and answer:
+            answers |= answer(page.case)
+        if isinstance(page, CheckPage):
+            wrong = next(option for option in page.questions[0].options if option != page.wanted)
+            chosen = wrong if progress.checks_failed < fail_checks else page.wanted
+            answers[CHECK_KEY] = chosen.key
+        record_page(enrolment=enrolment, progress=progress, position=page.position, answers=answers)
+        _, progress = resumed(participant)
+    participant.refresh_from_db(
+        fields=[field.name for field in participant._meta.fields if not field.is_relation]
+    )
     return participant
+
+
+def resumed(participant):
+    """Their enrolment and progress, as a request would find them."""
+    return resume(slug=participant.study.slug, token=participant.token)
 
 
 def _first_answer(question):

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import study_view
 from survey.domain.design.readiness import case_values
-from survey.domain.taking_part.pages import texts_values
+from survey.domain.pages.texts import render_text
 from survey.models import Role, Study
 from survey.rules.checklist.texts import text_faults
 from survey.rules.checklist.vignettes import vignette_faults
@@ -24,7 +24,7 @@ def live_preview(request: HttpRequest, study: Study) -> HttpResponse:
     shown, faults = [], []
     for name in TEXTS:
         if text := request.POST.get(name, "").strip():
-            shown.append((name.capitalize(), render(text, texts_values(protocol))))
+            shown.append((name.capitalize(), render_text(text, protocol)))
             faults += [f"The {name} {fault}." for fault in text_faults(text)]
 
     turn = request.POST.get("turn", "")

@@ -16,8 +16,8 @@ from django.views.decorators.http import require_POST
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
 from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.pages.check import CHECK_KEY
 from survey.domain.pay.ledger import currency_of
-from survey.domain.taking_part.pages import CHECK_KEY
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
@@ -110,8 +110,8 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
 def _describe_check(participant: Participant, page: PageAnswer) -> tuple[PageAnswer, str, str]:
     """The page, the option that it asked for, and the one that was chosen."""
     assert page.position is not None, "only checks answered here are stored, each in its place"
-    plan = participant.order.pages[page.position - 1]
-    asked, wanted = participant.protocol.instrument.attention_check(plan["check"])
+    slot = participant.order.slots[page.position - 1]
+    asked, wanted = participant.protocol.instrument.attention_check(slot["check"])
     (chosen,) = _labels([asked], {asked.key: page.answers[CHECK_KEY]})
     return page, wanted.label, chosen
 

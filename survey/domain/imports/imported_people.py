@@ -44,12 +44,6 @@ def add_people(
             if person.recruiter_id
         )
         Identity.objects.bulk_create(identities, batch_size=BATCH_SIZE)
-        pages = (
-            PageAnswer(participant=participant, kind="after", answers=dict(answers))
-            for person, participant in pairs
-            if (answers := sorted(person.background.items() - participant.demographics.items()))
-        )
-        PageAnswer.objects.bulk_create(pages, batch_size=BATCH_SIZE)
         _keep_verdicts(study, pairs, user)
 
 
@@ -76,8 +70,10 @@ def _respondent(person: Person, roster: StudyRoster) -> Respondent:
     facts = {FACTS[name]: value for name, value in person.facts.items() if name in FACTS}
     if facts.get("status") == Status.WITHDRAWN:
         return Respondent(person.key, **facts)
-    judgments = list(person.judgments.values())
-    return Respondent(person.key, judgments, demographics=roster.traits(person), **facts)
+    judgments, traits = list(person.judgments.values()), roster.traits(person)
+    told = dict(sorted(person.background.items() - traits.items()))
+    pages = [PageAnswer(kind="after", answers=told)] if told else []
+    return Respondent(person.key, judgments, demographics=traits, page_answers=pages, **facts)
 
 
 def _keep_verdicts(

@@ -6,7 +6,7 @@ from random import Random
 from django.db.models import Count
 
 from survey.models import Origin, PageOrder, Participant, Protocol
-from survey.rules.ordering import Page, draw_pages, least_used
+from survey.rules.ordering import Slot, draw_slots, least_used
 
 
 class Allocation:
@@ -23,10 +23,10 @@ class Allocation:
         self.case_uses: dict[str, Counter[str]] = defaultdict(Counter)
         if protocol.cases_each < len(protocol.case_keys):
             orders = PageOrder.objects.filter(participant__in=holders)
-            for condition, pages in orders.values_list("participant__condition", "pages"):
+            for condition, pages in orders.values_list("participant__condition", "slots"):
                 self.case_uses[condition].update(p["case"] for p in pages if p.get("showing") == 1)
 
-    def assign(self, random: Random, condition: str = "") -> tuple[str, list[Page]]:
+    def assign(self, random: Random, condition: str = "") -> tuple[str, list[Slot]]:
         """The next participant's condition, unless one is given, and their pages."""
         protocol = self.protocol
         if not condition and (keys := [arm.key for arm in protocol.instrument.conditions]):
@@ -35,4 +35,4 @@ class Allocation:
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
         self.condition_uses[condition] += 1
         uses.update(cases)
-        return condition, draw_pages(protocol.instrument, cases, random)
+        return condition, draw_slots(protocol.instrument, cases, random)

@@ -1,16 +1,41 @@
-"""Storing a participant's page."""
+"""Finding the holder of a resume link, and storing their page.
+
+A request works with two values: the `Enrolment`, which a process reads once, and the `Progress`,
+which is read every time.
+"""
 
 from collections.abc import Mapping
-from typing import Any
+from dataclasses import dataclass
+from datetime import datetime
+from functools import lru_cache
+from typing import Any, cast
 
 from django.db import transaction
 from django.utils import timezone
 
+from survey.domain.pages import Page, page_for
 from survey.domain.pay.earnings import earnings
-from survey.domain.taking_part.pages import CHECK_KEY, CurrentPage, case_on, current_page
-from survey.domain.taking_part.storing import store_page
-from survey.models import Judgment, LedgerEntry, Origin, PageAnswer, Participant, Status
+from survey.domain.taking_part.queries import read_progress, store_page
+from survey.models import LedgerEntry, Origin, Participant, Progress, Protocol, Status
+from survey.rules.ordering import Slot
 from survey.rules.questions import Question
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    """What was fixed when a participant started."""
+
+    participant_id: int
+    slug: str
+    is_preview: bool
+    condition: str
+    protocol: Protocol
+    slots: tuple[Slot, ...]
+
+    def page_after(self, progress: Progress) -> Page:
+        """The first page that someone who is still at work has not submitted."""
+        done = progress.pages_done
+        return page_for(self.protocol, self.condition, self.slots[done], done + 1)
 
 
 class Unanswered(Exception):
@@ -21,26 +46,38 @@ class Unanswered(Exception):
         self.questions = questions
 
 
-def record_page(*, participant: Participant, position: int, answers: Mapping[str, str]) -> None:
+def resume(*, slug: str, token: str) -> tuple[Enrolment, Progress] | None:
+    if (found := read_progress(token)) is None:
+        return None
+    public_id, progress = found
+    enrolment = _enrolment(public_id)
+    return (enrolment, progress) if enrolment and enrolment.slug == slug else None
+
+
+def record_page(
+    *, enrolment: Enrolment, progress: Progress, position: int, answers: Mapping[str, str]
+) -> None:
     """Store one page's answers. Posting any page but the current one changes nothing.
 
-    A page's time runs from the submission before it, by the server's clock. `participant` is
-    left as it was read.
+    A page's time runs from the submission before it, by the server's clock.
     """
-    if participant.status != Status.STARTED or position != participant.pages_done + 1:
+    if progress.status != Status.STARTED or position != progress.pages_done + 1:
         return
-    page = current_page(participant)
-    answer = _answer_to(participant, page, _read_answers(page, answers))
-    progress = _progress_after(participant, page, answer)
-    if progress.get("status") != Status.FINISHED or participant.origin == Origin.PREVIEW:
-        store_page(participant, progress, answer)
+    page, now = enrolment.page_after(progress), timezone.now()
+    answers = _read_answers(page, answers)
+    row = page.row(answers)
+    row.participant_id, row.position, row.submitted_at = enrolment.participant_id, position, now
+    row.seconds = round((now - progress.last_seen_at).total_seconds(), 3)
+    after = page.advance(progress, answers)._replace(pages_done=position, last_seen_at=now)
+    if after.status != Status.STARTED or position < len(enrolment.slots):
+        store_page(row, progress, after)
         return
     with transaction.atomic():
-        if store_page(participant, progress, answer):
-            _record_earnings(participant)
+        if store_page(row, progress, after):
+            _finish(enrolment, now)
 
 
-def _read_answers(page: CurrentPage, submitted: Mapping[str, str]) -> dict[str, str]:
+def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
     answers, unanswered = {}, []
     for question in page.questions:
         typed = submitted.get(question.key, "")
@@ -53,50 +90,39 @@ def _read_answers(page: CurrentPage, submitted: Mapping[str, str]) -> dict[str, 
     return answers
 
 
-def _answer_to(
-    participant: Participant, page: CurrentPage, answers: dict[str, str]
-) -> Judgment | PageAnswer:
-    now = timezone.now()
-    fields = {
-        "participant": participant,
-        "position": page.number,
-        "answers": answers,
-        "seconds": round((now - (participant.last_seen_at or now)).total_seconds(), 3),
-        "submitted_at": now,
-    }
-    kind, passed = page.plan["kind"], None
-    if kind == "case":
-        return Judgment(case=case_on(participant, page), showing=page.plan["showing"], **fields)
-    if kind == "check":
-        _, wanted = participant.protocol.instrument.attention_check(page.plan["check"])
-        passed = answers[CHECK_KEY] == wanted.key
-    if kind == "screening":
-        chosen = (question.option(answers[question.key]) for question in page.questions)
-        passed = not any(option and option.screens_out for option in chosen)
-    return PageAnswer(kind=kind, passed=passed, **fields)
-
-
-def _progress_after(
-    participant: Participant, page: CurrentPage, answer: Judgment | PageAnswer
-) -> dict[str, Any]:
-    now = answer.submitted_at
-    progress: dict[str, Any] = {"pages_done": page.number, "last_seen_at": now}
-    if isinstance(answer, Judgment):
-        progress["cases_judged"] = participant.cases_judged + 1
-    elif answer.passed is False and answer.kind == "screening":
-        return {**progress, "status": Status.SCREENED_OUT}
-    elif answer.passed is False:
-        progress["checks_failed"] = participant.checks_failed + 1
-    if page.number == page.total and now and participant.started_at:
-        seconds = round((now - participant.started_at).total_seconds(), 3)
-        progress |= {"status": Status.FINISHED, "finished_at": now, "seconds": seconds}
-    return progress
-
-
-def _record_earnings(participant: Participant) -> None:
-    outcome = participant.protocol.study.case_set.outcome
-    firsts = participant.judgments.filter(showing=1).values_list("answers", "case__values")
+def _finish(enrolment: Enrolment, now: datetime) -> None:
+    person, protocol = Participant.objects.get(pk=enrolment.participant_id), enrolment.protocol
+    person.status, person.finished_at = Status.FINISHED, now
+    if person.started_at:
+        person.seconds = round((now - person.started_at).total_seconds(), 3)
+    person.save(update_fields=["status", "finished_at", "seconds"])
+    if enrolment.is_preview:
+        return
+    outcome = protocol.case_set.outcome
+    firsts = person.judgments.filter(showing=1).values_list("answers", "case__values")
     judged = ((answers, values[outcome.name] if outcome else None) for answers, values in firsts)
-    LedgerEntry.objects.bulk_create(
-        earnings(participant=participant, instrument=participant.protocol.instrument, judged=judged)
-    )
+    entries = earnings(participant=person, instrument=protocol.instrument, judged=judged)
+    LedgerEntry.objects.bulk_create(entries)
+
+
+@lru_cache(maxsize=10_000)
+def _enrolment(public_id: str) -> Enrolment | None:
+    fixed = ("pk", "study__slug", "origin", "condition", "protocol", "protocol__created_at")
+    row = Participant.objects.filter(public_id=public_id).values_list(*fixed, "order__slots")
+    for pk, slug, origin, condition, protocol, made, slots in row:
+        shared = tuple(_slot(**slot) for slot in slots or ())
+        is_preview = origin == Origin.PREVIEW
+        return Enrolment(pk, slug, is_preview, condition, _protocol(protocol, made), shared)
+    return None
+
+
+# A protocol never changes. Its time is part of the key in case a row's number is used again.
+@lru_cache(maxsize=32)
+def _protocol(pk: int, made: datetime) -> Protocol:
+    return Protocol.objects.get(pk=pk)
+
+
+@lru_cache(maxsize=50_000)
+def _slot(**slot: Any) -> Slot:
+    """One copy of each slot, which thousands of people's orders then share."""
+    return cast(Slot, slot)

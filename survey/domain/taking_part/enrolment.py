@@ -16,7 +16,7 @@ from survey.domain.locking import lock_study
 from survey.domain.taking_part.allocation import Allocation
 from survey.models import Identity, Origin, PageOrder, Participant, Study
 from survey.models.public_id import new_public_id
-from survey.rules.ordering import Page
+from survey.rules.ordering import Slot
 from survey.rules.refusal import Refusal
 
 # For a whole study, not for an address: no address is stored, and a lab shares one.
@@ -110,9 +110,9 @@ def _admit(
     study: Study, recruit: Recruit | None, token: str, preview: bool, condition: str
 ) -> Participant:
     origin = Origin.PREVIEW if preview else Origin.LIVE
-    condition, pages = Allocation(study.protocol, origin).assign(Random(), condition)
+    condition, slots = Allocation(study.protocol, origin).assign(Random(), condition)
     if preview:
-        pages.insert(0, Page(kind="consent"))
+        slots.insert(0, Slot(kind="consent"))
     public_id, now = new_public_id(), timezone.now()
     participant = Participant.objects.create(
         study=study,
@@ -125,7 +125,7 @@ def _admit(
         started_at=now,
         last_seen_at=now,
     )
-    PageOrder.objects.create(participant=participant, pages=pages)
+    PageOrder.objects.create(participant=participant, slots=slots)
     if recruit:
         Identity.objects.create(
             participant=participant,

@@ -11,9 +11,19 @@ from typing import Any
 from django.db import connection, transaction
 
 from survey.domain.pay.earnings import earnings
-from survey.models import Judgment, LedgerEntry, Origin, Participant, Status, Study
+from survey.models import (
+    Judgment,
+    LedgerEntry,
+    Origin,
+    PageAnswer,
+    PageOrder,
+    Participant,
+    Status,
+    Study,
+)
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
+from survey.rules.ordering import Slot
 
 BATCH_SIZE = 2_000
 
@@ -29,17 +39,19 @@ class Respondent:
     started_at: datetime | None = None
     finished_at: datetime | None = None
     demographics: dict[str, str] = field(default_factory=dict)
+    page_answers: list[PageAnswer] = field(default_factory=list)
+    slots: list[Slot] = field(default_factory=list)
 
 
 @transaction.atomic
 def add_respondents(
     *, study: Study, respondents: Iterable[Respondent], origin: Origin = Origin.IMPORTED
 ) -> list[Participant]:
-    """Store new respondents, already checked, with their judgments and what they would earn."""
-    answered = []
+    """Store new respondents, already checked, with their answers and what they would earn."""
+    answered, orders, page_answers = [], [], []
     for respondent in respondents:
         about = dict(vars(respondent))
-        judgments = about.pop("judgments")
+        judgments, pages, slots = map(about.pop, ("judgments", "page_answers", "slots"))
         participant = Participant(
             study=study,
             protocol=study.protocol,
@@ -48,8 +60,15 @@ def add_respondents(
             **about,
         )
         answered.append((participant, judgments))
+        if slots:
+            orders.append(PageOrder(participant=participant, slots=slots))
+        for page in pages:
+            page.participant = participant
+        page_answers += pages
     participants = [participant for participant, _ in answered]
     Participant.objects.bulk_create(participants, batch_size=BATCH_SIZE)
+    PageOrder.objects.bulk_create(orders, batch_size=100)
+    PageAnswer.objects.bulk_create(page_answers, batch_size=BATCH_SIZE)
     save_judgments(study=study, answered=answered)
     return participants
 

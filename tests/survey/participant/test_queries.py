@@ -1,14 +1,13 @@
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from survey.domain.taking_part.pages import current_page
 from survey.domain.taking_part.simulation import simulate
 from tests.support.participants import filled_in, take_part
 
 
 def statements_for_an_answer(client, participant):
     """The POST and the next page, once the process has seen the study's cases."""
-    assert current_page(participant).plan["kind"] == "case"
+    assert participant.order.slots[participant.pages_done]["kind"] == "case"
     form = filled_in(client.get(participant.resume_path).text)
     with CaptureQueriesContext(connection) as queries:
         page = client.post(participant.resume_path, form, follow=True)

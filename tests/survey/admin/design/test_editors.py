@@ -1,6 +1,6 @@
 import pytest
 
-from survey.domain.taking_part.pages import texts_values
+from survey.domain.pages.texts import render_text
 from survey.rules.checklist.texts import TEXT_PLACEHOLDERS
 from survey.rules.wording import Wording
 from tests.support.design import address, instrument_of, stored, submit, told
@@ -84,7 +84,8 @@ def test_the_live_preview_shows_real_cases_as_text_and_names_faults(owner_client
 
 
 def test_the_checklist_knows_the_placeholders_that_pages_fill(study):
-    assert TEXT_PLACEHOLDERS.keys() == texts_values(study.protocol).keys()
+    text = " ".join(f"{{{name}}}" for name in TEXT_PLACEHOLDERS)
+    assert "{" not in render_text(text, study.protocol)
 
 
 def test_phrasing(owner_client, draft):

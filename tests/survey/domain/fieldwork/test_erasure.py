@@ -20,14 +20,12 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import at_once, finisher
-from tests.support.participants import take_part
+from tests.support.participants import resumed, take_part
 
 
 def everything_stored():
     tables = (getattr(models, name) for name in models.__all__)
-    rows = (
-        row for table in tables if hasattr(table, "DoesNotExist") for row in table.objects.all()
-    )
+    rows = (row for table in tables if hasattr(table, "objects") for row in table.objects.all())
     return serializers.serialize("json", rows)
 
 
@@ -120,9 +118,12 @@ def test_a_last_page_sent_while_withdrawing_leaves_no_answer(transactional_db, m
     for _ in range(5):
         person = take_part(study, stop_after=2)
         same = Participant.objects.get(pk=person.pk)
+        enrolment, progress = resumed(person)
 
         at_once(
-            partial(record_page, participant=person, position=3, answers=answers),
+            partial(
+                record_page, enrolment=enrolment, progress=progress, position=3, answers=answers
+            ),
             partial(withdraw, participant=same),
         )
 

@@ -31,6 +31,6 @@ def test_subsets_cover_the_cases_evenly_in_each_condition(make_study):
 
 def test_each_participant_gets_an_order_of_their_own(make_study):
     study = make_study(cases=30)
-    first, second = (take_part(study, stop_after=0).order.pages for _ in range(2))
+    first, second = (take_part(study, stop_after=0).order.slots for _ in range(2))
     assert first != second
     assert sorted(first, key=str) == sorted(second, key=str)

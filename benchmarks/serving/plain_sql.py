@@ -1,0 +1,54 @@
+"""What the plain SQL behind every answer saves, beside the same queries through the ORM.
+
+python -m benchmarks.serving.plain_sql sqlite|postgresql
+"""
+
+import argparse
+import json
+
+from benchmarks.serving.harness import DATABASES, STUDY, print_table, site
+
+MEASURE = f"""
+import json, time
+from django.db import transaction
+from survey.domain.taking_part import queries
+from survey.management.base import find_study
+from survey.models import PageAnswer, Participant, Progress
+from tests.support.participants import take_part
+
+def read_progress(token):
+    fields = Participant.objects.values_list("public_id", *Progress._fields)
+    public_id, *values = fields.get(token=token)
+    return public_id, Progress(*values)
+
+@transaction.atomic
+def store_page(answer, before, after):
+    row = Participant.objects.filter(pk=person.pk, status="started", pages_done=before.pages_done)
+    if row.update(pages_done=after.pages_done):
+        answer.save()
+
+person = take_part(find_study("{STUDY}"), stop_after=0)
+ways = {{"SQL": (queries.read_progress, queries.store_page), "ORM": (read_progress, store_page)}}
+spent = dict.fromkeys(ways, 0)
+for way in [*ways] * 1_000:
+    (read, store), start = ways[way], time.process_time()
+    _, before = read(person.token)
+    after = before._replace(pages_done=before.pages_done + 1)
+    store(PageAnswer(participant=person, position=after.pages_done, answers={{}}), before, after)
+    assert read(person.token)[1] == after
+    spent[way] += time.process_time() - start
+print(json.dumps(spent))
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("database", choices=DATABASES)
+    with site(parser.parse_args().database) as (deployment, _):
+        spent = json.loads(deployment.python(f"exec({MEASURE!r}, {{}})"))
+    # Seconds for a thousand answers are milliseconds for one.
+    print_table([{"queries": way, "CPU ms an answer": spent[way]} for way in spent])
+
+
+if __name__ == "__main__":
+    main()

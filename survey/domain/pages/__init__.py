@@ -1,0 +1,24 @@
+"""The kinds of page. Each is a subclass of `Page`, with a template and a line here."""
+
+from survey.domain.pages.background import AfterPage, BeforePage, ScreeningPage
+from survey.domain.pages.case import CasePage
+from survey.domain.pages.check import CheckPage
+from survey.domain.pages.page import Page
+from survey.domain.pages.texts import ConsentPage, InstructionsPage
+from survey.models import Protocol
+from survey.rules.ordering import Slot
+
+# Orders are stored with these names.
+PAGES: dict[str, type[Page]] = {
+    "consent": ConsentPage,
+    "screening": ScreeningPage,
+    "before": BeforePage,
+    "instructions": InstructionsPage,
+    "case": CasePage,
+    "check": CheckPage,
+    "after": AfterPage,
+}
+
+
+def page_for(protocol: Protocol, condition: str, slot: Slot, position: int) -> Page:
+    return PAGES[slot["kind"]](protocol, condition, slot, position)

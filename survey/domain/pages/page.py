@@ -1,0 +1,44 @@
+from dataclasses import dataclass
+from typing import ClassVar
+
+from survey.domain.taking_part.respondents import Respondent
+from survey.models import Answer, PageAnswer, Progress, Protocol
+from survey.rules.instrument import Instrument
+from survey.rules.ordering import Slot
+from survey.rules.questions import Question
+from survey.rules.raters import Rater
+
+
+@dataclass(frozen=True)
+class Page:
+    """One slot of someone's order: what it asks, shows and stores, and how it is simulated."""
+
+    template: ClassVar[str]  # under templates/participant/, without .html
+
+    protocol: Protocol
+    condition: str
+    slot: Slot
+    position: int  # in the order, from 1
+
+    @property
+    def instrument(self) -> Instrument:
+        return self.protocol.instrument
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        return ()
+
+    def row(self, answers: dict[str, str]) -> Answer:
+        """The unsaved row that holds valid answers, and what they were answers to."""
+        return PageAnswer(kind=self.slot["kind"], answers=answers, passed=self.passes(answers))
+
+    def passes(self, answers: dict[str, str]) -> bool | None:
+        """None on a page that cannot be failed."""
+        return None
+
+    def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
+        """What these answers change, besides turning the page."""
+        return progress
+
+    def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
+        """Add the rater's answers to the respondent's. Simulated participants fail nothing."""

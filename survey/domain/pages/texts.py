@@ -1,0 +1,35 @@
+"""Pages that are only read."""
+
+from survey.domain.pages.page import Page
+from survey.models import Protocol
+from survey.rules.money import format_money, to_minor
+from survey.rules.vignette import render
+
+
+class ConsentPage(Page):
+    """Only a preview has one in its order. Everyone else consents before they are enrolled."""
+
+    template = "pages/consent"
+
+    def text(self) -> str:
+        return render_text(self.instrument.consent, self.protocol)
+
+
+class InstructionsPage(Page):
+    template = "pages/instructions"
+
+    def text(self) -> str:
+        return render_text(self.instrument.instructions_for(self.condition), self.protocol)
+
+
+def render_text(text: str, protocol: Protocol) -> str:
+    """Consent, instructions or a debrief as HTML. Their placeholders quote the real terms."""
+    instrument, pay = protocol.instrument, protocol.instrument.pay
+    terms = {
+        "cases": protocol.cases_each + min(instrument.repeated_cases, protocol.cases_each),
+        "minutes": instrument.expected_minutes,
+        "base": format_money(pay.base_minor, pay.currency),
+        "bonus": format_money(to_minor(pay.bonus_per_right), pay.currency),
+        "penalty": format_money(to_minor(pay.penalty_per_wrong), pay.currency),
+    }
+    return render(text, terms)
