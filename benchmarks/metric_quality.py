@@ -9,8 +9,14 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 
-from analysis.learners import DEFAULT_LEARNERS, LEARNERS
-from analysis.metric_learning import LSML, FeatureEncoder, PooledOrdinalMetric, triplet_loss
+from analysis.learners import BASELINES, DEFAULT_LEARNERS, LEARNERS
+from analysis.metric_learning import (
+    LSML,
+    FeatureEncoder,
+    PooledOrdinalMetric,
+    RaterMetric,
+    triplet_loss,
+)
 from analysis.metric_learning.protocol import Losses, held_out_losses
 from benchmarks.metric_study import (
     COUNTS,
@@ -24,6 +30,10 @@ from benchmarks.metric_study import (
 SPLITS, DRAWS = 10, 30
 TEST_SIGMAS = (0, 2, 4, 6)
 LOG_COUNTS = [{**spec, "log1p": spec["column"] in COUNTS} for spec in NINE_FEATURES]
+FITTED_SCALES = [
+    spec | {"log1p": "auto"} if spec["kind"] == "numeric" else {**spec, "levels": None}
+    for spec in NINE_FEATURES
+]
 
 
 def learner_losses(key: str, features: list = NINE_FEATURES) -> list[Losses]:
@@ -58,6 +68,25 @@ def variant_losses() -> dict[str, list[Losses]]:
     return {**losses, "ordinal, log1p of counts": learner_losses("ordinal", LOG_COUNTS)}
 
 
+def leading_losses() -> dict[str, list[Losses]]:
+    """The rater model and its two baselines, with log scales chosen on the training cases."""
+    (cases, panel), losses = published_study(), defaultdict(list)
+    for seed in range(SPLITS):
+        _, X, train = split(cases, seed, FITTED_SCALES)
+        encoder = FeatureEncoder(FITTED_SCALES).fit(cases[train])
+        columns = [feature.column for feature in encoder.features_]
+        rater, case = np.nonzero(np.broadcast_to(train, panel.shape))
+        pooled = RaterMetric().fit(X[case], panel[rater, case], rater, case)
+        for number, ratings in enumerate(panel):
+            fits = {"rater_model": pooled.for_participant(number), "the panel's": pooled} | {
+                key: LEARNERS[key].build(columns=columns).fit(X[train], ratings[train])
+                for key in BASELINES
+            }
+            for name, fitted in fits.items():
+                losses[name].append(held_out_losses(fitted, X, ratings, train))
+    return losses
+
+
 def compas_losses() -> pd.DataFrame:
     everyone, rows = defendants(), []
     for seed in range(DRAWS):
@@ -76,7 +105,7 @@ def main() -> None:
     chosen = sys.argv[1:]
     losses = {key: learner_losses(key) for key in chosen or DEFAULT_LEARNERS}
     if not chosen:
-        losses |= variant_losses()
+        losses = leading_losses() | losses | variant_losses()
     table = pd.DataFrame({name: pd.DataFrame(fits).mean() for name, fits in losses.items()}).T
     print(table.assign(fits=[len(fits) for fits in losses.values()]).round(3).to_string())
     if not chosen:

@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from analysis.learners import DEFAULT_LEARNERS, LEARNERS
-from analysis.metric_learning import PooledOrdinalMetric
+from analysis.metric_learning import RaterMetric
 from analysis.metric_learning.protocol import held_out_losses
 from benchmarks.metric_study import defendants, split
 
@@ -27,15 +27,12 @@ def measure(n_participants: int, n_cases: int) -> tuple[float, float]:
     panel = np.clip(np.round(cases["decile_score"].to_numpy() / 2 + noise), 1, 5)
     start = time.process_time()
     with threadpool_limits(1):
-        pooled = PooledOrdinalMetric(random_state=0).fit(
-            np.tile(X[train], (n_participants, 1)),
-            panel[:, train].ravel(),
-            participants=np.repeat(np.arange(n_participants), train.sum()),
-        )
-        for ratings in panel:
+        rater, case = np.nonzero(np.broadcast_to(train, panel.shape))
+        pooled = RaterMetric().fit(X[case], panel[rater, case], rater, case)
+        for number, ratings in enumerate(panel):
             seen = X[train], ratings[train]
             fits = [LEARNERS[key].build(random_state=0).fit(*seen) for key in DEFAULT_LEARNERS]
-            for fitted in [*fits, pooled, pooled.personalize(*seen)]:
+            for fitted in [*fits, pooled, pooled.for_participant(number)]:
                 held_out_losses(fitted, X, ratings, train)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return time.process_time() - start, peak / (2**20 if sys.platform == "darwin" else 2**10)

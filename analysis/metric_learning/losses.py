@@ -12,6 +12,7 @@ from analysis.metric_learning.geometry import row_blocks
 
 # Distances that differ by less than this share of the largest are equal but for rounding.
 TIE = 1e-12
+FEW_LEVELS = 11
 
 
 class NoTripletsError(ValueError):
@@ -43,15 +44,17 @@ def triplet_loss(
     """
     X, ratings = _checked(X, ratings)
     width = margin(ratings, sigma)
+    levels = np.unique(ratings)
     violated, total = 0.0, 0
     for block in row_blocks(len(X), len(X)):
-        gaps = rating_gaps(ratings[block], ratings, rule)
+        gaps, distances = rating_gaps(ratings[block], ratings, rule), cdist(X[block], X)
         np.fill_diagonal(gaps[:, block], -1)
-        anchors, others = np.nonzero(gaps >= 0)
-        if len(anchors):
-            distances = cdist(X[block], X)[anchors, others]
-            counts = _count_violations(anchors, gaps[anchors, others], distances, width)
-            violated, total = violated + counts[0], total + counts[1]
+        if len(levels) <= FEW_LEVELS:
+            possible = np.unique(np.abs(levels - levels[:, None]))
+            counts = _count_by_gap(gaps, distances, width, possible)
+        else:
+            counts = _count_by_bit(gaps, distances, width)
+        violated, total = violated + counts[0], total + counts[1]
     if not total:
         raise NoTripletsError(f"These ratings form no triplet at sigma {sigma:g}.")
     return violated / total
@@ -100,15 +103,41 @@ def _checked(X: ArrayLike, ratings: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
     return X, ratings
 
 
-def _count_violations(
-    anchors: np.ndarray, gaps: np.ndarray, distances: np.ndarray, width: float
+def _count_by_gap(
+    gaps: np.ndarray, distances: np.ndarray, width: float, possible: np.ndarray
 ) -> tuple[float, int]:
-    """Violated triplets and all triplets, given one entry for each anchor and other case.
+    """Violated triplets and all triplets, given a row for each anchor. Quick for a rating scale.
+
+    With each row in order of distance, a running count of the cases whose gap is wide enough
+    tells every b how many of them lie closer, and how many no farther.
+    """
+    order = np.argsort(distances, axis=1) + np.arange(0, gaps.size, gaps.shape[1])[:, None]
+    gaps, distances = gaps.take(order), distances.take(order)
+    is_new = np.ones(gaps.shape, dtype=bool)
+    is_new[:, 1:] = np.diff(distances) > TIE * distances.max()
+    edges, tie = np.append(np.flatnonzero(is_new), gaps.size), np.cumsum(is_new) - 1
+    violated, total, running = 0.0, 0, np.zeros(gaps.size + 1, dtype=np.int64)
+    for gap in possible[possible + width < possible[-1]]:
+        np.cumsum(gaps > gap + width, out=running[1:])
+        is_near, row_edges = gaps == gap, running[:: gaps.shape[1]]
+        ties, in_row = tie[is_near.ravel()], is_near.sum(axis=1)
+        through = running[edges[ties]].sum() + running[edges[ties + 1]].sum()
+        violated += through / 2 - in_row @ row_edges[:-1]
+        total += int(in_row @ np.diff(row_edges))
+    return float(violated), total
+
+
+def _count_by_bit(gaps: np.ndarray, distances: np.ndarray, width: float) -> tuple[float, int]:
+    """The same for ratings of any number of values.
 
     Case c completes a triplet with b when its gap's rank exceeds b's limit. One number exceeds
     another at exactly one bit, the highest where they differ, so one sorted search for each bit
     counts every triplet once.
     """
+    anchors, others = np.nonzero(gaps >= 0)
+    if not len(anchors):
+        return 0.0, 0
+    gaps, distances = gaps[anchors, others], distances[anchors, others]
     levels, gap_rank = np.unique(gaps, return_inverse=True)
     limit = (np.searchsorted(levels, levels + width, side="right") - 1)[gap_rank]
     order = np.argsort(distances)

@@ -1,8 +1,6 @@
 """An `effects` job is one unit: a mixed model, and one more for each comparison of groups."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,48 +10,16 @@ from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.effects.contrasts import Attribute, Contrast
 from analysis.kinds.effects.kind import read_references
+from analysis.kinds.effects.model import Judged, compare_groups
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.traits import groups_by_trait, halves
-from analysis.statistics.intervals import UNKNOWN, Interval
-from analysis.statistics.rater_model import RaterModel, TooFewAnswers
+from analysis.statistics.intervals import Interval
+from analysis.statistics.rater_model import RaterModel
 from analysis.statistics.two_way import Mean
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import Phrasing
-
-MOST_CELLS = 100_000_000
-
-
-@dataclass(frozen=True)
-class Judged:
-    """`judgments` has `participant`, `case` and `value`, the case as a row of `cases` and X."""
-
-    judgments: pd.DataFrame
-    cases: pd.DataFrame
-    X: np.ndarray
-    span: float  # between the least and greatest answers possible
-
-    def fit(
-        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any
-    ) -> RaterModel:
-        own = self.judgments.iloc[rows]
-        try:
-            y = own["value"].to_numpy()
-            return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
-        except TooFewAnswers as error:
-            raise Refusal(f"{error} Choose fewer columns.") from None
-
-    def check_size(self, features: int) -> None:
-        if len(self.judgments) * features > MOST_CELLS:
-            raise Refusal(
-                f"{len(self.judgments):,} judgments by {features:,} terms is past the limit of "
-                f"{MOST_CELLS:,}. Choose fewer columns, or compare fewer groups."
-            )
-
-    def stepped(self, effect: Interval, contrast: Contrast) -> Interval:
-        """The effect of the change that the contrast's words describe."""
-        return Interval(*np.multiply(effect, contrast.step)).within(-self.span, self.span)
 
 
 def conclude(work: Work) -> Findings:
@@ -99,7 +65,7 @@ def conclude(work: Work) -> Findings:
             for attribute in attributes.values()
             for row in _means(judged, attribute, is_scale=is_scale, over_cases=over_cases)
         ],
-        "interactions": list(_all_interactions(work, judged, attributes, contrasts)),
+        "interactions": list(_interactions(work, judged, attributes, contrasts)),
     }
     facts = {
         "question": question.text,
@@ -159,14 +125,14 @@ def _means(
         }
 
 
-def _all_interactions(
+def _interactions(
     work: Work, judged: Judged, attributes: dict[str, Attribute], contrasts: Sequence[Contrast]
 ) -> Iterator[Row]:
     judgments, everything = judged.judgments, np.ones(judged.X.shape[1], dtype=bool)
     if trait := work.parameters["by"]:
         by_person = groups_by_trait(work.answers, trait)
         groups = by_person.array.take(judgments["participant"].to_numpy())
-        for row in _interactions(judged, contrasts, groups, everything, of_raters=True):
+        for row in compare_groups(judged, contrasts, groups, everything, of_raters=True):
             yield {"between": "participants", "by": trait, **row}
     if name := work.parameters["by_column"]:
         column, cases = work.columns[name], judged.cases
@@ -174,49 +140,8 @@ def _all_interactions(
         others = ~attributes[name].is_own if name in attributes else everything
         rest = [contrast for contrast in contrasts if contrast.column != name]
         groups = by_case.array.take(judgments["case"].to_numpy())
-        for row in _interactions(judged, rest, groups, others, of_raters=False):
+        for row in compare_groups(judged, rest, groups, others, of_raters=False):
             yield {"between": "cases", "by": name, **row}
-
-
-def _interactions(
-    judged: Judged,
-    contrasts: Sequence[Contrast],
-    groups: pd.Categorical,
-    moderated: np.ndarray,
-    *,
-    of_raters: bool,
-) -> Iterator[Row]:
-    """Each effect in each group, and its difference from that in the first group.
-
-    The model gains, for each other group, a level and a slope on each `moderated` feature.
-    """
-    groups = groups.remove_unused_categories()
-    if len(groups.categories) < 2 or not contrasts:
-        return
-    rows, n_features = np.flatnonzero(groups.codes >= 0), len(moderated)
-    codes, case = groups.codes[rows], judged.judgments["case"].to_numpy()[rows]
-    # Centred, so that a rater's own slope is the one at the mean of the groups.
-    membership = (np.eye(len(groups.categories)) - np.bincount(codes) / len(codes))[:, 1:]
-    terms = np.column_stack([np.ones(len(judged.X)), judged.X[:, moderated]])
-    judged.check_size(width := n_features + membership.shape[1] * terms.shape[1])
-    X = np.empty((len(rows), width))
-    for code, weights in enumerate(membership):
-        X[codes == code] = np.hstack([judged.X, np.kron(weights, terms)])[case[codes == code]]
-    # Someone who is in one group throughout has no slope of their own for being in it.
-    options = {"groups": codes, "varying": np.arange(width) < n_features} if of_raters else {}
-    model = judged.fit(X, rows, **options)
-
-    for contrast in contrasts:
-        within = [0, *contrast.change[moderated]]
-        changes = [np.concatenate([contrast.change, np.kron(one, within)]) for one in membership]
-        for place, (group, change) in enumerate(zip(groups.categories, changes, strict=True)):
-            gap = model.effect(change - changes[0]) if place else UNKNOWN
-            yield {
-                **contrast.row(),
-                "group": group,
-                **judged.stepped(model.effect(change), contrast).columns("step_effect"),
-                **Interval(*np.multiply(gap, contrast.step)).columns("difference"),
-            }
 
 
 def _is_factorial(cases: pd.DataFrame) -> bool:
