@@ -1,54 +1,85 @@
 """A job's model with its feature encoding, so that it can score raw cases. Needs no Django."""
 
 import json
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
 from analysis.metric_learning.features import Feature, encode
 from moew import DenseModel
 
-__all__ = ["TrainedModel"]
+__all__ = ["TrainedModel", "load_model"]
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+
+Model = DenseModel | BoostedTrees | SmoothedScore
 
 
 @dataclass(frozen=True)
 class TrainedModel:
-    """`classes` is empty if the outcome is a quantity. `training_cases` are case ids."""
+    """`classes` is empty if the outcome is a quantity. The two lists of cases hold their ids."""
 
     outcome: str
     classes: list[str]
     features: tuple[Feature, ...]
-    model: DenseModel
+    model: Model
     training_cases: list[str]
+    calibration_cases: list[str] = field(default_factory=list)
 
     def output(self, cases: pd.DataFrame) -> np.ndarray:
         """The second class's probability, one for each of more classes, or the quantity."""
         return self.model.output(encode(self.features, cases))
 
     def to_json(self) -> str:
+        model = self.model
         content = {
-            "format_version": FORMAT_VERSION,
+            # Version 2 only adds kinds of model, so release 1.0 can still read the rest.
+            "format_version": 1 if isinstance(model, DenseModel) else FORMAT_VERSION,
             "outcome": self.outcome,
             "classes": self.classes,
             "features": [feature.model_dump() for feature in self.features],
-            "model": json.loads(self.model.to_json()),
+            "model": (
+                json.loads(model.to_json()) if isinstance(model, DenseModel) else model.model_dump()
+            ),
             "training_cases": self.training_cases,
+            "calibration_cases": self.calibration_cases,
         }
         return json.dumps(content)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
+        """Read any format up to this release's. Raises ValueError for anything else."""
         content = json.loads(text)
-        if content.get("format_version") != FORMAT_VERSION:
-            raise ValueError(f"This is not a trained model in format {FORMAT_VERSION}.")
-        return cls(
-            content["outcome"],
-            content["classes"],
-            tuple(map(Feature.model_validate, content["features"])),
-            DenseModel.from_arrays(content["model"]),
-            content["training_cases"],
-        )
+        fault = f"This is not a trained model in format 1 to {FORMAT_VERSION}."
+        try:
+            if content["format_version"] not in range(1, FORMAT_VERSION + 1):
+                raise ValueError(fault)
+            return cls(
+                content["outcome"],
+                content["classes"],
+                tuple(map(Feature.model_validate, content["features"])),
+                _read_model(content["model"]),
+                content["training_cases"],
+                content.get("calibration_cases", []),
+            )
+        except (AttributeError, KeyError, TypeError) as error:
+            raise ValueError(fault) from error
+
+
+def load_model(path: str | PathLike[str]) -> TrainedModel:
+    """Read a model file, such as one downloaded from a dashboard."""
+    return TrainedModel.from_json(Path(path).read_text(encoding="utf-8-sig"))
+
+
+def _read_model(content: dict[str, Any]) -> Model:
+    match content.get("kind"):
+        case "trees":
+            return BoostedTrees.model_validate(content)
+        case "smoothed":
+            return SmoothedScore.model_validate(content)
+    return DenseModel.from_arrays(content)

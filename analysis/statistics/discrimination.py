@@ -23,5 +23,13 @@ def auc_interval(scores: np.ndarray, positive: np.ndarray) -> Interval:
 
 def natural_threshold(scores: np.ndarray) -> float:
     """Scores above this predict the outcome: a half for probabilities, and else the median."""
-    are_probabilities = scores.min() >= 0 and scores.max() <= 1
-    return 0.5 if are_probabilities else float(np.median(scores))
+    return 0.5 if are_probabilities(scores) else float(np.median(scores))
+
+
+def are_probabilities(scores: np.ndarray) -> bool:
+    return bool(scores.min() >= 0 and scores.max() <= 1)
+
+
+def brier_score(scores: np.ndarray, positive: np.ndarray) -> float:
+    """The mean squared error of probabilities. Other scores have none, and give NaN."""
+    return float(np.mean((scores - positive) ** 2)) if are_probabilities(scores) else np.nan
