@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from analysis.statistics.consistency import nearest_cases
+from analysis.fairness.neighbours import nearest_cases
 from survey.datasets import compas_table
 from tests.support.installation import Installation
 

@@ -1,13 +1,14 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import dodge, dots, label_rows, series_style
+from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
 from analysis.jobs.results import Result
+from analysis.kinds.audit.wording import title
 
 Draw = Callable[[Result, Figure], None]
 
@@ -16,18 +17,93 @@ METRIC_STYLES = {
     "learned": {"color": palette.BLUE, "marker": "o"},
     "euclidean": {"color": palette.GREY, "marker": "s"},
 }
+MEASURE_NAMES = {"beyond_chance": "Consistency beyond chance", "consistency": "Consistency"}
+RATE_NAMES = {
+    "false_positive_rate": "False positive rate",
+    "false_negative_rate": "False negative rate",
+}
+
+
+def measure_of(result: Result) -> str:
+    """The kind of consistency to lead with. Release 1.0 measured only the plain one."""
+    return next(name for name in MEASURE_NAMES if name in result.tables["consistency"][0])
+
+
+def calibrated_scorers(result: Result) -> list[str]:
+    rows = result.tables["calibration"]
+    return list(dict.fromkeys(row["scorer"] for row in rows if row["column"] == rows[0]["column"]))
+
+
+def matched_gaps(result: Result, figure: Figure) -> None:
+    axes, labels = figure.subplots(), result.facts["labels"]
+    table = result.frame("matched_gaps").rename(columns={"low": "gap_low", "high": "gap_high"})
+    table[["gap", "gap_low", "gap_high", "raw_gap"]] *= 100
+    places, comparisons = pd.MultiIndex.from_frame(
+        table[["column", "group", "reference"]]
+    ).factorize()
+    for index, scorer in enumerate(labels):
+        own, style = (table["scorer"] == scorer).to_numpy(), series_style(index)
+        shifted = places[own] + dodge(index, len(labels))
+        dots(axes, table[own], "gap", shifted, label=labels[scorer], **style)
+        axes.plot(table["raw_gap"][own], shifted, "x", color=style["color"], markersize=5)
+    axes.plot([], [], "x", color=palette.GREY, markersize=5, label="Without matching")
+    axes.axvline(0, color=palette.INK, linewidth=0.8)
+    axes.set_xlabel("Percentile points above like cases, with 95% interval")
+    names = [
+        f"{shortened(f'{title(result, column)}: {group}')}\nagainst {shortened(reference, 22)}"
+        for column, group, reference in comparisons
+    ]
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    figure.legend(loc="outside upper center", ncols=3)
+
+
+def error_rates(result: Result, figure: Figure) -> None:
+    labels, table = result.facts["labels"], result.frame("error_rates")
+    places, groups = pd.MultiIndex.from_frame(table[["column", "group"]]).factorize()
+    panels = figure.subplots(1, 2, sharex=True, sharey=True)
+    for axes, (rate, name) in zip(panels, RATE_NAMES.items(), strict=True):
+        for index, scorer in enumerate(labels):
+            if (own := (table["scorer"] == scorer).to_numpy()).any():
+                shifted, style = places[own] + dodge(index, len(labels)), series_style(index)
+                dots(axes, table[own], rate, shifted, label=labels[scorer], **style)
+        axes.set_xlabel(f"{name}, with 95% interval")
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
+    label_rows(panels[0], [f"{title(result, column)}: {group}" for column, group in groups])
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+
+
+def calibration(result: Result, figure: Figure) -> None:
+    labels, table = result.facts["labels"], result.frame("calibration")
+    table, scorers = table[table["column"] == table["column"].iloc[0]], calibrated_scorers(result)
+    shape, groups = ((len(scorers) + 1) // 2, min(len(scorers), 2)), list(table["group"].unique())
+    lines = {}
+    for place, scorer in enumerate(scorers, start=1):
+        axes, own = figure.add_subplot(*shape, place), table[table["scorer"] == scorer]
+        for group, rows in own.groupby("group", sort=False):
+            score, style = rows["mean_score"], series_style(groups.index(group))
+            ends = rows["outcome_rate_low"], rows["outcome_rate_high"]
+            axes.vlines(score, *ends, color=style["color"], alpha=0.5)
+            (lines[str(group)],) = axes.plot(score, rows["outcome_rate"], markersize=4, **style)
+        if own["from"].min() >= 0 and own["to"].max() <= 1:
+            axes.plot([0, 1], [0, 1], color=palette.GREY, linestyle=":")
+        axes.set(xlabel=shortened(labels[scorer], 45), ylabel="Share with the outcome", ylim=(0, 1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(lines.values(), lines.keys(), loc="outside upper center", ncols=4)
 
 
 def consistency(result: Result, figure: Figure) -> None:
-    axes, labels = figure.subplots(), result.facts["labels"]
+    axes, labels, measure = figure.subplots(), result.facts["labels"], measure_of(result)
     for index, (metric, rows) in enumerate(
         result.frame("consistency").groupby("metric", sort=False)
     ):
-        places = np.arange(len(rows)) + dodge(index, 2)
+        places = rows["scorer"].map(list(labels).index) + dodge(index, 2)
         label = f"{METRIC_NAMES[metric]} metric"
-        dots(axes, rows, "consistency", places, label=label, **METRIC_STYLES[metric])
-    axes.axvline(2 / 3, color=palette.GREY, linestyle=":", label="Scores given at random")
-    axes.set(xlabel="Consistency, with 95% interval", xlim=(min(axes.get_xlim()[0], 0.65), 1))
+        dots(axes, rows, measure, places, label=label, **METRIC_STYLES[metric])
+    chance = 0 if measure == "beyond_chance" else 2 / 3
+    axes.axvline(chance, color=palette.GREY, linestyle=":", label="Scores given at random")
+    axes.set_xlabel(f"{MEASURE_NAMES[measure]}, with 95% interval")
+    axes.set_xlim(min(axes.get_xlim()[0], chance - 0.02), 1.01)
     label_rows(axes, list(labels.values()))
     figure.legend(loc="outside upper center", ncols=3)
 
@@ -65,18 +141,18 @@ def gaps(result: Result, figure: Figure) -> None:
 
 
 def by_participant(result: Result, figure: Figure) -> None:
-    axes, labels = figure.subplots(), result.facts["labels"]
+    axes, labels, measure = figure.subplots(), result.facts["labels"], measure_of(result)
     table, places = result.frame("by_participant"), list(labels).index
     own: dict[str, Any] = {
         "color": palette.SKY,
         "markersize": 14,
         "label": "One participant’s metric",
     }
-    axes.plot(table["consistency"], table["scorer"].map(places), "|", **own)
+    axes.plot(table[measure], table["scorer"].map(places), "|", **own)
     panel = result.frame("consistency").query("metric == 'learned'")
     style = {**METRIC_STYLES["learned"], "label": "The panel’s, with 95% interval"}
-    dots(axes, panel, "consistency", panel["scorer"].map(places), **style)
-    axes.set_xlabel("Consistency")
+    dots(axes, panel, measure, panel["scorer"].map(places), **style)
+    axes.set_xlabel(MEASURE_NAMES[measure])
     label_rows(axes, list(labels.values()))
     figure.legend(loc="outside upper center", ncols=2)
 

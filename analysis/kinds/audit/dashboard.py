@@ -1,22 +1,54 @@
+from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Link, Section, Table
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
-from analysis.kinds.audit import charts
+from analysis.kinds.audit import charts, wording
 from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
-from analysis.kinds.shared.metric_choice import CAVEATS
+from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
 from survey.rules.prose import listed
 
 METRIC = Heading("metric", "Metric", charts.METRIC_NAMES.__getitem__)
 CASES = Heading("cases", "Cases", ",")
+GROUP = Heading("group", "Group")
+CONSISTENCY = Heading("consistency", "Consistency", ".3f").with_interval()
+BEYOND_CHANCE = Heading("beyond_chance", "Beyond chance", "z.2f").with_interval()
+PAIRS_SHOWN = 3
+
+MATCHING_METHOD = (
+    "For a matched gap, each case is compared with its 5 nearest in the other group, under the "
+    "metric without any protected column, and the two groups’ means are averaged. Matches are "
+    "seldom exact, so its interval also covers the gap with that error taken out by regression; "
+    "for a score that follows the metric exactly, it is wider than it need be. A gap is called "
+    "clear if its interval leaves out zero and it is at least 1 percentile point. Groups of fewer "
+    "than 10 cases are pooled or left out."
+)
+CONSISTENCY_METHOD = (
+    "Consistency is 1 minus the mean gap in percentile rank between a case’s score and those of "
+    "its {neighbours} nearest cases. Ranks stop a model from winning by shrinking its scores, and "
+    "a constant score has no consistency. Neighbours are closer among more cases, so compare "
+    "figures only from the same cases. The Euclidean metric uses the same features, standardised."
+)
+INTERVALS_METHOD = (
+    "Intervals are 95%, each taken alone, so among many a few will miss. They treat the cases as "
+    "sampled, and allow for pairs that share a case. They leave out the uncertainty in the metric "
+    "and in a model’s training; the participants’ own metrics show how much the first matters. "
+    "AUC has DeLong’s interval, and rates have Wilson’s."
+)
 
 
 def dashboard(result: Result) -> Dashboard:
     parts = {
+        "matched_gaps": matched_gaps_section,
+        "matched_pairs": matched_pairs_section,
+        "flips": _flips,
         "consistency": consistency_section,
         "accuracy": _accuracy,
-        "worst_pairs": pairs_section,
+        "error_rates": _error_rates,
+        "calibration": _calibration,
+        "worst_pairs": worst_pairs_section,
         "by_group": _by_group,
         "gap_by_distance": _gaps,
         "by_participant": _by_participant,
@@ -24,63 +56,81 @@ def dashboard(result: Result) -> Dashboard:
         "without_protected": _without_protected,
     }
     return Dashboard(
-        finding=finding(result),
-        sections=[section(result) for table, section in parts.items() if result.tables[table]],
-        cautions=[f"What this audit cannot show is that a score is fair. {' '.join(CAVEATS)}"],
+        finding=wording.finding(result),
+        sections=[section(result) for table, section in parts.items() if result.tables.get(table)],
+        cautions=[
+            *ignored_settings(result.parameters),
+            *wording.cautions(result),
+            f"What this audit cannot show is that a score is fair. {' '.join(CAVEATS)}",
+        ],
         method=[
-            "Consistency is 1 minus the mean gap in percentile rank between a case’s score and "
-            f"those of its {result.parameters['neighbours']} nearest cases. Ranks stop a model "
-            "from winning by shrinking its scores, and a constant score has no consistency. Ties "
-            "in distance are broken at random. Neighbours are closer among more cases, so compare "
-            "scorers only on the same cases.",
-            "Intervals are 95%, and allow for pairs that share a case. They hold the metric fixed; "
-            "the participants’ own metrics show how much it matters. The Euclidean metric uses "
-            "the same features, standardised. AUC has DeLong’s interval, and accuracy Wilson’s.",
+            *[MATCHING_METHOD] * bool(result.tables.get("matched_gaps")),
+            CONSISTENCY_METHOD.format(**result.parameters),
+            INTERVALS_METHOD,
         ],
     )
 
 
-def finding(result: Result) -> str:
-    labels, rows = result.facts["labels"], _defined(result.tables["consistency"], "learned")
-    if not rows:
-        return "Every score here is constant, so its consistency is undefined."
-    first, *others = rows
-    return (
-        f"Under the learned metric, {labels[first['scorer']]} has a consistency of "
-        f"{first['consistency']:.3f}: alike cases are on average "
-        f"{100 * (1 - first['consistency']):.0f} percentile points apart in score"
-        + "".join(f"; {labels[row['scorer']]} has {row['consistency']:.3f}" for row in others)
-        + "."
+def matched_gaps_section(result: Result) -> Section:
+    gap = Heading("gap", "Matched gap", _points).with_interval("low", "high")
+    headings = [*_comparison(result), *gap, Heading("raw_gap", "Unmatched", _points)]
+    description = "Each group’s gap in score from like cases of its reference group."
+    rows = 0.75 * len(result.tables["matched_gaps"]) + 0.5
+    return Section(
+        "Are like cases from different groups treated differently?",
+        "How many percentile points higher a group is scored than like cases of its reference "
+        "group. Protected columns play no part in who counts as alike. The unmatched gap compares "
+        "the whole groups, however they differ.",
+        _chart(result, charts.matched_gaps, description, rows),
+        Table("matched_gaps", headings),
+    )
+
+
+def matched_pairs_section(result: Result, most: int = PAIRS_SHOWN) -> Section:
+    def same(first: Row, second: Row) -> bool:
+        return all(first[key] == second[key] for key in ("scorer", "column", "group"))
+
+    pairs = result.tables["matched_pairs"]
+    clear = wording.clear_gaps(result.tables["matched_gaps"])
+    widest = (next((pair for pair in pairs if same(pair, gap)), None) for gap in clear)
+    sides = [
+        heading
+        for side, label in (("group", "Case"), ("reference", "Its match"))
+        for heading in (Heading(f"{side}_case", label), Heading(f"{side}_score", "Score", ".3g"))
+    ]
+    return Section(
+        "The pairs behind the gaps",
+        "Close matches whose scores differ most in the direction of each gap. They are the "
+        "extremes, not typical pairs, and a noisy score has some even where its gap is zero.",
+        table=Table(
+            "matched_pairs", [*_comparison(result), *sides, Heading("gap", "Gap", _points)]
+        ),
+        **_cards(result, list(filter(None, widest))[:most], ("group", "reference")),
     )
 
 
 def consistency_section(result: Result) -> Section:
+    headings = [_scorer(result), METRIC, CASES, *BEYOND_CHANCE, *CONSISTENCY]
+    text = "1 would mean that alike cases always get the same score."
+    if charts.measure_of(result) == "beyond_chance":
+        text += (
+            " Beyond chance, 0 means that they are no closer in score than any two cases. Plain "
+            "consistency also rewards ties, so a rare flag given at random does well on it."
+        )
     return Section(
         "Are like cases scored alike?",
-        "1 would mean that alike cases always get the same score.",
+        text,
         _chart(result, charts.consistency, "Each scorer’s consistency under both metrics."),
-        Table("consistency", [_scorer(result), METRIC, CASES, *_interval("consistency")]),
+        _table(result, "consistency", headings),
     )
 
 
-def pairs_section(result: Result, most: int | None = None) -> Section:
-    pairs, labels = result.tables["worst_pairs"][:most], result.facts["labels"]
-    keys = [pair[f"{side}_case"] for pair in pairs for side in ("low", "high")]
-    cards = describe_cases(result.job, keys, result.facts["features"])
-    shown = [
-        [
-            {"case": (key := pair[f"{side}_case"]), "score": f"{pair[f'{side}_score']:.3g}"}
-            | {"scorer": labels[pair["scorer"]], **cards[key]}
-            for side in ("low", "high")
-        ]
-        for pair in pairs
-    ]
+def worst_pairs_section(result: Result, most: int | None = None) -> Section:
     return Section(
         "Alike to people, far apart in score",
         "The near pairs with the largest gaps. The metric reads only its features, so check "
         "whether anything else, such as the wording of a case, explains a gap.",
-        template="analysis/audit/_pairs.html",
-        context={"pairs": shown},
+        **_cards(result, result.tables["worst_pairs"][:most], ("low", "high")),
     )
 
 
@@ -110,59 +160,126 @@ def leaning_section(result: Result) -> Section:
     )
 
 
-def _accuracy(result: Result) -> Section:
-    measures = [*_interval("accuracy"), *_interval("auc", "AUC")]
+def _flips(result: Result) -> Section:
+    headings = [
+        *_comparison(result),
+        *Heading("change", "Mean change", "+z.3f").with_interval("low", "high"),
+        Heading("largest", "Largest", ".3f"),
+        Heading("decisions_changed", "Decisions changed", ".1%"),
+    ]
     return Section(
-        "Are the scores right?",
-        "A higher score is taken to predict the outcome. A model is judged only on cases that it "
-        "was not trained on.",
-        table=Table(
-            "accuracy", [_scorer(result), CASES, Heading("threshold", "Above", ".3g"), *measures]
+        "If only the protected column changed",
+        "The model scored each case twice, once in the reference group and once in the other, with "
+        "all else the same. The change is in its own output, and a decision changes when a "
+        "probability crosses a half. Zero shows that it does not read the column, though others "
+        "may stand in for it.",
+        table=Table("flips", headings),
+    )
+
+
+def _accuracy(result: Result) -> Section:
+    text = "A higher score is taken to predict the outcome."
+    held_out = result.facts.get("held_out", {})
+    if any(held_out.get(row["scorer"]) for row in result.tables["accuracy"]):
+        text += " Cases that a model is known to have learned from are left out, here and below."
+    if result.parameters["scores"]:
+        text += " What a score column of the case set was trained on is not known."
+    headings = [
+        _scorer(result),
+        CASES,
+        Heading("threshold", "Flags above", ".3g"),
+        Heading("flagged", "Flagged", ".1%"),
+        *Heading("accuracy", "Accuracy", ".3f").with_interval(),
+        *Heading("auc", "AUC", ".3f").with_interval(),
+        Heading("brier", "Brier score", ".3f"),
+    ]
+    return Section("Are the scores right?", text, table=_table(result, "accuracy", headings))
+
+
+def _error_rates(result: Result) -> Section:
+    headings = [
+        *(_scorer(result), _column(result), GROUP, CASES),
+        Heading("outcome_rate", "With the outcome", ".1%"),
+        Heading("flagged", "Flagged", ".1%"),
+        *Heading("false_positive_rate", "False positives", ".1%").with_interval(),
+        *Heading("false_negative_rate", "False negatives", ".1%").with_interval(),
+    ]
+    description = "Each group’s false positive and false negative rates."
+    return Section(
+        "Who bears the errors?",
+        "False positives are the share flagged among cases without the outcome, and false "
+        "negatives the share not flagged among those with it. Where the outcome is commoner in one "
+        "group, a score cannot in general have both equal error rates and equal calibration.",
+        _chart(
+            result, charts.error_rates, description, 0.5 * len(result.tables["error_rates"]) + 2
         ),
+        Table("error_rates", headings),
+    )
+
+
+def _calibration(result: Result) -> Section:
+    headings = [
+        *(_scorer(result), _column(result), GROUP),
+        *(Heading("from", "Score from", ".3g"), Heading("to", "to", ".3g"), CASES),
+        Heading("mean_score", "Mean score", ".3g"),
+        *Heading("outcome_rate", "With the outcome", ".1%").with_interval(),
+    ]
+    column = wording.title(result, result.tables["calibration"][0]["column"])
+    description = f"How often the outcome occurs at each score, by {column}."
+    rows = 4.5 * ((len(charts.calibrated_scorers(result)) + 1) // 2)
+    return Section(
+        "Does a score mean the same in each group?",
+        f"If it does, the groups’ lines lie together. The chart is by {column}, and the table has "
+        "every column. For a probability, a dotted line marks where they should lie.",
+        _chart(result, charts.calibration, description, rows),
+        Table("calibration", headings),
     )
 
 
 def _by_group(result: Result) -> Section:
-    headings = [_scorer(result), METRIC, Heading("group", "Group"), CASES]
     description = "Each scorer’s consistency in each group."
     return Section(
         "Consistency by group",
-        "A case’s neighbours may belong to any group.",
+        "A case’s neighbours may belong to any group. This is plain consistency, which rewards "
+        "ties, so compare the groups under one scorer, and not the scorers.",
         _chart(result, charts.by_group, description, len(result.tables["by_group"]) / 2.5),
-        Table("by_group", [*headings, *_interval("consistency")]),
+        Table("by_group", [_scorer(result), METRIC, GROUP, CASES, *CONSISTENCY]),
     )
 
 
 def _gaps(result: Result) -> Section:
     band = [Heading("from", "Distance from", ".0%"), Heading("to", "to", ".0%")]
+    gap = Heading("gap", "Gap", ".3f").with_interval()
     description = "The mean gap in score against the distance between two cases."
     return Section(
         "The score gap against distance",
         "For a score that follows the metric, the line starts near zero and climbs. Bands are 95% "
         "intervals.",
         _chart(result, charts.gaps, description, 4.5),
-        Table("gap_by_distance", [_scorer(result), METRIC, *band, *_interval("gap")]),
+        Table("gap_by_distance", [_scorer(result), METRIC, *band, *gap]),
     )
 
 
 def _by_participant(result: Result) -> Section:
-    table, labels = result.frame("by_participant").dropna(), result.facts["labels"]
+    labels, measure = result.facts["labels"], charts.measure_of(result)
+    table = result.frame("by_participant").dropna()
     text = " ".join(
-        f"{labels[scorer]} ranges from {own.min():.3f} to {own.max():.3f}."
-        for scorer, own in table.groupby("scorer", sort=False)["consistency"]
+        f"{labels[scorer]} ranges from {own.min():z.2f} to {own.max():z.2f}."
+        for scorer, own in table.groupby("scorer", sort=False)[measure]
     )
-    if table["scorer"].nunique() > 1:
-        wide = table.pivot(index="participant", columns="scorer", values="consistency")
+    if table["scorer"].nunique() > 1 and result.facts.get("on_shared_cases"):
+        wide = table.pivot(index="participant", columns="scorer", values=measure)
         winners = wide.idxmax(axis="columns").value_counts()
         text += (
             f" {labels[winners.index[0]]} is the most consistent under {winners.iloc[0]} of "
             f"{len(wide)} participants’ metrics."
         )
+    headings = [*PARTICIPANT, _scorer(result), *BEYOND_CHANCE, *CONSISTENCY]
     return Section(
         "Does it depend on whose metric?",
         text,
         _chart(result, charts.by_participant, "Consistency under each participant’s metric."),
-        Table("by_participant", [*PARTICIPANT, _scorer(result), *_interval("consistency")]),
+        _table(result, "by_participant", headings),
     )
 
 
@@ -171,20 +288,45 @@ def _without_protected(result: Result) -> Section:
         "With protected features removed",
         "Consistency when cases that differ only in a protected feature count as identical. "
         "Other features may still stand in for them.",
-        table=Table("without_protected", [_scorer(result), *_interval("consistency")]),
+        table=_table(result, "without_protected", [_scorer(result), *BEYOND_CHANCE, *CONSISTENCY]),
     )
 
 
-def _defined(rows: list[Row], metric: str) -> list[Row]:
-    return [row for row in rows if row["metric"] == metric and row["consistency"] is not None]
+def _cards(result: Result, pairs: list[Row], sides: Sequence[str]) -> dict[str, Any]:
+    """A section's template and context, to show these pairs of cases side by side."""
+    keys = [pair[f"{side}_case"] for pair in pairs for side in sides]
+    columns = [*result.facts["features"], *result.facts.get("protected", [])]
+    cards, labels = describe_cases(result.job, keys, columns), result.facts["labels"]
+    shown = [
+        [
+            {"case": (key := pair[f"{side}_case"]), "score": f"{pair[f'{side}_score']:.3g}"}
+            | {"scorer": labels[pair["scorer"]], "group": pair.get(side), **cards[key]}
+            for side in sides
+        ]
+        for pair in pairs
+    ]
+    return {"template": "analysis/audit/_pairs.html", "context": {"pairs": shown}}
+
+
+def _table(result: Result, name: str, headings: list[Heading]) -> Table:
+    """Without the columns that a result from an earlier release lacks."""
+    return Table(name, [heading for heading in headings if heading.key in result.tables[name][0]])
 
 
 def _scorer(result: Result) -> Heading:
     return Heading("scorer", "Scorer", result.facts["labels"].__getitem__)
 
 
-def _interval(key: str, label: str = "") -> list[Heading]:
-    return Heading(key, label or key.capitalize(), ".3f").with_interval()
+def _column(result: Result) -> Heading:
+    return Heading("column", "Column", partial(wording.title, result))
+
+
+def _comparison(result: Result) -> list[Heading]:
+    return [_scorer(result), _column(result), GROUP, Heading("reference", "Against")]
+
+
+def _points(gap: float) -> str:
+    return f"{100 * gap:+z.1f}".replace("-", "−")
 
 
 def _chart(result: Result, draw: charts.Draw, description: str, rows: float = 0) -> Chart:

@@ -2,18 +2,21 @@ from typing import Any
 
 from analysis.kinds.audit.dashboard import dashboard
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES, AuditForm
-from analysis.kinds.kind import Call, Kind, Stages
+from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.snapshots.answers import Answers
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     return [
+        [Call("gather")],
         [
+            Call("match_groups"),
+            Call("flip_groups"),
             Call("audit_learned"),
             Call("audit_euclidean"),
             Call("audit_unprotected"),
             *(Call("audit_personal", batch=batch) for batch in range(PARTICIPANT_BATCHES)),
-        ]
+        ],
     ]
 
 
@@ -21,11 +24,29 @@ AUDIT = Kind(
     key="audit",
     title="Audit",
     description=(
-        "Find where a score or a model treats differently the cases that your participants "
-        "treat as alike."
+        "Find whether a score or a model treats like cases differently, between groups or at all. "
+        "Your participants’ judgments say which cases are alike."
     ),
     form=AuditForm,
     runner="analysis.kinds.audit.runner",
     plan=plan,
     dashboard=dashboard,
+    corrections=[
+        Correction(
+            notice=(
+                "This audit’s consistency rewards ties and can miss discrimination between groups, "
+                "and it may compare scorers on different cases. Its metric misdescribes the raters."
+            ),
+            tables=(
+                "consistency",
+                "by_group",
+                "gap_by_distance",
+                "accuracy",
+                "by_participant",
+                "worst_pairs",
+                "leaning",
+                "without_protected",
+            ),
+        )
+    ],
 )

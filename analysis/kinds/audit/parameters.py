@@ -4,9 +4,10 @@ from django import forms
 from django.core.files import File
 
 from analysis.kinds.audit.predictions import read_predictions
-from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.kinds.parameters import JobField
 from analysis.kinds.shared.groups import group_choices
-from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC, BuildsOnMetricForm
+from analysis.kinds.shared.outcomes import task_of
 from analysis.models import Job
 from survey.importers.reader import check_size
 from survey.rules.refusal import Refusal
@@ -15,7 +16,7 @@ PARTICIPANT_BATCHES = 4
 MOST_SCORE_COLUMNS = 6
 
 
-class AuditForm(ParametersForm):
+class AuditForm(BuildsOnMetricForm):
     field_order = ["scores", "predictions", "model", "model_file", *METRIC_FIELDS, "group"]
     advanced = ("model_file", "neighbours")
 
@@ -25,16 +26,19 @@ class AuditForm(ParametersForm):
     predictions = forms.FileField(
         required=False,
         label="A model’s predictions",
-        help_text="A CSV, TSV or xlsx file with a column “case”, and a column of scores.",
+        help_text=(
+            "A CSV, TSV or xlsx file with a column “case” and a column of scores. Add a column "
+            "“split” that says “train” or “test”, so that accuracy comes from test cases alone."
+        ),
     )
     model = JobField("moew", "frontier", label="A model trained here", empty_label="None")
     model_file = forms.CharField(
         required=False,
         max_length=100,
         label="Which of that job’s models",
-        help_text="A file name. Leave it empty for the main model and the unweighted one.",
+        help_text="A file name. Leave it empty for the job’s main models and the plain one.",
     )
-    group = forms.ChoiceField(required=False, label="Consistency by")
+    group = forms.ChoiceField(required=False, label="Consistency and calibration by")
     neighbours = forms.IntegerField(
         initial=10,
         min_value=1,
@@ -50,9 +54,6 @@ class AuditForm(ParametersForm):
             self.fields["scores"].widget = forms.MultipleHiddenInput()
         groups = group_choices(self.study.case_set.columns)
         self.offer("group", groups, groups[0][0])
-
-    def participants_needed(self) -> int:
-        return 0
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
         return QUICK_METRIC if name == "metric" else None
@@ -71,10 +72,18 @@ class AuditForm(ParametersForm):
         job = self.cleaned_data["model"]
         if job and job.case_set != self.study.case_set:
             raise forms.ValidationError("That model was trained on another case set.")
+        outcome = job.parameters["outcome"] if job else None
+        for column in self.study.case_set.columns:
+            if column.name == outcome and task_of(self.study.case_set, column) == "multiclass":
+                raise forms.ValidationError(
+                    f"That model predicts “{column.title}”, which has more than two classes, so "
+                    "it gives no single score to audit. Choose a model of two classes or of a "
+                    "quantity, or upload one class’s probability as a file of predictions."
+                )
         return job
 
     def clean(self) -> dict[str, Any]:
-        chosen = self.cleaned_data
+        chosen = super().clean()
         if not self.errors and not any(chosen[name] for name in ("scores", "predictions", "model")):
             raise forms.ValidationError(
                 "Choose something to audit: a score column, a file of predictions, or a model."

@@ -1,34 +1,82 @@
-"""The units of an `audit` job: one for each way of measuring distance."""
+"""The units of an `audit` job: one gathers the scores, and each of the rest measures them."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from analysis.fairness.matching import Matching
+from analysis.fairness.neighbours import nearest_cases
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.audit import tables
 from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
-from analysis.kinds.audit.scorers import Scorer, scorers_of
-from analysis.kinds.audit.tables import Neighbourhood
+from analysis.kinds.audit.scorers import Lineup, Scorer
+from analysis.kinds.audit.tables import Neighbourhood, Trial
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.shared.groups import groups_of
-from analysis.statistics.consistency import nearest_cases
+from analysis.kinds.shared.protected import groupings, protected_columns
+from analysis.kinds.shared.targets import binary_outcomes
+from analysis.trained import TrainedModel
 
 MOST_PARTICIPANTS = 40
 
+Tables = dict[str, list[Row]]
 
-def audit_learned(work: Work) -> dict[str, list[Row]]:
-    points = ChosenMetric(work).in_use().transform(work.cases)
-    near = list(_neighbourhoods(work, scorers_of(work), points))
-    pairs = [row for one in near for row in tables.worst_pairs(one, work.cases.index)]
+
+def gather(work: Work) -> dict[str, Any]:
+    lineup = Lineup(work)
+    return {"scorers": [asdict(one) for one in lineup.scorers], "cautions": lineup.cautions}
+
+
+def match_groups(work: Work) -> Tables:
+    """Protected columns never decide who is alike here, whatever the job's settings."""
+    chosen = ChosenMetric(work)
+    found: Tables = {"matched_gaps": [], "matched_pairs": []}
+    if (blind := chosen.unprotected(chosen.as_learned())) is None:
+        return found
+    for cases, scorers in _cohorts(work):
+        points = blind.transform(cases)
+        for grouping in groupings(cases, protected_columns(work.columns.values())):
+            for group in grouping.compared:
+                ours, theirs = grouping.members[group], grouping.members[grouping.reference]
+                matching = Matching(points, ours, theirs)
+                sizes = {"group_cases": ours.sum(), "reference_cases": theirs.sum()}
+                for scorer in scorers:
+                    row = tables.comparison(scorer, grouping, group)
+                    scores = scorer.scores[scorer.scored]
+                    found["matched_gaps"].append(row | tables.matched_gap(scores, matching) | sizes)
+                    pairs = tables.matched_pairs(scores, matching, cases.index)
+                    found["matched_pairs"] += [row | pair for pair in pairs]
+    return found
+
+
+def flip_groups(work: Work) -> list[Row]:
+    rows = []
+    for scorer in (one for one in _scorers(work) if one.model_file):
+        file = work.source(work.parameters["model"]).file(scorer.model_file)
+        model, cases = TrainedModel.from_json(file), work.cases[scorer.scored]
+        rows += [
+            tables.comparison(scorer, grouping, group) | tables.flip(model, cases, grouping, group)
+            for grouping in groupings(cases, protected_columns(work.columns.values()))
+            for group in grouping.compared
+        ]
+    return rows
+
+
+def audit_learned(work: Work) -> Tables:
+    near = list(_neighbourhoods(work, ChosenMetric(work).in_use().transform(work.cases)))
+    pairs = [row for one in near for row in tables.worst_pairs(one)]
     return {**_measure(work, near, "learned"), "worst_pairs": pairs}
 
 
-def audit_euclidean(work: Work) -> dict[str, list[Row]]:
+def audit_euclidean(work: Work) -> Tables:
     points = ChosenMetric(work).in_use().encode(work.cases)
-    return _measure(work, list(_neighbourhoods(work, scorers_of(work), points)), "euclidean")
+    return _measure(work, list(_neighbourhoods(work, points)), "euclidean")
 
 
 def audit_unprotected(work: Work) -> list[Row]:
@@ -36,23 +84,22 @@ def audit_unprotected(work: Work) -> list[Row]:
     metric = chosen.in_use()
     if (blind := chosen.unprotected(metric)) in (None, metric):
         return []
-    near = _neighbourhoods(work, scorers_of(work), blind.transform(work.cases))
-    return [tables.consistency(one) for one in near]
+    return [tables.consistency(one) for one in _neighbourhoods(work, blind.transform(work.cases))]
 
 
 def audit_personal(work: Work, batch: int) -> list[Row]:
-    chosen, scorers = ChosenMetric(work), scorers_of(work)
+    chosen = ChosenMetric(work)
     origins = {row["participant"]: row["origin"] for row in chosen.source.tables["participants"]}
     everyone = np.random.default_rng(work.seed("participants")).permutation(chosen.participants())
     return [
         {"participant": who, "origin": origins[who], **tables.consistency(one)}
         for who in everyone[:MOST_PARTICIPANTS][batch::PARTICIPANT_BATCHES].tolist()
-        for one in _neighbourhoods(work, scorers, chosen.in_use(who).transform(work.cases))
+        for one in _neighbourhoods(work, chosen.in_use(who).transform(work.cases))
     ]
 
 
 def conclude(work: Work) -> Findings:
-    chosen, scorers = ChosenMetric(work), scorers_of(work)
+    chosen, scorers = ChosenMetric(work), _scorers(work)
     learned, euclidean = work.output("audit_learned"), work.output("audit_euclidean")
     personal = [row for batch in work.outputs("audit_personal") for row in batch]
     metric = chosen.as_learned()
@@ -69,36 +116,55 @@ def conclude(work: Work) -> Findings:
     if (blind := chosen.unprotected(metric)) and blind != metric:
         files[UNPROTECTED_FILE] = blind.to_json().encode()
     found: dict[str, Any] = {
+        **work.output("match_groups"),
+        "flips": work.output("flip_groups"),
         **{name: learned[name] + euclidean[name] for name in euclidean},
-        "accuracy": tables.accuracy(scorers, work.cases, work.job.case_set.outcome),
+        **_against_the_outcome(work, scorers),
         "by_participant": sorted(personal, key=lambda row: row["participant"]),
         "worst_pairs": learned["worst_pairs"],
         "leaning": leaning,
         "without_protected": work.output("audit_unprotected"),
     }
+    protected = [column.name for column in protected_columns(work.columns.values())]
     facts = {
         "labels": {scorer.key: scorer.label for scorer in scorers},
         "cases": len(work.cases),
         "features": metric.columns,
+        "protected": protected,
+        "on_shared_cases": len(list(_cohorts(work))) == 1,
+        "cautions": work.output("gather")["cautions"],
+        "commonest_share": {
+            scorer.key: pd.Series(scorer.scores).value_counts(normalize=True).max()
+            for scorer in scorers
+        },
+        "held_out": {
+            scorer.key: bool(scorer.testable.sum() < scorer.scored.sum()) for scorer in scorers
+        },
     }
     return Findings(found, facts, files)
 
 
-def _neighbourhoods(
-    work: Work, scorers: list[Scorer], points: np.ndarray
-) -> Iterator[Neighbourhood]:
-    """Each scorer's cases with their neighbours, found once for those that score the same cases."""
-    found: dict[bytes, np.ndarray] = {}
-    for scorer in scorers:
-        rows = scorer.rows
-        if (key := rows.tobytes()) not in found:
-            found[key] = nearest_cases(
-                points[rows], work.parameters["neighbours"], work.seed("ties")
-            )
-        yield Neighbourhood(scorer.key, rows, points[rows], scorer.scores[rows], found[key])
+def _scorers(work: Work) -> list[Scorer]:
+    return [Scorer(**fields) for fields in work.output("gather")["scorers"]]
 
 
-def _measure(work: Work, near: list[Neighbourhood], metric: str) -> dict[str, list[Row]]:
+def _cohorts(work: Work) -> Iterator[tuple[pd.DataFrame, list[Scorer]]]:
+    """Cases, with the scorers that score just those. There is one, unless they share too few."""
+    cohorts = defaultdict(list)
+    for scorer in _scorers(work):
+        cohorts[scorer.scored.tobytes()].append(scorer)
+    return ((work.cases[scorers[0].scored], scorers) for scorers in cohorts.values())
+
+
+def _neighbourhoods(work: Work, points: np.ndarray) -> Iterator[Neighbourhood]:
+    for cases, scorers in _cohorts(work):
+        rows = scorers[0].scored
+        neighbours = nearest_cases(points[rows], work.parameters["neighbours"])
+        for scorer in scorers:
+            yield Neighbourhood(scorer.key, cases, points[rows], scorer.scores[rows], neighbours)
+
+
+def _measure(work: Work, near: list[Neighbourhood], metric: str) -> Tables:
     column = work.columns.get(work.parameters["group"])
     groups = groups_of(work.cases, column) if column else None
     found = {
@@ -109,3 +175,20 @@ def _measure(work: Work, near: list[Neighbourhood], metric: str) -> dict[str, li
         "gap_by_distance": [row for one in near for row in tables.gaps(one, work.seed("pairs"))],
     }
     return {name: [{"metric": metric, **row} for row in rows] for name, rows in found.items()}
+
+
+def _against_the_outcome(work: Work, scorers: list[Scorer]) -> Tables:
+    """Empty tables, without an outcome of two classes."""
+    found: Tables = {"accuracy": [], "error_rates": [], "calibration": []}
+    known, positive = binary_outcomes(work.cases, work.job.case_set.outcome)
+    columns = protected_columns(work.columns.values())
+    if chosen := work.columns.get(work.parameters["group"]):
+        columns = [chosen, *(column for column in columns if column != chosen)]
+    for scorer in scorers:
+        if (rows := known & scorer.testable).any():
+            trial = Trial.of(scorer, rows, positive)
+            found["accuracy"].append(tables.accuracy(trial))
+            for grouping in groupings(work.cases[rows], columns):
+                found["error_rates"] += tables.group_rates(trial, grouping)
+                found["calibration"] += tables.calibration(trial, grouping)
+    return found

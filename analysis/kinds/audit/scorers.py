@@ -1,4 +1,4 @@
-"""The scores under audit, wherever they come from."""
+"""The scores under audit, wherever they come from, and the cases to compare them on."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -6,65 +6,148 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.audit.predictions import read_predictions
 from analysis.kinds.moew.files import MODEL_FILE, UNIFORM_FILE
 from analysis.trained import TrainedModel
+from survey.importers.reader import some
+from survey.rules.prose import listed
 from survey.rules.refusal import Refusal
 
 FEWEST_CASES = 3
+FEWEST_SHARED = 20
 
 
 @dataclass(frozen=True)
 class Scorer:
+    """Both arrays have an entry for every case of the set."""
+
     key: str
     label: str
-    scores: np.ndarray  # for every case, NaN where it gives none
-    trained_on: np.ndarray | bool = False
+    scores: np.ndarray  # NaN where it gives none
+    testable: np.ndarray  # whether it may be judged against that case's outcome
+    model_file: str = ""
 
     @property
-    def rows(self) -> np.ndarray:
-        return np.flatnonzero(~np.isnan(self.scores))
+    def scored(self) -> np.ndarray:
+        return ~np.isnan(self.scores)
 
 
-def scorers_of(work: Work) -> list[Scorer]:
-    scorers: dict[str, Scorer] = {}
-    for scorer in (*_columns(work), *_uploaded(work), *_models(work)):
-        if len(scorer.rows) < FEWEST_CASES:
-            raise Refusal(f"“{scorer.label}” scores fewer than {FEWEST_CASES} cases.")
-        while scorer.key in scorers:
-            scorer = replace(scorer, key=f"{scorer.key}_2", label=f"{scorer.label} (2)")
-        scorers[scorer.key] = scorer
-    return list(scorers.values())
+class Lineup:
+    """The scorers, cut to the cases that they share, and what a reader must know about them."""
 
+    def __init__(self, work: Work) -> None:
+        self._work, self._everyone = work, np.ones(len(work.cases), dtype=bool)
+        self.cautions: list[str] = []
+        scorers: dict[str, Scorer] = {}
+        for scorer in (*self._columns(), *self._uploaded(), *self._models()):
+            if scorer.scored.sum() < FEWEST_CASES:
+                raise Refusal(f"“{scorer.label}” scores fewer than {FEWEST_CASES} cases.")
+            while scorer.key in scorers:
+                scorer = replace(scorer, key=f"{scorer.key}_2", label=f"{scorer.label} (2)")
+            scorers[scorer.key] = replace(scorer, testable=scorer.testable & scorer.scored)
+        self.scorers = self._on_shared_test_cases(self._on_shared_cases(list(scorers.values())))
 
-def _columns(work: Work) -> Iterator[Scorer]:
-    for name in work.parameters["scores"]:
-        yield Scorer(name, work.columns[name].title, work.cases[name].to_numpy(float))
+    def _columns(self) -> Iterator[Scorer]:
+        work = self._work
+        for name in work.parameters["scores"]:
+            scores = work.cases[name].to_numpy(float)
+            yield Scorer(name, work.columns[name].title, scores, self._everyone)
 
-
-def _uploaded(work: Work) -> Iterator[Scorer]:
-    if work.parameters["predictions"]:
-        for name, scores in read_predictions(work.upload("predictions"), work.cases.index).items():
+    def _uploaded(self) -> Iterator[Scorer]:
+        work, keys = self._work, self._work.cases.index
+        if not work.parameters["predictions"]:
+            return
+        file = read_predictions(work.upload("predictions"), keys)
+        if file.passed_over:
+            self.cautions.append(
+                "These columns of the file number or divide its rows, so they were not audited: "
+                f"{some(file.passed_over)}."
+            )
+        if work.job.case_set.outcome and file.held_out is None:
+            self.cautions.append(
+                "The file does not say which cases its models were trained on. If any are among "
+                "these, its accuracy and error rates look better than they are. Add a column "
+                "“split” that says “train” or “test”."
+            )
+        elif work.job.case_set.outcome and not file.held_out:
+            self.cautions.append(
+                "The file’s column “split” marks no case as “test”, so its scores are not judged "
+                "against the outcome."
+            )
+        testable = self._everyone if file.held_out is None else keys.isin(file.held_out)
+        for name, scores in file.scores.items():
             yield Scorer(
-                name, name, pd.Series(scores, dtype=float).reindex(work.cases.index).to_numpy()
+                name, name, pd.Series(scores, dtype=float).reindex(keys).to_numpy(), testable
             )
 
+    def _models(self) -> Iterator[Scorer]:
+        work, outcome = self._work, self._work.job.case_set.outcome
+        if not work.parameters["model"]:
+            return
+        source = work.source(work.parameters["model"])
+        for file, (key, label) in _model_files(source, work.parameters["model_file"]).items():
+            model = TrainedModel.from_json(source.file(file))
+            if len(model.classes) > 2:
+                raise Refusal("That model has more than two classes, so it gives no single score.")
+            testable = ~work.cases.index.isin([*model.training_cases, *model.calibration_cases])
+            if outcome and model.outcome != outcome.name:
+                testable = ~self._everyone
+                self.cautions.append(
+                    f"{label} was trained to predict “{work.columns[model.outcome].title}”, so it "
+                    f"is not judged against “{outcome.title}”."
+                )
+            yield Scorer(key, label, model.output(work.cases), testable, file)
 
-def _models(work: Work) -> Iterator[Scorer]:
-    if not work.parameters["model"]:
-        return
-    source, chosen = work.source(work.parameters["model"]), work.parameters["model_file"]
+    def _on_shared_cases(self, scorers: list[Scorer]) -> list[Scorer]:
+        shared = _shared([scorer.scored for scorer in scorers])
+        if shared is None:
+            self.cautions.append(
+                "These scorers share too few cases, so each is measured on its own. Their figures "
+                "cannot be compared."
+            )
+            return scorers
+        if cut := [scorer.label for scorer in scorers if scorer.scored.sum() > shared.sum()]:
+            self.cautions.append(
+                f"Every figure is for the {shared.sum():,} cases that all the scorers share. To "
+                f"see {listed(cut)} on more, leave out the scorers that cover fewer."
+            )
+        return [
+            replace(
+                one, scores=np.where(shared, one.scores, np.nan), testable=one.testable & shared
+            )
+            for one in scorers
+        ]
+
+    def _on_shared_test_cases(self, scorers: list[Scorer]) -> list[Scorer]:
+        masks = [scorer.testable for scorer in scorers if scorer.testable.any()]
+        if not masks or not self._work.job.case_set.outcome:
+            return scorers
+        if (shared := _shared(masks)) is None:
+            self.cautions.append(
+                "Too few cases were held out from all of these scorers, so each is judged on its "
+                "own. Their accuracy and error rates cannot be compared."
+            )
+            return scorers
+        return [replace(scorer, testable=scorer.testable & shared) for scorer in scorers]
+
+
+def _shared(masks: list[np.ndarray]) -> np.ndarray | None:
+    shared = np.logical_and.reduce(masks)
+    return shared if shared.sum() >= min(FEWEST_SHARED, *(mask.sum() for mask in masks)) else None
+
+
+def _model_files(source: Result, chosen: str) -> dict[str, tuple[str, str]]:
+    """The key and label of each of a job's models to audit, by its file."""
     offered = [name for name in source.file_names if name.startswith("model-")]
     if chosen and chosen not in offered:
         raise Refusal(f"That job has no model “{chosen}”. Choose from {', '.join(offered)}.")
-    for file in dict.fromkeys([chosen or MODEL_FILE, UNIFORM_FILE]):
-        model = TrainedModel.from_json(source.file(file))
-        if len(model.classes) > 2:
-            raise Refusal("That model has more than two classes, so it gives no single score.")
-        key, label = (
-            ("uniform", "Unweighted model") if file == UNIFORM_FILE else ("moew", "MOEW model")
-        )
-        yield Scorer(
-            key, label, model.output(work.cases), work.cases.index.isin(model.training_cases)
-        )
+    points = {row["file"]: row for row in source.tables.get("frontier", [])}
+    headline = [file for file, row in points.items() if row.get("headline")]
+    names = {MODEL_FILE: ("moew", "MOEW model"), UNIFORM_FILE: ("uniform", "Unweighted model")}
+    for file, row in points.items():
+        is_main_search = file == (chosen or MODEL_FILE) and row["weight"] is not None
+        names[file] = ("moew" if is_main_search else row["point"], row["label"])
+    files = [chosen] if chosen else [*headline, MODEL_FILE]
+    return {file: names[file] for file in (*files, UNIFORM_FILE)}

@@ -1,69 +1,67 @@
 """The rows of an audit's tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
+from analysis.fairness import error_rates, individual
+from analysis.fairness.matching import Matching
+from analysis.fairness.neighbours import Neighbours
+from analysis.fairness.ranks import percentile_ranks
 from analysis.jobs.results import Row
 from analysis.kinds.audit.scorers import Scorer
-from analysis.kinds.shared.targets import targets_of
-from analysis.metric_learning.features import read_levels
-from analysis.statistics import consistency as fairness
-from analysis.statistics.discrimination import auc_interval, natural_threshold
-from analysis.statistics.intervals import proportion_interval
-from survey.rules.columns import Column
-from survey.rules.refusal import Refusal
+from analysis.kinds.shared.protected import Grouping
+from analysis.statistics.discrimination import auc_interval, brier_score, natural_threshold
+from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
+from analysis.trained import TrainedModel
 
 PAIRS_SHOWN = 4
-PAIRS_SAMPLED = 200_000
 DISTANCE_BANDS = (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
 
 
 @dataclass(frozen=True)
 class Neighbourhood:
-    """The cases that one scorer scores. `rows` are their places in the case set."""
+    """The cases that one scorer scores, under one metric."""
 
     scorer: str
-    rows: np.ndarray
+    cases: pd.DataFrame
     points: np.ndarray
     scores: np.ndarray
-    neighbours: np.ndarray
+    neighbours: Neighbours
 
 
-def consistency(near: Neighbourhood, among: np.ndarray | slice = slice(None)) -> Row:
-    found = fairness.consistency_interval(near.scores, near.neighbours, among)
-    return {"scorer": near.scorer, "cases": len(near.rows[among]), **found.columns("consistency")}
+def consistency(near: Neighbourhood) -> Row:
+    return (
+        {"scorer": near.scorer, "cases": len(near.scores)}
+        | individual.consistency_interval(near.scores, near.neighbours).columns("consistency")
+        | individual.beyond_chance_interval(near.scores, near.neighbours).columns("beyond_chance")
+    )
 
 
 def by_group(near: Neighbourhood, groups: pd.Series) -> Iterator[Row]:
-    own = groups.iloc[near.rows]
+    own = groups.loc[near.cases.index]
     for group, members in own.groupby(own, observed=True).indices.items():
-        yield {"group": group, **consistency(near, members)}
+        found = individual.consistency_interval(near.scores, near.neighbours, members=members)
+        row = {"group": group, "scorer": near.scorer, "cases": len(members)}
+        yield row | found.columns("consistency")
 
 
 def gaps(near: Neighbourhood, seed: int) -> Iterator[Row]:
-    """The mean gap in score between random pairs, in bands from the closest to the furthest."""
-    random, count = np.random.default_rng(seed), len(near.rows)
-    first = random.integers(count, size=min(PAIRS_SAMPLED, count**2))
-    second = (first + random.integers(1, count, size=len(first))) % count
-    squares = sum((axis[first] - axis[second]) ** 2 for axis in near.points.T)
-    order, ranks = np.argsort(squares, kind="stable"), fairness.percentile_ranks(near.scores)
-    for start, stop in pairwise(DISTANCE_BANDS):
-        band = order[round(start * len(order)) : round(stop * len(order))]
-        gap = fairness.mean_gap(ranks, first[band], second[band])
+    found = individual.gaps_by_distance(near.scores, near.points, DISTANCE_BANDS, seed)
+    for (start, stop), gap in zip(pairwise(DISTANCE_BANDS), found, strict=True):
         yield {"scorer": near.scorer, "from": start, "to": stop, **gap.columns("gap")}
 
 
-def worst_pairs(near: Neighbourhood, keys: pd.Index) -> Iterator[Row]:
-    ranks = fairness.percentile_ranks(near.scores)
-    for low, high in fairness.worst_pairs(near.points, near.scores, near.neighbours, PAIRS_SHOWN):
+def worst_pairs(near: Neighbourhood) -> Iterator[Row]:
+    ranks = percentile_ranks(near.scores)
+    for low, high in individual.worst_pairs(near.scores, near.points, near.neighbours, PAIRS_SHOWN):
         yield {
             "scorer": near.scorer,
-            "low_case": keys[near.rows[low]],
-            "high_case": keys[near.rows[high]],
+            "low_case": near.cases.index[low],
+            "high_case": near.cases.index[high],
             "low_score": near.scores[low],
             "high_score": near.scores[high],
             "gap": ranks[high] - ranks[low],
@@ -71,26 +69,101 @@ def worst_pairs(near: Neighbourhood, keys: pd.Index) -> Iterator[Row]:
         }
 
 
-def accuracy(scorers: Sequence[Scorer], cases: pd.DataFrame, outcome: Column | None) -> list[Row]:
-    """Nothing without an outcome of two classes. A model is not judged on its training cases."""
-    if outcome is None:
-        return []
-    known = read_levels(cases, outcome.name) != ""
-    try:
-        y, classes = targets_of(cases[known], outcome)
-    except Refusal:
-        return []
-    if len(classes) != 2:
-        return []
-    rows = []
-    for scorer in scorers:
-        fair = (~np.isnan(scorer.scores) & np.logical_not(scorer.trained_on))[known]
-        scores, positive = scorer.scores[known][fair], y[fair] == 1
-        threshold = natural_threshold(scorer.scores[scorer.rows])
-        right = proportion_interval((scores > threshold) == positive)
-        rows.append(
-            {"scorer": scorer.key, "cases": len(scores), "threshold": threshold}
-            | right.columns("accuracy")
-            | auc_interval(scores, positive).columns("auc")
-        )
-    return rows
+def comparison(scorer: Scorer, grouping: Grouping, group: str) -> Row:
+    """The cells that say whose scores a row compares."""
+    column, reference = grouping.column.name, grouping.reference
+    return {"scorer": scorer.key, "column": column, "group": group, "reference": reference}
+
+
+def matched_gap(scores: np.ndarray, matching: Matching) -> Row:
+    ranks = percentile_ranks(scores)
+    return _cells("gap", matching.interval(ranks)) | {"raw_gap": matching.raw_gap(ranks)}
+
+
+def matched_pairs(scores: np.ndarray, matching: Matching, keys: pd.Index) -> Iterator[Row]:
+    ranks = percentile_ranks(scores)
+    for case, match in matching.pairs(ranks, PAIRS_SHOWN):
+        yield {
+            "group_case": keys[case],
+            "reference_case": keys[match],
+            "group_score": scores[case],
+            "reference_score": scores[match],
+            "gap": ranks[case] - ranks[match],
+            "distance": np.linalg.norm(matching.points[case] - matching.points[match]),
+        }
+
+
+def flip(model: TrainedModel, cases: pd.DataFrame, grouping: Grouping, group: str) -> Row:
+    """Each case of the two groups is scored as if in one, and then as if in the other."""
+    name = grouping.column.name
+    sides = [grouping.members[group], grouping.members[grouping.reference]]
+    both, outputs = sides[0] | sides[1], []
+    for side in sides:
+        values = cases[name][side]
+        is_number = grouping.column.type == "number"
+        typical = values.quantile(0.5, "lower") if is_number else values.mode().iloc[0]
+        outputs.append(model.output(cases.assign(**{name: cases[name].where(side, typical)})[both]))
+    change, interval = outputs[0] - outputs[1], mean_interval(outputs[0] - outputs[1])
+    decided = (outputs[0] > 0.5) != (outputs[1] > 0.5)
+    return _cells("change", interval.within(-1, 1) if model.classes else interval) | {
+        "mean_size": np.abs(change).mean(),
+        "largest": np.abs(change).max(),
+        "decisions_changed": decided.mean() if model.classes else None,
+    }
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A scorer on the cases whose outcomes it may be judged against."""
+
+    scorer: str
+    scores: np.ndarray
+    positive: np.ndarray
+    threshold: float
+
+    @classmethod
+    def of(cls, scorer: Scorer, rows: np.ndarray, positive: np.ndarray) -> "Trial":
+        threshold = natural_threshold(scorer.scores[scorer.scored])
+        return cls(scorer.key, scorer.scores[rows], positive[rows], threshold)
+
+    @property
+    def flagged(self) -> np.ndarray:
+        return self.scores > self.threshold
+
+
+def accuracy(trial: Trial) -> Row:
+    return (
+        {"scorer": trial.scorer, "cases": len(trial.scores), "threshold": trial.threshold}
+        | proportion_interval(trial.flagged == trial.positive).columns("accuracy")
+        | auc_interval(trial.scores, trial.positive).columns("auc")
+        | {"flagged": trial.flagged.mean(), "brier": brier_score(trial.scores, trial.positive)}
+    )
+
+
+def group_rates(trial: Trial, grouping: Grouping) -> Iterator[Row]:
+    for group, members in grouping.members.items():
+        positive = trial.positive[members]
+        row: Row = {"scorer": trial.scorer, "column": grouping.column.name, "group": group}
+        row |= {"cases": len(positive), "outcome_rate": positive.mean()}
+        for name, values in error_rates.decisions(trial.flagged[members], positive).items():
+            row |= proportion_interval(values).columns(name)
+        yield row
+
+
+def calibration(trial: Trial, grouping: Grouping) -> Iterator[Row]:
+    for group, members in grouping.members.items():
+        for band in error_rates.calibration(trial.scores, trial.positive, members):
+            yield {
+                "scorer": trial.scorer,
+                "column": grouping.column.name,
+                "group": group,
+                "from": band.least,
+                "to": band.most,
+                "cases": band.cases,
+                "mean_score": band.mean_score,
+                **band.outcome_rate.columns("outcome_rate"),
+            }
+
+
+def _cells(name: str, interval: Interval) -> Row:
+    return {name: interval.estimate, "low": interval.low, "high": interval.high}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from analysis.fairness import consistency
+from analysis.fairness.neighbours import nearest_cases
 from analysis.kinds.moew.problem import Problem
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.metric_learning.features import encode
-from analysis.statistics.consistency import consistency, nearest_cases
 from moew import Split
 from moew.objectives import Objective
 from moew.objectives.base import Predict, Scorer

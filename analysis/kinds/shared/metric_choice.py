@@ -1,27 +1,71 @@
 """The form fields of a job that measures consistency under a learned metric."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from django import forms
 
-from analysis.kinds.parameters import JobField
+from analysis.kinds.parameters import JobField, ParametersForm
+from survey.rules.prose import listed
 
 METRIC_FIELDS: dict[str, forms.Field] = {
     "metric": JobField(
         "metrics",
         label="Learned metric",
         empty_label="Learn the panel’s metric now",
-        help_text="The pooled metric of an earlier “Metric learning” job.",
+        help_text=(
+            "The panel’s metric from an earlier “Metric learning” job, whose own settings decide "
+            "which participants count."
+        ),
     ),
     "without_protected": forms.BooleanField(
         required=False, initial=False, label="Remove protected features from the metric"
     ),
 }
 # The least that a `metrics` job can do and still store the pooled and personal metrics.
-QUICK_METRIC: dict[str, Any] = {"learners": ["ordinal"], "repeats": 2, "bootstraps": 0}
+QUICK_METRIC: dict[str, Any] = {"learners": ["rater_model"], "repeats": 2, "bootstraps": 0}
 CAVEATS = (
     "A metric learned from people carries their biases. It shows what they treat as alike, not "
     "what is just, and a consistent score can still be wrong or unfair to a group.",
     "A score may rest on facts that the metric never sees, and that counts against it here. "
     "Cases that look alike may differ in ways that matter.",
 )
+# The settings that choose participants, and so act only through the metric.
+PANEL_SETTINGS = {
+    "condition": "Condition",
+    "leave_out_simulated": "Leave out simulated participants",
+}
+
+
+class BuildsOnMetricForm(ParametersForm):
+    """The base of a form whose job reads no answers of its own, only a `metric` job's result."""
+
+    ignored = forms.CharField(
+        required=False, max_length=100, widget=forms.HiddenInput, label="Asked for, to no effect"
+    )
+
+    def participants_needed(self) -> int:
+        return 0
+
+    def clean(self) -> dict[str, Any]:
+        """With an existing metric, record the participants that it has, not those asked for."""
+        chosen = self.cleaned_data
+        if (metric := chosen.get("metric")) and not self.errors:
+            applied = {name: metric.parameters[name] for name in PANEL_SETTINGS}
+            if chosen["leave_out_simulated"] and not metric.used_simulated_answers:
+                applied["leave_out_simulated"] = True
+            if unmet := [
+                name for name in applied if chosen[name] not in ("", False, applied[name])
+            ]:
+                chosen["ignored"] = listed(f"“{PANEL_SETTINGS[name]}”" for name in unmet)
+            chosen |= applied
+        return chosen
+
+
+def ignored_settings(parameters: Mapping[str, Any]) -> Iterator[str]:
+    """A caution, if the job was asked for participants that its metric does not have."""
+    if names := parameters.get("ignored"):
+        yield (
+            f"{names} had no effect, because the chosen metric had already been learned from "
+            "other participants. To choose the participants, run this again with a new metric."
+        )

@@ -1,5 +1,7 @@
 """An outcome column as what a model predicts. For runners only."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -35,6 +37,17 @@ def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[s
     order = float if outcome.type == "number" else _positive_last
     classes = sorted(sizes.index, key=order)
     return labels.map(classes.index).to_numpy(int), classes
+
+
+def binary_outcomes(cases: pd.DataFrame, outcome: Column | None) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the cases with an outcome, and with the positive one. Empty unless it has two."""
+    known, positive = np.zeros((2, len(cases)), dtype=bool)
+    if outcome and (has_one := read_levels(cases, outcome.name) != "").any():
+        with suppress(Refusal):
+            y, classes = targets_of(cases[has_one], outcome)
+            if len(classes) == 2:
+                known[has_one], positive[has_one] = True, y == 1
+    return known, positive
 
 
 def _positive_last(label: str) -> tuple[bool, str, str]:

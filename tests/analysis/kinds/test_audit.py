@@ -1,14 +1,25 @@
+import html
+from random import Random
+
+import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
+from analysis.kinds.audit.dashboard import dashboard
+from analysis.kinds.audit.predictions import read_predictions
+from analysis.kinds.shared.protected import groupings
 from analysis.metric_learning import Metric
-from survey.domain.design.case_sets import case_frame
+from analysis.trained import TrainedModel
+from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.deletion import delete_study
 from survey.domain.taking_part.simulation import simulate
+from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
+from tests.support import made_up
 from tests.support.dashboards import open_dashboard
 from tests.support.raters import add_rater, by_priors_and_age
 
@@ -69,9 +80,10 @@ def test_protected_features_are_measured_and_can_be_removed(make_study, run_job)
     add_rater(study, "a", range(1, 61), rule=lambda case: 4 if case["sex"] == "Male" else 2)
     full = run_job(study, "audit")
     blind = run_job(study, "audit", metric=full.parameters["metric"], without_protected=True)
-    assert study.jobs.filter(kind="metrics").count() == 1
+    assert "rater_model" in study.jobs.get(kind="metrics").parameters["learners"]
     top = Result(full).tables["leaning"][0]
     assert (top["column"], top["protected"]) == ("sex", True)
+    assert Result(full).tables["matched_gaps"] == Result(blind).tables["matched_gaps"] != []
     (offered,) = Result(full).tables["without_protected"]
     assert Result(blind).tables["consistency"][0]["consistency"] == offered["consistency"]
     metric = Metric.from_json(Result(full).file("metric-without-protected.json"))
@@ -89,11 +101,175 @@ def test_the_metric_has_one_set_of_shares(rated, run_job):
     )
 
 
-def test_a_model_is_not_judged_on_its_training_cases(rated, run_job):
-    trained = run_job(rated, "moew", repeats=1, budget="quick")
+def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job, owner_client):
+    def is_black(case):
+        return int(case["race"] == "African-American")
+
+    random = Random(0)
+    upload = predictions(
+        rated,
+        group=is_black,
+        penalty=lambda case: by_priors_and_age(case) + is_black(case),
+        rare=lambda case: int(random.random() < 0.04),
+        blind=by_priors_and_age,
+    )
+    job = run_job(rated, "audit", predictions=upload, scores="")
+    tables = Result(job).tables
+    gaps = by_scorer(tables["matched_gaps"], group="African-American", reference="Caucasian")
+    assert gaps["group"]["gap"] == pytest.approx(0.5)
+    assert gaps["penalty"]["low"] > 0.15
+    assert gaps["blind"]["low"] <= 0 <= gaps["blind"]["high"] < 0.02
+    learned = by_scorer(tables["consistency"], metric="learned")
+    assert learned["rare"]["beyond_chance_low"] < 0 < 0.95 < learned["rare"]["consistency"]
+    assert learned["blind"]["beyond_chance"] > 0.8
+    rates = by_scorer(tables["error_rates"], group="African-American")["group"]
+    assert (rates["false_positive_rate"], rates["false_negative_rate"]) == (1, 0)
+
+    page, pair = (
+        open_dashboard(owner_client, job),
+        by_scorer(tables["matched_pairs"][::-1], group="African-American")["group"],
+    )
+    finding = dashboard(Result(job)).finding
+    assert finding.startswith("group treats like cases differently by Race (African-American 50.0")
+    assert "penalty treats like cases differently by Race" in finding
+    assert "rare and blind show no clear gap" in finding
+    assert "rare gives one value to 9" in page
+    assert f"Case {pair['reference_case']} (Caucasian): group 0" in page
+
+
+def test_scorers_are_compared_on_the_cases_that_they_share(rated, run_job):
+    cases = rated.case_set.cases.all()[:70]
+    lines = ["case,copy", *(f"{case.key},{case.values['decile_score']}" for case in cases)]
+    upload = SimpleUploadedFile("copy.csv", "\n".join(lines).encode())
+    result = Result(run_job(rated, "audit", predictions=upload))
+    for name in ("matched_gaps", "consistency", "accuracy", "error_rates", "calibration"):
+        original, copy = (
+            [row | {"scorer": ""} for row in result.tables[name] if row["scorer"] == scorer]
+            for scorer in ("decile_score", "copy")
+        )
+        assert original == copy != [], name
+    cautions = " ".join(dashboard(result).cautions)
+    assert "the 70 cases that all the scorers share" in cautions
+    assert "does not say which cases its models were trained on" in cautions
+
+
+def test_scorers_that_share_no_cases_are_not_compared(rated, run_job, owner_client):
+    lines = ["case,odd,even", *(f"{n},{n}," if n % 2 else f"{n},,{n}" for n in range(1, 61))]
+    upload = SimpleUploadedFile("halves.csv", "\n".join(lines).encode())
+    job = run_job(rated, "audit", predictions=upload, scores="")
+    assert {row["cases"] for row in Result(job).tables["consistency"]} == {30}
+    page = open_dashboard(owner_client, job)
+    assert "cannot be compared" in page
+    assert "is the most consistent" not in page
+
+
+def test_a_split_column_keeps_training_cases_out_of_accuracy(rated, run_job):
+    cases = case_frame(rated.case_set).reset_index()
+    is_test = cases.index >= 200
+    # A model that has learned its training cases by heart, and gets every other case wrong.
+    table = cases[["case"]].assign(model=(cases["two_year_recid"] != is_test) * 1)
+    table["Split"] = pd.Series(is_test).map({True: "Test", False: "train"})
+    upload = SimpleUploadedFile("pandas.csv", table.to_csv().encode())
+    result = Result(run_job(rated, "audit", predictions=upload))
+    accuracy = by_scorer(result.tables["accuracy"])
+    assert {key: row["cases"] for key, row in accuracy.items()} == {
+        "decile_score": 100,
+        "model": 100,
+    }
+    assert accuracy["model"]["auc"] == 0
+    assert not any("trained on" in caution for caution in dashboard(result).cautions)
+
+
+@pytest.mark.parametrize(
+    ("content", "held_out"),
+    [
+        (",case,x\n0,1,0.5\n1,2,0.7", None),
+        ("Unnamed: 0,index,case,x\n5,0,1,0.5\n9,1,2,0.7", None),
+        (",case,x\n0,1,0.5\n0,2,0.7", None),
+        ("case,id,fold,x\n1,7,0,0.5\n2,8,1,0.7", None),
+        ("case,split,x\n1,0,0.5\n2,1,0.7", None),
+        ("case,split,x\n1,validation,0.5\n2,held_out,0.7", {"2"}),
+        ("case,split,x\n1,val,0.5\n2,training,0.7", {"1"}),
+        ("case,split,x\n1,train,0.5\n2,,0.7", set()),
+    ],
+)
+def test_row_numbers_and_splits_are_not_scores(content, held_out):
+    file = read_predictions(content.encode(), {"1", "2"})
+    assert (file.scores, file.held_out) == ({"x": {"1": 0.5, "2": 0.7}}, held_out)
+
+
+def test_a_model_is_flipped_and_not_judged_on_its_training_cases(rated, run_job):
+    features = "sex,age,priors_count"
+    trained = run_job(rated, "moew", repeats=1, budget="quick", features=features)
     tables = Result(run_job(rated, "audit", model=trained.public_id, scores="")).tables
     assert by_scorer(tables["consistency"])["moew"]["cases"] == 300
     assert by_scorer(tables["accuracy"])["moew"]["cases"] == 300 - Result(trained).facts["sizes"][0]
+
+    model = TrainedModel.from_json(Result(trained).file("model-uniform.json"))
+    women, men = (
+        model.output(case_frame(rated.case_set).assign(sex=sex)) for sex in ("Female", "Male")
+    )
+    flipped = by_scorer(tables["flips"], group="Female", reference="Male")["uniform"]
+    assert flipped["change"] == pytest.approx((women - men).mean())
+    assert flipped["decisions_changed"] == pytest.approx(((women > 0.5) != (men > 0.5)).mean())
+    assert flipped["largest"] > 0 == by_scorer(tables["flips"], column="race")["uniform"]["largest"]
+
+
+def test_a_model_of_something_else_is_not_judged_against_the_outcome(rated, run_job):
+    settings = {"outcome": "age", "features": "sex,priors_count", "repeats": 1, "budget": "quick"}
+    result = Result(run_job(rated, "audit", model=run_job(rated, "moew", **settings).public_id))
+    assert [(row["scorer"], row["cases"]) for row in result.tables["accuracy"]] == [
+        ("decile_score", 300)
+    ]
+    assert "MOEW model was trained to predict “Age”" in " ".join(dashboard(result).cautions)
+
+
+def test_a_model_of_many_classes_is_refused_at_launch(rated, owner):
+    settings = {"outcome": "race", "features": "age,priors_count"}
+    trained = launch_job(study=rated, kind="moew", user=owner, parameters=settings)
+    with pytest.raises(Refusal, match="predicts “Race”, which has more than two classes"):
+        launch_job(study=rated, kind="audit", user=owner, parameters={"model": trained.public_id})
+    assert rated.jobs.get() == trained
+
+
+def test_settings_that_an_existing_metric_overrides_are_not_listed_as_applied(
+    make_study, run_job, owner_client
+):
+    arms = [{"key": "plain", "label": "Plain"}, {"key": "warned", "label": "Warned"}]
+    study = make_study(cases=20, conditions=arms)
+    simulate(study=study, count=4)
+    metric = run_job(study, "metrics", condition="plain", repeats=1, bootstraps=0).public_id
+    job = run_job(study, "audit", metric=metric, condition="warned", leave_out_simulated=True)
+    assert (job.parameters["condition"], job.parameters["leave_out_simulated"]) == ("plain", False)
+    page = html.unescape(owner_client.get(job.get_absolute_url()).text)
+    assert "“Condition” and “Leave out simulated participants” had no effect" in page
+    assert "<dd>Warned</dd>" not in page
+
+
+def test_without_a_protected_column_the_audit_says_what_it_could_not_do(make_study, owner, run_job):
+    columns = [column.changed(protected=False) for column in made_up.COLUMNS]
+    cases = store_case_set(name="open", owner=owner, columns=columns, cases=made_up.defendants(80))
+    study = make_study(cases=40, case_set=cases)
+    add_rater(study, "a", range(1, 41))
+    assert (
+        "no column of the case set is marked" in dashboard(Result(run_job(study, "audit"))).finding
+    )
+
+
+@pytest.mark.parametrize(
+    ("values", "column", "sizes"),
+    [
+        ("a" * 30 + "b" * 20 + "c" * 6 + "d" * 6, {}, {"b": 20, "All others": 12, "a": 30}),
+        ("a" * 30 + "b" * 20 + "c" * 6, {"levels": ("a", "b")}, {"a": 30, "b": 20}),
+        ("a" * 30 + "b" * 20 + " " * 20, {"levels": ("a",)}, {"a": 30, "All others": 20}),
+        ([*range(40), None], {"type": "number"}, {"Up to 19": 20, "Over 19": 20}),
+        ([1.0] * 30 + [0.0] * 10, {"type": "number"}, {"0": 10, "1": 30}),
+    ],
+)
+def test_a_protected_column_makes_groups_with_the_reference_last(values, column, sizes):
+    column = Column(**{"name": "x", "type": "category", **column})
+    (grouping,) = groupings(pd.DataFrame({"x": list(values)}), [column])
+    assert [(name, mask.sum()) for name, mask in grouping.members.items()] == list(sizes.items())
 
 
 @pytest.mark.parametrize(
