@@ -58,6 +58,8 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
         page = researcher.get(job.get_absolute_url())
         assert page.context["dashboard"].finding == dashboard.finding != ""
         assert ("Run it again" in page.text) == bool(superseded_notice(job)), job.kind
+        if job.kind in ("audit", "frontier", "story"):
+            assert find_kind(job.kind).corrections[0].notice in page.text
         for chart in dashboard.charts.values():
             assert b"<svg" in draw_chart(chart, "svg", simulated=False)
     old = study.jobs.filter(kind="metrics").earliest("pk")

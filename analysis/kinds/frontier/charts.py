@@ -1,36 +1,104 @@
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import series_style
+from analysis.dashboards.marks import dodge, dots, label_rows, shortened
 from analysis.jobs.results import Result
-from analysis.kinds.frontier.parameters import HEADLINE_WEIGHT
+from analysis.kinds.frontier import wording
+from analysis.kinds.frontier.parameters import PLAIN
 
-AXES = {"auc": "AUC on test cases", "accuracy": "Accuracy on test cases"}
+# A method has a marker and a kind of model has a colour, so neither needs a label on the plot.
+METHODS = {
+    "plain": ("Plain", "o"),
+    "without_protected": ("Without protected", "s"),
+    "penalty": ("Penalty", "^"),
+    "moew": ("MOEW", "v"),
+    "smoothed": ("Smoothed", "D"),
+    "score": ("As given", "X"),
+}
+MODELS: dict[str, dict[str, Any]] = {
+    "logistic": {"color": palette.BLUE},
+    "trees": {"color": palette.RED, "markerfacecolor": "white"},
+    "score": {"color": palette.GREY, "markerfacecolor": palette.PALE},
+}
+RING: dict[str, Any] = {"marker": "o", "markersize": 14, "fillstyle": "none", "color": palette.INK}
 
 
 def frontier(result: Result, figure: Figure) -> None:
+    table, chosen = _points(result), wording.headline_of(result)["point"]
+    # The models worth choosing between crowd into one corner, so it gets a panel of its own.
+    is_close = (table["consistency_change"] >= 0) | (table["point"] == chosen)
+    panels = figure.subplots(1, 2)
+    views = {"All": table, "At least as consistent as plain logistic": table[is_close]}
+    for axes, (name, shown) in zip(panels, views.items(), strict=True):
+        axes.axhline(0, color=palette.GREY, linewidth=0.8)
+        axes.axvline(0, color=palette.GREY, linewidth=0.8)
+        for (model, method), rows in shown.groupby(["model", "method"], sort=False):
+            line = "-" if method in ("penalty", "moew") else "none"
+            _crosses(axes, rows, marker=METHODS[method][1], linestyle=line, **MODELS[model])
+        ringed = shown[shown["point"] == chosen]
+        axes.plot(ringed["consistency_change"], ringed["auc_change"], **RING)
+        axes.set(title=name, xlabel="Change in consistency")
+    panels[0].set_ylabel("Change in AUC from plain logistic")
+    figure.legend(handles=_key(table), loc="outside upper center", ncols=5, columnspacing=1)
+
+
+def headline(result: Result, figure: Figure) -> None:
+    table, chosen = result.frame("error_rates"), wording.headline_of(result)["point"]
+    styles = {
+        PLAIN: {"color": palette.GREY, "marker": "s"},
+        chosen: {"color": palette.BLUE, "marker": "o"},
+    }
+    panels = figure.subplots(1, 3, sharex=True, sharey=True)
+    for axes, rate in zip(panels, ("flagged", *wording.ERROR_RATES), strict=True):
+        for index, (point, style) in enumerate(styles.items()):
+            rows = table[table["point"] == point]
+            places = np.arange(len(rows)) + dodge(index, len(styles))
+            dots(axes, rows, rate, places, label=rows["label"].iloc[0], **style)
+        axes.set_xlabel(wording.MEASURE_NAMES[rate])
+        axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    groups = zip(rows["column"], rows["group"], strict=True)
+    label_rows(panels[0], [wording.group_name(result, *group) for group in groups])
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+
+
+def _points(result: Result) -> pd.DataFrame:
     table = result.frame("frontier")
-    swept, fixed = table[table["weight"].notna()], table[table["weight"].isna()]
-    panels = figure.subplots(1, 2, sharex=True)
-    for axes, measure in zip(panels, AXES, strict=True):
-        _points(axes, swept, measure, label="MOEW, by weight", markersize=4, **series_style(0))
-        headline = swept[swept["weight"] == HEADLINE_WEIGHT]
-        ring = {"markersize": 11, "fillstyle": "none", "color": palette.INK, "zorder": 4}
-        axes.plot(
-            headline["consistency"], headline[measure], "o", label="The headline model", **ring
-        )
-        for index, (label, rows) in enumerate(fixed.groupby("label", sort=False), start=1):
-            _points(axes, rows, measure, label=label, linestyle="none", **series_style(index))
-        axes.set(xlabel="Consistency on test cases", ylabel=AXES[measure])
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+    if wording.has_rivals(result):
+        return table
+    method = table["point"].str.partition("_")[0].replace({PLAIN: "plain"})
+    return table.assign(method=method, model=np.where(method == "score", "score", "logistic"))
 
 
-def _points(axes: Axes, rows: pd.DataFrame, measure: str, **style: Any) -> None:
-    x, y, faint = rows["consistency"], rows[measure], {"color": style["color"], "alpha": 0.45}
-    axes.hlines(y, rows["consistency_low"], rows["consistency_high"], **faint)
-    axes.vlines(x, rows[f"{measure}_low"], rows[f"{measure}_high"], **faint)
-    axes.plot(x, y, **style)
+def _crosses(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:
+    x, y = rows["consistency_change"], rows["auc_change"]
+    faint = {"color": style["color"], "alpha": 0.25, "linewidth": 1}
+    axes.hlines(y, rows["consistency_change_low"], rows["consistency_change_high"], **faint)
+    axes.vlines(x, rows["auc_change_low"], rows["auc_change_high"], **faint)
+    axes.plot(x, y, markersize=5.5, linewidth=1, **style)
+
+
+def _key(table: pd.DataFrame) -> list[Line2D]:
+    scores = table["label"][table["method"] == "score"]
+    names = {"logistic": "Logistic", "trees": "Boosted trees", "score": "Score columns"}
+    if len(scores) == 1:
+        names["score"] = shortened(scores.iloc[0], 20)
+    styles = [
+        *(
+            {"label": names[model], "marker": "h", **MODELS[model]}
+            for model in table["model"].unique()
+        ),
+        {"label": "Chosen", **RING, "markersize": 10},
+        *(
+            {"label": label, "marker": marker, "color": palette.INK}
+            for method, (label, marker) in METHODS.items()
+            if method in set(table["method"])
+        ),
+    ]
+    return [Line2D([], [], linestyle="none", **style) for style in styles]

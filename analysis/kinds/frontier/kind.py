@@ -3,28 +3,38 @@ from typing import Any
 from analysis.kinds.frontier.dashboard import dashboard
 from analysis.kinds.frontier.models_page import models_page
 from analysis.kinds.frontier.parameters import WEIGHTS, FrontierForm
-from analysis.kinds.kind import Call, Kind, Stages
+from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.snapshots.answers import Answers
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
-    """A weight of None is the unweighted model, whose unit also measures the score columns."""
-    repeats = range(parameters["repeats"])
-    return [
-        [Call("train", repeat=n, weight=weight) for n in repeats for weight in (None, *WEIGHTS)]
-    ]
+    calls = []
+    for repeat in range(parameters["repeats"]):
+        calls.append(Call("train_rivals", repeat=repeat))
+        calls += [Call("search", repeat=repeat, weight=weight) for weight in WEIGHTS]
+    return [calls]
 
 
 FRONTIER = Kind(
     key="frontier",
     title="Train for consistency",
     description=(
-        "Train models that treat like cases more alike, and see what each step in consistency "
-        "costs in accuracy."
+        "Train models that treat like cases more alike, by several methods, and see what each "
+        "costs in accuracy and in each group’s errors."
     ),
     form=FrontierForm,
     runner="analysis.kinds.frontier.runner",
     plan=plan,
     dashboard=dashboard,
     pages={"models": models_page},
+    corrections=[
+        Correction(
+            notice=(
+                "These models were not recalibrated, so they may flag far more cases than the "
+                "plain one, with more false positives, and this page shows neither. Do not deploy "
+                "them. Its intervals are too narrow, and its metric misdescribes the raters."
+            ),
+            tables=("frontier", "repeats"),
+        )
+    ],
 )

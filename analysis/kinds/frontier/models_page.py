@@ -1,14 +1,32 @@
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from analysis.dashboards.layout import Heading
 from analysis.jobs.results import Result
+from analysis.kinds.frontier import wording
+
+FIGURES = [
+    Heading("consistency", "Consistency", ".3f"),
+    Heading("auc", "AUC", ".3f"),
+    Heading("flagged", "Flagged", ".1%"),
+    Heading("brier", "Brier score", ".3f"),
+]
 
 
 def models_page(request: HttpRequest, result: Result) -> HttpResponse:
+    """Each file with its own figures, which are those of the first repeat."""
+    first = {row["point"]: row for row in result.tables["repeats"] if row["repeat"] == 1}
+    headings = [heading for heading in FIGURES if heading.key in result.tables["repeats"][0]]
     context = {
         "title": "Models trained for consistency",
         "tab": "analyses",
         "job": result.job,
-        "points": [point for point in result.tables["frontier"] if point["file"]],
+        "headings": headings,
+        "is_recalibrated": wording.has_rivals(result),
+        "points": [
+            point | {"figures": [one.show(first[point["point"]][one.key]) for one in headings]}
+            for point in result.tables["frontier"]
+            if point["file"]
+        ],
     }
     return TemplateResponse(request, "analysis/frontier/models.html", context)

@@ -1,98 +1,156 @@
-"""The units of a `frontier` job: one search for each weight of consistency in each repeat."""
+"""The units of a `frontier` job: in each repeat, one for each MOEW search and one for the rest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.fairness import comparing
+from analysis.fairness.ranks import percentile_ranks
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.frontier.parameters import HEADLINE_WEIGHT
-from analysis.kinds.moew.files import MODEL_FILE, UNIFORM_FILE
-from analysis.kinds.moew.human_objectives import learned_consistency
-from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.problem import Problem, judged_cases, prepare
-from analysis.kinds.moew.training import in_plain_words
+from analysis.kinds.frontier.candidates import Candidate, Repeat
+from analysis.kinds.frontier.parameters import AUC_TOLERANCE, PLAIN
+from analysis.kinds.moew.problem import judged_cases
 from analysis.statistics.discrimination import natural_threshold
-from analysis.statistics.intervals import mean_interval
-from analysis.trained import TrainedModel
-from moew import DenseModel, MOEWClassifier, Recipe, final_scores, with_weighting
-from moew.objectives import AUC, Accuracy, Objective, WithTrainingRows
 
-MEASURES = ("consistency", "auc", "accuracy")
-UNIFORM = "uniform"
-RADIUS = 1.5  # half the usual, since extreme weights cost more AUC than they gain
+NAMES = ["point", "label", "method", "model", "weight", "penalty"]
+MEASURES = ("consistency", "beyond_chance", "auc", "accuracy", "flagged", "brier")
+BY_GROUP = ("flagged", "false_positive_rate", "false_negative_rate", "matched_gap")
+LEAST = {"beyond_chance": -np.inf, "matched_gap": -1}  # the others run from 0 to 1
+VALIDATION = {"validation_consistency": "consistency", "validation_auc": "auc"}
 
 
-def train(work: Work, *, repeat: int, weight: float | None) -> dict[str, Any]:
-    problem = prepare(work, repeat)
-    measures = {"consistency": learned_consistency(problem), "auc": AUC(), "accuracy": Accuracy()}
-    batches, size = BUDGETS[work.parameters["budget"]]
-    estimator = MOEWClassifier(
-        # Differences in AUC are small, and validation cases alone measure them too noisily.
-        WithTrainingRows(AUC()) + (weight or 0) * measures["consistency"],
-        recipe=Recipe(radius=RADIUS),
-        n_batches=batches,
-        batch_size=size,
-        random_state=work.seed("search", repeat),
-    )
-    with in_plain_words():
-        weighted = with_weighting(estimator, UNIFORM if weight is None else "moew")
-        run = weighted.start(problem.train, problem.validation)
-        while not run.done:
-            run.step()
-        scores = final_scores(run, problem.test, measures)
-    point = {"point": UNIFORM, "label": "Unweighted model", "file": UNIFORM_FILE}
-    if weight is not None:
-        file = MODEL_FILE if weight == HEADLINE_WEIGHT else f"model-weight-{weight:g}.json"
-        point = {"point": f"moew_{weight:g}", "label": f"MOEW, weight {weight:g}", "file": file}
-    rows = [point | {"weight": weight} | {name: scores[name] for name in MEASURES}]
-    if weight is None:
-        rows += _score_columns(problem, measures)
-    found: dict[str, Any] = {"rows": [{"repeat": repeat + 1, **row} for row in rows]}
-    if repeat == 0:
-        trained_on = problem.cases.index[problem.train.side["row"]].tolist()
-        model = DenseModel.from_arrays(run.state())
-        outcome = work.parameters["outcome"]
-        trained = TrainedModel(outcome, problem.classes, problem.features, model, trained_on)
-        found["model"] = trained.to_json()
+def train_rivals(work: Work, *, repeat: int) -> list[dict[str, Any]]:
+    own = _repeat(work.job.public_id, work, repeat)
+    found = [_judge(own, candidate) for candidate in own.rivals()]
+    for column in own.score_columns:
+        scores = own.cases[column.name].to_numpy(float)
+        row = {"point": f"score_{column.name}", "label": column.title}
+        row |= {"method": "score", "model": "score"}
+        found.append(_on_test(own, row, scores[own.test], natural_threshold(scores)))
     return found
 
 
+def search(work: Work, *, repeat: int, weight: float) -> dict[str, Any]:
+    own = _repeat(work.job.public_id, work, repeat)
+    return _judge(own, own.search(weight))
+
+
 def conclude(work: Work) -> Findings:
-    outputs, problem = list(work.outputs("train")), prepare(work, 0)
-    repeats = pd.DataFrame([row for output in outputs for row in output["rows"]])
-    baseline = repeats[repeats["point"] == UNIFORM].set_index("repeat")
-    frontier = []
-    for _, own in repeats.set_index("repeat").groupby("point", sort=False):
-        row = own.iloc[0][["point", "label", "weight", "file"]].to_dict()
-        for name in MEASURES:
-            row |= mean_interval(own[name]).columns(name)
-            row |= mean_interval(own[name] - baseline[name]).columns(f"{name}_change")
-        frontier.append(row)
+    outputs = [
+        *(one for own in work.outputs("train_rivals") for one in own),
+        *work.outputs("search"),
+    ]
+    columns = ["repeat", *NAMES, "file", *MEASURES, *VALIDATION]
+    repeats = pd.DataFrame([output["row"] for output in outputs], columns=columns)
+    by_group = pd.DataFrame([row for output in outputs for row in output["groups"]])
+    headline = _headline(repeats)
+
+    frontier = [
+        own.iloc[0][[*NAMES, "file"]].to_dict()
+        | {"headline": point == headline}
+        | _beside_plain(own, repeats, MEASURES)
+        | own[list(VALIDATION)].mean().to_dict()
+        for point, own in repeats.groupby("point", sort=False)
+    ]
+    error_rates = list(_error_rates(by_group)) if len(by_group) else []
+    # The headline is chosen on validation cases that other repeats test on. This choice is not.
+    nested = pd.concat(own[own["point"] == _headline(own)] for _, own in repeats.groupby("repeat"))
+    first = _repeat(work.job.public_id, work, 0)
     return Findings(
-        tables={"frontier": frontier, "repeats": repeats.drop(columns="file")},
+        tables={
+            "frontier": frontier,
+            "headline": _headline_rows(headline, frontier, error_rates),
+            "error_rates": error_rates,
+            "repeats": repeats.drop(columns="file"),
+        },
         facts={
             "outcome": work.columns[work.parameters["outcome"]].title,
-            "sizes": [len(problem.train), len(problem.validation), len(problem.test)],
+            "sizes": [len(first.train), len(first.validation), len(first.test)],
+            "protected_in_metric": [
+                work.columns[name].title
+                for name in first.metric.columns
+                if work.columns[name].protected
+            ],
             "judged": len(judged_cases(work)),
+            "chosen_in_each_repeat": nested[["consistency", "auc"]].mean().to_dict(),
         },
-        files={out["rows"][0]["file"]: out["model"].encode() for out in outputs if "model" in out},
+        files={out["row"]["file"]: out["model"].encode() for out in outputs if "model" in out},
     )
 
 
-def _score_columns(problem: Problem, measures: dict[str, Objective]) -> Iterator[Row]:
-    """The case set's own scores, on the same test cases. One with gaps cannot be compared."""
-    for column in problem.work.job.case_set.scores:
-        if problem.cases[column.name].notna().all():
-            scores = problem.cases[column.name].to_numpy()
-            own = scores[problem.test.side["row"]]
-            outputs = {"consistency": own, "auc": own, "accuracy": own > natural_threshold(scores)}
-            yield {"point": f"score_{column.name}", "label": column.title} | {
-                name: _score(measures[name], problem, outputs[name]) for name in MEASURES
-            }
+# A repeat's units mostly follow one another in a process, and can share its neighbours.
+@lru_cache(maxsize=1)
+def _repeat(job_id: str, work: Work, number: int) -> Repeat:
+    return Repeat(work, number)
 
 
-def _score(measure: Objective, problem: Problem, output: np.ndarray) -> float:
-    return measure.bind(problem.test, problem.train)(lambda _: output.astype(float))
+def _judge(repeat: Repeat, candidate: Candidate) -> dict[str, Any]:
+    """The figures come from the very model that is offered for download."""
+    model, rows = candidate.trained, repeat.validation
+    scores = model.output(repeat.cases.iloc[rows])
+    measures = comparing.measures(scores, repeat.positive[rows], repeat.neighbours["validation"])
+    row = candidate.row | {name: measures[measure] for name, measure in VALIDATION.items()}
+    found = _on_test(repeat, row, model.output(repeat.cases.iloc[repeat.test]))
+    return found | {"model": model.to_json()} if repeat.problem.repeat == 0 else found
+
+
+def _on_test(
+    repeat: Repeat, row: Row, scores: np.ndarray, threshold: float = 0.5
+) -> dict[str, Any]:
+    positive, number = repeat.positive[repeat.test], {"repeat": repeat.problem.repeat + 1}
+    ranks = percentile_ranks(scores)
+    gaps = {key: matching.gap(ranks) for key, matching in repeat.test_matchings.items()}
+    groups = [
+        number
+        | {"point": row["point"], "label": row["label"], "column": column, "group": group}
+        | comparing.rates(scores[members] > threshold, positive[members])
+        | {"matched_gap": gaps.get((column, group), np.nan)}
+        for (column, group), members in repeat.test_groups.items()
+    ]
+    measures = comparing.measures(scores, positive, repeat.neighbours["test"], threshold)
+    return {"row": number | row | measures, "groups": groups}
+
+
+def _headline(repeats: pd.DataFrame) -> str:
+    means = repeats.groupby("point", sort=False)[list(VALIDATION)].mean()
+    return str(comparing.most_consistent(means.rename(columns=VALIDATION), PLAIN, AUC_TOLERANCE))
+
+
+def _error_rates(by_group: pd.DataFrame) -> Iterator[Row]:
+    names = ["point", "label", "column", "group"]
+    for (point, label, column, group), own in by_group.groupby(names, sort=False):
+        peers = by_group[(by_group["column"] == column) & (by_group["group"] == group)]
+        row = dict(zip(names, (point, label, column, group), strict=True))
+        yield row | _beside_plain(own, peers, BY_GROUP)
+
+
+def _beside_plain(own: pd.DataFrame, everyone: pd.DataFrame, measures: Iterable[str]) -> Row:
+    """Each measure's mean over the repeats, and its change from the plain model's in the same."""
+    own, plain = own.set_index("repeat"), everyone[everyone["point"] == PLAIN].set_index("repeat")
+    row: Row = {}
+    for name in measures:
+        least = LEAST.get(name, 0)
+        row |= comparing.interval_over_splits(own[name]).within(least, 1).columns(name)
+        change = comparing.interval_over_splits(own[name] - plain[name])
+        row |= change.within(least - 1, 1 - least).columns(f"{name}_change")
+    return row
+
+
+def _headline_rows(headline: str, frontier: list[Row], error_rates: list[Row]) -> list[Row]:
+    """The headline model beside the plain one, a measure to a row."""
+    rows = []
+    for table, measures in ((frontier, MEASURES), (error_rates, BY_GROUP)):
+        plain, chosen = ([row for row in table if row["point"] == p] for p in (PLAIN, headline))
+        rows += [
+            {"measure": name, "column": after.get("column"), "group": after.get("group")}
+            | {"plain": before[name], "headline": after[name], "change": after[f"{name}_change"]}
+            | {end: after[f"{name}_change_{end}"] for end in ("low", "high")}
+            for before, after in zip(plain, chosen, strict=True)
+            for name in measures
+            if name != "matched_gap" or not np.isnan(after[name])  # a reference group has none
+        ]
+    return rows

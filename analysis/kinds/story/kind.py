@@ -1,6 +1,6 @@
 from functools import partial
 
-from analysis.kinds.kind import Kind
+from analysis.kinds.kind import Correction, Kind
 from analysis.kinds.story.dashboard import dashboard, open_part
 from analysis.kinds.story.parameters import PARTS, StoryForm
 
@@ -15,4 +15,13 @@ STORY = Kind(
     runner="analysis.kinds.story.runner",
     dashboard=dashboard,
     pages={part: partial(open_part, part) for part in PARTS},
+    corrections=[
+        Correction(
+            notice=(
+                "This story’s metric misdescribes the raters, its audit can miss discrimination, "
+                "and its models were not recalibrated, so they may flag far more cases than shown."
+            ),
+            tables=("losses", "leaning", "consistency", "worst_pairs", "frontier"),
+        )
+    ],
 )

@@ -3,14 +3,15 @@ from typing import Any
 from django import forms
 
 from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
-from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.kinds.parameters import JobField
+from analysis.kinds.shared.metric_choice import BuildsOnMetricForm
 from analysis.kinds.shared.outcomes import has_binary_outcome
 
 RUN_NOW = "Run it now, with its defaults"
 PARTS = ("metric", "audit", "training")
 
 
-class StoryForm(ParametersForm):
+class StoryForm(BuildsOnMetricForm):
     advanced = PARTS
 
     metric = JobField("metrics", label="Metric learning", empty_label=RUN_NOW)
@@ -23,9 +24,6 @@ class StoryForm(ParametersForm):
             # With no score of its own to audit, the story audits the models that it trains.
             self.order_fields(["metric", "training", "audit"])
 
-    def participants_needed(self) -> int:
-        return 0
-
     def prerequisite(self, name: str) -> dict[str, Any] | None:
         if name == "metric":
             return {}
@@ -37,7 +35,7 @@ class StoryForm(ParametersForm):
     def clean(self) -> dict[str, Any]:
         if not has_binary_outcome(self.study.case_set):
             raise forms.ValidationError(NEEDS_OUTCOME)
-        chosen = self.cleaned_data
+        chosen = super().clean()
         metric = chosen.get("metric")
         for name in ("audit", "training"):
             if (job := chosen.get(name)) and job.parameters["metric"] != (

@@ -5,11 +5,12 @@ from analysis.jobs.work import Work
 
 GATHERED = {
     "metric": ("losses",),
-    "audit": ("leaning", "consistency", "worst_pairs"),
-    "training": ("frontier",),
+    "audit": ("leaning", "matched_gaps", "consistency", "worst_pairs"),
+    "training": ("frontier", "headline"),
 }
 
 
 def conclude(work: Work) -> Findings:
-    parts = {part: work.source(work.parameters[part]) for part in GATHERED}
-    return Findings({name: parts[part].tables[name] for part in parts for name in GATHERED[part]})
+    parts = {part: work.source(work.parameters[part]).tables for part in GATHERED}
+    # A job from an earlier release lacks the newer tables.
+    return Findings({name: parts[part].get(name, []) for part in parts for name in GATHERED[part]})

@@ -1,18 +1,23 @@
 import html
 import re
 from functools import partial
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from analysis.jobs import launching
+from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.ending import cancel_job
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
+from analysis.kinds.frontier.wording import cautions, finding
 from analysis.kinds.moew.human_objectives import rating_agreement
 from analysis.kinds.moew.problem import prepare
-from analysis.trained import TrainedModel
-from survey.domain.design.case_sets import store_case_set
+from analysis.kinds.registry import find_kind
+from analysis.trained import TrainedModel, load_model
+from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard
@@ -63,24 +68,133 @@ def test_judgments_cannot_be_an_objective_for_other_cases(rated, run_job, owner)
         run_job(rated, "moew", cases="others", second="consistency")
 
 
-def test_the_frontier_trades_and_any_of_its_models_can_be_audited(rated, run_job, owner_client):
-    job = run_job(rated, "frontier", **QUICK)
-    points = {row["point"]: row for row in Result(job).tables["frontier"]}
-    assert points["moew_5"]["consistency"] > points["uniform"]["consistency"] + 0.02
-    assert points["score_decile_score"]["consistency"] < points["uniform"]["consistency"]
-    assert "from" in open_dashboard(owner_client, job)
+def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
+    rated, run_job, owner_client, tmp_path
+):
+    job = run_job(rated, "frontier", repeats=2, budget="quick")
+    result, cases = Result(job), case_frame(rated.case_set)
+    table = result.frame("frontier").set_index("point")
+    assert set(table["method"]) == {
+        "plain",
+        "score",
+        "moew",
+        "without_protected",
+        "penalty",
+        "smoothed",
+    }
+    consistency = table["consistency"]
+    assert min(consistency[["penalty_3", "smoothed"]]) > consistency["uniform"] + 0.1
+    assert consistency["moew_5"] > consistency["uniform"]
+    assert consistency["trees_smoothed"] > consistency["trees"] + 0.08
+    eligible = table[table["validation_auc"] >= table["validation_auc"]["uniform"] - 0.005]
+    assert list(table.index[table["headline"]]) == [eligible["validation_consistency"].idxmax()]
+    for name in ("consistency", "auc", "accuracy", "flagged"):
+        ends = table[[f"{name}_low", name, f"{name}_high"]].to_numpy()
+        assert (np.diff(ends, prepend=0, append=1) >= 0).all(), name
+
+    assert not list(cautions(result)), "by default, protected columns do not decide who is alike"
+
+    first = result.frame("repeats").query("repeat == 1").set_index("point")
+    for point, file in table["file"].dropna().items():
+        (tmp_path / file).write_bytes(result.file(file))
+        model = load_model(tmp_path / file)
+        test = cases.drop([*JUDGED, *model.training_cases, *model.calibration_cases])
+        brier = np.mean((model.output(test) - test["two_year_recid"]) ** 2)
+        assert brier == pytest.approx(first["brier"][point]), "the figures are the file's"
+        validation = cases.loc[model.calibration_cases]
+        expected = pytest.approx(validation["two_year_recid"].mean(), abs=0.01)
+        assert model.output(validation).mean() == expected, f"{point} is recalibrated"
+    assert table["label"][table["headline"]].item() in open_dashboard(owner_client, job)
 
     models = owner_client.get(f"{job.get_absolute_url()}pages/models/").text
-    link = html.unescape(re.findall(r'href="([^"]+)">Audit</a>', models)[-1])
+    links = map(html.unescape, re.findall(r'href="([^"]+)">Audit</a>', models))
+    (link,) = [link for link in links if "trees-without-protected" in link]
     form = owner_client.get(link).context["form"]
     owner_client.post(link, {field.name: field.value() or "" for field in form} | {"seed": 0})
     run_all_jobs()
-    audit = rated.jobs.get(kind="audit")
-    assert audit.parameters["model_file"] == points["moew_5"]["file"]
-    learned = {
-        r["scorer"]: r for r in Result(audit).tables["consistency"] if r["metric"] == "learned"
+    audit = Result(rated.jobs.get(kind="audit"))
+    largest = audit.frame("flips").groupby("scorer")["largest"].max()
+    assert largest["trees_without_protected"] == 0 < largest["uniform"]
+    assert {row["cases"] for row in audit.tables["accuracy"]} == {len(JUDGED) + len(test)}
+
+
+def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(make_study, owner, run_job):
+    rows = made_up.defendants(300)
+    for values in rows.values():
+        values["two_year_recid"] = int(values["sex"] == "Male" and values["age"] < 60)
+    cases = store_case_set(name="by-sex", owner=owner, columns=made_up.COLUMNS, cases=rows)
+    study = rated_by_age(make_study(cases=60, case_set=cases))
+    result = Result(run_job(study, "frontier", repeats=1, budget="quick", without_protected=False))
+    gaps = result.frame("error_rates").query("group == 'Female'").set_index("point")["matched_gap"]
+    assert gaps["uniform"] < -0.3
+    assert abs(gaps["without_protected"]) < 0.1
+    assert "The metric counts Sex and Race" in " ".join(cautions(result))
+
+
+def test_a_metric_of_protected_columns_alone_is_not_emptied_by_default(rated, owner):
+    launch = partial(launch_job, study=rated, user=owner)
+    for features, is_blind in {"sex,race": False, "sex,age": True}.items():
+        metric = launch(kind="metrics", parameters={"features": features})
+        job = launch(kind="frontier", parameters={"metric": metric.public_id})
+        assert job.parameters["without_protected"] is is_blind
+
+
+def trained(winner, **changes):
+    """A result whose headline model differs from the plain one by these changes."""
+    row = {"consistency": 0.98, "consistency_change": 0.03, "consistency_change_low": 0.02}
+    row |= {"auc": 0.72, "auc_change": -0.001, "weight": None}
+    points = ("uniform", "without_protected", "penalty_1")
+    groups = {"false_positive_rate": "Female", "false_negative_rate": "Male"}
+    groups["matched_gap"] = "Female"
+    tables = {
+        "frontier": [row | {"point": p, "label": p, "headline": p == winner} for p in points],
+        "error_rates": [{}],
+        "headline": [
+            {"measure": name, "column": "sex", "group": groups.get(name)}
+            | {"plain": 0.3, "headline": 0.3 + change, "change": change}
+            for name, change in changes.items()
+        ],
     }
-    assert learned["moew"]["consistency"] > learned["uniform"]["consistency"]
+    return SimpleNamespace(
+        tables=tables, job=SimpleNamespace(case_set=SimpleNamespace(columns=made_up.COLUMNS))
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "said"),
+    [
+        ({"flagged": 0.21}, "but it flags 51.0% of cases in place of 30.0%"),
+        ({"flagged": -0.01}, "but it flags 29.0% of cases"),
+        ({"brier": 0.002}, "but it worsens the Brier score from 0.3000 to 0.3020"),
+        ({"false_positive_rate": 0.25}, "false positive rate for “Sex: Female” (30.0% to 55.0%)"),
+        ({"false_negative_rate": 0.01}, "false negative rate for “Sex: Male” (30.0% to 31.0%)"),
+        ({"matched_gap": -0.65}, "between like cases for “Sex: Female” (30.0 to 35.0 percentile"),
+        ({"brier": -0.01, "false_positive_rate": -0.1}, "about as well on Brier score and each"),
+    ],
+)
+def test_any_loss_is_in_the_opening_sentence(change, said):
+    assert said in finding(trained("penalty_1", **change)).split(". ")[0]
+
+
+def test_the_page_says_when_the_simplest_wins():
+    assert "The simplest model won" in finding(trained("uniform"))
+    assert "The simplest remedy won" in finding(trained("without_protected"))
+    assert "simplest" not in finding(trained("penalty_1"))
+
+
+@pytest.mark.parametrize("kind", ["audit", "frontier"])
+def test_a_job_that_release_1_0_left_unfinished_ends_with_the_new_method(rated, owner, kind):
+    small = {"repeats": 1, "budget": "quick"} if kind == "frontier" else {}
+    job = launch_job(study=rated, kind=kind, user=owner, parameters=small)
+    del job.parameters["ignored"]
+    job.revision = 0
+    job.save()
+    job.units.exclude(function="conclude").update(function="train")
+    run_all_jobs()
+    job.refresh_from_db()
+    assert (job.state, superseded_notice(job)) == ("done", "")
+    assert Result(job).tables["error_rates"]
+    assert "consistency" in find_kind(kind).dashboard(Result(job)).finding
 
 
 def states(study):
@@ -133,7 +247,10 @@ def test_one_button_tells_the_story(make_study, owner, owner_client, has_score):
     story = study.jobs.get(kind="story")
     assert address == story.get_absolute_url()
     page = open_dashboard(owner_client, story)
-    assert "tell cases apart mostly by Age" in page
+    top = Result(study.jobs.get(kind="metrics")).tables["importance"][0]
+    assert top["column"] == "age"
+    assert f"tell cases apart mostly by Age ({top['share']:.0%})" in page
+    assert "most weight to “Age”" in page, "the metrics page’s own sentence"
     assert ("COMPAS decile has a consistency" in page) == has_score
     assert (
         owner_client.get(f"{address}pages/audit/").url
