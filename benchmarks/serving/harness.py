@@ -20,8 +20,8 @@ STUDY = "trial"
 
 
 @contextmanager
-def site(database: str) -> Iterator[tuple[Deployment, list[subprocess.Popen]]]:
-    """An installation with an open bail study of 200 cases, and the services that it uses."""
+def site(database: str, **study: Any) -> Iterator[tuple[Deployment, list[subprocess.Popen]]]:
+    """An installation with an open bail study, by default of 200 cases, and its services."""
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         variables, services = {"PYTHONPATH": str(ROOT)}, []
@@ -32,7 +32,7 @@ def site(database: str) -> Iterator[tuple[Deployment, list[subprocess.Popen]]]:
             variables |= {"LIKEWISE_WEB_PROCESSES": "2"}  # as in docker-compose.yml
         deployment = Deployment(home, **variables)
         deployment.password = deployment.run("setup").stdout.split()[-1]
-        deployment.make_study(STUDY, cases=200)
+        deployment.make_study(STUDY, **{"cases": 200, **study})
         yield deployment, services
 
 

@@ -10,6 +10,7 @@ from survey.models.participant import (
     Participant,
     Progress,
     Status,
+    Tally,
 )
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
@@ -36,4 +37,5 @@ __all__ = [
     "Role",
     "Status",
     "Study",
+    "Tally",
 ]

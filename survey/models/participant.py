@@ -46,6 +46,11 @@ def active() -> Q:
     return Q(status=Status.STARTED, last_seen_at__gte=timezone.now() - STALE_AFTER)
 
 
+def lapsed() -> Q:
+    """Started here, and silent for too long."""
+    return Q(status=Status.STARTED, last_seen_at__lt=timezone.now() - STALE_AFTER)
+
+
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     def counted(self) -> Self:
         """Everyone but previews, which never enter data or pay."""
@@ -71,6 +76,7 @@ class Participant(Addressable):
     pages_done = models.PositiveIntegerField(default=0)
     cases_judged = models.PositiveIntegerField(default=0)
     checks_failed = models.PositiveIntegerField(default=0)
+    is_tallied = models.BooleanField(default=False)  # whether a `Tally` counts them
     # The latest override's verdict, if there is one.
     included_by_hand = models.BooleanField(null=True)
 
@@ -83,6 +89,13 @@ class Participant(Addressable):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "key"], name="participant_key")]
+        # With these, an enrolment reads nobody whom it does not concern.
+        indexes = [
+            models.Index(
+                fields=["study", "origin", "is_tallied", "status", "last_seen_at"], name="places"
+            ),
+            models.Index(fields=["study", "origin", "started_at"], name="arrivals"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.key} (simulated)" if self.origin == Origin.SIMULATED else self.key
@@ -106,6 +119,21 @@ class PageOrder(models.Model):
 
     def __str__(self) -> str:
         return f"Pages of {self.participant}"
+
+
+class Tally(models.Model):
+    """How many live participants hold a place in a condition, and how many have each case."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tallies", db_index=False)
+    condition = models.CharField(max_length=40, blank=True)
+    people = models.PositiveIntegerField(default=0)
+    cases = models.JSONField(default=dict)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "condition"], name="one_tally")]
+
+    def __str__(self) -> str:
+        return f"{self.people} in {self.condition or self.study}"
 
 
 class Identity(models.Model):

@@ -81,6 +81,8 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
     browser.post(path, filled_in(browser.get(path).text))
     resumed = Participant.objects.get(token=path.split("/")[-2])
     assert resumed.pages_done == recorded["pages_done"] + 1
+    finishers = study.participants.filter(origin="live", status="finished")
+    assert sum(tally.people for tally in study.tallies.all()) == finishers.count() > 0
 
 
 def columns_of(tables):

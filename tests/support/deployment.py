@@ -17,9 +17,9 @@ MAKE_STUDY = """
 from survey.domain.design.case_sets import store_case_set
 from survey.management.base import admin_user
 from tests.support import made_up
-owner, cases = admin_user(), made_up.defendants(300)
+owner, cases = admin_user(), made_up.defendants(max(300, {cases}))
 cases = store_case_set(name="{slug}", owner=owner, columns=made_up.COLUMNS, cases=cases)
-made_up.bail_study(slug="{slug}", case_set=cases, owner=owner, cases={cases})
+made_up.bail_study(slug="{slug}", case_set=cases, owner=owner, cases={cases}, **{changes!r})
 """
 LAUNCH = """
 from analysis.jobs.launching import launch_job
@@ -39,8 +39,8 @@ class Deployment(Installation):
     def python(self, script):
         return self.run("shell", "--no-imports", "--command", script).stdout
 
-    def make_study(self, slug="trial", cases=20):
-        self.python(MAKE_STUDY.format(slug=slug, cases=cases))
+    def make_study(self, slug="trial", cases=20, **changes):
+        self.python(MAKE_STUDY.format(slug=slug, cases=cases, changes=changes))
 
     def launch(self, *jobs, kind="toy", slug="trial"):
         """Queue a job for each set of parameters, and return their row numbers."""

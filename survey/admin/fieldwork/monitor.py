@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from survey.admin.access import study_view
 from survey.domain.fieldwork.counts import add_up, count_by_condition
-from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace, places_taken
+from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace
 from survey.domain.pay.ledger import cost_so_far
+from survey.domain.taking_part.allocation import places_taken
 from survey.models import Role, Study
 from survey.models.participant import STALE_AFTER
 from survey.rules.checklist.pay import PROLIFIC_HOURLY

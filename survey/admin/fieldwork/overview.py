@@ -11,8 +11,8 @@ from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.erasure import remove_simulated
-from survey.domain.fieldwork.progress import places_taken
 from survey.domain.pay.ledger import amount_owed, currency_of
+from survey.domain.taking_part.allocation import places_taken
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
 from survey.rules.prose import counted

@@ -9,6 +9,7 @@ from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.locking import lock_study
 from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
+from survey.domain.taking_part.allocation import release_places
 from survey.models import (
     LedgerEntry,
     Origin,
@@ -32,6 +33,7 @@ def withdraw(*, participant: Participant) -> None:
     row = study.participants.filter(pk=participant.pk)
     if row.exclude(status=Status.WITHDRAWN).select_for_update().first():
         _erase_derived_data(study, row)
+        release_places(study, row)
         participant.judgments.all().delete()
         participant.page_answers.all().delete()
         participant.overrides.all().delete()
@@ -77,6 +79,7 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
     if obstacle := obstacle_to_erasing(participant):
         raise Refusal(obstacle)
     _erase_derived_data(study, row)
+    release_places(study, row)
     if participant.origin == Origin.SIMULATED:
         participant.ledger.all().delete()
     else:

@@ -40,11 +40,6 @@ def median_pace(study: Study) -> Pace | None:
     return None
 
 
-def places_taken(study: Study) -> int:
-    """What the quota is held against: live participants who have finished or are active."""
-    return study.participants.filter(origin=Origin.LIVE).holding_places().count()
-
-
 def dropout_places(study: Study) -> list[tuple[str, int]]:
     """How many people stopped in each stretch of the study. Empty if nobody did."""
     dropped = study.participants.counted().filter(stages()["dropped_out"])

@@ -1,38 +1,107 @@
-"""Giving each newcomer the condition and the cases that have been used least."""
+"""Giving each newcomer the condition and the cases that have been used least.
 
-from collections import Counter, defaultdict
+Only those who hold a place count, so a dropout's share is soon given out again. Live participants
+are counted in running tallies, which are changed only under the study's lock.
+"""
+
+from collections.abc import Iterable
 from random import Random
+from typing import Self
 
-from django.db.models import Count
+from django.db.models import F, Q, QuerySet, Sum, Value
 
-from survey.models import Origin, PageOrder, Participant, Protocol
+from survey.models import Origin, Participant, Protocol, Status, Study, Tally
+from survey.models.participant import active, lapsed
 from survey.rules.ordering import Slot, draw_slots, least_used
+
+# So that a crowd's lapsing does not hold up the one who arrives next.
+MOST_CORRECTED_AT_ONCE = 100
 
 
 class Allocation:
-    """Counts finishers and those still at work, so a dropout's place is soon given out again."""
-
-    def __init__(self, protocol: Protocol, origin: Origin) -> None:
+    def __init__(self, protocol: Protocol, tallies: Iterable[Tally] = ()) -> None:
         self.protocol = protocol
-        holders = Participant.objects.filter(
-            study=protocol.study_id, origin=origin
-        ).holding_places()
-        self.condition_uses: Counter[str] = Counter()
-        if protocol.instrument.conditions:
-            self.condition_uses.update(dict(holders.values_list("condition").annotate(Count("pk"))))
-        self.case_uses: dict[str, Counter[str]] = defaultdict(Counter)
-        if protocol.cases_each < len(protocol.case_keys):
-            orders = PageOrder.objects.filter(participant__in=holders)
-            for condition, pages in orders.values_list("participant__condition", "slots"):
-                self.case_uses[condition].update(p["case"] for p in pages if p.get("showing") == 1)
+        self._tallies = {tally.condition: tally for tally in tallies}
+        self._changed: set[str] = set()
+
+    @classmethod
+    def of_live(cls, study: Study) -> Self:
+        """From the stored tallies, put right for those who have lost or regained a place."""
+        allocation = cls(study.protocol, study.tallies.all())
+        allocation.toggle(_miscounted(study)[:MOST_CORRECTED_AT_ONCE])
+        return allocation
+
+    @classmethod
+    def of_rehearsal(cls, study: Study, origin: Origin) -> Self:
+        """Counted afresh, and never saved: previews are few, and simulations come in bulk."""
+        allocation = cls(study.protocol)
+        holders = study.participants.filter(origin=origin).holding_places()
+        for condition, slots in holders.values_list("condition", "order__slots").iterator():
+            allocation._count(condition, slots, +1)
+        return allocation
 
     def assign(self, random: Random, condition: str = "") -> tuple[str, list[Slot]]:
-        """The next participant's condition, unless one is given, and their pages."""
+        """The next participant's condition, unless one is given, and their order."""
         protocol = self.protocol
         if not condition and (keys := [arm.key for arm in protocol.instrument.conditions]):
-            (condition,) = least_used(keys, self.condition_uses, 1, random)
-        uses = self.case_uses[condition]
+            people = {key: tally.people for key, tally in self._tallies.items()}
+            (condition,) = least_used(keys, people, 1, random)
+        uses = self._tally(condition).cases
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
-        self.condition_uses[condition] += 1
-        uses.update(cases)
-        return condition, draw_slots(protocol.instrument, cases, random)
+        slots = draw_slots(protocol.instrument, cases, random)
+        self._count(condition, slots, +1)
+        return condition, slots
+
+    def toggle(self, people: QuerySet[Participant]) -> None:
+        """Count those who are not in the tallies, and take out those who are."""
+        rows = people.values_list("pk", "is_tallied", "condition", "order__slots")
+        toggled = []
+        for pk, is_tallied, condition, slots in rows:
+            self._count(condition, slots, -1 if is_tallied else +1)
+            toggled.append(pk)
+        if toggled:
+            Participant.objects.filter(pk__in=toggled).update(is_tallied=~F("is_tallied"))
+
+    def save(self) -> None:
+        for condition in self._changed:
+            self._tallies[condition].save()
+
+    def _tally(self, condition: str) -> Tally:
+        if condition not in self._tallies:
+            self._tallies[condition] = Tally(study_id=self.protocol.study_id, condition=condition)
+        return self._tallies[condition]
+
+    def _count(self, condition: str, slots: list[Slot] | None, change: int) -> None:
+        tally = self._tally(condition)
+        tally.people += change
+        for case in {slot["case"] for slot in slots or () if "case" in slot}:
+            tally.cases[case] = tally.cases.get(case, 0) + change
+        self._changed.add(condition)
+
+
+def places_taken(study: Study) -> int:
+    """What the quota is held against: live participants who have finished or are active."""
+    tallied = study.tallies.aggregate(people=Sum("people", default=0))["people"]
+    miscounted = _miscounted(study).values_list("is_tallied", flat=True)
+    return tallied + sum(-1 if is_tallied else +1 for is_tallied in miscounted)
+
+
+def release_places(study: Study, people: QuerySet[Participant]) -> None:
+    """Take people out of the tallies, before their orders are erased."""
+    allocation = Allocation(study.protocol, study.tallies.all())
+    allocation.toggle(people.filter(is_tallied=True))
+    allocation.save()
+
+
+def _miscounted(study: Study) -> QuerySet[Participant]:
+    """Those whose place has been lost or regained since the tallies were last put right."""
+    # Each alternative is one range of the index `places`. A bare True would not be compared.
+    tallied, untallied = (
+        Q(study=study, origin=Origin.LIVE, is_tallied=Value(flag)) for flag in (True, False)
+    )
+    return Participant.objects.filter(
+        (tallied & lapsed())
+        | (tallied & Q(status=Status.SCREENED_OUT))
+        | (untallied & active())
+        | (untallied & Q(status=Status.FINISHED))
+    )

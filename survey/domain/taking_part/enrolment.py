@@ -11,9 +11,8 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from survey.domain.fieldwork.progress import places_taken
 from survey.domain.locking import lock_study
-from survey.domain.taking_part.allocation import Allocation
+from survey.domain.taking_part.allocation import Allocation, places_taken
 from survey.models import Identity, Origin, PageOrder, Participant, Study
 from survey.models.public_id import new_public_id
 from survey.rules.ordering import Slot
@@ -109,10 +108,15 @@ def _already_enrolled(study: Study, recruit: Recruit | None, token: str) -> Part
 def _admit(
     study: Study, recruit: Recruit | None, token: str, preview: bool, condition: str
 ) -> Participant:
-    origin = Origin.PREVIEW if preview else Origin.LIVE
-    condition, slots = Allocation(study.protocol, origin).assign(Random(), condition)
     if preview:
+        condition, slots = Allocation.of_rehearsal(study, Origin.PREVIEW).assign(
+            Random(), condition
+        )
         slots.insert(0, Slot(kind="consent"))
+    else:
+        allocation = Allocation.of_live(study)
+        condition, slots = allocation.assign(Random(), condition)
+        allocation.save()
     public_id, now = new_public_id(), timezone.now()
     participant = Participant.objects.create(
         study=study,
@@ -120,7 +124,8 @@ def _admit(
         public_id=public_id,
         key=public_id,
         token=token,
-        origin=origin,
+        origin=Origin.PREVIEW if preview else Origin.LIVE,
+        is_tallied=not preview,
         condition=condition,
         started_at=now,
         last_seen_at=now,

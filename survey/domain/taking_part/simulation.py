@@ -34,7 +34,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 
     panel = Panel(case_frame(study.case_set), study.case_set.columns, seed)
-    allocation = Allocation(protocol, Origin.SIMULATED)
+    allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))
     respondents = []
     for number in islice((n for n in count_from(1) if _key(n) not in taken), count):

@@ -1,10 +1,20 @@
 from collections import Counter
 from datetime import timedelta
+from random import Random
 
+import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from survey.domain.fieldwork.erasure import erase_participant, withdraw
+from survey.domain.taking_part import allocation
+from survey.domain.taking_part.allocation import places_taken
+from survey.domain.taking_part.enrolment import enrol
+from survey.domain.taking_part.simulation import simulate
 from survey.models import Judgment, Participant, Status
-from tests.support.participants import take_part
+from tests.support.participants import carry_on, take_part
 
 ARMS = [{"key": "hidden", "label": "Race hidden"}, {"key": "shown", "label": "Race shown"}]
 
@@ -34,3 +44,87 @@ def test_each_participant_gets_an_order_of_their_own(make_study):
     first, second = (take_part(study, stop_after=0).order.slots for _ in range(2))
     assert first != second
     assert sorted(first, key=str) == sorted(second, key=str)
+
+
+def tallied(study):
+    return {
+        tally.condition: (tally.people, +Counter(tally.cases))
+        for tally in study.tallies.all()
+        if tally.people
+    }
+
+
+def recounted(study):
+    """What the tallies should say, from the order of everyone who holds a place."""
+    found = {}
+    for person in study.participants.filter(origin="live").holding_places():
+        people, cases = found.get(person.condition, (0, Counter()))
+        firsts = (slot["case"] for slot in person.order.slots if slot.get("showing") == 1)
+        found[person.condition] = (people + 1, cases + Counter(firsts))
+    return found
+
+
+def fall_silent(people):
+    people.update(last_seen_at=timezone.now() - timedelta(hours=1))
+
+
+def test_the_tallies_follow_everyone_who_gains_loses_or_regains_a_place(make_study, owner):
+    study = make_study(cases_each=2, repeated_cases=1, conditions=ARMS, attention_checks=[])
+    simulate(study=study, count=2)
+    enrol(study=study, preview=True)
+    live = study.participants.filter(origin="live").exclude(status=Status.WITHDRAWN)
+    events = [
+        lambda person: fall_silent(live.filter(pk=person.pk)),
+        lambda person: fall_silent(live),
+        lambda person: carry_on(person, stop_after=person.pages_done + 1),
+        carry_on,
+        lambda person: live.filter(pk=person.pk).update(status=Status.SCREENED_OUT),
+        lambda person: withdraw(participant=person),
+        lambda person: erase_participant(participant=person, user=owner),
+    ]
+    random = Random(0)
+    for event in events * 5:
+        take_part(study, stop_after=1)
+        assert tallied(study) == recounted(study)
+        event(random.choice(live.order_by("pk")))
+        assert places_taken(study) == live.holding_places().count()
+
+
+def test_a_crowd_that_lapses_is_taken_out_a_few_at_a_time(study, monkeypatch):
+    monkeypatch.setattr(allocation, "MOST_CORRECTED_AT_ONCE", 2)
+    for _ in range(3):
+        take_part(study, stop_after=0)
+    fall_silent(study.participants)
+    take_part(study, stop_after=0)
+    assert (study.tallies.get().people, places_taken(study)) == (2, 1)
+    take_part(study, stop_after=0)
+    assert tallied(study) == recounted(study)
+
+
+def test_an_enrolment_finds_participants_only_through_an_index_of_its_own(make_study):
+    study = make_study(quota=5, cases_each=2, recruiter="anonymous")
+    with CaptureQueriesContext(connection) as queries:
+        enrol(study=study)
+    reads = [query["sql"] for query in queries if 'FROM "survey_participant"' in query["sql"]]
+    assert len(reads) == 4  # the same click, the flood, the quota and the tallies
+    if connection.vendor == "sqlite":  # PostgreSQL rightly scans so small a table
+        with connection.cursor() as cursor:
+            plans = [
+                row[-1] for sql in reads for row in cursor.execute(f"EXPLAIN QUERY PLAN {sql}")
+            ]
+        for step in filter(lambda step: " survey_participant " in step, plans):
+            assert any(narrow in step for narrow in ("token=?", "status=?", "started_at>?")), step
+
+
+@pytest.mark.django_db(transaction=True)
+def test_upgrading_fills_the_tallies(make_study):
+    study = make_study(cases_each=2, repeated_cases=1, conditions=ARMS, attention_checks=[])
+    for stop_after in (None, None, None, 1):
+        take_part(study, stop_after=stop_after)
+    simulate(study=study, count=1)
+    call_command("migrate", "survey", "0003", verbosity=0)
+    call_command("migrate", verbosity=0)
+
+    assert (sum(tally.people for tally in study.tallies.all()), places_taken(study)) == (3, 4)
+    take_part(study, stop_after=0)
+    assert tallied(study) == recounted(study)
