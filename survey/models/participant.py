@@ -10,6 +10,7 @@ from django.utils import timezone
 from survey.models.protocol import Protocol
 from survey.models.public_id import Addressable
 from survey.models.study import Study
+from survey.rules.screening import is_known_time
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
 STALE_AFTER = timedelta(minutes=30)
@@ -39,6 +40,7 @@ class Progress(NamedTuple):
     cases_judged: int
     checks_failed: int
     last_seen_at: datetime
+    is_timed: bool
 
 
 def active() -> Q:
@@ -84,6 +86,7 @@ class Participant(Addressable):
     last_seen_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     seconds = models.FloatField(null=True)  # from consent to completion, where known
+    is_timed = models.BooleanField(default=True)  # False once the clock has stepped back on them
 
     objects = ParticipantQuerySet.as_manager()
 
@@ -106,7 +109,7 @@ class Participant(Addressable):
 
     @property
     def minutes(self) -> float | None:
-        return None if self.seconds is None else self.seconds / 60
+        return self.seconds / 60 if is_known_time(self.seconds) else None
 
 
 class PageOrder(models.Model):

@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from survey.rules.questions import Question
+from survey.rules.screening import is_known_time
 
 RUSHED_SECONDS = 2
 SHORTEST_RUN = 10
@@ -53,12 +54,12 @@ def straight_lining(showings: Sequence[Showing]) -> Flag | None:
 
 
 def is_rushed(seconds: float | None) -> bool:
-    return seconds is not None and seconds < RUSHED_SECONDS
+    return is_known_time(seconds) and seconds < RUSHED_SECONDS
 
 
 def rushed_pages(showings: Sequence[Showing]) -> Flag | None:
     """Raised when a tenth of the timed cases, and at least three, went by too fast to be read."""
-    timed = [shown.seconds for shown in showings if shown.seconds is not None]
+    timed = [shown.seconds for shown in showings if is_known_time(shown.seconds)]
     if not timed:
         return None
     rushed = sum(map(is_rushed, timed))

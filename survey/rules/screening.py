@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from pydantic import Field
 
@@ -23,6 +24,11 @@ class Exclusion:
     threshold: float | None = None
 
 
+def is_known_time(seconds: float | None) -> TypeGuard[float]:
+    """Release 1.0 stored a negative time where the server's clock stepped back."""
+    return seconds is not None and seconds >= 0
+
+
 def broken_rules(
     policy: ScreeningPolicy, *, checks_failed: int, seconds: float | None
 ) -> list[Exclusion]:
@@ -33,7 +39,7 @@ def broken_rules(
         checks = "check" if checks_failed == 1 else "checks"
         reason = f"failed {checks_failed} attention {checks} ({allowed} allowed)"
         broken.append(Exclusion("failed_checks", reason, checks_failed, allowed))
-    if least is not None and seconds is not None and seconds < least * 60:
+    if least is not None and is_known_time(seconds) and seconds < least * 60:
         # Rounded down, so that 44.97 does not read as "45.0, under 45".
         reason = f"finished in {math.floor(seconds / 6) / 10} minutes (under {least:g})"
         broken.append(Exclusion("too_fast", reason, seconds / 60, least))

@@ -21,6 +21,7 @@ from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
+from survey.rules.screening import is_known_time
 
 CASES_PER_PAGE = 250
 VERDICTS = {"include": True, "exclude": False, "thresholds": None}
@@ -71,7 +72,7 @@ def _show(
     judgments = participant.judgments.order_by("position", "pk")
     columns = ("case__key", "showing", "position", "seconds", "answers")
     showings = [Showing(*row) for row in judgments.values_list(*columns)]
-    times = [shown.seconds for shown in showings if shown.seconds is not None]
+    times = [shown.seconds for shown in showings if is_known_time(shown.seconds)]
     page = Paginator(showings, CASES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "title": f"Participant {participant}",

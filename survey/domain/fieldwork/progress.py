@@ -30,7 +30,7 @@ class Pace:
 
 def median_pace(study: Study) -> Pace | None:
     """Of real finishers, excluded ones too. Simulated ones count only while there are no others."""
-    timed = study.participants.filter(status=Status.FINISHED, seconds__isnull=False)
+    timed = study.participants.filter(status=Status.FINISHED, seconds__gte=0)
     for origins in ([Origin.LIVE, Origin.IMPORTED], [Origin.SIMULATED]):
         times = timed.filter(origin__in=origins).values_list("seconds", flat=True)
         if count := times.count():

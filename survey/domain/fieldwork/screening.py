@@ -28,7 +28,7 @@ def included(policy: ScreeningPolicy) -> Q:
     if policy.max_failed_checks is not None:
         passes &= Q(checks_failed__lte=policy.max_failed_checks)
     if policy.min_minutes is not None:
-        passes &= Q(seconds=None) | Q(seconds__gte=policy.min_minutes * 60)
+        passes &= Q(seconds=None) | Q(seconds__lt=0) | Q(seconds__gte=policy.min_minutes * 60)
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
     return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~Q(origin=Origin.PREVIEW)

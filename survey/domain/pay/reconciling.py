@@ -5,6 +5,7 @@ from survey.domain.pay.ledger import IS_BASE, unpaid_entries
 from survey.models import Participant, Researcher, Role, Status, Study
 from survey.recruiters.reconciliation import Reconciliation, Record, reconcile
 from survey.recruiters.submissions import read_submissions
+from survey.rules.screening import is_known_time
 
 
 def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Reconciliation:
@@ -22,7 +23,7 @@ def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Recon
             finished=_did_finish(person),
             progress=_progress(person),
             checks_failed=person.checks_failed,
-            seconds=person.seconds,
+            seconds=person.seconds if is_known_time(person.seconds) else None,
             exclusions=[exclusion.reason for exclusion in exclusions(person, policy)],
             awaits_approval=person.pk in unapproved,
         )

@@ -59,7 +59,8 @@ def record_page(
 ) -> None:
     """Store one page's answers. Posting any page but the current one changes nothing.
 
-    A page's time runs from the submission before it, by the server's clock.
+    A page's time runs from the submission before it, by the server's clock. If that has stepped
+    back, the page's time is unknown, and so is the total.
     """
     if progress.status != Status.STARTED or position != progress.pages_done + 1:
         return
@@ -67,8 +68,12 @@ def record_page(
     answers = _read_answers(page, answers)
     row = page.row(answers)
     row.participant_id, row.position, row.submitted_at = enrolment.participant_id, position, now
-    row.seconds = round((now - progress.last_seen_at).total_seconds(), 3)
-    after = page.advance(progress, answers)._replace(pages_done=position, last_seen_at=now)
+    row.seconds = _seconds(progress.last_seen_at, now)
+    after = page.advance(progress, answers)._replace(
+        pages_done=position,
+        last_seen_at=now,
+        is_timed=progress.is_timed and row.seconds is not None,
+    )
     if after.status != Status.STARTED or position < len(enrolment.slots):
         store_page(row, progress, after)
         return
@@ -90,11 +95,15 @@ def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
     return answers
 
 
+def _seconds(start: datetime, end: datetime) -> float | None:
+    return round((end - start).total_seconds(), 3) if start <= end else None
+
+
 def _finish(enrolment: Enrolment, now: datetime) -> None:
     person, protocol = Participant.objects.get(pk=enrolment.participant_id), enrolment.protocol
     person.status, person.finished_at = Status.FINISHED, now
-    if person.started_at:
-        person.seconds = round((now - person.started_at).total_seconds(), 3)
+    if person.is_timed and person.started_at:
+        person.seconds = _seconds(person.started_at, now)
     person.save(update_fields=["status", "finished_at", "seconds"])
     if enrolment.is_preview:
         return

@@ -95,8 +95,9 @@ def enrol(
 
 
 def _is_flooded(study: Study) -> bool:
-    lately = timezone.now() - timedelta(minutes=1)
-    just_started = study.participants.filter(origin=Origin.LIVE, started_at__gte=lately)
+    # Bounded both ways, or a clock that stepped back an hour would count the hour's arrivals.
+    minute = (timezone.now() - timedelta(minutes=1), timezone.now())
+    just_started = study.participants.filter(origin=Origin.LIVE, started_at__range=minute)
     return just_started.count() >= MAX_ENROLMENTS_A_MINUTE
 
 

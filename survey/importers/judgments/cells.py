@@ -10,11 +10,12 @@ from survey.importers.demographics import read_trait
 from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import TimeReader
-from survey.importers.reader import Problems, check_id, fold, is_missing, some
+from survey.importers.reader import Problems, check_id, fold, is_missing, quoted, some
 from survey.rules.instrument import Instrument
 
 MAX_RECRUITER_ID_LENGTH = 64
 _TIMES = ("started_at", "finished_at", "submitted_at")
+_DURATIONS = ("seconds", "duration", "minutes")
 # Each number's least and greatest value, and whether it must be whole.
 _RANGES = {
     "showing": (1, 1_000, True),
@@ -72,7 +73,10 @@ class Cells:
     def field(self, name: str, column: str) -> Sequence[Any]:
         convert: Callable[[str], Any]
         if name in _RANGES:
-            convert = partial(_number, self.table.number_reader(column), *_RANGES[name])
+            read = self.table.number_reader(column)
+            if name in _DURATIONS:
+                read = partial(self._duration, read, column)
+            convert = partial(_number, read, *_RANGES[name])
         elif name in _WORDS:
             convert = partial(_word, _WORDS[name])
         elif name in _TIMES:
@@ -91,6 +95,16 @@ class Cells:
             zone=self.sheet.export.time_zone or self.sheet.choices.time_zone,
             date_order=self.sheet.choices.date_order,
         )
+
+    def _duration(
+        self, read: Callable[[str], float | None], column: str, cell: str
+    ) -> float | None:
+        if (number := read(cell)) is None or number >= 0:
+            return number
+        note = f"Negative times in {quoted(column)} are taken as unknown."
+        if note not in self.notes:
+            self.notes.append(note)
+        return None
 
     def _condition(self, cell: str) -> str | None:
         return None if cell in ("", "NA") else self._condition_key(cell)

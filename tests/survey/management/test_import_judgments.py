@@ -116,7 +116,7 @@ def test_faults_are_listed_together_and_nothing_is_stored(bring):
         ("participant,case,x\na,1,yes\n", ["--rename", "x=bale"], "cannot be imported as “bale”"),
         ("participant,case,bail\na,1,yes\n", ["--rename", "y=bail"], "nothing named “y”"),
         ("participant,case,bail\na,1,\n", [], "no judgment to import"),
-        ("participant,case,bail,seconds\na,1,no,-1\n", [], "not a number from 0"),
+        ("participant,case,bail,seconds\na,1,no,1e9\n", [], "not a number from 0"),
         ("participant,case,bail\n{{%PROLIFIC_PID%}},1,no\n", [], "placeholder"),
         ("participant,case,bail\na,1,no\n", ["--time-zone", "Mars"], "not a time zone"),
         ("participant,case,bail\na,1,no\n", ["--code", "bail:2=nope"], "no option “nope”"),
