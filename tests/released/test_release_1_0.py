@@ -64,7 +64,7 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
             assert b"<svg" in draw_chart(chart, "svg", simulated=False)
     old = study.jobs.filter(kind="metrics").earliest("pk")
     assert "superseded" in researcher.get(old.get_absolute_url()).text
-    again = researcher.post(reverse("admin:job-again", args=[old.public_id]))
+    again = researcher.post(reverse("admin:job-again", args=[study.slug, old.public_id]))
     run_all_jobs()
     assert Result(study.jobs.latest("pk")).tables["against_baselines"]
     assert "superseded" not in researcher.get(again.url).text
