@@ -5,11 +5,12 @@ those same winners on a fresh sample so large that its own error hardly counts.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from moew import Interval, MOEWClassifier, Split, compare, random_splits
+from analysis.statistics.intervals import Interval
+from moew import MOEWClassifier, Split, compare, random_splits
 from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, Scorer
 
 CASES, POPULATION = 2_000, 50_000
@@ -43,9 +44,10 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     for key in ("test", *MEASURES):
         name, truth = "score" if key == "test" else key, f"true {key}"
         for weighting in ("uniform", "moew"):
-            interval = comparison.score(weighting, key)
+            interval = Interval(*astuple(comparison.score(weighting, key)))
             yield f"{name}, {weighting} weights", interval, comparison.score(weighting, truth).mean
-        yield f"{name}, change", comparison.gain(measure=key), comparison.gain(measure=truth).mean
+        change = Interval(*astuple(comparison.gain(measure=key)))
+        yield f"{name}, change", change, comparison.gain(measure=truth).mean
 
 
 def _draw(random: np.random.Generator, size: int) -> Split:

@@ -205,8 +205,8 @@ def _intervals(result: Result) -> str:
         "Intervals on test figures are for what these models would score on the population that "
         "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
         "Bengio’s correction because repeats share cases, and differences are paired by repeat. "
-        "They err on the wide side: in simulations, those of differences, gaps and positive rates "
-        "hold the truth more than 98% of the time. They leave out that a gap or a worst error "
+        "They err on the wide side: in simulations they held the truth 94 to 100% of the time, "
+        "and most did so 98% of the time or more. They leave out that a gap or a worst error "
         "looks larger on few cases than it is. Those on the search and on the weights describe "
         "this case set alone, and leave out the luck of the sample."
     )
