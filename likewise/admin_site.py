@@ -24,6 +24,7 @@ class ResearcherSite(AdminSite):
 
     def get_urls(self) -> list[URLResolver | URLPattern]:
         return [
+            path("studies/<slug:slug>/", include("likewise.overview")),
             path("", include("survey.admin.urls")),
             path("", include("analysis.admin.urls")),
             path("", include("likewise.accounts.urls")),

@@ -195,10 +195,6 @@ REDIS_URL = env.str("REDIS_URL", "")
 UNIT_LEASE_SECONDS = env.float("LIKEWISE_LEASE_SECONDS", 20)
 UNIT_TIME_LIMIT_SECONDS = env.int("LIKEWISE_UNIT_SECONDS", 900)
 
-# `survey` cannot import `analysis`, so what its deletions mean there is named here.
-ON_ERASURE = "analysis.snapshots.withdrawal.withdraw_snapshots"
-ON_STUDY_DELETION = "analysis.jobs.discarding.discard_analyses"
-
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -9,24 +9,17 @@ from analysis.jobs.results import Result
 from analysis.kinds.parameters import JobField, ParametersForm
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot
-from survey.models import Study
 
 register = template.Library()
 register.filter(superseded_notice)
 
 ROWS_SHOWN = 300
 ROWS_UNFOLDED = 14
-RECENT_JOBS = 5
 
 
 @register.filter
 def kind_title(job: Job) -> str:
     return find_kind(job.kind).title
-
-
-@register.simple_tag
-def recent_jobs(study: Study) -> list[Job]:
-    return list(study.jobs.all()[:RECENT_JOBS])
 
 
 @register.inclusion_tag("analysis/_table.html")

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet, Sum
 from survey.domain.pay.ledger import IN_OPEN_BATCH, currency_of, due_entries
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, Field, Table
-from survey.models import LedgerEntry, Origin, Participant, Status, Study
+from survey.models import LedgerEntry, Participant, Status, Study
 from survey.rules.money import to_major
 
 FIELDS = [
@@ -53,7 +53,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> Table:
         }
         for person in earners.order_by("pk").iterator():
             amounts = [sums.get(person.pk, 0) for sums in by_kind]
-            otherwise = "unpaid" if person.origin == Origin.LIVE else "notional"
+            otherwise = "unpaid" if person.is_payable else "notional"
             yield [
                 *(person.key, person.origin, person.status),
                 *map(to_major, [*amounts, sum(amounts)]),

@@ -23,6 +23,13 @@ class Origin(models.TextChoices):
     SIMULATED = "simulated"
 
 
+IS_PREVIEW = Q(origin=Origin.PREVIEW)
+IS_SIMULATED = Q(origin=Origin.SIMULATED)
+# They answered here in earnest. Only they take places and can be paid.
+IS_LIVE = Q(origin=Origin.LIVE)
+IS_PERSON = Q(origin__in=[Origin.LIVE, Origin.IMPORTED])
+
+
 class Status(models.TextChoices):
     """How far they got: it says nothing of quality or pay."""
 
@@ -56,7 +63,7 @@ def lapsed() -> Q:
 class ParticipantQuerySet(models.QuerySet["Participant"]):
     def counted(self) -> Self:
         """Everyone but previews, which never enter data or pay."""
-        return self.exclude(origin=Origin.PREVIEW)
+        return self.exclude(IS_PREVIEW)
 
     def holding_places(self) -> Self:
         return self.filter(Q(status=Status.FINISHED) | active())
@@ -101,7 +108,24 @@ class Participant(Addressable):
         ]
 
     def __str__(self) -> str:
-        return f"{self.key} (simulated)" if self.origin == Origin.SIMULATED else self.key
+        return f"{self.key} (simulated)" if self.is_simulated else self.key
+
+    @property
+    def is_preview(self) -> bool:
+        return self.origin == Origin.PREVIEW
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.origin == Origin.SIMULATED
+
+    @property
+    def answered_here(self) -> bool:
+        return self.origin in (Origin.LIVE, Origin.PREVIEW)
+
+    @property
+    def is_payable(self) -> bool:
+        """Others' pay is worked out, but never owed."""
+        return self.origin == Origin.LIVE
 
     @property
     def resume_path(self) -> str:

@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from survey.domain.pages.texts import render_text
-from survey.models import LedgerEntry, Origin, Participant, Status
+from survey.models import LedgerEntry, Participant, Status
 from survey.participant.responses import show
 from survey.recruiters import prolific
 from survey.rules.instrument import Instrument
@@ -22,7 +22,7 @@ def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
     wording, codes = instrument.wording, instrument.codes
     if participant.status == Status.WITHDRAWN:
         return _ending(request, instrument, message=wording.withdrawn)
-    shared = {"can_withdraw": True, "is_preview": participant.origin == Origin.PREVIEW}
+    shared = {"can_withdraw": True, "is_preview": participant.is_preview}
     if participant.status == Status.SCREENED_OUT:
         message = wording.screened_out
         return _ending(request, instrument, message=message, code=codes.screened_out, **shared)

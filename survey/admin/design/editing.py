@@ -13,7 +13,8 @@ from survey.admin.access import researcher
 from survey.admin.refusals import refusals_on
 from survey.domain.design.revisions import binding_protocol, revise_study
 from survey.domain.design.studies import definition_of
-from survey.models import Origin, Study
+from survey.models import Study
+from survey.models.participant import IS_SIMULATED
 from survey.rules.continuity import rereads_answers
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
@@ -123,4 +124,4 @@ def edit(
 
 
 def _count_simulated(study: Study) -> int:
-    return study.participants.filter(origin=Origin.SIMULATED).count()
+    return study.participants.filter(IS_SIMULATED).count()

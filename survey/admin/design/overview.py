@@ -15,7 +15,8 @@ from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of
 from survey.domain.taking_part.enrolment import enrol
-from survey.models import Origin, Role, Study
+from survey.models import Role, Study
+from survey.models.participant import IS_SIMULATED
 from survey.rules.money import to_minor
 from survey.rules.refusal import Refusal
 
@@ -61,7 +62,7 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
     MOVES[request.POST["move"]](study=study, user=researcher(request))
     messages.success(request, f"The study is {study.state}.")
     is_open = study.state == Study.State.OPEN
-    if is_open and study.participants.filter(origin=Origin.SIMULATED).exists():
+    if is_open and study.participants.filter(IS_SIMULATED).exists():
         text = "Remove the simulated participants, under Overview, before you analyse real answers."
         messages.warning(request, text)
     return redirect("admin:design", study.slug)

@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from survey.admin.fieldwork import erasing, monitor, overview, participant, participants, screening
+from survey.admin.fieldwork import erasing, monitor, participant, participants, screening
 
 participant_patterns = [
     path("", participant.participant_page, name="participant"),
@@ -8,9 +8,6 @@ participant_patterns = [
     path("erase/", erasing.erase, name="participant-erase"),
 ]
 study_patterns: list[URLPattern | URLResolver] = [
-    path("", overview.overview, name="study"),
-    path("simulated/add/", overview.add_simulated, name="simulated-add"),
-    path("simulated/remove/", overview.clear_simulated, name="simulated-remove"),
     path("monitor/", monitor.monitor, name="monitor"),
     path("monitor/figures/", monitor.figures, name="monitor-figures"),
     path("participants/", participants.participant_list, name="participants"),

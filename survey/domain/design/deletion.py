@@ -1,18 +1,18 @@
 """Deleting a study that never had real participants."""
 
-from django.conf import settings
 from django.db import transaction
-from django.utils.module_loading import import_string
 
+from survey import hooks
 from survey.domain.access import require_role
 from survey.domain.locking import lock_study
-from survey.models import Origin, Researcher, Role, Study
+from survey.models import Researcher, Role, Study
+from survey.models.participant import IS_PERSON
 from survey.rules.refusal import Refusal
 
 
 def has_real_participants(study: Study) -> bool:
     """Those who were erased count too, for as long as the ledger holds their pay."""
-    real = study.participants.filter(origin__in=[Origin.LIVE, Origin.IMPORTED])
+    real = study.participants.filter(IS_PERSON)
     return real.exists() or study.ledger.filter(payable=True).exists()
 
 
@@ -26,5 +26,6 @@ def delete_study(*, study: Study, user: Researcher) -> None:
         raise Refusal(
             "This study has real participants, so it cannot be deleted. Close it instead."
         )
-    import_string(settings.ON_STUDY_DELETION)(study=study)
+    for hook in hooks.before_study_deletion:
+        hook(study=study)
     study.delete()

@@ -1,6 +1,6 @@
 """Changing a study's design. An answered protocol is kept, and the change is a new version."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
@@ -9,7 +9,8 @@ from survey.domain.design.readiness import require_ready
 from survey.domain.design.starting import case_set_named
 from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.fieldwork.erasure import remove_simulated
-from survey.models import CaseSet, Origin, Participant, Protocol, Researcher, Role, Study
+from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
+from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
 from survey.rules.continuity import broken_promises
 from survey.rules.definition import StudyDefinition
@@ -19,12 +20,12 @@ from survey.rules.refusal import Refusal
 
 def answered_protocols(study: Study) -> QuerySet[Protocol]:
     """The versions that anyone but a preview has started, oldest first."""
-    return _started_by(study, Origin.LIVE, Origin.IMPORTED, Origin.SIMULATED)
+    return _started_by(study, ~IS_PREVIEW)
 
 
 def binding_protocol(study: Study) -> Protocol | None:
     """The last version that a real person started, which every later one must suit."""
-    return _started_by(study, Origin.LIVE, Origin.IMPORTED).last()
+    return _started_by(study, IS_PERSON).last()
 
 
 def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
@@ -68,8 +69,8 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     return changes
 
 
-def _started_by(study: Study, *origins: Origin) -> QuerySet[Protocol]:
-    takers = Participant.objects.filter(protocol=OuterRef("pk"), origin__in=origins)
+def _started_by(study: Study, who: Q) -> QuerySet[Protocol]:
+    takers = Participant.objects.filter(who, protocol=OuterRef("pk"))
     return study.protocols.filter(Exists(takers)).order_by("version")
 
 
@@ -100,11 +101,11 @@ def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -
     latest, answered = study.protocol, answered_protocols(study).last()
     version = latest.version + (answered == latest)
     if answered != latest:
-        latest.participants.filter(origin=Origin.PREVIEW).delete()
+        latest.participants.filter(IS_PREVIEW).delete()
         latest.delete()
     if case_set != study.case_set:
         # Versions that only a rehearsal had answered list cases of the old set.
-        study.participants.filter(origin=Origin.PREVIEW).delete()
+        study.participants.filter(IS_PREVIEW).delete()
         study.protocols.all().delete()
         study.case_set = case_set
     add_protocol(study=study, instrument=instrument, version=version)

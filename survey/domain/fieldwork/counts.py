@@ -5,8 +5,8 @@ from django.db.models import Aggregate, Count, Q, Sum
 from django.utils import timezone
 
 from survey.domain.fieldwork.screening import included
-from survey.models import Origin, Participant, Status, Study
-from survey.models.participant import STALE_AFTER, active
+from survey.models import Participant, Status, Study
+from survey.models.participant import IS_SIMULATED, STALE_AFTER, active
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def _tallies(study: Study) -> dict[str, Aggregate]:
         **stages(),
         "included": is_included,
         "excluded": Q(status=Status.FINISHED) & ~is_included,
-        "simulated": Q(origin=Origin.SIMULATED),
+        "simulated": IS_SIMULATED,
     }
     return {
         "started": Count("pk"),

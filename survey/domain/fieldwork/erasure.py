@@ -1,10 +1,9 @@
 """Erasing people: the one exception to rows being only ever added."""
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils.module_loading import import_string
 
+from survey import hooks
 from survey.domain.access import require_role
 from survey.domain.activity import log_activity
 from survey.domain.locking import lock_study
@@ -12,7 +11,6 @@ from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
 from survey.domain.taking_part.allocation import release_places
 from survey.models import (
     LedgerEntry,
-    Origin,
     PageOrder,
     Participant,
     Researcher,
@@ -20,6 +18,7 @@ from survey.models import (
     Status,
     Study,
 )
+from survey.models.participant import IS_SIMULATED
 from survey.rules.refusal import Refusal
 
 
@@ -48,7 +47,7 @@ def withdraw(*, participant: Participant) -> None:
             seconds=None,
         )
         forget_withdrawn(study=study)
-        if participant.origin != Origin.PREVIEW:
+        if not participant.is_preview:
             text = f"Participant {participant.public_id} withdrew."
             log_activity(study=study, actor=None, text=text)
     if row.exists():
@@ -80,7 +79,7 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
         raise Refusal(obstacle)
     _erase_derived_data(study, row)
     release_places(study, row)
-    if participant.origin == Origin.SIMULATED:
+    if participant.is_simulated:
         participant.ledger.all().delete()
     else:
         study.erased_count += 1
@@ -104,7 +103,7 @@ def obstacle_to_erasing(participant: Participant) -> str | None:
 def remove_simulated(*, study: Study, user: Researcher) -> int:
     """Remove every simulated participant with their notional pay, and say how many there were."""
     require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
-    simulated = study.participants.filter(origin=Origin.SIMULATED)
+    simulated = study.participants.filter(IS_SIMULATED)
     if count := simulated.count():
         _erase_derived_data(study, simulated)
         LedgerEntry.objects.filter(participant__in=simulated).delete()
@@ -136,4 +135,5 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
 
 
 def _erase_derived_data(study: Study, participants: QuerySet[Participant]) -> None:
-    import_string(settings.ON_ERASURE)(study=study, participants=participants)
+    for hook in hooks.before_erasure:
+        hook(study=study, participants=participants)

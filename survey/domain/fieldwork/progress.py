@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from survey.domain.fieldwork.counts import stages
-from survey.models import Origin, Status, Study
+from survey.models import Status, Study
+from survey.models.participant import IS_PERSON, IS_SIMULATED
 
 STRETCHES = 8
 
@@ -31,12 +32,12 @@ class Pace:
 def median_pace(study: Study) -> Pace | None:
     """Of real finishers, excluded ones too. Simulated ones count only while there are no others."""
     timed = study.participants.filter(status=Status.FINISHED, seconds__gte=0)
-    for origins in ([Origin.LIVE, Origin.IMPORTED], [Origin.SIMULATED]):
-        times = timed.filter(origin__in=origins).values_list("seconds", flat=True)
+    for who in (IS_PERSON, IS_SIMULATED):
+        times = timed.filter(who).values_list("seconds", flat=True)
         if count := times.count():
             middle = times.order_by("seconds")[(count - 1) // 2 : count // 2 + 1]
             median = statistics.fmean(seconds or 0 for seconds in middle)
-            return Pace(median, count, simulated=Origin.SIMULATED in origins)
+            return Pace(median, count, simulated=who is IS_SIMULATED)
     return None
 
 

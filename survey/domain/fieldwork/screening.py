@@ -2,14 +2,14 @@
 
 from django.db.models import Q
 
-from survey.models import Origin, Participant, Status, Study
-from survey.models.participant import ParticipantQuerySet
+from survey.models import Participant, Status, Study
+from survey.models.participant import IS_PREVIEW, ParticipantQuerySet
 from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
 
 
 def exclusions(participant: Participant, policy: ScreeningPolicy) -> list[Exclusion]:
     """Why a participant is out of the analysis; nothing if they are in."""
-    if participant.origin == Origin.PREVIEW:
+    if participant.is_preview:
         return [Exclusion("preview", "a preview")]
     if participant.status in (Status.SCREENED_OUT, Status.WITHDRAWN):
         return [Exclusion(participant.status, Status(participant.status).label.lower())]
@@ -31,7 +31,7 @@ def included(policy: ScreeningPolicy) -> Q:
         passes &= Q(seconds=None) | Q(seconds__lt=0) | Q(seconds__gte=policy.min_minutes * 60)
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
-    return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~Q(origin=Origin.PREVIEW)
+    return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW
 
 
 def included_participants(study: Study) -> ParticipantQuerySet:

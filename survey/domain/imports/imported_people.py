@@ -29,8 +29,7 @@ def add_people(
 ) -> None:
     """Whoever was simulated stays so. Everyone else counts as imported, and is owed nothing."""
     for origin in (Origin.IMPORTED, Origin.SIMULATED):
-        is_simulated = origin == Origin.SIMULATED
-        group = [p for p in people if (p.facts.get("origin") == Origin.SIMULATED) == is_simulated]
+        group = [p for p in people if p.is_simulated == (origin == Origin.SIMULATED)]
         if not group:
             continue
         respondents = [_respondent(person, roster) for person in group]

@@ -57,7 +57,7 @@ class StudyRoster:
             return {}
         participant = self.stored[person.key]
         stated = {FACTS[name]: value for name, value in person.facts.items() if name in FACTS}
-        if person.facts.get("origin") == Origin.SIMULATED:
+        if person.is_simulated:
             stated["origin"] = Origin.SIMULATED
         stated["demographics"] = participant.demographics | self.traits(person)
         return {f: value for f, value in stated.items() if _differ(getattr(participant, f), value)}
@@ -87,7 +87,7 @@ class StudyRoster:
             key,
             judgments=dict(stored),
             stored=stored,
-            is_fixed=participant.origin in (Origin.LIVE, Origin.PREVIEW),
+            is_fixed=participant.answered_here,
             is_withdrawn=participant.status == Status.WITHDRAWN,
         )
 

@@ -9,7 +9,7 @@ from survey.domain.activity import log_activity
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.locking import lock_study
 from survey.domain.pay.ledger import currency_of
-from survey.models import Identity, LedgerEntry, Origin, Participant, Researcher, Role, Status
+from survey.models import Identity, LedgerEntry, Participant, Researcher, Role, Status
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
 
@@ -97,7 +97,7 @@ def _net(entries: Sequence[LedgerEntry]) -> int:
 
 def _lock_unpaid(participant: Participant, user: Researcher) -> list[LedgerEntry]:
     require_role(study=lock_study(participant.study_id), user=user, role=Role.OWNER)
-    if participant.origin != Origin.LIVE:
+    if not participant.is_payable:
         raise Refusal("Previews, simulated and imported participants are never paid.")
     if not Identity.objects.filter(participant=participant).exists():
         raise Refusal("This participant has no recruiter id, so there is no way to pay them.")

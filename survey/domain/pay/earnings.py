@@ -1,6 +1,6 @@
 from collections.abc import Iterable, Mapping
 
-from survey.models import LedgerEntry, Origin, Participant
+from survey.models import LedgerEntry, Participant
 from survey.rules.columns import Value
 from survey.rules.instrument import Instrument
 from survey.rules.pay import mark_decision
@@ -31,7 +31,7 @@ def earnings(
             participant=participant,
             kind=kind,
             amount=amount,
-            payable=participant.origin == Origin.LIVE,
+            payable=participant.is_payable,
         )
         for kind, amount in amounts.items()
     ]

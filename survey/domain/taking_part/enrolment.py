@@ -14,6 +14,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from survey.domain.locking import lock_study
 from survey.domain.taking_part.allocation import Allocation, places_taken
 from survey.models import Identity, Origin, PageOrder, Participant, Study
+from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
 from survey.rules.ordering import Slot
 from survey.rules.refusal import Refusal
@@ -97,7 +98,7 @@ def enrol(
 def _is_flooded(study: Study) -> bool:
     # Bounded both ways, or a clock that stepped back an hour would count the hour's arrivals.
     minute = (timezone.now() - timedelta(minutes=1), timezone.now())
-    just_started = study.participants.filter(origin=Origin.LIVE, started_at__range=minute)
+    just_started = study.participants.filter(IS_LIVE, started_at__range=minute)
     return just_started.count() >= MAX_ENROLMENTS_A_MINUTE
 
 

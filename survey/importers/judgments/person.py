@@ -21,6 +21,10 @@ class Person:
     facts: dict[str, Any] = field(default_factory=dict)
     background: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.facts.get("origin") == "simulated"
+
     def added(self) -> list[CaseAnswers]:
         return [given for slot, given in self.judgments.items() if slot not in self.stored]
 

@@ -115,7 +115,7 @@ def _about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator
             time < least * 60 for time in times
         ),
         "Participants who are simulated, and stay marked so": sum(
-            person.facts.get("origin") == "simulated" for person in people
+            person.is_simulated for person in people
         ),
         "Participants whose Prolific id is kept apart, for owners only": sum(
             bool(person.recruiter_id) for person in people

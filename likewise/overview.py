@@ -1,10 +1,11 @@
-"""A study's front page, and rehearsing it with simulated participants."""
+"""A study's front page, which joins its fieldwork and its analyses, and rehearsing it."""
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import path
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
@@ -17,6 +18,7 @@ from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
 from survey.rules.prose import counted
 
+RECENT_JOBS = 5
 # What a request can make in a few seconds. The `simulate` command goes further.
 MOST_SIMULATED_JUDGMENTS = 40_000
 MOST_SIMULATED = 200
@@ -65,6 +67,14 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         "currency": currency_of(study),
         # Templates call this, and only the owners' part of the page does.
         "owed": lambda: amount_owed(study),
+        "jobs": study.jobs.all()[:RECENT_JOBS],
         "form": form,
     }
-    return TemplateResponse(request, "survey/fieldwork/overview.html", context)
+    return TemplateResponse(request, "admin/overview.html", context)
+
+
+urlpatterns = [
+    path("", overview, name="study"),
+    path("simulated/add/", add_simulated, name="simulated-add"),
+    path("simulated/remove/", clear_simulated, name="simulated-remove"),
+]
