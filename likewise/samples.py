@@ -32,9 +32,9 @@ def make_samples(*, owner: Researcher, say: Callable[[str], object]) -> Study:
             answered = Study.objects.filter(slug=SIMULATED).first()
             answered = answered or _simulated_study(definition, create)
     if not Study.objects.filter(slug=OPEN).exists():
-        same_cases = definition.protocol.changed(sample=answered.protocol.instrument.sample)
+        same_cases = definition.instrument.changed(sample=answered.protocol.instrument.sample)
         with transaction.atomic():
-            study = create(slug=OPEN, definition=definition.changed(protocol=same_cases))
+            study = create(slug=OPEN, definition=definition.changed(instrument=same_cases))
             open_study(study=study, user=owner)
     return answered
 
@@ -44,8 +44,8 @@ def _published_study(
     template: StudyDefinition, matrices: Mapping[str, pd.DataFrame], create: Callable[..., Study]
 ) -> Study:
     cases, people = matrices["likelihood"].index, matrices["likelihood"].columns
-    instrument = template.protocol.changed(sample={"method": "listed", "cases": list(cases)})
-    definition = template.changed(title="Published study (Wang et al. 2019)", protocol=instrument)
+    instrument = template.instrument.changed(sample={"method": "listed", "cases": list(cases)})
+    definition = template.changed(title="Published study (Wang et al. 2019)", instrument=instrument)
     study = create(slug=PUBLISHED, definition=definition, credit=PUBLISHED_CREDIT, closed=True)
     chosen = {
         question.key: matrices[question.key]

@@ -10,8 +10,7 @@ from django.views.decorators.http import require_POST
 from analysis.jobs.launching import launch_from_form, launch_job
 from analysis.kinds.parameters import ParametersForm
 from analysis.kinds.registry import KINDS, find_kind
-from survey.admin.access import researcher, study_view
-from survey.admin.refusals import refusals_on
+from survey.admin.access import refusals_on, researcher, study_view
 from survey.models import Role, Study
 
 

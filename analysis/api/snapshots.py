@@ -10,8 +10,7 @@ from rest_framework.response import Response
 from analysis.models import Snapshot
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.api.schema import file_responses
-from survey.domain.access import require_role, studies_of
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity, require_role, studies_of
 from survey.models import Role
 
 

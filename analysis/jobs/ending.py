@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from analysis.jobs.files import delete_on_commit
 from analysis.models import Job
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.models import Researcher
 from survey.rules.refusal import Refusal
 

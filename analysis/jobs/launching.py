@@ -17,8 +17,7 @@ from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot, take_snapshot
-from survey.domain.activity import log_activity
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study, log_activity
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
 

@@ -22,7 +22,7 @@ from analysis.statistics.skew import LogScale, fitting_log_scale
 MOST_LEVELS = 20
 
 
-class Column(BaseModel):
+class ColumnSpec(BaseModel):
     """How to encode one column of the cases."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
@@ -114,7 +114,7 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
         if any(isinstance(column, str) for column in self.columns):
             raise TypeError('Describe each column as a dict: {"column": "age", "kind": "numeric"}.')
-        columns = [Column.model_validate(column) for column in self.columns]
+        columns = [ColumnSpec.model_validate(column) for column in self.columns]
         if not columns or len({column.column for column in columns}) < len(columns):
             raise ValueError("Choose at least one column, and each only once.")
         unscaled = [feature for column in columns for feature in _features_of(column, X)]
@@ -170,7 +170,7 @@ def _column(cases: pd.DataFrame, column: str) -> pd.Series:
     return cases[column]
 
 
-def _features_of(spec: Column, cases: pd.DataFrame) -> list[Feature]:
+def _features_of(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
     if spec.kind == "numeric":
         return [_number_feature(spec, read_numbers(cases, spec.column))]
     if spec.levels:
@@ -187,7 +187,7 @@ def _features_of(spec: Column, cases: pd.DataFrame) -> list[Feature]:
     return features
 
 
-def _number_feature(spec: Column, numbers: np.ndarray) -> Feature:
+def _number_feature(spec: ColumnSpec, numbers: np.ndarray) -> Feature:
     if spec.log1p is True and (numbers < 0).any():
         raise ValueError(f"log1p is for counts, but {spec.column!r} has a negative value.")
     scale = fitting_log_scale(numbers) if spec.log1p == "auto" else spec.log1p and LogScale()

@@ -14,8 +14,8 @@ from django.db import transaction
 
 from analysis.models import Snapshot
 from analysis.snapshots.answers import Answers, to_json
+from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
-from survey.domain.locking import lock_study
 from survey.models import Judgment, Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument

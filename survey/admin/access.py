@@ -1,9 +1,11 @@
-"""Decorators that admit a request to a researcher's page."""
+"""Admitting a request to a researcher's page, and showing what it is refused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, cast
 
+from django import forms
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
 from django.http import HttpRequest, HttpResponseBase
@@ -73,3 +75,13 @@ def study_view(role: Role) -> Callable[[View], View]:
         return admit
 
     return decorate
+
+
+@contextmanager
+def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
+    """Show a refusal raised inside the block as the form's errors."""
+    try:
+        yield
+    except Refusal as refusal:
+        for reason in refusal.reasons:
+            form.add_error(field, reason)

@@ -3,7 +3,7 @@ from django.urls import include, path
 urlpatterns = [
     path("", include("survey.admin.design.urls")),
     path("", include("survey.admin.fieldwork.urls")),
-    path("", include("survey.admin.pay.urls")),
+    path("studies/<slug:slug>/pay/", include("survey.admin.pay")),
     path("", include("survey.admin.imports.urls")),
-    path("", include("survey.admin.exports.urls")),
+    path("", include("survey.admin.data")),
 ]

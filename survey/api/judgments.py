@@ -6,7 +6,7 @@ from rest_framework.response import Response
 
 from survey.api.base import ListEndpoint
 from survey.api.participants import ParticipantFilters, filter_participants
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.exports.fields import ORIGIN
 from survey.models import Judgment, Role
 

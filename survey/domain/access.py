@@ -1,9 +1,12 @@
-"""What a researcher may see and do. Membership decides, for superusers too."""
+"""What a researcher may see, and the steps of any change to a study: the role, the lock, the log.
+
+Membership decides, for superusers too.
+"""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
-from survey.models import CaseSet, Researcher, Role, Study
+from survey.models import Activity, CaseSet, Researcher, Role, Study
 
 
 def studies_of(user: Researcher) -> QuerySet[Study]:
@@ -22,3 +25,14 @@ def require_role(*, study: Study, user: Researcher, role: Role) -> Role:
     if held is None or not Role(held).covers(role):
         raise PermissionDenied(f"This needs the role of {role} in the study.")
     return Role(held)
+
+
+def lock_study(study_id: int) -> Study:
+    """Take turns with the study's other enrolments, payouts and erasures, until the commit."""
+    # A full lock would stop a finisher's ledger entries from committing, and deadlock with them.
+    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+
+
+def log_activity(*, study: Study, actor: Researcher | None, text: str) -> None:
+    """Add a line to the study's log, which owners read. It must hold no recruiter id."""
+    Activity.objects.create(study=study, actor=actor, text=text)

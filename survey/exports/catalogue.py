@@ -10,7 +10,7 @@ from survey.exports.codebook import codebook_of
 from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import payments_table
-from survey.exports.table import Table
+from survey.exports.table import ExportTable
 from survey.models import Participant, Role, Study
 
 
@@ -18,11 +18,11 @@ from survey.models import Participant, Role, Study
 class Export:
     title: str
     description: str
-    build: Callable[[Study, QuerySet[Participant]], Table]
+    build: Callable[[Study, QuerySet[Participant]], ExportTable]
     role: Role = Role.ANALYST
 
 
-def _codebook_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def _codebook_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     others = (name for name in EXPORTS if name != "codebook")
     return codebook_of({name: EXPORTS[name].build(study, participants) for name in others})
 

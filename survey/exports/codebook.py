@@ -1,6 +1,6 @@
 from collections.abc import Mapping
 
-from survey.exports.table import Cell, Field, Table
+from survey.exports.table import Cell, ExportTable, Field
 
 FIELDS = [
     Field("table", "string", "The table that has the column."),
@@ -12,11 +12,11 @@ FIELDS = [
 ]
 
 
-def codebook_of(tables: Mapping[str, Table]) -> Table:
+def codebook_of(tables: Mapping[str, ExportTable]) -> ExportTable:
     """A row for each column of these tables and of this one, then one for each of its options."""
     rows: list[tuple[Cell, ...]] = []
-    for name, table in {**tables, "codebook": Table(FIELDS, (), 0)}.items():
+    for name, table in {**tables, "codebook": ExportTable(FIELDS, (), 0)}.items():
         for column, field in zip(table.columns, table.fields, strict=True):
             about = (name, column, field.type, field.description)
             rows += [(*about, *option) for option in [(None, None), *field.options.items()]]
-    return Table(FIELDS, rows, len(rows))
+    return ExportTable(FIELDS, rows, len(rows))

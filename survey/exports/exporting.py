@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.domain.fieldwork.screening import included
 from survey.exports.catalogue import EXPORTS
 from survey.exports.fields import condition_field

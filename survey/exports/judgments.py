@@ -13,11 +13,11 @@ from survey.exports.fields import (
     case_question_fields,
     condition_field,
 )
-from survey.exports.table import Cell, Field, Table
+from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Judgment, Participant, Study
 
 
-def judgments_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions = case_question_fields(study)
     judgments = Judgment.objects.filter(participant__in=participants)
     stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
@@ -40,10 +40,10 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Table:
         (*about, *answer_cells(questions, answers), seconds, submitted_at)
         for *about, answers, seconds, submitted_at in columns.iterator()
     )
-    return Table(fields, rows, judgments.count())
+    return ExportTable(fields, rows, judgments.count())
 
 
-def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     """First showings, with columns for the cases that anyone judged, in the case file's order."""
     questions = case_question_fields(study)
     firsts = Judgment.objects.filter(showing=1)
@@ -64,4 +64,4 @@ def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> T
             )
             yield [key, *chain.from_iterable(cells), origin]
 
-    return Table([PARTICIPANT, *answer_fields, ORIGIN], rows(), participants.count())
+    return ExportTable([PARTICIPANT, *answer_fields, ORIGIN], rows(), participants.count())

@@ -14,11 +14,11 @@ from survey.exports.fields import (
     background_question_fields,
     condition_field,
 )
-from survey.exports.table import Cell, Field, Table
+from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Identity, Participant, Study
 
 
-def participants_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def participants_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions, policy = background_question_fields(study), study.policy
     all_demographics = participants.values_list("demographics", flat=True).iterator()
     traits = sorted({trait for demographics in all_demographics for trait in demographics})
@@ -51,10 +51,10 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Tab
                 *map(person.demographics.get, traits),
             ]
 
-    return Table(fields, rows(), participants.count())
+    return ExportTable(fields, rows(), participants.count())
 
 
-def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     identities = Identity.objects.filter(participant__in=participants).order_by("participant_id")
     fields = [
         PARTICIPANT,
@@ -63,4 +63,4 @@ def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> Ta
         Field("submission_id", "string", "The submission’s id at the recruiter: SESSION_ID."),
     ]
     rows = identities.values_list("participant__key", *(field.name for field in fields[1:]))
-    return Table(fields, rows.iterator(), identities.count())
+    return ExportTable(fields, rows.iterator(), identities.count())

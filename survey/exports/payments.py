@@ -6,7 +6,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from survey.domain.pay.ledger import IN_OPEN_BATCH, currency_of, due_entries
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
-from survey.exports.table import Cell, Field, Table
+from survey.exports.table import Cell, ExportTable, Field
 from survey.models import LedgerEntry, Participant, Status, Study
 from survey.rules.money import to_major
 
@@ -35,7 +35,7 @@ FIELDS = [
 ]
 
 
-def payments_table(study: Study, participants: QuerySet[Participant]) -> Table:
+def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     """Finishers, and anyone else whom an adjustment pays for part of the study."""
     currency = currency_of(study)
     earners = participants.filter(
@@ -62,7 +62,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> Table:
                 next((stage for stage in stages if person.pk in stages[stage]), otherwise),
             ]
 
-    return Table(FIELDS, rows(), earners.count())
+    return ExportTable(FIELDS, rows(), earners.count())
 
 
 def _sums(entries: QuerySet[LedgerEntry]) -> dict[int, int]:

@@ -21,7 +21,7 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable:
     fields: Sequence[Field]
     rows: Rows
     size: int

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from survey.importers.reader import Problems, Table, fold
+from survey.importers.reader import InputTable, Problems, fold
 from survey.rules.instrument import RESERVED_KEYS
 from survey.rules.questions import MAX_TEXT_ANSWER
 from survey.rules.refusal import Refusal
@@ -29,7 +29,7 @@ class Demographics:
     people: dict[str, dict[str, str] | None]
 
 
-def is_trait(table: Table, name: str) -> bool:
+def is_trait(table: InputTable, name: str) -> bool:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     if _IDENTIFYING.search(words) or _PAPERWORK.fullmatch(words):
         return False
@@ -45,7 +45,7 @@ def read_trait(cell: str) -> str | None:
     return None if cell in _NO_VALUE else cell
 
 
-def read_demographics(table: Table) -> Demographics:
+def read_demographics(table: InputTable) -> Demographics:
     """Prolific's demographic export, or any table with a row for each participant."""
     id_column = table.require("Participant id", "PROLIFIC_PID", "participant", "Submission id")
     traits = [name for name in table.names if name != id_column and is_trait(table, name)]

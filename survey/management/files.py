@@ -3,10 +3,10 @@
 from argparse import ArgumentTypeError
 from pathlib import Path
 
-from survey.importers.reader import MAX_BYTES, Table, check_size, naming, read_table
+from survey.importers.reader import MAX_BYTES, InputTable, check_size, naming, read_table
 
 
-def read_file(path: Path) -> Table:
+def read_file(path: Path) -> InputTable:
     with naming(path.name):
         check_size(path.stat().st_size)
         with path.open("rb") as file:

@@ -1,4 +1,3 @@
-from survey.models.activity import Activity
 from survey.models.answer import Answer, Judgment, PageAnswer
 from survey.models.case import Case, CaseSet
 from survey.models.ledger import LedgerEntry, PayoutBatch
@@ -14,7 +13,7 @@ from survey.models.participant import (
 )
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
-from survey.models.study import Membership, Role, Study
+from survey.models.study import Activity, Membership, Role, Study
 
 __all__ = [
     "Activity",

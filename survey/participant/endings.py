@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from survey.domain.pages.texts import render_text
 from survey.models import LedgerEntry, Participant, Status
 from survey.participant.responses import show
-from survey.recruiters import prolific
+from survey.rules import prolific
 from survey.rules.instrument import Instrument
 from survey.rules.money import format_money
 from survey.rules.vignette import fill

@@ -9,7 +9,7 @@ from survey.domain.taking_part.enrolment import Recruit, enrol, require_place, r
 from survey.models import Study
 from survey.participant.endings import declined
 from survey.participant.responses import not_found, participant_view, see_other, show
-from survey.recruiters.prolific import LINK_PARAMETERS
+from survey.rules.prolific import LINK_PARAMETERS
 from survey.rules.refusal import Refusal
 
 

@@ -18,13 +18,13 @@ _NAMES = {
 }
 
 
-def protocol_changes(old: Instrument, new: Instrument) -> list[str]:
+def instrument_changes(old: Instrument, new: Instrument) -> list[str]:
     return [_NAMES.get(name, name.replace("_", " ")) for name in _differing(old, new)]
 
 
 def definition_changes(old: StudyDefinition, new: StudyDefinition) -> list[str]:
     own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "protocol"]
-    return own + protocol_changes(old.protocol, new.protocol)
+    return own + instrument_changes(old.instrument, new.instrument)
 
 
 def _differing(old: Schema, new: Schema) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from importlib import resources
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import yaml
 from pydantic import Field
@@ -13,6 +13,7 @@ from survey.rules.schema import Line, Name, Schema
 from survey.rules.screening import ScreeningPolicy
 
 MAX_CHARACTERS = 2_000_000
+MAX_BYTES = 4 * MAX_CHARACTERS  # UTF-8 takes up to four for a character
 MAX_NESTING = 12
 
 _TEMPLATES = resources.files("survey") / "study_templates"
@@ -24,7 +25,8 @@ class StudyDefinition(Schema):
     case_set: Line = ""
     quota: int | None = Field(default=None, ge=1, le=1_000_000)
     screening: ScreeningPolicy = ScreeningPolicy()
-    protocol: Instrument = Instrument()
+    # Files and the API call it the protocol, which is what it becomes once stored.
+    instrument: Instrument = Field(default=Instrument(), alias="protocol")
 
 
 class _Loader(yaml.SafeLoader):
@@ -100,3 +102,13 @@ def _check_shape(text: str) -> None:
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:
             raise Refusal(f"A study definition may be nested up to {MAX_NESTING} levels deep.")
+
+
+def read_definition_file(file: IO[bytes]) -> StudyDefinition:
+    content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"A study definition may have up to {MAX_CHARACTERS:,} characters.")
+    try:
+        return read_definition(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Refusal("A study definition must be a text file saved as UTF-8.") from None

@@ -10,7 +10,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 
 
-class Panel:
+class Consensus:
     """What simulated raters share: the features, and weights that track the outcome if any."""
 
     def __init__(self, cases: pd.DataFrame, columns: Sequence[Column], seed: int) -> None:
@@ -29,10 +29,10 @@ class Panel:
 
 
 class Rater:
-    def __init__(self, panel: Panel, random: np.random.Generator) -> None:
-        self.random, self.expected = random, panel.expected
-        impression = panel.features @ (
-            panel.weights * random.lognormal(0, 0.45, len(panel.weights))
+    def __init__(self, consensus: Consensus, random: np.random.Generator) -> None:
+        self.random, self.expected = random, consensus.expected
+        impression = consensus.features @ (
+            consensus.weights * random.lognormal(0, 0.45, len(consensus.weights))
         )
         self.impression = impression / (impression.std(ddof=0) or 1) + random.normal(0, 0.3)
         self.noise = random.uniform(0.3, 0.8)

@@ -19,14 +19,18 @@ Markdown = Annotated[str, StringConstraints(pattern=_STORABLE, max_length=50_000
 
 class Schema(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False
+        extra="forbid",
+        frozen=True,
+        serialize_by_alias=True,
+        coerce_numbers_to_str=True,
+        allow_inf_nan=False,
     )
 
     @classmethod
-    def parse(cls, data: Any) -> Self:
+    def parse(cls, data: Any, by_name: bool = False) -> Self:
         """Check `data`, refusing it with every fault and where it lies."""
         try:
-            return cls.model_validate(data)
+            return cls.model_validate(data, by_name=by_name)
         except ValidationError as error:
             raise Refusal(*map(_describe, error.errors())) from None
 
@@ -35,7 +39,7 @@ class Schema(BaseModel):
 
     def changed(self, **changes: Any) -> Self:
         """A checked copy with some fields replaced."""
-        return self.parse({**dict(self), **changes})
+        return self.parse({**dict(self), **changes}, by_name=True)
 
 
 def require_distinct(what: str, names: Iterable[str]) -> None:

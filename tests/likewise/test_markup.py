@@ -13,7 +13,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.kinds.registry import KINDS
 from survey.domain.design.case_sets import store_case_set
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.payouts import create_batch
 from survey.models import Study
 from tests.support import made_up
@@ -39,7 +39,7 @@ def nasty_study(owner):
         question.changed(
             text=NASTY, options=[each.changed(label=NASTY + each.key) for each in question.options]
         )
-        for question in made_up.template_definition("bail").protocol.questions
+        for question in made_up.template_definition("bail").instrument.questions
     ]
     made_up.bail_study(
         slug="nasty",

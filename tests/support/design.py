@@ -66,5 +66,7 @@ def revise(study, user, **changes):
     """Change parts of the study's instrument."""
     study = stored(study)
     protocol = study.protocol.instrument.changed(**changes)
-    revise_study(study=study, user=user, definition=definition_of(study).changed(protocol=protocol))
+    revise_study(
+        study=study, user=user, definition=definition_of(study).changed(instrument=protocol)
+    )
     return study

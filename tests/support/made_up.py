@@ -39,7 +39,7 @@ def bail_study(*, slug, case_set, owner, cases, quota=None, screening=None, **pr
     definition = template.changed(
         quota=quota,
         screening=template.screening if screening is None else screening,
-        protocol=template.protocol.changed(
+        instrument=template.instrument.changed(
             **{"sample": {"method": "random", "size": cases}, **protocol}
         ),
     )

@@ -13,8 +13,7 @@ from analysis.sharing.package.choosing import NOW, Selection, find_snapshot, usa
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
-from survey.admin.access import researcher, researcher_view, study_view
-from survey.admin.refusals import refusals_on
+from survey.admin.access import refusals_on, researcher, researcher_view, study_view
 from survey.domain.fieldwork.counts import count_participants
 from survey.models import Role, Study
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container
 from dataclasses import dataclass
 
-from survey.importers.reader import Problems, Table, fold, is_number, read_table, some
+from survey.importers.reader import InputTable, Problems, fold, is_number, read_table, some
 from survey.rules.refusal import Refusal
 
 MOST_COLUMNS = 4
@@ -60,7 +60,7 @@ def read_predictions(content: bytes, cases: Container[str]) -> Predictions:
     return Predictions(scores, _held_out(table, keys), passed_over)
 
 
-def _is_bookkeeping(table: Table, name: str) -> bool:
+def _is_bookkeeping(table: InputTable, name: str) -> bool:
     if fold(name) in (*IDS, "split", "fold"):
         return True
     cells = table.column(name)
@@ -70,7 +70,7 @@ def _is_bookkeeping(table: Table, name: str) -> bool:
     return bool(is_named_so) and all(map(str.isdigit, cells))
 
 
-def _held_out(table: Table, keys: list[str]) -> set[str] | None:
+def _held_out(table: InputTable, keys: list[str]) -> set[str] | None:
     """Validation cases may have chosen the model, so they count only if none is marked as test."""
     splits = list(map(fold, table.column("split"))) if table.find("split") else []
     if (TRAINING | VALIDATION | TEST).isdisjoint(splits):

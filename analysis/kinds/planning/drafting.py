@@ -29,7 +29,7 @@ def draft_page(table: str, request: HttpRequest, result: Result) -> HttpResponse
 def draft_study(*, study: Study, design: Row, owner: Researcher) -> Study:
     """A copy of the study at the design's size, with its timing rule scaled to match."""
     original = definition_of(study)
-    instrument, policy = original.protocol, original.screening
+    instrument, policy = original.instrument, original.screening
     shrinking = design["cases_each"] / study.protocol.cases_each
     if design.get("cases", 0) > len(study.protocol.case_keys):
         instrument = instrument.changed(sample={"method": "random", "size": design["cases"]})
@@ -39,7 +39,7 @@ def draft_study(*, study: Study, design: Row, owner: Researcher) -> Study:
         screening=policy.changed(
             min_minutes=policy.min_minutes and round(policy.min_minutes * min(shrinking, 1), 1)
         ),
-        protocol=instrument.changed(
+        instrument=instrument.changed(
             cases_each=design["cases_each"],
             repeated_cases=round(instrument.repeated_cases * shrinking),
             expected_minutes=design["minutes"],

@@ -11,7 +11,7 @@ from django.db.models import Q
 from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.snapshots.freezing import take_snapshot
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.domain.design.case_sets import COMPAS, store_case_set
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
@@ -51,7 +51,7 @@ def import_package(*, file: IO[bytes], user: Researcher, slug: str = "") -> Rebu
         case_sets = {name: _adopt_cases(packed, user) for name, packed in packed_cases.items()}
         study = create_study(
             slug=slug,
-            definition=with_new_code(definition.changed(protocol=frozen.instrument)),
+            definition=with_new_code(definition.changed(instrument=frozen.instrument)),
             case_set=case_sets[contents.case_sets[0]],
             owner=user,
             credit=credit.strip(),

@@ -10,7 +10,7 @@ from survey.exports import fields
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
 from survey.exports.formulas import guard_formula
-from survey.exports.table import Field, Table
+from survey.exports.table import ExportTable, Field
 from survey.models import Participant, Study
 from survey.rules.screening import Exclusion
 
@@ -30,7 +30,7 @@ def table_file(name: str) -> str:
     return f"data/{name}.csv"
 
 
-def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, Table]:
+def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, ExportTable]:
     study = snapshot.study
     tables = {
         "judgments": _judgments(study, frozen),
@@ -42,7 +42,7 @@ def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, Table]:
 
 
 def describe_tables(
-    study: Study, tables: Mapping[str, Table], hashes: Mapping[str, str]
+    study: Study, tables: Mapping[str, ExportTable], hashes: Mapping[str, str]
 ) -> dict[str, Any]:
     """The content of `datapackage.json`, to version 1 of the Frictionless specifications."""
     credits = [credit for credit in (study.credit, study.case_set.credit) if credit]
@@ -68,7 +68,7 @@ def describe_tables(
     }
 
 
-def _schema(name: str, table: Table) -> dict[str, Any]:
+def _schema(name: str, table: ExportTable) -> dict[str, Any]:
     schema: dict[str, Any] = {
         "fields": [
             {"name": guard_formula(column), "type": field.type, "description": field.description}
@@ -85,7 +85,7 @@ def _schema(name: str, table: Table) -> dict[str, Any]:
     return schema
 
 
-def _judgments(study: Study, frozen: Frozen) -> Table:
+def _judgments(study: Study, frozen: Frozen) -> ExportTable:
     given, people = frozen.judgments, frozen.participants
     origins = dict(zip(people.participant, people.origin, strict=True))
     questions = [
@@ -103,7 +103,7 @@ def _judgments(study: Study, frozen: Frozen) -> Table:
     return _from_columns(columns, len(given.case))
 
 
-def _participants(study: Study, frozen: Frozen) -> Table:
+def _participants(study: Study, frozen: Frozen) -> ExportTable:
     people = frozen.participants
     minutes = [seconds and seconds / 60 for seconds in people.seconds]
     columns: list[tuple[Field, Any]] = [
@@ -119,7 +119,7 @@ def _participants(study: Study, frozen: Frozen) -> Table:
     return _from_columns(columns, len(people.participant))
 
 
-def _exclusions(snapshot: Snapshot) -> Table:
+def _exclusions(snapshot: Snapshot) -> ExportTable:
     """Everyone else who started, with the reasons that the study gives today."""
     study, policy = snapshot.study, snapshot.study.policy
     others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
@@ -134,9 +134,11 @@ def _exclusions(snapshot: Snapshot) -> Table:
         Field("value", "number", "Their failed checks or minutes, for a rule with a threshold."),
         Field("threshold", "number", "The most failed checks, or the fewest minutes, allowed."),
     ]
-    return Table([fields.PARTICIPANT, fields.ORIGIN, fields.STATUS, *described], rows, len(rows))
+    return ExportTable(
+        [fields.PARTICIPANT, fields.ORIGIN, fields.STATUS, *described], rows, len(rows)
+    )
 
 
-def _from_columns(columns: list[tuple[Field, Any]], size: int) -> Table:
+def _from_columns(columns: list[tuple[Field, Any]], size: int) -> ExportTable:
     described, values = zip(*columns, strict=True)
-    return Table(described, zip(*values, strict=True), size)
+    return ExportTable(described, zip(*values, strict=True), size)

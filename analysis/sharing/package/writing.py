@@ -21,7 +21,7 @@ from analysis.sharing.package.choosing import Selection
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.freezing import read_snapshot
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.domain.design.studies import definition_of
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status
@@ -68,7 +68,8 @@ def write_package(*, snapshot: Snapshot, user: Researcher, file: IO[bytes]) -> S
 
 def _add_answers(archive: ArchiveWriter, snapshot: Snapshot) -> None:
     # The snapshot's own protocol: a later version may differ, and this one holds no codes.
-    definition = definition_of(snapshot.study).changed(protocol=read_snapshot(snapshot).instrument)
+    instrument = read_snapshot(snapshot).instrument
+    definition = definition_of(snapshot.study).changed(instrument=instrument)
     archive.add(layout.PROTOCOL_FILE, write_definition(definition).encode())
     content = gzip.decompress(read_file(snapshot.file.name))
     archive.add(layout.SNAPSHOT_FILE, content)

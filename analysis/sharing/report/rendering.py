@@ -15,7 +15,7 @@ from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.vignette import render

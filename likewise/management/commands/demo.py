@@ -13,7 +13,7 @@ from likewise.processes import default_workers
 from likewise.samples import OPEN, make_samples
 from likewise.serving import require_free_port, serve
 from survey.management.base import LikewiseCommand, admin_user
-from survey.recruiters.prolific import LINK_PARAMETERS
+from survey.rules.prolific import LINK_PARAMETERS
 
 HOST = "127.0.0.1"
 FIRST_JOBS = ("summary", "effects", "story")  # a story starts with a `metrics` job

@@ -33,7 +33,7 @@ class ChecksForm(Editor):
             form_kwargs={"asked": asked},
         )
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         chosen = (row.cleaned_data.get("answer") for row in self.rows or ())
         pairs = (choice.split(":") for choice in chosen if choice)
         return self.instrument.changed(

@@ -78,12 +78,12 @@ class CasesForm(Editor):
 
     def revised(self) -> StudyDefinition:
         given = self.cleaned_data
-        protocol = self.instrument.changed(
+        instrument = self.instrument.changed(
             sample=self._sample(),
             cases_each=given["cases_each"],
             repeated_cases=given["repeated_cases"] or 0,
         )
-        return self.definition.changed(case_set=given["case_set"], protocol=protocol)
+        return self.definition.changed(case_set=given["case_set"], instrument=instrument)
 
     def _sample(self) -> dict[str, Any]:
         given = self.cleaned_data

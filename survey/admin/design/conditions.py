@@ -36,7 +36,7 @@ class ConditionForm(Editor):
             "instructions": self.instrument.instructions_for(key),
         }
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         given, arms = dict(self.cleaned_data), self.instrument.conditions
         replacing, taken = self.old.key if self.old else None, [arm.key for arm in arms]
         suggested = suggest_key(given["label"], taken=taken, otherwise="condition")
@@ -72,5 +72,5 @@ def edit_condition(request: HttpRequest, study: Study, key: str = "") -> HttpRes
 def remove_condition(request: HttpRequest, study: Study, key: str) -> HttpResponse:
     instrument = study.protocol.instrument
     revised = instrument.changed(conditions=put(instrument.conditions, None, key))
-    save(request, study, definition_of(study).changed(protocol=revised))
+    save(request, study, definition_of(study).changed(instrument=revised))
     return redirect("admin:design-conditions", study.slug)

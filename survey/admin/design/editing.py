@@ -9,8 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from survey.admin.access import researcher
-from survey.admin.refusals import refusals_on
+from survey.admin.access import refusals_on, researcher
 from survey.domain.design.revisions import binding_protocol, revise_study
 from survey.domain.design.studies import definition_of
 from survey.models import Study
@@ -43,7 +42,7 @@ class KeyField(forms.CharField):
 
 
 class Editor(forms.Form):
-    """A form for one part of a study. A subclass gives `current` and `revised_protocol`."""
+    """A form for one part of a study. A subclass gives `current` and `revised_instrument`."""
 
     rows: forms.BaseFormSet | None = None  # for a part that holds a list
 
@@ -56,11 +55,11 @@ class Editor(forms.Form):
     def current(self) -> dict[str, Any]:
         return dict(self.instrument)
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         return self.instrument.changed(**self.cleaned_data)
 
     def revised(self) -> StudyDefinition:
-        return self.definition.changed(protocol=self.revised_protocol())
+        return self.definition.changed(instrument=self.revised_instrument())
 
     def is_valid(self) -> bool:
         return super().is_valid() and (self.rows is None or self.rows.is_valid())
@@ -85,12 +84,12 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
     if study.protocol.version > before.version:
         text += f" New participants get version {study.protocol.version}."
     messages.success(request, text)
-    dropped = len(before.instrument.attention_checks) - len(definition.protocol.attention_checks)
+    dropped = len(before.instrument.attention_checks) - len(definition.instrument.attention_checks)
     if dropped > 0:
         messages.warning(request, f"That removed {counted(dropped, 'attention check')}.")
     if simulated and not _count_simulated(study):
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
-    if rereads_answers(before.instrument, definition.protocol) and binding_protocol(study):
+    if rereads_answers(before.instrument, definition.instrument) and binding_protocol(study):
         messages.warning(
             request,
             "New analyses read all answers, earlier ones too, by these roles and right answers. "

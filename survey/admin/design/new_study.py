@@ -7,13 +7,16 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
-from survey.admin.access import researcher, researcher_view
-from survey.admin.refusals import refusals_on
+from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.domain.design.starting import Started, case_set_named, case_set_names, start_study
 from survey.domain.design.studies import definition_of, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
-from survey.rules.definition import StudyDefinition, read_template, template_names
-from survey.rules.definition_file import read_definition_file
+from survey.rules.definition import (
+    StudyDefinition,
+    read_definition_file,
+    read_template,
+    template_names,
+)
 
 OTHER_STARTS = {"copy": "A copy of a study", "file": "A definition file", "blank": "A blank study"}
 NEEDS = {"copy": "original", "file": "file", "blank": "case_set"}

@@ -82,13 +82,13 @@ class PayForm(Editor):
     def revised(self) -> StudyDefinition:
         given = self.cleaned_data
         amounts = {name: given[name] or Decimal(0) for name in AMOUNTS}
-        protocol = self.instrument.changed(
+        instrument = self.instrument.changed(
             recruiter=given["recruiter"],
             expected_minutes=given["expected_minutes"],
             pay={"currency": given["currency"], **amounts},
             codes={name: given[name] for name in CompletionCodes.model_fields},
         )
-        return self.definition.changed(quota=given["quota"], protocol=protocol)
+        return self.definition.changed(quota=given["quota"], instrument=instrument)
 
 
 @study_view(Role.OWNER)

@@ -85,7 +85,7 @@ class QuestionForm(Editor):
         if holder and holder != self.old:
             self.add_error("role", f"“{holder.text}” has this role, and only one question can.")
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         given, replacing = self.cleaned_data, self.old.key if self.old else None
         others = (*self.instrument.questions, *self.instrument.background_questions)
         taken = RESERVED_KEYS.union(question.key for question in others)

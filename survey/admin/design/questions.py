@@ -70,7 +70,7 @@ def arrange_question(request: HttpRequest, study: Study, key: str) -> HttpRespon
         instrument = put_question(instrument, group, None, key)
     else:
         instrument = instrument.changed(**{group: moved_up(getattr(instrument, group), key)})
-    save(request, study, definition_of(study).changed(protocol=instrument))
+    save(request, study, definition_of(study).changed(instrument=instrument))
     return redirect("admin:design-questions", study.slug)
 
 

@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from survey.admin.access import researcher, study_view
-from survey.admin.refusals import refusals_on
+from survey.admin.access import refusals_on, researcher, study_view
 from survey.domain.design.team import set_role
 from survey.models import Role, Study
 

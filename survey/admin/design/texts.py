@@ -25,7 +25,7 @@ class TextsForm(Editor):
     def revised(self) -> StudyDefinition:
         texts = dict(self.cleaned_data)
         title = texts.pop("title")
-        return self.definition.changed(title=title, protocol=self.instrument.changed(**texts))
+        return self.definition.changed(title=title, instrument=self.instrument.changed(**texts))
 
 
 @study_view(Role.OWNER)

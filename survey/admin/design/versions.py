@@ -9,7 +9,7 @@ from survey.admin.access import study_view
 from survey.admin.design.questions import grouped_questions
 from survey.domain.design.readiness import case_values
 from survey.models import Origin, Protocol, Role, Study
-from survey.rules.changes import protocol_changes
+from survey.rules.changes import instrument_changes
 from survey.rules.vignette import render
 
 
@@ -20,7 +20,7 @@ def history(study: Study) -> list[tuple[Protocol, list[str]]]:
     counted = study.protocols.annotate(takers=takers, simulated=simulated)
     protocols: list[Protocol] = list(counted.order_by("version"))
     return [
-        (protocol, protocol_changes(before.instrument, protocol.instrument))
+        (protocol, instrument_changes(before.instrument, protocol.instrument))
         for before, protocol in zip([protocols[0], *protocols], protocols, strict=False)
     ][::-1]
 

@@ -77,7 +77,7 @@ class PhrasingForm(Editor):
         self.offered = {value: value for value in sorted(found) if is_few and not phrasing.words}
         return {**dict(phrasing), "values": {**self.offered, **phrasing.values}}
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         pairs = self.cleaned_data["values"].items()
         values = {value: text for value, text in pairs if self.offered.get(value) != text}
         own = Phrasing.parse({**self.cleaned_data, "values": values})

@@ -37,7 +37,7 @@ class WordingForm(Editor):
             if own != standard[name] or name in self.base_fields
         }
 
-    def revised_protocol(self) -> Instrument:
+    def revised_instrument(self) -> Instrument:
         wording = {name: own for name, own in self.cleaned_data.items() if own}
         return self.instrument.changed(wording=wording)
 

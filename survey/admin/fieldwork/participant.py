@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pages.check import CHECK_KEY
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study

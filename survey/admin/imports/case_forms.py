@@ -5,7 +5,7 @@ from django import forms
 
 from survey.admin.imports.uploads import TableField
 from survey.importers.cases import suggest_column, suggest_columns, suggest_id
-from survey.importers.reader import Table, examples
+from survey.importers.reader import InputTable, examples
 from survey.rules.columns import Column
 
 # Each column has four fields, and Django takes a thousand in one request.
@@ -37,7 +37,7 @@ class ColumnsForm(forms.Form):
         label="Ids", required=False, help_text="Judgments refer to cases by these ids."
     )
 
-    def __init__(self, data: Any, *, table: Table, name: str) -> None:
+    def __init__(self, data: Any, *, table: InputTable, name: str) -> None:
         id_column = suggest_id(table)
         super().__init__(data, initial={"name": name, "id_column": id_column})
         self.table = table

@@ -8,10 +8,9 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
-from survey.admin.access import researcher, researcher_view
+from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.admin.imports.case_forms import MAX_CORRECTABLE, CaseFileForm, ColumnsForm
 from survey.admin.imports.uploads import own_upload
-from survey.admin.refusals import refusals_on
 from survey.domain.imports.case_imports import import_cases
 from survey.domain.imports.pending import hold_upload
 

@@ -6,9 +6,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from survey.admin.access import researcher, study_view
+from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.imports.uploads import TableField, own_upload
-from survey.admin.refusals import refusals_on
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.domain.imports.pending import hold_upload
 from survey.importers.demographics import read_demographics

@@ -6,8 +6,8 @@ from django import forms
 from django.core.files import File
 from django.utils.text import slugify
 
+from survey.admin.access import refusals_on
 from survey.admin.imports.uploads import TableField, TablesField
-from survey.admin.refusals import refusals_on
 from survey.domain.design.starting import case_set_named, case_set_names
 from survey.domain.imports.judgment_imports import check_new_slug
 from survey.models import Researcher

@@ -3,8 +3,7 @@
 from django.db import transaction
 
 from survey import hooks
-from survey.domain.access import require_role
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study, require_role
 from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_PERSON
 from survey.rules.refusal import Refusal

@@ -5,12 +5,10 @@ from contextlib import contextmanager
 
 from django.db import transaction
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.locking import lock_study
 from survey.models import Researcher, Role, Study
 from survey.rules.refusal import Refusal
 

@@ -28,7 +28,7 @@ def checklist_of(study: Study) -> list[Item]:
 def require_ready(*, definition: StudyDefinition, case_set: CaseSet, otherwise: str) -> None:
     """Refuse with `otherwise`, followed by each fault, unless the design passes the checklist."""
     available = list(case_set.cases.values_list("key", flat=True))
-    cases = case_values(case_set, draw_sample(definition.protocol.sample, available))
+    cases = case_values(case_set, draw_sample(definition.instrument.sample, available))
     items = run_checklist(Design(definition, case_set.columns, cases))
     if faults := [item.text for item in items if item.level == "fault"]:
         raise Refusal(otherwise, *faults)

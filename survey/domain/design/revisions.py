@@ -2,8 +2,7 @@
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity, require_role
 from survey.domain.design.lifecycle import unchanged
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.starting import case_set_named
@@ -42,7 +41,7 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     if not changes:
         return []
 
-    is_new_protocol = case_set != study.case_set or definition.protocol != current.protocol
+    is_new_protocol = case_set != study.case_set or definition.instrument != current.instrument
     if is_new_protocol and study.state == Study.State.OPEN:
         otherwise = "The study is open, so it must still pass the checklist. Nothing was saved."
         require_ready(definition=definition, case_set=case_set, otherwise=otherwise)
@@ -52,8 +51,8 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
         text += f" (quota: {current.quota or 'none'} to {definition.quota or 'none'})"
     with unchanged(study):
         if is_new_protocol:
-            _make_way(study, definition.protocol, case_set, user)
-            _replace_protocol(study, definition.protocol, case_set)
+            _make_way(study, definition.instrument, case_set, user)
+            _replace_protocol(study, definition.instrument, case_set)
             text += f" in version {study.protocol.version}"
         # Only what differs is written, so a colleague's change to the rest is not undone.
         settings = {

@@ -45,7 +45,7 @@ def start_study(
     notes: list[str] = []
     if fit:
         keys = set(case_set.cases.values_list("key", flat=True))
-        protocol, notes = fit_to_cases(definition.protocol, case_set.columns, keys)
-        definition = definition.changed(protocol=protocol)
+        instrument, notes = fit_to_cases(definition.instrument, case_set.columns, keys)
+        definition = definition.changed(instrument=instrument)
     study = create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
     return Started(study, notes)

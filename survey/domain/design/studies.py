@@ -4,7 +4,7 @@ import secrets
 
 from django.db import IntegrityError, transaction
 
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.domain.design.case_sets import check_short_name
 from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
@@ -36,7 +36,7 @@ def create_study(
                 credit=credit,
             )
             study.memberships.create(user=owner, role=Role.OWNER)
-            add_protocol(study=study, instrument=definition.protocol, version=1)
+            add_protocol(study=study, instrument=definition.instrument, version=1)
             log_activity(study=study, actor=owner, text="Created the study.")
     except IntegrityError:
         raise Refusal(f"There is already a study named “{slug}”.") from None
@@ -55,21 +55,20 @@ def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Proto
 
 
 def definition_of(study: Study) -> StudyDefinition:
-    return StudyDefinition(
-        title=study.title,
+    return StudyDefinition(title=study.title).changed(
         case_set=study.case_set.name,
         quota=study.quota,
         screening=study.policy,
-        protocol=study.protocol.instrument,
+        instrument=study.protocol.instrument,
     )
 
 
 def with_new_code(definition: StudyDefinition) -> StudyDefinition:
     """The definition with a completion code of its own, since a shared code can be guessed."""
-    if definition.protocol.recruiter != "prolific":
+    if definition.instrument.recruiter != "prolific":
         return definition
     codes = {"completed": f"C{secrets.token_hex(4)[:7].upper()}"}
-    return definition.changed(protocol=definition.protocol.changed(codes=codes))
+    return definition.changed(instrument=definition.instrument.changed(codes=codes))
 
 
 def template_definition(name: str) -> StudyDefinition:

@@ -3,9 +3,7 @@
 from django.contrib.auth import get_user_model
 from django.db import transaction
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.models import Researcher, Role, Study
 from survey.rules.refusal import Refusal
 

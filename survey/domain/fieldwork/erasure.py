@@ -4,9 +4,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from survey import hooks
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
 from survey.domain.taking_part.allocation import release_places
 from survey.models import (

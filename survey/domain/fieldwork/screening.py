@@ -1,10 +1,19 @@
-"""Applying a study's screening policy to its participants."""
+"""Who is in the analysis: by the study's screening policy, or by an owner's own verdict."""
 
+from django.db import transaction
 from django.db.models import Q
 
-from survey.models import Participant, Status, Study
+from survey.domain.access import log_activity, require_role
+from survey.models import Participant, Researcher, Role, Status, Study
 from survey.models.participant import IS_PREVIEW, ParticipantQuerySet
+from survey.rules.refusal import Refusal
 from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
+
+_DEEDS = {
+    True: "Included participant {} by hand.",
+    False: "Excluded participant {} by hand.",
+    None: "Left participant {} to the screening thresholds.",
+}
 
 
 def exclusions(participant: Participant, policy: ScreeningPolicy) -> list[Exclusion]:
@@ -36,3 +45,26 @@ def included(policy: ScreeningPolicy) -> Q:
 
 def included_participants(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(included(study.policy), study=study)
+
+
+@transaction.atomic
+def override_inclusion(
+    *, participant: Participant, included: bool | None, reason: str, user: Researcher
+) -> None:
+    """Include or exclude someone whatever the thresholds say. None hands them back to those."""
+    require_role(study=participant.study, user=user, role=Role.OWNER)
+    if not reason.strip():
+        raise Refusal("Give a reason, which is kept with the decision.")
+    row = Participant.objects.filter(pk=participant.pk).counted()
+    if not row.filter(status__in=[Status.STARTED, Status.FINISHED]).update(
+        included_by_hand=included
+    ):
+        raise Refusal("Someone who withdrew or was screened out has no answers to analyse.")
+    if included and not row.filter(cases_judged__gt=0).exists():
+        raise Refusal("This participant has judged no case, so there is nothing to include.")
+    participant.included_by_hand = included
+    participant.overrides.create(included=included, reason=reason.strip(), author=user)
+    # The reason stays out of the log, which an erasure does not reach.
+    log_activity(
+        study=participant.study, actor=user, text=_DEEDS[included].format(participant.public_id)
+    )

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from django.db import transaction
 from django.db.models import Count, Q
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity, require_role
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.models import Researcher, Role, Status, Study

@@ -6,14 +6,14 @@ from django.db.models import ProtectedError
 
 from survey.domain.design.case_sets import store_case_set
 from survey.importers.cases import explain, read_cases
-from survey.importers.reader import Table
+from survey.importers.reader import InputTable
 from survey.models import CaseSet, Researcher
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 
 def import_cases(
-    *, name: str, table: Table, id_column: str, columns: Sequence[Column], user: Researcher
+    *, name: str, table: InputTable, id_column: str, columns: Sequence[Column], user: Researcher
 ) -> tuple[CaseSet, list[str]]:
     """Store a table as a case set, and say what was assumed. Importing it again changes nothing."""
     columns, cases = read_cases(table, id_column=id_column, columns=columns)

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from survey.domain.activity import log_activity
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study, log_activity
 from survey.importers.demographics import Demographics
 from survey.importers.reader import some
 from survey.models import Participant, Researcher, Status, Study

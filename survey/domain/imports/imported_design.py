@@ -50,7 +50,7 @@ def design_for(
         {person.facts.get("condition", "") for person in people} & conditions.labels.keys()
     )
     most = max(len({case for case, _ in person.judgments}) for person in people)
-    instrument = template.protocol.changed(
+    instrument = template.instrument.changed(
         sample={"method": "listed", "cases": cases},
         cases_each=min(most, MAX_CASES_EACH) if most < len(cases) else None,
         conditions=[{"key": key, "label": conditions.labels[key]} for key in held],
@@ -59,7 +59,7 @@ def design_for(
     instrument, outcome_notes = _marked_by_outcome(instrument, case_set)
     least, timing_notes = _least_minutes(template, people)
     definition = template.changed(
-        title=title, protocol=instrument, screening=template.screening.changed(min_minutes=least)
+        title=title, instrument=instrument, screening=template.screening.changed(min_minutes=least)
     )
     return definition, [*outcome_notes, *timing_notes]
 
@@ -86,7 +86,7 @@ def _least_minutes(
     template: StudyDefinition, people: Sequence[Person]
 ) -> tuple[float | None, list[str]]:
     """The template's least time, unless these people evidently took another kind of study."""
-    least, size = template.screening.min_minutes, template.protocol.sample.size
+    least, size = template.screening.min_minutes, template.instrument.sample.size
     timed = [
         person
         for person in people

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
 
-from survey.domain.activity import log_activity
+from survey.domain.access import lock_study, log_activity
 from survey.domain.design.case_sets import check_short_name
 from survey.domain.design.studies import create_study
 from survey.domain.imports.imported_design import TEMPLATE, Conditions, design_for
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
-from survey.domain.locking import lock_study
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.person import Person
@@ -49,7 +48,7 @@ class Plan:
 
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:
     study = destination.study
-    instrument = study.protocol.instrument if study else read_template(TEMPLATE).protocol
+    instrument = study.protocol.instrument if study else read_template(TEMPLATE).instrument
     case_keys = destination.case_set.cases.values_list("key", flat=True)
     return Mapped(upload, choices, instrument, case_keys)
 
@@ -85,7 +84,7 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
             people=newcomers,
             conditions=conditions,
         )
-        policy, sample = definition.screening, definition.protocol.sample.cases
+        policy, sample = definition.screening, definition.instrument.sample.cases
         gathering.notes += notes
     preview = preview_of(mapped, gathering, newcomers, completed, policy=policy, sample=sample)
     return Plan(destination, definition, roster, newcomers, completed, preview, last_activity)

@@ -13,7 +13,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from survey.importers.reader import Table, read_table
+from survey.importers.reader import InputTable, read_table
 from survey.models import Researcher
 
 FOLDER = "pending"
@@ -29,7 +29,7 @@ class Pending:
     names: list[str]  # the files', as uploaded
     state: dict[str, Any]  # what the uploader has chosen so far
 
-    def table(self, index: int = 0) -> Table:
+    def table(self, index: int = 0) -> InputTable:
         with default_storage.open(_path(self.user, self.token, index)) as file:
             return read_table(file.read())
 

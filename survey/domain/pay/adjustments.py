@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.locking import lock_study
 from survey.domain.pay.ledger import currency_of
 from survey.models import Identity, LedgerEntry, Participant, Researcher, Role, Status
 from survey.rules.money import format_money

@@ -1,10 +1,14 @@
-"""What a study owes and has paid."""
+"""What a finisher earns, and what a study owes and has paid."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet, Sum
 
-from survey.models import LedgerEntry, Study
+from survey.models import LedgerEntry, Participant, Study
+from survey.rules.columns import Value
+from survey.rules.instrument import Instrument
+from survey.rules.pay import mark_decision
 
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
 IN_OPEN_BATCH = Q(batch__isnull=False, batch__paid_at=None)
@@ -95,3 +99,34 @@ def _nets_above_zero(entries: QuerySet[LedgerEntry]) -> Q:
 
 def _sum(entries: QuerySet[LedgerEntry]) -> int:
     return entries.aggregate(total=Sum("amount", default=0))["total"]
+
+
+def earnings(
+    *,
+    participant: Participant,
+    instrument: Instrument,
+    judged: Iterable[tuple[Mapping[str, str], Value]],
+) -> list[LedgerEntry]:
+    """A finisher's unsaved base and bonus entries.
+
+    `judged` holds the answers and the case's outcome for each first showing.
+    """
+    decision = instrument.with_role("decision")
+    marks = (
+        mark_decision(decision, answers.get(decision.key), outcome) if decision else None
+        for answers, outcome in judged
+    )
+    amounts = {
+        LedgerEntry.Kind.BASE: instrument.pay.base_minor,
+        LedgerEntry.Kind.BONUS: instrument.pay.bonus(marks),
+    }
+    return [
+        LedgerEntry(
+            study_id=participant.study_id,
+            participant=participant,
+            kind=kind,
+            amount=amount,
+            payable=participant.is_payable,
+        )
+        for kind, amount in amounts.items()
+    ]

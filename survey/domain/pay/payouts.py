@@ -6,10 +6,8 @@ from django.db import transaction
 from django.db.models import Count, Q, Sum
 from django.utils import timezone
 
-from survey.domain.access import require_role
-from survey.domain.activity import log_activity
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.locking import lock_study
 from survey.domain.pay.ledger import IS_BASE, currency_of, due_entries
 from survey.models import PayoutBatch, Researcher, Role, Study
 from survey.rules.money import format_money

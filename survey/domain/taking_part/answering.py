@@ -14,7 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.pages import Page, page_for
-from survey.domain.pay.earnings import earnings
+from survey.domain.pay.ledger import earnings
 from survey.domain.taking_part.queries import read_progress, store_page
 from survey.models import LedgerEntry, Origin, Participant, Progress, Protocol, Status
 from survey.rules.ordering import Slot

@@ -11,7 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from survey.domain.locking import lock_study
+from survey.domain.access import lock_study
 from survey.domain.taking_part.allocation import Allocation, places_taken
 from survey.models import Identity, Origin, PageOrder, Participant, Study
 from survey.models.participant import IS_LIVE
@@ -111,9 +111,8 @@ def _admit(
     study: Study, recruit: Recruit | None, token: str, preview: bool, condition: str
 ) -> Participant:
     if preview:
-        condition, slots = Allocation.of_rehearsal(study, Origin.PREVIEW).assign(
-            Random(), condition
-        )
+        allocation = Allocation.of_rehearsal(study, Origin.PREVIEW)
+        condition, slots = allocation.assign(Random(), condition)
         slots.insert(0, Slot(kind="consent"))
     else:
         allocation = Allocation.of_live(study)

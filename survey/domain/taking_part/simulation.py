@@ -7,15 +7,14 @@ from random import Random
 import numpy as np
 from django.db import transaction
 
-from survey.domain.activity import log_activity
+from survey.domain.access import lock_study, log_activity
 from survey.domain.design.case_sets import case_frame
-from survey.domain.locking import lock_study
 from survey.domain.pages import page_for
 from survey.domain.taking_part.allocation import Allocation
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.prose import counted
-from survey.rules.raters import Panel, Rater
+from survey.rules.raters import Consensus, Rater
 from survey.rules.refusal import Refusal
 
 MAX_JUDGMENTS = 1_000_000
@@ -33,14 +32,14 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     if not 1 <= count <= most or seed < 0:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 
-    panel = Panel(case_frame(study.case_set), study.case_set.columns, seed)
+    consensus = Consensus(case_frame(study.case_set), study.case_set.columns, seed)
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))
     respondents = []
     for number in islice((n for n in count_from(1) if _key(n) not in taken), count):
         condition, slots = allocation.assign(Random(f"{seed} {number}"))
         respondent = Respondent(key=_key(number), condition=condition, slots=slots)
-        _take_part(study, respondent, Rater(panel, np.random.default_rng([seed, number])))
+        _take_part(study, respondent, Rater(consensus, np.random.default_rng([seed, number])))
         respondents.append(respondent)
 
     with transaction.atomic():

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Field(NamedTuple):
+class ImportField(NamedTuple):
     label: str
     headers: tuple[str, ...] = ()  # besides the field's own key, the likeliest first
 
@@ -11,26 +11,26 @@ class Field(NamedTuple):
 BACKGROUND = "background"
 
 PERSON_FIELDS = {
-    "participant": Field(
+    "participant": ImportField(
         "Participant id",
         ("participant id", "ResponseId", "response id", "respondent", "respondent id", "rater"),
     ),
-    "recruiter_id": Field("Prolific id (kept private)", ("PROLIFIC_PID", "prolific id")),
-    "condition": Field("Condition"),
-    "status": Field("Status: started, finished…"),
-    "finished": Field("Whether they finished"),
-    "duration": Field("Total time in seconds", ("Duration (in seconds)",)),
-    "minutes": Field("Total time in minutes"),
-    "checks_failed": Field("Attention checks failed"),
-    "started_at": Field("Start time", ("StartDate", "start date")),
-    "finished_at": Field("End time", ("EndDate", "end date")),
-    "origin": Field("Origin: live, simulated…"),
-    "included": Field("Whether they are included"),
+    "recruiter_id": ImportField("Prolific id (kept private)", ("PROLIFIC_PID", "prolific id")),
+    "condition": ImportField("Condition"),
+    "status": ImportField("Status: started, finished…"),
+    "finished": ImportField("Whether they finished"),
+    "duration": ImportField("Total time in seconds", ("Duration (in seconds)",)),
+    "minutes": ImportField("Total time in minutes"),
+    "checks_failed": ImportField("Attention checks failed"),
+    "started_at": ImportField("Start time", ("StartDate", "start date")),
+    "finished_at": ImportField("End time", ("EndDate", "end date")),
+    "origin": ImportField("Origin: live, simulated…"),
+    "included": ImportField("Whether they are included"),
 }
 JUDGMENT_FIELDS = {
-    "case": Field("Case id", ("case id", "defendant", "defendant id")),
-    "showing": Field("Showing: 1, or 2 for a repeat"),
-    "position": Field("Position in the order"),
-    "seconds": Field("Seconds on the page"),
-    "submitted_at": Field("Time of the answer"),
+    "case": ImportField("Case id", ("case id", "defendant", "defendant id")),
+    "showing": ImportField("Showing: 1, or 2 for a repeat"),
+    "position": ImportField("Position in the order"),
+    "seconds": ImportField("Seconds on the page"),
+    "submitted_at": ImportField("Time of the answer"),
 }

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from zoneinfo import available_timezones
 
-from survey.importers.reader import Problems, Table, fold
+from survey.importers.reader import InputTable, Problems, fold
 
 # Qualtrics's own columns that nothing imports. Several would identify a person.
 _UNWANTED = re.compile(
@@ -18,14 +18,14 @@ _DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
 
 @dataclass(frozen=True)
 class Export:
-    table: Table
+    table: InputTable
     time_zone: str = ""
     loop_columns: frozenset[str] = field(default_factory=frozenset)
     not_data: int = 0  # how many rows were previews, tests or spam
     is_qualtrics: bool = False
 
 
-def unwrap(table: Table) -> Export:
+def unwrap(table: InputTable) -> Export:
     """Drop the further header rows, the rows that are not data, and the unwanted columns."""
     table = _with_current_names(table)
     marked = [
@@ -58,7 +58,7 @@ def unwrap(table: Table) -> Export:
     )
 
 
-def _with_current_names(table: Table) -> Table:
+def _with_current_names(table: InputTable) -> InputTable:
     """The oldest exports head their own columns V1 to V10, with the names in the second row."""
     if fold(table.columns.get("V1", [""])[0]) != "responseid":
         return table
@@ -69,7 +69,7 @@ def _with_current_names(table: Table) -> Table:
     return replace(table, columns=named)
 
 
-def _are_data(table: Table) -> list[bool]:
+def _are_data(table: InputTable) -> list[bool]:
     channel = table.find("DistributionChannel")
 
     def is_data(status: str) -> bool:

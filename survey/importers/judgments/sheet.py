@@ -8,9 +8,9 @@ from itertools import chain
 from survey.importers.judgments.answers import likely_question
 from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices
-from survey.importers.judgments.fields import BACKGROUND, Field
+from survey.importers.judgments.fields import BACKGROUND, ImportField
 from survey.importers.judgments.qualtrics import Export
-from survey.importers.reader import Table, fold, quoted, some
+from survey.importers.reader import InputTable, fold, quoted, some
 from survey.rules.questions import Question
 
 
@@ -57,7 +57,7 @@ class Sheet:
     loop_map: Mapping[str, str]
 
     @property
-    def table(self) -> Table:
+    def table(self) -> InputTable:
         return self.export.table
 
     @cached_property
@@ -87,7 +87,12 @@ class Sheet:
         return into.sources[-1]
 
     def map_columns(
-        self, names: Sequence[str], fields: Mapping[str, Field], into: Arrangement, *, answers: bool
+        self,
+        names: Sequence[str],
+        fields: Mapping[str, ImportField],
+        into: Arrangement,
+        *,
+        answers: bool,
     ) -> None:
         """Add a source for each of these columns, no two with the same field or question."""
         free = {fold(name): name for name in names if self.choices.renamed(name) is None}

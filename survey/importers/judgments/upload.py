@@ -14,14 +14,14 @@ from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.registry import layout_of
 from survey.importers.judgments.qualtrics import Export, unwrap
 from survey.importers.judgments.sheet import Arrangement, Sheet, Source
-from survey.importers.reader import Problems, Table, fold, naming, quoted, some
+from survey.importers.reader import InputTable, Problems, fold, naming, quoted, some
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 
 class File(NamedTuple):
     name: str
-    table: Table
+    table: InputTable
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from survey.importers.reader.limits import MAX_BYTES, check_size
 from survey.importers.reader.numbers import is_missing, is_number
 from survey.importers.reader.problems import Problems, examples, naming, quoted, some
 from survey.importers.reader.reading import read_table
-from survey.importers.reader.table import Table, check_id, fold
+from survey.importers.reader.table import InputTable, check_id, fold
 
 __all__ = [
     "MAX_BYTES",
+    "InputTable",
     "Problems",
-    "Table",
     "check_id",
     "check_size",
     "examples",

@@ -11,7 +11,7 @@ from survey.importers.reader.delimited import delimited_records
 from survey.importers.reader.limits import check_shape, check_size
 from survey.importers.reader.numbers import is_number
 from survey.importers.reader.problems import Problems
-from survey.importers.reader.table import Table, fold
+from survey.importers.reader.table import InputTable, fold
 from survey.importers.reader.workbook import workbook_records
 from survey.rules.refusal import Refusal
 
@@ -36,7 +36,7 @@ class _Tidied(dict[str, str]):
         return text
 
 
-def read_table(content: bytes) -> Table:
+def read_table(content: bytes) -> InputTable:
     """Read a CSV, TSV or xlsx file, whatever its name. Raises Refusal for what cannot be read."""
     check_size(len(content))
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -59,7 +59,7 @@ def read_table(content: bytes) -> Table:
     if not numbers:
         raise Refusal("The file has a header, but no rows below it.")
     columns, repeated = _name(header, cells)
-    return Table(columns, numbers, delimiter, repeated, notes)
+    return InputTable(columns, numbers, delimiter, repeated, notes)
 
 
 def _filled_rows(records: Iterator[list[str]]) -> Iterator[Row]:

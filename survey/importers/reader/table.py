@@ -24,7 +24,7 @@ def fold(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Table:
+class InputTable:
     columns: dict[str, list[str]]  # cells have no spaces around them, and may be ""
     rows: list[int]  # each row's number, as a spreadsheet shows it
     delimiter: str = ""  # none in a workbook

@@ -9,8 +9,7 @@ from survey.domain.design.readiness import checklist_of
 from survey.domain.design.starting import case_set_named, start_study
 from survey.domain.design.studies import template_definition
 from survey.management.base import LikewiseCommand, admin_user
-from survey.rules.definition import template_names
-from survey.rules.definition_file import read_definition_file
+from survey.rules.definition import read_definition_file, template_names
 
 
 class Command(LikewiseCommand):

@@ -4,7 +4,7 @@ from typing import Any
 
 from survey.domain.imports.case_imports import import_cases
 from survey.importers.cases import suggest_column, suggest_columns, suggest_id
-from survey.importers.reader import Table
+from survey.importers.reader import InputTable
 from survey.management.base import LikewiseCommand, admin_user
 from survey.management.files import pair, read_file
 from survey.rules.columns import Column
@@ -51,7 +51,7 @@ class Command(LikewiseCommand):
         self.stdout.write(f"The case set {case_set} has {case_set.size:,} cases.")
 
 
-def _corrected(suggested: list[Column], table: Table, options: dict[str, Any]) -> list[Column]:
+def _corrected(suggested: list[Column], table: InputTable, options: dict[str, Any]) -> list[Column]:
     columns = {column.name: column for column in suggested}
     for aspect in ("type", "protected", "label", "role"):
         for typed, value in options[aspect]:

@@ -30,7 +30,7 @@ class Design:
 
     @property
     def instrument(self) -> Instrument:
-        return self.definition.protocol
+        return self.definition.instrument
 
     @property
     def outcome(self) -> Column | None:

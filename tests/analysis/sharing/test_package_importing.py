@@ -13,7 +13,7 @@ from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
 from survey.domain.design.case_sets import case_frame, store_case_set
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.models import CaseSet, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up

@@ -10,7 +10,7 @@ from analysis.kinds.registry import KINDS, find_kind
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.rendering import render_report
 from survey.domain.fieldwork.erasure import erase_participant
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Role
 from survey.rules.money import format_money

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from survey.exports.formulas import guard_formula, unguard_formula
-from survey.exports.table import Field, Table
+from survey.exports.table import ExportTable, Field
 from survey.exports.workbook import check_fits, write_xlsx
 from survey.exports.writers import write_csv, write_jsonl
 from survey.rules.refusal import Refusal
@@ -91,7 +91,7 @@ def test_text_formats_start_before_the_rows_end(write):
 
 @given(st.lists(st.sampled_from(["a", "a_2", "a_3", "a_2_2", "b"]), max_size=8))
 def test_column_names_are_distinct_and_first_uses_keep_theirs(names):
-    columns = Table([Field(name, "string", "") for name in names], (), 0).columns
+    columns = ExportTable([Field(name, "string", "") for name in names], (), 0).columns
     assert len(set(columns)) == len(names)
     assert all(columns[names.index(name)] == name for name in names)
 

@@ -7,7 +7,7 @@ from survey.importers.judgments.times import TimeReader
 from survey.rules.definition import read_template
 from survey.rules.questions import Question
 
-LIKELIHOOD, BAIL, _ = read_template("bail").protocol.questions
+LIKELIHOOD, BAIL, _ = read_template("bail").instrument.questions
 
 
 @pytest.mark.parametrize("cell", ["4", "4.0", "LIKELY", "likely", "4 - Likely"])

@@ -4,7 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from survey.domain.fieldwork.erasure import withdraw
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.exporting import export_table
 from survey.models import Judgment, Study

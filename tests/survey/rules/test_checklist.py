@@ -12,7 +12,7 @@ from tests.support import made_up
 
 CASES = list(made_up.defendants(200).values())
 TEMPLATE = read_template("bail")
-BAIL = TEMPLATE.protocol.changed(codes={"completed": "DONE"})
+BAIL = TEMPLATE.instrument.changed(codes={"completed": "DONE"})
 LIKELIHOOD, DECISION, _ = BAIL.questions
 JUROR = {
     "key": "juror",
@@ -23,7 +23,7 @@ JUROR = {
 
 
 def said(level, columns=made_up.COLUMNS, cases=CASES, quota=20, **changes):
-    definition = TEMPLATE.changed(quota=quota, protocol=BAIL.changed(**changes))
+    definition = TEMPLATE.changed(quota=quota, instrument=BAIL.changed(**changes))
     items = run_checklist(Design(definition, columns, cases))
     return " ".join(item.text for item in items if item.level == level)
 

@@ -4,8 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survey.rules.definition import read_template, template_names, write_definition
-from survey.rules.definition_file import MAX_BYTES, read_definition_file
+from survey.rules.definition import (
+    MAX_BYTES,
+    read_definition_file,
+    read_template,
+    template_names,
+    write_definition,
+)
 from survey.rules.editing import suggest_code, suggest_key
 from survey.rules.instrument import Condition
 from survey.rules.refusal import Refusal
@@ -35,8 +40,8 @@ def test_a_template_survives_being_written_and_read(name):
 
 @given(TEXT | st.sampled_from(["no", "007", "null", "~", "1.50", "a: b", " x\n\n", "=1+1"]))
 def test_any_text_survives_being_written_and_read(text):
-    protocol = LOANS.protocol.changed(consent=text, phrasing={text: {"values": {text: text}}})
-    definition = LOANS.changed(title=text, protocol=protocol)
+    protocol = LOANS.instrument.changed(consent=text, phrasing={text: {"values": {text: text}}})
+    definition = LOANS.changed(title=text, instrument=protocol)
     assert read(write_definition(definition).encode()) == definition
 
 

@@ -5,7 +5,7 @@ import pytest
 from survey.domain.design.studies import template_definition
 from survey.rules.flags import Showing, check_answers, repeats, rushed_pages, straight_lining
 
-QUESTIONS = template_definition("bail").protocol.questions
+QUESTIONS = template_definition("bail").instrument.questions
 
 
 def pages(ratings, seconds=None):

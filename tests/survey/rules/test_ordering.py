@@ -9,7 +9,7 @@ from survey.rules.instrument import Sample
 from survey.rules.ordering import draw_sample, draw_slots
 from survey.rules.refusal import Refusal
 
-BAIL = read_template("bail").protocol
+BAIL = read_template("bail").instrument
 
 
 @given(st.integers(1, 40), st.integers(0, 50), st.integers())

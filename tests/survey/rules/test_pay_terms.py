@@ -8,7 +8,7 @@ from survey.rules.definition import read_template
 from survey.rules.money import format_money, to_major, to_minor
 from survey.rules.pay import mark_decision
 
-BAIL = read_template("bail").protocol
+BAIL = read_template("bail").instrument
 
 
 @given(st.lists(st.sampled_from([True, False, None]), max_size=200))

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from survey.rules.definition import read_template
 from survey.rules.vignette import render
 
-BAIL = read_template("bail").protocol
+BAIL = read_template("bail").instrument
 DEFENDANT = {
     "sex": "Female",
     "age": 34,

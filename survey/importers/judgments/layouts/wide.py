@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from survey.importers.judgments.fields import PERSON_FIELDS, Field
+from survey.importers.judgments.fields import PERSON_FIELDS, ImportField
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.patterns import Pattern, suggest_pattern
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
@@ -14,7 +14,7 @@ _TIMER = re.compile(r".*page submit|seconds")
 _CLICKS = re.compile(r".*(first click|last click|click count)")
 # In a row for each respondent, a bare "id" can only be theirs.
 _WHO = PERSON_FIELDS["participant"]
-_FIELDS = PERSON_FIELDS | {"participant": Field(_WHO.label, (*_WHO.headers, "id"))}
+_FIELDS = PERSON_FIELDS | {"participant": ImportField(_WHO.label, (*_WHO.headers, "id"))}
 
 
 class Header(NamedTuple):

@@ -13,7 +13,9 @@ from tests.support.participants import take_part
 
 
 def upload(client, study, **changes):
-    definition = definition_of(study).changed(protocol=study.protocol.instrument.changed(**changes))
+    definition = definition_of(study).changed(
+        instrument=study.protocol.instrument.changed(**changes)
+    )
     file = SimpleUploadedFile("study.yaml", write_definition(definition).encode())
     return words(client.post(address("design-upload", study), {"file": file}, follow=True))
 

@@ -1,6 +1,6 @@
 import pytest
 
-from survey.domain.activity import log_activity
+from survey.domain.access import log_activity
 from survey.models import Role
 from tests.support.design import address
 

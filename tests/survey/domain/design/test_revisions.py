@@ -173,7 +173,9 @@ def test_an_open_study_cannot_be_given_a_fault_but_a_paused_one_can(study, owner
 
 
 def test_a_change_made_meanwhile_is_not_overwritten(study, owner):
-    mine = definition_of(study).changed(protocol=study.protocol.instrument.changed(debrief="Mine"))
+    mine = definition_of(study).changed(
+        instrument=study.protocol.instrument.changed(debrief="Mine")
+    )
     revise(study, owner, debrief="Theirs")
     with pytest.raises(Refusal, match="a moment ago"):
         revise_study(study=study, user=owner, definition=mine)

@@ -11,7 +11,7 @@ from survey.domain.fieldwork.erasure import (
     remove_simulated,
     withdraw,
 )
-from survey.domain.fieldwork.overrides import override_inclusion
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.adjustments import adjust_pay, withhold_pay
 from survey.domain.pay.ledger import cost_so_far, ledger_totals
 from survey.domain.pay.payouts import create_batch, mark_paid, payments_of

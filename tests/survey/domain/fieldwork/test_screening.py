@@ -7,8 +7,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from survey.domain.fieldwork.counts import count_participants, stage_of, stages
-from survey.domain.fieldwork.overrides import override_inclusion
-from survey.domain.fieldwork.screening import exclusions, included, included_participants
+from survey.domain.fieldwork.screening import (
+    exclusions,
+    included,
+    included_participants,
+    override_inclusion,
+)
 from survey.domain.fieldwork.thresholds import threshold_ladders, try_policy
 from survey.models import Origin, Status
 from survey.rules.refusal import Refusal

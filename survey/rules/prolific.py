@@ -1,4 +1,4 @@
-"""Prolific's rules, and the lines that its bulk payment boxes take. No Django."""
+"""Prolific's rules, and the lines that its bulk payment boxes take."""
 
 import math
 import statistics

@@ -4,9 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survey.recruiters.prolific import bonus_lines
-from survey.recruiters.reconciliation import Record, reconcile
-from survey.recruiters.submissions import Submission, read_submissions
+from survey.domain.pay.reconciling import Record, Submission, read_submissions, reconcile
+from survey.rules.prolific import bonus_lines
 from survey.rules.refusal import Refusal
 
 EXPORT = 'Submission id,Participant id,Status,Languages\r\n007,5f1a,TIMED-OUT,"Czech, Māori"\r\n'

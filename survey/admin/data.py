@@ -1,4 +1,4 @@
-"""A study's Data tab, and the downloads that it offers."""
+"""The Data tab, and its downloads."""
 
 from typing import Any
 from urllib.parse import urlencode
@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
-from django.urls import reverse
+from django.urls import path, reverse
 
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
@@ -72,3 +72,9 @@ def export(request: HttpRequest, study: Study, table: str, format: str) -> HttpR
     user, filters = researcher(request), FilterForm(request.GET, study=study).filters()
     require_role(study=study, user=user, role=EXPORTS[table].role)
     return export_table(study=study, table=table, user=user, format=format, **filters).response()
+
+
+urlpatterns = [
+    path("studies/<slug:slug>/data/", data, name="data"),
+    path("studies/<slug:slug>/exports/<slug:table>.<slug:format>", export, name="export"),
+]
