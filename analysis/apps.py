@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 from django.apps import AppConfig
 
 from survey import hooks
@@ -9,7 +11,18 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         # These import models, which are not loaded until now.
         from analysis.jobs.discarding import discard_analyses
+        from analysis.jobs.errands import ERRANDS, ErrandKind, await_file, send_errand
         from analysis.snapshots.withdrawal import withdraw_snapshots
 
         hooks.before_erasure.append(withdraw_snapshots)
         hooks.before_study_deletion.append(discard_analyses)
+        hooks.send_errand, hooks.await_file = send_errand, await_file
+        ERRANDS.update(
+            freezing=ErrandKind("Freezing the answers", "analysis.jobs.launching.freeze_and_plan"),
+            report=ErrandKind("Study report", "analysis.errands.report", makes_file=True),
+            package=ErrandKind("Replication package", "analysis.errands.package", makes_file=True),
+            workbook=ErrandKind("Excel workbook", "analysis.errands.workbook", makes_file=True),
+            removal=ErrandKind("Removing simulated participants", "analysis.errands.removal"),
+            deletion=ErrandKind("Deleting the study", "analysis.errands.deletion"),
+            tidying=ErrandKind("Tidying", "analysis.errands.tidying", every=timedelta(minutes=10)),
+        )

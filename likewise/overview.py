@@ -8,10 +8,11 @@ from django.template.response import TemplateResponse
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from analysis.jobs.errands import send_errand
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
 from survey.domain.fieldwork.counts import count_participants
-from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.allocation import places_taken
 from survey.domain.taking_part.simulation import rehearse
@@ -50,7 +51,10 @@ def add_simulated(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 @require_POST
 def clear_simulated(request: HttpRequest, study: Study) -> HttpResponse:
-    count = remove_simulated(study=study, user=researcher(request))
+    user = researcher(request)
+    if simulated_participants(study).have_many_judgments():
+        return redirect(send_errand(study=study, user=user, role=Role.OWNER, kind="removal"))
+    count = remove_simulated(study=study, user=user)
     messages.success(request, f"Removed {counted(count, 'simulated participant')}.")
     return redirect(study)
 

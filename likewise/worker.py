@@ -17,17 +17,16 @@ from django.conf import settings
 from django.db import connection
 
 from analysis.jobs import running
-from analysis.jobs.dispatching import Dispatcher
+from analysis.jobs.dispatching import SPARE_PLACES, Dispatcher
+from analysis.jobs.errands import schedule_recurring
 from analysis.jobs.workers import note_alive, note_stopped
 from likewise.celery import app, run_unit
-from survey.domain.imports.pending import discard_stale_uploads
 
 logger = logging.getLogger(__name__)
 
-BUSY_PAUSE = 0.1
+BUSY_PAUSE = 0.05
 IDLE_PAUSE = 0.5
 FAULT_PAUSE = 2.0
-SWEEP_EVERY = 3600
 
 
 def run_worker(*, processes: int) -> None:
@@ -36,14 +35,14 @@ def run_worker(*, processes: int) -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     if sys.platform != "win32":
         os.nice(19)  # when the cores are all busy, participants come first
-    dispatcher = Dispatcher(name=_name(), capacity=processes + 1, publish=run_unit.delay)
+    dispatcher = Dispatcher(name=_name(), capacity=processes, publish=run_unit.delay)
     stopping = threading.Event()
     thread = threading.Thread(target=_dispatch, args=(dispatcher, stopping), daemon=True)
     signals.worker_ready.connect(lambda **_: thread.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     try:
         app.Worker(
-            concurrency=processes,
+            concurrency=processes + SPARE_PLACES,
             pool="threads" if sys.platform == "win32" else "prefork",
             quiet=True,
             redirect_stdouts=False,
@@ -61,11 +60,11 @@ def work_through(jobs: Sequence[int]) -> None:
     taken: list[int] = []
     dispatcher = Dispatcher(name=_name(), capacity=1, publish=taken.append, only_jobs=jobs)
     while dispatcher.tick():
-        if taken:
+        if not taken:
+            time.sleep(BUSY_PAUSE)
+        while taken:
             with _time_limit():
                 running.run_unit(taken.pop())
-        else:
-            time.sleep(BUSY_PAUSE)
 
 
 @contextmanager
@@ -91,15 +90,13 @@ def _name() -> str:
 
 
 def _dispatch(dispatcher: Dispatcher, stopping: threading.Event) -> None:
-    pause = next_heartbeat = next_sweep = 0.0
+    pause = next_heartbeat = 0.0
     while not stopping.wait(pause):
         try:
             if time.monotonic() >= next_heartbeat:
                 note_alive(dispatcher.name)
+                schedule_recurring()
                 next_heartbeat = time.monotonic() + settings.UNIT_LEASE_SECONDS / 4
-            if time.monotonic() >= next_sweep:
-                next_sweep = time.monotonic() + SWEEP_EVERY
-                discard_stale_uploads()
             pause = BUSY_PAUSE if dispatcher.tick() else IDLE_PAUSE
         except Exception as error:  # the database or the broker is away, and will be back
             logger.warning("Could not dispatch: %s", error)

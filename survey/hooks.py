@@ -1,11 +1,17 @@
-"""What other applications do when `survey` removes something. They register in `AppConfig.ready`.
-
-Each hook runs inside the removal's transaction, before any row goes, and may raise `Refusal`.
-"""
+"""What `survey` asks of the applications above it, which answer in their `AppConfig.ready`."""
 
 from collections.abc import Callable
+from typing import Any
 
-# Called with `study` and `participants`, a query set.
+from django.http import FileResponse
+
+# These run inside the removal's transaction, before any row goes, and may raise `Refusal`.
+# The first are called with `study` and `participants`, a query set; the second with `study`.
 before_erasure: list[Callable[..., None]] = []
-# Called with `study`.
 before_study_deletion: list[Callable[..., None]] = []
+
+# These have a worker do what is too much for a request. They take `study`, `user`, the `role`
+# that it needs, its `kind`, and that kind's arguments. The first returns what to redirect to. The
+# second waits for the file, and returns None if no worker is running.
+send_errand: Callable[..., Any]
+await_file: Callable[..., FileResponse | None]

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.ending import cancel_job
+from analysis.jobs.files import MissingFile
 from analysis.jobs.launching import launch_again
 from analysis.jobs.results import Result
 from analysis.jobs.workers import any_worker_alive
@@ -39,7 +40,10 @@ def job_page(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     context = {"title": kind.title, "tab": "analyses", "job": job}
     if job.state == Job.State.DONE:
         result = Result(job)
-        context |= {"result": result, "dashboard": kind.dashboard(result)}
+        try:
+            context |= {"result": result, "dashboard": kind.dashboard(result)}
+        except MissingFile as missing:
+            context["missing"] = missing
     else:
         context["worker_alive"] = any_worker_alive()
     return TemplateResponse(request, "analysis/job.html", context)

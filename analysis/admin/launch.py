@@ -1,6 +1,9 @@
+import hashlib
+import json
 from typing import Any
 
 from django import forms
+from django.core.files import File
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -24,7 +27,7 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
         form = chosen.form(request.POST, request.FILES, study=study, user=user)
         if form.is_valid():
             with refusals_on(form):
-                return redirect(launch_from_form(kind=chosen, form=form))
+                return redirect(launch_from_form(kind=chosen, form=form, key=_key(request)))
     else:
         form = chosen.form(initial=_presets(chosen.form, request.GET), study=study, user=user)
         if (changed := request.GET.get("changed")) in form.fields:
@@ -65,4 +68,11 @@ def _presets(form: type[ParametersForm], query: QueryDict) -> dict[str, Any]:
 @require_POST
 def start(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
     """Launch a job with its defaults."""
-    return redirect(launch_job(study=study, kind=kind, user=researcher(request)))
+    return redirect(launch_job(study=study, kind=kind, user=researcher(request), key=_key(request)))
+
+
+def _key(request: HttpRequest) -> str:
+    """The same for a double click. Every showing of a form masks its CSRF token anew."""
+    files = [(file.name, file.size) for file in request.FILES.values() if isinstance(file, File)]
+    posted = [request.user.pk, request.path, sorted(request.POST.lists()), files]
+    return hashlib.sha256(json.dumps(posted).encode()).hexdigest()

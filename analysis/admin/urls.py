@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from analysis.admin import jobs, launch, results
+from analysis.admin import errands, jobs, launch, results, sharing
 
 job_patterns = [
     path("", jobs.job_page, name="job"),
@@ -17,8 +17,12 @@ study_patterns: list[URLPattern | URLResolver] = [
     path("analyses/new/<slug:kind>/", launch.launch, name="job-launch"),
     path("analyses/start/<slug:kind>/", launch.start, name="job-start"),
     path("jobs/<slug:job_id>/", include(job_patterns)),
+    path("report/", sharing.report, name="report"),
+    path("package/", sharing.package, name="package"),
 ]
 urlpatterns = [
     path("studies/<slug:slug>/", include(study_patterns)),
-    path("", include("analysis.admin.sharing.urls")),
+    path("packages/import/", sharing.upload, name="package-import"),
+    path("errands/<slug:errand_id>/", errands.errand_page, name="errand"),
+    path("errands/<slug:errand_id>/file/", errands.errand_file, name="errand-file"),
 ]

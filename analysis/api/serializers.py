@@ -7,6 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.files import MissingFile
 from analysis.jobs.results import Result
 from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
@@ -55,7 +56,10 @@ class JobSerializer(serializers.Serializer[Job]):
         if job.state != Job.State.DONE:
             return dict(self.data)
         result = Result(job)
-        dashboard = find_kind(job.kind).dashboard(result)
+        try:
+            dashboard = find_kind(job.kind).dashboard(result)
+        except MissingFile as missing:
+            return {**self.data, "note": str(missing)}
 
         def address(view: str, *arguments: str) -> str:
             path = reverse(view, args=[job.public_id, *arguments])

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.models import Snapshot
+from analysis.snapshots.freezing import open_snapshot
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.api.schema import file_responses
 from survey.domain.access import log_activity, require_role, studies_of
@@ -44,7 +45,7 @@ class SnapshotEndpoint(Endpoint):
 
 @extend_schema(tags=["snapshots"], summary="List snapshots")
 class SnapshotList(ListEndpoint, SnapshotEndpoint):
-    """A snapshot is the included answers, frozen when a job was launched."""
+    """A snapshot is the included answers, frozen for a job."""
 
     filter_serializer = SnapshotFilters
 
@@ -73,4 +74,4 @@ class SnapshotFile(SnapshotEndpoint):
             raise NotFound("A participant was erased, so this snapshot’s answers are gone.")
         log_activity(study=study, actor=self.user, text=f"Downloaded the snapshot {snapshot}.")
         name = f"{study.slug}-{snapshot}.json.gz"
-        return FileResponse(snapshot.file.open("rb"), as_attachment=True, filename=name)
+        return FileResponse(open_snapshot(snapshot), as_attachment=True, filename=name)

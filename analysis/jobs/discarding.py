@@ -7,10 +7,15 @@ from survey.models import Study
 from survey.rules.refusal import Refusal
 
 
-def discard_analyses(*, study: Study) -> None:
-    """Delete the files of its snapshots and jobs, whose rows go with the study's."""
+def require_idle(study: Study) -> None:
     if study.jobs.filter(state__in=Job.UNFINISHED).exists():
         raise Refusal("An analysis of this study is running. Cancel it, or let it finish, first.")
+
+
+def discard_analyses(*, study: Study) -> None:
+    """Delete the files of its snapshots and jobs, whose rows go with the study's."""
+    require_idle(study)
     delete_on_commit(study.snapshots.values_list("file", flat=True))
+    delete_on_commit(study.errands.values_list("file", flat=True))
     for job in study.jobs.all():
         delete_on_commit([*job.result_files.values(), *uploads_of(job).values()])

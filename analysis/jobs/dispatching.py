@@ -4,74 +4,93 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet, Subquery
+from django.db.models import F, QuerySet, Subquery
 from django.db.models.functions import Now
+from django.utils import timezone
 
 from analysis.jobs.ending import end_job
 from analysis.jobs.leases import lease_end
-from analysis.models import Job, Unit
+from analysis.jobs.running import fail
+from analysis.kinds.registry import find_kind
+from analysis.models import Errand, Job, Unit
 
 MAX_ATTEMPTS = 4
+# Places that only errands may take, so that none waits for an analysis's step to end.
+SPARE_PLACES = 1
 IN_FLIGHT = (Unit.State.PUBLISHED, Unit.State.RUNNING)
 
 
 @dataclass(frozen=True)
 class Dispatcher:
     name: str
-    # How many units it keeps in flight. Few, so that a new job never waits behind a long queue.
+    # How many of jobs' units it keeps in flight. Few, so that nothing waits behind a long queue.
     capacity: int
     publish: Callable[[int], object]
     only_jobs: Sequence[int] = ()
 
     def tick(self) -> bool:
-        """Do one round, and say whether any job is unfinished."""
-        unfinished = Job.objects.filter(state__in=Job.UNFINISHED).order_by("pk")
-        jobs = list(unfinished.filter(pk__in=self.only_jobs) if self.only_jobs else unfinished)
-        if jobs:
-            _return_overdue(jobs)
-            self._publish_fairly([job for job in jobs if _sources_are_done(job)])
-        return bool(jobs)
-
-    def _publish_fairly(self, jobs: list[Job]) -> None:
-        flying = Unit.objects.filter(job__in=jobs, state__in=IN_FLIGHT)
+        """Do one round, and say whether any work is due or under way."""
+        unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
+        errands = Unit.objects.filter(errand__isnull=False)
+        if self.only_jobs:
+            unfinished = unfinished.filter(pk__in=self.only_jobs)
+            errands = errands.filter(errand__in=Errand.objects.filter(job__in=self.only_jobs))
+        # They take turns. A new one goes first, so a short job never waits for the long ones.
+        jobs = list(unfinished.order_by(F("served_at").asc(nulls_first=True), "pk"))
+        due = errands.exclude(state=Unit.State.WAITING, due_at__gt=Now())
+        if not jobs and not due.exists():
+            return False
+        flying = Unit.objects.filter(state__in=IN_FLIGHT)
+        _return_overdue(flying)
         flights = list(flying.values_list("job_id", "publisher"))
-        load = Counter(job_id for job_id, _ in flights)
-        room = self.capacity - sum(publisher == self.name for _, publisher in flights)
+        own = [job_id for job_id, publisher in flights if publisher == self.name]
+        room = self.capacity + SPARE_PLACES - len(own)
+        while room > 0 and self._publish_first(due.filter(state=Unit.State.WAITING)):
+            room -= 1
+        room = min(room, self.capacity - sum(job_id is not None for job_id in own))
+        self._share(jobs, room, load=Counter(job_id for job_id, _ in flights))
+        return True
+
+    def _share(self, jobs: list[Job], room: int, load: Counter[int | None]) -> None:
         while room > 0 and jobs:
-            # Among equals the newest goes first, or many long jobs would starve a short one.
-            job = min(jobs, key=lambda job: (load[job.pk], -job.pk))
-            waiting = _ready_units(job)
-            unit_id = waiting.order_by("pk").values_list("pk", flat=True).first()
-            if unit_id is None:
-                jobs.remove(job)
-            elif waiting.filter(pk=unit_id).update(
-                state=Unit.State.PUBLISHED, publisher=self.name, due_at=lease_end()
-            ):
-                self.publish(unit_id)
+            jobs.remove(job := min(jobs, key=lambda job: load[job.pk]))
+            if _sources_are_done(job) and self._publish_first(_ready_units(job)):
+                Job.objects.filter(pk=job.pk).update(served_at=timezone.now())
+                jobs.append(job)
                 load[job.pk] += 1
                 room -= 1
 
+    def _publish_first(self, waiting: QuerySet[Unit]) -> bool:
+        while (unit_id := waiting.order_by("pk").values_list("pk", flat=True).first()) is not None:
+            if waiting.filter(pk=unit_id).update(
+                state=Unit.State.PUBLISHED, publisher=self.name, due_at=lease_end()
+            ):
+                self.publish(unit_id)
+                return True
+        return False
 
-def _return_overdue(jobs: Sequence[Job]) -> None:
+
+def _return_overdue(flying: QuerySet[Unit]) -> None:
     """Free the units whose message was lost or whose worker died."""
-    overdue = Unit.objects.filter(job__in=jobs, state__in=IN_FLIGHT, due_at__lt=Now())
-    for unit in overdue.select_related("job"):
+    overdue = flying.filter(due_at__lt=Now())
+    for unit in overdue.select_related("job", "errand"):
         if unit.attempt < MAX_ATTEMPTS:
             overdue.filter(pk=unit.pk).update(state=Unit.State.WAITING)
         else:
-            note = (
+            fail(
+                unit,
                 f"One step stopped its worker {MAX_ATTEMPTS} times, which usually means that it "
-                "ran out of memory or time. Try a smaller job."
+                "ran out of memory or time. Try a smaller job.",
             )
-            end_job(unit.job, Job.State.FAILED, note=note)
 
 
 def _sources_are_done(job: Job) -> bool:
     if job.state == Job.State.RUNNING:
         return True
-    pending = set(job.sources.exclude(state=Job.State.DONE).values_list("state", flat=True))
-    if pending.difference(Job.UNFINISHED):
-        end_job(job, Job.State.FAILED, note="An analysis that this one needs did not finish.")
+    pending = list(job.sources.exclude(state=Job.State.DONE).order_by("pk"))
+    if ended := next((source for source in pending if source.is_finished), None):
+        note = f"This needs “{find_kind(ended.kind).title}”, which did not finish. {ended.note}"
+        end_job(job, Job.State.FAILED, note=note.strip())
     return not pending
 
 

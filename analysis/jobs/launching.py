@@ -1,18 +1,25 @@
-"""Launching a job: check, freeze, then write it with its units. No broker is involved."""
+"""Launching a job: check, freeze, then write it with its units. No broker is involved.
+
+A large study is too much for a request, so its job is written first and an errand does the rest.
+"""
 
 from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any, cast
 
 from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
+from django.utils import timezone
 
 from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.ending import abandon_prerequisites, drop_units
-from analysis.jobs.files import read_file
+from analysis.jobs.errands import Trip, add_errand
+from analysis.jobs.files import keep, read_file
+from analysis.jobs.results import Result
 from analysis.jobs.uploads import store_upload, uploads_of
 from analysis.kinds.kind import CONCLUDE, Call, Kind, Stages
-from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.kinds.parameters import JobField, ParametersForm, chosen_participants
 from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
@@ -23,43 +30,73 @@ from survey.rules.refusal import Refusal
 
 MAX_UNITS = 20_000
 MAX_UNFINISHED_JOBS = 50
+DOUBLE_CLICK = timedelta(minutes=1)
 
 
 def launch_job(
-    *, study: Study, kind: str, user: Researcher, parameters: Mapping[str, Any] | None = None
+    *,
+    study: Study,
+    kind: str,
+    user: Researcher,
+    parameters: Mapping[str, Any] | None = None,
+    key: str = "",
 ) -> Job:
     """Queue a job. Parameters that are not given take their defaults."""
     chosen = find_kind(kind)
     form = chosen.form.with_defaults(parameters or {}, study=study, user=user)
     if not form.is_valid():
         raise Refusal(*form.faults())
-    return launch_from_form(kind=chosen, form=form)
+    return launch_from_form(kind=chosen, form=form, key=key)
 
 
-def launch_from_form(*, kind: Kind, form: ParametersForm) -> Job:
+def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
+    """Launches that share a `key` and come close together give one job."""
+    if twin := _twin(form.study, key):
+        return twin
     if form.study.jobs.filter(state__in=Job.UNFINISHED).count() >= MAX_UNFINISHED_JOBS:
         raise Refusal(
             f"This study has {MAX_UNFINISHED_JOBS} unfinished jobs. Wait, or cancel some."
         )
-    snapshot = answers = None
-    if form.participants_needed():
-        snapshot, answers = take_snapshot(study=form.study, participants=form.participants())
+    snapshot, answers, is_large = None, None, False
+    if needed := form.participants_needed():
+        people = chosen_participants(form.study, form.cleaned_data, needed)
+        if not (is_large := people.have_many_judgments()):
+            snapshot, answers = take_snapshot(study=form.study, participants=people)
     try:
-        _launch_prerequisites(form)
+        _launch_prerequisites(form, key)
         parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
-        return _queue(kind, form, parameters, snapshot, _stages(kind, parameters, answers))
+        stages = [] if is_large else _stages(kind, parameters, answers)
+        return _queue(kind, form, parameters, snapshot, stages, key)
     except Refusal:
         abandon_prerequisites(_sources(form))
         raise
 
 
+def freeze_and_plan(trip: Trip) -> None:
+    """The errand that finishes a large study's launch."""
+    job = trip.errand.job
+    if job is None or job.is_finished:
+        return
+    people = chosen_participants(job.study, job.parameters, needed=1)
+    snapshot, answers = take_snapshot(study=job.study, participants=people)
+    kind = find_kind(job.kind)
+    stages = _stages(kind, job.parameters, answers)
+    with transaction.atomic():
+        _require_unerased(lock_study(job.study_id), snapshot, [])
+        unplanned = Job.objects.filter(pk=job.pk, snapshot=None, state__in=Job.UNFINISHED)
+        if unplanned.update(snapshot=snapshot, revision=kind.revision, note=""):
+            _add_units(job, stages)
+
+
 def launch_again(*, job: Job, user: Researcher) -> Job:
     """Queue a job with the same settings, on the answers that are included now.
 
-    What it builds on runs again too, if that is superseded or used erased answers.
+    What it builds on runs again too, if that is superseded, used erased answers or lost a file.
     """
     outdated = {
-        one for one in job.with_sources() if one.used_erased_answers or superseded_notice(one)
+        one
+        for one in job.with_sources()
+        if one.used_erased_answers or superseded_notice(one) or not Result(one).is_whole
     }
     renewed: dict[str, Job] = {}
     try:
@@ -123,25 +160,42 @@ def _queue(
     parameters: dict[str, Any],
     snapshot: Snapshot | None,
     stages: Stages,
+    key: str,
 ) -> Job:
-    # Erasure takes the same lock, so it either finds this job or is noticed here.
     study, sources = lock_study(form.study.pk), _sources(form)
-    withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
-    marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
-    if withdrawn or marked.exists():
-        raise Refusal("A participant was erased just now. Run the analysis again.")
+    if twin := _twin(study, key):
+        return twin
+    _require_unerased(study, snapshot, sources)
     job = study.jobs.create(
         kind=kind.key,
         parameters=parameters,
         revision=kind.revision,
         case_set=form.case_set(),
         snapshot=snapshot,
+        launch_key=key,
+        note="" if stages else "The answers are being frozen.",
         created_by=form.user,
     )
     job.sources.set(sources)
+    keep(uploads_of(job).values())
     _add_units(job, stages)
+    if not stages:
+        add_errand(kind="freezing", study=study, job=job)
     log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
     return job
+
+
+def _twin(study: Study, key: str) -> Job | None:
+    recent = study.jobs.filter(launch_key=key, created_at__gt=timezone.now() - DOUBLE_CLICK)
+    return recent.exclude(state=Job.State.CANCELLED).first() if key else None
+
+
+def _require_unerased(study: Study, snapshot: Snapshot | None, sources: list[Job]) -> None:
+    """Under the study's lock. Erasure takes it too, so it either finds the job or is seen here."""
+    withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
+    marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
+    if withdrawn or marked.exists():
+        raise Refusal("A participant was erased just now. Run the analysis again.")
 
 
 def _add_units(job: Job, stages: Stages) -> None:
@@ -156,7 +210,7 @@ def _sources(form: ParametersForm) -> list[Job]:
     return [value for value in form.cleaned_data.values() if isinstance(value, Job)]
 
 
-def _launch_prerequisites(form: ParametersForm) -> None:
+def _launch_prerequisites(form: ParametersForm, key: str) -> None:
     """Fill in the jobs that were left to be run, which see the same participants and seed."""
     chosen = form.cleaned_data
     shared = {name: chosen[name] for name in ParametersForm.base_fields if name in chosen}
@@ -165,7 +219,11 @@ def _launch_prerequisites(form: ParametersForm) -> None:
         if is_missing and (own := form.prerequisite(name)) is not None:
             kind, parameters = cast(JobField, field).kinds[0], {**shared, **own}
             chosen[name] = launch_job(
-                study=form.study, kind=kind, user=form.user, parameters=parameters
+                study=form.study,
+                kind=kind,
+                user=form.user,
+                parameters=parameters,
+                key=key and f"{key}/{name}",
             )
             chosen[name].is_prerequisite = True
             chosen[name].save(update_fields=["is_prerequisite"])

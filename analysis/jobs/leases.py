@@ -24,7 +24,7 @@ def lease_end() -> Expression:
 def claim(unit_id: int) -> Unit | None:
     """Take a unit, unless it is gone or someone else has it."""
     free = Unit.objects.filter(pk=unit_id, state__in=[Unit.State.WAITING, Unit.State.PUBLISHED])
-    unit = free.select_related("job__snapshot", "job__case_set").first()
+    unit = free.select_related("job__snapshot", "job__case_set", "errand").first()
     if unit is None:
         return None
     unclaimed = free.filter(attempt=unit.attempt)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.jobs.files import read_file, write_file
+from analysis.jobs.files import are_stored, read_file
 from analysis.models import Job
 
 FORMAT_VERSION = 1
@@ -54,6 +54,10 @@ class Result:
     def file_names(self) -> list[str]:
         return sorted(set(self.job.result_files) - {MAIN_FILE})
 
+    @property
+    def is_whole(self) -> bool:
+        return are_stored(self.job.result_files.values())
+
     def frame(self, table: str) -> pd.DataFrame:
         return pd.DataFrame(self.tables[table]).replace({None: np.nan}).infer_objects()
 
@@ -65,16 +69,14 @@ class Result:
         return json.loads(self.file(MAIN_FILE))
 
 
-def store_findings(job: Job, findings: Findings) -> dict[str, str]:
-    """Write the result's files, and return each one's place in storage."""
+def result_files(job: Job, findings: Findings) -> dict[str, bytes]:
     content = {
         "format_version": FORMAT_VERSION,
         "revision": job.revision,
         "tables": findings.tables,
         "facts": findings.facts,
     }
-    files = {**findings.files, MAIN_FILE: json.dumps(_plain(content), allow_nan=False).encode()}
-    return {name: write_file(f"results/{job.public_id}/{name}", files[name]) for name in files}
+    return {**findings.files, MAIN_FILE: json.dumps(_plain(content), allow_nan=False).encode()}
 
 
 def _plain(value: Any) -> Any:

@@ -1,27 +1,30 @@
 """Running one unit, and committing its output only if the claim still holds."""
 
+import errno
 import logging
 import platform
 from contextlib import suppress
 from importlib import import_module, metadata
+from tempfile import TemporaryFile
 
 from celery.exceptions import SoftTimeLimitExceeded
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
 from analysis.jobs.ending import end_job
-from analysis.jobs.files import write_file
+from analysis.jobs.errands import ERRANDS, FOLDER, Trip, end_errand
+from analysis.jobs.files import dropping_unkept, keep, new_place, write_file
 from analysis.jobs.launching import plan_afresh
 from analysis.jobs.leases import claim, kept_alive, still_held
 from analysis.jobs.outputs import pack
-from analysis.jobs.results import Findings, store_findings
+from analysis.jobs.results import result_files
 from analysis.jobs.work import Work
 from analysis.kinds.kind import CONCLUDE
 from analysis.kinds.registry import find_kind
-from analysis.models import Job, Unit
+from analysis.models import Errand, Job, Unit
 from survey.rules.refusal import Refusal
 
 logger = logging.getLogger(__name__)
@@ -34,44 +37,65 @@ def run_unit(unit_id: int) -> None:
     unit = claim(unit_id)
     if unit is None:
         return
-    queued = Job.objects.filter(pk=unit.job_id, state=Job.State.QUEUED)
-    queued.update(state=Job.State.RUNNING, started_at=timezone.now())
     try:
-        with kept_alive(unit):
-            _compute(unit)
+        with kept_alive(unit), dropping_unkept() as written:
+            if unit.errand:
+                _run_errand(unit, unit.errand, written)
+            elif unit.job:
+                _run_step(unit, unit.job, written)
     except (OperationalError, InterfaceError) as error:
         logger.warning("Lost the database, so the unit will run again: %s", error)
     except Exception as error:
         if still_held(unit).exists():
-            end_job(unit.job, Job.State.FAILED, note=_explain(error))
+            fail(unit, _explain(error))
 
 
-def _compute(unit: Unit) -> None:
-    kind = find_kind(unit.job.kind)
-    if kind.missed_by(unit.job.revision):
-        plan_afresh(unit.job)
+def fail(unit: Unit, note: str) -> None:
+    if unit.errand:
+        end_errand(unit.errand, Job.State.FAILED, note=note)
+    elif unit.job:
+        end_job(unit.job, Job.State.FAILED, note=note)
+
+
+def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
+    queued = Job.objects.filter(pk=job.pk, state=Job.State.QUEUED)
+    queued.update(state=Job.State.RUNNING, started_at=timezone.now())
+    kind = find_kind(job.kind)
+    if kind.missed_by(job.revision):
+        plan_afresh(job)
         return
     function = getattr(import_module(kind.runner), unit.function)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
     with threadpool_limits(1):
-        output = function(Work(unit.job), **unit.arguments)
-    if unit.function == CONCLUDE:
-        _commit_findings(unit, output)
+        output = function(Work(job), **unit.arguments)
+    if unit.function != CONCLUDE:
+        written.append(write_file(new_place("units", f"{job.public_id}.npz"), pack(output)))
+        with transaction.atomic():
+            if still_held(unit).update(state=Unit.State.DONE, output=written[0]):
+                keep(written)
         return
-    place = write_file(f"units/{unit.job.public_id}-{unit.pk}-{unit.attempt}.npz", pack(output))
-    if not still_held(unit).update(state=Unit.State.DONE, output=place):
-        default_storage.delete(place)
-
-
-def _commit_findings(unit: Unit, findings: Findings) -> None:
-    files, versions = store_findings(unit.job, findings), _library_versions()
+    files, versions = {}, _library_versions()
+    for name, content in result_files(job, output).items():
+        files[name] = write_file(new_place(f"results/{job.public_id}", name), content)
+        written.append(files[name])
     with transaction.atomic():
         if still_held(unit).exists() and end_job(
-            unit.job, Job.State.DONE, result_files=files, versions=versions
+            job, Job.State.DONE, result_files=files, versions=versions
         ):
-            return
-    for place in files.values():
-        default_storage.delete(place)
+            keep(written)
+
+
+def _run_errand(unit: Unit, errand: Errand, written: list[str]) -> None:
+    kind, made = ERRANDS[errand.kind], {}
+    Errand.objects.filter(pk=errand.pk, state=Job.State.QUEUED).update(state=Job.State.RUNNING)
+    with TemporaryFile() as file:
+        note = import_string(kind.function)(trip := Trip(errand, file), **errand.arguments)
+        if kind.makes_file:
+            written.append(write_file(new_place(FOLDER, errand.public_id), file))
+            made = {"file": written[0], "filename": trip.filename}
+    with transaction.atomic():
+        if still_held(unit).select_for_update().first():
+            end_errand(errand, Job.State.DONE, note=note or "", **made)
 
 
 def _explain(error: Exception) -> str:
@@ -82,9 +106,11 @@ def _explain(error: Exception) -> str:
         return f"One step ran past the limit of {limit} seconds. Try a smaller job."
     if isinstance(error, MemoryError):
         return "The worker ran out of memory. Try a smaller job."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Free some space, then try again."
     logger.error("A unit failed", exc_info=error)
     return (
-        f"The analysis stopped on an unexpected error ({type(error).__name__}: {error}). "
+        f"The work stopped on an unexpected error ({type(error).__name__}: {error}). "
         "The worker’s log has the details."
     )
 

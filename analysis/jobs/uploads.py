@@ -13,11 +13,13 @@ from survey.models import Study
 
 
 def store_upload(study: Study, file: File) -> str:
+    """It is loose until a job that names it is queued."""
     file.seek(0)
     content = file.read()
-    digest = hashlib.sha256(content).hexdigest()
-    if not default_storage.exists(_place(study.pk, digest)):
-        write_file(_place(study.pk, digest), content)
+    place = _place(study.pk, digest := hashlib.sha256(content).hexdigest())
+    if not (default_storage.exists(place) and default_storage.size(place) == len(content)):
+        default_storage.delete(place)
+        write_file(place, content)
     return digest
 
 

@@ -116,27 +116,29 @@ class ParametersForm(forms.Form):
         """The fewest included participants that will do. With 0 the job takes no snapshot."""
         return 1
 
-    def participants(self) -> ParticipantQuerySet:
-        """Those whose answers the job reads, refusing if they are too few."""
-        chosen = included_participants(self.study)
-        if condition := self.cleaned_data["condition"]:
-            chosen = chosen.filter(condition=condition)
-        if self.cleaned_data["leave_out_simulated"]:
-            chosen = chosen.exclude(origin=Origin.SIMULATED)
-        needed, found = self.participants_needed(), chosen.count()
-        if found < needed:
-            started = Participant.objects.filter(study=self.study).counted().count()
-            raise Refusal(
-                f"This analysis needs at least {counted(needed, 'included participant')}, "
-                f"and has {found}. "
-                + (
-                    f"Of the {started} who started, the others are unfinished, excluded by "
-                    "screening, or left out by your settings."
-                    if started > found
-                    else "Open the study, import judgments, or add simulated participants."
-                )
+
+def chosen_participants(
+    study: Study, parameters: Mapping[str, Any], needed: int
+) -> ParticipantQuerySet:
+    """Those whose answers a job reads, refusing if they are too few."""
+    chosen = included_participants(study)
+    if condition := parameters["condition"]:
+        chosen = chosen.filter(condition=condition)
+    if parameters["leave_out_simulated"]:
+        chosen = chosen.exclude(origin=Origin.SIMULATED)
+    if (found := chosen.count()) < needed:
+        started = Participant.objects.filter(study=study).counted().count()
+        raise Refusal(
+            f"This analysis needs at least {counted(needed, 'included participant')}, "
+            f"and has {found}. "
+            + (
+                f"Of the {started} who started, the others are unfinished, excluded by "
+                "screening, or left out by your settings."
+                if started > found
+                else "Open the study, import judgments, or add simulated participants."
             )
-        return chosen
+        )
+    return chosen
 
 
 def _as_posted(name: str, field: forms.Field, value: Any) -> Any:

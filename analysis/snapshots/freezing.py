@@ -2,16 +2,26 @@
 
 import gzip
 import hashlib
+import zlib
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import IO, Any
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 
+from analysis.jobs.files import (
+    MissingFile,
+    are_stored,
+    delete_on_commit,
+    dropping_unkept,
+    keep,
+    new_place,
+    open_file,
+    read_file,
+    write_file,
+)
 from analysis.models import Snapshot
 from analysis.snapshots.answers import Answers, to_json
 from survey.domain.access import lock_study
@@ -21,55 +31,91 @@ from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
+FOLDER = "snapshots"
+
 
 def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[Snapshot, Answers]:
     """Freeze these participants' answers, reusing an earlier snapshot of the same content."""
-    instrument = study.protocol.instrument
-    # Sorted here, since databases disagree on the order of text.
-    people = sorted(participants, key=lambda participant: participant.key)
-    judgments = _judgment_columns(people, participants, instrument)
-    content = to_json(instrument, _participant_columns(people, participants), judgments)
-    digest, count = hashlib.sha256(content).hexdigest(), len(judgments["case"])
-    del judgments
-
-    snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first()
-    if snapshot is None:
-        packed = ContentFile(gzip.compress(content, compresslevel=3, mtime=0))
-        snapshot = Snapshot(
-            study=study,
-            digest=digest,
-            file=default_storage.save(f"snapshots/{digest}.json.gz", packed),
-            participant_count=len(people),
-            simulated_count=sum(person.origin == Origin.SIMULATED for person in people),
-            judgment_count=count,
-        )
-        _register(snapshot, people)
+    people, content, judgment_count = _freeze(participants, study.protocol.instrument)
+    digest = hashlib.sha256(content).hexdigest()
+    snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first() or Snapshot(
+        study=study,
+        digest=digest,
+        participant_count=len(people),
+        simulated_count=sum(person.origin == Origin.SIMULATED for person in people),
+        judgment_count=judgment_count,
+    )
+    if not snapshot.pk or _stored_content(snapshot) is None:
+        _store(snapshot, people, content)
     return snapshot, Answers.from_json(content)
 
 
 def read_snapshot(snapshot: Snapshot) -> Answers:
+    return Answers.from_json(snapshot_content(snapshot))
+
+
+def open_snapshot(snapshot: Snapshot) -> IO[bytes]:
+    """Its file as it is stored."""
+    if not are_stored([snapshot.file.name]):
+        snapshot_content(snapshot)
+    return open_file(snapshot.file.name)
+
+
+def snapshot_content(snapshot: Snapshot) -> bytes:
+    """A file that is missing or damaged is made again, if the same answers are still there."""
+    snapshot.refresh_from_db(fields=["file", "withdrawn_at"])
     if snapshot.withdrawn_at:
         raise Refusal(
             "A participant was erased, so these answers are gone. Run the analysis again."
         )
-    with default_storage.open(snapshot.file.name) as file:
-        content = gzip.decompress(file.read())
-    if hashlib.sha256(content).hexdigest() != snapshot.digest:
-        raise Refusal(f"The stored snapshot {snapshot} has been damaged or changed.")
-    return Answers.from_json(content)
+    if (content := _stored_content(snapshot)) is not None:
+        return content
+    participants = Participant.objects.filter(snapshots=snapshot)
+    for protocol in snapshot.study.protocols.order_by("-version"):
+        people, content, _ = _freeze(participants, protocol.instrument)
+        if hashlib.sha256(content).hexdigest() == snapshot.digest:
+            _store(snapshot, people, content)
+            return content
+    raise Refusal(
+        f"The stored snapshot {snapshot} is missing or damaged, and the answers have changed "
+        "since. Put its file back from a backup, or run the analysis again."
+    )
 
 
-def _register(snapshot: Snapshot, people: Sequence[Participant]) -> None:
-    with transaction.atomic():
-        # Erasure takes the same lock, so it either sees this snapshot or is seen here.
-        lock_study(snapshot.study_id)
-        present = snapshot.study.participants.exclude(status=Status.WITHDRAWN)
-        if {person.pk for person in people} <= set(present.values_list("pk", flat=True)):
+def _stored_content(snapshot: Snapshot) -> bytes | None:
+    try:
+        content = gzip.decompress(read_file(snapshot.file.name))
+    except (MissingFile, gzip.BadGzipFile, EOFError, zlib.error):
+        return None
+    return content if hashlib.sha256(content).hexdigest() == snapshot.digest else None
+
+
+def _freeze(
+    participants: ParticipantQuerySet, instrument: Instrument
+) -> tuple[list[Participant], bytes, int]:
+    """The people, the file's content, and the number of judgments."""
+    # Sorted here, since databases disagree on the order of text.
+    people = sorted(participants, key=lambda participant: participant.key)
+    judgments = _judgment_columns(people, participants, instrument)
+    content = to_json(instrument, _participant_columns(people, participants), judgments)
+    return people, content, len(judgments["case"])
+
+
+def _store(snapshot: Snapshot, people: Sequence[Participant], content: bytes) -> None:
+    packed = gzip.compress(content, compresslevel=3, mtime=0)
+    with dropping_unkept() as written:
+        written.append(write_file(new_place(FOLDER, f"{snapshot.digest}.json.gz"), packed))
+        with transaction.atomic():
+            # Erasure takes the same lock, so it either sees this snapshot or is seen here.
+            present = lock_study(snapshot.study_id).participants.exclude(status=Status.WITHDRAWN)
+            if not {person.pk for person in people} <= set(present.values_list("pk", flat=True)):
+                raise Refusal("A participant withdrew just now. Run the analysis again.")
+            delete_on_commit(Snapshot.objects.filter(pk=snapshot.pk).values_list("file", flat=True))
+            is_new, snapshot.file = not snapshot.pk, written[0]
             snapshot.save()
-            snapshot.participants.set(people)
-            return
-    snapshot.file.delete(save=False)
-    raise Refusal("A participant withdrew just now. Run the analysis again.")
+            if is_new:
+                snapshot.participants.add(*people)
+            keep(written)
 
 
 def _participant_columns(

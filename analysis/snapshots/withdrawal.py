@@ -1,12 +1,18 @@
 """What an erasure means for snapshots, and for the jobs that read them."""
 
+from contextlib import suppress
+
+from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
+from analysis.jobs.errands import recall_files
 from analysis.jobs.files import delete_on_commit
 from analysis.models import Job, Snapshot
+from analysis.snapshots.freezing import FOLDER
 from survey.models import Participant, Study
+from survey.models.participant import IS_PREVIEW
 
 NOTE = "A participant was erased while this analysis was using their answers. Run it again."
 
@@ -19,13 +25,24 @@ def withdraw_snapshots(*, study: Study, participants: QuerySet[Participant]) -> 
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
     places = dict(holding.values_list("pk", "file"))
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
-    delete_on_commit(places.values())
+    delete_on_commit([*places.values(), *_strays()])
+    if participants.exclude(IS_PREVIEW).exists():
+        recall_files(study, "A participant was erased, so this file was too. Ask for it again.")
 
     affected = _with_dependents(Job.objects.filter(snapshot__in=places))
     # Ended first, so that a job which finishes meanwhile is still marked below.
     for job in affected.filter(state__in=Job.UNFINISHED):
         end_job(job, Job.State.FAILED, note=NOTE)
     affected.filter(state=Job.State.DONE).update(used_erased_answers=True)
+
+
+def _strays() -> set[str]:
+    """Snapshots' files that no row names, which release 1.0 left when a write was cut short."""
+    with suppress(FileNotFoundError):
+        names = default_storage.listdir(FOLDER)[1]
+        of_that_release = {f"{FOLDER}/{name}" for name in names if "-" not in name}
+        return of_that_release.difference(Snapshot.objects.values_list("file", flat=True))
+    return set()
 
 
 def _with_dependents(jobs: QuerySet[Job]) -> QuerySet[Job]:

@@ -45,7 +45,10 @@ def job_settings(job: Job) -> list[tuple[str, str]]:
     """The job's parameters under the labels that its form gives them."""
     fields, instrument = find_kind(job.kind).form.base_fields, job.study.protocol.instrument
     names = {"condition": "Condition"}
-    names |= {question.key: question.text for question in instrument.background_questions}
+    names |= {
+        question.key: question.text
+        for question in (*instrument.questions, *instrument.background_questions)
+    }
     names |= {arm.key: arm.label for arm in instrument.conditions}
     names |= {column.name: column.title for column in job.case_set.columns}
     own_first = sorted(fields.items(), key=lambda item: item[0] in ParametersForm.base_fields)

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pydantic import ConfigDict
 
+from analysis.jobs import errands
 from analysis.sharing.archives import MEGABYTE, Format
 from survey.domain.imports import pending
 from survey.rules.schema import Schema
@@ -15,8 +16,8 @@ FILES = "files/"
 LEFT_OUT_TABLES = frozenset(
     {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration", "analysis.worker"}
 )
-# Unfinished jobs' partial outputs, and uploads whose import has not been confirmed.
-LEFT_OUT_FOLDERS = ("units/", f"{pending.FOLDER}/")
+# Unfinished jobs' partial outputs, files made for one download, and unconfirmed imports.
+LEFT_OUT_FOLDERS = ("units/", f"{errands.FOLDER}/", f"{pending.FOLDER}/")
 
 
 class TableEntry(Schema):
@@ -32,6 +33,7 @@ class Contents(Schema):
     created_at: datetime
     migrations: tuple[tuple[str, str], ...]
     tables: dict[str, TableEntry]
+    missing: tuple[str, ...] = ()  # files that rows name, and that were not there to be saved
 
     @property
     def summary(self) -> str:

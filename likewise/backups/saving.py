@@ -41,6 +41,7 @@ def save_backup(*, file: IO[bytes]) -> Contents:
                     created_at=created_at,
                     migrations=migrations,
                     tables=_add_tables(archive, tables),
+                    missing=tuple(sorted(missed)),
                 )
             # Unless one has been erased since: then the tables need reading again.
             if missed <= _needed_places(tables):

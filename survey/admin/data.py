@@ -5,14 +5,16 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 
+from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
 from survey.exports.catalogue import EXPORTS, exports_for
-from survey.exports.exporting import choose_participants, conditions_of, export_table
+from survey.exports.exporting import choose_participants, conditions_of, export_table, needs_worker
 from survey.exports.writers import FORMATS
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
@@ -71,6 +73,9 @@ def export(request: HttpRequest, study: Study, table: str, format: str) -> HttpR
         raise Http404
     user, filters = researcher(request), FilterForm(request.GET, study=study).filters()
     require_role(study=study, user=user, role=EXPORTS[table].role)
+    if needs_worker(study=study, table=table, format=format, **filters):
+        asked = {"kind": "workbook", "table": table, **filters}
+        return redirect(hooks.send_errand(study=study, user=user, role=Role.ANALYST, **asked))
     return export_table(study=study, table=table, user=user, format=format, **filters).response()
 
 

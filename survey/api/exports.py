@@ -3,12 +3,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
+from survey import hooks
 from survey.api.base import Endpoint
 from survey.api.participants import SelectionFilters
 from survey.api.schema import file_responses, path_choice
 from survey.exports.catalogue import EXPORTS
-from survey.exports.exporting import export_table
+from survey.exports.exporting import export_table, needs_worker
 from survey.exports.writers import FORMATS
+from survey.models import Role
 
 
 class ExportFile(Endpoint):
@@ -26,6 +28,10 @@ class ExportFile(Endpoint):
         if table not in EXPORTS or extension not in FORMATS:
             raise NotFound(f"The tables are {', '.join(EXPORTS)}; each as {', '.join(FORMATS)}.")
         study = self.find_study(slug, EXPORTS[table].role)
-        return export_table(
-            study=study, table=table, user=self.user, format=extension, **self.filters
-        ).response()
+        asked = {"study": study, "table": table, **self.filters}
+        if needs_worker(format=extension, **asked) and (
+            made := hooks.await_file(kind="workbook", user=self.user, role=Role.ANALYST, **asked)
+        ):
+            made["Content-Type"] = FORMATS[extension].content_type
+            return made
+        return export_table(user=self.user, format=extension, **asked).response()

@@ -7,6 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
 from survey.models import Activity, CaseSet, Researcher, Role, Study
+from survey.rules.refusal import Refusal
 
 
 def studies_of(user: Researcher) -> QuerySet[Study]:
@@ -30,7 +31,10 @@ def require_role(*, study: Study, user: Researcher, role: Role) -> Role:
 def lock_study(study_id: int) -> Study:
     """Take turns with the study's other enrolments, payouts and erasures, until the commit."""
     # A full lock would stop a finisher's ledger entries from committing, and deadlock with them.
-    return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+    try:
+        return Study.objects.select_for_update(no_key=True).get(pk=study_id)
+    except Study.DoesNotExist:
+        raise Refusal("The study has just been deleted.") from None
 
 
 def log_activity(*, study: Study, actor: Researcher | None, text: str) -> None:

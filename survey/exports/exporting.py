@@ -12,12 +12,14 @@ from survey.exports.catalogue import EXPORTS
 from survey.exports.fields import condition_field
 from survey.exports.workbook import check_fits
 from survey.exports.writers import FORMATS
-from survey.models import Participant, Researcher, Study
+from survey.models import Participant, Researcher, Role, Study
 from survey.models.participant import ParticipantQuerySet
+from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
 
 # Only the wide table of a very sparse design comes near this, and it is almost all blanks.
 MAX_CELLS = 200_000_000
+WORKBOOK_CELLS_AT_ONCE = 50_000  # about a second's work
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,21 @@ def choose_participants(
     return chosen
 
 
+def needs_worker(
+    *, study: Study, table: str, format: str, is_included: bool | None = None, condition: str = ""
+) -> bool:
+    """A workbook is whole before its first byte is sent, so a large one is no work for a request.
+
+    Owners' tables are never left in storage, where erasing the recruiter ids would miss them.
+    """
+    if format != "xlsx" or EXPORTS[table].role == Role.OWNER:
+        return False
+    participants = choose_participants(study=study, is_included=is_included, condition=condition)
+    built = EXPORTS[table].build(study, participants)
+    check_fits(rows=built.size, columns=len(built.fields))
+    return built.size * len(built.fields) > WORKBOOK_CELLS_AT_ONCE
+
+
 def export_table(
     *,
     study: Study,
@@ -62,6 +79,7 @@ def export_table(
     format: str = "csv",
     is_included: bool | None = None,
     condition: str = "",
+    on_progress: Progress = unwatched,
 ) -> Download:
     """Log an export and begin it. Its rows are read as its content is."""
     if table not in EXPORTS:
@@ -77,7 +95,7 @@ def export_table(
         )
     if format == "xlsx":
         check_fits(rows=built.size, columns=len(built.fields))
-    content = writer.write(built.columns, built.rows)
+    content = writer.write(built.columns, watched(built.rows, built.size, on_progress))
 
     filters = [{None: "", True: "included", False: "excluded"}[is_included], condition]
     filters = [name for name in filters if name]

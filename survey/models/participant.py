@@ -3,7 +3,7 @@ from typing import NamedTuple, Self
 
 from django.conf import settings
 from django.db import models
-from django.db.models import Q
+from django.db.models import Q, Sum
 from django.urls import reverse
 from django.utils import timezone
 
@@ -14,6 +14,7 @@ from survey.rules.screening import is_known_time
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
 STALE_AFTER = timedelta(minutes=30)
+MANY_JUDGMENTS = 10_000
 
 
 class Origin(models.TextChoices):
@@ -64,6 +65,10 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
     def counted(self) -> Self:
         """Everyone but previews, which never enter data or pay."""
         return self.exclude(IS_PREVIEW)
+
+    def have_many_judgments(self) -> bool:
+        """Whether reading or deleting them all is too much for one request."""
+        return self.aggregate(all=Sum("cases_judged", default=0))["all"] > MANY_JUDGMENTS
 
     def holding_places(self) -> Self:
         return self.filter(Q(status=Status.FINISHED) | active())

@@ -7,11 +7,13 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
+from analysis.jobs.errands import send_errand
 from analysis.jobs.launching import launch_job
 from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
 from survey.models import Role
 from tests.support.api import api_client
+from tests.support.jobs import run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
 from tests.support.mixed_study import SMALL_JOBS, mixed_study, recruiter_id
 from tests.support.routes import named_routes, text_of
@@ -86,6 +88,9 @@ def world(case_set, owner, owner_client, run_job):
         **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
+    asked = {"study": study, "user": owner, "role": Role.OWNER, "kind": "workbook"}
+    usual["errand_id"] = send_errand(**asked, table="judgments").public_id
+    run_all_jobs()
     queued = launch_job(study=study, kind="summary", user=owner).public_id
     special = {
         "job-cancel": {"job_id": queued, "id": queued},

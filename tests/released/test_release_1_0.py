@@ -3,6 +3,7 @@
 They were made from made-up data by `python -m tests.support.make_release_sample`.
 """
 
+import hashlib
 import json
 from pathlib import Path
 
@@ -102,6 +103,8 @@ def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, rec
         compared = {rerun.job.kind: rerun.compare() for rerun in reruns}
         assert {kind: one.differences for kind, one in compared.items() if one.differences} == {}
         assert "importance" in compared["metrics"].superseded
+        recorded_hash = hashlib.sha256(rebuilt.archive.read("frozen/snapshot.json")).hexdigest()
+    assert list(rebuilt.study.snapshots.values_list("digest", flat=True)) == [recorded_hash]
     included = {
         row["participant"] for row in recorded["exports"]["participants"] if row["included"]
     }

@@ -9,3 +9,11 @@ def run_all_jobs():
         if not dispatcher.tick():
             return
     raise AssertionError("jobs are stuck")
+
+
+def fetch_when_ready(client, asked):
+    """Follow a request for a file to its page, let the workers make it, and download it."""
+    run_all_jobs()
+    page = client.get(asked.url).text
+    assert "Your file is ready" in page, page
+    return client.get(f"{asked.url}file/")

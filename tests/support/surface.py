@@ -22,7 +22,13 @@ from survey.models import Role
 from survey.rules.definition import template_names
 from tests.support.routes import named_routes
 
-PUBLIC_MODULES = ("analysis.metric_learning", "analysis.trained", "moew", "moew.objectives")
+PUBLIC_MODULES = (
+    "analysis.fairness",
+    "analysis.metric_learning",
+    "analysis.trained",
+    "moew",
+    "moew.objectives",
+)
 # Programs get these from a method or a file.
 NEVER_CONSTRUCTED = {"DenseModel", "Metric", "Run", "TrainedModel"}
 # `serve` gives these to the worker that it starts.

@@ -13,8 +13,6 @@ from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
 from survey.rules.refusal import Refusal
 
-CASES_SCANNED = 2_000
-
 
 class EffectsForm(FeaturesForm):
     field_order = ["question", "features", "log1p", "by", "by_column", "references", "randomised"]
@@ -73,8 +71,7 @@ class EffectsForm(FeaturesForm):
 
     def _skewed_counts(self) -> list[str]:
         """The columns that log(1 + x) suits, among the study's own cases."""
-        cases = self.case_set().cases.filter(key__in=self.study.protocol.case_keys[:CASES_SCANNED])
-        rows, skewed = list(cases.values_list("values", flat=True)), []
+        rows, skewed = self.some_cases(), []
         for column in self.case_set().columns:
             if column.type == "number" and column.role == "feature":
                 scale = fitting_log_scale(np.array([row[column.name] for row in rows], dtype=float))

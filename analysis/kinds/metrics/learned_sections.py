@@ -113,7 +113,8 @@ def _trade_offs(result: Result) -> Section | None:
     text = "Each row is a change to one column, and how far it moves a case."
     if unit:
         headings += Heading("equivalent", f"In {unit}", amount).with_interval("low", "high")
-        text += " A price is never more than that unit’s whole range: a dash means it would be."
+        if is_rater_model(result):
+            text += " A price is never more than that unit’s whole range: a dash means it would be."
     else:
         text += " No quantity has an effect clear enough to price the others in."
     if first := next((row for row in rows if row["equivalent"] is not None), None):

@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.shared.features import feature_specs
+from analysis.kinds.shared.features import MAX_FEATURES, feature_specs, too_many_features
 from analysis.metric_learning import FeatureEncoder
 from survey.rules.refusal import Refusal
-
-MAX_FEATURES = 200
 
 
 def encode_cases(
@@ -32,8 +30,5 @@ def encode_cases(
     except ValueError as error:
         raise Refusal(str(error)) from error
     if X.shape[1] > MAX_FEATURES:
-        raise Refusal(
-            f"These columns make {X.shape[1]} features, and the limit is {MAX_FEATURES}. "
-            "Choose fewer."
-        )
+        raise Refusal(too_many_features(X.shape[1]))
     return encoder, X

@@ -10,6 +10,10 @@ from analysis.snapshots.answers import Answers
 from survey.rules.columns import Column
 from survey.rules.vignette import placeholders
 
+MAX_FEATURES = 200
+MOST_LEVELS = 20  # the encoder's, which the web process does not import
+CASES_SCANNED = 2_000
+
 
 class FeaturesForm(ParametersForm):
     """The base of a form whose job encodes cases. Outcomes and scores are never on offer."""
@@ -35,8 +39,19 @@ class FeaturesForm(ParametersForm):
 
     def clean_features(self) -> list[str]:
         """Each once and in the case set's order, however they were typed."""
-        chosen = self.cleaned_data["features"]
-        return [column.name for column in self.case_set().columns if column.name in chosen]
+        chosen = [c for c in self.case_set().columns if c.name in self.cleaned_data["features"]]
+        if len(chosen) * (MOST_LEVELS + 1) > MAX_FEATURES:
+            rows = self.some_cases()
+            if (count := sum(_width(column, rows) for column in chosen)) > MAX_FEATURES:
+                raise forms.ValidationError(too_many_features(count))
+        return [column.name for column in chosen]
+
+    def some_cases(self) -> list[dict[str, Any]]:
+        """The values of enough cases to choose settings by: the study's own, if it has these."""
+        cases = self.case_set().cases.order_by("pk")
+        if self.case_set() == self.study.case_set:
+            cases = cases.filter(key__in=self.study.protocol.case_keys[:CASES_SCANNED])
+        return list(cases.values_list("values", flat=True)[:CASES_SCANNED])
 
 
 class ScaledFeaturesForm(FeaturesForm):
@@ -59,6 +74,20 @@ class ScaledFeaturesForm(FeaturesForm):
         if both := sorted(set(chosen.get("linear", [])) & set(chosen.get("log1p", []))):
             self.add_error("linear", f"“{both[0]}” is also to go on a log scale. Choose one.")
         return chosen
+
+
+def too_many_features(count: int) -> str:
+    return f"These columns make {count} features, and the limit is {MAX_FEATURES}. Choose fewer."
+
+
+def _width(column: Column, rows: Sequence[Mapping[str, Any]]) -> int:
+    """How many features the encoder will make of it."""
+    if column.type == "number":
+        return 1
+    if column.levels:
+        return len(column.levels) + (len(column.levels) > 1)
+    levels = len({row[column.name] for row in rows} - {None, ""})
+    return min(levels, MOST_LEVELS + 1) if levels > 2 else 1
 
 
 def feature_specs(

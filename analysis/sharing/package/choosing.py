@@ -5,6 +5,8 @@ from typing import Self
 
 from django.db.models import QuerySet
 
+from analysis.jobs.files import are_stored
+from analysis.jobs.uploads import uploads_of
 from analysis.kinds.registry import KINDS
 from analysis.models import Job, Snapshot
 from analysis.sharing.package.layout import MAX_JOBS
@@ -62,6 +64,8 @@ class Selection:
                 left_out.append((job, "it builds on an analysis that is not in this package"))
             elif job.case_set_id not in visible:
                 left_out.append((job, "it used another researcher’s private case set"))
+            elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
+                left_out.append((job, "one of its files is missing"))
             elif len(jobs) == MAX_JOBS:
                 left_out.append((job, f"a package holds up to {MAX_JOBS} analyses"))
             else:

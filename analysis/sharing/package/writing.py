@@ -1,6 +1,5 @@
 """Writing a snapshot's replication package."""
 
-import gzip
 import json
 from collections.abc import Mapping
 from typing import IO
@@ -20,15 +19,18 @@ from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
-from analysis.snapshots.freezing import read_snapshot
+from analysis.snapshots.freezing import snapshot_content
 from survey.domain.access import log_activity
 from survey.domain.design.studies import definition_of
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status
 from survey.rules.definition import write_definition
+from survey.rules.progress import Progress, unwatched, watched
 
 
-def write_package(*, snapshot: Snapshot, user: Researcher, file: IO[bytes]) -> Selection:
+def write_package(
+    *, snapshot: Snapshot, user: Researcher, file: IO[bytes], on_progress: Progress = unwatched
+) -> Selection:
     """Write the package, and return which jobs it holds."""
     study, selection = snapshot.study, Selection.of(snapshot, user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
@@ -52,7 +54,7 @@ def write_package(*, snapshot: Snapshot, user: Researcher, file: IO[bytes]) -> S
         _add_answers(archive, snapshot)
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
-        for job, folder in folders.items():
+        for job, folder in watched(folders.items(), len(folders), on_progress):
             _add_job(archive, job, folder, case_files)
         contents = layout.Contents(
             study=study.slug,
@@ -67,13 +69,13 @@ def write_package(*, snapshot: Snapshot, user: Researcher, file: IO[bytes]) -> S
 
 
 def _add_answers(archive: ArchiveWriter, snapshot: Snapshot) -> None:
+    content = snapshot_content(snapshot)
+    frozen = layout.Frozen.model_validate_json(content)
     # The snapshot's own protocol: a later version may differ, and this one holds no codes.
-    instrument = read_snapshot(snapshot).instrument
-    definition = definition_of(snapshot.study).changed(instrument=instrument)
+    definition = definition_of(snapshot.study).changed(instrument=frozen.instrument)
     archive.add(layout.PROTOCOL_FILE, write_definition(definition).encode())
-    content = gzip.decompress(read_file(snapshot.file.name))
     archive.add(layout.SNAPSHOT_FILE, content)
-    tables = data_tables(snapshot, layout.Frozen.model_validate_json(content))
+    tables = data_tables(snapshot, frozen)
     for name, table in tables.items():
         archive.add(table_file(name), write_csv(table.columns, table.rows))
     archive.add_json("datapackage.json", describe_tables(snapshot.study, tables, archive.hashes))

@@ -10,6 +10,7 @@ from django.utils import timezone
 from analysis.dashboards.drawing import draw_chart
 from analysis.dashboards.layout import Section
 from analysis.dashboards.tables import show_table
+from analysis.jobs.files import MissingFile
 from analysis.jobs.results import Result
 from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
@@ -18,15 +19,24 @@ from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Participant, Researcher, Study
+from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.vignette import render
 
 ROWS_PRINTED = 40
 ROWS_KEPT = 1_000
 
 
-def render_report(*, study: Study, user: Researcher, with_pay: bool) -> str:
+def render_report(
+    *, study: Study, user: Researcher, with_pay: bool, on_progress: Progress = unwatched
+) -> str:
     done = study.jobs.filter(state=Job.State.DONE).order_by("-pk")
-    latest = (done.filter(kind=kind).first() for kind in KINDS)
+    latest = [job for kind in KINDS if (job := done.filter(kind=kind).first())]
+    analyses, lost = [], []
+    for job in watched(latest, len(latest), on_progress):
+        try:
+            analyses.append(_analysis(job))
+        except MissingFile as missing:
+            lost.append((find_kind(job.kind).title, missing))
     instrument = study.protocol.instrument
     example = study.case_set.cases.filter(key__in=study.protocol.case_keys[:1]).first()
     context = {
@@ -37,7 +47,8 @@ def render_report(*, study: Study, user: Researcher, with_pay: bool) -> str:
         **_flow_table(study),
         "questions": instrument.questions,
         "example": example and render(instrument.vignette, example.values, instrument.phrasing),
-        "analyses": [_analysis(job) for job in latest if job],
+        "analyses": analyses,
+        "lost": lost,
     }
     html = render_to_string("analysis/sharing/report.html", context)
     log_activity(study=study, actor=user, text="Made the study report.")

@@ -24,4 +24,6 @@ class Command(LikewiseCommand):
         with whole_file(file) as output:
             contents = save_backup(file=output)
         self.say(f"Saved {file} ({contents.summary}).")
+        for place in contents.missing:
+            self.say(f"The stored file {place} is missing, so the backup lacks it too.")
         self.say("It holds recruiter ids, resume links and password hashes: keep it private.")

@@ -7,6 +7,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
+from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
 from survey.admin.design.versions import history
@@ -14,6 +15,7 @@ from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of
+from survey.domain.fieldwork.erasure import simulated_participants
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Role, Study
 from survey.models.participant import IS_SIMULATED
@@ -81,7 +83,11 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
-        delete_study(study=study, user=researcher(request))
+        user = researcher(request)
+        if simulated_participants(study).have_many_judgments():
+            errand = hooks.send_errand(study=study, user=user, role=Role.OWNER, kind="deletion")
+            return redirect(errand)
+        delete_study(study=study, user=user)
         messages.success(request, f"Deleted “{study.title}”.")
         return redirect("admin:index")
     context = {"title": "Delete this study?", "tab": "design"}

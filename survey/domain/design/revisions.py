@@ -7,7 +7,7 @@ from survey.domain.design.lifecycle import unchanged
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.starting import case_set_named
 from survey.domain.design.studies import add_protocol, definition_of
-from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
@@ -93,6 +93,11 @@ def _make_way(study: Study, instrument: Instrument, case_set: CaseSet, user: Res
     if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
         raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
     if misfits(answered_protocols(study).last()):
+        if simulated_participants(study).have_many_judgments():
+            raise Refusal(
+                "This change does not fit the simulated participants’ answers, which are many. "
+                "Remove them on the study’s overview first."
+            )
         remove_simulated(study=study, user=user)
 
 

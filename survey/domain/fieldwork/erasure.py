@@ -1,6 +1,8 @@
 """Erasing people: the one exception to rows being only ever added."""
 
-from django.db import transaction
+import time
+
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from survey import hooks
@@ -16,8 +18,12 @@ from survey.models import (
     Status,
     Study,
 )
-from survey.models.participant import IS_SIMULATED
+from survey.models.participant import IS_SIMULATED, ParticipantQuerySet
+from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
+
+REMOVED_AT_ONCE = 5_000  # judgments
+PAUSE_FOR_WRITERS = 0.1  # SQLite has no queue: a waiting writer tries again this often
 
 
 @transaction.atomic
@@ -97,15 +103,28 @@ def obstacle_to_erasing(participant: Participant) -> str | None:
     return None
 
 
-@transaction.atomic
-def remove_simulated(*, study: Study, user: Researcher) -> int:
-    """Remove every simulated participant with their notional pay, and say how many there were."""
-    require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
-    simulated = study.participants.filter(IS_SIMULATED)
-    if count := simulated.count():
-        _erase_derived_data(study, simulated)
-        LedgerEntry.objects.filter(participant__in=simulated).delete()
-        simulated.delete()
+def simulated_participants(study: Study) -> ParticipantQuerySet:
+    return Participant.objects.filter(IS_SIMULATED, study=study)
+
+
+def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = unwatched) -> int:
+    """Remove every simulated participant with their notional pay, and say how many there were.
+
+    They go a few at a time, so that real participants' answers are stored in between.
+    """
+    require_role(study=study, user=user, role=Role.OWNER)
+    everyone = list(simulated_participants(study).values_list("pk", flat=True))
+    size = min(REMOVED_AT_ONCE // max(study.protocol.cases_each, 1), 200) or 1
+    starts = range(0, len(everyone), size)
+    for start in watched(starts, len(starts), on_progress):
+        if start and not connection.in_atomic_block:
+            time.sleep(PAUSE_FOR_WRITERS)
+        with transaction.atomic():
+            some = lock_study(study.pk).participants.filter(pk__in=everyone[start : start + size])
+            _erase_derived_data(study, some)
+            LedgerEntry.objects.filter(participant__in=some).delete()
+            some.delete()
+    if count := len(everyone):
         log_activity(study=study, actor=user, text=f"Removed the simulated participants ({count}).")
     return count
 

@@ -6,6 +6,7 @@ from django.utils import timezone
 from analysis.jobs.launching import launch_job
 from analysis.kinds.registry import KINDS
 from analysis.models import Unit
+from likewise.backups.files import stored_places
 
 
 @pytest.fixture(autouse=True)
@@ -22,3 +23,15 @@ def launch(study, owner):
 def lapse():
     """Let every lease run out."""
     return lambda: Unit.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+
+
+@pytest.fixture
+def stored(db):
+    return lambda: list(stored_places())
+
+
+@pytest.fixture
+def large(monkeypatch):
+    """Make any study with answers too large for a request."""
+    monkeypatch.setattr("survey.models.participant.MANY_JUDGMENTS", 0)
+    monkeypatch.setattr("survey.exports.exporting.WORKBOOK_CELLS_AT_ONCE", 0)

@@ -2,10 +2,12 @@ import pytest
 
 from analysis.jobs.dispatching import MAX_ATTEMPTS, Dispatcher
 from analysis.jobs.ending import cancel_job
+from analysis.jobs.errands import schedule_recurring, send_errand
 from analysis.jobs.leases import claim
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
 from analysis.models import Job, Unit
+from survey.models import Role
 from tests.support.jobs import run_all_jobs
 
 
@@ -40,7 +42,7 @@ def test_a_stage_waits_for_all_of_the_one_before(launch):
 
 
 def test_a_new_job_takes_the_next_free_place(launch):
-    for _ in range(3):
+    for _ in range(2):
         launch(units=50)
     first, _ = tick()
     short = launch(units=1)
@@ -52,6 +54,34 @@ def test_jobs_share_the_workers(launch):
     jobs = [launch(units=9), launch(units=9)]
     published = [unit.job for unit in tick(capacity=4)]
     assert [published.count(job) for job in jobs] == [2, 2]
+
+
+def test_many_jobs_take_turns(launch):
+    jobs, served = [launch(units=3) for _ in range(12)], []
+    while len(served) < 24:
+        for unit in tick():
+            served.append(unit.job)
+            run_unit(unit.pk)
+    assert served == jobs * 2
+
+
+def test_an_errand_does_not_wait_for_a_step_to_end(launch, study, owner):
+    launch(units=9)
+    assert len(tick()) == 2
+    errand = send_errand(study=study, user=owner, role=Role.OWNER, kind="removal")
+    assert [unit.errand for unit in tick()] == [errand]
+    run_unit(errand.unit.pk)
+    assert tick() == []
+
+
+def test_recurring_work_runs_once_in_each_period_whatever_the_workers(db, lapse):
+    schedule_recurring()
+    schedule_recurring()
+    (unit,) = tick("one") + tick("two")
+    run_unit(unit.pk)
+    assert tick() == []
+    lapse()
+    assert tick() == [unit]
 
 
 def test_a_commands_own_worker_takes_no_other_job(launch):
@@ -108,4 +138,11 @@ def test_a_job_fails_when_its_source_will_never_finish(launch, owner):
     assert tick() == []
     job.refresh_from_db()
     assert job.state == Job.State.FAILED
-    assert "needs did not finish" in job.note
+    assert "needs “Toy”, which did not finish" in job.note
+
+
+def test_a_job_gives_the_cause_of_its_sources_failure(launch):
+    job = launch(source=launch(source=launch(mischief="refuse").public_id).public_id)
+    run_all_jobs()
+    job.refresh_from_db()
+    assert job.note.endswith("Too few ratings differ.")

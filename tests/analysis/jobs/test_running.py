@@ -12,11 +12,6 @@ from tests.support.jobs import run_all_jobs
 from tests.support.toy import runner
 
 
-@pytest.fixture
-def stored(settings):
-    return lambda: sorted(path.name for path in settings.MEDIA_ROOT.rglob("*") if path.is_file())
-
-
 def finished(job):
     run_all_jobs()
     job.refresh_from_db()
@@ -31,7 +26,7 @@ def test_a_job_leaves_its_result_and_nothing_else(
     assert (job.state, job.progress()) == (Job.State.DONE, 1)
     assert job.started_at <= job.finished_at
     assert {"python", "numpy", "likewise"} <= set(job.versions)
-    assert (stored(), Unit.objects.count()) == (["result.json"], 0)
+    assert (stored(), Unit.objects.count()) == ([job.result_files["result.json"]], 0)
 
 
 def test_numbers_depend_on_the_seed_and_not_on_the_order_of_units(launch):

@@ -14,13 +14,14 @@ from survey.models import Role
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal
 from tests.support import made_up
+from tests.support.jobs import fetch_when_ready
 from tests.support.raters import add_rater
 from tests.support.zips import unzipped
 
 
 def download(client, study, snapshot=""):
     response = client.post(reverse("admin:package", args=[study.slug]), {"snapshot": snapshot})
-    return unzipped(b"".join(response.streaming_content))
+    return unzipped(fetch_when_ready(client, response).getvalue())
 
 
 def test_holds_valid_data_and_results_and_no_secrets(mixed, owner_client, run_job, tmp_path):

@@ -15,6 +15,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Role
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows
+from tests.support.jobs import fetch_when_ready
 from tests.support.mixed_study import recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
@@ -72,14 +73,15 @@ def test_a_rehearsal_is_never_described_as_people(study):
 def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
     take_part(study)
     address = reverse("admin:report", args=[study.slug])
-    response = owner_client.get(address)
+    response = fetch_when_ready(owner_client, owner_client.post(address))
     assert response["Content-Disposition"] == 'attachment; filename="trial-report.html"'
-    assert "base fee" in response.text
+    assert "base fee" in response.getvalue().decode()
     for role in (Role.VIEWER, Role.ANALYST):
-        text = client_of(make_researcher(role, study, role)).get(address).text
+        client = client_of(make_researcher(role, study, role))
+        text = fetch_when_ready(client, client.post(address)).getvalue().decode()
         assert "We recruited 1 participant " in text
         assert not re.search("base fee|bonus|[£$]", text)
-    assert client_of(make_researcher("stranger")).get(address).status_code == 404
+    assert client_of(make_researcher("stranger")).post(address).status_code == 404
 
 
 def test_holds_the_latest_result_marked_and_needs_no_other_file(mixed, owner, run_job, tmp_path):

@@ -1,19 +1,18 @@
-"""Downloading a replication package, and importing one."""
-
-from contextlib import ExitStack
-from tempfile import TemporaryFile
+"""Asking for a report or a replication package, and importing a package."""
 
 from django import forms
 from django.contrib import messages
-from django.http import FileResponse, HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
 
-from analysis.sharing.package.choosing import NOW, Selection, find_snapshot, usable_snapshots
+from analysis.jobs.errands import send_errand
+from analysis.sharing.package.choosing import NOW, Selection, usable_snapshots
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
-from analysis.sharing.package.writing import write_package
 from survey.admin.access import refusals_on, researcher, researcher_view, study_view
+from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
 from survey.models import Role, Study
 
@@ -30,17 +29,25 @@ class PackageForm(forms.Form):
     rerun = forms.BooleanField(required=False, initial=True, label="Run its analyses again")
 
 
+@study_view(Role.VIEWER)
+@require_POST
+def report(request: HttpRequest, study: Study) -> HttpResponseBase:
+    user = researcher(request)
+    with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
+    role = Role.OWNER if with_pay else Role.VIEWER
+    return redirect(
+        send_errand(study=study, user=user, role=role, kind="report", with_pay=with_pay)
+    )
+
+
 @study_view(Role.ANALYST)
-def download(request: HttpRequest, study: Study) -> HttpResponseBase:
+def package(request: HttpRequest, study: Study) -> HttpResponseBase:
     user = researcher(request)
     if request.method == "POST":
-        snapshot = find_snapshot(study=study, name=request.POST.get("snapshot", ""))
-        with ExitStack() as on_failure:
-            file = on_failure.enter_context(TemporaryFile())
-            write_package(snapshot=snapshot, user=user, file=file)
-            on_failure.pop_all()  # the response closes it
-        file.seek(0)
-        return FileResponse(file, as_attachment=True, filename=f"{study.slug}-{snapshot}.zip")
+        name = request.POST.get("snapshot", "")
+        return redirect(
+            send_errand(study=study, user=user, role=Role.ANALYST, kind="package", snapshot=name)
+        )
     snapshots = usable_snapshots(study)[:SNAPSHOTS_OFFERED]
     context = {
         "title": "Replication package",

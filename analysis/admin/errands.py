@@ -1,0 +1,44 @@
+"""The page on which a researcher waits for a file, or for a removal."""
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.utils import timezone
+from django_htmx.http import HttpResponseClientRefresh
+
+from analysis.jobs.errands import ERRANDS, KEPT_FOR, file_of
+from analysis.jobs.workers import any_worker_alive
+from analysis.models import Errand
+from survey.admin.access import researcher, researcher_view
+from survey.domain.access import require_role, studies_of
+from survey.models import Role
+
+
+@researcher_view
+def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
+    errand = _find(request, errand_id)
+    if request.headers.get("HX-Request") and (errand is None or errand.is_finished):
+        return HttpResponseClientRefresh()
+    if errand is None:
+        return TemplateResponse(request, "analysis/errand.html", {"title": "Gone"}, status=404)
+    context = {
+        "title": ERRANDS[errand.kind].title,
+        "errand": errand,
+        "worker_alive": any_worker_alive(),
+        "kept_until": (errand.finished_at or timezone.now()) + KEPT_FOR,
+    }
+    return TemplateResponse(request, "analysis/errand.html", context)
+
+
+@researcher_view
+def errand_file(request: HttpRequest, errand_id: str) -> HttpResponseBase:
+    if (errand := _find(request, errand_id)) is None:
+        raise Http404
+    return file_of(errand)
+
+
+def _find(request: HttpRequest, errand_id: str) -> Errand | None:
+    user = researcher(request)
+    own = Errand.objects.filter(asked_by=user, study__in=studies_of(user))
+    if (errand := own.filter(public_id=errand_id).first()) and errand.study:
+        require_role(study=errand.study, user=user, role=Role(errand.role))
+    return errand

@@ -1,0 +1,59 @@
+"""What the workers do besides analyses. `AnalysisConfig` registers each."""
+
+from analysis.jobs.discarding import require_idle
+from analysis.jobs.errands import Trip, forget_old_errands
+from analysis.jobs.files import delete_loose_files
+from analysis.sharing.package.choosing import find_snapshot
+from analysis.sharing.package.writing import write_package
+from analysis.sharing.report.rendering import render_report
+from survey.domain.design.deletion import delete_study, require_deletable
+from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.imports.pending import discard_stale_uploads
+from survey.exports.exporting import export_table
+from survey.rules.prose import counted
+
+
+def report(trip: Trip, with_pay: bool) -> None:
+    html = render_report(
+        study=trip.study, user=trip.user, with_pay=with_pay, on_progress=trip.report
+    )
+    trip.file.write(html.encode())
+    trip.filename = f"{trip.study.slug}-report.html"
+
+
+def package(trip: Trip, snapshot: str) -> None:
+    found = find_snapshot(study=trip.study, name=snapshot)
+    write_package(snapshot=found, user=trip.user, file=trip.file, on_progress=trip.report)
+    trip.filename = f"{trip.study.slug}-{found}.zip"
+
+
+def workbook(trip: Trip, table: str, is_included: bool | None = None, condition: str = "") -> None:
+    download = export_table(
+        study=trip.study,
+        table=table,
+        user=trip.user,
+        format="xlsx",
+        is_included=is_included,
+        condition=condition,
+        on_progress=trip.report,
+    )
+    trip.file.writelines(download.content)
+    trip.filename = download.filename
+
+
+def removal(trip: Trip) -> str:
+    count = remove_simulated(study=trip.study, user=trip.user, on_progress=trip.report)
+    return f"Removed {counted(count, 'simulated participant')}."
+
+
+def deletion(trip: Trip) -> None:
+    require_deletable(trip.study)
+    require_idle(trip.study)
+    removal(trip)
+    delete_study(study=trip.study, user=trip.user)
+
+
+def tidying(trip: Trip) -> None:
+    forget_old_errands()
+    delete_loose_files()
+    discard_stale_uploads()

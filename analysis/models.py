@@ -1,0 +1,185 @@
+from django.conf import settings
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from survey.models import CaseSet, Participant, Role, Study
+from survey.models.public_id import Addressable
+
+
+class Snapshot(Addressable):
+    """The included answers at one moment. Jobs read these, never live answers."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots")
+    digest = models.CharField(max_length=64)  # SHA-256 of the uncompressed file
+    file = models.FileField(max_length=200)
+    participants = models.ManyToManyField(Participant, related_name="snapshots")
+    participant_count = models.PositiveIntegerField()
+    simulated_count = models.PositiveIntegerField()
+    judgment_count = models.PositiveIntegerField()
+    created_at = models.DateTimeField(default=timezone.now)
+    # Set, and the file deleted, when one of its participants is erased.
+    withdrawn_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.digest[:12]
+
+
+class Job(Addressable):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    UNFINISHED = (State.QUEUED, State.RUNNING)
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=40)
+    parameters = models.JSONField()  # with every default resolved
+    # How many corrections its kind's method had had when it was planned.
+    revision = models.PositiveSmallIntegerField(default=0)
+    case_set = models.ForeignKey(CaseSet, models.PROTECT, related_name="jobs")
+    snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="jobs")
+    # Earlier jobs whose results this one reads. It waits until they are done.
+    sources = models.ManyToManyField("self", symmetrical=False, related_name="dependents")
+    # Whether it was launched by a job that needs it, and not by a researcher.
+    is_prerequisite = models.BooleanField(default=False)
+    launch_key = models.CharField(max_length=100, blank=True)  # the same for a double click
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    note = models.TextField(blank=True)  # the latest word on progress, or why it failed
+    result_files = models.JSONField(default=dict)  # file name to its place in storage
+    versions = models.JSONField(default=dict)  # of the libraries that computed the result
+    # Whether it was computed from the answers of someone who has since been erased.
+    used_erased_answers = models.BooleanField(default=False)
+
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    served_at = models.DateTimeField(null=True)  # when a unit of it was last handed out
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.public_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:job", args=[self.study.slug, self.public_id])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in self.UNFINISHED
+
+    @property
+    def used_simulated_answers(self) -> bool:
+        return any(job.snapshot and job.snapshot.simulated_count for job in self.with_sources())
+
+    def with_sources(self) -> set["Job"]:
+        """This job and all that it builds on, however indirectly."""
+        return {self}.union(*(source.with_sources() for source in self.sources.all()))
+
+    def progress(self) -> float:
+        """The share of its units that are done."""
+        done = models.Q(state=Unit.State.DONE)
+        counts = self.units.aggregate(all=models.Count("pk"), done=models.Count("pk", filter=done))
+        return counts["done"] / counts["all"] if counts["all"] else float(self.state == "done")
+
+
+class Errand(Addressable):
+    """Work that is no analysis, such as writing a report. It is one unit, and goes first."""
+
+    kind = models.CharField(max_length=40)
+    arguments = models.JSONField(default=dict)
+    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="errands")
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="errands")  # that waits
+    # Only this researcher may see it, and only while they hold this role.
+    asked_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+"
+    )
+    role = models.CharField(max_length=10, choices=Role, default=Role.OWNER)
+
+    state = models.CharField(max_length=10, choices=Job.State, default=Job.State.QUEUED)
+    progress = models.FloatField(default=0)
+    note = models.TextField(blank=True)  # what it did, or why it failed
+    file = models.CharField(max_length=200, blank=True)  # its place in storage
+    filename = models.CharField(max_length=400, blank=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["kind"], condition=models.Q(study=None), name="one_recurring_errand"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.public_id}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("admin:errand", args=[self.public_id])
+
+    @property
+    def is_finished(self) -> bool:
+        return self.state not in Job.UNFINISHED
+
+
+class Unit(models.Model):
+    """One call of a function in a job's runner, or an errand. Its state is not in the broker."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        PUBLISHED = "published"
+        RUNNING = "running"
+        DONE = "done"
+
+    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="units", db_index=False)
+    errand = models.OneToOneField(Errand, models.CASCADE, null=True, related_name="unit")
+    stage = models.PositiveIntegerField(default=0)
+    function = models.CharField(max_length=60)
+    arguments = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    publisher = models.CharField(max_length=200, blank=True)
+    # Counts claims, so it also tells the current claim from an earlier one that lapsed.
+    attempt = models.PositiveIntegerField(default=0)
+    # When its lease lapses or, for a waiting errand, when it may start.
+    due_at = models.DateTimeField(null=True)
+    output = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["job", "stage", "state"], name="unit_progress"),
+            models.Index(fields=["state"], name="unit_state"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.function} of {self.job or self.errand}"
+
+
+class Worker(models.Model):
+    """A heartbeat, so that the web process can tell whether jobs will run without a broker."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class LooseFile(models.Model):
+    """A stored file that no other row names, because it is being written or deleted.
+
+    Should the process die meanwhile, this is how the file is found again.
+    """
+
+    place = models.CharField(max_length=400, primary_key=True)
+    since = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.place
