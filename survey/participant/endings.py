@@ -7,7 +7,6 @@ from survey.models import LedgerEntry, Participant, Status
 from survey.participant.responses import show
 from survey.rules import prolific
 from survey.rules.instrument import Instrument
-from survey.rules.money import format_money
 from survey.rules.vignette import fill
 
 
@@ -53,5 +52,5 @@ def _ending(
 def _earnings(participant: Participant) -> str:
     instrument = participant.protocol.instrument
     earned = participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT)
-    amounts = {entry.kind: format_money(entry.amount, instrument.pay.currency) for entry in earned}
+    amounts = {entry.kind: instrument.money(entry.amount) for entry in earned}
     return fill(instrument.wording.earnings, amounts) if amounts and instrument.pay.is_paid else ""

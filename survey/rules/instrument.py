@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.questions import Option, Question
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, require_distinct
@@ -108,6 +109,10 @@ class Instrument(Schema):
     @property
     def background_questions(self) -> tuple[Question, ...]:
         return (*self.screening_questions, *self.questions_before, *self.questions_after)
+
+    def money(self, minor: int) -> str:
+        """An amount as participants read it."""
+        return format_money(minor, self.pay.currency, self.wording.language)
 
     def question(self, key: str) -> Question | None:
         return next((question for question in self.questions if question.key == key), None)

@@ -1,8 +1,10 @@
 """Money is whole minor units (pence, cents) everywhere except where people read or type it."""
 
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
+from babel import Locale, UnknownLocaleError
+from babel.numbers import format_currency, get_currency_symbol
 from pydantic import AfterValidator, Field
 
 Currency = Literal["GBP", "USD", "EUR"]
@@ -12,7 +14,7 @@ Amount = Annotated[
     AfterValidator(lambda amount: amount.quantize(Decimal("0.01"))),
 ]
 
-SYMBOLS = {"GBP": "£", "USD": "$", "EUR": "€"}
+SYMBOLS = {code: get_currency_symbol(code, "en") for code in get_args(Currency)}
 
 
 def to_minor(amount: Decimal) -> int:
@@ -24,5 +26,10 @@ def to_major(minor: int) -> Decimal:
     return Decimal(minor).scaleb(-2)
 
 
-def format_money(minor: int, currency: str) -> str:
-    return f"{'−' if minor < 0 else ''}{SYMBOLS[currency]}{to_major(abs(minor)):,}"
+def format_money(minor: int, currency: str, language: str = "en") -> str:
+    """As a language writes it. One that Babel does not know gets the English form."""
+    try:
+        locale = Locale.parse(language, sep="-")
+    except (UnknownLocaleError, ValueError):
+        locale = Locale("en")
+    return format_currency(to_major(minor), currency, locale=locale).replace("-", "−")

@@ -2,7 +2,7 @@
 
 from survey.domain.pages.page import Page
 from survey.models import Protocol
-from survey.rules.money import format_money, to_minor
+from survey.rules.money import to_minor
 from survey.rules.vignette import render
 
 
@@ -28,8 +28,8 @@ def render_text(text: str, protocol: Protocol) -> str:
     terms = {
         "cases": protocol.cases_each + min(instrument.repeated_cases, protocol.cases_each),
         "minutes": instrument.expected_minutes,
-        "base": format_money(pay.base_minor, pay.currency),
-        "bonus": format_money(to_minor(pay.bonus_per_right), pay.currency),
-        "penalty": format_money(to_minor(pay.penalty_per_wrong), pay.currency),
+        "base": instrument.money(pay.base_minor),
+        "bonus": instrument.money(to_minor(pay.bonus_per_right)),
+        "penalty": instrument.money(to_minor(pay.penalty_per_wrong)),
     }
     return render(text, terms)

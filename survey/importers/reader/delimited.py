@@ -1,13 +1,9 @@
 """The records of a CSV or TSV file."""
 
 import csv
-import io
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import islice
 
 from charset_normalizer import from_bytes
 
@@ -37,7 +33,7 @@ def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str, list[st
     if declared := re.match(r'"?sep=(.)"?(\r\n?|\n)', text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
-        delimiter = max(DELIMITERS, key=lambda candidate: _regularity(text, candidate))
+        delimiter = _likeliest_delimiter(text[:200_000])
     lines = max(text.count("\n"), text.count("\r"))
     check_shape(rows=lines, cells=text.count(delimiter))
     # Spaces after a closing quote would otherwise count as broken quoting.
@@ -47,14 +43,13 @@ def delimited_records(content: bytes) -> tuple[Iterator[list[str]], str, list[st
     return _records(text, delimiter), delimiter, notes
 
 
-def _regularity(text: str, delimiter: str) -> tuple[int, int]:
-    """How many of the first rows a delimiter splits alike, and into how many cells."""
-    start = io.StringIO(text[:2_000_000], newline="")
-    widths: Counter[int] = Counter()
-    with suppress(csv.Error):
-        rows = filter(None, csv.reader(start, delimiter=delimiter, skipinitialspace=True))
-        widths.update(len(row) for row in islice(rows, 100) if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 0))
+def _likeliest_delimiter(sample: str) -> str:
+    # Here, because it takes long to import and every process loads this module.
+    from clevercsv.detect_pattern import pattern_score
+    from clevercsv.dialect import SimpleDialect
+
+    # Its whole detector would guess the quoting too, and then misreads apostrophes.
+    return max(DELIMITERS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, '"', "")))
 
 
 def _records(text: str, delimiter: str) -> Iterator[list[str]]:

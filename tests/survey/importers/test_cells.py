@@ -1,3 +1,4 @@
+import zoneinfo
 from datetime import UTC, datetime
 
 import pytest
@@ -67,3 +68,11 @@ def test_the_order_of_day_and_month_is_proven_or_chosen():
         TimeReader([cell], zone="", date_order="")(cell)
     with pytest.raises(ValueError, match="not a date"):
         TimeReader([], zone="", date_order="mdy")("13/02/2024 9:00")
+
+
+def test_a_zone_is_known_on_a_system_that_has_none():
+    zoneinfo.reset_tzpath([])
+    try:
+        assert "Asia/Calcutta" in zoneinfo.available_timezones()
+    finally:
+        zoneinfo.reset_tzpath()

@@ -174,3 +174,11 @@ def test_a_workbook_that_unpacks_to_something_huge_is_not_unpacked():
 
     with pytest.raises(Refusal, match="unpacks to 12 MB"):
         read_table(content.getvalue())
+
+
+@pytest.mark.parametrize("mark", "\t;|")
+def test_separators_inside_a_quoted_cell_do_not_outvote_the_real_one(mark):
+    question = "Read this:" + f"\n{mark}one{mark}two" * 12
+    table = read_table(f'id,first,second\n"Response","{question}",Again\na,yes,no\n'.encode())
+
+    assert table.column("second") == ["Again", "no"]

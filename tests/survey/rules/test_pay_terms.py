@@ -41,3 +41,12 @@ def test_money_reads_as_people_write_it():
 )
 def test_a_decision_is_marked_only_where_the_outcome_is_known(answer, outcome, mark):
     assert mark_decision(BAIL.with_role("decision"), answer, outcome) is mark
+
+
+@pytest.mark.parametrize(
+    ("language", "written"),
+    [("de", "1.234,50\xa0€"), ("en-IE", "€1,234.50"), ("zzz", "€1,234.50"), ("de-x1", "€1,234.50")],
+)
+def test_participants_read_money_in_the_studys_language(language, written):
+    instrument = BAIL.changed(pay={"currency": "EUR"}, wording={"language": language})
+    assert instrument.money(123450) == written
