@@ -5,6 +5,8 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
+# The slow tests spend much of their time waiting, so more of them run than there are cores.
+WAITING := --numprocesses 3 --dist worksteal
 
 .PHONY: run install test test-slow lint lock
 
@@ -17,8 +19,8 @@ test: $(INSTALLED)
 	$(PYTEST) $(PARALLEL) -m "not slow"
 
 test-slow: $(INSTALLED)
-	$(PYTEST) -m slow
-	$(BIN)/python -m tests.support.with_postgres $(MAKE) test
+	$(PYTEST) $(WAITING) -m slow
+	$(BIN)/python -m tests.support.with_postgres env $(PYTEST) $(PARALLEL) -m "database and not slow"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

@@ -4,19 +4,32 @@ from django.apps import AppConfig
 
 from survey import hooks
 
+ANALYSES = {
+    "summary": "analysis.kinds.summary.kind.SUMMARY",
+    "effects": "analysis.kinds.effects.kind.EFFECTS",
+    "metrics": "analysis.kinds.metrics.kind.METRICS",
+    "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
+    "moew": "analysis.kinds.moew.kind.MOEW",
+    "audit": "analysis.kinds.audit.kind.AUDIT",
+    "frontier": "analysis.kinds.frontier.kind.FRONTIER",
+    "story": "analysis.kinds.story.kind.STORY",
+    "planning": "analysis.kinds.planning.kind.PLANNING",
+}
+
 
 class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
         # These import models, which are not loaded until now.
-        from analysis.jobs.discarding import discard_analyses
         from analysis.jobs.errands import ERRANDS, ErrandKind, await_file, send_errand
-        from analysis.snapshots.withdrawal import withdraw_snapshots
+        from analysis.jobs.kinds import KINDS
+        from analysis.jobs.removals import discard_analyses, withdraw_snapshots
 
         hooks.before_erasure.append(withdraw_snapshots)
         hooks.before_study_deletion.append(discard_analyses)
         hooks.send_errand, hooks.await_file = send_errand, await_file
+        KINDS.update(ANALYSES)
         ERRANDS.update(
             freezing=ErrandKind("Freezing the answers", "analysis.jobs.launching.freeze_and_plan"),
             report=ErrandKind("Study report", "analysis.errands.report", makes_file=True),

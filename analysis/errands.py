@@ -1,8 +1,8 @@
 """What the workers do besides analyses. `AnalysisConfig` registers each."""
 
-from analysis.jobs.discarding import require_idle
 from analysis.jobs.errands import Trip, forget_old_errands
 from analysis.jobs.files import delete_loose_files
+from analysis.jobs.removals import require_idle
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report

@@ -55,3 +55,8 @@ RATER_MODEL = "rater_model"
 BASELINES = ("regression", "best_column")
 ALWAYS_SHOWN = (RATER_MODEL, *BASELINES)
 DEFAULT_LEARNERS = ("euclidean", "precision", "lmnn", "mmc", "mmc_diagonal", "lsml", "ordinal")
+PANEL_METRICS = {"pooled": "The panel’s", "personal": "Personal, shrunk to the panel’s"}
+
+
+def learner_label(key: str) -> str:
+    return LEARNERS[key].label if key in LEARNERS else PANEL_METRICS.get(key, key)

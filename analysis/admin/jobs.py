@@ -10,10 +10,10 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.ending import cancel_job
 from analysis.jobs.files import MissingFile
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.launching import launch_again
 from analysis.jobs.results import Result
 from analysis.jobs.workers import any_worker_alive
-from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
 from survey.admin.access import researcher, study_view
 from survey.models import Role, Study

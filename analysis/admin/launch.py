@@ -10,9 +10,9 @@ from django.template.response import TemplateResponse
 from django.utils.datastructures import MultiValueDict
 from django.views.decorators.http import require_POST
 
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.launching import launch_from_form, launch_job
-from analysis.kinds.parameters import ParametersForm
-from analysis.kinds.registry import KINDS, find_kind
+from analysis.jobs.parameters import ParametersForm
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.models import Role, Study
 

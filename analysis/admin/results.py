@@ -6,8 +6,8 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from analysis.dashboards.responses import chart_response, file_response, table_response
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
-from analysis.kinds.registry import find_kind
 from analysis.models import Job
 from survey.admin.access import researcher, study_view
 from survey.models import Role, Study

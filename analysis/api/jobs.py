@@ -9,8 +9,8 @@ from rest_framework.response import Response
 from analysis.api.serializers import JobSerializer, LaunchSerializer
 from analysis.jobs.ending import call_off, cancel_job
 from analysis.jobs.errands import wait_for_errands
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
-from analysis.kinds.registry import KINDS
 from analysis.models import Errand, Job
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.domain.access import require_role, studies_of

@@ -6,10 +6,9 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.files import MissingFile
+from analysis.jobs.kinds import KINDS, find_kind, superseded_notice
 from analysis.jobs.results import Result
-from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
 
 _SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]

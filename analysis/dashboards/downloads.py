@@ -4,8 +4,8 @@ import re
 
 from analysis.dashboards.layout import Heading, Table
 from analysis.dashboards.tables import Cell, show_table
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result, Row
-from analysis.kinds.registry import find_kind
 from survey.exports.writers import write_csv
 
 SIMULATED = "Includes simulated participants."

@@ -6,8 +6,8 @@ from django.http import FileResponse, Http404
 
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
-from analysis.kinds.registry import find_kind
 from survey.domain.access import log_activity
 from survey.models import Researcher
 

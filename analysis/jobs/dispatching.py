@@ -9,9 +9,9 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.leases import lease_end
 from analysis.jobs.running import fail
-from analysis.kinds.registry import find_kind
 from analysis.models import Errand, Job, Unit
 
 MAX_ATTEMPTS = 4

@@ -12,15 +12,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.utils import timezone
 
-from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.ending import abandon_prerequisites, drop_units
 from analysis.jobs.errands import Trip, add_errand
 from analysis.jobs.files import keep, read_file
+from analysis.jobs.kinds import CONCLUDE, Call, Kind, Stages, find_kind, superseded_notice
+from analysis.jobs.parameters import JobField, ParametersForm, chosen_participants
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import store_upload, uploads_of
-from analysis.kinds.kind import CONCLUDE, Call, Kind, Stages
-from analysis.kinds.parameters import JobField, ParametersForm, chosen_participants
-from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot, take_snapshot

@@ -17,13 +17,12 @@ from threadpoolctl import threadpool_limits
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import ERRANDS, FOLDER, Trip, end_errand
 from analysis.jobs.files import dropping_unkept, keep, new_place, write_file
+from analysis.jobs.kinds import CONCLUDE, find_kind
 from analysis.jobs.launching import plan_afresh
 from analysis.jobs.leases import claim, kept_alive, still_held
 from analysis.jobs.outputs import pack
 from analysis.jobs.results import result_files
 from analysis.jobs.work import Work
-from analysis.kinds.kind import CONCLUDE
-from analysis.kinds.registry import find_kind
 from analysis.models import Errand, Job, Unit
 from survey.rules.refusal import Refusal
 

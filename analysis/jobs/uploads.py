@@ -7,7 +7,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from analysis.jobs.files import write_file
-from analysis.kinds.registry import find_kind
+from analysis.jobs.kinds import find_kind
 from analysis.models import Job
 from survey.models import Study
 

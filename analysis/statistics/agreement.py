@@ -1,6 +1,9 @@
-"""Krippendorff's alpha, which allows any number of raters and missing ratings."""
+"""How far raters agree with each other, and each with themselves."""
 
 import numpy as np
+from scipy.spatial import KDTree
+
+FEWEST_PAIRS = 5
 
 
 def krippendorff_alpha(counts: np.ndarray, *, ordinal: bool) -> float:
@@ -25,3 +28,23 @@ def krippendorff_alpha(counts: np.ndarray, *, ordinal: bool) -> float:
     # A rating paired with itself is at distance zero, so those pairs need no removing.
     observed = (((counts @ distance) * counts).sum(axis=1) / (raters - 1)).sum()
     return float(1 - (totals.sum() - 1) * observed / expected)
+
+
+def paired_consistency(first: np.ndarray, second: np.ndarray, *, variance: float) -> float:
+    """1 if paired ratings always agree, and 0 if they differ as two ratings drawn at random do.
+
+    `variance` is that of all the person's ratings. NaN if it is 0, or the pairs are too few.
+    """
+    if len(first) < FEWEST_PAIRS or not variance:
+        return np.nan
+    return float(1 - np.mean(np.square(first - second)) / (2 * variance))
+
+
+def neighbour_consistency(X: np.ndarray, ratings: np.ndarray) -> float:
+    """Paired consistency between each case and the nearest other that the person rated."""
+    if len(X) < FEWEST_PAIRS:
+        return np.nan
+    nearest = KDTree(X).query(X, k=2)[1]
+    # Among identical cases, a case need not come first in its own list.
+    other = np.where(nearest[:, 0] == np.arange(len(X)), nearest[:, 1], nearest[:, 0])
+    return paired_consistency(ratings, ratings[other], variance=float(ratings.var(ddof=1)))

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from analysis.statistics.intervals import UNKNOWN, Interval, t_interval
-from analysis.statistics.reml import Design, Likelihood, Solution
+from analysis.statistics.reml import Crossing, Likelihood, Optimum
 
 # Past either limit, cases' levels are left out of the likelihood and allowed for afterwards.
 MOST_LEVELS = 1_200
@@ -102,7 +102,7 @@ class RaterModel:
         room = 0 if quick else min(MOST_LEVELS, MOST_CELLS / len(self.raters) / len(self._own))
         is_exact = n_levels <= room
         own = np.flatnonzero(self._own)
-        design = Design(standard, (y - y.mean()) / self._unit, rater, fixed, own)
+        design = Crossing(standard, (y - y.mean()) / self._unit, rater, fixed, own)
         likelihood = Likelihood(design, factors if is_exact else [])
         self._solution, search = likelihood.maximise(tol=tol, max_iter=max_iter)
         self.n_iter, self.converged = int(search.nit), search.status != 1
@@ -246,7 +246,7 @@ def _case_factors(case: np.ndarray, group: np.ndarray, rank: int) -> tuple[int, 
     return spare, [factor for factor in factors if factor.max() + 1 < len(factor)]
 
 
-def _shared_noise(design: Design, solution: Solution, factors: Sequence[np.ndarray]) -> np.ndarray:
+def _shared_noise(design: Crossing, solution: Optimum, factors: Sequence[np.ndarray]) -> np.ndarray:
     """The share of the noise that belongs to each factor, from how a level's residuals agree."""
     residuals = design.y - design.X @ (design.fixed @ solution.shared)
     for effects, column in zip(solution.effects.T, design.own, strict=True):
@@ -262,8 +262,8 @@ def _shared_noise(design: Design, solution: Solution, factors: Sequence[np.ndarr
 
 
 def _sources(
-    design: Design,
-    solution: Solution,
+    design: Crossing,
+    solution: Optimum,
     factors: Sequence[np.ndarray],
     factor_ratios: np.ndarray,
     noise_ratio: float,

@@ -21,7 +21,7 @@ LEAST_NOISE = 1e-9
 
 
 @dataclass(frozen=True)
-class Design:
+class Crossing:
     """
     Attributes
     ----------
@@ -46,7 +46,7 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Solution:
+class Optimum:
     """The model at given variances, each as a ratio to that of the noise.
 
     The shared effects are the crossed intercepts, followed by the fixed effects. Z is one rater's
@@ -73,7 +73,7 @@ class Likelihood:
     Each of `factors` gives every answer's level, from 0. Raters share the levels' intercepts.
     """
 
-    def __init__(self, design: Design, factors: Sequence[np.ndarray]) -> None:
+    def __init__(self, design: Crossing, factors: Sequence[np.ndarray]) -> None:
         X, y, fixed, own = design.X, design.y, design.fixed, design.own
         sizes = [int(factor.max()) + 1 for factor in factors]
         self.factor_of = np.repeat(np.arange(len(sizes)), sizes)
@@ -99,7 +99,7 @@ class Likelihood:
         self.counts = np.array([n_raters] * len(own) + sizes, dtype=float)
         self.exposure = len(y) / self.counts
 
-    def maximise(self, *, tol: float, max_iter: int) -> tuple[Solution, OptimizeResult]:
+    def maximise(self, *, tol: float, max_iter: int) -> tuple[Optimum, OptimizeResult]:
         """Search on a scale where the deviance is about equally curved in every direction."""
         stretch = np.sqrt(self.counts)
 
@@ -123,7 +123,7 @@ class Likelihood:
         )
         return self.solve(ratios_at(found.x)), found
 
-    def solve(self, ratios: np.ndarray) -> Solution:
+    def solve(self, ratios: np.ndarray) -> Optimum:
         own, crossed = ratios[: self.n_own], ratios[self.n_own :]
         levels, fixed, width = slice(self.n_levels), slice(self.n_levels, None), len(self.products)
 
@@ -158,7 +158,7 @@ class Likelihood:
             *np.bincount(self.factor_of, level_precision - level_pulls**2 / noise),
         ]
         log_determinant += np.linalg.slogdet(blocks)[1].sum()
-        return Solution(
+        return Optimum(
             own_ratios=own,
             factor_ratios=crossed,
             deviance=log_determinant + self.freedom * np.log(noise),

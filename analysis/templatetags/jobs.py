@@ -4,10 +4,9 @@ from django import forms, template
 
 from analysis.dashboards.layout import Table
 from analysis.dashboards.tables import show_table
-from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.kinds import find_kind, superseded_notice
+from analysis.jobs.parameters import JobField, ParametersForm
 from analysis.jobs.results import Result
-from analysis.kinds.parameters import JobField, ParametersForm
-from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot
 
 register = template.Library()

@@ -11,7 +11,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.kinds.registry import KINDS
+from analysis.jobs.kinds import KINDS
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.payouts import create_batch

@@ -15,9 +15,8 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis.dashboards.drawing import draw_chart
-from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result
-from analysis.kinds.registry import find_kind
 from analysis.metric_learning import load_metric
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from analysis.kinds.registry import find_kind
+from analysis.jobs.kinds import find_kind
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.payouts import create_batch, mark_paid
 from survey.domain.taking_part.simulation import simulate

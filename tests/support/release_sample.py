@@ -5,11 +5,10 @@ import json
 import numpy as np
 from django.core.management import call_command
 
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.files import POOLED_FILE
-from analysis.kinds.moew.files import MODEL_FILE
-from analysis.kinds.registry import KINDS
+from analysis.kinds.shared.files import MODEL_FILE, POOLED_FILE
 from analysis.metric_learning import load_metric
 from analysis.trained import TrainedModel
 from likewise.accounts.models import User

@@ -11,7 +11,7 @@ from drf_spectacular.generators import SchemaGenerator
 
 import likewise.settings
 import survey.datasets.sources
-from analysis.kinds.registry import KINDS, find_kind
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.metric_learning import EuclideanMetric
 from moew import MOEWClassifier, MOEWRegressor
 from survey.exports.catalogue import exports_for

@@ -3,9 +3,9 @@
 from django import forms
 
 from analysis.dashboards.layout import Dashboard
+from analysis.jobs.kinds import Kind
+from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.results import Findings
-from analysis.kinds.kind import Kind
-from analysis.kinds.parameters import ParametersForm
 from analysis.models import Job
 
 

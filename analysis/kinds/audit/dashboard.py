@@ -6,7 +6,7 @@ from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, L
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import charts, wording
-from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
+from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
 from survey.rules.prose import listed
 

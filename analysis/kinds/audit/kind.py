@@ -1,8 +1,8 @@
 from typing import Any
 
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.audit.dashboard import dashboard
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES, AuditForm
-from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.snapshots.answers import Answers
 
 

@@ -3,8 +3,8 @@ from typing import Any
 from django import forms
 from django.core.files import File
 
+from analysis.jobs.parameters import JobField
 from analysis.kinds.audit.predictions import read_predictions
-from analysis.kinds.parameters import JobField
 from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC, BuildsOnMetricForm
 from analysis.kinds.shared.outcomes import task_of

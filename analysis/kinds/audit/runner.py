@@ -13,11 +13,11 @@ from analysis.fairness.neighbours import nearest_cases
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.audit import tables
-from analysis.kinds.audit.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Lineup, Scorer
 from analysis.kinds.audit.tables import Neighbourhood, Trial
 from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.protected import groupings, protected_columns
 from analysis.kinds.shared.targets import binary_outcomes

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.audit.predictions import read_predictions
-from analysis.kinds.moew.files import MODEL_FILE, UNIFORM_FILE
+from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.trained import TrainedModel
 from survey.importers.reader import some
 from survey.rules.prose import listed

@@ -7,7 +7,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
 from analysis.dashboards.phrases import column_titles, direction, quoted, signed
 from analysis.jobs.results import Result, Row
 from analysis.kinds.effects import charts
-from analysis.kinds.shared.traits import CONDITION
+from analysis.kinds.shared.groups import CONDITION
 from survey.rules.prose import counted, listed
 
 MOST_NAMED = 3

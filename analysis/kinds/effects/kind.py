@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from django import forms
 
+from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
-from analysis.kinds.kind import Kind, Stages
 from analysis.kinds.shared.features import FeaturesForm
-from analysis.kinds.shared.traits import CONDITION, trait_choices
+from analysis.kinds.shared.groups import CONDITION, trait_choices
 from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
 from survey.rules.refusal import Refusal

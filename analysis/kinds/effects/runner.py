@@ -13,8 +13,7 @@ from analysis.kinds.effects.kind import read_references
 from analysis.kinds.effects.model import Judged, compare_groups
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.groups import groups_of
-from analysis.kinds.shared.traits import groups_by_trait, halves
+from analysis.kinds.shared.groups import groups_by_trait, groups_of, halves
 from analysis.statistics.intervals import Interval
 from analysis.statistics.rater_model import RaterModel
 from analysis.statistics.two_way import Mean

@@ -16,13 +16,13 @@ from analysis.fairness.neighbours import Neighbours, nearest_cases
 from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.parameters import MAIN_WEIGHT, PENALTIES, PLAIN
-from analysis.kinds.moew.files import MODEL_FILE, UNIFORM_FILE
-from analysis.kinds.moew.human_objectives import learned_consistency
-from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.problem import prepare
-from analysis.kinds.moew.training import in_plain_words
 from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.protected import Grouping, groupings, protected_columns
+from analysis.kinds.training.estimators import in_plain_words
+from analysis.kinds.training.objectives import learned_consistency
+from analysis.kinds.training.parameters import BUDGETS
+from analysis.kinds.training.problem import prepare
 from analysis.metric_learning.features import Feature, encode
 from analysis.trained import Model, TrainedModel
 from moew import DenseModel, Linear, MOEWClassifier, Recipe

@@ -1,9 +1,9 @@
 from typing import Any
 
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.frontier.dashboard import dashboard
 from analysis.kinds.frontier.models_page import models_page
 from analysis.kinds.frontier.parameters import WEIGHTS, FrontierForm
-from analysis.kinds.kind import Call, Correction, Kind, Stages
 from analysis.snapshots.answers import Answers
 
 

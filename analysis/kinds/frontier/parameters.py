@@ -2,10 +2,10 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.moew.parameters import MoewForm
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC, BuildsOnMetricForm
 from analysis.kinds.shared.outcomes import has_binary_outcome
+from analysis.kinds.training.parameters import MoewForm
 
 PLAIN = "uniform"  # the plain logistic model's point
 # The weight of consistency beside AUC's 1 in a MOEW search. The main one makes `model-moew.json`.

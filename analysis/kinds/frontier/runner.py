@@ -13,7 +13,7 @@ from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.candidates import Candidate, Repeat
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE, PLAIN
-from analysis.kinds.moew.problem import judged_cases
+from analysis.kinds.training.problem import judged_cases
 from analysis.statistics.discrimination import natural_threshold
 
 NAMES = ["point", "label", "method", "model", "weight", "penalty"]

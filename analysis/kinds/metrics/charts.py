@@ -10,8 +10,8 @@ from analysis.dashboards import palette
 from analysis.dashboards.marks import shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label, personal_loss
-from analysis.learners import LEARNERS
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, personal_loss
+from analysis.learners import LEARNERS, learner_label
 
 MOST_COLUMNS = 15
 MOST_NAMED_PARTICIPANTS = 40

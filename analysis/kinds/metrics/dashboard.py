@@ -8,8 +8,8 @@ from analysis.dashboards.phrases import bracket, column_titles, direction, quote
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.learned_sections import disputed, learned_sections
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label
-from analysis.learners import BASELINES, RATER_MODEL
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model
+from analysis.learners import BASELINES, RATER_MODEL, learner_label
 from survey.rules.prose import listed
 
 LEARNER = Heading("learner", "Learner", learner_label)

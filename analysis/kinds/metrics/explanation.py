@@ -8,11 +8,11 @@ import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.metrics.files import FEATURES_FILE, POOLED_FILE, personal_file
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, personal_file
 from analysis.kinds.shared.panel import Panel, panel_of
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric

@@ -10,7 +10,7 @@ from django.template.response import TemplateResponse
 
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.files import FEATURES_FILE, metric_files
+from analysis.kinds.shared.files import FEATURES_FILE, metric_files
 
 NEIGHBOURS = 5
 SUGGESTIONS = 1_000

@@ -1,16 +1,21 @@
+"""The `metrics` kind, and its form."""
+
 from typing import Any
 
-from analysis.kinds.kind import Call, Correction, Kind, Stages
+from django import forms
+
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.metrics.explorer import explorer
-from analysis.kinds.metrics.parameters import MetricsForm
-from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS
+from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
+from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
 
+FEWEST_BOOTSTRAPS = 20
+LEARNER_CHOICES = [(key, learner.label) for key, learner in LEARNERS.items()]
 SPLITS_PER_UNIT = 10
 MANY_CASES = 500
-
 ONE_SIDED_RULE = Correction(
     "Its metric was learned by the paper’s one-sided triplet rule, which misdescribes what "
     "participants attend to: reversing the scale changes its answer. Do not rely on its shares, "
@@ -20,6 +25,70 @@ ONE_SIDED_RULE = Correction(
         *("pooling", "learnability", "losses", "differences", "fits", "skipped"),
     ),
 )
+
+
+class MetricsForm(SplitForm, ScaledFeaturesForm):
+    field_order = ["features", "linear", "learners", "repeats", "log1p", "train_share", "k"]
+    advanced = ("log1p", "train_share", "k", "alpha", "sigma", "bootstraps")
+
+    learners = forms.MultipleChoiceField(
+        choices=LEARNER_CHOICES,
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        label="Learners for the paper’s replication",
+        help_text=(
+            "The rater model and its two baselines always run. ITML and MLKR take seconds for each "
+            "fit, where most take milliseconds."
+        ),
+    )
+    repeats = forms.IntegerField(
+        initial=10,
+        min_value=1,
+        max_value=100,
+        label="Splits",
+        help_text="Each learner is fitted to each participant on this many random splits.",
+    )
+    k = forms.IntegerField(
+        initial=5,
+        min_value=1,
+        max_value=100,
+        label="Neighbours, k",
+        help_text="How many training cases predict a held-out rating in the kNN losses.",
+    )
+    sigma = forms.FloatField(
+        initial=0,
+        min_value=0,
+        label="Training σ",
+        help_text="LSML and the ordinal learner learn only from ratings further apart than this.",
+    )
+    bootstraps = forms.IntegerField(
+        initial=2000,
+        min_value=0,
+        max_value=2000,
+        label="Draws for intervals",
+        help_text="Behind the intervals on shares and trade-offs. Use 0 to go without.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS))
+        # A script may name those that always run, but a box for them would do nothing.
+        optional = [choice for choice in LEARNER_CHOICES if choice[0] not in ALWAYS_SHOWN]
+        self.fields["learners"].widget.choices = optional
+
+    def clean_learners(self) -> list[str]:
+        return [key for key in LEARNERS if key in self.cleaned_data["learners"]]
+
+    def clean_bootstraps(self) -> int:
+        if 0 < self.cleaned_data["bootstraps"] < FEWEST_BOOTSTRAPS:
+            raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} samples.")
+        return self.cleaned_data["bootstraps"]
+
+    def clean_sigma(self) -> float:
+        rating = self.study.protocol.instrument.with_role("rating")
+        if rating and self.cleaned_data["sigma"] >= (span := len(rating.options) - 1):
+            raise forms.ValidationError(f"No two ratings differ by more than {span}. Go lower.")
+        return self.cleaned_data["sigma"]
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:

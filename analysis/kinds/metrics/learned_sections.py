@@ -6,9 +6,10 @@ from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Sectio
 from analysis.dashboards.phrases import amount, bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
-from analysis.kinds.metrics.files import POOLED_FILE
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, learner_label, personal_loss
+from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, personal_loss
+from analysis.kinds.shared.files import POOLED_FILE
 from analysis.kinds.shared.steps import as_unit
+from analysis.learners import learner_label
 from survey.rules.prose import listed
 
 CONSISTENCY_MEASURES = {

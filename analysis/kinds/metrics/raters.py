@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.jobs.results import Row
 from analysis.kinds.shared.panel import Panel
 from analysis.snapshots.answers import Answers
+from analysis.statistics.agreement import neighbour_consistency, paired_consistency
 from analysis.statistics.intervals import rank_correlation
-from analysis.statistics.rater_consistency import neighbour_consistency, paired_consistency
 
 
 def consistencies(answers: Answers, panel: Panel, X: np.ndarray) -> tuple[str, pd.Series]:

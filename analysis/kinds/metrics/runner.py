@@ -24,7 +24,7 @@ warnings.filterwarnings("ignore", category=NothingToLearn)
 
 
 @dataclass(frozen=True)
-class Split:
+class HeldOut:
     """The same cases are held out from everyone, so that the panel never sees a test case."""
 
     number: int
@@ -58,7 +58,7 @@ def score_participant(work: Work, participant: int, splits: list[int]) -> list[R
     keys.pop(RATER_MODEL, None)
     rows = panel.rows_of(participant)
 
-    def fit(shared: Split, key: str) -> MetricLearner:
+    def fit(shared: HeldOut, key: str) -> MetricLearner:
         learner = LEARNERS[key].build(
             random_state=work.seed("fit", participant, shared.number),
             alpha=parameters["alpha"],
@@ -100,15 +100,15 @@ def conclude(work: Work) -> Findings:
 
 # A process scores one participant after another on the same splits.
 @lru_cache(maxsize=10)
-def _split(job_id: str, work: Work, number: int) -> Split:
+def _split(job_id: str, work: Work, number: int) -> HeldOut:
     cases = panel_of(work).cases
     train = training_mask(len(cases), work.parameters["train_share"], work.seed("split", number))
     _, plain = encode_cases(work, cases, train=train)
     encoder, scaled = encode_cases(work, cases, train=train, fit_scales=True)
-    return Split(number, train, plain, scaled, encoder.features_)
+    return HeldOut(number, train, plain, scaled, encoder.features_)
 
 
-def _features(split: Split, key: str) -> np.ndarray:
+def _features(split: HeldOut, key: str) -> np.ndarray:
     return split.plain if _is_replication(key) else split.scaled
 
 
@@ -119,7 +119,7 @@ def _is_replication(key: str) -> bool:
 def _scores(
     work: Work,
     panel: Panel,
-    split: Split,
+    split: HeldOut,
     participant: int,
     keys: Sequence[str],
     fit: Callable[[str], MetricLearner],

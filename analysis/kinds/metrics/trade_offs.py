@@ -17,7 +17,7 @@ from analysis.statistics.rater_distances import Distances
 
 
 @dataclass(frozen=True)
-class Unit:
+class Yardstick:
     """A number column that other changes can be priced in."""
 
     step: Step
@@ -64,11 +64,13 @@ def trade_offs(
     return f"{unit.step.column.unit or 'units'} of {unit.step.column.title}" if unit else "", rows
 
 
-def _unit(clear: Sequence[Step], features: Sequence[Feature], cases: pd.DataFrame) -> Unit | None:
+def _unit(
+    clear: Sequence[Step], features: Sequence[Feature], cases: pd.DataFrame
+) -> Yardstick | None:
     """The most important quantity with a clear effect, preferably on a plain, named scale."""
     feature_of = {feature.column: feature for feature in features}
     units = [
-        Unit(step, feature_of[step.column.name], values.max() - values.min())
+        Yardstick(step, feature_of[step.column.name], values.max() - values.min())
         for step in clear
         if step.column.type == "number" and (values := cases[step.column.name]).nunique() > 2
     ]

@@ -1,7 +1,6 @@
 """Names that the dashboard and its charts share."""
 
 from analysis.jobs.results import Result
-from analysis.learners import LEARNERS
 
 LOSS_TITLES = {
     "symmetric": "Symmetric triplet",
@@ -9,11 +8,6 @@ LOSS_TITLES = {
     "knn_l1": "kNN L1",
     "knn_l2": "kNN L2",
 }
-PANEL_METRICS = {"pooled": "The panel’s", "personal": "Personal, shrunk to the panel’s"}
-
-
-def learner_label(key: str) -> str:
-    return LEARNERS[key].label if key in LEARNERS else PANEL_METRICS.get(key, key)
 
 
 def is_rater_model(result: Result) -> bool:

@@ -2,8 +2,9 @@ from functools import partial
 
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table
 from analysis.jobs.results import Result
-from analysis.kinds.moew import charts, files, weight_charts, wording
-from analysis.kinds.moew.terms import MEASURES
+from analysis.kinds.moew import charts, wording
+from analysis.kinds.shared import files
+from analysis.kinds.training.terms import MEASURES
 
 WEIGHTING = Heading("weighting", "Weights", wording.WEIGHTING_NAMES.__getitem__)
 
@@ -138,8 +139,8 @@ def _weights(result: Result) -> Section:
         Chart(
             "weights",
             "The mean weight of the training cases, by outcome and group.",
-            partial(weight_charts.cells, result),
-            size=(7.5, 1.2 + 0.3 * min(len(rows), weight_charts.MOST_CELLS)),
+            partial(charts.cells, result),
+            size=(7.5, 1.2 + 0.3 * min(len(rows), charts.MOST_CELLS)),
         ),
         Table("weights", [*cell, cases, *Heading("weight", "Mean weight", "z.2f").with_interval()]),
     )
@@ -153,7 +154,7 @@ def _weight_map(result: Result) -> Section:
         Chart(
             "weight-map",
             "Training cases by two features, coloured and sized by weight, a panel per outcome.",
-            partial(weight_charts.weight_map, result),
+            partial(charts.weight_map, result),
         ),
     )
 

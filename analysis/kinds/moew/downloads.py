@@ -5,14 +5,14 @@ import json
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.moew.files import (
+from analysis.kinds.shared.files import (
     MODEL_FILE,
     PREDICTIONS_FILE,
     UNIFORM_FILE,
     UNWEIGHTED_WINNER,
     WEIGHTS_FILE,
 )
-from analysis.kinds.moew.problem import Problem
+from analysis.kinds.training.problem import Problem
 from analysis.trained import TrainedModel
 from moew import DenseModel
 from survey.exports.writers import write_csv

@@ -1,8 +1,8 @@
 from typing import Any
 
-from analysis.kinds.kind import Call, Correction, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.moew.dashboard import dashboard
-from analysis.kinds.moew.parameters import BUDGETS, MoewForm
+from analysis.kinds.training.parameters import BUDGETS, MoewForm
 from analysis.snapshots.answers import Answers
 
 

@@ -8,9 +8,9 @@ import numpy as np
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.moew import downloads, tables, thresholds, weighting
-from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.problem import Problem, judged_cases, prepare
-from analysis.kinds.moew.training import in_plain_words, make_estimator, make_measures
+from analysis.kinds.training.estimators import in_plain_words, make_estimator, make_measures
+from analysis.kinds.training.parameters import BUDGETS
+from analysis.kinds.training.problem import Problem, judged_cases, prepare
 from moew import Comparison, DenseModel, Run, final_scores, with_weighting
 from moew.comparison import WEIGHTINGS, known_ranges
 from moew.diagnostics import is_perfect

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.kinds.moew.terms import chosen_terms
+from analysis.kinds.training.terms import chosen_terms
 from moew import Run, Split
 from moew.objectives import Objective, Predict, WithTrainingRows
 from moew.objectives.decisions import bind_standing

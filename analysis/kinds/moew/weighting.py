@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.moew.grouping import quarters
-from analysis.kinds.moew.problem import Problem
+from analysis.kinds.training.problem import Problem, quarters
 from analysis.metric_learning.features import Feature
 from moew.scaling import standardize
 

@@ -3,8 +3,8 @@
 import math
 
 from analysis.jobs.results import Result, Row
-from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.terms import TERMS, chosen_terms
+from analysis.kinds.training.parameters import BUDGETS
+from analysis.kinds.training.terms import TERMS, chosen_terms
 
 WEIGHTING_NAMES = {
     "uniform": "Uniform",

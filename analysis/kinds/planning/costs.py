@@ -11,7 +11,7 @@ from scipy import special
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
-from analysis.kinds.shared.marks import marks_of, outcomes_of
+from analysis.kinds.shared.outcomes import marks_of, outcomes_of
 from analysis.snapshots.answers import Answers
 from survey.rules.money import to_minor
 from survey.rules.pay import PayTerms

@@ -1,21 +1,100 @@
+"""The `planning` kind, and its form."""
+
 from functools import partial
 from typing import Any
 
-from analysis.kinds.kind import Call, Correction, Kind, Stages
+from django import forms
+
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.planning.costs import seconds_per_case
 from analysis.kinds.planning.dashboard import dashboard
 from analysis.kinds.planning.designs import design_grid
 from analysis.kinds.planning.drafting import draft_page
-from analysis.kinds.planning.parameters import PlanningForm
+from analysis.kinds.shared.features import ScaledFeaturesForm
 from analysis.snapshots.answers import Answers
+from survey.rules.checklist.pay import PROLIFIC_HOURLY
+from survey.rules.money import SYMBOLS
 
 STUDIES_PER_UNIT = 50
-
 ONE_SIDED_RULE = Correction(
     "It planned for a metric learned by the paper’s one-sided triplet rule, said nothing of the "
     "effects that a design can detect, and left the bonus out of its costs.",
     tables=["designs"],
 )
+
+
+class PlanningForm(ScaledFeaturesForm):
+    field_order = ["effect_of", "effect", "tolerance", "hourly_rate", "seconds_per_case"]
+    advanced = ("features", "log1p", "linear", "repeats", "simulations", "setup_minutes")
+
+    effect_of = forms.ChoiceField(
+        required=False,
+        label="Effect to detect",
+        help_text="A switch between its two commonest categories, or a round step in its number.",
+    )
+    effect = forms.FloatField(
+        min_value=0.001,
+        max_value=100,
+        label="Its size, in points of the scale",
+        help_text="The smallest effect that you would be sorry to miss.",
+    )
+    tolerance = forms.FloatField(
+        initial=0.02,
+        min_value=0,
+        max_value=0.5,
+        help_text="How much more symmetric triplet loss than the best design’s you would accept.",
+    )
+    hourly_rate = forms.FloatField(
+        min_value=0.01,
+        max_value=500,
+        label="Hourly rate, in the study’s currency",
+        help_text="Base pay. Costs add the study’s bonus to it, but no recruiter’s fee.",
+    )
+    seconds_per_case = forms.FloatField(
+        required=False,
+        min_value=0.1,
+        max_value=600,
+        help_text="Leave it empty to use this study’s own times.",
+    )
+    setup_minutes = forms.FloatField(
+        initial=3,
+        min_value=0,
+        max_value=120,
+        label="Minutes outside the cases",
+        help_text="For consent, instructions, checks and background questions.",
+    )
+    repeats = forms.IntegerField(
+        initial=10, min_value=1, max_value=100, help_text="Each design is tried this many times."
+    )
+    simulations = forms.IntegerField(
+        initial=400,
+        min_value=0,
+        max_value=5000,
+        label="Simulated studies",
+        help_text="They check the power of the design that is recommended.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        currency = self.study.protocol.instrument.pay.currency
+        _, advised = PROLIFIC_HOURLY.get(currency, PROLIFIC_HOURLY["USD"])
+        self.fields["hourly_rate"].initial = advised / 100
+        self.fields["hourly_rate"].label = f"Hourly rate ({SYMBOLS[currency]})"
+        rating = self.study.protocol.instrument.with_role("rating")
+        self.fields["effect"].initial = (len(rating.options) - 1) / 20 if rating else 0.2
+        columns = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
+        self.offer("effect_of", [("", "The first protected column, or else the first"), *columns])
+
+    def clean(self) -> dict[str, Any]:
+        chosen = super().clean()
+        if features := chosen.get("features"):
+            protected = [
+                c.name for c in self.case_set().columns if c.protected and c.name in features
+            ]
+            chosen["effect_of"] = chosen.get("effect_of") or [*protected, *features][0]
+            if chosen["effect_of"] not in features:
+                self.add_error("effect_of", "Choose one of the features, or add this one to them.")
+        return chosen
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:

@@ -4,8 +4,7 @@ from matplotlib.figure import Figure
 
 from analysis.dashboards import palette
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import learner_label
-from analysis.learners import LEARNERS
+from analysis.learners import LEARNERS, learner_label
 
 
 def losses(result: Result, figure: Figure) -> None:

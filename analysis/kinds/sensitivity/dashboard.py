@@ -7,8 +7,8 @@ from math import ceil
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import learner_label
 from analysis.kinds.sensitivity import charts
+from analysis.learners import learner_label
 
 CELL = [
     Heading("learner", "Learner", learner_label),

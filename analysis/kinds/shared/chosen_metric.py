@@ -5,7 +5,7 @@ from functools import cached_property
 
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
-from analysis.kinds.metrics.files import metric_files
+from analysis.kinds.shared.files import metric_files
 from analysis.metric_learning import Metric
 from survey.rules.refusal import Refusal
 

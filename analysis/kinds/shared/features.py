@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.parameters import ParametersForm
+from analysis.jobs.parameters import ParametersForm
 from analysis.snapshots.answers import Answers
 from survey.rules.columns import Column
 from survey.rules.vignette import placeholders
@@ -74,6 +74,25 @@ class ScaledFeaturesForm(FeaturesForm):
         if both := sorted(set(chosen.get("linear", [])) & set(chosen.get("log1p", []))):
             self.add_error("linear", f"“{both[0]}” is also to go on a log scale. Choose one.")
         return chosen
+
+
+class SplitForm(FeaturesForm):
+    """What the paper's two experiments have in common."""
+
+    train_share = forms.FloatField(
+        initial=0.7,
+        min_value=0.1,
+        max_value=0.9,
+        label="Share of cases to train on",
+        help_text="The rest are held out to measure the losses.",
+    )
+    alpha = forms.FloatField(
+        initial=0.01,
+        min_value=0.000001,
+        max_value=1000,
+        label="LSML’s α",
+        help_text="How firmly LSML is held to the Euclidean metric.",
+    )
 
 
 def too_many_features(count: int) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.parameters import JobField, ParametersForm
+from analysis.jobs.parameters import JobField, ParametersForm
 from survey.rules.prose import listed
 
 METRIC_FIELDS: dict[str, forms.Field] = {

@@ -1,9 +1,14 @@
-"""What kind of prediction an outcome column calls for."""
+"""What kind of prediction an outcome column calls for, and which decisions it shows right."""
 
 from typing import Literal
 
+import pandas as pd
+
+from analysis.jobs.work import Work
+from analysis.snapshots.answers import Answers
 from survey.models import CaseSet
 from survey.rules.columns import Column, as_text
+from survey.rules.pay import mark_decision
 
 Task = Literal["binary", "multiclass", "regression"]
 
@@ -20,3 +25,23 @@ def task_of(case_set: CaseSet, outcome: Column) -> Task:
 
 def has_binary_outcome(case_set: CaseSet) -> bool:
     return case_set.outcome is not None and task_of(case_set, case_set.outcome) == "binary"
+
+
+def outcomes_of(work: Work) -> pd.Series:
+    """As text, for the cases that have one."""
+    outcome = work.job.case_set.outcome
+    return work.cases[outcome.name].dropna().map(as_text) if outcome else pd.Series(dtype=str)
+
+
+def marks_of(answers: Answers, outcomes: pd.Series) -> pd.Series:
+    """For each judgment: 1 if its decision was right, 0 if wrong, and NaN if that is unknown."""
+    shown = answers.judgments
+    if (decision := answers.instrument.with_role("decision")) is None:
+        return pd.Series(float("nan"), shown.index)
+    marks = {
+        (option.key, outcome): mark_decision(decision, option.key, outcome)
+        for option in decision.options
+        for outcome in outcomes.unique()
+    }
+    pairs = zip(shown[decision.key], shown["case"].map(outcomes), strict=True)
+    return pd.Series([marks.get(pair) for pair in pairs], shown.index, dtype=float)

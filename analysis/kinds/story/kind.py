@@ -1,6 +1,6 @@
 from functools import partial
 
-from analysis.kinds.kind import Correction, Kind
+from analysis.jobs.kinds import Correction, Kind
 from analysis.kinds.story.dashboard import dashboard, open_part
 from analysis.kinds.story.parameters import PARTS, StoryForm
 

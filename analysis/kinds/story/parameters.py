@@ -2,8 +2,8 @@ from typing import Any
 
 from django import forms
 
+from analysis.jobs.parameters import JobField
 from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
-from analysis.kinds.parameters import JobField
 from analysis.kinds.shared.metric_choice import BuildsOnMetricForm
 from analysis.kinds.shared.outcomes import has_binary_outcome
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.shared.traits import groups_by_trait
+from analysis.kinds.shared.groups import groups_by_trait
 from analysis.snapshots.answers import Answers
 from analysis.statistics.intervals import UNKNOWN
 from analysis.statistics.two_way import Mean

@@ -1,6 +1,13 @@
-from analysis.kinds.kind import Correction, Kind
+"""The `summary` kind, and its form."""
+
+from typing import Any
+
+from django import forms
+
+from analysis.jobs.kinds import Correction, Kind
+from analysis.jobs.parameters import ParametersForm
+from analysis.kinds.shared.groups import CONDITION, group_choices, trait_choices
 from analysis.kinds.summary.dashboard import dashboard
-from analysis.kinds.summary.parameters import SummaryForm
 
 CASES_HELD_FIXED = Correction(
     "Its estimates stand, but its intervals for participants treated the cases as fixed, so they "
@@ -14,6 +21,47 @@ CASES_HELD_FIXED = Correction(
         for end in ("low", "high")
     ],
 )
+
+
+class SummaryForm(ParametersForm):
+    advanced = ("score_threshold",)
+
+    compare_by = forms.ChoiceField(
+        required=False,
+        label="Compare participants by",
+        help_text="Their condition, a background question, or an imported demographic.",
+    )
+    group = forms.ChoiceField(
+        required=False, label="Error rates by", help_text="The groups of cases to compare."
+    )
+    score = forms.ChoiceField(
+        required=False,
+        label="Score to compare with",
+        help_text="An algorithm’s score, whose accuracy is shown beside the participants’.",
+    )
+    score_threshold = forms.FloatField(
+        required=False,
+        label="Score threshold",
+        help_text=(
+            "Scores above this predict the outcome. Empty means the median, or a half for a "
+            "probability."
+        ),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        traits = trait_choices(self.study)
+        self.offer(
+            "compare_by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits)
+        )
+        groups = group_choices(self.study.case_set.columns)
+        self.offer("group", groups, groups[0][0])
+        scores = [
+            *((column.name, column.title) for column in self.study.case_set.scores),
+            ("", "None"),
+        ]
+        self.offer("score", scores, scores[0][0])
+
 
 SUMMARY = Kind(
     key="summary",

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.shared.groups import groups_of
-from analysis.kinds.shared.marks import marks_of, outcomes_of
+from analysis.kinds.shared.outcomes import marks_of, outcomes_of
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
 from analysis.snapshots.answers import Answers

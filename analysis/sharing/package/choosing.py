@@ -6,8 +6,8 @@ from typing import Self
 from django.db.models import QuerySet
 
 from analysis.jobs.files import are_stored
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.uploads import uploads_of
-from analysis.kinds.registry import KINDS
 from analysis.models import Job, Snapshot
 from analysis.sharing.package.layout import MAX_JOBS
 from analysis.snapshots.freezing import take_snapshot

@@ -15,7 +15,7 @@ Tables = Mapping[str, Sequence[Mapping[str, Any]]]
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Match:
     values: int
     rounded: int  # unequal, but within the tolerance
     differences: list[str]
@@ -41,7 +41,7 @@ class Comparison:
 
 def compare_tables(
     recorded: Tables, rerun: Tables, is_corrected: Callable[[str], bool] = lambda name: False
-) -> Comparison:
+) -> Match:
     """Tables and columns that only the rerun has come from a later release, and do not count.
 
     `is_corrected` is asked about "table" and "table.column". A change there is no mismatch.
@@ -56,7 +56,7 @@ def compare_tables(
         rounded += agree and before != after
         if not agree:
             differences.append(f"{table}, {place}: {before!r} in the package, {after!r} now")
-    return Comparison(values, rounded, differences, list(dict.fromkeys(superseded)))
+    return Match(values, rounded, differences, list(dict.fromkeys(superseded)))
 
 
 def _pairs(recorded: Tables, rerun: Tables) -> Iterator[tuple[str, str, str, Any, Any]]:

@@ -7,12 +7,11 @@ from typing import Any
 from django.core.files.uploadedfile import SimpleUploadedFile
 from pydantic import ConfigDict, NonNegativeInt
 
+from analysis.jobs.kinds import Correction, find_kind
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import MAIN_FILE, Result
-from analysis.kinds.kind import Correction
-from analysis.kinds.registry import find_kind
 from analysis.models import Job
-from analysis.sharing.package.comparing import Comparison, compare_tables
+from analysis.sharing.package.comparing import Match, compare_tables
 from analysis.sharing.package.importing import Rebuilt
 from analysis.sharing.package.layout import PackedJob, Stored
 from survey.models import Researcher
@@ -40,7 +39,7 @@ class Rerun:
     def name(self) -> str:
         return self.folder.rstrip("/")
 
-    def compare(self) -> Comparison:
+    def compare(self) -> Match:
         assert self.job is not None
         corrected = {name for one in self._missed(self.folder) for name in one.tables}
         everything = self._builds_on_corrected(self.folder)

@@ -10,9 +10,9 @@ from django.utils import timezone
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
 from analysis.jobs.files import read_file
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
-from analysis.kinds.registry import find_kind
 from analysis.models import Job, Snapshot
 from analysis.sharing.archives import ArchiveWriter, writing_archive
 from analysis.sharing.package import layout

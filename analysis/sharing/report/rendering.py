@@ -11,8 +11,8 @@ from analysis.dashboards.drawing import draw_chart
 from analysis.dashboards.layout import Section
 from analysis.dashboards.tables import show_table
 from analysis.jobs.files import MissingFile
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.results import Result
-from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph

@@ -7,11 +7,9 @@ import pandas as pd
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.kinds import KINDS, Kind, find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
-from analysis.kinds.kind import Kind
-from analysis.kinds.registry import KINDS, find_kind
 from analysis.models import Job
 from likewise.waiting import wait_for
 from survey.management.base import LikewiseCommand, admin_user, find_study

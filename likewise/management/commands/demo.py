@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from django.core.management import call_command
 from django.urls import reverse
 
-from analysis.jobs.corrections import superseded_notice
+from analysis.jobs.kinds import superseded_notice
 from analysis.jobs.launching import launch_job
 from likewise.processes import default_workers
 from likewise.samples import OPEN, make_samples

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.models import Job
-from analysis.sharing.package.comparing import Comparison
+from analysis.sharing.package.comparing import Match
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import Rerun, launch_reruns
 from likewise.waiting import wait_for
@@ -39,7 +39,7 @@ class Command(LikewiseCommand):
                 "Every analysis is reproduced." if checks else "The package holds no analysis."
             )
 
-    def _check(self, rerun: Rerun) -> Comparison | None:
+    def _check(self, rerun: Rerun) -> Match | None:
         if job := rerun.job:
             self.say(f"Running {rerun.name}.")
             wait_for(job, self.say)

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
-from analysis.kinds.registry import KINDS
 from analysis.models import Unit
 from likewise.backups.files import stored_places
 

@@ -5,10 +5,9 @@ from dataclasses import replace
 import pytest
 from django.urls import reverse
 
-from analysis.jobs.corrections import BUILT_ON, superseded_notice
+from analysis.jobs.kinds import BUILT_ON, Correction, superseded_notice
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
-from analysis.kinds.kind import Correction
 from analysis.models import Job
 from analysis.sharing.package.comparing import compare_tables
 from tests.support.api import api_client

@@ -7,15 +7,14 @@ import numpy as np
 import pytest
 
 from analysis.jobs import launching
-from analysis.jobs.corrections import superseded_notice
 from analysis.jobs.ending import cancel_job
+from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.wording import cautions, finding
-from analysis.kinds.moew.human_objectives import rating_agreement
-from analysis.kinds.moew.problem import prepare
-from analysis.kinds.registry import find_kind
+from analysis.kinds.training.objectives import rating_agreement
+from analysis.kinds.training.problem import prepare
 from analysis.trained import TrainedModel, load_model
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.rules.refusal import Refusal

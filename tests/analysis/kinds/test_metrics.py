@@ -10,7 +10,7 @@ from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
-from analysis.kinds.metrics.files import metric_files
+from analysis.kinds.shared.files import metric_files
 from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS
 from analysis.metric_learning import Metric, triplet_loss
 from likewise.samples import make_samples

@@ -2,7 +2,7 @@ import numpy as np
 from django.urls import reverse
 
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.files import metric_files
+from analysis.kinds.shared.files import metric_files
 from analysis.metric_learning import Metric
 from survey.domain.design.case_sets import case_frame, store_case_set
 from tests.support import made_up

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
-from analysis.kinds.moew.parameters import MoewForm
+from analysis.kinds.training.parameters import MoewForm
 from survey.domain.design.case_sets import store_case_set
 from survey.rules.columns import Column
 from tests.support.browser import sign_in

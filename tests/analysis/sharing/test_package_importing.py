@@ -5,8 +5,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.results import Result
-from analysis.kinds.registry import KINDS
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.comparing import compare_tables
 from analysis.sharing.package.importing import import_package

@@ -5,8 +5,8 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.results import Result
-from analysis.kinds.registry import KINDS, find_kind
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.rendering import render_report
 from survey.domain.fieldwork.erasure import erase_participant

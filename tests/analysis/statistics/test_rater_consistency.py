@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from analysis.statistics.rater_consistency import neighbour_consistency
+from analysis.statistics.agreement import neighbour_consistency
 
 
 def test_rating_twins_alike_is_perfect():

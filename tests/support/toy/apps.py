@@ -5,7 +5,7 @@ class ToyConfig(AppConfig):
     name = "tests.support.toy"
 
     def ready(self):
-        from analysis.kinds.registry import KINDS
+        from analysis.jobs.kinds import KINDS
         from likewise.celery import app
 
         KINDS["toy"] = "tests.support.toy.kind.TOY"

@@ -3,8 +3,8 @@
 from django import forms
 
 from analysis.dashboards.layout import Dashboard
-from analysis.kinds.kind import Call, Kind
-from analysis.kinds.parameters import ParametersForm
+from analysis.jobs.kinds import Call, Kind
+from analysis.jobs.parameters import ParametersForm
 from analysis.models import Job
 
 

@@ -1,17 +1,21 @@
-"""What a kind of job is made of."""
+"""What a kind of job is made of, and which of its results a correction has superseded."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.module_loading import import_string
 
 from analysis.dashboards.layout import Dashboard
+from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.results import Result
-from analysis.kinds.parameters import ParametersForm
+from analysis.models import Job
 from analysis.snapshots.answers import Answers
+from survey.rules.refusal import Refusal
 
 CONCLUDE = "conclude"
+BUILT_ON = "It builds on an analysis whose method has since been corrected."
 
 
 class Call:
@@ -73,3 +77,24 @@ class Kind:
 
     def missed_by(self, revision: int) -> Sequence[Correction]:
         return self.corrections[revision:]
+
+
+# Each kind's dotted name, so that a command imports only the one that it needs. They are
+# registered in `AppConfig.ready`, in the order that researchers see them.
+KINDS: dict[str, str] = {}
+
+
+def find_kind(key: str) -> Kind:
+    if key not in KINDS:
+        raise Refusal(f"There is no analysis “{key}”. Choose from {', '.join(KINDS)}.")
+    return import_string(KINDS[key])
+
+
+def superseded_notice(job: Job) -> str:
+    """What was wrong with a finished job's result, or "" if it stands."""
+    if job.state != Job.State.DONE:
+        return ""
+    notices = [correction.notice for correction in find_kind(job.kind).missed_by(job.revision)]
+    if not notices and any(map(superseded_notice, job.sources.all())):
+        return BUILT_ON
+    return " ".join(notices)

@@ -2,7 +2,10 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.moew.terms import (
+from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.metric_choice import QUICK_METRIC
+from analysis.kinds.shared.outcomes import task_of
+from analysis.kinds.training.terms import (
     TERMS,
     WATCHED,
     NumberColumnField,
@@ -10,9 +13,6 @@ from analysis.kinds.moew.terms import (
     sources_of,
     uses_groups,
 )
-from analysis.kinds.shared.features import FeaturesForm
-from analysis.kinds.shared.metric_choice import QUICK_METRIC
-from analysis.kinds.shared.outcomes import task_of
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import find_case_set
 from survey.models import CaseSet

@@ -66,8 +66,7 @@ DECISIONS = forms.ChoiceField(
         ("shifted", "A fixed share, with a threshold for each group"),
     ],
 )
-BUILDERS = "analysis.kinds.moew.builders"
-HUMAN = "analysis.kinds.moew.human_objectives"
+BUILDERS = "analysis.kinds.training.objectives"
 
 TERMS = {
     "accuracy": Term(
@@ -79,14 +78,14 @@ TERMS = {
     "auc": Term("AUC", f"{BUILDERS}.auc"),
     "consistency": Term(
         "consistency under the learned metric",
-        f"{HUMAN}.learned_consistency",
+        f"{BUILDERS}.learned_consistency",
         tasks=("binary", "regression"),
         source="metric",
         fields=METRIC_FIELDS,
     ),
     "agreement": Term(
         "agreement with participants’ ratings",
-        f"{HUMAN}.rating_agreement",
+        f"{BUILDERS}.rating_agreement",
         tasks=("binary", "regression"),
         source="ratings",
         fields={

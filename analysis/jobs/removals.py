@@ -1,4 +1,4 @@
-"""What an erasure means for snapshots, and for the jobs that read them."""
+"""What an erasure or a study's deletion means for snapshots, jobs and their files."""
 
 from contextlib import suppress
 
@@ -9,10 +9,12 @@ from django.utils import timezone
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import recall_files
 from analysis.jobs.files import delete_on_commit
+from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.snapshots.freezing import FOLDER
 from survey.models import Participant, Study
 from survey.models.participant import IS_PREVIEW
+from survey.rules.refusal import Refusal
 
 NOTE = "A participant was erased while this analysis was using their answers. Run it again."
 
@@ -51,3 +53,17 @@ def _with_dependents(jobs: QuerySet[Job]) -> QuerySet[Job]:
         found |= new
         jobs = Job.objects.filter(sources__in=new)
     return Job.objects.filter(pk__in=found)
+
+
+def require_idle(study: Study) -> None:
+    if study.jobs.filter(state__in=Job.UNFINISHED).exists():
+        raise Refusal("An analysis of this study is running. Cancel it, or let it finish, first.")
+
+
+def discard_analyses(*, study: Study) -> None:
+    """Delete the files of its snapshots and jobs, whose rows go with the study's."""
+    require_idle(study)
+    delete_on_commit(study.snapshots.values_list("file", flat=True))
+    delete_on_commit(study.errands.values_list("file", flat=True))
+    for job in study.jobs.all():
+        delete_on_commit([*job.result_files.values(), *uploads_of(job).values()])

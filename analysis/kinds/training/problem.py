@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.moew.grouping import FEWEST_IN_A_GROUP, comparable_groups
-from analysis.kinds.moew.terms import TERMS, NumberColumnField, chosen_terms, uses_groups
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.groups import MOST_GROUPS, OTHER
 from analysis.kinds.shared.outcomes import Task
 from analysis.kinds.shared.targets import targets_of
+from analysis.kinds.training.terms import TERMS, NumberColumnField, chosen_terms, uses_groups
 from analysis.metric_learning.features import Feature, read_levels
 from moew import Split, random_splits
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 FEWEST_CASES = 40
+FEWEST_IN_A_GROUP = 20
 
 
 @dataclass(frozen=True)
@@ -103,3 +104,24 @@ def _complete(cases: pd.DataFrame, column: Column) -> np.ndarray:
             f"such as case {blank[0]}."
         )
     return cases[column.name].to_numpy()
+
+
+def comparable_groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]:
+    """Each case's group, and those large enough to compare. The rest share one."""
+    names = read_levels(cases, column.name).astype(str)
+    if column.type == "number" and len(set(names)) > MOST_GROUPS:
+        names = quarters(cases[column.name].to_numpy())
+    sizes = pd.Series(names[names != ""]).value_counts()
+    large = sizes.index[sizes >= FEWEST_IN_A_GROUP]
+    # Declared levels come first, unless one alone is declared, which would compare nothing.
+    declared = [level for level in column.levels if level in large]
+    compared = (declared if len(declared) > 1 else list(large))[:MOST_GROUPS]
+    return np.where(np.isin(names, compared), names, OTHER), compared
+
+
+def quarters(values: np.ndarray) -> np.ndarray:
+    """Each number's band, named by its ends. Tied values may leave fewer than four."""
+    bands = pd.qcut(values, 4, duplicates="drop", labels=False)
+    ends = pd.Series(values).groupby(bands).agg(["min", "max"])
+    names = {band: f"{low:.4g} to {high:.4g}" for band, low, high in ends.itertuples()}
+    return pd.Series(bands).map(names).fillna("").to_numpy(str)

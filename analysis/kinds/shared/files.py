@@ -1,4 +1,4 @@
-"""The files that a `metrics` result offers."""
+"""The files that results offer, which other analyses read by these names."""
 
 import hashlib
 import re
@@ -8,6 +8,16 @@ from analysis.jobs.results import Result
 POOLED_FILE = "metric-pooled.json"
 # Arrays `cases` (ids) and `features` (standardised), a row for each judged case.
 FEATURES_FILE = "judged-cases.npz"
+MODEL_FILE = "model-moew.json"
+UNIFORM_FILE = "model-uniform.json"
+WEIGHTS_FILE = "weights.csv"
+PREDICTIONS_FILE = "predictions.csv"
+UNWEIGHTED_WINNER = (
+    "No candidate beat the weights that the search started from, so this is in effect the "
+    "unweighted model."
+)
+METRIC_FILE = "metric.json"
+UNPROTECTED_FILE = "metric-without-protected.json"
 
 
 def personal_file(participant: str) -> str:

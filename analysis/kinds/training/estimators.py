@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from django.utils.module_loading import import_string
 
-from analysis.kinds.moew.parameters import BUDGETS
-from analysis.kinds.moew.problem import Problem
-from analysis.kinds.moew.terms import MEASURES, TERMS, WATCHED, chosen_terms, uses_groups
+from analysis.kinds.training.parameters import BUDGETS
+from analysis.kinds.training.problem import Problem
+from analysis.kinds.training.terms import MEASURES, TERMS, WATCHED, chosen_terms, uses_groups
 from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe
 from moew.objectives import Objective, SubjectTo
 from survey.rules.refusal import Refusal
