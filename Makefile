@@ -27,6 +27,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
 
 # Needs uv. Torch's GPU packages stay out of the lock, since the CPU build does without them.
 lock:
