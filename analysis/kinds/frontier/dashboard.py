@@ -136,5 +136,7 @@ def _method(result: Result) -> Iterator[str]:
     )
     yield (
         "Intervals are 95% t intervals over repeats, widened because the repeats share cases, and "
-        "changes are paired by repeat. They leave out the uncertainty in the metric."
+        "changes are paired by repeat. They leave out the uncertainty in the metric, and part of "
+        "how the models would differ if trained on another sample. So as claims about a method, "
+        "those for consistency, the share flagged and groups’ figures are somewhat too narrow."
     )

@@ -134,7 +134,7 @@ def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job,
     assert "penalty treats like cases differently by Race" in finding
     assert "rare and blind show no clear gap" in finding
     assert "rare gives one value to 9" in page
-    assert f"Case {pair['reference_case']} (Caucasian): group 0" in page
+    assert f"Case {pair['reference_case']} (Caucasian): group gives 0" in page
 
 
 def test_scorers_are_compared_on_the_cases_that_they_share(rated, run_job):
