@@ -1,4 +1,4 @@
-"""The audit, the frontier and the study planner on the published study, and the audit at scale.
+"""The audit with planted faults, and the frontier against its targets, on the published study.
 
 Run: python -m benchmarks.fairness
 
@@ -7,38 +7,15 @@ Every figure comes from the real jobs, in a throw-away installation.
 
 import json
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
-from analysis.fairness.neighbours import nearest_cases
 from survey.datasets import compas_table
 from tests.support.installation import Installation
 
 SEED = 2026  # not the default, with which the jobs were developed
-LARGE = 100_000
-
-# One process runs every unit, so its peak is the most that any worker could need.
-AUDIT_IN_ONE_PROCESS = """
-import resource, time
-from analysis.jobs.dispatching import Dispatcher
-from analysis.jobs.launching import launch_job
-from analysis.jobs.running import run_unit
-from survey.management.base import admin_user, find_study
-
-job = launch_job(study=find_study("{slug}"), kind="audit", user=admin_user(),
-                 parameters={{"metric": "{metric}"}})
-dispatcher, start = Dispatcher("benchmark", 99, run_unit, [job.pk]), time.process_time()
-while dispatcher.tick():
-    pass
-job.refresh_from_db()
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-seconds = time.process_time() - start
-print(f"{{job.case_set.size:,}} cases: {{job.state}}, {{seconds:.1f}} CPU s, {{peak:.0f}} MB")
-"""
 
 
 def analyze(installation: Installation, slug: str, kind: str, **parameters: object) -> dict:
@@ -51,52 +28,63 @@ def show(title: str, rows: list[dict], columns: str) -> None:
     print(f"\n{title}\n{table.round(4).to_string(index=False)}", flush=True)
 
 
-def large_study(installation: Installation) -> None:
-    """Defendants drawn with replacement, their ages shaken so that few are identical."""
-    cases = compas_table().sample(LARGE, replace=True, random_state=SEED)
-    cases = cases.assign(id=range(LARGE), age=cases["age"] + np.random.default_rng(0).random(LARGE))
-    cases.round(2).to_csv(installation.home / "large.csv", index=False)
-    installation.run("import_cases", "large", "large.csv", "--id=id", "--outcome=two_year_recid")
-    installation.run("create_study", "large", "--template=bail", "--cases=large")
-    installation.run("simulate", "large", "-n", 20)
+def quick_metric(installation: Installation, slug: str) -> str:
+    job = analyze(installation, slug, "metrics", learners="rater_model", repeats=1, bootstraps=0)
+    return job["id"]
 
 
-def neighbour_search() -> None:
-    table = pd.get_dummies(compas_table()[["sex", "age", "race", "priors_count"]], dtype=float)
-    points = ((table - table.mean()) / table.std()).to_numpy()
-    seconds = []
-    for search in (nearest_cases, lambda points: cdist(points, points).argpartition(11)[:, :11]):
-        start = time.process_time()
-        search(points)
-        seconds.append(time.process_time() - start)
-    print(
-        f"Neighbours of {len(points):,}: {seconds[1] / seconds[0]:.0f} times faster than all pairs"
+def planted_scores() -> pd.DataFrame:
+    cases, random = compas_table().set_index("id"), np.random.default_rng(SEED)
+    black = (cases["race"] == "African-American").astype(int)
+    return pd.DataFrame(
+        {
+            "1 if Black": black,
+            "Priors, plus 5 if Black": cases["priors_count"] + 5 * black,
+            "3% flagged at random": (random.random(len(cases)) < 0.03).astype(int),
+            "Priors and age alone": np.log1p(cases["priors_count"]) - cases["age"] / 50,
+        }
     )
+
+
+def audit(installation: Installation, metric: str) -> None:
+    planted_scores().to_csv(file := installation.home / "planted.csv")
+    settings = {"metric": metric, "predictions": file, "without_protected": True}
+    tables = analyze(installation, "wang-2019", "audit", **settings)["tables"]
+    learned = [row for row in tables["consistency"] if row["metric"] == "learned"]
+    show("Consistency", learned, "scorer|consistency|beyond_chance.*")
+    black = [row for row in tables["matched_gaps"] if row["group"] == "African-American"]
+    show("Black against white", black, "scorer|gap|low|high|raw_gap")
+
+
+def frontier(installation: Installation, metric: str, **settings: object) -> None:
+    tables = analyze(installation, "wang-2019", "frontier", metric=metric, **settings)["tables"]
+    title = f"Frontier, {settings or 'default settings'}"
+    show(title, tables["frontier"], "label|headline|consistency|auc|flagged|brier")
+    show("The headline beside the plain logistic model", tables["headline"], ".*")
+
+    table = pd.DataFrame(tables["frontier"]).set_index("point")
+    gain = table.loc[["trees", "trees_smoothed"], ["consistency", "auc"]].diff().iloc[-1]
+    headline = table[table["headline"]].iloc[0]
+    for name, value, least, most in [
+        ("Smoothed trees' gain in consistency", gain["consistency"], 0.08, 1),
+        ("Smoothed trees' gain in AUC", gain["auc"], 0, 1),
+        ("The headline's change in share flagged", headline["flagged_change"], -0.05, 0.05),
+        ("The headline's change in Brier score", headline["brier_change"], -1, 0.005),
+    ]:
+        print(f"{name}: {value:+.4f}, target {'met' if least <= value <= most else 'MISSED'}")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         installation = Installation(Path(folder))
         installation.run("demo", "--no-serve")
-        audit = analyze(installation, "wang-2019", "audit")
-        metrics = {"wang-2019": audit["parameters"]["metric"]}
-        show("Audit", audit["tables"]["consistency"], "scorer|metric|consistency.*")
-        show("What the metric leans on", audit["tables"]["leaning"], "label|share")
-        frontier = analyze(installation, "wang-2019", "frontier", metric=metrics["wang-2019"])
-        show("Frontier", frontier["tables"]["frontier"], "label|(consistency|auc)(_change.*)?")
-        designs = analyze(installation, "wang-2019", "planning")["tables"]["designs"]
+        metric = quick_metric(installation, "wang-2019")
+        audit(installation, metric)
+        frontier(installation, metric)
+        frontier(installation, metric, without_protected=False)
+        designs = analyze(installation, "wang-2019", "planning", simulations=0)["tables"]["designs"]
         shown = [row for row in designs if row["participants"] == 20 or row["recommended"]]
-        show("Designs", shown, "participants|cases_each|triplet.*|minutes|cost|recommended")
-
-        large_study(installation)
-        metrics["large"] = analyze(installation, "large", "metrics", learners="ordinal", repeats=1)[
-            "id"
-        ]
-        print("\nThe whole audit, with 20 participants' own metrics")
-        for slug, metric in metrics.items():
-            script = AUDIT_IN_ONE_PROCESS.format(slug=slug, metric=metric)
-            print(installation.run("shell", "-v0", "-c", script).stdout.strip(), flush=True)
-    neighbour_search()
+        show("Designs", shown, "participants|cases_each|symmetric|triplet|minutes|cost|recommended")
 
 
 if __name__ == "__main__":
