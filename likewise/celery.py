@@ -1,6 +1,7 @@
 """The Celery application. A message names a unit; everything else is in the database."""
 
 import os
+import re
 
 import django
 from celery import Celery, signals
@@ -9,11 +10,16 @@ from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "likewise.settings")
+# Celery prefers these to its configuration, and they would be another program's.
+for name in list(os.environ):
+    if re.fullmatch(r"CELERY_(BROKER_\w+|RESULT_BACKEND|CONFIG_MODULE|LOADER)", name):
+        del os.environ[name]
 
 # Celery's Django fix-up would import from the current folder, where an analysis.py may lie.
 app = Celery("likewise", fixups=[])
 app.conf.update(
     broker_connection_max_retries=None,
+    task_default_queue="likewise",  # Redis may be shared
     task_ignore_result=True,
     task_soft_time_limit=settings.UNIT_TIME_LIMIT_SECONDS,
     task_time_limit=settings.UNIT_TIME_LIMIT_SECONDS + settings.UNIT_LEASE_SECONDS,

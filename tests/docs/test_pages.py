@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -55,3 +56,15 @@ def test_the_readme_lists_every_page():
     indexes = [page for page in PAGES if page.name == "README.md"]
     listed = {index.parent / link.partition("#")[0] for index in indexes for link in links(index)}
     assert [page.name for page in PAGES[1:] if page not in listed] == []
+
+
+def test_compose_passes_every_documented_variable():
+    table = (ROOT / "docs/deployment.md").read_text().partition("## Environment variables")[2]
+    documented = set(re.findall(r"`([A-Z_]+)`", "".join(re.findall(r"(?m)^\|[^|]+", table))))
+    services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
+    set_for_the_user = {"LIKEWISE_HOME", "DATABASE_URL", "REDIS_URL", "POSTGRES_PASSWORD"}
+
+    assert documented > set_for_the_user
+    for service in ("migrate", "web", "worker"):
+        for name in documented - set_for_the_user:
+            assert services[service]["environment"][name].startswith(f"${{{name}:")

@@ -7,11 +7,19 @@ import signal
 
 import psutil
 import pytest
+from redis import Redis
 
 from tests.support.deployment import Deployment, family, is_gone, kill_all
 from tests.support.installation import wait_until
 
 pytestmark = pytest.mark.slow
+
+PUBLISH_AS_1_0 = """
+from analysis.jobs.dispatching import Dispatcher
+from likewise.celery import run_unit as task
+publish = lambda unit, task=task: task.apply_async([unit], queue="celery")
+Dispatcher(name="old", capacity=1, publish=publish).tick()
+"""
 
 SIZE = {"units": 6, "stages": 2, "seed": 7}
 HELD = 3  # the first unit that waits at the gate
@@ -78,6 +86,16 @@ def test_redis_loses_its_messages(production, redis, gate, undisturbed, fault):
         getattr(redis, fault)()
         gate.open()
         assert production.outcome(job) == undisturbed
+
+
+def test_a_redis_shared_with_another_celery_and_left_by_release_1_0(production, redis, undisturbed):
+    production.environment["CELERY_BROKER_URL"] = "memory://localhost/"
+    [job] = production.launch(SIZE)
+    # Release 1.0 published to Celery's default queue, where nobody listens now.
+    production.python(PUBLISH_AS_1_0)
+    with production.working():
+        assert production.outcome(job) == undisturbed
+        assert Redis.from_url(redis.url).llen("celery") == 1
 
 
 def test_postgresql_restarts(production, postgres, gate, undisturbed, tmp_path):
