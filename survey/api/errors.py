@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import exception_handler
 
+from survey import disk
 from survey.rules.refusal import Refusal
 
 CODES = {
@@ -23,6 +24,7 @@ CODES = {
     415: "unsupported_media_type",
     500: "server_error",
 }
+UNKNOWN_FAULT = "Something went wrong. The server’s log has the cause."
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +43,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response:
         error = exceptions.NotFound("This does not exist, or is in a study that is not yours.")
     if (response := exception_handler(error, context)) is None:
         logger.error("An API request failed.", exc_info=error)
-        message = "Something went wrong. The server’s log has the cause."
+        message = disk.FULL if disk.note_failure(error) else UNKNOWN_FAULT
         return _response(status.HTTP_500_INTERNAL_SERVER_ERROR, [message])
     is_by_field = isinstance(error, exceptions.ValidationError)
     messages = list(_sentences(response.data if is_by_field else response.data["detail"]))

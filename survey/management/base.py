@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from survey import disk
 from survey.models import Researcher, Study
 from survey.rules.refusal import Refusal
 
@@ -34,7 +35,8 @@ class LikewiseCommand(BaseCommand):
         except (Refusal, PermissionDenied) as refusal:
             raise CommandError(refusal) from None
         except OperationalError as error:
-            raise CommandError(f"The database could not be used: {error}") from None
+            cause = disk.FULL if disk.is_cause_of(error) else error
+            raise CommandError(f"The database could not be used: {cause}") from None
         except BrokenPipeError:  # the reader, such as `head`, has all that it wants
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return None

@@ -11,6 +11,7 @@ from django.template.loader import render_to_string
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
+from survey import disk
 from survey.rules.instrument import Instrument
 
 logger = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ def participant_view(view: View) -> View:
         try:
             response = view(request, **arguments)
         except Error as error:
-            logger.error("A participant's request failed in the database: %s", type(error).__name__)
+            report_failure(error)
             response = show(
                 request, "retry", Instrument(), status=503, posted=[*request.POST.items()]
             )
@@ -38,6 +39,12 @@ def participant_view(view: View) -> View:
         return response
 
     return serve
+
+
+def report_failure(error: Error) -> None:
+    # Not the error's own text, which can quote a token or an id.
+    cause = disk.FULL if disk.note_failure(error) else type(error).__name__
+    logger.error("A participant's request failed in the database: %s", cause)
 
 
 def show(

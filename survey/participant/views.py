@@ -1,6 +1,5 @@
 """The resume link, which always shows the first page not yet submitted."""
 
-import logging
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -12,12 +11,16 @@ from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.taking_part.answering import Enrolment, Unanswered, record_page, resume
 from survey.models import Participant, Progress, Status
 from survey.participant.endings import ending_for
-from survey.participant.responses import not_found, participant_view, see_other, show
+from survey.participant.responses import (
+    not_found,
+    participant_view,
+    report_failure,
+    see_other,
+    show,
+)
 from survey.rules.questions import Question
 from survey.rules.vignette import fill
 from survey.rules.wording import Wording
-
-logger = logging.getLogger(__name__)
 
 
 @participant_view
@@ -58,7 +61,7 @@ def _submit(request: HttpRequest, enrolment: Enrolment, progress: Progress) -> H
     except Unanswered as error:
         return _ask(request, enrolment, progress, unanswered=error.questions)
     except Error as error:
-        logger.error("A page could not be saved: %s", type(error).__name__)
+        report_failure(error)
         return _ask(request, enrolment, progress, not_saved=True)
     return see_other(request.path)
 

@@ -1,7 +1,7 @@
 from django.test import Client
 from django.urls import reverse
-from django.views.defaults import server_error
 
+from likewise.health import server_error
 from survey.models import Role
 
 

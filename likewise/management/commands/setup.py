@@ -1,9 +1,10 @@
 import secrets
 from typing import Any
 
-from django.core.management import call_command
+from django.db import connection, transaction
 
 from likewise.accounts.models import User
+from likewise.backups.schema import migrate_forward
 from survey.management.base import ADMIN, LikewiseCommand
 
 
@@ -12,7 +13,9 @@ class Command(LikewiseCommand):
     needs_setup = False
 
     def handle(self, *args: Any, **options: Any) -> None:
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        # Cut short, `migrate` can leave tables that it has not recorded, and fail ever after.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            migrate_forward()
         if User.objects.filter(username=ADMIN).exists():
             self.say(f"Already set up. For a new password: likewise changepassword {ADMIN}")
             return
