@@ -1,8 +1,11 @@
+from pathlib import Path
+
 from django.apps import AppConfig
 
 
 class ToyConfig(AppConfig):
     name = "tests.support.toy"
+    path = str(Path(__file__).parent)  # a second checkout would make it ambiguous
 
     def ready(self):
         from analysis.jobs.kinds import KINDS
