@@ -48,7 +48,7 @@ def _likeliest_delimiter(sample: str) -> str:
     from clevercsv.detect_pattern import pattern_score
     from clevercsv.dialect import SimpleDialect
 
-    # Its whole detector would guess the quoting too, and then misreads apostrophes.
+    # Its whole detector would guess the quoting too, which is slower and misreads more files.
     return max(DELIMITERS, key=lambda mark: pattern_score(sample, SimpleDialect(mark, '"', "")))
 
 
