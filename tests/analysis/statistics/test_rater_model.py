@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime
 
 from analysis.statistics.rater_distances import Distances, share_intervals
 from analysis.statistics.rater_model import RaterModel
-from analysis.statistics.reml import Design, Likelihood
+from analysis.statistics.reml import Crossing, Likelihood
 from tests.support.simulated_ratings import simulate_ratings
 
 
@@ -19,7 +19,7 @@ def test_the_likelihood_and_its_gradient_are_the_textbooks():
         ratings.case,
         np.unique(ratings.case * 2 + ratings.rater % 2, return_inverse=True)[1],
     ]
-    likelihood = Likelihood(Design(X, y, ratings.rater, np.eye(3), np.array([0, 2])), factors)
+    likelihood = Likelihood(Crossing(X, y, ratings.rater, np.eye(3), np.array([0, 2])), factors)
 
     def deviance(ratios):
         same = [labels == labels[:, None] for labels in (ratings.rater, *factors)]
