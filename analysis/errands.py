@@ -3,11 +3,13 @@
 from analysis.jobs.errands import Trip, forget_old_errands
 from analysis.jobs.files import delete_loose_files
 from analysis.jobs.removals import require_idle
+from analysis.jobs.scrubbing import scrub_results
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
 from survey.domain.design.deletion import delete_study, require_deletable
 from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.fieldwork.flagging import refresh_flags
 from survey.domain.imports.pending import discard_stale_uploads
 from survey.exports.exporting import export_table
 from survey.rules.prose import counted
@@ -53,7 +55,13 @@ def deletion(trip: Trip) -> None:
     delete_study(study=trip.study, user=trip.user)
 
 
+def flagging(trip: Trip) -> str:
+    refresh_flags(trip.study, trip.report)
+    return "The flags are up to date."
+
+
 def tidying(trip: Trip) -> None:
+    scrub_results()
     forget_old_errands()
     delete_loose_files()
     discard_stale_uploads()

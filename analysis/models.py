@@ -57,6 +57,8 @@ class Job(Addressable):
     versions = models.JSONField(default=dict)  # of the libraries that computed the result
     # Whether it was computed from the answers of someone who has since been erased.
     used_erased_answers = models.BooleanField(default=False)
+    # Erasures since its stored result was last cleared of erased participants' own rows.
+    erasures_pending = models.PositiveIntegerField(default=0)
 
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)

@@ -5,10 +5,12 @@ import sys
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
+from django.views import defaults
 from django.views.decorators.cache import never_cache
 
 from survey import disk
 from survey.models import Study
+from survey.participant import responses
 
 
 @never_cache
@@ -23,8 +25,16 @@ def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
 
 
+def page_not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if responses.slug_in(request):
+        return responses.not_found(request)
+    return defaults.page_not_found(request, exception)
+
+
 def server_error(request: HttpRequest) -> HttpResponse:
     cause = disk.FULL if disk.note_failure(sys.exception()) else ""
+    if responses.slug_in(request):
+        return responses.retry(request, status=500)
     return HttpResponse(render_to_string("500.html", {"cause": cause}), status=500)
 
 

@@ -14,7 +14,7 @@ from survey.admin.design.links import entry_link, is_local
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.domain.pay.ledger import amount_owed, currency_of
-from survey.domain.taking_part.allocation import places_taken
+from survey.domain.taking_part.allocation import is_full
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
 from survey.rules.prose import counted
@@ -65,7 +65,7 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         "title": "Overview",
         "tab": "overview",
         "counts": count_participants(study),
-        "is_full": study.quota is not None and places_taken(study) >= study.quota,
+        "is_full": is_full(study),
         "link": link,
         "link_is_local": is_local(link),
         "currency": currency_of(study),

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.views.decorators.http import require_POST
 
 from analysis.jobs.errands import send_errand
 from analysis.sharing.package.choosing import NOW, Selection, usable_snapshots
@@ -30,8 +29,8 @@ class PackageForm(forms.Form):
 
 
 @study_view(Role.VIEWER)
-@require_POST
 def report(request: HttpRequest, study: Study) -> HttpResponseBase:
+    """Also on GET, as a bookmark sends: it changes nothing in the study."""
     user = researcher(request)
     with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
     role = Role.OWNER if with_pay else Role.VIEWER

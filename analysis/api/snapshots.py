@@ -1,6 +1,7 @@
 from django.db.models import QuerySet
-from django.http import FileResponse, HttpResponseBase
+from django.http import FileResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.exceptions import NotFound
@@ -8,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.models import Snapshot
-from analysis.snapshots.freezing import open_snapshot
+from analysis.snapshots.freezing import open_snapshot, stream_without_pay
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.api.schema import file_responses
 from survey.domain.access import log_activity, require_role, studies_of
@@ -64,14 +65,23 @@ class SnapshotDetail(SnapshotEndpoint):
     responses=file_responses(["application/gzip"]),
 )
 class SnapshotFile(SnapshotEndpoint):
-    """The exact answers that its jobs read. Needs an analyst."""
+    """The exact answers that its jobs read. Needs an analyst.
+
+    Only an owner's copy holds the pay terms, so in a paid study only that one matches `digest`.
+    """
 
     def get(self, request: Request, id: str) -> HttpResponseBase:
         snapshot = self.find_snapshot(id)
         study = snapshot.study
-        require_role(study=study, user=self.user, role=Role.ANALYST)
+        role = require_role(study=study, user=self.user, role=Role.ANALYST)
         if snapshot.withdrawn_at:
             raise NotFound("A participant was erased, so this snapshot’s answers are gone.")
         log_activity(study=study, actor=self.user, text=f"Downloaded the snapshot {snapshot}.")
         name = f"{study.slug}-{snapshot}.json.gz"
-        return FileResponse(open_snapshot(snapshot), as_attachment=True, filename=name)
+        if role == Role.OWNER:
+            return FileResponse(open_snapshot(snapshot), as_attachment=True, filename=name)
+        return StreamingHttpResponse(
+            stream_without_pay(snapshot),
+            content_type="application/gzip",
+            headers={"Content-Disposition": content_disposition_header(True, name)},
+        )

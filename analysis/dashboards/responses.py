@@ -7,7 +7,7 @@ from django.http import FileResponse, Http404
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
 from analysis.jobs.kinds import find_kind
-from analysis.jobs.results import Result
+from analysis.jobs.results import MAIN_FILE, Result
 from survey.domain.access import log_activity
 from survey.models import Researcher
 
@@ -39,7 +39,7 @@ def chart_response(*, result: Result, name: str, format: str) -> FileResponse:
 
 
 def file_response(*, result: Result, name: str, user: Researcher) -> FileResponse:
-    if name not in result.job.result_files:
+    if name not in (*result.file_names, MAIN_FILE):
         raise Http404
     _log(result, name, user)
     return FileResponse(io.BytesIO(result.file(name)), as_attachment=True, filename=name)

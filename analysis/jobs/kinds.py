@@ -55,6 +55,8 @@ class Kind:
         `Refusal` if the answers cannot support the job.
     pages
         Further views of a result, by the name that they have in its address.
+    reads_pay
+        Its result depends on the pay terms, so it cannot be run again without them.
     corrections
         Oldest first, and only ever added to: a job's `revision` counts those that it ran with.
     """
@@ -69,6 +71,7 @@ class Kind:
     pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
     )
+    reads_pay: bool = False
     corrections: Sequence[Correction] = ()
 
     @property

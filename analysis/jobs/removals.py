@@ -3,17 +3,19 @@
 from contextlib import suppress
 
 from django.core.files.storage import default_storage
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import recall_files
 from analysis.jobs.files import delete_on_commit
+from analysis.jobs.scrubbing import scrub_results
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.snapshots.freezing import FOLDER
 from survey.models import Participant, Study
-from survey.models.participant import IS_PREVIEW
+from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.refusal import Refusal
 
 NOTE = "A participant was erased while this analysis was using their answers. Run it again."
@@ -36,6 +38,12 @@ def withdraw_snapshots(*, study: Study, participants: QuerySet[Participant]) -> 
     for job in affected.filter(state__in=Job.UNFINISHED):
         end_job(job, Job.State.FAILED, note=NOTE)
     affected.filter(state=Job.State.DONE).update(used_erased_answers=True)
+
+    # Also in a snapshot that an earlier erasure withdrew.
+    people = participants.filter(IS_PERSON)
+    naming = _with_dependents(study.jobs.filter(snapshot__participants__in=people))
+    if naming.filter(state=Job.State.DONE).update(erasures_pending=F("erasures_pending") + 1):
+        transaction.on_commit(scrub_results, robust=True)
 
 
 def _strays() -> set[str]:

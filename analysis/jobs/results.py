@@ -12,6 +12,7 @@ import pandas as pd
 
 from analysis.jobs.files import are_stored, read_file
 from analysis.models import Job
+from survey.models import Status
 
 FORMAT_VERSION = 1
 MAIN_FILE = "result.json"
@@ -52,7 +53,8 @@ class Result:
 
     @property
     def file_names(self) -> list[str]:
-        return sorted(set(self.job.result_files) - {MAIN_FILE})
+        withheld = self._erased_files if self.job.erasures_pending else ()
+        return sorted(set(self.job.result_files) - {MAIN_FILE, *withheld})
 
     @property
     def is_whole(self) -> bool:
@@ -62,11 +64,35 @@ class Result:
         return pd.DataFrame(self.tables[table]).replace({None: np.nan}).infer_objects()
 
     def file(self, name: str) -> bytes:
+        if name == MAIN_FILE and self.job.erasures_pending:
+            return json.dumps(self._content).encode()
         return read_file(self.job.result_files[name])
 
     @cached_property
+    def _stored(self) -> dict[str, Any]:
+        return json.loads(read_file(self.job.result_files[MAIN_FILE]))
+
+    @cached_property
     def _content(self) -> dict[str, Any]:
-        return json.loads(self.file(MAIN_FILE))
+        if not self.job.erasures_pending:
+            return self._stored
+        tables = self._stored["tables"].items()
+        kept = {name: [row for row in rows if not self._is_erased(row)] for name, rows in tables}
+        return {**self._stored, "tables": kept}
+
+    @cached_property
+    def _erased_files(self) -> set[str]:
+        rows = (row for rows in self._stored["tables"].values() for row in rows)
+        return {row["file"] for row in rows if "file" in row and self._is_erased(row)}
+
+    @cached_property
+    def _present(self) -> set[str]:
+        people = self.job.study.participants.exclude(status=Status.WITHDRAWN)
+        return set(people.values_list("key", flat=True))
+
+    def _is_erased(self, row: Row) -> bool:
+        """A person's own row has their `participant` and `origin`, and may name their `file`."""
+        return bool(row.get("origin")) and row.get("participant") not in self._present
 
 
 def result_files(job: Job, findings: Findings) -> dict[str, bytes]:

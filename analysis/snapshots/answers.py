@@ -64,6 +64,21 @@ def to_json(
         "participants": participants,
         "judgments": judgments,
     }
+    return _dump(data)
+
+
+def without_pay(content: bytes) -> bytes:
+    """The file that the same answers would give in an unpaid study.
+
+    It is ASCII with sorted keys, so the instrument comes first and the rest may be cut short.
+    """
+    text = content.decode()
+    start = text.index('"instrument":') + len('"instrument":')
+    stored, end = json.JSONDecoder().raw_decode(text, start)
+    return content[:start] + _dump(Instrument.parse(stored).without_pay().plain()) + content[end:]
+
+
+def _dump(data: dict[str, Any]) -> bytes:
     return json.dumps(data, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
 
 

@@ -2,14 +2,17 @@
 
 import gzip
 import hashlib
+import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
-from itertools import groupby
+from itertools import accumulate, groupby
 from operator import itemgetter
 from typing import IO, Any
 
 from django.db import transaction
+from django.utils.text import compress_sequence
 
 from analysis.jobs.files import (
     MissingFile,
@@ -23,7 +26,7 @@ from analysis.jobs.files import (
     write_file,
 )
 from analysis.models import Snapshot
-from analysis.snapshots.answers import Answers, to_json
+from analysis.snapshots.answers import Answers, to_json, without_pay
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
 from survey.models import Judgment, Origin, Participant, Status, Study
@@ -59,6 +62,21 @@ def open_snapshot(snapshot: Snapshot) -> IO[bytes]:
     if not are_stored([snapshot.file.name]):
         snapshot_content(snapshot)
     return open_file(snapshot.file.name)
+
+
+def stream_without_pay(snapshot: Snapshot) -> Iterator[bytes]:
+    """Its file as it would be stored for an unpaid study."""
+
+    def pieces(stored: IO[bytes]) -> Iterator[bytes]:
+        with stored, gzip.open(stored) as content:
+            rest = iter(lambda: content.read(1 << 20), b"")
+            for start in accumulate(rest):
+                with suppress(json.JSONDecodeError):  # the instrument goes on in the next piece
+                    yield without_pay(start)
+                    break
+            yield from rest
+
+    return compress_sequence(pieces(open_snapshot(snapshot)))
 
 
 def snapshot_content(snapshot: Snapshot) -> bytes:

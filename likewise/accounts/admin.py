@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin
-from django.contrib.auth.forms import AdminPasswordChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
 from django.contrib.auth.models import Group
 from django.http import HttpRequest
 from django.urls import reverse
@@ -10,6 +10,8 @@ from django.utils.html import format_html
 from knox import admin as knox_admin
 
 from likewise.accounts.models import User
+from survey.domain.design.team import studies_relying_on
+from survey.rules.prose import listed
 
 # Access comes from membership of a study, so Django's groups and permissions have no part.
 admin.site.unregister(Group)
@@ -31,9 +33,27 @@ class NewPasswordForm(AdminPasswordChangeForm):
         self.fields.pop("usable_password", None)
 
 
+class ResearcherForm(UserChangeForm):
+    def clean(self) -> None:
+        super().clean()
+        user, stays = self.instance, self.cleaned_data.get("is_active")
+        # Under the lock, two managers cannot each demote the other.
+        managers = User.objects.select_for_update().filter(is_active=True, is_superuser=True)
+        if list(managers) == [user] and not (stays and self.cleaned_data.get("is_superuser")):
+            self.add_error(None, "Nobody else manages accounts. Let someone else do so first.")
+        if user.is_active and not stays and (running := studies_relying_on(user)):
+            self.add_error(
+                "is_active",
+                f"They are the only owner of {listed(study.slug for study in running)}, which "
+                "takes participants or owes them money. They must close and pay it, or add an "
+                "owner. To keep them out meanwhile, set a new password.",
+            )
+
+
 @admin.register(User)
 class ResearcherAdmin(UserAdmin):
     list_display = ("username", "email", "is_active", "manages_accounts")
+    form = ResearcherForm
     change_password_form = NewPasswordForm
     change_user_password_template = "accounts/new_password.html"
     list_filter = ()

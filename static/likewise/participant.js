@@ -1,30 +1,62 @@
 // Number keys answer one question after another, and Enter goes on. The pages work without this.
 document.documentElement.classList.add("with-keys");
 
-const isAnswered = (question) => question.querySelector(":checked");
+const SECOND_DIGIT_MS = 1000;
+let last = null; // the question that a key has just answered, which a second digit may refine
 
-function answer(number) {
-  const questions = [...document.querySelectorAll("fieldset")];
-  const question = document.activeElement.closest("fieldset") ?? questions.find((q) => !isAnswered(q));
-  const option = question?.querySelectorAll("input")[number - 1];
-  if (!option) return;
-  option.checked = true;
-  const next = questions[questions.indexOf(question) + 1];
-  (next ? isAnswered(next) ?? next.querySelector("input") : option).focus();
+const isAnswered = (question) =>
+  question.querySelector(":checked") || question.querySelector("[type=text]")?.value;
+
+// An option's key is its place, unless the labels count from another number, as 0 to 10 does.
+// Where they are numbers that no counting gives, such as 20% or −3, a key would mislead.
+function giveKeys(question) {
+  const labels = [...question.querySelectorAll(".options label")];
+  const numbers = labels.map((label) => parseFloat(label.textContent.replace(/[−–]/, "-")));
+  const starts = new Set(numbers.map((number, place) => number - place).filter(Number.isFinite));
+  const [start = 1, ...others] = starts;
+  if (others.length || start < 0 || !Number.isInteger(start)) return;
+  labels.forEach((label, place) => (label.dataset.key = start + place));
 }
 
-// A click answers a question too, so the next number key belongs to the question after it.
-document.addEventListener("click", ({ target, detail }) => {
-  if (detail && target.closest("fieldset label")) setTimeout(() => document.activeElement.blur());
+function choose(question, key) {
+  const option = question.querySelector(`[data-key="${key}"] input`);
+  if (option) option.checked = true;
+  return option;
+}
+
+// Keys never change an answer: they go to the question in focus, or else the first, if it has none.
+function answer(event) {
+  const isQuick = last && event.timeStamp - last.time < SECOND_DIGIT_MS;
+  const refined = isQuick && choose(last.question, last.key + event.key);
+  last = refined ? { ...last, key: last.key + event.key, time: event.timeStamp } : null;
+  if (refined) return event.preventDefault();
+  if (event.target.matches("[type=text]")) return;
+
+  const open = () => [...document.querySelectorAll(".question")].filter((one) => !isAnswered(one));
+  const focus = (question) => question?.querySelector("input").focus();
+  const question = open().find((one) => one.contains(event.target)) ?? open()[0];
+  if (!question) return;
+  const option = choose(question, event.key);
+  if (!option) return focus(question); // a box then takes the digit
+  event.preventDefault();
+  last = { question, key: event.key, time: event.timeStamp };
+  option.focus();
+  focus(open().find((one) => question.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING));
+}
+
+document.addEventListener("DOMContentLoaded", () => {
+  document.querySelectorAll(".question").forEach(giveKeys);
+  // Back and Reload then fetch the current page, and do not send the form again.
+  if ("posted" in document.body.dataset) history.replaceState(null, "", location.href);
 });
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
   const form = document.querySelector("form:has([name=_page])");
-  if (!form || event.altKey || event.ctrlKey || event.metaKey || target.matches("[type=text]")) return;
-  if (/^[1-9]$/.test(key)) {
-    if (!event.repeat) answer(Number(key));
-  } else if (key === "Enter" && !target.matches("a, button")) {
+  if (!form || event.altKey || event.ctrlKey || event.metaKey) return;
+  if (/^[0-9]$/.test(key)) {
+    if (!event.repeat) answer(event);
+  } else if (key === "Enter" && !target.matches("a, button, [type=text]")) {
     event.preventDefault();
     if (!event.repeat) form.requestSubmit();
   }

@@ -9,6 +9,14 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = label), 1500);
 });
 
+// Back may bring a page out of the browser's memory with a choice that the page was not made for.
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted) return;
+  for (const option of document.querySelectorAll("[data-reload] option")) {
+    option.selected = option.defaultSelected;
+  }
+});
+
 // <select data-reload> reopens the page with all that its form holds, for forms whose other fields
 // depend on it. `changed` tells the server that a box missing from the query was unticked.
 document.addEventListener("change", ({ target }) => {

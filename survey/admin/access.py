@@ -13,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
+from django_htmx.http import HttpResponseClientRefresh
 
 from survey.domain.access import require_role, studies_of
 from survey.models import Researcher, Role
@@ -25,6 +26,18 @@ def researcher(request: HttpRequest) -> Researcher:
     return cast(Researcher, request.user)
 
 
+def _reloading_when_signed_out(view: View) -> View:
+    """A part of a page that updates itself must not be swapped for the sign-in form."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if request.headers.get("HX-Request") and not request.user.is_authenticated:
+            return HttpResponseClientRefresh()
+        return view(request, **arguments)
+
+    return answer
+
+
 def researcher_view(view: View) -> View:
     """Admit any signed-in researcher.
 
@@ -32,6 +45,7 @@ def researcher_view(view: View) -> View:
     """
 
     @never_cache
+    @_reloading_when_signed_out
     @staff_member_required
     @wraps(view)
     def admit(request: HttpRequest, **arguments: Any) -> HttpResponseBase:

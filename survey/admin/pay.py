@@ -1,4 +1,6 @@
-"""The Pay tab: payout batches, each participant's ledger, and reconciling with Prolific."""
+"""The Pay tab: payout batches, and each participant's ledger."""
+
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -9,24 +11,29 @@ from django.template.response import TemplateResponse
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from survey.admin import reconciling
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.domain.pay.adjustments import (
     adjust_pay,
     can_withhold,
-    is_withheld,
     restore_pay,
-    routable_base,
+    routable_fee,
     route_base_pay,
-    unpaid_of,
     withhold_pay,
 )
-from survey.domain.pay.ledger import cost_so_far, currency_of, due_entries, ledger_totals
+from survey.domain.pay.grounds import grounds_in
+from survey.domain.pay.ledger import (
+    Account,
+    cost_so_far,
+    currency_of,
+    due_entries,
+    ledger_totals,
+    net,
+)
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
-from survey.domain.pay.reconciling import reconcile_export
-from survey.importers.reader import check_size
-from survey.models import LedgerEntry, Participant, Researcher, Role, Study
+from survey.models import LedgerEntry, Participant, PayoutBatch, Researcher, Role, Study, Trace
 from survey.rules import prolific
-from survey.rules.money import to_minor
+from survey.rules.money import format_money, to_minor
 
 RECENT_ADJUSTMENTS = 20
 MAX_ADJUSTMENT = 1_000
@@ -48,6 +55,7 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         "batches": batches.order_by("-pk"),
         "adjustments": adjustments.select_related("participant", "author")[:RECENT_ADJUSTMENTS],
         "recruiter_ids": study.identities.count(),
+        "digests": study.traces.filter(of=Trace.Of.RECRUITER_ID).count(),
     }
     return TemplateResponse(request, "survey/pay/pay.html", context)
 
@@ -56,6 +64,12 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def create(request: HttpRequest, study: Study) -> HttpResponse:
     batch = create_batch(study=study, user=researcher(request))
+    if (made := study.batches.filter(pk__gte=batch.pk).count()) > 1:
+        messages.warning(
+            request,
+            f"That made {made} batches, since Prolific takes one study and "
+            f"{prolific.MOST_PAID_AT_ONCE} bonuses at a time. This is the first.",
+        )
     return redirect("admin:batch", study.slug, batch.public_id)
 
 
@@ -65,39 +79,64 @@ def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpRespons
     payments = payments_of(batch)
     by_id = {payment.recruiter_id: payment for payment in payments if payment.recruiter_id}
     approved = {who: payment for who, payment in by_id.items() if payment.approve}
+    grounds = grounds_in(study)
+    recruiter_studies = sorted({payment.recruiter_study_id or "" for payment in by_id.values()})
     context = {
         "title": f"Payout batch {batch}",
         "tab": "pay",
         "currency": currency_of(study),
         "batch": batch,
-        "payments": payments,
+        "payments": [(payment, grounds.get(payment.public_id or "")) for payment in payments],
+        "recruiter_studies": recruiter_studies,
+        # Release 1.0 made one batch of everyone.
+        "is_too_wide": len(recruiter_studies) > 1 or len(by_id) > prolific.MOST_PAID_AT_ONCE,
         "base": sum(payment.base for payment in payments),
         "bonus": sum(payment.bonus for payment in payments),
         "approve_lines": prolific.approve_lines(approved),
         "bonus_lines": prolific.bonus_lines((who, by_id[who].bonus) for who in by_id),
-        "rejectable": sum(
-            payment.checks_failed >= prolific.FAILED_CHECKS_TO_REJECT
-            for payment in approved.values()
-        ),
+        "rejectable": sum(payment.public_id in grounds for payment in approved.values()),
     }
     return TemplateResponse(request, "survey/pay/batch.html", context)
 
 
 @study_view(Role.OWNER)
-@require_POST
 def paid(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
-    mark_paid(batch=get_object_or_404(study.batches, public_id=batch_id), user=researcher(request))
+    batch = get_object_or_404(study.batches, public_id=batch_id)
+    if request.method != "POST":
+        return _confirm(request, batch, "paid", title=f"Mark batch {batch} as paid")
+    mark_paid(batch=batch, user=researcher(request))
     messages.success(request, "The batch is marked as paid.")
     return redirect("admin:pay", study.slug)
 
 
+class DiscardForm(forms.Form):
+    nothing_sent = forms.BooleanField(
+        label="I have pasted none of this batch’s lines into Prolific",
+        error_messages={"required": "If you have pasted any, mark the batch as paid instead."},
+    )
+
+
 @study_view(Role.OWNER)
-@require_POST
 def discard(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
+    form = DiscardForm(request.POST if request.method == "POST" else None)
+    if not form.is_valid():
+        return _confirm(request, batch, "discard", title=f"Discard batch {batch}", form=form)
     discard_batch(batch=batch, user=researcher(request))
     messages.success(request, "The batch is discarded, and what it held is due again.")
     return redirect("admin:pay", study.slug)
+
+
+def _confirm(request: HttpRequest, batch: PayoutBatch, page: str, **context: Any) -> HttpResponse:
+    payments = payments_of(batch)
+    context |= {
+        "tab": "pay",
+        "batch": batch,
+        "currency": currency_of(batch.study),
+        "approvals": sum(payment.approve for payment in payments),
+        "bonus": sum(payment.bonus for payment in payments),
+    }
+    return TemplateResponse(request, f"survey/pay/{page}.html", context)
 
 
 class ReasonForm(forms.Form):
@@ -131,9 +170,13 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         with refusals_on(form):
             _record(action, form, participant, researcher(request))
             messages.success(request, "The entry is added to the ledger.")
+            if action == "adjust" and (carried := net(Account.of(participant).held_back)):
+                money = format_money(-carried, currency_of(study))
+                text = f"{money} has no bonus to come out of, so it does not change what is sent."
+                messages.warning(request, text)
             return redirect(request.path)
 
-    unpaid = unpaid_of(participant)
+    own = Account.of(participant)
     context = {
         "title": f"Pay of {participant}",
         "tab": "pay",
@@ -141,9 +184,10 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         "participant": participant,
         "entries": participant.ledger.select_related("batch", "author").order_by("pk"),
         "due": set(due_entries(study).filter(participant=participant)),
-        "is_withheld": is_withheld(unpaid),
-        "can_withhold": can_withhold(unpaid),
-        "base": routable_base(unpaid),
+        "account": own,
+        "can_withhold": can_withhold(own),
+        "grounds": grounds_in(study).get(participant.public_id),
+        "base": routable_fee(own),
         "adjustment": adjustment,
         "reversal": reversal,
     }
@@ -163,33 +207,14 @@ def _record(
         restore_pay(participant=participant, reason=reason, user=user)
 
 
-class ExportForm(forms.Form):
-    file = forms.FileField(
-        label="Prolific’s export",
-        help_text="The study’s demographic data, as Prolific offers it for download. "
-        "Only the ids and the status are read, and the file is not kept.",
-    )
-
-
-@study_view(Role.OWNER)
-def reconcile(request: HttpRequest, study: Study) -> HttpResponse:
-    form = ExportForm(request.POST, request.FILES) if request.method == "POST" else ExportForm()
-    found = None
-    if form.is_valid():
-        file = form.cleaned_data["file"]
-        with refusals_on(form):
-            check_size(file.size)
-            found = reconcile_export(study=study, content=file.read(), user=researcher(request))
-    context = {"title": "Reconcile with Prolific", "tab": "pay", "form": form, "found": found}
-    return TemplateResponse(request, "survey/pay/reconcile.html", context)
-
-
 urlpatterns = [
     path("", pay, name="pay"),
     path("batches/", create, name="batch-new"),
     path("batches/<slug:batch_id>/", batch_page, name="batch"),
     path("batches/<slug:batch_id>/paid/", paid, name="batch-paid"),
     path("batches/<slug:batch_id>/discard/", discard, name="batch-discard"),
-    path("reconcile/", reconcile, name="reconcile"),
+    path("reconcile/", reconciling.reconcile, name="reconcile"),
+    path("reconcile/exclude/", reconciling.exclude, name="reconcile-exclude"),
+    path("reconcile/erase/", reconciling.erase, name="reconcile-erase"),
     path("participants/<slug:participant_id>/", account, name="participant-pay"),
 ]

@@ -6,7 +6,7 @@ Membership decides, for superusers too.
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
-from survey.models import Activity, CaseSet, Researcher, Role, Study
+from survey.models import Activity, CaseSet, Membership, Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 
@@ -14,9 +14,13 @@ def studies_of(user: Researcher) -> QuerySet[Study]:
     return Study.objects.filter(memberships__user=user).select_related("case_set")
 
 
-def case_sets_of(user: Researcher) -> QuerySet[CaseSet]:
-    """Their own case sets, the built-in ones, and those of their studies."""
-    of_studies = studies_of(user).values("case_set")
+def case_sets_of(user: Researcher, role: Role = Role.VIEWER) -> QuerySet[CaseSet]:
+    """Their own case sets, the built-in ones, and those of studies where they have this role.
+
+    Whoever starts a study on a case set keeps it for good, so that takes an owner.
+    """
+    roles = [held for held in Role if held.covers(role)]
+    of_studies = Membership.objects.filter(user=user, role__in=roles).values("study__case_set")
     return CaseSet.objects.filter(Q(owner=user) | Q(owner=None) | Q(pk__in=of_studies))
 
 
@@ -26,6 +30,10 @@ def require_role(*, study: Study, user: Researcher, role: Role) -> Role:
     if held is None or not Role(held).covers(role):
         raise PermissionDenied(f"This needs the role of {role} in the study.")
     return Role(held)
+
+
+def is_owner(*, study: Study, user: Researcher) -> bool:
+    return study.memberships.filter(user=user, role=Role.OWNER).exists()
 
 
 def lock_study(study_id: int) -> Study:

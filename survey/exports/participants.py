@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from django.db.models import QuerySet
 
 from survey.domain.fieldwork.background import background_answers
-from survey.domain.fieldwork.screening import exclusions
+from survey.domain.fieldwork.flagging import refresh_flags
+from survey.domain.fieldwork.screening import exclusions, with_reasons
 from survey.exports.fields import (
     ORIGIN,
     PARTICIPANT,
@@ -36,12 +37,16 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
         Field("protocol_version", "integer", "The version of the study that they were given."),
         *questions,
         *(Field(trait, "string", "From the imported demographics.") for trait in traits),
+        # Last, so that a question or demographic of the same name keeps it.
+        Field("flags", "string", "Signs of careless answering, separated by semicolons."),
+        Field("reason_by_hand", "string", "The reason typed for a verdict that was given by hand."),
     ]
 
     def rows() -> Iterator[list[Cell]]:
+        refresh_flags(study)
         background = background_answers(participants)
         versions = dict(study.protocols.values_list("pk", "version"))
-        for person in participants.order_by("pk").iterator():
+        for person in with_reasons(participants).order_by("pk").iterator():
             reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
             yield [
                 *(person.key, person.origin, person.condition, person.status),
@@ -49,6 +54,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
                 *(person.started_at, person.finished_at, versions[person.protocol_id]),
                 *answer_cells(questions, background[person.pk]),
                 *map(person.demographics.get, traits),
+                *(person.flags, vars(person)["reason_by_hand"]),
             ]
 
     return ExportTable(fields, rows(), participants.count())

@@ -1,20 +1,29 @@
-"""What each finisher earned, and how much of it has gone out."""
+"""What each person earned, and how much of it has gone out."""
 
 from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet, Sum
 
-from survey.domain.pay.ledger import IN_OPEN_BATCH, currency_of, due_entries
+from survey.domain.pay.ledger import (
+    IN_OPEN_BATCH,
+    IS_FEE,
+    Payee,
+    currency_of,
+    deducted_accounts,
+    due_entries,
+    net,
+)
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, ExportTable, Field
-from survey.models import LedgerEntry, Participant, Status, Study
+from survey.models import LedgerEntry, Origin, Participant, Status, Study
 from survey.rules.money import to_major
 
+ERASED = "erased"
 FIELDS = [
     PARTICIPANT,
     ORIGIN,
-    STATUS,
-    Field("base", "number", "The base fee."),
+    Field("status", "string", STATUS.description, {**STATUS.options, ERASED: "Erased"}),
+    Field("base", "number", "The base fee, or the pay for being screened out."),
     Field("bonus", "number", "The bonus earned by decisions."),
     Field("adjustments", "number", "The sum of the owners’ corrections, which may be negative."),
     Field("total", "number", "Base, bonus and adjustments together."),
@@ -32,38 +41,53 @@ FIELDS = [
             "notional": "Worked out for an imported or simulated participant, and never owed",
         },
     ),
+    Field("carried_forward", "number", "Deductions in the total that had no bonus to come from."),
 ]
 
 
 def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
-    """Finishers, and anyone else whom an adjustment pays for part of the study."""
+    """Finishers, and anyone else who is paid. Unless it is filtered, the erased come last."""
     currency = currency_of(study)
     earners = participants.filter(
         Q(status=Status.FINISHED) | Q(pk__in=study.ledger.values("participant"))
     )
+    is_everyone = participants.count() == study.participants.counted().count()
+    erased = _sums(study.ledger.filter(participant=None)) if is_everyone else {}
+
+    def payees() -> Iterator[tuple[Payee, tuple[Cell, ...], bool]]:
+        for person in earners.order_by("pk").iterator():
+            yield (person.pk, None), (person.key, person.origin, person.status), person.is_payable
+        owed = _sums(study.ledger.filter(participant=None, payable=True))
+        for payee in sorted(erased, key=lambda payee: payee[1] or 0):
+            origin = Origin.LIVE if payee in owed else Origin.IMPORTED
+            yield payee, (None, origin.value, ERASED), payee in owed
 
     def rows() -> Iterator[list[Cell]]:
         ledger = study.ledger.all()
-        by_kind = [_sums(ledger.filter(kind=kind)) for kind in ("base", "bonus", "adjustment")]
+        kinds = (IS_FEE, Q(kind=LedgerEntry.Kind.BONUS), Q(kind=LedgerEntry.Kind.ADJUSTMENT))
+        by_kind = [_sums(ledger.filter(kind)) for kind in kinds]
         paid = _sums(ledger.filter(batch__paid_at__isnull=False))
+        carried = {payee: net(one.held_back) for payee, one in deducted_accounts(study).items()}
         stages = {
             "due": _sums(due_entries(study)),
             "batched": _sums(ledger.filter(IN_OPEN_BATCH)),
             "paid": paid,
         }
-        for person in earners.order_by("pk").iterator():
-            amounts = [sums.get(person.pk, 0) for sums in by_kind]
-            otherwise = "unpaid" if person.is_payable else "notional"
+        for payee, about, is_payable in payees():
+            amounts = [sums.get(payee, 0) for sums in by_kind]
+            otherwise = "unpaid" if is_payable else "notional"
             yield [
-                *(person.key, person.origin, person.status),
+                *about,
                 *map(to_major, [*amounts, sum(amounts)]),
                 currency,
-                to_major(paid.get(person.pk, 0)),
-                next((stage for stage in stages if person.pk in stages[stage]), otherwise),
+                to_major(paid.get(payee, 0)),
+                next((stage for stage in stages if payee in stages[stage]), otherwise),
+                to_major(carried.get(payee, 0)),
             ]
 
-    return ExportTable(FIELDS, rows(), earners.count())
+    return ExportTable(FIELDS, rows(), earners.count() + len(erased))
 
 
-def _sums(entries: QuerySet[LedgerEntry]) -> dict[int, int]:
-    return dict(entries.values_list("participant_id").annotate(Sum("amount")))
+def _sums(entries: QuerySet[LedgerEntry]) -> dict[Payee, int]:
+    sums = entries.values_list("participant_id", "erasure").annotate(Sum("amount"))
+    return {(participant, erasure): amount for participant, erasure, amount in sums}

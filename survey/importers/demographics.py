@@ -19,6 +19,7 @@ _IDENTIFYING = re.compile(
 _PAPERWORK = re.compile(r".* at|.*date( ?time)?|time taken|total (approvals|rejections)")
 _IDENTIFIER = re.compile(r"[0-9a-f]{24}|\S+@\S+\.\w+|\d{1,3}(\.\d{1,3}){3}|https?://\S+", re.I)
 _NO_VALUE = {"", "NA", "N/A", "DATA_EXPIRED", "DATA EXPIRED", REVOKED, "CONSENT REVOKED"}
+_OUR_VERDICTS = ("flags", "reason_by_hand")  # in an export of participants
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,14 @@ def is_trait(table: InputTable, name: str) -> bool:
     words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
     if _IDENTIFYING.search(words) or _PAPERWORK.fullmatch(words):
         return False
-    is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS
+    is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS or (
+        name in _OUR_VERDICTS and set(_OUR_VERDICTS) <= set(table.columns)
+    )
     return not is_reserved and not any(map(_IDENTIFIER.fullmatch, set(table.columns[name])))
+
+
+def is_revoked(cell: str) -> bool:
+    return fold(cell) == fold(REVOKED)
 
 
 def read_trait(cell: str) -> str | None:
@@ -58,7 +65,7 @@ def read_demographics(table: InputTable) -> Demographics:
     for place, who in enumerate(ids):
         known = people.setdefault(who, {})
         cells = (table.columns[name][place] for name in traits)
-        if known is None or any(fold(cell) == fold(REVOKED) for cell in cells):
+        if known is None or any(map(is_revoked, cells)):
             people[who] = None
             continue
         for name in traits:

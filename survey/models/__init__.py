@@ -10,6 +10,7 @@ from survey.models.participant import (
     Progress,
     Status,
     Tally,
+    Trace,
 )
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
@@ -37,4 +38,5 @@ __all__ = [
     "Status",
     "Study",
     "Tally",
+    "Trace",
 ]

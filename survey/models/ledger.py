@@ -25,17 +25,20 @@ class LedgerEntry(models.Model):
 
     class Kind(models.TextChoices):
         BASE = "base"
+        SCREEN_OUT = "screen_out", "Screen-out"
         BONUS = "bonus"
         ADJUSTMENT = "adjustment"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="ledger")
     # Entries outlive an erased participant, so that the totals stand.
     participant = models.ForeignKey(Participant, models.SET_NULL, null=True, related_name="ledger")
+    # Which of the study's erasures took the participant, so that their entries stay together.
+    erasure = models.PositiveIntegerField(null=True)
     kind = models.CharField(max_length=10, choices=Kind)
     amount = models.IntegerField()
     # False for imported and simulated participants, whose pay is worked out but never owed.
     payable = models.BooleanField()
-    # Base pay that goes out in the bonus line, since the recruiter would refuse an approval.
+    # A fee that goes out in the bonus line, and not by an approval or a screen-out code.
     as_bonus = models.BooleanField(default=False)
     reason = models.TextField(blank=True)
     author = models.ForeignKey(
@@ -59,3 +62,8 @@ class LedgerEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} of {self.amount}"
+
+    @property
+    def is_fee(self) -> bool:
+        """Base pay or a screen-out's, which no deduction reduces."""
+        return self.kind in (self.Kind.BASE, self.Kind.SCREEN_OUT)

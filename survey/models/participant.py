@@ -4,12 +4,14 @@ from typing import NamedTuple, Self
 from django.conf import settings
 from django.db import models
 from django.db.models import Q, Sum
+from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
 from survey.models.protocol import Protocol
 from survey.models.public_id import Addressable
 from survey.models.study import Study
+from survey.rules.prolific import FAILED_CHECKS_TO_REJECT
 from survey.rules.screening import is_known_time
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
@@ -91,6 +93,10 @@ class Participant(Addressable):
     cases_judged = models.PositiveIntegerField(default=0)
     checks_failed = models.PositiveIntegerField(default=0)
     is_tallied = models.BooleanField(default=False)  # whether a `Tally` counts them
+    # The names of the flags that their first `flags_cover` judgments raise.
+    flags = models.CharField(max_length=200, blank=True, default="")
+    flags_cover = models.PositiveIntegerField(default=0)
+    was_screened_out = models.BooleanField(default=False)  # before they withdrew
     # The latest override's verdict, if there is one.
     included_by_hand = models.BooleanField(null=True)
 
@@ -131,6 +137,24 @@ class Participant(Addressable):
     def is_payable(self) -> bool:
         """Others' pay is worked out, but never owed."""
         return self.origin == Origin.LIVE
+
+    @property
+    def reached(self) -> str:
+        """Their status, or for someone who withdrew after an ending, that ending."""
+        if self.status != Status.WITHDRAWN:
+            return self.status
+        if self.finished_at:
+            return Status.FINISHED
+        return Status.SCREENED_OUT if self.was_screened_out else Status.WITHDRAWN
+
+    @property
+    def completion_code(self) -> str:
+        """For the ending that they reached. Without one, it is the code that asks for a return."""
+        codes = self.protocol.instrument.codes
+        if self.reached == Status.FINISHED:
+            inattentive = self.checks_failed >= FAILED_CHECKS_TO_REJECT
+            return (inattentive and codes.failed_attention) or codes.completed
+        return (self.reached == Status.SCREENED_OUT and codes.screened_out) or codes.no_consent
 
     @property
     def resume_path(self) -> str:
@@ -179,9 +203,31 @@ class Identity(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "recruiter_id"], name="enrol_once")]
+        indexes = [models.Index("study", Lower("recruiter_id"), name="ids_in_any_case")]
 
     def __str__(self) -> str:
         return f"Identity of {self.participant}"
+
+
+class Trace(models.Model):
+    """The salted digest of an erased id, kept only so that the id cannot come in again."""
+
+    class Of(models.TextChoices):
+        RECRUITER_ID = "recruiter_id"
+        KEY = "key"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="traces", db_index=False)
+    of = models.CharField(max_length=12, choices=Of)
+    digest = models.CharField(max_length=64)
+    # Whoever brings the very link with this digest is given their completion code again.
+    link = models.CharField(max_length=64, blank=True)
+    code = models.CharField(max_length=40, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "digest"], name="one_trace")]
+
+    def __str__(self) -> str:
+        return self.digest[:12]
 
 
 class Override(models.Model):

@@ -1,3 +1,4 @@
+import secrets
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,10 @@ from survey.rules.screening import ScreeningPolicy
 
 if TYPE_CHECKING:
     from survey.models.protocol import Protocol
+
+
+def new_salt() -> str:
+    return secrets.token_hex(16)
 
 
 class Study(models.Model):
@@ -27,7 +32,9 @@ class Study(models.Model):
     quota = models.PositiveIntegerField(null=True, blank=True)
     screening = models.JSONField()
     credit = models.TextField(blank=True)  # for judgments that others collected
-    erased_count = models.PositiveIntegerField(default=0)  # all that remains of those people
+    erased_count = models.PositiveIntegerField(default=0)
+    # For the digests of erased ids. Unlike the secret key, it goes along in a backup.
+    salt = models.CharField(max_length=32, default=new_salt)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -1,56 +1,85 @@
-"""The pages that end a study, each with its own completion code."""
+"""The pages that end a study. Each says what the person is paid, and what to do on Prolific."""
 
 from django.http import HttpRequest, HttpResponse
 
 from survey.domain.pages.texts import render_text
-from survey.models import LedgerEntry, Participant, Status
+from survey.domain.pay.ledger import Account, net
+from survey.domain.taking_part.enrolment import TurnedAway
+from survey.models import Participant, Status
 from survey.participant.responses import show
 from survey.rules import prolific
 from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
 from survey.rules.vignette import fill
 
 
 def declined(request: HttpRequest, instrument: Instrument) -> HttpResponse:
-    message = instrument.wording.declined
-    return _ending(request, instrument, message=message, code=instrument.codes.no_consent)
+    wording = instrument.wording
+    context = {"title": wording.finished_title, "message": wording.declined}
+    context |= _way_back(instrument, instrument.codes.no_consent) | {"pay": _unpaid(instrument)}
+    return show(request, "ending", instrument, 200, **context)
+
+
+def refused(request: HttpRequest, instrument: Instrument, refusal: Refusal) -> HttpResponse:
+    context = {"title": instrument.wording.unavailable_title, "message": str(refusal)}
+    if isinstance(refusal, TurnedAway):
+        context |= _way_back(instrument, refusal.code or instrument.codes.no_consent)
+        if refusal.code in ("", instrument.codes.no_consent):
+            context["pay"] = _unpaid(instrument)
+    elif instrument.recruiter == "prolific":
+        context["return_url"] = prolific.SUBMISSIONS_URL
+    return show(request, "ending", instrument, 403, **context)
 
 
 def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
     """Reached only by reading a committed status, so no code is shown before the data is safe."""
     instrument = participant.protocol.instrument
-    wording, codes = instrument.wording, instrument.codes
-    if participant.status == Status.WITHDRAWN:
-        return _ending(request, instrument, message=wording.withdrawn)
-    shared = {"can_withdraw": True, "is_preview": participant.is_preview}
-    if participant.status == Status.SCREENED_OUT:
-        message = wording.screened_out
-        return _ending(request, instrument, message=message, code=codes.screened_out, **shared)
-    inattentive = participant.checks_failed >= prolific.FAILED_CHECKS_TO_REJECT
-    return _ending(
-        request,
-        instrument,
-        message=wording.finished,
-        code=(inattentive and codes.failed_attention) or codes.completed,
-        earnings=_earnings(participant),
-        text=render_text(instrument.debrief, participant.protocol),
-        **shared,
-    )
-
-
-def _ending(
-    request: HttpRequest, instrument: Instrument, code: str = "", **context: object
-) -> HttpResponse:
-    if code:
-        context["code"] = code
-        if instrument.recruiter == "prolific":
-            context["return_url"] = prolific.RETURN_URL + code
+    wording, has_finished = instrument.wording, participant.reached == Status.FINISHED
+    messages: dict[str, str] = {
+        Status.FINISHED: wording.finished,
+        Status.SCREENED_OUT: wording.screened_out,
+        Status.WITHDRAWN: wording.withdrawn,
+    }
     return show(
-        request, "ending", instrument, 200, title=instrument.wording.finished_title, **context
+        request,
+        "ending",
+        instrument,
+        200,
+        title=wording.finished_title,
+        message=messages[participant.status],
+        pay="" if participant.is_preview else _pay(participant),
+        text=render_text(instrument.debrief, participant.protocol) if has_finished else "",
+        can_withdraw=participant.status != Status.WITHDRAWN,
+        is_preview=participant.is_preview,
+        **_way_back(instrument, participant.completion_code),
     )
 
 
-def _earnings(participant: Participant) -> str:
-    instrument = participant.protocol.instrument
-    earned = participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT)
-    amounts = {entry.kind: instrument.money(entry.amount) for entry in earned}
-    return fill(instrument.wording.earnings, amounts) if amounts and instrument.pay.is_paid else ""
+def _way_back(instrument: Instrument, code: str) -> dict[str, str]:
+    if instrument.recruiter != "prolific":
+        return {"code": code}
+    wording, is_return = instrument.wording, code in ("", instrument.codes.no_consent)
+    steps = [wording.return_submission] * is_return + [wording.submit_code] * bool(code)
+    return {
+        "code": code,
+        "steps": " ".join(steps),
+        "return_url": prolific.RETURN_URL + code if code else prolific.SUBMISSIONS_URL,
+    }
+
+
+def _pay(participant: Participant) -> str:
+    instrument, account = participant.protocol.instrument, Account.of(participant)
+    if account.is_withheld:
+        return instrument.wording.withheld
+    total = net(account.entries) - net(account.held_back)
+    if participant.reached == Status.FINISHED and (total or instrument.pay.is_paid):
+        base = account.fee.amount if account.fee else 0
+        amounts = {"base": instrument.money(base), "bonus": instrument.money(total - base)}
+        return fill(instrument.wording.earnings, amounts)
+    if total:
+        return fill(instrument.wording.paid_in_part, {"amount": instrument.money(total)})
+    return _unpaid(instrument)
+
+
+def _unpaid(instrument: Instrument) -> str:
+    return instrument.wording.unpaid if instrument.pay.is_paid else ""

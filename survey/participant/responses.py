@@ -1,7 +1,9 @@
 """What every participant's page shares."""
 
 import logging
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from typing import Any
 
@@ -12,11 +14,16 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from survey import disk
+from survey.models import Protocol
 from survey.rules.instrument import Instrument
 
 logger = logging.getLogger(__name__)
 
 View = Callable[..., HttpResponse]
+
+_STUDY_PATH = re.compile(r"/s/([A-Za-z0-9_-]*)")
+# By short name, so that a study can still speak its own language when the database is away.
+_last_shown: dict[str, Instrument] = {}
 
 
 def participant_view(view: View) -> View:
@@ -30,15 +37,23 @@ def participant_view(view: View) -> View:
             response = view(request, **arguments)
         except Error as error:
             report_failure(error)
-            response = show(
-                request, "retry", Instrument(), status=503, posted=[*request.POST.items()]
-            )
-        # Going back must fetch the current page, and the link must not reach another site.
-        response["Cache-Control"] = "no-store"
-        response["Referrer-Policy"] = "no-referrer"
-        return response
+            response = retry(request, status=503)
+        return _private(response)
 
     return serve
+
+
+def _private(response: HttpResponse) -> HttpResponse:
+    # Going back must fetch the current page, and the link must not reach another site.
+    response.setdefault("Cache-Control", "no-store")
+    response["Referrer-Policy"] = "no-referrer"
+    return response
+
+
+def keep_for_back(response: HttpResponse) -> HttpResponse:
+    """Let the browser show it again on Back, though on no other visit."""
+    response["Cache-Control"] = "private, no-cache"
+    return response
 
 
 def report_failure(error: Error) -> None:
@@ -50,13 +65,43 @@ def report_failure(error: Error) -> None:
 def show(
     request: HttpRequest, template: str, instrument: Instrument, status: int = 200, **context: Any
 ) -> HttpResponse:
-    context |= {"heading": instrument.heading, "wording": instrument.wording}
+    if status == 200:
+        _last_shown[slug_in(request)] = instrument
+    if "stale" in request.GET and request.method == "GET":
+        context["notice"] = instrument.wording.stale_page
+    is_posted = request.method == "POST"
+    context |= {
+        "heading": instrument.heading,
+        "wording": instrument.wording,
+        "is_posted": is_posted,
+    }
     # Without the request, whose context processors serve only researchers' pages.
-    return HttpResponse(render_to_string(f"participant/{template}.html", context), status=status)
+    page = HttpResponse(render_to_string(f"participant/{template}.html", context), status=status)
+    # Or Back would offer only to send the form again.
+    return keep_for_back(page) if is_posted else page
+
+
+def slug_in(request: HttpRequest) -> str:
+    """The study that an address is meant for, however it goes on. Empty if it is a researcher's."""
+    return found[1] if (found := _STUDY_PATH.match(request.path_info)) else ""
 
 
 def not_found(request: HttpRequest) -> HttpResponse:
-    return show(request, "not_found", Instrument(), status=404)
+    instrument = _stored_instrument(slug_in(request))
+    return _private(show(request, "not_found", instrument, status=404))
+
+
+def retry(request: HttpRequest, status: int) -> HttpResponse:
+    slug = slug_in(request)
+    instrument = _last_shown.get(slug) or _stored_instrument(slug)
+    return _private(show(request, "retry", instrument, status, posted=[*request.POST.items()]))
+
+
+def _stored_instrument(slug: str) -> Instrument:
+    with suppress(Error):
+        protocol = Protocol.objects.filter(study__slug=slug).order_by("version").last()
+        return protocol.instrument if protocol else Instrument()
+    return _last_shown.get(slug, Instrument())
 
 
 def see_other(path: str) -> HttpResponse:

@@ -8,7 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from survey.domain.fieldwork.erasure import withdraw
-from survey.domain.taking_part.answering import Enrolment, Unanswered, record_page, resume
+from survey.domain.taking_part.answering import (
+    Enrolment,
+    Unanswered,
+    record_page,
+    resume,
+    were_dropped,
+)
 from survey.models import Participant, Progress, Status
 from survey.participant.endings import ending_for
 from survey.participant.responses import (
@@ -43,7 +49,9 @@ def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     back = participant.resume_path
     if participant.status != Status.WITHDRAWN:
         if request.method != "POST":
-            return show(request, "withdraw", participant.protocol.instrument, back=back)
+            instrument = participant.protocol.instrument
+            loses_pay = instrument.pay.is_paid and participant.status == Status.STARTED
+            return show(request, "withdraw", instrument, back=back, loses_pay=loses_pay)
         withdraw(participant=participant)
     return see_other(back)
 
@@ -55,12 +63,17 @@ def _holder(slug: str, token: str) -> Participant | None:
 def _submit(request: HttpRequest, enrolment: Enrolment, progress: Progress) -> HttpResponse:
     posted = request.POST.get("_page", "")[:9]
     answers = {name: request.POST.get(name, "") for name in request.POST}
+    position = int(posted) if posted.isdecimal() else 0
     try:
-        position = int(posted) if posted.isdecimal() else 0
-        record_page(enrolment=enrolment, progress=progress, position=position, answers=answers)
+        if not record_page(
+            enrolment=enrolment, progress=progress, position=position, answers=answers
+        ) and were_dropped(enrolment=enrolment, position=position, answers=answers):
+            return see_other(f"{request.path}?stale")
     except Unanswered as error:
         return _ask(request, enrolment, progress, unanswered=error.questions)
     except Error as error:
+        if progress.status != Status.STARTED or position != progress.pages_done + 1:
+            raise  # there is no page to show their answers on again
         report_failure(error)
         return _ask(request, enrolment, progress, not_saved=True)
     return see_other(request.path)

@@ -12,6 +12,8 @@ from survey.rules.screening import is_known_time
 RUSHED_SECONDS = 2
 SHORTEST_RUN = 10
 FEWEST_ALL_ALIKE = 5
+NAMES = STRAIGHT, RUSHED, INCONSISTENT = "Straight-lining", "Rushed pages", "Inconsistent repeats"
+SEPARATOR = "; "
 
 
 class Showing(NamedTuple):
@@ -41,13 +43,13 @@ def straight_lining(showings: Sequence[Showing]) -> Flag | None:
     if count < FEWEST_ALL_ALIKE:
         return None
     if all(shown.answers == showings[0].answers for shown in showings):
-        return Flag("Straight-lining", True, f"Gave the same answers to all {count} cases.")
+        return Flag(STRAIGHT, True, f"Gave the same answers to all {count} cases.")
     if any(shown.position is None for shown in showings):
-        return Flag("Straight-lining", False, "Their answers vary, in an order that is not known.")
+        return Flag(STRAIGHT, False, "Their answers vary, in an order that is not known.")
     in_order = sorted(showings, key=lambda shown: shown.position or 0)
     run = max(len(list(alike)) for _, alike in groupby(shown.answers for shown in in_order))
     return Flag(
-        "Straight-lining",
+        STRAIGHT,
         run >= max(SHORTEST_RUN, count / 10),
         f"The longest run of identical answers is {run} of {count} cases.",
     )
@@ -64,7 +66,7 @@ def rushed_pages(showings: Sequence[Showing]) -> Flag | None:
         return None
     rushed = sum(map(is_rushed, timed))
     return Flag(
-        "Rushed pages",
+        RUSHED,
         rushed >= max(3, len(timed) / 10),
         f"{rushed} of {len(timed)} cases took under {RUSHED_SECONDS} seconds.",
     )
@@ -82,7 +84,7 @@ def repeats(showings: Sequence[Showing], questions: Sequence[Question]) -> Flag 
         for shown in again
     )
     return Flag(
-        "Inconsistent repeats",
+        INCONSISTENT,
         changed >= max(2, len(again) / 2),
         f"{changed} of {len(again)} repeated cases got a clearly different answer.",
     )

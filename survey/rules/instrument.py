@@ -114,6 +114,10 @@ class Instrument(Schema):
         """An amount as participants read it."""
         return format_money(minor, self.pay.currency, self.wording.language)
 
+    def without_pay(self) -> Self:
+        """As everyone but an owner may see it."""
+        return self.changed(pay={"currency": self.pay.currency})
+
     def question(self, key: str) -> Question | None:
         return next((question for question in self.questions if question.key == key), None)
 

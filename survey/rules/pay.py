@@ -6,7 +6,7 @@ from decimal import Decimal
 from survey.rules.columns import Value, as_text
 from survey.rules.money import Amount, Currency, to_minor
 from survey.rules.questions import Question
-from survey.rules.schema import Schema
+from survey.rules.schema import Schema, added
 
 
 class PayTerms(Schema):
@@ -14,10 +14,11 @@ class PayTerms(Schema):
     base: Amount = Decimal("0.00")
     bonus_per_right: Amount = Decimal("0.00")
     penalty_per_wrong: Amount = Decimal("0.00")
+    screen_out: Amount = added(Decimal("0.00"))
 
     @property
     def is_paid(self) -> bool:
-        return bool(self.base or self.bonus_per_right)
+        return bool(self.base or self.bonus_per_right or self.screen_out)
 
     @property
     def base_minor(self) -> int:

@@ -9,7 +9,9 @@ from survey.rules.money import to_major
 FAILED_CHECKS_TO_REJECT = 2
 LINK_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 RETURN_URL = "https://app.prolific.com/submissions/complete?cc="
+SUBMISSIONS_URL = "https://app.prolific.com/submissions"
 DEVIATIONS_TO_REJECT = 3
+MOST_PAID_AT_ONCE = 200  # bonus lines. It takes 1,000 approvals
 
 
 def approve_lines(participant_ids: Iterable[str]) -> str:

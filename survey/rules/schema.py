@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
 from survey.rules.refusal import Refusal
 
@@ -40,6 +40,11 @@ class Schema(BaseModel):
     def changed(self, **changes: Any) -> Self:
         """A checked copy with some fields replaced."""
         return self.parse({**dict(self), **changes}, by_name=True)
+
+
+def added(default: Any) -> Any:
+    """A field that release 1.0 lacked. Left out at its default, it changes no snapshot's hash."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 def require_distinct(what: str, names: Iterable[str]) -> None:

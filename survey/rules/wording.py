@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from survey.rules.questions import Question
-from survey.rules.schema import Name, Schema
+from survey.rules.schema import Name, Schema, added
 from survey.rules.vignette import fill
 
 
@@ -31,10 +31,33 @@ class Wording(Schema):
     enter_number_between: Name = "Enter a number from {minimum} to {maximum}."
     enter_text: Name = "Enter an answer of up to 1,000 characters."
     not_saved: Name = "Your answers could not be saved just now. They are still here: try again."
+    stale_page: Name = added(
+        "That page was out of date, perhaps from another tab, so those answers were not stored."
+    )
+    consent_again: Name = added(
+        "You have not started yet, since that page was out of date. Please read this, and choose."
+    )
+
+    retry_title: Name = added("Please try again")
+    retry: Name = added("Try again")
+    unreachable: Name = added(
+        "The study cannot be reached just now. Every page that you have finished is saved."
+    )
+    not_found_title: Name = added("This link leads to no study")
+    not_found: Name = added(
+        "Check that you have the whole address, or open the study again from where you found it."
+    )
 
     finished_title: Name = "Thank you"
     finished: Name = "You have finished, and all your answers are saved."
     earnings: Name = "Your base pay is {base}, and your bonus is {bonus}."
+    paid_in_part: Name = added("You are paid {amount} for your time.")
+    unpaid: Name = added("This submission is not paid.")
+    withheld: Name = added(
+        "The researchers have withheld your pay. To ask why, send them a message on Prolific."
+    )
+    submit_code: Name = added("Submit this code on Prolific, or follow the link.")
+    return_submission: Name = added("Please return your submission on Prolific.")
     code: Name = "Your completion code is"
     return_link: Name = "Return to Prolific"
     declined: Name = "You chose not to take part. Nothing about you has been stored."
@@ -49,14 +72,23 @@ class Wording(Schema):
         "Someone has already started with this Prolific ID. To carry on, open the study "
         "from Prolific again, or use the address of the page you were on."
     )
+    already_taken_part: Name = added("You have already taken part, which is possible only once.")
 
     withdraw_link: Name = "Withdraw from the study"
     withdraw_warning: Name = "Withdrawing erases all your answers. This cannot be undone."
+    withdraw_unpaid: Name = added("You have not finished, so you would give up your pay.")
     withdraw_confirm: Name = "Withdraw and erase my answers"
     withdraw_cancel: Name = "Go back to the study"
     withdrawn: Name = "You have withdrawn, and your answers have been erased."
 
     preview: Name = "This is a preview. Nothing you enter counts as data or is paid."
+
+    def untranslated(self) -> list[str]:
+        """The phrases that are still the standard ones, in a study that is not in English."""
+        if self.language.partition("-")[0] == "en":
+            return []
+        phrases = (pair for pair in Wording() if pair[0] != "direction")
+        return [standard for name, standard in phrases if getattr(self, name) == standard]
 
     def prompt_for(self, question: Question) -> str:
         """What to say beside a question that lacks a valid answer."""

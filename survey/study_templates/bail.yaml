@@ -14,6 +14,7 @@ protocol:
     - You will be paid {base}, and can earn a bonus.
     - We store your answers, how long each page took, and your Prolific ID so that we can pay you. Your answers may be published without that ID.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
+    - You can take part only once. If your Prolific ID is erased, we keep a scrambled form of it (a salted digest) only to recognise it again, until we erase all IDs at the end of the study.
 
     By agreeing, you confirm that you are 18 or older and have read the above.
   instructions: |

@@ -148,7 +148,8 @@ def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, fault, request
 
         with fault(deployment, request):
             assert visitor.submit(typed) == 503
-            assert is_healthy(url) == (fault is not stopped)
+            # Only the process that met a full disk knows of it, and either may answer.
+            assert fault is full or is_healthy(url) == (fault is not stopped)
         assert deployment.value("SELECT count(*) FROM survey_judgment") == 0
         form = read_form(visitor.html)
         assert {**form.hidden, **form.checked} == typed

@@ -15,7 +15,7 @@ def test_a_missing_role_is_named(study, client_of, make_researcher):
 
 
 def test_a_wrong_address_leads_only_researchers_to_the_admin(owner_client, client):
-    researchers, participants = (each.get("/s/trial/a.b") for each in (owner_client, client))
+    researchers, participants = (each.get("/trial/a.b") for each in (owner_client, client))
 
     assert researchers.status_code == participants.status_code == 404
     assert "See your studies" in researchers.text

@@ -13,13 +13,17 @@ from survey.rules.refusal import Refusal
 from tests.support.participants import take_part
 
 
+def rightly(case):
+    return {"bail": "no" if case.values["two_year_recid"] else "yes"}
+
+
+def wrongly(case):
+    return {"bail": "yes" if case.values["two_year_recid"] else "no"}
+
+
 def finisher(study, pid, right=True, minutes=60, **options):
     """Gets every bail decision right or every one wrong: with six cases, a bonus of 60 or 0."""
-
-    def answer(case):
-        return {"bail": "yes" if (case.values["two_year_recid"] == 0) == right else "no"}
-
-    participant = take_part(study, pid=pid, answer=answer, **options)
+    participant = take_part(study, pid=pid, answer=rightly if right else wrongly, **options)
     Participant.objects.filter(pk=participant.pk).update(seconds=minutes * 60)
     return Participant.objects.get(pk=participant.pk)
 

@@ -9,6 +9,20 @@ from survey.domain.taking_part.answering import record_page, resume
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.models import Status
 
+IDS = {"PROLIFIC_PID": "5f" * 12, "STUDY_ID": "6a" * 12, "SESSION_ID": "7b" * 12}
+SCREENER = {
+    "key": "adult",
+    "text": "Are you 18 or older?",
+    "type": "yes_no",
+    "options": [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No", "screens_out": True}],
+}
+
+
+def consent(client, ids=IDS, **posted):
+    """Open the study's link, and send the form that it shows."""
+    served = read_form(client.get("/s/trial/", ids).text).hidden
+    return client.post("/s/trial/", served | posted, query_params=ids)
+
 
 def take_part(study, pid=None, answer=None, fail_checks=0, stop_after=None):
     """A live participant. `answer(case)` gives answers to a case; the rest are first options."""

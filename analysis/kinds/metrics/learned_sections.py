@@ -20,16 +20,9 @@ CONSISTENCY_MEASURES = {
 
 def learned_sections(result: Result) -> list[Section]:
     """Each section that this result has the data for."""
-    builders = [
-        _importance,
-        _scales,
-        _trade_offs,
-        _map,
-        _participants,
-        _pooling,
-        _learnability,
-        _each_participant,
-    ]
+    builders = [_importance, _scales, _trade_offs, _map]
+    if result.tables["participants"]:  # unless all of them have been erased
+        builders += [_participants, _pooling, _learnability, _each_participant]
     return [section for build in builders if (section := build(result))]
 
 

@@ -128,6 +128,7 @@ PLANNING = Kind(
     runner="analysis.kinds.planning.runner",
     plan=plan,
     dashboard=dashboard,
+    reads_pay=True,
     pages={
         "draft": partial(draft_page, "designs"),
         "draft-for-power": partial(draft_page, "power"),

@@ -15,7 +15,7 @@ from analysis.kinds.training.terms import (
 )
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import find_case_set
-from survey.models import CaseSet
+from survey.models import CaseSet, Role
 
 # Batches, and candidates in each.
 BUDGETS = {"quick": (4, 5), "standard": (10, 5), "thorough": (20, 10)}
@@ -125,7 +125,7 @@ class MoewForm(FeaturesForm):
         name = self._chosen("cases")
         if name == self.study.case_set.name or name not in self._names():
             return self.study.case_set
-        return find_case_set(name=name, user=self.user)
+        return find_case_set(name=name, user=self.user, role=Role.ANALYST)
 
     def participants_needed(self) -> int:
         return int("ratings" in sources_of(self.cleaned_data))
@@ -167,7 +167,7 @@ class MoewForm(FeaturesForm):
         return {name: value for name, value in chosen.items() if not unused.get(name)}
 
     def _names(self) -> list[str]:
-        visible = case_sets_of(self.user).values_list("name", flat=True)
+        visible = case_sets_of(self.user, Role.ANALYST).values_list("name", flat=True)
         return list(dict.fromkeys([self.study.case_set.name, *visible]))
 
     def _chosen(self, name: str) -> Any:

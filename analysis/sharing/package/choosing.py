@@ -6,14 +6,14 @@ from typing import Self
 from django.db.models import QuerySet
 
 from analysis.jobs.files import are_stored
-from analysis.jobs.kinds import KINDS
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.sharing.package.layout import MAX_JOBS
 from analysis.snapshots.freezing import take_snapshot
-from survey.domain.access import case_sets_of
+from survey.domain.access import case_sets_of, is_owner
 from survey.domain.fieldwork.screening import included_participants
-from survey.models import Researcher, Study
+from survey.models import Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 NOW = "now"
@@ -54,7 +54,8 @@ class Selection:
     def of(cls, snapshot: Snapshot, user: Researcher) -> Self:
         study = snapshot.study
         done = study.jobs.filter(state=Job.State.DONE, kind__in=KINDS, used_erased_answers=False)
-        visible = {study.case_set_id, *case_sets_of(user).values_list("pk", flat=True)}
+        usable = case_sets_of(user, Role.ANALYST).values_list("pk", flat=True)
+        visible, with_pay = {study.case_set_id, *usable}, is_owner(study=study, user=user)
         jobs: list[Job] = []
         left_out = []
         for job in done.order_by("pk").prefetch_related("sources"):
@@ -64,6 +65,8 @@ class Selection:
                 left_out.append((job, "it builds on an analysis that is not in this package"))
             elif job.case_set_id not in visible:
                 left_out.append((job, "it used another researcher’s private case set"))
+            elif not with_pay and find_kind(job.kind).reads_pay:
+                left_out.append((job, "it needs the pay terms, which only an owner’s package has"))
             elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
                 left_out.append((job, "one of its files is missing"))
             elif len(jobs) == MAX_JOBS:

@@ -11,7 +11,7 @@ from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
 from survey.exports.formulas import guard_formula
 from survey.exports.table import ExportTable, Field
-from survey.models import Participant, Study
+from survey.models import Participant, Status, Study
 from survey.rules.screening import Exclusion
 
 NOT_IN_SNAPSHOT = Exclusion(
@@ -124,7 +124,15 @@ def _exclusions(snapshot: Snapshot) -> ExportTable:
     study, policy = snapshot.study, snapshot.study.policy
     others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
     rows = [
-        (person.key, person.origin, person.status, why.rule, why.reason, why.value, why.threshold)
+        (
+            _name(person),
+            person.origin,
+            person.status,
+            why.rule,
+            why.reason,
+            why.value,
+            why.threshold,
+        )
         for person in others.order_by("pk")
         for why in exclusions(person, policy) or [NOT_IN_SNAPSHOT]
     ]
@@ -137,6 +145,11 @@ def _exclusions(snapshot: Snapshot) -> ExportTable:
     return ExportTable(
         [fields.PARTICIPANT, fields.ORIGIN, fields.STATUS, *described], rows, len(rows)
     )
+
+
+def _name(person: Participant) -> str | None:
+    """Someone who withdrew is counted, and not named."""
+    return None if person.status == Status.WITHDRAWN else person.key
 
 
 def _from_columns(columns: list[tuple[Field, Any]], size: int) -> ExportTable:

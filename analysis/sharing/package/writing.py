@@ -19,8 +19,9 @@ from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
+from analysis.snapshots.answers import without_pay
 from analysis.snapshots.freezing import snapshot_content
-from survey.domain.access import log_activity
+from survey.domain.access import is_owner, log_activity
 from survey.domain.design.studies import definition_of
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status
@@ -33,6 +34,7 @@ def write_package(
 ) -> Selection:
     """Write the package, and return which jobs it holds."""
     study, selection = snapshot.study, Selection.of(snapshot, user)
+    with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
     case_files = {
         case_set: f"frozen/cases-{number}.json" for number, case_set in enumerate(case_sets, 1)
@@ -43,6 +45,7 @@ def write_package(
             "study": study,
             "snapshot": snapshot,
             "methods": methods_paragraph(study, with_pay=False),
+            "with_pay": with_pay,
             "case_sets": case_sets,
             "folders": folders,
             "left_out": selection.left_out,
@@ -51,7 +54,7 @@ def write_package(
         # Of HTML's escapes Markdown needs only this one, and the rest would spoil the plain text.
         readme = render_to_string("analysis/sharing/README.md", about).replace("<", "&lt;")
         archive.add("README.md", readme.encode())
-        _add_answers(archive, snapshot)
+        _add_answers(archive, snapshot, with_pay)
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
         for job, folder in watched(folders.items(), len(folders), on_progress):
@@ -68,8 +71,8 @@ def write_package(
     return selection
 
 
-def _add_answers(archive: ArchiveWriter, snapshot: Snapshot) -> None:
-    content = snapshot_content(snapshot)
+def _add_answers(archive: ArchiveWriter, snapshot: Snapshot, with_pay: bool) -> None:
+    content = snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
     frozen = layout.Frozen.model_validate_json(content)
     # The snapshot's own protocol: a later version may differ, and this one holds no codes.
     definition = definition_of(snapshot.study).changed(instrument=frozen.instrument)

@@ -10,7 +10,7 @@ from analysis.sharing.report.flow import Flow
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
-from survey.models import Judgment, LedgerEntry, Origin, Participant, Study
+from survey.models import Judgment, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
@@ -123,13 +123,16 @@ def _pay(study: Study) -> Iterator[str]:
         return _span(format_money(round(amount), currency_of(study)) for amount in amounts)
 
     owed = study.ledger.filter(payable=True).values_list("amount", flat=True)
-    bases, bonuses, adjustments = (list(owed.filter(kind=kind)) for kind in LedgerEntry.Kind)
+    kinds = ("base", "bonus", "screen_out", "adjustment")
+    bases, bonuses, screen_outs, adjustments = (list(owed.filter(kind=kind)) for kind in kinds)
     if any(bases):
         yield f"Everyone who finished online earned a base fee of {money(min(bases), max(bases))}."
     if any(bonuses):
         spread = f" (range {money(min(bonuses), max(bonuses))})" if len(set(bonuses)) > 1 else ""
         mean = money(statistics.fmean(bonuses))
         yield f"Their bonus for correct decisions averaged {mean}{spread}."
+    if screen_outs:
+        yield f"Those who were screened out earned {money(min(screen_outs), max(screen_outs))}."
     if sum(adjustments):
         yield f"Adjustments to pay came to {money(sum(adjustments))} in all."
 

@@ -25,7 +25,7 @@ from survey.rules.refusal import Refusal
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
 WAYS_OUT = {
     "completed": "Finished",
-    "no_consent": "Did not consent",
+    "no_consent": "Declined, withdrew or found no place",
     "screened_out": "Screened out",
     "failed_attention": "Failed attention checks",
 }
@@ -51,6 +51,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
             "codes": [(WAYS_OUT[way], code) for way, code in instrument.codes],
             "bonus": to_minor(instrument.pay.bonus_per_right),
             "penalty": to_minor(instrument.pay.penalty_per_wrong),
+            "screen_out": to_minor(instrument.pay.screen_out),
             "can_delete": not has_real_participants(study),
         }
     return TemplateResponse(request, "survey/design/design.html", context)

@@ -16,7 +16,7 @@ from survey.rules.instrument import CompletionCodes
 from survey.rules.money import SYMBOLS
 
 RECRUITERS = {"prolific": "Prolific", "anonymous": "An anonymous link"}
-AMOUNTS = ("base", "bonus_per_right", "penalty_per_wrong")
+AMOUNTS = ("base", "bonus_per_right", "penalty_per_wrong", "screen_out")
 
 
 def _amount(label: str, help_text: str) -> forms.DecimalField:
@@ -45,7 +45,7 @@ class PayForm(Editor):
         required=False,
         min_value=1,
         max_value=1_000_000,
-        help_text="How many finishers you want. Empty means no limit.",
+        help_text="How many may finish. For Prolific, leave it empty and set the places there.",
     )
     expected_minutes = forms.IntegerField(
         required=False,
@@ -59,10 +59,16 @@ class PayForm(Editor):
     penalty_per_wrong = _amount(
         "Penalty for each wrong decision", "Taken from the bonus, which never goes below zero."
     )
+    screen_out = _amount(
+        "Pay for those who are screened out", "Set Prolific’s screen-out code to pay the same."
+    )
     completed = _code(
         "Completion code", "Give Prolific the same codes. Participants get the one that applies."
     )
-    no_consent = _code("Code for those who do not consent")
+    no_consent = _code(
+        "Code for those who do not consent",
+        "Also for those who withdraw early or find no place. On Prolific, let it request a return.",
+    )
     screened_out = _code("Code for those who are screened out")
     failed_attention = _code(
         "Code for those who fail two or more attention checks",

@@ -7,31 +7,38 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import researcher, study_view
 from survey.domain.fieldwork.erasure import (
-    erase_participant,
+    erase_participants,
     erase_recruiter_ids,
     obstacle_to_erasing,
     obstacle_to_erasing_ids,
 )
-from survey.domain.pay.ledger import currency_of, unpaid_entries
-from survey.models import Role, Status, Study
+from survey.domain.pay.ledger import currency_of, net, unpaid_entries
+from survey.models import Participant, Role, Status, Study
+from survey.rules.prose import counted
 
 
 @study_view(Role.OWNER)
 def erase(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
     participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
-    if request.method == "POST":
-        erase_participant(participant=participant, user=researcher(request))
-        messages.success(request, "The participant is erased.")
+    return confirm_erasure(request, study, [participant], request.method == "POST")
+
+
+def confirm_erasure(
+    request: HttpRequest, study: Study, people: list[Participant], is_confirmed: bool
+) -> HttpResponse:
+    who = f"participant {people[0]}" if len(people) == 1 else counted(len(people), "participant")
+    obstacle = obstacle_to_erasing(people)
+    if is_confirmed and not obstacle:
+        erase_participants(study=study, people=people, user=researcher(request))
+        messages.success(request, f"Erased {counted(len(people), 'participant')}.")
         return redirect("admin:participants", study.slug)
     context = {
-        "title": f"Erase participant {participant}",
+        "title": f"Erase {who}",
         "tab": "participants",
-        "participant": participant,
-        "obstacle": obstacle_to_erasing(participant),
+        "people": people,
+        "obstacle": obstacle,
         "currency": currency_of(study),
-        "owed": sum(
-            entry.amount for entry in unpaid_entries(study).filter(participant=participant)
-        ),
+        "owed": net(unpaid_entries(study).filter(participant__in=people)),
     }
     return TemplateResponse(request, "survey/fieldwork/erase.html", context)
 

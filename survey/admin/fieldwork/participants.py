@@ -1,4 +1,4 @@
-"""The list of participants, which reads their running totals and never their answers."""
+"""The list of participants, which reads their running totals and their flags."""
 
 from typing import Any
 
@@ -11,12 +11,15 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
+from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import stage_of, stages
-from survey.domain.fieldwork.screening import exclusions, included
+from survey.domain.fieldwork.flagging import refresh_flags, with_stale_flags
+from survey.domain.fieldwork.screening import excluded, exclusions, included, with_reasons
 from survey.domain.pay.ledger import currency_of
 from survey.models import LedgerEntry, Origin, Participant, Role, Study
+from survey.rules import flags
 
 PER_PAGE = 50
 ANY = ("", "Any")
@@ -26,7 +29,17 @@ class Filters(forms.Form):
     status = forms.ChoiceField(required=False)
     analysis = forms.ChoiceField(
         required=False,
-        choices=[ANY, ("included", "Included"), ("excluded", "Left out"), ("by_hand", "By hand")],
+        choices=[
+            ANY,
+            ("included", "Included"),
+            ("excluded", "Excluded"),
+            ("left_out", "Left out for any reason"),
+            ("by_hand", "By hand"),
+        ],
+    )
+    flag = forms.ChoiceField(
+        required=False,
+        choices=[ANY, ("some", "Flagged"), ("none", "Not flagged"), *((n, n) for n in flags.NAMES)],
     )
     origin = forms.ChoiceField(
         required=False, choices=[ANY, *(pair for pair in Origin.choices if pair[0] != "preview")]
@@ -50,12 +63,16 @@ class Filters(forms.Form):
         is_included = included(self.study.policy)
         verdicts = {
             "included": is_included,
-            "excluded": ~is_included,
+            "excluded": excluded(self.study.policy),
+            "left_out": ~is_included,
             "by_hand": Q(included_by_hand__isnull=False),
         }
         status = stages().get(chosen.pop("status", ""), Q())
         verdict = verdicts.get(chosen.pop("analysis", ""), Q())
-        return self.study.participants.counted().filter(status, verdict, **chosen).order_by("-pk")
+        name = chosen.pop("flag", "")
+        flagged = {"some": ~Q(flags=""), "none": Q(flags="")}.get(name, Q(flags__contains=name))
+        people = self.study.participants.counted().filter(status, verdict, flagged, **chosen)
+        return with_reasons(people).order_by("-pk")
 
 
 class SearchForm(forms.Form):
@@ -79,6 +96,10 @@ def standing(participant: Participant, study: Study) -> dict[str, Any]:
 
 @study_view(Role.VIEWER)
 def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
+    if is_flagging := with_stale_flags(study).have_many_judgments():
+        hooks.send_errand(study=study, user=researcher(request), role=Role.VIEWER, kind="flagging")
+    else:
+        refresh_flags(study)
     filters = Filters(request.GET, study=study)
     people = filters.matches()
     page = Paginator(people, PER_PAGE).get_page(request.GET.get("page"))
@@ -92,6 +113,7 @@ def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
         "filters": filters,
         "page": page,
         "rows": rows,
+        "is_flagging": is_flagging,
         "has_conditions": any(person.condition for person in page),
         "currency": currency_of(study),
     }

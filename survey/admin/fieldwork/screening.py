@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
@@ -38,7 +39,11 @@ class PolicyForm(forms.Form):
 
 @study_view(Role.VIEWER)
 def screening(request: HttpRequest, study: Study) -> HttpResponse:
-    tried = {name: request.GET[name] for name in PolicyForm.base_fields if name in request.GET}
+    """Trying and applying share one form, so what is applied is always what is in its boxes."""
+    given = request.POST or request.GET
+    tried = {name: given[name] for name in PolicyForm.base_fields if name in given}
+    if request.method == "POST":
+        return redirect(reverse("admin:screening", args=[study.slug], query=tried))
     return _show(request, study, PolicyForm(study.policy.plain() | tried))
 
 

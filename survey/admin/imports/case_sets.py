@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from survey.admin.access import researcher, researcher_view
 from survey.domain.access import case_sets_of, studies_of
 from survey.domain.imports.case_imports import delete_case_set
+from survey.models import Role
 from survey.rules.columns import as_text
 
 CASES_PER_PAGE = 25
@@ -31,6 +32,7 @@ def case_set(request: HttpRequest, public_id: str) -> HttpResponse:
         "title": shown.name,
         "case_set": shown,
         "studies": studies_of(user).filter(case_set=shown),
+        "can_use": case_sets_of(user, Role.OWNER).contains(shown),
         "can_delete": shown.owner == user and not shown.studies.exists(),
         "page": page,
         "rows": [

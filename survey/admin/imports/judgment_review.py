@@ -27,7 +27,9 @@ from survey.rules.refusal import Refusal
 @researcher_view
 def review_new(request: HttpRequest, token: str) -> HttpResponse:
     pending = own_upload(request, token, purpose_of(None))
-    case_set = get_object_or_404(case_sets_of(researcher(request)), pk=pending.state["cases"])
+    case_set = get_object_or_404(
+        case_sets_of(researcher(request), Role.OWNER), pk=pending.state["cases"]
+    )
     destination = Destination(pending.state["slug"], pending.state["title"], case_set)
     return _review(request, pending, destination)
 

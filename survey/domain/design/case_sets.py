@@ -10,7 +10,7 @@ from django.db import transaction
 
 from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
 from survey.domain.access import case_sets_of
-from survey.models import Case, CaseSet, Researcher
+from survey.models import Case, CaseSet, Researcher, Role
 from survey.rules.columns import CaseValues, Column
 from survey.rules.refusal import Refusal
 
@@ -67,14 +67,17 @@ def compas_case_set() -> CaseSet:
     )
 
 
-def find_case_set(*, name: str, user: Researcher) -> CaseSet:
+def find_case_set(*, name: str, user: Researcher, role: Role = Role.OWNER) -> CaseSet:
     """The case set that `user` knows by this name. Their own comes before a colleague's."""
     if name == COMPAS:
         return compas_case_set()
-    named = case_sets_of(user).filter(name=name)
+    usable = case_sets_of(user, role)
+    named = usable.filter(name=name)
     if found := named.filter(owner=user).first() or named.first():
         return found
-    known = ", ".join(sorted({COMPAS, *case_sets_of(user).values_list("name", flat=True)}))
+    if case_sets_of(user).filter(name=name).exists():
+        raise Refusal(f"Using the case set “{name}” here takes the role of {role} in its study.")
+    known = ", ".join(sorted({COMPAS, *usable.values_list("name", flat=True)}))
     raise Refusal(f"There is no case set named “{name}”. Choose from {known}.")
 
 

@@ -55,5 +55,5 @@ def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None
     with unchanged(study):
         study.state = state
         study.save(update_fields=["state"])
-        forget_withdrawn(study=study)
+        forget_withdrawn(study=study)  # release 1.0 kept their ids until the study closed
         log_activity(study=study, actor=user, text=text)

@@ -6,7 +6,7 @@ from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import COMPAS, find_case_set, store_case_set
 from survey.domain.design.studies import create_study
-from survey.models import CaseSet, Researcher, Study
+from survey.models import CaseSet, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases
 from survey.rules.refusal import Refusal
@@ -21,13 +21,13 @@ class Started(NamedTuple):
 
 def case_set_names(user: Researcher) -> list[str]:
     """Every name that `case_set_named` knows, whether or not the built-in sets are stored yet."""
-    return sorted({COMPAS, LOANS, *case_sets_of(user).values_list("name", flat=True)})
+    return sorted({COMPAS, LOANS, *case_sets_of(user, Role.OWNER).values_list("name", flat=True)})
 
 
 def case_set_named(*, name: str, user: Researcher) -> CaseSet:
     if not name:
         raise Refusal(f"Choose a case set for the study: {', '.join(case_set_names(user))}.")
-    if name == LOANS and not case_sets_of(user).filter(name=LOANS).exists():
+    if name == LOANS and not case_sets_of(user, Role.OWNER).filter(name=LOANS).exists():
         return store_case_set(
             name=LOANS,
             owner=None,

@@ -64,11 +64,15 @@ def definition_of(study: Study) -> StudyDefinition:
 
 
 def with_new_code(definition: StudyDefinition) -> StudyDefinition:
-    """The definition with a completion code of its own, since a shared code can be guessed."""
-    if definition.instrument.recruiter != "prolific":
+    """The definition with completion codes of its own, since a shared code can be guessed."""
+    instrument = definition.instrument
+    if instrument.recruiter != "prolific":
         return definition
-    codes = {"completed": f"C{secrets.token_hex(4)[:7].upper()}"}
-    return definition.changed(instrument=definition.instrument.changed(codes=codes))
+    endings = {"completed", "no_consent", *(ending for ending, code in instrument.codes if code)}
+    if instrument.screening_questions:
+        endings.add("screened_out")
+    codes = {ending: f"C{secrets.token_hex(4)[:7].upper()}" for ending in endings}
+    return definition.changed(instrument=instrument.changed(codes=codes))
 
 
 def template_definition(name: str) -> StudyDefinition:

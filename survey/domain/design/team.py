@@ -4,7 +4,9 @@ from django.contrib.auth import get_user_model
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.pay.ledger import amount_owed
 from survey.models import Researcher, Role, Study
+from survey.models.participant import IS_LIVE, active
 from survey.rules.refusal import Refusal
 
 
@@ -23,8 +25,7 @@ def set_role(*, study: Study, user: Researcher, username: str, role: Role | None
     membership = study.memberships.filter(user=member)
     if membership.values_list("role", flat=True).first() == role:
         return
-    other_owners = study.memberships.filter(role=Role.OWNER, user__is_active=True)
-    if role != Role.OWNER and not other_owners.exclude(user=member).exists():
+    if role != Role.OWNER and not _has_other_owner(study, member):
         raise Refusal("A study needs an owner. Make someone else an owner first.")
 
     if role is None:
@@ -34,3 +35,23 @@ def set_role(*, study: Study, user: Researcher, username: str, role: Role | None
         study.memberships.update_or_create(user=member, defaults={"role": role})
         text = f"Gave {username} the role of {role}."
     log_activity(study=study, actor=user, text=text)
+
+
+def studies_relying_on(user: Researcher) -> list[Study]:
+    """Those with people to admit or to pay, and no other owner, locked until the commit."""
+    owned = Study.objects.filter(memberships__user=user, memberships__role=Role.OWNER)
+    return [
+        study
+        for study in map(lock_study, owned.order_by("pk").values_list("pk", flat=True))
+        if not _has_other_owner(study, user) and _is_running(study)
+    ]
+
+
+def _is_running(study: Study) -> bool:
+    is_answered = study.participants.filter(IS_LIVE, active()).exists()
+    return study.state == Study.State.OPEN or is_answered or amount_owed(study) > 0
+
+
+def _has_other_owner(study: Study, user: Researcher) -> bool:
+    owners = study.memberships.filter(role=Role.OWNER, user__is_active=True)
+    return owners.exclude(user=user).exists()

@@ -4,7 +4,7 @@ from dataclasses import astuple, dataclass, fields
 from django.db.models import Aggregate, Count, Q, Sum
 from django.utils import timezone
 
-from survey.domain.fieldwork.screening import included
+from survey.domain.fieldwork.screening import UNFINISHED_BY_HAND, excluded, included
 from survey.models import Participant, Status, Study
 from survey.models.participant import IS_SIMULATED, STALE_AFTER, active
 
@@ -18,7 +18,8 @@ class Counts:
     withdrawn: int
     finished: int
     included: int
-    excluded: int  # finishers who are out of the analysis
+    excluded: int
+    unfinished_by_hand: int  # with the finishers, these are the included and the excluded
     simulated: int
     judgments: int
 
@@ -63,11 +64,11 @@ def add_up(parts: Iterable[Counts]) -> Counts:
 
 
 def _tallies(study: Study) -> dict[str, Aggregate]:
-    is_included = included(study.policy)
     filters = {
         **stages(),
-        "included": is_included,
-        "excluded": Q(status=Status.FINISHED) & ~is_included,
+        "included": included(study.policy),
+        "excluded": excluded(study.policy),
+        "unfinished_by_hand": UNFINISHED_BY_HAND,
         "simulated": IS_SIMULATED,
     }
     return {

@@ -1,12 +1,14 @@
 """Erasing people: the one exception to rows being only ever added."""
 
 import time
+from collections.abc import Iterator, Sequence
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from survey import hooks
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.fieldwork.traces import erase_identities, trace_keys
 from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
 from survey.domain.taking_part.allocation import release_places
 from survey.models import (
@@ -17,8 +19,9 @@ from survey.models import (
     Role,
     Status,
     Study,
+    Trace,
 )
-from survey.models.participant import IS_SIMULATED, ParticipantQuerySet
+from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
 
@@ -30,11 +33,12 @@ PAUSE_FOR_WRITERS = 0.1  # SQLite has no queue: a waiting writer tries again thi
 def withdraw(*, participant: Participant) -> None:
     """Erase all that a participant gave, at their own wish. Withdrawing again changes nothing.
 
-    Their row stays, so that their link can say what happened. So does what they have earned.
+    Their row stays, so that their link can say what happened. So does what they have earned,
+    with the ending that they reached and the checks that they failed, on which their pay depends.
     """
     study = lock_study(participant.study_id)
     row = study.participants.filter(pk=participant.pk)
-    if row.exclude(status=Status.WITHDRAWN).select_for_update().first():
+    if before := row.exclude(status=Status.WITHDRAWN).select_for_update().first():
         _erase_derived_data(study, row)
         release_places(study, row)
         participant.judgments.all().delete()
@@ -46,7 +50,9 @@ def withdraw(*, participant: Participant) -> None:
             demographics={},
             pages_done=0,
             cases_judged=0,
-            checks_failed=0,
+            flags="",
+            flags_cover=0,
+            was_screened_out=before.status == Status.SCREENED_OUT,
             included_by_hand=None,
             seconds=None,
         )
@@ -59,45 +65,47 @@ def withdraw(*, participant: Participant) -> None:
 
 
 def forget_withdrawn(*, study: Study) -> None:
-    """Erase the recruiter ids of those who withdrew and are owed nothing more.
-
-    Someone who has been paid keeps theirs until the study closes, or their link would let them
-    start afresh and be paid again.
-    """
+    """Erase the recruiter ids of those who withdrew and are owed nothing more."""
     owed = unpaid_entries(study).exclude(participant=None).values("participant")
     withdrawn = study.identities.filter(participant__status=Status.WITHDRAWN)
-    if study.state != Study.State.CLOSED:
-        withdrawn = withdrawn.exclude(participant__ledger__batch__paid_at__isnull=False)
-    withdrawn.exclude(participant__in=owed).delete()
+    erase_identities(study, withdrawn.exclude(participant__in=owed))
 
 
-@transaction.atomic
 def erase_participant(*, participant: Participant, user: Researcher) -> None:
-    """Remove a person wholly. Their ledger entries stay, as amounts that belong to nobody."""
-    study = lock_study(participant.study_id)
+    erase_participants(study=participant.study, people=[participant], user=user)
+
+
+def erase_participants(*, study: Study, people: Sequence[Participant], user: Researcher) -> None:
+    """Remove people wholly. Their ledger entries stay, as amounts that belong to nobody."""
     require_role(study=study, user=user, role=Role.OWNER)
-    row = study.participants.filter(pk=participant.pk)
-    if not row.select_for_update().first():
-        return
-    if obstacle := obstacle_to_erasing(participant):
-        raise Refusal(obstacle)
-    _erase_derived_data(study, row)
-    release_places(study, row)
-    if participant.is_simulated:
-        participant.ledger.all().delete()
-    else:
-        study.erased_count += 1
-        study.save(update_fields=["erased_count"])
-    participant.ledger.update(reason="")
-    row.delete()
-    log_activity(study=study, actor=user, text=f"Erased participant {participant.public_id}.")
+    for some in _a_few_at_a_time(study, [person.pk for person in people]):
+        with transaction.atomic():
+            locked = lock_study(study.pk)
+            present = list(some.select_for_update().order_by("pk"))
+            if obstacle := obstacle_to_erasing(present):
+                raise Refusal(obstacle)
+            _erase_derived_data(locked, some)
+            release_places(locked, some)
+            erase_identities(locked, locked.identities.filter(participant__in=some))
+            trace_keys(locked, some.filter(IS_PERSON))
+            for person in present:
+                if person.is_simulated:
+                    person.ledger.all().delete()
+                else:
+                    locked.erased_count += 1
+                    person.ledger.update(reason="", erasure=locked.erased_count)
+                log_activity(
+                    study=study, actor=user, text=f"Erased participant {person.public_id}."
+                )
+            locked.save(update_fields=["erased_count"])
+            some.delete()
 
 
-def obstacle_to_erasing(participant: Participant) -> str | None:
-    if participant.ledger.filter(IN_OPEN_BATCH).exists():
+def obstacle_to_erasing(people: Sequence[Participant]) -> str | None:
+    if entry := LedgerEntry.objects.filter(IN_OPEN_BATCH, participant__in=people).first():
         # Only the owner knows whether its lines were pasted, and so whether this person was paid.
         return (
-            "This participant is in a payout batch that is still open. "
+            f"Participant {entry.participant} is in a payout batch that is still open. "
             "Mark that batch paid or discard it, then erase them."
         )
     return None
@@ -108,19 +116,12 @@ def simulated_participants(study: Study) -> ParticipantQuerySet:
 
 
 def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = unwatched) -> int:
-    """Remove every simulated participant with their notional pay, and say how many there were.
-
-    They go a few at a time, so that real participants' answers are stored in between.
-    """
+    """Remove every simulated participant with their notional pay, and say how many there were."""
     require_role(study=study, user=user, role=Role.OWNER)
     everyone = list(simulated_participants(study).values_list("pk", flat=True))
-    size = min(REMOVED_AT_ONCE // max(study.protocol.cases_each, 1), 200) or 1
-    starts = range(0, len(everyone), size)
-    for start in watched(starts, len(starts), on_progress):
-        if start and not connection.in_atomic_block:
-            time.sleep(PAUSE_FOR_WRITERS)
+    for some in _a_few_at_a_time(study, everyone, on_progress):
         with transaction.atomic():
-            some = lock_study(study.pk).participants.filter(pk__in=everyone[start : start + size])
+            lock_study(study.pk)
             _erase_derived_data(study, some)
             LedgerEntry.objects.filter(participant__in=some).delete()
             some.delete()
@@ -137,6 +138,7 @@ def erase_recruiter_ids(*, study: Study, user: Researcher) -> int:
     if obstacle := obstacle_to_erasing_ids(study):
         raise Refusal(obstacle)
     count, _ = study.identities.all().delete()
+    study.traces.filter(of=Trace.Of.RECRUITER_ID).delete()
     log_activity(study=study, actor=user, text=f"Erased all recruiter ids ({count}).")
     return count
 
@@ -149,6 +151,18 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
     if unpaid_entries(study).exists():
         return "Some participants are still owed money, and are paid by their ids."
     return None
+
+
+def _a_few_at_a_time(
+    study: Study, people: Sequence[int], on_progress: Progress = unwatched
+) -> Iterator[QuerySet[Participant]]:
+    """With pauses, so that others' answers are stored in between."""
+    size = min(REMOVED_AT_ONCE // max(study.protocol.cases_each, 1), 200) or 1
+    starts = range(0, len(people), size)
+    for start in watched(starts, len(starts), on_progress):
+        if start and not connection.in_atomic_block:
+            time.sleep(PAUSE_FOR_WRITERS)
+        yield study.participants.filter(pk__in=people[start : start + size])
 
 
 def _erase_derived_data(study: Study, participants: QuerySet[Participant]) -> None:

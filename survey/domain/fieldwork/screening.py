@@ -1,14 +1,15 @@
 """Who is in the analysis: by the study's screening policy, or by an owner's own verdict."""
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from survey.domain.access import log_activity, require_role
-from survey.models import Participant, Researcher, Role, Status, Study
+from survey.models import Override, Participant, Researcher, Role, Status, Study
 from survey.models.participant import IS_PREVIEW, ParticipantQuerySet
 from survey.rules.refusal import Refusal
 from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
 
+UNFINISHED_BY_HAND = Q(status=Status.STARTED, included_by_hand__isnull=False)
 _DEEDS = {
     True: "Included participant {} by hand.",
     False: "Excluded participant {} by hand.",
@@ -41,6 +42,18 @@ def included(policy: ScreeningPolicy) -> Q:
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
     return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW
+
+
+def excluded(policy: ScreeningPolicy) -> Q:
+    """Those whom a threshold or an owner keeps out, as opposed to those who never finished."""
+    return (Q(status=Status.FINISHED) | UNFINISHED_BY_HAND) & ~included(policy)
+
+
+def with_reasons(participants: QuerySet[Participant]) -> QuerySet[Participant]:
+    """Each gains `reason_by_hand`: what an owner typed for the verdict that stands, if any."""
+    latest = Override.objects.filter(participant=OuterRef("pk")).order_by("-pk").values("reason")
+    reason = When(included_by_hand__isnull=False, then=Subquery(latest[:1]))
+    return participants.annotate(reason_by_hand=Case(reason))
 
 
 def included_participants(study: Study) -> ParticipantQuerySet:

@@ -52,7 +52,7 @@ def complete_people(
     """Add to imported participants what a later file brings. No stored answer changes."""
     pairs = [(person, roster.stored[person.key]) for person in people]
     for person, participant in pairs:
-        changes = roster.changes(person) | {"cases_judged": len(person.judgments)}
+        changes = roster.changes(person) | {"cases_judged": len(person.judgments), "flags_cover": 0}
         for name, value in changes.items():
             setattr(participant, name, value)
         participant.save(update_fields=list(changes))

@@ -4,11 +4,13 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from django.db.models.functions import Lower
 from django.utils.crypto import salted_hmac
 
+from survey.domain.fieldwork.traces import digest, id_digest
 from survey.importers.judgments.person import Person
 from survey.importers.reader import quoted
-from survey.models import Origin, Participant, Status, Study
+from survey.models import Origin, Participant, Status, Study, Trace
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -26,25 +28,31 @@ FACTS = {
 
 class StudyRoster:
     def __init__(self, slug: str, study: Study | None, instrument: Instrument) -> None:
-        self._slug = slug
+        self._slug, self._study = slug, study
         self._asked = {question.key for question in instrument.background_questions}
         self.people: dict[str, Person] = {}
         self.stored: dict[str, Participant] = {}
         self._keys: dict[str, str] = {}  # by recruiter id
+        self._erased: set[str] = set()  # digests
         if study:
+            self._erased = set(study.traces.values_list("digest", flat=True))
             self.stored = {own.key: own for own in study.participants.all()}
-            self._keys = dict(study.identities.values_list("recruiter_id", "participant__key"))
+            ids = study.identities.values_list(Lower("recruiter_id"), "participant__key")
+            self._keys = dict(ids)
         self._recruiter_ids = {key: recruiter_id for recruiter_id, key in self._keys.items()}
         self._shared = cache(lambda pairs: dict(pairs))  # few combinations of answers occur
 
     def __call__(self, key: str, recruiter_id: str) -> Person:
-        key = self._keys.get(recruiter_id) or key or self._pseudonym(recruiter_id)
+        folded = recruiter_id.lower()
+        key = self._keys.get(folded) or key or self._pseudonym(recruiter_id)
         if key not in self.people:
             self.people[key] = self._load(key)
-        if recruiter_id:
-            if self._recruiter_ids.setdefault(key, recruiter_id) != recruiter_id:
+        if key not in self.stored and self._was_erased(key, recruiter_id):
+            self.people[key] = Person(key, is_withdrawn=True)
+        elif recruiter_id:
+            if self._recruiter_ids.setdefault(key, folded) != folded:
                 raise Refusal(f"Participant {quoted(key)} is given two different Prolific ids.")
-            self._keys[recruiter_id], self.people[key].recruiter_id = key, recruiter_id
+            self._keys[folded], self.people[key].recruiter_id = key, recruiter_id
         return self.people[key]
 
     def newcomers(self) -> list[Person]:
@@ -66,12 +74,18 @@ class StudyRoster:
         """Their background, less the answers to the study's own questions."""
         return {name: value for name, value in person.background.items() if name not in self._asked}
 
+    def _was_erased(self, key: str, recruiter_id: str) -> bool:
+        if not (self._study and self._erased):
+            return False
+        digests = digest(self._study, Trace.Of.KEY, key), id_digest(self._study, recruiter_id)
+        return not self._erased.isdisjoint(digests)
+
     def _pseudonym(self, recruiter_id: str) -> str:
         """Keyed by the installation's secret, so that a file matches even once ids are erased."""
-        digest = salted_hmac(
+        keyed = salted_hmac(
             "imported participant", f"{self._slug} {recruiter_id}", algorithm="sha256"
         )
-        return f"p{digest.hexdigest()[:13]}"
+        return f"p{keyed.hexdigest()[:13]}"
 
     def _load(self, key: str) -> Person:
         if (participant := self.stored.get(key)) is None:

@@ -1,12 +1,10 @@
 """Changing a participant's pay. An amount changes only by a further ledger entry."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.pay.ledger import currency_of
+from survey.domain.pay.ledger import Account, currency_of, net
 from survey.models import Identity, LedgerEntry, Participant, Researcher, Role, Status
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
@@ -15,22 +13,14 @@ from survey.rules.refusal import Refusal
 @transaction.atomic
 def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Researcher) -> None:
     """Add to a participant's bonus or, with a negative amount, take from it."""
-    unpaid = _lock_unpaid(participant, user)
+    account = _lock_account(participant, user)
     if amount == 0:
         raise Refusal("An adjustment of zero would change nothing.")
-    if is_withheld(unpaid):
+    if account.is_withheld:
         raise Refusal("This participant’s pay is withheld. Restore it before you adjust it.")
-    if _has_base(unpaid) and _net(unpaid) + amount <= 0:
-        raise Refusal(
-            "A deduction comes out of the bonus, and this one would cancel the base pay too. "
-            "To pay nothing at all, withhold their pay."
-        )
-    waiting = [entry for entry in unpaid if not entry.batch_id]
-    if participant.status == Status.STARTED and _net(waiting) + amount < 0:
-        # Carried forward, it could cancel the base pay that they have yet to earn.
-        raise Refusal("This participant has not finished, so there is no bonus to take that from.")
-    last = participant.ledger.order_by("pk").last()
-    if last and (last.amount, last.reason) == (amount, reason.strip()):
+    if amount < 0:
+        _check_deduction(participant, account, -amount)
+    if [(amount, reason.strip())] == [(last.amount, last.reason) for last in account.entries[-1:]]:
         raise Refusal(
             "That adjustment is already in the ledger. To add it again, give another reason."
         )
@@ -40,66 +30,72 @@ def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Rese
 @transaction.atomic
 def withhold_pay(*, participant: Participant, reason: str, user: Researcher) -> None:
     """Reverse all that a finisher earned, so that no batch approves a rejected submission."""
-    unpaid = _lock_unpaid(participant, user)
-    if not can_withhold(unpaid):
+    account = _lock_account(participant, user)
+    if not can_withhold(account):
         raise Refusal("Pay can be withheld only once, and only before it is in a batch.")
-    _append(participant, -_net(unpaid), reason, user, verb="Withheld")
+    _append(participant, -net(account.waiting), reason, user, verb="Withheld")
 
 
 @transaction.atomic
 def restore_pay(*, participant: Participant, reason: str, user: Researcher) -> None:
-    unpaid = _lock_unpaid(participant, user)
-    if not is_withheld(unpaid):
+    account = _lock_account(participant, user)
+    if not account.is_withheld:
         raise Refusal("This participant’s pay is not withheld.")
     # Nothing can be added to withheld pay, so the last entry is the reversal.
-    _append(participant, -unpaid[-1].amount, reason, user, verb="Restored")
+    _append(participant, -account.entries[-1].amount, reason, user, verb="Restored")
 
 
 @transaction.atomic
 def route_base_pay(*, participant: Participant, as_bonus: bool, user: Researcher) -> None:
-    """Send their base pay in the bonus line, or by approval again. No amount changes."""
-    base = routable_base(_lock_unpaid(participant, user))
-    if base is None:
+    """Send their fee in the bonus line, or through Prolific again. No amount changes."""
+    fee = routable_fee(_lock_account(participant, user))
+    if fee is None:
         raise Refusal("Only base pay that is due, and not yet in a batch, can be sent another way.")
-    base.as_bonus = as_bonus
-    base.save(update_fields=["as_bonus"])
+    fee.as_bonus = as_bonus
+    fee.save(update_fields=["as_bonus"])
     way = "as a bonus" if as_bonus else "by approval"
     text = f"Chose to send the base pay of participant {participant.public_id} {way}."
     log_activity(study=participant.study, actor=user, text=text)
 
 
-def routable_base(unpaid: Sequence[LedgerEntry]) -> LedgerEntry | None:
-    waiting = (entry for entry in unpaid if _has_base([entry]) and not entry.batch_id)
-    return None if is_withheld(unpaid) else next(waiting, None)
+def routable_fee(account: Account) -> LedgerEntry | None:
+    return None if account.is_withheld or account.is_fee_part_sent else account.waiting_fee
 
 
-def unpaid_of(participant: Participant) -> list[LedgerEntry]:
-    return list(participant.ledger.filter(payable=True, batch__paid_at=None).order_by("pk"))
+def can_withhold(account: Account) -> bool:
+    return bool(account.waiting_fee) and net(account.waiting) > 0 and not account.in_open_batch
 
 
-def is_withheld(unpaid: Sequence[LedgerEntry]) -> bool:
-    return _has_base(unpaid) and _net(unpaid) <= 0
+def _check_deduction(participant: Participant, account: Account, deduction: int) -> None:
+    left = net(account.waiting) - deduction
+    if participant.status == Status.STARTED and left < 0:
+        # Carried forward, it could cancel the base pay that they have yet to earn.
+        raise Refusal("This participant has not finished, so there is no bonus to take that from.")
+    if account.in_open_batch:
+        raise Refusal(
+            "This participant is in an open batch, whose lines a deduction would not change. "
+            "If you have sent none of them, discard the batch and then deduct."
+        )
+    if account.waiting_fee and left <= 0:
+        raise Refusal(
+            "A deduction comes out of the bonus, and this one would cancel the base pay too. "
+            "To pay nothing at all, withhold their pay."
+        )
+    if account.waiting_fee and account.extras_sent and net(account.extras) < deduction:
+        raise Refusal("A deduction comes out of the bonus, and this one would reduce the base pay.")
 
 
-def can_withhold(unpaid: Sequence[LedgerEntry]) -> bool:
-    return _has_base(unpaid) and _net(unpaid) > 0 and not any(entry.batch_id for entry in unpaid)
-
-
-def _has_base(entries: Sequence[LedgerEntry]) -> bool:
-    return any(entry.kind == LedgerEntry.Kind.BASE and entry.amount for entry in entries)
-
-
-def _net(entries: Sequence[LedgerEntry]) -> int:
-    return sum(entry.amount for entry in entries)
-
-
-def _lock_unpaid(participant: Participant, user: Researcher) -> list[LedgerEntry]:
+def _lock_account(participant: Participant, user: Researcher) -> Account:
     require_role(study=lock_study(participant.study_id), user=user, role=Role.OWNER)
     if not participant.is_payable:
         raise Refusal("Previews, simulated and imported participants are never paid.")
     if not Identity.objects.filter(participant=participant).exists():
         raise Refusal("This participant has no recruiter id, so there is no way to pay them.")
-    return unpaid_of(participant)
+    # Their last page takes this lock too, so it comes wholly before or after.
+    participant.refresh_from_db(
+        fields=["status"], from_queryset=Participant.objects.select_for_update()
+    )
+    return Account.of(participant)
 
 
 def _append(

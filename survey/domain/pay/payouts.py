@@ -1,6 +1,7 @@
 """Payout batches: set aside what is due, pay it on Prolific, then record that it was paid."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 from django.db import transaction
 from django.db.models import Count, Q, Sum
@@ -8,35 +9,54 @@ from django.utils import timezone
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.pay.ledger import IS_BASE, currency_of, due_entries
+from survey.domain.pay.ledger import IS_BASE, IS_FEE, currency_of, deducted_accounts, due_entries
 from survey.models import PayoutBatch, Researcher, Role, Study
 from survey.rules.money import format_money
+from survey.rules.prolific import MOST_PAID_AT_ONCE
 from survey.rules.refusal import Refusal
 
-BY_APPROVAL = IS_BASE & Q(as_bonus=False)
+IN_BONUS_LINE = ~IS_FEE | Q(as_bonus=True)
+RECRUITER_STUDY = "participant__identity__recruiter_study_id"
 
 
 @dataclass(frozen=True)
 class Payment:
-    """One person's part of a batch. Those who have been erased share one, with no ids."""
+    """One person's part of a batch. Someone who has been erased has no ids."""
 
     public_id: str | None
     recruiter_id: str | None
+    recruiter_study_id: str | None
     approve: bool
-    base: int
+    base: int  # which Prolific pays, on an approval or by the screen-out code
     bonus: int  # with adjustments, and base pay that is sent as a bonus
-    checks_failed: int
 
 
 @transaction.atomic
 def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
-    """Put all that is due into a new batch. Whoever finishes afterwards goes in the next."""
+    """Put all that is due into new batches, and return the first.
+
+    Each is one paste on Prolific: the people of one of its studies, and no more than it takes.
+    Whoever finishes afterwards goes in a later batch.
+    """
     require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
-    batch = study.batches.create(created_by=user)
-    if not due_entries(study).update(batch=batch):
+    due: dict[str, dict[int, list[int]]] = {}
+    rows = due_entries(study).order_by("participant_id")
+    for recruiter_study, person, entry in rows.values_list(RECRUITER_STUDY, "participant", "pk"):
+        due.setdefault(recruiter_study, {}).setdefault(person, []).append(entry)
+    if not due:
         raise Refusal("Nothing is due. Everyone who can be paid is already in a batch.")
-    log_activity(study=study, actor=user, text=f"Made {_describe(batch)}.")
-    return batch
+    for account in deducted_accounts(study).values():
+        if account.is_fee_part_sent and account.fee and not account.held_back:
+            study.ledger.filter(pk=account.fee.pk).update(as_bonus=True)
+
+    batches = []
+    for people in (list(own.values()) for own in due.values()):
+        for start in range(0, len(people), MOST_PAID_AT_ONCE):
+            batches.append(batch := study.batches.create(created_by=user))
+            entries = [*chain(*people[start : start + MOST_PAID_AT_ONCE])]
+            study.ledger.filter(pk__in=entries).update(batch=batch)
+            log_activity(study=study, actor=user, text=f"Made {_describe(batch)}.")
+    return batches[0]
 
 
 @transaction.atomic
@@ -63,17 +83,17 @@ def payments_of(batch: PayoutBatch) -> list[Payment]:
     people = batch.entries.values_list(
         "participant__public_id",
         "participant__identity__recruiter_id",
-        "participant__checks_failed",
+        RECRUITER_STUDY,
+        "erasure",
     ).annotate(
-        approvals=Count("pk", filter=BY_APPROVAL),
-        base=Sum("amount", filter=BY_APPROVAL, default=0),
-        bonus=Sum("amount", filter=~BY_APPROVAL, default=0),
+        approvals=Count("pk", filter=IS_BASE & ~IN_BONUS_LINE),
+        base=Sum("amount", filter=~IN_BONUS_LINE, default=0),
+        bonus=Sum("amount", filter=IN_BONUS_LINE, default=0),
     )
+    rows = people.order_by("participant_id", "erasure")
     return [
-        Payment(public_id, recruiter_id, bool(approvals), base, bonus, failed or 0)
-        for public_id, recruiter_id, failed, approvals, base, bonus in people.order_by(
-            "participant_id"
-        )
+        Payment(public_id, recruiter_id, recruiter_study, bool(approvals), base, bonus)
+        for public_id, recruiter_id, recruiter_study, _, approvals, base, bonus in rows
     ]
 
 

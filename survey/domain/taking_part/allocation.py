@@ -10,8 +10,9 @@ from typing import Self
 
 from django.db.models import F, Q, QuerySet, Sum, Value
 
-from survey.models import Origin, Participant, Protocol, Status, Study, Tally
-from survey.models.participant import active, lapsed
+from survey.domain.pay.ledger import IS_BASE, deducted_accounts
+from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
+from survey.models.participant import IS_LIVE, active, lapsed
 from survey.rules.ordering import Slot, draw_slots, least_used
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
@@ -80,7 +81,29 @@ class Allocation:
 
 
 def places_taken(study: Study) -> int:
-    """What the quota is held against: live participants who have finished or are active."""
+    """What the quota is held against: those at work, and finishers unless their pay is withheld.
+
+    A finisher who withdrew or was erased is still paid, and so keeps their place.
+    """
+    accounts = deducted_accounts(study).values()
+    withheld = [one.fee.kind for one in accounts if one.fee and one.is_withheld]
+    return _holding(study) + _paid_and_gone(study) - withheld.count(LedgerEntry.Kind.BASE)
+
+
+def is_full(study: Study) -> bool:
+    if study.quota is None or _holding(study) + _paid_and_gone(study) < study.quota:
+        return False  # without a look at whose pay is withheld
+    return places_taken(study) >= study.quota
+
+
+def _paid_and_gone(study: Study) -> int:
+    withdrawn = study.participants.filter(IS_LIVE, is_tallied=Value(False), status=Status.WITHDRAWN)
+    fees = LedgerEntry.objects.filter(IS_BASE, payable=True, amount__gt=0)
+    erased = fees.filter(study=study, participant=None).count() if study.erased_count else 0
+    return erased + fees.filter(participant__in=withdrawn).count()
+
+
+def _holding(study: Study) -> int:
     tallied = study.tallies.aggregate(people=Sum("people", default=0))["people"]
     miscounted = _miscounted(study).values_list("is_tallied", flat=True)
     return tallied + sum(-1 if is_tallied else +1 for is_tallied in miscounted)

@@ -14,9 +14,18 @@ from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.pages import Page, page_for
-from survey.domain.pay.ledger import earnings
+from survey.domain.pay.ledger import credit, earnings, screen_out_earnings
 from survey.domain.taking_part.queries import read_progress, store_page
-from survey.models import LedgerEntry, Origin, Participant, Progress, Protocol, Status
+from survey.models import (
+    Judgment,
+    LedgerEntry,
+    Origin,
+    PageAnswer,
+    Participant,
+    Progress,
+    Protocol,
+    Status,
+)
 from survey.rules.ordering import Slot
 from survey.rules.questions import Question
 
@@ -56,14 +65,14 @@ def resume(*, slug: str, token: str) -> tuple[Enrolment, Progress] | None:
 
 def record_page(
     *, enrolment: Enrolment, progress: Progress, position: int, answers: Mapping[str, str]
-) -> None:
-    """Store one page's answers. Posting any page but the current one changes nothing.
+) -> bool:
+    """Store one page's answers, or return False: any page but the current one changes nothing.
 
     A page's time runs from the submission before it, by the server's clock. If that has stepped
     back, the page's time is unknown, and so is the total.
     """
     if progress.status != Status.STARTED or position != progress.pages_done + 1:
-        return
+        return False
     page, now = enrolment.page_after(progress), timezone.now()
     answers = _read_answers(page, answers)
     row = page.row(answers)
@@ -74,12 +83,26 @@ def record_page(
         last_seen_at=now,
         is_timed=progress.is_timed and row.seconds is not None,
     )
-    if after.status != Status.STARTED or position < len(enrolment.slots):
-        store_page(row, progress, after)
-        return
+    if after.status == Status.STARTED and position < len(enrolment.slots):
+        return store_page(row, progress, after)
     with transaction.atomic():
-        if store_page(row, progress, after):
-            _finish(enrolment, now)
+        if is_stored := store_page(row, progress, after):
+            _end(enrolment, now)
+    return is_stored
+
+
+def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, str]) -> bool:
+    """Whether a page that was not stored said anything new, which a double click does not."""
+    given = {name: typed for name, typed in answers.items() if name[:1] != "_" and typed.strip()}
+    if not (given and 0 < position <= len(enrolment.slots)):
+        return bool(given)
+    page = page_for(
+        enrolment.protocol, enrolment.condition, enrolment.slots[position - 1], position
+    )
+    read = {q.key: q.read_answer(given[q.key]) for q in page.questions if q.key in given}
+    place = {"participant": enrolment.participant_id, "position": position}
+    rows = (*Judgment.objects.filter(**place), *PageAnswer.objects.filter(**place))
+    return not any(row.answers == read for row in rows)
 
 
 def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
@@ -99,19 +122,25 @@ def _seconds(start: datetime, end: datetime) -> float | None:
     return round((end - start).total_seconds(), 3) if start <= end else None
 
 
-def _finish(enrolment: Enrolment, now: datetime) -> None:
+def _end(enrolment: Enrolment, now: datetime) -> None:
     person, protocol = Participant.objects.get(pk=enrolment.participant_id), enrolment.protocol
+    if person.status == Status.SCREENED_OUT:
+        earned = screen_out_earnings(participant=person, instrument=protocol.instrument)
+    else:
+        earned = _finish(person, protocol, now)
+    if not enrolment.is_preview:
+        credit(participant=person, earned=earned)
+
+
+def _finish(person: Participant, protocol: Protocol, now: datetime) -> list[LedgerEntry]:
     person.status, person.finished_at = Status.FINISHED, now
     if person.is_timed and person.started_at:
         person.seconds = _seconds(person.started_at, now)
     person.save(update_fields=["status", "finished_at", "seconds"])
-    if enrolment.is_preview:
-        return
     outcome = protocol.case_set.outcome
     firsts = person.judgments.filter(showing=1).values_list("answers", "case__values")
     judged = ((answers, values[outcome.name] if outcome else None) for answers, values in firsts)
-    entries = earnings(participant=person, instrument=protocol.instrument, judged=judged)
-    LedgerEntry.objects.bulk_create(entries)
+    return earnings(participant=person, instrument=protocol.instrument, judged=judged)
 
 
 @lru_cache(maxsize=10_000)

@@ -8,12 +8,14 @@ from random import Random
 from typing import Self
 
 from django.db import transaction
+from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from survey.domain.access import lock_study
-from survey.domain.taking_part.allocation import Allocation, places_taken
-from survey.models import Identity, Origin, PageOrder, Participant, Study
+from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
+from survey.domain.taking_part.allocation import Allocation, is_full
+from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
 from survey.rules.ordering import Slot
@@ -35,33 +37,71 @@ class Recruit:
 
     @classmethod
     def from_link(cls, *ids: str) -> Self | None:
-        """None without a real participant id. An unreplaced placeholder counts as missing."""
-        real = [text if _ID.fullmatch(text) else "" for text in map(str.strip, ids)]
+        """None without a real participant id. An unreplaced placeholder counts as missing.
+
+        Some tools add a query of their own to the link's end, which is no part of an id.
+        """
+        given = (text.partition("?")[0].strip() for text in ids)
+        real = [text if _ID.fullmatch(text) else "" for text in given]
         return cls(*real) if real[0] else None
 
+    @property
+    def proofs(self) -> set[str]:
+        """A participant id is no secret, so a link must also match the first in one of these."""
+        study, submission = self.study_id.lower(), self.submission_id.lower()
+        return {link_secret(study, submission), link_secret(study, "")}
 
-def returning_participant(*, study: Study, recruit: Recruit | None) -> Participant | None:
-    """Whoever enrolled with these ids. A participant id is no secret, so alone it is refused."""
+
+class TurnedAway(Refusal):
+    """This submission can go no further. Without a `code` of its own, it should be returned."""
+
+    def __init__(self, reason: str, code: str = "") -> None:
+        super().__init__(reason)
+        self.code = code
+
+
+class TermsChanged(Exception):
+    """The study was revised after the consent page was shown, so nobody was enrolled."""
+
+
+def returning_participant(
+    *, study: Study, recruit: Recruit | None, ticket: str = ""
+) -> Participant | None:
+    """Whoever enrolled by this link or consent page. A second attempt is refused."""
     if recruit is None:
-        return None
-    identity = study.identities.filter(recruiter_id=recruit.recruiter_id).first()
-    if identity is None:
-        return None
-    known = identity.submission_id
-    if known and identity.participant.token and constant_time_compare(known, recruit.submission_id):
-        return identity.participant
-    raise Refusal(study.protocol.instrument.wording.already_started)
+        return (
+            study.participants.filter(token=_token(study, None, ticket)).first() if ticket else None
+        )
+    wording = study.protocol.instrument.wording
+    same_id = study.identities.alias(id_=Lower("recruiter_id")).filter(
+        id_=recruit.recruiter_id.lower()
+    )
+    earlier = list(same_id.select_related("participant"))
+    for one in earlier:
+        known = link_secret(one.recruiter_study_id, one.submission_id).lower()
+        if one.participant.token and any(
+            constant_time_compare(known, own) for own in recruit.proofs
+        ):
+            return one.participant
+    if any(one.participant.status == Status.STARTED for one in earlier):
+        raise Refusal(wording.already_started)
+    if earlier:
+        raise TurnedAway(wording.already_taken_part)
+    if trace := study.traces.filter(digest=id_digest(study, recruit.recruiter_id)).first():
+        links = {link_digest(study, recruit.recruiter_id, own) for own in recruit.proofs}
+        raise TurnedAway(wording.already_taken_part, trace.code if trace.link in links else "")
+    return None
 
 
 def require_place(*, study: Study, recruit: Recruit | None) -> None:
     """Refuse, in the study's own words, if a newcomer cannot start."""
     instrument = study.protocol.instrument
     if study.state != Study.State.OPEN:
-        raise Refusal(instrument.wording.closed)
+        raise TurnedAway(instrument.wording.closed)
     if instrument.recruiter == "prolific" and recruit is None:
         raise Refusal(instrument.wording.bad_link)
-    if study.quota is not None and places_taken(study) >= study.quota:
-        raise Refusal(instrument.wording.full)
+    if is_full(study):
+        raise TurnedAway(instrument.wording.full)
 
 
 def enrol(
@@ -74,25 +114,32 @@ def enrol(
 ) -> Participant:
     """Start someone who has consented, or return them if they have started.
 
-    `ticket` identifies one showing of the consent page, so that a double click enrols one person
-    even where the link carries no ids.
+    `ticket` identifies one showing of the consent page, with the terms of `study.protocol`. So a
+    double click enrols one person even where the link carries no ids.
     """
-    seed = f"{study.slug} {recruit} {ticket or secrets.token_hex()}"
-    token = salted_hmac("enrolment", seed, algorithm="sha256").hexdigest()[:40]
     seen, is_flooded = study.protocol, _is_flooded(study)
     with transaction.atomic():
         # The lock orders enrolments, which the quota and the balance of conditions rely on.
         # A crowd queues for it, so whatever can be is read before.
         study = lock_study(study.pk)
-        if study.protocols.values_list("pk", flat=True).latest("version") == seen.pk:
+        is_current = study.protocols.values_list("pk", flat=True).latest("version") == seen.pk
+        if is_current:
             study.protocol = seen
         if not preview:
-            if known := _already_enrolled(study, recruit, token):
+            if known := returning_participant(study=study, recruit=recruit, ticket=ticket):
                 return known
+            if ticket and not is_current:
+                raise TermsChanged
             require_place(study=study, recruit=recruit)
             if is_flooded:
                 raise Refusal(study.protocol.instrument.wording.busy)
+        token = _token(study, recruit, ticket or secrets.token_hex())
         return _admit(study, recruit, token, preview, condition)
+
+
+def _token(study: Study, recruit: Recruit | None, ticket: str) -> str:
+    seed = f"{study.slug} {recruit} {ticket}"
+    return salted_hmac("enrolment", seed, algorithm="sha256").hexdigest()[:40]
 
 
 def _is_flooded(study: Study) -> bool:
@@ -100,11 +147,6 @@ def _is_flooded(study: Study) -> bool:
     minute = (timezone.now() - timedelta(minutes=1), timezone.now())
     just_started = study.participants.filter(IS_LIVE, started_at__range=minute)
     return just_started.count() >= MAX_ENROLMENTS_A_MINUTE
-
-
-def _already_enrolled(study: Study, recruit: Recruit | None, token: str) -> Participant | None:
-    same_click = study.participants.filter(token=token).first()
-    return same_click or returning_participant(study=study, recruit=recruit)
 
 
 def _admit(

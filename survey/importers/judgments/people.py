@@ -60,7 +60,7 @@ def read_people(
         person = named_person(roster, key, stated.pop("recruiter_id", ""))
         # The participants file is read first, so it can say this of the judgments that follow.
         if person.is_withdrawn or person.facts.get("status") == "withdrawn":
-            passed_over[place] = "from people who withdrew"
+            passed_over[place] = "from people who withdrew or were erased"
             continue
         people[place] = person
         _record(person, {"id": key, **stated}, cells, columns, place)

@@ -15,7 +15,7 @@ class Person:
     judgments: dict[Slot, CaseAnswers] = field(default_factory=dict)
     stored: dict[Slot, CaseAnswers] = field(default_factory=dict)  # those before this import
     is_fixed: bool = False  # they answered here, so a file can only repeat what they said
-    is_withdrawn: bool = False
+    is_withdrawn: bool = False  # or erased
     is_listed: bool = False  # in a participants file, so they count even without judgments
     # What the files state, by the field's name.
     facts: dict[str, Any] = field(default_factory=dict)

@@ -14,6 +14,7 @@ _CHECKS = (
     plan.check_conditions,
     plan.check_screening,
     pay.check_codes,
+    pay.check_screen_outs,
     pay.check_hourly_rate,
     pay.check_bonus,
     pay.check_cost,

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item
-from survey.rules.money import format_money
+from survey.rules.money import format_money, to_minor
 from survey.rules.pay import mark_decision
 
 # The least that Prolific allows and what it advises, in minor units an hour, on base pay alone.
 PROLIFIC_HOURLY = {"GBP": (600, 900), "USD": (800, 1_200)}
+PROLIFIC_SCREEN_OUT = {"GBP": 10, "USD": 14}  # the least that its code can pay
 
 
 def check_codes(design: Design) -> Iterator[Item]:
@@ -17,15 +18,33 @@ def check_codes(design: Design) -> Iterator[Item]:
             text = "The study offers pay, but an anonymous link records no id to pay it to."
             yield Item("warning", "pay", text)
         return
+    given = [code.casefold() for _, code in codes if code]
     if not codes.completed:
         yield Item("fault", "pay", "There is no completion code for those who finish.")
-    elif codes.completed in (codes.no_consent, codes.screened_out):
-        text = "People who decline or are screened out would get the same code as finishers."
+    elif len(set(given)) < len(given):
+        text = (
+            "Two endings have the same code, and Prolific needs all of a study’s codes to differ."
+        )
         yield Item("fault", "pay", text)
     else:
         yield Item("passed", "pay", "The completion code is set.")
-    if instrument.screening_questions and not codes.screened_out:
+    if not codes.no_consent:
+        text = "There is no code for those who decline, withdraw early or find no place."
+        yield Item("warning", "pay", text)
+
+
+def check_screen_outs(design: Design) -> Iterator[Item]:
+    instrument, pay = design.instrument, design.instrument.pay
+    if instrument.recruiter != "prolific" or not instrument.screening_questions:
+        return
+    least = PROLIFIC_SCREEN_OUT.get(pay.currency, 0)
+    pays = f"Prolific’s screen-out code pays at least {format_money(least, pay.currency)}."
+    if not instrument.codes.screened_out:
         yield Item("warning", "pay", "There is no completion code for those who are screened out.")
+    elif not pay.screen_out:
+        yield Item("warning", "pay", f"No pay is set for those who are screened out. {pays}")
+    elif to_minor(pay.screen_out) < least:
+        yield Item("fault", "pay", f"The pay for those who are screened out is too low. {pays}")
 
 
 def check_hourly_rate(design: Design) -> Iterator[Item]:
@@ -86,6 +105,15 @@ def check_bonus(design: Design) -> Iterator[Item]:
 
 def check_cost(design: Design) -> Iterator[Item]:
     pay, quota = design.instrument.pay, design.definition.quota
+    is_recruited = design.instrument.recruiter == "prolific"
+    if quota and is_recruited:
+        yield Item(
+            "warning",
+            "quota",
+            "Prolific replaces someone who returns the study at once, but the quota holds their "
+            "place for 30 minutes and turns the replacement away. Leave it empty, and set the "
+            "number of places on Prolific.",
+        )
     if not pay.is_paid:
         return
     most = pay.base_minor + pay.bonus([True] * design.cases_each)
@@ -93,6 +121,10 @@ def check_cost(design: Design) -> Iterator[Item]:
     if quota:
         total = format_money(most * quota, pay.currency)
         text = f"{each}, so {quota:,} can cost up to {total}, before the recruiter’s fees."
-        yield Item("passed", "quota", text)
+        yield Item("passed", "quota", text + " Screen-outs are extra." * bool(pay.screen_out))
+    elif is_recruited:
+        yield Item(
+            "passed", "quota", f"{each}. The places that you set on Prolific limit the cost."
+        )
     else:
         yield Item("warning", "quota", f"{each}, and with no quota the cost has no limit.")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, Part, braced
+from survey.rules.prose import counted
 from survey.rules.vignette import placeholders
 from survey.rules.wording import Wording
 
@@ -46,4 +47,14 @@ def check_wording(design: Design) -> Iterator[Item]:
     if design.instrument.attention_checks and "answer" not in placeholders(wording.attention_check):
         yield Item(
             "fault", "wording", "An attention check must say what to choose: keep {answer} in it."
+        )
+    is_recruited = design.instrument.recruiter == "prolific"
+    if english := [
+        text for text in wording.untranslated() if is_recruited or "Prolific" not in text
+    ]:
+        yield Item(
+            "warning",
+            "wording",
+            f"The study’s language is “{wording.language}”, but it has "
+            f"{counted(len(english), 'phrase')} still in English, such as “{english[0]}”",
         )

@@ -121,7 +121,7 @@ def test_race_is_seen_to_matter_only_where_it_is_shown(make_study, analyse, owne
     result = analyse(study, references="race=African-American")
     rows = keyed(result.tables["interactions"], "level", "group")
     hidden, shown = rows["Caucasian", "Race hidden"], rows["Caucasian", "Race shown"]
-    assert hidden["step_effect_low"] < 0 < hidden["step_effect_high"]
+    assert hidden["step_effect"] == pytest.approx(0, abs=0.15)  # three standard errors
     assert shown["difference_low"] < -0.7 < shown["difference_high"] < -0.4
     female = rows["Female", "Race shown"]
     assert female["difference_low"] < 0 < female["difference_high"]

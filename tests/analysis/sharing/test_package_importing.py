@@ -45,7 +45,8 @@ def test_the_rebuilt_study_freezes_to_the_same_answers(mixed, owner, make_resear
     assert case_frame(copy.case_set).equals(case_frame(mixed.case_set))
     assert not copy.ledger.filter(payable=True).exists()
     for page in ("study", "participants", "monitor", "pay", "report"):
-        assert client_of(reader).get(reverse(f"admin:{page}", args=["copy"])).status_code == 200
+        address = reverse(f"admin:{page}", args=["copy"])
+        assert client_of(reader).get(address, follow=True).status_code == 200
 
 
 def test_never_replaces_a_study_or_supplies_the_built_in_cases(make_study, owner):

@@ -38,12 +38,19 @@ def test_a_second_click_makes_no_second_batch(study, owner_client):
     assert study.batches.count() == 1
 
 
-def test_discarding(study, owner, owner_client):
+def test_paying_and_discarding_ask_first(study, owner, owner_client):
     finisher(study, "ann")
     batch = create_batch(study=study, user=owner)
+    paid, discard = (address(name, study, batch) for name in ("batch-paid", "batch-discard"))
 
-    after = owner_client.post(address("batch-discard", study, batch), follow=True)
+    review = owner_client.get(address("batch", study, batch)).text
+    assert f'href="{paid}"' in review
+    assert f'href="{discard}"' in review
+    assert "£0.60" in words(owner_client.get(paid))
+    assert "none of this batch’s lines" in words(owner_client.post(discard))
+    assert study.batches.get().paid_at is None
 
+    after = owner_client.post(discard, {"nothing_sent": "on"}, follow=True)
     assert "Due £9.10 In open batches £0.00" in words(after)
 
 
@@ -107,14 +114,15 @@ def test_reconciliation_lists_those_without_data_and_those_timed_out(study, owne
 
     assert "Of 9 submissions in the file, 7 match" in page
     for heading, lines in {
-        "Submitted without data 2": "partial Awaiting review Stopped after 0 of the cases ghost",
+        "Submitted without data 2": "partial Awaiting review Stopped after 0 of the cases",
         "timed out or not submitted 1": "late Timed out Finished in 60.0 minutes",
         "May be rejected 1": "asleep Awaiting review Failed 2 attention checks",
         "Excluded, but must be paid 2": "sloppy Awaiting review Failed 1 attention check",
         "but still due here 1": "rejected Rejected",
         "but not in the file 1": "missing Not in the file",
     }.items():
-        assert page.split(heading)[1].split("On Prolific Here ")[1].startswith(lines)
+        rows = page.split(heading)[1].split("On Prolific Here ")[1]
+        assert rows.removeprefix("What to do ").startswith(lines)
     assert "ghost" not in "".join(study.activity.values_list("text", flat=True))
 
 
@@ -124,3 +132,20 @@ def test_the_wrong_file_is_named_as_such(study, owner_client):
     assert "no column “Participant id”" in words(upload(owner_client, study, "age,sex\n30,F"))
     other_study = upload(owner_client, study, "Participant id,Status\nzed,APPROVED")
     assert "Nobody matches" in words(other_study)
+
+
+def test_those_who_took_their_submission_back_can_be_excluded_or_erased(study, owner_client):
+    returned, revoked, _ = (finisher(study, pid) for pid in ("returned", "revoked", "fine"))
+    rows = ["returned,RETURNED,30", "revoked,APPROVED,CONSENT_REVOKED", "fine,APPROVED,40"]
+
+    page = upload(owner_client, study, "\n".join(["Participant id,Status,Age", *rows]))
+
+    ticked = re.findall(r'name="participant" value="(\w+)"', page.text)
+    assert ticked == [returned.public_id, revoked.public_id]
+    owner_client.post(address("reconcile-exclude", study), {"participant": ticked})
+    assert study.participants.filter(included_by_hand=False).count() == 2
+    erase = address("reconcile-erase", study)
+    assert "still owed £18.20" in words(owner_client.post(erase, {"participant": ticked}))
+    assert study.participants.count() == 3
+    owner_client.post(erase, {"participant": ticked, "confirmed": "1"})
+    assert [person.identity.recruiter_id for person in study.participants.all()] == ["fine"]

@@ -134,7 +134,8 @@ def test_payments_follow_the_ledger(study, owner, rows):
     adjust_pay(participant=take_part(study, stop_after=1), amount=50, reason="Part", user=owner)
     exported = rows("payments")
     assert list(exported[0].values()) == [
-        *(paid.key, "live", "finished", "8.50", "0.30", "-0.10", "8.70", "GBP", "8.70", "paid")
+        *(paid.key, "live", "finished", "8.50", "0.30", "-0.10", "8.70", "GBP", "8.70", "paid"),
+        "0.00",
     ]
     states = ["paid", "batched", "due", "unpaid", "notional", "due"]
     assert [row["payout"] for row in exported] == states
@@ -184,7 +185,7 @@ def test_formats_agree(study, content, table):
     expected = pd.read_csv(io.BytesIO(content(table)), dtype={"case": str})
     lines = pd.DataFrame(map(json.loads, content(table, format="jsonl").splitlines()))
     for frame in (
-        lines,
+        lines.mask(lines.isna(), float("nan")),
         pd.read_excel(io.BytesIO(content(table, format="xlsx")), dtype={"case": str}),
     ):
         pd.testing.assert_frame_equal(frame, expected, check_dtype=False)

@@ -1,9 +1,10 @@
 """A study's exports import back to the same study."""
 
+import pandas as pd
 import pytest
 from django.core.management import CommandError
 
-from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.fieldwork.erasure import erase_participant, withdraw
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.exporting import export_table
@@ -60,12 +61,13 @@ def test_into_a_new_study_only_live_becomes_imported(answered, export):
     files = (export(answered, "judgments"), "--participants", export(answered, "participants"))
     run("import_judgments", "copy", *files, "--cases", "made-up")
 
+    def rows(study, table):
+        frame = pd.read_csv(export(study, table), dtype=str, keep_default_na=False)
+        frame = frame.drop(columns="reason_by_hand", errors="ignore").replace("live", "imported")
+        return list(frame), sorted(frame.to_numpy().tolist())
+
     for table in ("judgments", "participants"):
-        old, new = (
-            sorted(export(study, table).read_text().replace(",live,", ",imported,").splitlines())
-            for study in (answered, Study.objects.get(slug="copy"))
-        )
-        assert new == old
+        assert rows(Study.objects.get(slug="copy"), table) == rows(answered, table)
 
 
 def test_the_wide_export_keeps_first_showings_and_who_is_simulated(answered, export):
@@ -97,3 +99,14 @@ def test_an_old_export_does_not_bring_back_someone_who_withdrew(study, export):
 
     assert "from people who withdrew" in run("import_judgments", "trial", file)
     assert not stored("trial")
+
+
+@pytest.mark.parametrize("column", ["participant", "PROLIFIC_PID"])
+def test_importing_a_file_again_does_not_bring_back_the_erased(study, owner, tmp_path, column):
+    file = saved(tmp_path, f"{column},case,bail\n{'a' * 24},1,no\n{'b' * 24},1,yes\n")
+    run("import_judgments", "trial", file)
+    gone, kept = study.participants.order_by("pk")
+    erase_participant(participant=gone, user=owner)
+
+    assert "withdrew or were erased" in run("import_judgments", "trial", file)
+    assert list(study.participants.all()) == [kept]

@@ -9,13 +9,7 @@ from django.utils import timezone
 from survey.domain.design.studies import add_protocol
 from survey.domain.taking_part import enrolment
 from survey.models import Participant, Study
-from tests.support.participants import read_form, take_part
-
-IDS = {"PROLIFIC_PID": "5f" * 12, "STUDY_ID": "6a" * 12, "SESSION_ID": "7b" * 12}
-
-
-def consent(client, ids=IDS, **posted):
-    return client.post("/s/trial/", posted, query_params=ids)
+from tests.support.participants import IDS, consent, read_form, take_part
 
 
 def test_consent_states_the_real_terms(client, study):
@@ -43,7 +37,9 @@ def test_agreeing_to_terms_that_were_since_revised_shows_the_new_ones(client, st
     read = read_form(client.get("/s/trial/", IDS).text).hidden
     revised = study.protocol.instrument.changed(consent="The new terms.")
     add_protocol(study=study, instrument=revised, version=2)
-    assert "The new terms." in consent(client, **read).text
+    page = consent(client, **read).text
+    assert "The new terms." in page
+    assert "You have not started yet" in page
     assert not Participant.objects.exists()
 
 
@@ -62,9 +58,8 @@ def test_the_same_ids_resume_on_another_device(client, study):
 
 
 @pytest.mark.parametrize("session", ["", "another", "{{%SESSION_ID%}}"])
-@pytest.mark.parametrize("first", [IDS, {"PROLIFIC_PID": IDS["PROLIFIC_PID"]}])
-def test_a_participant_id_alone_opens_nothing(client, study, first, session):
-    consent(client, first)
+def test_a_participant_id_alone_opens_nothing(client, study, session):
+    consent(client)
     guess = {**IDS, "SESSION_ID": session}
     for response in (client.get("/s/trial/", guess), consent(client, guess)):
         assert response.status_code == 403
@@ -124,10 +119,41 @@ def test_a_flood_of_enrolments_is_told_to_wait(client, study, monkeypatch):
     assert consent(client).status_code == 303
 
 
-def test_no_address_is_stored(client, study):
-    client.post("/s/trial/", query_params=IDS, REMOTE_ADDR="192.0.2.77")
+def test_no_address_is_stored(study):
+    consent(Client(REMOTE_ADDR="192.0.2.77"))
     assert Participant.objects.exists()
     with connection.cursor() as cursor:
         for table in connection.introspection.table_names():
             cursor.execute(f"SELECT * FROM {table}")
             assert "192.0.2.77" not in repr(cursor.fetchall())
+
+
+def test_only_a_form_that_was_served_for_this_link_enrols(client, study):
+    served = read_form(client.get("/s/trial/", IDS).text).hidden
+    other = {**IDS, "PROLIFIC_PID": "another"}
+    for ids, body in [(IDS, {}), (IDS, {"_ticket": "made:up"}), (other, served)]:
+        assert "I agree" in client.post("/s/trial/", body, query_params=ids).text
+    assert not Participant.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID=x1?batch=2",
+        "PROLIFIC_PID=ann&amp;STUDY_ID=s1&amp;SESSION_ID=x1",
+        "PROLIFIC_PID=ann&STUDY_ID=s1",
+        "PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID={{%SESSION_ID%}}",
+        "PROLIFIC_PID=ann",
+    ],
+)
+def test_a_link_that_enrolled_resumes(client, study, query):
+    link = f"/s/trial/?{query}"
+    started = client.post(link, read_form(client.get(link).text).hidden)
+    assert Client().get(link)["Location"] == started["Location"]
+
+
+def test_declining_after_consenting_is_withdrawing(client, make_study):
+    make_study(recruiter="anonymous")
+    form = read_form(client.get("/s/trial/").text).hidden
+    started = consent(client, {}, **form)["Location"]
+    assert consent(client, {}, _decline="1", **form)["Location"] == f"{started}withdraw/"

@@ -8,8 +8,10 @@ from django.test import Client
 from django.utils import timezone
 
 from survey.domain.design.case_sets import store_case_set
+from survey.domain.fieldwork.erasure import erase_participant
 from survey.models import Judgment, LedgerEntry, Participant, Status
 from tests.support import made_up
+from tests.support.fieldwork import words
 from tests.support.participants import filled_in, read_form, take_part
 
 YES_NO = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No", "screens_out": True}]
@@ -183,3 +185,30 @@ def test_withdrawing_takes_a_confirmation_and_erases_the_answers(client, plain_s
     assert Judgment.objects.count() == 3
     assert "You have withdrawn" in client.post(f"{link}withdraw/", follow=True).text
     assert not Judgment.objects.exists()
+
+
+def test_a_stale_tabs_answers_are_not_dropped_in_silence(client, plain_study):
+    link = take_part(plain_study, stop_after=1).resume_path
+    form = filled_in(client.get(link).text)
+    client.post(link, form)
+    assert "out of date" not in client.post(link, form, follow=True).text, "a double click"
+    assert "out of date" in client.post(link, form | {"bail": "no"}, follow=True).text
+    assert Judgment.objects.get().answers["bail"] == "yes"
+
+
+def test_a_translated_study_shows_no_english_when_something_is_amiss(client, make_study, owner):
+    german = {name: f"Deutsch {name}" for name in ("not_found", "not_found_title", "unreachable")}
+    german |= {"language": "de", "retry": "Nochmal", "retry_title": "Bitte nochmal"}
+    study = make_study(wording=german)
+    erased, present = take_part(study, stop_after=1), take_part(study, stop_after=1)
+    client.get(present.resume_path)
+    erase_participant(participant=erased, user=owner)
+
+    for link in (erased.resume_path, present.resume_path[:-9], "/s/trial/)", "/s/trial)"):
+        page = client.get(link, follow=True)
+        assert page.status_code == 404
+        assert words(page).endswith("Deutsch not_found_title Deutsch not_found")
+    with database_refusing("SELECT"):
+        page = client.get(present.resume_path)
+    assert words(page).endswith("Bitte nochmal Deutsch unreachable Nochmal")
+    assert 'lang="de"' in page.text

@@ -1,8 +1,9 @@
 import pytest
+from django.urls import reverse
 
 from survey.domain.access import log_activity
 from survey.models import Role
-from tests.support.design import address
+from tests.support.design import address, submit
 
 
 def roles(study):
@@ -53,3 +54,12 @@ def test_the_log_is_paged_newest_first_and_stays_text(owner_client, study):
     assert "&lt;i&gt;Line 59" in first
     assert "Created the study." not in first
     assert "Created the study." in second
+
+
+@pytest.mark.parametrize(("role", "may"), [("viewer", False), ("analyst", False), ("owner", True)])
+def test_only_an_owner_starts_another_study_on_private_cases(
+    study, make_researcher, client_of, role, may
+):
+    client = client_of(make_researcher("colleague", study, role))
+    submit(client, reverse("admin:study-new"), {"title": "Mine", "case_set": "made-up"})
+    assert (study.case_set.studies.count() == 2) == may

@@ -41,3 +41,32 @@ def test_pages_fit_a_phone_and_pass_axe(live_server, make_study, owner, page):
         page.goto(live_server.url + path)
         assert not overflows(page), path
         assert accessibility_violations(page) == [], path
+
+
+def test_a_page_shows_what_it_will_do(live_server, study, page):
+    finisher(study, "5f1a" * 6)
+    page.clock.install()
+    sign_in(page, live_server.url, "admin")
+
+    page.goto(live_server.url + address("screening", study))
+    page.get_by_label("Least time").fill("3")
+    page.get_by_role("button", name="Show the effect").click()
+    page.get_by_text("Not applied yet").wait_for()
+    page.get_by_label("Least time").fill("7")
+    page.get_by_role("button", name="Apply these thresholds").click()
+    expect(page.locator(".lead")).to_contain_text("at least 7 minutes")
+
+    page.goto(live_server.url + address("data", study))
+    page.locator("[name=included]").select_option("true")
+    page.wait_for_url("**included=true**")
+    page.get_by_role("link", name="Monitor").click()
+    page.go_back()
+    expect(page.locator("[name=included]")).to_have_value("true")
+    assert "included=true" in page.get_by_label("Judgments as CSV").get_attribute("href")
+    page.go_back()
+    assert "/screening/" in page.url
+
+    page.goto(live_server.url + address("monitor", study))
+    page.context.clear_cookies()
+    page.clock.fast_forward(5_000)
+    page.wait_for_url("**/login/?next=**monitor/")

@@ -24,9 +24,9 @@ def test_the_list_gives_status_reasons_and_pay(study, owner_client):
 
     page = words(owner_client.get(address("participants", study)))
 
-    assert f"{ann.key} Finished Included 6 60.0 0 £9.10" in page
+    assert f"{ann.key} Finished Included Rushed pages 6 60.0 0 £9.10" in page
     reasons = "failed 1 attention check (0 allowed); finished in 30.0 minutes (under 45)"
-    assert f"{bob.key} Finished Excluded {reasons} 6 30.0 1 £9.10" in page
+    assert f"{bob.key} Finished Excluded {reasons} Rushed pages 6 30.0 1 £9.10" in page
     assert "sim-001 Simulated" in page
     assert preview.key not in page
 
@@ -148,5 +148,5 @@ def test_erasing_asks_first_and_warns_of_money_owed(study, owner_client):
     assert "still owed £9.10" in words(owner_client.get(erase))
     assert study.participants.exists()
 
-    assert "is erased" in words(owner_client.post(erase, follow=True))
+    assert "Erased 1 participant" in words(owner_client.post(erase, follow=True))
     assert not study.participants.exists()

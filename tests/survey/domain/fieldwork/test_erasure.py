@@ -97,7 +97,7 @@ def test_someone_paid_cannot_withdraw_and_earn_again(study, owner, ann):
     pay_up(study, owner)
     withdraw(participant=ann)
 
-    with pytest.raises(Refusal, match="already started"):
+    with pytest.raises(Refusal, match="already taken part"):
         take_part(study, pid="secret-id")
     close_study(study=study, user=owner)
     assert not study.identities.exists()

@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
@@ -12,8 +13,8 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Identity, PayoutBatch, Role
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
-from tests.support.fieldwork import at_once, finisher
-from tests.support.participants import take_part
+from tests.support.fieldwork import at_once, finisher, rightly
+from tests.support.participants import carry_on, take_part
 
 
 @pytest.fixture
@@ -247,3 +248,42 @@ def test_only_owners_move_money(study, make_researcher, next_batch):
     ):
         with pytest.raises(PermissionDenied):
             deed(user=ana)
+
+
+@pytest.mark.parametrize(("advance", "rest"), [(850, (False, 0, 60)), (40, (True, 850, 20))])
+def test_a_dropout_who_was_paid_and_then_finishes_is_sent_only_the_rest(
+    study, owner, next_batch, adjust, advance, rest
+):
+    ann = take_part(study, pid="ann", stop_after=1)
+    adjust(ann, advance)
+    mark_paid(batch=next_batch(), user=owner)
+    carry_on(ann, rightly)
+
+    assert lines(next_batch()) == [("ann", *rest)]
+    assert cost_so_far(study) == 910
+
+
+def test_a_deduction_that_would_change_no_line_is_refused(study, next_batch, adjust):
+    ann = finisher(study, "ann")
+    next_batch()
+    with pytest.raises(Refusal, match="in an open batch"):
+        adjust(ann, -10)
+
+
+def test_erasing_someone_with_a_carried_deduction_keeps_cost_and_paid_equal(
+    study, owner, next_batch, adjust
+):
+    adjust(ann := finisher(study, "ann"), -100)
+    mark_paid(batch=next_batch(), user=owner)
+    erase_participant(participant=ann, user=owner)
+    assert cost_so_far(study) == ledger_totals(study).paid == 850
+
+
+def test_a_batch_is_one_paste_for_one_prolific_study(study, next_batch, monkeypatch):
+    monkeypatch.setattr("survey.domain.pay.payouts.MOST_PAID_AT_ONCE", 2)
+    for pid in ("a1", "b1", "a2", "a3"):
+        Identity.objects.filter(participant=finisher(study, pid)).update(recruiter_study_id=pid[0])
+    next_batch()
+
+    made = [[pid for pid, *_ in lines(batch)] for batch in study.batches.order_by("pk")]
+    assert made == [["a1", "a2"], ["a3"], ["b1"]]

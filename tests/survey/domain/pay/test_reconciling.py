@@ -1,18 +1,31 @@
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survey.domain.pay.reconciling import Record, Submission, read_submissions, reconcile
+from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
+from survey.domain.pay.grounds import grounds_in
+from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid
+from survey.domain.pay.reconciling import (
+    Record,
+    Submission,
+    read_submissions,
+    reconcile,
+    reconcile_export,
+)
 from survey.rules.prolific import bonus_lines
 from survey.rules.refusal import Refusal
+from tests.support.fieldwork import add_rows, finisher
+from tests.support.participants import take_part
 
 EXPORT = 'Submission id,Participant id,Status,Languages\r\n007,5f1a,TIMED-OUT,"Czech, Māori"\r\n'
 
 
 def finished(who, **facts):
-    return Record(f"p-{who}", who, f"s-{who}", finished=True, progress="", **facts)
+    return Record(f"p-{who}", who, f"s-{who}", reached="finished", **facts)
 
 
 def submitted(who, status="awaiting review"):
@@ -56,20 +69,23 @@ def test_a_spoilt_export_is_refused_with_the_cause(text, cause):
         read_submissions(text.encode())
 
 
-def test_speed_is_a_ground_only_three_deviations_below_the_mean():
-    usual = [finished(str(number), seconds=3_600 + 10 * number) for number in range(40)]
-    brisk = finished("brisk", seconds=2_600, exclusions=["under 45 minutes"])
-    racer = finished("racer", seconds=300, exclusions=["under 45 minutes"])
-    records = [*usual, brisk, racer]
+def test_speed_is_a_ground_only_three_deviations_below_the_mean(study):
+    for number in range(40):
+        add_rows(study, seconds=3_600 + 10 * number, finished_at=timezone.now())
+    add_rows(study, seconds=2_600, finished_at=timezone.now())
+    (racer,) = add_rows(study, seconds=300, finished_at=timezone.now())
 
-    found = reconcile(records, [submitted(record.recruiter_id) for record in records])
-
-    assert [line.recruiter_id for line in found.may_reject] == ["racer"]
-    assert [line.recruiter_id for line in found.only_excluded] == ["brisk"]
+    assert list(grounds_in(study)) == [racer.public_id]
 
 
-def test_a_lone_finisher_is_never_too_fast():
-    assert not reconcile([finished("ann", seconds=1)], [submitted("ann")]).may_reject
+def test_a_lone_finisher_is_never_too_fast(study):
+    finisher(study, "ann", minutes=0.1)
+    assert grounds_in(study) == {}
+
+
+def test_withdrawing_does_not_undo_failed_checks(study):
+    withdraw(participant=(ann := finisher(study, "ann", fail_checks=2)))
+    assert grounds_in(study) == {ann.public_id: ["failed 2 attention checks"]}
 
 
 @pytest.mark.parametrize("order", [1, -1])
@@ -86,3 +102,55 @@ def test_someone_whose_id_prolific_withholds_is_found_by_submission():
 
     assert [line.recruiter_id for line in found.not_submitted] == ["ann"]
     assert not found.not_in_file
+
+
+@pytest.fixture
+def findings(study, owner):
+    """The lists that a row of Prolific's export puts its person in, with the advice of each."""
+
+    def of(row):
+        content = f"Participant id,Status,Completion code\n{row}".encode()
+        found = vars(reconcile_export(study=study, content=content, user=owner))
+        return {
+            name: lines[0].advice for name, lines in found.items() if type(lines) is list and lines
+        }
+
+    return of
+
+
+def test_base_pay_in_a_bonus_line_is_noticed_once_prolific_approves(study, owner, findings):
+    route_base_pay(participant=finisher(study, "ann"), as_bonus=True, user=owner)
+    assert findings("ann,TIMED-OUT,") == {"not_submitted": ""}
+    assert findings("ann,APPROVED,") == {"paid_twice": "let Prolific pay it after all."}
+    batch = create_batch(study=study, user=owner)
+    assert "discard their open batch" in findings("ann,APPROVED,")["paid_twice"]
+    mark_paid(batch=batch, user=owner)
+    assert "Do not approve" in findings("ann,AWAITING REVIEW,")["paid_twice"]
+    assert "paid twice" in findings("ann,APPROVED,")["paid_twice"]
+
+
+def test_whoever_timed_out_unfinished_is_listed(study, owner, findings):
+    ann = take_part(study, pid="ann", stop_after=3)
+    assert "add an adjustment" in findings("ann,TIMED-OUT,")["unfinished"]
+    adjust_pay(participant=ann, amount=100, reason="For their time", user=owner)
+    assert findings("ann,TIMED-OUT,") == {"unfinished": ""}
+
+
+def test_a_decliner_is_known_by_their_code(study, findings):
+    code = study.protocol.instrument.codes.no_consent
+    assert list(findings(f"ann,AWAITING REVIEW,{code.lower()}")) == ["declined"]
+    assert list(findings("ann,AWAITING REVIEW,OTHER")) == ["without_data"]
+
+
+def test_the_advice_can_be_followed(study, owner, findings):
+    ann = finisher(study, "ann", fail_checks=2)
+    batch = create_batch(study=study, user=owner)
+    advice = "discard their open batch, then withhold their pay."
+    assert findings("ann,REJECTED,") == {"rejected_but_due": advice}
+    discard_batch(batch=batch, user=owner)
+    withhold_pay(participant=ann, reason="Rejected", user=owner)
+    assert findings("ann,REJECTED,") == {}
+    assert findings("ann,AWAITING REVIEW,")["may_reject"] == "Their pay is withheld already."
+    assert "Restore" in findings("ann,APPROVED,")["withheld_but_submitted"]
+    restore_pay(participant=ann, reason="Approved", user=owner)
+    assert findings("ann,APPROVED,") == {"may_reject": "They are approved, so it is too late."}
