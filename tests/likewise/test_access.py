@@ -1,5 +1,8 @@
 """Every route, as every kind of caller. A new route is for owners alone until it is listed here."""
 
+import re
+from itertools import chain, product
+
 import pytest
 from django.contrib.messages import ERROR, get_messages
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -8,14 +11,18 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis.jobs.errands import send_errand
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
+from analysis.jobs.results import Result
 from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
+from survey.exports.catalogue import EXPORTS
+from survey.exports.writers import FORMATS
 from survey.models import Role
 from tests.support.api import api_client
-from tests.support.jobs import run_all_jobs
+from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
-from tests.support.mixed_study import SMALL_JOBS, mixed_study, recruiter_id
+from tests.support.mixed_study import SMALL_JOBS, mixed_study, recruiter_id, small_job
 from tests.support.routes import named_routes, text_of
 
 OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs"}
@@ -45,6 +52,7 @@ ANALYST = {
     ),
     *("api:judgments", "api:export", "api:snapshot-file"),
 }
+PAY_TERMS = re.compile(r"""[£"',]8\.50(?!\d)""")
 UNCONFIRMED = "a_column_of_the_owners_upload"
 CALLERS = ["anonymous", "participant", "outsider", "viewer", "analyst", "owner"]
 
@@ -167,7 +175,71 @@ def test_each_route_admits_only_those_it_should(
             faults.append(("admitted", route.name, statuses))
         if is_allowed and is_listed and not statuses & {200, 302, 400}:
             faults.append(("refused", route.name, statuses))
-        if any(secret in text for _, text in answers for secret in secrets):
+        if any(secret in text for _, text in answers for secret in secrets) or (
+            caller != "owner" and any(PAY_TERMS.search(text) for _, text in answers)
+        ):
             faults.append(("leaked", route.name, statuses))
     assert not faults, "\n".join(map(str, faults))
     assert (recruiter_id(0) in seen and UNCONFIRMED in seen) == (caller == "owner")
+
+
+def downloads(study, browser, script):
+    """Every file that these clients can get, by its address."""
+
+    def of_study(name, *arguments):
+        return reverse(name, args=[study.slug, *arguments])
+
+    addresses = [of_study("admin:design-download", 1)]
+    for table, format in product(EXPORTS, FORMATS):
+        addresses += [of_study(f"{site}:export", table, format) for site in ("admin", "api")]
+    for job in study.jobs.all():
+        result, id = Result(job), job.public_id
+        addresses += [of_study("admin:job", id), reverse("api:job", args=[id])]
+        addresses += [of_study("admin:job-table", id, name, "csv") for name in result.tables]
+        addresses += [of_study("admin:job-file", id, name) for name in job.result_files]
+    addresses += [
+        reverse("api:snapshot-file", args=[one.public_id]) for one in study.snapshots.all()
+    ]
+    responses = {one: (script if "/api/" in one else browser).get(one) for one in addresses}
+    for address in (of_study("admin:report"), of_study("admin:package")):
+        if (asked := browser.post(address, {"snapshot": "now"})).status_code == 302:
+            responses[address] = fetch_when_ready(browser, asked)
+    return {address: text_of(one) for address, one in responses.items() if one.status_code == 200}
+
+
+@pytest.mark.slow
+def test_no_download_holds_more_than_its_reader_may_see(
+    case_set, owner, run_job, make_researcher, client_of
+):
+    study, _ = mixed_study(case_set=case_set, owner=owner)
+    for kind in KINDS:
+        assert run_job(study, kind, **small_job(study, kind)).state == "done"
+    ids = study.identities.values_list("recruiter_id", "submission_id")
+    codes = [code for _, code in study.protocol.instrument.codes if code]
+    tokens = study.participants.filter(origin="live").values_list("token", flat=True)
+    secrets = {
+        "ids": re.compile("|".join(chain(*ids))),
+        "codes": re.compile("|".join(codes)),
+        "pay": PAY_TERMS,
+        "links": re.compile("|".join([*tokens, study.salt])),
+    }
+
+    def holders(user):
+        files = downloads(study, client_of(user), api_client(user))
+        assert len(files) > 50
+        return {
+            name: {
+                address.split("/", 4)[-1] for address, text in files.items() if secret.search(text)
+            }
+            for name, secret in secrets.items()
+        }
+
+    for role in (Role.VIEWER, Role.ANALYST):
+        assert holders(make_researcher(role, study, role)) == {name: set() for name in secrets}
+    found = holders(owner)
+    assert not found["links"]
+    assert all("exports/" in address for address in found["ids"])
+    assert any(address.endswith(".xlsx") for address in found["ids"])
+    assert found["codes"] == {"design/versions/1.yaml"}
+    assert {"package/", "report/"} < found["pay"]
+    assert any(address.endswith(".gz") for address in found["pay"])

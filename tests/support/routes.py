@@ -1,8 +1,11 @@
 """Every route of the product, read from its URL configuration."""
 
+import gzip
 from typing import NamedTuple
 
 from django.urls import get_resolver
+
+from tests.support.zips import unzipped
 
 
 class Route(NamedTuple):
@@ -22,4 +25,11 @@ def named_routes(resolver=None, namespace="", prefix="/", arguments=()):
 
 
 def text_of(response):
-    return response.getvalue().decode(errors="replace")
+    return _opened(response.getvalue()).decode(errors="replace")
+
+
+def _opened(content):
+    """With all that is inside it, if it is an archive or a workbook."""
+    if content.startswith(b"PK\x03\x04"):
+        return b"".join(name.encode() + _opened(file) for name, file in unzipped(content).items())
+    return _opened(gzip.decompress(content)) if content.startswith(b"\x1f\x8b") else content
