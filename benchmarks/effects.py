@@ -22,7 +22,8 @@ from benchmarks.metric_study import COUNTS, published_study
 from tests.support.installation import Installation
 
 ROUNDS = 3
-LEVELS = {"c_charge_degree": ["F"], "sex": ["Female"], "race": ["African-American", "Other"]}
+OTHER = "All others"
+LEVELS = {"c_charge_degree": ["F"], "sex": ["Female"], "race": ["African-American", OTHER]}
 REFERENCES = "race=Caucasian; c_charge_degree=M; sex=Male"
 LME4 = """
 suppressMessages(library(lme4))
@@ -39,7 +40,7 @@ def published_rows() -> tuple[pd.DataFrame, pd.DataFrame]:
     """A row for each rating: its features, named by column and level, and the rest."""
     cases, panel = published_study()
     cases["race"] = cases["race"].where(
-        cases["race"].isin(["African-American", "Caucasian"]), "Other"
+        cases["race"].isin(["African-American", "Caucasian"]), OTHER
     )
     features = {("age", ""): cases["age"] / 10}  # lme4's search needs like scales
     features |= {(name, ""): np.log1p(cases[name]) for name in COUNTS}

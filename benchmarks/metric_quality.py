@@ -31,7 +31,7 @@ SPLITS, DRAWS = 10, 30
 TEST_SIGMAS = (0, 2, 4, 6)
 LOG_COUNTS = [{**spec, "log1p": spec["column"] in COUNTS} for spec in NINE_FEATURES]
 FITTED_SCALES = [
-    spec | {"log1p": "auto"} if spec["kind"] == "numeric" else {**spec, "levels": None}
+    spec | {"log1p": "auto"} if spec["kind"] == "numeric" else {**spec, "levels": ()}
     for spec in NINE_FEATURES
 ]
 
