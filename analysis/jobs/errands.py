@@ -65,7 +65,8 @@ class Trip:
         return self.errand.asked_by
 
     def report(self, share: float) -> None:
-        Errand.objects.filter(pk=self.errand.pk).update(progress=share)
+        """Stored with the lease's next renewal: SQLite cannot write in the middle of a read."""
+        self.errand.progress = share
 
 
 @transaction.atomic

@@ -11,7 +11,7 @@ from django.db import Error, connection
 from django.db.models import Expression, QuerySet
 from django.db.models.functions import Now
 
-from analysis.models import Unit
+from analysis.models import Errand, Unit
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,8 @@ def kept_alive(unit: Unit) -> Iterator[None]:
     def renew() -> None:
         while not finished.wait(settings.UNIT_LEASE_SECONDS / 5):
             try:
-                still_held(unit).update(due_at=lease_end())
+                if still_held(unit).update(due_at=lease_end()) and unit.errand:
+                    Errand.objects.filter(pk=unit.errand.pk).update(progress=unit.errand.progress)
             except Error as error:
                 logger.warning("Could not renew a lease: %s", error)
             finally:

@@ -1,14 +1,17 @@
 """Heavy work leaves the request, and comes back as a job, a file or a note."""
 
 import io
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import openpyxl
 import pytest
+from django.db import connections
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.jobs.errands import schedule_recurring
+from analysis.jobs.errands import schedule_recurring, send_errand
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.workers import note_alive
@@ -21,6 +24,7 @@ from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.api import api_client
+from tests.support.installation import wait_until
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.raters import add_rater
 
@@ -168,3 +172,30 @@ def test_a_large_rehearsal_is_deleted_by_a_worker_unless_someone_real_came(
     assert Study.objects.get().participants.count() == 3
     assert "has real participants" in owner_client.get(pages["real"]).text
     assert "has been deleted" in owner_client.get(pages["rehearsal"]).text
+
+
+def test_progress_is_shown_while_others_write_in_the_middle_of_a_read(
+    transactional_db, answered, owner, settings, monkeypatch
+):
+    def elsewhere(work):
+        def run():
+            with closing(connections["default"]):
+                return work()
+
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(run).result()
+
+    def workbook(trip):
+        rows = Judgment.objects.iterator(chunk_size=1)
+        next(rows)
+        elsewhere(lambda: note_alive("elsewhere"))
+        trip.report(0.5)
+        wait_until(lambda: elsewhere(Errand.objects.filter(progress=0.5).exists), seconds=10)
+        rows.close()
+
+    settings.UNIT_LEASE_SECONDS = 0.5
+    monkeypatch.setattr("analysis.errands.workbook", workbook)
+    errand = send_errand(study=answered, user=owner, role=Role.OWNER, kind="workbook")
+    run_all_jobs()
+    errand.refresh_from_db()
+    assert errand.state == Job.State.DONE
