@@ -37,6 +37,7 @@ class AnalysisConfig(AppConfig):
             workbook=ErrandKind("Excel workbook", "analysis.errands.workbook", makes_file=True),
             removal=ErrandKind("Removing simulated participants", "analysis.errands.removal"),
             deletion=ErrandKind("Deleting the study", "analysis.errands.deletion"),
+            undoing=ErrandKind("Undoing the import", "analysis.errands.undoing"),
             flagging=ErrandKind("Working out flags", "analysis.errands.flagging"),
             tidying=ErrandKind("Tidying", "analysis.errands.tidying", every=timedelta(minutes=10)),
         )

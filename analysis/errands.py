@@ -8,9 +8,10 @@ from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
 from survey.domain.design.deletion import delete_study, require_deletable
-from survey.domain.fieldwork.erasure import remove_simulated
+from survey.domain.fieldwork.erasure import remove_simulated, remove_unpaid
 from survey.domain.fieldwork.flagging import refresh_flags
 from survey.domain.imports.pending import discard_stale_uploads
+from survey.domain.imports.undoing import undo_import
 from survey.exports.exporting import export_table
 from survey.rules.prose import counted
 
@@ -51,8 +52,12 @@ def removal(trip: Trip) -> str:
 def deletion(trip: Trip) -> None:
     require_deletable(trip.study)
     require_idle(trip.study)
-    removal(trip)
+    remove_unpaid(trip.study, trip.study.participants.filter(token=None), trip.report)
     delete_study(study=trip.study, user=trip.user)
+
+
+def undoing(trip: Trip, record: int) -> str:
+    return undo_import(study=trip.study, user=trip.user, only=record, on_progress=trip.report)
 
 
 def flagging(trip: Trip) -> str:

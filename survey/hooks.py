@@ -6,7 +6,8 @@ from typing import Any
 from django.http import FileResponse
 
 # These run inside the removal's transaction, before any row goes, and may raise `Refusal`.
-# The first are called with `study` and `participants`, a query set; the second with `study`.
+# The first are called with `study`, a query set of `participants`, and `since`: None if they go,
+# or else the time from which what is stored of them is taken back. The second take `study`.
 before_erasure: list[Callable[..., None]] = []
 before_study_deletion: list[Callable[..., None]] = []
 

@@ -1,6 +1,7 @@
 """What an erasure or a study's deletion means for snapshots, jobs and their files."""
 
 from contextlib import suppress
+from datetime import datetime
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -18,20 +19,24 @@ from survey.models import Participant, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.refusal import Refusal
 
-NOTE = "A participant was erased while this analysis was using their answers. Run it again."
+NOTE = "Answers were erased while this analysis was using them. Run it again."
 
 
-def withdraw_snapshots(*, study: Study, participants: QuerySet[Participant]) -> None:
+def withdraw_snapshots(
+    *, study: Study, participants: QuerySet[Participant], since: datetime | None
+) -> None:
     """Delete the snapshots that hold these participants, and stop or mark all built on them.
 
     It runs inside the erasure's transaction, before the participants' rows go.
     """
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
+    if since:
+        holding = holding.filter(created_at__gte=since)
     places = dict(holding.values_list("pk", "file"))
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
     delete_on_commit([*places.values(), *_strays()])
     if participants.exclude(IS_PREVIEW).exists():
-        recall_files(study, "A participant was erased, so this file was too. Ask for it again.")
+        recall_files(study, "Answers were erased, so this file was too. Ask for it again.")
 
     affected = _with_dependents(Job.objects.filter(snapshot__in=places))
     # Ended first, so that a job which finishes meanwhile is still marked below.

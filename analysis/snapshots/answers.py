@@ -7,6 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
 
 FORMAT_VERSION = 1
 
@@ -22,39 +23,54 @@ class Answers:
         background answers and demographics.
     showings
         A row per judgment, repeats included: `participant`, `case`, `showing`, `position`,
-        `seconds`, and a column of option keys for each question.
+        `seconds`, and a column of stored answers for each question.
+    tasks
+        For each of those rows, its task's number, or NaN if it was shown alone.
     """
 
     instrument: Instrument
     participants: pd.DataFrame
     showings: pd.DataFrame
+    tasks: pd.Series
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
         data = json.loads(content)
+        showings = _frame(data["judgments"], ["seconds", "position"])
         return cls(
             instrument=Instrument.parse(data["instrument"]),
             participants=_frame(data["participants"], ["seconds"]).set_index("participant"),
-            showings=_frame(data["judgments"], ["seconds", "position"]),
+            showings=showings,
+            tasks=pd.Series(data.get("tasks", {}).get("task"), showings.index, dtype=float),
         )
 
     @property
     def judgments(self) -> pd.DataFrame:
-        """First showings, which are what analyses use."""
-        return self.showings[self.showings["showing"] == 1]
+        """What analyses use: first showings, and a profile in every task where it stood."""
+        return self.showings[(self.showings["showing"] == 1) | self.tasks.notna()]
 
-    def numbers(self, role: str, *, showing: int = 1) -> pd.DataFrame:
-        """`participant`, `case` and `value`: the answers to the question with this role, as
-        places on its scale. It is empty if no such question was asked or answered."""
+    @property
+    def has_tasks(self) -> bool:
+        return bool(self.tasks.notna().any())
+
+    def numbers(self, question: Question | None, *, showing: int = 1) -> pd.DataFrame:
+        """`participant`, `case` and `value`. It is empty if nobody answered such a question."""
         shown = self.showings[self.showings["showing"] == showing]
-        question = self.instrument.with_role(role)
-        values = shown[question.key].map(question.numbers) if question else float("nan")
-        answered = shown[["participant", "case"]].assign(value=values).dropna()
-        return answered.astype({"value": int}).reset_index(drop=True)
+        values = values_of(shown, question) if question else float("nan")
+        return shown[["participant", "case"]].assign(value=values).dropna().reset_index(drop=True)
+
+
+def values_of(judgments: pd.DataFrame, question: Question) -> pd.Series:
+    """Each judgment's answer as a number, or NaN."""
+    given = judgments[question.key]
+    return given.map({one: question.value(one) for one in given.dropna().unique()}).astype(float)
 
 
 def to_json(
-    instrument: Instrument, participants: dict[str, list[Any]], judgments: dict[str, list[Any]]
+    instrument: Instrument,
+    participants: dict[str, list[Any]],
+    judgments: dict[str, list[Any]],
+    tasks: dict[str, list[int | None]],
 ) -> bytes:
     """The file's content from tables given column by column. Equal answers give equal bytes."""
     data = {
@@ -64,7 +80,8 @@ def to_json(
         "participants": participants,
         "judgments": judgments,
     }
-    return _dump(data)
+    has_tasks = any(task is not None for task in tasks["task"])
+    return _dump({**data, "tasks": tasks} if has_tasks else data)
 
 
 def without_pay(content: bytes) -> bytes:

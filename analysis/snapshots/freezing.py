@@ -35,6 +35,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 FOLDER = "snapshots"
+IN_TASK = ("task", "profile")
 
 
 def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[Snapshot, Answers]:
@@ -114,8 +115,8 @@ def _freeze(
     """The people, the file's content, and the number of judgments."""
     # Sorted here, since databases disagree on the order of text.
     people = sorted(participants, key=lambda participant: participant.key)
-    judgments = _judgment_columns(people, participants, instrument)
-    content = to_json(instrument, _participant_columns(people, participants), judgments)
+    judgments, tasks = _judgment_columns(people, participants, instrument)
+    content = to_json(instrument, _participant_columns(people, participants), judgments, tasks)
     return people, content, len(judgments["case"])
 
 
@@ -151,11 +152,12 @@ def _participant_columns(
 
 def _judgment_columns(
     people: Sequence[Participant], participants: ParticipantQuerySet, instrument: Instrument
-) -> dict[str, list[Any]]:
+) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
+    """The judgments, and apart from them their tasks, whose names a question may share."""
     keys = [question.key for question in instrument.questions]
     stored = Judgment.objects.filter(participant__in=participants).order_by("participant_id")
     rows = stored.values_list(
-        "participant_id", "case__key", "showing", "position", "seconds", "answers"
+        "participant_id", "case__key", "showing", "position", "seconds", *IN_TASK, "answers"
     )
     shared = cache(lambda text: text)  # a million rows hold only a few different texts
     by_person = {}
@@ -166,10 +168,11 @@ def _judgment_columns(
         )
         by_person[participant_id] = list(zip(*ordered, strict=True))
 
-    names = ["participant", "case", "showing", "position", "seconds", *keys]
-    columns: dict[str, list[Any]] = {name: [] for name in names}
+    names = ["participant", "case", "showing", "position", "seconds"]
+    about, tasks, given = ({name: list[Any]() for name in part} for part in (names, IN_TASK, keys))
+    columns = [*about.values(), *tasks.values(), *given.values()]
     for person in people:
         if parts := by_person.pop(person.pk, None):
-            for name, part in zip(names, [[person.key] * len(parts[0]), *parts], strict=True):
-                columns[name] += part
-    return columns
+            for column, part in zip(columns, [[person.key] * len(parts[0]), *parts], strict=True):
+                column += part
+    return about | given, tasks

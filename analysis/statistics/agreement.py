@@ -30,6 +30,18 @@ def krippendorff_alpha(counts: np.ndarray, *, ordinal: bool) -> float:
     return float(1 - (totals.sum() - 1) * observed / expected)
 
 
+def interval_alpha(cases: np.ndarray, values: np.ndarray) -> float:
+    """Krippendorff's alpha for numbers. `cases` numbers each value's case from 0."""
+    shared = np.bincount(cases)[cases] > 1
+    cases, values = np.unique(cases[shared], return_inverse=True)[1], values[shared]
+    if not len(values) or not np.ptp(values):
+        return float("nan")
+    raters = np.bincount(cases)
+    squares = np.bincount(cases, (values - (np.bincount(cases, values) / raters)[cases]) ** 2)
+    observed = (squares * raters / (raters - 1)).sum() / len(values)
+    return float(1 - observed / values.var(ddof=1))
+
+
 def paired_consistency(first: np.ndarray, second: np.ndarray, *, variance: float) -> float:
     """1 if paired ratings always agree, and 0 if they differ as two ratings drawn at random do.
 

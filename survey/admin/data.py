@@ -13,6 +13,7 @@ from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
+from survey.domain.imports.undoing import latest_import
 from survey.exports.catalogue import EXPORTS, exports_for
 from survey.exports.exporting import choose_participants, conditions_of, export_table, needs_worker
 from survey.exports.writers import FORMATS
@@ -62,6 +63,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         "exports": exports_for(role),
         "formats": FORMATS,
         "query": query,
+        "can_undo": latest_import(study) is not None,
         "judgments_url": request.build_absolute_uri(judgments + query),
     }
     return TemplateResponse(request, "survey/exports/data.html", context)

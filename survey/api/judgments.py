@@ -18,8 +18,10 @@ class JudgmentSerializer(serializers.Serializer[Judgment]):
     case = serializers.CharField(source="case_key")
     showing = serializers.IntegerField()
     position = serializers.IntegerField(allow_null=True)
+    task = serializers.IntegerField(allow_null=True, help_text="Groups profiles shown together.")
+    profile = serializers.IntegerField(allow_null=True, help_text="The place within the task.")
     answers = serializers.DictField(
-        child=serializers.CharField(), help_text="Question key to option key."
+        child=serializers.CharField(), help_text="Question key to option key, number or text."
     )
     seconds = serializers.FloatField(allow_null=True)
     submitted_at = serializers.DateTimeField(allow_null=True)

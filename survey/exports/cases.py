@@ -17,6 +17,6 @@ def cases_table(study: Study, participants: QuerySet[Participant]) -> ExportTabl
 
 def _field(column: Column) -> Field:
     unit = f", in {column.unit}" if column.unit else ""
-    role = f"protected {column.role}" if column.protected else column.role
+    role = "protected " * column.protected + column.role.replace("_", " ")
     description = f"{column.title}{unit} ({role})."
     return Field(column.name, "number" if column.type == "number" else "string", description)

@@ -15,6 +15,10 @@ from survey.rules.questions import Question
 
 PARTICIPANT = Field("participant", "string", "The participant’s id in this study.")
 CASE = Field("case", "string", "The case’s id in the case file.")
+TASK_FIELDS = [
+    Field("task", "integer", "Profiles with one participant and task were shown together."),
+    Field("profile", "integer", "The profile’s place in its task, if known."),
+]
 ORIGIN = Field(
     "origin",
     "string",
@@ -33,7 +37,7 @@ STATUS = Field(
 )
 
 # Not `007`, which is a name, nor more digits than a spreadsheet keeps.
-_WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,14}")
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _READERS: dict[str, Callable[[str], Cell]] = {"integer": int, "number": Decimal, "string": str}
 
 
@@ -81,7 +85,7 @@ def _question_fields(
 def _question_field(versions: Sequence[Question]) -> Field:
     key, text = versions[-1].key, versions[-1].text
     options = {option.key: option.label for question in versions for option in question.options}
-    if all(question.type == "number" for question in versions):
+    if all(question.is_typed_number for question in versions):
         return Field(key, "number", text)
     always_chosen = all(question.options for question in versions)
     if always_chosen and all(map(_WHOLE_NUMBER.fullmatch, options)):

@@ -9,6 +9,7 @@ from survey.exports.fields import (
     CASE,
     ORIGIN,
     PARTICIPANT,
+    TASK_FIELDS,
     answer_cells,
     case_question_fields,
     condition_field,
@@ -21,9 +22,11 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
     questions = case_question_fields(study)
     judgments = Judgment.objects.filter(participant__in=participants)
     stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
+    of_tasks = TASK_FIELDS if study.has_tasks else []
     columns = stored.values_list(
         *("participant__key", "participant__origin", "participant__condition"),
-        *("case__key", "showing", "position", "answers", "seconds", "submitted_at"),
+        *("case__key", "showing", "position", *(field.name for field in of_tasks)),
+        *("answers", "seconds", "submitted_at"),
     )
     fields = [
         PARTICIPANT,
@@ -32,6 +35,7 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
         CASE,
         Field("showing", "integer", "1 the first time they saw this case, and 2 for a repeat."),
         Field("position", "integer", "The page’s number in the participant’s order, if known."),
+        *of_tasks,
         *questions,
         Field("seconds", "number", "The time spent on the page, if known."),
         Field("submitted_at", "datetime", "When the page was submitted, if known."),

@@ -2,10 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from survey.datasets import COMPAS_COLUMNS
-from survey.importers.reader import InputTable, Problems, fold, is_missing, is_number, quoted, some
+from survey.importers.doubts import Doubt, Way, option
+from survey.importers.leaks import leaking
+from survey.importers.reader import (
+    InputTable,
+    NotANumber,
+    Problems,
+    fold,
+    is_missing,
+    is_number,
+    quoted,
+    some,
+    words_of,
+)
 from survey.rules.columns import CaseValues, Column, Value
 from survey.rules.refusal import Refusal
 
@@ -16,30 +29,66 @@ MAX_CATEGORY_LENGTH = 60
 MAX_LEVEL_LENGTH = 1_000
 RARE_SHARE = 0.05
 
+_IDS = ("id", "case", "case id")
 _OUTCOMES = ("outcome", "two_year_recid", "reoffended", "target")
-_PROTECTED = {"race", "sex", "gender", "ethnicity", "religion", "disability", "nationality"}
+# Headers run words together, as in raceethnicity. Trace and Middlesex merely end in one.
+_PROTECTED = re.compile(r"^(race|racial|sex)|gender|ethnic|religio|disabilit|disabled|nationalit")
 _SCORES = {"score", "decile", "prediction", "predicted", "probability"}
 _SCORES_THAT_DESCRIBE = {"credit", "fico", "test", "exam", "sat"}
 _PERSONAL = re.compile(r"(first|last|full) ?(name)?|(sur)?name|dob|date of birth|.*case number")
 _BUILT_IN = {column.name: column for column in COMPAS_COLUMNS}
 
 
+def header_doubt(table: InputTable) -> Doubt | None:
+    """Raised if the header is like the rows below it, and nowhere a word above numbers."""
+    alike = 0
+    for heading, cells in table.columns.items():
+        heading, given = re.sub(r" \(column \d+\)$", "", heading), set(cells)
+        are_numbers = _infer_type(Counter(cells[:1_000])) == "number"
+        if are_numbers and not (is_number(heading) or heading.startswith("column ")):
+            return None
+        alike += heading in given or (are_numbers and is_number(heading))
+    if alike < len(table.columns) / 2 or table.find(*_IDS):
+        return None
+    return Doubt(
+        f"The first row looks like a case: {some(table.names, 6)}. Is it the header?",
+        [
+            Way("It is a case", option("--header", "no"), {"has_header": False}),
+            Way("It is the header", option("--header", "yes"), {"has_header": True}),
+        ],
+    )
+
+
 def suggest_id(table: InputTable) -> str:
     """The column that holds the cases' ids, or "" if they must be numbered."""
-    if named := table.find("id", "case", "case id"):
+    if named := table.find(*_IDS):
         return named
     for place, (name, cells) in enumerate(table.columns.items()):
         is_unnamed = name == "column 1"  # as pandas and R write their index
-        if place == 0 and (is_unnamed or "id" in _words(name)):
+        if place == 0 and (is_unnamed or "id" in words_of(name)):
             return name
-        could_be = "id" in _words(name) or (place == 0 and not any(map(is_number, cells)))
+        could_be = "id" in words_of(name) or (place == 0 and not any(map(is_number, cells)))
         if could_be and all(cells) and len(set(cells)) == len(cells) and len(cells[0]) < 40:
             return name
     return ""
 
 
-def suggest_columns(table: InputTable, *, id_column: str, outcome: str = "") -> list[Column]:
-    """Every column but the id. A file of real people's records loses what would name them."""
+def suggest_columns(
+    table: InputTable,
+    *,
+    id_column: str,
+    outcome: str = "",
+    corrections: Mapping[str, Mapping[str, str]] | None = None,
+) -> list[Column]:
+    """Every column but the id. A file of real people's records loses what would name them.
+
+    `corrections` gives some columns another `type`, `role`, `protected` or `label`.
+    """
+    typed, corrections = corrections or {}, {}
+    for name, own in typed.items():
+        corrections[table.require(name)] = {**corrections.get(table.require(name), {}), **own}
+    roles = {name: own["role"] for name, own in corrections.items() if "role" in own}
+    outcome = outcome or next((name for name, role in roles.items() if role == "outcome"), "")
     if len(table) > MAX_CASES or len(table.columns) > MAX_CASE_COLUMNS:
         raise Refusal(
             f"A case set may have up to {MAX_CASES:,} cases and {MAX_CASE_COLUMNS:,} columns."
@@ -48,16 +97,29 @@ def suggest_columns(table: InputTable, *, id_column: str, outcome: str = "") -> 
     if outcome and outcome_column == id_column:
         raise Refusal("The id and the outcome must be different columns.")
     is_about_people = table.find("dob", "date of birth")
-    return [
-        suggest_column(table, name, is_outcome=name == outcome_column)
+    columns = [
+        corrected(
+            table,
+            suggest_column(table, name, is_outcome=name == outcome_column),
+            corrections.get(name, {}),
+        )
         for name in table.names
-        if name != id_column and not (is_about_people and _PERSONAL.fullmatch(fold(name)))
+        if roles.get(name) != "skip"
+        and (name in corrections or name != id_column)
+        and (name in corrections or not (is_about_people and _PERSONAL.fullmatch(fold(name))))
     ]
+    leaks = set(leaking(table, columns)).difference(roles)
+    return [c.changed(role="held_out") if c.name in leaks else c for c in columns]
+
+
+def corrected(table: InputTable, column: Column, changes: Mapping[str, object]) -> Column:
+    column = column.changed(**changes)
+    return column.changed(unit=table.unit(column.name) if column.type == "number" else "")
 
 
 def suggest_column(table: InputTable, name: str, *, is_outcome: bool = False) -> Column:
     counts = Counter(table.columns[name])
-    kind, words = _infer_type(counts), _words(name)
+    kind, words = _infer_type(counts), set(words_of(name))
     if is_outcome:
         role = "outcome"
     elif kind == "number" and words & _SCORES and not words & _SCORES_THAT_DESCRIBE:
@@ -73,7 +135,7 @@ def suggest_column(table: InputTable, name: str, *, is_outcome: bool = False) ->
             "name": name,
             "type": kind,
             "role": role,
-            "protected": kind != "text" and bool(words & _PROTECTED),
+            "protected": kind != "text" and any(map(_PROTECTED.search, words)),
             "label": built_in.label if built_in else spaced[:1].upper() + spaced[1:],
         }
     )
@@ -91,10 +153,6 @@ def _infer_type(counts: Counter[str]) -> str:
     return "text" if is_long or is_varied or not given else "category"
 
 
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
-
-
 def read_cases(
     table: InputTable, *, id_column: str, columns: Sequence[Column]
 ) -> tuple[list[Column], dict[str, CaseValues]]:
@@ -107,8 +165,11 @@ def read_cases(
     cases: dict[str, CaseValues] = {}
     for row, key, *cells in zip(table.rows, ids, *values.values(), strict=True):
         case = dict(zip(values, cells, strict=True))
-        if cases.setdefault(key, case) != case and key:
-            problems.add(row, id_column, key, "is also the id of a different case above")
+        if (first := cases.setdefault(key, case)) != case and key:
+            differing = some([name for name in case if case[name] != first[name]])
+            problems.add(
+                row, id_column, key, f"is also the id of a case above, with another {differing}"
+            )
     problems.refuse()
     return [_with_levels(column, values[column.name]) for column in columns], cases
 
@@ -129,7 +190,8 @@ def _check_roles(columns: Sequence[Column]) -> None:
 
 def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[Value]:
     if column.type == "number":
-        numbers = table.numbers(column.name, problems)
+        read = partial(_number, table.number_reader(column.name))
+        numbers = table.read(column.name, read, problems)
         return [int(n) if n is not None and n.is_integer() else n for n in numbers]
     cells = table.column(column.name)
     if column.type == "text":
@@ -141,6 +203,15 @@ def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[V
         for cell, _ in Counter(cells).most_common()
     }
     return [usual[cell] or None for cell in cells]
+
+
+def _number(read: Callable[[str], float | None], cell: str) -> float | None:
+    try:
+        return read(cell)
+    except NotANumber:
+        raise ValueError(
+            "is not a number. Correct it, or name it as a missing value (--missing)"
+        ) from None
 
 
 def _with_levels(column: Column, values: Sequence[Value]) -> Column:
@@ -167,6 +238,7 @@ def explain(
         "Details, which analyses use only when asked": named("detail"),
         "The outcome, hidden from participants": named("outcome"),
         "Scores to audit, hidden from participants": named("score"),
+        "Held out of vignettes and analyses, as giving the outcome away": named("held_out"),
         "Protected": [column.name for column in columns if column.protected],
         "Left out": [name for name in table.names if name not in kept],
     }

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from survey.importers.reader import InputTable, Problems, fold
+from survey.importers.reader import InputTable, Problems, fold, words_of
 from survey.rules.instrument import RESERVED_KEYS
 from survey.rules.questions import MAX_TEXT_ANSWER
 from survey.rules.refusal import Refusal
@@ -31,7 +31,7 @@ class Demographics:
 
 
 def is_trait(table: InputTable, name: str) -> bool:
-    words = " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    words = " ".join(words_of(name))
     if _IDENTIFYING.search(words) or _PAPERWORK.fullmatch(words):
         return False
     is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS or (
@@ -54,7 +54,9 @@ def read_trait(cell: str) -> str | None:
 
 def read_demographics(table: InputTable) -> Demographics:
     """Prolific's demographic export, or any table with a row for each participant."""
-    id_column = table.require("Participant id", "PROLIFIC_PID", "participant", "Submission id")
+    id_column = table.require(
+        "Participant id", "PROLIFIC_PID", "participant", "Submission id", "WorkerId"
+    )
     traits = [name for name in table.names if name != id_column and is_trait(table, name)]
     if not 0 < len(traits) <= MAX_TRAITS:
         raise Refusal(f"The file needs from 1 to {MAX_TRAITS} columns that describe participants.")

@@ -1,5 +1,6 @@
 from survey.models.answer import Answer, Judgment, PageAnswer
 from survey.models.case import Case, CaseSet
+from survey.models.imports import Import, ImportChange
 from survey.models.ledger import LedgerEntry, PayoutBatch
 from survey.models.participant import (
     Identity,
@@ -22,6 +23,8 @@ __all__ = [
     "Case",
     "CaseSet",
     "Identity",
+    "Import",
+    "ImportChange",
     "Judgment",
     "LedgerEntry",
     "Membership",

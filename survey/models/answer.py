@@ -25,6 +25,9 @@ class Answer(models.Model):
 class Judgment(Answer):
     case = models.ForeignKey(Case, models.PROTECT, db_index=False)
     showing = models.PositiveSmallIntegerField(default=1)
+    # Where several profiles were shown together: the task's number, and this one's place in it.
+    task = models.PositiveIntegerField(null=True)
+    profile = models.PositiveSmallIntegerField(null=True)
 
     class Meta:
         default_related_name = "judgments"

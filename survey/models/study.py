@@ -32,6 +32,7 @@ class Study(models.Model):
     quota = models.PositiveIntegerField(null=True, blank=True)
     screening = models.JSONField()
     credit = models.TextField(blank=True)  # for judgments that others collected
+    has_tasks = models.BooleanField(default=False)  # whether any judgment was given one
     erased_count = models.PositiveIntegerField(default=0)
     # For the digests of erased ids. Unlike the secret key, it goes along in a backup.
     salt = models.CharField(max_length=32, default=new_salt)

@@ -1,7 +1,10 @@
 """What the columns of a case set mean."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
+
+from babel.numbers import is_currency
 
 from survey.rules.schema import Line, Name, Schema
 
@@ -10,11 +13,14 @@ CaseValues: TypeAlias = Mapping[str, Value]
 
 
 class Column(Schema):
-    """A column. Analyses use a `feature` by default, and a `detail` only when asked."""
+    """A column. Analyses use a `feature` by default, and a `detail` only when asked.
+
+    One that is `held_out` gives the outcome away, so it is only stored and exported.
+    """
 
     name: Name
     type: Literal["number", "category", "text"]
-    role: Literal["feature", "detail", "outcome", "score"] = "feature"
+    role: Literal["feature", "detail", "outcome", "score", "held_out"] = "feature"
     label: Line = ""
     unit: Line = ""
     protected: bool = False
@@ -25,10 +31,16 @@ class Column(Schema):
     def title(self) -> str:
         return self.label or self.name
 
+    def with_unit(self, amount: str) -> str:
+        """An amount with its sign of money or of per cent, if the column has one."""
+        if is_money(self.unit):
+            return f"{self.unit}{' ' * self.unit.isalpha()}{amount}"
+        return f"{amount}%" if self.unit == "%" else amount
+
     @property
     def is_hidden(self) -> bool:
         """Whether participants must never see it."""
-        return self.role in ("outcome", "score")
+        return self.role in ("outcome", "score", "held_out")
 
 
 def as_text(value: Value) -> str:
@@ -36,3 +48,8 @@ def as_text(value: Value) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value)
+
+
+def is_money(unit: str) -> bool:
+    """Such as $, R$ or CHF."""
+    return bool(unit) and (unicodedata.category(unit[-1]) == "Sc" or is_currency(unit))

@@ -44,7 +44,7 @@ def _question_fault(old: Question, new: Question | None) -> str | None:
         return "must keep its type"
     old_keys, new_keys = list(old.numbers), list(new.numbers)
     # Analyses number options by their place, and a longer scale gives each number a new meaning.
-    if old.type == "scale" and new_keys != old_keys:
+    if old.type == "scale" and new.numbers != old.numbers:
         return "must keep the points of its scale, in their order"
     if new_keys[: len(old_keys)] != old_keys:
         return "must keep its options, in their order. New ones can follow them"

@@ -1,6 +1,5 @@
 """Signs of careless answering. They inform a researcher, and never exclude anyone."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -22,6 +21,7 @@ class Showing(NamedTuple):
     position: int | None
     seconds: float | None
     answers: Mapping[str, str]
+    task: int | None = None
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,9 @@ def rushed_pages(showings: Sequence[Showing]) -> Flag | None:
 def repeats(showings: Sequence[Showing], questions: Sequence[Question]) -> Flag | None:
     """Raised when half of the repeated cases, and at least two, were judged differently."""
     firsts = {shown.case: shown.answers for shown in showings if shown.showing == 1}
-    again = [shown for shown in showings if shown.showing > 1 and shown.case in firsts]
+    # In a task it stands beside other profiles, so another answer need be no slip.
+    alone = (shown for shown in showings if shown.task is None)
+    again = [shown for shown in alone if shown.showing > 1 and shown.case in firsts]
     if not again:
         return None
     judgments = [question for question in questions if question.role != "confidence"]
@@ -92,9 +94,11 @@ def repeats(showings: Sequence[Showing], questions: Sequence[Question]) -> Flag 
 
 def _differs(question: Question, first: Mapping[str, str], second: Mapping[str, str]) -> bool:
     """On a scale, a move of up to a quarter of its length is ordinary noise."""
-    places = question.numbers
-    one, other = places.get(first.get(question.key, "")), places.get(second.get(question.key, ""))
-    if one is None or other is None:
+    one, other = first.get(question.key, ""), second.get(question.key, "")
+    if question.type == "text" or not all(map(question.could_store, (one, other))):
         return False
-    tolerance = math.floor(len(places) / 4) if question.type == "scale" else 0
-    return abs(one - other) > tolerance
+    if not question.is_quantity:
+        return one != other
+    low, high = question.ends
+    length = len(question.options) or high - low
+    return abs(question.value(one) - question.value(other)) > length / 4

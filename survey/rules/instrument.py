@@ -94,9 +94,11 @@ class Instrument(Schema):
         require_distinct("condition key", (condition.key for condition in self.conditions))
         if reserved := sorted(RESERVED_KEYS.intersection(keys)):
             raise ValueError(f"“{reserved[0]}” names a column of the exports; use another key")
-        for question in (*self.questions, *self.screening_questions):
+        for question in self.screening_questions:
             if not (question.options and question.required):
                 raise ValueError(f"the question “{question.key}” must be a required choice")
+        if optional := [question.key for question in self.questions if not question.required]:
+            raise ValueError(f"the question “{optional[0]}” must be required")
         for check in self.attention_checks:
             asked = self.question(check.question)
             if not (asked and asked.option(check.answer)):
@@ -129,6 +131,11 @@ class Instrument(Schema):
 
     def with_role(self, role: str) -> Question | None:
         return next((question for question in self.questions if question.role == role), None)
+
+    @property
+    def measure(self) -> Question | None:
+        """What metrics are learned from: the rating or, in a study without one, the decision."""
+        return self.with_role("rating") or self.with_role("decision")
 
     def condition(self, key: str) -> Condition | None:
         return next((condition for condition in self.conditions if condition.key == key), None)

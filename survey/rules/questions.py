@@ -7,16 +7,19 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from survey.rules.columns import as_text
-from survey.rules.schema import Key, Line, Name, Schema, require_distinct
+from survey.rules.schema import Key, Line, Name, Schema, added, require_distinct
 
 MAX_TEXT_ANSWER = 1_000
+MAX_OPTIONS = 101
+OPTION_KEY = r"^([A-Za-z0-9_]+|-[0-9]+)$"
+QuestionType = Literal["scale", "yes_no", "choice", "number", "probability", "text"]
 
 # "1,500" is left out: it means 1500 to some participants and 1.5 to others.
 _NUMBER = re.compile(r"[-+]?\d+(\.\d+|,(?!\d{3}$)\d+)?")
 
 
 class Option(Schema):
-    key: Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]+$", max_length=40)]
+    key: Annotated[str, StringConstraints(pattern=OPTION_KEY, max_length=40)]
     label: Name
     # For the decision: the value of the outcome for which this option is the right one.
     correct_for: Line | None = None
@@ -27,8 +30,9 @@ class Option(Schema):
 class Question(Schema):
     key: Key
     text: Name
-    type: Literal["scale", "yes_no", "choice", "number", "text"]
-    options: tuple[Option, ...] = Field(default=(), max_length=101)
+    type: QuestionType
+    options: tuple[Option, ...] = Field(default=(), max_length=MAX_OPTIONS)
+    first_point: int = added(1)  # of a scale
     role: Literal["rating", "decision", "confidence"] | None = None
     required: bool = True
     minimum: float | None = None
@@ -39,23 +43,59 @@ class Question(Schema):
         keys = [option.key for option in self.options]
         require_distinct("option key", keys)
         require_distinct("option label", (option.label.casefold() for option in self.options))
-        if self.type in ("number", "text"):
+        if self.is_typed_number or self.type == "text":
             if keys:
                 raise ValueError(f"a {self.type} question has no options")
         elif len(keys) < 2:
             raise ValueError("this question needs two options or more")
         if self.type == "yes_no" and sorted(keys) != ["no", "yes"]:
             raise ValueError("the options of a yes-or-no question have the keys yes and no")
-        if self.role in ("rating", "confidence") and self.type != "scale":
-            raise ValueError(f"the {self.role} must be a scale")
+        if self.role == "rating" and not self.is_quantity:
+            raise ValueError("the rating must be a scale, a number or a probability")
+        if self.role == "confidence" and self.type != "scale":
+            raise ValueError("the confidence must be a scale")
         if self.role == "decision" and len(keys) != 2:
             raise ValueError("the decision must have exactly two options")
         return self
 
     @property
+    def is_typed_number(self) -> bool:
+        return self.type in ("number", "probability")
+
+    @property
+    def is_quantity(self) -> bool:
+        return self.type == "scale" or self.is_typed_number
+
+    @property
     def numbers(self) -> dict[str, int]:
-        """Each option's place, from 1. Analyses use it as the option's number on a scale."""
-        return {option.key: place for place, option in enumerate(self.options, start=1)}
+        """Each option's place. Analyses use it as the option's number on a scale."""
+        return {option.key: place for place, option in enumerate(self.options, self.first_point)}
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The least and greatest that `value` can give. A number's may be infinite."""
+        if self.type == "scale":
+            return self.first_point, self.first_point + len(self.options) - 1
+        if self.type == "number":
+            low, high = self.minimum, self.maximum
+            return -math.inf if low is None else low, math.inf if high is None else high
+        return 0, 100 if self.type == "probability" else 1
+
+    def value(self, answer: str) -> float:
+        """A stored answer as analyses count it. Of two options, the affirmative is 1."""
+        if self.is_typed_number:
+            return float(answer)
+        if self.type == "scale":
+            return self.numbers[answer]
+        return float(answer == self.affirmative.key)
+
+    def could_store(self, answer: str) -> bool:
+        if not self.is_typed_number:
+            return self.type == "text" or answer in self.numbers
+        try:
+            return math.isfinite(number := float(answer)) and self.ends[0] <= number <= self.ends[1]
+        except ValueError:
+            return False
 
     @property
     def affirmative(self) -> Option:
@@ -70,14 +110,6 @@ class Question(Schema):
         typed = typed.strip()
         if self.type == "text":
             return typed if 0 < len(typed) <= MAX_TEXT_ANSWER and "\x00" not in typed else None
-        if self.type == "number":
-            return self._read_number(typed)
-        return typed if self.option(typed) else None
-
-    def _read_number(self, typed: str) -> str | None:
-        if not _NUMBER.fullmatch(typed):
-            return None
-        number = float(typed.replace(",", "."))
-        too_low = self.minimum is not None and number < self.minimum
-        too_high = self.maximum is not None and number > self.maximum
-        return None if too_low or too_high or math.isinf(number) else as_text(number)
+        if self.is_typed_number:
+            typed = as_text(float(typed.replace(",", "."))) if _NUMBER.fullmatch(typed) else ""
+        return typed if self.could_store(typed) else None

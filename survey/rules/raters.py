@@ -46,12 +46,8 @@ class Rater:
         """Any answer to a background question that lets the rater go on."""
         if question.type == "text":
             return "simulated"
-        if question.type == "number":
-            low = (
-                question.minimum if question.minimum is not None else min(question.maximum or 0, 0)
-            )
-            high = question.maximum if question.maximum is not None else low + 60
-            return as_text(float(np.clip(round(self.random.uniform(low, high)), low, high)))
+        if question.is_typed_number:
+            return _number(question, self.random.uniform())
         allowed = [option for option in question.options if not option.screens_out]
         return str(self.random.choice([option.key for option in allowed or question.options]))
 
@@ -60,9 +56,19 @@ class Rater:
         if question.role == "decision":
             low, high = sorted(options, key=lambda option: option.correct_for == self.expected)
             return (high if felt + self.random.normal(0, 0.3) > self.threshold else low).key
+        if question.is_typed_number:
+            return _number(question, (felt + 2) / 4)
         if question.type != "scale":
             return self.guess(question)
         if question.role == "confidence":
             felt = abs(felt - self.threshold) - 0.3 + self.random.normal(0, 0.6)
         # An impression from -2 to 2 spans the scale.
         return options[int(np.clip((felt + 2) / 4 * len(options), 0, len(options) - 1))].key
+
+
+def _number(question: Question, share: float) -> str:
+    """The answer that lies this share of the way from the lowest to the highest."""
+    low, high = question.ends
+    low = low if np.isfinite(low) else min(high, 0)
+    high = high if np.isfinite(high) else low + 60
+    return as_text(float(np.clip(round(low + share * (high - low)), low, high)))

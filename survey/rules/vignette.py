@@ -76,7 +76,7 @@ def render(
 def listing_vignette(columns: Iterable[Column]) -> str:
     """A first vignette for any case set: a list of all that participants may see."""
     shown = (column for column in columns if not column.is_hidden)
-    return "\n".join(f"- {column.title}: **{{{column.name}}}**" for column in shown)
+    return "\n".join(f"- {c.title}: **{c.with_unit(f'{{{c.name}}}')}**" for c in shown)
 
 
 @lru_cache(maxsize=256)

@@ -1,12 +1,16 @@
 """Files to import, and the commands and forms that import them."""
 
 import io
+import re
+import shlex
 
+import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
 
-from survey.models import Judgment
+from survey.exports.exporting import export_table
+from survey.models import Judgment, Study
 
 
 def upload(text, name="file.csv"):
@@ -43,3 +47,29 @@ def stored(slug, field="answers"):
     return {
         (who, case): v for who, case, v in rows.values_list("participant__key", "case__key", field)
     }
+
+
+def refusal(*arguments):
+    """Why a command refuses."""
+    with pytest.raises(CommandError) as error:
+        run(*arguments)
+    return str(error.value)
+
+
+def advised(message, answer):
+    """The option that a refusal names for this answer, as a shell would split it."""
+    return shlex.split(re.search(rf"{answer}: add (--\S+ ('[^']*'|\S+))\.( |$)", message)[1])
+
+
+def questions_of(slug):
+    return {q.key: q for q in Study.objects.get(slug=slug).protocol.instrument.questions}
+
+
+def asking(**types):
+    return [part for pair in types.items() for part in ("--new-question", "=".join(pair))]
+
+
+def export_bytes(slug, table="judgments"):
+    study = Study.objects.get(slug=slug)
+    owner = study.memberships.first().user
+    return b"".join(export_table(study=study, table=table, user=owner, format="csv").content)

@@ -14,6 +14,13 @@ from analysis.jobs.results import Result
 MOST_ROWS = 60
 
 
+def unit_of(result: Result) -> str:
+    facts = result.facts
+    if facts["type"] == "scale":
+        return f"points out of {facts['range'][1] - facts['range'][0] + 1}"
+    return "its own units" if facts["type"] == "number" else "percentage points"
+
+
 def forest(result: Result, figure: Figure) -> None:
     table, axes = result.frame("effects").head(MOST_ROWS), figure.subplots()
     effect, spread = table["step_effect"], table["step_rater_sd"]
@@ -57,7 +64,9 @@ def means(result: Result, figure: Figure) -> None:
         axes.set_xlabel(f"Share of answers that were “{shortened(yes)}”")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
     else:
-        axes.set_xlabel(f"Mean answer, from 1 to {result.facts['points']}")
+        low, high = result.facts["range"]
+        is_bounded = None not in (low, high)
+        axes.set_xlabel(f"Mean answer, from {low:g} to {high:g}" if is_bounded else "Mean answer")
     figure.legend(loc="outside upper right", ncols=2)
 
 
@@ -71,8 +80,10 @@ def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
         axes.xaxis.set_major_formatter(
             FuncFormatter(lambda x, _: f"{100 * x:z.3g}".replace("-", "−"))
         )
+    elif ends := result.facts["ends"]:
+        axes.set_xlabel(f"Points of the scale, toward “{shortened(ends[1])}”")
     else:
-        axes.set_xlabel(f"Points of the scale, toward “{shortened(result.facts['ends'][1])}”")
+        axes.set_xlabel(f"Change in the answer, in {unit_of(result)}")
 
 
 def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:

@@ -28,20 +28,20 @@ def _finding(result: Result) -> str:
         return f"Asked “{result.facts['question']}”, no attribute clearly moves {subject}."
     moves = [f"{_size(result, row['step_effect'])} for {_named(result, row)}" for row in clear]
     more = [f"clearly with {len(moves) - MOST_NAMED} more"] * (len(moves) > MOST_NAMED)
-    unit = "percentage points" if result.facts["yes"] else f"points out of {result.facts['points']}"
     claim = (
         "The attributes were varied by design, so these are causal effects."
         if _is_experiment(result)
         else "These are associations, not the results of an experiment."
     )
     return (
-        f"Asked “{result.facts['question']}”, {subject} moves, in {unit}, by "
+        f"Asked “{result.facts['question']}”, {subject} moves, in {charts.unit_of(result)}, by "
         f"{listed([*moves[:MOST_NAMED], *more])}. {claim}"
     )
 
 
 def _effects(result: Result) -> Section:
     rows, sds = result.tables["effects"], result.facts["sds"]
+    has_spread = not result.facts["tasks"]
     text = "Each row changes one attribute, and holds the others still."
     if split := [_named(result, row) for row in rows if row["disputed"]]:
         text += f" Participants disagree on the direction of {listed(split)}, whatever its mean."
@@ -66,7 +66,7 @@ def _effects(result: Result) -> Section:
                 _column(result),
                 CHANGE,
                 *Heading("step_effect", "Effect", "+z.3f").with_interval(),
-                Heading("step_rater_sd", "SD between participants", ".3f"),
+                *[Heading("step_rater_sd", "SD between participants", ".3f")] * has_spread,
                 Heading("estimate", "Coefficient", "+z.3g"),
                 Heading("se", "Its error", ".2g"),
                 Heading("p", "p", lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}"),
@@ -151,7 +151,7 @@ def _cautions(result: Result) -> Iterator[str]:
         )
     if facts["participants"] == 1:
         yield "There is one participant, so the intervals hold for this person alone."
-    if not facts["cases_are_sampled"]:
+    if not (facts["cases_are_sampled"] or facts["tasks"]):
         yield "There are hardly more cases than terms, so the intervals hold for these cases alone."
     if not facts["converged"]:
         yield "The search for the variances ran out of steps, so the intervals are approximate."
@@ -163,17 +163,32 @@ def _cautions(result: Result) -> Iterator[str]:
 
 def _method(result: Result) -> list[str]:
     facts = result.facts
-    outcome = (
-        f"An answer counts as 1 for “{facts['yes']}” and otherwise 0, so effects are changes in "
-        "probability, averaged over these cases."
-        if facts["yes"]
-        else f"Answers count from 1, “{facts['ends'][0]}”, to {facts['points']}, "
-        f"“{facts['ends'][1]}”, in equal steps."
-    )
-    return [
-        f"A linear mixed model was fitted by restricted maximum likelihood to "
+    if facts["yes"]:
+        outcome = (
+            f"An answer counts as 1 for “{facts['yes']}” and otherwise 0, so effects are changes "
+            "in probability, averaged over these cases."
+        )
+    elif facts["ends"]:
+        (low, high), (first, last) = facts["range"], facts["ends"]
+        outcome = f"Answers count from {low}, “{first}”, to {high}, “{last}”, in equal steps."
+    else:
+        outcome = "Answers count as the numbers that were given."
+    scope = (
         f"{counted(facts['judgments'], 'judgment')} of {counted(facts['cases'], 'case')} by "
-        f"{counted(facts['participants'], 'participant')}. Every participant has their own level "
+        f"{counted(facts['participants'], 'participant')}"
+    )
+    if facts["tasks"]:
+        return [
+            f"Profiles were shown in tasks, so the effects are least-squares coefficients, fitted "
+            f"to {scope}. {outcome} Where attributes were drawn at random, these are average "
+            "marginal component effects. Where some combinations were never shown, they hold "
+            "only among those that were.",
+            "Intervals are 95%, with errors clustered on the participant. They take the way in "
+            "which profiles were made as given. None is adjusted for making several comparisons.",
+        ]
+    return [
+        f"A linear mixed model was fitted by restricted maximum likelihood to {scope}. Every "
+        "participant has their own level "
         f"and independent slopes, and every case its own level. {outcome} A missing attribute is "
         "put at its mean, and only the first showing of a repeated case counts.",
         "Intervals are 95%, with Satterthwaite’s degrees of freedom, and treat both participants "

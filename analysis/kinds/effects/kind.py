@@ -19,8 +19,8 @@ class EffectsForm(FeaturesForm):
     advanced = ("references", "randomised")
 
     question = forms.ChoiceField(
-        help_text="A scale, or a question with two options.",
-        error_messages={"required": "This study has no scale and no question with two options."},
+        help_text="A scale, a number, a probability, or a question with two options.",
+        error_messages={"required": "This study has no such question."},
     )
     by = forms.ChoiceField(
         required=False,
@@ -48,7 +48,7 @@ class EffectsForm(FeaturesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         questions = self.study.protocol.instrument.questions
-        usable = [q for q in questions if q.type == "scale" or len(q.options) == 2]
+        usable = [q for q in questions if q.is_quantity or len(q.options) == 2]
         usable.sort(key=lambda question: (question.role != "rating", question.role != "decision"))
         self.offer("question", [(q.key, q.text) for q in usable], usable[0].key if usable else None)
         traits = trait_choices(self.study)

@@ -1,4 +1,4 @@
-"""Fitting the rater model to a question's answers, with or without groups to compare."""
+"""Fitting a model to a question's answers, with or without groups to compare."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,11 +9,13 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.effects.contrasts import Contrast
+from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import UNKNOWN, Interval
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 from survey.rules.refusal import Refusal
 
 MOST_CELLS = 100_000_000
+Model = RaterModel | ClusteredModel
 
 
 @dataclass(frozen=True)
@@ -23,14 +25,15 @@ class Judged:
     judgments: pd.DataFrame
     cases: pd.DataFrame
     X: np.ndarray
-    span: float  # between the least and greatest answers possible
+    ends: tuple[float, float]  # the least and greatest answers possible
+    in_tasks: bool
 
-    def fit(
-        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any
-    ) -> RaterModel:
+    def fit(self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any) -> Model:
         own = self.judgments.iloc[rows]
         try:
             y = own["value"].to_numpy()
+            if self.in_tasks:
+                return ClusteredModel(X, y, raters=own["participant"])
             return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
         except TooFewAnswers as error:
             raise Refusal(f"{error} Choose fewer columns.") from None
@@ -44,7 +47,8 @@ class Judged:
 
     def stepped(self, effect: Interval, contrast: Contrast) -> Interval:
         """The effect of the change that the contrast's words describe."""
-        return Interval(*np.multiply(effect, contrast.step)).within(-self.span, self.span)
+        span = self.ends[1] - self.ends[0]
+        return Interval(*np.multiply(effect, contrast.step)).within(-span, span)
 
 
 def compare_groups(

@@ -10,12 +10,12 @@ from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.effects.contrasts import Attribute, Contrast
 from analysis.kinds.effects.kind import read_references
-from analysis.kinds.effects.model import Judged, compare_groups
+from analysis.kinds.effects.model import Judged, Model, compare_groups
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.groups import groups_by_trait, groups_of, halves
+from analysis.snapshots.answers import values_of
 from analysis.statistics.intervals import Interval
-from analysis.statistics.rater_model import RaterModel
 from analysis.statistics.two_way import Mean
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import Phrasing
@@ -24,21 +24,18 @@ from survey.rules.vignette import Phrasing
 def conclude(work: Work) -> Findings:
     answers, parameters = work.answers, work.parameters
     question = next(q for q in answers.instrument.questions if q.key == parameters["question"])
-    is_scale = question.type == "scale"
-    values = question.numbers
-    if not is_scale:
-        values = {option.key: int(option == question.affirmative) for option in question.options}
+    is_scale = question.is_quantity
     given = answers.judgments[["participant", "case", question.key]].dropna()
     cases = work.cases[work.cases.index.isin(given["case"])]
     judgments = pd.DataFrame(
         {
             "participant": answers.participants.index.get_indexer(pd.Index(given["participant"])),
             "case": cases.index.get_indexer(pd.Index(given["case"])),
-            "value": given[question.key].map(values).to_numpy(float),
+            "value": values_of(given, question).to_numpy(),
         }
     )
     encoder, X = encode_cases(work, cases)
-    judged = Judged(judgments, cases, X, span=len(values) - 1)
+    judged = Judged(judgments, cases, X, question.ends, answers.has_tasks)
     judged.check_size(X.shape[1])
 
     phrasing, references = answers.instrument.phrasing, read_references(parameters["references"])
@@ -69,8 +66,10 @@ def conclude(work: Work) -> Findings:
     facts = {
         "question": question.text,
         "yes": None if is_scale else question.affirmative.label,
-        "ends": [question.options[0].label, question.options[-1].label],
-        "points": len(values),
+        "type": question.type,
+        "ends": [option.label for option in question.options[:1] + question.options[-1:]],
+        "range": question.ends,
+        "tasks": answers.has_tasks,
         "participants": len(model.raters),
         "cases": len(cases),
         "judgments": len(judgments),
@@ -85,7 +84,7 @@ def conclude(work: Work) -> Findings:
     return Findings(tables, facts)
 
 
-def _effect(judged: Judged, model: RaterModel, contrast: Contrast) -> Row:
+def _effect(judged: Judged, model: Model, contrast: Contrast) -> Row:
     change = contrast.change
     effect, error, freedom = model.effect(change), np.nan, np.nan
     if is_known := model.can_estimate(change):
@@ -111,7 +110,7 @@ def _means(
     levels = attribute.levels().array.take(judged.judgments["case"].to_numpy())
     for level, own in judged.judgments.groupby(levels, observed=True):
         mean = Mean.of(own if over_cases else own.assign(case=0), own["value"], by_person=False)
-        found = mean.interval().within(1, judged.span + 1) if is_scale else mean.share_interval()
+        found = mean.interval().within(*judged.ends) if is_scale else mean.share_interval()
         if over_cases and len(mean.by_case) == 1:
             found = Interval(mean.estimate, np.nan, np.nan)
         yield {

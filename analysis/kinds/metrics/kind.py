@@ -85,17 +85,20 @@ class MetricsForm(SplitForm, ScaledFeaturesForm):
         return self.cleaned_data["bootstraps"]
 
     def clean_sigma(self) -> float:
-        rating = self.study.protocol.instrument.with_role("rating")
-        if rating and self.cleaned_data["sigma"] >= (span := len(rating.options) - 1):
-            raise forms.ValidationError(f"No two ratings differ by more than {span}. Go lower.")
+        rating = self.study.protocol.instrument.measure
+        if rating and self.cleaned_data["sigma"] >= (span := rating.ends[1] - rating.ends[0]):
+            raise forms.ValidationError(f"No two ratings differ by more than {span:g}. Go lower.")
         return self.cleaned_data["sigma"]
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     assert answers is not None
-    rated = answers.numbers("rating").groupby("participant").size()
+    rated = answers.numbers(answers.instrument.measure).groupby("participant").size()
     if rated.empty:
-        raise Refusal("Metric learning needs answers to a question whose role is “rating”.")
+        raise Refusal(
+            "Metric learning needs answers to the question whose role is “rating” or, in a study "
+            "without one, “decision”."
+        )
     if rated.max() < 3:
         raise Refusal("Metric learning needs a participant who rated at least three cases.")
 

@@ -15,9 +15,9 @@ def consistencies(answers: Answers, panel: Panel, X: np.ndarray) -> tuple[str, p
 
     It is "repeats" if most participants rated enough cases twice, and otherwise "neighbours".
     """
-    first = answers.numbers("rating")
+    first, second = (answers.numbers(answers.instrument.measure, showing=n) for n in (1, 2))
     variances = first.groupby("participant")["value"].var()
-    twice = first.merge(answers.numbers("rating", showing=2), on=["participant", "case"])
+    twice = first.merge(second, on=["participant", "case"])
     repeats = {
         key: paired_consistency(
             own["value_x"].to_numpy(), own["value_y"].to_numpy(), variance=variances[key]

@@ -12,7 +12,7 @@ FEWEST_RATINGS = 10
 
 def design_grid(answers: Answers) -> tuple[list[int], list[int]]:
     """The numbers of cases each, and of participants, to try. Both end at all that there is."""
-    rated = answers.numbers("rating").groupby("participant").size()
+    rated = answers.numbers(answers.instrument.with_role("rating")).groupby("participant").size()
     if not len(usable := rated[rated >= FEWEST_RATINGS]):
         raise Refusal(
             f"Planning needs a participant who rated at least {FEWEST_RATINGS} cases, on a "

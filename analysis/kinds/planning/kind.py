@@ -1,5 +1,6 @@
 """The `planning` kind, and its form."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -81,7 +82,8 @@ class PlanningForm(ScaledFeaturesForm):
         self.fields["hourly_rate"].initial = advised / 100
         self.fields["hourly_rate"].label = f"Hourly rate ({SYMBOLS[currency]})"
         rating = self.study.protocol.instrument.with_role("rating")
-        self.fields["effect"].initial = (len(rating.options) - 1) / 20 if rating else 0.2
+        span = rating.ends[1] - rating.ends[0] if rating else math.inf
+        self.fields["effect"].initial = span / 20 if math.isfinite(span) else 0.2
         columns = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
         self.offer("effect_of", [("", "The first protected column, or else the first"), *columns])
 

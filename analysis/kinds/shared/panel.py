@@ -40,7 +40,7 @@ def panel_of(work: Work) -> Panel:
 # Built once in each process, so that a participant's unit costs no more in a larger panel.
 @lru_cache(maxsize=1)
 def _panel(job_id: str, work: Work) -> Panel:
-    ratings = work.answers.numbers("rating")
+    ratings = work.answers.numbers(work.answers.instrument.measure)
     rater, participants = pd.factorize(ratings["participant"])
     cases = work.cases[work.cases.index.isin(ratings["case"])]
     case = cases.index.get_indexer(pd.Index(ratings["case"]))

@@ -54,7 +54,7 @@ def by_frequency(values: pd.Series) -> list[str]:
 
 def as_unit(unit: str) -> str:
     """To follow a number. A unit such as £1,000 is itself an amount, so it multiplies."""
-    return f"× {unit}" if unit and not unit[0].isalpha() else unit
+    return f"× {unit}" if any(map(str.isdigit, unit)) else unit
 
 
 def _round_step(values: pd.Series) -> tuple[float, float]:

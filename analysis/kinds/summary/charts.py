@@ -6,7 +6,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import dodge, dots, label_rows, series_style
+from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
+
+
+def distribution(figure: Figure, table: pd.DataFrame, texts: dict[str, str]) -> None:
+    questions = table.groupby("question", sort=False)
+    heights = questions.size().tolist()
+    panels = figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0]
+    for axes, (key, rows) in zip(panels, questions, strict=True):
+        axes.barh(range(len(rows)), rows["share"], color=palette.BLUE, height=0.7)
+        label_rows(axes, [shortened(str(answer)) for answer in rows["answer"]])
+        axes.set_title(shortened(texts[str(key)], 70), loc="left", fontsize=10)
+    axes.set_xlabel("Share of answers")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
 def decision_by_rating(figure: Figure, table: pd.DataFrame, yes: str) -> None:

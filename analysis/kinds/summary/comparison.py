@@ -22,18 +22,15 @@ def compare_participants(judgments: pd.DataFrame, answers: Answers, trait: str) 
     for column, measure in MEASURES.items():
         if judgments[column].isna().all():
             continue
-        span = len(rating.options) - 1 if rating and measure == "rating" else 1
+        low, high = rating.ends if rating and measure == "rating" else (0, 1)
         means = {group: Mean.of(own, own[column]) for group, own in groups}
         for place, (group, mean) in enumerate(means.items()):
-            own = (
-                mean.interval().within(1, span + 1)
-                if measure == "rating"
-                else mean.share_interval()
-            )
+            is_share = measure != "rating"
+            own = mean.share_interval() if is_share else mean.interval().within(low, high)
             gap = mean.minus(next(iter(means.values()))).interval() if place else UNKNOWN
             rows.append(
                 {"measure": measure, "group": group, "participants": len(mean.by_rater[0])}
                 | own.columns("mean")
-                | gap.within(-span, span).columns("difference")
+                | gap.within(low - high, high - low).columns("difference")
             )
     return rows

@@ -7,14 +7,16 @@ from analysis.kinds.summary import charts
 from analysis.kinds.summary.decisions import EVERYONE
 from survey.rules.prose import counted
 
+MOST_DRAWN = 6  # questions
 PAIRED_VERDICTS = {
     -1: "less accurate than",
     0: "not clearly different from",
     1: "more accurate than",
 }
 METHOD = (
-    "Only included participants count, and only the first showing of a repeated case. Shares are "
-    "worked out for each participant and then averaged, so everyone counts equally. A decision is "
+    "Only included participants count, and outside tasks only the first showing of a repeated "
+    "case. Means and shares of decisions are worked out for each participant and then averaged, so "
+    "everyone counts equally. A decision is "
     "right when it is the option that the protocol marks as right for the case’s outcome. High "
     "confidence is any answer above the middle of the confidence scale."
 )
@@ -29,6 +31,8 @@ INTERVALS = (
 def dashboard(result: Result) -> Dashboard:
     # Each table's section, and what a study must have for it to be worked out.
     parts = (
+        ("questions", _questions, ""),
+        ("distribution", _distribution, ""),
         ("comparison", _comparison, ""),
         ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("judges", _judges, "Accuracy and error rates need a decision, and cases with outcomes."),
@@ -52,7 +56,9 @@ def _finding(result: Result) -> str:
     people, cases = result.facts["participants"], result.facts["cases"]
     scope = f"{counted(people, 'participant')} judged {counted(cases, 'case')}"
     if not result.tables["judges"]:
-        return f"{scope}, giving {result.facts['judgments']:,} judgments."
+        tasks = result.facts.get("tasks")
+        within = f" in {counted(tasks, 'task')}" if tasks else ""
+        return f"{scope}, giving {result.facts['judgments']:,} judgments{within}."
     own, majority, *scores = result.tables["judges"]
     others = [f"{majority['accuracy']:.1%} for the majority vote"] * (people > 1)
     others += [f"{row['accuracy']:.1%} for {row['judge']}" for row in scores if row["accuracy"]]
@@ -63,6 +69,49 @@ def _finding(result: Result) -> str:
         if row["low"] is not None
     )
     return f"{scope} and decided rightly {own['accuracy']:.1%} of the time{against}.{verdicts}"
+
+
+def _questions(result: Result) -> Section:
+    rows = result.tables["questions"]
+    headings = [
+        Heading("text", "Question"),
+        Heading("type", "Type", lambda name: name.replace("_", " or ").capitalize()),
+        Heading("answers", "Answers", ","),
+    ]
+    if any(row["mean"] is not None for row in rows):
+        headings += [
+            *Heading("mean", "Mean", ",.2f").with_interval(),
+            Heading("sd", "SD", ",.2f"),
+            Heading("min", "Lowest", ",g"),
+            Heading("max", "Highest", ",g"),
+        ]
+    has_text = any(row["type"] == "text" for row in rows)
+    text = "Answers in words are in the judgments export." * has_text
+    return Section("The questions", text, table=Table("questions", headings))
+
+
+def _distribution(result: Result) -> Section:
+    table = result.frame("distribution")
+    texts = {row["question"]: row["text"] for row in result.tables["questions"]}
+    shown = table[table["question"].isin(table["question"].unique()[:MOST_DRAWN])]
+    return Section(
+        "How they answered",
+        chart=Chart(
+            "distribution",
+            "The share of answers at each option, or in each band of a number.",
+            partial(charts.distribution, table=shown, texts=texts),
+            (7.5, 0.5 + 0.45 * shown["question"].nunique() + 0.22 * len(shown)),
+        ),
+        table=Table(
+            "distribution",
+            [
+                Heading("question", "Question"),
+                Heading("answer", "Answer"),
+                Heading("count", "Answers", ","),
+                Heading("share", "Share", ".1%"),
+            ],
+        ),
+    )
 
 
 def _comparison(result: Result) -> Section:

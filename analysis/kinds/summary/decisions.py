@@ -15,19 +15,21 @@ MAJORITY = "Majority vote"
 
 
 def by_rating(judgments: pd.DataFrame, rating: Question | None) -> list[Row]:
-    """The share of yes decisions at each rating, over the participants who used that rating."""
-    shares = judgments.dropna(subset=["rating", "yes"]).groupby(["rating", "participant"])["yes"]
+    """The share of yes decisions at each rating or band, over the participants who used it."""
+    both = judgments.dropna(subset=["rating", "yes"])
+    if rating is None or both.empty:
+        return []
+    shares = both.groupby([both["band"].cat.codes.rename("place"), "participant"])["yes"]
     return [
         {
-            "rating": int(number),
-            "label": rating.options[int(number) - 1].label,
+            "rating": place + rating.first_point,
+            "label": both["band"].cat.categories[place],
             "mean": own.mean(),
             "min": own.min(),
             "max": own.max(),
             "participants": len(own),
         }
-        for number, own in shares.mean().groupby("rating")
-        if rating
+        for place, own in shares.mean().groupby("place")
     ]
 
 

@@ -1,36 +1,85 @@
-"""Tables that need no outcome: agreement, time, and the sample."""
+"""Tables that need no outcome: the answers, agreement, time, and the sample."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.groups import groups_of
-from analysis.snapshots.answers import Answers
-from analysis.statistics.agreement import krippendorff_alpha
-from survey.rules.columns import Column
+from analysis.snapshots.answers import Answers, values_of
+from analysis.statistics.agreement import interval_alpha, krippendorff_alpha
+from analysis.statistics.intervals import UNKNOWN
+from analysis.statistics.two_way import Mean
+from survey.rules.columns import Column, as_text
+from survey.rules.questions import Question
 
 TIMING_BINS = 10
+BANDS = 5
 
 
 def agreement(answers: Answers) -> list[Row]:
     rows, judgments = [], answers.judgments
     for question in answers.instrument.questions:
-        counts = judgments.groupby(["case", question.key]).size()
-        if counts.empty:
+        given = judgments.dropna(subset=question.key)
+        # A choice within a task depends on the other profiles, so cases cannot be compared.
+        is_relative = answers.has_tasks and not question.is_quantity
+        if given.empty or question.type == "text" or is_relative:
             continue
-        by_option = counts.unstack(fill_value=0).reindex(columns=question.numbers, fill_value=0)
-        ordinal = question.type == "scale"
+        if question.is_typed_number:
+            level, values = "interval", values_of(given, question).to_numpy()
+            alpha = interval_alpha(pd.factorize(given["case"])[0], values)
+        else:
+            level = "ordinal" if question.type == "scale" else "nominal"
+            counts = given.groupby(["case", question.key]).size().unstack(fill_value=0)
+            by_option = counts.reindex(columns=question.numbers, fill_value=0).to_numpy()
+            alpha = krippendorff_alpha(by_option, ordinal=level == "ordinal")
         rows.append(
-            {
-                "question": question.key,
-                "text": question.text,
-                "level": "ordinal" if ordinal else "nominal",
-                "alpha": krippendorff_alpha(by_option.to_numpy(), ordinal=ordinal),
-            }
+            {"question": question.key, "text": question.text, "level": level, "alpha": alpha}
         )
     return rows
+
+
+def questions(answers: Answers) -> Iterator[Row]:
+    """How often each question was answered and, for a quantity, how highly."""
+    judgments = answers.judgments
+    for question in answers.instrument.questions:
+        if count := judgments[question.key].count():
+            row = {"question": question.key, "text": question.text, "type": question.type}
+            values, mean = pd.Series([np.nan]), UNKNOWN
+            if question.is_quantity:
+                values = values_of(judgments, question)
+                mean = Mean.of(judgments, values).interval().within(*question.ends)
+            spread = {"sd": values.std(), "min": values.min(), "max": values.max()}
+            yield {**row, "answers": count, **mean.columns("mean"), **spread}
+
+
+def distribution(answers: Answers) -> Iterator[Row]:
+    """The share of answers at each option, or in each band of a number."""
+    for question in answers.instrument.questions:
+        if question.type != "text" and answers.judgments[question.key].count():
+            counts = banded(answers.judgments, question).value_counts(sort=False)
+            for label, count in counts.items():
+                share = count / counts.sum()
+                yield {"question": question.key, "answer": label, "count": count, "share": share}
+
+
+def banded(judgments: pd.DataFrame, question: Question) -> pd.Series:
+    """Each answer's label, as an ordered category. Numbers are cut in fifths of their range."""
+    if question.options:
+        labels = {option.key: option.label for option in question.options}
+        return judgments[question.key].map(labels).astype(pd.CategoricalDtype([*labels.values()]))
+    values = values_of(judgments, question)
+    low, high = question.ends if question.type == "probability" else (values.min(), values.max())
+    edges = np.unique(np.linspace(low, high, BANDS + 1))
+    if len(edges) < 2:
+        return values.map(as_text, na_action="ignore").astype("category")
+    names = [f"Over {start:,.10g}, to {end:,.10g}" for start, end in pairwise(edges)]
+    names[0] = f"{low:,.10g} to {edges[1]:,.10g}"
+    return pd.cut(
+        values, edges, labels=names, include_lowest=True, ordered=False
+    ).cat.set_categories(dict.fromkeys(names))
 
 
 def timing(showings: pd.DataFrame) -> list[Row]:

@@ -11,7 +11,7 @@ from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
-from analysis.snapshots.answers import Answers
+from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.discrimination import natural_threshold
 
 
@@ -48,6 +48,8 @@ def conclude(work: Work) -> Findings:
         judges, paired, errors = [], [], []
 
     tables = {
+        "questions": list(descriptives.questions(answers)),
+        "distribution": list(descriptives.distribution(answers)),
         "decision_by_rating": decisions.by_rating(judgments, instrument.with_role("rating")),
         "accuracy": decisions.accuracy(judgments, answers.participants["origin"]),
         "judges": judges,
@@ -58,6 +60,7 @@ def conclude(work: Work) -> Findings:
         "timing": descriptives.timing(answers.showings),
         "sample": descriptives.sample(cases, judgments["case"].unique(), work.columns.values()),
     }
+    facts["tasks"] = answers.tasks.groupby(answers.showings["participant"]).nunique().sum()
     facts["median_seconds"] = answers.showings["seconds"].dropna().median()
     facts["median_minutes"] = answers.participants["seconds"].dropna().median() / 60
     return Findings(tables=tables, facts=facts)
@@ -70,14 +73,13 @@ def _describe(answers: Answers, outcomes: pd.Series) -> pd.DataFrame:
         rating=np.nan, confident=np.nan, decision=None, yes=np.nan, right=np.nan
     )
     if rating := instrument.with_role("rating"):
-        described["rating"] = shown[rating.key].map(rating.numbers).astype(float)
+        described["rating"] = values_of(shown, rating)
+        described["band"] = descriptives.banded(shown, rating)
     if confidence := instrument.with_role("confidence"):
-        middle = (len(confidence.options) + 1) / 2
+        middle = sum(confidence.ends) / 2
         is_high = {key: float(number > middle) for key, number in confidence.numbers.items()}
         described["confident"] = shown[confidence.key].map(is_high).astype(float)
     if decision := instrument.with_role("decision"):
-        described["decision"] = chosen = shown[decision.key]
-        is_yes = {option.key: float(option == decision.affirmative) for option in decision.options}
-        described["yes"] = chosen.map(is_yes).astype(float)
+        described["decision"], described["yes"] = shown[decision.key], values_of(shown, decision)
         described["right"] = marks_of(answers, outcomes)
     return described

@@ -109,7 +109,8 @@ def learned_consistency(problem: Problem) -> Objective:
 def rating_agreement(problem: Problem) -> Objective:
     """Half of the rated cases choose the weights, and the other half test them."""
     work = problem.work
-    means = work.answers.numbers("rating").groupby("case")["value"].mean()
+    ratings = work.answers.numbers(work.answers.instrument.with_role("rating"))
+    means = ratings.groupby("case")["value"].mean()
     if len(means) < FEWEST_RATED_CASES or means.nunique() < 2:
         raise Refusal(
             f"Agreement with ratings needs {FEWEST_RATED_CASES} rated cases whose ratings differ, "

@@ -119,6 +119,11 @@ class FrozenJudgments(ColumnTable):
         return self.__pydantic_extra__
 
 
+class FrozenTasks(ColumnTable):
+    task: Long[Place | None]
+    profile: Long[Annotated[int, Field(ge=0, lt=2**15)] | None]
+
+
 class Frozen(Stored):
     """A snapshot's file, checked as one that comes from outside must be."""
 
@@ -126,6 +131,7 @@ class Frozen(Stored):
     instrument: Instrument
     participants: FrozenParticipants
     judgments: FrozenJudgments
+    tasks: FrozenTasks | None = None  # a row for each judgment
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -138,7 +144,10 @@ class Frozen(Stored):
             raise ValueError("a judgment is given twice")
         if given.answers.keys() != {question.key for question in self.instrument.questions}:
             raise ValueError("the answers are not to the protocol’s questions")
+        if self.tasks and len(self.tasks.task) != len(given.case):
+            raise ValueError("the tasks are not those of the judgments")
         for question in self.instrument.questions:
-            if unknown := set(given.answers[question.key]) - {None, *question.numbers}:
-                raise ValueError(f"“{unknown.pop()}” is not an option of “{question.key}”")
+            for answer in set(given.answers[question.key]):
+                if answer is not None and not question.could_store(answer):
+                    raise ValueError(f"“{answer}” is not an answer to “{question.key}”")
         return self

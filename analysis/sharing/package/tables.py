@@ -59,7 +59,7 @@ def describe_tables(
                 "format": "csv",
                 "mediatype": "text/csv",
                 "encoding": "utf-8",
-                "dialect": {"delimiter": ",", "skipInitialSpace": False},
+                "dialect": {"delimiter": ",", "doubleQuote": True, "skipInitialSpace": False},
                 "hash": f"sha256:{hashes[table_file(name)]}",
                 "schema": _schema(name, table),
             }
@@ -97,6 +97,11 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
         (fields.CASE, given.case),
         (Field("showing", "integer", "1 at first, and 2 for a repeat of the case."), given.showing),
         (Field("position", "integer", "The page’s number, if known."), given.position),
+        *(
+            (field, getattr(frozen.tasks, field.name))
+            for field in fields.TASK_FIELDS
+            if frozen.tasks
+        ),
         *((question, given.answers[question.name]) for question in questions),
         (Field("seconds", "number", "The time spent on the page, if known."), given.seconds),
     ]

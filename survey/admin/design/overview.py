@@ -15,9 +15,8 @@ from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of
-from survey.domain.fieldwork.erasure import simulated_participants
 from survey.domain.taking_part.enrolment import enrol
-from survey.models import Role, Study
+from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
 from survey.rules.money import to_minor
 from survey.rules.refusal import Refusal
@@ -85,7 +84,7 @@ def preview(request: HttpRequest, study: Study) -> HttpResponse:
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         user = researcher(request)
-        if simulated_participants(study).have_many_judgments():
+        if Participant.objects.filter(study=study).have_many_judgments():
             errand = hooks.send_errand(study=study, user=user, role=Role.OWNER, kind="deletion")
             return redirect(errand)
         delete_study(study=study, user=user)

@@ -12,14 +12,14 @@ from survey.models import Study
 from survey.rules.columns import as_text
 from survey.rules.editing import put_question, suggest_code, suggest_key
 from survey.rules.instrument import RESERVED_KEYS, Instrument
-from survey.rules.questions import Question
+from survey.rules.questions import OPTION_KEY, Question
 from survey.rules.refusal import Refusal
 
+RATING = ("rating", "The rating: metrics are learned from it")
 ROLES = {
-    "scale": [
-        ("rating", "The rating: metrics are learned from it"),
-        ("confidence", "Confidence in the decision"),
-    ],
+    "scale": [RATING, ("confidence", "Confidence in the decision")],
+    "number": [RATING],
+    "probability": [RATING],
     "yes_no": [("decision", "The decision: it can be right or wrong")],
     "choice": [("decision", "The decision: it needs exactly two options")],
 }
@@ -34,7 +34,7 @@ class OptionRow(forms.Form):
         label="Code in exports",
         required=False,
         max_length=40,
-        validators=[RegexValidator(r"^[A-Za-z0-9_]+$", "Use letters, digits and underscores.")],
+        validators=[RegexValidator(OPTION_KEY, "Use letters, digits and underscores.")],
         widget=forms.TextInput({"placeholder": "automatic"}),
     )
 
@@ -69,7 +69,7 @@ class QuestionForm(Editor):
         self.fields = {
             name: field for name, field in self.fields.items() if applies.get(name, True)
         }
-        if type_ in ROLES:
+        if type_ == "yes_no" or type_ in NEW_ROWS:
             self.rows = self._option_rows()
 
     def current(self) -> dict[str, Any]:
@@ -97,6 +97,7 @@ class QuestionForm(Editor):
                 "type": self.type,
                 "role": given.get("role") or None,
                 "options": self._options(),
+                "first_point": self.old.first_point if self.old else 1,
             }
         )
         return put_question(self.instrument, self.group, question, replacing)

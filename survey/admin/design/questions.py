@@ -86,7 +86,7 @@ def _edit(request: HttpRequest, form: QuestionForm) -> HttpResponse:
     return edit(
         request,
         form,
-        title=f"{GROUPS[form.group].title}: {ALL_TYPES[form.type].lower()}",
+        title=f"{GROUPS[form.group].title}: {ALL_TYPES.get(form.type, form.type).lower()}",
         template="question.html",
         back="admin:design-questions",
     )

@@ -10,7 +10,7 @@ from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace
 from survey.domain.pay.ledger import cost_so_far
 from survey.domain.taking_part.allocation import places_taken
 from survey.models import Role, Study
-from survey.models.participant import STALE_AFTER
+from survey.models.participant import IS_LIVE, IS_PERSON, STALE_AFTER
 from survey.rules.checklist.pay import PROLIFIC_HOURLY
 
 
@@ -29,6 +29,9 @@ def _context(study: Study) -> dict[str, Any]:
     instrument, pace = study.protocol.instrument, median_pace(study)
     labels = {condition.key: condition.label for condition in instrument.conditions}
     arms = count_by_condition(study)
+    # Those who were imported took another study, for other pay.
+    people = study.participants.filter(IS_PERSON)
+    is_ours = people.filter(IS_LIVE).exists() or not people.exists()
     return {
         "title": "Monitor",
         "tab": "monitor",
@@ -39,9 +42,9 @@ def _context(study: Study) -> dict[str, Any]:
         "stale_minutes": STALE_AFTER.seconds // 60,
         "pace": pace,
         "places_taken": places_taken(study) if study.quota else None,
-        "expected_minutes": instrument.expected_minutes,
+        "expected_minutes": instrument.expected_minutes if is_ours else None,
         # Templates call this, and only the owners' part of the page does.
-        "pay": lambda: _pay(study, pace),
+        "pay": lambda: _pay(study, pace if is_ours else None),
     }
 
 

@@ -1,10 +1,11 @@
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from django import forms
 
-from survey.admin.imports.uploads import TableField
-from survey.importers.cases import suggest_column, suggest_columns, suggest_id
+from survey.admin.imports.uploads import MissingField, TableField
+from survey.importers.cases import corrected, suggest_column, suggest_columns, suggest_id
+from survey.importers.leaks import leaking
 from survey.importers.reader import InputTable, examples
 from survey.rules.columns import Column
 
@@ -16,12 +17,27 @@ ROLES = [
     ("detail", "Detail"),
     ("outcome", "Outcome"),
     ("score", "Score"),
+    ("held_out", "Held out"),
     ("skip", "Leave out"),
 ]
+ASPECTS = ("type", "role", "protected", "label")
+
+
+def column_fields(column: Column, role: str) -> dict[str, forms.Field]:
+    """For correcting what is suggested of a column."""
+    fields = {
+        "type": forms.ChoiceField(choices=TYPES, initial=column.type),
+        "role": forms.ChoiceField(choices=ROLES, initial=role),
+        "protected": forms.BooleanField(required=False, initial=column.protected),
+        "label": forms.CharField(required=False, max_length=1_000, initial=column.label),
+    }
+    for aspect, field in fields.items():
+        field.widget.attrs["aria-label"] = f"{aspect.capitalize()}: {column.name}"
+    return fields
 
 
 class CaseFileForm(forms.Form):
-    file = TableField(help_text="CSV, TSV or xlsx, with a header and then a row for each case.")
+    file = TableField(help_text="CSV, TSV, xlsx, SPSS or Stata, with a row for each case.")
     name = forms.SlugField(
         max_length=60,
         required=False,
@@ -36,6 +52,7 @@ class ColumnsForm(forms.Form):
     id_column = forms.ChoiceField(
         label="Ids", required=False, help_text="Judgments refer to cases by these ids."
     )
+    missing = MissingField("Empty cells, NA and ? need not be named in a column of numbers.")
 
     def __init__(self, data: Any, *, table: InputTable, name: str) -> None:
         id_column = suggest_id(table)
@@ -55,7 +72,7 @@ class ColumnsForm(forms.Form):
                 "name": name,
                 "is_id": name == self["id_column"].value(),
                 "examples": examples(self.table.columns[name]),
-                "fields": [self[f"{a}_{place}"] for a in ("type", "role", "protected", "label")],
+                "fields": [self[f"{a}_{place}"] for a in ASPECTS],
             }
 
     def columns(self) -> list[Column]:
@@ -66,20 +83,24 @@ class ColumnsForm(forms.Form):
             if place >= MAX_CORRECTABLE:
                 columns += [self.suggested[name]] if name in self.suggested else []
             elif self.cleaned_data[f"role_{place}"] != "skip":
-                aspects = ("type", "role", "protected", "label")
-                chosen = {aspect: self.cleaned_data[f"{aspect}_{place}"] for aspect in aspects}
-                columns.append(Column.parse({"name": name, **chosen}))
+                chosen = {aspect: self.cleaned_data[f"{aspect}_{place}"] for aspect in ASPECTS}
+                columns.append(corrected(self.table, Column(name=name, type="text"), chosen))
         return columns
+
+    def cleaned_table(self) -> InputTable:
+        among = set(self.table.names) - {self.cleaned_data["id_column"]}
+        return self.table.blanking(self.cleaned_data["missing"], among)
+
+    def hold_out(self, already_said: Collection[str]) -> list[str]:
+        """Change the role of each column that gives away the chosen outcome, and name them."""
+        leaks = [n for n in leaking(self.cleaned_table(), self.columns()) if n not in already_said]
+        self.data = self.data.copy()  # type: ignore[attr-defined]
+        for name in leaks:
+            self.data[f"role_{self.table.names.index(name)}"] = "held_out"
+        return leaks
 
     def _add_fields(self, place: int, name: str) -> None:
         column = self.suggested.get(name) or suggest_column(self.table, name)
         role = column.role if name in self.suggested else "skip"
-        fields = {
-            "type": forms.ChoiceField(choices=TYPES, initial=column.type),
-            "role": forms.ChoiceField(choices=ROLES, initial=role),
-            "protected": forms.BooleanField(required=False, initial=column.protected),
-            "label": forms.CharField(required=False, max_length=1_000, initial=column.label),
-        }
-        for aspect, field in fields.items():
-            field.widget.attrs["aria-label"] = f"{aspect.capitalize()}: {name}"
+        for aspect, field in column_fields(column, role).items():
             self.fields[f"{aspect}_{place}"] = field

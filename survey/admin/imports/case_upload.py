@@ -13,6 +13,9 @@ from survey.admin.imports.case_forms import MAX_CORRECTABLE, CaseFileForm, Colum
 from survey.admin.imports.uploads import own_upload
 from survey.domain.imports.case_imports import import_cases
 from survey.domain.imports.pending import hold_upload
+from survey.importers.cases import header_doubt
+from survey.importers.reader import read_table, some
+from survey.rules.refusal import Refusal
 
 
 @researcher_view
@@ -39,13 +42,24 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
     if "discard" in request.POST:
         pending.discard()
         return redirect("admin:case-sets")
-    table = pending.table()
+    if "header" in request.POST:
+        pending.state["has_header"] = request.POST["header"] == "True"
+        pending.save()
+        return redirect(request.path)
+    table = read_table(pending.content(), has_header=pending.state.get("has_header", True))
+    doubt = None if "has_header" in pending.state else header_doubt(table)
     form = ColumnsForm(request.POST or None, table=table, name=pending.state["name"])
-    if form.is_valid():
+    held_out = [name for name, column in form.suggested.items() if column.role == "held_out"]
+    held_out += pending.state.get("held_out", [])
+    if form.is_valid() and not doubt:
         with refusals_on(form):
+            if leaks := form.hold_out(already_said=held_out):
+                pending.state["held_out"] = held_out = [*held_out, *leaks]
+                pending.save()
+                raise Refusal("The outcome that you chose changes some roles. Check them.")
             case_set, _ = import_cases(
                 name=form.cleaned_data["name"],
-                table=table,
+                table=form.cleaned_table(),
                 id_column=form.cleaned_data["id_column"],
                 columns=form.columns(),
                 user=researcher(request),
@@ -59,6 +73,8 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
         "file": pending.names[0],
         "size": len(table),
         "notes": table.notes,
+        "doubt": doubt,
+        "held_out": some(dict.fromkeys(held_out)),
         "uncorrectable": len(table.names[MAX_CORRECTABLE:]),
     }
     return TemplateResponse(request, "survey/imports/case_review.html", context)

@@ -50,7 +50,7 @@ def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
     if "discard" in request.POST:
         pending.discard()
         return redirect(study)
-    demographics = read_demographics(pending.table())
+    demographics = read_demographics(read_table(pending.content()))
     if request.method == "POST":
         join = import_demographics(study=study, demographics=demographics, user=researcher(request))
         pending.discard()

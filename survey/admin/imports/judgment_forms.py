@@ -9,15 +9,18 @@ from django.utils.text import slugify
 from survey.admin.access import refusals_on
 from survey.admin.imports.uploads import TableField, TablesField
 from survey.domain.design.starting import case_set_named, case_set_names
-from survey.domain.imports.judgment_imports import check_new_slug
+from survey.domain.imports.destination import check_new_slug
 from survey.models import Researcher
+
+IN_THE_FILE = "*"  # which no case set can be named
 
 
 class JudgmentFilesForm(forms.Form):
     judgments = TablesField(
         help_text=(
-            "CSV, TSV or xlsx: a Qualtrics export, a row for each judgment or each respondent, or "
-            "a case-by-respondent matrix for each question. You can choose several files."
+            "A survey tool’s export, a row for each judgment or each respondent, or a "
+            "case-by-respondent matrix for each question. CSV, TSV, xlsx, SPSS or Stata, zipped "
+            "or not. You can choose several files."
         ),
     )
     participants = TableField(
@@ -28,7 +31,7 @@ class JudgmentFilesForm(forms.Form):
     loop_map = TableField(
         label="Loop map (optional)",
         required=False,
-        help_text="For a Qualtrics loop: a table with the columns loop and case.",
+        help_text="Where headers give cases other codes: a table with the columns loop and case.",
     )
 
     def files_by_part(self) -> list[tuple[str, File]]:
@@ -38,7 +41,9 @@ class JudgmentFilesForm(forms.Form):
 
 
 class NewStudyForm(JudgmentFilesForm):
-    title = forms.CharField(max_length=200, help_text="The new study gets the bail questions.")
+    title = forms.CharField(
+        max_length=200, help_text="The new study takes its questions from your file."
+    )
     slug = forms.SlugField(
         label="Short name",
         max_length=60,
@@ -46,14 +51,15 @@ class NewStudyForm(JudgmentFilesForm):
         help_text="For addresses and commands. Left empty, it is made from the title.",
     )
     cases = forms.ChoiceField(
-        label="Case set", help_text="The cases that your file’s ids refer to."
+        label="Case set", help_text="The cases that your file’s ids refer to, unless it has them."
     )
     field_order = ["title", "slug", "cases"]
 
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
-        choices = {"": "Choose one"} | {name: name for name in case_set_names(user)}
+        choices = {"": "Choose one", IN_THE_FILE: "None: the file has the cases’ columns too"}
+        choices |= {name: name for name in case_set_names(user)}
         self.fields["cases"].choices = choices  # type: ignore[attr-defined]
 
     def clean(self) -> None:
@@ -62,6 +68,8 @@ class NewStudyForm(JudgmentFilesForm):
             cleaned["slug"] = cleaned["slug"] or slugify(cleaned["title"])[:60]
             with refusals_on(self, "slug"):
                 check_new_slug(cleaned["slug"])
-        if "cases" in cleaned:
+        if cleaned.get("cases") == IN_THE_FILE:
+            cleaned["cases"] = None
+        elif "cases" in cleaned:
             with refusals_on(self, "cases"):
                 cleaned["cases"] = case_set_named(name=cleaned["cases"], user=self.user)

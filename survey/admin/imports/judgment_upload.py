@@ -1,13 +1,16 @@
-"""The first and last pages of an import of judgments."""
+"""The first and last pages of an import of judgments, and the one that undoes it."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
+from survey import hooks
 from survey.admin.access import researcher, researcher_view, study_view
 from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.pending import hold_upload
+from survey.domain.imports.undoing import latest_import, people_of, undo_import
 from survey.models import Role, Study
 
 TEMPLATE = "survey/imports/judgment_upload.html"
@@ -24,7 +27,8 @@ def upload_new(request: HttpRequest) -> HttpResponse:
     form = NewStudyForm(*posted, user=researcher(request), initial=request.GET.dict())
     if form.is_valid():
         cleaned = form.cleaned_data
-        about = {"slug": cleaned["slug"], "title": cleaned["title"], "cases": cleaned["cases"].pk}
+        cases = cleaned["cases"] and cleaned["cases"].pk
+        about = {"slug": cleaned["slug"], "title": cleaned["title"], "cases": cases}
         return redirect("admin:import-new-review", _hold(request, form, None, **about))
     context = {"title": "Import judgments", "lead": LEAD, "form": form}
     return TemplateResponse(request, TEMPLATE, context)
@@ -46,6 +50,21 @@ def done(request: HttpRequest, study: Study) -> HttpResponse:
     left_out = counts.started - counts.included
     context = {"title": "Imported", "tab": "data", "counts": counts, "left_out": left_out}
     return TemplateResponse(request, "survey/imports/done.html", context)
+
+
+@study_view(Role.OWNER)
+def undo(request: HttpRequest, study: Study) -> HttpResponse:
+    record, user = latest_import(study), researcher(request)
+    if request.method == "POST":
+        # The page names the import that it showed, so that a second click undoes no other.
+        shown = record.pk if record and request.POST.get("import") == str(record.pk) else 0
+        if record and shown and people_of(record).have_many_judgments():
+            asked = {"kind": "undoing", "record": shown}
+            return redirect(hooks.send_errand(study=study, user=user, role=Role.OWNER, **asked))
+        messages.success(request, undo_import(study=study, user=user, only=shown))
+        return redirect("admin:data", study.slug)
+    context = {"title": "Undo the latest import?", "tab": "data", "record": record}
+    return TemplateResponse(request, "survey/imports/undo.html", context)
 
 
 def _hold(

@@ -11,6 +11,7 @@ from survey.admin.imports import (
 study_patterns = [
     path("", judgment_upload.upload, name="import"),
     path("done/", judgment_upload.done, name="import-done"),
+    path("undo/", judgment_upload.undo, name="import-undo"),
     path("demographics/", demographics.upload, name="import-demographics"),
     path("demographics/<slug:token>/", demographics.review, name="import-demographics-review"),
     path("<slug:token>/", judgment_review.review, name="import-review"),

@@ -43,6 +43,15 @@ def create_study(
     return study
 
 
+def redesign_study(*, study: Study, definition: StudyDefinition, case_set: CaseSet) -> None:
+    """Give a study that has no participants, but perhaps previews, a wholly new design."""
+    study.participants.all().delete()
+    study.protocols.all().delete()
+    study.case_set, study.screening = case_set, definition.screening.plain()
+    study.save(update_fields=["case_set", "screening"])
+    add_protocol(study=study, instrument=definition.instrument, version=1)
+
+
 def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Protocol:
     """Store a version of the instrument, with its sample drawn, as the study's current one."""
     available = list(study.case_set.cases.order_by("pk").values_list("key", flat=True))

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from django.db import connection, transaction
 from django.db.models import QuerySet
@@ -39,11 +40,12 @@ def withdraw(*, participant: Participant) -> None:
     study = lock_study(participant.study_id)
     row = study.participants.filter(pk=participant.pk)
     if before := row.exclude(status=Status.WITHDRAWN).select_for_update().first():
-        _erase_derived_data(study, row)
+        erase_derived_data(study, row)
         release_places(study, row)
         participant.judgments.all().delete()
         participant.page_answers.all().delete()
         participant.overrides.all().delete()
+        participant.import_changes.all().delete()
         PageOrder.objects.filter(participant=participant).delete()
         row.update(
             status=Status.WITHDRAWN,
@@ -78,13 +80,13 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
 def erase_participants(*, study: Study, people: Sequence[Participant], user: Researcher) -> None:
     """Remove people wholly. Their ledger entries stay, as amounts that belong to nobody."""
     require_role(study=study, user=user, role=Role.OWNER)
-    for some in _a_few_at_a_time(study, [person.pk for person in people]):
+    for some in a_few_at_a_time(study, [person.pk for person in people]):
         with transaction.atomic():
             locked = lock_study(study.pk)
             present = list(some.select_for_update().order_by("pk"))
             if obstacle := obstacle_to_erasing(present):
                 raise Refusal(obstacle)
-            _erase_derived_data(locked, some)
+            erase_derived_data(locked, some)
             release_places(locked, some)
             erase_identities(locked, locked.identities.filter(participant__in=some))
             trace_keys(locked, some.filter(IS_PERSON))
@@ -118,16 +120,21 @@ def simulated_participants(study: Study) -> ParticipantQuerySet:
 def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = unwatched) -> int:
     """Remove every simulated participant with their notional pay, and say how many there were."""
     require_role(study=study, user=user, role=Role.OWNER)
-    everyone = list(simulated_participants(study).values_list("pk", flat=True))
-    for some in _a_few_at_a_time(study, everyone, on_progress):
-        with transaction.atomic():
-            lock_study(study.pk)
-            _erase_derived_data(study, some)
-            LedgerEntry.objects.filter(participant__in=some).delete()
-            some.delete()
-    if count := len(everyone):
+    if count := remove_unpaid(study, simulated_participants(study), on_progress):
         log_activity(study=study, actor=user, text=f"Removed the simulated participants ({count}).")
     return count
+
+
+def remove_unpaid(study: Study, people: QuerySet[Participant], on_progress: Progress) -> int:
+    """Remove those who were never owed anything, leaving no trace. Say how many there were."""
+    everyone = list(people.values_list("pk", flat=True))
+    for some in a_few_at_a_time(study, everyone, on_progress):
+        with transaction.atomic():
+            lock_study(study.pk)
+            erase_derived_data(study, some)
+            LedgerEntry.objects.filter(participant__in=some).delete()
+            some.delete()
+    return len(everyone)
 
 
 @transaction.atomic
@@ -153,7 +160,7 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
     return None
 
 
-def _a_few_at_a_time(
+def a_few_at_a_time(
     study: Study, people: Sequence[int], on_progress: Progress = unwatched
 ) -> Iterator[QuerySet[Participant]]:
     """With pauses, so that others' answers are stored in between."""
@@ -165,6 +172,8 @@ def _a_few_at_a_time(
         yield study.participants.filter(pk__in=people[start : start + size])
 
 
-def _erase_derived_data(study: Study, participants: QuerySet[Participant]) -> None:
+def erase_derived_data(
+    study: Study, participants: QuerySet[Participant], since: datetime | None = None
+) -> None:
     for hook in hooks.before_erasure:
-        hook(study=study, participants=participants)
+        hook(study=study, participants=participants, since=since)

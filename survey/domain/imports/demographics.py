@@ -7,7 +7,7 @@ from django.db import transaction
 from survey.domain.access import lock_study, log_activity
 from survey.importers.demographics import Demographics
 from survey.importers.reader import some
-from survey.models import Participant, Researcher, Status, Study
+from survey.models import ImportChange, Participant, Researcher, Status, Study
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
@@ -16,6 +16,7 @@ from survey.rules.refusal import Refusal
 class Join:
     changed: list[Participant]  # with their new demographics, unsaved
     matched: int
+    revoked: list[Participant]
     notes: list[str]
 
 
@@ -29,13 +30,13 @@ def join_demographics(*, study: Study, demographics: Demographics) -> Join:
         if key in present:
             known.update(dict.fromkeys(map(str.lower, ids), present[key]))
 
-    changed, matched, strangers, revoked = {}, set(), 0, 0
+    changed, matched, strangers, revoked = {}, set(), 0, []
     for who, traits in demographics.people.items():
         if (participant := known.get(who) or known.get(who.lower())) is None:
             strangers += 1
             continue
         matched.add(participant.key)
-        revoked += traits is None
+        revoked += [participant] * (traits is None)
         joined = {} if traits is None else participant.demographics | traits
         if joined != participant.demographics:
             participant.demographics, changed[participant.key] = joined, participant
@@ -45,21 +46,37 @@ def join_demographics(*, study: Study, demographics: Demographics) -> Join:
     counts = {
         "People in the file who are not in the study": strangers,
         "Participants who are not in the file": len(present) - len(matched),
-        "Participants who revoked their consent, and so have none stored": revoked,
+        "Participants who revoked their consent, and so have none stored": len(revoked),
     }
     notes = [f"Columns imported: {some(demographics.traits, 30)}."]
     if demographics.left_out:
         notes.append(f"Columns never stored: {some(demographics.left_out, 30)}.")
     notes += [f"{what}: {count:,}." for what, count in counts.items() if count]
-    return Join(list(changed.values()), len(matched), notes)
+    return Join(list(changed.values()), len(matched), revoked, notes)
 
 
 @transaction.atomic
 def import_demographics(*, study: Study, demographics: Demographics, user: Researcher) -> Join:
     lock_study(study.pk)  # so that nobody withdraws between the match and the write
     join = join_demographics(study=study, demographics=demographics)
-    Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
     if join.changed:
-        text = f"Imported the demographics of {counted(len(join.changed), 'participant')}."
-        log_activity(study=study, actor=user, text=text)
+        gain = f"the demographics of {counted(len(join.changed), 'participant')}"
+        record = study.imports.create(gain=gain)
+        before = dict(study.participants.values_list("pk", "demographics"))
+        changes = (
+            ImportChange(
+                made_by=record,
+                participant=one,
+                is_new=False,
+                fields={"demographics": before[one.pk]},
+            )
+            for one in join.changed
+        )
+        ImportChange.objects.bulk_create(changes, batch_size=500)
+        Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
+        log_activity(study=study, actor=user, text=f"Imported {gain}.")
+    # No undoing may bring back what someone has revoked.
+    for change in ImportChange.objects.filter(participant__in=join.revoked):
+        change.fields.pop("demographics", None)
+        change.save(update_fields=["fields"])
     return join

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from statistics import median
 
 from survey.domain.design.studies import template_definition
+from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.person import Person
+from survey.importers.judgments.upload import Mapped
 from survey.importers.reader import fold, some
-from survey.models import CaseSet, Status, Study
+from survey.models import Status, Study
 from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases
@@ -41,22 +43,29 @@ class Conditions:
 
 
 def design_for(
-    *, title: str, case_set: CaseSet, people: Sequence[Person], conditions: Conditions
+    *, title: str, mapped: Mapped, cases: Cases, people: Sequence[Person], conditions: Conditions
 ) -> tuple[StudyDefinition, list[str]]:
-    """The bail study, on the cases that these people judged, and a note on what was assumed."""
-    template = template_definition(TEMPLATE)
-    cases = list(dict.fromkeys(case for person in people for case, _ in person.judgments))
+    """A study of the cases that these people judged, and a note on what was assumed.
+
+    It has the file's own questions and nothing else, or else it is the bail study.
+    """
+    if mapped.has_own_questions:
+        template = StudyDefinition(title=title).changed(instrument=mapped.instrument)
+    else:
+        template = template_definition(TEMPLATE)
+    judged = list(dict.fromkeys(case for person in people for case, _ in person.judgments))
+    is_whole = mapped.holds_cases and len(judged) == len(cases.values)
     held = sorted(
         {person.facts.get("condition", "") for person in people} & conditions.labels.keys()
     )
     most = max(len({case for case, _ in person.judgments}) for person in people)
     instrument = template.instrument.changed(
-        sample={"method": "listed", "cases": cases},
-        cases_each=min(most, MAX_CASES_EACH) if most < len(cases) else None,
+        sample={"method": "all"} if is_whole else {"method": "listed", "cases": judged},
+        cases_each=min(most, MAX_CASES_EACH) if most < len(judged) else None,
         conditions=[{"key": key, "label": conditions.labels[key]} for key in held],
     )
-    instrument, _ = fit_to_cases(instrument, case_set.columns, cases)
-    instrument, outcome_notes = _marked_by_outcome(instrument, case_set)
+    instrument, _ = fit_to_cases(instrument, cases.columns, judged)
+    instrument, outcome_notes = _marked_by_outcome(instrument, cases, mapped.has_own_questions)
     least, timing_notes = _least_minutes(template, people)
     definition = template.changed(
         title=title, instrument=instrument, screening=template.screening.changed(min_minutes=least)
@@ -64,15 +73,16 @@ def design_for(
     return definition, [*outcome_notes, *timing_notes]
 
 
-def _marked_by_outcome(instrument: Instrument, case_set: CaseSet) -> tuple[Instrument, list[str]]:
+def _marked_by_outcome(
+    instrument: Instrument, cases: Cases, is_own: bool
+) -> tuple[Instrument, list[str]]:
     """The template marks decisions by an outcome of 0 or 1, which files also write as words."""
-    outcome, decision = case_set.outcome, instrument.with_role("decision")
-    if not (outcome and decision):
+    outcome = next((column for column in cases.columns if column.role == "outcome"), None)
+    if not (outcome and (decision := instrument.with_role("decision"))):
         return instrument, []
-    stored = case_set.cases.values_list("values", flat=True).iterator()
-    values = {as_text(case[outcome.name]).casefold() for case in stored}
+    values = {as_text(case[outcome.name]).casefold() for case in cases.values.values()}
     pairs = (("0", "1"), ("no", "yes"), ("false", "true"), ("n", "y"))
-    if not (pair := next((pair for pair in pairs if values & set(pair)), None)):
+    if is_own or not (pair := next((pair for pair in pairs if values & set(pair)), None)):
         return instrument, [
             f"To mark decisions, say on the Design tab which “{outcome.name}” is right."
         ]

@@ -1,6 +1,7 @@
 """Storing the people that an import gathered."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from survey.domain.fieldwork.screening import exclusions
 from survey.domain.imports.imported_roster import FACTS, StudyRoster
@@ -13,6 +14,8 @@ from survey.domain.taking_part.respondents import (
 from survey.importers.judgments.person import Person
 from survey.models import (
     Identity,
+    Import,
+    ImportChange,
     LedgerEntry,
     Origin,
     Override,
@@ -22,18 +25,24 @@ from survey.models import (
     Status,
     Study,
 )
+from survey.rules.case_answers import CaseAnswers
+
+FILES_WORD = "As the imported file says."
 
 
 def add_people(
-    *, study: Study, people: Sequence[Person], roster: StudyRoster, user: Researcher
+    *, record: Import, people: Sequence[Person], roster: StudyRoster, user: Researcher
 ) -> None:
     """Whoever was simulated stays so. Everyone else counts as imported, and is owed nothing."""
+    study = record.study
     for origin in (Origin.IMPORTED, Origin.SIMULATED):
         group = [p for p in people if p.is_simulated == (origin == Origin.SIMULATED)]
         if not group:
             continue
         respondents = [_respondent(person, roster) for person in group]
         added = add_respondents(study=study, respondents=respondents, origin=origin)
+        changes = (ImportChange(made_by=record, participant=one, is_new=True) for one in added)
+        ImportChange.objects.bulk_create(changes, batch_size=BATCH_SIZE)
         pairs = [
             pair for pair in zip(group, added, strict=True) if pair[1].status != Status.WITHDRAWN
         ]
@@ -47,22 +56,41 @@ def add_people(
 
 
 def complete_people(
-    *, study: Study, people: Sequence[Person], roster: StudyRoster, user: Researcher
+    *, record: Import, people: Sequence[Person], roster: StudyRoster, user: Researcher
 ) -> None:
     """Add to imported participants what a later file brings. No stored answer changes."""
     pairs = [(person, roster.stored[person.key]) for person in people]
     for person, participant in pairs:
-        changes = roster.changes(person) | {"cases_judged": len(person.judgments), "flags_cover": 0}
+        changes = roster.changes(person)
+        record.changes.create(
+            participant=participant,
+            is_new=False,
+            fields={name: _plain(getattr(participant, name)) for name in changes},
+            judgments=[list(map(_plain, given)) for given in person.stored.values()],
+        )
         for name, value in changes.items():
             setattr(participant, name, value)
         participant.save(update_fields=list(changes))
-        # Written afresh, with the notional pay that follows from them.
-        participant.judgments.all().delete()
-        participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT).delete()
     if pairs:
         answered = [(participant, list(person.judgments.values())) for person, participant in pairs]
-        save_judgments(study=study, answered=answered)
-        _keep_verdicts(study, pairs, user)
+        replace_judgments(study=record.study, answered=answered)
+        _keep_verdicts(record.study, pairs, user)
+
+
+def replace_judgments(
+    *, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]
+) -> None:
+    """Write them afresh, with the notional pay that follows from them."""
+    for participant, judgments in answered:
+        participant.cases_judged, participant.flags, participant.flags_cover = len(judgments), "", 0
+        participant.save(update_fields=["cases_judged", "flags", "flags_cover"])
+        participant.judgments.all().delete()
+        participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT).delete()
+    save_judgments(study=study, answered=answered)
+
+
+def _plain(value: object) -> object:
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def _respondent(person: Person, roster: StudyRoster) -> Respondent:
@@ -85,9 +113,8 @@ def _keep_verdicts(
         is_open = participant.included_by_hand is None and participant.status != Status.SCREENED_OUT
         if is_open and verdict is not None and verdict == bool(exclusions(participant, policy)):
             participant.included_by_hand = verdict
-            reason = "As the imported file says."
             overrides.append(
-                Override(participant=participant, included=verdict, reason=reason, author=user)
+                Override(participant=participant, included=verdict, reason=FILES_WORD, author=user)
             )
     Override.objects.bulk_create(overrides, batch_size=BATCH_SIZE)
     overridden = [override.participant for override in overrides]

@@ -8,6 +8,7 @@ from django.db.models.functions import Lower
 from django.utils.crypto import salted_hmac
 
 from survey.domain.fieldwork.traces import digest, id_digest
+from survey.importers.doubts import Doubt, Undecided, Way, option
 from survey.importers.judgments.person import Person
 from survey.importers.reader import quoted
 from survey.models import Origin, Participant, Status, Study, Trace
@@ -27,8 +28,10 @@ FACTS = {
 
 
 class StudyRoster:
-    def __init__(self, slug: str, study: Study | None, instrument: Instrument) -> None:
-        self._slug, self._study = slug, study
+    def __init__(
+        self, slug: str, study: Study | None, instrument: Instrument, similar_ids: str = ""
+    ) -> None:
+        self._slug, self._study, self._similar_ids = slug, study, similar_ids
         self._asked = {question.key for question in instrument.background_questions}
         self.people: dict[str, Person] = {}
         self.stored: dict[str, Participant] = {}
@@ -40,18 +43,19 @@ class StudyRoster:
             ids = study.identities.values_list(Lower("recruiter_id"), "participant__key")
             self._keys = dict(ids)
         self._recruiter_ids = {key: recruiter_id for recruiter_id, key in self._keys.items()}
+        self._spellings = {key.casefold(): key for key in self.stored}
         self._shared = cache(lambda pairs: dict(pairs))  # few combinations of answers occur
 
     def __call__(self, key: str, recruiter_id: str) -> Person:
         folded = recruiter_id.lower()
-        key = self._keys.get(folded) or key or self._pseudonym(recruiter_id)
+        key = self._keys.get(folded) or self._spelt(key) or self._pseudonym(recruiter_id)
         if key not in self.people:
             self.people[key] = self._load(key)
         if key not in self.stored and self._was_erased(key, recruiter_id):
             self.people[key] = Person(key, is_withdrawn=True)
         elif recruiter_id:
             if self._recruiter_ids.setdefault(key, folded) != folded:
-                raise Refusal(f"Participant {quoted(key)} is given two different Prolific ids.")
+                raise Refusal(f"Participant {quoted(key)} is given two Prolific or worker ids.")
             self._keys[folded], self.people[key].recruiter_id = key, recruiter_id
         return self.people[key]
 
@@ -73,6 +77,19 @@ class StudyRoster:
     def traits(self, person: Person) -> dict[str, str]:
         """Their background, less the answers to the study's own questions."""
         return {name: value for name, value in person.background.items() if name not in self._asked}
+
+    def _spelt(self, key: str) -> str:
+        first = key if key in self.stored else self._spellings.setdefault(key.casefold(), key)
+        if first != key and not self._similar_ids:
+            ways = [
+                Way(words, option("--similar-ids", answer), {"similar_ids": answer})
+                for words, answer in (("One participant", "same"), ("Two", "different"))
+            ]
+            question = (
+                f"{quoted(first)} and {quoted(key)} differ only in letter case. Who are they?"
+            )
+            raise Undecided(Doubt(question, ways))
+        return first if self._similar_ids == "same" else key
 
     def _was_erased(self, key: str, recruiter_id: str) -> bool:
         if not (self._study and self._erased):

@@ -1,17 +1,21 @@
 """Importing judgments: a plan that can be previewed, then one transaction that stores it all."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from django.db import IntegrityError, transaction
+from django.db.models import ProtectedError
 
 from survey.domain.access import lock_study, log_activity
-from survey.domain.design.case_sets import check_short_name
-from survey.domain.design.studies import create_study
+from survey.domain.design.case_sets import check_short_name, store_case_set
+from survey.domain.design.studies import create_study, redesign_study
+from survey.domain.imports.destination import Destination, cases_of, check_new_slug
 from survey.domain.imports.imported_design import TEMPLATE, Conditions, design_for
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
+from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.preview import Preview, preview_of
 from survey.importers.judgments.upload import Mapped, Upload
@@ -22,23 +26,10 @@ from survey.rules.refusal import Refusal
 
 
 @dataclass(frozen=True)
-class Destination:
-    """The study that judgments go into, which need not exist yet."""
-
-    slug: str
-    title: str
-    case_set: CaseSet
-    study: Study | None = None
-
-    @classmethod
-    def of(cls, study: Study) -> "Destination":
-        return cls(study.slug, study.title, study.case_set, study)
-
-
-@dataclass(frozen=True)
 class Plan:
     destination: Destination
     definition: StudyDefinition | None  # of a new study
+    cases: Cases | None  # that the files describe
     roster: StudyRoster
     newcomers: list[Person]
     completed: list[Person]
@@ -47,20 +38,26 @@ class Plan:
 
 
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:
-    study = destination.study
-    instrument = study.protocol.instrument if study else read_template(TEMPLATE).instrument
-    case_keys = destination.case_set.cases.values_list("key", flat=True)
-    return Mapped(upload, choices, instrument, case_keys)
+    study, case_set = destination.study, destination.case_set
+    instrument = study.protocol.instrument if study else None
+    if destination.is_bail and not study:
+        instrument = read_template(TEMPLATE).instrument
+    if case_set is None or choices.case_columns:
+        return Mapped(upload, choices, instrument, None, cases_of(case_set) if case_set else None)
+    return Mapped(upload, choices, instrument, case_set.cases.values_list("key", flat=True))
 
 
 def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     """Read and check everything, and store nothing."""
     study = destination.study
-    if study is None:
+    if destination.existing is None:
         check_new_slug(destination.slug)
+    if destination.case_set is None:
+        check_short_name(destination.new_cases)
     mapped.refuse_faults()
-    last_activity = _last_activity(study) if study else None
-    roster, conditions = StudyRoster(destination.slug, study, mapped.instrument), Conditions(study)
+    last_activity = _last_activity(destination.existing) if destination.existing else None
+    similar_ids, conditions = mapped.choices.similar_ids, Conditions(study)
+    roster = StudyRoster(destination.slug, destination.existing, mapped.instrument, similar_ids)
     gathering = Gathering(mapped.instrument, roster, conditions)
     if participants := mapped.participants():
         with naming(participants[0].name):
@@ -78,16 +75,21 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     if study:
         definition, policy, sample = None, study.policy, study.protocol.case_keys
     else:
+        cases = cases_of(destination.case_set) if destination.case_set else mapped.cases
+        assert cases, "a fault would have said why"
         definition, notes = design_for(
             title=destination.title,
-            case_set=destination.case_set,
+            mapped=mapped,
+            cases=cases,
             people=newcomers,
             conditions=conditions,
         )
-        policy, sample = definition.screening, definition.instrument.sample.cases
+        policy, sample = definition.screening, list(cases.values)
         gathering.notes += notes
     preview = preview_of(mapped, gathering, newcomers, completed, policy=policy, sample=sample)
-    return Plan(destination, definition, roster, newcomers, completed, preview, last_activity)
+    return Plan(
+        destination, definition, mapped.cases, roster, newcomers, completed, preview, last_activity
+    )
 
 
 def commit_import(*, plan: Plan, user: Researcher) -> Study:
@@ -97,36 +99,56 @@ def commit_import(*, plan: Plan, user: Researcher) -> Study:
     )
     try:
         with transaction.atomic():
-            study = _study_for(plan, user)
-            if plan.destination.study and _last_activity(study) != plan.last_activity:
+            study = plan.destination.existing and lock_study(plan.destination.existing.pk)
+            if study and _last_activity(study) != plan.last_activity:
                 raise changed_meanwhile
-            add_people(study=study, people=plan.newcomers, roster=plan.roster, user=user)
-            complete_people(study=study, people=plan.completed, roster=plan.roster, user=user)
+            if plan.definition:
+                study = _make_study(plan, plan.definition, study, user)
+            assert study
             if plan.newcomers or plan.completed:
+                record = study.imports.create(
+                    gain=plan.preview.gain,
+                    protocol=study.protocol if plan.definition else None,
+                    made_cases=plan.destination.case_set is None,
+                )
+                add_people(record=record, people=plan.newcomers, roster=plan.roster, user=user)
+                complete_people(record=record, people=plan.completed, roster=plan.roster, user=user)
                 log_activity(study=study, actor=user, text=f"Imported {plan.preview.gain}.")
     except IntegrityError:  # someone in the file has just enrolled
         raise changed_meanwhile from None
     return study
 
 
-def check_new_slug(slug: str) -> None:
-    check_short_name(slug)
-    if Study.objects.filter(slug=slug).exists():
-        raise Refusal(f"There is already a study named “{slug}”.")
+def _make_study(
+    plan: Plan, definition: StudyDefinition, vacated: Study | None, user: Researcher
+) -> Study:
+    case_set, name = plan.destination.case_set, plan.destination.new_cases
+    old = _set_aside(vacated, name, user) if vacated and not case_set else None
+    if case_set is None:
+        assert plan.cases
+        columns, cases = plan.cases.columns, plan.cases.values
+        case_set = store_case_set(name=name, owner=user, columns=columns, cases=cases)
+    if vacated is None:
+        slug = plan.destination.slug
+        return create_study(
+            slug=slug, definition=definition, case_set=case_set, owner=user, closed=True
+        )
+    redesign_study(study=vacated, definition=definition, case_set=case_set)
+    if old:
+        with suppress(ProtectedError):  # by a result of the undone import
+            old.delete()
+    return vacated
 
 
-def _study_for(plan: Plan, user: Researcher) -> Study:
-    destination = plan.destination
-    if destination.study:
-        return lock_study(destination.study.pk)
-    assert plan.definition
-    return create_study(
-        slug=destination.slug,
-        definition=plan.definition,
-        case_set=destination.case_set,
-        owner=user,
-        closed=True,
-    )
+def _set_aside(vacated: Study, name: str, user: Researcher) -> CaseSet | None:
+    """Free the name of the case set that the undone import made, unless others use it."""
+    old = vacated.case_set
+    was_made = vacated.imports.filter(protocol=vacated.protocol, made_cases=True).exists()
+    if not (was_made and (old.name, old.owner, old.studies.count()) == (name, user, 1)):
+        return None
+    old.name = f"{name[:40]}-{old.public_id}"
+    old.save(update_fields=["name"])
+    return old
 
 
 def _last_activity(study: Study) -> int | None:

@@ -13,7 +13,6 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from survey.importers.reader import InputTable, read_table
 from survey.models import Researcher
 
 FOLDER = "pending"
@@ -29,9 +28,9 @@ class Pending:
     names: list[str]  # the files', as uploaded
     state: dict[str, Any]  # what the uploader has chosen so far
 
-    def table(self, index: int = 0) -> InputTable:
+    def content(self, index: int = 0) -> bytes:
         with default_storage.open(_path(self.user, self.token, index)) as file:
-            return read_table(file.read())
+            return file.read()
 
     def save(self) -> None:
         record = {"purpose": self.purpose, "names": self.names, "state": self.state}

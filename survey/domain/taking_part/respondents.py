@@ -80,6 +80,9 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
     for key, pk, values in study.case_set.cases.values_list("key", "pk", "values").iterator():
         pks[key], outcomes[key] = pk, as_text(values[outcome.name]) if outcome else None
 
+    if any(own.task is not None for _, judgments in answered for own in judgments):
+        study.has_tasks = True
+        study.save(update_fields=["has_tasks"])
     as_json = cache(lambda pairs: json.dumps(dict(pairs)))
     as_stored = connection.ops.adapt_datetimefield_value
     _insert_judgments(

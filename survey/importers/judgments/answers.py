@@ -1,14 +1,30 @@
 """Reading a question's answers from labels, option keys or a researcher's own codes."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from survey.importers.reader import fold, is_missing, is_number, quoted, some
+from survey.importers.reader import (
+    InputTable,
+    NotANumber,
+    fold,
+    is_missing,
+    is_number,
+    plain,
+    quoted,
+    some,
+)
+from survey.rules.columns import as_text
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
 
 # "2" is absent on purpose: it is "no" in some survey tools, and "yes" in others.
-_YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no", "y": "yes", "n": "no"}
+YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no", "y": "yes", "n": "no"}
+MAX_IMPORTED_TEXT = 20_000
+NumberReader = Callable[[str], float | None]
+
+
+def _one_number(cell: str) -> float | None:
+    return InputTable({"answer": [cell]}, [1]).number_reader("answer")(cell)
 
 
 class AnswerReader:
@@ -17,44 +33,57 @@ class AnswerReader:
     def __init__(self, question: Question, codes: Mapping[str, str] | None = None) -> None:
         self.question = question
         self._meanings = _usual_meanings(question)
-        coded = {_plain(code): self._option(name) for code, name in (codes or {}).items()}
+        if not question.options:
+            self._meanings = {plain(code): value or None for code, value in (codes or {}).items()}
+            return
+        coded = {plain(code): self._option(name) for code, name in (codes or {}).items()}
         if any(is_number(code) and option for code, option in coded.items()):
             # The file has numbers of its own, so one without a code is not one of ours.
             self._meanings = {c: key for c, key in self._meanings.items() if not is_number(c)}
         self._meanings.update(coded)
 
-    def __call__(self, cell: str) -> str | None:
+    def __call__(self, cell: str, read_number: NumberReader = _one_number) -> str | None:
         if not self.question.options:
-            return self._typed(cell)
-        if (plain := _plain(cell)) in self._meanings:
-            return self._meanings[plain]
+            meaning = self._meanings.get(plain(cell), cell) if self._meanings else cell
+            return self._typed(meaning or "", read_number)
+        if plain(cell) in self._meanings:
+            return self._meanings[plain(cell)]
         if is_missing(cell):
             return None
         labels = some([option.label for option in self.question.options])
         raise ValueError(
-            f"is not an answer to {self.question.key}. Use one of {labels}, or say what it means"
+            f"is not an answer to {self.question.key}. Use one of {labels}, or say what it means "
+            "(--code)"
         )
 
-    def _typed(self, cell: str) -> str | None:
-        if not cell or (self.question.type == "number" and is_missing(cell)):
-            return None
-        if (answer := self.question.read_answer(cell)) is None:
-            raise ValueError(f"is not a valid answer to {self.question.key}")
-        return answer
+    def _typed(self, cell: str, read_number: NumberReader) -> str | None:
+        if self.question.type == "text":
+            if len(cell) > MAX_IMPORTED_TEXT:
+                raise ValueError(f"is over {MAX_IMPORTED_TEXT:,} characters long")
+            return None if cell in ("", "NA", "null") else cell  # as R and jsPsych write a gap
+        remedy = "Correct it, or name it as a missing value (--missing)"
+        try:
+            number = read_number(cell)
+        except NotANumber:
+            raise ValueError(f"is not a number. {remedy}") from None
+        if number is not None and not self.question.could_store(as_text(number)):
+            low, high = self.question.ends
+            raise ValueError(f"is not from {low:g} to {high:g}. {remedy}")
+        return as_text(number) or None
 
     def _option(self, name: str) -> str | None:
-        if name and _plain(name) not in self._meanings:
+        if name and plain(name) not in self._meanings:
             keys = some([option.key for option in self.question.options])
             raise Refusal(f"{self.question.key} has no option {quoted(name)}. Choose from {keys}.")
-        return self._meanings[_plain(name)] if name else None
+        return self._meanings[plain(name)] if name else None
 
 
 def likely_question(name: str, cells: Collection[str], questions: Sequence[Question]) -> str:
     """The one question whose labels these cells mostly are, or else that `name` mentions."""
-    given = {_plain(cell) for cell in cells if not is_missing(cell)}
+    given = {plain(cell) for cell in cells if not is_missing(cell)}
     words = f" {' '.join(re.findall(r'[a-z0-9]+', name.lower()))} "
     # Most is enough, so that a mistyped label is refused by its row and column.
-    fits = [len(given & {_plain(option.label) for option in q.options}) for q in questions]
+    fits = [len(given & {plain(option.label) for option in q.options}) for q in questions]
     labelled = [q for q, n in zip(questions, fits, strict=True) if n == max(fits) > len(given) / 2]
     named = [q for q in questions if f" {fold(q.key)} " in words]
     by_role = [q for q in questions if q.role and f" {q.role} " in words]
@@ -62,19 +91,14 @@ def likely_question(name: str, cells: Collection[str], questions: Sequence[Quest
 
 
 def _usual_meanings(question: Question) -> dict[str, str | None]:
-    keys = {_plain(option.key): option.key for option in question.options}
-    labels = {_plain(option.label): option.key for option in question.options}
+    keys = {plain(option.key): option.key for option in question.options}
+    labels = {plain(option.label): option.key for option in question.options}
     if any(keys.get(label, key) != key for label, key in labels.items()):
         # Labels 0 to 10 on keys 1 to 11, say. Exports hold keys, and a mixture must not pass.
         labels = {label: key for label, key in labels.items() if not is_number(label)}
     both = {
-        _plain(form.format(option.key, option.label)): option.key
+        plain(form.format(option.key, option.label)): option.key
         for option in question.options
         for form in ("{} - {}", "{}. {}", "{} = {}", "{} ({})", "{1} ({0})")
     }
-    return {**(_YES_NO if question.type == "yes_no" else {}), **both, **labels, **keys}
-
-
-def _plain(cell: str) -> str:
-    """One spelling for all letter cases, and for the "4.0" that pandas writes beside gaps."""
-    return re.sub(r"^\+?(-?\d+)(?:[.,]0{1,2})?$", r"\1", fold(cell))
+    return {**(YES_NO if question.type == "yes_no" else {}), **both, **labels, **keys}

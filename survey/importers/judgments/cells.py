@@ -1,7 +1,7 @@
 """Turning a sheet's columns into checked values."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any
@@ -10,8 +10,10 @@ from survey.importers.demographics import read_trait
 from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import TimeReader
-from survey.importers.reader import Problems, check_id, fold, is_missing, quoted, some
+from survey.importers.reader import Problems, check_id, fold, is_missing, plain, quoted, some
 from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
+from survey.rules.refusal import Refusal
 
 MAX_RECRUITER_ID_LENGTH = 64
 _TIMES = ("started_at", "finished_at", "submitted_at")
@@ -25,6 +27,7 @@ _RANGES = {
     "duration": (0, 10**8, False),
     "minutes": (0, 10**6, False),
 }
+_MOST_NUMBERED = {"task": 10**9, "profile": 1_000}
 # Spreadsheets translate TRUE and FALSE.
 _TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0", "wahr", "vrai", "verdadero"), True) | (
     dict.fromkeys(("false", "no", "0", "0.0", "falsch", "faux", "falso"), False)
@@ -51,14 +54,17 @@ class Cells:
         self._instrument, self._condition_key = instrument, condition_key
         self.problems = Problems()
         self.notes: list[str] = []
-        self._readers = answer_readers(sheet)
+        self._readers = {q.key: answer_reader(sheet, q) for q in sheet.questions}
         self._case_columns: dict[str, list[str | None]] = {}
 
     def fault(self, place: int, column: str, why: str) -> None:
         self.problems.add(self.table.rows[place], column, self.table.columns[column][place], why)
 
     def answers(self, question: str, column: str) -> list[str | None]:
-        return self.table.read(column, self._readers[question], self.problems)
+        read: Callable[[str], str | None] = self._readers[question]
+        if self._readers[question].question.is_typed_number:
+            read = partial(self._readers[question], read_number=self.table.number_reader(column))
+        return self.table.read(column, read, self.problems)
 
     def cases(self, column: str) -> list[str | None]:
         if column not in self._case_columns:  # every block of a matrix asks for the same one
@@ -77,6 +83,8 @@ class Cells:
             if name in _DURATIONS:
                 read = partial(self._duration, read, column)
             convert = partial(_number, read, *_RANGES[name])
+        elif name in ("task", "profile"):
+            convert = _numbering(self.table.column(column), most=_MOST_NUMBERED[name]).get
         elif name in _WORDS:
             convert = partial(_word, _WORDS[name])
         elif name in _TIMES:
@@ -110,9 +118,9 @@ class Cells:
         return None if cell in ("", "NA") else self._condition_key(cell)
 
 
-def answer_readers(sheet: Sheet) -> dict[str, AnswerReader]:
+def answer_reader(sheet: Sheet, question: Question) -> AnswerReader:
     codes = {sheet.question_named(name): own for name, own in sheet.choices.codes.items()}
-    return {q.key: AnswerReader(q, codes.get(q.key)) for q in sheet.questions}
+    return AnswerReader(question, codes.get(question.key))
 
 
 def _number(
@@ -124,6 +132,18 @@ def _number(
     if not least <= number <= most or (is_whole and not number.is_integer()):
         raise ValueError(f"is not a {'whole ' * is_whole}number from {least} to {most:,}")
     return int(number) if is_whole else number
+
+
+def _numbering(cells: Iterable[str], most: int) -> dict[str, int]:
+    """Whole numbers stay. Other names, such as left and right, are numbered in their order."""
+    names = {cell: plain(cell) for cell in set(cells) if not is_missing(cell)}
+    if all(name.isdecimal() and len(name) < 12 and int(name) <= most for name in names.values()):
+        return {cell: int(name) for cell, name in names.items()}
+    in_order = sorted(set(names.values()), key=lambda name: (len(name), name))
+    if len(in_order) > most:
+        raise Refusal(f"A task may have up to {most:,} profiles.")
+    places = {name: place for place, name in enumerate(in_order, start=1)}
+    return {cell: places[name] for cell, name in names.items()}
 
 
 def _word(words: Mapping[str, Any], cell: str) -> Any:
@@ -148,5 +168,5 @@ def _recruiter_id(cell: str) -> str | None:
     if is_missing(cell) or _is_placeholder(cell):
         return None
     if len(cell) > MAX_RECRUITER_ID_LENGTH:
-        raise ValueError("is too long for a Prolific id")
+        raise ValueError("is too long for a recruiter’s id")
     return check_id(cell)

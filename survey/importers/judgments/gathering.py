@@ -1,6 +1,6 @@
 """Collecting the judgments of any layout, person by person."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -10,9 +10,12 @@ from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.people import Roster, named_person, read_people
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import quoted
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
+
+Row = tuple[int, Person, CaseAnswers]  # with its place in the table
 
 
 @dataclass
@@ -37,7 +40,7 @@ class Gathering:
                 person = named_person(self.roster, block.participant)
                 own = repeat(None if person.is_withdrawn else person)
             unanswered.difference_update(self._add_block(cells, block, own))
-        self.skipped_rows["without any answer"] += len(unanswered)
+        self.skipped_rows[NO_ANSWER] += len(unanswered)
         self._finish(cells)
 
     def add_participants(self, sheet: Sheet, found: Arrangement) -> None:
@@ -48,7 +51,7 @@ class Gathering:
 
     def _finish(self, cells: Cells) -> None:
         cells.problems.refuse()
-        self.skipped_rows["that are previews, tests or spam"] += cells.sheet.export.not_data
+        self.skipped_rows.update(cells.sheet.export.skipped)
         self.notes += [*cells.table.notes, *cells.notes]
         if cells.times.assumed_utc:
             self.notes.append("Times that state no zone are read as UTC.")
@@ -59,7 +62,8 @@ class Gathering:
         """Add a block's judgments, and yield the places of the rows that had one."""
 
         def optional(name: str) -> Iterable[Any]:
-            return cells.field(name, block.columns[name]) if name in block.columns else repeat(None)
+            is_given = name in block.columns and name not in asked
+            return cells.field(name, block.columns[name]) if is_given else repeat(None)
 
         asked = [q.key for q in self.instrument.questions if q.key in block.columns]
         chosen = list(zip(*(cells.answers(q, block.columns[q]) for q in asked), strict=True))
@@ -68,25 +72,33 @@ class Gathering:
             keys: {question: key for question, key in zip(asked, keys, strict=True) if key}
             for keys in set(chosen)
         }
-        rows = zip(
+        in_file_order = zip(
             map(shared.__getitem__, chosen),
             people,
             repeat(block.case) if block.case else cells.cases(block.columns["case"]),
             optional("showing"),
             optional("position"),
             _total([cells.field("seconds", timer) for timer in block.timers]),
+            optional("task"),
+            optional("profile"),
             optional("submitted_at"),
             strict=False,
         )
-        for place, (answers, person, case, showing, *details) in enumerate(rows):
-            if answers and person and case:
-                given = CaseAnswers(case, answers, showing or 1, *details)
-                known = person.judgments.setdefault((case, given.showing), given)
-                if known is not given:
-                    self._merge(person, known, given, cells, block, place)
-                elif person.is_fixed:
-                    cells.fault(place, block.columns[next(iter(answers))], _NOT_THEIRS)
-                yield place
+        rows: Iterable[Row] = (
+            (place, person, CaseAnswers(case, answers, showing or 1, *details))
+            for place, (answers, person, case, showing, *details) in enumerate(in_file_order)
+            if answers and person and case
+        )
+        each_row = cells.sheet.holds_cases or cells.sheet.export.is_log
+        if "showing" not in block.columns and (each_row or "task" in {*block.columns} - {*asked}):
+            rows = _with_showings(rows, each_row)
+        for place, person, given in rows:
+            known = person.judgments.setdefault((given.case, given.showing), given)
+            if known is not given:
+                self._merge(person, known, given, cells, block, place)
+            elif person.is_fixed:
+                cells.fault(place, block.columns[next(iter(given.answers))], _NOT_THEIRS)
+            yield place
 
     def _merge(
         self,
@@ -117,11 +129,40 @@ class Gathering:
                 answers={**given.answers, **known.answers},
                 position=given.position if known.position is None else known.position,
                 seconds=given.seconds if known.seconds is None else known.seconds,
+                task=given.task if known.task is None else known.task,
+                profile=given.profile if known.profile is None else known.profile,
                 submitted_at=known.submitted_at or given.submitted_at,
             )
 
 
 _NOT_THEIRS = "is new, and answers cannot be added for someone who took the study here"
+
+
+def _with_showings(rows: Iterable[Row], each_row: bool) -> Iterator[Row]:
+    """A case that someone meets again is a further showing.
+
+    Rows in one place of one task are one occasion. So are rows that give no place, unless
+    `each_row` is an occasion of its own.
+    """
+    met: dict[tuple[Person, str, str], dict[object, int]] = defaultdict(dict)
+    for place, person, given in sorted(rows, key=lambda r: (r[2].task or 0, r[2].position or 0)):
+        is_placed = (given.profile, given.position) != (None, None)
+        occasion = (
+            given.task,
+            given.profile,
+            given.position,
+            each_row and not is_placed and place + 1,
+        )
+        earlier = (met[person, given.case, question] for question in given.answers)
+        showing = max([seen.setdefault(occasion, len(seen) + 1) for seen in earlier])
+        # Another file may have brought their other tasks.
+        while (known := person.judgments.get((given.case, showing))) and _apart(known, given):
+            showing += 1
+        yield place, person, given._replace(showing=showing)
+
+
+def _apart(one: CaseAnswers, other: CaseAnswers) -> bool:
+    return None not in (one.task, other.task) and one.task != other.task
 
 
 def _total(timers: list[Sequence[float | None]]) -> Iterable[float | None]:

@@ -1,27 +1,25 @@
 """Reading who each row belongs to, and what it says about them."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from survey.importers.judgments.cells import Cells
-from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS
+from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS, PROLIFIC_ID
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.sheet import Arrangement
+from survey.importers.judgments.tools.export import NOT_DATA
 from survey.importers.reader import quoted
 
 # Finds or starts a person, from the file's id for them and their recruiter's. Either may be "".
 Roster = Callable[[str, str], Person]
 
-_PROLIFIC_ID = re.compile(r"[0-9a-f]{24}", re.IGNORECASE)
-
 
 def named_person(roster: Roster, key: str, recruiter_id: str = "") -> Person:
     """An id that looks like Prolific's is never the name that tables and pages use."""
-    if _PROLIFIC_ID.fullmatch(recruiter_id):
+    if PROLIFIC_ID.fullmatch(recruiter_id):
         recruiter_id = recruiter_id.lower()
-    if _PROLIFIC_ID.fullmatch(key) or key == recruiter_id:
+    if PROLIFIC_ID.fullmatch(key) or key == recruiter_id:
         return roster("", recruiter_id or key.lower())
     return roster(key, recruiter_id)
 
@@ -30,7 +28,8 @@ def read_people(
     cells: Cells, found: Arrangement, roster: Roster, skipped: Counter[str]
 ) -> list[Person | None]:
     """Each row's person, or None for a row to pass over."""
-    columns = {name: column for name in PERSON_FIELDS if (column := found.column_for(name))}
+    fields = cells.sheet.fields(PERSON_FIELDS)
+    columns = {name: column for name in fields if (column := found.column_for(name))}
     if "participant" not in columns and "recruiter_id" in columns:
         columns["participant"] = columns["recruiter_id"]
     values = {name: cells.field(name, column) for name, column in columns.items()}
@@ -54,7 +53,7 @@ def read_people(
         if not (key := stated.pop("participant", "")):
             continue  # and its problem is listed
         if stated.get("origin") == "preview":
-            passed_over[place] = "that are previews, tests or spam"
+            passed_over[place] = NOT_DATA
         if place in passed_over:
             continue
         person = named_person(roster, key, stated.pop("recruiter_id", ""))
@@ -106,7 +105,7 @@ def _record(
             continue  # the same person, by their key here and by their Prolific id elsewhere
         column = columns.get(name) or columns[sources[name]]
         why = (
-            f"is also the Prolific id of {quoted(earlier)}. Delete one of the two responses"
+            f"is also the recruiter id of {quoted(earlier)}. Delete one of the two responses"
             if name == "id"
             else "differs from what another row says of the same participant"
         )

@@ -10,9 +10,11 @@ from survey.importers.judgments.upload import Mapped
 from survey.importers.reader import quoted, some
 from survey.rules.columns import as_text
 from survey.rules.prose import counted
+from survey.rules.questions import Question
 from survey.rules.screening import ScreeningPolicy
 
 SHOWN_ROWS = 5
+NAMED_FILES = 5
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,10 @@ def preview_of(
 
     questions = mapped.instrument.questions
     labels = {q.key: {option.key: option.label for option in q.options} for q in questions}
+
+    def shown(key: str, answer: str) -> str:
+        return labels[key].get(answer, answer)
+
     firsts = ((own, given) for own in people for given in (*own.added(), *own.completed()))
     return Preview(
         participants=len(newcomers),
@@ -75,7 +81,7 @@ def preview_of(
         rows=[
             [
                 *(person.key, given.case),
-                *(labels[key].get(given.answers.get(key, ""), "") for key in labels),
+                *(shown(key, given.answers.get(key, "")) for key in labels),
                 as_text(given.seconds),
             ]
             for person, given in islice(firsts, SHOWN_ROWS)
@@ -84,15 +90,39 @@ def preview_of(
 
 
 def _how_it_was_read(mapped: Mapped) -> Iterator[str]:
-    for sheet, layout, found in mapped.files:
+    for place, (sheet, layout, found) in enumerate(mapped.files):
         pattern = f", with the pattern {found.pattern}" if found.pattern else ""
         whole = next((f", answering {s.target}" for s in found.sources if s.name == sheet.name), "")
-        yield f"Read {quoted(sheet.name)} in the {layout.key} layout{pattern}{whole}."
+        tool = f", as {sheet.export.tool} writes it" if sheet.export.tool else ""
+        if place < NAMED_FILES:
+            yield f"Read {quoted(sheet.name)} in the {layout.key} layout{tool}{pattern}{whole}."
+        elif place == NAMED_FILES:
+            yield f"Read {counted(len(mapped.files) - place, 'more file')}."
+        yield from found.notes
         if sheet.export.time_zone:
             yield f"Times are in {sheet.export.time_zone}, as the file says."
+    if mapped.has_own_questions:
+        yield from map(_described, mapped.instrument.questions)
+    if mapped.cases:
+        yield from mapped.cases.notes
     targets = {source.target for _, source in mapped.sources()}
     if missing := [q.key for q in mapped.instrument.questions if q.key not in targets]:
         yield f"This import has no answers to {some(missing)}. Analyses give what they can without."
+
+
+def _described(question: Question) -> str:
+    labels = [option.label for option in question.options]
+    low, high = question.ends
+    kind = {
+        "scale": f"a scale from {low} to {high}",
+        "yes_no": "yes or no",
+        "choice": f"a choice of {some(labels)}",
+        "text": "text",
+    }.get(question.type, f"a {question.type}")
+    if question.type == "scale" and labels != list(question.numbers):
+        kind += f": {some(labels, 11)}"
+    role = f" Analyses take it as the {question.role}." if question.role else ""
+    return f"The question {question.key} is {kind}.{role}"
 
 
 def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:
@@ -117,10 +147,10 @@ def _about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator
         "Participants who are simulated, and stay marked so": sum(
             person.is_simulated for person in people
         ),
-        "Participants whose Prolific id is kept apart, for owners only": sum(
+        "Participants whose Prolific or worker id is kept apart, for owners only": sum(
             bool(person.recruiter_id) for person in people
         ),
     }
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
-    if finishers and not times:
+    if finishers and least and not times:
         yield "There are no total times, so the timing filter does not apply."

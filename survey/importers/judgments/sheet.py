@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
+from survey.importers.doubts import Doubt
 from survey.importers.judgments.answers import likely_question
 from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices
-from survey.importers.judgments.fields import BACKGROUND, ImportField
-from survey.importers.judgments.qualtrics import Export
+from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, ImportField
+from survey.importers.judgments.questions import keys_of
+from survey.importers.judgments.tools import Export
 from survey.importers.reader import InputTable, fold, quoted, some
 from survey.rules.questions import Question
 
@@ -22,6 +24,7 @@ class Source:
     columns: list[str]
     target: str  # "" if it is left out
     offered: Mapping[str, str]  # the targets that it could have, with their labels
+    may_answer: bool = True  # whether it could be a question's
 
 
 @dataclass
@@ -42,9 +45,14 @@ class Arrangement:
     blocks: list[Block] = field(default_factory=list)
     pattern: str = ""
     faults: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def column_for(self, target: str) -> str:
         return next((s.columns[0] for s in self.sources if s.target == target), "")
+
+    def columns_for(self, targets: Collection[str]) -> list[str]:
+        return [column for s in self.sources if s.target in targets for column in s.columns]
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,7 @@ class Sheet:
     questions: Sequence[Question]
     cases: CaseIds
     loop_map: Mapping[str, str]
+    holds_cases: bool = False  # its own columns describe them
 
     @property
     def table(self) -> InputTable:
@@ -67,6 +76,10 @@ class Sheet:
     def question_named(self, name: str) -> str:
         return self._question_names.get(fold(name), "")
 
+    def fields(self, fields: Mapping[str, ImportField]) -> dict[str, ImportField]:
+        """Those of them whose name no question has."""
+        return {key: about for key, about in fields.items() if key not in self.question_labels}
+
     def source(
         self,
         name: str,
@@ -74,16 +87,19 @@ class Sheet:
         usual: str,
         offered: Mapping[str, str],
         into: Arrangement,
+        *,
+        may_answer: bool = True,
     ) -> Source:
         """Add a source, whose target is the researcher's choice or else the usual one."""
-        chosen = self.choices.renamed(name)
-        target = usual if chosen is None else {fold(t): t for t in offered}.get(fold(chosen), "")
+        chosen, targets = self.choices.renamed(name), {fold(t): t for t in offered}
+        wanted = fold(self.question_named(chosen) or chosen) if chosen else ""
+        target = usual if chosen is None else targets.get(wanted, "")
         if chosen and not target:
             into.faults.append(
                 f"{quoted(name)} cannot be imported as {quoted(chosen)}. "
                 f"Choose from {some(offered, 30)}."
             )
-        into.sources.append(Source(name, columns, target, offered))
+        into.sources.append(Source(name, columns, target, offered, may_answer))
         return into.sources[-1]
 
     def map_columns(
@@ -95,31 +111,30 @@ class Sheet:
         answers: bool,
     ) -> None:
         """Add a source for each of these columns, no two with the same field or question."""
-        free = {fold(name): name for name in names if self.choices.renamed(name) is None}
-        taken = {fold(self.choices.renamed(name) or "") for name in names}
-        known = {key: (key, *about.headers) for key, about in fields.items()}
+        fields = self.fields(fields)
+        known: dict[str, Sequence[str]] = {
+            key: (key, *about.headers) for key, about in fields.items()
+        }
         offered = {key: about.label for key, about in fields.items()}
         if answers:
-            known |= {question.key: (question.key, question.text) for question in self.questions}
+            known = {**{key: self._headers_of(key) for key in self.question_labels}, **known}
             offered = self.question_labels | offered
-        usual = {}
-        for key, headers in known.items():
-            found = next(filter(None, (free.get(fold(header)) for header in headers)), None)
-            if found and fold(key) not in taken:
-                usual[found] = key
         offered[BACKGROUND] = "A fact about the participant, to group by"
+        if self.holds_cases:
+            offered[CASE_COLUMN] = "Describes the case"
+        usual = self._usual_targets(names, known)
         claimed: dict[str, str] = {}
         for name in names:
-            target = self.source(name, [name], usual.get(name, ""), offered, into).target
-            if target not in ("", BACKGROUND) and claimed.setdefault(target, name) != name:
+            own = usual.get(name, "")
+            target = self.source(name, [name], own, offered, into, may_answer=answers).target
+            is_single = target not in ("", BACKGROUND, CASE_COLUMN)
+            if is_single and claimed.setdefault(target, name) != name:
                 both = f"{quoted(claimed[target])} and {quoted(name)}"
                 into.faults.append(f"{both} cannot both be imported as {target}.")
 
     def only_question(self, columns: list[str], into: Arrangement) -> str:
         """The question of a file that answers just one, and does not name it in its headers."""
-        usual = likely_question(self.name, self.cells(columns), self.questions)
-        if len(self.questions) == 1:
-            usual = self.questions[0].key
+        usual = self.usual_question(columns)
         question = self.source(self.name, columns, usual, self.question_labels, into).target
         if not question:
             into.faults.append(
@@ -127,9 +142,47 @@ class Sheet:
             )
         return question
 
+    def usual_question(self, columns: list[str]) -> str:
+        """The one that the file is named after, the only one, or the one that its labels fit."""
+        if named := self.question_named(self.choices.renamed(self.name) or self.name):
+            return named
+        if len(self.questions) == 1:
+            return self.questions[0].key
+        return likely_question(self.name, self.cells(columns), self.questions)
+
     def cells(self, columns: Collection[str]) -> set[str]:
         return set(chain.from_iterable(self.table.columns[name] for name in columns))
 
+    def _usual_targets(
+        self, names: Sequence[str], known: Mapping[str, Sequence[str]]
+    ) -> dict[str, str]:
+        """By a column's own name, and failing that by the others that its tool gives it."""
+        free = [name for name in names if self.choices.renamed(name) is None]
+        taken = {fold(self.choices.renamed(name) or "") for name in names}
+        describing = set(map(self.export.find, self.choices.case_columns))
+        case_ids = set(map(fold, known.get("case", ())))
+        usual = {n: CASE_COLUMN for n in free if n in describing and fold(n) not in case_ids}
+        for rank in range(4):
+            called = {
+                fold(alias): name
+                for name in free
+                for alias in (name, *self.export.aliases.get(name, ()))[rank : rank + 1]
+            }
+            for key, headers in known.items():
+                found = (called.get(fold(header)) for header in headers)
+                name = next((one for one in found if one and one not in usual), None)
+                if name and fold(key) not in taken and key not in usual.values():
+                    usual[name] = key
+        return usual
+
+    def _headers_of(self, key: str) -> list[str]:
+        return [name for name, own in self._question_names.items() if own == key]
+
     @cached_property
     def _question_names(self) -> dict[str, str]:
-        return {fold(name): q.key for q in self.questions for name in (q.text, q.key)}
+        new = keys_of(self.choices).items()
+        names = {fold(name): key for name, key in new if key in self.question_labels}
+        for aspect in ("key", "text"):
+            for question in self.questions:
+                names.setdefault(fold(getattr(question, aspect)), question.key)
+        return names

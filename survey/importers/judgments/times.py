@@ -2,15 +2,26 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
-import pandas as pd
+from dateutil import parser
 
-from survey.importers.reader import is_missing
+from survey.importers.doubts import Doubt, Undecided, Way, option
+from survey.importers.reader import is_missing, quoted
 
 _NUMERIC = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)(?!\d),?(.*)")
 _SPELT_OUT = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d.*|(?=.*[a-z]{3})(?=.*\b\d{4}\b).*", re.IGNORECASE)
+# JavaScript and Google Forms write GMT+2 for two hours east. To dateutil, as in POSIX, it is west.
+_BEFORE_OFFSET = re.compile(r"\b(GMT|UTC) ?(?=[-+]\d)|(?<=\d{4}) \([^)]*\)$")
+# Hours east of UTC. Names that several zones share, such as CST and IST, need a chosen zone.
+_ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "BST": 1} | {
+    "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11
+}  # fmt: skip
+
+
+class UnknownZone(Exception):
+    pass
 
 
 class TimeReader:
@@ -27,31 +38,50 @@ class TimeReader:
         if numeric := _NUMERIC.fullmatch(cell):
             cell = self._year_first(*numeric.groups())
         try:
-            moment = _parse(cell)
+            moment = self._parse(cell)
             if moment.tzinfo is None:
                 self.assumed_utc |= self._zone is None
                 moment = moment.replace(tzinfo=self._zone or UTC)
             return moment.astimezone(UTC)
+        except UnknownZone as name:
+            raise ValueError(
+                f"is in {name}, which may be several zones. Choose the time zone (--time-zone)"
+            ) from None
         except (ValueError, OverflowError):
             raise ValueError("is not a date and time such as 2024-05-22 14:30") from None
 
     def _year_first(self, first: str, separator: str, second: str, year: str, time: str) -> str:
         order = self._date_order or ("dmy" if separator == "." else "")
         if not order and int(first) != int(second):
-            raise ValueError("could start with the day or the month. Choose the order of dates")
+            date = quoted(separator.join([first, second, year]))
+            ways = [
+                Way(f"The {unit}", option("--dates", order), {"date_order": order})
+                for unit, order in (("day", "dmy"), ("month", "mdy"))
+            ]
+            raise Undecided(Doubt(f"Does {date} start with the day or the month?", ways))
         day, month = (first, second) if order == "dmy" else (second, first)
         return f"{year.rjust(3, '0').rjust(4, '2')}-{month:0>2}-{day:0>2}{time}"
 
+    def _parse(self, text: str) -> datetime:
+        if not _SPELT_OUT.fullmatch(text):
+            raise ValueError(text)
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            if re.match(r"\d{4}\W(1[3-9]|[2-9]\d)", text):  # the day and month would be swapped
+                raise
+        new_year = datetime(2000, 1, 1)  # noqa: DTZ001
+        return parser.parse(_BEFORE_OFFSET.sub("", text), default=new_year, tzinfos=self._named)
 
-def _parse(text: str) -> datetime:
-    if not _SPELT_OUT.fullmatch(text):
-        raise ValueError(text)
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        if re.match(r"\d{4}-(1[3-9]|[2-9]\d)", text):  # pandas would swap the day and the month
-            raise
-        return pd.Timestamp(text).to_pydatetime(warn=False)
+    def _named(self, name: str | None, offset: int | None) -> tzinfo | int | None:
+        if offset is not None or name is None:
+            return offset
+        for month in (1, 7) if self._zone else ():
+            if (then := datetime(2024, month, 1, tzinfo=self._zone)).tzname() == name:
+                return timezone(then.utcoffset() or timedelta())
+        if name not in _ZONES:
+            raise UnknownZone(name)
+        return _ZONES[name] * 3600
 
 
 def _proven_order(cells: Iterable[str]) -> str:

@@ -1,4 +1,4 @@
-"""The one reader of CSV, TSV and xlsx files, as people save them. No Django.
+"""The one reader of CSV, TSV, xlsx, SPSS, Stata and zip files, as people save them. No Django.
 
 table = read_table(content)
 problems = Problems()
@@ -10,12 +10,14 @@ problems.refuse()  # raises Refusal, naming each fault's row, column and value
 from survey.importers.reader.limits import MAX_BYTES, check_size
 from survey.importers.reader.numbers import is_missing, is_number
 from survey.importers.reader.problems import Problems, examples, naming, quoted, some
-from survey.importers.reader.reading import read_table
-from survey.importers.reader.table import InputTable, check_id, fold
+from survey.importers.reader.reading import File, read_files, read_table
+from survey.importers.reader.table import InputTable, NotANumber, check_id, fold, plain, words_of
 
 __all__ = [
     "MAX_BYTES",
+    "File",
     "InputTable",
+    "NotANumber",
     "Problems",
     "check_id",
     "check_size",
@@ -24,7 +26,10 @@ __all__ = [
     "is_missing",
     "is_number",
     "naming",
+    "plain",
     "quoted",
+    "read_files",
     "read_table",
     "some",
+    "words_of",
 ]

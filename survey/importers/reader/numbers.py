@@ -1,8 +1,10 @@
-"""Numbers as people write them, with a point or a comma as the decimal mark."""
+"""Numbers as people write them, with a point or a comma as the decimal mark, and a unit."""
 
 import math
 import re
 from collections.abc import Iterable
+
+from survey.rules.columns import is_money
 
 _MISSING = frozenset({"", "?", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-", "–", "—"})
 
@@ -14,6 +16,8 @@ def _pattern(decimal: str, thousands: str) -> re.Pattern[str]:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_UNIT = r"([^\d\s.,+−-]{0,4})"
+_WITH_UNIT = re.compile(rf"([-+−]?){_UNIT} ?([-−]?[\d.,](?:[\d.,'’ ]{{0,30}}\d)?) ?{_UNIT}")
 _TO_PYTHON = {
     ".": str.maketrans("−", "-", ", '’"),
     ",": str.maketrans("−,", "-.", ". '’"),
@@ -25,8 +29,20 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING
 
 
+def split_unit(cell: str) -> tuple[str, str]:
+    """A cell without its sign of money or of per cent, and that sign."""
+    is_bare = cell[:1].isdigit() and cell[-1:].isdigit()
+    if not is_bare and (parts := _WITH_UNIT.fullmatch(cell)):
+        sign, before, amount, after = parts.groups()
+        unit = before or after
+        if not (before and after) and (unit == "%" or is_money(unit)):
+            return sign + amount, unit
+    return cell, ""
+
+
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _PATTERNS.values())
+    amount, _ = split_unit(cell)
+    return any(pattern.fullmatch(amount) for pattern in _PATTERNS.values())
 
 
 def read_number(cell: str, mark: str) -> float | None:
@@ -41,7 +57,8 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
     proven = set()
     for cell in cells:
         if "," in cell or "." in cell:
-            fitting = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
+            amount, _ = split_unit(cell)
+            fitting = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(amount)]
             if len(fitting) == 1:
                 proven.update(fitting)
     return proven

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 
+from survey.importers.doubts import Undecided
 from survey.rules.refusal import Refusal
 
 MAX_LISTED = 20
@@ -55,5 +56,7 @@ def naming(file: str) -> Iterator[None]:
     """Say which file a refusal is about."""
     try:
         yield
+    except Undecided:
+        raise
     except Refusal as refusal:
         raise Refusal(*(f"{file}: {reason}" for reason in refusal.reasons)) from None

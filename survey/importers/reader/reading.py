@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from statistics import median_low
+from typing import NamedTuple
 
 from survey.exports.formulas import unguard_formula
+from survey.importers.reader.archive import is_archive, zipped_tables
 from survey.importers.reader.delimited import delimited_records
+from survey.importers.reader.labelled import is_labelled, labelled_records
 from survey.importers.reader.limits import check_shape, check_size
 from survey.importers.reader.numbers import is_number
-from survey.importers.reader.problems import Problems
+from survey.importers.reader.problems import Problems, naming, some
 from survey.importers.reader.table import InputTable, fold
 from survey.importers.reader.workbook import workbook_records
 from survey.rules.refusal import Refusal
@@ -18,7 +22,7 @@ from survey.rules.refusal import Refusal
 Row = tuple[int, list[str]]
 
 MAX_FOOTER_ROWS = 5
-_TOTALS = {"total", "totals", "total:", "grand total", "sum", "mean", "average"}
+_TOTALS = {"total", "totals", "total:", "grand total", "sum", "mean", "average", "median"}
 _INVISIBLE = str.maketrans("\u00a0\u202f\u2009", "   ", "\ufeff\u200b")
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how some programs keep a spreadsheet off 007
 
@@ -36,16 +40,57 @@ class _Tidied(dict[str, str]):
         return text
 
 
-def read_table(content: bytes) -> InputTable:
-    """Read a CSV, TSV or xlsx file, whatever its name. Raises Refusal for what cannot be read."""
+class File(NamedTuple):
+    name: str
+    table: InputTable
+
+
+def read_files(name: str, content: bytes) -> list[File]:
+    """A file's table, or each table of a zip file. A refusal names the file."""
+    with naming(name):
+        check_size(len(content))
+        members = zipped_tables(content) if is_archive(content) else {name: content}
+    files, cells = [], 0
+    for own_name, own in members.items():
+        with naming(own_name):
+            files.append(File(own_name, table := _read(own, has_header=True)))
+        check_shape(cells=(cells := cells + len(table) * len(table.columns)))
+    return files
+
+
+def read_table(content: bytes, *, has_header: bool = True) -> InputTable:
+    """Read one table, whatever its file's name. Raises Refusal for what cannot be read."""
     check_size(len(content))
+    if is_archive(content):
+        if len(members := zipped_tables(content)) > 1:
+            raise Refusal(f"The zip file has several tables: {some(members)}. Give just one.")
+        (content,) = members.values()
+    return _read(content, has_header)
+
+
+def _read(content: bytes, has_header: bool) -> InputTable:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise Refusal("This is an old or a password-protected workbook. Save it as xlsx or CSV.")
+    if is_archive(content):
+        raise Refusal("This is a zip file within a zip file. Unpack it first.")
+    if is_labelled(content):
+        records, texts, codes = labelled_records(content)
+        tidy = _Tidied().__getitem__
+        return replace(
+            _table(records, "", [], has_header=True),
+            texts={name: tidy(text) for name, text in texts.items()},
+            codes={name: {tidy(a): n for a, n in own.items()} for name, own in codes.items()},
+        )
     if content.startswith(b"PK\x03\x04"):
         delimiter, (records, notes) = "", workbook_records(content)
     else:
         records, delimiter, notes = delimited_records(content)
+    return _table(records, delimiter, notes, has_header)
 
+
+def _table(
+    records: Iterator[list[str]], delimiter: str, notes: list[str], has_header: bool
+) -> InputTable:
     rows = _filled_rows(records)
     start = list(islice(rows, 50))
     if not start:
@@ -53,8 +98,12 @@ def read_table(content: bytes) -> InputTable:
     titles = next(place for place in range(len(start)) if not _is_title(start[place:]))
     header_row, header = start[titles]
     if titles:
-        notes.append(f"Took row {header_row} as the header, and passed over what is above it.")
-    body = _without_footer(chain(start[titles + 1 :], rows), len(header), notes)
+        took = "the header" if has_header else "the first"
+        notes.append(f"Took row {header_row} as {took}, and passed over what is above it.")
+    if not has_header:
+        width = max(len(cells) for _, cells in start[titles:])
+        header = [f"Column {place}" for place in range(1, width + 1)]
+    body = _without_footer(chain(start[titles + has_header :], rows), len(header), notes)
     numbers, cells = _columns(header, body)
     if not numbers:
         raise Refusal("The file has a header, but no rows below it.")

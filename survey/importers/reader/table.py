@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, compress
 from typing import Self, TypeVar
 
-from survey.importers.reader.numbers import is_missing, proven_marks, read_number
+from survey.importers.reader.numbers import is_missing, proven_marks, read_number, split_unit
 from survey.importers.reader.problems import Problems, quoted, some
+from survey.rules.columns import is_money
 from survey.rules.refusal import Refusal
 
 T = TypeVar("T")
@@ -23,6 +25,20 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def plain(cell: str) -> str:
+    """One spelling for all letter cases, and for the "4.0" that pandas writes beside gaps."""
+    return re.sub(r"^\+?(-?\d+)(?:[.,]0{1,2})?$", r"\1", fold(cell).replace("−", "-"))
+
+
+def words_of(name: str) -> list[str]:
+    """A header's words in lower case, however they are joined."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+class NotANumber(ValueError):
+    pass
+
+
 @dataclass(frozen=True)
 class InputTable:
     columns: dict[str, list[str]]  # cells have no spaces around them, and may be ""
@@ -31,6 +47,9 @@ class InputTable:
     # Names that head several columns with different content. Reading one is refused.
     repeated: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)  # what was passed over, as sentences
+    texts: Mapping[str, str] = field(default_factory=dict)  # a column's question, where it is given
+    # In SPSS and Stata files: for a column whose cells are value labels, each label's number.
+    codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -63,6 +82,21 @@ class InputTable:
         columns = {name: list(compress(cells, keep)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=list(compress(self.rows, keep)))
 
+    def blanking(self, missing: Collection[str], among: Iterable[str]) -> Self:
+        """With these columns emptied wherever they hold one of the values that mean “missing”."""
+        if not (gone := set(map(plain, missing))):
+            return self
+        columns = dict(self.columns)
+        for name in among:
+            blank = {cell for cell in set(columns[name]) if plain(cell) in gone}
+            columns[name] = ["" if cell in blank else cell for cell in columns[name]]
+        return replace(self, columns=columns)
+
+    def unit(self, name: str) -> str:
+        """The sign of money or of per cent that most of a column's numbers have, if any do."""
+        units = Counter(split_unit(cell)[1] for cell in dict.fromkeys(self.column(name)))
+        return next((unit for unit, _ in units.most_common() if unit), "")
+
     def read(self, name: str, convert: Callable[[str], T], problems: Problems) -> list[T | None]:
         """Convert each distinct cell once. A ValueError's text becomes the cell's problem."""
         cells = self.column(name)
@@ -91,25 +125,33 @@ class InputTable:
     def number_reader(self, name: str) -> Callable[[str], float | None]:
         """A converter for `read` that knows the column's decimal mark."""
         cells = set(self.column(name))
-        marks = proven_marks(cells)
+        marks, usual_unit = proven_marks(cells), cache(lambda: self.unit(name))
+        has_percentages = any(cell.endswith("%") for cell in cells)
 
         def convert(cell: str) -> float | None:
             if is_missing(cell):
                 return None
-            point, comma = read_number(cell, "."), read_number(cell, ",")
+            amount, unit = split_unit(cell)
+            point, comma = read_number(amount, "."), read_number(amount, ",")
             if point is None and comma is None:
-                raise ValueError("is not a number")
+                raise NotANumber("is not a number")
+            if unit and unit != usual_unit():
+                raise ValueError(f"is in another unit than the column’s {usual_unit()}")
+            if has_percentages and not unit and 0 < abs(point or comma or 0) < 1:
+                raise ValueError("could be a fraction, or a percentage like the others. Add its %")
             if point is None or comma is None or point == comma:
                 return comma if point is None else point
-            mark = next(iter(marks)) if len(marks) == 1 else self._decimal_mark(cell)
+            mark = next(iter(marks)) if len(marks) == 1 else self._decimal_mark(amount, unit)
             return point if mark == "." else comma
 
         return convert
 
-    def _decimal_mark(self, cell: str) -> str:
+    def _decimal_mark(self, cell: str, unit: str) -> str:
         """Settle a cell such as "1,500", where its own column does not."""
         if "." in cell and self.delimiter in ("", ","):
             return "."
+        if is_money(unit):  # which seldom has three decimals
+            return "," if "." in cell else "."
         if len(self._proven_marks) == 1:
             return next(iter(self._proven_marks))
         usual = "," if self.delimiter == ";" else "."

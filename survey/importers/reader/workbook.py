@@ -3,28 +3,25 @@
 import io
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.utils.escape import unescape
 
-from survey.importers.reader.limits import MAX_UNPACKED_BYTES, check_shape
+from survey.importers.reader.limits import check_shape
 from survey.importers.reader.problems import quoted, some
+from survey.rules.columns import is_money
 from survey.rules.refusal import Refusal
-
-# Real sheets pack about twenty to one. Small ones may pack as well as they like.
-MAX_PACKING = 100
-SMALL_BYTES = 10_000_000
 
 
 def workbook_records(content: bytes) -> tuple[Iterator[list[str]], list[str]]:
     """The records of the first visible sheet that holds a table, and a note if others do too."""
     with _refusing_damage():
-        _check_unpacked_size(content)
         book = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
         for sheet in sheets:
@@ -33,17 +30,6 @@ def workbook_records(content: bytes) -> tuple[Iterator[list[str]], list[str]]:
     unread = some([sheet.title for sheet in others])
     notes = [f"Read the sheet {quoted(first.title)}, and not {unread}."] if others else []
     return _records(first), notes
-
-
-def _check_unpacked_size(content: bytes) -> None:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        unpacked = sum(member.file_size for member in archive.infolist())
-    limit = min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_PACKING * len(content)))
-    if unpacked > limit:
-        raise Refusal(
-            f"The workbook unpacks to {unpacked // 10**6:,} MB, over the limit of "
-            f"{limit // 10**6} MB for a file of its size. Save the sheet as CSV."
-        )
 
 
 def _holds_table(sheet: Any) -> bool:
@@ -69,9 +55,21 @@ def _text(cell: Any) -> str:
     if isinstance(value, int | float):
         # A sheet keeps 15 digits, so a longer id has been rounded and must not pass for whole.
         text = f"{value:.15g}" if abs(value) >= 1e15 or value == int(value) else repr(value)
+        if unit := _unit(cell.number_format):
+            return f"{value * 100:.13g}%" if unit == "%" else f"{text} {unit}"
         padding = re.fullmatch("0+", cell.number_format)  # how a sheet shows 7 as 007
         return text.zfill(len(padding[0])) if padding else text
-    return str(value)
+    # Excel writes a control character as _x000D_.
+    return re.sub(r"_x00(0[1-9A-F]|1[0-9A-F])_", lambda code: unescape(code[0]), str(value))
+
+
+@lru_cache(maxsize=1_000)
+def _unit(number_format: str) -> str:
+    """The sign of money or of per cent that a sheet shows beside a number."""
+    shown = re.sub(r"\[\$([^\]-]*)[^\]]*\]|_.", r"\1", number_format)  # [$€-407] shows €
+    if "%" in re.sub(r'"[^"]*"|\\.', "", shown):  # one in quotation marks multiplies nothing
+        return "%"
+    return next(filter(is_money, shown), "")
 
 
 @contextmanager

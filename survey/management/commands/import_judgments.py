@@ -1,33 +1,65 @@
+import re
 from argparse import ArgumentParser
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from survey.domain.design.starting import case_set_named
-from survey.domain.imports.judgment_imports import (
-    Destination,
-    commit_import,
-    map_upload,
-    plan_import,
-)
+from survey.domain.imports.destination import Destination
+from survey.domain.imports.judgment_imports import commit_import, map_upload, plan_import
+from survey.importers.doubts import Undecided
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.layouts.registry import LAYOUTS
-from survey.importers.judgments.upload import File, Upload
-from survey.importers.reader import quoted
+from survey.importers.judgments.suggestions import likely_questions
+from survey.importers.judgments.upload import Upload
+from survey.importers.reader import File, read_files, some
 from survey.management.base import LikewiseCommand, admin_user
-from survey.management.files import pair, read_file
+from survey.management.files import add_column_options, corrections_in, pair, read_bytes, read_file
 from survey.models import Researcher, Study
+from survey.rules.questions import QuestionType
 from survey.rules.refusal import Refusal
+
+TYPES = get_args(QuestionType)
+OF_QUESTIONS = re.compile("not an answer|to a question|which question")
+OWN_QUESTIONS = (
+    "A new study gets the bail questions. For the file’s own, such as a scale from 1 to 7, add "
+    "--new-question COLUMN=TYPE for each."
+)
 
 
 class Command(LikewiseCommand):
-    help = "Import answers gathered elsewhere. A new study gets the bail questions."
+    help = "Import answers gathered elsewhere. A new study gets the bail questions, or new ones."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add = parser.add_argument
         several: dict[str, Any] = {"action": "append", "default": []}
         add("slug")
-        add("files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV or xlsx")
+        add(
+            "files", nargs="+", type=Path, metavar="FILE", help="CSV, TSV, xlsx, SPSS, Stata or zip"
+        )
         add("--cases", metavar="NAME", default="", help="the case set, which a new study needs")
+        add(
+            "--new-question",
+            type=pair,
+            metavar="COLUMN=TYPE",
+            help=f"a new study's question, in place of the bail study's: {', '.join(TYPES)}",
+            **several,
+        )
+        add("--scale", type=pair, metavar="COLUMN=1..7", help="a new scale's ends", **several)
+        add(
+            "--case-columns",
+            default="",
+            metavar="A,B",
+            help="make the case set NAME from these columns of the file",
+        )
+        add_column_options(parser)
+        add("--only", type=pair, metavar="COLUMN=VALUE", help="read just these rows", **several)
+        add(
+            "--similar-ids",
+            choices=["same", "different"],
+            default="",
+            help="whether ids that differ only in letter case are one participant's",
+        )
         add("--layout", choices=LAYOUTS, default="", help="worked out from the file if not given")
         add("--pattern", default="", help="a wide file's headers: Defendant_{case}_{question}")
         add(
@@ -59,15 +91,23 @@ class Command(LikewiseCommand):
 
     def handle(self, *, slug: str, files: list[Path], dry_run: bool, **options: Any) -> None:
         user, choices = admin_user(), _choices(files, options)
-        destination = _destination(slug, options["cases"], user)
+        destination = _destination(slug, options["cases"], choices, user)
         extras = (options["participants"], options["loop_map"])
-        upload = Upload([_read(path) for path in files], *(path and _read(path) for path in extras))
+        upload = Upload(
+            [file for path in files for file in read_files(path.name, read_bytes(path))],
+            *(path and File(path.name, read_file(path)) for path in extras),
+        )
         mapped = map_upload(destination=destination, upload=upload, choices=choices)
-        for name, question in mapped.likely_questions().items():
-            self.say(
-                f"{quoted(name)} looks like {question}. If so, add --rename '{name}={question}'."
-            )
-        plan = plan_import(destination=destination, mapped=mapped)
+        for doubt in likely_questions(mapped):
+            self.say(f"Left out. {doubt._replace(ways=doubt.ways[:1])}")
+        try:
+            plan = plan_import(destination=destination, mapped=mapped)
+        except Undecided:
+            raise
+        except Refusal as refusal:
+            is_of_questions = any(map(OF_QUESTIONS.search, refusal.reasons))
+            hints = [OWN_QUESTIONS] * (destination.is_bail and is_of_questions)
+            raise Refusal(*refusal.reasons, *hints) from None
         for line in (*plan.preview.notes, *(f"Skipped. {what}" for what in plan.preview.skipped)):
             self.say(line)
         if not dry_run:
@@ -77,16 +117,40 @@ class Command(LikewiseCommand):
         self.stdout.write(f"{done} into {where}: {plan.preview.gain}.")
 
 
-def _read(path: Path) -> File:
-    return File(path.name, read_file(path))
-
-
-def _destination(slug: str, cases: str, user: Researcher) -> Destination:
-    if (study := Study.objects.filter(slug=slug).first()) is None:
-        return Destination(slug, slug, case_set_named(name=cases, user=user))
-    if cases not in ("", study.case_set.name):
+def _destination(slug: str, cases: str, choices: Choices, user: Researcher) -> Destination:
+    study = Study.objects.filter(slug=slug).first()
+    destination = Destination.of(study) if study else Destination(slug, slug, None)
+    if study and destination.study:
+        if cases in ("", study.case_set.name):
+            return destination
         raise Refusal(f"The study {slug} uses the case set “{study.case_set}”, and not “{cases}”.")
-    return Destination.of(study)
+    cases = cases or destination.new_cases
+    if choices.case_columns and not cases:
+        raise Refusal("Name the case set that these columns make, with --cases NAME.")
+    case_set = None if choices.case_columns else case_set_named(name=cases, user=user)
+    return replace(destination, case_set=case_set, new_cases=cases, is_bail=not choices.questions)
+
+
+def _questions(options: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    questions = {name: {"type": kind.lower()} for name, kind in options["new_question"]}
+    if unknown := {asked["type"] for asked in questions.values()}.difference(TYPES):
+        raise Refusal(f"{some(unknown)} is no type of question. Choose from {', '.join(TYPES)}.")
+    for name, ends in options["scale"]:
+        if questions.get(name, {}).get("type") != "scale" or ends.count("..") != 1:
+            raise Refusal(f"--scale goes with --new-question {name}=scale, as in {name}=1..7.")
+        questions[name]["ends"] = ends.split("..")
+    return questions
+
+
+def _case_columns(options: dict[str, Any]) -> dict[str, dict[str, str]]:
+    names = filter(None, map(str.strip, options["case_columns"].split(",")))
+    columns: dict[str, dict[str, str]] = {name: {} for name in names}
+    corrections = corrections_in(options)
+    if outcome := options["outcome"]:
+        corrections.setdefault(outcome, {})["role"] = "outcome"
+    if corrections and not columns:
+        raise Refusal("--outcome, --type, --role, --protected and --label go with --case-columns.")
+    return columns | corrections
 
 
 def _choices(files: list[Path], options: dict[str, Any]) -> Choices:
@@ -103,7 +167,11 @@ def _choices(files: list[Path], options: dict[str, Any]) -> Choices:
         codes.setdefault(question, {})[code] = option
     return Choices.parse(
         {
-            **{name: options[name] for name in ("layout", "pattern", "time_zone")},
+            **{name: options[name] for name in ("layout", "pattern", "time_zone", "similar_ids")},
+            "missing": options["missing"],
+            "only": dict(options["only"]),
+            "questions": _questions(options),
+            "case_columns": _case_columns(options),
             "renames": renames,
             "codes": codes,
             "date_order": options["dates"],

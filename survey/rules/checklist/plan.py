@@ -12,7 +12,7 @@ def check_questions(design: Design) -> Iterator[Item]:
     if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
     elif not instrument.with_role("rating"):
-        text = "No scale is marked as the rating, so no similarity metric can be learned."
+        text = "No question is marked as the rating, from which a metric is best learned."
         yield Item("warning", "questions", text)
     for question in (*instrument.questions, *instrument.background_questions):
         if placeholders(question.text):

@@ -17,7 +17,8 @@ def vignette_faults(vignette: str, columns: Sequence[Column]) -> list[str]:
     if not used:
         return ["has no placeholder, so every case would read the same"]
     faults = [
-        f"gives away the {by_name[name].role} {braced([name])}, which participants must not see"
+        f"gives away the {'score' if by_name[name].role == 'score' else 'outcome'} "
+        f"{braced([name])}, which participants must not see"
         for name in used
         if name in by_name and by_name[name].is_hidden
     ]

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from survey.importers.doubts import Undecided
 from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.times import TimeReader
 from survey.rules.definition import read_template
@@ -51,6 +52,14 @@ def test_numeric_labels_are_not_mixed_with_other_keys():
         ("22/05/2024 15:30", "Europe/London"),
         ("22.5.2024 14:30", ""),
         ("22 May 2024 14:30", ""),
+        ("2024/05/22 4:30:00 PM GMT+2", ""),
+        ("2024/05/22 9:30:00 AM GMT-5", "Asia/Tokyo"),
+        ("2024/05/22 8:00:00 PM UTC+5:30", ""),
+        ("Wed May 22 2024 16:30:00 GMT+0200 (Mitteleuropäische Sommerzeit)", ""),
+        ("Wed, 22 May 2024 14:30:00 GMT", "Asia/Tokyo"),
+        ("Wed May 22 07:30:00 PDT 2024", ""),
+        ("2024-05-22 16:30 CEST", ""),
+        ("2024-05-22 20:00 IST", "Asia/Kolkata"),
     ],
 )
 def test_times_keep_their_zone(cell, zone):
@@ -59,12 +68,17 @@ def test_times_keep_their_zone(cell, zone):
     assert read(cell) == datetime(2024, 5, 22, 14, 30, tzinfo=UTC)
 
 
+def test_a_zones_name_that_several_share_is_not_guessed():
+    with pytest.raises(ValueError, match="--time-zone"):
+        TimeReader([], zone="", date_order="")("2024-05-22 20:00 IST")
+
+
 def test_the_order_of_day_and_month_is_proven_or_chosen():
     cell = "01/02/2024"
 
     assert TimeReader([cell, "13/02/2024"], zone="", date_order="")(cell).month == 2
     assert TimeReader([cell], zone="", date_order="mdy")(cell).month == 1
-    with pytest.raises(ValueError, match="day or the month"):
+    with pytest.raises(Undecided, match="day or the month"):
         TimeReader([cell], zone="", date_order="")(cell)
     with pytest.raises(ValueError, match="not a date"):
         TimeReader([], zone="", date_order="mdy")("13/02/2024 9:00")

@@ -10,6 +10,7 @@ from openpyxl import Workbook
 from survey.exports.formulas import guard_formula
 from survey.importers.reader import Problems, limits, read_table
 from survey.rules.refusal import Refusal
+from tests.support.zips import zipped
 
 CLEAN = 'id,name,score\n007,"José, Jr",1.5\nNA,Müller €,1234.25\n'
 SEMICOLONS = "id;name;score\n007;José, Jr;1,5\nNA;Müller €;1.234,25\n"
@@ -49,6 +50,8 @@ AS_SAVED = {
     "stray spaces": ' ID ,Name,score\n007 , "José, Jr" ,1.5\xa0\nNA,Müller €, 1234.25'.encode(),
     "footer": f"{CLEAN}Total,,1235.75\n\nSource: made up\n".encode(),
     "workbook": workbook(ROWS),
+    "zipped": zipped({"export/cases.csv": CLEAN.encode(), "readme.txt": b"Hello"}),
+    "zipped workbook": zipped({"cases.xlsx": workbook(ROWS)}),
     "workbook with notes first": workbook([["Read me"]], [["Title"], [], *ROWS]),
 }
 
@@ -109,6 +112,8 @@ def test_one_fault_in_every_row_does_not_flood_the_refusal():
         ("id,x\n1,?\n2,NA\n3,\n4,−2\n", [None, None, None, -2]),
         ("id,x\n1,1.500\n", [1.5]),
         ("id;x\n1;1,500\n", [1.5]),
+        ('id,x\n1,"£41,000"\n2,-£3\n3,£-4.50\n4,7\n', [41000, -3, -4.5, 7]),
+        ("id;x\n1;CHF 1'200.50\n2;3 CHF\n", [1200.5, 3]),
         ('id,x\n1,"1,500"\n2,2.5\n', [1500, 2.5]),
         ("id;x;y\n1;1.500;2,5\n", [1500]),
     ],
@@ -148,6 +153,11 @@ def test_columns_with_one_name_are_read_only_if_they_agree():
         (b"", "empty"),
         (b"\x89PNG\r\n\x1a\n\x00\x00", "not a table"),
         (b"PK\x03\x04 cut short", "damaged"),
+        (zipped({"a.csv": b"a,b", "b.csv": b"a,b"}), "several tables: “a.csv”, “b.csv”"),
+        (zipped({"a.pdf": b"%PDF"}), "This one has 0"),
+        (zipped({"a.csv": zipped({"a.csv": b"a,b"})}), "within a zip file"),
+        (b"$FL2@(#) cut short", "SPSS or Stata file is damaged"),
+        (b"<stata_dta><header>", "SPSS or Stata file is damaged"),
         (b"\xd0\xcf\x11\xe0", "old or a password-protected workbook"),
         (b'a,b\n1,"open\n2,x\n', "Row 2 has a quotation mark"),
         (b"a,b\n1,x\n2,y, z\n3,w\n", "Row 3, column “3”: “z” has no header"),
@@ -182,3 +192,16 @@ def test_separators_inside_a_quoted_cell_do_not_outvote_the_real_one(mark):
     table = read_table(f'id,first,second\n"Response","{question}",Again\na,yes,no\n'.encode())
 
     assert table.column("second") == ["Again", "no"]
+
+
+def test_a_workbooks_cells_read_as_the_sheet_shows_them():
+    book = Workbook()
+    book.active.append(["id", "text", "rate", "pay"])
+    book.active.append([1, "One_x000D_\ntwo", 0.0725, 41000])
+    book.active["C2"].number_format, book.active["D2"].number_format = "0.00%", "#,##0 [$€-407]"
+    book.save(content := io.BytesIO())
+    table = read_table(content.getvalue())
+
+    assert table.column("text") == ["One\ntwo"]
+    assert [table.numbers(name, Problems()) for name in ("rate", "pay")] == [[7.25], [41000]]
+    assert [table.unit(name) for name in ("rate", "pay")] == ["%", "€"]

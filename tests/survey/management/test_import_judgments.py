@@ -32,15 +32,6 @@ ja?",Kaution,Zeit
 """
 
 
-@pytest.fixture
-def bring(case_set, tmp_path):
-    def import_text(text, *options, name="file.csv"):
-        file = saved(tmp_path, text, name)
-        return run("import_judgments", "new", file, "--cases", "made-up", *options)
-
-    return import_text
-
-
 @pytest.mark.parametrize(
     "text",
     [
@@ -93,11 +84,12 @@ def test_faults_are_listed_together_and_nothing_is_stored(bring):
     with pytest.raises(CommandError) as error:
         bring("participant,case,bail\na,1,yes\na,999,yes\na,2,maybe\na,1,no\n5.6E+23,1,no\n")
 
-    unknown, label, conflict, mangled = str(error.value).splitlines()
+    unknown, label, conflict, mangled, hint = str(error.value).splitlines()
     assert unknown == "file.csv: Row 3, column “case”: “999” is not in the case set."
     assert "Row 4, column “bail”: “maybe” is not an answer" in label
     assert "Row 5, column “bail”: “no” conflicts with “yes”" in conflict
     assert "Row 6, column “participant”: “5.6E+23” is an id that a spreadsheet" in mangled
+    assert "--new-question" in hint
     assert not Study.objects.exists()
 
 

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from survey.importers.judgments.sheet import Sheet
+from survey.importers.judgments.tools.qualtrics import QUALTRICS
 from survey.importers.reader import quoted
 
 _SLOT = re.compile(r"\{(case|loop|question)\}", re.IGNORECASE)
 # Where an id may start or end: beside punctuation, or between a letter and a digit.
 _EDGE = re.compile(r"^|$|(?<=[\W_])|(?=[\W_])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+_BRACKETS = re.compile(r"[^][]+\[([^][]+)\]")
 MAX_HEADER_LENGTH = 300
 
 
@@ -48,13 +50,18 @@ class Pattern:
 def suggest_pattern(sheet: Sheet) -> str:
     """The pattern under which the headers name the most questions and cases, or ""."""
     headers = sheet.table.names
-    looks_looped = sheet.export.is_qualtrics and any(re.match(r"\d+_Q\d", h) for h in headers)
+    if sum(bool(_BRACKETS.fullmatch(header)) for header in headers) > 1 and not any(
+        sheet.question_named(_BRACKETS.sub(r"\1", header)) for header in headers if "[" in header
+    ):
+        return "{question}[{case}]"  # LimeSurvey's, whether or not the case set has these ids
+    is_qualtrics = sheet.export.tool == QUALTRICS
+    looks_looped = is_qualtrics and any(re.match(r"\d+_Q\d", h) for h in headers)
     if sheet.loop_map or sheet.export.loop_columns or looks_looped:
         return "{loop}_{question}"
     cases: dict[str, set[str]] = defaultdict(set)
     named: dict[str, int] = defaultdict(int)
     for header in headers[:1_000]:
-        if sheet.export.is_qualtrics and re.fullmatch(r"Q\d+", header):
+        if is_qualtrics and re.fullmatch(r"Q\d+", header):
             continue  # a question's number
         edges = [edge.start() for edge in _EDGE.finditer(header)][:16]
         for start, end in combinations(edges, 2):
@@ -65,8 +72,19 @@ def suggest_pattern(sheet: Sheet) -> str:
     return max(cases, key=lambda pattern: (named[pattern], len(cases[pattern])), default="")
 
 
+def names_every_case(sheet: Sheet, headers: Sequence[str]) -> bool:
+    """Whether nearly all these headers name a case, under one pattern."""
+    if not (text := suggest_pattern(sheet)) or (pattern := Pattern(text)).is_loop:
+        return False
+    named = (any(sheet.cases.find(case) for case, _ in pattern.splits(h)) for h in headers)
+    return sum(named) > 0.75 * len(headers)
+
+
 def _patterns_around(before: str, after: str) -> Iterator[tuple[str, str]]:
-    if after:
+    if after and not re.search(r"[^\W_]", after):  # it only closes what `before` opened
+        for pattern, question in _patterns_around(before, ""):
+            yield pattern + after, question
+    elif after:
         separator, question = re.split(r"(?<![^\W_])(?=[^\W_])|$", after, maxsplit=1)
         separator, question = (separator, question) if question else ("", after)
         yield f"{before}{{case}}{separator}{{question}}", question

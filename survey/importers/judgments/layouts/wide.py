@@ -4,13 +4,15 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from survey.importers.judgments.fields import PERSON_FIELDS, ImportField
+from survey.importers.doubts import Doubt, Way, option
+from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, ImportField
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.patterns import Pattern, suggest_pattern
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.reader import fold, quoted, some
 
 _TIMER = re.compile(r".*page submit|seconds")
+_LOOPED = re.compile(r"\d+_")
 _CLICKS = re.compile(r".*(first click|last click|click count)")
 # In a row for each respondent, a bare "id" can only be theirs.
 _WHO = PERSON_FIELDS["participant"]
@@ -44,7 +46,8 @@ def arrange(sheet: Sheet) -> Arrangement:
     if not by_question:
         found.faults.append(
             f"No header fits the pattern {quoted(found.pattern or '{case}_{question}')} and names "
-            f"a case of the case set. The headers are {some(sheet.table.names)}."
+            f"a case of the case set. The headers are {some(sheet.table.names)}. If they name "
+            "cases by other codes, give a loop map (--loop-map) with the columns loop and case."
         )
     targeted = [
         (header, target)
@@ -66,6 +69,7 @@ def _split(sheet: Sheet, pattern: Pattern, column: str) -> Header | None:
             header.question
         )
         is_case = header.case.isdecimal() if pattern.is_loop else sheet.cases.find(header.case)
+        is_case = is_case or header.case in sheet.loop_map
         # With one question and a fixed start, as in Case_{case}, fitting is evidence enough.
         return bool(is_question or (not header.question and header.case != column)), bool(is_case)
 
@@ -79,6 +83,8 @@ def _target(sheet: Sheet, headers: list[Header], found: Arrangement) -> str:
     if not name:
         return sheet.only_question(columns, found)
     usual = sheet.question_named(name) or ("seconds" if _TIMER.fullmatch(fold(name)) else "")
+    if not usual and fold(name) in CASE_WORDS:  # Case_5 names a case, and no question
+        usual = sheet.usual_question(columns)
     offered = sheet.question_labels | {"seconds": "Seconds on the page"}
     return sheet.source(name, columns, usual, offered, found).target
 
@@ -91,11 +97,20 @@ def _add_blocks(
         header.column in sheet.export.loop_columns and header.column.startswith(f"{header.case}_")
         for header, _ in answered
     )
+    remedy = "Give a loop map (--loop-map): a file with the columns loop and case."
     if (pattern.is_loop or is_looped) and not sheet.loop_map:
         found.faults.append(
             "The numbers that start these headers are rows of a Qualtrics loop, and not case ids. "
-            "Give a loop map: a file with the columns loop and case."
+            + remedy
         )
+        return
+    numbered = [header.column for header, _ in answered if _LOOPED.match(header.column)]
+    if numbered and sheet.export.may_loop and not (sheet.loop_map or sheet.choices.pattern):
+        way = Way(
+            "They are case ids", option("--pattern", found.pattern), {"pattern": found.pattern}
+        )
+        question = f"The numbers in {some(numbered, 3)} may be rows of a Qualtrics loop. {remedy}"
+        found.doubts.append(Doubt(question, [way]))
         return
 
     blocks: dict[str, list[Block]] = defaultdict(list)
@@ -117,7 +132,10 @@ def _add_blocks(
     found.blocks += [block for own in blocks.values() for block in own]
     if unknown:
         lacking = "loop rows that the loop map" if sheet.loop_map else "cases that the case set"
-        found.faults.append(f"These headers name {lacking} lacks: {some(unknown.values())}.")
+        advice = "" if sheet.loop_map else f" Are these other codes for its cases? {remedy}"
+        found.faults.append(
+            f"These headers name {lacking} lacks: {some(unknown.values())}.{advice}"
+        )
 
 
 WIDE = Layout("wide", "Wide: a row for each respondent", recognises, arrange)

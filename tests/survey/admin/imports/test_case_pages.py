@@ -88,3 +88,30 @@ def test_only_an_unused_case_set_is_deleted(case_set, study, owner_client):
     study.delete()
     owner_client.post(url)
     assert not CaseSet.objects.exists()
+
+
+def review(client, text):
+    return client.post(reverse("admin:case-set-upload"), {"file": upload(text)}).url
+
+
+def test_a_missing_header_is_asked_about_before_anything_is_stored(owner_client):
+    url = review(owner_client, "41,Retail\n29,Farming\nUnknown,Retail\n33,Office\n")
+    page = owner_client.post(url, filled_in(owner_client.get(url)))
+    assert "Is it the header?" in page.text
+    assert not CaseSet.objects.exists()
+
+    page = owner_client.post(url, {"header": "False"}, follow=True)
+    owner_client.post(url, filled_in(page, missing="unknown"))
+    ages = CaseSet.objects.get().cases.order_by("pk").values_list("values", flat=True)
+    assert [case["Column 1"] for case in ages] == [41, 29, None, 33]
+
+
+def test_choosing_another_outcome_holds_out_what_gives_that_one_away(owner_client):
+    rows = "".join(f"{n},{n * 7 % 5},{n % 2},{'ny'[n % 2]}\n" for n in range(20))
+    url = review(owner_client, f"id,age,repaid,closed\n{rows}")
+    page = owner_client.post(url, filled_in(owner_client.get(url), role_2="outcome"))
+    assert "giving the outcome away: “closed”" in page.text
+    assert not CaseSet.objects.exists()
+
+    owner_client.post(url, filled_in(page))
+    assert [c.role for c in CaseSet.objects.get().columns] == ["feature", "outcome", "held_out"]

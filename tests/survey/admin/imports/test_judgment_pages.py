@@ -1,21 +1,23 @@
 import pytest
 from django.urls import reverse
 
+from survey.domain.imports.destination import Destination
 from survey.domain.imports.judgment_imports import (
-    Destination,
     commit_import,
     map_upload,
     plan_import,
 )
 from survey.importers.judgments.choices import Choices
-from survey.importers.judgments.upload import File, Upload
-from survey.importers.reader import read_table
+from survey.importers.judgments.upload import Upload
+from survey.importers.reader import File, read_table
 from survey.models import Study
 from survey.rules.refusal import Refusal
 from tests.support.browser import accessibility_violations, overflows, sign_in
-from tests.support.imports import filled_in, held_files, saved, stored, upload
+from tests.support.imports import filled_in, held_files, questions_of, saved, stored, upload
 
-WIDE = "ResponseId,Gender,D_1_Decision,D_1_Risk,D_2_Decision,D_2_Risk\n<b>R</b>,F,Yes,low,No,high\n"
+WIDE = (
+    "ResponseId,Gender,D_1_Decision,D_1_Risk,D_2_Decision,D_2_Risk\n<b>R</b>,F,Yes,tief,No,hoch\n"
+)
 LONG = "participant,case,bail\na,1,yes\n"
 
 
@@ -33,36 +35,136 @@ def choose(client, url, choices, **buttons):
     return client.post(url, filled_in(page, **changes, **buttons), follow=True)
 
 
+def start(client, text, cases="made-up"):
+    form = {"title": "New", "cases": cases, "judgments": upload(text)}
+    return client.post(reverse("admin:import-new"), form).url
+
+
 def test_the_suggestion_is_previewed_corrected_and_confirmed(owner_client, review_url):
     page = owner_client.get(review_url)
     assert "2 judgments of 2 cases, with 1 new participant" in page.text
-    assert "Columns left out: “Risk”, “Gender”." in page.text
+    assert "The question decision is yes or no. Analyses take it as the decision." in page.text
+    assert "Columns left out: “Gender”." in page.text
     assert "<b>R</b>" not in page.text
 
-    mapping = {"Import Risk as": "likelihood", "Import Gender as": "background"}
-    assert "“low” is not an answer" in choose(owner_client, review_url, mapping).text
-    choose(
-        owner_client,
-        review_url,
-        {"In likelihood, low means": "2", "In likelihood, high means": "4"},
-    )
+    mapping = {"Import Risk as": "new:scale", "Import Gender as": "background"}
+    assert "Where on the scale of “Risk”" in choose(owner_client, review_url, mapping).text
+    choose(owner_client, review_url, {"In risk, tief means": "1", "In risk, hoch means": "2"})
+    choose(owner_client, review_url, {"Highest point of risk": "3"})
     assert not Study.objects.exists()
     done = choose(owner_client, review_url, {}, confirm="")
 
     assert stored("my-study") == {
-        ("<b>R</b>", "1"): {"likelihood": "2", "bail": "yes"},
-        ("<b>R</b>", "2"): {"likelihood": "4", "bail": "no"},
+        ("<b>R</b>", "1"): {"risk": "1", "decision": "yes"},
+        ("<b>R</b>", "2"): {"risk": "2", "decision": "no"},
     }
+    assert [option.label for option in questions_of("my-study")["risk"].options] == [
+        "tief",
+        "hoch",
+        "3",
+    ]
     assert Study.objects.get().participants.get().demographics == {"Gender": "F"}
     assert reverse("admin:job-launch", args=["my-study", "summary"]) in done.text
     assert not held_files()
 
 
 def test_a_changed_mapping_is_never_imported_unseen(owner_client, review_url):
-    page = choose(owner_client, review_url, {"In bail, Yes means": "no"}, confirm="")
+    page = choose(owner_client, review_url, {"In decision, Yes means": "no"}, confirm="")
 
     assert "Check the new preview" in page.text
     assert not Study.objects.exists()
+
+
+def test_a_fact_about_the_rater_is_not_taken_for_a_question(owner_client, study):
+    rows = "".join(
+        f"r{who},{case},{case + who},{['No', 'Yes'][who]}\n" for who in (0, 1) for case in (1, 2, 3)
+    )
+    text = f"rater,defendant,rating,student\n{rows}"
+    choose(owner_client, start(owner_client, text), {}, confirm="")
+    assert list(questions_of("new")) == ["rating"]
+
+    url = owner_client.post(
+        reverse("admin:import", args=["trial"]), {"judgments": upload(text)}
+    ).url
+    ((doubt, field),) = owner_client.get(url).context["form"].doubts
+    assert doubt.question.startswith("“rating” looks like an answer to “likelihood")
+    choose(owner_client, url, {field.label: "0"})
+    choose(owner_client, url, {}, confirm="")
+    assert stored("trial")["r1", "3"] == {"likelihood": "4"}
+
+
+def test_a_doubt_stands_above_the_import_button_until_it_is_settled(owner_client, case_set):
+    url = start(owner_client, "id,Case_5,Case_6,Case_7\n1,2,7,3\n3,1,4,4\n")
+    page = choose(owner_client, url, {}, confirm="")
+    assert page.text.index("What is a row?") < page.text.index("disabled>Import<")
+    assert not Study.objects.exists()
+
+    choose(owner_client, url, {page.context["form"].doubts[0][0].question: "0"})
+    choose(owner_client, url, {}, confirm="")
+    assert stored("new")["3", "6"] == {"answer": "4"}
+
+
+def test_a_respondent_of_a_matrix_can_be_left_out(owner_client, case_set):
+    url = start(owner_client, "Defendant,A,Pilot\n1,2,7\n3,5,4\n")
+    choose(owner_client, url, {"Import Pilot as": ""})
+    choose(owner_client, url, {}, confirm="")
+
+    assert set(stored("new")) == {("A", "1"), ("A", "3")}
+
+
+def test_qualtrics_questions_are_shown_in_their_words(owner_client, case_set):
+    text = "ResponseId,D1_Q5,D2_Q5\nResponse ID,Is it <i>fair</i>?,Is it <i>fair</i>?\nR_a,6,2\n"
+
+    assert "Is it &lt;i&gt;fair&lt;/i&gt;?" in owner_client.get(start(owner_client, text)).text
+
+
+def test_the_cases_columns_are_suggested_and_can_be_corrected(owner_client):
+    rows = [(who, case) for who in "abc" for case in (1, 2)]
+    text = "participant,case,zip,age,p\n" + "".join(
+        f"{who},{case},{case}000,{['30', 'Unknown'][case - 1]},{90 - 10 * n}\n"
+        for n, (who, case) in enumerate(rows)
+    )
+    url = start(owner_client, text, cases="*")
+    form = owner_client.get(url).context["form"]
+    kind, _, protected, _ = (field.html_name for field in form.columns["zip"])
+    changes = {kind: "category", protected: "on", "missing": "unknown"}
+    owner_client.post(url, filled_in(owner_client.get(url), **changes))
+    choose(owner_client, url, {}, confirm="")
+
+    study = Study.objects.get()
+    assert [(c.name, c.type, c.protected) for c in study.case_set.columns] == [
+        ("zip", "category", True),
+        ("age", "number", False),
+    ]
+    assert questions_of("new")["p"].type == "probability"
+
+
+def test_choices_that_hide_the_mapping_are_dropped(owner_client, review_url):
+    page = choose(owner_client, review_url, {"Read only the rows where": "phase=test"})
+    assert "no column “phase”" in page.text
+
+    assert "2 judgments of 2 cases" in owner_client.get(review_url).text
+
+
+@pytest.mark.parametrize(
+    ("file", "cases", "asked", "columns"),
+    [
+        ("fogliato-2021/judgments.csv", "*", {"first": "probability", "final": "probability"}, 3),
+        ("lin-2020/judgments.csv", "compas", {"chance": "probability"}, 10),
+        ("immigration/profiles.csv", "*", {"chosen": "yes_no"}, 9),
+    ],
+)
+def test_public_studies_need_no_editing(
+    owner_client, public_data, run_job, file, cases, asked, columns
+):
+    text = (public_data / file).read_text()
+    choose(owner_client, start(owner_client, text, cases), {}, confirm="")
+
+    study = Study.objects.get()
+    assert {key: question.type for key, question in questions_of("new").items()} == asked
+    assert (len(study.case_set.columns), len(stored("new"))) == (columns, text.count("\n") - 1)
+    page = owner_client.get(run_job(study, "summary").get_absolute_url())
+    assert "How they answered" in page.text
 
 
 def test_a_refused_file_is_uploaded_again_without_retyping(owner_client, case_set):
@@ -156,6 +258,7 @@ def test_from_two_files_to_the_summary_on_a_phone(live_server, page, owner, tmp_
     check()
     page.get_by_role("link", name="Import judgments").click()
     page.get_by_label("Title").fill("Mine")
+    page.get_by_label("Case set").select_option("mine")
     page.get_by_label("Judgments").set_input_files(saved(tmp_path, WIDE))
     check()
     page.get_by_role("button", name="Upload").click()

@@ -1,11 +1,13 @@
 """Making a plain table of a Qualtrics export."""
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from zoneinfo import available_timezones
 
-from survey.importers.reader import InputTable, Problems, fold
+from survey.importers.judgments.tools.export import NOT_DATA, Export
+from survey.importers.reader import File, InputTable, Problems, fold
 
+QUALTRICS = "Qualtrics"
 # Qualtrics's own columns that nothing imports. Several would identify a person.
 _UNWANTED = re.compile(
     r"status|progress|recorded ?date|ip ?address|recipient.*|location.*|external.*reference"
@@ -16,18 +18,9 @@ _NOT_DATA = re.compile(r"preview|test|spam", re.IGNORECASE)
 _DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
 
 
-@dataclass(frozen=True)
-class Export:
-    table: InputTable
-    time_zone: str = ""
-    loop_columns: frozenset[str] = field(default_factory=frozenset)
-    not_data: int = 0  # how many rows were previews, tests or spam
-    is_qualtrics: bool = False
-
-
-def unwrap(table: InputTable) -> Export:
+def qualtrics(file: File) -> Export | None:
     """Drop the further header rows, the rows that are not data, and the unwanted columns."""
-    table = _with_current_names(table)
+    table = _with_current_names(file.table)
     marked = [
         place
         for place in range(min(2, len(table)))
@@ -35,7 +28,7 @@ def unwrap(table: InputTable) -> Export:
     ]
     telling = table.find("StartDate", "ResponseId")
     if not (marked or telling):
-        return Export(table)
+        return None
 
     if marked:
         headers = marked[0] + 1
@@ -49,12 +42,16 @@ def unwrap(table: InputTable) -> Export:
     data = responses.where(_are_data(responses))
     wanted = {n: cells for n, cells in data.columns.items() if not _UNWANTED.fullmatch(fold(n))}
     zones = re.findall(r"timeZone\W+([\w/+-]+)", " ".join(details.values()))
+    has_texts = headers > bool(marked)
+    texts = {name: cells[0] for name, cells in table.columns.items() if has_texts and cells[0]}
     return Export(
-        replace(data, columns=wanted),
+        replace(data, columns=wanted, texts={**table.texts, **texts}),
+        QUALTRICS,
+        paperwork=["UserLanguage"],
         time_zone=next(iter({*zones[:1]} & available_timezones()), "UTC" if "Z" in zones else ""),
         loop_columns=frozenset(n for n, text in details.items() if re.search(r"\W\d+_QID", text)),
-        not_data=len(responses) - len(data),
-        is_qualtrics=True,
+        skipped={NOT_DATA: len(responses) - len(data)},
+        may_loop=not marked and bool(headers or all(map(table.find, ("StartDate", "ResponseId")))),
     )
 
 

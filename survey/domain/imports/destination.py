@@ -1,0 +1,43 @@
+"""The study that judgments go into, which need not exist yet."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from survey.domain.design.case_sets import check_short_name
+from survey.importers.judgments.own_cases import Cases
+from survey.models import CaseSet, Study
+from survey.rules.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Destination:
+    slug: str
+    title: str
+    case_set: CaseSet | None  # or else the files describe the cases
+    study: Study | None = None  # if it keeps its design
+    new_cases: str = ""  # the name for the case set that the files describe
+    is_bail: bool = False  # or else a new study has the files' questions
+    vacated: Study | None = None  # which the new design takes over
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        """A study that only an undone import has touched is as good as new."""
+        made_by = study.imports.filter(protocol=study.protocol, is_undone=True).last()
+        if made_by is None or study.participants.counted().exists():
+            return cls(study.slug, study.title, study.case_set, study)
+        case_set = None if made_by.made_cases else study.case_set
+        return cls(study.slug, study.title, case_set, new_cases=study.case_set.name, vacated=study)
+
+    @property
+    def existing(self) -> Study | None:
+        return self.study or self.vacated
+
+
+def cases_of(case_set: CaseSet) -> Cases:
+    return Cases(case_set.columns, dict(case_set.cases.order_by("pk").values_list("key", "values")))
+
+
+def check_new_slug(slug: str) -> None:
+    check_short_name(slug)
+    if Study.objects.filter(slug=slug).exists():
+        raise Refusal(f"There is already a study named “{slug}”.")

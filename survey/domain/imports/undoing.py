@@ -1,0 +1,82 @@
+"""Taking back an import."""
+
+from datetime import datetime
+
+from django.db import transaction
+
+from survey.domain.access import lock_study, log_activity
+from survey.domain.fieldwork.erasure import a_few_at_a_time, erase_derived_data, remove_unpaid
+from survey.domain.imports.imported_people import FILES_WORD, replace_judgments
+from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
+from survey.models.participant import ParticipantQuerySet
+from survey.rules.case_answers import CaseAnswers
+from survey.rules.progress import Progress, unwatched
+from survey.rules.refusal import Refusal
+
+
+def latest_import(study: Study) -> Import | None:
+    return study.imports.filter(is_undone=False).last()
+
+
+def people_of(record: Import) -> ParticipantQuerySet:
+    return Participant.objects.filter(import_changes__made_by=record)
+
+
+def undo_import(
+    *, study: Study, user: Researcher, only: int | None = None, on_progress: Progress = unwatched
+) -> str:
+    """Take back the latest import, provided that it is the `only` one meant, and say what it was.
+
+    It goes a few people at a time. If it is cut short, calling it again finishes it.
+    """
+    if (record := latest_import(study)) is None:
+        raise Refusal(
+            "The study has no import to undo. Release 1.0 kept no record of its imports: to remove "
+            "one of those, erase its participants or delete the study."
+        )
+    if only not in (None, record.pk):
+        raise Refusal("That is no longer the study’s latest import, so nothing was undone.")
+    added = record.changes.filter(is_new=True).values("participant")
+    remove_unpaid(study, study.participants.filter(pk__in=added), on_progress)
+    for some in a_few_at_a_time(study, list(record.changes.values_list("participant", flat=True))):
+        with transaction.atomic():
+            lock_study(study.pk)
+            erase_derived_data(study, some, since=record.created_at)
+            changes = record.changes.filter(participant__in=some)
+            answered = [
+                _restore(change, record) for change in changes.select_related("participant")
+            ]
+            replace_judgments(study=study, answered=list(filter(None, answered)))
+            changes.delete()
+    done = f"Undid the import of {record.gain}."
+    with transaction.atomic():
+        if (
+            lock_study(study.pk)
+            .imports.filter(pk=record.pk, is_undone=False)
+            .update(is_undone=True)
+        ):
+            log_activity(study=study, actor=user, text=done)
+    if study.has_tasks:
+        in_tasks = Judgment.objects.filter(participant__study=study, task__isnull=False)
+        study.has_tasks = in_tasks.exists()
+        study.save(update_fields=["has_tasks"])
+    return done
+
+
+def _restore(change: ImportChange, record: Import) -> tuple[Participant, list[CaseAnswers]] | None:
+    """Put back their fields, and return their earlier judgments if the import rewrote those."""
+    person = change.participant
+    for name, value in change.fields.items():
+        setattr(person, name, Participant._meta.get_field(name).to_python(value))  # type: ignore[union-attr]
+    if person.overrides.filter(reason=FILES_WORD, created_at__gte=record.created_at).delete()[0]:
+        person.included_by_hand = person.overrides.values_list("included", flat=True).last()
+    person.save(update_fields=[*change.fields, "included_by_hand"])
+    if change.judgments is None:
+        return None
+    stored = (CaseAnswers(*values) for values in change.judgments)
+    return person, [
+        one._replace(
+            submitted_at=one.submitted_at and datetime.fromisoformat(str(one.submitted_at))
+        )
+        for one in stored
+    ]

@@ -1,0 +1,58 @@
+"""The tables in a zip file, as survey tools hand out their exports."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import PurePosixPath
+
+from survey.importers.reader.limits import MAX_UNPACKED_BYTES, MAX_ZIPPED_FILES
+from survey.rules.refusal import Refusal
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zsav", ".dta")
+# Real tables pack about twenty to one. Small ones may pack as well as they like.
+MAX_PACKING = 100
+SMALL_BYTES = 10_000_000
+
+
+def is_archive(content: bytes) -> bool:
+    """A workbook is zipped too, and is none. Either is refused if it unpacks to too much."""
+    if not content.startswith(b"PK\x03\x04"):
+        return False
+    with _opened(content) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        is_workbook = "[Content_Types].xml" in archive.namelist()
+    limit = min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_PACKING * len(content)))
+    if unpacked > limit:
+        raise Refusal(
+            f"The file unpacks to {unpacked // 10**6:,} MB, over the limit of {limit // 10**6} MB "
+            "for a file of its size. Give the table as a plain CSV file."
+        )
+    return not is_workbook
+
+
+def zipped_tables(content: bytes) -> dict[str, bytes]:
+    """By name. Text files count only if there is no other table, since most are read-me notes."""
+    with _opened(content) as archive:
+        paths = [PurePosixPath(name) for name in sorted(archive.namelist())]
+        own = [p for p in paths if not any(part.startswith((".", "__", "~$")) for part in p.parts)]
+        tables = [path for path in own if path.suffix.lower() in SUFFIXES]
+        tables = tables or [path for path in own if path.suffix.lower() == ".txt"]
+        if not 0 < len(tables) <= MAX_ZIPPED_FILES:
+            raise Refusal(
+                f"A zip file must hold from 1 to {MAX_ZIPPED_FILES:,} tables, each saved as CSV, "
+                f"TSV, xlsx, SPSS or Stata. This one has {len(tables):,}."
+            )
+        return {str(path): archive.read(str(path)) for path in tables}
+
+
+@contextmanager
+def _opened(content: bytes) -> Iterator[zipfile.ZipFile]:
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            yield archive
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError):
+        raise Refusal(
+            "The file is damaged, or has a password. Download or save it again."
+        ) from None

@@ -1,0 +1,23 @@
+import pytest
+from django.core.management import CommandError
+
+from tests.support.imports import run, saved
+
+
+@pytest.fixture
+def bring(case_set, tmp_path):
+    def import_text(text, *options, name="file.csv"):
+        file = saved(tmp_path, text, name)
+        return run("import_judgments", "new", file, "--cases", "made-up", *options)
+
+    return import_text
+
+
+@pytest.fixture
+def refused(bring):
+    def why(*arguments, **named):
+        with pytest.raises(CommandError) as error:
+            bring(*arguments, **named)
+        return str(error.value)
+
+    return why
