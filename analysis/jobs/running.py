@@ -94,7 +94,7 @@ def _run_errand(unit: Unit, errand: Errand, written: list[str]) -> None:
             made = {"file": written[0], "filename": trip.filename}
     with transaction.atomic():
         if still_held(unit).select_for_update().first():
-            end_errand(errand, Job.State.DONE, note=note or "", **made)
+            end_errand(errand, Job.State.DONE, note=note or "", progress=errand.progress, **made)
 
 
 def _explain(error: Exception) -> str:

@@ -19,7 +19,8 @@ def has_real_participants(study: Study) -> bool:
 def require_deletable(study: Study) -> None:
     if has_real_participants(study):
         raise Refusal(
-            "Real participants took this study here, so it cannot be deleted. Close it instead."
+            "This study has real participants who took it here, so it cannot be deleted. "
+            "Close it instead."
         )
 
 

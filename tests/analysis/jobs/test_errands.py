@@ -133,7 +133,7 @@ def test_an_erasure_takes_back_the_files_that_were_made(
         erase_participant(participant=answered.participants.first(), user=owner)
     run_all_jobs()
     assert stored() == []
-    assert all("was erased" in owner_client.get(asked.url).text for asked in (made, waiting))
+    assert all("were erased" in owner_client.get(asked.url).text for asked in (made, waiting))
 
 
 def test_a_file_is_deleted_after_an_hour(

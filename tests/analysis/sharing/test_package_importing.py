@@ -69,7 +69,7 @@ SNAPSHOT, CASES = "frozen/snapshot.json", "frozen/cases-1.json"
 FAULTS = [
     (SNAPSHOT, ["judgments", "case", 0], "999", "“999” is not among the cases"),
     (SNAPSHOT, ["judgments", "case", 0], "2", "given twice"),
-    (SNAPSHOT, ["judgments", "bail", 0], "maybe", "“maybe” is not an option of “bail”"),
+    (SNAPSHOT, ["judgments", "bail", 0], "maybe", "“maybe” is not an answer to “bail”"),
     (SNAPSHOT, ["judgments", "participant", 0], "nobody", "unknown participant"),
     (SNAPSHOT, ["judgments", "seconds"], [], "differ in length"),
     (SNAPSHOT, ["participants", "origin", 0], "preview", "participants › origin › 0"),

@@ -96,7 +96,7 @@ def test_faults(changes, fault):
         ({"recruiter": "anonymous"}, "no id to pay"),
         ({"screening_questions": [JUROR]}, "no completion code for those who are screened out"),
         ({"questions": [decision("0", None)], "attention_checks": []}, "no right answer"),
-        ({"questions": [DECISION], "attention_checks": []}, "no similarity metric"),
+        ({"questions": [DECISION], "attention_checks": []}, "marked as the rating"),
         ({"sample": {"method": "random", "size": 999}}, "has only 200"),
     ],
 )
