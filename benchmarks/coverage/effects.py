@@ -26,7 +26,8 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     study = simulate_ratings(random)
     for question, y in _answers(study).items():
         judgments = pd.DataFrame({"participant": study.rater, "case": study.case, "value": y})
-        judged, truth = Judged(judgments, pd.DataFrame(), study.cases, 4), _truth(question)
+        judged = Judged(judgments, pd.DataFrame(), study.cases, ends=(1, 5), in_tasks=False)
+        truth = _truth(question)
         model = judged.fit(study.X)
         for change, slope in zip(CHANGES, truth["slopes"], strict=True):
             yield f"effect on a {question}", model.effect(change), slope

@@ -28,11 +28,12 @@ def _finding(result: Result) -> str:
         return f"Asked “{result.facts['question']}”, no attribute clearly moves {subject}."
     moves = [f"{_size(result, row['step_effect'])} for {_named(result, row)}" for row in clear]
     more = [f"clearly with {len(moves) - MOST_NAMED} more"] * (len(moves) > MOST_NAMED)
-    claim = (
-        "The attributes were varied by design, so these are causal effects."
-        if _is_experiment(result)
-        else "These are associations, not the results of an experiment."
-    )
+    if _is_experiment(result):
+        claim = "The attributes were varied by design, so these are causal effects."
+    elif result.facts["tasks"]:
+        claim = "These are causal effects only if the attributes were assigned at random."
+    else:
+        claim = "These are associations, not the results of an experiment."
     return (
         f"Asked “{result.facts['question']}”, {subject} moves, in {charts.unit_of(result)}, by "
         f"{listed([*moves[:MOST_NAMED], *more])}. {claim}"
@@ -183,8 +184,9 @@ def _method(result: Result) -> list[str]:
             f"to {scope}. {outcome} Where attributes were drawn at random, these are average "
             "marginal component effects. Where some combinations were never shown, they hold "
             "only among those that were.",
-            "Intervals are 95%, with errors clustered on the participant. They take the way in "
-            "which profiles were made as given. None is adjusted for making several comparisons.",
+            "Intervals are 95%, with errors clustered on the participant. An effect’s are also "
+            "clustered on the set of profiles, where several people met the same. None is "
+            "adjusted for making several comparisons.",
         ]
     return [
         f"A linear mixed model was fitted by restricted maximum likelihood to {scope}. Every "

@@ -20,7 +20,10 @@ Model = RaterModel | ClusteredModel
 
 @dataclass(frozen=True)
 class Judged:
-    """`judgments` has `participant`, `case` and `value`, the case as a row of `cases` and X."""
+    """`judgments` has `participant`, `case` and `value`, the case as a row of `cases` and X.
+
+    In tasks it also has `set`, which is the same wherever the same profiles were shown together.
+    """
 
     judgments: pd.DataFrame
     cases: pd.DataFrame
@@ -33,7 +36,7 @@ class Judged:
         try:
             y = own["value"].to_numpy()
             if self.in_tasks:
-                return ClusteredModel(X, y, raters=own["participant"])
+                return ClusteredModel(X, y, raters=own["participant"], sets=own["set"])
             return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
         except TooFewAnswers as error:
             raise Refusal(f"{error} Choose fewer columns.") from None

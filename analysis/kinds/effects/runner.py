@@ -34,6 +34,8 @@ def conclude(work: Work) -> Findings:
             "value": values_of(given, question).to_numpy(),
         }
     )
+    if answers.has_tasks:
+        judgments["set"] = _profile_sets(judgments, answers.tasks[given.index].to_numpy())
     encoder, X = encode_cases(work, cases)
     judged = Judged(judgments, cases, X, question.ends, answers.has_tasks)
     judged.check_size(X.shape[1])
@@ -82,6 +84,13 @@ def conclude(work: Work) -> Findings:
         "unseen_columns": unseen_columns(answers, parameters["features"]),
     }
     return Findings(tables, facts)
+
+
+def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:
+    """For each judgment, a digest of the cases in its task. A case shown alone is its own set."""
+    digests = pd.util.hash_pandas_object(judgments["case"], index=False)
+    summed = digests.groupby([judgments["participant"], tasks], dropna=False).transform("sum")
+    return np.where(np.isnan(tasks), digests, summed)
 
 
 def _effect(judged: Judged, model: Model, contrast: Contrast) -> Row:

@@ -29,7 +29,9 @@ def groups_of(cases: pd.DataFrame, column: Column) -> pd.Series:
 
 
 def commonest(values: pd.Series, levels: Iterable[str] = ()) -> pd.Series:
-    kept = list(levels) or list(values.value_counts().index[:MOST_GROUPS])
+    ranked = list(values.value_counts().index)
+    # A single value left over is better named than called "all others".
+    kept = list(levels) or (ranked if len(ranked) == MOST_GROUPS + 1 else ranked[:MOST_GROUPS])
     grouped = values.where(values.isin(kept) | values.isna(), OTHER)
     order = pd.CategoricalDtype(list(dict.fromkeys([*kept, OTHER])))
     return grouped.astype(order).cat.remove_unused_categories()

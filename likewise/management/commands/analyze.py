@@ -52,7 +52,8 @@ class Command(LikewiseCommand):
         self.stdout.write(kind.dashboard(result).finding)
         for name, rows in result.tables.items():
             if rows:
-                text = pd.DataFrame(rows).round(3).to_string(index=False, max_rows=30, na_rep="–")
+                table = pd.DataFrame(rows).dropna(axis="columns", how="all").round(3)
+                text = table.to_string(index=False, max_rows=30, na_rep="–")
                 self.stdout.write(f"\n{name}\n{text}")
 
 

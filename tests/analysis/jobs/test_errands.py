@@ -26,6 +26,7 @@ from tests.support import made_up
 from tests.support.api import api_client
 from tests.support.installation import wait_until
 from tests.support.jobs import fetch_when_ready, run_all_jobs
+from tests.support.participants import take_part
 from tests.support.raters import add_rater
 
 
@@ -167,7 +168,7 @@ def test_a_large_rehearsal_is_deleted_by_a_worker_unless_someone_real_came(
     for slug in ("rehearsal", "real"):
         simulate(study=make_study(slug), count=2)
         pages[slug] = owner_client.post(reverse("admin:design-delete", args=[slug])).url
-    add_rater(Study.objects.get(slug="real"), "a", [1])
+    take_part(Study.objects.get(slug="real"), stop_after=0)
     run_all_jobs()
     assert Study.objects.get().participants.count() == 3
     assert "has real participants" in owner_client.get(pages["real"]).text

@@ -38,6 +38,9 @@ def test_holds_valid_data_and_results_and_no_secrets(mixed, owner_client, run_jo
     report = frictionless.Package(str(tmp_path / "datapackage.json")).validate()
     assert report.flatten(["type", "note"]) == []
     assert len(report.tasks) == 5
+    # The official schema requires these two, though the validator above does not ask.
+    for table in json.loads(files["datapackage.json"])["resources"]:
+        assert {"delimiter", "doubleQuote"} <= set(table["dialect"])
 
     judgments = pd.read_csv(io.BytesIO(files["data/judgments.csv"]), dtype=str)
     assert judgments["origin"].value_counts().to_dict() == {

@@ -1,4 +1,3 @@
-import pytest
 from django.core.files.storage import default_storage
 
 from survey.admin.design.urls import design
@@ -100,10 +99,8 @@ def test_a_rehearsed_study_is_deleted_with_its_files(
     assert CaseSet.objects.get().cases.count() == 300
 
 
-@pytest.mark.parametrize("origin", ["live", "imported"])
-def test_a_study_with_real_participants_is_not_deleted(owner_client, study, origin):
+def test_a_study_that_someone_took_here_is_not_deleted(owner_client, study):
     take_part(study, stop_after=0)
-    study.participants.update(origin=origin)
     assert "has real participants" in told(owner_client.post(address("design-delete", study)))[0]
     assert stored(study).participants.count() == 1
 
