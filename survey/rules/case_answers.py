@@ -11,6 +11,6 @@ class CaseAnswers(NamedTuple):
     showing: int = 1
     position: int | None = None
     seconds: float | None = None
+    submitted_at: datetime | None = None
     task: int | None = None
     profile: int | None = None
-    submitted_at: datetime | None = None

@@ -120,7 +120,9 @@ def _add_participants(
         answers = {name: one for name, column in given.answers.items() if (one := column[row])}
         place = given.showing[row], given.position[row], given.seconds[row]
         task = (frozen.tasks.task[row], frozen.tasks.profile[row]) if frozen.tasks else (None, None)
-        respondents[key].judgments.append(CaseAnswers(given.case[row], answers, *place, *task))
+        respondents[key].judgments.append(
+            CaseAnswers(given.case[row], answers, *place, None, *task)
+        )
 
     # Stored as imported, so that nobody is owed pay here, and only then given their origins.
     stored = add_respondents(study=study, respondents=respondents.values(), origin=Origin.IMPORTED)

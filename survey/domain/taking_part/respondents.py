@@ -86,9 +86,9 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
     as_json = cache(lambda pairs: json.dumps(dict(pairs)))
     as_stored = connection.ops.adapt_datetimefield_value
     _insert_judgments(
-        (participant.pk, pks[case], as_json(tuple(answers.items())), *details, as_stored(moment))
-        for participant, judgments in answered
-        for case, answers, *details, moment in judgments
+        (person.pk, pks[case], as_json(tuple(answers.items())), *page, as_stored(at), task, profile)
+        for person, judgments in answered
+        for case, answers, *page, at, task, profile in judgments
     )
     entries = (
         entry

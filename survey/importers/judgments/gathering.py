@@ -79,9 +79,9 @@ class Gathering:
             optional("showing"),
             optional("position"),
             _total([cells.field("seconds", timer) for timer in block.timers]),
+            optional("submitted_at"),
             optional("task"),
             optional("profile"),
-            optional("submitted_at"),
             strict=False,
         )
         rows: Iterable[Row] = (
