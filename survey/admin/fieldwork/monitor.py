@@ -9,8 +9,8 @@ from survey.domain.fieldwork.counts import add_up, count_by_condition
 from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace
 from survey.domain.pay.ledger import cost_so_far
 from survey.domain.taking_part.allocation import places_taken
-from survey.models import Origin, Role, Study
-from survey.models.participant import IS_PERSON, STALE_AFTER
+from survey.models import Role, Study
+from survey.models.participant import STALE_AFTER
 from survey.rules.checklist.pay import PROLIFIC_HOURLY
 
 
@@ -29,14 +29,14 @@ def _context(study: Study) -> dict[str, Any]:
     instrument, pace = study.protocol.instrument, median_pace(study)
     labels = {condition.key: condition.label for condition in instrument.conditions}
     arms = count_by_condition(study)
+    counts = add_up(arms.values())
     # Those who were imported took another study, for other pay.
-    people = study.participants.filter(IS_PERSON).order_by("-origin")  # the live first
-    is_ours = people.values_list("origin", flat=True).first() != Origin.IMPORTED
+    is_ours = not counts.imported or counts.started > counts.imported + counts.simulated
     return {
         "title": "Monitor",
         "tab": "monitor",
         "now": timezone.now(),
-        "counts": add_up(arms.values()),
+        "counts": counts,
         "conditions": [(labels.get(key, key), arms[key]) for key in arms] if any(arms) else [],
         "dropouts": dropout_places(study),
         "stale_minutes": STALE_AFTER.seconds // 60,

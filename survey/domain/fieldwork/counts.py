@@ -5,7 +5,7 @@ from django.db.models import Aggregate, Count, Q, Sum
 from django.utils import timezone
 
 from survey.domain.fieldwork.screening import UNFINISHED_BY_HAND, excluded, included
-from survey.models import Participant, Status, Study
+from survey.models import Origin, Participant, Status, Study
 from survey.models.participant import IS_SIMULATED, STALE_AFTER, active
 
 
@@ -20,6 +20,7 @@ class Counts:
     included: int
     excluded: int
     unfinished_by_hand: int  # with the finishers, these are the included and the excluded
+    imported: int
     simulated: int
     judgments: int
 
@@ -69,6 +70,7 @@ def _tallies(study: Study) -> dict[str, Aggregate]:
         "included": included(study.policy),
         "excluded": excluded(study.policy),
         "unfinished_by_hand": UNFINISHED_BY_HAND,
+        "imported": Q(origin=Origin.IMPORTED),
         "simulated": IS_SIMULATED,
     }
     return {
