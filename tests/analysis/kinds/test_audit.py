@@ -34,7 +34,7 @@ def rated(make_study):
 
 def predictions(study, **scorers):
     lines = [";".join(["Case", *scorers])]
-    for case in study.case_set.cases.all():
+    for case in study.case_set.cases.order_by("pk"):
         scores = (str(score(case.values)).replace(".", ",") for score in scorers.values())
         lines.append(";".join([case.key, *scores]))
     return SimpleUploadedFile("scores.csv", "\n".join(lines).encode())
@@ -138,7 +138,7 @@ def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job,
 
 
 def test_scorers_are_compared_on_the_cases_that_they_share(rated, run_job):
-    cases = rated.case_set.cases.all()[:70]
+    cases = rated.case_set.cases.order_by("pk")[:70]
     lines = ["case,copy", *(f"{case.key},{case.values['decile_score']}" for case in cases)]
     upload = SimpleUploadedFile("copy.csv", "\n".join(lines).encode())
     result = Result(run_job(rated, "audit", predictions=upload))
