@@ -13,6 +13,7 @@ from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
+from tests.support.services import Postgres
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
@@ -116,6 +117,12 @@ def public_data():
 @pytest.fixture
 def installation(tmp_path):
     return Installation(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
 
 
 @pytest.fixture(scope="module")

@@ -15,6 +15,8 @@ from likewise.settings import *  # noqa: E402, F403
 from likewise.settings import DATABASES, LIKEWISE_HOME  # noqa: E402
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Otherwise each test's client lists every static file first.
+WHITENOISE_AUTOREFRESH = True
 # Each thread of a live server would otherwise leave its connection open.
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):

@@ -1,6 +1,7 @@
 """A whole study as one readable YAML file."""
 
 from collections import Counter
+from functools import cache
 from importlib import resources
 from typing import IO, Any, Literal
 
@@ -82,6 +83,7 @@ def template_names() -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in _TEMPLATES.iterdir())
 
 
+@cache
 def read_template(name: str) -> StudyDefinition:
     if name not in template_names():
         raise Refusal(f"There is no template “{name}”. Choose from {', '.join(template_names())}.")

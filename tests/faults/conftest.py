@@ -3,15 +3,9 @@ import shutil
 import pytest
 
 from tests.support.deployment import Deployment
-from tests.support.services import Postgres, Redis
+from tests.support.services import Redis
 
 LEASE = {"LIKEWISE_LEASE_SECONDS": "4"}
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
+from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.errands import send_errand
 from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
@@ -207,9 +208,23 @@ def downloads(study, browser, script):
     return {address: text_of(one) for address, one in responses.items() if one.status_code == 200}
 
 
+@pytest.fixture
+def charts_drawn_once(monkeypatch):
+    """Drawing is slow, and is never told who the reader is."""
+    drawn = {}
+
+    def draw(chart, format, **options):
+        if (key := (chart.name, chart.description, format)) not in drawn:
+            drawn[key] = draw_chart(chart, format, **options)
+        return drawn[key]
+
+    monkeypatch.setattr("analysis.sharing.package.writing.draw_chart", draw)
+    monkeypatch.setattr("analysis.sharing.report.rendering.draw_chart", draw)
+
+
 @pytest.mark.slow
 def test_no_download_holds_more_than_its_reader_may_see(
-    case_set, owner, run_job, make_researcher, client_of
+    case_set, owner, run_job, make_researcher, client_of, charts_drawn_once
 ):
     study, _ = mixed_study(case_set=case_set, owner=owner)
     for kind in KINDS:

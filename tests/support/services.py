@@ -81,7 +81,8 @@ class Postgres(Server):
 
     def launch(self, **options):
         address = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        command = [self.programs / "postgres", "-D", self.folder / "data", *address]
+        # -F: no waiting for the disk, which matters only if the machine loses power.
+        command = [self.programs / "postgres", "-D", self.folder / "data", *address, "-F"]
         return subprocess.Popen(command, **self.account, **options)
 
     @property

@@ -138,9 +138,10 @@ def test_comparing_tells_rounding_from_a_difference():
 
 
 @pytest.mark.slow
-def test_every_kind_gives_the_same_numbers_in_an_empty_installation(
-    mixed, owner, run_job, installation
+def test_every_kind_gives_the_same_numbers_in_an_empty_installation_on_postgresql(
+    mixed, owner, run_job, installation, postgres
 ):
+    installation.environment["DATABASE_URL"] = postgres.new_database()
     jobs = [run_job(mixed, kind, **small_job(mixed, kind)) for kind in KINDS]
     # It cannot keep this name there, so the job's parameter has to follow it.
     others = made_up.defendants(200, seed=1)

@@ -9,16 +9,9 @@ from django.core.management import call_command
 from likewise.accounts.tokens import create_token
 from tests.support.installation import Installation
 from tests.support.mixed_study import mixed_study
-from tests.support.services import Postgres
 from tests.support.zips import rewritten, unzipped
 
 pytestmark = [pytest.mark.slow, pytest.mark.django_db(transaction=True)]
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with Postgres() as server:
-        yield server
 
 
 def contents(path):
