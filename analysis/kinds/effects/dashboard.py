@@ -47,7 +47,7 @@ def _effects(result: Result) -> Section:
     if split := [_named(result, row) for row in rows if row["disputed"]]:
         text += f" Participants disagree on the direction of {listed(split)}, whatever its mean."
     if sds["raters"] is not None:
-        text += f" Their own mean answers differ with a standard deviation of {sds['raters']:.2f}."
+        text += f" Participants’ mean answers have a standard deviation of {sds['raters']:.2f}."
     text += (
         " For a number, the table’s coefficient is for one unit, or for one unit of log(1 + x) "
         "where the settings below put it on a log scale."

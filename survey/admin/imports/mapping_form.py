@@ -185,7 +185,7 @@ class MappingForm(forms.Form):
             field = self._select(f"column:{source.name}", label, [*offered.items()], target)
             many = f" ({len(source.columns):,} columns)" if len(source.columns) > 1 else ""
             first = source.columns[:1]
-            shown = "".join(examples(sheet.table.columns[name])[:60] for name in first)
+            shown = "".join(examples(sheet.table.columns[name]) for name in first)
             text = "".join(sheet.table.texts.get(name, "") for name in first)
             yield Row(source.name, f"{shown}{many}", field, text if text != source.name else "")
 
