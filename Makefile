@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
 WAITING := --numprocesses 3 --dist worksteal
-# The analyses read snapshots, not the database, and one slow test runs them all on PostgreSQL.
+# The analyses' tests are mostly numerics, and one slow test runs every analysis on PostgreSQL.
 ON_POSTGRESQL := -m "database and not slow" --ignore tests/analysis/kinds
 
 .PHONY: run install test test-slow lint lock

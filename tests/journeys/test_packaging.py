@@ -34,29 +34,20 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-def assert_serves_the_demo(url):
-    for path, expected in {
-        "/admin/login/": "Likewise",
-        "/static/likewise/participant.css": ".vignette",
-        "/s/bail/?PROLIFIC_PID=a": "I agree to take part",
-    }.items():
-        with urllib.request.urlopen(url + path) as response:
-            assert expected in response.read().decode()
-
-
-def test_a_copy_installed_from_git_serves_the_demo(tmp_path, public_data):
-    command = install(f"git+{CHECKOUT.as_uri()}", tmp_path / "environment")
-    installation = Installation(tmp_path / "home", command=[command])
-    installation.run("demo", "--no-serve")
-    with installation.serving("--only", "web") as url:
-        assert_serves_the_demo(url)
-
-
-def test_a_copy_installed_from_the_wheel_runs_the_demo(tmp_path, public_data):
-    command = install(wheel(tmp_path), tmp_path / "environment")
+@pytest.mark.parametrize(
+    "source", [wheel, lambda _: f"git+{CHECKOUT.as_uri()}"], ids=["wheel", "git"]
+)
+def test_an_installed_copy_runs_the_demo(source, tmp_path, public_data):
+    command = install(source(tmp_path), tmp_path / "environment")
     installation = Installation(tmp_path / "home", command=[command])
     with installation.demo() as (url, _):
-        assert_serves_the_demo(url)
+        for path, expected in {
+            "/admin/login/": "Likewise",
+            "/static/likewise/participant.css": ".vignette",
+            "/s/bail/?PROLIFIC_PID=a": "I agree to take part",
+        }.items():
+            with urllib.request.urlopen(url + path) as response:
+                assert expected in response.read().decode()
         summary = json.loads(installation.run("analyze", "wang-2019", "summary", "--json").stdout)
     assert summary["tables"]["accuracy"][0]["overall"] == pytest.approx(0.612, abs=0.001)
 

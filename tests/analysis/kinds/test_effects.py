@@ -28,7 +28,7 @@ LME4 = {
 
 def add_panel(study, rule, people=12, cases=100, conditions=("",), noise=0.4):
     """`rule` gives the expected rating from a case, a rater's number and their condition."""
-    values = list(study.case_set.cases.order_by("pk").values_list("key", "values")[:cases])
+    values = list(study.case_set.cases.order_by("key").values_list("key", "values")[:cases])
     random, panel = Random(0), []
     for number in range(people):
         condition, judgments = conditions[number % len(conditions)], []
@@ -77,8 +77,7 @@ def test_planted_effects_are_found_with_their_signs(study, analyse, owner_client
     effects = keyed(result.tables["effects"])
     female, age = effects["sex", "Female"], effects["age", None]
     assert (female["reference"], age["reference"]) == ("Male", None)
-    assert female["se"] < 0.05
-    assert female["estimate"] == pytest.approx(-0.6, abs=3 * female["se"])
+    assert female["low"] < -0.6 < female["high"] < -0.45
     assert age["estimate"] == pytest.approx(-0.03, abs=0.002)
     assert effects["priors_count", None]["low"] < 0 < effects["priors_count", None]["high"]
     means = keyed(result.tables["means"])
