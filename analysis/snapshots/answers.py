@@ -1,7 +1,7 @@
 """A snapshot's content, and its file format. No Django."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import pandas as pd
@@ -26,12 +26,16 @@ class Answers:
         `seconds`, and a column of stored answers for each question.
     tasks
         For each of those rows, its task's number, or NaN if it was shown alone.
+    shown
+        For each of those rows, what else the participant saw, in whichever of the columns that
+        `survey.rules.shown` names apply to the study.
     """
 
     instrument: Instrument
     participants: pd.DataFrame
     showings: pd.DataFrame
     tasks: pd.Series
+    shown: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
@@ -42,6 +46,7 @@ class Answers:
             participants=_frame(data["participants"], ["seconds"]).set_index("participant"),
             showings=showings,
             tasks=pd.Series(data.get("tasks", {}).get("task"), showings.index, dtype=float),
+            shown=pd.DataFrame(data.get("shown", {}), showings.index),
         )
 
     @property
@@ -71,6 +76,7 @@ def to_json(
     participants: dict[str, list[Any]],
     judgments: dict[str, list[Any]],
     tasks: dict[str, list[int | None]],
+    shown: dict[str, list[Any]],
 ) -> bytes:
     """The file's content from tables given column by column. Equal answers give equal bytes."""
     data = {
@@ -80,8 +86,11 @@ def to_json(
         "participants": participants,
         "judgments": judgments,
     }
-    has_tasks = any(task is not None for task in tasks["task"])
-    return _dump({**data, "tasks": tasks} if has_tasks else data)
+    if any(task is not None for task in tasks["task"]):
+        data["tasks"] = tasks
+    if shown := {name: own for name, own in shown.items() if any(v is not None for v in own)}:
+        data["shown"] = shown
+    return _dump(data)
 
 
 def without_pay(content: bytes) -> bytes:

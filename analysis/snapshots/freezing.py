@@ -33,6 +33,7 @@ from survey.models import Judgment, Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
+from survey.rules.shown import shown_names
 
 FOLDER = "snapshots"
 IN_TASK = ("task", "profile")
@@ -115,8 +116,8 @@ def _freeze(
     """The people, the file's content, and the number of judgments."""
     # Sorted here, since databases disagree on the order of text.
     people = sorted(participants, key=lambda participant: participant.key)
-    judgments, tasks = _judgment_columns(people, participants, instrument)
-    content = to_json(instrument, _participant_columns(people, participants), judgments, tasks)
+    judgments, *beside = _judgment_columns(people, participants, instrument)
+    content = to_json(instrument, _participant_columns(people, participants), judgments, *beside)
     return people, content, len(judgments["case"])
 
 
@@ -152,27 +153,40 @@ def _participant_columns(
 
 def _judgment_columns(
     people: Sequence[Participant], participants: ParticipantQuerySet, instrument: Instrument
-) -> tuple[dict[str, list[Any]], dict[str, list[Any]]]:
-    """The judgments, and apart from them their tasks, whose names a question may share."""
-    keys = [question.key for question in instrument.questions]
+) -> tuple[dict[str, list[Any]], ...]:
+    """The judgments, and apart, since a question may share a name, their tasks and showings."""
+    keys, seen = [question.key for question in instrument.questions], shown_names(instrument)
     stored = Judgment.objects.filter(participant__in=participants).order_by("participant_id")
     rows = stored.values_list(
-        "participant_id", "case__key", "showing", "position", "seconds", *IN_TASK, "answers"
+        "participant_id",
+        "case__key",
+        "showing",
+        "position",
+        "seconds",
+        *IN_TASK,
+        "answers",
+        "shown",
     )
     shared = cache(lambda text: text)  # a million rows hold only a few different texts
     by_person = {}
     for participant_id, own in groupby(rows.iterator(chunk_size=5_000), itemgetter(0)):
         ordered = sorted(
-            (shared(case), *details, *(shared(answers.get(key)) for key in keys))
-            for _, case, *details, answers in own
+            (
+                shared(case),
+                *details,
+                *(shared(answers.get(key)) for key in keys),
+                *(map(shown.get, seen) if shown else [None] * len(seen)),
+            )
+            for _, case, *details, answers, shown in own
         )
         by_person[participant_id] = list(zip(*ordered, strict=True))
 
     names = ["participant", "case", "showing", "position", "seconds"]
-    about, tasks, given = ({name: list[Any]() for name in part} for part in (names, IN_TASK, keys))
-    columns = [*about.values(), *tasks.values(), *given.values()]
+    parts_of_row = (names, IN_TASK, keys, seen)
+    about, tasks, given, displayed = ({name: list[Any]() for name in one} for one in parts_of_row)
+    columns = [*about.values(), *tasks.values(), *given.values(), *displayed.values()]
     for person in people:
         if parts := by_person.pop(person.pk, None):
             for column, part in zip(columns, [[person.key] * len(parts[0]), *parts], strict=True):
                 column += part
-    return about | given, tasks
+    return about | given, tasks, displayed

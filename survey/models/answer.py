@@ -1,7 +1,7 @@
 """What participants submitted.
 
-An answer never changes, and goes only with an erasure. A later import may fill in what an
-imported participant's rows lack.
+An answer never changes, and goes only with an erasure. The page after advice adds its answers to
+the case's judgment, and a later import may fill in what an imported participant's rows lack.
 """
 
 from django.db import models
@@ -15,6 +15,8 @@ class Answer(models.Model):
     # The page's number in the participant's order, from 1. Imports may not know it.
     position = models.PositiveIntegerField(null=True)
     answers = models.JSONField()  # question key to option key, or to what was typed
+    # What the case's id does not tell, as `survey.rules.shown` names it: advice, or drawn levels.
+    shown = models.JSONField(null=True)
     seconds = models.FloatField(null=True)
     submitted_at = models.DateTimeField(null=True)
 
@@ -28,6 +30,7 @@ class Judgment(Answer):
     # Where several profiles were shown together: the task's number, and this one's place in it.
     task = models.PositiveIntegerField(null=True)
     profile = models.PositiveSmallIntegerField(null=True)
+    advice_seconds = models.FloatField(null=True)  # on the case's second page
 
     class Meta:
         default_related_name = "judgments"
@@ -40,9 +43,9 @@ class Judgment(Answer):
 
 
 class PageAnswer(Answer):
-    """Any page but a case: instructions, an attention check, or questions about the person."""
+    """Any page that is no judgment: texts, checks, practice, or questions about the person."""
 
-    kind = models.CharField(max_length=12)
+    kind = models.CharField(max_length=20)
     passed = models.BooleanField(null=True)
 
     class Meta:

@@ -9,7 +9,10 @@ from survey.rules.columns import Column
 
 
 class CaseSet(Addressable):
-    """A table of cases. It never changes once stored, and `digest` is the hash of its content."""
+    """A table of cases. It never changes once stored, and `digest` is the hash of its content.
+
+    Except one that `is_drawn`: it belongs to one study, and gains each profile that is drawn there.
+    """
 
     name = models.SlugField(max_length=60)
     # Built-in public data has no owner, and every researcher may use it.
@@ -20,6 +23,7 @@ class CaseSet(Addressable):
     column_specs = models.JSONField()
     size = models.PositiveIntegerField()
     digest = models.CharField(max_length=64)
+    is_drawn = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

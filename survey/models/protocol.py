@@ -14,7 +14,8 @@ class Protocol(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="protocols")
     version = models.PositiveIntegerField()
     content = models.JSONField()
-    case_keys = models.JSONField()  # the sample, as drawn when this version was made
+    case_keys = models.JSONField()  # the sample, or some examples of drawn profiles
+    practice_keys = models.JSONField(default=list)  # none of which is in the sample
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -36,4 +37,6 @@ class Protocol(models.Model):
 
     @property
     def cases_each(self) -> int:
+        if self.instrument.draws_profiles:
+            return self.instrument.cases_each or 0
         return min(self.instrument.cases_each or len(self.case_keys), len(self.case_keys))

@@ -15,6 +15,10 @@ _NAMES = {
     "pay": "pay terms",
     "codes": "completion codes",
     "phrasing": "phrasing of values",
+    "shuffle_rows": "order of the table’s rows",
+    "factorial": "drawn attributes",
+    "practice": "practice cases",
+    "comprehension_screens_out": "ending for those who fail the comprehension questions",
 }
 
 
@@ -23,10 +27,9 @@ def instrument_changes(old: Instrument, new: Instrument) -> list[str]:
 
 
 def definition_changes(old: StudyDefinition, new: StudyDefinition) -> list[str]:
-    own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "protocol"]
+    own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "instrument"]
     return own + instrument_changes(old.instrument, new.instrument)
 
 
 def _differing(old: Schema, new: Schema) -> list[str]:
-    before, after = old.plain(), new.plain()
-    return [name for name in before if before[name] != after[name]]
+    return [name for (name, before), (_, after) in zip(old, new, strict=True) if before != after]

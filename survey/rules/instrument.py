@@ -4,14 +4,18 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from survey.rules.advice import Advice
+from survey.rules.factorial import Factorial
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.questions import Option, Question
-from survey.rules.schema import Key, Line, Markdown, Name, Schema, require_distinct
-from survey.rules.vignette import Phrasing
+from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
+from survey.rules.vignette import Phrasing, placeholders
 from survey.rules.wording import Wording
 
 MAX_CASES_EACH = 5_000
+MAX_PAGES_OF_PROFILES = 200
+MAX_PRACTICE_CASES = 50
 # Exports put these columns beside one column per question.
 RESERVED_KEYS = frozenset(
     {"participant", "case", "position", "showing", "seconds", "submitted_at", "condition"}
@@ -41,6 +45,25 @@ class Sample(Schema):
         return self
 
 
+class Practice(Schema):
+    """Cases that come first and count for nothing: those listed, or else `count` drawn ones."""
+
+    count: int = Field(default=0, ge=0, le=MAX_PRACTICE_CASES)
+    cases: tuple[Name, ...] = Field(default=(), max_length=MAX_PRACTICE_CASES)
+    feedback: Markdown = ""  # in place of the study's own
+
+    @model_validator(mode="after")
+    def _is_one_or_the_other(self) -> Self:
+        if self.count and self.cases:
+            raise ValueError("give either a count of practice cases or their ids")
+        require_distinct("practice case", self.cases)
+        return self
+
+    @property
+    def size(self) -> int:
+        return self.count or len(self.cases)
+
+
 class Condition(Schema):
     """An arm of the study. Empty text means the study's own."""
 
@@ -48,6 +71,8 @@ class Condition(Schema):
     label: Name
     vignette: Markdown = ""
     instructions: Markdown = ""
+    advice: Advice | None = added(None)
+    gives_feedback: bool = added(True)
 
 
 class AttentionCheck(Schema):
@@ -85,20 +110,29 @@ class Instrument(Schema):
     codes: CompletionCodes = CompletionCodes()
     wording: Wording = Wording()
     phrasing: dict[Line, Phrasing] = {}
+    layout: Literal["vignette", "table"] = added("vignette")
+    shuffle_rows: bool = added(True)  # of a table, once for each participant
+    factorial: Factorial | None = added(None)
+    advice: Advice | None = added(None)
+    feedback: Markdown = added("")
+    practice: Practice = added(Practice())
+    comprehension_questions: Questions = added(())
+    comprehension_screens_out: bool = added(False)  # those who fail it twice
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        keys = [question.key for question in (*self.questions, *self.background_questions)]
+        keys = [question.key for question in self.all_questions]
         require_distinct("question key", keys)
         require_distinct("role", (question.role for question in self.questions if question.role))
         require_distinct("condition key", (condition.key for condition in self.conditions))
         if reserved := sorted(RESERVED_KEYS.intersection(keys)):
             raise ValueError(f"“{reserved[0]}” names a column of the exports; use another key")
-        for question in self.screening_questions:
+        for question in (*self.screening_questions, *self.comprehension_questions):
             if not (question.options and question.required):
                 raise ValueError(f"the question “{question.key}” must be a required choice")
-        if optional := [question.key for question in self.questions if not question.required]:
-            raise ValueError(f"the question “{optional[0]}” must be required")
+        for question in self.questions:
+            if question.role == "decision" and not question.required:
+                raise ValueError(f"the decision “{question.key}” must be required")
         for check in self.attention_checks:
             asked = self.question(check.question)
             if not (asked and asked.option(check.answer)):
@@ -107,6 +141,51 @@ class Instrument(Schema):
                     "which is not an option of a question about the cases"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _profiles_suit_the_rest(self) -> Self:
+        if not self.draws_profiles:
+            return self
+        if not 0 < (self.cases_each or 0) <= MAX_PAGES_OF_PROFILES:
+            raise ValueError(
+                f"drawn profiles need cases_each, their pages, up to {MAX_PAGES_OF_PROFILES}"
+            )
+        if self.practice.cases or self.sample != Sample():
+            raise ValueError("drawn profiles have no ids to list or sample")
+        if self.draws_pairs and (self.has_advice or self.has_feedback or self.repeated_cases):
+            raise ValueError("pairs of profiles cannot have advice, feedback or repeats")
+        return self
+
+    @property
+    def draws_profiles(self) -> bool:
+        """Whether its cases are drawn afresh, and come from no file."""
+        return self.factorial is not None and self.factorial.draws != "attributes"
+
+    @property
+    def draws_pairs(self) -> bool:
+        return self.factorial is not None and self.factorial.draws == "pair"
+
+    @property
+    def arms(self) -> list[str]:
+        """The conditions' keys. A study without conditions has one arm, whose key is empty."""
+        return [condition.key for condition in self.conditions] or [""]
+
+    @property
+    def has_advice(self) -> bool:
+        return any(self.advice_for(arm) for arm in self.arms)
+
+    @property
+    def has_feedback(self) -> bool:
+        return bool(self.practice.feedback) or any(self.feedback_for(arm) for arm in self.arms)
+
+    @property
+    def can_screen_out(self) -> bool:
+        is_tested = bool(self.comprehension_questions) and self.comprehension_screens_out
+        return bool(self.screening_questions) or is_tested
+
+    @property
+    def all_questions(self) -> tuple[Question, ...]:
+        return (*self.questions, *self.background_questions, *self.comprehension_questions)
 
     @property
     def background_questions(self) -> tuple[Question, ...]:
@@ -143,6 +222,31 @@ class Instrument(Schema):
     def vignette_for(self, condition_key: str) -> str:
         condition = self.condition(condition_key)
         return (condition and condition.vignette) or self.vignette
+
+    def columns_shown(self, condition_key: str) -> list[str]:
+        """Those that the vignette names. A table of drawn profiles needs none, and shows all."""
+        if self.factorial and self.draws_profiles and self.layout == "table":
+            return list(self.factorial.by_name)
+        return placeholders(self.vignette_for(condition_key))
+
+    def advice_for(self, condition_key: str) -> Advice | None:
+        """None where there is none, or it is withheld."""
+        condition, advice = self.condition(condition_key), self.advice
+        if condition and condition.advice:
+            advice = condition.advice.over(advice or Advice())
+        return advice if advice and advice.shown != "never" else None
+
+    def feedback_for(self, condition_key: str) -> str:
+        condition = self.condition(condition_key)
+        return self.feedback if not condition or condition.gives_feedback else ""
+
+    def stages_for(self, condition_key: str) -> list[tuple[Question, ...]]:
+        """The questions on each page about one case. Advice that comes first leaves one page."""
+        alone = tuple(question for question in self.questions if not question.after_advice)
+        advised = tuple(question for question in self.questions if question.after_advice)
+        if (advice := self.advice_for(condition_key)) is None:
+            return [alone]
+        return [advised or alone] if advice.shown == "first" else [alone, advised]
 
     def instructions_for(self, condition_key: str) -> str:
         condition = self.condition(condition_key)

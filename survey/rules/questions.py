@@ -25,6 +25,8 @@ class Option(Schema):
     correct_for: Line | None = None
     # For a screening question: choosing this option ends the study.
     screens_out: bool = False
+    # For a comprehension question.
+    is_right: bool = added(False)
 
 
 class Question(Schema):
@@ -37,6 +39,12 @@ class Question(Schema):
     required: bool = True
     minimum: float | None = None
     maximum: float | None = None
+    # Unless this says otherwise, a probability has one and a number has not.
+    slider: bool | None = added(None)
+    long: bool = added(False)  # for text: a box of several lines
+    # For a probability: the value of the outcome whose chance it asks for.
+    chance_of: Line = added("")
+    after_advice: bool = added(False)
 
     @model_validator(mode="after")
     def _options_suit_type(self) -> Self:
@@ -56,7 +64,25 @@ class Question(Schema):
             raise ValueError("the confidence must be a scale")
         if self.role == "decision" and len(keys) != 2:
             raise ValueError("the decision must have exactly two options")
+        if self.chance_of and self.type != "probability":
+            raise ValueError("only a probability can be the chance of an outcome")
+        low, high = self.ends
+        if self.slider and not (self.is_typed_number and 0 < high - low < math.inf):
+            raise ValueError("a slider needs a probability, or a number with both its ends")
         return self
+
+    @property
+    def has_slider(self) -> bool:
+        return self.type == "probability" if self.slider is None else self.slider
+
+    @property
+    def slider_step(self) -> float:
+        """Whole numbers, unless that would leave under twenty stops or miss an end."""
+        low, high = self.ends
+        step = 10.0 ** min(math.floor(math.log10((high - low) / 20)), 0)
+        while step > 1e-6 and any(round(end / step, 6) % 1 for end in (low, high)):
+            step /= 10
+        return round(step, 12)
 
     @property
     def is_typed_number(self) -> bool:
@@ -107,7 +133,9 @@ class Question(Schema):
 
     def read_answer(self, typed: str) -> str | None:
         """The answer to store for what was submitted, or None if it is not a valid one."""
-        typed = typed.strip()
+        typed = typed.strip().replace("\r\n", "\n")
+        if self.type == "probability":
+            typed = typed.removesuffix("%").rstrip()
         if self.type == "text":
             return typed if 0 < len(typed) <= MAX_TEXT_ANSWER and "\x00" not in typed else None
         if self.is_typed_number:

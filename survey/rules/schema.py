@@ -39,7 +39,8 @@ class Schema(BaseModel):
 
     def changed(self, **changes: Any) -> Self:
         """A checked copy with some fields replaced."""
-        return self.parse({**dict(self), **changes}, by_name=True)
+        own = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.parse(own | changes, by_name=True)
 
 
 def added(default: Any) -> Any:

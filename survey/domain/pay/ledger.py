@@ -11,7 +11,6 @@ from survey.models import LedgerEntry, Participant, Study
 from survey.rules.columns import Value
 from survey.rules.instrument import Instrument
 from survey.rules.money import to_minor
-from survey.rules.pay import mark_decision
 
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
 IS_FEE = IS_BASE | Q(kind=LedgerEntry.Kind.SCREEN_OUT)
@@ -179,14 +178,10 @@ def earnings(
 
     `judged` holds the answers and the case's outcome for each first showing.
     """
-    decision = instrument.with_role("decision")
-    marks = (
-        mark_decision(decision, answers.get(decision.key), outcome) if decision else None
-        for answers, outcome in judged
-    )
+    bonus = instrument.pay.bonus_for(instrument.questions, judged)
     return [
         _entry(participant, LedgerEntry.Kind.BASE, instrument.pay.base_minor),
-        _entry(participant, LedgerEntry.Kind.BONUS, instrument.pay.bonus(marks)),
+        _entry(participant, LedgerEntry.Kind.BONUS, bonus),
     ]
 
 

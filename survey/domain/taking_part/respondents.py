@@ -86,9 +86,12 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
     as_json = cache(lambda pairs: json.dumps(dict(pairs)))
     as_stored = connection.ops.adapt_datetimefield_value
     _insert_judgments(
-        (person.pk, pks[case], as_json(tuple(answers.items())), *page, as_stored(at), task, profile)
+        (
+            *(person.pk, pks[case], as_json(tuple(answers.items())), *page, as_stored(at)),
+            *(task, profile, json.dumps(shown) if shown else None, later),
+        )
         for person, judgments in answered
-        for case, answers, *page, at, task, profile in judgments
+        for case, answers, *page, at, task, profile, shown, later in judgments
     )
     entries = (
         entry
