@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.apps import AppConfig
 
-from survey import hooks
+from survey import hooks, model_hooks
 
 ANALYSES = {
     "summary": "analysis.kinds.summary.kind.SUMMARY",
@@ -25,10 +25,12 @@ class AnalysisConfig(AppConfig):
         from analysis.jobs.errands import ERRANDS, ErrandKind, await_file, send_errand
         from analysis.jobs.kinds import KINDS
         from analysis.jobs.removals import discard_analyses, withdraw_snapshots
+        from analysis.kinds.shared.model_scores import model_scores, trained_models
 
         hooks.before_erasure.append(withdraw_snapshots)
         hooks.before_study_deletion.append(discard_analyses)
         hooks.send_errand, hooks.await_file = send_errand, await_file
+        model_hooks.trained_models, model_hooks.model_scores = trained_models, model_scores
         KINDS.update(ANALYSES)
         ERRANDS.update(
             freezing=ErrandKind("Freezing the answers", "analysis.jobs.launching.freeze_and_plan"),

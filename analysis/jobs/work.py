@@ -35,8 +35,14 @@ class Work:
 
     @property
     def cases(self) -> pd.DataFrame:
-        """The whole case set, indexed by id. It is shared between units: do not change it."""
-        return _cases(self.job.case_set, self.job.case_set.digest)
+        """The whole case set, indexed by id. It is shared between units: do not change it.
+
+        Drawn profiles keep being added, so of those it is only the snapshot's.
+        """
+        case_set, snapshot = self.job.case_set, self.job.snapshot
+        if case_set.is_drawn and snapshot:
+            return _profiles(case_set, snapshot, snapshot.digest)
+        return _cases(case_set, f"{case_set.digest} {case_set.size}")
 
     @property
     def answers(self) -> Answers:
@@ -78,6 +84,12 @@ class Work:
 @lru_cache(maxsize=2)
 def _cases(case_set: CaseSet, digest: str) -> pd.DataFrame:
     return case_frame(case_set)
+
+
+@lru_cache(maxsize=2)
+def _profiles(case_set: CaseSet, snapshot: Snapshot, digest: str) -> pd.DataFrame:
+    judged = sorted(_answers(snapshot, digest).showings["case"].unique())
+    return case_frame(case_set).loc[judged]
 
 
 @lru_cache(maxsize=2)

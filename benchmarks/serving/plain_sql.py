@@ -22,10 +22,10 @@ def read_progress(token):
     return public_id, Progress(*values)
 
 @transaction.atomic
-def store_page(answer, before, after):
+def store_page(rows, before, after, joins):
     row = Participant.objects.filter(pk=person.pk, status="started", pages_done=before.pages_done)
     if row.update(pages_done=after.pages_done):
-        answer.save()
+        rows[0].save()
 
 person = take_part(find_study("{STUDY}"), stop_after=0)
 ways = {{"SQL": (queries.read_progress, queries.store_page), "ORM": (read_progress, store_page)}}
@@ -34,7 +34,8 @@ for way in [*ways] * 1_000:
     (read, store), start = ways[way], time.process_time()
     _, before = read(person.token)
     after = before._replace(pages_done=before.pages_done + 1)
-    store(PageAnswer(participant=person, position=after.pages_done, answers={{}}), before, after)
+    row = PageAnswer(participant=person, position=after.pages_done, answers={{}})
+    store([row], before, after, False)
     assert read(person.token)[1] == after
     spent[way] += time.process_time() - start
 print(json.dumps(spent))

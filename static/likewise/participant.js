@@ -1,11 +1,32 @@
-// Number keys answer one question after another, and Enter goes on. The pages work without this.
+// Sliders, and keys that answer one question after another. The pages work without this.
 document.documentElement.classList.add("with-keys");
 
 const SECOND_DIGIT_MS = 1000;
 let last = null; // the question that a key has just answered, which a second digit may refine
 
+const BOX = "[type=text], textarea";
 const isAnswered = (question) =>
-  question.querySelector(":checked") || question.querySelector("[type=text]")?.value;
+  question.querySelector(":checked") || question.querySelector(BOX)?.value;
+
+// Only the box is sent. Its slider has no handle until there is an answer, so it suggests none.
+function joinSlider(slider) {
+  const box = slider.closest(".question").querySelector(BOX);
+  const follow = () => {
+    const number = parseFloat(box.value.replace(",", "."));
+    const isSet = number >= Number(slider.min) && number <= Number(slider.max);
+    slider.classList.toggle("unset", !isSet);
+    slider.setAttribute("aria-valuetext", isSet ? box.value : slider.dataset.unset);
+    if (isSet) slider.value = number;
+  };
+  const lead = () => {
+    box.value = slider.value;
+    follow();
+  };
+  box.addEventListener("input", follow);
+  slider.addEventListener("input", lead);
+  slider.addEventListener("click", lead); // in the very middle, it changes no value
+  follow();
+}
 
 // An option's key is its place, unless the labels count from another number, as 0 to 10 does.
 // Where they are numbers that no counting gives, such as 20% or −3, a key would mislead.
@@ -30,10 +51,10 @@ function answer(event) {
   const refined = isQuick && choose(last.question, last.key + event.key);
   last = refined ? { ...last, key: last.key + event.key, time: event.timeStamp } : null;
   if (refined) return event.preventDefault();
-  if (event.target.matches("[type=text]")) return;
+  if (event.target.matches(BOX)) return;
 
   const open = () => [...document.querySelectorAll(".question")].filter((one) => !isAnswered(one));
-  const focus = (question) => question?.querySelector("input").focus();
+  const focus = (question) => question?.querySelector("input, textarea").focus();
   const question = open().find((one) => one.contains(event.target)) ?? open()[0];
   if (!question) return;
   const option = choose(question, event.key);
@@ -46,6 +67,7 @@ function answer(event) {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".question").forEach(giveKeys);
+  document.querySelectorAll("[type=range]").forEach(joinSlider);
   // Back and Reload then fetch the current page, and do not send the form again.
   if ("posted" in document.body.dataset) history.replaceState(null, "", location.href);
 });
@@ -56,7 +78,7 @@ document.addEventListener("keydown", (event) => {
   if (!form || event.altKey || event.ctrlKey || event.metaKey) return;
   if (/^[0-9]$/.test(key)) {
     if (!event.repeat) answer(event);
-  } else if (key === "Enter" && !target.matches("a, button, [type=text]")) {
+  } else if (key === "Enter" && !target.matches(`a, button, summary, ${BOX}`)) {
     event.preventDefault();
     if (!event.repeat) form.requestSubmit();
   }

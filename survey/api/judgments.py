@@ -23,7 +23,11 @@ class JudgmentSerializer(serializers.Serializer[Judgment]):
     answers = serializers.DictField(
         child=serializers.CharField(), help_text="Question key to option key, number or text."
     )
+    shown = serializers.DictField(
+        allow_null=True, help_text="Any advice, drawn levels and order of rows, as in the export."
+    )
     seconds = serializers.FloatField(allow_null=True)
+    advice_seconds = serializers.FloatField(allow_null=True, help_text="On the page after advice.")
     submitted_at = serializers.DateTimeField(allow_null=True)
 
 

@@ -10,6 +10,7 @@ from survey.exports.codebook import codebook_of
 from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import payments_table
+from survey.exports.practice import practice_table
 from survey.exports.table import ExportTable
 from survey.models import Participant, Role, Study
 
@@ -42,6 +43,11 @@ EXPORTS = {
         participants_table,
     ),
     "cases": Export("Cases", "The whole case set, with outcomes and scores.", cases_table),
+    "practice": Export(
+        "Practice",
+        "Answers to practice cases and comprehension questions, which no analysis uses.",
+        practice_table,
+    ),
     "codebook": Export(
         "Codebook", "What every column means, and each option’s label.", _codebook_table
     ),

@@ -10,6 +10,7 @@ from typing import Any
 from survey.domain.design.revisions import answered_protocols
 from survey.exports.table import Cell, Field
 from survey.models import Origin, Status, Study
+from survey.rules import shown
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 
@@ -58,6 +59,22 @@ def background_question_fields(study: Study) -> list[Field]:
     return _question_fields(study, attrgetter("background_questions"))
 
 
+def shown_fields(study: Study) -> list[Field]:
+    """What was stored about how each case was shown, in any version of the protocol."""
+    fields = {
+        shown.ADVICE: Field(shown.ADVICE, "number", "The advice shown, on the answers’ scale."),
+        shown.ROW_ORDER: Field(shown.ROW_ORDER, "string", "The table’s rows, from the top."),
+    }
+    names: dict[str, None] = {}
+    for instrument in _instruments(study):
+        names |= dict.fromkeys(shown.shown_names(instrument))
+        for one in instrument.factorial.attributes if instrument.factorial else ():
+            name, phrasing = shown.level_name(one.name), instrument.phrasing.get(one.name)
+            labels = {level: phrasing.phrase(level) if phrasing else level for level in one.levels}
+            fields[name] = Field(name, "string", f"{one.title}, as drawn at random.", labels)
+    return [fields[name] for name in names]
+
+
 def answer_cells(fields: Sequence[Field], answers: Mapping[str, Any]) -> list[Cell]:
     return [
         _READERS[field.type](answer) if (answer := answers.get(field.name)) else None
@@ -84,6 +101,8 @@ def _question_fields(
 
 def _question_field(versions: Sequence[Question]) -> Field:
     key, text = versions[-1].key, versions[-1].text
+    text += " (From 0 to 100.)" * (versions[-1].type == "probability" and "100" not in text)
+    text += " (Asked after the advice.)" * versions[-1].after_advice
     options = {option.key: option.label for question in versions for option in question.options}
     if all(question.is_typed_number for question in versions):
         return Field(key, "number", text)

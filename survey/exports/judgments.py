@@ -13,20 +13,24 @@ from survey.exports.fields import (
     answer_cells,
     case_question_fields,
     condition_field,
+    shown_fields,
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Judgment, Participant, Study
+
+ADVICE_SECONDS = Field("advice_seconds", "number", "The time spent on the page after advice.")
 
 
 def judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions = case_question_fields(study)
     judgments = Judgment.objects.filter(participant__in=participants)
     stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
-    of_tasks = TASK_FIELDS if study.has_tasks else []
+    of_tasks, seen = TASK_FIELDS if study.has_tasks else [], shown_fields(study)
+    later = [ADVICE_SECONDS] if study.protocol.instrument.has_advice else []
     columns = stored.values_list(
         *("participant__key", "participant__origin", "participant__condition"),
         *("case__key", "showing", "position", *(field.name for field in of_tasks)),
-        *("answers", "seconds", "submitted_at"),
+        *("shown", "answers", "seconds", "advice_seconds", "submitted_at"),
     )
     fields = [
         PARTICIPANT,
@@ -36,13 +40,21 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
         Field("showing", "integer", "1 the first time they saw this case, and 2 for a repeat."),
         Field("position", "integer", "The page’s number in the participant’s order, if known."),
         *of_tasks,
+        *seen,
         *questions,
         Field("seconds", "number", "The time spent on the page, if known."),
+        *later,
         Field("submitted_at", "datetime", "When the page was submitted, if known."),
     ]
     rows = (
-        (*about, *answer_cells(questions, answers), seconds, submitted_at)
-        for *about, answers, seconds, submitted_at in columns.iterator()
+        (
+            *about,
+            *[(shown or {}).get(field.name) for field in seen],
+            *answer_cells(questions, answers),
+            *(seconds, advised)[: 1 + len(later)],
+            submitted_at,
+        )
+        for *about, shown, answers, seconds, advised, submitted_at in columns.iterator()
     )
     return ExportTable(fields, rows, judgments.count())
 

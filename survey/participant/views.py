@@ -86,7 +86,8 @@ def _ask(
     unanswered: Sequence[Question] = (),
     not_saved: bool = False,
 ) -> HttpResponse:
-    current, total = enrolment.page_after(progress), len(enrolment.slots)
+    current = enrolment.page_after(progress)
+    number, total = map(enrolment.number_of, (current.position, len(enrolment.slots)))
     instrument = current.instrument
     wording = instrument.wording
     fields = [
@@ -107,8 +108,9 @@ def _ask(
         instrument,
         status=503 if not_saved else 200,
         page=current,
+        done=number - 1,
         total=total,
-        progress=fill(wording.progress, {"number": current.position, "total": total}),
+        progress=fill(wording.progress, {"number": number, "total": total}),
         fields=fields,
         not_saved=not_saved,
         has_error=bool(unanswered or not_saved),

@@ -15,6 +15,13 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
             yield f"The condition “{arm.label}” must stay, with its key “{arm.key}”."
     for label in _moved(*(_labels(each.conditions) for each in (answered, revised))):
         yield f"The name “{label}” cannot move to another condition."
+    if _grid(answered) != _grid(revised):
+        yield (
+            "What is drawn must stay: the attributes, their levels and weights, and the forbidden "
+            "combinations. How a level reads can be changed under the vignette."
+        )
+    if answered.has_advice and not revised.has_advice:
+        yield "The advice must stay, in one condition at least."
     for before, after in (
         (answered.questions, revised.questions),
         (answered.background_questions, revised.background_questions),
@@ -30,11 +37,19 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
 def rereads_answers(answered: Instrument, revised: Instrument) -> bool:
     """Whether roles or right answers differ. That is allowed, so that a wrong one can be mended."""
 
-    def reading(question: Question) -> tuple[str | None, dict[str, str]]:
-        return question.role, {o.key: o.correct_for for o in question.options if o.correct_for}
+    def reading(question: Question) -> tuple[object, ...]:
+        right = {o.key: o.correct_for for o in question.options if o.correct_for}
+        return question.role, question.chance_of, right
 
     pairs = ((old, revised.question(old.key)) for old in answered.questions)
     return any(new and reading(old) != reading(new) for old, new in pairs)
+
+
+def _grid(instrument: Instrument) -> tuple[object, ...] | None:
+    if (factorial := instrument.factorial) is None:
+        return None
+    levels = {one.name: list(one.weighted.items()) for one in factorial.attributes}
+    return factorial.draws, levels, factorial.forbidden
 
 
 def _question_fault(old: Question, new: Question | None) -> str | None:
@@ -42,6 +57,8 @@ def _question_fault(old: Question, new: Question | None) -> str | None:
         return f"must stay, with its key “{old.key}”"
     if new.type != old.type:
         return "must keep its type"
+    if new.after_advice != old.after_advice:
+        return f"must stay {'after' if old.after_advice else 'before'} the advice"
     old_keys, new_keys = list(old.numbers), list(new.numbers)
     # Analyses number options by their place, and a longer scale gives each number a new meaning.
     if old.type == "scale" and new.numbers != old.numbers:

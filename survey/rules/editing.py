@@ -55,7 +55,7 @@ def put_question(
     for check in instrument.attention_checks:
         if check.question != replacing:
             checks.append(check)
-        elif question and question.option(check.answer):
+        elif question and question.as_option(check.answer):
             checks.append(check.changed(question=question.key))
     questions = put(getattr(instrument, group), question, replacing)
     return instrument.changed(**{group: questions}, attention_checks=checks)

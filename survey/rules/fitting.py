@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from survey.rules.columns import Column
+from survey.rules.display import columns_of
 from survey.rules.instrument import Instrument, Sample
 from survey.rules.vignette import listing_vignette, placeholders
 
@@ -15,6 +16,7 @@ def fit_to_cases(
     A vignette that is empty or needs a missing column becomes a list of the columns. Where it was
     a condition's own, the list leaves out the protected ones, so that the conditions still differ.
     """
+    columns = columns_of(instrument, columns)
     names = {column.name for column in columns}
     notes = []
 
@@ -41,8 +43,23 @@ def fit_to_cases(
         sample = Sample(method="random", size=min(len(sample.cases), len(case_keys)))
         notes.append("This case set lacks some of the listed cases, so the sample is now random.")
 
+    practice = instrument.practice
+    if not set(practice.cases).issubset(case_keys):
+        practice = practice.changed(cases=(), count=practice.size)
+        notes.append("This case set lacks some of the practice cases, so they are now drawn.")
+
+    advice, scores = instrument.advice, [c.name for c in columns if c.role == "score"]
+    if advice and advice.column and advice.column not in scores and scores:
+        advice = advice.changed(column=scores[0], values={}, times=1)
+        notes.append(f"The advice is now “{scores[0]}”. Check its words and its scale.")
+
     phrasing = {name: rules for name, rules in instrument.phrasing.items() if name in names}
     fitted = instrument.changed(
-        vignette=vignette, conditions=conditions, sample=sample, phrasing=phrasing
+        vignette=vignette,
+        conditions=conditions,
+        sample=sample,
+        practice=practice,
+        advice=advice,
+        phrasing=phrasing,
     )
     return fitted, notes

@@ -11,6 +11,9 @@ from survey.rules.screening import is_known_time
 RUSHED_SECONDS = 2
 SHORTEST_RUN = 10
 FEWEST_ALL_ALIKE = 5
+FEWEST_TASKS_ALIKE = (
+    8  # of two profiles, one in sixteen people would choose the same side five times
+)
 NAMES = STRAIGHT, RUSHED, INCONSISTENT = "Straight-lining", "Rushed pages", "Inconsistent repeats"
 SEPARATOR = "; "
 
@@ -22,6 +25,7 @@ class Showing(NamedTuple):
     seconds: float | None
     answers: Mapping[str, str]
     task: int | None = None
+    profile: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,14 +37,28 @@ class Flag:
 
 def check_answers(showings: Sequence[Showing], questions: Sequence[Question]) -> list[Flag]:
     """Each check that these answers allow, whether or not it raises its flag."""
-    flags = straight_lining(showings), rushed_pages(showings), repeats(showings, questions)
+    pages = _pages(showings)
+    flags = straight_lining(pages), rushed_pages(pages), repeats(showings, questions)
     return [flag for flag in flags if flag]
+
+
+def _pages(showings: Sequence[Showing]) -> list[Showing]:
+    """A task's profiles as one, where their places are known, so that one side can be a habit."""
+    pages, tasks = [], dict[int, Showing]()
+    for shown in showings:
+        if shown.task is None or shown.profile is None:
+            pages.append(shown)
+        else:
+            others = tasks[shown.task].answers if shown.task in tasks else {}
+            placed = {f"{key} {shown.profile}": answer for key, answer in shown.answers.items()}
+            tasks[shown.task] = shown._replace(answers={**others, **placed})
+    return [*pages, *tasks.values()]
 
 
 def straight_lining(showings: Sequence[Showing]) -> Flag | None:
     """Raised by identical answers to every case, or to a tenth of them, and ten, in a row."""
     count = len(showings)
-    if count < FEWEST_ALL_ALIKE:
+    if count < (FEWEST_TASKS_ALIKE if any(one.task for one in showings) else FEWEST_ALL_ALIKE):
         return None
     if all(shown.answers == showings[0].answers for shown in showings):
         return Flag(STRAIGHT, True, f"Gave the same answers to all {count} cases.")

@@ -135,10 +135,10 @@ class Instrument(Schema):
                 raise ValueError(f"the decision “{question.key}” must be required")
         for check in self.attention_checks:
             asked = self.question(check.question)
-            if not (asked and asked.option(check.answer)):
+            if not (asked and asked.as_option(check.answer)):
                 raise ValueError(
                     f"an attention check asks for “{check.answer}” in “{check.question}”, "
-                    "which is not an option of a question about the cases"
+                    "which is no option or whole number of a question about the cases"
                 )
         return self
 
@@ -154,6 +154,8 @@ class Instrument(Schema):
             raise ValueError("drawn profiles have no ids to list or sample")
         if self.draws_pairs and (self.has_advice or self.has_feedback or self.repeated_cases):
             raise ValueError("pairs of profiles cannot have advice, feedback or repeats")
+        if self.draws_pairs and (choice := self.with_role("decision")) and choice.type != "yes_no":
+            raise ValueError("the choice between two profiles must be a yes-or-no question")
         return self
 
     @property
@@ -206,7 +208,9 @@ class Instrument(Schema):
         """The question whose options a check shows, and the option that it asks for."""
         check = self.attention_checks[index]
         asked = next(question for question in self.questions if question.key == check.question)
-        return asked, next(option for option in asked.options if option.key == check.answer)
+        wanted = asked.as_option(check.answer)
+        assert wanted, "the instrument was checked"
+        return asked, wanted
 
     def with_role(self, role: str) -> Question | None:
         return next((question for question in self.questions if question.role == role), None)
@@ -236,7 +240,9 @@ class Instrument(Schema):
             advice = condition.advice.over(advice or Advice())
         return advice if advice and advice.shown != "never" else None
 
-    def feedback_for(self, condition_key: str) -> str:
+    def feedback_for(self, condition_key: str, *, is_practice: bool = False) -> str:
+        if is_practice and self.practice.feedback:
+            return self.practice.feedback
         condition = self.condition(condition_key)
         return self.feedback if not condition or condition.gives_feedback else ""
 

@@ -66,6 +66,8 @@ class Question(Schema):
             raise ValueError("the decision must have exactly two options")
         if self.chance_of and self.type != "probability":
             raise ValueError("only a probability can be the chance of an outcome")
+        if self.long and self.type != "text":
+            raise ValueError("only a text question can be long")
         low, high = self.ends
         if self.slider and not (self.is_typed_number and 0 < high - low < math.inf):
             raise ValueError("a slider needs a probability, or a number with both its ends")
@@ -130,6 +132,12 @@ class Question(Schema):
 
     def option(self, key: str) -> Option | None:
         return next((option for option in self.options if option.key == key), None)
+
+    def as_option(self, answer: str) -> Option | None:
+        """What an attention check can ask for: an option, or a whole number within the ends."""
+        if self.is_typed_number and re.fullmatch(r"0|-?[1-9][0-9]{0,8}", answer):
+            return Option(key=answer, label=answer) if self.could_store(answer) else None
+        return self.option(answer)
 
     def read_answer(self, typed: str) -> str | None:
         """The answer to store for what was submitted, or None if it is not a valid one."""

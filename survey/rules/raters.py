@@ -6,15 +6,34 @@ import numpy as np
 import pandas as pd
 
 from survey.rules.columns import Column, as_text
-from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.factorial import Factorial, Levels
+from survey.rules.questions import Option, Question
+
+MEAN_WEIGHT_ON_ADVICE = 0.4
 
 
 class Consensus:
-    """What simulated raters share: the features, and weights that track the outcome if any."""
+    """What simulated raters share: the features, and weights that track the outcome if any.
 
-    def __init__(self, cases: pd.DataFrame, columns: Sequence[Column], seed: int) -> None:
-        used = [c.name for c in columns if c.role == "feature" and c.type != "text"]
+    A drawn attribute's levels are worth more from first to last, in even steps. Those of the
+    first attribute span 1.5 standard deviations of an impression, and those of the nth 1.5 / n.
+    """
+
+    def __init__(
+        self,
+        cases: pd.DataFrame,
+        columns: Sequence[Column],
+        seed: int,
+        factorial: Factorial | None = None,
+    ) -> None:
+        self.worths = {
+            one.name: dict(
+                zip(one.levels, np.linspace(-0.75, 0.75, len(one.levels)) / n, strict=True)
+            )
+            for n, one in enumerate(factorial.attributes if factorial else (), 1)
+        }
+        real = (c for c in columns if c.name not in self.worths)
+        used = [c.name for c in real if c.role == "feature" and c.type != "text"]
         features = pd.get_dummies(cases[used], dtype=float) if used else cases[[]]
         self.features = ((features - features.mean()) / features.std()).fillna(0).clip(-3, 3)
         self.weights = np.random.default_rng(seed).normal(size=self.features.shape[1])
@@ -34,13 +53,41 @@ class Rater:
         impression = consensus.features @ (
             consensus.weights * random.lognormal(0, 0.45, len(consensus.weights))
         )
-        self.impression = impression / (impression.std(ddof=0) or 1) + random.normal(0, 0.3)
+        self.leniency = random.normal(0, 0.3)
+        self.impression = impression / (impression.std(ddof=0) or 1)
         self.noise = random.uniform(0.3, 0.8)
         self.threshold = random.normal(0.4, 0.4)
+        (apart,) = random.spawn(1)  # so that a seed gives the same answers in a study without these
+        self.trust = apart.beta(10 * MEAN_WEIGHT_ON_ADVICE, 10 * (1 - MEAN_WEIGHT_ON_ADVICE))
+        self.tastes = {name: apart.normal(1, 0.3) for name in consensus.worths}
+        self.worths, self.felt = consensus.worths, 0.0
 
-    def judge(self, case: str, instrument: Instrument) -> dict[str, str]:
-        felt = self.impression[case] + self.random.normal(0, self.noise)
-        return {question.key: self._answer(question, felt) for question in instrument.questions}
+    def look_at(self, case: str | None, levels: Levels) -> float:
+        """Form the impression that `judge` will use: of a real case, of drawn levels, or both."""
+        worth = sum(self.tastes[name] * self.worths[name][one] for name, one in levels.items())
+        real = 0 if case is None else self.impression[case]
+        self.felt = real + self.leniency + worth + self.random.normal(0, self.noise)
+        return self.felt
+
+    def judge(self, questions: Sequence[Question], advice: float | None = None) -> dict[str, str]:
+        """With advice, on the scale of the first quantity, they move part of the way to it."""
+        scales = (q for q in questions if q.is_quantity and q.role != "confidence")
+        if advice is not None and (scale := next(scales, None)):
+            low, high = _range(scale)
+            advised = self._direction(scale) * (4 * (advice - low) / ((high - low) or 1) - 2)
+            own = np.clip(self.felt, -2, 2)
+            self.felt = own + self.trust * (advised - own)
+        return {question.key: self._answer(question, self.felt) for question in questions}
+
+    def _is_high(self, decision: Question, option: Option) -> bool:
+        if self.expected is None and self.worths:
+            return option == decision.affirmative
+        return option.correct_for == self.expected
+
+    def _direction(self, question: Question) -> int:
+        """−1 for the chance of an outcome that a high impression speaks against."""
+        asked, expected = question.chance_of.casefold(), (self.expected or "").casefold()
+        return -1 if asked and expected and asked != expected else 1
 
     def guess(self, question: Question) -> str:
         """Any answer to a background question that lets the rater go on."""
@@ -54,10 +101,10 @@ class Rater:
     def _answer(self, question: Question, felt: float) -> str:
         options = question.options
         if question.role == "decision":
-            low, high = sorted(options, key=lambda option: option.correct_for == self.expected)
+            low, high = sorted(options, key=lambda option: self._is_high(question, option))
             return (high if felt + self.random.normal(0, 0.3) > self.threshold else low).key
         if question.is_typed_number:
-            return _number(question, (felt + 2) / 4)
+            return _number(question, (self._direction(question) * felt + 2) / 4)
         if question.type != "scale":
             return self.guess(question)
         if question.role == "confidence":
@@ -68,7 +115,12 @@ class Rater:
 
 def _number(question: Question, share: float) -> str:
     """The answer that lies this share of the way from the lowest to the highest."""
+    low, high = _range(question)
+    decimals = 0 if high - low >= 5 else 2
+    return as_text(float(np.clip(round(low + share * (high - low), decimals), low, high)))
+
+
+def _range(question: Question) -> tuple[float, float]:
     low, high = question.ends
     low = low if np.isfinite(low) else min(high, 0)
-    high = high if np.isfinite(high) else low + 60
-    return as_text(float(np.clip(round(low + share * (high - low)), low, high)))
+    return low, high if np.isfinite(high) else low + 60

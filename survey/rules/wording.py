@@ -22,6 +22,21 @@ class Wording(Schema):
     optional: Name = "(optional)"
     keyboard_hint: Name = "Keyboard: number keys answer each question in turn, and Enter continues."
     attention_check: Name = "This is an attention check. Please choose “{answer}”."
+    slider: Name = added("Slider")
+    slider_unset: Name = added("No answer yet")
+    practice: Name = added("This case is for practice. Your answers to it do not count.")
+    first_profile: Name = added("Profile A")
+    second_profile: Name = added("Profile B")
+    comprehension_title: Name = added("Questions about the instructions")
+    comprehension_retry: Name = added(
+        "Not all your answers were right. Please read the instructions again, and try once more."
+    )
+    brier_rule: Name = added(
+        "The chances that you give earn a bonus of up to {most} for each case. The nearer a chance "
+        "is to what really happened, the more it earns. If you say 80%, you get 96% of that amount "
+        "where it happened, and 36% where it did not. Saying 50% always gets you 75% of it. You "
+        "can expect to earn the most by giving the chance that you really believe."
+    )
 
     error: Name = "Error:"
     choose_answer: Name = "Choose an answer."
@@ -92,6 +107,8 @@ class Wording(Schema):
 
     def prompt_for(self, question: Question) -> str:
         """What to say beside a question that lacks a valid answer."""
+        if question.type == "probability":
+            return fill(self.enter_number_between, {"minimum": 0, "maximum": 100})
         if question.type != "number":
             return self.enter_text if question.type == "text" else self.choose_answer
         prompt = {

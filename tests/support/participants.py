@@ -40,9 +40,9 @@ def carry_on(participant, answer=None, fail_checks=0, stop_after=None):
         if isinstance(page, CasePage) and answer:
             answers |= answer(page.case)
         if isinstance(page, CheckPage):
-            wrong = next(option for option in page.questions[0].options if option != page.wanted)
-            chosen = wrong if progress.checks_failed < fail_checks else page.wanted
-            answers[CHECK_KEY] = chosen.key
+            others = (one.key for one in page.questions[0].options if one != page.wanted)
+            is_failed = progress.checks_failed < fail_checks
+            answers[CHECK_KEY] = next(others, "0") if is_failed else page.wanted.key
         record_page(enrolment=enrolment, progress=progress, position=page.position, answers=answers)
         _, progress = resumed(participant)
     participant.refresh_from_db(

@@ -8,6 +8,7 @@ from analysis.sharing.archives import MEGABYTE, ArchiveReader, Format
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
 from survey.rules.schema import Line, Markdown, Name, Schema, require_distinct
+from survey.rules.shown import shown_names
 
 PACKAGE = Format(
     name="likewise-package", noun="replication package", version=1, max_bytes=1_000 * MEGABYTE
@@ -132,6 +133,7 @@ class Frozen(Stored):
     participants: FrozenParticipants
     judgments: FrozenJudgments
     tasks: FrozenTasks | None = None  # a row for each judgment
+    shown: dict[Name, Long[Text | float | None]] = {}  # likewise
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -146,6 +148,10 @@ class Frozen(Stored):
             raise ValueError("the answers are not to the protocol’s questions")
         if self.tasks and len(self.tasks.task) != len(given.case):
             raise ValueError("the tasks are not those of the judgments")
+        if not self.shown.keys() <= set(shown_names(self.instrument)) or any(
+            len(column) != len(given.case) for column in self.shown.values()
+        ):
+            raise ValueError("what was shown does not fit the protocol or the judgments")
         for question in self.instrument.questions:
             for answer in set(given.answers[question.key]):
                 if answer is not None and not question.could_store(answer):

@@ -102,6 +102,11 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
             for field in fields.TASK_FIELDS
             if frozen.tasks
         ),
+        *(
+            (field, frozen.shown[field.name])
+            for field in fields.shown_fields(study)
+            if field.name in frozen.shown
+        ),
         *((question, given.answers[question.name]) for question in questions),
         (Field("seconds", "number", "The time spent on the page, if known."), given.seconds),
     ]

@@ -3,9 +3,10 @@
 import statistics
 from collections.abc import Iterable, Iterator
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, Q
 from django.utils.dateformat import format as format_date
 
+from analysis.sharing.report.design import describe_design
 from analysis.sharing.report.flow import Flow
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
@@ -93,21 +94,24 @@ def _erasures(study: Study) -> Iterator[str]:
 
 
 def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
-    firsts = Judgment.objects.filter(participant__in=people, showing=1).order_by()
+    judgments = Judgment.objects.filter(participant__in=people).order_by()
+    firsts = judgments.filter(Q(showing=1) | Q(task__isnull=False))
     each = [count for _, count in firsts.values_list("participant").annotate(Count("pk"))]
     if not each:
         yield "No judgment is included in the analysis."
         return
     span = _span(f"{n:,}" for n in (min(each), max(each)))
+    instrument = study.protocol.instrument
+    factorial = instrument.factorial if instrument.draws_profiles else None
     yield (
         f"The {counted(people.count(), 'included participant')} gave "
         f"{counted(sum(each), 'judgment')} ({span} each) "
         f"of {counted(firsts.values('case').distinct().count(), 'case')}, "
-        f"from a set of {study.case_set.size:,}."
+        f"from a set of {factorial.size if factorial else study.case_set.size:,}."
     )
-    if repeats := Judgment.objects.filter(participant__in=people, showing__gt=1).count():
+    if repeats := judgments.filter(showing__gt=1, task=None).count():
         yield f"They also gave {counted(repeats, 'repeat judgment')} of cases already seen."
-    instrument = study.protocol.instrument
+    yield from describe_design(instrument)
     if people.filter(origin=Origin.LIVE).exists():
         checks = len(instrument.attention_checks)
         among = f", with {counted(checks, 'attention check')} among them" if checks else ""
@@ -130,7 +134,10 @@ def _pay(study: Study) -> Iterator[str]:
     if any(bonuses):
         spread = f" (range {money(min(bonuses), max(bonuses))})" if len(set(bonuses)) > 1 else ""
         mean = money(statistics.fmean(bonuses))
-        yield f"Their bonus for correct decisions averaged {mean}{spread}."
+        terms = study.protocol.instrument.pay
+        grounds = ["correct decisions"] * bool(terms.bonus_per_right or not terms.brier_bonus)
+        grounds += ["accurate probabilities, by the Brier score,"] * bool(terms.brier_bonus)
+        yield f"Their bonus for {listed(grounds)} averaged {mean}{spread}."
     if screen_outs:
         yield f"Those who were screened out earned {money(min(screen_outs), max(screen_outs))}."
     if sum(adjustments):

@@ -4,13 +4,13 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 
 from survey.admin.access import study_view
-from survey.admin.design.editing import Editor, TextField, edit
+from survey.admin.design.editing import Editor, LinesField, edit
 from survey.domain.access import studies_of
 from survey.domain.design.revisions import binding_protocol
 from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
-from survey.rules.instrument import MAX_CASES_EACH
+from survey.rules.instrument import MAX_CASES_EACH, MAX_PAGES_OF_PROFILES
 
 METHODS = [
     ("all", "All the cases"),
@@ -34,7 +34,7 @@ class CasesForm(Editor):
     other_study = forms.ChoiceField(
         required=False, help_text="For a replication. Its cases are copied as a list of ids."
     )
-    cases = TextField(label="Case ids", rows=6, max_length=None, help_text="One on each line.")
+    cases = LinesField(label="Case ids", rows=6, max_length=None, help_text="One on each line.")
     cases_each = forms.IntegerField(
         label="Cases for each participant",
         required=False,
@@ -61,7 +61,7 @@ class CasesForm(Editor):
 
     def current(self) -> dict[str, Any]:
         sample = self.instrument.sample
-        listed = {"cases": "\n".join(sample.cases), "case_set": self.definition.case_set}
+        listed = {"cases": sample.cases, "case_set": self.definition.case_set}
         return {**super().current(), **dict(sample), **listed}
 
     def clean(self) -> None:
@@ -94,11 +94,28 @@ class CasesForm(Editor):
                 other = self.others[given["other_study"]]
                 return {"method": "listed", "cases": other.protocol.case_keys}
             case "listed":
-                keys = filter(None, map(str.strip, given["cases"].split("\n")))
-                return {"method": "listed", "cases": list(dict.fromkeys(keys))}
+                return {"method": "listed", "cases": list(dict.fromkeys(given["cases"]))}
         return {"method": "all"}
+
+
+class ProfilesForm(Editor):
+    cases_each = forms.IntegerField(
+        label="Pages for each participant", min_value=1, max_value=MAX_PAGES_OF_PROFILES
+    )
+    repeated_cases = CasesForm.base_fields["repeated_cases"]
+
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        super().__init__(request, study)
+        if self.instrument.draws_pairs:
+            del self.fields["repeated_cases"]
+
+    def clean_repeated_cases(self) -> int:
+        return self.cleaned_data["repeated_cases"] or 0
 
 
 @study_view(Role.OWNER)
 def cases(request: HttpRequest, study: Study) -> HttpResponse:
+    if study.protocol.instrument.draws_profiles:
+        lead = "This study’s cases are profiles, which are drawn afresh for each participant."
+        return edit(request, ProfilesForm(request, study), title="Cases", lead=lead)
     return edit(request, CasesForm(request, study), title="Cases", template="cases.html")

@@ -29,6 +29,20 @@ class TextField(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
+class LinesField(TextField):
+    """A list, typed with an item on each line."""
+
+    def __init__(self, *, each: forms.Field | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.each = each or forms.CharField()
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list | tuple) else value
+
+    def clean(self, value: Any) -> list[Any]:
+        return [self.each.clean(line) for line in super().clean(value).split("\n") if line.strip()]
+
+
 class KeyField(forms.CharField):
     default_validators = [
         RegexValidator(

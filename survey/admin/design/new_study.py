@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on, researcher, researcher_view
-from survey.domain.design.starting import Started, case_set_named, case_set_names, start_study
+from survey.domain.design.starting import Started, case_set_for, case_set_names, start_study
 from survey.domain.design.studies import definition_of, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
 from survey.rules.definition import (
@@ -43,7 +43,7 @@ class NewStudyForm(forms.Form):
         self.fields["start"] = forms.ChoiceField(
             label="Start from",
             choices=templates | OTHER_STARTS,
-            initial=next(iter(templates)),
+            initial="bail",
             widget=forms.RadioSelect,
         )
         self.fields["original"] = forms.ChoiceField(
@@ -76,7 +76,7 @@ class NewStudyForm(forms.Form):
             case "copy":
                 original = self.owned.get(slug=given["original"])
                 definition = with_new_code(definition_of(original))
-                if given["case_set"] in ("", original.case_set.name):
+                if given["case_set"] in ("", definition.case_set) and definition.case_set:
                     case_set = original.case_set
             case "file":
                 definition = read_definition_file(given["file"])
@@ -88,7 +88,7 @@ class NewStudyForm(forms.Form):
         return start_study(
             slug=given["slug"],
             definition=definition.changed(title=given["title"]),
-            case_set=case_set or case_set_named(name=name, user=self.user),
+            case_set=case_set or case_set_for(definition=definition, name=name, user=self.user),
             owner=self.user,
             fit=given["start"] != "file" and case_set is None,
         )

@@ -50,6 +50,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
             "codes": [(WAYS_OUT[way], code) for way, code in instrument.codes],
             "bonus": to_minor(instrument.pay.bonus_per_right),
             "penalty": to_minor(instrument.pay.penalty_per_wrong),
+            "brier_bonus": to_minor(instrument.pay.brier_bonus),
             "screen_out": to_minor(instrument.pay.screen_out),
             "can_delete": not has_real_participants(study),
         }

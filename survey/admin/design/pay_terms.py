@@ -16,7 +16,7 @@ from survey.rules.instrument import CompletionCodes
 from survey.rules.money import SYMBOLS
 
 RECRUITERS = {"prolific": "Prolific", "anonymous": "An anonymous link"}
-AMOUNTS = ("base", "bonus_per_right", "penalty_per_wrong", "screen_out")
+AMOUNTS = ("base", "bonus_per_right", "penalty_per_wrong", "brier_bonus", "screen_out")
 
 
 def _amount(label: str, help_text: str) -> forms.DecimalField:
@@ -58,6 +58,10 @@ class PayForm(Editor):
     bonus_per_right = _amount("Bonus for each right decision", "Judged by the case’s outcome.")
     penalty_per_wrong = _amount(
         "Penalty for each wrong decision", "Taken from the bonus, which never goes below zero."
+    )
+    brier_bonus = _amount(
+        "Largest bonus for each case’s probability",
+        "By the Brier score, which pays most for honest chances. The instructions explain it.",
     )
     screen_out = _amount(
         "Pay for those who are screened out", "Set Prolific’s screen-out code to pay the same."

@@ -23,6 +23,7 @@ ROLES = {
     "yes_no": [("decision", "The decision: it can be right or wrong")],
     "choice": [("decision", "The decision: it needs exactly two options")],
 }
+THE_CHOICE = ("decision", "The choice between the profiles: the chosen one is stored as yes")
 YES_NO = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}]
 NEW_ROWS = {"scale": 5, "choice": 3}
 MAX_OUTCOMES_OFFERED = 100
@@ -51,8 +52,19 @@ class QuestionForm(Editor):
     key = KeyField(help_text="Its column in exports. Left empty, one is made from the question.")
     role = forms.ChoiceField(label="What analyses take it for", required=False)
     required = forms.BooleanField(label="Participants must answer", required=False)
+    optional = forms.BooleanField(label="Participants may leave it blank", required=False)
+    after_advice = forms.BooleanField(label="Ask it after the advice", required=False)
+    chance_of = forms.ChoiceField(
+        required=False, help_text="Accuracy, and the bonus for it, are judged by this."
+    )
+    long = forms.BooleanField(label="Give a box of several lines", required=False)
     minimum = forms.FloatField(label="Lowest answer", required=False)
     maximum = forms.FloatField(label="Highest answer", required=False)
+    has_slider = forms.BooleanField(
+        label="Show a slider beside the box",
+        required=False,
+        help_text="It starts with no value, so that it suggests none.",
+    )
 
     def __init__(
         self, request: HttpRequest, study: Study, group: str, type_: str, old: Question | None
@@ -60,8 +72,21 @@ class QuestionForm(Editor):
         self.group, self.type, self.old = group, type_, old
         super().__init__(request, study)
         self.offer("role", [("", "Just another question"), *ROLES.get(type_, [])])
+        is_of_cases, outcome = group == "questions", study.case_set.outcome
+        if asks_chance := is_of_cases and type_ == "probability" and outcome is not None:
+            self.offer("chance_of", [("", "Not set"), *((one, one) for one in self._outcomes())])
+            self.fields[
+                "chance_of"
+            ].label = f"It is the chance that “{outcome and outcome.title}” is"
+        if is_of_cases and self.instrument.draws_pairs and type_ == "yes_no":
+            self.offer("role", [("", "Asked about each profile"), THE_CHOICE])
         applies = {
-            "role": group == "questions",
+            "role": is_of_cases,
+            "optional": is_of_cases,
+            "after_advice": is_of_cases and not self.instrument.draws_pairs,
+            "chance_of": asks_chance,
+            "long": type_ == "text",
+            "has_slider": type_ in ("number", "probability"),
             "required": group in ("questions_before", "questions_after"),
             "minimum": type_ == "number",
             "maximum": type_ == "number",
@@ -73,7 +98,9 @@ class QuestionForm(Editor):
             self.rows = self._option_rows()
 
     def current(self) -> dict[str, Any]:
-        return dict(self.old) if self.old else {"required": True}
+        if (old := self.old) is None:
+            return {"required": True, "has_slider": self.type == "probability"}
+        return {**dict(old), "optional": not old.required, "has_slider": old.has_slider}
 
     def clean(self) -> None:
         super().clean()
@@ -86,9 +113,12 @@ class QuestionForm(Editor):
             self.add_error("role", f"“{holder.text}” has this role, and only one question can.")
 
     def revised_instrument(self) -> Instrument:
-        given, replacing = self.cleaned_data, self.old.key if self.old else None
-        others = (*self.instrument.questions, *self.instrument.background_questions)
-        taken = RESERVED_KEYS.union(question.key for question in others)
+        given, replacing = dict(self.cleaned_data), self.old.key if self.old else None
+        taken = RESERVED_KEYS.union(question.key for question in self.instrument.all_questions)
+        if given.pop("optional", False):
+            given["required"] = False
+        if (has_slider := given.pop("has_slider", False)) != (self.type == "probability"):
+            given["slider"] = has_slider
         key = given["key"] or replacing
         question = Question.parse(
             {
@@ -120,6 +150,8 @@ class QuestionForm(Editor):
         extras: dict[str, forms.Field] = {}
         if self.group == "screening_questions":
             extras["screens_out"] = forms.BooleanField(label="Ends the study", required=False)
+        if self.group == "comprehension_questions":
+            extras["is_right"] = forms.BooleanField(label="Is right", required=False)
         if self.group == "questions" and self.type != "scale" and (values := self._outcomes()):
             outcome = self.study.case_set.outcome
             extras["correct_for"] = forms.ChoiceField(
@@ -137,8 +169,9 @@ class QuestionForm(Editor):
         )
 
     def _outcomes(self) -> list[str]:
-        """The outcome's values in the sample, and those that the options name already."""
-        named = {option.correct_for or "" for option in self.old.options} if self.old else set()
+        """The outcome's values in the sample, and those that the question names already."""
+        old = self.old
+        named = {old.chance_of, *(one.correct_for or "" for one in old.options)} if old else set()
         if outcome := self.study.case_set.outcome:
             cases = case_values(self.study.case_set, self.study.protocol.case_keys)
             found = sorted({as_text(case.get(outcome.name)) for case in cases})

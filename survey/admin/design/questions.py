@@ -17,7 +17,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 
 WITH_OPTIONS = {"scale": "Scale", "yes_no": "Yes or no", "choice": "Choice"}
-ALL_TYPES = {**WITH_OPTIONS, "number": "Number", "text": "Short text"}
+ALL_TYPES = {**WITH_OPTIONS, "number": "Number", "probability": "Probability", "text": "Text"}
 
 
 class Group(NamedTuple):
@@ -32,7 +32,10 @@ GROUPS = {
         "Screening questions", "Asked first. Some answers end the study.", WITH_OPTIONS
     ),
     "questions_before": Group("Before the cases", "About the participant.", ALL_TYPES),
-    "questions": Group("About each case", "Asked under every vignette.", WITH_OPTIONS),
+    "comprehension_questions": Group(
+        "Comprehension questions", "About the instructions, with two tries.", WITH_OPTIONS
+    ),
+    "questions": Group("About each case", "Asked under every case.", ALL_TYPES),
     "questions_after": Group("After the cases", "About the participant.", ALL_TYPES),
 }
 

@@ -1,6 +1,14 @@
 from django.urls import include, path
 
-from survey.admin.design import conditions, definition, overview, questions, vignette
+from survey.admin.design import (
+    advice,
+    attributes,
+    conditions,
+    definition,
+    overview,
+    questions,
+    vignette,
+)
 from survey.admin.design.attention_checks import attention_checks
 from survey.admin.design.cases import cases
 from survey.admin.design.live_preview import live_preview
@@ -18,6 +26,10 @@ design = [
     path("delete/", overview.delete, name="design-delete"),
     path("texts/", texts, name="design-texts"),
     path("cases/", cases, name="design-cases"),
+    path("attributes/", attributes.attributes, name="design-attributes"),
+    path("attributes/forbidden/", attributes.forbidden, name="design-forbidden"),
+    path("advice/", advice.advice, name="design-advice"),
+    path("practice/", advice.practice, name="design-practice"),
     path("vignette/", vignette.vignette, name="design-vignette"),
     path("vignette/phrasing/<int:place>/", vignette.phrasing, name="design-phrasing"),
     path("live-preview/", live_preview, name="design-live-preview"),

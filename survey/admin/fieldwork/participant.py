@@ -19,9 +19,11 @@ from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pages.check import CHECK_KEY
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
+from survey.rules.columns import Value, as_text
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
 from survey.rules.screening import is_known_time
+from survey.rules.shown import ROW_ORDER
 
 CASES_PER_PAGE = 250
 VERDICTS = {"include": True, "exclude": False, "thresholds": None}
@@ -69,9 +71,10 @@ def _show(
     request: HttpRequest, study: Study, participant: Participant, form: OverrideForm
 ) -> HttpResponse:
     instrument = participant.protocol.instrument
-    judgments = participant.judgments.order_by("position", "pk")
-    columns = ("case__key", "showing", "position", "seconds", "answers")
-    showings = [Showing(*row) for row in judgments.values_list(*columns)]
+    judgments = participant.judgments.order_by("position", "profile", "pk")
+    rows = list(judgments.values_list("shown", "case__key", *Showing._fields[1:]))
+    showings = [Showing(*row[1:]) for row in rows]
+    seen = {(case, showing): _seen(record) for record, case, showing, *_ in rows if record}
     times = [shown.seconds for shown in showings if is_known_time(shown.seconds)]
     page = Paginator(showings, CASES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -84,7 +87,12 @@ def _show(
         "questions": instrument.questions,
         "page": page,
         "judgments": [
-            (shown, _labels(instrument.questions, shown.answers), is_rushed(shown.seconds))
+            (
+                shown,
+                seen.get((shown.case, shown.showing)),
+                _labels(instrument.questions, shown.answers),
+                is_rushed(shown.seconds),
+            )
             for shown in page
         ],
         "overrides": participant.overrides.select_related("author"),
@@ -95,17 +103,32 @@ def _show(
     return TemplateResponse(request, "survey/fieldwork/participant.html", context)
 
 
+def _seen(record: Mapping[str, Value]) -> str:
+    """The drawn levels and the advice."""
+    return "; ".join(
+        f"{name.partition('_')[2]}: {as_text(value)}"
+        for name, value in record.items()
+        if name != ROW_ORDER
+    )
+
+
 def _other_pages(participant: Participant) -> dict[str, Any]:
     instrument = participant.protocol.instrument
-    checks, told = [], {}
+    checks, tries, told = [], [], {}
     for page in participant.page_answers.order_by("position"):
         if page.kind == "check":
             checks.append(_describe_check(participant, page))
+        elif page.kind == "comprehension":
+            tries.append(page.passed)
         else:
             told.update(page.answers)
     asked = [question for question in instrument.background_questions if question.key in told]
     background = zip((question.text for question in asked), _labels(asked, told), strict=True)
-    return {"checks": checks, "background": [*background, *participant.demographics.items()]}
+    return {
+        "checks": checks,
+        "tries": tries,
+        "background": [*background, *participant.demographics.items()],
+    }
 
 
 def _describe_check(participant: Participant, page: PageAnswer) -> tuple[PageAnswer, str, str]:

@@ -1,17 +1,21 @@
 """Running the checklist on a study."""
 
+from collections.abc import Sequence
+
+from survey.domain.design.profiles import example_profiles
 from survey.domain.design.studies import definition_of
 from survey.models import CaseSet, Study
 from survey.rules.checklist import Design, Item, run_checklist
 from survey.rules.columns import CaseValues
 from survey.rules.definition import StudyDefinition
-from survey.rules.ordering import draw_sample
+from survey.rules.display import columns_of, examples
+from survey.rules.ordering import draw_cases
 from survey.rules.refusal import Refusal
 
 _CASES_A_QUERY = 5_000
 
 
-def case_values(case_set: CaseSet, keys: list[str]) -> list[CaseValues]:
+def case_values(case_set: CaseSet, keys: Sequence[str]) -> list[CaseValues]:
     """The values of these cases, in the same order."""
     found: dict[str, CaseValues] = {}
     for start in range(0, len(keys), _CASES_A_QUERY):
@@ -21,14 +25,25 @@ def case_values(case_set: CaseSet, keys: list[str]) -> list[CaseValues]:
 
 
 def checklist_of(study: Study) -> list[Item]:
-    cases = case_values(study.case_set, study.protocol.case_keys)
-    return run_checklist(Design(definition_of(study), study.case_set.columns, cases))
+    return run_checklist(_design(definition_of(study), study.case_set, study.protocol.case_keys))
 
 
-def require_ready(*, definition: StudyDefinition, case_set: CaseSet, otherwise: str) -> None:
+def require_ready(*, definition: StudyDefinition, case_set: CaseSet | None, otherwise: str) -> None:
     """Refuse with `otherwise`, followed by each fault, unless the design passes the checklist."""
-    available = list(case_set.cases.values_list("key", flat=True))
-    cases = case_values(case_set, draw_sample(definition.instrument.sample, available))
-    items = run_checklist(Design(definition, case_set.columns, cases))
+    items = run_checklist(_design(definition, case_set))
     if faults := [item.text for item in items if item.level == "fault"]:
         raise Refusal(otherwise, *faults)
+
+
+def _design(
+    definition: StudyDefinition, case_set: CaseSet | None, keys: Sequence[str] = ()
+) -> Design:
+    instrument = definition.instrument
+    if instrument.factorial and instrument.draws_profiles:
+        profiles = example_profiles(instrument.factorial)
+        return Design(definition, columns_of(instrument, ()), [*profiles.values()], [*profiles])
+    assert case_set, "only profiles need no case set"
+    if not keys:
+        keys = draw_cases(instrument, list(case_set.cases.values_list("key", flat=True))).cases
+    cases = examples(instrument, case_values(case_set, keys))
+    return Design(definition, columns_of(instrument, case_set.columns), cases, keys)

@@ -3,9 +3,11 @@
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from survey.domain.access import log_activity, require_role
+from survey.domain.design.advice import with_model_scores
 from survey.domain.design.lifecycle import unchanged
+from survey.domain.design.profiles import drop_unused_profiles, profile_set_for
 from survey.domain.design.readiness import require_ready
-from survey.domain.design.starting import case_set_named
+from survey.domain.design.starting import case_set_for
 from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
@@ -33,10 +35,10 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     Simulated participants never stand in the way: they go if their answers would no longer fit.
     """
     require_role(study=study, user=user, role=Role.OWNER)
-    current, case_set = definition_of(study), study.case_set
-    if definition.case_set not in ("", case_set.name):
-        case_set = case_set_named(name=definition.case_set, user=user)
-    definition = definition.changed(case_set=case_set.name)
+    current, case_set = definition_of(study), _case_set_for(study, definition, user)
+    if case_set and not case_set.is_drawn:
+        instrument = with_model_scores(definition.instrument, case_set, user)
+        definition = definition.changed(case_set=case_set.name, instrument=instrument)
     changes = definition_changes(current, definition)
     if not changes:
         return []
@@ -52,7 +54,7 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     with unchanged(study):
         if is_new_protocol:
             _make_way(study, definition.instrument, case_set, user)
-            _replace_protocol(study, definition.instrument, case_set)
+            _replace_protocol(study, definition.instrument, case_set, user)
             text += f" in version {study.protocol.version}"
         # Only what differs is written, so a colleague's change to the rest is not undone.
         settings = {
@@ -65,7 +67,20 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
             setattr(study, name, settings[name])
         study.save(update_fields=[*differing, "case_set"])
         log_activity(study=study, actor=user, text=f"{text}.")
+        drop_unused_profiles()
     return changes
+
+
+def _case_set_for(study: Study, definition: StudyDefinition, user: Researcher) -> CaseSet | None:
+    """None where it needs a new one, for profiles with other attributes than before."""
+    instrument, own = definition.instrument, study.case_set
+    if definition.case_set in ("", own.name) and not (instrument.draws_profiles or own.is_drawn):
+        return own
+    if case_set := case_set_for(definition=definition, name=definition.case_set, user=user):
+        return case_set
+    assert instrument.factorial
+    has_same_columns = instrument.factorial.by_name.keys() == {one.name for one in own.columns}
+    return own if own.is_drawn and has_same_columns else None
 
 
 def _started_by(study: Study, who: Q) -> QuerySet[Protocol]:
@@ -73,12 +88,14 @@ def _started_by(study: Study, who: Q) -> QuerySet[Protocol]:
     return study.protocols.filter(Exists(takers)).order_by("version")
 
 
-def _make_way(study: Study, instrument: Instrument, case_set: CaseSet, user: Researcher) -> None:
+def _make_way(
+    study: Study, instrument: Instrument, case_set: CaseSet | None, user: Researcher
+) -> None:
     """Refuse a change that real answers would not fit, and clear simulated ones that would not."""
 
     def misfits(answered: Protocol | None) -> list[str]:
         faults = list(broken_promises(answered.instrument, instrument)) if answered else []
-        if answered and case_set != study.case_set:
+        if answered and case_set != study.case_set and not study.case_set.is_drawn:
             faults.append(f"The case set must stay “{study.case_set.name}”.")
         return faults
 
@@ -101,7 +118,12 @@ def _make_way(study: Study, instrument: Instrument, case_set: CaseSet, user: Res
         remove_simulated(study=study, user=user)
 
 
-def _replace_protocol(study: Study, instrument: Instrument, case_set: CaseSet) -> None:
+def _replace_protocol(
+    study: Study, instrument: Instrument, case_set: CaseSet | None, user: Researcher
+) -> None:
+    if instrument.factorial and instrument.draws_profiles:
+        case_set = profile_set_for(instrument.factorial, slug=study.slug, owner=user, own=case_set)
+    assert case_set
     latest, answered = study.protocol, answered_protocols(study).last()
     version = latest.version + (answered == latest)
     if answered != latest:

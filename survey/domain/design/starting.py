@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
+from survey.domain.design.advice import with_model_scores
 from survey.domain.design.case_sets import COMPAS, find_case_set, store_case_set
 from survey.domain.design.studies import create_study
 from survey.models import CaseSet, Researcher, Role, Study
@@ -21,7 +22,8 @@ class Started(NamedTuple):
 
 def case_set_names(user: Researcher) -> list[str]:
     """Every name that `case_set_named` knows, whether or not the built-in sets are stored yet."""
-    return sorted({COMPAS, LOANS, *case_sets_of(user, Role.OWNER).values_list("name", flat=True)})
+    own = case_sets_of(user, Role.OWNER).filter(is_drawn=False)
+    return sorted({COMPAS, LOANS, *own.values_list("name", flat=True)})
 
 
 def case_set_named(*, name: str, user: Researcher) -> CaseSet:
@@ -35,17 +37,36 @@ def case_set_named(*, name: str, user: Researcher) -> CaseSet:
             cases=made_up_loans(),
             credit=LOANS_CREDIT,
         )
-    return find_case_set(name=name, user=user)
+    if (found := find_case_set(name=name, user=user)).is_drawn:
+        raise Refusal(f"“{name}” holds the profiles that one study draws, and no other can use it.")
+    return found
+
+
+def case_set_for(*, definition: StudyDefinition, name: str, user: Researcher) -> CaseSet | None:
+    """None for a design that draws its own profiles."""
+    if not definition.instrument.draws_profiles:
+        return case_set_named(name=name, user=user)
+    if name:
+        raise Refusal(f"This design draws its own profiles, so it cannot use the cases “{name}”.")
+    return None
 
 
 def start_study(
-    *, slug: str, definition: StudyDefinition, case_set: CaseSet, owner: Researcher, fit: bool
+    *,
+    slug: str,
+    definition: StudyDefinition,
+    case_set: CaseSet | None,
+    owner: Researcher,
+    fit: bool,
 ) -> Started:
     """Make a draft study. With `fit`, the design is first adapted to the case set."""
     notes: list[str] = []
-    if fit:
+    if fit and case_set:
         keys = set(case_set.cases.values_list("key", flat=True))
         instrument, notes = fit_to_cases(definition.instrument, case_set.columns, keys)
+        definition = definition.changed(instrument=instrument)
+    if case_set:
+        instrument = with_model_scores(definition.instrument, case_set, owner)
         definition = definition.changed(instrument=instrument)
     study = create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
     return Started(study, notes)

@@ -6,10 +6,11 @@ from django.db import IntegrityError, transaction
 
 from survey.domain.access import log_activity
 from survey.domain.design.case_sets import check_short_name
+from survey.domain.design.profiles import example_profiles, profile_set_for, store_profiles
 from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
 from survey.rules.instrument import Instrument
-from survey.rules.ordering import draw_sample
+from survey.rules.ordering import Hand, draw_cases
 from survey.rules.refusal import Refusal
 
 
@@ -17,15 +18,24 @@ def create_study(
     *,
     slug: str,
     definition: StudyDefinition,
-    case_set: CaseSet,
+    case_set: CaseSet | None,
     owner: Researcher,
     credit: str = "",
     closed: bool = False,
 ) -> Study:
-    """Make a draft study or, for answers that were gathered elsewhere, a closed one."""
+    """Make a draft study or, for answers that were gathered elsewhere, a closed one.
+
+    One that draws profiles gets a case set of its own, which starts with any in `case_set`.
+    """
     check_short_name(slug)
+    instrument = definition.instrument
     try:
         with transaction.atomic():
+            if instrument.factorial and instrument.draws_profiles:
+                known = dict(case_set.cases.values_list("key", "values")) if case_set else {}
+                case_set = profile_set_for(instrument.factorial, slug=slug, owner=owner)
+                store_profiles(case_set, known)
+            assert case_set, "only profiles need no case set"
             study = Study.objects.create(
                 slug=slug,
                 title=definition.title,
@@ -36,7 +46,7 @@ def create_study(
                 credit=credit,
             )
             study.memberships.create(user=owner, role=Role.OWNER)
-            add_protocol(study=study, instrument=definition.instrument, version=1)
+            add_protocol(study=study, instrument=instrument, version=1)
             log_activity(study=study, actor=owner, text="Created the study.")
     except IntegrityError:
         raise Refusal(f"There is already a study named “{slug}”.") from None
@@ -54,18 +64,28 @@ def redesign_study(*, study: Study, definition: StudyDefinition, case_set: CaseS
 
 def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Protocol:
     """Store a version of the instrument, with its sample drawn, as the study's current one."""
-    available = list(study.case_set.cases.order_by("pk").values_list("key", flat=True))
+    if instrument.factorial and instrument.draws_profiles:
+        examples = example_profiles(instrument.factorial)
+        store_profiles(study.case_set, examples)
+        hand = Hand(list(examples))
+    else:
+        available = study.case_set.cases.order_by("pk").values_list("key", flat=True)
+        hand = draw_cases(instrument, list(available))
+    if study.has_tasks != instrument.draws_pairs and not study.participants.counted().exists():
+        study.has_tasks = instrument.draws_pairs
+        study.save(update_fields=["has_tasks"])
     study.protocol = study.protocols.create(
         version=version,
         content=instrument.plain(),
-        case_keys=draw_sample(instrument.sample, available),
+        case_keys=hand.cases,
+        practice_keys=hand.practice,
     )
     return study.protocol
 
 
 def definition_of(study: Study) -> StudyDefinition:
     return StudyDefinition(title=study.title).changed(
-        case_set=study.case_set.name,
+        case_set="" if study.case_set.is_drawn else study.case_set.name,
         quota=study.quota,
         screening=study.policy,
         instrument=study.protocol.instrument,
@@ -78,7 +98,7 @@ def with_new_code(definition: StudyDefinition) -> StudyDefinition:
     if instrument.recruiter != "prolific":
         return definition
     endings = {"completed", "no_consent", *(ending for ending, code in instrument.codes if code)}
-    if instrument.screening_questions:
+    if instrument.can_screen_out:
         endings.add("screened_out")
     codes = {ending: f"C{secrets.token_hex(4)[:7].upper()}" for ending in endings}
     return definition.changed(instrument=instrument.changed(codes=codes))

@@ -1,9 +1,11 @@
 """The kinds of page. Each is a subclass of `Page`, with a template and a line here."""
 
 from survey.domain.pages.background import AfterPage, BeforePage, ScreeningPage
-from survey.domain.pages.case import CasePage
+from survey.domain.pages.case import AdvicePage, CasePage, FeedbackPage
 from survey.domain.pages.check import CheckPage
+from survey.domain.pages.comprehension import ComprehensionPage
 from survey.domain.pages.page import Page
+from survey.domain.pages.pair import PairPage
 from survey.domain.pages.texts import ConsentPage, InstructionsPage
 from survey.models import Protocol
 from survey.rules.ordering import Slot
@@ -14,11 +16,17 @@ PAGES: dict[str, type[Page]] = {
     "screening": ScreeningPage,
     "before": BeforePage,
     "instructions": InstructionsPage,
+    "comprehension": ComprehensionPage,
     "case": CasePage,
+    "advice": AdvicePage,
+    "feedback": FeedbackPage,
+    "pair": PairPage,
     "check": CheckPage,
     "after": AfterPage,
 }
 
 
-def page_for(protocol: Protocol, condition: str, slot: Slot, position: int) -> Page:
-    return PAGES[slot["kind"]](protocol, condition, slot, position)
+def page_for(
+    protocol: Protocol, condition: str, slot: Slot, position: int, participant: int | None = None
+) -> Page:
+    return PAGES[slot["kind"]](protocol, condition, slot, position, participant)

@@ -37,7 +37,7 @@ class ScreeningPage(BackgroundPage):
         return self.instrument.screening_questions
 
     def passes(self, answers: dict[str, str]) -> bool:
-        chosen = (question.option(answers[question.key]) for question in self.questions)
+        chosen = (question.option(answers.get(question.key, "")) for question in self.questions)
         return not any(option and option.screens_out for option in chosen)
 
     def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:

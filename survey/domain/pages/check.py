@@ -19,10 +19,10 @@ class CheckPage(Page):
     def questions(self) -> tuple[Question, ...]:
         asked, wanted = self.instrument.attention_check(self.slot["check"])
         text = fill(self.instrument.wording.attention_check, {"answer": wanted.label})
-        return (asked.model_copy(update={"key": CHECK_KEY, "text": text}),)
+        return (asked.model_copy(update={"key": CHECK_KEY, "text": text, "required": True}),)
 
     def passes(self, answers: dict[str, str]) -> bool:
-        return answers[CHECK_KEY] == self.wanted.key
+        return answers.get(CHECK_KEY) == self.wanted.key
 
     def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
         return progress._replace(checks_failed=progress.checks_failed + (not self.passes(answers)))

@@ -19,6 +19,7 @@ class Page:
     condition: str
     slot: Slot
     position: int  # in the order, from 1
+    participant: int | None = None  # their row's number, unless they are simulated
 
     @property
     def instrument(self) -> Instrument:
@@ -28,16 +29,21 @@ class Page:
     def questions(self) -> tuple[Question, ...]:
         return ()
 
-    def row(self, answers: dict[str, str]) -> Answer:
-        """The unsaved row that holds valid answers, and what they were answers to."""
-        return PageAnswer(kind=self.slot["kind"], answers=answers, passed=self.passes(answers))
+    @property
+    def first_position(self) -> int:
+        """Of the page that began this one's case. A later page's judgment joins that page's."""
+        return self.position
+
+    def rows(self, answers: dict[str, str]) -> list[Answer]:
+        """The unsaved rows, of one model, that hold valid answers and what they were answers to."""
+        return [PageAnswer(kind=self.slot["kind"], answers=answers, passed=self.passes(answers))]
 
     def passes(self, answers: dict[str, str]) -> bool | None:
         """None on a page that cannot be failed."""
         return None
 
     def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
-        """What these answers change, besides turning the page."""
+        """What these answers change, once the page is turned."""
         return progress
 
     def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:

@@ -19,7 +19,12 @@ class InstructionsPage(Page):
     template = "pages/instructions"
 
     def text(self) -> str:
-        return render_text(self.instrument.instructions_for(self.condition), self.protocol)
+        html = render_text(self.instrument.instructions_for(self.condition), self.protocol)
+        if most := to_minor(self.instrument.pay.brier_bonus):
+            html += render(
+                self.instrument.wording.brier_rule, {"most": self.instrument.money(most)}
+            )
+        return html
 
 
 def render_text(text: str, protocol: Protocol) -> str:
@@ -30,6 +35,7 @@ def render_text(text: str, protocol: Protocol) -> str:
         "minutes": instrument.expected_minutes,
         "base": instrument.money(pay.base_minor),
         "bonus": instrument.money(to_minor(pay.bonus_per_right)),
+        "most_bonus": instrument.money(pay.most_bonus(protocol.cases_each)),
         "penalty": instrument.money(to_minor(pay.penalty_per_wrong)),
     }
     return render(text, terms)

@@ -13,7 +13,7 @@ from django.db.models import F, Q, QuerySet, Sum, Value
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
-from survey.rules.ordering import Slot, draw_slots, least_used
+from survey.rules.ordering import Hand, Slot, draw_slots, least_used
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
 MOST_CORRECTED_AT_ONCE = 100
@@ -49,7 +49,9 @@ class Allocation:
             (condition,) = least_used(keys, people, 1, random)
         uses = self._tally(condition).cases
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
-        slots = draw_slots(protocol.instrument, cases, random)
+        slots = draw_slots(
+            protocol.instrument, condition, Hand(cases, protocol.practice_keys), random
+        )
         self._count(condition, slots, +1)
         return condition, slots
 

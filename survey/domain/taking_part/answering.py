@@ -7,7 +7,7 @@ which is read every time.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, cast
 
 from django.db import transaction
@@ -20,7 +20,6 @@ from survey.models import (
     Judgment,
     LedgerEntry,
     Origin,
-    PageAnswer,
     Participant,
     Progress,
     Protocol,
@@ -43,8 +42,19 @@ class Enrolment:
 
     def page_after(self, progress: Progress) -> Page:
         """The first page that someone who is still at work has not submitted."""
-        done = progress.pages_done
-        return page_for(self.protocol, self.condition, self.slots[done], done + 1)
+        return self.page_at(progress.pages_done + 1)
+
+    def page_at(self, position: int) -> Page:
+        slot = self.slots[position - 1]
+        return page_for(self.protocol, self.condition, slot, position, self.participant_id)
+
+    def number_of(self, position: int) -> int:
+        """As the participant counts pages, to whom a second try is no new page."""
+        return position - sum(at <= position for at in self._retries)
+
+    @cached_property
+    def _retries(self) -> list[int]:
+        return [at for at, slot in enumerate(self.slots, 1) if "retry" in slot]
 
 
 class Unanswered(Exception):
@@ -75,18 +85,18 @@ def record_page(
         return False
     page, now = enrolment.page_after(progress), timezone.now()
     answers = _read_answers(page, answers)
-    row = page.row(answers)
-    row.participant_id, row.position, row.submitted_at = enrolment.participant_id, position, now
-    row.seconds = _seconds(progress.last_seen_at, now)
-    after = page.advance(progress, answers)._replace(
-        pages_done=position,
-        last_seen_at=now,
-        is_timed=progress.is_timed and row.seconds is not None,
-    )
-    if after.status == Status.STARTED and position < len(enrolment.slots):
-        return store_page(row, progress, after)
+    rows, seconds = page.rows(answers), _seconds(progress.last_seen_at, now)
+    for row in rows:
+        row.participant_id, row.position = enrolment.participant_id, position
+        row.submitted_at, row.seconds = now, seconds
+    is_timed = progress.is_timed and seconds is not None
+    turned = progress._replace(pages_done=position, last_seen_at=now, is_timed=is_timed)
+    after = page.advance(turned, answers)
+    joins = page.first_position < position and isinstance(rows[0], Judgment)
+    if after.status == Status.STARTED and after.pages_done < len(enrolment.slots):
+        return store_page(rows, progress, after, joins)
     with transaction.atomic():
-        if is_stored := store_page(row, progress, after):
+        if is_stored := store_page(rows, progress, after, joins):
             _end(enrolment, now)
     return is_stored
 
@@ -96,13 +106,17 @@ def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, s
     given = {name: typed for name, typed in answers.items() if name[:1] != "_" and typed.strip()}
     if not (given and 0 < position <= len(enrolment.slots)):
         return bool(given)
-    page = page_for(
-        enrolment.protocol, enrolment.condition, enrolment.slots[position - 1], position
+    page = enrolment.page_at(position)
+    read = {q.key: q.read_answer(given[q.key]) or "" for q in page.questions if q.key in given}
+    rows = page.rows(read)
+    stored = type(rows[0])._default_manager.filter(
+        participant=enrolment.participant_id, position__in=(page.first_position, position)
     )
-    read = {q.key: q.read_answer(given[q.key]) for q in page.questions if q.key in given}
-    place = {"participant": enrolment.participant_id, "position": position}
-    rows = (*Judgment.objects.filter(**place), *PageAnswer.objects.filter(**place))
-    return not any(row.answers == read for row in rows)
+    kept = {getattr(row, "profile", None): row.answers for row in stored.order_by("position")}
+    # A case's judgment may hold another page's answers too.
+    return not all(
+        row.answers.items() <= kept.get(getattr(row, "profile", None), {}).items() for row in rows
+    )
 
 
 def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:

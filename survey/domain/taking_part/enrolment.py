@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from survey.domain.access import lock_study
+from survey.domain.design.profiles import store_profiles_in
 from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
 from survey.domain.taking_part.allocation import Allocation, is_full
 from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
@@ -160,6 +161,7 @@ def _admit(
         allocation = Allocation.of_live(study)
         condition, slots = allocation.assign(Random(), condition)
         allocation.save()
+    store_profiles_in(slots, study.protocol)
     public_id, now = new_public_id(), timezone.now()
     participant = Participant.objects.create(
         study=study,

@@ -9,6 +9,7 @@ from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity
 from survey.domain.design.case_sets import case_frame
+from survey.domain.design.profiles import store_profiles_in
 from survey.domain.pages import page_for
 from survey.domain.taking_part.allocation import Allocation
 from survey.domain.taking_part.respondents import Respondent, add_respondents
@@ -28,11 +29,14 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
         raise Refusal(
             "The study asks nothing about its cases yet, so there is nothing to simulate."
         )
-    most = MAX_JUDGMENTS // max(protocol.cases_each, 100)
+    most = MAX_JUDGMENTS // max(protocol.cases_each * (1 + protocol.instrument.draws_pairs), 100)
     if not 1 <= count <= most or seed < 0:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 
-    consensus = Consensus(case_frame(study.case_set), study.case_set.columns, seed)
+    case_set = study.case_set
+    consensus = Consensus(
+        case_frame(case_set), case_set.columns, seed, protocol.instrument.factorial
+    )
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))
     respondents = []
@@ -47,6 +51,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
         is_overtaken = study.participants.filter(key=respondents[0].key).exists()
         if is_overtaken or not study.protocols.filter(pk=protocol.pk).exists():
             raise Refusal("The study changed while these were simulated, so they were not added.")
+        store_profiles_in((slot for one in respondents for slot in one.slots), protocol)
         return add_respondents(study=study, respondents=respondents, origin=Origin.SIMULATED)
 
 
@@ -64,11 +69,12 @@ def _key(number: int) -> str:
 
 def _take_part(study: Study, respondent: Respondent, rater: Rater) -> None:
     """Fill in the respondent's answers and times."""
-    protocol, slots = study.protocol, respondent.slots
+    protocol = study.protocol
+    slots = {at: slot for at, slot in enumerate(respondent.slots, 1) if "retry" not in slot}
     usual = (protocol.instrument.expected_minutes or 0) * 60 or SECONDS_A_PAGE * len(slots)
     least = (study.policy.min_minutes or 0) * 60 + 1
     respondent.seconds = round(max(usual * rater.random.lognormal(0, 0.2), least), 3)
     times = rater.random.dirichlet(np.full(len(slots), 5)) * respondent.seconds
-    for position, (slot, seconds) in enumerate(zip(slots, times.round(3).tolist(), strict=True), 1):
+    for (position, slot), seconds in zip(slots.items(), times.round(3).tolist(), strict=True):
         page = page_for(protocol, respondent.condition, slot, position)
         page.simulate(rater, respondent, seconds)

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from survey.domain.design.lifecycle import open_study
 from survey.domain.design.readiness import checklist_of
-from survey.domain.design.starting import case_set_named, start_study
+from survey.domain.design.starting import case_set_for, start_study
 from survey.domain.design.studies import template_definition
 from survey.management.base import LikewiseCommand, admin_user
 from survey.rules.definition import read_definition_file, template_names
@@ -30,7 +30,8 @@ class Command(LikewiseCommand):
                 definition = read_definition_file(file)
         else:
             definition = template_definition(options["template"])
-        case_set = case_set_named(name=options["cases"] or definition.case_set, user=owner)
+        name = options["cases"] or definition.case_set
+        case_set = case_set_for(definition=definition, name=name, user=owner)
 
         # A study that cannot open is not kept, so the same command works once the fault is mended.
         with transaction.atomic():

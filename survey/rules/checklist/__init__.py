@@ -1,6 +1,6 @@
 """The checklist that a study must pass to open, and to be changed while it is open."""
 
-from survey.rules.checklist import pay, plan, texts, vignettes
+from survey.rules.checklist import pay, plan, stages, texts, vignettes
 from survey.rules.checklist.item import Design, Item
 
 __all__ = ["Design", "Item", "run_checklist"]
@@ -11,12 +11,16 @@ _CHECKS = (
     vignettes.check_vignettes,
     plan.check_questions,
     plan.check_sample,
+    plan.check_attributes,
+    stages.check_stages,
+    stages.check_comprehension,
     plan.check_conditions,
     plan.check_screening,
     pay.check_codes,
     pay.check_screen_outs,
     pay.check_hourly_rate,
     pay.check_bonus,
+    pay.check_brier_bonus,
     pay.check_cost,
 )
 _GRAVEST_FIRST = ("fault", "warning", "passed")

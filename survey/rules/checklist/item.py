@@ -9,7 +9,18 @@ from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 
 Part = Literal[
-    "texts", "cases", "vignette", "questions", "conditions", "pay", "wording", "quota", "screening"
+    "texts",
+    "cases",
+    "attributes",
+    "vignette",
+    "questions",
+    "advice",
+    "practice",
+    "conditions",
+    "pay",
+    "wording",
+    "quota",
+    "screening",
 ]
 
 
@@ -27,6 +38,7 @@ class Design:
     definition: StudyDefinition
     columns: Sequence[Column]
     cases: Sequence[CaseValues]  # the sample
+    keys: Sequence[str] = ()  # their ids
 
     @property
     def instrument(self) -> Instrument:
@@ -38,6 +50,8 @@ class Design:
 
     @property
     def cases_each(self) -> int:
+        if self.instrument.draws_profiles:
+            return self.instrument.cases_each or 0
         return min(self.instrument.cases_each or len(self.cases), len(self.cases))
 
 

@@ -1,10 +1,12 @@
 """Checks of recruitment, pay and cost."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from survey.rules.checklist.item import Design, Item
+from survey.rules.columns import as_text
 from survey.rules.money import format_money, to_minor
 from survey.rules.pay import mark_decision
+from survey.rules.questions import Question
 
 # The least that Prolific allows and what it advises, in minor units an hour, on base pay alone.
 PROLIFIC_HOURLY = {"GBP": (600, 900), "USD": (800, 1_200)}
@@ -35,7 +37,7 @@ def check_codes(design: Design) -> Iterator[Item]:
 
 def check_screen_outs(design: Design) -> Iterator[Item]:
     instrument, pay = design.instrument, design.instrument.pay
-    if instrument.recruiter != "prolific" or not instrument.screening_questions:
+    if instrument.recruiter != "prolific" or not instrument.can_screen_out:
         return
     least = PROLIFIC_SCREEN_OUT.get(pay.currency, 0)
     pays = f"Prolific’s screen-out code pays at least {format_money(least, pay.currency)}."
@@ -89,6 +91,9 @@ def check_bonus(design: Design) -> Iterator[Item]:
     elif not decision:
         text = "There is a bonus for right decisions, but no question is marked as the decision."
         yield Item("fault", "questions", text)
+    elif without := _arms_without(design, [decision]):
+        text = f"There is a bonus for right decisions, but the decision is not asked{without}."
+        yield Item("fault", "questions", text)
     else:
         answer = decision.options[0].key
         marks = [mark_decision(decision, answer, case.get(outcome.name)) for case in design.cases]
@@ -101,6 +106,41 @@ def check_bonus(design: Design) -> Iterator[Item]:
             yield Item("warning", "questions", f"{text} {advice}")
         else:
             yield Item("passed", "questions", "Every case has a right answer for the bonus.")
+
+
+def check_brier_bonus(design: Design) -> Iterator[Item]:
+    if not design.instrument.pay.brier_bonus:
+        return
+    scored = [question for question in design.instrument.questions if question.chance_of]
+    if not design.outcome:
+        text = "There is a bonus for accurate chances, but the case set has no outcome column."
+        yield Item("fault", "pay", text)
+        return
+    outcomes = [as_text(case.get(design.outcome.name)).casefold() for case in design.cases]
+    if without := _arms_without(design, scored):
+        text = f"There is a bonus for accurate chances, but no outcome’s chance is asked{without}."
+        yield Item("fault", "questions", text)
+    for question in scored:
+        if not question.required:
+            text = f"“{question.text}” earns a bonus, so participants must answer it."
+            yield Item("fault", "questions", text)
+        if question.chance_of.casefold() not in outcomes:
+            text = (
+                f"“{question.text}” is about the outcome “{question.chance_of}”, which no case has."
+            )
+            yield Item("fault", "questions", text)
+    if blanks := outcomes.count(""):
+        yield Item("warning", "cases", f"{blanks:,} of the cases have no outcome, and so no bonus.")
+
+
+def _arms_without(design: Design, questions: Sequence[Question]) -> str:
+    """Words for where none of these is asked, or none if one is asked everywhere."""
+    instrument = design.instrument
+    for key in instrument.arms:
+        if not any(one in questions for stage in instrument.stages_for(key) for one in stage):
+            arm = instrument.condition(key)
+            return f" in “{arm.label}”" if arm else " of everyone"
+    return ""
 
 
 def check_cost(design: Design) -> Iterator[Item]:
@@ -116,7 +156,7 @@ def check_cost(design: Design) -> Iterator[Item]:
         )
     if not pay.is_paid:
         return
-    most = pay.base_minor + pay.bonus([True] * design.cases_each)
+    most = pay.base_minor + pay.most_bonus(design.cases_each)
     each = f"A participant can earn up to {format_money(most, pay.currency)}"
     if quota:
         total = format_money(most * quota, pay.currency)

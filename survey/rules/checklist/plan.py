@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from survey.rules.checklist.item import Design, Item
+from survey.rules.checklist.item import Design, Item, braced
 from survey.rules.instrument import MAX_CASES_EACH
 from survey.rules.vignette import placeholders
 
@@ -11,10 +11,13 @@ def check_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
-    elif not instrument.with_role("rating"):
+    elif instrument.draws_pairs and not instrument.with_role("decision"):
+        text = "Nobody is asked to choose between the profiles. The choice is a yes-or-no decision."
+        yield Item("warning", "questions", text)
+    elif not (instrument.with_role("rating") or instrument.draws_pairs):
         text = "No question is marked as the rating, from which a metric is best learned."
         yield Item("warning", "questions", text)
-    for question in (*instrument.questions, *instrument.background_questions):
+    for question in instrument.all_questions:
         if placeholders(question.text):
             text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
             yield Item("warning", "questions", text)
@@ -29,6 +32,8 @@ def check_questions(design: Design) -> Iterator[Item]:
 def check_sample(design: Design) -> Iterator[Item]:
     sample, size, each = design.instrument.sample, len(design.cases), design.cases_each
     quota = design.definition.quota
+    if design.instrument.draws_profiles:
+        return
     if each > MAX_CASES_EACH:
         yield Item(
             "fault",
@@ -46,11 +51,41 @@ def check_sample(design: Design) -> Iterator[Item]:
         yield Item("warning", "quota", text)
 
 
+def check_attributes(design: Design) -> Iterator[Item]:
+    instrument = design.instrument
+    if (factorial := instrument.factorial) is None:
+        return
+    shown = {name for arm in instrument.arms for name in instrument.columns_shown(arm)}
+    for arm in instrument.arms:
+        shown.update(placeholders(advice.text) if (advice := instrument.advice_for(arm)) else ())
+    hidden = {column.name for column in design.columns if column.is_hidden}
+    for one in factorial.attributes:
+        if one.name in hidden:
+            text = f"“{one.name}” is an outcome or a score, so its levels cannot be drawn."
+            yield Item("fault", "attributes", text)
+        elif one.name not in shown:
+            text = (
+                f"“{one.title}” is drawn but never shown. Put {braced([one.name])} in the vignette."
+            )
+            yield Item("fault", "vignette", text)
+    if not instrument.draws_profiles:
+        return
+    yield Item("passed", "attributes", f"{factorial.size:,} different profiles can be drawn.")
+    if not instrument.draws_pairs and design.cases_each > factorial.size:
+        text = "Each participant would rate more profiles than there are, and so some twice."
+        yield Item("warning", "attributes", text)
+
+
 def check_conditions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
-    seen: dict[tuple[str, str], str] = {}
+    seen: dict[tuple[str, ...], str] = {}
     for arm in instrument.conditions:
-        shown = (instrument.vignette_for(arm.key), instrument.instructions_for(arm.key))
+        shown = (
+            instrument.vignette_for(arm.key),
+            instrument.instructions_for(arm.key),
+            instrument.feedback_for(arm.key),
+            repr(instrument.advice_for(arm.key)),
+        )
         if shown in seen:
             text = f"The conditions “{seen[shown]}” and “{arm.label}” show the same things."
             yield Item("warning", "conditions", text)

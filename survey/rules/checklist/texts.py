@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, Part, braced
+from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.vignette import placeholders
 from survey.rules.wording import Wording
@@ -13,6 +14,7 @@ TEXT_PLACEHOLDERS = {
     "base": "the base pay",
     "bonus": "the bonus for a right decision",
     "penalty": "the penalty for a wrong one",
+    "most_bonus": "the largest bonus that anyone can earn",
 }
 
 
@@ -48,13 +50,25 @@ def check_wording(design: Design) -> Iterator[Item]:
         yield Item(
             "fault", "wording", "An attention check must say what to choose: keep {answer} in it."
         )
-    is_recruited = design.instrument.recruiter == "prolific"
-    if english := [
-        text for text in wording.untranslated() if is_recruited or "Prolific" not in text
-    ]:
+    is_recruited, unseen = design.instrument.recruiter == "prolific", _unseen(design.instrument)
+    standard = (text for text in wording.untranslated() if text not in unseen)
+    if english := [text for text in standard if is_recruited or "Prolific" not in text]:
         yield Item(
             "warning",
             "wording",
             f"The study’s language is “{wording.language}”, but it has "
             f"{counted(len(english), 'phrase')} still in English, such as “{english[0]}”",
         )
+
+
+def _unseen(instrument: Instrument) -> set[str]:
+    """The phrases of those parts that this study does not have."""
+    words = instrument.wording
+    needed = {
+        (words.slider, words.slider_unset): any(q.has_slider for q in instrument.all_questions),
+        (words.practice,): instrument.practice.size,
+        (words.first_profile, words.second_profile): instrument.draws_pairs,
+        (words.comprehension_title, words.comprehension_retry): instrument.comprehension_questions,
+        (words.brier_rule,): instrument.pay.brier_bonus,
+    }
+    return {phrase for phrases, is_used in needed.items() if not is_used for phrase in phrases}

@@ -1,0 +1,47 @@
+"""The sentences of the methods that say what was drawn, advised and practised."""
+
+from collections.abc import Iterator
+
+from survey.rules.factorial import Attribute
+from survey.rules.instrument import Instrument
+from survey.rules.prose import counted, listed
+
+DRAWN = {
+    "attributes": "For each case and participant, we drew at random",
+    "profile": "Each page showed one profile, for which we drew at random",
+    "pair": "Each page showed two profiles, for each of which we drew at random",
+}
+TIMINGS = {
+    "between": "answered, saw advice, and answered again",
+    "first": "saw advice before they answered",
+}
+
+
+def describe_design(instrument: Instrument) -> Iterator[str]:
+    if factorial := instrument.factorial:
+        yield f"{DRAWN[factorial.draws]} {listed(list(map(_attribute, factorial.attributes)))}."
+        for rule in factorial.forbidden:
+            parts = [f"{factorial.by_name[name].title} {' or '.join(rule[name])}" for name in rule]
+            yield f"We never drew {' with '.join(parts)}."
+    if instrument.layout == "table" and instrument.shuffle_rows:
+        yield "Cases stood in a table, whose rows were ordered at random once for each participant."
+    if instrument.has_advice or instrument.feedback:
+        yield from map(_stages, [instrument] * len(instrument.arms), instrument.arms)
+    before = {
+        "comprehension question": len(instrument.comprehension_questions),
+        "practice case": instrument.practice.size,
+    }
+    if unscored := [counted(count, noun) for noun, count in before.items() if count]:
+        yield f"They began with {listed(unscored)}, which no analysis or bonus counts."
+
+
+def _attribute(attribute: Attribute) -> str:
+    weights = ":".join(f"{weight:g}" for weight in attribute.weights)
+    return f"{attribute.title} ({', '.join(attribute.levels)}{weights and f'; weights {weights}'})"
+
+
+def _stages(instrument: Instrument, key: str) -> str:
+    advice, arm = instrument.advice_for(key), instrument.condition(key)
+    who = f"In “{arm.label}”, participants" if arm else "Participants"
+    did = TIMINGS[advice.shown] if advice else "answered without advice"
+    return f"{who} {did}{', and got feedback on each case' * bool(instrument.feedback_for(key))}."

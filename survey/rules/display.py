@@ -1,0 +1,71 @@
+"""One case, or several side by side, as a participant reads them."""
+
+from collections.abc import Mapping, Sequence
+from html import escape
+from random import Random
+
+from survey.rules.columns import CaseValues, Column
+from survey.rules.instrument import Instrument
+from survey.rules.vignette import Phrasing, render
+
+
+def columns_of(instrument: Instrument, columns: Sequence[Column]) -> list[Column]:
+    """The cases' columns, and any attribute that is drawn besides."""
+    names = {column.name for column in columns}
+    drawn = instrument.factorial.attributes if instrument.factorial else ()
+    return [*columns, *(attribute.column for attribute in drawn if attribute.name not in names)]
+
+
+def visible(values: CaseValues, columns: Sequence[Column]) -> CaseValues:
+    """Outcomes and scores are dropped here, whatever a text asks for."""
+    return {c.name: values[c.name] for c in columns if not c.is_hidden and c.name in values}
+
+
+def examples(instrument: Instrument, cases: Sequence[CaseValues]) -> list[CaseValues]:
+    """Real cases with levels drawn for them, always the same ones, for a researcher to look at."""
+    factorial, random = instrument.factorial, Random(0)
+    if factorial is None or instrument.draws_profiles:
+        return list(cases)
+    return [{**values, **factorial.draw(random)} for values in cases]
+
+
+def cases_html(
+    instrument: Instrument,
+    condition: str,
+    columns: Sequence[Column],
+    cases: Sequence[CaseValues],
+    headings: Sequence[str] = (),
+    rows: Sequence[str] = (),
+) -> str:
+    """Safe HTML. Several cases need a heading each. `rows` gives a table's rows in their order."""
+    columns = columns_of(instrument, columns)
+    cases = [visible(values, columns) for values in cases]
+    if instrument.layout == "table":
+        titles = {column.name: column.title for column in columns}
+        names = [name for name in rows or instrument.columns_shown(condition) if name in cases[0]]
+        return _table(instrument, {name: titles[name] for name in names}, cases, headings)
+    text = instrument.vignette_for(condition)
+    vignettes = [render(text, values, instrument.phrasing) for values in cases]
+    if not headings:
+        return f'<div class="vignette">{vignettes[0]}</div>'
+    each = (
+        f'<div class="vignette"><h2>{escape(heading)}</h2>{vignette}</div>'
+        for heading, vignette in zip(headings, vignettes, strict=True)
+    )
+    return f'<div class="side-by-side">{"".join(each)}</div>'
+
+
+def _table(
+    instrument: Instrument,
+    titles: Mapping[str, str],
+    cases: Sequence[CaseValues],
+    headings: Sequence[str],
+) -> str:
+    def row(name: str) -> str:
+        phrasing = instrument.phrasing.get(name) or Phrasing()
+        cells = "".join(f"<td>{escape(phrasing.phrase(values[name]))}</td>" for values in cases)
+        return f'<tr><th scope="row">{escape(titles[name])}</th>{cells}</tr>'
+
+    head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)
+    head = head and f"<thead><tr><td></td>{head}</tr></thead>"
+    return f'<table class="cases">{head}<tbody>{"".join(map(row, titles))}</tbody></table>'
