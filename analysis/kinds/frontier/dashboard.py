@@ -5,6 +5,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section,
 from analysis.jobs.results import Result
 from analysis.kinds.frontier import charts, wording
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE
+from analysis.kinds.shared.files import PREDICTIONS_FILE
 from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
 
 FRONTIER = [
@@ -25,11 +26,15 @@ def dashboard(result: Result) -> Dashboard:
         sections.append(headline_section(result))
     if result.tables.get("error_rates"):
         sections.append(_error_rates(result))
+    predictions = Link("The chosen model’s predictions (CSV)", file=PREDICTIONS_FILE)
     take_away = Section(
         "Take a model away",
         "Every point’s model is that of the first repeat, since picking the best repeat would be "
         "choosing on test cases.",
-        links=[Link("Download or audit a model", page="models")],
+        links=[
+            Link("Download or audit a model", page="models"),
+            *[predictions] * (PREDICTIONS_FILE in result.file_names),
+        ],
     )
     return Dashboard(
         finding=wording.finding(result),

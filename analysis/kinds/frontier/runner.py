@@ -13,8 +13,11 @@ from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.candidates import Candidate, Repeat
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE, PLAIN
+from analysis.kinds.shared.files import PREDICTIONS_FILE
+from analysis.kinds.training.predictions import predictions_csv
 from analysis.kinds.training.problem import judged_cases
 from analysis.statistics.discrimination import natural_threshold
+from analysis.trained import TrainedModel
 
 NAMES = ["point", "label", "method", "model", "weight", "penalty"]
 MEASURES = ("consistency", "beyond_chance", "auc", "accuracy", "flagged", "brier")
@@ -60,6 +63,11 @@ def conclude(work: Work) -> Findings:
     # The headline is chosen on validation cases that other repeats test on. This choice is not.
     nested = pd.concat(own[own["point"] == _headline(own)] for _, own in repeats.groupby("repeat"))
     first = _repeat(work.job.public_id, work, 0)
+    stored = {out["row"]["point"]: out for out in outputs if "model" in out}
+    main = {
+        name: TrainedModel.from_json(stored[point]["model"])
+        for name, point in ((PLAIN, PLAIN), ("headline", headline))
+    }
     return Findings(
         tables={
             "frontier": frontier,
@@ -78,7 +86,8 @@ def conclude(work: Work) -> Findings:
             "judged": len(judged_cases(work)),
             "chosen_in_each_repeat": nested[["consistency", "auc"]].mean().to_dict(),
         },
-        files={out["row"]["file"]: out["model"].encode() for out in outputs if "model" in out},
+        files={out["row"]["file"]: out["model"].encode() for out in stored.values()}
+        | {PREDICTIONS_FILE: predictions_csv(first.problem, main)},
     )
 
 

@@ -13,6 +13,7 @@ from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.wording import cautions, finding
+from analysis.kinds.shared.model_scores import model_scores
 from analysis.kinds.training.objectives import rating_agreement
 from analysis.kinds.training.problem import prepare
 from analysis.trained import TrainedModel, load_model
@@ -103,6 +104,9 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
         validation = cases.loc[model.calibration_cases]
         expected = pytest.approx(validation["two_year_recid"].mean(), abs=0.01)
         assert model.output(validation).mean() == expected, f"{point} is recalibrated"
+    chosen = load_model(tmp_path / table["file"][table["headline"]].item())
+    advice = model_scores(user=job.created_by, case_set=rated.case_set, model=job.public_id)
+    assert advice == dict(zip(cases.index, chosen.output(cases), strict=True))
     assert table["label"][table["headline"]].item() in open_dashboard(owner_client, job)
 
     models = owner_client.get(f"{job.get_absolute_url()}pages/models/").text

@@ -1,0 +1,59 @@
+"""Trained models as a source of advice. It reads stored predictions, and so runs in a request."""
+
+import csv
+import io
+
+from django.db.models import QuerySet
+
+from analysis.jobs.results import Result
+from analysis.kinds.shared.files import PREDICTIONS_FILE
+from analysis.models import Job
+from survey.exports.formulas import unguard_formula
+from survey.models import CaseSet, Researcher, Role
+from survey.rules.refusal import Refusal
+
+# For each kind, its main model's column among the predictions, and what that model is called.
+MAIN_MODELS = {
+    "moew": ("moew", "MOEW model"),
+    "frontier": ("headline", "Model trained for consistency"),
+}
+
+
+def trained_models(*, user: Researcher, case_set: CaseSet) -> dict[str, str]:
+    """A label for each job's public id, the newest first."""
+    titles = {column.name: column.title for column in case_set.columns}
+    return {
+        job.public_id: (
+            f"{MAIN_MODELS[job.kind][1]}, predicting “{titles[job.parameters['outcome']]}” "
+            f"({job.study.slug}, {job.created_at:%d %b %Y, %H:%M} UTC"
+            f"{', simulated participants' * job.used_simulated_answers})"
+        )
+        for job in _jobs(user, case_set)
+        if PREDICTIONS_FILE in job.result_files
+    }
+
+
+def model_scores(*, user: Researcher, case_set: CaseSet, model: str) -> dict[str, float]:
+    """The main model's output for each case: a probability from 0 to 1, or a quantity."""
+    if (job := _jobs(user, case_set).filter(public_id=model).first()) is None:
+        raise Refusal(
+            f"There is no trained model “{model}” for the case set “{case_set.name}”. Give the id "
+            "of a finished moew or frontier job on it, in a study that you may analyse."
+        )
+    if PREDICTIONS_FILE not in job.result_files:
+        raise Refusal(f"The job {model} stored no predictions. Run it again, and use the new one.")
+    text, (column, _) = Result(job).file(PREDICTIONS_FILE).decode(), MAIN_MODELS[job.kind]
+    rows = csv.DictReader(io.StringIO(text, newline=""))
+    if column not in (rows.fieldnames or ()):
+        raise Refusal(f"The model {model} has more than two classes, so it gives no single score.")
+    return {unguard_formula(row["case"]): float(row[column]) for row in rows}
+
+
+def _jobs(user: Researcher, case_set: CaseSet) -> QuerySet[Job]:
+    return case_set.jobs.filter(
+        kind__in=MAIN_MODELS,
+        state=Job.State.DONE,
+        used_erased_answers=False,
+        study__memberships__user=user,
+        study__memberships__role__in=[role for role in Role if role.covers(Role.ANALYST)],
+    ).select_related("study")
