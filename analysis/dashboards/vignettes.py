@@ -6,8 +6,9 @@ from typing import Any
 from django.utils.safestring import mark_safe
 
 from analysis.models import Job
-from survey.rules.columns import as_text
-from survey.rules.vignette import listing_vignette, placeholders, render
+from survey.rules.columns import CaseValues
+from survey.rules.phrasing import first_formats
+from survey.rules.vignette import listing_vignette, placeholders, render, show
 
 
 def describe_cases(
@@ -16,13 +17,20 @@ def describe_cases(
     """Each case's `vignette`, and as `extras` those of `features` that the vignette leaves out."""
     case_set, instrument = job.case_set, job.study.protocol.instrument
     vignette = instrument.vignette_for(job.parameters["condition"])
-    vignette = vignette or listing_vignette(case_set.columns)
-    unshown = set(features) - set(placeholders(vignette))
+    # A column that the vignette shows may have its sign written beside it.
+    others = [column for column in case_set.columns if column.name not in placeholders(vignette)]
+    phrasing = {**first_formats(others), **instrument.phrasing}
+    vignette = vignette or listing_vignette(case_set.columns, phrasing)
+    unshown, language = set(features) - set(placeholders(vignette)), instrument.wording.language
+
+    def extra(name: str, values: CaseValues) -> str:
+        return show(values.get(name), phrasing.get(name), language) or "not known"
+
     return {
         key: {
-            "vignette": mark_safe(render(vignette, values, instrument.phrasing)),
+            "vignette": mark_safe(render(vignette, values, phrasing, language)),
             "extras": [
-                (column.title, as_text(values.get(column.name)) or "not known")
+                (column.title, extra(column.name, values))
                 for column in case_set.columns
                 if column.name in unshown
             ],

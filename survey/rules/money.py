@@ -3,9 +3,10 @@
 from decimal import Decimal
 from typing import Annotated, Literal, get_args
 
-from babel import Locale, UnknownLocaleError
-from babel.numbers import format_currency, get_currency_symbol
+from babel.numbers import get_currency_symbol
 from pydantic import AfterValidator, Field
+
+from survey.rules.formats import write
 
 Currency = Literal["GBP", "USD", "EUR"]
 Amount = Annotated[
@@ -27,9 +28,5 @@ def to_major(minor: int) -> Decimal:
 
 
 def format_money(minor: int, currency: str, language: str = "en") -> str:
-    """As a language writes it. One that Babel does not know gets the English form."""
-    try:
-        locale = Locale.parse(language, sep="-")
-    except (UnknownLocaleError, ValueError):
-        locale = Locale("en")
-    return format_currency(to_major(minor), currency, locale=locale).replace("-", "−")
+    """As a language writes it."""
+    return write(to_major(minor), "money", 2, currency, language)

@@ -1,54 +1,27 @@
 """Markdown with placeholders, which are plain substitution and never evaluated.
 
-`{age}` gives a value. `{priors|offence|offences}` gives the first word when the value is 1 and
-the second otherwise. Values are inserted after the Markdown is rendered, so they stay text.
+`{age}` gives a value. `{priors|offence|offences}` gives the first word when the value reads as 1
+and the second otherwise. Values are inserted after the Markdown is rendered, so they stay text.
 """
 
 import re
 from collections.abc import Iterable, Mapping
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from html import escape
 
 from markdown_it import MarkdownIt
 
-from survey.rules.columns import CaseValues, Column, Value, as_text
-from survey.rules.schema import Line, Name, Schema
+from survey.rules import long_text
+from survey.rules.columns import CaseValues, Column, Value
+from survey.rules.phrasing import UNPHRASED, Phrasing
 
 _PLACEHOLDER = re.compile(r"\{([^{}|\n]+)(?:\|([^{}|\n]*)\|([^{}|\n]*))?\}")
 # A private-use character holds each placeholder's place while Markdown is rendered.
 _MARK = "\ue000"
 _SLOT = re.compile(rf"{_MARK}(\d+){_MARK}")
+_TAG_OR_SLOT = re.compile(rf"<(?P<closes>/?)(?P<tag>\w+)[^>]*>|{_MARK}(?P<slot>\d+){_MARK}")
+_VOID_TAGS, _EMPHASIS_TAGS = {"br", "hr", "img"}, {"strong", "em", "s"}
 _markdown = MarkdownIt("js-default")
-
-
-class Phrasing(Schema):
-    """How one column's values read in a vignette."""
-
-    blank: Line = ""
-    values: dict[Name, Line] = {}
-    # Abbreviations and their expansions. Where any are given, the rest is put in lower case.
-    words: dict[Name, Line] = {}
-
-    def phrase(self, value: Value) -> str:
-        text = as_text(value)
-        if not text:
-            return self.blank
-        if text in self.values:
-            return self.values[text]
-        if not self.words:
-            return text
-        lowered = " ".join(text.lower().split())
-        return self._abbreviation.sub(lambda found: self._expansions[found[0]], lowered)
-
-    @cached_property
-    def _expansions(self) -> dict[str, str]:
-        return {short.lower(): full for short, full in self.words.items()}
-
-    @cached_property
-    def _abbreviation(self) -> re.Pattern[str]:
-        longest_first = sorted(self._expansions, key=len, reverse=True)
-        # Whole words only, though one that ends in punctuation, like "w/", may run into the next.
-        return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, longest_first))})(?!(?<=\w)\w)")
 
 
 def placeholders(template: str) -> list[str]:
@@ -56,45 +29,101 @@ def placeholders(template: str) -> list[str]:
     return list(dict.fromkeys(found[1].strip() for found in _PLACEHOLDER.finditer(template)))
 
 
-def fill(line: str, values: CaseValues) -> str:
+def show(value: Value, phrasing: Phrasing | None, language: str) -> str:
+    """One value as participants read it, in plain text."""
+    return (phrasing or UNPHRASED).phrase(value, language)
+
+
+def fill(line: str, values: CaseValues, language: str = "en") -> str:
     """Plain text with its placeholders filled in."""
-    return _PLACEHOLDER.sub(lambda found: _substitute(found, values, {}), line)
+    return _PLACEHOLDER.sub(lambda found: _substitute(found, values, {}, language), line)
 
 
 def render(
-    template: str, values: CaseValues, phrasing: Mapping[str, Phrasing] | None = None
+    template: str,
+    values: CaseValues,
+    phrasing: Mapping[str, Phrasing] | None = None,
+    language: str = "en",
 ) -> str:
     """Safe HTML. A placeholder that names no value is left as written."""
-    html, slots = _compile(template)
+    marked, slots = _mark(template)
+    texts = [_substitute(found, values, phrasing or {}, language) for found in slots]
+    long = frozenset(slot for slot, text in enumerate(texts) if long_text.is_long(text))
+    html, surroundings = _compile(marked, long)
 
-    def insert(slot: re.Match[str]) -> str:
-        return escape(_substitute(slots[int(slot[1])], values, phrasing or {}))
+    def insert(found: re.Match[str]) -> str:
+        slot = int(found[1])
+        if slot in surroundings:
+            return _lay_out(texts[slot], surroundings[slot])
+        return escape(texts[slot])
 
-    return _SLOT.sub(insert, html)
+    html = _SLOT.sub(insert, html)
+    return long_text.without_empty(html) if long else html
 
 
-def listing_vignette(columns: Iterable[Column]) -> str:
+def listing_vignette(
+    columns: Iterable[Column], phrasing: Mapping[str, Phrasing] | None = None
+) -> str:
     """A first vignette for any case set: a list of all that participants may see."""
-    shown = (column for column in columns if not column.is_hidden)
-    return "\n".join(f"- {c.title}: **{c.with_unit(f'{{{c.name}}}')}**" for c in shown)
+
+    def line(column: Column) -> str:
+        value = f"{{{column.name}}}"
+        if not (phrasing or {}).get(column.name, UNPHRASED).has_sign:
+            value = column.with_unit(value)
+        # Text may run to pages, which would be hard to read in bold.
+        return f"- {column.title}: {value if column.type == 'text' else f'**{value}**'}"
+
+    return "\n".join(line(column) for column in columns if not column.is_hidden)
 
 
 @lru_cache(maxsize=256)
-def _compile(template: str) -> tuple[str, tuple[re.Match[str], ...]]:
+def _mark(template: str) -> tuple[str, tuple[re.Match[str], ...]]:
     slots: list[re.Match[str]] = []
 
     def reserve(found: re.Match[str]) -> str:
         slots.append(found)
         return f"{_MARK}{len(slots) - 1}{_MARK}"
 
-    marked = _PLACEHOLDER.sub(reserve, template.replace(_MARK, ""))
-    return _markdown.render(marked), tuple(slots)
+    return _PLACEHOLDER.sub(reserve, template.replace(_MARK, "")), tuple(slots)
 
 
-def _substitute(found: re.Match[str], values: CaseValues, phrasing: Mapping[str, Phrasing]) -> str:
+@lru_cache(maxsize=256)
+def _compile(marked: str, long: frozenset[int]) -> tuple[str, dict[int, tuple[str, ...]]]:
+    """The HTML, and the tags that are open around each `long` slot that is not in an attribute."""
+    tokens = _markdown.parse(marked)
+    for place, token in enumerate(tokens):
+        # The items of a tight list hide their paragraphs, which long text needs.
+        if token.hidden and token.type == "paragraph_open":
+            held = map(int, _SLOT.findall(tokens[place + 1].content))
+            token.hidden = tokens[place + 2].hidden = long.isdisjoint(held)
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+
+    opened: list[str] = []
+    surroundings = {}
+    for found in _TAG_OR_SLOT.finditer(html):
+        if found["slot"]:
+            if int(found["slot"]) in long:
+                surroundings[int(found["slot"])] = tuple(opened)
+        elif found["closes"]:
+            opened.pop()
+        elif found["tag"] not in _VOID_TAGS:
+            opened.append(found["tag"])
+    return html, surroundings
+
+
+def _lay_out(text: str, opened: tuple[str, ...]) -> str:
+    if "p" in opened and _EMPHASIS_TAGS.issuperset(inside := opened[opened.index("p") + 1 :]):
+        return long_text.as_blocks(text, inside)
+    return long_text.as_lines(text)
+
+
+def _substitute(
+    found: re.Match[str], values: CaseValues, phrasing: Mapping[str, Phrasing], language: str
+) -> str:
     name, singular, plural = found[1].strip(), found[2], found[3]
     if name not in values:
         return found[0]
+    rules = phrasing.get(name, UNPHRASED)
     if singular is not None:
-        return singular if as_text(values[name]) == "1" else plural
-    return phrasing[name].phrase(values[name]) if name in phrasing else as_text(values[name])
+        return singular if rules.is_one(values[name]) else plural
+    return rules.phrase(values[name], language)

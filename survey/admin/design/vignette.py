@@ -9,9 +9,12 @@ from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, TextField, edit
 from survey.domain.design.readiness import case_values
 from survey.models import Role, Study
-from survey.rules.columns import Column, as_text
+from survey.rules.columns import Column, as_text, is_money
+from survey.rules.formats import MAX_DECIMALS
 from survey.rules.instrument import Instrument
-from survey.rules.vignette import Phrasing
+from survey.rules.long_text import is_long
+from survey.rules.phrasing import MAX_CURRENCY_LENGTH, UNPHRASED, Phrasing
+from survey.rules.vignette import show
 
 # A column with no more values than this has them written out, ready to be reworded.
 FEW_VALUES = 30
@@ -50,6 +53,30 @@ class PairsField(TextField):
 
 
 class PhrasingForm(Editor):
+    format = forms.ChoiceField(
+        required=False,
+        widget=forms.RadioSelect,
+        choices=[
+            ("auto", "Automatic: 2019 stays 2019, and 0.2403846 reads as 0.24"),
+            ("number", "Number: 52000 reads as 52,000"),
+            ("money", "Money: 52000 reads as £52,000"),
+            ("percent", "Percent: 0.24 reads as 24%"),
+            ("out_of_100", "Percent, already out of 100: 24 reads as 24%"),
+            ("plain", "Plain: exactly as stored, for an id or a code"),
+        ],
+        help_text="Separators and signs follow the study’s language, which is set under Wording.",
+    )
+    currency = forms.CharField(
+        required=False,
+        max_length=MAX_CURRENCY_LENGTH,
+        help_text="A sign such as £, or a code such as GBP.",
+    )
+    decimals = forms.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MAX_DECIMALS,
+        help_text="Left empty, each number keeps its own, and long ones are rounded.",
+    )
     values = PairsField(
         help_text="A line for each value to reword: the value, an equals sign, and how it reads."
     )
@@ -68,38 +95,72 @@ class PhrasingForm(Editor):
     def __init__(self, request: HttpRequest, study: Study, column: Column) -> None:
         self.column = column
         super().__init__(request, study)
+        if column.type == "number":
+            for name in ("values", "words"):
+                self.fields[name].widget.attrs["rows"] = 3
+        elif not self.instrument.phrasing.get(column.name, UNPHRASED).has_format:
+            for name in ("format", "currency", "decimals"):
+                del self.fields[name]
 
     def current(self) -> dict[str, Any]:
-        phrasing = self.instrument.phrasing.get(self.column.name, Phrasing())
+        phrasing = self.instrument.phrasing.get(self.column.name, UNPHRASED)
         cases = case_values(self.study.case_set, self.study.protocol.case_keys)
         found = {as_text(case.get(self.column.name)) for case in cases} - {""}
         is_few = self.column.type == "category" and len(found) <= FEW_VALUES
-        self.offered = {value: value for value in sorted(found) if is_few and not phrasing.words}
-        return {**dict(phrasing), "values": {**self.offered, **phrasing.values}}
+        is_reworded = phrasing.words or phrasing.has_format
+        offered = sorted(found) if is_few and not is_reworded else []
+        self.offered = {value: value for value in offered if not is_long(value)}
+        usual = self.column.unit if is_money(self.column.unit) else self.instrument.pay.currency
+        return {
+            **dict(phrasing),
+            "values": {**self.offered, **phrasing.values},
+            "currency": phrasing.currency or usual,
+        }
 
     def revised_instrument(self) -> Instrument:
         pairs = self.cleaned_data["values"].items()
         values = {value: text for value, text in pairs if self.offered.get(value) != text}
-        own = Phrasing.parse({**self.cleaned_data, "values": values})
+        typed = {**self.cleaned_data, "values": values}
+        typed["format"] = typed.get("format") or "auto"
+        # The page hides these where the format has no use for them.
+        if typed["format"] != "money":
+            typed["currency"] = ""
+        if typed["format"] == "plain":
+            typed["decimals"] = None
+        own = Phrasing.parse(typed)
         phrasing = {**self.instrument.phrasing, self.column.name: own}
         return self.instrument.changed(
-            phrasing={name: rules for name, rules in phrasing.items() if rules != Phrasing()}
+            phrasing={name: rules for name, rules in phrasing.items() if rules != UNPHRASED}
         )
 
 
 @study_view(Role.OWNER)
 def vignette(request: HttpRequest, study: Study) -> HttpResponse:
-    return edit(request, VignetteForm(request, study), title="Vignette", template="vignette.html")
+    instrument = study.protocol.instrument
+    case = next(iter(case_values(study.case_set, study.protocol.case_keys[:1])), {})
+    language = instrument.wording.language
+    examples = [
+        (column, show(case.get(column.name), instrument.phrasing.get(column.name), language))
+        for column in study.case_set.columns
+    ]
+    form = VignetteForm(request, study)
+    return edit(request, form, title="Vignette", template="vignette.html", examples=examples)
 
 
 @study_view(Role.OWNER)
 def phrasing(request: HttpRequest, study: Study, place: int) -> HttpResponse:
-    if place >= len(study.case_set.columns):
-        raise Http404
-    column = study.case_set.columns[place]
+    column = column_at(study, place)
     return edit(
         request,
         PhrasingForm(request, study, column),
         title=f"How “{column.title}” reads",
+        template="phrasing.html",
         back="admin:design-vignette",
+        place=place,
     )
+
+
+def column_at(study: Study, place: int) -> Column:
+    if place >= len(study.case_set.columns):
+        raise Http404
+    return study.case_set.columns[place]
