@@ -1,5 +1,6 @@
 """How a column's values read: reworded, or as numbers in a format."""
 
+import math
 import re
 from collections.abc import Iterable
 from decimal import Decimal
@@ -80,6 +81,8 @@ class Phrasing(Schema):
             return None
         if isinstance(value, str):
             return Decimal(value) if self.has_format and _NUMERAL.fullmatch(value) else None
+        if isinstance(value, float) and not math.isfinite(value):
+            return None
         is_bare = not self.has_format and value >= 0 and value == int(value)
         return None if is_bare else formats.exact(value)
 

@@ -31,6 +31,7 @@ NUMBERS = st.floats(allow_nan=False, allow_infinity=False) | st.integers(-(10**3
         (51.50735, {}, "en", "51.50735"),
         (-1234.5, {}, "en", "-1234.5"),
         (2019.0, {}, "de", "2019"),
+        (float("inf"), {}, "en", "inf"),
         ("1.50", {}, "de", "1.50"),
         (RATIO, {"format": "plain"}, "de", "0.2403846153846154"),
         (2.675, {"decimals": 2}, "en", "2.68"),

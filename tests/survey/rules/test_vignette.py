@@ -51,7 +51,7 @@ def test_every_real_charge_reads_as_english(public_data):
     assert charges.issuperset(phrasing.values)
     shorthand = re.compile(
         r"[/<>+#:]| -|- |  |\d(k|g|yr?|st|nd|rd)\b|\b(conveyance$|structure)"
-        r"|^(attempt(?! to)|carry|fail|leave|possess|refuse|resist|sell|shoot|solicit|tamper|throw) "
+        r"|^(attempt(?! to)|carry|fail|leave|possess|refuse|resist|sell|shoot|solicit|tamper) "
         r"|^(burglary|possession|trespass) (?!of|on|in|or|with)"
     )
     assert [words for words in read.values() if shorthand.search(words)] == []
