@@ -69,8 +69,8 @@ def shown_fields(study: Study) -> list[Field]:
     for instrument in _instruments(study):
         names |= dict.fromkeys(shown.shown_names(instrument))
         for one in instrument.factorial.attributes if instrument.factorial else ():
-            name, phrasing = shown.level_name(one.name), instrument.phrasing.get(one.name)
-            labels = {level: phrasing.phrase(level) if phrasing else level for level in one.levels}
+            name = shown.level_name(one.name)
+            labels = {level: instrument.show(one.name, level) for level in one.levels}
             fields[name] = Field(name, "string", f"{one.title}, as drawn at random.", labels)
     return [fields[name] for name in names]
 

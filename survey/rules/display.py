@@ -6,7 +6,8 @@ from random import Random
 
 from survey.rules.columns import CaseValues, Column
 from survey.rules.instrument import Instrument
-from survey.rules.vignette import Phrasing, render
+from survey.rules.long_text import as_lines
+from survey.rules.vignette import render
 
 
 def columns_of(instrument: Instrument, columns: Sequence[Column]) -> list[Column]:
@@ -45,7 +46,9 @@ def cases_html(
         names = [name for name in rows or instrument.columns_shown(condition) if name in cases[0]]
         return _table(instrument, {name: titles[name] for name in names}, cases, headings)
     text = instrument.vignette_for(condition)
-    vignettes = [render(text, values, instrument.phrasing) for values in cases]
+    vignettes = [
+        render(text, values, instrument.phrasing, instrument.wording.language) for values in cases
+    ]
     if not headings:
         return f'<div class="vignette">{vignettes[0]}</div>'
     each = (
@@ -62,8 +65,7 @@ def _table(
     headings: Sequence[str],
 ) -> str:
     def row(name: str) -> str:
-        phrasing = instrument.phrasing.get(name) or Phrasing()
-        cells = "".join(f"<td>{escape(phrasing.phrase(values[name]))}</td>" for values in cases)
+        cells = "".join(f"<td>{as_lines(instrument.show(name, own[name]))}</td>" for own in cases)
         return f'<tr><th scope="row">{escape(titles[name])}</th>{cells}</tr>'
 
     head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)

@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from survey.rules.columns import Column
 from survey.rules.display import columns_of
 from survey.rules.instrument import Instrument, Sample
+from survey.rules.phrasing import first_formats
 from survey.rules.vignette import listing_vignette, placeholders
 
 
@@ -23,9 +24,14 @@ def fit_to_cases(
     def misfits(vignette: str) -> bool:
         return not names.issuperset(placeholders(vignette))
 
-    vignette = instrument.vignette or listing_vignette(columns)
-    if misfits(vignette):
-        vignette = listing_vignette(columns)
+    phrasing = {name: rules for name, rules in instrument.phrasing.items() if name in names}
+    vignette = instrument.vignette
+    if not vignette or misfits(vignette):
+        # A vignette that stays may have a column's sign written beside it.
+        kept = "\n".join(arm.vignette for arm in instrument.conditions if not misfits(arm.vignette))
+        phrasing = first_formats(c for c in columns if c.name not in placeholders(kept)) | phrasing
+        vignette = listing_vignette(columns, phrasing)
+    if misfits(instrument.vignette):
         notes.append(
             "The vignette was written for other columns, so it now lists this case set’s. "
             "Check that the texts and questions suit these cases too."
@@ -34,7 +40,7 @@ def fit_to_cases(
     conditions = list(instrument.conditions)
     for place, arm in enumerate(conditions):
         if misfits(arm.vignette):
-            unprotected = listing_vignette(column for column in columns if not column.protected)
+            unprotected = listing_vignette((c for c in columns if not c.protected), phrasing)
             conditions[place] = arm.changed(vignette=unprotected)
             notes.append(f"“{arm.label}” now lists the columns that are not marked as protected.")
 
@@ -53,7 +59,6 @@ def fit_to_cases(
         advice = advice.changed(column=scores[0], values={}, times=1)
         notes.append(f"The advice is now “{scores[0]}”. Check its words and its scale.")
 
-    phrasing = {name: rules for name, rules in instrument.phrasing.items() if name in names}
     fitted = instrument.changed(
         vignette=vignette,
         conditions=conditions,

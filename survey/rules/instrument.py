@@ -5,12 +5,14 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from survey.rules.advice import Advice
+from survey.rules.columns import Value
 from survey.rules.factorial import Factorial
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
+from survey.rules.phrasing import Phrasing
 from survey.rules.questions import Option, Question
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
-from survey.rules.vignette import Phrasing, placeholders
+from survey.rules.vignette import placeholders, show
 from survey.rules.wording import Wording
 
 MAX_CASES_EACH = 5_000
@@ -196,6 +198,10 @@ class Instrument(Schema):
     def money(self, minor: int) -> str:
         """An amount as participants read it."""
         return format_money(minor, self.pay.currency, self.wording.language)
+
+    def show(self, column: str, value: Value) -> str:
+        """A case's value as participants read it."""
+        return show(value, self.phrasing.get(column), self.wording.language)
 
     def without_pay(self) -> Self:
         """As everyone but an owner may see it."""

@@ -1,43 +1,46 @@
-"""What advice and feedback can say besides the case's own values, by placeholder."""
+"""The words of advice and feedback, which alone may show a score or an outcome."""
 
 from collections.abc import Mapping, Sequence
 
 from survey.rules.advice import Advice
 from survey.rules.columns import CaseValues, Column, Value
+from survey.rules.display import columns_of, visible
 from survey.rules.instrument import Instrument
-from survey.rules.vignette import Phrasing
+from survey.rules.vignette import render
 
-ANSWER = "answer:"  # and a question's key
+ANSWER = "answer:"  # and a question's key, as a placeholder
 NO_ANSWER = "–"
 
 
-def advice_values(
-    instrument: Instrument, advice: Advice, case: str, values: CaseValues, columns: Sequence[Column]
-) -> dict[str, Value]:
-    """`{advice}` is on the scale of the answers, and `{score}` as its source gives it."""
-    if not advice.has_source:
-        return {}
-    score = advice.score(case, values, columns)
-    worded, number = _worded(instrument, advice.column, score), advice.number(score)
-    return {"advice": worded if number is None else number, "score": worded}
+def remark_html(
+    text: str,
+    instrument: Instrument,
+    columns: Sequence[Column],
+    case: tuple[str, CaseValues],
+    *,
+    advice: Advice | None,
+    answers: Mapping[str, str],
+    tells_outcome: bool,
+) -> str:
+    """Besides the case's values, the text can have these.
 
-
-def outcome_values(
-    instrument: Instrument, outcome: Column | None, values: CaseValues
-) -> dict[str, Value]:
-    return {"outcome": _worded(instrument, outcome.name, values[outcome.name])} if outcome else {}
-
-
-def answer_values(instrument: Instrument, answers: Mapping[str, str]) -> dict[str, Value]:
-    """The participant's own answers about the case, as they saw them."""
-    values: dict[str, Value] = {}
+    `{advice}` is on the scale of the answers, and `{score}` as its source gives it. `{answer:key}`
+    is the participant's own answer, and `{outcome}` what happened.
+    """
+    key, values = case
+    own: dict[str, Value] = {}
+    if advice and advice.has_source:
+        score = advice.score(key, values, columns)
+        own["score"] = own["advice"] = instrument.show(advice.column, score)
+        if (number := advice.number(score)) is not None:
+            own["advice"] = number
+    for column in columns if tells_outcome else ():
+        if column.role == "outcome":
+            own["outcome"] = instrument.show(column.name, values[column.name])
     for question in instrument.questions:
         given = answers.get(question.key, NO_ANSWER)
-        values[ANSWER + question.key] = (
-            option.label if (option := question.option(given)) else given
-        )
-    return values
-
-
-def _worded(instrument: Instrument, column: str, value: Value) -> str:
-    return (instrument.phrasing.get(column) or Phrasing()).phrase(value)
+        own[ANSWER + question.key] = option.label if (option := question.option(given)) else given
+    # A column that shares a name with one of these must not lend it its phrasing.
+    phrasing = {name: rules for name, rules in instrument.phrasing.items() if name not in own}
+    shown = {**visible(values, columns_of(instrument, columns)), **own}
+    return render(text, shown, phrasing, instrument.wording.language)

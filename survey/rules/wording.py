@@ -98,6 +98,10 @@ class Wording(Schema):
 
     preview: Name = "This is a preview. Nothing you enter counts as data or is paid."
 
+    @property
+    def profiles(self) -> tuple[str, str]:
+        return self.first_profile, self.second_profile
+
     def untranslated(self) -> list[str]:
         """The phrases that are still the standard ones, in a study that is not in English."""
         if self.language.partition("-")[0] == "en":

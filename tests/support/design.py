@@ -21,7 +21,9 @@ class _Fields(HTMLParser):
         field = dict(attributes)
         name = None if "disabled" in field else field.get("name")
         if tag == "input" and name and field["type"] != "file":
-            if field["type"] not in ("radio", "checkbox") or "checked" in field:
+            if field["type"] == "checkbox" and "checked" in field and "value" in field:
+                self.values.setdefault(name, []).append(field["value"])
+            elif field["type"] not in ("radio", "checkbox") or "checked" in field:
                 self.values[name] = field.get("value", "on" if "checked" in field else "")
         elif tag == "textarea":
             self.textarea, self.values[name] = name, ""

@@ -17,6 +17,7 @@ from analysis.models import Job
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
+from survey.domain.design.examples import example_page
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.progress import Progress, unwatched, watched
@@ -38,7 +39,6 @@ def render_report(
         except MissingFile as missing:
             lost.append((find_kind(job.kind).title, missing))
     instrument = study.protocol.instrument
-    example = study.case_set.cases.filter(key__in=study.protocol.case_keys[:1]).first()
     context = {
         "study": study,
         "made_at": timezone.now(),
@@ -46,7 +46,8 @@ def render_report(
         "methods": methods_paragraph(study, with_pay=with_pay),
         **_flow_table(study),
         "questions": instrument.questions,
-        "example": example and render(instrument.vignette, example.values, instrument.phrasing),
+        "example": example_page(study.protocol),
+        "advice": instrument.advice and render(instrument.advice.text, {}),
         "analyses": analyses,
         "lost": lost,
     }

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from survey import model_hooks as hooks
 from survey.admin.access import study_view
-from survey.admin.design.editing import Editor, LinesField, TextField, edit
+from survey.admin.design.editing import Editor, LinesField, PairsField, TextField, edit
 from survey.models import Role, Study
 from survey.rules.advice import Advice
 from survey.rules.columns import as_text
@@ -36,7 +36,7 @@ class AdviceEditor(Editor):
         required=False,
         help_text="To put it on the scale of the answers: 100 makes a model’s 0.62 into 62.",
     )
-    values = LinesField(
+    values = PairsField(
         label="Or give a number for each score", rows=3, help_text="One on each line, as in 7 = 59."
     )
 
@@ -61,14 +61,12 @@ class AdviceEditor(Editor):
             "advice_text": advice.text,
             "source": _source_of(advice),
             "times": None if advice.times == 1 else as_text(advice.times),
-            "values": [f"{score} = {as_text(number)}" for score, number in advice.values.items()],
+            "values": {score: as_text(number) for score, number in advice.values.items()},
         }
 
     def clean_values(self) -> dict[str, float]:
-        lines = [line.rpartition("=") for line in self.cleaned_data["values"]]
-        if not all(score.strip() for score, _, _ in lines):
-            raise forms.ValidationError("Write the score, an equals sign and the number.")
-        return {score.strip(): forms.FloatField().clean(number) for score, _, number in lines}
+        pairs = self.cleaned_data["values"].items()
+        return {score: forms.FloatField().clean(number) for score, number in pairs}
 
     def clean(self) -> None:
         super().clean()

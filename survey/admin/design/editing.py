@@ -43,6 +43,32 @@ class LinesField(TextField):
         return [self.each.clean(line) for line in super().clean(value).split("\n") if line.strip()]
 
 
+class PairsField(TextField):
+    """Lines of `this = that`, as a dictionary."""
+
+    def __init__(self, rows: int = 10, **kwargs: Any) -> None:
+        # Unstripped, since an expansion may need the space at its end, as "w/ = with " does.
+        super().__init__(rows=rows, max_length=None, strip=False, **kwargs)
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return "\n".join(f"{left} = {right}" for left, right in value.items())
+        return value
+
+    def clean(self, value: Any) -> dict[str, str]:
+        pairs = {}
+        for number, line in enumerate(super().clean(value).split("\n"), start=1):
+            if not line.strip():
+                continue
+            left, equals, right = line.partition(" =" if " =" in line else "=")
+            if not (equals and left.strip()):
+                raise forms.ValidationError(f"Line {number} needs the form “this = that”.")
+            if left.strip() in pairs:
+                raise forms.ValidationError(f"Line {number} gives “{left.strip()}” a second time.")
+            pairs[left.strip()] = right.lstrip()
+        return pairs
+
+
 class KeyField(forms.CharField):
     default_validators = [
         RegexValidator(

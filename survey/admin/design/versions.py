@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import study_view
 from survey.admin.design.questions import grouped_questions
-from survey.domain.design.readiness import case_values
+from survey.domain.design.examples import example_page
 from survey.models import Origin, Protocol, Role, Study
 from survey.rules.changes import instrument_changes
 from survey.rules.vignette import render
@@ -30,20 +30,20 @@ def version(request: HttpRequest, study: Study, version: int) -> HttpResponse:
     """For every member, so placeholders stay unfilled in the texts, where they would give pay."""
     protocol = get_object_or_404(study.protocols, version=version)
     instrument = protocol.instrument
-    example = next(iter(case_values(study.case_set, protocol.case_keys[:1])), {})
-    arms = [(arm.key, f": {arm.label}") for arm in instrument.conditions]
+    arms = [(arm.key, f": {arm.label}") for arm in instrument.conditions] or [("", "")]
     texts = {"Consent": instrument.consent, "Instructions": instrument.instructions}
     texts |= {f"Instructions: {arm.label}": arm.instructions for arm in instrument.conditions}
+    for key, name in arms:
+        if advice := instrument.advice_for(key):
+            texts[f"Advice{name}"] = advice.text
+    texts |= {"Feedback": instrument.feedback, "Practice feedback": instrument.practice.feedback}
     texts["Debrief"] = instrument.debrief
     context = {
         "title": f"Version {version}",
         "tab": "design",
         "protocol": protocol,
         "texts": [(name, render(text, {})) for name, text in texts.items() if text],
-        "vignettes": [
-            (f"Vignette{name}", render(instrument.vignette_for(key), example, instrument.phrasing))
-            for key, name in arms or [("", "")]
-        ],
+        "vignettes": [(f"Vignette{name}", example_page(protocol, key)) for key, name in arms],
         "groups": grouped_questions(instrument),
     }
     return TemplateResponse(request, "survey/design/version.html", context)

@@ -6,15 +6,15 @@ from django import forms
 from django.http import Http404, HttpRequest, HttpResponse
 
 from survey.admin.access import study_view
-from survey.admin.design.editing import Editor, TextField, edit
-from survey.domain.design.readiness import case_values
+from survey.admin.design.editing import Editor, PairsField, TextField, edit
+from survey.domain.design.examples import example_cases
 from survey.models import Role, Study
 from survey.rules.columns import Column, as_text, is_money
+from survey.rules.display import columns_of
 from survey.rules.formats import MAX_DECIMALS
 from survey.rules.instrument import Instrument
 from survey.rules.long_text import is_long
 from survey.rules.phrasing import MAX_CURRENCY_LENGTH, UNPHRASED, Phrasing
-from survey.rules.vignette import show
 
 # A column with no more values than this has them written out, ready to be reworded.
 FEW_VALUES = 30
@@ -24,32 +24,28 @@ class VignetteForm(Editor):
     vignette = TextField(
         rows=12, help_text="Markdown. A column’s name in braces becomes each case’s own value."
     )
+    layout = forms.ChoiceField(
+        label="Show each case",
+        required=False,
+        widget=forms.RadioSelect,
+        choices={"vignette": "As the vignette", "table": "As a table, with a row for each value"},
+        help_text="A table has the columns that the vignette names, or all of a drawn profile.",
+    )
+    keeps_rows = forms.BooleanField(
+        label="Keep the rows in one order for everyone",
+        required=False,
+        help_text="Otherwise their order is drawn once for each participant.",
+    )
 
+    def current(self) -> dict[str, Any]:
+        return {**super().current(), "keeps_rows": not self.instrument.shuffle_rows}
 
-class PairsField(TextField):
-    """Lines of `this = that`, as a dictionary."""
-
-    def __init__(self, **kwargs: Any) -> None:
-        # Unstripped, since an expansion may need the space at its end, as "w/ = with " does.
-        super().__init__(rows=10, max_length=None, strip=False, **kwargs)
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return "\n".join(f"{left} = {right}" for left, right in value.items())
-        return value
-
-    def clean(self, value: Any) -> dict[str, str]:
-        pairs = {}
-        for number, line in enumerate(super().clean(value).split("\n"), start=1):
-            if not line.strip():
-                continue
-            left, equals, right = line.partition(" =" if " =" in line else "=")
-            if not (equals and left.strip()):
-                raise forms.ValidationError(f"Line {number} needs the form “this = that”.")
-            if left.strip() in pairs:
-                raise forms.ValidationError(f"Line {number} gives “{left.strip()}” a second time.")
-            pairs[left.strip()] = right.lstrip()
-        return pairs
+    def revised_instrument(self) -> Instrument:
+        given = self.cleaned_data
+        layout, shuffles = given["layout"] or self.instrument.layout, not given["keeps_rows"]
+        return self.instrument.changed(
+            vignette=given["vignette"], layout=layout, shuffle_rows=shuffles
+        )
 
 
 class PhrasingForm(Editor):
@@ -104,7 +100,7 @@ class PhrasingForm(Editor):
 
     def current(self) -> dict[str, Any]:
         phrasing = self.instrument.phrasing.get(self.column.name, UNPHRASED)
-        cases = case_values(self.study.case_set, self.study.protocol.case_keys)
+        cases = example_cases(self.study.protocol, len(self.study.protocol.case_keys)).values()
         found = {as_text(case.get(self.column.name)) for case in cases} - {""}
         is_few = self.column.type == "category" and len(found) <= FEW_VALUES
         is_reworded = phrasing.words or phrasing.has_format
@@ -137,12 +133,9 @@ class PhrasingForm(Editor):
 @study_view(Role.OWNER)
 def vignette(request: HttpRequest, study: Study) -> HttpResponse:
     instrument = study.protocol.instrument
-    case = next(iter(case_values(study.case_set, study.protocol.case_keys[:1])), {})
-    language = instrument.wording.language
-    examples = [
-        (column, show(case.get(column.name), instrument.phrasing.get(column.name), language))
-        for column in study.case_set.columns
-    ]
+    case = next(iter(example_cases(study.protocol, 1).values()), {})
+    columns = columns_of(instrument, study.case_set.columns)
+    examples = [(column, instrument.show(column.name, case.get(column.name))) for column in columns]
     form = VignetteForm(request, study)
     return edit(request, form, title="Vignette", template="vignette.html", examples=examples)
 
@@ -161,6 +154,7 @@ def phrasing(request: HttpRequest, study: Study, place: int) -> HttpResponse:
 
 
 def column_at(study: Study, place: int) -> Column:
-    if place >= len(study.case_set.columns):
+    columns = columns_of(study.protocol.instrument, study.case_set.columns)
+    if place >= len(columns):
         raise Http404
-    return study.case_set.columns[place]
+    return columns[place]

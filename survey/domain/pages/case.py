@@ -11,12 +11,11 @@ from survey.rules import shown
 from survey.rules.advice import Advice
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import CaseValues, Value
-from survey.rules.display import cases_html, visible
+from survey.rules.display import cases_html
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Question
 from survey.rules.raters import Rater
-from survey.rules.stages import ANSWER, advice_values, answer_values, outcome_values
-from survey.rules.vignette import render
+from survey.rules.stages import ANSWER, remark_html
 
 
 class ShowsCases(Page):
@@ -92,14 +91,16 @@ class CasePage(ShowsCases):
         """What stands between the case and the questions, as HTML."""
         return self.fill(self.advice.text) if self.advice else ""
 
-    def fill(self, text: str, **more: Value) -> str:
-        instrument, columns = self.instrument, self.protocol.case_set.columns
-        values = {**visible(self.values, columns), **self.levels, **more}
-        if self.advice:
-            values |= advice_values(instrument, self.advice, self.key, self.values, columns)
-        if ANSWER in text:
-            values |= answer_values(instrument, self._earlier_answers())
-        return render(text, values, instrument.phrasing)
+    def fill(self, text: str, *, tells_outcome: bool = False) -> str:
+        return remark_html(
+            text,
+            self.instrument,
+            self.protocol.case_set.columns,
+            (self.key, self.values),
+            advice=self.advice,
+            answers=self._earlier_answers() if ANSWER in text else {},
+            tells_outcome=tells_outcome,
+        )
 
     def record(self) -> dict[str, Value] | None:
         record = self.record_of(self.levels)
@@ -175,8 +176,7 @@ class FeedbackPage(CasePage):
 
     def remark(self) -> str:
         text = self.instrument.feedback_for(self.condition, is_practice=self.is_practice)
-        outcome = outcome_values(self.instrument, self.protocol.case_set.outcome, self.values)
-        return self.fill(text, **outcome)
+        return self.fill(text, tells_outcome=True)
 
     def rows(self, answers: dict[str, str]) -> list[Answer]:
         return [PageAnswer(kind="feedback", answers={})]

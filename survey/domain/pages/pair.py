@@ -28,15 +28,11 @@ class PairPage(ShowsCases):
         return [self.unpack(self.slot["levels"]), self.unpack(self.slot["other_levels"])]
 
     @property
-    def headings(self) -> tuple[str, str]:
-        return self.instrument.wording.first_profile, self.instrument.wording.second_profile
-
-    @property
     def questions(self) -> tuple[Question, ...]:
-        return _as_asked(self.instrument.questions, self.headings)
+        return _as_asked(self.instrument.questions, self.instrument.wording.profiles)
 
     def vignette(self) -> str:
-        return self.html([*self.profiles], self.headings)
+        return self.html([*self.profiles], self.instrument.wording.profiles)
 
     def rows(self, answers: dict[str, str]) -> list[Answer]:
         if self.is_practice:

@@ -64,10 +64,10 @@ def check_wording(design: Design) -> Iterator[Item]:
 def _unseen(instrument: Instrument) -> set[str]:
     """The phrases of those parts that this study does not have."""
     words = instrument.wording
-    needed = {
+    needed: dict[tuple[str, ...], object] = {
         (words.slider, words.slider_unset): any(q.has_slider for q in instrument.all_questions),
         (words.practice,): instrument.practice.size,
-        (words.first_profile, words.second_profile): instrument.draws_pairs,
+        words.profiles: instrument.draws_pairs,
         (words.comprehension_title, words.comprehension_retry): instrument.comprehension_questions,
         (words.brier_rule,): instrument.pay.brier_bonus,
     }

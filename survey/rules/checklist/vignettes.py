@@ -87,6 +87,8 @@ def _advise(
 
 
 def check_vignettes(design: Design) -> Iterator[Item]:
+    if design.instrument.draws_profiles and design.instrument.layout == "table":
+        return
     arms = design.instrument.conditions
     vignettes: list[tuple[Part, str, str]] = [
         ("conditions", f"The vignette of “{arm.label}”", arm.vignette)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from survey.rules.definition import read_template
 from survey.rules.money import format_money, to_major, to_minor
 from survey.rules.pay import mark_decision
+from survey.rules.questions import Question
 
 BAIL = read_template("bail").instrument
 
@@ -50,3 +51,37 @@ def test_a_decision_is_marked_only_where_the_outcome_is_known(answer, outcome, m
 def test_participants_read_money_in_the_studys_language(language, written):
     instrument = BAIL.changed(pay={"currency": "EUR"}, wording={"language": language})
     assert instrument.money(123450) == written
+
+
+CHANCE = Question(key="p", text="Will it?", type="probability", chance_of="Yes")
+
+
+@given(st.integers(1, 100), st.integers(0, 100), st.integers(0, 100))
+def test_nothing_earns_more_on_average_than_the_chance_one_believes(pence, belief, said):
+    terms = PayTerms(brier_bonus=Decimal(pence) / 100)
+
+    def earned(answer):
+        outcomes = ["yes"] * belief + ["no"] * (100 - belief)
+        return terms.bonus_for([CHANCE], [({"p": str(answer)}, one) for one in outcomes])
+
+    assert 0 <= earned(said) <= earned(belief) <= terms.most_bonus(100)
+
+
+def test_the_brier_bonus_is_what_participants_are_told_and_is_rounded_once():
+    def earned(pounds, *judged):
+        return PayTerms(brier_bonus=pounds).bonus_for([CHANCE], [({"p": p}, o) for p, o in judged])
+
+    told = [earned("1", one) for one in (("80", "yes"), ("80", "no"), ("50", "no"), ("80", None))]
+    assert told == [96, 36, 75, 0]
+    assert earned("0.01", *[("80", "no")] * 25) == 9
+    assert earned("0.02", ("50", "no")) == 2
+
+
+def test_a_penalty_for_wrong_decisions_never_eats_the_brier_bonus():
+    options = [{"key": key, "label": key, "correct_for": key} for key in ("yes", "no")]
+    decision = Question(key="d", text="So?", type="yes_no", role="decision", options=options)
+    terms = PayTerms(bonus_per_right="0.10", penalty_per_wrong="5", brier_bonus="1")
+    earned = [
+        terms.bonus_for([decision, CHANCE], [({"d": d, "p": "80"}, "yes")]) for d in ("yes", "no")
+    ]
+    assert earned == [106, 96]
