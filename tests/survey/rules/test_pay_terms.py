@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from survey.rules.definition import read_template
 from survey.rules.money import format_money, to_major, to_minor
-from survey.rules.pay import mark_decision
+from survey.rules.pay import PayTerms, mark_decision
 from survey.rules.questions import Question
 
 BAIL = read_template("bail").instrument

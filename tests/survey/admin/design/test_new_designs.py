@@ -99,7 +99,7 @@ def test_the_race_shown_is_randomised_by_naming_it(owner_client, owner, study):
 def test_a_trained_model_advises_and_its_scores_stay_in_the_study(
     owner_client, owner, case_set, study, run_job
 ):
-    job = run_job(study, "moew", batches=1, batch_size=2, repeats=1)
+    job = run_job(study, "moew", budget="quick", repeats=1)
     advised = from_template("advice", owner, case_set, slug="advised")
     chosen = {"source": f"model:{job.public_id}", "times": "100", "values": ""}
     submit(owner_client, address("design-advice", advised), chosen)
