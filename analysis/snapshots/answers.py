@@ -6,10 +6,12 @@ from typing import Any, Self
 
 import pandas as pd
 
+from survey.rules.comparisons import Compared
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 
 FORMAT_VERSION = 1
+COMPARISON_COLUMNS = ("participant", *Compared._fields[:8])
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Answers:
     shown
         For each of those rows, what else the participant saw, in whichever of the columns that
         `survey.rules.shown` names apply to the study.
+    comparisons
+        A row per pair or triplet, repeats included, with `COMPARISON_COLUMNS` as `Compared` has
+        them. A pair's `anchor` is missing.
     """
 
     instrument: Instrument
@@ -36,6 +41,7 @@ class Answers:
     showings: pd.DataFrame
     tasks: pd.Series
     shown: pd.DataFrame = field(default_factory=pd.DataFrame)
+    comparisons: pd.DataFrame = field(default_factory=lambda: _comparisons({}))
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
@@ -47,6 +53,7 @@ class Answers:
             showings=showings,
             tasks=pd.Series(data.get("tasks", {}).get("task"), showings.index, dtype=float),
             shown=pd.DataFrame(data.get("shown", {}), showings.index),
+            comparisons=_comparisons(data.get("comparisons", {})),
         )
 
     @property
@@ -77,6 +84,7 @@ def to_json(
     judgments: dict[str, list[Any]],
     tasks: dict[str, list[int | None]],
     shown: dict[str, list[Any]],
+    comparisons: dict[str, list[Any]],
 ) -> bytes:
     """The file's content from tables given column by column. Equal answers give equal bytes."""
     data = {
@@ -90,6 +98,8 @@ def to_json(
         data["tasks"] = tasks
     if shown := {name: own for name, own in shown.items() if any(v is not None for v in own)}:
         data["shown"] = shown
+    if comparisons["participant"]:
+        data["comparisons"] = comparisons
     return _dump(data)
 
 
@@ -106,6 +116,12 @@ def without_pay(content: bytes) -> bytes:
 
 def _dump(data: dict[str, Any]) -> bytes:
     return json.dumps(data, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+
+
+def _comparisons(columns: dict[str, list[Any]]) -> pd.DataFrame:
+    return _frame(
+        {name: columns.get(name, []) for name in COMPARISON_COLUMNS}, ["seconds", "position"]
+    )
 
 
 def _frame(columns: dict[str, list[Any]], floats: list[str]) -> pd.DataFrame:

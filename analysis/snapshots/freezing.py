@@ -12,6 +12,7 @@ from operator import itemgetter
 from typing import IO, Any
 
 from django.db import transaction
+from django.db.models import F
 from django.utils.text import compress_sequence
 
 from analysis.jobs.files import (
@@ -26,10 +27,11 @@ from analysis.jobs.files import (
     write_file,
 )
 from analysis.models import Snapshot
-from analysis.snapshots.answers import Answers, to_json, without_pay
+from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, without_pay
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
 from survey.models import Judgment, Origin, Participant, Status, Study
+from survey.models.answer import Comparison
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -116,9 +118,13 @@ def _freeze(
     """The people, the file's content, and the number of judgments."""
     # Sorted here, since databases disagree on the order of text.
     people = sorted(participants, key=lambda participant: participant.key)
-    judgments, *beside = _judgment_columns(people, participants, instrument)
-    content = to_json(instrument, _participant_columns(people, participants), judgments, *beside)
-    return people, content, len(judgments["case"])
+    judgments, tasks, shown = _judgment_columns(people, participants, instrument)
+    about, compared = (
+        _participant_columns(people, participants),
+        _comparison_columns(people, participants),
+    )
+    content = to_json(instrument, about, judgments, tasks, shown, compared)
+    return people, content, len(judgments["case"]) + len(compared["left"])
 
 
 def _store(snapshot: Snapshot, people: Sequence[Participant], content: bytes) -> None:
@@ -185,8 +191,39 @@ def _judgment_columns(
     parts_of_row = (names, IN_TASK, keys, seen)
     about, tasks, given, displayed = ({name: list[Any]() for name in one} for one in parts_of_row)
     columns = [*about.values(), *tasks.values(), *given.values(), *displayed.values()]
+    _extend(columns, people, by_person)
+    return about | given, tasks, displayed
+
+
+def _comparison_columns(
+    people: Sequence[Participant], participants: ParticipantQuerySet
+) -> dict[str, list[Any]]:
+    """Each person's in the order of their pages or, where that is unknown, of their storing."""
+    stored = Comparison.objects.filter(participant__in=participants)
+    rows = stored.order_by("participant_id", F("position").asc(nulls_last=True), "pk").values_list(
+        "participant_id",
+        "anchor__key",
+        "left__key",
+        "right__key",
+        "answers",
+        *COMPARISON_COLUMNS[5:],
+    )
+    shared, by_person = cache(lambda text: text), {}
+    for participant_id, own in groupby(rows.iterator(chunk_size=5_000), itemgetter(0)):
+        plain = (
+            (*map(shared, (anchor, left, right, *answers.values(), selection)), *rest)
+            for _, anchor, left, right, answers, selection, *rest in own
+        )
+        by_person[participant_id] = list(zip(*plain, strict=True))
+    columns = {name: list[Any]() for name in COMPARISON_COLUMNS}
+    _extend(list(columns.values()), people, by_person)
+    return columns
+
+
+def _extend(
+    columns: list[list[Any]], people: Sequence[Participant], by_person: dict[int, list[Any]]
+) -> None:
     for person in people:
         if parts := by_person.pop(person.pk, None):
             for column, part in zip(columns, [[person.key] * len(parts[0]), *parts], strict=True):
                 column += part
-    return about | given, tasks, displayed

@@ -9,6 +9,8 @@ from survey.api.participants import ParticipantFilters, filter_participants
 from survey.domain.access import log_activity
 from survey.exports.fields import ORIGIN
 from survey.models import Judgment, Role
+from survey.models.answer import Comparison
+from survey.rules.comparisons import CHOSEN, SELECTIONS, SIDES
 
 
 class JudgmentSerializer(serializers.Serializer[Judgment]):
@@ -35,19 +37,26 @@ class JudgmentFilters(ParticipantFilters):
     case = serializers.CharField(source="case_key", required=False)
 
 
-@extend_schema(tags=["data"], summary="List a study's judgments")
-class JudgmentList(ListEndpoint):
-    """Needs an analyst, and is logged, as the export is. The export is far quicker for all rows."""
-
-    serializer_class = JudgmentSerializer
-    filter_serializer = JudgmentFilters
+class AnswerList(ListEndpoint):
     role = Role.ANALYST
+    noun: str
 
     def get(self, request: Request, **address: str) -> Response:
         page = super().get(request)
         if "cursor" not in request.query_params:
-            log_activity(study=self.study, actor=self.user, text="Read judgments through the API.")
+            log_activity(
+                study=self.study, actor=self.user, text=f"Read {self.noun} through the API."
+            )
         return page
+
+
+@extend_schema(tags=["data"], summary="List a study's judgments")
+class JudgmentList(AnswerList):
+    """Needs an analyst, and is logged, as the export is. The export is far quicker for all rows."""
+
+    serializer_class = JudgmentSerializer
+    filter_serializer = JudgmentFilters
+    noun = "judgments"
 
     def get_queryset(self) -> QuerySet[Judgment]:
         case = self.filters.pop("case_key", None)
@@ -56,3 +65,43 @@ class JudgmentList(ListEndpoint):
         if case is not None:
             judgments = judgments.filter(case__in=self.study.case_set.cases.filter(key=case))
         return judgments.annotate(case_key=F("case__key")).prefetch_related("participant")
+
+
+class ComparisonSerializer(serializers.Serializer[Comparison]):
+    participant = serializers.CharField(source="participant.key")
+    origin = serializers.ChoiceField(list(ORIGIN.options), source="participant.origin")
+    condition = serializers.CharField(source="participant.condition", allow_blank=True)
+    anchor = serializers.CharField(
+        source="anchor_key", allow_null=True, help_text="Null in a pair."
+    )
+    left = serializers.CharField(source="left_key")
+    right = serializers.CharField(source="right_key")
+    chosen = serializers.SerializerMethodField(help_text="For a triplet: the chosen case’s id.")
+    alike = serializers.CharField(
+        source="answers.alike",
+        allow_null=True,
+        help_text="For a pair: yes, no or the scale’s point.",
+    )
+    selection = serializers.ChoiceField(list(SELECTIONS))
+    showing = serializers.IntegerField()
+    position = serializers.IntegerField(allow_null=True)
+    seconds = serializers.FloatField(allow_null=True)
+    submitted_at = serializers.DateTimeField(allow_null=True)
+
+    def get_chosen(self, comparison: Comparison) -> str | None:
+        return getattr(comparison, f"{comparison.answers.get(CHOSEN)}_key", None)
+
+
+@extend_schema(tags=["data"], summary="List a study's pairs and triplets")
+class ComparisonList(AnswerList):
+    """Needs an analyst, and is logged, as the export is. The export is far quicker for all rows."""
+
+    serializer_class = ComparisonSerializer
+    filter_serializer = ParticipantFilters
+    noun = "comparisons"
+
+    def get_queryset(self) -> QuerySet[Comparison]:
+        participants = filter_participants(self.study, **self.filters)
+        keys = {f"{place}_key": F(f"{place}__key") for place in ("anchor", *SIDES)}
+        rows = Comparison.objects.filter(participant__in=participants)
+        return rows.annotate(**keys).prefetch_related("participant")

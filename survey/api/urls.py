@@ -2,7 +2,7 @@ from django.urls import include, path
 
 from survey.api.cases import CaseList
 from survey.api.exports import ExportFile
-from survey.api.judgments import JudgmentList
+from survey.api.judgments import ComparisonList, JudgmentList
 from survey.api.participants import ParticipantList
 from survey.api.studies import StudyDetail, StudyList
 
@@ -11,6 +11,7 @@ study_patterns = [
     path("cases/", CaseList.as_view(), name="cases"),
     path("participants/", ParticipantList.as_view(), name="participants"),
     path("judgments/", JudgmentList.as_view(), name="judgments"),
+    path("comparisons/", ComparisonList.as_view(), name="comparisons"),
     path("exports/<slug:table>.<slug:extension>", ExportFile.as_view(), name="export"),
 ]
 urlpatterns = [

@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
+from survey.exports.comparisons import comparisons_table
 from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import payments_table
@@ -36,6 +37,11 @@ EXPORTS = {
         "Judgments, wide",
         "A row for each participant, and a column for each case and question.",
         wide_judgments_table,
+    ),
+    "comparisons": Export(
+        "Comparisons",
+        "A row for each pair or triplet that a participant answered.",
+        comparisons_table,
     ),
     "participants": Export(
         "Participants",

@@ -42,6 +42,25 @@ class Judgment(Answer):
         return f"{self.participant} on {self.case}"
 
 
+class Comparison(Answer):
+    """A triplet, whose answer is the `chosen` side, or a pair with no anchor, and how `alike`."""
+
+    anchor = models.ForeignKey(Case, models.PROTECT, null=True, db_index=False, related_name="+")
+    left = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="+")
+    right = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="+")
+    selection = models.CharField(max_length=10)  # one of `SELECTIONS`
+    showing = models.PositiveIntegerField(default=1)
+
+    class Meta:
+        default_related_name = "comparisons"
+        constraints = [
+            models.UniqueConstraint(fields=["participant", "position"], name="compare_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.participant} on {self.left} and {self.right}"
+
+
 class PageAnswer(Answer):
     """Any page that is no judgment: texts, checks, practice, or questions about the person."""
 

@@ -51,6 +51,7 @@ class Progress(NamedTuple):
     checks_failed: int
     last_seen_at: datetime
     is_timed: bool
+    filling: str
 
 
 def active() -> Q:
@@ -90,8 +91,10 @@ class Participant(Addressable):
 
     # Running totals, so that no list of participants has to read their answers.
     pages_done = models.PositiveIntegerField(default=0)
-    cases_judged = models.PositiveIntegerField(default=0)
+    cases_judged = models.PositiveIntegerField(default=0)  # with their comparisons
     checks_failed = models.PositiveIntegerField(default=0)
+    # What the current page asks, if that was chosen as the page before it was stored.
+    filling = models.TextField(blank=True, default="")
     is_tallied = models.BooleanField(default=False)  # whether a `Tally` counts them
     # The names of the flags that their first `flags_cover` judgments raise.
     flags = models.CharField(max_length=200, blank=True, default="")

@@ -37,6 +37,19 @@ class Protocol(models.Model):
 
     @property
     def cases_each(self) -> int:
+        if self.instrument.only_compares:
+            return 0
         if self.instrument.draws_profiles:
             return self.instrument.cases_each or 0
         return min(self.instrument.cases_each or len(self.case_keys), len(self.case_keys))
+
+
+class NextTriplet(models.Model):
+    """A triplet that the workers chose. Participants take them in order, each one once."""
+
+    protocol = models.ForeignKey(Protocol, models.CASCADE, related_name="next_triplets")
+    version = models.PositiveIntegerField()  # of the table, which each refresh replaces
+    cases = models.JSONField()  # the ids of the anchor and of the two others
+
+    def __str__(self) -> str:
+        return ", ".join(self.cases)

@@ -17,6 +17,7 @@ _NAMES = {
     "phrasing": "phrasing of values",
     "shuffle_rows": "order of the table’s rows",
     "factorial": "drawn attributes",
+    "comparisons": "pairs and triplets",
     "practice": "practice cases",
     "comprehension_screens_out": "ending for those who fail the comprehension questions",
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from survey.rules.comparisons import Comparisons
 from survey.rules.instrument import Condition, Instrument
 from survey.rules.questions import Option, Question
 
@@ -20,6 +21,8 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
             "What is drawn must stay: the attributes, their levels and weights, and the forbidden "
             "combinations. How a level reads can be changed under the vignette."
         )
+    if (old := answered.comparisons) and not _keeps_comparisons(old, revised.comparisons):
+        yield "The pairs and triplets must stay, and any scale of likeness must keep its points."
     if answered.has_advice and not revised.has_advice:
         yield "The advice must stay, in one condition at least."
     for before, after in (
@@ -43,6 +46,13 @@ def rereads_answers(answered: Instrument, revised: Instrument) -> bool:
 
     pairs = ((old, revised.question(old.key)) for old in answered.questions)
     return any(new and reading(old) != reading(new) for old, new in pairs)
+
+
+def _keeps_comparisons(old: Comparisons, new: Comparisons | None) -> bool:
+    if new is None or (old.triplets and not new.triplets):
+        return False
+    labels = (dict(zip(one.likeness, one.pair_scale, strict=False)) for one in (old, new))
+    return not old.pairs or bool(new.pairs and old.likeness == new.likeness and not _moved(*labels))
 
 
 def _grid(instrument: Instrument) -> tuple[object, ...] | None:

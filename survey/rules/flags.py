@@ -1,10 +1,12 @@
 """Signs of careless answering. They inform a researcher, and never exclude anyone."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from survey.rules.comparisons import CHOSEN
 from survey.rules.questions import Question
 from survey.rules.screening import is_known_time
 
@@ -35,10 +37,14 @@ class Flag:
     evidence: str
 
 
-def check_answers(showings: Sequence[Showing], questions: Sequence[Question]) -> list[Flag]:
+def check_answers(
+    showings: Sequence[Showing], questions: Sequence[Question], compared: Sequence[Showing] = ()
+) -> list[Flag]:
     """Each check that these answers allow, whether or not it raises its flag."""
     pages = _pages(showings)
-    flags = straight_lining(pages), rushed_pages(pages), repeats(showings, questions)
+    habits = [flag for flag in (straight_lining(pages), one_sided(compared)) if flag]
+    habit = max(habits, key=lambda flag: flag.raised, default=None)
+    flags = habit, rushed_pages([*pages, *compared]), repeats(showings, questions)
     return [flag for flag in flags if flag]
 
 
@@ -71,6 +77,16 @@ def straight_lining(showings: Sequence[Showing]) -> Flag | None:
         run >= max(SHORTEST_RUN, count / 10),
         f"The longest run of identical answers is {run} of {count} cases.",
     )
+
+
+def one_sided(compared: Sequence[Showing]) -> Flag | None:
+    """Sides are drawn, so chance alone raises this for about one person in a thousand."""
+    sides = Counter(shown.answers[CHOSEN] for shown in compared if CHOSEN in shown.answers)
+    if (count := sides.total()) <= SHORTEST_RUN:
+        return None
+    ((side, times),) = sides.most_common(1)
+    is_habit = 2 * times - count > 3.3 * count**0.5
+    return Flag(STRAIGHT, is_habit, f"Chose the case on the {side} in {times} of {count} triplets.")
 
 
 def is_rushed(seconds: float | None) -> bool:

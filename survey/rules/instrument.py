@@ -6,6 +6,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from survey.rules.advice import Advice
 from survey.rules.columns import Value
+from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import Factorial
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
@@ -115,6 +116,7 @@ class Instrument(Schema):
     layout: Literal["vignette", "table"] = added("vignette")
     shuffle_rows: bool = added(True)  # of a table, once for each participant
     factorial: Factorial | None = added(None)
+    comparisons: Comparisons | None = added(None)
     advice: Advice | None = added(None)
     feedback: Markdown = added("")
     practice: Practice = added(Practice())
@@ -146,6 +148,10 @@ class Instrument(Schema):
 
     @model_validator(mode="after")
     def _profiles_suit_the_rest(self) -> Self:
+        if self.factorial and self.comparisons:
+            raise ValueError(
+                "pairs and triplets compare real cases, so nothing can be drawn for them"
+            )
         if not self.draws_profiles:
             return self
         if not 0 < (self.cases_each or 0) <= MAX_PAGES_OF_PROFILES:
@@ -159,6 +165,10 @@ class Instrument(Schema):
         if self.draws_pairs and (choice := self.with_role("decision")) and choice.type != "yes_no":
             raise ValueError("the choice between two profiles must be a yes-or-no question")
         return self
+
+    @property
+    def only_compares(self) -> bool:
+        return self.comparisons is not None and not self.questions
 
     @property
     def draws_profiles(self) -> bool:

@@ -2,39 +2,22 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Container, Iterator, Mapping, Sequence
-from itertools import count, islice
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from random import Random
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple
 
-from survey.rules.factorial import Factorial
 from survey.rules.instrument import Instrument, Sample
 from survey.rules.refusal import Refusal
-
-MOST_REDRAWS = 200
-
-
-class Slot(TypedDict):
-    """A place in a participant's order: the kind of page, and what that kind needs to know."""
-
-    kind: str
-    case: NotRequired[str]
-    showing: NotRequired[int]
-    check: NotRequired[int]
-    practice: NotRequired[bool]
-    retry: NotRequired[bool]
-    rows: NotRequired[str]  # the order of a table's rows, by their usual places
-    levels: NotRequired[str]  # as `Factorial.pack` gives them
-    task: NotRequired[int]
-    other_levels: NotRequired[str]
-    other_showing: NotRequired[int]
+from survey.rules.slots import Slot, comparison_slot, comparison_slots, profile_slots
 
 
 class Hand(NamedTuple):
-    """Cases by id: those to judge, and those for practice."""
+    """Cases by id: those to judge, those for practice, and the pool that comparisons draw on."""
 
     cases: Sequence[str]
     practice: Sequence[str] = ()
+    pool: Sequence[str] = ()
 
 
 def draw_cases(instrument: Instrument, available: Sequence[str]) -> Hand:
@@ -42,6 +25,8 @@ def draw_cases(instrument: Instrument, available: Sequence[str]) -> Hand:
     practice, sample = instrument.practice, draw_sample(instrument.sample, available)
     if unknown := sorted(set(practice.cases).difference(available)):
         raise Refusal(f"The case set lacks these practice cases: {', '.join(unknown[:10])}.")
+    if instrument.only_compares:
+        return Hand(sample)
     chosen = list(practice.cases)
     if practice.count:
         sampled = set(sample)
@@ -92,6 +77,17 @@ def draw_slots(instrument: Instrument, condition: str, hand: Hand, random: Rando
         after_first_case = random.randint(min(1, len(judged)), len(judged))
         judged.insert(after_first_case, Slot(kind="check", check=index))
 
+    if design := instrument.comparisons:
+        size = 3 if design.triplets else 2
+        if len(hand.pool) < size:
+            raise Refusal(f"These comparisons need {size} cases or more.")
+        compared = comparison_slots(design, hand.pool, random)
+        if not instrument.only_compares:
+            judged = [*compared, *judged] if design.come_first else [*judged, *compared]
+        else:
+            drawn = (random.sample(hand.pool, size) for _ in range(instrument.practice.size))
+            practice, judged = [comparison_slot(cases, random) for cases in drawn], compared
+
     for slot in practice:
         slot["practice"] = True
     if instrument.layout == "table" and instrument.shuffle_rows:
@@ -120,41 +116,12 @@ def _first_pages(
     """One for each of these cases or, where profiles are drawn, as many as `pages`."""
     factorial = instrument.factorial
     if factorial and instrument.draws_profiles:
-        draw = _pairs if instrument.draws_pairs else _profiles
-        return list(islice(draw(factorial, random), pages))
+        return list(islice(profile_slots(factorial, random), pages))
     slots = [Slot(kind="case", case=case, showing=1) for case in random.sample(cases, len(cases))]
     if factorial:
         for slot in slots:
             slot["levels"] = factorial.pack(factorial.draw(random))
     return slots
-
-
-def _profiles(factorial: Factorial, random: Random) -> Iterator[Slot]:
-    seen = Counter[str]()
-    while True:
-        levels = _draw_unlike(factorial, seen, random)
-        seen[levels] += 1
-        yield Slot(kind="case", levels=levels, showing=seen[levels])
-
-
-def _pairs(factorial: Factorial, random: Random) -> Iterator[Slot]:
-    seen = Counter[str]()
-    for task in count(1):
-        first = _draw_unlike(factorial, (), random)
-        # Shuffled, since only the second has had to differ.
-        one, other = random.sample([first, _draw_unlike(factorial, [first], random)], 2)
-        seen[one] += 1
-        slot = Slot(kind="pair", task=task, levels=one, showing=seen[one], other_levels=other)
-        seen[other] += 1
-        yield {**slot, "other_showing": seen[other]}
-
-
-def _draw_unlike(factorial: Factorial, others: Container[str], random: Random) -> str:
-    """A packed profile. It repeats one of the others only where hardly anything else is left."""
-    for _ in range(MOST_REDRAWS):
-        if (levels := factorial.pack(factorial.draw(random))) not in others:
-            break
-    return levels
 
 
 def _subject(slot: Slot) -> str | None:

@@ -35,7 +35,7 @@ class Consensus:
         real = (c for c in columns if c.name not in self.worths)
         used = [c.name for c in real if c.role == "feature" and c.type != "text"]
         features = pd.get_dummies(cases[used], dtype=float) if used else cases[[]]
-        self.features = ((features - features.mean()) / features.std()).fillna(0).clip(-3, 3)
+        self.features = ((features - features.mean()) / features.std()).fillna(0).clip(-3, 3).copy()
         self.weights = np.random.default_rng(seed).normal(size=self.features.shape[1])
         # The outcome that a high impression points to.
         self.expected: str | None = None
@@ -50,9 +50,9 @@ class Consensus:
 class Rater:
     def __init__(self, consensus: Consensus, random: np.random.Generator) -> None:
         self.random, self.expected = random, consensus.expected
-        impression = consensus.features @ (
-            consensus.weights * random.lognormal(0, 0.45, len(consensus.weights))
-        )
+        self.features = consensus.features
+        self.weights = consensus.weights * random.lognormal(0, 0.45, len(consensus.weights))
+        impression = self.features @ self.weights
         self.leniency = random.normal(0, 0.3)
         self.impression = impression / (impression.std(ddof=0) or 1)
         self.noise = random.uniform(0.3, 0.8)
@@ -78,6 +78,22 @@ class Rater:
             own = np.clip(self.felt, -2, 2)
             self.felt = own + self.trust * (advised - own)
         return {question.key: self._answer(question, self.felt) for question in questions}
+
+    def finds_nearer(self, anchor: str, one: str, other: str) -> bool:
+        """Whether `one` seems more like the anchor than `other` does."""
+        margin = self._distance(anchor, other) - self._distance(anchor, one)
+        return bool(margin + self.random.logistic(0, self.noise / 3) > 0)
+
+    def call_alike(self, one: str, other: str, answers: Sequence[str]) -> str:
+        """One of the answers, which run from least alike to most."""
+        distance = self._distance(one, other) + self.random.logistic(0, self.noise / 3)
+        return answers[int(np.clip((1 - distance / 2.2) * len(answers), 0, len(answers) - 1))]
+
+    def _distance(self, one: str, other: str) -> float:
+        """Each feature counts by its weight, whatever its sign. A typical distance is near 1."""
+        rows, cases = self.features.index.get_loc, self.features.to_numpy()
+        gap = (cases[rows(one)] - cases[rows(other)]) * self.weights
+        return float(np.linalg.norm(gap) / (np.linalg.norm(self.weights) or 1))
 
     def _is_high(self, decision: Question, option: Option) -> bool:
         if self.expected is None and self.worths:

@@ -3,6 +3,7 @@
 from survey.rules.instrument import Instrument
 
 ADVICE = "shown_advice"  # on the scale of the answers
+CHOICE_VERSION = "choice_version"  # of the table that an adaptive triplet came from
 ROW_ORDER = "row_order"
 ROW_SEPARATOR = "; "
 

@@ -27,6 +27,11 @@ class Wording(Schema):
     practice: Name = added("This case is for practice. Your answers to it do not count.")
     first_profile: Name = added("Profile A")
     second_profile: Name = added("Profile B")
+    anchor: Name = added("Reference case")
+    first_case: Name = added("Case A")
+    second_case: Name = added("Case B")
+    alike: Name = added("Yes")
+    not_alike: Name = added("No")
     comprehension_title: Name = added("Questions about the instructions")
     comprehension_retry: Name = added(
         "Not all your answers were right. Please read the instructions again, and try once more."
@@ -101,6 +106,10 @@ class Wording(Schema):
     @property
     def profiles(self) -> tuple[str, str]:
         return self.first_profile, self.second_profile
+
+    @property
+    def compared(self) -> tuple[str, str]:
+        return self.first_case, self.second_case
 
     def untranslated(self) -> list[str]:
         """The phrases that are still the standard ones, in a study that is not in English."""

@@ -1,11 +1,13 @@
 """What a replication package holds for Likewise to read, and where. No Django."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from analysis.sharing.archives import MEGABYTE, ArchiveReader, Format
 from survey.rules.columns import Column
+from survey.rules.comparisons import SIDES, Compared, Selection
 from survey.rules.instrument import Instrument
 from survey.rules.schema import Line, Markdown, Name, Schema, require_distinct
 from survey.rules.shown import shown_names
@@ -125,6 +127,23 @@ class FrozenTasks(ColumnTable):
     profile: Long[Annotated[int, Field(ge=0, lt=2**15)] | None]
 
 
+class FrozenComparisons(ColumnTable):
+    participant: Long[Name]
+    anchor: Long[Name | None]
+    left: Long[Name]
+    right: Long[Name]
+    answer: Long[Name]
+    selection: Long[Selection]
+    showing: Long[Annotated[Place, Field(ge=1)]]
+    position: Long[Place | None]
+    seconds: Long[float | None]
+
+    @property
+    def rows(self) -> Iterator[tuple[str, Compared]]:
+        for participant, *rest in zip(*(column for _, column in self), strict=True):
+            yield participant, Compared(*rest)
+
+
 class Frozen(Stored):
     """A snapshot's file, checked as one that comes from outside must be."""
 
@@ -134,6 +153,7 @@ class Frozen(Stored):
     judgments: FrozenJudgments
     tasks: FrozenTasks | None = None  # a row for each judgment
     shown: dict[Name, Long[Text | float | None]] = {}  # likewise
+    comparisons: FrozenComparisons | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -156,4 +176,23 @@ class Frozen(Stored):
             for answer in set(given.answers[question.key]):
                 if answer is not None and not question.could_store(answer):
                     raise ValueError(f"“{answer}” is not an answer to “{question.key}”")
+        return self
+
+    @model_validator(mode="after")
+    def _comparisons_fit(self) -> Self:
+        given, design = self.comparisons, self.instrument.comparisons
+        if given is None:
+            return self
+        if design is None or not set(given.participant) <= set(self.participants.participant):
+            raise ValueError("a comparison is by an unknown participant, or was never asked")
+        for anchor, answer in set(zip(map(bool, given.anchor), given.answer, strict=True)):
+            if answer not in (SIDES if anchor else design.likeness):
+                raise ValueError(f"“{answer}” is not an answer to a comparison")
+        pages = [
+            page
+            for page in zip(given.participant, given.position, strict=True)
+            if page[1] is not None
+        ]
+        if len(set(pages)) < len(pages):
+            raise ValueError("a comparison is given twice")
         return self

@@ -9,6 +9,7 @@ from survey.domain.fieldwork.screening import exclusions
 from survey.exports import fields
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
+from survey.exports.comparisons import answer_cells, comparison_fields
 from survey.exports.formulas import guard_formula
 from survey.exports.table import ExportTable, Field
 from survey.models import Participant, Status, Study
@@ -34,6 +35,7 @@ def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, ExportTable]:
     study = snapshot.study
     tables = {
         "judgments": _judgments(study, frozen),
+        **({"comparisons": _comparisons(study, frozen)} if frozen.comparisons else {}),
         "participants": _participants(study, frozen),
         "cases": cases_table(study, snapshot.participants.all()),
         "exclusions": _exclusions(snapshot),
@@ -111,6 +113,17 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
         (Field("seconds", "number", "The time spent on the page, if known."), given.seconds),
     ]
     return _from_columns(columns, len(given.case))
+
+
+def _comparisons(study: Study, frozen: Frozen) -> ExportTable:
+    assert frozen.comparisons
+    origins = dict(zip(frozen.participants.participant, frozen.participants.origin, strict=True))
+    rows = (
+        (who, origins[who], *answer_cells(*one[:4]), *one[4:8])
+        for who, one in frozen.comparisons.rows
+    )
+    described = [fields.PARTICIPANT, fields.ORIGIN, *comparison_fields(study)]
+    return ExportTable(described, rows, len(frozen.comparisons.left))
 
 
 def _participants(study: Study, frozen: Frozen) -> ExportTable:

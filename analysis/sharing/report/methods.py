@@ -12,6 +12,7 @@ from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
 from survey.models import Judgment, Origin, Participant, Study
+from survey.models.answer import Comparison
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
@@ -94,11 +95,30 @@ def _erasures(study: Study) -> Iterator[str]:
 
 
 def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
+    instrument = study.protocol.instrument
+    if not (answers := [*_judgments(study, people), *_comparisons(people)]):
+        yield "No judgment is included in the analysis."
+        return
+    yield from answers
+    yield from describe_design(instrument)
+    if people.filter(origin=Origin.LIVE).exists():
+        checks = len(instrument.attention_checks)
+        if asked := instrument.comparisons:
+            checks += asked.checks * (bool(asked.triplets) + bool(asked.pairs))
+        among = f", with {counted(checks, 'attention check')} among them" if checks else ""
+        yield f"Online, each saw the cases in a random order{among}."
+    sizes = people.exclude(condition="").values_list("condition").annotate(Count("pk"))
+    labels = {arm.key: arm.label for arm in instrument.conditions}
+    if arms := [f"{size:,} in “{labels.get(key, key)}”" for key, size in sorted(sizes)]:
+        yield f"By condition, there were {listed(arms)}."
+
+
+def _judgments(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
     judgments = Judgment.objects.filter(participant__in=people).order_by()
     firsts = judgments.filter(Q(showing=1) | Q(task__isnull=False))
-    each = [count for _, count in firsts.values_list("participant").annotate(Count("pk"))]
-    if not each:
-        yield "No judgment is included in the analysis."
+    if not (
+        each := [count for _, count in firsts.values_list("participant").annotate(Count("pk"))]
+    ):
         return
     span = _span(f"{n:,}" for n in (min(each), max(each)))
     instrument = study.protocol.instrument
@@ -111,15 +131,21 @@ def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
     )
     if repeats := judgments.filter(showing__gt=1, task=None).count():
         yield f"They also gave {counted(repeats, 'repeat judgment')} of cases already seen."
-    yield from describe_design(instrument)
-    if people.filter(origin=Origin.LIVE).exists():
-        checks = len(instrument.attention_checks)
-        among = f", with {counted(checks, 'attention check')} among them" if checks else ""
-        yield f"Online, each saw the cases in a random order{among}."
-    sizes = people.exclude(condition="").values_list("condition").annotate(Count("pk"))
-    labels = {arm.key: arm.label for arm in instrument.conditions}
-    if arms := [f"{size:,} in “{labels.get(key, key)}”" for key, size in sorted(sizes)]:
-        yield f"By condition, there were {listed(arms)}."
+
+
+def _comparisons(people: ParticipantQuerySet) -> Iterator[str]:
+    counts = Comparison.objects.filter(participant__in=people).aggregate(
+        triplet=Count("anchor"),
+        pair=Count("pk", filter=Q(anchor=None)),
+        adaptive=Count("pk", filter=Q(selection="adaptive")),
+        repeats=Count("pk", filter=Q(showing__gt=1)),
+    )
+    if kinds := [counted(counts[kind], kind) for kind in ("triplet", "pair") if counts[kind]]:
+        repeats = f", {counts['repeats']:,} of them as repeats" if counts["repeats"] else ""
+        who = counted(people.count(), "included participant")
+        yield f"The {who} answered {listed(kinds)}{repeats}."
+    if adaptive := counts["adaptive"]:
+        yield f"We chose {adaptive:,} triplets from earlier answers, and drew the rest at random."
 
 
 def _pay(study: Study) -> Iterator[str]:

@@ -46,6 +46,7 @@ def render_report(
         "methods": methods_paragraph(study, with_pay=with_pay),
         **_flow_table(study),
         "questions": instrument.questions,
+        "comparisons": instrument.comparisons,
         "example": example_page(study.protocol),
         "advice": instrument.advice and render(instrument.advice.text, {}),
         "analyses": analyses,

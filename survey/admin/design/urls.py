@@ -11,6 +11,7 @@ from survey.admin.design import (
 )
 from survey.admin.design.attention_checks import attention_checks
 from survey.admin.design.cases import cases
+from survey.admin.design.comparisons import comparisons
 from survey.admin.design.live_preview import live_preview
 from survey.admin.design.new_study import new_study
 from survey.admin.design.pay_terms import pay_terms
@@ -28,6 +29,7 @@ design = [
     path("cases/", cases, name="design-cases"),
     path("attributes/", attributes.attributes, name="design-attributes"),
     path("attributes/forbidden/", attributes.forbidden, name="design-forbidden"),
+    path("comparisons/", comparisons, name="design-comparisons"),
     path("advice/", advice.advice, name="design-advice"),
     path("practice/", advice.practice, name="design-practice"),
     path("vignette/", vignette.vignette, name="design-vignette"),

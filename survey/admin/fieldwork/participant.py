@@ -15,8 +15,10 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
+from survey.domain.fieldwork.flagging import comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pages.check import CHECK_KEY
+from survey.domain.pages.comparison import IDENTICAL
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
@@ -75,14 +77,17 @@ def _show(
     rows = list(judgments.values_list("shown", "case__key", *Showing._fields[1:]))
     showings = [Showing(*row[1:]) for row in rows]
     seen = {(case, showing): _seen(record) for record, case, showing, *_ in rows if record}
-    times = [shown.seconds for shown in showings if is_known_time(shown.seconds)]
+    compared = comparisons_of([participant.pk])[participant.pk]
+    times = [shown.seconds for shown in (*showings, *compared) if is_known_time(shown.seconds)]
     page = Paginator(showings, CASES_PER_PAGE).get_page(request.GET.get("page"))
     context = {
         "title": f"Participant {participant}",
         "tab": "participants",
         **standing(participant, study),
         **_other_pages(participant),
-        "flags": check_answers(showings, instrument.questions),
+        "flags": check_answers(showings, instrument.questions, compared),
+        "compared": compared[:CASES_PER_PAGE],
+        "more_compared": len(compared) > CASES_PER_PAGE,
         "median_seconds": statistics.median(times) if times else None,
         "questions": instrument.questions,
         "page": page,
@@ -118,6 +123,8 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
     for page in participant.page_answers.order_by("position"):
         if page.kind == "check":
             checks.append(_describe_check(participant, page))
+        elif page.kind == IDENTICAL:
+            checks.append((page, "The identical cases", *page.answers.values()))
         elif page.kind == "comprehension":
             tries.append(page.passed)
         else:

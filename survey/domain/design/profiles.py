@@ -11,7 +11,7 @@ from django.db.models import F, ProtectedError
 from survey.models import Case, CaseSet, Protocol, Researcher
 from survey.rules.columns import CaseValues
 from survey.rules.factorial import Factorial, profile_key
-from survey.rules.ordering import Slot
+from survey.rules.slots import Slot
 
 EXAMPLES = 200
 AT_ONCE = 2_000

@@ -10,6 +10,7 @@ from operator import itemgetter
 from django.db.models import F
 
 from survey.models import Judgment, Participant, Study
+from survey.models.answer import Comparison
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.flags import SEPARATOR, Showing, check_answers
 from survey.rules.progress import Progress, unwatched, watched
@@ -28,8 +29,9 @@ def refresh_flags(study: Study, on_progress: Progress = unwatched) -> None:
     for start in watched(starts, len(starts), on_progress):
         people = stale[start : start + PEOPLE_AT_ONCE]
         showings, alike = _showings([pk for pk, *_ in people]), defaultdict(list)
+        compared = comparisons_of([pk for pk, *_ in people])
         for pk, protocol, cases in people:
-            flags = check_answers(showings.get(pk, []), asked[protocol])
+            flags = check_answers(showings.get(pk, []), asked[protocol], compared.get(pk, []))
             alike[SEPARATOR.join(flag.name for flag in flags if flag.raised), cases].append(pk)
         for (names, cases), pks in alike.items():
             # Not for someone who has answered again, or withdrawn, meanwhile.
@@ -41,3 +43,17 @@ def _showings(people: list[int]) -> dict[int, list[Showing]]:
     rows = Judgment.objects.filter(participant__in=people).order_by("participant_id")
     values = rows.values_list("participant_id", "case__key", *Showing._fields[1:])
     return {pk: [Showing(*row[1:]) for row in own] for pk, own in groupby(values, itemgetter(0))}
+
+
+def comparisons_of(people: list[int]) -> dict[int, list[Showing]]:
+    """In their order. In place of one case's id, each has those of its cases."""
+    rows = Comparison.objects.filter(participant__in=people).order_by(
+        "participant_id", "position", "pk"
+    )
+    cases = ("anchor__key", "left__key", "right__key")
+    found = defaultdict(list)
+    for pk, anchor, left, right, *rest in rows.values_list(
+        "participant_id", *cases, *Showing._fields[1:5]
+    ):
+        found[pk].append(Showing(f"{f'{anchor}: ' if anchor else ''}{left} and {right}", *rest))
+    return found

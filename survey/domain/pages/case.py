@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 from survey.domain.pages.page import Page
 from survey.domain.taking_part.queries import read_answers, read_cases
 from survey.domain.taking_part.respondents import Respondent
-from survey.models import Answer, Case, Judgment, PageAnswer, Progress
+from survey.models import Answer, Case, CaseSet, Judgment, PageAnswer, Progress
 from survey.rules import shown
 from survey.rules.advice import Advice
 from survey.rules.case_answers import CaseAnswers
@@ -70,9 +70,7 @@ class CasePage(ShowsCases):
 
     @property
     def case(self) -> Case:
-        """It is shared between requests: do not change it."""
-        case_set = self.protocol.case_set
-        return _case(case_set.pk, case_set.created_at, self.key)
+        return stored_case(self.protocol.case_set, self.key)
 
     @cached_property
     def values(self) -> CaseValues:
@@ -89,9 +87,9 @@ class CasePage(ShowsCases):
 
     def remark(self) -> str:
         """What stands between the case and the questions, as HTML."""
-        return self.fill(self.advice.text) if self.advice else ""
+        return self.word(self.advice.text) if self.advice else ""
 
-    def fill(self, text: str, *, tells_outcome: bool = False) -> str:
+    def word(self, text: str, *, tells_outcome: bool = False) -> str:
         return remark_html(
             text,
             self.instrument,
@@ -176,7 +174,7 @@ class FeedbackPage(CasePage):
 
     def remark(self) -> str:
         text = self.instrument.feedback_for(self.condition, is_practice=self.is_practice)
-        return self.fill(text, tells_outcome=True)
+        return self.word(text, tells_outcome=True)
 
     def rows(self, answers: dict[str, str]) -> list[Answer]:
         return [PageAnswer(kind="feedback", answers={})]
@@ -186,6 +184,11 @@ class FeedbackPage(CasePage):
 
     def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
         """Simulated participants learn nothing."""
+
+
+def stored_case(case_set: CaseSet, key: str) -> Case:
+    """It is shared between requests: do not change it."""
+    return _case(case_set.pk, case_set.created_at, key)
 
 
 # A case never changes. Its set's time is part of the key in case a row's number is used again.

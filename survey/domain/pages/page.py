@@ -4,9 +4,9 @@ from typing import ClassVar
 from survey.domain.taking_part.respondents import Respondent
 from survey.models import Answer, PageAnswer, Progress, Protocol
 from survey.rules.instrument import Instrument
-from survey.rules.ordering import Slot
 from survey.rules.questions import Question
 from survey.rules.raters import Rater
+from survey.rules.slots import Slot
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Page:
     slot: Slot
     position: int  # in the order, from 1
     participant: int | None = None  # their row's number, unless they are simulated
+    filling: str = ""  # what `fill` gave
 
     @property
     def instrument(self) -> Instrument:
@@ -33,6 +34,14 @@ class Page:
     def first_position(self) -> int:
         """Of the page that began this one's case. A later page's judgment joins that page's."""
         return self.position
+
+    @property
+    def is_filled_late(self) -> bool:
+        """Whether what it asks is settled only in the transaction that stores the page before."""
+        return False
+
+    def fill(self) -> str:
+        raise NotImplementedError
 
     def rows(self, answers: dict[str, str]) -> list[Answer]:
         """The unsaved rows, of one model, that hold valid answers and what they were answers to."""

@@ -32,6 +32,7 @@ def render_text(text: str, protocol: Protocol) -> str:
     instrument, pay = protocol.instrument, protocol.instrument.pay
     terms = {
         "cases": protocol.cases_each + min(instrument.repeated_cases, protocol.cases_each),
+        "comparisons": instrument.comparisons.pages if instrument.comparisons else 0,
         "minutes": instrument.expected_minutes,
         "base": instrument.money(pay.base_minor),
         "bonus": instrument.money(to_minor(pay.bonus_per_right)),

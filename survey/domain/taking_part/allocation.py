@@ -13,7 +13,8 @@ from django.db.models import F, Q, QuerySet, Sum, Value
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
-from survey.rules.ordering import Hand, Slot, draw_slots, least_used
+from survey.rules.ordering import Hand, draw_slots, least_used
+from survey.rules.slots import Slot
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
 MOST_CORRECTED_AT_ONCE = 100
@@ -50,7 +51,10 @@ class Allocation:
         uses = self._tally(condition).cases
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
         slots = draw_slots(
-            protocol.instrument, condition, Hand(cases, protocol.practice_keys), random
+            protocol.instrument,
+            condition,
+            Hand(cases, protocol.practice_keys, protocol.case_keys),
+            random,
         )
         self._count(condition, slots, +1)
         return condition, slots

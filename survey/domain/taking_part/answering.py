@@ -25,8 +25,8 @@ from survey.models import (
     Protocol,
     Status,
 )
-from survey.rules.ordering import Slot
 from survey.rules.questions import Question
+from survey.rules.slots import Slot
 
 
 @dataclass(frozen=True)
@@ -42,11 +42,14 @@ class Enrolment:
 
     def page_after(self, progress: Progress) -> Page:
         """The first page that someone who is still at work has not submitted."""
-        return self.page_at(progress.pages_done + 1)
+        return self.page_at(progress.pages_done + 1, progress.filling)
 
-    def page_at(self, position: int) -> Page:
-        slot = self.slots[position - 1]
-        return page_for(self.protocol, self.condition, slot, position, self.participant_id)
+    def page_at(self, position: int, filling: str = "") -> Page:
+        slot, own = (
+            self.slots[position - 1],
+            {"participant": self.participant_id, "filling": filling},
+        )
+        return page_for(self.protocol, self.condition, slot, position, **own)
 
     def number_of(self, position: int) -> int:
         """As the participant counts pages, to whom a second try is no new page."""
@@ -94,7 +97,11 @@ def record_page(
     after = page.advance(turned, answers)
     joins = page.first_position < position and isinstance(rows[0], Judgment)
     if after.status == Status.STARTED and after.pages_done < len(enrolment.slots):
-        return store_page(rows, progress, after, joins)
+        following = enrolment.page_at(after.pages_done + 1)
+        if not following.is_filled_late or enrolment.is_preview:
+            return store_page(rows, progress, after, joins)
+        with transaction.atomic():
+            return store_page(rows, progress, after._replace(filling=following.fill()), joins)
     with transaction.atomic():
         if is_stored := store_page(rows, progress, after, joins):
             _end(enrolment, now)

@@ -19,8 +19,8 @@ from survey.domain.taking_part.allocation import Allocation, is_full
 from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
-from survey.rules.ordering import Slot
 from survey.rules.refusal import Refusal
+from survey.rules.slots import Slot
 
 # For a whole study, not for an address: no address is stored, and a lab shares one.
 MAX_ENROLMENTS_A_MINUTE = 1_200

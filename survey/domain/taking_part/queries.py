@@ -56,6 +56,18 @@ def read_answers(participant: int, case: int, showing: int) -> dict[str, str]:
         return json.loads(row[0]) if (row := cursor.fetchone()) else {}
 
 
+def take_triplet(protocol: int) -> tuple[list[str], int] | None:
+    """Take the next chosen cases off the table, with its version. It never waits for a refresh."""
+    database = transaction.get_connection()
+    first = "SELECT id FROM survey_nexttriplet WHERE protocol_id = %s ORDER BY id LIMIT 1"
+    if database.vendor == "postgresql":
+        first += " FOR UPDATE SKIP LOCKED"
+    with database.cursor() as cursor:
+        taking = f"DELETE FROM survey_nexttriplet WHERE id = ({first}) RETURNING cases, version"
+        cursor.execute(taking, [protocol])
+        return next(((json.loads(cases), version) for cases, version in cursor.fetchall()), None)
+
+
 def store_page(rows: Sequence[Answer], before: Progress, after: Progress, joins: bool) -> bool:
     """Move the participant on and add their answers, or do neither.
 
@@ -83,7 +95,7 @@ def store_page(rows: Sequence[Answer], before: Progress, after: Progress, joins:
             whole = f"WITH moved AS ({update} RETURNING id){others} {insert} FROM moved {join}"
             cursor.execute(whole, [*moving, *chain(*adding[1:], adding[0])])
             return cursor.rowcount == 1
-        with transaction.atomic():
+        with transaction.atomic(savepoint=False):
             cursor.execute(update, moving)
             if has_moved := cursor.rowcount == 1:
                 for values in adding:

@@ -12,6 +12,7 @@ from django.db import connection, transaction
 
 from survey.domain.pay.ledger import earnings
 from survey.models import (
+    Answer,
     Judgment,
     LedgerEntry,
     Origin,
@@ -21,9 +22,11 @@ from survey.models import (
     Status,
     Study,
 )
+from survey.models.answer import Comparison
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
-from survey.rules.ordering import Slot
+from survey.rules.comparisons import ALIKE, CHOSEN, Compared
+from survey.rules.slots import Slot
 
 BATCH_SIZE = 2_000
 
@@ -40,6 +43,7 @@ class Respondent:
     finished_at: datetime | None = None
     demographics: dict[str, str] = field(default_factory=dict)
     page_answers: list[PageAnswer] = field(default_factory=list)
+    comparisons: list[Compared] = field(default_factory=list)
     slots: list[Slot] = field(default_factory=list)
 
 
@@ -48,18 +52,21 @@ def add_respondents(
     *, study: Study, respondents: Iterable[Respondent], origin: Origin = Origin.IMPORTED
 ) -> list[Participant]:
     """Store new respondents, already checked, with their answers and what they would earn."""
-    answered, orders, page_answers = [], [], []
+    answered, compared, orders, page_answers = [], [], [], []
     for respondent in respondents:
         about = dict(vars(respondent))
         judgments, pages, slots = map(about.pop, ("judgments", "page_answers", "slots"))
+        comparisons = about.pop("comparisons")
         participant = Participant(
             study=study,
             protocol=study.protocol,
             origin=origin,
-            cases_judged=len(judgments),
+            cases_judged=len(judgments) + len(comparisons),
             **about,
         )
         answered.append((participant, judgments))
+        if comparisons:
+            compared.append((participant, comparisons))
         if slots:
             orders.append(PageOrder(participant=participant, slots=slots))
         for page in pages:
@@ -70,6 +77,8 @@ def add_respondents(
     PageOrder.objects.bulk_create(orders, batch_size=100)
     PageAnswer.objects.bulk_create(page_answers, batch_size=BATCH_SIZE)
     save_judgments(study=study, answered=answered)
+    if compared:
+        save_comparisons(study=study, compared=compared)
     return participants
 
 
@@ -85,7 +94,7 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
         study.save(update_fields=["has_tasks"])
     as_json = cache(lambda pairs: json.dumps(dict(pairs)))
     as_stored = connection.ops.adapt_datetimefield_value
-    _insert_judgments(
+    rows = (
         (
             *(person.pk, pks[case], as_json(tuple(answers.items())), *page, as_stored(at)),
             *(task, profile, json.dumps(shown) if shown else None, later),
@@ -93,6 +102,7 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
         for person, judgments in answered
         for case, answers, *page, at, task, profile, shown, later in judgments
     )
+    _insert(Judgment, ["participant_id", "case_id", *CaseAnswers._fields[1:]], rows)
     entries = (
         entry
         for participant, judgments in answered
@@ -106,12 +116,28 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
     LedgerEntry.objects.bulk_create(entries, batch_size=BATCH_SIZE)
 
 
-def _insert_judgments(rows: Iterable[tuple[Any, ...]]) -> None:
+def save_comparisons(*, study: Study, compared: list[tuple[Participant, list[Compared]]]) -> None:
+    pks = {None: None, **dict(study.case_set.cases.values_list("key", "pk").iterator())}
+    as_json = cache(lambda key, answer: json.dumps({key: answer}))
+    as_stored = connection.ops.adapt_datetimefield_value
+    rows = (
+        (
+            *(person.pk, pks[anchor], pks[left], pks[right]),
+            as_json(ALIKE if anchor is None else CHOSEN, answer),
+            *(*page, as_stored(at), json.dumps(shown) if shown else None),
+        )
+        for person, comparisons in compared
+        for anchor, left, right, answer, *page, at, shown in comparisons
+    )
+    names = ["participant_id", "anchor_id", "left_id", "right_id", "answers"]
+    _insert(Comparison, [*names, *Compared._fields[4:]], rows)
+
+
+def _insert(model: type[Answer], names: list[str], rows: Iterable[tuple[Any, ...]]) -> None:
     # With bulk_create, a million rows would hold SQLite's lock for longer than participants wait.
-    names = ["participant_id", "case_id", *CaseAnswers._fields[1:]]
     quote = connection.ops.quote_name
     statement = (
-        f"INSERT INTO {quote(Judgment._meta.db_table)} ({', '.join(map(quote, names))}) "
+        f"INSERT INTO {quote(model._meta.db_table)} ({', '.join(map(quote, names))}) "
         f"VALUES ({', '.join(['%s'] * len(names))})"
     )
     rows = iter(rows)

@@ -25,18 +25,19 @@ SECONDS_A_PAGE = 15
 def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     """Add finishers who pass screening. The same seed on the same study gives the same people."""
     protocol = study.protocol
-    if not protocol.instrument.questions:
+    instrument = protocol.instrument
+    if not (instrument.questions or instrument.comparisons):
         raise Refusal(
             "The study asks nothing about its cases yet, so there is nothing to simulate."
         )
-    most = MAX_JUDGMENTS // max(protocol.cases_each * (1 + protocol.instrument.draws_pairs), 100)
+    each = protocol.cases_each * (1 + instrument.draws_pairs)
+    each += instrument.comparisons.pages if instrument.comparisons else 0
+    most = MAX_JUDGMENTS // max(each, 100)
     if not 1 <= count <= most or seed < 0:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 
     case_set = study.case_set
-    consensus = Consensus(
-        case_frame(case_set), case_set.columns, seed, protocol.instrument.factorial
-    )
+    consensus = Consensus(case_frame(case_set), case_set.columns, seed, instrument.factorial)
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))
     respondents = []

@@ -12,6 +12,7 @@ _CHECKS = (
     plan.check_questions,
     plan.check_sample,
     plan.check_attributes,
+    plan.check_comparisons,
     stages.check_stages,
     stages.check_comprehension,
     plan.check_conditions,

@@ -14,6 +14,7 @@ Part = Literal[
     "attributes",
     "vignette",
     "questions",
+    "comparisons",
     "advice",
     "practice",
     "conditions",
@@ -50,6 +51,8 @@ class Design:
 
     @property
     def cases_each(self) -> int:
+        if self.instrument.only_compares:
+            return 0
         if self.instrument.draws_profiles:
             return self.instrument.cases_each or 0
         return min(self.instrument.cases_each or len(self.cases), len(self.cases))

@@ -9,7 +9,10 @@ from survey.rules.vignette import placeholders
 
 def check_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
-    if not instrument.questions:
+    if instrument.comparisons:
+        if len(design.cases) < (least := 3 if instrument.comparisons.triplets else 2):
+            yield Item("fault", "cases", f"These comparisons need {least} cases or more.")
+    elif not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
     elif instrument.draws_pairs and not instrument.with_role("decision"):
         text = "Nobody is asked to choose between the profiles. The choice is a yes-or-no decision."
@@ -45,7 +48,7 @@ def check_sample(design: Design) -> Iterator[Item]:
         text = f"The sample asks for {sample.size:,} cases, but the case set has only {size:,}."
         yield Item("warning", "cases", text)
     arms = len(design.instrument.conditions) or 1
-    if quota and quota // arms * each < size:
+    if quota and each and quota // arms * each < size:
         where = " in every condition" if arms > 1 else ""
         text = f"A quota of {quota:,} is too small to have all {size:,} cases judged{where}."
         yield Item("warning", "quota", text)
@@ -74,6 +77,19 @@ def check_attributes(design: Design) -> Iterator[Item]:
     if not instrument.draws_pairs and design.cases_each > factorial.size:
         text = "Each participant would rate more profiles than there are, and so some twice."
         yield Item("warning", "attributes", text)
+
+
+def check_comparisons(design: Design) -> Iterator[Item]:
+    if (comparisons := design.instrument.comparisons) is None:
+        return
+    if not (comparisons.shared or comparisons.repeats):
+        text = "No comparison is shared or repeated, so nothing will show how far people agree."
+        yield Item("warning", "comparisons", text)
+    if design.instrument.only_compares and (
+        design.instrument.has_advice or design.instrument.feedback
+    ):
+        text = "Advice and feedback go with questions about each case, and there are none."
+        yield Item("warning", "advice", text)
 
 
 def check_conditions(design: Design) -> Iterator[Item]:

@@ -10,6 +10,7 @@ from survey.rules.wording import Wording
 
 TEXT_PLACEHOLDERS = {
     "cases": "how many cases each participant reads, with repeats",
+    "comparisons": "how many pairs and triplets each participant answers, with repeats",
     "minutes": "the expected time",
     "base": "the base pay",
     "bonus": "the bonus for a right decision",
@@ -63,12 +64,15 @@ def check_wording(design: Design) -> Iterator[Item]:
 
 def _unseen(instrument: Instrument) -> set[str]:
     """The phrases of those parts that this study does not have."""
-    words = instrument.wording
+    words, compared = instrument.wording, instrument.comparisons
     needed: dict[tuple[str, ...], object] = {
         (words.slider, words.slider_unset): any(q.has_slider for q in instrument.all_questions),
         (words.practice,): instrument.practice.size,
         words.profiles: instrument.draws_pairs,
         (words.comprehension_title, words.comprehension_retry): instrument.comprehension_questions,
+        words.compared: compared,
+        (words.anchor,): compared and compared.triplets,
+        (words.alike, words.not_alike): compared and compared.pairs and not compared.pair_scale,
         (words.brier_rule,): instrument.pay.brier_bonus,
     }
     return {phrase for phrases, is_used in needed.items() if not is_used for phrase in phrases}

@@ -108,7 +108,7 @@ def test_a_leak_keeps_the_study_shut_and_would_show_nothing(
     study.save()
     person = take_part(study, stop_after=2)
     page = current_page(person)
-    remark = page.remark() if "advice" in changes else page.fill(changes.get("feedback", ""))
+    remark = page.remark() if "advice" in changes else page.word(changes.get("feedback", ""))
     assert not any(character.isdigit() for character in remark)
     assert "charged again" not in remark
     assert ("{decile_score}" in page.vignette()) == ("vignette" in changes)

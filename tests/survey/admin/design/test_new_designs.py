@@ -19,13 +19,23 @@ def attribute(place, label, levels, weights=""):
     return {f"attributes-{place}-{name}": value for name, value in row.items()}
 
 
-@pytest.mark.parametrize("name", ["advice", "conjoint"])
+@pytest.mark.parametrize("name", ["advice", "conjoint", "triplets"])
 def test_saving_any_editor_untouched_changes_nothing(owner_client, owner, case_set, name):
-    study = from_template(name, owner, case_set if name == "advice" else None)
+    study = from_template(name, owner, None if name == "conjoint" else case_set)
     instrument = study.protocol.instrument
-    parts = ["cases", "attributes", "vignette", "advice", "practice", "checks", "pay", "wording"]
+    parts = [
+        "cases",
+        "attributes",
+        "vignette",
+        "advice",
+        "practice",
+        "comparisons",
+        "checks",
+        "pay",
+        "wording",
+    ]
     pages = [
-        address(f"design-{part}", study) for part in parts + ["forbidden"] * (name != "advice")
+        address(f"design-{part}", study) for part in parts + ["forbidden"] * (name == "conjoint")
     ]
     pages += [address("design-question", study, one.key) for one in instrument.all_questions]
     pages += [address("design-condition", study, arm.key) for arm in instrument.conditions]

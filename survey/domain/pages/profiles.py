@@ -14,7 +14,7 @@ from survey.rules.raters import Rater
 PLACES = ("1", "2")
 
 
-class PairPage(ShowsCases):
+class ProfilesPage(ShowsCases):
     """Its slot has `levels` and `other_levels`, a showing of each, and the number of the `task`.
 
     The decision is the choice: yes for the chosen profile, and no for the other. The confidence

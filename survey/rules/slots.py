@@ -1,0 +1,108 @@
+"""Slots, and those that are drawn for profiles and for comparisons."""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import partial
+from itertools import count
+from random import Random
+from typing import NotRequired, TypedDict, TypeVar
+
+from survey.rules.comparisons import Comparisons
+from survey.rules.factorial import Factorial
+
+MOST_REDRAWS = 200
+Drawn = TypeVar("Drawn")
+
+
+class Slot(TypedDict):
+    """A place in a participant's order: the kind of page, and what that kind needs to know."""
+
+    kind: str
+    case: NotRequired[str]
+    showing: NotRequired[int]
+    check: NotRequired[int]
+    practice: NotRequired[bool]
+    retry: NotRequired[bool]
+    rows: NotRequired[str]  # the order of a table's rows, by their usual places
+    levels: NotRequired[str]  # as `Factorial.pack` gives them
+    task: NotRequired[int]
+    other_levels: NotRequired[str]
+    other_showing: NotRequired[int]
+    anchor: NotRequired[str]
+    left: NotRequired[str]
+    right: NotRequired[str]
+    selection: NotRequired[str]
+    identical: NotRequired[bool]
+
+
+def profile_slots(factorial: Factorial, random: Random) -> Iterator[Slot]:
+    """Without end: single profiles that do not repeat, or tasks of two that differ."""
+    seen = Counter[str]()
+
+    def draw() -> str:
+        return factorial.pack(factorial.draw(random))
+
+    def meet(levels: str) -> int:
+        seen[levels] += 1
+        return seen[levels]
+
+    for task in count(1):
+        if factorial.draws == "profile":
+            yield Slot(kind="case", levels=(one := _unlike(draw, seen)), showing=meet(one))
+            continue
+        # Shuffled, since only the second has had to differ.
+        one, other = random.sample([first := draw(), _unlike(draw, [first])], 2)
+        slot = Slot(kind="profiles", task=task, levels=one, showing=meet(one))
+        yield {**slot, "other_levels": other, "other_showing": meet(other)}
+
+
+def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -> list[Slot]:
+    """The triplets and then the pairs, each kind with its repeats and attention checks."""
+    slots = []
+    for size, total, unchosen in (
+        (3, design.triplets, design.random_triplets),
+        (2, design.pairs, design.pairs),
+    ):
+        if not total:
+            continue
+        asked: dict[tuple[str, ...], None] = {}
+        everyone, own = Random(size), []
+        for place in range(total):
+            is_shared = place < design.shared
+            cases = _unlike(partial(_cases, pool, size, everyone if is_shared else random), asked)
+            asked[cases] = None
+            selection = "shared" if is_shared else "random" if place < unchosen else "adaptive"
+            own.append(comparison_slot(cases, random, selection))
+        repeated = random.sample(own[:unchosen], design.repeats)
+        random.shuffle(own)
+        for first in repeated:
+            # In the second half of what follows, so that it tests more than memory.
+            soonest = (own.index(first) + len(own)) // 2 + 1
+            again: Slot = {**first, "left": first["right"], "right": first["left"], "showing": 2}
+            own.insert(random.randint(soonest, len(own)), again)
+        for _ in range(design.checks):
+            twin, other = random.sample(pool, 2)
+            check = comparison_slot((twin, twin, other)[:size], random)
+            own.insert(random.randint(1, len(own)), {**check, "identical": True})
+        slots += own
+    return slots
+
+
+def comparison_slot(cases: Sequence[str], random: Random, selection: str = "random") -> Slot:
+    """Of three cases the first is the anchor. The sides are drawn."""
+    left, right = random.sample(cases[-2:], 2)
+    slot = Slot(kind="pair", left=left, right=right, selection=selection, showing=1)
+    return {**slot, "kind": "triplet", "anchor": cases[0]} if len(cases) == 3 else slot
+
+
+def _cases(pool: Sequence[str], size: int, random: Random) -> tuple[str, ...]:
+    *anchor, one, other = random.sample(pool, size)
+    return (*anchor, *sorted([one, other]))
+
+
+def _unlike(draw: Callable[[], Drawn], others: Container[Drawn]) -> Drawn:
+    """It repeats one of the others only where hardly anything else is left."""
+    for _ in range(MOST_REDRAWS):
+        if (drawn := draw()) not in others:
+            break
+    return drawn
