@@ -28,7 +28,6 @@ class QuestionSerializer(serializers.Serializer[Any]):
     text = serializers.CharField()
     type = serializers.CharField()
     role = serializers.CharField(allow_null=True)
-    required = serializers.BooleanField()
     after_advice = serializers.BooleanField()
     options = OptionSerializer(many=True)
 

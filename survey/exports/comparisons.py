@@ -20,7 +20,7 @@ def comparison_fields(study: Study) -> list[Field]:
         Field("right", "string", "The id of the case that was shown second, or on the right."),
         Field("chosen", "string", f"The id of the case chosen for “{design.triplet_question}”"),
         Field("alike", "string", design.pair_question, points),
-        Field("selection", "string", "How these cases came to be asked.", {**SELECTIONS}),
+        Field("selection", "string", "How these cases came to be asked.", SELECTIONS),
         Field("showing", "integer", "1 at first, and more for a repeat of the question."),
         Field("position", "integer", "The page’s number in the participant’s order, if known."),
         Field("seconds", "number", "The time spent on the page, if known."),

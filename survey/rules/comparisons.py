@@ -13,7 +13,7 @@ MAX_COMPARISONS_EACH = 5_000
 CHOSEN, ALIKE = "chosen", "alike"  # the key of a triplet's answer, and of a pair's
 SIDES = ("left", "right")
 Selection = Literal["random", "shared", "adaptive", "imported"]
-SELECTIONS: dict[Selection, str] = {
+SELECTIONS: dict[str, str] = {
     "random": "Drawn at random for this participant",
     "shared": "Drawn at random once, and put to everyone",
     "adaptive": "Chosen from the answers so far",

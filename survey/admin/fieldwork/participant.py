@@ -124,7 +124,7 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
         if page.kind == "check":
             checks.append(_describe_check(participant, page))
         elif page.kind == IDENTICAL:
-            checks.append((page, "The identical cases", *page.answers.values()))
+            checks.append((page, "The identical cases", "".join(page.answers.values())))
         elif page.kind == "comprehension":
             tries.append(page.passed)
         else:

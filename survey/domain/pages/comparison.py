@@ -83,8 +83,9 @@ class ComparisonPage(ShowsCases):
                 answer = rater.call_alike(left, right, list(self.design.likeness))
             else:
                 answer = SIDES[not rater.finds_nearer(anchor, left, right)]
-            place = (self.slot["showing"], self.position, seconds, None, self.record() or None)
-            respondent.comparisons.append(Compared(*self.asked, answer, self.selection, *place))
+            place = (self.selection, self.slot["showing"], self.position, seconds)
+            given = Compared(anchor, left, right, answer, *place, shown=self.record() or None)
+            respondent.comparisons.append(given)
 
 
 class TripletPage(ComparisonPage):

@@ -57,7 +57,7 @@ class ProfilesPage(ShowsCases):
     def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
         if self.is_practice:
             return
-        questions, answers, felt = self.instrument.questions, {}, {}
+        questions, answers, felt = self.instrument.questions, dict[str, str](), {}
         for place, levels in zip(PLACES, self.profiles, strict=True):
             felt[place] = rater.look_at(None, levels)
             given = rater.judge(questions)

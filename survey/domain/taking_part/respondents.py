@@ -117,12 +117,12 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
 
 
 def save_comparisons(*, study: Study, compared: list[tuple[Participant, list[Compared]]]) -> None:
-    pks = {None: None, **dict(study.case_set.cases.values_list("key", "pk").iterator())}
+    pks = dict(study.case_set.cases.values_list("key", "pk").iterator())
     as_json = cache(lambda key, answer: json.dumps({key: answer}))
     as_stored = connection.ops.adapt_datetimefield_value
     rows = (
         (
-            *(person.pk, pks[anchor], pks[left], pks[right]),
+            *(person.pk, None if anchor is None else pks[anchor], pks[left], pks[right]),
             as_json(ALIKE if anchor is None else CHOSEN, answer),
             *(*page, as_stored(at), json.dumps(shown) if shown else None),
         )

@@ -55,7 +55,7 @@ def _check_arm(design: Design, arm: str) -> Iterator[Item]:
     yield from _check_text(
         design, instrument.feedback_for(arm), known, "advice", f"The feedback{where}"
     )
-    if text := instrument.practice.size and instrument.practice.feedback:
+    if instrument.practice.size and (text := instrument.practice.feedback):
         yield from _check_text(design, text, known, "practice", f"The practice feedback{where}")
     if design.outcome and "outcome" in placeholders(instrument.feedback_for(arm)):
         name = design.outcome.name
