@@ -28,7 +28,7 @@ protocol:
     attributes:
       - name: experience
         label: Experience
-        levels: [None, 2 years, 5 years, 15 years]
+        levels: [No experience, 2 years, 5 years, 15 years]
       - name: test
         label: Skills test
         levels: [Below average, Average, Above average]
@@ -37,11 +37,11 @@ protocol:
         levels: [Secondary school, Vocational diploma, University degree]
       - name: record
         label: Criminal record
-        levels: [One conviction for theft, None]
+        levels: [One conviction for theft, No record]
         weights: [1, 3]
       - name: gap
         label: Time out of work
-        levels: [2 years, 6 months, None]
+        levels: [2 years, 6 months, No time out]
       - name: age
         label: Age
         levels: [24, 38, 56]

@@ -15,7 +15,7 @@ from survey.rules.instrument import MAX_PRACTICE_CASES, Instrument
 from survey.rules.stages import ANSWER
 
 TIMINGS = {
-    "between": "Between two answers: judge, see the advice, judge again",
+    "between": "Between two answers",
     "first": "First, with the case",
 }
 TYPED_IN = "scores:"  # a source that only a definition file can give

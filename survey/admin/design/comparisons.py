@@ -24,7 +24,9 @@ def _count(label: str, help_text: str = "") -> forms.IntegerField:
 
 class ComparisonsForm(Editor):
     triplets = _count("Triplets for each participant", "A reference case, and two to choose from.")
-    triplet_question = forms.CharField(label="Their question", required=False, max_length=1_000)
+    triplet_question = forms.CharField(
+        label="Question for a triplet", required=False, max_length=1_000
+    )
     adaptive = forms.BooleanField(
         label="Choose the triplets that teach the most",
         required=False,
@@ -38,7 +40,7 @@ class ComparisonsForm(Editor):
         help_text="Only these measure accuracy, since chosen triplets are the hard ones.",
     )
     pairs = _count("Pairs for each participant")
-    pair_question = forms.CharField(label="Their question", required=False, max_length=1_000)
+    pair_question = forms.CharField(label="Question for a pair", required=False, max_length=1_000)
     pair_scale = LinesField(
         label="Scale of likeness",
         rows=5,
