@@ -1,8 +1,15 @@
-"""Learn a similarity metric from ratings, with scikit-learn estimators. Needs no Django."""
+"""Learn a metric from ratings or comparisons, in scikit-learn's way. Needs no Django."""
 
 from analysis.metric_learning.adapter import MetricLearnAdapter
 from analysis.metric_learning.base import MetricLearner, NothingToLearn
 from analysis.metric_learning.baselines import EuclideanMetric, PrecisionMetric
+from analysis.metric_learning.choosing import choose_triplets
+from analysis.metric_learning.comparisons import (
+    PairEmbedding,
+    PairMetric,
+    TripletEmbedding,
+    TripletMetric,
+)
 from analysis.metric_learning.features import FeatureEncoder
 from analysis.metric_learning.lmnn import LMNN
 from analysis.metric_learning.losses import NoTripletsError, knn_loss, triplet_loss
@@ -25,9 +32,14 @@ __all__ = [
     "NoTripletsError",
     "NothingToLearn",
     "OrdinalMetric",
+    "PairEmbedding",
+    "PairMetric",
     "PooledOrdinalMetric",
     "PrecisionMetric",
     "RaterMetric",
+    "TripletEmbedding",
+    "TripletMetric",
+    "choose_triplets",
     "knn_loss",
     "load_metric",
     "triplet_loss",

@@ -16,13 +16,29 @@ from analysis.metric_learning.losses import triplet_loss
 
 
 class NothingToLearn(UserWarning):
-    """The ratings give a learner no constraint.
+    """The answers give a learner no constraint.
 
     ``_learn`` raises it; ``fit`` passes it on as a warning and keeps a fallback metric.
     """
 
 
-class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):
+class LinearMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Holds a fitted map L as ``components_``, whatever it was learned from."""
+
+    components_: np.ndarray
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Map cases into the space where the learned distance is Euclidean."""
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, reset=False) @ self.components_.T
+
+    def get_mahalanobis_matrix(self) -> np.ndarray:
+        """``M = LᵀL``, shape (n_features, n_features)."""
+        check_is_fitted(self)
+        return self.components_.T @ self.components_
+
+
+class MetricLearner(LinearMap, ABC):
     """Learns a linear map L from rated cases. The distance from x to z is ``‖L(x - z)‖``.
 
     Attributes
@@ -37,19 +53,9 @@ class MetricLearner(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         """Learn from cases X, shape (n_cases, n_features), and their ratings y."""
         return self._fit(X, y)
 
-    def transform(self, X: ArrayLike) -> np.ndarray:
-        """Map cases into the space where the learned distance is Euclidean."""
-        check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False) @ self.components_.T
-
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
         """The share of triplets in the right order: one minus the triplet loss."""
         return 1 - triplet_loss(self.transform(X), y)
-
-    def get_mahalanobis_matrix(self) -> np.ndarray:
-        """``M = LᵀL``, shape (n_features, n_features)."""
-        check_is_fitted(self)
-        return self.components_.T @ self.components_
 
     @abstractmethod
     def _learn(self, X: np.ndarray, ratings: np.ndarray) -> np.ndarray:

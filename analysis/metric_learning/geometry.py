@@ -16,15 +16,19 @@ def row_blocks(n_rows: int, n_columns: int) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, n_rows, step))
 
 
+def standardise(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """X in standard units, and each feature's unit. A constant one's is infinite, so it is 0."""
+    scale = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), np.inf)
+    return (X - X.mean(axis=0)) / scale, scale
+
+
 def whitening(X: np.ndarray) -> np.ndarray:
     """A map of shape (rank, n_features) under which the cases have unit covariance.
 
     Directions in which the cases do not vary, such as a constant column or the sum of one
     category's indicators, are left out.
     """
-    varies = np.ptp(X, axis=0) > 0
-    scale = np.where(varies, X.std(axis=0), np.inf)
-    standard = (X - X.mean(axis=0)) / scale
+    standard, scale = standardise(X)
     variances, directions = np.linalg.eigh(standard.T @ standard / len(X))
     kept = variances > 1e-10
     return (directions[:, kept] / np.sqrt(variances[kept])).T / scale

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from scipy.spatial.distance import cdist
 
-from analysis.metric_learning.base import MetricLearner
+from analysis.metric_learning.base import LinearMap
 from analysis.metric_learning.features import Feature, FeatureEncoder, encode
 
 _IDENTIFYING_FIELDS = [("format",), ("format_version",)]
@@ -41,7 +41,7 @@ class Metric(BaseModel):
 
     @staticmethod
     def from_fitted(
-        encoder: FeatureEncoder, learner: MetricLearner, description: str = ""
+        encoder: FeatureEncoder, learner: LinearMap, description: str = ""
     ) -> "Metric":
         """Join a fitted encoder and the learner that was fitted on its output."""
         return Metric(

@@ -1,0 +1,55 @@
+"""Simulated participants who compare cases by a planted metric."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit
+
+from analysis.metric_learning.comparisons import hits, pair_distances, triplet_margins
+
+
+def random_questions(random, n_cases, n, width=3):
+    """Pairs or triplets of distinct cases."""
+    rows = random.integers(n_cases, size=(3 * n + 50, width))
+    return rows[np.diff(np.sort(rows), axis=1).all(axis=1)][:n]
+
+
+def sharpened(random, points, right=0.8):
+    """The factor at which logistic answers to random triplets are right this often."""
+    margins = np.abs(triplet_margins(points, random_questions(random, len(points), 5000)))
+    return brentq(lambda factor: expit(factor * margins).mean() - right, 1e-6, 1e6)
+
+
+def ordered(random, triplets, chances):
+    """The triplets as answered, given the chance that each one's second case is chosen."""
+    kept = random.random(len(triplets)) < chances
+    return np.where(kept[:, None], triplets, triplets[:, [0, 2, 1]])
+
+
+def answered_triplets(random, points, n):
+    triplets = random_questions(random, len(points), n)
+    return ordered(random, triplets, expit(triplet_margins(points, triplets)))
+
+
+def answered_pairs(random, points, n, leniency=0):
+    """Pairs, whether each was called alike, and the chance of that."""
+    pairs = random_questions(random, len(points), n, 2)
+    distances = pair_distances(points, pairs)
+    chances = expit(np.median(distances) + leniency - distances)
+    return pairs, random.random(n) < chances, chances
+
+
+@dataclass
+class Truth:
+    """Random triplets in their true order, on which to measure a learner's error."""
+
+    triplets: np.ndarray
+
+    @classmethod
+    def of(cls, random, points, n=5000):
+        triplets = random_questions(random, len(points), n)
+        return cls(ordered(random, triplets, triplet_margins(points, triplets) > 0))
+
+    def error(self, points):
+        return 1 - hits(triplet_margins(points, self.triplets)).mean()
