@@ -12,14 +12,16 @@ from analysis.metric_learning.answers import MOST_CASES, check_questions, number
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import TripletEmbedding, TripletMetric, triplet_margins
 from analysis.metric_learning.constraints import Seed
-from analysis.metric_learning.geometry import standardise
+from analysis.metric_learning.geometry import distances_between, standardise
 
 MOST_CHOSEN = 10_000
 CANDIDATES = 10_000
 SHORTLIST = 2000
 YARDSTICKS = 3000
 # The doubt about a metric is tracked along this many of its axes, and directions of the features.
-AXES, DIRECTIONS = 6, 50
+AXES, DIRECTIONS = 6, 40
+# Wider features are first cut to this many principal components.
+MOST_FEATURES = 200
 # With fewer answers than this for each case, an embedding is too rough to choose by.
 ANSWERS_PER_CASE = 5
 
@@ -81,6 +83,8 @@ def choose_triplets(
                 answered, participants=participants, n_cases=n_cases
             )
         else:
+            if X.shape[1] > MOST_FEATURES:
+                X = X @ _widest(X, MOST_FEATURES)
             fitted = TripletMetric(penalty=np.sqrt(X.shape[1]), **settings)
             fitted.fit(X, answered, participants)
     if fitted.fallback_reason_:
@@ -107,6 +111,12 @@ def _distinct_triplets(n_cases: int, size: int, random: np.random.RandomState) -
     return np.column_stack([anchor, np.where(swapped, options[:, ::-1], options)])
 
 
+def _widest(X: np.ndarray, n_directions: int) -> np.ndarray:
+    """The leading principal axes, leaving out any along which the cases do not vary."""
+    _, sizes, directions = randomized_svd(X, n_directions, n_iter=2, random_state=0)
+    return directions[sizes >= 1e-6 * sizes[0]].T
+
+
 def _information(margins: np.ndarray, reliability: np.ndarray | float = 1.0) -> np.ndarray:
     """Fisher's information about its margin in one answer."""
     attentive = expit(margins.clip(-30, 30))
@@ -121,9 +131,13 @@ def _expected_information(margins: np.ndarray, variances: np.ndarray) -> np.ndar
 
 
 def _headings(points: np.ndarray, triplets: np.ndarray) -> np.ndarray:
-    """A margin's slope in its second case's coordinates and its third's: (n, 2, n_coordinates)."""
-    gaps = points[triplets[:, 1:]] - points[triplets[:, :1]]
-    return gaps / (np.linalg.norm(gaps, axis=2, keepdims=True) + 1e-9) * [[-1], [1]]
+    """A margin's slope in its second case's coordinates and its third's: shape (n, 2, AXES)."""
+    near, far = (distances_between(points, triplets[:, [0, side]]) + 1e-9 for side in (1, 2))
+    return _gaps(points[:, :AXES], triplets) / np.column_stack([-near, far])[:, :, None]
+
+
+def _gaps(points: np.ndarray, triplets: np.ndarray) -> np.ndarray:
+    return points.take(triplets[:, 1:], axis=0) - points.take(triplets[:, :1], axis=0)
 
 
 def _for_metric(
@@ -137,13 +151,12 @@ def _for_metric(
     axes = np.linalg.svd(fitted.components_, hermitian=True)[0]
     points = X @ fitted.components_.T @ axes
     if X.shape[1] > DIRECTIONS:
-        widest = randomized_svd(X, DIRECTIONS - AXES, random_state=0)[2].T
-        X = X @ np.linalg.qr(np.hstack([axes[:, :AXES], widest]))[0]
+        X = X @ np.linalg.qr(np.hstack([axes[:, :AXES], _widest(X, DIRECTIONS - AXES)]))[0]
 
     def slopes(triplets: np.ndarray) -> np.ndarray:
         """Each margin's gradient in the map."""
-        headings = _headings(points, triplets)[:, :, :AXES].swapaxes(1, 2)
-        return (headings @ (X[triplets[:, 1:]] - X[triplets[:, :1]])).reshape(len(triplets), -1)
+        headings = _headings(points, triplets).swapaxes(1, 2)
+        return (headings @ _gaps(X, triplets)).reshape(len(triplets), -1)
 
     known = slopes(answered)
     known *= np.sqrt(_information(triplet_margins(points, answered), reliability))[:, None]
@@ -157,7 +170,12 @@ def _for_metric(
     gains = np.einsum("ij,ij->i", spread @ stakes, spread)
 
     best = np.argsort(-gains / (1 / weights + variances), kind="stable")[: max(SHORTLIST, 2 * n)]
-    offered, gains, variances, noise = offered[best], gains[best], variances[best], 1 / weights[best]
+    offered, gains, variances, noise = (
+        offered[best],
+        gains[best],
+        variances[best],
+        1 / weights[best],
+    )
     picks: list[int] = []
     for _ in range(n):
         worth = gains / (noise + variances)
@@ -183,7 +201,7 @@ def _for_embedding(
     points = fitted.embedding_[:, :AXES]
 
     def slopes(triplets: np.ndarray) -> np.ndarray:
-        headings = _headings(fitted.embedding_, triplets)[:, :, :AXES]
+        headings = _headings(fitted.embedding_, triplets)
         return np.concatenate([-headings.sum(axis=1, keepdims=True), headings], axis=1)
 
     def by_case(triplets: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -205,13 +223,14 @@ def _for_embedding(
         learned = spread / np.sqrt(noise + variances)[:, None, None]
         return np.einsum("tci,tcij,tcj->t", learned, stakes[candidates[rows]], learned), learned
 
+    columns = candidates.T.copy()
     worth = assess(np.arange(len(candidates)))[0]
     picks: list[int] = []
     for _ in range(n):
         picks.append(pick := int(worth.argmax()))
         learned = assess(np.array([pick]))[1][0]
         doubt[candidates[pick]] -= learned[:, :, None] * learned[:, None, :]
-        touched = np.flatnonzero(np.isin(candidates, candidates[pick]).any(axis=1))
+        touched = np.flatnonzero(np.isin(columns, candidates[pick], kind="sort").any(axis=0))
         worth[touched] = assess(touched)[0]
         worth[picks] = -np.inf
     return candidates[picks]

@@ -16,7 +16,7 @@ from scipy.optimize import OptimizeResult
 from scipy.special import expit, log_expit, logit
 
 from analysis.metric_learning.answers import Answers
-from analysis.metric_learning.geometry import descend, row_blocks
+from analysis.metric_learning.geometry import descend, distances_between
 
 # Before their first answer, a participant is credited with this much attention and guessing.
 ATTENDED, GUESSED = 1.0, 0.1
@@ -57,12 +57,11 @@ class ComparisonModel:
     def __init__(self, answers: Answers, X: np.ndarray | None, penalty: float) -> None:
         self.answers, self.X, self.penalty = answers, X, penalty
         self.steps = answers.steps()
+        self.steps_back, self.signs_back = self.steps.T, answers.signs.T
         self.even_penalty = 0 if X is None else EVEN_PENALTY * X.shape[1]
-        self.plain_squares = np.zeros(len(answers.ends))
-        if X is not None:
-            for block in row_blocks(len(answers.ends), X.shape[1]):
-                first, second = answers.ends[block].T
-                self.plain_squares[block] = np.square(X[first] - X[second]).sum(axis=1)
+        self.plain_squares = (
+            np.zeros(len(answers.ends)) if X is None else distances_between(X, answers.ends) ** 2
+        )
         # A guess at a pair follows the person's own habit, so "always yes" counts as guessing.
         self.guesses: np.ndarray | float = 0.5
         if answers.are_pairs and answers.raters is not None:
@@ -128,9 +127,9 @@ class ComparisonModel:
         margins, gaps, distances = self._margins(at)
         loss, by_margin, by_attention = self._loss(margins, at.attention)
 
-        pulls = answers.signs.T @ by_margin / distances
+        pulls = self.signs_back @ by_margin / distances
         gaps *= pulls[:, None]
-        by_point = self.steps.T @ gaps
+        by_point = self.steps_back @ gaps
         by_loss = Parameters(
             axes=by_point if self.X is None else self.X.T @ by_point,
             even=at.even * (pulls @ self.plain_squares),
@@ -181,14 +180,14 @@ class ComparisonModel:
         """Rough second derivatives, so that parts with few answers and many converge together."""
         answers, total = self.answers, self.answers.votes.sum()
         if self.X is None:
-            met = abs(self.steps).T @ (abs(answers.signs).T @ answers.votes)
+            met = abs(self.steps_back) @ (abs(self.signs_back) @ answers.votes)
         else:
             met = np.full(self.X.shape[1], 4 * total)
         by_axis = 0.1 * met[:, None] / like.axes.shape[1] + 2 * self.penalty
         asked = answers.by_participant(answers.votes)
         return Parameters(
             axes=np.broadcast_to(by_axis, like.axes.shape),
-            even=np.full_like(like.even, (0.1 * total + 2) * self.even_penalty * 10),
+            even=np.full_like(like.even, (total + 2) * self.even_penalty),
             threshold=np.full_like(like.threshold, 0.1 * total),
             leniency=(0.1 * asked + 1)[: like.leniency.size],
             attention=0.01 * asked + 0.1,

@@ -14,7 +14,7 @@ from analysis.metric_learning.answers import MOST_CASES, Answers, check_alike, c
 from analysis.metric_learning.base import LinearMap, NothingToLearn, warn_unconverged
 from analysis.metric_learning.comparison_model import TYPICAL_DISTANCE, ComparisonModel, Parameters
 from analysis.metric_learning.constraints import Seed
-from analysis.metric_learning.geometry import standardise
+from analysis.metric_learning.geometry import distances_between, standardise
 
 # With fewer dimensions than this, a search from a random start is often caught in a fold.
 ROOMY = 8
@@ -22,12 +22,12 @@ ROOMY = 8
 
 def triplet_margins(points: np.ndarray, triplets: ArrayLike) -> np.ndarray:
     """How much further each triplet's third case is from the anchor than its second."""
-    anchor, near, far = check_questions(triplets, 3, len(points)).T
-    return _distances(points, anchor, far) - _distances(points, anchor, near)
+    rows = check_questions(triplets, 3, len(points))
+    return distances_between(points, rows[:, ::2]) - distances_between(points, rows[:, :2])
 
 
 def pair_distances(points: np.ndarray, pairs: ArrayLike) -> np.ndarray:
-    return _distances(points, *check_questions(pairs, 2, len(points)).T)
+    return distances_between(points, check_questions(pairs, 2, len(points)))
 
 
 def hits(margins: np.ndarray, alike: ArrayLike | None = None) -> np.ndarray:
@@ -37,10 +37,6 @@ def hits(margins: np.ndarray, alike: ArrayLike | None = None) -> np.ndarray:
     """
     sides = 1 if alike is None else np.sign(check_alike(alike, len(margins)) - 0.5)
     return np.where(sides, (1 + sides * np.sign(margins.round(9))) / 2, np.nan)
-
-
-def _distances(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.linalg.norm(points[first] - points[second], axis=1)
 
 
 def _accuracy(margins: np.ndarray, alike: ArrayLike | None = None) -> float:

@@ -39,6 +39,15 @@ def differences(X: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndar
     return X.T.take(first, axis=1) - X.T.take(second, axis=1)
 
 
+def distances_between(points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """The distance within each pair of rows, in little memory however many the columns."""
+    squares = np.empty(len(pairs))
+    for block in row_blocks(len(pairs), points.shape[1]):
+        gaps = points.take(pairs[block, 0], axis=0) - points.take(pairs[block, 1], axis=0)
+        squares[block] = np.einsum("ij,ij->i", gaps, gaps)
+    return np.sqrt(squares)
+
+
 def triplet_differences(X: np.ndarray, triplets: np.ndarray) -> np.ndarray:
     """Every triplet's a - b, then every a - c: shape (n_features, 2 * n_triplets)."""
     return differences(X, np.tile(triplets[:, 0], 2), triplets[:, 1:].T.ravel())

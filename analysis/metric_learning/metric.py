@@ -40,9 +40,7 @@ class Metric(BaseModel):
         return self
 
     @staticmethod
-    def from_fitted(
-        encoder: FeatureEncoder, learner: LinearMap, description: str = ""
-    ) -> "Metric":
+    def from_fitted(encoder: FeatureEncoder, learner: LinearMap, description: str = "") -> "Metric":
         """Join a fitted encoder and the learner that was fitted on its output."""
         return Metric(
             format="likewise-metric",

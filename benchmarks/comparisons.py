@@ -1,0 +1,86 @@
+"""Embeddings from triplets: real votes beside cblearn, and a million simulated answers.
+
+Run: python -m benchmarks.comparisons [materials | million]
+
+The first needs cblearn, and materials/triplets.csv in the folder that LIKEWISE_DATA names.
+"""
+
+import os
+import resource
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from analysis.metric_learning import TripletEmbedding, TripletMetric
+from analysis.metric_learning.comparison_measures import agreement_ceiling
+from analysis.metric_learning.comparisons import hits, triplet_margins
+from tests.support.simulated_comparisons import Truth, answered_triplets, sharpened
+
+
+def votes(table: pd.DataFrame) -> np.ndarray:
+    """A triplet for each vote."""
+    first = table[["anchor", "first", "second"]].to_numpy()
+    second = first[:, [0, 2, 1]]
+    return np.vstack([first.repeat(table.votes_first, 0), second.repeat(table.votes_second, 0)])
+
+
+def materials() -> None:
+    from cblearn.embedding import SOE, STE, TSTE
+
+    table = pd.read_csv(Path(os.environ["LIKEWISE_DATA"]) / "materials" / "triplets.csv")
+    train, test = (votes(table[table.split == split]) for split in ("train", "test"))
+    print(agreement_ceiling(test))
+    learners = {
+        "Likewise": lambda seed: TripletEmbedding(10, random_state=seed),
+        "STE": lambda seed: STE(10, random_state=seed),
+        "t-STE": lambda seed: TSTE(10, random_state=seed),
+        "SOE, one start": lambda seed: SOE(10, n_init=1, random_state=seed),
+    }
+    print("learner, then over three seeds: test votes predicted, and CPU seconds")
+    for name, build in learners.items():
+        accuracies, seconds = [], []
+        for seed in range(3):
+            start = time.process_time()
+            points = build(seed).fit(train).embedding_
+            seconds.append(time.process_time() - start)
+            accuracies.append(hits(triplet_margins(points, test)).mean())
+        print(f"{name:15}", np.round(accuracies, 4), np.round(seconds, 3), flush=True)
+
+
+def fit_a_million(with_features: bool) -> str:
+    random = np.random.default_rng(0)
+    X = random.normal(size=(10_000, 20))
+    points = X @ random.normal(size=(20, 5))
+    points *= sharpened(random, points)
+    triplets, who = answered_triplets(random, points, 10**6), np.arange(10**6) // 200
+    start = time.process_time()
+    with threadpool_limits(1):
+        if with_features:
+            found = TripletMetric(random_state=0).fit(X, triplets, who).transform(X)
+        else:
+            found = TripletEmbedding(random_state=0).fit(triplets, participants=who).embedding_
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return (
+        f"{'20' if with_features else 'no'} features: {seconds:.0f} CPU s, "
+        f"peak {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB, "
+        f"error {Truth.of(random, points).error(found):.3f}"
+    )
+
+
+def million() -> None:
+    # A fresh process for each, so that one peak does not hide the next.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        for line in pool.map(fit_a_million, [False, True]):
+            print(line, flush=True)
+
+
+if __name__ == "__main__":
+    parts = {"materials": materials, "million": million}
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            parts[name]()
