@@ -24,3 +24,14 @@ class Grant(Addressable):
 
     def __str__(self) -> str:
         return self.name
+
+
+class FormPost(models.Model):
+    """A researcher's form that was sent a moment ago, so that a double click counts once."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    location = models.TextField(blank=True)  # where it led, once it is done
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.digest

@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from likewise.accounts.tokens import MAX_NAME, create_token, grants_of, revoke_token
 from survey.admin.access import researcher, researcher_view
+from survey.models.public_id import new_public_id
 
 
 class TokenForm(forms.Form):
@@ -18,6 +19,10 @@ class TokenForm(forms.Form):
         required=False,
         label="Read-only",
         help_text="It can read and export, but cannot launch or cancel analyses.",
+    )
+    # So that reloading the page that shows a token makes no second one.
+    public_id = forms.SlugField(
+        required=False, max_length=12, initial=new_public_id, widget=forms.HiddenInput
     )
 
 

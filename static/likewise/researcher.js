@@ -9,6 +9,14 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = label), 1500);
 });
 
+// The second half of a double click would cancel the page that the first is waiting for.
+addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.method !== "post") return;
+  if (event.timeStamp - form.dataset.sentAt < 700) event.preventDefault();
+  else form.dataset.sentAt = event.timeStamp;
+});
+
 // Back may bring a page out of the browser's memory with a choice that the page was not made for.
 addEventListener("pageshow", ({ persisted }) => {
   if (!persisted) return;

@@ -14,6 +14,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods
 
 from survey import disk
+from survey.domain.taking_part.enrolment import PREVIEW_MARK
 from survey.models import Protocol
 from survey.rules.instrument import Instrument
 
@@ -88,7 +89,8 @@ def slug_in(request: HttpRequest) -> str:
 
 def not_found(request: HttpRequest) -> HttpResponse:
     instrument = _stored_instrument(slug_in(request))
-    return _private(show(request, "not_found", instrument, status=404))
+    was_preview = f"/{PREVIEW_MARK}" in request.path_info.removeprefix(f"/s/{slug_in(request)}")
+    return _private(show(request, "not_found", instrument, status=404, was_preview=was_preview))
 
 
 def retry(request: HttpRequest, status: int) -> HttpResponse:

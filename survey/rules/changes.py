@@ -1,7 +1,10 @@
 """Saying in words how two definitions differ, for the log and the version history."""
 
+from collections.abc import Callable, Iterator
+
 from survey.rules.definition import StudyDefinition
-from survey.rules.instrument import Instrument
+from survey.rules.instrument import Condition, Instrument
+from survey.rules.prose import listed
 from survey.rules.schema import Schema
 
 _NAMES = {
@@ -30,6 +33,26 @@ def instrument_changes(old: Instrument, new: Instrument) -> list[str]:
 def definition_changes(old: StudyDefinition, new: StudyDefinition) -> list[str]:
     own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "instrument"]
     return own + instrument_changes(old.instrument, new.instrument)
+
+
+def unreached_conditions(old: Instrument, new: Instrument) -> Iterator[str]:
+    """A sentence for each changed text of which some conditions have their own version."""
+    texts: dict[str, Callable[[Instrument | Condition], str]] = {
+        "vignette": lambda owner: owner.vignette,
+        "instructions": lambda owner: owner.instructions,
+        "advice": lambda owner: owner.advice.text if owner.advice else "",
+    }
+    for name, text_of in texts.items():
+        before = {arm.key: text_of(arm) for arm in old.conditions}
+        own = [
+            arm for arm in new.conditions if text_of(arm) and text_of(arm) == before.get(arm.key)
+        ]
+        if own and text_of(old) != text_of(new):
+            names = listed([f"“{arm.label}”" for arm in own])
+            yield (
+                f"The change to the {name} does not reach {names}, which "
+                f"{'has its' if len(own) == 1 else 'have their'} own. Edit that under Conditions."
+            )
 
 
 def _differing(old: Schema, new: Schema) -> list[str]:

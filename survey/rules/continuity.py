@@ -48,6 +48,23 @@ def rereads_answers(answered: Instrument, revised: Instrument) -> bool:
     return any(new and reading(old) != reading(new) for old, new in pairs)
 
 
+def rewordings(answered: Instrument, revised: Instrument) -> list[tuple[str, str]]:
+    """The old and new words of each question and option. Mending a typo is allowed."""
+    old, new = _words(answered), _words(revised)
+    return [(old[key], new[key]) for key in old if new.get(key, old[key]) != old[key]]
+
+
+def _words(instrument: Instrument) -> dict[tuple[str, str], str]:
+    words = {}
+    for question in (*instrument.questions, *instrument.background_questions):
+        words[question.key, ""] = question.text
+        words |= {(question.key, option.key): option.label for option in question.options}
+    if asked := instrument.comparisons:
+        texts = (asked.triplet_question, asked.pair_question, *asked.pair_scale)
+        words |= {("", str(place)): text for place, text in enumerate(texts)}
+    return words
+
+
 def _keeps_comparisons(old: Comparisons, new: Comparisons | None) -> bool:
     if new is None or (old.triplets and not new.triplets):
         return False

@@ -6,6 +6,7 @@ from survey.rules.columns import Column
 from survey.rules.display import columns_of
 from survey.rules.instrument import Instrument, Sample
 from survey.rules.phrasing import first_formats
+from survey.rules.refusal import Refusal
 from survey.rules.vignette import listing_vignette, placeholders
 
 
@@ -68,3 +69,15 @@ def fit_to_cases(
         phrasing=phrasing,
     )
     return fitted, notes
+
+
+def require_phrased_columns(
+    instrument: Instrument, columns: Sequence[Column], excused: Collection[str] = ()
+) -> None:
+    """Refuse phrasing that could never apply, which is usually a misspelt name."""
+    names = [column.name for column in columns_of(instrument, columns)]
+    if unknown := [name for name in instrument.phrasing if name not in (*names, *excused)]:
+        raise Refusal(
+            f"There is phrasing for “{unknown[0]}”, but the cases have no such column. "
+            f"They have {', '.join(names[:50])}."
+        )

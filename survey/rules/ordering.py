@@ -68,10 +68,11 @@ def draw_slots(instrument: Instrument, condition: str, hand: Hand, random: Rando
     repeats = min(instrument.repeated_cases, len(judged))
     early = max(repeats, len(judged) // 2)
     showings = Counter(map(_subject, judged))
-    for first in random.sample(judged[:early], repeats):
+    for first in sorted(random.sample(judged[:early], repeats), key=judged.index):
         showings[_subject(first)] += 1
         again: Slot = {**first, "showing": showings[_subject(first)]}
-        judged.insert(random.randint(early, len(judged)), again)
+        soonest = min(max(early, judged.index(first) + 2), len(judged))
+        judged.insert(random.randint(soonest, len(judged)), again)
 
     for index in range(len(instrument.attention_checks)):
         after_first_case = random.randint(min(1, len(judged)), len(judged))

@@ -1,11 +1,12 @@
 """The base of every structure that researchers write and Likewise stores as JSON."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
 
+from survey.rules.faults import describe_fault
 from survey.rules.refusal import Refusal
 
 # PostgreSQL cannot store a NUL character.
@@ -32,7 +33,14 @@ class Schema(BaseModel):
         try:
             return cls.model_validate(data, by_name=by_name)
         except ValidationError as error:
-            raise Refusal(*map(_describe, error.errors())) from None
+            faults = error.errors()
+            # A list whose only item is faulty is also called too short, which would mislead.
+            within = {fault["loc"][:n] for fault in faults for n in range(len(fault["loc"]))}
+            faults = [
+                one for one in faults if one["type"] != "too_short" or one["loc"] not in within
+            ]
+            reasons = (describe_fault(one, _settings_at(cls, one["loc"][:-1])) for one in faults)
+            raise Refusal(*reasons) from None
 
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
@@ -54,7 +62,18 @@ def require_distinct(what: str, names: Iterable[str]) -> None:
             raise ValueError(f"the {what} “{name}” is used twice")
 
 
-def _describe(fault: Any) -> str:
-    place = " › ".join(str(step + 1 if isinstance(step, int) else step) for step in fault["loc"])
-    message = fault["msg"].removeprefix("Value error, ")
-    return f"{place}: {message}." if place else f"{message[0].upper()}{message[1:]}."
+def _settings_at(model: type[BaseModel], place: Sequence[str | int]) -> list[str]:
+    """The names that the part at this place can hold."""
+    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    for depth, step in enumerate(place):
+        if step in fields:
+            inner = next(_models_in(fields[str(step)].annotation), None)
+            return _settings_at(inner, place[depth + 1 :]) if inner else []
+    return list(fields)
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

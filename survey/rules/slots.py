@@ -75,9 +75,12 @@ def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -
             own.append(comparison_slot(cases, random, selection))
         repeated = random.sample(own[:unchosen], design.repeats)
         random.shuffle(own)
+        if repeated == own[-1:]:  # nothing would stand between it and its repeat
+            own.reverse()
+        repeated.sort(key=own.index)
         for first in repeated:
             # In the second half of what follows, so that it tests more than memory.
-            soonest = (own.index(first) + len(own)) // 2 + 1
+            soonest = max((own.index(first) + len(own)) // 2, own.index(repeated[-1])) + 1
             again: Slot = {**first, "left": first["right"], "right": first["left"], "showing": 2}
             own.insert(random.randint(soonest, len(own)), again)
         for _ in range(design.checks):

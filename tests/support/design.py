@@ -44,12 +44,16 @@ def address(name, study, *arguments):
     return reverse(f"admin:{name}", args=[study.slug, *arguments])
 
 
+def fields_in(response):
+    fields = _Fields()
+    fields.feed(response.text)
+    return {name: value for name, value in fields.values.items() if name}
+
+
 def submit(client, url, changes=None):
     """Open a form, change some of its fields, and post it. None unticks a box."""
-    fields = _Fields()
-    fields.feed(client.get(url).text)
-    values = {**fields.values, **(changes or {})}
-    return client.post(url, {k: v for k, v in values.items() if k and v is not None})
+    values = {**fields_in(client.get(url)), **(changes or {})}
+    return client.post(url, {k: v for k, v in values.items() if v is not None})
 
 
 def told(response):

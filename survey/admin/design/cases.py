@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, LinesField, edit
 from survey.domain.access import studies_of
+from survey.domain.design.case_sets import case_sets_by_name, name_of
 from survey.domain.design.revisions import binding_protocol
 from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
@@ -61,7 +62,7 @@ class CasesForm(Editor):
 
     def current(self) -> dict[str, Any]:
         sample = self.instrument.sample
-        listed = {"cases": sample.cases, "case_set": self.definition.case_set}
+        listed = {"cases": sample.cases, "case_set": name_of(self.study.case_set, self.user)}
         return {**super().current(), **dict(sample), **listed}
 
     def clean(self) -> None:
@@ -71,9 +72,8 @@ class CasesForm(Editor):
             self.add_error(needed, "This kind of sample needs it.")
         elif needed == "other_study" and needed in given:
             # The same id in another case set would be another case.
-            theirs, ours = self.others[given["other_study"]].case_set, self.study.case_set
-            is_namesake = theirs.name == ours.name and theirs != ours
-            if is_namesake or theirs.name != given.get("case_set"):
+            theirs = self.others[given["other_study"]].case_set
+            if case_sets_by_name(self.user).get(given.get("case_set", "")) != theirs:
                 self.add_error(needed, f"That study draws on another case set, “{theirs.name}”.")
 
     def revised(self) -> StudyDefinition:

@@ -1,5 +1,6 @@
 """What the forms of the Design tab share: each turns its fields into a revised definition."""
 
+import json
 from typing import Any
 
 from django import forms
@@ -10,14 +11,16 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher
+from survey.admin.design import conflicts
 from survey.domain.design.revisions import binding_protocol, revise_study
 from survey.domain.design.studies import definition_of
 from survey.models import Study
 from survey.models.participant import IS_SIMULATED
-from survey.rules.continuity import rereads_answers
+from survey.rules.changes import unreached_conditions
+from survey.rules.continuity import rereads_answers, rewordings
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
-from survey.rules.prose import counted
+from survey.rules.prose import counted, listed
 
 
 class TextField(forms.CharField):
@@ -89,7 +92,7 @@ class Editor(forms.Form):
     def __init__(self, request: HttpRequest, study: Study) -> None:
         self.study, self.user = study, researcher(request)
         self.definition, self.instrument = definition_of(study), study.protocol.instrument
-        self.posted = request.POST if request.method == "POST" else None
+        self.posted = request.POST.copy() if request.method == "POST" else None
         super().__init__(self.posted, request.FILES or None, initial=self.current())
 
     def current(self) -> dict[str, Any]:
@@ -111,6 +114,32 @@ class Editor(forms.Form):
             if isinstance(stored, str) and stored.strip() == value:
                 self.cleaned_data[name] = stored
 
+    def check_for_conflict(self) -> None:
+        """If these fields were saved since the page was drawn, show both sides and save nothing."""
+        if self.posted is None:
+            return
+        taken, contested = conflicts.merge_newer(self, self.rows, self.posted)
+        if not (taken or contested):
+            return
+        if self.rows is not None and conflicts.ROWS in taken:
+            self.rows = conflicts.unbound(self.rows)
+        titles = {conflicts.ROWS: "the list", **{field.name: f"“{field.label}”" for field in self}}
+        self.add_error(
+            None,
+            f"Nothing was saved, because {listed([titles[name] for name in taken + contested])} "
+            "changed after you opened this page. It now has both those changes and yours. Look it "
+            "over, and save again.",
+        )
+        for name in contested:
+            if name == conflicts.ROWS:
+                self.add_error(None, "You changed the list too. Saving puts yours in its place.")
+            else:
+                saved = conflicts.saved_text(self[name]) or "nothing"
+                self.add_error(name, f"Saving replaces what this has now, which is: {saved}")
+
+    def seen(self) -> str:
+        return json.dumps(conflicts.stored_digests(self, self.rows))
+
     def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         field = self.fields[name]
         assert isinstance(field, forms.ChoiceField)
@@ -129,7 +158,14 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
         messages.warning(request, f"That removed {counted(dropped, 'attention check')}.")
     if simulated and not _count_simulated(study):
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
-    if rereads_answers(before.instrument, definition.instrument) and binding_protocol(study):
+    for warning in unreached_conditions(before.instrument, definition.instrument):
+        messages.warning(request, warning)
+    if not binding_protocol(study):
+        return
+    for old, new in rewordings(before.instrument, definition.instrument):
+        text = f"“{old}” now reads “{new}”. Earlier answers, given to the old words, count with it."
+        messages.warning(request, f"{text} If its meaning has changed, change it back.")
+    if rereads_answers(before.instrument, definition.instrument):
         messages.warning(
             request,
             "New analyses read all answers, earlier ones too, by these roles and right answers. "
@@ -147,6 +183,7 @@ def edit(
     **context: Any,
 ) -> HttpResponse:
     """Show the form, or save it and return to the page named `back`."""
+    form.check_for_conflict()
     if form.is_valid():
         with refusals_on(form):
             save(request, form.study, form.revised())

@@ -8,6 +8,8 @@ from django.template.response import TemplateResponse
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on, researcher, researcher_view
+from survey.domain.access import case_sets_of
+from survey.domain.design.case_sets import name_of
 from survey.domain.design.starting import Started, case_set_for, case_set_names, start_study
 from survey.domain.design.studies import definition_of, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
@@ -76,7 +78,10 @@ class NewStudyForm(forms.Form):
             case "copy":
                 original = self.owned.get(slug=given["original"])
                 definition = with_new_code(definition_of(original))
-                if given["case_set"] in ("", definition.case_set) and definition.case_set:
+                if (
+                    given["case_set"] in ("", name_of(original.case_set, self.user))
+                    and definition.case_set
+                ):
                     case_set = original.case_set
             case "file":
                 definition = read_definition_file(given["file"])
@@ -97,11 +102,14 @@ class NewStudyForm(forms.Form):
 @researcher_view
 def new_study(request: HttpRequest) -> HttpResponse:
     """The query string may preset the fields."""
+    user, initial = researcher(request), request.GET.dict()
+    if preset := case_sets_of(user).filter(public_id=slugify(initial.get("cases", ""))).first():
+        initial["case_set"] = name_of(preset, user)
     form = NewStudyForm(
         request.POST or None,
         request.FILES or None,
-        initial=request.GET.dict(),
-        user=researcher(request),
+        initial=initial,
+        user=user,
     )
     if form.is_valid():
         with refusals_on(form):

@@ -14,6 +14,7 @@ from survey.rules.editing import put_question, suggest_code, suggest_key
 from survey.rules.instrument import RESERVED_KEYS, Instrument
 from survey.rules.questions import OPTION_KEY, Question
 from survey.rules.refusal import Refusal
+from survey.rules.scales import USUAL_SCALES, first_point_of
 
 RATING = ("rating", "The rating: metrics are learned from it")
 ROLES = {
@@ -70,6 +71,7 @@ class QuestionForm(Editor):
         self, request: HttpRequest, study: Study, group: str, type_: str, old: Question | None
     ) -> None:
         self.group, self.type, self.old = group, type_, old
+        self.usual_scale = USUAL_SCALES.get(request.GET.get("scale", ""), ()) * (type_ == "scale")
         super().__init__(request, study)
         self.offer("role", [("", "Just another question"), *ROLES.get(type_, [])])
         is_of_cases, outcome = group == "questions", study.case_set.outcome
@@ -120,14 +122,15 @@ class QuestionForm(Editor):
         if (has_slider := given.pop("has_slider", False)) != (self.type == "probability"):
             given["slider"] = has_slider
         key = given["key"] or replacing
+        options, first_point = self._scale() if self.type == "scale" else (self._options(), 1)
         question = Question.parse(
             {
                 **given,
                 "key": key or suggest_key(given["text"], taken=taken, otherwise="question"),
                 "type": self.type,
                 "role": given.get("role") or None,
-                "options": self._options(),
-                "first_point": self.old.first_point if self.old else 1,
+                "options": options,
+                "first_point": first_point,
             }
         )
         return put_question(self.instrument, self.group, question, replacing)
@@ -139,11 +142,34 @@ class QuestionForm(Editor):
         taken = {row["key"] for row in rows}
         options = []
         for place, row in enumerate(rows, start=1):
-            words = "" if self.type == "scale" else row["label"]
-            key = row["key"] or suggest_code(words, taken=taken, otherwise=str(place))
+            key = row["key"] or suggest_code(row["label"], taken=taken, otherwise=str(place))
             taken.add(key)
             options.append({**row, "key": key, "correct_for": row.get("correct_for") or None})
         return options
+
+    def _scale(self) -> tuple[list[dict[str, Any]], int]:
+        """Its points, and the first one's number. A gap between two labels is a point too."""
+        kept = len(self.old.options) if self.old else 0
+        rows = [
+            {"label": "", "key": "", **row.cleaned_data}
+            for place, row in enumerate(self.rows or ())
+            if row.cleaned_data.get("label") or place >= kept
+        ]
+        labelled = [place for place, row in enumerate(rows) if row["label"]]
+        rows = rows[labelled[0] : labelled[-1] + 1] if labelled else []
+        keys, first = [row["key"] for row in rows], self.old.first_point if self.old else 1
+        if not (self.old and keys == list(self.old.numbers)):
+            counted = (first_point_of(keys), first_point_of([row["label"] for row in rows]), first)
+            first = next(number for number in counted if number is not None)
+        for number, row in enumerate(rows, first):
+            row["label"] = row["label"] or str(number)
+            if not row["key"]:
+                is_free = str(number) not in keys
+                row["key"] = (
+                    str(number) if is_free else suggest_code("", taken=keys, otherwise="point")
+                )
+                keys.append(row["key"])
+        return rows, first
 
     def _option_rows(self) -> forms.BaseFormSet:
         is_fixed = self.type == "yes_no"
@@ -160,7 +186,8 @@ class QuestionForm(Editor):
                 choices=[("", "Not set"), *((value, value) for value in values)],
             )
         options = [dict(option) for option in self.old.options] if self.old else []
-        blank_rows = 0 if is_fixed else 1 if self.old else NEW_ROWS[self.type]
+        options = options or [{"label": label} for label in self.usual_scale]
+        blank_rows = 0 if is_fixed else 1 if options else NEW_ROWS[self.type]
         return forms.formset_factory(OptionRow, extra=blank_rows)(
             self.posted,
             prefix="options",

@@ -15,6 +15,7 @@ from survey.models import Role, Study
 from survey.rules.editing import moved_up, put_question
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
+from survey.rules.scales import USUAL_SCALES
 
 WITH_OPTIONS = {"scale": "Scale", "yes_no": "Yes or no", "choice": "Choice"}
 ALL_TYPES = {**WITH_OPTIONS, "number": "Number", "probability": "Probability", "text": "Text"}
@@ -92,4 +93,5 @@ def _edit(request: HttpRequest, form: QuestionForm) -> HttpResponse:
         title=f"{GROUPS[form.group].title}: {ALL_TYPES.get(form.type, form.type).lower()}",
         template="question.html",
         back="admin:design-questions",
+        usual_scales=USUAL_SCALES if form.type == "scale" and not form.old else (),
     )

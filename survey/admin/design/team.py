@@ -8,6 +8,7 @@ from django.template.response import TemplateResponse
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.domain.design.team import set_role
 from survey.models import Role, Study
+from survey.rules.refusal import Refusal
 
 LINES_PER_PAGE = 50
 
@@ -24,6 +25,11 @@ def team(request: HttpRequest, study: Study) -> HttpResponse:
         username = form.cleaned_data["username"]
         role = None if "remove" in request.POST else Role(form.cleaned_data["role"])
         with refusals_on(form):
+            held = study.memberships.filter(user__username=username).first()
+            if held and "add" in request.POST:
+                raise Refusal(
+                    f"{username} is already on the team, as {held.role}. Change that in the list."
+                )
             set_role(study=study, user=user, username=username, role=role)
             now = f"has the role of {role}" if role else "is no longer on the team"
             messages.success(request, f"{username} {now}.")

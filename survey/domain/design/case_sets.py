@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
@@ -67,17 +68,43 @@ def compas_case_set() -> CaseSet:
     )
 
 
+def case_sets_by_name(user: Researcher, role: Role = Role.OWNER) -> dict[str, CaseSet]:
+    """Where researchers have given several the same name, each is known as `username/name`."""
+    usable = list(case_sets_of(user, role).select_related("owner"))
+    uses = Counter(case_set.name for case_set in usable)
+    return {
+        f"{one.owner.get_username()}/{one.name}"
+        if one.owner and uses[one.name] > 1
+        else one.name: one
+        for one in usable
+    }
+
+
+def name_of(case_set: CaseSet, user: Researcher, role: Role = Role.OWNER) -> str:
+    """The name by which `find_case_set` gives this researcher this very one."""
+    names = (name for name, one in case_sets_by_name(user, role).items() if one == case_set)
+    return next(names, case_set.name)
+
+
 def find_case_set(*, name: str, user: Researcher, role: Role = Role.OWNER) -> CaseSet:
     """The case set that `user` knows by this name. Their own comes before a colleague's."""
     if name == COMPAS:
         return compas_case_set()
-    usable = case_sets_of(user, role)
-    named = usable.filter(name=name)
-    if found := named.filter(owner=user).first() or named.first():
+    usable = case_sets_by_name(user, role)
+    namesakes = {known: one for known, one in usable.items() if one.name == name}
+    own = (one for one in namesakes.values() if one.owner == user)
+    if found := next(own, usable.get(name)):
         return found
-    if case_sets_of(user).filter(name=name).exists():
+    if namesakes:
+        raise Refusal(f"Several case sets are named “{name}”. Choose from {', '.join(namesakes)}.")
+    if (
+        case_sets_of(user)
+        .filter(name=name.rpartition("/")[2])
+        .exclude(pk__in=[one.pk for one in usable.values()])
+        .exists()
+    ):
         raise Refusal(f"Using the case set “{name}” here takes the role of {role} in its study.")
-    known = ", ".join(sorted({COMPAS, *usable.values_list("name", flat=True)}))
+    known = ", ".join(sorted({COMPAS, *usable}))
     raise Refusal(f"There is no case set named “{name}”. Choose from {known}.")
 
 

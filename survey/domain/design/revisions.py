@@ -15,6 +15,7 @@ from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
 from survey.rules.continuity import broken_promises
 from survey.rules.definition import StudyDefinition
+from survey.rules.fitting import require_phrased_columns
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
@@ -39,7 +40,11 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     if case_set and not case_set.is_drawn:
         instrument = with_model_scores(definition.instrument, case_set, user)
         definition = definition.changed(case_set=case_set.name, instrument=instrument)
+    columns = case_set.columns if case_set else ()
+    require_phrased_columns(definition.instrument, columns, excused=current.instrument.phrasing)
     changes = definition_changes(current, definition)
+    if case_set and case_set != study.case_set and case_set.name == study.case_set.name:
+        changes.insert(0, "case set")
     if not changes:
         return []
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
 from survey.domain.design.advice import with_model_scores
-from survey.domain.design.case_sets import COMPAS, find_case_set, store_case_set
+from survey.domain.design.case_sets import COMPAS, case_sets_by_name, find_case_set, store_case_set
 from survey.domain.design.studies import create_study
 from survey.models import CaseSet, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition
-from survey.rules.fitting import fit_to_cases
+from survey.rules.fitting import fit_to_cases, require_phrased_columns
 from survey.rules.refusal import Refusal
 
 LOANS = "made-up-loans"
@@ -22,8 +22,8 @@ class Started(NamedTuple):
 
 def case_set_names(user: Researcher) -> list[str]:
     """Every name that `case_set_named` knows, whether or not the built-in sets are stored yet."""
-    own = case_sets_of(user, Role.OWNER).filter(is_drawn=False)
-    return sorted({COMPAS, LOANS, *own.values_list("name", flat=True)})
+    stored = (name for name, one in case_sets_by_name(user).items() if not one.is_drawn)
+    return sorted({COMPAS, LOANS, *stored})
 
 
 def case_set_named(*, name: str, user: Researcher) -> CaseSet:
@@ -65,6 +65,7 @@ def start_study(
         keys = set(case_set.cases.values_list("key", flat=True))
         instrument, notes = fit_to_cases(definition.instrument, case_set.columns, keys)
         definition = definition.changed(instrument=instrument)
+    require_phrased_columns(definition.instrument, case_set.columns if case_set else ())
     if case_set:
         instrument = with_model_scores(definition.instrument, case_set, owner)
         definition = definition.changed(instrument=instrument)

@@ -25,6 +25,9 @@ from survey.rules.slots import Slot
 # For a whole study, not for an address: no address is stored, and a lab shares one.
 MAX_ENROLMENTS_A_MINUTE = 1_200
 
+# At the start of a preview's token, so that its link can be told from a wrong one once it is gone.
+PREVIEW_MARK = "preview-"
+
 _ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
 
 
@@ -135,7 +138,7 @@ def enrol(
             if is_flooded:
                 raise Refusal(study.protocol.instrument.wording.busy)
         token = _token(study, recruit, ticket or secrets.token_hex())
-        return _admit(study, recruit, token, preview, condition)
+        return _admit(study, recruit, PREVIEW_MARK * preview + token, preview, condition)
 
 
 def _token(study: Study, recruit: Recruit | None, ticket: str) -> str:

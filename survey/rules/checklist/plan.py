@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, braced
 from survey.rules.instrument import MAX_CASES_EACH
+from survey.rules.scales import first_point_of
 from survey.rules.vignette import placeholders
 
 
@@ -24,6 +25,10 @@ def check_questions(design: Design) -> Iterator[Item]:
         if placeholders(question.text):
             text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
             yield Item("warning", "questions", text)
+        first = first_point_of([option.label for option in question.options])
+        if question.type == "scale" and first not in (None, question.first_point):
+            text = f"The labels of “{question.text}” count from {first}, but analyses count from "
+            yield Item("warning", "questions", f"{text}{question.first_point}.")
     for question in instrument.screening_questions:
         ending = [option.screens_out for option in question.options]
         if all(ending):
