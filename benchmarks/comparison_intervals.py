@@ -4,6 +4,7 @@ Run: python -m benchmarks.comparison_intervals [studies]
 """
 
 import sys
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -20,17 +21,32 @@ from tests.support.simulated_comparisons import (
     random_questions,
 )
 
-# The last two features do not matter at all.
 WEIGHTS = np.array([2, 1.2, 0.6, 0.3, 0, 0])
 SPREADS = {str(column): np.diag(row) for column, row in enumerate(np.eye(len(WEIGHTS)))}
-# The kind of question, participants, answers each, and how far participants' weights differ.
-DESIGNS = [("triplets", 10, 30, 0), ("triplets", 20, 60, 0.4), ("pairs", 20, 60, 0)]
+
+
+class Design(NamedTuple):
+    kind: str
+    n_people: int
+    each: int
+    weights: np.ndarray = WEIGHTS
+    spread: float = 0  # of the log of each participant's own factor on each weight
+
+
+DESIGNS = [
+    Design("triplets", 10, 30),
+    Design("triplets", 20, 60, spread=0.4),
+    Design("pairs", 20, 60),
+    Design("triplets", 20, 30, np.array([1, 1, 1, 1, 1, 0])),
+    Design("triplets", 20, 30, np.array([3, 0, 0, 0, 0, 0])),
+]
 
 
 def study(
-    random: np.random.Generator, X: np.ndarray, kind: str, n_people: int, each: int, sd: float
+    random: np.random.Generator, X: np.ndarray, design: Design
 ) -> tuple[TripletMetric | PairMetric, list[np.ndarray], np.ndarray]:
-    own = [X * WEIGHTS * random.lognormal(0, sd, len(WEIGHTS)) for _ in range(n_people)]
+    kind, n_people, each, weights, spread = design
+    own = [X * weights * random.lognormal(0, spread, len(weights)) for _ in range(n_people)]
     who = np.arange(n_people).repeat(each)
     if kind == "triplets":
         triplets = np.vstack([answered_triplets(random, points, each) for points in own])
@@ -43,21 +59,23 @@ def study(
 def shares(n_studies: int) -> None:
     random = np.random.default_rng(1)
     X = random.normal(size=(200, len(WEIGHTS)))
-    for kind, n_people, each, sd in DESIGNS:
-        # Where people differ, the truth is the metric of a very large panel.
-        planted = study(random, X, kind, 1000, each, sd)[0].components_ if sd else np.diag(WEIGHTS)
-        truth = np.array(list(column_shares(planted, SPREADS).values())) * (WEIGHTS > 0)
+    for design in DESIGNS:
+        planted = np.diag(design.weights)
+        if design.spread:
+            # Where people differ, the truth is the metric of a very large panel.
+            planted = study(random, X, design._replace(n_people=1000))[0].components_
+        truth = np.array(list(column_shares(planted, SPREADS).values())) * (design.weights > 0)
         truth /= truth.sum()
         found = []
         for _ in range(n_studies):
-            fitted, answers, who = study(random, X, kind, n_people, each, sd)
+            fitted, answers, who = study(random, X, design)
             intervals = importance_intervals(
                 fitted, X, *answers, spreads=SPREADS, participants=who, n_resamples=60
             )
             found.append(list(intervals.values()))
         estimate, low, high = np.transpose(found, (2, 0, 1))
-        print(f"{kind}, {n_people} people with {each} each, weights' spread {sd}")
-        held = (low <= truth) & (truth <= high)
+        print(design)
+        held = (low <= truth) & (truth <= high + 1e-9)
         rows = {"estimate": estimate, "held": held, "width": high - low, "above 0": low > 0}
         for name, values in {"truth": [truth], **rows}.items():
             print(f"  {name:9}", np.mean(values, axis=0).round(2), flush=True)

@@ -1,6 +1,6 @@
-"""Embeddings from triplets: real votes beside cblearn, and a million simulated answers.
+"""Learning from triplets: real votes beside cblearn, then simulated answers.
 
-Run: python -m benchmarks.comparisons [materials | million]
+Run: python -m benchmarks.comparisons [materials | million | careless]
 
 The first needs cblearn, and materials/triplets.csv in the folder that LIKEWISE_DATA names.
 """
@@ -19,7 +19,12 @@ from threadpoolctl import threadpool_limits
 from analysis.metric_learning import TripletEmbedding, TripletMetric
 from analysis.metric_learning.comparison_measures import agreement_ceiling
 from analysis.metric_learning.comparisons import hits, triplet_margins
-from tests.support.simulated_comparisons import Truth, answered_triplets, sharpened
+from tests.support.simulated_comparisons import (
+    Truth,
+    answered_triplets,
+    random_questions,
+    sharpened,
+)
 
 
 def votes(table: pd.DataFrame) -> np.ndarray:
@@ -79,8 +84,28 @@ def million() -> None:
             print(line, flush=True)
 
 
+def careless() -> None:
+    """1,200 answers on 200 cases with nine features, over 20 studies."""
+    print("people  guessers  error: without, with participants  reliability: careful, guessers")
+    for n_people, share in [(20, 0), (20, 0.3), (240, 0), (240, 0.3)]:
+        found = []
+        for seed in range(20):
+            random = np.random.default_rng(seed)
+            X = random.normal(size=(200, 9))
+            points = X @ random.normal(size=(9, 3))
+            points *= sharpened(random, points)
+            triplets, who = answered_triplets(random, points, 1200), np.arange(1200) % n_people
+            guessed = who < share * n_people
+            triplets[guessed] = random_questions(random, 200, guessed.sum())
+            fits = [TripletMetric().fit(X, triplets, labels) for labels in (None, who)]
+            truth, own = Truth.of(random, points), fits[1].reliability_[who]
+            errors = [truth.error(fitted.transform(X)) for fitted in fits]
+            found.append([*errors, own[~guessed].mean(), own[guessed].mean() if share else np.nan])
+        print(n_people, share, *np.mean(found, axis=0).round(3), sep="\t", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {"materials": materials, "million": million}
+    parts = {"materials": materials, "million": million, "careless": careless}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -17,6 +17,7 @@ from analysis.metric_learning.geometry import distances_between, standardise
 MOST_CHOSEN = 10_000
 CANDIDATES = 10_000
 SHORTLIST = 2000
+# The random triplets over which doubt is measured.
 YARDSTICKS = 3000
 # The doubt about a metric is tracked along this many of its axes, and directions of the features.
 AXES, DIRECTIONS = 6, 40
@@ -148,6 +149,7 @@ def _for_metric(
     candidates: np.ndarray,
     n: int,
 ) -> np.ndarray:
+    """Greedy A-optimal design. ``doubt`` is the covariance of the map's entries."""
     axes = np.linalg.svd(fitted.components_, hermitian=True)[0]
     points = X @ fitted.components_.T @ axes
     if X.shape[1] > DIRECTIONS:
@@ -170,17 +172,14 @@ def _for_metric(
     gains = np.einsum("ij,ij->i", spread @ stakes, spread)
 
     best = np.argsort(-gains / (1 / weights + variances), kind="stable")[: max(SHORTLIST, 2 * n)]
-    offered, gains, variances, noise = (
-        offered[best],
-        gains[best],
-        variances[best],
-        1 / weights[best],
-    )
+    offered, gains, variances = offered[best], gains[best], variances[best]
+    noise = 1 / weights[best]
     picks: list[int] = []
     for _ in range(n):
         worth = gains / (noise + variances)
         worth[picks] = -np.inf
         picks.append(pick := int(worth.argmax()))
+        # Its answer will take ``learned @ learned.T`` from the doubt, whichever way it falls.
         learned = doubt @ offered[pick] / np.sqrt(noise[pick] + variances[pick])
         at_stake = stakes @ learned
         shared, moved = offered @ learned, offered @ (doubt @ at_stake)

@@ -23,8 +23,11 @@ from analysis.statistics.intervals import UNKNOWN, Interval, proportion_interval
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
 
 FEWEST_UNITS = 5
-# Standard errors by which a share must clear zero. Noise along four axes does so once in 40.
-CLEAR = 2.7
+# Standard errors by which a share must clear zero. It is a length along several noisy axes, so
+# two are far too few. With four, a column that does not matter passes about once in 20.
+CLEAR = 4
+# A stronger penalty would hand every column a share that resampling never shakes.
+WEAK_PENALTY = 0.3
 
 
 class Ceiling(NamedTuple):
@@ -119,7 +122,8 @@ def importance_intervals(
         return {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
 
     random = np.random.default_rng(seed)
-    learner = clone(fitted).set_params(penalty=fitted.penalty_, tol=1e-5, random_state=seed)
+    learner = clone(fitted).set_params(penalty=WEAK_PENALTY, tol=1e-5, random_state=seed)
+    centre = column_shares(learner.fit(X, *answers, participants).components_, spreads)
     draws = np.empty((n_resamples, len(shares)))
     for draw in draws:
         drawn = [units[unit] for unit in random.integers(len(units), size=len(units))]
@@ -129,8 +133,11 @@ def importance_intervals(
             resampled = (column[rows] for column in columns)
             learner.fit(X, *resampled, participants=None if participants is None else who)
         draw[:] = list(column_shares(learner.components_, spreads).values())
-    intervals = _around(np.array(list(shares.values())), draws, len(units))
-    return dict(zip(shares, intervals, strict=True))
+    intervals = _around(np.array(list(centre.values())), draws, len(units))
+    return {
+        column: Interval(share, min(low, share), max(high, share))
+        for (column, share), (_, low, high) in zip(shares.items(), intervals, strict=True)
+    }
 
 
 def _around(shares: np.ndarray, draws: np.ndarray, n_units: int) -> list[Interval]:

@@ -120,10 +120,10 @@ class _FeatureLearner(_ComparisonLearner, LinearMap):
         if self.fallback_reason_:
             self.components_ = np.diag(length / np.sqrt(n_features) / scale)
             return self
-        directions, sizes, _ = np.linalg.svd(found.axes)
-        sizes = np.hypot(np.pad(sizes, (0, n_features - len(sizes))), found.even)
-        root = directions * sizes @ directions.T
-        self.components_ = root / scale
+        directions, sizes, _ = np.linalg.svd(found.axes, full_matrices=False)
+        even = abs(found.even[0])
+        root = directions * (np.hypot(sizes, even) - even) @ directions.T
+        self.components_ = (root + even * np.eye(n_features)) / scale
         return self
 
 

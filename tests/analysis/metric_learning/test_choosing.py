@@ -46,12 +46,16 @@ def test_neither_units_nor_the_order_of_the_answers_changes_the_choice():
     np.testing.assert_array_equal(first, second)
 
 
-@pytest.mark.parametrize("n_features", [5, 45, pytest.param(300, marks=pytest.mark.slow)])
-def test_it_asks_close_questions_and_their_order_does_not_hint_at_the_answer(n_features):
+@pytest.mark.parametrize(
+    ("n_features", "closeness"),
+    # 300 features of 60 cases say no more than none, so the fit is rougher.
+    [(5, 0.5), (45, 0.5), pytest.param(300, 0.8, marks=pytest.mark.slow)],
+)
+def test_it_asks_close_questions_and_their_order_is_no_hint(n_features, closeness):
     random, X, points = planted(0, n_features=n_features)
     answers = answered_triplets(random, points, 1500)
     margins = triplet_margins(points, choose_triplets(X, answers, 200, random_state=0))
-    assert np.abs(margins).mean() < 0.5 * np.abs(triplet_margins(points, answers)).mean()
+    assert np.abs(margins).mean() < closeness * np.abs(triplet_margins(points, answers)).mean()
     assert 0.4 < (margins > 0).mean() < 0.6
 
 
