@@ -1,9 +1,8 @@
 """Do the intervals on what matters, and the agreement ceiling, hold a planted truth?
 
-Run: python -m benchmarks.comparison_intervals [studies]
+Run: python -m benchmarks.comparison_intervals
 """
 
-import sys
 from typing import NamedTuple
 
 import numpy as np
@@ -31,10 +30,11 @@ class Design(NamedTuple):
     each: int
     weights: np.ndarray = WEIGHTS
     spread: float = 0  # of the log of each participant's own factor on each weight
+    n_studies: int = 40
 
 
 DESIGNS = [
-    Design("triplets", 10, 30),
+    Design("triplets", 10, 30, n_studies=60),
     Design("triplets", 20, 60, spread=0.4),
     Design("pairs", 20, 60),
     Design("triplets", 20, 30, np.array([1, 1, 1, 1, 1, 0])),
@@ -45,7 +45,7 @@ DESIGNS = [
 def study(
     random: np.random.Generator, X: np.ndarray, design: Design
 ) -> tuple[TripletMetric | PairMetric, list[np.ndarray], np.ndarray]:
-    kind, n_people, each, weights, spread = design
+    kind, n_people, each, weights, spread, _ = design
     own = [X * weights * random.lognormal(0, spread, len(weights)) for _ in range(n_people)]
     who = np.arange(n_people).repeat(each)
     if kind == "triplets":
@@ -56,29 +56,28 @@ def study(
     return PairMetric().fit(X, *answers, who), answers, who
 
 
-def shares(n_studies: int) -> None:
-    random = np.random.default_rng(1)
+def shares(design: Design, seed: int) -> None:
+    random = np.random.default_rng(seed)
     X = random.normal(size=(200, len(WEIGHTS)))
-    for design in DESIGNS:
-        planted = np.diag(design.weights)
-        if design.spread:
-            # Where people differ, the truth is the metric of a very large panel.
-            planted = study(random, X, design._replace(n_people=1000))[0].components_
-        truth = np.array(list(column_shares(planted, SPREADS).values())) * (design.weights > 0)
-        truth /= truth.sum()
-        found = []
-        for _ in range(n_studies):
-            fitted, answers, who = study(random, X, design)
-            intervals = importance_intervals(
-                fitted, X, *answers, spreads=SPREADS, participants=who, n_resamples=60
-            )
-            found.append(list(intervals.values()))
-        estimate, low, high = np.transpose(found, (2, 0, 1))
-        print(design)
-        held = (low <= truth) & (truth <= high + 1e-9)
-        rows = {"estimate": estimate, "held": held, "width": high - low, "above 0": low > 0}
-        for name, values in {"truth": [truth], **rows}.items():
-            print(f"  {name:9}", np.mean(values, axis=0).round(2), flush=True)
+    planted = np.diag(design.weights)
+    if design.spread:
+        # Where people differ, the truth is the metric of a very large panel.
+        planted = study(random, X, design._replace(n_people=1000))[0].components_
+    truth = np.array(list(column_shares(planted, SPREADS).values())) * (design.weights > 0)
+    truth /= truth.sum()
+    found = []
+    for _ in range(design.n_studies):
+        fitted, answers, who = study(random, X, design)
+        intervals = importance_intervals(
+            fitted, X, *answers, spreads=SPREADS, participants=who, n_resamples=60
+        )
+        found.append(list(intervals.values()))
+    estimate, low, high = np.transpose(found, (2, 0, 1))
+    print(design)
+    held = (low <= truth) & (truth <= high + 1e-9)
+    rows = {"estimate": estimate, "held": held, "width": high - low, "above 0": low > 0}
+    for name, values in {"truth": [truth], **rows}.items():
+        print(f"  {name:9}", np.mean(values, axis=0).round(2), flush=True)
 
 
 def ceilings() -> None:
@@ -107,4 +106,5 @@ def ceilings() -> None:
 if __name__ == "__main__":
     with threadpool_limits(1):
         ceilings()
-        shares(int(sys.argv[1]) if sys.argv[1:] else 60)
+        for seed, design in enumerate(DESIGNS, 1):
+            shares(design, seed)
