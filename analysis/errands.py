@@ -1,16 +1,13 @@
 """What the workers do besides analyses. `AnalysisConfig` registers each."""
 
-from analysis.jobs.errands import Trip, forget_old_errands
-from analysis.jobs.files import delete_loose_files
+from analysis.jobs.errands import Trip
 from analysis.jobs.removals import require_idle
-from analysis.jobs.scrubbing import scrub_results
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
 from survey.domain.design.deletion import delete_study, require_deletable
 from survey.domain.fieldwork.erasure import remove_simulated, remove_unpaid
 from survey.domain.fieldwork.flagging import refresh_flags
-from survey.domain.imports.pending import discard_stale_uploads
 from survey.domain.imports.undoing import undo_import
 from survey.exports.exporting import export_table
 from survey.rules.prose import counted
@@ -63,10 +60,3 @@ def undoing(trip: Trip, record: int) -> str:
 def flagging(trip: Trip) -> str:
     refresh_flags(trip.study, trip.report)
     return "The flags are up to date."
-
-
-def tidying(trip: Trip) -> None:
-    scrub_results()
-    forget_old_errands()
-    delete_loose_files()
-    discard_stale_uploads()

@@ -3,7 +3,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from survey.models import CaseSet, Participant, Role, Study
+from survey.models import CaseSet, Import, Participant, Role, Study
 from survey.models.public_id import Addressable
 
 
@@ -112,12 +112,17 @@ class Errand(Addressable):
     note = models.TextField(blank=True)  # what it did, or why it failed
     file = models.CharField(max_length=200, blank=True)  # its place in storage
     filename = models.CharField(max_length=400, blank=True)
+    # For an import: what it has begun to store, and the address and messages that it ends on.
+    begun = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
+    onward = models.JSONField(null=True)
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["kind"], condition=models.Q(study=None), name="one_recurring_errand"
+                fields=["kind"],
+                condition=models.Q(study=None, asked_by=None),
+                name="one_recurring_errand",
             )
         ]
 

@@ -16,3 +16,7 @@ before_study_deletion: list[Callable[..., None]] = []
 # second waits for the file, and returns None if no worker is running.
 send_errand: Callable[..., Any]
 await_file: Callable[..., FileResponse | None]
+
+# This has a worker take a step of an import, and returns what to redirect to. It takes the pending
+# upload, its study if there is one yet, a `key` or "", and the step's arguments.
+send_upload: Callable[..., Any]

@@ -1,5 +1,6 @@
-"""The page on which a researcher waits for a file, or for a removal."""
+"""The page on which a researcher waits for a file, a removal or an import."""
 
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils import timezone
@@ -7,8 +8,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.errands import ERRANDS, KEPT_FOR, file_of
 from analysis.jobs.workers import any_worker_alive
-from analysis.models import Errand
+from analysis.models import Errand, Job
 from survey.admin.access import researcher, researcher_view
+from survey.admin.imports.steps import Onward
 from survey.domain.access import require_role, studies_of
 from survey.models import Role
 
@@ -20,6 +22,8 @@ def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
         return HttpResponseClientRefresh()
     if errand is None:
         return TemplateResponse(request, "analysis/errand.html", {"title": "Gone"}, status=404)
+    if errand.state == Job.State.DONE and errand.onward:
+        return Onward(*errand.onward).follow(request)
     context = {
         "title": ERRANDS[errand.kind].title,
         "errand": errand,
@@ -38,7 +42,7 @@ def errand_file(request: HttpRequest, errand_id: str) -> HttpResponseBase:
 
 def _find(request: HttpRequest, errand_id: str) -> Errand | None:
     user = researcher(request)
-    own = Errand.objects.filter(asked_by=user, study__in=studies_of(user))
+    own = Errand.objects.filter(Q(study__in=studies_of(user)) | Q(study=None), asked_by=user)
     if (errand := own.filter(public_id=errand_id).first()) and errand.study:
         require_role(study=errand.study, user=user, role=Role(errand.role))
     return errand

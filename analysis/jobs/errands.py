@@ -1,11 +1,12 @@
 """Errands: work that is too heavy for a request and is no analysis, and work that recurs."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import IO, Any
 
+from django.contrib.auth import get_user_model
 from django.db import transaction
 from django.db.models.functions import Now
 from django.http import FileResponse
@@ -16,12 +17,14 @@ from analysis.jobs.files import delete_on_commit, keep, open_file
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import Errand, Job, Unit
 from survey.domain.access import lock_study
+from survey.domain.imports.pending import Pending
 from survey.models import Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 FOLDER = "downloads"
 KEPT_FOR = timedelta(hours=1)
 MAX_UNFINISHED = 10
+IMPORTING = "importing"
 
 
 @dataclass(frozen=True)
@@ -78,9 +81,30 @@ def send_errand(
     for errand in own:
         if (errand.kind, errand.arguments) == (kind, arguments):
             return errand
-    if len(own) >= MAX_UNFINISHED:
-        raise Refusal(f"You are waiting for {MAX_UNFINISHED} things already. Let those finish.")
+    _require_room(own)
     return add_errand(kind=kind, arguments=arguments, study=study, asked_by=user, role=role)
+
+
+@transaction.atomic
+def send_upload(pending: Pending, study: Study | None, *, key: str, **arguments: Any) -> Errand:
+    """Queue a step of an import, unless one is under way for this upload or its twin."""
+    user, key = pending.user, key or pending.token
+    # There may be no study to lock yet.
+    get_user_model().objects.select_for_update(no_key=True).get(pk=user.pk)
+    own = Errand.objects.filter(asked_by=user, kind=IMPORTING, state__in=Job.UNFINISHED)
+    for errand in own:
+        if errand.arguments["key"] == key:
+            if errand.arguments["token"] != pending.token:
+                pending.discard()
+            return errand
+    _require_room(own)
+    arguments |= {"key": key, "token": pending.token, "purpose": pending.purpose}
+    return add_errand(kind=IMPORTING, arguments=arguments, study=study, asked_by=user)
+
+
+def _require_room(unfinished: Sized) -> None:
+    if len(unfinished) >= MAX_UNFINISHED:
+        raise Refusal(f"You are waiting for {MAX_UNFINISHED} things already. Let those finish.")
 
 
 @transaction.atomic

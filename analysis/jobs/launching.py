@@ -23,6 +23,7 @@ from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot, take_snapshot
 from survey.domain.access import lock_study, log_activity
+from survey.domain.imports.unfinished import require_whole
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
 
@@ -57,6 +58,7 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
         )
     snapshot, answers, is_large = None, None, False
     if needed := form.participants_needed():
+        require_whole(form.study)
         people = chosen_participants(form.study, form.cleaned_data, needed)
         if not (is_large := people.have_many_judgments()):
             snapshot, answers = take_snapshot(study=form.study, participants=people)

@@ -11,6 +11,7 @@ from django.core.management import CommandError, call_command
 
 from survey.exports.exporting import export_table
 from survey.models import Judgment, Study
+from tests.support.forms import fields_in
 
 
 def upload(text, name="file.csv"):
@@ -27,6 +28,11 @@ def filled_in(page, **changes):
     return {
         name: value for name, value in {**shown, **changes}.items() if value not in (None, False)
     }
+
+
+def posted_from(page, **changes):
+    """Like `filled_in`, from the HTML alone, for a form that a worker rendered."""
+    return fields_in(page.text) | changes
 
 
 def saved(folder, text, name="file.csv"):

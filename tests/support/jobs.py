@@ -17,3 +17,11 @@ def fetch_when_ready(client, asked):
     page = client.get(asked.url).text
     assert "Your file is ready" in page, page
     return client.get(f"{asked.url}file/")
+
+
+def waited_for(client, response):
+    """The page on which a request ends, once the workers have done whatever it led to."""
+    while response.status_code == 302:
+        run_all_jobs()
+        response = client.get(response.url)
+    return response

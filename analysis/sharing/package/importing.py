@@ -1,22 +1,32 @@
 """Rebuilding a study from a replication package."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import IO
+from functools import partial
+from typing import IO, Any, NamedTuple
 
-from django.db import transaction
 from django.db.models import Q
 
 from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.snapshots.freezing import take_snapshot
-from survey.domain.access import log_activity
 from survey.domain.design.case_sets import COMPAS, store_case_set
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
+from survey.domain.imports.storing import UNWATCHED, Watch, store_import
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.models import CaseSet, Origin, Override, Participant, Researcher, Status, Study
+from survey.models import (
+    CaseSet,
+    Import,
+    ImportChange,
+    Origin,
+    Override,
+    Participant,
+    Researcher,
+    Status,
+    Study,
+)
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal
@@ -33,7 +43,15 @@ class Rebuilt:
     same_answers: bool  # whether the study freezes to the package's snapshot, byte for byte
 
 
-def import_package(*, file: IO[bytes], user: Researcher, slug: str = "") -> Rebuilt:
+class _Person(NamedTuple):
+    respondent: Respondent
+    origin: str
+    background: dict[str, Any]
+
+
+def import_package(
+    *, file: IO[bytes], user: Researcher, slug: str = "", watch: Watch = UNWATCHED
+) -> Rebuilt:
     """Make a closed study that `user` owns, or nothing. Results come only from a rerun."""
     archive = read_archive(file, layout.PACKAGE)
     contents = _read_contents(archive)
@@ -47,8 +65,11 @@ def import_package(*, file: IO[bytes], user: Researcher, slug: str = "") -> Rebu
     _check_references(frozen, packed_cases, jobs.values())
 
     credit = contents.credit if REBUILT in contents.credit else f"{contents.credit} {REBUILT}"
-    with transaction.atomic():
-        case_sets = {name: _adopt_cases(packed, user) for name, packed in packed_cases.items()}
+    case_sets: dict[str, CaseSet] = {}
+
+    def begin() -> Import:
+        known = set(CaseSet.objects.values_list("pk", flat=True))
+        case_sets.update({name: _adopt_cases(one, user) for name, one in packed_cases.items()})
         study = create_study(
             slug=slug,
             definition=with_new_code(definition.changed(instrument=frozen.instrument)),
@@ -57,8 +78,18 @@ def import_package(*, file: IO[bytes], user: Researcher, slug: str = "") -> Rebu
             credit=credit.strip(),
             closed=True,
         )
-        _add_participants(study, frozen, contents.standings, user)
-        log_activity(study=study, actor=user, text="Imported a replication package.")
+        return Import(study=study, made_cases=study.case_set_id not in known)
+
+    study = store_import(
+        begin=begin,
+        people=_people(frozen, contents.standings),
+        judgments_of=lambda person: len(person.respondent.judgments),
+        store=partial(_add_people, user=user),
+        gain="a replication package",
+        makes_study=True,
+        user=user,
+        watch=watch,
+    )
     snapshot, _ = take_snapshot(study=study, participants=included_participants(study))
     same_answers = snapshot.digest == archive.hashes[layout.SNAPSHOT_FILE]
     return Rebuilt(study, archive, case_sets, jobs, same_answers)
@@ -102,9 +133,7 @@ def _adopt_cases(packed: layout.PackedCases, user: Researcher) -> CaseSet:
     )
 
 
-def _add_participants(
-    study: Study, frozen: layout.Frozen, standings: dict[str, layout.Standing], user: Researcher
-) -> None:
+def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> list[_Person]:
     people, given = frozen.participants, frozen.judgments
     respondents = {}
     for key, arm, seconds in zip(people.participant, people.condition, people.seconds, strict=True):
@@ -123,11 +152,17 @@ def _add_participants(
         respondents[key].judgments.append(
             CaseAnswers(given.case[row], answers, *place, None, *task)
         )
+    return list(map(_Person, respondents.values(), people.origin, people.background))
 
+
+def _add_people(record: Import, people: Sequence[_Person], user: Researcher) -> None:
+    study, respondents = record.study, [person.respondent for person in people]
     # Stored as imported, so that nobody is owed pay here, and only then given their origins.
-    stored = add_respondents(study=study, respondents=respondents.values(), origin=Origin.IMPORTED)
+    stored = add_respondents(study=study, respondents=respondents, origin=Origin.IMPORTED)
+    changes = (ImportChange(made_by=record, participant=one, is_new=True) for one in stored)
+    ImportChange.objects.bulk_create(changes)
     policy, reprieves = study.policy, []
-    for person, origin, background in zip(stored, people.origin, people.background, strict=True):
+    for person, (_, origin, background) in zip(stored, people, strict=True):
         person.origin, person.demographics = origin, background
         if exclusions(person, policy):
             person.included_by_hand = True

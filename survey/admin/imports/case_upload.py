@@ -2,30 +2,39 @@
 
 from pathlib import PurePath
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.admin.imports.case_forms import MAX_CORRECTABLE, CaseFileForm, ColumnsForm
-from survey.admin.imports.uploads import own_upload
+from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_away
+from survey.admin.imports.uploads import is_long_list, own_upload, read_named
 from survey.domain.imports.case_imports import import_cases
 from survey.domain.imports.pending import hold_upload
 from survey.importers.cases import header_doubt
-from survey.importers.reader import read_table, some
+from survey.importers.reader import some
 from survey.rules.refusal import Refusal
+
+MOST_CASES = 5_000  # that a request stores
 
 
 @researcher_view
 def upload(request: HttpRequest) -> HttpResponse:
-    form = CaseFileForm(request.POST, request.FILES) if request.method == "POST" else CaseFileForm()
+    posted = (request.POST, request.FILES) if request.method == "POST" else ()
+    form = CaseFileForm(*posted, initial=request.GET.dict())
     if form.is_valid():
         file = form.cleaned_data["file"]
         name = form.cleaned_data["name"] or slugify(PurePath(file.name).stem)[:60]
         pending = hold_upload(
-            user=researcher(request), purpose="cases", files=[file], state={"name": name}
+            user=researcher(request),
+            purpose="cases",
+            files=[file],
+            state={"name": name},
+            large=is_long_list(form, MOST_CASES),
         )
         return redirect("admin:case-set-review", pending.token)
     context = {
@@ -42,13 +51,23 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
     if "discard" in request.POST:
         pending.discard()
         return redirect("admin:case-sets")
-    if "header" in request.POST:
-        pending.state["has_header"] = request.POST["header"] == "True"
+    return answer(request, check_columns, pending, title="Check the columns")
+
+
+def check_columns(visit: Visit) -> str | Onward:
+    pending, posted = visit.pending, visit.posted
+    if "header" in posted:
+        pending.state["has_header"] = posted["header"] == "True"
         pending.save()
-        return redirect(request.path)
-    table = read_table(pending.content(), has_header=pending.state.get("has_header", True))
+        return Onward(visit.address)
+    try:
+        has_header = pending.state.get("has_header", True)
+        table = read_named(pending.names[0], pending.content(), has_header=has_header)
+    except Refusal as refusal:
+        again = reverse("admin:case-set-upload", query={"name": pending.state["name"]})
+        return turned_away(pending, again, refusal)
     doubt = None if "has_header" in pending.state else header_doubt(table)
-    form = ColumnsForm(request.POST or None, table=table, name=pending.state["name"])
+    form = ColumnsForm(posted or None, table=table, name=pending.state["name"])
     held_out = [name for name, column in form.suggested.items() if column.role == "held_out"]
     held_out += pending.state.get("held_out", [])
     if form.is_valid() and not doubt:
@@ -62,13 +81,11 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
                 table=form.cleaned_table(),
                 id_column=form.cleaned_data["id_column"],
                 columns=form.columns(),
-                user=researcher(request),
+                user=pending.user,
             )
-            pending.discard()
-            messages.success(request, f"Imported {case_set.size:,} cases.")
-            return redirect("admin:case-set", case_set.public_id)
+            address = reverse("admin:case-set", args=[case_set.public_id])
+            return succeeded(pending, address, f"Imported {case_set.size:,} cases.")
     context = {
-        "title": "Check the columns",
         "form": form,
         "file": pending.names[0],
         "size": len(table),
@@ -77,4 +94,4 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
         "held_out": some(dict.fromkeys(held_out)),
         "uncorrectable": len(table.names[MAX_CORRECTABLE:]),
     }
-    return TemplateResponse(request, "survey/imports/case_review.html", context)
+    return render_to_string("survey/imports/_case_review.html", context)

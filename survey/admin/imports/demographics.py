@@ -1,19 +1,26 @@
 """Importing demographics: upload, preview, confirm."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.imports.uploads import TableField, own_upload
+from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_away
+from survey.admin.imports.uploads import TableField, is_long_list, own_upload, read_named, tables_in
 from survey.domain.imports.demographics import import_demographics, join_demographics
-from survey.domain.imports.pending import hold_upload
-from survey.importers.demographics import read_demographics
-from survey.importers.reader import read_table
+from survey.domain.imports.pending import Pending, hold_upload
+from survey.domain.imports.unfinished import require_whole
+from survey.importers.demographics import Demographics, read_demographics
 from survey.models import Role, Study
 from survey.rules.prose import counted
+from survey.rules.refusal import Refusal
+
+# That a request joins, which it does under the write lock.
+MOST_ROWS = 250
+MOST_PARTICIPANTS = 1_000
 
 
 class DemographicsForm(forms.Form):
@@ -28,11 +35,13 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
     form = DemographicsForm(*posted)
     if form.is_valid():
         with refusals_on(form):
-            file = form.cleaned_data["file"]
-            table = read_table(b"".join(file.chunks()))
-            join_demographics(study=study, demographics=read_demographics(table))
-            user = researcher(request)
-            pending = hold_upload(user=user, purpose=_purpose(study), files=[file], state={})
+            large = is_long_list(form, MOST_ROWS) or study.participants.count() > MOST_PARTICIPANTS
+            if not large:
+                join_demographics(study=study, demographics=read_demographics(*tables_in(form)))
+            user, files = researcher(request), [form.cleaned_data["file"]]
+            pending = hold_upload(
+                user=user, purpose=_purpose(study), files=files, state={}, large=large
+            )
             return redirect("admin:import-demographics-review", study.slug, pending.token)
     context = {
         "title": "Import demographics",
@@ -50,15 +59,31 @@ def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
     if "discard" in request.POST:
         pending.discard()
         return redirect(study)
-    demographics = read_demographics(read_table(pending.content()))
-    if request.method == "POST":
-        join = import_demographics(study=study, demographics=demographics, user=researcher(request))
-        pending.discard()
-        messages.success(request, f"Joined demographics to {counted(join.matched, 'participant')}.")
-        return redirect("admin:import-done", study.slug)
-    join = join_demographics(study=study, demographics=demographics)
-    context = {"title": "Check the demographics", "tab": "data", "join": join}
-    return TemplateResponse(request, "survey/imports/demographics_review.html", context)
+    step = confirm if request.method == "POST" else preview
+    return answer(request, step, pending, study, title="Check the demographics", tab="data")
+
+
+def preview(visit: Visit) -> str | Onward:
+    assert visit.study
+    try:
+        join = join_demographics(study=visit.study, demographics=_read(visit.pending))
+    except Refusal as refusal:
+        again = reverse("admin:import-demographics", args=[visit.study.slug])
+        return turned_away(visit.pending, again, refusal)
+    return render_to_string("survey/imports/_demographics_review.html", {"join": join})
+
+
+def confirm(visit: Visit) -> Onward:
+    pending, study = visit.pending, visit.study
+    assert study
+    require_whole(study)
+    join = import_demographics(study=study, demographics=_read(pending), user=pending.user)
+    done = f"Joined demographics to {counted(join.matched, 'participant')}."
+    return succeeded(pending, reverse("admin:import-done", args=[study.slug]), done)
+
+
+def _read(pending: Pending) -> Demographics:
+    return read_demographics(read_named(pending.names[0], pending.content()))
 
 
 def _purpose(study: Study) -> str:

@@ -7,12 +7,20 @@ from django.core.files import File
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on
-from survey.admin.imports.uploads import TableField, TablesField
+from survey.admin.imports.uploads import (
+    TableField,
+    TablesField,
+    have_many_cells,
+    is_large_file,
+    tables_in,
+)
 from survey.domain.design.starting import case_set_named, case_set_names
 from survey.domain.imports.destination import check_new_slug
-from survey.models import Researcher
+from survey.models import CaseSet, Researcher, Study
+from survey.models.participant import MANY_JUDGMENTS
 
 IN_THE_FILE = "*"  # which no case set can be named
+MANY_CASES = 20_000
 
 
 class JudgmentFilesForm(forms.Form):
@@ -38,6 +46,22 @@ class JudgmentFilesForm(forms.Form):
         extras = ((part, self.cleaned_data[part]) for part in ("participants", "loop_map"))
         judgments = [("judgments", file) for file in self.cleaned_data["judgments"]]
         return judgments + [(part, file) for part, file in extras if file]
+
+    def is_large(self, study: Study | None) -> bool:
+        """An import also reads the case set, and what is stored of everyone whom it names."""
+        tables, files = tables_in(self), [file for _, file in self.files_by_part()]
+        case_set: CaseSet | None = study.case_set if study else self.cleaned_data["cases"]
+        if is_large_file(*files) or have_many_cells(tables):
+            return True
+        if case_set and case_set.size > MANY_CASES:
+            return True
+        if not (study and study.participants.have_many_judgments()):
+            return False
+        columns = (cells for table in tables for cells in (table.names, *table.columns.values()))
+        named = {cell.lower() for cells in columns for cell in cells if cell}
+        stored = study.participants.values_list("cases_judged", "key", "identity__recruiter_id")
+        judged = (n for n, *ids in stored if any(one and one.lower() in named for one in ids))
+        return sum(judged) > MANY_JUDGMENTS
 
 
 class NewStudyForm(JudgmentFilesForm):

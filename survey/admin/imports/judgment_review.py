@@ -6,14 +6,15 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
+from django.template.loader import render_to_string
 from django.urls import reverse
 
-from survey.admin.access import researcher, researcher_view, study_view
+from survey.admin.access import researcher_view, study_view
 from survey.admin.imports.judgment_forms import IN_THE_FILE
 from survey.admin.imports.judgment_upload import purpose_of
 from survey.admin.imports.mapping_form import MappingForm
-from survey.admin.imports.uploads import own_upload
+from survey.admin.imports.steps import Onward, Visit, answer, succeeded
+from survey.admin.imports.uploads import own_upload, read_named
 from survey.domain.access import case_sets_of
 from survey.domain.design.starting import case_set_names
 from survey.domain.imports.destination import Destination
@@ -23,33 +24,46 @@ from survey.importers.doubts import Undecided
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.suggestions import likely_questions, suggest_choices
 from survey.importers.judgments.upload import Mapped, Upload
-from survey.importers.reader import read_files
+from survey.importers.reader import File, read_files
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
 
 
 @researcher_view
 def review_new(request: HttpRequest, token: str) -> HttpResponse:
-    pending, user = own_upload(request, token, purpose_of(None)), researcher(request)
-    slug, title, cases = (pending.state[name] for name in ("slug", "title", "cases"))
-    case_set = cases and get_object_or_404(case_sets_of(user, Role.OWNER), pk=cases)
-    name = f"{slug[:50]}-{token[:6]}" if slug in case_set_names(user) else slug
-    return _review(request, pending, Destination(slug, title, case_set, new_cases=name))
+    return _review(request, token, None)
 
 
 @study_view(Role.OWNER)
 def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
-    return _review(request, own_upload(request, token, purpose_of(study)), Destination.of(study))
+    return _review(request, token, study)
 
 
-def _review(request: HttpRequest, pending: Pending, destination: Destination) -> HttpResponse:
+def _review(request: HttpRequest, token: str, study: Study | None) -> HttpResponse:
+    pending = own_upload(request, token, purpose_of(study))
+    destination = _destination(pending, study)
     if "discard" in request.POST:
         pending.discard()
-        return redirect(destination.existing or "admin:index")
+        return redirect(study or "admin:index")
     if "again" in request.POST:
         pending.discard()
         return redirect(_upload_url(destination))
-    context: dict[str, Any] = {"title": "Check the import", "tab": "data"}
+    return answer(request, check_import, pending, study, title="Check the import", tab="data")
+
+
+def _destination(pending: Pending, study: Study | None) -> Destination:
+    if study:
+        return Destination.of(study)
+    slug, title, cases = (pending.state[name] for name in ("slug", "title", "cases"))
+    case_set = cases and get_object_or_404(case_sets_of(pending.user, Role.OWNER), pk=cases)
+    name = f"{slug[:50]}-{pending.token[:6]}" if slug in case_set_names(pending.user) else slug
+    return Destination(slug, title, case_set, new_cases=name)
+
+
+def check_import(visit: Visit) -> str | Onward:
+    pending, posted = visit.pending, visit.posted
+    destination = _destination(pending, visit.study)
+    context: dict[str, Any] = {"destination": destination}
     try:
         mapped, plan = _mapped(pending, destination), None
         doubts = list(likely_questions(mapped)) if destination.study else []
@@ -59,30 +73,27 @@ def _review(request: HttpRequest, pending: Pending, destination: Destination) ->
             doubts += undecided.doubts
         except Refusal as refusal:
             context["faults"] = refusal.reasons
-        context["form"] = form = MappingForm(request.POST or None, mapped=mapped, doubts=doubts)
-        if form.is_valid() and (form.has_changed() or "confirm" not in request.POST):
-            return _update(request, pending, form)
+        context["form"] = form = MappingForm(posted or None, mapped=mapped, doubts=doubts)
+        if form.is_valid() and (form.has_changed() or "confirm" not in posted):
+            return _update(visit, form)
         if form.is_valid() and plan and not doubts:
-            study = commit_import(plan=plan, user=researcher(request))
-            pending.discard()
-            messages.success(request, f"Imported {plan.preview.gain}.")
-            return redirect("admin:import-done", study.slug)
+            study = commit_import(plan=plan, user=pending.user, watch=visit.watch)
+            done = reverse("admin:import-done", args=[study.slug])
+            return succeeded(pending, done, f"Imported {plan.preview.gain}.")
         context["preview"] = plan and plan.preview
     except Refusal as refusal:
         context["faults"] = refusal.reasons
-    context["destination"] = destination
-    return TemplateResponse(request, "survey/imports/judgment_review.html", context)
+    return render_to_string("survey/imports/_judgment_review.html", context)
 
 
-def _update(request: HttpRequest, pending: Pending, form: MappingForm) -> HttpResponse:
-    before, after = form.choices, form.chosen()
+def _update(visit: Visit, form: MappingForm) -> Onward:
+    pending, before, after = visit.pending, form.choices, form.chosen()
     pending.state["earlier"], pending.state["choices"] = before.plain(), after.plain()
     if (before.layout, before.pattern) != (after.layout, after.pattern):
         pending.state["is_suggested"] = False
     pending.save()
-    if "confirm" in request.POST:
-        messages.warning(request, "You changed the mapping. Check the new preview, then import.")
-    return redirect(request.path)
+    unseen = (messages.WARNING, "You changed the mapping. Check the new preview, then import.")
+    return Onward(visit.address, [unseen] if "confirm" in visit.posted else [])
 
 
 def _upload_url(destination: Destination) -> str:
@@ -97,11 +108,13 @@ def _upload_url(destination: Destination) -> str:
 
 
 def _mapped(pending: Pending, destination: Destination) -> Mapped:
-    parts = pending.state["parts"]
-    read = [read_files(name, pending.content(index)) for index, name in enumerate(pending.names)]
-    count = parts.count("judgments")
-    extras = {part: file for part, (file,) in zip(parts[count:], read[count:], strict=True)}
-    upload = Upload([file for files in read[:count] for file in files], **extras)
+    judgments, extras = [], {}
+    for index, (part, name) in enumerate(zip(pending.state["parts"], pending.names, strict=True)):
+        if part == "judgments":
+            judgments += read_files(name, pending.content(index))
+        else:
+            extras[part] = File(name, read_named(name, pending.content(index)))
+    upload = Upload(judgments, **extras)
 
     def under(choices: Choices) -> Mapped:
         return map_upload(destination=destination, upload=upload, choices=choices)

@@ -72,5 +72,5 @@ def _hold(
 ) -> str:
     parts, files = zip(*form.files_by_part(), strict=True)
     state = {"parts": parts, "choices": {}, **about}
-    user, purpose = researcher(request), purpose_of(study)
-    return hold_upload(user=user, purpose=purpose, files=files, state=state).token
+    user, purpose, large = researcher(request), purpose_of(study), form.is_large(study)
+    return hold_upload(user=user, purpose=purpose, files=files, state=state, large=large).token

@@ -1,18 +1,21 @@
-"""Importing judgments: a plan that can be previewed, then one transaction that stores it all."""
+"""Importing judgments: a plan that can be previewed, and then stored."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.db.models import ProtectedError
 
-from survey.domain.access import lock_study, log_activity
+from survey.domain.access import lock_study
 from survey.domain.design.case_sets import check_short_name, store_case_set
 from survey.domain.design.studies import create_study, redesign_study
 from survey.domain.imports.destination import Destination, cases_of, check_new_slug
 from survey.domain.imports.imported_design import TEMPLATE, Conditions, design_for
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
+from survey.domain.imports.storing import UNWATCHED, Watch, store_import
+from survey.domain.imports.unfinished import require_whole
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.own_cases import Cases
@@ -20,7 +23,7 @@ from survey.importers.judgments.person import Person
 from survey.importers.judgments.preview import Preview, preview_of
 from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.reader import naming
-from survey.models import CaseSet, Researcher, Study
+from survey.models import CaseSet, Import, Researcher, Study
 from survey.rules.definition import StudyDefinition, read_template
 from survey.rules.refusal import Refusal
 
@@ -52,6 +55,8 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     study = destination.study
     if destination.existing is None:
         check_new_slug(destination.slug)
+    else:
+        require_whole(destination.existing)
     if destination.case_set is None:
         check_short_name(destination.new_cases)
     mapped.refuse_faults()
@@ -92,31 +97,47 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     )
 
 
-def commit_import(*, plan: Plan, user: Researcher) -> Study:
+def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> Study:
     """Store all of a plan or none of it."""
+    existing, roster = plan.destination.existing, plan.roster
     changed_meanwhile = Refusal(
         "The study changed during the import, so nothing was stored. Try again."
     )
+
+    def begin() -> Import:
+        study = existing and lock_study(existing.pk)
+        if study and _last_activity(study) != plan.last_activity:
+            raise changed_meanwhile
+        if plan.definition:
+            study = _make_study(plan, plan.definition, study, user)
+        assert study
+        protocol = study.protocol if plan.definition else None
+        return Import(study=study, protocol=protocol, made_cases=plan.destination.case_set is None)
+
+    def store(record: Import, people: Sequence[Person]) -> None:
+        known = [person for person in people if person.key in roster.stored]
+        present = record.study.participants.filter(pk__in=[roster.stored[p.key].pk for p in known])
+        if present.count() < len(known):  # someone has just been erased
+            raise changed_meanwhile
+        new = [person for person in people if person.key not in roster.stored]
+        add_people(record=record, people=new, roster=roster, user=user)
+        complete_people(record=record, people=known, roster=roster, user=user)
+
+    if plan.destination.study and plan.preview.is_empty:
+        return plan.destination.study
     try:
-        with transaction.atomic():
-            study = plan.destination.existing and lock_study(plan.destination.existing.pk)
-            if study and _last_activity(study) != plan.last_activity:
-                raise changed_meanwhile
-            if plan.definition:
-                study = _make_study(plan, plan.definition, study, user)
-            assert study
-            if plan.newcomers or plan.completed:
-                record = study.imports.create(
-                    gain=plan.preview.gain,
-                    protocol=study.protocol if plan.definition else None,
-                    made_cases=plan.destination.case_set is None,
-                )
-                add_people(record=record, people=plan.newcomers, roster=plan.roster, user=user)
-                complete_people(record=record, people=plan.completed, roster=plan.roster, user=user)
-                log_activity(study=study, actor=user, text=f"Imported {plan.preview.gain}.")
+        return store_import(
+            begin=begin,
+            people=[*plan.newcomers, *plan.completed],
+            judgments_of=lambda person: len(person.judgments) + 2 * len(person.stored),
+            store=store,
+            gain=plan.preview.gain,
+            makes_study=existing is None,
+            user=user,
+            watch=watch,
+        )
     except IntegrityError:  # someone in the file has just enrolled
         raise changed_meanwhile from None
-    return study
 
 
 def _make_study(

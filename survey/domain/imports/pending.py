@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
+from django.utils.safestring import mark_safe
 
 from survey.models import Researcher
 
@@ -27,28 +28,45 @@ class Pending:
     purpose: str
     names: list[str]  # the files', as uploaded
     state: dict[str, Any]  # what the uploader has chosen so far
+    is_large: bool = False  # too large for a request to read
+
+    def open(self, part: int | str = 0) -> IO[bytes]:
+        return default_storage.open(_path(self.user, self.token, part))
 
     def content(self, index: int = 0) -> bytes:
-        with default_storage.open(_path(self.user, self.token, index)) as file:
+        with self.open(index) as file:
             return file.read()
 
+    def form(self) -> str | None:
+        """The HTML that a worker last rendered for it."""
+        with suppress(FileNotFoundError), self.open("html") as file:
+            return mark_safe(file.read().decode())
+        return None
+
+    def keep_form(self, html: str | None) -> None:
+        default_storage.delete(path := _path(self.user, self.token, "html"))
+        if html:
+            default_storage.save(path, ContentFile(html.encode()))
+
     def save(self) -> None:
-        record = {"purpose": self.purpose, "names": self.names, "state": self.state}
+        record: dict[str, Any] = {"purpose": self.purpose, "names": self.names, "state": self.state}
+        record |= {"is_large": self.is_large}
         path = _path(self.user, self.token, "json")
         default_storage.delete(path)
         content = json.dumps({"format_version": FORMAT_VERSION, **record})
         default_storage.save(path, ContentFile(content.encode()))
 
     def discard(self) -> None:
-        for part in ("json", *range(len(self.names))):
+        for part in ("json", "html", *range(len(self.names))):
             default_storage.delete(_path(self.user, self.token, part))
 
 
 def hold_upload(
-    *, user: Researcher, purpose: str, files: Sequence[File], state: dict[str, Any]
+    *, user: Researcher, purpose: str, files: Sequence[File], state: dict[str, Any], large: bool
 ) -> Pending:
     discard_stale_uploads()
-    pending = Pending(user, secrets.token_hex(12), purpose, [str(f.name) for f in files], state)
+    names = [str(file.name) for file in files]
+    pending = Pending(user, secrets.token_hex(12), purpose, names, state, large)
     for index, file in enumerate(files):
         default_storage.save(_path(user, pending.token, index), file)
     pending.save()

@@ -7,6 +7,7 @@ from django.db import transaction
 from survey.domain.access import lock_study, log_activity
 from survey.domain.fieldwork.erasure import a_few_at_a_time, erase_derived_data, remove_unpaid
 from survey.domain.imports.imported_people import FILES_WORD, replace_judgments
+from survey.domain.imports.unfinished import STORING, TAKING_BACK
 from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.case_answers import CaseAnswers
@@ -36,6 +37,14 @@ def undo_import(
         )
     if only not in (None, record.pk):
         raise Refusal("That is no longer the study’s latest import, so nothing was undone.")
+    return take_back(record=record, user=user, on_progress=on_progress)
+
+
+def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwatched) -> str:
+    study = record.study
+    with transaction.atomic():
+        lock_study(study.pk).imports.filter(pk=record.pk, gain=STORING).update(gain=TAKING_BACK)
+        record.refresh_from_db(fields=["gain"])
     added = record.changes.filter(is_new=True).values("participant")
     remove_unpaid(study, study.participants.filter(pk__in=added), on_progress)
     for some in a_few_at_a_time(study, list(record.changes.values_list("participant", flat=True))):

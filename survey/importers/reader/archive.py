@@ -4,8 +4,9 @@ import io
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import PurePosixPath
+from typing import IO
 
 from survey.importers.reader.limits import MAX_UNPACKED_BYTES, MAX_ZIPPED_FILES
 from survey.rules.refusal import Refusal
@@ -14,13 +15,30 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zsav", ".dta")
 # Real tables pack about twenty to one. Small ones may pack as well as they like.
 MAX_PACKING = 100
 SMALL_BYTES = 10_000_000
+PACKED = (".xlsx", ".zsav")
+
+
+def unpacked_size(file: IO[bytes]) -> int:
+    """Roughly, and without reading the file. What is packed twice is taken to pack well."""
+    size = file.seek(0, io.SEEK_END)
+    file.seek(0)
+    if (start := file.read(4)) == b"$FL3":  # SPSS's own packing
+        size *= MAX_PACKING
+    elif start == b"PK\x03\x04":
+        with suppress(Refusal), _opened(file) as archive:  # reading it will name the damage
+            size = sum(
+                member.file_size * (MAX_PACKING if member.filename.lower().endswith(PACKED) else 1)
+                for member in archive.infolist()
+            )
+    file.seek(0)
+    return size
 
 
 def is_archive(content: bytes) -> bool:
     """A workbook is zipped too, and is none. Either is refused if it unpacks to too much."""
     if not content.startswith(b"PK\x03\x04"):
         return False
-    with _opened(content) as archive:
+    with _opened(io.BytesIO(content)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         is_workbook = "[Content_Types].xml" in archive.namelist()
     limit = min(MAX_UNPACKED_BYTES, max(SMALL_BYTES, MAX_PACKING * len(content)))
@@ -34,7 +52,7 @@ def is_archive(content: bytes) -> bool:
 
 def zipped_tables(content: bytes) -> dict[str, bytes]:
     """By name. Text files count only if there is no other table, since most are read-me notes."""
-    with _opened(content) as archive:
+    with _opened(io.BytesIO(content)) as archive:
         paths = [PurePosixPath(name) for name in sorted(archive.namelist())]
         own = [p for p in paths if not any(part.startswith((".", "__", "~$")) for part in p.parts)]
         tables = [path for path in own if path.suffix.lower() in SUFFIXES]
@@ -48,9 +66,9 @@ def zipped_tables(content: bytes) -> dict[str, bytes]:
 
 
 @contextmanager
-def _opened(content: bytes) -> Iterator[zipfile.ZipFile]:
+def _opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with zipfile.ZipFile(file) as archive:
             yield archive
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError):
         raise Refusal(

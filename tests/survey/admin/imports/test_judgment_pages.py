@@ -13,7 +13,16 @@ from survey.importers.reader import File, read_table
 from survey.models import Study
 from survey.rules.refusal import Refusal
 from tests.support.browser import accessibility_violations, overflows, sign_in
-from tests.support.imports import filled_in, held_files, questions_of, saved, stored, upload
+from tests.support.imports import (
+    filled_in,
+    held_files,
+    posted_from,
+    questions_of,
+    saved,
+    stored,
+    upload,
+)
+from tests.support.jobs import waited_for
 
 WIDE = (
     "ResponseId,Gender,D_1_Decision,D_1_Risk,D_2_Decision,D_2_Risk\n<b>R</b>,F,Yes,tief,No,hoch\n"
@@ -154,11 +163,15 @@ def test_choices_that_hide_the_mapping_are_dropped(owner_client, review_url):
         ("immigration/profiles.csv", "*", {"chosen": "yes_no"}, 9),
     ],
 )
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_public_studies_need_no_editing(
     owner_client, public_data, run_job, file, cases, asked, columns
 ):
     text = (public_data / file).read_text()
-    choose(owner_client, start(owner_client, text, cases), {}, confirm="")
+    url = start(owner_client, text, cases)
+    review = waited_for(owner_client, owner_client.get(url))
+    waited_for(owner_client, owner_client.post(url, posted_from(review, confirm="")))
 
     study = Study.objects.get()
     assert {key: question.type for key, question in questions_of("new").items()} == asked
