@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.module_loading import import_string
 
 from analysis.dashboards.layout import Dashboard
 from analysis.jobs.parameters import ParametersForm
-from analysis.jobs.results import Result
 from analysis.models import Job
-from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
+
+if TYPE_CHECKING:  # these import pandas, and every process imports this module as it starts
+    from analysis.jobs.results import Result
+    from analysis.snapshots.answers import Answers
 
 CONCLUDE = "conclude"
 BUILT_ON = "It builds on an analysis whose method has since been corrected."
@@ -66,9 +68,9 @@ class Kind:
     description: str
     form: type[ParametersForm]
     runner: str
-    dashboard: Callable[[Result], Dashboard]
-    plan: Callable[[dict[str, Any], Answers | None], Stages] = lambda parameters, answers: []
-    pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
+    dashboard: Callable[["Result"], Dashboard]
+    plan: Callable[[dict[str, Any], "Answers | None"], Stages] = lambda parameters, answers: []
+    pages: Mapping[str, Callable[[HttpRequest, "Result"], HttpResponseBase]] = field(
         default_factory=dict
     )
     reads_pay: bool = False

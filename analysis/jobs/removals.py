@@ -11,10 +11,8 @@ from django.utils import timezone
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import recall_files
 from analysis.jobs.files import delete_on_commit
-from analysis.jobs.scrubbing import scrub_results
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
-from analysis.snapshots.freezing import FOLDER
 from survey.models import Participant, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.refusal import Refusal
@@ -29,12 +27,16 @@ def withdraw_snapshots(
 
     It runs inside the erasure's transaction, before the participants' rows go.
     """
+    # These import pandas, and every process imports this module as it starts.
+    from analysis.jobs.scrubbing import scrub_results
+    from analysis.snapshots.freezing import FOLDER
+
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
     if since:
         holding = holding.filter(created_at__gte=since)
     places = dict(holding.values_list("pk", "file"))
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
-    delete_on_commit([*places.values(), *_strays()])
+    delete_on_commit([*places.values(), *_strays(FOLDER)])
     if participants.exclude(IS_PREVIEW).exists():
         recall_files(study, "Answers were erased, so this file was too. Ask for it again.")
 
@@ -51,11 +53,11 @@ def withdraw_snapshots(
         transaction.on_commit(scrub_results, robust=True)
 
 
-def _strays() -> set[str]:
+def _strays(folder: str) -> set[str]:
     """Snapshots' files that no row names, which release 1.0 left when a write was cut short."""
     with suppress(FileNotFoundError):
-        names = default_storage.listdir(FOLDER)[1]
-        of_that_release = {f"{FOLDER}/{name}" for name in names if "-" not in name}
+        names = default_storage.listdir(folder)[1]
+        of_that_release = {f"{folder}/{name}" for name in names if "-" not in name}
         return of_that_release.difference(Snapshot.objects.values_list("file", flat=True))
     return set()
 
