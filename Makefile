@@ -8,7 +8,7 @@ PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
 WAITING := --numprocesses 3 --dist worksteal
 # The analyses' tests are mostly numerics, and one slow test runs every analysis on PostgreSQL.
-ON_POSTGRESQL := -m "database and not slow" --ignore tests/analysis/kinds
+ON_POSTGRESQL := -m "database and (postgresql_too or not slow)" --ignore tests/analysis/kinds
 
 .PHONY: run install test test-slow lint lock
 

@@ -34,6 +34,9 @@ def pytest_collection_modifyitems(items):
         uses = {"db", "transactional_db", "live_server"}.intersection(item.fixturenames)
         if uses or item.get_closest_marker("django_db"):
             item.add_marker("database")
+        if "browser" in item.fixturenames and not item.get_closest_marker("slow"):
+            item.add_marker("slow")
+            item.add_marker("postgresql_too")
 
 
 @pytest.fixture(autouse=True)

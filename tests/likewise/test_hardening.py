@@ -21,6 +21,7 @@ def as_logged(records):
     return "\n".join(map(logging.getLogger().handlers[0].format, records))
 
 
+@pytest.mark.slow
 def test_the_deployment_checks_pass_behind_a_proxy(tmp_path):
     site = Installation(
         tmp_path, LIKEWISE_URL="https://a.example.org", DJANGO_ALLOW_ASYNC_UNSAFE=""

@@ -137,6 +137,7 @@ def test_a_declared_range_overrules_the_guess_that_scores_are_rates():
 
 
 @pytest.mark.parametrize("model", ["logistic", "network"])
+@pytest.mark.slow
 def test_a_run_handed_on_through_npz_after_every_batch_ends_the_same(model):
     if model == "network":
         pytest.importorskip("torch")

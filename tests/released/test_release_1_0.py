@@ -39,6 +39,8 @@ def recorded():
     return json.loads((FOLDER / "recorded.json").read_text())
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_backup_opens_whole(transactional_db, settings, recorded):
     settings.PASSWORD_HASHERS = global_settings.PASSWORD_HASHERS
     with (FOLDER / "backup.zip").open("rb") as file:
@@ -89,6 +91,8 @@ def columns_of(tables):
     return {(name, column) for name, rows in tables.items() for row in rows for column in row}
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, recorded):
     with (FOLDER / "package.zip").open("rb") as file:
         rebuilt = import_package(file=file, user=owner)

@@ -31,6 +31,8 @@ def analysed(study, run_job, django_capture_on_commit_callbacks):
         return [run_job(study, "summary"), metrics, audit]
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_erased_leave_every_result_and_the_others_stay(
     study, analysed, owner, owner_client, stored, django_capture_on_commit_callbacks
 ):

@@ -61,6 +61,7 @@ def test_an_effect_is_in_the_answers_own_units(judged, analyse, kind, factor):
     assert years["estimate"] == pytest.approx(4 * factor, rel=0.02)
 
 
+@pytest.mark.slow
 def test_the_metric_follows_the_values_whatever_their_units(judged, analyse):
     def shares(rows, slug, kind):
         result = analyse(rows, "metrics", slug=slug, parameters={"repeats": 1}, chance=kind)

@@ -44,6 +44,7 @@ def by_scorer(rows, **where):
     return {row["scorer"]: row for row in rows if where.items() <= row.items()}
 
 
+@pytest.mark.slow
 def test_a_score_that_follows_the_raters_is_the_most_consistent(rated, run_job, owner_client):
     upload = predictions(
         rated,
@@ -101,6 +102,7 @@ def test_the_metric_has_one_set_of_shares(rated, run_job):
     )
 
 
+@pytest.mark.slow
 def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job, owner_client):
     def is_black(case):
         return int(case["race"] == "African-American")
@@ -153,6 +155,7 @@ def test_scorers_are_compared_on_the_cases_that_they_share(rated, run_job):
     assert "does not say which cases its models were trained on" in cautions
 
 
+@pytest.mark.slow
 def test_scorers_that_share_no_cases_are_not_compared(rated, run_job, owner_client):
     lines = ["case,odd,even", *(f"{n},{n}," if n % 2 else f"{n},,{n}" for n in range(1, 61))]
     upload = SimpleUploadedFile("halves.csv", "\n".join(lines).encode())

@@ -68,6 +68,7 @@ def test_judgments_cannot_be_an_objective_for_other_cases(rated, run_job, owner)
         run_job(rated, "moew", cases="others", second="consistency")
 
 
+@pytest.mark.slow
 def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
     rated, run_job, owner_client, tmp_path
 ):
@@ -186,6 +187,7 @@ def test_the_page_says_when_the_simplest_wins():
 
 
 @pytest.mark.parametrize("kind", ["audit", "frontier"])
+@pytest.mark.slow
 def test_a_job_that_release_1_0_left_unfinished_ends_with_the_new_method(rated, owner, kind):
     small = {"repeats": 1, "budget": "quick"} if kind == "frontier" else {}
     job = launch_job(study=rated, kind=kind, user=owner, parameters=small)

@@ -54,6 +54,7 @@ def test_a_tick_between_whole_percentages_is_not_rounded(case_set):
     assert labelled == pytest.approx(100 * axes.get_xticks())
 
 
+@pytest.mark.slow
 def test_recovers_and_explains_a_known_metric(study, analyse):
     for number, noise in enumerate([0.1, 0.2, 0.4, 0.6, 0.9, 1.3]):
         add_rater(study, f"p{number}", range(1, 101), noise=noise)
@@ -141,6 +142,7 @@ def test_trade_offs_take_only_possible_steps_and_a_unit_with_a_clear_effect(
     assert [row["equivalent"] for row in result.tables["trade_offs"]] == [None, None]
 
 
+@pytest.mark.slow
 def test_the_published_study_gives_the_corrected_shares(public_data, owner, analyse):
     result = analyse(make_samples(owner=owner, say=print), learners="", repeats=1, bootstraps=500)
     shares = result.frame("importance").set_index("column")
@@ -216,6 +218,7 @@ def test_each_setting_changes_what_it_should(study, analyse):
         assert list(usual.index[losses(**setting) != usual]) == learners, setting
 
 
+@pytest.mark.slow
 def test_a_sparse_design_with_awkward_raters_lists_what_it_skipped(study, analyse):
     for number in range(8):
         add_rater(study, f"p{number}", range(1 + 20 * number, 21 + 20 * number))

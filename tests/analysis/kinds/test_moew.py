@@ -185,6 +185,7 @@ def test_warns_of_a_gamed_objective(train):
         ({"outcome": "amount", "objective": "worst_relative_error"}, "worst_relative_error"),
     ],
 )
+@pytest.mark.slow
 def test_every_objective_runs_and_its_parameters_launch_it_again(train, parameters, measure):
     result = train(**parameters, repeats=1)
     assert by_measure(result)[measure] >= 0
@@ -256,6 +257,7 @@ def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
 @pytest.mark.parametrize(
     "parameters", [{}, {"outcome": "amount", "features": "income", "groups": "", "repeats": 1}]
 )
+@pytest.mark.slow
 def test_every_chart_draws(train, parameters):
     charts = MOEW.dashboard(train(**parameters)).charts
     assert len(charts) == 6

@@ -56,6 +56,7 @@ def test_the_cheapest_good_design_is_named_and_becomes_a_draft(
     assert instrument.codes != study.protocol.instrument.codes
 
 
+@pytest.mark.slow
 def test_the_design_for_an_effect_has_its_power_in_simulation(make_study, run_job, owner_client):
     def rule(weight, case):
         return 3 + weight * (case["sex"] == "Male") + 0.03 * (case["age"] - 44)

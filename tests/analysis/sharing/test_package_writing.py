@@ -24,6 +24,8 @@ def download(client, study, snapshot=""):
     return unzipped(fetch_when_ready(client, response).getvalue())
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_holds_valid_data_and_results_and_no_secrets(mixed, owner_client, run_job, tmp_path):
     mixed.credit = "Collected by the Lab & friends."
     mixed.save()
