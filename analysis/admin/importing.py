@@ -36,8 +36,7 @@ class PackageForm(forms.Form):
 
 @researcher_view
 def upload_package(request: HttpRequest) -> HttpResponseBase:
-    posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = PackageForm(*posted, initial=request.GET.dict())
+    form = PackageForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         user, given = researcher(request), form.cleaned_data
         file = given.pop("file")
@@ -59,7 +58,8 @@ def rebuild(visit: Visit) -> Onward:
             rebuilt = import_package(file=file, user=user, slug=given["slug"], watch=visit.watch)
             onward = _rerun(rebuilt, user, given["rerun"])
     except Refusal as refusal:
-        return turned_away(pending, reverse("admin:package-import", query=given), refusal)
+        typed = {name: value or "" for name, value in given.items()}
+        return turned_away(pending, reverse("admin:package-import", query=typed), refusal)
     pending.discard()
     return onward
 
@@ -102,4 +102,4 @@ def take_step(
         watch = Watch(lambda share: trip.report((1 + share) / 2), note_begun)
         visit = Visit(pending, study, address, QueryDict(posted), watch)
         onward = take_on_worker(import_string(step), visit)
-    own.update(onward=onward)
+    own.filter(unit__in=still_held(errand.unit)).update(onward=onward)

@@ -24,8 +24,7 @@ MOST_CASES = 5_000  # that a request stores
 
 @researcher_view
 def upload(request: HttpRequest) -> HttpResponse:
-    posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = CaseFileForm(*posted, initial=request.GET.dict())
+    form = CaseFileForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
         file = form.cleaned_data["file"]
         name = form.cleaned_data["name"] or slugify(PurePath(file.name).stem)[:60]

@@ -66,9 +66,10 @@ def answer(
 
 
 def take_on_worker(step: Step, visit: Visit) -> Onward:
-    shown, onward = step(visit), Onward(visit.address)
-    if isinstance(shown, Onward) and shown.address == visit.address:
-        shown, onward = step(replace(visit, posted=QueryDict())), shown
+    shown = step(visit)
+    onward = shown if isinstance(shown, Onward) else Onward(visit.address)
+    if shown == onward and onward.address == visit.address:  # to show what has just changed
+        shown = step(replace(visit, posted=QueryDict()))
     if isinstance(shown, Onward):
         return shown
     visit.pending.keep_form(shown)

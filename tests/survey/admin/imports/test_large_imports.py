@@ -168,6 +168,7 @@ def test_an_unreadable_file_leads_back_to_its_form(
     assert cause in page.text
     assert page.request["PATH_INFO"] == url
     assert fields.items() <= posted_from(page).items()
+    assert "rerun" not in posted_from(page)
     assert not held_files()
 
 
