@@ -9,11 +9,11 @@ from django.utils.module_loading import import_string
 
 from analysis.dashboards.layout import Dashboard
 from analysis.jobs.parameters import ParametersForm
+from analysis.jobs.results import Result
 from analysis.models import Job
 from survey.rules.refusal import Refusal
 
-if TYPE_CHECKING:  # these import pandas, and every process imports this module as it starts
-    from analysis.jobs.results import Result
+if TYPE_CHECKING:  # it imports pandas, and every process imports this module as it starts
     from analysis.snapshots.answers import Answers
 
 CONCLUDE = "conclude"
@@ -68,9 +68,9 @@ class Kind:
     description: str
     form: type[ParametersForm]
     runner: str
-    dashboard: Callable[["Result"], Dashboard]
+    dashboard: Callable[[Result], Dashboard]
     plan: Callable[[dict[str, Any], "Answers | None"], Stages] = lambda parameters, answers: []
-    pages: Mapping[str, Callable[[HttpRequest, "Result"], HttpResponseBase]] = field(
+    pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
     )
     reads_pay: bool = False

@@ -11,6 +11,7 @@ from django.utils import timezone
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import recall_files
 from analysis.jobs.files import delete_on_commit
+from analysis.jobs.scrubbing import scrub_results
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from survey.models import Participant, Study
@@ -27,8 +28,7 @@ def withdraw_snapshots(
 
     It runs inside the erasure's transaction, before the participants' rows go.
     """
-    # These import pandas, and every process imports this module as it starts.
-    from analysis.jobs.scrubbing import scrub_results
+    # It imports pandas, and every process imports this module as it starts.
     from analysis.snapshots.freezing import FOLDER
 
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)

@@ -5,14 +5,14 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
-
-import numpy as np
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from analysis.jobs.files import are_stored, read_file
 from analysis.models import Job
 from survey.models import Status
+
+if TYPE_CHECKING:  # every process imports this module as it starts, and few need pandas
+    import pandas as pd
 
 FORMAT_VERSION = 1
 MAIN_FILE = "result.json"
@@ -28,7 +28,7 @@ class Findings:
     whatever else the dashboard needs. `files` are offered for download under their names.
     """
 
-    tables: Mapping[str, pd.DataFrame | list[Row]]
+    tables: Mapping[str, "pd.DataFrame | list[Row]"]
     facts: Mapping[str, Any] = field(default_factory=dict)
     files: Mapping[str, bytes] = field(default_factory=dict)
 
@@ -60,8 +60,10 @@ class Result:
     def is_whole(self) -> bool:
         return are_stored(self.job.result_files.values())
 
-    def frame(self, table: str) -> pd.DataFrame:
-        return pd.DataFrame(self.tables[table]).replace({None: np.nan}).infer_objects()
+    def frame(self, table: str) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame(self.tables[table]).replace({None: math.nan}).infer_objects()
 
     def file(self, name: str) -> bytes:
         if name == MAIN_FILE and self.job.erasures_pending:
@@ -106,9 +108,9 @@ def result_files(job: Job, findings: Findings) -> dict[str, bytes]:
 
 
 def _plain(value: Any) -> Any:
-    if isinstance(value, pd.DataFrame):
+    if hasattr(value, "to_records"):  # a data frame
         value = value.to_dict("records")
-    elif isinstance(value, np.ndarray | np.generic):
+    elif hasattr(value, "tolist"):  # an array, or one of its numbers
         value = value.tolist()
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
