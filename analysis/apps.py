@@ -22,7 +22,7 @@ class AnalysisConfig(AppConfig):
 
     def ready(self) -> None:
         # These import models, which are not loaded until now.
-        from analysis.jobs.errands import ERRANDS, ErrandKind, await_file, send_errand
+        from analysis.jobs.errands import ERRANDS, ErrandKind, await_file, send_errand, send_upload
         from analysis.jobs.kinds import KINDS
         from analysis.jobs.removals import discard_analyses, withdraw_snapshots
         from analysis.kinds.shared.model_scores import model_scores, trained_models
@@ -31,6 +31,7 @@ class AnalysisConfig(AppConfig):
         hooks.before_study_deletion.append(discard_analyses)
         hooks.send_errand, hooks.await_file = send_errand, await_file
         model_hooks.trained_models, model_hooks.model_scores = trained_models, model_scores
+        hooks.send_upload = send_upload
         KINDS.update(ANALYSES)
         ERRANDS.update(
             freezing=ErrandKind("Freezing the answers", "analysis.jobs.launching.freeze_and_plan"),
@@ -39,7 +40,10 @@ class AnalysisConfig(AppConfig):
             workbook=ErrandKind("Excel workbook", "analysis.errands.workbook", makes_file=True),
             removal=ErrandKind("Removing simulated participants", "analysis.errands.removal"),
             deletion=ErrandKind("Deleting the study", "analysis.errands.deletion"),
+            importing=ErrandKind("Your upload", "analysis.admin.importing.take_step"),
             undoing=ErrandKind("Undoing the import", "analysis.errands.undoing"),
             flagging=ErrandKind("Working out flags", "analysis.errands.flagging"),
-            tidying=ErrandKind("Tidying", "analysis.errands.tidying", every=timedelta(minutes=10)),
+            tidying=ErrandKind(
+                "Tidying", "analysis.jobs.tidying.tidy", every=timedelta(minutes=10)
+            ),
         )

@@ -30,6 +30,7 @@ from analysis.models import Snapshot
 from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, without_pay
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
+from survey.domain.imports.unfinished import require_whole
 from survey.models import Judgment, Origin, Participant, Status, Study
 from survey.models.answer import Comparison
 from survey.models.participant import ParticipantQuerySet
@@ -43,6 +44,7 @@ IN_TASK = ("task", "profile")
 
 def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[Snapshot, Answers]:
     """Freeze these participants' answers, reusing an earlier snapshot of the same content."""
+    require_whole(study)
     people, content, judgment_count = _freeze(participants, study.protocol.instrument)
     digest = hashlib.sha256(content).hexdigest()
     snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first() or Snapshot(

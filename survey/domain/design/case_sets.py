@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
-from django.db import transaction
+from django.db import connection, transaction
 
 from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
 from survey.domain.access import case_sets_of
@@ -42,7 +42,8 @@ def store_case_set(
     specs = [column.plain() for column in columns]
     content = json.dumps([specs, list(cases.items())], sort_keys=True, allow_nan=False)
     digest = hashlib.sha256(content.encode()).hexdigest()
-    with transaction.atomic():
+    rows = [(key, json.dumps(values)) for key, values in cases.items()]
+    with transaction.atomic(), connection.cursor() as cursor:
         case_set, created = CaseSet.objects.get_or_create(
             owner=owner,
             name=name,
@@ -53,9 +54,10 @@ def store_case_set(
                 "digest": digest,
             },
         )
-        if created:
-            rows = (Case(case_set=case_set, key=key, values=cases[key]) for key in cases)
-            Case.objects.bulk_create(rows, batch_size=2_000)
+        if created:  # bulk_create would hold SQLite's lock ten times as long
+            into = f'{Case._meta.db_table} (case_set_id, "key", "values")'
+            statement = f"INSERT INTO {into} VALUES (%s, %s, %s)"
+            cursor.executemany(statement, [(case_set.pk, *row) for row in rows])
     if case_set.digest != digest:
         raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
     return case_set

@@ -85,8 +85,10 @@ def add_respondents(
 def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]) -> None:
     """Store every judgment of participants who have none yet, and what the finishers would earn."""
     outcome, instrument = study.case_set.outcome, study.protocol.instrument
-    pks, outcomes = {}, {}
-    for key, pk, values in study.case_set.cases.values_list("key", "pk", "values").iterator():
+    pks, outcomes, cases = {}, {}, study.case_set.cases.all()
+    if len(judged := {own.case for _, judgments in answered for own in judgments}) < 30_000:
+        cases = cases.filter(key__in=judged)  # SQLite takes no longer list
+    for key, pk, values in cases.values_list("key", "pk", "values").iterator():
         pks[key], outcomes[key] = pk, as_text(values[outcome.name]) if outcome else None
 
     if any(own.task is not None for _, judgments in answered for own in judgments):

@@ -1,6 +1,7 @@
 """A new study takes its questions, and perhaps its cases, from the file."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -76,7 +77,8 @@ def test_it_inherits_nothing_from_the_bail_study(bring, owner_client):
     assert set(own) == {"questions", "vignette", "sample"}
     assert study.policy.min_minutes is None
     for page in ("design", "participants", "pay", "data", "study", "design-questions"):
-        assert "bail" not in owner_client.get(reverse(f"admin:{page}", args=["new"])).text.lower()
+        html = owner_client.get(reverse(f"admin:{page}", args=["new"])).text
+        assert "bail" not in re.sub(r"\w{64}", "", html).lower()  # a random token may spell it
 
 
 def test_the_monitor_does_not_hold_the_imported_to_the_bail_studys_terms(bring, owner_client):
@@ -274,6 +276,8 @@ def test_a_later_file_adds_further_tasks(owner, tmp_path):
 
 
 @pytest.mark.parametrize(("text", "options"), [(TASKS, CONJOINT), (EVERY_TYPE, None)])
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_a_package_holds_them_whole(case_set, tmp_path, run_job, text, options):
     options = options or ["--cases", "made-up", *asking(**TYPES)]
     run("import_judgments", "new", saved(tmp_path, text), *options)
@@ -286,6 +290,8 @@ def test_a_package_holds_them_whole(case_set, tmp_path, run_job, text, options):
     assert sorted(first) == sorted(second)
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_immigration_conjoint_gives_its_published_effects(owner, public_data, run_job):
     file = public_data / "immigration" / "profiles.csv"
     attributes = ",".join(pd.read_csv(file, nrows=0).columns[4:])
