@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.apps import AppConfig
 
-from survey import hooks, model_hooks
+from survey import hooks
 
 ANALYSES = {
     "summary": "analysis.kinds.summary.kind.SUMMARY",
@@ -30,7 +30,7 @@ class AnalysisConfig(AppConfig):
         hooks.before_erasure.append(withdraw_snapshots)
         hooks.before_study_deletion.append(discard_analyses)
         hooks.send_errand, hooks.await_file = send_errand, await_file
-        model_hooks.trained_models, model_hooks.model_scores = trained_models, model_scores
+        hooks.trained_models, hooks.model_scores = trained_models, model_scores
         hooks.send_upload = send_upload
         KINDS.update(ANALYSES)
         ERRANDS.update(

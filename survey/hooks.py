@@ -20,3 +20,8 @@ await_file: Callable[..., FileResponse | None]
 # This has a worker take a step of an import, and returns what to redirect to. It takes the pending
 # upload, its study if there is one yet, a `key` or "", and the step's arguments.
 send_upload: Callable[..., Any]
+
+# For advice from a trained model. Both take `user` and `case_set`. The first gives a label for each
+# model by its id. The second takes that id as `model`, and gives its output by case.
+trained_models: Callable[..., dict[str, str]]
+model_scores: Callable[..., dict[str, float]]

@@ -12,6 +12,7 @@ from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.design.case_sets import COMPAS, store_case_set
+from survey.domain.design.profiles import store_profiles
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
 from survey.domain.imports.storing import UNWATCHED, Watch, store_import
@@ -69,21 +70,30 @@ def import_package(
 
     def begin() -> Import:
         known = set(CaseSet.objects.values_list("pk", flat=True))
-        case_sets.update({name: _adopt_cases(one, user) for name, one in packed_cases.items()})
+        # A study that draws profiles makes a case set of its own.
+        drawn = contents.case_sets[0] if frozen.instrument.draws_profiles else None
+        case_sets.update(
+            {n: _adopt_cases(one, user) for n, one in packed_cases.items() if n != drawn}
+        )
         study = create_study(
             slug=slug,
             definition=with_new_code(definition.changed(instrument=frozen.instrument)),
-            case_set=case_sets[contents.case_sets[0]],
+            case_set=case_sets.get(contents.case_sets[0]),
             owner=user,
             credit=credit.strip(),
             closed=True,
         )
+        if drawn:
+            store_profiles(study.case_set, dict(packed_cases[drawn].cases))
+            case_sets[drawn] = study.case_set
         return Import(study=study, made_cases=study.case_set_id not in known)
 
     study = store_import(
         begin=begin,
         people=_people(frozen, contents.standings),
-        judgments_of=lambda person: len(person.respondent.judgments),
+        judgments_of=lambda person: (
+            len(person.respondent.judgments) + len(person.respondent.comparisons)
+        ),
         store=partial(_add_people, user=user),
         gain="a replication package",
         makes_study=True,
@@ -106,7 +116,10 @@ def _check_references(
     frozen: layout.Frozen, cases: dict[str, layout.PackedCases], jobs: Iterable[layout.PackedJob]
 ) -> None:
     own = next(iter(cases.values()))
-    if unknown := set(frozen.judgments.case).difference(key for key, _ in own.cases):
+    asked = {*frozen.judgments.case}
+    if compared := frozen.comparisons:
+        asked.update(filter(None, compared.anchor), compared.left, compared.right)
+    if unknown := asked.difference(key for key, _ in own.cases):
         raise layout.PACKAGE.damaged(f"the judged case “{min(unknown)}” is not among the cases")
     earlier: set[str] = set()
     for job in jobs:
@@ -149,9 +162,14 @@ def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> lis
         answers = {name: one for name, column in given.answers.items() if (one := column[row])}
         place = given.showing[row], given.position[row], given.seconds[row]
         task = (frozen.tasks.task[row], frozen.tasks.profile[row]) if frozen.tasks else (None, None)
+        shown = {
+            name: column[row] for name, column in frozen.shown.items() if column[row] is not None
+        }
         respondents[key].judgments.append(
-            CaseAnswers(given.case[row], answers, *place, None, *task)
+            CaseAnswers(given.case[row], answers, *place, None, *task, shown or None)
         )
+    for key, compared in frozen.comparisons.rows if frozen.comparisons else ():
+        respondents[key].comparisons.append(compared)
     return list(map(_Person, respondents.values(), people.origin, people.background))
 
 

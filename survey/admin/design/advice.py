@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from survey import model_hooks as hooks
+from survey import hooks
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, LinesField, PairsField, TextField, edit
 from survey.models import Role, Study

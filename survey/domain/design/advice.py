@@ -1,6 +1,6 @@
 """Copying a trained model's output into a study's advice, so that it never changes afterwards."""
 
-from survey import model_hooks as hooks
+from survey import hooks
 from survey.models import CaseSet, Researcher
 from survey.rules.advice import MAX_SCORES, Advice
 from survey.rules.instrument import Instrument

@@ -25,16 +25,14 @@ def create_study(
 ) -> Study:
     """Make a draft study or, for answers that were gathered elsewhere, a closed one.
 
-    One that draws profiles gets a case set of its own, which starts with any in `case_set`.
+    One that draws profiles gets a case set of its own.
     """
     check_short_name(slug)
     instrument = definition.instrument
     try:
         with transaction.atomic():
             if instrument.factorial and instrument.draws_profiles:
-                known = dict(case_set.cases.values_list("key", "values")) if case_set else {}
                 case_set = profile_set_for(instrument.factorial, slug=slug, owner=owner)
-                store_profiles(case_set, known)
             assert case_set, "only profiles need no case set"
             study = Study.objects.create(
                 slug=slug,
