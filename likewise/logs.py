@@ -7,7 +7,7 @@ import re
 SECRETS = [
     re.compile(r"(/s/[^/\s]+/)[^\s/?]+"),  # a resume link's token
     re.compile(r"(\?)\w+=\S+"),  # a query, where recruiters put their ids
-    re.compile(r"(\bToken )[0-9a-f]{16,}"),
+    re.compile(r"(\bToken )[\w.~+/=-]{16,}"),  # ours, or Prolific's
     re.compile(r"(\b(?:DETAIL|CONTEXT|LINE \d+):\s+).*"),  # where PostgreSQL quotes values
     re.compile(r"(://[^:/\s]*:)[^@\s]+(?=@)"),  # a service's password
 ]

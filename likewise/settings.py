@@ -189,6 +189,16 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
+# Prolific
+
+PROLIFIC_TOKEN = env.str("LIKEWISE_PROLIFIC_TOKEN", "").strip()
+PROLIFIC_URL = env.str("LIKEWISE_PROLIFIC_URL", "") or "https://api.prolific.com/api/v1/"
+if not re.fullmatch(
+    r"(https://[^/\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?/api/v1/?",
+    PROLIFIC_URL,
+):
+    sys.exit("LIKEWISE_PROLIFIC_URL must end in /api/v1/, and use https unless it is on loopback")
+
 # Processes and jobs
 
 WEB_PROCESSES = env.int("LIKEWISE_WEB_PROCESSES", 1)

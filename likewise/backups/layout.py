@@ -12,9 +12,11 @@ from survey.rules.schema import Schema
 BACKUP = Format(name="likewise-backup", noun="backup", version=1, max_bytes=500_000 * MEGABYTE)
 FILES = "files/"
 
-# Who is signed in or locked out, and which workers are alive, mean nothing at another time.
 LEFT_OUT_TABLES = frozenset(
+    # Who is signed in or locked out, and which workers are alive, mean nothing at another time.
     {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration", "analysis.worker"}
+    # A token spends money, and each restore notes its own time.
+    | {"survey.prolifictoken", "survey.restoration"}
 )
 # Unfinished jobs' partial outputs, files made for one download, and unconfirmed imports.
 LEFT_OUT_FOLDERS = ("units/", f"{errands.FOLDER}/", f"{pending.FOLDER}/")

@@ -24,6 +24,7 @@ from likewise.backups.schema import (
     rebuild_schema,
     unknown_migrations,
 )
+from survey.domain.prolific.settling import note_restoration
 from survey.rules.refusal import Refusal
 
 _BAD_ROWS = (DataError, IntegrityError, ProgrammingError, ValidationError)
@@ -48,6 +49,7 @@ def restore_backup(*, file: IO[bytes], replace: bool = False) -> Contents:
         _load_tables(archive, contents, tables)
         migrate_forward()
         _restart_unfinished_jobs()
+        note_restoration()
         # Entered on the outer stack, so that a commit which fails puts the old files back too.
         files.enter_context(replacing_files(archive, erase_others=replace))
     return contents

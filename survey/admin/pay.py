@@ -8,11 +8,13 @@ from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import path
+from django.urls import path, reverse
+from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from survey.admin import reconciling
 from survey.admin.access import refusals_on, researcher, study_view
+from survey.admin.prolific import ask_worker
 from survey.domain.pay.adjustments import (
     adjust_pay,
     can_withhold,
@@ -30,8 +32,29 @@ from survey.domain.pay.ledger import (
     ledger_totals,
     net,
 )
-from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
-from survey.models import LedgerEntry, Participant, PayoutBatch, Researcher, Role, Study, Trace
+from survey.domain.pay.payouts import (
+    create_batch,
+    discard_batch,
+    is_under_way,
+    mark_paid,
+    payments_of,
+    show_lines,
+)
+from survey.domain.prolific.linking import link_of, require_link
+from survey.domain.prolific.paying import confirm_batch
+from survey.domain.prolific.tokens import is_connected
+from survey.models import (
+    LedgerEntry,
+    Participant,
+    PayoutBatch,
+    ProlificSubmission,
+    Researcher,
+    Role,
+    Study,
+    Trace,
+    Transfer,
+)
+from survey.models.prolific import IS_UNKNOWN, SETTLING_TIME
 from survey.rules import prolific
 from survey.rules.money import format_money, to_minor
 
@@ -45,8 +68,17 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         total=Sum("entries__amount"), people=Count("entries__participant", distinct=True)
     )
     adjustments = study.ledger.filter(kind=LedgerEntry.Kind.ADJUSTMENT).order_by("-pk")
+    transfers = Transfer.objects.filter(batch__study=study)
+    overdue = transfers.filter(
+        state=Transfer.State.ACCEPTED,
+        sent_at__lt=timezone.now() - SETTLING_TIME,
+        participant__identity__submissions__isnull=False,
+    )
     context = {
         "title": "Pay",
+        "link": link_of(study),
+        "unknown": set(transfers.filter(IS_UNKNOWN).values_list("batch", flat=True)),
+        "overdue": set(overdue.values_list("batch", flat=True)),
         "tab": "pay",
         "currency": currency_of(study),
         "totals": ledger_totals(study),
@@ -76,7 +108,18 @@ def create(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
+    link, unknown = link_of(study), batch.transfers.filter(IS_UNKNOWN).count()
+    # A linked study's lines are shown only on request, since pasting is checked by nothing.
+    shows_lines = not (batch.paid_at or unknown) and (not link or request.method == "POST")
+    if shows_lines:
+        show_lines(batch=batch, user=researcher(request))
     payments = payments_of(batch)
+    transfers = {
+        transfer.participant.public_id: transfer
+        for transfer in batch.transfers.select_related("participant").order_by("pk")
+        if transfer.participant
+    }
+    gone = {who for who, one in transfers.items() if one.state != Transfer.State.FAILED}
     by_id = {payment.recruiter_id: payment for payment in payments if payment.recruiter_id}
     approved = {who: payment for who, payment in by_id.items() if payment.approve}
     grounds = grounds_in(study)
@@ -86,14 +129,25 @@ def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpRespons
         "tab": "pay",
         "currency": currency_of(study),
         "batch": batch,
-        "payments": [(payment, grounds.get(payment.public_id or "")) for payment in payments],
+        "payments": [
+            (one, grounds.get(one.public_id or ""), transfers.get(one.public_id or ""))
+            for one in payments
+        ],
+        "link": link,
+        "is_connected": is_connected(study),
+        "shows_lines": shows_lines,
+        "unknown": unknown,
+        "has_transfers": bool(transfers),
+        "is_under_way": is_under_way(batch),
         "recruiter_studies": recruiter_studies,
         # Release 1.0 made one batch of everyone.
         "is_too_wide": len(recruiter_studies) > 1 or len(by_id) > prolific.MOST_PAID_AT_ONCE,
         "base": sum(payment.base for payment in payments),
         "bonus": sum(payment.bonus for payment in payments),
         "approve_lines": prolific.approve_lines(approved),
-        "bonus_lines": prolific.bonus_lines((who, by_id[who].bonus) for who in by_id),
+        "bonus_lines": prolific.bonus_lines(
+            (who, one.bonus) for who, one in by_id.items() if one.public_id not in gone
+        ),
         "rejectable": sum(payment.public_id in grounds for payment in approved.values()),
     }
     return TemplateResponse(request, "survey/pay/batch.html", context)
@@ -107,6 +161,24 @@ def paid(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     mark_paid(batch=batch, user=researcher(request))
     messages.success(request, "The batch is marked as paid.")
     return redirect("admin:pay", study.slug)
+
+
+@study_view(Role.OWNER)
+def send(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
+    batch = get_object_or_404(study.batches, public_id=batch_id)
+    reward = require_link(study).listing.reward
+    if request.method != "POST":
+        payments = payments_of(batch)
+        context = {
+            "title": f"Pay batch {batch}?",
+            "reward": reward,
+            "total": sum(reward * one.approve + one.bonus for one in payments),
+            "is_reward_off": any(one.approve and one.base != reward for one in payments),
+        }
+        return _confirm(request, batch, "send", **context)
+    confirm_batch(batch=batch, user=researcher(request))
+    then = reverse("admin:pay", args=[study.slug])
+    return ask_worker(request, study, "pay", then=then, batch=batch.public_id)
 
 
 class DiscardForm(forms.Form):
@@ -190,6 +262,7 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         "base": routable_fee(own),
         "adjustment": adjustment,
         "reversal": reversal,
+        "submissions": ProlificSubmission.objects.filter(identity__participant=participant),
     }
     return TemplateResponse(request, "survey/pay/account.html", context)
 
@@ -211,6 +284,7 @@ urlpatterns = [
     path("", pay, name="pay"),
     path("batches/", create, name="batch-new"),
     path("batches/<slug:batch_id>/", batch_page, name="batch"),
+    path("batches/<slug:batch_id>/send/", send, name="batch-send"),
     path("batches/<slug:batch_id>/paid/", paid, name="batch-paid"),
     path("batches/<slug:batch_id>/discard/", discard, name="batch-discard"),
     path("reconcile/", reconciling.reconcile, name="reconcile"),

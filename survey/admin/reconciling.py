@@ -10,7 +10,8 @@ from django.views.decorators.http import require_POST
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.fieldwork.erasing import confirm_erasure
 from survey.domain.fieldwork.screening import override_inclusion
-from survey.domain.pay.reconciling import reconcile_export
+from survey.domain.pay.reconciling import reconcile_export, reconcile_synced
+from survey.domain.prolific.linking import link_of
 from survey.importers.reader import check_size
 from survey.models import Participant, Role, Status, Study
 from survey.rules.prose import counted
@@ -36,7 +37,11 @@ def reconcile(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             check_size(file.size)
             found = reconcile_export(study=study, content=file.read(), user=researcher(request))
+    link = None if form.is_bound else link_of(study)
+    if link and link.synced_at:
+        found = reconcile_synced(link)
     context = {"title": "Reconcile with Prolific", "tab": "pay", "form": form, "found": found}
+    context["link"] = link
     return TemplateResponse(request, "survey/pay/reconcile.html", context)
 
 

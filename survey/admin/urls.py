@@ -4,6 +4,7 @@ urlpatterns = [
     path("", include("survey.admin.design.urls")),
     path("", include("survey.admin.fieldwork.urls")),
     path("studies/<slug:slug>/pay/", include("survey.admin.pay")),
+    path("studies/<slug:slug>/prolific/", include("survey.admin.prolific")),
     path("", include("survey.admin.imports.urls")),
     path("", include("survey.admin.data")),
 ]

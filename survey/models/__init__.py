@@ -13,6 +13,13 @@ from survey.models.participant import (
     Tally,
     Trace,
 )
+from survey.models.prolific import (
+    ProlificStudy,
+    ProlificSubmission,
+    ProlificToken,
+    Restoration,
+    Transfer,
+)
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
 from survey.models.study import Activity, Membership, Role, Study
@@ -35,11 +42,16 @@ __all__ = [
     "Participant",
     "PayoutBatch",
     "Progress",
+    "ProlificStudy",
+    "ProlificSubmission",
+    "ProlificToken",
     "Protocol",
     "Researcher",
+    "Restoration",
     "Role",
     "Status",
     "Study",
     "Tally",
     "Trace",
+    "Transfer",
 ]

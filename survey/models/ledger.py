@@ -12,6 +12,11 @@ class PayoutBatch(Addressable):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     paid_at = models.DateTimeField(null=True)
+    # When its lines were last put before an owner, who may have pasted them.
+    lines_shown_at = models.DateTimeField(null=True)
+    # When an owner last said to pay it through Prolific's API, unless that no longer stands.
+    confirmed_at = models.DateTimeField(null=True)
+    approvals_sent_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["pk"]
@@ -67,3 +72,7 @@ class LedgerEntry(models.Model):
     def is_fee(self) -> bool:
         """Base pay or a screen-out's, which no deduction reduces."""
         return self.kind in (self.Kind.BASE, self.Kind.SCREEN_OUT)
+
+    @property
+    def in_bonus_line(self) -> bool:
+        return self.as_bonus or not self.is_fee

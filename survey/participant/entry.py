@@ -7,6 +7,7 @@ from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest, HttpResponse
 
 from survey.domain.pages.texts import render_text
+from survey.domain.prolific.signed_links import came_from_prolific
 from survey.domain.taking_part.enrolment import (
     Recruit,
     TermsChanged,
@@ -23,14 +24,15 @@ from survey.rules.refusal import Refusal
 
 @participant_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = Study.objects.filter(slug=slug).first()
+    study = Study.objects.filter(slug=slug).select_related("prolific").first()
     if study is None:
         return not_found(request)
     instrument, ticket = study.protocol.instrument, request.POST.get("_ticket", "")
     recruit = _recruit(request) if instrument.recruiter == "prolific" else None
     declines = "_decline" in request.POST
+    is_admissible = _is_admissible(request, study, recruit, ticket)
     try:
-        if not declines and _is_current(ticket, study, recruit):
+        if is_admissible and not declines and _is_current(ticket, study, recruit):
             with suppress(TermsChanged):
                 return see_other(enrol(study=study, recruit=recruit, ticket=ticket).resume_path)
             study = Study.objects.get(pk=study.pk)
@@ -38,26 +40,54 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
             # Their answers are stored, so for them to decline is to withdraw.
             return see_other(known.resume_path + "withdraw/" * declines)
         require_place(study=study, recruit=recruit)
+        if not is_admissible:
+            raise Refusal(instrument.wording.bad_link)
     except Refusal as refusal:
         return refused(request, instrument, refusal)
     return declined(request, instrument) if declines else _consent(request, study, recruit)
 
 
-def _recruit(request: HttpRequest) -> Recruit | None:
+def _parameters(request: HttpRequest) -> dict[str, str]:
     # A link that was pasted from HTML has `&amp;` between its parameters.
     sent = (*request.POST.items(), *request.GET.items())
-    given = {name.removeprefix("amp;"): str(value) for name, value in sent if value}
+    return {name.removeprefix("amp;"): str(value) for name, value in sent if value}
+
+
+def _recruit(request: HttpRequest) -> Recruit | None:
+    given = _parameters(request)
     return Recruit.from_link(*(given.get(name, "") for name in LINK_PARAMETERS))
 
 
+def _is_admissible(
+    request: HttpRequest, study: Study, recruit: Recruit | None, ticket: str
+) -> bool:
+    """A signature lapses before most people have read the terms, so the ticket attests it."""
+    if not (recruit and _requires_signature(study)):
+        return True
+    with suppress(BadSignature):
+        return bool(_witness(study, recruit).unsign(ticket.rpartition(":")[0]))
+    token = _parameters(request).get("prolific_token", "")
+    return came_from_prolific(study.prolific, recruit, token)
+
+
+def _requires_signature(study: Study) -> bool:
+    return hasattr(study, "prolific") and study.prolific.requires_signature
+
+
+def _witness(study: Study, recruit: Recruit | None) -> Signer:
+    return Signer(salt=f"signed link {study.slug} {recruit}")
+
+
 def _consent(request: HttpRequest, study: Study, recruit: Recruit | None) -> HttpResponse:
-    protocol = study.protocol
+    protocol, showing = study.protocol, secrets.token_hex(16)
+    if _requires_signature(study):
+        showing = _witness(study, recruit).sign(showing)
     page = show(
         request,
         "consent",
         protocol.instrument,
         text=render_text(protocol.instrument.consent, protocol),
-        ticket=_signer(study, recruit).sign(secrets.token_hex(16)),
+        ticket=_signer(study, recruit).sign(showing),
         is_anonymous=recruit is None,
         notice=protocol.instrument.wording.consent_again if request.method == "POST" else "",
     )

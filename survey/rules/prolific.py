@@ -11,7 +11,14 @@ LINK_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 RETURN_URL = "https://app.prolific.com/submissions/complete?cc="
 SUBMISSIONS_URL = "https://app.prolific.com/submissions"
 DEVIATIONS_TO_REJECT = 3
-MOST_PAID_AT_ONCE = 200  # bonus lines. It takes 1,000 approvals
+MOST_PAID_AT_ONCE = 200  # bonus lines
+MOST_APPROVED_AT_ONCE = 1_000
+SHORTEST_REJECTION = 100  # characters
+
+# Submissions' statuses. Under any of these Prolific has paid the fee, or will unless it is stopped.
+APPROVED = ("approved", "partially approved")
+SUBMITTED = (*APPROVED, "awaiting review")
+PAYS_FEE = (*SUBMITTED, "screened out")
 
 
 def approve_lines(participant_ids: Iterable[str]) -> str:

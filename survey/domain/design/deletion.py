@@ -4,7 +4,7 @@ from django.db import transaction
 
 from survey import hooks
 from survey.domain.access import lock_study, require_role
-from survey.models import Researcher, Role, Study
+from survey.models import ProlificStudy, Researcher, Role, Study
 from survey.models.participant import IS_LIVE
 from survey.rules.refusal import Refusal
 
@@ -22,6 +22,8 @@ def require_deletable(study: Study) -> None:
             "This study has real participants who took it here, so it cannot be deleted. "
             "Close it instead."
         )
+    if (link := ProlificStudy.objects.filter(study=study).first()) and link.listing.can_recruit:
+        raise Refusal("Prolific may still send people to this study. Close it first.")
 
 
 @transaction.atomic

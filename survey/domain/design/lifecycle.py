@@ -1,15 +1,16 @@
 """Opening, pausing and closing a study."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from django.db import transaction
 
+from survey import hooks
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.models import Researcher, Role, Study
+from survey.models import ProlificStudy, Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 
@@ -57,3 +58,11 @@ def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None
         study.save(update_fields=["state"])
         forget_withdrawn(study=study)  # release 1.0 kept their ids until the study closed
         log_activity(study=study, actor=user, text=text)
+        links = ProlificStudy.objects.filter(study=study)
+        if state == Study.State.OPEN:  # which publishes nothing
+            links = links.exclude(content__status="unpublished")
+        if links.update(is_move_due=True):
+            with suppress(Refusal):  # the next sync tells Prolific in any case
+                hooks.send_errand(
+                    study=study, user=user, role=Role.OWNER, kind="prolific_move", state=state
+                )

@@ -16,13 +16,16 @@ from survey.models import (
     LedgerEntry,
     PageOrder,
     Participant,
+    ProlificStudy,
     Researcher,
     Role,
     Status,
     Study,
     Trace,
+    Transfer,
 )
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
+from survey.models.prolific import IS_UNKNOWN
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
 
@@ -104,6 +107,11 @@ def erase_participants(*, study: Study, people: Sequence[Participant], user: Res
 
 
 def obstacle_to_erasing(people: Sequence[Participant]) -> str | None:
+    if transfer := Transfer.objects.filter(IS_UNKNOWN, participant__in=people).first():
+        return (
+            f"It is not known whether Prolific paid participant {transfer.participant}. "
+            "Sync with Prolific to settle that, then erase them."
+        )
     if entry := LedgerEntry.objects.filter(IN_OPEN_BATCH, participant__in=people).first():
         # Only the owner knows whether its lines were pasted, and so whether this person was paid.
         return (
@@ -144,6 +152,7 @@ def erase_recruiter_ids(*, study: Study, user: Researcher) -> int:
     require_role(study=study, user=user, role=Role.OWNER)
     if obstacle := obstacle_to_erasing_ids(study):
         raise Refusal(obstacle)
+    ProlificStudy.objects.filter(study=study).delete()  # or the next sync would bring ids back
     count, _ = study.identities.all().delete()
     study.traces.filter(of=Trace.Of.RECRUITER_ID).delete()
     log_activity(study=study, actor=user, text=f"Erased all recruiter ids ({count}).")
@@ -157,6 +166,8 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
         return "Someone is still answering, and will need their id to be paid."
     if unpaid_entries(study).exists():
         return "Some participants are still owed money, and are paid by their ids."
+    if ProlificStudy.objects.filter(study=study, is_move_due=True).exists():
+        return "Prolific has not yet been told to stop the study."
     return None
 
 

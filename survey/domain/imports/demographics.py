@@ -20,7 +20,7 @@ class Join:
     notes: list[str]
 
 
-def join_demographics(*, study: Study, demographics: Demographics) -> Join:
+def join_demographics(*, study: Study, demographics: Demographics, must_match: bool = True) -> Join:
     """Match by Prolific id, submission id or participant id, and store nothing."""
     present = {p.key: p for p in study.participants.counted().exclude(status=Status.WITHDRAWN)}
     known = dict(present)
@@ -40,7 +40,7 @@ def join_demographics(*, study: Study, demographics: Demographics) -> Join:
         joined = {} if traits is None else participant.demographics | traits
         if joined != participant.demographics:
             participant.demographics, changed[participant.key] = joined, participant
-    if not matched:
+    if must_match and not matched:
         raise Refusal("No id in the file belongs to a participant of this study.")
 
     counts = {
@@ -75,8 +75,21 @@ def import_demographics(*, study: Study, demographics: Demographics, user: Resea
         ImportChange.objects.bulk_create(changes, batch_size=500)
         Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
         log_activity(study=study, actor=user, text=f"Imported {gain}.")
-    # No undoing may bring back what someone has revoked.
+    _forget_revoked(join)
+    return join
+
+
+@transaction.atomic
+def update_demographics(*, study: Study, demographics: Demographics) -> None:
+    """Store what a sync brought. It is no import, since the next sync would redo any undoing."""
+    lock_study(study.pk)
+    join = join_demographics(study=study, demographics=demographics, must_match=False)
+    Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
+    _forget_revoked(join)
+
+
+def _forget_revoked(join: Join) -> None:
+    """No undoing may bring back what someone has revoked."""
     for change in ImportChange.objects.filter(participant__in=join.revoked):
         change.fields.pop("demographics", None)
         change.save(update_fields=["fields"])
-    return join

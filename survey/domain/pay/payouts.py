@@ -11,6 +11,7 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.ledger import IS_BASE, IS_FEE, currency_of, deducted_accounts, due_entries
 from survey.models import PayoutBatch, Researcher, Role, Study
+from survey.models.prolific import HAS_FAILED, IS_UNKNOWN
 from survey.rules.money import format_money
 from survey.rules.prolific import MOST_PAID_AT_ONCE
 from survey.rules.refusal import Refusal
@@ -55,24 +56,41 @@ def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
             batches.append(batch := study.batches.create(created_by=user))
             entries = [*chain(*people[start : start + MOST_PAID_AT_ONCE])]
             study.ledger.filter(pk__in=entries).update(batch=batch)
-            log_activity(study=study, actor=user, text=f"Made {_describe(batch)}.")
+            log_activity(study=study, actor=user, text=f"Made {describe(batch)}.")
     return batches[0]
 
 
 @transaction.atomic
 def mark_paid(*, batch: PayoutBatch, user: Researcher) -> None:
-    study = _lock_open(batch, user)
+    study = lock_open(batch, user)
+    require_known(batch)
+    close_batch(batch)
+    log_activity(study=study, actor=user, text=f"Marked {describe(batch)} as paid.")
+
+
+def close_batch(batch: PayoutBatch) -> None:
     batch.paid_at = timezone.now()
     batch.save(update_fields=["paid_at"])
-    forget_withdrawn(study=study)
-    log_activity(study=study, actor=user, text=f"Marked {_describe(batch)} as paid.")
+    forget_withdrawn(study=batch.study)
+
+
+@transaction.atomic
+def show_lines(*, batch: PayoutBatch, user: Researcher) -> None:
+    """Note that its lines may now be pasted, which stops any payment that is yet to be sent."""
+    lock_open(batch, user)
+    require_known(batch)
+    batch.lines_shown_at, batch.confirmed_at = timezone.now(), None
+    batch.save(update_fields=["lines_shown_at", "confirmed_at"])
 
 
 @transaction.atomic
 def discard_batch(*, batch: PayoutBatch, user: Researcher) -> None:
     """Drop an unpaid batch, so that its entries are due again."""
-    study = _lock_open(batch, user)
-    log_activity(study=study, actor=user, text=f"Discarded {_describe(batch)}.")
+    study = lock_open(batch, user)
+    require_known(batch)
+    if is_under_way(batch):
+        raise Refusal("Some of this batch has gone to Prolific, so it can only be paid in full.")
+    log_activity(study=study, actor=user, text=f"Discarded {describe(batch)}.")
     batch.entries.update(batch=None)
     PayoutBatch.objects.filter(pk=batch.pk).delete()
     forget_withdrawn(study=study)
@@ -97,17 +115,31 @@ def payments_of(batch: PayoutBatch) -> list[Payment]:
     ]
 
 
-def _lock_open(batch: PayoutBatch, user: Researcher) -> Study:
+def is_under_way(batch: PayoutBatch) -> bool:
+    return bool(batch.approvals_sent_at) or batch.transfers.exclude(HAS_FAILED).exists()
+
+
+def require_known(batch: PayoutBatch) -> None:
+    if batch.transfers.filter(IS_UNKNOWN).exists():
+        raise Refusal(
+            "It is not known whether Prolific paid this batch’s bonuses. "
+            "Sync with Prolific to settle that first."
+        )
+
+
+def lock_open(batch: PayoutBatch, user: Researcher) -> Study:
+    """Lock the study, and read the batch afresh."""
     study = lock_study(batch.study_id)
     require_role(study=study, user=user, role=Role.OWNER)
-    current = PayoutBatch.objects.filter(pk=batch.pk).first()
-    if current is None:
-        raise Refusal("This batch has been discarded.")
-    if current.paid_at:
+    try:
+        batch.refresh_from_db()
+    except PayoutBatch.DoesNotExist:
+        raise Refusal("This batch has been discarded.") from None
+    if batch.paid_at:
         raise Refusal("This batch is already marked as paid.")
     return study
 
 
-def _describe(batch: PayoutBatch) -> str:
+def describe(batch: PayoutBatch) -> str:
     total = batch.entries.aggregate(total=Sum("amount"))["total"]
     return f"payout batch {batch} of {format_money(total, currency_of(batch.study))}"

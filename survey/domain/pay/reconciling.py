@@ -1,4 +1,4 @@
-"""Setting Prolific's export of submissions beside what was recorded here."""
+"""Setting Prolific's submissions, exported or synced, beside what was recorded here."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,8 @@ from survey.domain.pay.grounds import grounds_in, total_seconds
 from survey.domain.pay.ledger import Account, accounts, net
 from survey.importers.demographics import is_revoked
 from survey.importers.reader import Problems, fold, read_table
-from survey.models import Researcher, Role, Status, Study
+from survey.models import ProlificStudy, Researcher, Role, Status, Study
+from survey.rules.prolific import APPROVED, PAYS_FEE, SUBMITTED
 
 
 @dataclass(frozen=True)
@@ -19,14 +20,15 @@ class Submission:
     status: str  # in lower case, with spaces between words: "timed out"
     code: str = ""
     consent_revoked: bool = False
+    public_id: str = ""  # if it was synced, and can be acted on
 
     @property
     def is_approved(self) -> bool:
-        return self.status in ("approved", "partially approved")
+        return self.status in APPROVED
 
     @property
     def is_submitted(self) -> bool:
-        return self.is_approved or self.status == "awaiting review"
+        return self.status in SUBMITTED
 
     @property
     def is_rejected(self) -> bool:
@@ -35,7 +37,7 @@ class Submission:
     @property
     def pays_fee(self) -> bool:
         """Whether Prolific has paid it, or will unless it is rejected or returned."""
-        return self.is_submitted or self.status == "screened out"
+        return self.status in PAYS_FEE
 
 
 def read_submissions(content: bytes) -> list[Submission]:
@@ -89,6 +91,7 @@ class Line:
     detail: str
     advice: str
     public_id: str = ""
+    to_review: str = ""  # the public id of a synced submission that awaits review
 
 
 @dataclass
@@ -120,12 +123,14 @@ def reconcile(
     for record, submission in _pair(records, submissions):
         found.matched += bool(record and submission)
         status = submission.status if submission else ""
+        to_review = submission.public_id if submission and status == "awaiting review" else ""
         if record:
+            who, public_id = record.recruiter_id, record.public_id
             for lines, detail, advice in _findings(found, record, submission):
-                lines.append(Line(record.recruiter_id, status, detail, advice, record.public_id))
+                lines.append(Line(who, status, detail, advice, public_id, to_review))
         elif submission and submission.is_submitted:
             lines, detail, advice = _of_stranger(found, submission, decline_codes)
-            lines.append(Line(submission.participant_id, status, detail, advice))
+            lines.append(Line(submission.participant_id, status, detail, advice, "", to_review))
     return found
 
 
@@ -225,9 +230,10 @@ def _pair(
     """Each person once. Of several submissions, one that was handed in counts before the rest."""
     by_submission = {r.submission_id: r.recruiter_id for r in records if r.submission_id}
     chosen: dict[str, Submission] = {}
-    for submission in sorted(submissions, key=lambda s: (s.pays_fee, s.is_rejected)):
+    ranked = sorted(submissions, key=lambda s: (s.pays_fee, s.is_rejected))
+    for place, submission in enumerate(ranked):
         person = by_submission.get(submission.submission_id, submission.participant_id)
-        chosen[person.casefold()] = submission
+        chosen[person.casefold() or f"erased {place}"] = submission
     for record in records:
         yield record, chosen.pop(record.recruiter_id.casefold(), None)
     for submission in chosen.values():
@@ -238,6 +244,28 @@ def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Recon
     """Compare Prolific's export with the study's participants. Nothing of the file is kept."""
     require_role(study=study, user=user, role=Role.OWNER)
     submissions = read_submissions(content)
+    text = f"Reconciled with an export of Prolific’s submissions ({len(submissions):,})."
+    log_activity(study=study, actor=user, text=text)
+    return _reconcile_study(study, submissions)
+
+
+def reconcile_synced(link: ProlificStudy) -> Reconciliation:
+    """Compare the submissions that were last synced with the participants as they are now."""
+    submissions = [
+        Submission(
+            participant_id=one.recruiter_id,
+            submission_id=one.remote_id,
+            status=one.status,
+            code=one.code,
+            consent_revoked=one.consent_revoked,
+            public_id=one.public_id if one.remote_id else "",
+        )
+        for one in link.submissions.order_by("pk")
+    ]
+    return _reconcile_study(link.study, submissions)
+
+
+def _reconcile_study(study: Study, submissions: Sequence[Submission]) -> Reconciliation:
     policy, grounds, ledger = study.policy, grounds_in(study), accounts(study.ledger.all())
     people = study.participants.filter(identity__isnull=False).counted()
     records = [
@@ -255,6 +283,4 @@ def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Recon
         for person in people.select_related("identity").order_by("pk")
     ]
     codes = {one.instrument.codes.no_consent.casefold() for one in study.protocols.all()} - {""}
-    text = f"Reconciled with an export of Prolific’s submissions ({len(submissions):,})."
-    log_activity(study=study, actor=user, text=text)
     return reconcile(records, submissions, codes)

@@ -1,0 +1,44 @@
+"""Admitting only those whose link Prolific has signed."""
+
+from dataclasses import astuple
+
+from survey.domain.access import log_activity, require_role
+from survey.domain.prolific.linking import read_balance, read_listing, store
+from survey.domain.taking_part.enrolment import Recruit
+from survey.models import ProlificStudy, Researcher, Role
+from survey.prolific.client import Prolific
+from survey.prolific.signatures import is_signed
+from survey.rules.prolific import LINK_PARAMETERS
+from survey.rules.refusal import Refusal
+
+
+def require_signatures(*, link: ProlificStudy, api: Prolific, user: Researcher) -> None:
+    """Admit only newcomers whose link Prolific has signed, once it is sure to sign them."""
+    require_role(study=link.study, user=user, role=Role.OWNER)
+    if (listing := read_listing(link, api)).is_draft and not listing.is_external_study_url_secure:
+        api.update_study(link.remote_id, {"is_external_study_url_secure": True})
+        listing = read_listing(link, api)
+    if not (listing.is_external_study_url_secure and (keys := api.signing_keys())):
+        raise Refusal(
+            "Prolific does not sign this study’s links. Only some workspaces can, and it must be "
+            "chosen before the study is published."
+        )
+    read_balance(link, api)  # for the workspace, which a signed link names
+    store(link, requires_signature=True, keys=keys)
+    log_activity(study=link.study, actor=user, text="Required signed links.")
+
+
+def accept_unsigned(*, link: ProlificStudy, user: Researcher) -> None:
+    require_role(study=link.study, user=user, role=Role.OWNER)
+    store(link, requires_signature=False)
+    log_activity(study=link.study, actor=user, text="Stopped requiring signed links.")
+
+
+def came_from_prolific(link: ProlificStudy, recruit: Recruit, token: str) -> bool:
+    """By the stored keys. Anyone's study could lead here, so the token must name ours."""
+    parameters = dict(zip(LINK_PARAMETERS, astuple(recruit), strict=True))
+    # A representative sample's people come from studies of its own, with other ids.
+    if recruit.study_id != link.remote_id:
+        parameters["workspace_id"] = link.workspace
+    address = link.listing.external_study_url
+    return is_signed(token, keys=link.keys, address=address, parameters=parameters)

@@ -1,0 +1,1 @@
+"""Prolific's API, and what to conclude from its replies. No Django."""
