@@ -5,29 +5,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from analysis.jobs.errands import ErrandKind, Trip
+from analysis.jobs.errands import Trip
 from survey.domain.prolific import linking, paying, reviewing, signed_links, syncing, tokens
 from survey.models import ProlificStudy, ProlificSubmission, Restoration
 from survey.prolific.client import Prolific
 from survey.rules.refusal import Refusal
-
-PROLIFIC_ERRANDS = {
-    f"prolific_{name}": ErrandKind(title, f"{__name__}.{name}", every=every)
-    for name, title, every in [
-        ("token", "Checking the token", None),
-        ("draft", "Creating the draft on Prolific", None),
-        ("link", "Linking the study", None),
-        ("update", "Updating the draft on Prolific", None),
-        ("signatures", "Requiring signed links", None),
-        ("publish", "Publishing on Prolific", None),
-        ("move", "Telling Prolific", None),
-        ("sync", "Syncing with Prolific", None),
-        ("schedule", "Syncing running studies", syncing.SYNCED_EVERY),
-        ("pay", "Paying through Prolific", None),
-        ("ask_return", "Asking for a return", None),
-        ("reject", "Rejecting a submission", None),
-    ]
-}
 
 
 def token(trip: Trip, offered: int) -> str:

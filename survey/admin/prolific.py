@@ -1,5 +1,6 @@
 """The Prolific tab. Whatever needs Prolific is sent to a worker, and the page waits for that."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -40,7 +41,9 @@ def ask_worker(
     return redirect(f"{errand.get_absolute_url()}?{urlencode({'then': then})}")
 
 
-def _form(request: HttpRequest, action: str, shape: type[forms.Form], *more: Any) -> Any:
+def _form(
+    request: HttpRequest, action: str, shape: Callable[..., forms.Form], *more: Any
+) -> forms.Form:
     """What was typed is offered again, since Prolific's refusal comes only after the redirect."""
     key = f"{request.path} {action}"
     if request.POST.get("action") != action:

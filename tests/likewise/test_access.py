@@ -19,7 +19,7 @@ from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
 from survey.exports.catalogue import EXPORTS
 from survey.exports.writers import FORMATS
-from survey.models import Role
+from survey.models import ProlificStudy, Role
 from tests.support.api import api_client
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
@@ -78,6 +78,11 @@ def world(case_set, owner, owner_client, run_job):
     api_client(owner)
     upload = SimpleUploadedFile("cases.csv", f"id,{UNCONFIRMED}\n1,2\n2,3".encode())
     review = owner_client.post(reverse("admin:case-set-upload"), {"name": "more", "file": upload})
+    link = ProlificStudy.objects.create(study=study, remote_id="1", content={"id": "1"})
+    identity = study.identities.get(recruiter_id=recruiter_id(0))
+    synced = link.submissions.create(
+        identity=identity, remote_id="2", recruiter_id=recruiter_id(0), status="awaiting review"
+    )
     usual = {
         "token": review.url.split("/")[-2],
         "slug": study.slug,
@@ -87,8 +92,9 @@ def world(case_set, owner, owner_client, run_job):
         "table": "judgments",
         "format": "csv",
         "extension": "csv",
-        "participant_id": study.identities.get(recruiter_id=recruiter_id(0)).participant.public_id,
+        "participant_id": identity.participant.public_id,
         "batch_id": study.batches.get().public_id,
+        "submission_id": synced.public_id,
         "public_id": case_set.public_id,
         "grant_id": grants_of(owner).get().public_id,
         "object_id": owner.pk,

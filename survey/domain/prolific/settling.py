@@ -41,7 +41,7 @@ def settle(link: ProlificStudy, api: Prolific) -> list[str]:
     """Settle what can be, close the batches that are whole, and say what is still in doubt."""
     study, overdue = link.study, Q(sent_at__lt=timezone.now() - SETTLING_TIME)
     transfers = Transfer.objects.filter(batch__study=study)
-    shown, absent = [], []
+    shown, absent = list[int](), list[int]()
     for transfer in transfers.filter(IS_UNSETTLED, participant__isnull=False):
         if own := link.submissions.filter(identity__participant=transfer.participant_id):
             is_shown = read_records(own, api).count(transfer.amount) > transfer.alike_before

@@ -24,7 +24,6 @@ from survey.rules.prolific import SUBMITTED
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
-SYNCED_EVERY = timedelta(minutes=2)
 # How long the schedule looks out for a bonus that Prolific accepted.
 WATCHED_FOR = timedelta(days=1)
 
