@@ -267,3 +267,9 @@ def test_only_a_signed_link_enrols_and_nobody_waits_on_prolific(
         == study.participants.get().resume_path
     )
     assert prolific.calls == []
+
+
+@pytest.mark.parametrize("then", ["https://example.org/", "//example.org", "javascript:alert(1)"])
+def test_a_wait_leads_back_only_to_this_site(study, link, click, then):
+    page = click(address("prolific-act", study), action="sync", then=then)
+    assert (page.redirect_chain, "Synced 0 submissions." in words(page)) == ([], True)

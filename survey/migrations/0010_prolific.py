@@ -16,7 +16,7 @@ def note_lines_shown(apps: Any, schema_editor: Any) -> None:
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("survey", "0008_stages_and_profiles"),
+        ("survey", "0009_comparisons"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
