@@ -1,17 +1,9 @@
-from typing import Any
-
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
 
 import survey.models.public_id
-
-
-def note_lines_shown(apps: Any, schema_editor: Any) -> None:
-    """Until now, making a batch showed its lines."""
-    batches = apps.get_model("survey", "PayoutBatch").objects
-    batches.filter(paid_at=None).update(lines_shown_at=models.F("created_at"))
 
 
 class Migration(migrations.Migration):
@@ -212,5 +204,4 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.RunPython(note_lines_shown, migrations.RunPython.noop),
     ]

@@ -30,13 +30,7 @@ from survey.domain.prolific.linking import (
 from survey.domain.prolific.planning import UNKNOWN, Step, plan, remarks_on
 from survey.domain.prolific.settling import close_if_paid, settle
 from survey.domain.prolific.syncing import read_submissions
-from survey.models import (
-    PayoutBatch,
-    ProlificStudy,
-    Researcher,
-    Role,
-    Transfer,
-)
+from survey.models import PayoutBatch, ProlificStudy, Researcher, Role, Transfer
 from survey.models.prolific import IS_UNKNOWN
 from survey.prolific.client import Prolific, ProlificError
 from survey.prolific.replies import BulkBonus
@@ -212,11 +206,11 @@ def _approve(
         try:
             api.move_submission(key, "APPROVE")
         except ProlificError as error:
-            if error.status not in (400, 422):
+            if not error.did_nothing or error.status in (0, 401, 429):
                 raise
             step = asked.pop(key)
             step.leaves_batch = not (step.reason or step.verdict.found or step.payee.transfer)
-            step.reason = "Prolific will not approve them. Send their base pay as a bonus."
+            step.reason = f"{error} If it will not approve them, send their base pay as a bonus."
             if step.leaves_batch and not _put_in_order(batch, user, [step]):
                 raise Refusal("Nobody could be paid.", *remarks_on(steps)) from None
 
