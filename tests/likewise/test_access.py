@@ -51,7 +51,7 @@ ANALYST = {
         "admin:job-cancel",
         "api:job-cancel",
     ),
-    *("api:judgments", "api:export", "api:snapshot-file"),
+    *("api:judgments", "api:comparisons", "api:export", "api:snapshot-file"),
 }
 PAY_TERMS = re.compile(r"""[£"',]8\.50(?!\d)""")
 UNCONFIRMED = "a_column_of_the_owners_upload"
