@@ -16,6 +16,21 @@ ANALYSES = {
     "planning": "analysis.kinds.planning.kind.PLANNING",
 }
 
+# The functions in `analysis.prolific`, with their titles.
+PROLIFIC = {
+    "token": "Checking the token",
+    "draft": "Creating the draft on Prolific",
+    "link": "Linking the study",
+    "update": "Updating the draft on Prolific",
+    "signatures": "Requiring signed links",
+    "publish": "Publishing on Prolific",
+    "move": "Telling Prolific",
+    "sync": "Syncing with Prolific",
+    "pay": "Paying through Prolific",
+    "ask_return": "Asking for a return",
+    "reject": "Rejecting a submission",
+}
+
 
 class AnalysisConfig(AppConfig):
     name = "analysis"
@@ -33,7 +48,10 @@ class AnalysisConfig(AppConfig):
         hooks.trained_models, hooks.model_scores = trained_models, model_scores
         hooks.send_upload = send_upload
         KINDS.update(ANALYSES)
+        for name, title in PROLIFIC.items():
+            ERRANDS[f"prolific_{name}"] = ErrandKind(title, f"analysis.prolific.{name}")
         ERRANDS.update(
+            syncing=ErrandKind("Syncing", "analysis.prolific.schedule", every=timedelta(minutes=2)),
             freezing=ErrandKind("Freezing the answers", "analysis.jobs.launching.freeze_and_plan"),
             report=ErrandKind("Study report", "analysis.errands.report", makes_file=True),
             package=ErrandKind("Replication package", "analysis.errands.package", makes_file=True),

@@ -1,9 +1,11 @@
 """The page on which a researcher waits for a file, a removal or an import."""
 
+from django.contrib import messages
 from django.db.models import Q
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.errands import ERRANDS, KEPT_FOR, file_of
@@ -24,6 +26,12 @@ def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
         return TemplateResponse(request, "analysis/errand.html", {"title": "Gone"}, status=404)
     if errand.state == Job.State.DONE and errand.onward:
         return Onward(*errand.onward).follow(request)
+    then = request.GET.get("then", "")
+    if errand.is_finished and url_has_allowed_host_and_scheme(then, None):
+        level = messages.ERROR if errand.state == Job.State.FAILED else messages.SUCCESS
+        for line in errand.note.splitlines():
+            messages.add_message(request, level, line)
+        return HttpResponseRedirect(then)
     context = {
         "title": ERRANDS[errand.kind].title,
         "errand": errand,

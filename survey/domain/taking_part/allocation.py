@@ -11,6 +11,7 @@ from typing import Self
 from django.db.models import F, Q, QuerySet, Sum, Value
 
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
+from survey.domain.prolific.places import places_returned
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
 from survey.rules.ordering import Hand, draw_slots, least_used
@@ -93,7 +94,8 @@ def places_taken(study: Study) -> int:
     """
     accounts = deducted_accounts(study).values()
     withheld = [one.fee.kind for one in accounts if one.fee and one.is_withheld]
-    return _holding(study) + _paid_and_gone(study) - withheld.count(LedgerEntry.Kind.BASE)
+    freed = withheld.count(LedgerEntry.Kind.BASE) + places_returned(study)
+    return _holding(study) + _paid_and_gone(study) - freed
 
 
 def is_full(study: Study) -> bool:

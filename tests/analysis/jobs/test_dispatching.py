@@ -77,11 +77,13 @@ def test_an_errand_does_not_wait_for_a_step_to_end(launch, study, owner):
 def test_recurring_work_runs_once_in_each_period_whatever_the_workers(db, lapse):
     schedule_recurring()
     schedule_recurring()
-    (unit,) = tick("one") + tick("two")
-    run_unit(unit.pk)
+    units = tick("one") + tick("two")
+    assert sorted(unit.function for unit in units) == ["syncing", "tidying"]
+    for unit in units:
+        run_unit(unit.pk)
     assert tick() == []
     lapse()
-    assert tick() == [unit]
+    assert tick() == units
 
 
 def test_a_commands_own_worker_takes_no_other_job(launch):
