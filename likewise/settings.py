@@ -64,6 +64,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "likewise.middleware.body_limit",
+    "likewise.accounts.double_clicks.count_once",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "likewise.urls"

@@ -31,8 +31,7 @@ from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, wit
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Judgment, Origin, Participant, Status, Study
-from survey.models.answer import Comparison
+from survey.models import Comparison, Judgment, Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal

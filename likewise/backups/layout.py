@@ -15,6 +15,7 @@ FILES = "files/"
 LEFT_OUT_TABLES = frozenset(
     # Who is signed in or locked out, and which workers are alive, mean nothing at another time.
     {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration", "analysis.worker"}
+    | {"accounts.formpost"}
     # A token spends money, and each restore notes its own time.
     | {"survey.prolifictoken", "survey.restoration"}
 )

@@ -8,8 +8,7 @@ from survey.api.base import ListEndpoint
 from survey.api.participants import ParticipantFilters, filter_participants
 from survey.domain.access import log_activity
 from survey.exports.fields import ORIGIN
-from survey.models import Judgment, Role
-from survey.models.answer import Comparison
+from survey.models import Comparison, Judgment, Role
 from survey.rules.comparisons import CHOSEN, SELECTIONS, SIDES
 
 

@@ -4,8 +4,7 @@ from django.db.models import F, QuerySet
 
 from survey.exports.fields import ORIGIN, PARTICIPANT, condition_field, shown_fields
 from survey.exports.table import Cell, ExportTable, Field
-from survey.models import Participant, Study
-from survey.models.answer import Comparison
+from survey.models import Comparison, Participant, Study
 from survey.rules.comparisons import SELECTIONS, Comparisons
 from survey.rules.shown import CHOICE_VERSION, ROW_ORDER
 

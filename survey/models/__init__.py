@@ -1,4 +1,4 @@
-from survey.models.answer import Answer, Judgment, PageAnswer
+from survey.models.answer import Answer, Comparison, Judgment, PageAnswer
 from survey.models.case import Case, CaseSet
 from survey.models.imports import Import, ImportChange
 from survey.models.ledger import LedgerEntry, PayoutBatch
@@ -29,6 +29,7 @@ __all__ = [
     "Answer",
     "Case",
     "CaseSet",
+    "Comparison",
     "Identity",
     "Import",
     "ImportChange",

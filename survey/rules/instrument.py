@@ -213,6 +213,11 @@ class Instrument(Schema):
         """A case's value as participants read it."""
         return show(value, self.phrasing.get(column), self.wording.language)
 
+    def answers_for(self, cases_each: int) -> int:
+        """How many judgments and comparisons a finisher gives, without repeated cases."""
+        compared = self.comparisons.pages if self.comparisons else 0
+        return cases_each * (1 + self.draws_pairs) + compared
+
     def without_pay(self) -> Self:
         """As everyone but an owner may see it."""
         return self.changed(pay={"currency": self.pay.currency})

@@ -11,8 +11,7 @@ from analysis.sharing.report.flow import Flow
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
-from survey.models import Judgment, Origin, Participant, Study
-from survey.models.answer import Comparison
+from survey.models import Comparison, Judgment, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from survey import hooks
 from survey.domain.access import lock_study, require_role
+from survey.domain.design.profiles import drop_unused_profiles
 from survey.models import ProlificStudy, Researcher, Role, Study
 from survey.models.participant import IS_LIVE
 from survey.rules.refusal import Refusal
@@ -28,7 +29,7 @@ def require_deletable(study: Study) -> None:
 
 @transaction.atomic
 def delete_study(*, study: Study, user: Researcher) -> None:
-    """Delete the study with its participants and results, but not its cases."""
+    """Delete the study with its participants and results, but not its cases, unless it drew them."""
     require_role(study=study, user=user, role=Role.OWNER)
     # Enrolment takes the same lock, so nobody can start between the check and the deletion.
     lock_study(study.pk)
@@ -36,3 +37,4 @@ def delete_study(*, study: Study, user: Researcher) -> None:
     for hook in hooks.before_study_deletion:
         hook(study=study)
     study.delete()
+    drop_unused_profiles()

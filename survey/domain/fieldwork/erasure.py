@@ -46,6 +46,7 @@ def withdraw(*, participant: Participant) -> None:
         erase_derived_data(study, row)
         release_places(study, row)
         participant.judgments.all().delete()
+        participant.comparisons.all().delete()
         participant.page_answers.all().delete()
         participant.overrides.all().delete()
         participant.import_changes.all().delete()
@@ -55,6 +56,7 @@ def withdraw(*, participant: Participant) -> None:
             demographics={},
             pages_done=0,
             cases_judged=0,
+            filling="",
             flags="",
             flags_cover=0,
             was_screened_out=before.status == Status.SCREENED_OUT,
@@ -175,7 +177,14 @@ def a_few_at_a_time(
     study: Study, people: Sequence[int], on_progress: Progress = unwatched
 ) -> Iterator[QuerySet[Participant]]:
     """With pauses, so that others' answers are stored in between."""
-    size = min(REMOVED_AT_ONCE // max(study.protocol.cases_each, 1), 200) or 1
+    size = (
+        min(
+            REMOVED_AT_ONCE
+            // max(study.protocol.instrument.answers_for(study.protocol.cases_each), 1),
+            200,
+        )
+        or 1
+    )
     starts = range(0, len(people), size)
     for start in watched(starts, len(starts), on_progress):
         if start and not connection.in_atomic_block:

@@ -9,8 +9,7 @@ from operator import itemgetter
 
 from django.db.models import F
 
-from survey.models import Judgment, Participant, Study
-from survey.models.answer import Comparison
+from survey.models import Comparison, Judgment, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.flags import SEPARATOR, Showing, check_answers
 from survey.rules.progress import Progress, unwatched, watched

@@ -47,8 +47,7 @@ def dropout_places(study: Study) -> list[tuple[str, int]]:
     by_cases = dict(dropped.values_list("cases_judged").annotate(Count("pk")))
     if not by_cases:
         return []
-    compared = study.protocol.instrument.comparisons
-    most = max(study.protocol.cases_each + (compared.pages if compared else 0), *by_cases, 1)
+    most = max(study.protocol.instrument.answers_for(study.protocol.cases_each), *by_cases, 1)
     width = math.ceil(most / STRETCHES)
     people: Counter[int] = Counter()
     for judged, count in by_cases.items():

@@ -7,8 +7,7 @@ from random import sample
 from survey.domain.pages.case import ShowsCases, stored_case
 from survey.domain.taking_part.queries import take_triplet
 from survey.domain.taking_part.respondents import Respondent
-from survey.models import Answer, Case, PageAnswer, Progress
-from survey.models.answer import Comparison
+from survey.models import Answer, Case, Comparison, PageAnswer, Progress
 from survey.rules.columns import Value
 from survey.rules.comparisons import ALIKE, CHOSEN, SIDES, Compared, Comparisons, Selection
 from survey.rules.questions import Option, Question

@@ -13,6 +13,7 @@ from django.db import connection, transaction
 from survey.domain.pay.ledger import earnings
 from survey.models import (
     Answer,
+    Comparison,
     Judgment,
     LedgerEntry,
     Origin,
@@ -22,7 +23,6 @@ from survey.models import (
     Status,
     Study,
 )
-from survey.models.answer import Comparison
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
 from survey.rules.comparisons import ALIKE, CHOSEN, Compared

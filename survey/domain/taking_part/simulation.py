@@ -30,9 +30,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
         raise Refusal(
             "The study asks nothing about its cases yet, so there is nothing to simulate."
         )
-    each = protocol.cases_each * (1 + instrument.draws_pairs)
-    each += instrument.comparisons.pages if instrument.comparisons else 0
-    most = MAX_JUDGMENTS // max(each, 100)
+    most = MAX_JUDGMENTS // max(instrument.answers_for(protocol.cases_each), 100)
     if not 1 <= count <= most or seed < 0:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 

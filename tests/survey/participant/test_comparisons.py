@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given
 from hypothesis import strategies as st
 
+from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.simulation import simulate
 from survey.rules.comparisons import Comparisons
@@ -155,3 +156,10 @@ def test_always_choosing_one_side_is_flagged(owner, compare):
     simulate(study=study, count=3)
     flags = [row["flags"] for row in exported(study, owner, "participants")]
     assert ["Straight-lining" in own for own in flags] == [True, False, False, False]
+
+
+def test_withdrawing_erases_the_comparisons(owner, compare):
+    study = compare(triplets=2, pairs=1)
+    leaves, stays = take_part(study), take_part(study)
+    withdraw(participant=leaves)
+    assert [row["participant"] for row in exported(study, owner, "comparisons")] == [stays.key] * 3

@@ -117,3 +117,8 @@ def test_the_grid_changes_freely_until_someone_has_answered(owner):
     revise(study, owner, factorial=fewer.changed(attributes=renamed))
     assert CaseSet.objects.get().columns[1].title == "Their test"
     assert take_part(stored(study)).judgments.count() == 20
+
+
+def test_the_profiles_go_with_their_study(owner):
+    delete_study(study=from_template("conjoint", owner), user=owner)
+    assert not CaseSet.objects.exists()

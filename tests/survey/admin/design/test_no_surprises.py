@@ -166,3 +166,20 @@ def test_reloading_the_page_of_a_new_token_makes_no_second_one(owner_client, own
     assert "Your new token" in owner_client.post(page, sent).text
     assert "was made already" in told(owner_client.post(page, sent))[-1]
     assert owner.auth_token_set.count() == 1
+
+
+@pytest.mark.parametrize(
+    ("page", "typed"),
+    [
+        (("design-question-new", "questions_after", "text"), {"text": "Why?"}),
+        (("design-condition-new",), {"label": "Control"}),
+    ],
+)
+def test_a_double_click_saves_once(owner_client, study, page, typed):
+    url = address(page[0], study, *page[1:])
+    sent = fields_in(owner_client.get(url)) | typed
+    first, second = (owner_client.post(url, sent) for _ in range(2))
+    assert first["Location"] == second["Location"]
+    assert len(instrument_of(study).questions_after + instrument_of(study).conditions) == 1
+    submit(owner_client, url, typed)
+    assert len(instrument_of(study).questions_after + instrument_of(study).conditions) == 2
