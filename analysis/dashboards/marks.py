@@ -1,9 +1,11 @@
 """Pieces that many charts are drawn from."""
 
+from collections.abc import Mapping
 from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from analysis.dashboards import palette
 
@@ -16,8 +18,21 @@ def series_style(index: int) -> dict[str, Any]:
 
 def dots(axes: Axes, rows: Any, column: str, places: Any, **style: Any) -> None:
     """A dot for each row's value of `column`, with its interval through it."""
-    axes.hlines(places, rows[f"{column}_low"], rows[f"{column}_high"], color=style["color"])
+    prefix = f"{column}_" * (f"{column}_low" in rows)
+    axes.hlines(places, rows[f"{prefix}low"], rows[f"{prefix}high"], color=style["color"])
     axes.plot(rows[column], places, linestyle="none", **style)
+
+
+def panels_of_groups(figure: Figure, table: Any, titles: Mapping[str, str], column: str) -> Any:
+    """A panel for each `measure` and in it a row for each `group`, which any panel may lack."""
+    groups, by_measure = list(table["group"].unique()), table.groupby("measure", sort=False)
+    panels = figure.subplots(1, len(by_measure), sharey=True, squeeze=False)[0]
+    for axes, (measure, rows) in zip(panels, by_measure, strict=True):
+        dots(axes, rows, column, rows["group"].map(groups.index), **series_style(0))
+        axes.set_xlabel(fill(titles[measure], 72 // len(panels)))
+        axes.locator_params(axis="x", nbins=4)
+    label_rows(panels[0], groups)
+    return dict(zip(table["measure"].unique(), panels, strict=True))
 
 
 def label_rows(axes: Axes, labels: Any) -> None:

@@ -1,13 +1,14 @@
 """Numbers and names as they read in a dashboard's sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 from analysis.jobs.results import Result, Row
 from survey.rules.prose import listed
 
 
 def column_titles(result: Result) -> dict[str, str]:
-    return {column.name: column.title for column in result.job.case_set.columns}
+    stored = {column.name: column.title for column in result.job.case_set.columns}
+    return stored | result.facts.get("drawn", {})
 
 
 def quoted(names: Iterable[str]) -> str:
@@ -30,6 +31,24 @@ def bracket(row: Row, digits: int = 3) -> str:
     return f" (95% interval {signed(row['low'], digits)} to {signed(row['high'], digits)})"
 
 
-def direction(row: Row) -> int:
-    """The sign that the row's whole interval has, or 0 if it includes zero or is unknown."""
-    return 0 if row["low"] is None else (row["low"] > 0) - (row["high"] < 0)
+def direction(row: Row, column: str = "") -> int:
+    """The sign that a whole interval has, or 0 if it includes zero or is unknown.
+
+    It is the row's own interval, or that of one of its columns.
+    """
+    low, high = (row[f"{column}_{end}" if column else end] for end in ("low", "high"))
+    return 0 if low is None else (low > 0) - (high < 0)
+
+
+def clear_differences(rows: Sequence[Row], measures: Mapping[str, str]) -> str:
+    """Which `group` differs in which `measure` from the first group that has that measure."""
+    firsts = {row["measure"]: row["group"] for row in reversed(rows)}
+    found = [
+        f"“{row['group']}” is {'higher' if row['difference'] > 0 else 'lower'} than "
+        f"“{firsts[row['measure']]}” in {measures[row['measure']]}"
+        for row in rows
+        if direction(row, "difference")
+    ]
+    if len(firsts) == len(rows):
+        return "Only one group gave these answers."
+    return f"{'; '.join(found)}." if found else "No group differs clearly from the first."

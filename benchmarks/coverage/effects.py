@@ -26,7 +26,7 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     study = simulate_ratings(random)
     for question, y in _answers(study).items():
         judgments = pd.DataFrame({"participant": study.rater, "case": study.case, "value": y})
-        judged = Judged(judgments, pd.DataFrame(), study.cases, ends=(1, 5), in_tasks=False)
+        judged = Judged(judgments, pd.DataFrame(), study.cases, ends=(1, 5), least_squares=False)
         truth = _truth(question)
         model = judged.fit(study.X)
         for change, slope in zip(CHANGES, truth["slopes"], strict=True):

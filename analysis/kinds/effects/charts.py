@@ -42,16 +42,26 @@ def forest(result: Result, figure: Figure) -> None:
 
 
 def interactions(result: Result, between: str, figure: Figure) -> None:
-    table, axes = result.frame("interactions").query("between == @between"), figure.subplots()
+    table = result.frame("interactions").query("between == @between")
+    _effect_axes(result, *_in_groups(figure, table, "step_effect"))
+
+
+def group_means(result: Result, between: str, figure: Figure) -> None:
+    table = result.frame("group_means").query("between == @between")
+    _mean_axes(result, *_in_groups(figure, table, "mean"))
+
+
+def _in_groups(figure: Figure, table: pd.DataFrame, column: str) -> tuple[Axes, pd.DataFrame]:
+    """Draw a series for each group, and return the axes and a table row for each of their rows."""
+    places = table.groupby(["column", "level"], sort=False, dropna=False).ngroup()
+    table, axes = table.assign(place=places)[places < MOST_ROWS], figure.subplots()
     groups = table.groupby("group", sort=False)
-    for index, (group, rows) in enumerate(groups):
-        rows = rows.head(MOST_ROWS)
-        places = np.arange(len(rows)) + dodge(index, len(groups))
-        dots(axes, rows, "step_effect", places, label=shortened(str(group)), **series_style(index))
-    _effect_axes(result, axes, rows)
+    for index, (_, rows) in enumerate(groups):
+        dots(axes, rows, column, rows["place"] + dodge(index, len(groups)), **series_style(index))
     # Named outright, since a legend drops a label that starts with an underscore.
     names = [shortened(str(group)) for group, _ in groups]
     figure.legend(axes.lines[: len(names)], names, loc="outside upper right", ncols=3)
+    return axes, table.drop_duplicates("place").sort_values("place")
 
 
 def means(result: Result, figure: Figure) -> None:
@@ -59,7 +69,12 @@ def means(result: Result, figure: Figure) -> None:
     axes.axvline(result.facts["mean"], color=palette.GREY, linestyle=":", label="All judgments")
     axes.hlines(table.index, table["low"], table["high"], color=palette.BLUE)
     axes.plot(table["mean"], table.index, "o", color=palette.BLUE, label="Mean, with 95% interval")
-    _name_rows(result, axes, table, "label", separator=": ")
+    _mean_axes(result, axes, table)
+    figure.legend(loc="outside upper right", ncols=2)
+
+
+def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
+    _name_rows(result, axes, rows, "label", separator=": ")
     if yes := result.facts["yes"]:
         axes.set_xlabel(f"Share of answers that were “{shortened(yes)}”")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -67,7 +82,6 @@ def means(result: Result, figure: Figure) -> None:
         low, high = result.facts["range"]
         is_bounded = None not in (low, high)
         axes.set_xlabel(f"Mean answer, from {low:g} to {high:g}" if is_bounded else "Mean answer")
-    figure.legend(loc="outside upper right", ncols=2)
 
 
 def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
@@ -92,6 +106,11 @@ def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separat
         f"{shortened(titles[column])}{separator}{shortened(str(text), 42)}"
         for column, text in zip(rows["column"], rows[key], strict=True)
     ]
+    if "left_out" in rows:
+        names = [
+            f"{name} †" if by else name
+            for name, by in zip(names, rows["left_out"].notna(), strict=True)
+        ]
     axes.set_yticks(range(len(names)), names, fontsize=9)
     axes.set_ylim(len(names) - 0.5, -0.5)
     axes.grid(False, axis="y")

@@ -46,6 +46,7 @@ class Attribute:
     cases: pd.DataFrame
     encoder: FeatureEncoder
     phrasing: Phrasing
+    is_drawn: bool = False
 
     @property
     def is_own(self) -> np.ndarray:
@@ -53,7 +54,7 @@ class Attribute:
         return np.array([feature.column == self.column.name for feature in self.encoder.features_])
 
     def levels(self) -> pd.Series:
-        """Each case's level, commonest first; or for a number its value or band, in order."""
+        """Each case's level, commonest first unless a design orders them; or a number's band."""
         if self.column.type == "number":
             return _bands(self.cases[self.column.name])
         texts = pd.Series(read_levels(self.cases, self.column.name), self.cases.index)
@@ -61,6 +62,8 @@ class Attribute:
         if self.column.levels or own[-1].value == "other":
             texts = texts.where(texts.isin([*own[-1].levels, ""]), OTHER)
         order = sorted(by_frequency(texts), key=lambda level: level == OTHER)
+        if self.is_drawn:
+            order = [level for level in self.column.levels if level in order]
         return texts.where(texts != "").astype(pd.CategoricalDtype(order))
 
     def contrasts(self, X: np.ndarray, reference: str | None) -> Iterator[Contrast]:

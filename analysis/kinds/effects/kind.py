@@ -9,8 +9,10 @@ from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.groups import CONDITION, trait_choices
+from analysis.kinds.shared.seen import columns_seen
 from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
+from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 
@@ -36,31 +38,41 @@ class EffectsForm(FeaturesForm):
         required=False,
         max_length=2_000,
         label="Levels to compare against",
-        help_text="As in “race=Caucasian; sex=Female”. Otherwise it is each column’s commonest.",
+        help_text=(
+            "As in “race=Caucasian; sex=Female”. Otherwise it is a drawn attribute’s first, or a "
+            "column’s commonest."
+        ),
     )
     randomised = forms.BooleanField(
         required=False,
         initial=False,
         label="The cases’ attributes were assigned at random",
-        help_text="As in a vignette experiment. It changes the page’s claim, not its numbers.",
+        help_text="As in an imported study. Effects are called causal, and no level is pooled.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        questions = self.study.protocol.instrument.questions
-        usable = [q for q in questions if q.is_quantity or len(q.options) == 2]
-        usable.sort(key=lambda question: (question.role != "rating", question.role != "decision"))
+        instrument = self.study.protocol.instrument
+        usable = [q for q in instrument.questions if q.is_quantity or len(q.options) == 2]
+        roles = ("decision", "rating") if instrument.draws_pairs else ("rating", "decision")
+        usable.sort(key=lambda question: [question.role != role for role in roles])
         self.offer("question", [(q.key, q.text) for q in usable], usable[0].key if usable else None)
         traits = trait_choices(self.study)
         self.offer("by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits))
         if not traits:
             self.fields["by"].widget = forms.HiddenInput()
-        shown = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
+        shown = [(c.name, c.title) for c in self.offered_columns()]
         self.offer("by_column", [("", "Nothing"), *shown])
         self.fields["log1p"].initial = self._skewed_counts
+        if instrument.factorial:
+            self.fields["randomised"].widget = forms.HiddenInput()
+
+    def offered_columns(self) -> list[Column]:
+        seen = columns_seen(self.case_set().columns, self.study.protocol.instrument)
+        return [column for column in seen.values() if not column.is_hidden]
 
     def clean_references(self) -> str:
-        known = {c.name for c in self.case_set().columns if c.type != "number" and not c.is_hidden}
+        known = {c.name for c in self.offered_columns() if c.type != "number"}
         for name, level in read_references(self.cleaned_data["references"]).items():
             if name not in known or not level:
                 raise forms.ValidationError(
@@ -72,7 +84,7 @@ class EffectsForm(FeaturesForm):
     def _skewed_counts(self) -> list[str]:
         """The columns that log(1 + x) suits, among the study's own cases."""
         rows, skewed = self.some_cases(), []
-        for column in self.case_set().columns:
+        for column in self.offered_columns():
             if column.type == "number" and column.role == "feature":
                 scale = fitting_log_scale(np.array([row[column.name] for row in rows], dtype=float))
                 skewed += [column.name] * bool(scale and scale.origin >= 0 and scale.unit > 0)

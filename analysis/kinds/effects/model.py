@@ -1,7 +1,7 @@
 """Fitting a model to a question's answers, with or without groups to compare."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 from survey.rules.refusal import Refusal
 
 MOST_CELLS = 100_000_000
+MOST_TERMS = 2_000
 Model = RaterModel | ClusteredModel
 
 
@@ -22,26 +23,41 @@ Model = RaterModel | ClusteredModel
 class Judged:
     """`judgments` has `participant`, `case` and `value`, the case as a row of `cases` and X.
 
-    In tasks it also has `set`, which is the same wherever the same profiles were shown together.
+    A case whose attributes were drawn has several rows there, so `stored` numbers the case itself.
+    For `least_squares` there is also `set`, on which errors are clustered: in tasks, it is the
+    same wherever the same profiles were shown together.
     """
 
     judgments: pd.DataFrame
     cases: pd.DataFrame
     X: np.ndarray
     ends: tuple[float, float]  # the least and greatest answers possible
-    in_tasks: bool
+    least_squares: bool
 
     def fit(self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any) -> Model:
         own = self.judgments.iloc[rows]
         try:
             y = own["value"].to_numpy()
-            if self.in_tasks:
+            if len(y) < 2:
+                raise TooFewAnswers("There are too few answers.")
+            if self.least_squares:
                 return ClusteredModel(X, y, raters=own["participant"], sets=own["set"])
             return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
         except TooFewAnswers as error:
             raise Refusal(f"{error} Choose fewer columns.") from None
 
+    def fit_own_slopes(self) -> Model:
+        """For how much raters differ, which least squares cannot say."""
+        by_case = self.judgments.assign(case=self.judgments["stored"])
+        mixed = replace(self, judgments=by_case, least_squares=False)
+        return mixed.fit(self.X[self.judgments["case"]], quick=True)
+
     def check_size(self, features: int) -> None:
+        if features > MOST_TERMS:
+            raise Refusal(
+                f"This model has {features:,} terms, and the limit is {MOST_TERMS:,}. Choose fewer "
+                "columns, or compare fewer groups."
+            )
         if len(self.judgments) * features > MOST_CELLS:
             raise Refusal(
                 f"{len(self.judgments):,} judgments by {features:,} terms is past the limit of "
@@ -66,13 +82,11 @@ def compare_groups(
 
     The model gains, for each other group, a level and a slope on each `moderated` feature.
     """
-    groups = groups.remove_unused_categories()
-    if len(groups.categories) < 2 or not contrasts:
-        return
     rows, n_features = np.flatnonzero(groups.codes >= 0), len(moderated)
     codes, case = groups.codes[rows], judged.judgments["case"].to_numpy()[rows]
     # Centred, so that a rater's own slope is the one at the mean of the groups.
-    membership = (np.eye(len(groups.categories)) - np.bincount(codes) / len(codes))[:, 1:]
+    sizes = np.bincount(codes, minlength=len(groups.categories))
+    membership = (np.eye(len(sizes)) - sizes / max(len(codes), 1))[:, 1:]
     terms = np.column_stack([np.ones(len(judged.X)), judged.X[:, moderated]])
     judged.check_size(width := n_features + membership.shape[1] * terms.shape[1])
     X = np.empty((len(rows), width))

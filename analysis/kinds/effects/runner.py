@@ -1,48 +1,56 @@
-"""An `effects` job is one unit: a mixed model, and one more for each comparison of groups."""
+"""An `effects` job is one unit: a model, and one more for each comparison of groups."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.effects.contrasts import Attribute, Contrast
+from analysis.kinds.effects import design
+from analysis.kinds.effects.contrasts import Attribute
+from analysis.kinds.effects.estimates import Effects
 from analysis.kinds.effects.kind import read_references
-from analysis.kinds.effects.model import Judged, Model, compare_groups
+from analysis.kinds.effects.means import Means
+from analysis.kinds.effects.model import Judged
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.groups import groups_by_trait, groups_of, halves
-from analysis.snapshots.answers import values_of
-from analysis.statistics.intervals import Interval
-from analysis.statistics.two_way import Mean
+from analysis.kinds.shared.seen import (
+    cases_seen,
+    columns_of,
+    drawn_names,
+    drawn_titles,
+    followed_advice,
+)
+from analysis.kinds.shared.steps import by_frequency
+from analysis.snapshots.answers import Answers, values_of
+from survey.rules.columns import Column
+from survey.rules.phrasing import Phrasing
 from survey.rules.refusal import Refusal
-from survey.rules.vignette import Phrasing
+
+# With fewer real cases behind drawn attributes, how much cases differ cannot be estimated.
+FEWEST_SAMPLED_CASES = 10
 
 
 def conclude(work: Work) -> Findings:
-    answers, parameters = work.answers, work.parameters
-    question = next(q for q in answers.instrument.questions if q.key == parameters["question"])
-    is_scale = question.is_quantity
+    answers, parameters, instrument = work.answers, work.parameters, work.answers.instrument
+    question = next(q for q in instrument.questions if q.key == parameters["question"])
     given = answers.judgments[["participant", "case", question.key]].dropna()
-    cases = work.cases[work.cases.index.isin(given["case"])]
-    judgments = pd.DataFrame(
-        {
-            "participant": answers.participants.index.get_indexer(pd.Index(given["participant"])),
-            "case": cases.index.get_indexer(pd.Index(given["case"])),
-            "value": values_of(given, question).to_numpy(),
-        }
-    )
-    if answers.has_tasks:
-        judgments["set"] = _profile_sets(judgments, answers.tasks[given.index].to_numpy())
-    encoder, X = encode_cases(work, cases)
-    judged = Judged(judgments, cases, X, question.ends, answers.has_tasks)
+    factorial, drawn = instrument.factorial, drawn_names(instrument)
+    cases, rows = cases_seen(work, given)
+    judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
+    columns = _unpooled(work, cases)
+    encoder, X = encode_cases(work, cases, columns=columns)
+    judged = Judged(judgments, cases, X, question.ends, least_squares="set" in judgments)
     judged.check_size(X.shape[1])
 
-    phrasing, references = answers.instrument.phrasing, read_references(parameters["references"])
+    references = read_references(parameters["references"])
     attributes = {
-        name: Attribute(work.columns[name], cases, encoder, phrasing.get(name, Phrasing()))
+        name: Attribute(
+            columns[name], cases, encoder, instrument.phrasing.get(name, Phrasing()), name in drawn
+        )
         for name in parameters["features"]
     }
     contrasts = [
@@ -52,38 +60,79 @@ def conclude(work: Work) -> Findings:
     ]
     if not contrasts:
         raise Refusal("The judged cases are the same in every chosen column.")
-    model = judged.fit(X[judgments["case"]])
-    is_factorial = _is_factorial(cases[parameters["features"]])
+    model = judged.fit(X[rows])
+    spread = model
+    if factorial and not answers.has_tasks:
+        with suppress(Refusal):
+            spread = judged.fit_own_slopes()
+    titles = {name: column.title for name, column in columns.items()}
+    effects = Effects(judged, attributes, contrasts, titles, model, spread)
+
+    is_factorial = not factorial and _is_factorial(cases[parameters["features"]])
+    are_sampled = judgments["set"].nunique() > 1 if factorial else model.case_freedom > 0
     # A factorial design's cases are all that there could be, and so no sample.
-    over_cases = model.case_freedom > 0 and not is_factorial
-    tables = {
-        "effects": [_effect(judged, model, contrast) for contrast in contrasts],
-        "means": [
-            row
-            for attribute in attributes.values()
-            for row in _means(judged, attribute, is_scale=is_scale, over_cases=over_cases)
-        ],
-        "interactions": list(_interactions(work, judged, attributes, contrasts)),
+    means = Means(
+        judged, is_scale=question.is_quantity, over_cases=are_sampled and not is_factorial
+    )
+    rules: Sequence[design.Rule] = factorial.forbidden if factorial else ()
+    found: list[design.Rule] = []
+    if not factorial and (parameters["randomised"] or answers.has_tasks):
+        found = list(design.never_shown(_categories(attributes).iloc[rows].reset_index(drop=True)))
+    tables: dict[str, list[Row]] = {
+        "effects": effects.overall(rules),
+        "means": [row for attribute in attributes.values() for row in means.overall(attribute)],
+        "interactions": [],
+        "group_means": [],
+        "restricted": [row for row in effects.overall(found) if row["left_out"]],
+        "balance": list(design.balance(factorial, cases.iloc[rows])) if factorial else [],
     }
+    for between, by, groups in _groupings(work, judged, columns):
+        names, of_people = {"between": between, "by": by}, between == "participants"
+        column = None if of_people else by
+        tables["interactions"] += [names | row for row in effects.in_groups(rules, groups, column)]
+        tables["group_means"] += [
+            names | row
+            for name, attribute in attributes.items()
+            if name != column
+            for row in means.in_groups(attribute, groups, of_raters=of_people)
+        ]
     facts = {
         "question": question.text,
-        "yes": None if is_scale else question.affirmative.label,
+        "yes": None if question.is_quantity else question.affirmative.label,
         "type": question.type,
         "ends": [option.label for option in question.options[:1] + question.options[-1:]],
         "range": question.ends,
         "tasks": answers.has_tasks,
+        "draws": factorial and factorial.draws,
+        "drawn": drawn_titles(work),
+        "forbidden": [design.describe(rule, titles) for rule in (*rules, *found)],
         "participants": len(model.raters),
-        "cases": len(cases),
+        "cases": judgments["stored"].nunique(),
         "judgments": len(judgments),
         "mean": judgments["value"].mean(),
-        "sds": {"raters": model.level_sd, "cases": model.case_sd, "noise": model.noise_sd},
-        "cases_are_sampled": model.case_freedom > 0,
+        "sds": {"raters": spread.level_sd, "cases": model.case_sd, "noise": spread.noise_sd},
+        "cases_are_sampled": are_sampled,
         "converged": model.converged,
         "is_factorial": is_factorial,
         "has_imported": bool((answers.participants["origin"] == "imported").any()),
         "unseen_columns": unseen_columns(answers, parameters["features"]),
+        "followed_advice": followed_advice(answers, question),
     }
     return Findings(tables, facts)
+
+
+def _numbered(answers: Answers, given: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
+    """As `Judged` takes them."""
+    people = answers.participants.index.get_indexer(pd.Index(given["participant"]))
+    stored, keys = pd.factorize(given["case"])
+    judgments = pd.DataFrame({"participant": people, "case": rows, "stored": stored})
+    if answers.instrument.factorial:
+        # Freshly drawn profiles are independent, however often one comes up.
+        are_sampled = not answers.instrument.draws_profiles and len(keys) >= FEWEST_SAMPLED_CASES
+        judgments["set"] = stored if are_sampled else 0
+    elif answers.has_tasks:
+        judgments["set"] = _profile_sets(judgments, answers.tasks[given.index].to_numpy())
+    return judgments
 
 
 def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:
@@ -93,62 +142,39 @@ def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:
     return np.where(np.isnan(tasks), digests, summed)
 
 
-def _effect(judged: Judged, model: Model, contrast: Contrast) -> Row:
-    change = contrast.change
-    effect, error, freedom = model.effect(change), np.nan, np.nan
-    if is_known := model.can_estimate(change):
-        error, freedom = model.standard_error(change), model.freedom(change)
-    stepped = judged.stepped(effect, contrast)
-    spread = model.rater_sd(change) if is_known else np.nan
-    return {
-        **contrast.row(),
-        **(effect if contrast.level is None else stepped)._asdict(),
-        "se": error,
-        "df": freedom,
-        "p": 2 * special.stdtr(freedom, -abs(effect.estimate) / (error or np.nan)),
-        "rater_sd": spread,
-        **stepped.columns("step_effect"),
-        "step_rater_sd": spread * contrast.step,
-        "disputed": is_known and model.is_disputed(np.outer(change, change)),
-    }
+def _unpooled(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
+    """The columns, where a category that was randomised keeps even its rarest levels."""
+    columns, drawn = columns_of(work), drawn_names(work.answers.instrument)
+    for name, column in columns.items():
+        if column.type == "category" and name not in drawn:
+            if work.parameters["randomised"]:
+                columns[name] = column.model_copy(update={"levels": (*by_frequency(cases[name]),)})
+            elif work.answers.has_tasks:
+                columns[name] = column.changed(levels=())
+    return columns
 
 
-def _means(
-    judged: Judged, attribute: Attribute, *, is_scale: bool, over_cases: bool
-) -> Iterator[Row]:
-    levels = attribute.levels().array.take(judged.judgments["case"].to_numpy())
-    for level, own in judged.judgments.groupby(levels, observed=True):
-        mean = Mean.of(own if over_cases else own.assign(case=0), own["value"], by_person=False)
-        found = mean.interval().within(*judged.ends) if is_scale else mean.share_interval()
-        if over_cases and len(mean.by_case) == 1:
-            found = Interval(mean.estimate, np.nan, np.nan)
-        yield {
-            "column": attribute.column.name,
-            "level": level,
-            "label": attribute.wording(str(level)),
-            **dict(zip(("mean", "low", "high"), found, strict=True)),
-            "cases": own["case"].nunique(),
-            "judgments": len(own),
-        }
+def _categories(attributes: dict[str, Attribute]) -> pd.DataFrame:
+    chosen = {name: one for name, one in attributes.items() if one.column.type == "category"}
+    return pd.DataFrame({name: one.levels() for name, one in chosen.items()})
 
 
-def _interactions(
-    work: Work, judged: Judged, attributes: dict[str, Attribute], contrasts: Sequence[Contrast]
-) -> Iterator[Row]:
-    judgments, everything = judged.judgments, np.ones(judged.X.shape[1], dtype=bool)
+def _groupings(
+    work: Work, judged: Judged, columns: dict[str, Column]
+) -> Iterator[tuple[str, str, pd.Categorical]]:
+    """What is compared, by what, and each judgment's group, wherever there are two or more."""
+    judgments, found = judged.judgments, []
     if trait := work.parameters["by"]:
         by_person = groups_by_trait(work.answers, trait)
-        groups = by_person.array.take(judgments["participant"].to_numpy())
-        for row in compare_groups(judged, contrasts, groups, everything, of_raters=True):
-            yield {"between": "participants", "by": trait, **row}
+        found.append(("participants", trait, by_person, judgments["participant"]))
     if name := work.parameters["by_column"]:
-        column, cases = work.columns[name], judged.cases
+        column, cases = columns[name], judged.cases
         by_case = halves(cases[name]) if column.type == "number" else groups_of(cases, column)
-        others = ~attributes[name].is_own if name in attributes else everything
-        rest = [contrast for contrast in contrasts if contrast.column != name]
-        groups = by_case.array.take(judgments["case"].to_numpy())
-        for row in compare_groups(judged, rest, groups, others, of_raters=False):
-            yield {"between": "cases", "by": name, **row}
+        found.append(("cases", name, by_case, judgments["case"]))
+    for between, by, members, places in found:
+        groups = members.array.take(places.to_numpy()).remove_unused_categories()
+        if len(groups.categories) > 1:
+            yield between, by, groups
 
 
 def _is_factorial(cases: pd.DataFrame) -> bool:

@@ -9,6 +9,8 @@ from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.learned_sections import disputed, learned_sections
 from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model
+from analysis.kinds.shared.features import never_seen
+from analysis.kinds.shared.seen import AFTER_ADVICE
 from analysis.learners import BASELINES, RATER_MODEL, learner_label
 from survey.rules.prose import listed
 
@@ -161,6 +163,10 @@ def _cautions(result: Result) -> Iterator[str]:
             f"The vignette does not show {quoted(titles[name] for name in unseen)}. Any weight "
             "given there comes from chance, or from correlation with what people did see."
         )
+    if drawn := result.facts.get("overlaid"):
+        yield never_seen(drawn)
+    if result.facts.get("followed_advice"):
+        yield AFTER_ADVICE
 
 
 def _method(result: Result) -> list[str]:

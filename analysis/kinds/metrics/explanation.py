@@ -14,6 +14,7 @@ from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, personal_file
 from analysis.kinds.shared.panel import Panel, panel_of
+from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
 from analysis.metric_learning.metric import column_shares, column_spreads
@@ -95,6 +96,8 @@ def explain(
             "consistency_measure": measure,
             "bootstraps": distances.size,
             "unseen_columns": unseen_columns(work.answers, work.parameters["features"]),
+            "overlaid": overlaid_names(work.answers.instrument),
+            "followed_advice": followed_advice(work.answers, work.answers.instrument.measure),
             "cases_are_sampled": metric.model_.case_freedom > 0,
         },
         files=files,

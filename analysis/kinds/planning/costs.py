@@ -14,7 +14,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of
 from analysis.snapshots.answers import Answers
 from survey.rules.money import to_minor
-from survey.rules.pay import PayTerms
+from survey.rules.pay import PayTerms, brier_accuracy
 from survey.rules.refusal import Refusal
 
 
@@ -26,6 +26,7 @@ class Prices:
     seconds_per_case: float
     time_source: str
     accuracies: np.ndarray  # of the pilot's participants
+    brier_share: float  # of the most that chances could earn
 
     @classmethod
     def of(cls, work: Work) -> Self:
@@ -40,12 +41,14 @@ class Prices:
             parameters["setup_minutes"],
             *seconds_per_case(answers, parameters),
             accuracies if len(accuracies) else np.array([1.0 if can_earn else 0.0]),
+            _brier_share(answers, outcomes_of(work)),
         )
 
     def of_design(self, participants: int, cases_each: int) -> Row:
         minutes = math.ceil(self.setup_minutes + cases_each * self.seconds_per_case / 60)
         pay = math.ceil(round(minutes * self.hourly_rate / 0.6, 6))  # in minor units
-        bonus = math.ceil(round(self._expected_bonus(cases_each), 6))
+        for_chances = to_minor(self.terms.brier_bonus) * self.brier_share * cases_each
+        bonus = math.ceil(round(self._expected_bonus(cases_each) + for_chances, 6))
         cost = participants * (pay + bonus)
         return {"minutes": minutes, "pay": pay / 100, "bonus": bonus / 100, "cost": cost / 100}
 
@@ -56,6 +59,21 @@ class Prices:
         earned = np.maximum(right * reward - (cases - right) * penalty, 0)
         at_most = special.bdtr(right[:, None], cases, self.accuracies).mean(axis=1)
         return float(np.diff(at_most, prepend=0) @ earned)
+
+
+def _brier_share(answers: Answers, outcomes: pd.Series) -> float:
+    questions = [question for question in answers.instrument.questions if question.chance_of]
+    if not (questions and answers.instrument.pay.brier_bonus):
+        return 0.0
+    given = answers.judgments[[question.key for question in questions]]
+    counts = given.assign(case=answers.judgments["case"].map(outcomes)).fillna("").value_counts()
+    earned = [
+        brier_accuracy(
+            questions, {key: one for key, one in zip(given, own, strict=True) if one}, end
+        )
+        for *own, end in counts.index
+    ]
+    return float(np.average(np.array(earned, dtype=float), weights=counts))
 
 
 def seconds_per_case(answers: Answers, parameters: Mapping[str, Any]) -> tuple[float, str]:

@@ -84,10 +84,15 @@ class PlanningForm(ScaledFeaturesForm):
         rating = self.study.protocol.instrument.with_role("rating")
         span = rating.ends[1] - rating.ends[0] if rating else math.inf
         self.fields["effect"].initial = span / 20 if math.isfinite(span) else 0.2
-        columns = [(c.name, c.title) for c in self.case_set().columns if not c.is_hidden]
+        columns = [(c.name, c.title) for c in self.offered_columns()]
         self.offer("effect_of", [("", "The first protected column, or else the first"), *columns])
 
     def clean(self) -> dict[str, Any]:
+        if self.study.protocol.instrument.draws_profiles:
+            raise forms.ValidationError(
+                "Planning works with a fixed pool of cases, and this study draws fresh profiles. "
+                "The intervals of “Signed effects” halve with four times as many participants."
+            )
         chosen = super().clean()
         if features := chosen.get("features"):
             protected = [

@@ -1,14 +1,15 @@
 """Letting the researcher choose features, and describing that choice to the feature encoder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from django import forms
 
+from analysis.dashboards.phrases import quoted
 from analysis.jobs.parameters import ParametersForm
+from analysis.kinds.shared.seen import overlaid_names
 from analysis.snapshots.answers import Answers
 from survey.rules.columns import Column
-from survey.rules.vignette import placeholders
 
 MAX_FEATURES = 200
 MOST_LEVELS = 20  # the encoder's, which the web process does not import
@@ -32,14 +33,17 @@ class FeaturesForm(ParametersForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        columns = [column for column in self.case_set().columns if not column.is_hidden]
+        columns = self.offered_columns()
         usual = [c.name for c in columns if c.role == "feature" and c.type != "text"]
         self.offer("features", [(c.name, c.title) for c in columns], usual)
         self.offer("log1p", [(c.name, c.title) for c in columns if c.type == "number"], [])
 
+    def offered_columns(self) -> list[Column]:
+        return [column for column in self.case_set().columns if not column.is_hidden]
+
     def clean_features(self) -> list[str]:
         """Each once and in the case set's order, however they were typed."""
-        chosen = [c for c in self.case_set().columns if c.name in self.cleaned_data["features"]]
+        chosen = [c for c in self.offered_columns() if c.name in self.cleaned_data["features"]]
         if len(chosen) * (MOST_LEVELS + 1) > MAX_FEATURES:
             rows = self.some_cases()
             if (count := sum(_width(column, rows) for column in chosen)) > MAX_FEATURES:
@@ -66,8 +70,17 @@ class ScaledFeaturesForm(FeaturesForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        numbers = [c for c in self.case_set().columns if c.type == "number" and not c.is_hidden]
+        numbers = [column for column in self.offered_columns() if column.type == "number"]
         self.offer("linear", [(column.name, column.title) for column in numbers], [])
+        if drawn := overlaid_names(self.study.protocol.instrument):
+            field = self.fields["features"]
+            field.help_text += f" {never_seen(drawn)}"
+            field.error_messages["invalid_choice"] += f" {never_seen(drawn).replace('%', '%%')}"
+
+    def offered_columns(self) -> list[Column]:
+        """Ratings say nothing of a case's own value where another was drawn and shown."""
+        drawn = overlaid_names(self.study.protocol.instrument)
+        return [column for column in super().offered_columns() if column.name not in drawn]
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
@@ -92,6 +105,13 @@ class SplitForm(FeaturesForm):
         max_value=1000,
         label="LSML’s α",
         help_text="How firmly LSML is held to the Euclidean metric.",
+    )
+
+
+def never_seen(drawn: Iterable[str]) -> str:
+    return (
+        f"Participants saw {quoted(drawn)} drawn at random, and not as a case really has it, so "
+        "this leaves that out. “Signed effects” shows what the drawn levels did."
     )
 
 
@@ -126,5 +146,6 @@ def unseen_columns(answers: Answers, features: Sequence[str]) -> list[str]:
     participants = answers.participants
     if (participants["origin"] == "imported").any():
         return []
-    vignettes = " ".join(map(answers.instrument.vignette_for, participants["condition"].unique()))
-    return [name for name in features if name not in placeholders(vignettes)]
+    shown = map(answers.instrument.columns_shown, participants["condition"].unique())
+    seen = {name for names in shown for name in names}
+    return [name for name in features if name not in seen]

@@ -1,7 +1,7 @@
 """Dividing cases into groups by a column, and participants by a trait."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import pandas as pd
 
@@ -12,14 +12,17 @@ from survey.rules.columns import Column, as_text
 MOST_GROUPS = 6
 OTHER = "All others"
 CONDITION = "condition"
+EVERYONE = "all"
 # Demographics have no schema, so their names are read from this many participants.
 PARTICIPANTS_SCANNED = 200
 
 
-def group_choices(columns: Iterable[Column]) -> list[tuple[str, str]]:
+def group_choices(columns: Iterable[Column], first: Container[str] = ()) -> list[tuple[str, str]]:
     """The columns to group by, the likeliest first, and then none."""
     usable = [column for column in columns if column.type == "category" and not column.is_hidden]
-    usable.sort(key=lambda column: (not column.protected, not column.levels))
+    usable.sort(
+        key=lambda column: (column.name not in first, not column.protected, not column.levels)
+    )
     return [*((column.name, column.title) for column in usable), ("", "None")]
 
 

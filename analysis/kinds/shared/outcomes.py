@@ -1,5 +1,6 @@
 """What kind of prediction an outcome column calls for, and which decisions it shows right."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import pandas as pd
@@ -11,6 +12,8 @@ from survey.rules.columns import Column, as_text
 from survey.rules.pay import mark_decision
 
 Task = Literal["binary", "multiclass", "regression"]
+# Of two classes the positive one sorts last, unless it is one of these.
+POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
 
 
 def task_of(case_set: CaseSet, outcome: Column) -> Task:
@@ -25,6 +28,13 @@ def task_of(case_set: CaseSet, outcome: Column) -> Task:
 
 def has_binary_outcome(case_set: CaseSet) -> bool:
     return case_set.outcome is not None and task_of(case_set, case_set.outcome) == "binary"
+
+
+def in_class_order(labels: Iterable[str], outcome: Column) -> list[str]:
+    """Of two, the positive one comes last."""
+    if outcome.type == "number":
+        return sorted(labels, key=float)
+    return sorted(labels, key=lambda one: (one.casefold() in POSITIVE_WORDS, one.casefold(), one))
 
 
 def outcomes_of(work: Work) -> pd.Series:

@@ -5,14 +5,13 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
+from analysis.kinds.shared.outcomes import in_class_order
 from analysis.metric_learning.features import read_levels
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 MOST_CLASSES = 30
 FEWEST_IN_A_CLASS = 4
-# Of two classes the positive one sorts last, unless it is one of these.
-POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
 
 
 def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
@@ -34,8 +33,7 @@ def targets_of(cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[s
             f"“{outcome.title}” is “{sizes.idxmin()}” for only {sizes.min()} of the cases. Each "
             f"value needs {FEWEST_IN_A_CLASS}, to be trained, validated and tested on."
         )
-    order = float if outcome.type == "number" else _positive_last
-    classes = sorted(sizes.index, key=order)
+    classes = in_class_order(sizes.index, outcome)
     return labels.map(classes.index).to_numpy(int), classes
 
 
@@ -48,7 +46,3 @@ def binary_outcomes(cases: pd.DataFrame, outcome: Column | None) -> tuple[np.nda
             if len(classes) == 2:
                 known[has_one], positive[has_one] = True, y == 1
     return known, positive
-
-
-def _positive_last(label: str) -> tuple[bool, str, str]:
-    return label.casefold() in POSITIVE_WORDS, label.casefold(), label

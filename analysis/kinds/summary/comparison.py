@@ -12,7 +12,7 @@ MEASURES = {"rating": "rating", "yes": "decision", "right": "accuracy"}
 
 
 def compare_participants(judgments: pd.DataFrame, answers: Answers, trait: str) -> list[Row]:
-    """Each group's means, and their difference from the first group's."""
+    """Each group's means, and their difference from the first group that was asked."""
     if not trait:
         return []
     membership = groups_by_trait(answers, trait).reindex(judgments["participant"]).array
@@ -20,10 +20,8 @@ def compare_participants(judgments: pd.DataFrame, answers: Answers, trait: str) 
     rating = answers.instrument.with_role("rating")
     rows = []
     for column, measure in MEASURES.items():
-        if judgments[column].isna().all():
-            continue
         low, high = rating.ends if rating and measure == "rating" else (0, 1)
-        means = {group: Mean.of(own, own[column]) for group, own in groups}
+        means = {group: Mean.of(own, own[column]) for group, own in groups if own[column].count()}
         for place, (group, mean) in enumerate(means.items()):
             is_share = measure != "rating"
             own = mean.share_interval() if is_share else mean.interval().within(low, high)

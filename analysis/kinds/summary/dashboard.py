@@ -1,10 +1,11 @@
 from functools import partial
 
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
-from analysis.dashboards.phrases import direction
+from analysis.dashboards.phrases import clear_differences, direction
 from analysis.jobs.results import Result
-from analysis.kinds.summary import charts
-from analysis.kinds.summary.decisions import EVERYONE
+from analysis.kinds.shared.chances import assumed_event
+from analysis.kinds.shared.groups import EVERYONE
+from analysis.kinds.summary import charts, probability_sections
 from survey.rules.prose import counted
 
 MOST_DRAWN = 6  # questions
@@ -44,12 +45,15 @@ def dashboard(result: Result) -> Dashboard:
         ("sample", _sample, ""),
     )
     missing = " ".join(need for table, _, need in parts if need and not result.tables[table])
-    return Dashboard(
-        finding=_finding(result),
-        sections=[section(result) for table, section, _ in parts if result.tables.get(table)],
-        method=[METHOD, INTERVALS] if result.job.revision else [METHOD],
-        cautions=[missing] if missing else [],
-    )
+    finding, cautions = _finding(result), [missing] if missing else []
+    sections = [section(result) for table, section, _ in parts if result.tables.get(table)]
+    method = [METHOD, INTERVALS] if result.job.revision else [METHOD]
+    if probability := result.facts.get("probability"):
+        finding += f" {probability_sections.finding(result)}"
+        cautions[:0] = assumed_event(probability["event"])
+        sections[:0] = probability_sections.sections(result)
+        method.append(probability_sections.METHOD)
+    return Dashboard(finding, sections, method, cautions)
 
 
 def _finding(result: Result) -> str:
@@ -119,15 +123,9 @@ def _comparison(result: Result) -> Section:
     phrases = {"rating": "mean rating", "accuracy": "right decisions"}
     phrases["decision"] = f"decisions of “{decision and decision['yes']}”"
     measures = {key: phrase[0].upper() + phrase[1:] for key, phrase in phrases.items()}
-    first = table["group"].iloc[0]
-    clear = table[(table["difference_low"] > 0) | (table["difference_high"] < 0)]
-    found = "; ".join(
-        f"“{row.group}” is {'higher' if row.difference > 0 else 'lower'} in {phrases[row.measure]}"
-        for row in clear.itertuples()
-    )
     return Section(
         "Groups of participants",
-        f"Beside “{first}”: {found}." if found else f"No group differs clearly from “{first}”.",
+        clear_differences(result.tables["comparison"], phrases),
         Chart(
             "comparison",
             "Each group’s means, with 95% intervals.",
@@ -239,10 +237,12 @@ def _accuracy(result: Result) -> Section:
 
 def _errors(result: Result) -> Section:
     table, alarm = result.frame("errors_by_group"), result.facts["alarm"]
+    is_drawn = result.parameters["group"] in result.facts.get("drawn", ())
+    shown = " The groups are the levels that were drawn and shown, which a score never saw."
     return Section(
         "Error rates by group",
         f"A false positive is deciding “{alarm}” when that was wrong. A false negative is failing "
-        "to when it was right.",
+        f"to when it was right.{shown * is_drawn}",
         Chart(
             "errors-by-group",
             "False positive and false negative rates for each group of cases, with intervals.",
@@ -310,4 +310,9 @@ def _sample(result: Result) -> Section:
         Heading("judged", f"Judged cases ({result.facts['cases']:,})", ",.2f"),
         Heading("all", f"All cases ({result.job.case_set.size:,})", ",.2f"),
     ]
-    return Section("The sample beside the whole case set", table=Table("sample", headings))
+    text = "These are the cases’ own values, and not the levels that were drawn for participants."
+    return Section(
+        "The sample beside the whole case set",
+        text if result.facts.get("drawn") else "",
+        table=Table("sample", headings),
+    )

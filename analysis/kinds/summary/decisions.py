@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.kinds.shared.groups import EVERYONE
 from analysis.statistics.intervals import Interval, proportion_interval
 from analysis.statistics.two_way import Mean, majority_share
 from survey.rules.questions import Question
 
-EVERYONE = "all"
 PARTICIPANTS = "Participants"
 MAJORITY = "Majority vote"
 
@@ -83,10 +83,12 @@ class Truth:
     def errors(
         self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series], groups: pd.Series
     ) -> list[Row]:
+        """`groups` has each judgment's, since a case may have been shown in several."""
         rows = []
-        for group, happened in self.happened.groupby(groups, observed=True):
-            negatives = self._rates(judgments, scores, happened.index[~happened])
-            positives = self._rates(judgments, scores, happened.index[happened])
+        for group, own in judgments.dropna(subset="right").groupby(groups, observed=True):
+            happened = self.happened[self.happened.index.isin(own["case"])]
+            negatives = self._rates(own, scores, happened.index[~happened])
+            positives = self._rates(own, scores, happened.index[happened])
             for judge in negatives:
                 row = {"group": group, "judge": judge, "cases": len(happened)}
                 for error, right in (("fpr", negatives[judge]), ("fnr", positives[judge])):

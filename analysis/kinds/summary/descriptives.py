@@ -19,8 +19,9 @@ TIMING_BINS = 10
 BANDS = 5
 
 
-def agreement(answers: Answers) -> list[Row]:
-    rows, judgments = [], answers.judgments
+def agreement(answers: Answers, seen: np.ndarray) -> list[Row]:
+    """`seen` is the same for judgments of one case that was shown in one way."""
+    rows, judgments = [], answers.judgments.assign(case=seen)
     for question in answers.instrument.questions:
         given = judgments.dropna(subset=question.key)
         # A choice within a task depends on the other profiles, so cases cannot be compared.

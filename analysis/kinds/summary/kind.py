@@ -5,8 +5,9 @@ from typing import Any
 from django import forms
 
 from analysis.jobs.kinds import Correction, Kind
-from analysis.jobs.parameters import ParametersForm
+from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import CONDITION, group_choices, trait_choices
+from analysis.kinds.shared.seen import columns_seen, drawn_names
 from analysis.kinds.summary.dashboard import dashboard
 
 CASES_HELD_FIXED = Correction(
@@ -23,13 +24,19 @@ CASES_HELD_FIXED = Correction(
 )
 
 
-class SummaryForm(ParametersForm):
-    advanced = ("score_threshold",)
+class SummaryForm(ChanceForm):
+    field_order = ["compare_by", "probability", "group", "score", "score_threshold", "chance_of"]
+    advanced = ("score_threshold", "chance_of")
 
     compare_by = forms.ChoiceField(
         required=False,
         label="Compare participants by",
         help_text="Their condition, a background question, or an imported demographic.",
+    )
+    probability = forms.ChoiceField(
+        required=False,
+        label="Probability to score",
+        help_text="The question that asks for the chance of the outcome.",
     )
     group = forms.ChoiceField(
         required=False, label="Error rates by", help_text="The groups of cases to compare."
@@ -54,7 +61,17 @@ class SummaryForm(ParametersForm):
         self.offer(
             "compare_by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits)
         )
-        groups = group_choices(self.study.case_set.columns)
+        instrument = self.study.protocol.instrument
+        chances = [q for q in instrument.questions if q.type == "probability"]
+        likely = [q for q in chances if q.chance_of] or [q for q in chances if q.role == "rating"]
+        likely.sort(key=lambda question: question.role != "rating")
+        choices = [*((question.key, question.text) for question in chances), ("", "None")]
+        self.offer("probability", choices, likely[0].key if likely else "")
+        if not (chances and self.study.case_set.outcome):
+            for name in ("probability", "chance_of"):
+                self.fields[name].widget = forms.HiddenInput()
+        columns = columns_seen(self.study.case_set.columns, instrument)
+        groups = group_choices(columns.values(), first=drawn_names(instrument))
         self.offer("group", groups, groups[0][0])
         scores = [
             *((column.name, column.title) for column in self.study.case_set.scores),

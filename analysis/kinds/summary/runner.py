@@ -7,10 +7,11 @@ import pandas as pd
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of
+from analysis.kinds.shared.seen import cases_seen, drawn_titles, groups_seen
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
+from analysis.kinds.summary.probabilities import score_probabilities
 from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.discrimination import natural_threshold
 
@@ -26,6 +27,7 @@ def conclude(work: Work) -> Findings:
         "judgments": len(judgments),
         "cases": judgments["case"].nunique(),
         "decision": decision and {"text": decision.text, "yes": decision.affirmative.label},
+        "drawn": drawn_titles(work),
     }
     guesses = {}
     if decision and judgments["right"].notna().any():
@@ -42,11 +44,16 @@ def conclude(work: Work) -> Findings:
             scores = cases.loc[known.index, name].dropna()
             guesses[f"{work.columns[name].title} above {threshold:g}"] = scores > threshold
         judges, paired = truth.judges(judgments, guesses), truth.paired(judgments, guesses)
-        group = work.columns.get(parameters["group"])
-        errors = truth.errors(judgments, guesses, groups_of(cases, group)) if group else []
+        group = parameters["group"]
+        errors = (
+            truth.errors(judgments, guesses, groups_seen(work, judgments, group)) if group else []
+        )
     else:
         judges, paired, errors = [], [], []
 
+    chances, facts["probability"] = score_probabilities(work)
+    # Drawn profiles are no sample of anything but the design, which `effects` checks them against.
+    sampled = () if instrument.draws_profiles else work.columns.values()
     tables = {
         "questions": list(descriptives.questions(answers)),
         "distribution": list(descriptives.distribution(answers)),
@@ -55,10 +62,11 @@ def conclude(work: Work) -> Findings:
         "judges": judges,
         "paired": paired,
         "errors_by_group": errors,
-        "agreement": descriptives.agreement(answers),
+        "agreement": descriptives.agreement(answers, cases_seen(work, judgments)[1]),
         "comparison": compare_participants(judgments, answers, parameters["compare_by"]),
         "timing": descriptives.timing(answers.showings),
-        "sample": descriptives.sample(cases, judgments["case"].unique(), work.columns.values()),
+        "sample": descriptives.sample(cases, judgments["case"].unique(), sampled),
+        **chances,
     }
     facts["tasks"] = answers.tasks.groupby(answers.showings["participant"]).nunique().sum()
     facts["median_seconds"] = answers.showings["seconds"].dropna().median()

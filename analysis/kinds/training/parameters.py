@@ -5,6 +5,7 @@ from django import forms
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import QUICK_METRIC
 from analysis.kinds.shared.outcomes import task_of
+from analysis.kinds.shared.seen import overlaid_names
 from analysis.kinds.training.terms import (
     TERMS,
     WATCHED,
@@ -144,6 +145,13 @@ class MoewForm(FeaturesForm):
         if sources_of(chosen) and self.case_set() != self.study.case_set:
             self.add_error(
                 "cases", "An objective from participants needs the study’s own case set."
+            )
+        unseen = set(overlaid_names(self.study.protocol.instrument)) & set(chosen["features"])
+        if unseen and "ratings" in sources_of(chosen):
+            self.add_error(
+                "features",
+                f"Participants saw “{min(unseen)}” drawn at random, so their ratings say nothing "
+                "of a case’s own. Leave it out, to train for agreement with them.",
             )
         if uses_groups(chosen) and not chosen["groups"]:
             self.add_error("groups", "These settings compare groups, so choose their column.")

@@ -1,0 +1,197 @@
+"""The dashboard of an `advice` result."""
+
+from collections.abc import Collection
+from functools import partial
+
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.marks import panels_of_groups
+from analysis.jobs.results import Result
+from analysis.kinds.advice import charts, wording
+from analysis.kinds.advice.wording import JUDGES, MEASURES
+
+QUALITIES = {"bad": "Bad advice", "good": "Good advice"}
+MEASURE = Heading("measure", "Measure", MEASURES.__getitem__)
+ESTIMATE = Heading("estimate", "Estimate", "z,.3f").with_interval("low", "high")
+DIFFERENCE = Heading("difference", "Minus the first", "+z,.3f").with_interval()
+
+
+def dashboard(result: Result) -> Dashboard:
+    parts = {
+        "influence": _influence,
+        "moves": _moves,
+        "scores": _scores,
+        "differences": _differences,
+        "quality": _quality,
+        "groups": _groups,
+        "conditions": _conditions,
+    }
+    sections = [section(result) for table, section in parts.items() if result.tables[table]]
+    cautions = list(wording.cautions(result))
+    return Dashboard(wording.finding(result), sections, list(wording.method(result)), cautions)
+
+
+def _influence(result: Result) -> Section:
+    text = "A weight of 0 ignores the advice, and 1 takes it whole."
+    if (everyone := result.tables["influence"][0])["weighed"]:
+        text += (
+            f" The mean is over the {everyone['weighed']:,} of {everyone['judgments']:,} judgments "
+            "whose advice was not already near the first answer. Their median weight is "
+            f"{everyone['median_weight']:z.2f}, and their mean with each cut to lie between 0 and "
+            f"1 is {everyone['clipped_weight']:.2f}."
+        )
+    unit = "" if result.facts["type"] == "number" else ", in points"
+    chart = Chart(
+        "moves",
+        "How far answers moved, against how far the advice lay from them.",
+        partial(charts.moves, table=result.frame("moves"), unit=unit),
+    )
+    headings = [
+        Heading("label", "Condition"),
+        *Heading("weight", MEASURES["weight"], "z.3f").with_interval(),
+        *Heading("corrected_weight", MEASURES["corrected_weight"], "z.3f").with_interval(),
+        Heading("revised", "Answers changed", ".1%"),
+    ]
+    return Section(
+        "How far people moved",
+        f"{text} The corrected weight is free of regression to the mean, and is the only one "
+        "that advice can have if it came first.",
+        chart if result.tables["moves"] else None,
+        Table("influence", headings),
+    )
+
+
+def _moves(result: Result) -> Section:
+    headings = [
+        Heading("band", "The advice was"),
+        Heading("judgments", "Judgments", ","),
+        *Heading("move", "Mean move", "+z,.2f").with_interval(),
+        Heading("weight", "Mean weight", "z.2f"),
+        Heading("weight_sd", "Its SD", ".2f"),
+    ]
+    return Section(
+        "Near and far advice",
+        "The nearer the advice, the more a small change of answer does to the weight.",
+        table=Table("moves", headings),
+    )
+
+
+def _scores(result: Result) -> Section:
+    measures = result.facts["measures"]
+    table = result.frame("scores").assign(group=lambda rows: rows["judge"].map(JUDGES))
+    meanings = {
+        "brier": "The Brier score is the mean squared error of the chances, so lower is better.",
+        "auc": "An AUC of 0.5 ranks cases no better than chance, and 1 ranks them perfectly.",
+        "error": "The error is the mean distance from the outcome, so lower is better.",
+    }
+    return Section(
+        "Accuracy before and after",
+        " ".join(meanings[measure] for measure in measures)
+        + " Two rivals need no second thought: going halfway to the advice, and giving the best "
+        "single answer to every case.",
+        Chart(
+            "scores",
+            "The accuracy of answers without advice and after it, and of its rivals.",
+            partial(charts.scores, table=table, titles={key: MEASURES[key] for key in measures}),
+            (7.5, 0.9 + 0.42 * len(table)),
+        ),
+        Table(
+            "scores",
+            [
+                Heading("judge", "Judge", JUDGES.__getitem__),
+                *(
+                    heading
+                    for measure in measures
+                    for heading in Heading(measure, MEASURES[measure], ",.4f").with_interval()
+                ),
+            ],
+        ),
+    )
+
+
+def _differences(result: Result) -> Section:
+    headings = [
+        MEASURE,
+        Heading("against", "After advice, minus", JUDGES.__getitem__),
+        *Heading("difference", "Difference", "+z,.4f").with_interval("low", "high"),
+    ]
+    return Section(
+        "Is the difference clear?",
+        "The intervals above can overlap even when one judge is better, since all do well on the "
+        "same easy cases. These are for the differences themselves.",
+        table=Table("differences", headings),
+    )
+
+
+def _quality(result: Result) -> Section:
+    return Section(
+        "Good and bad advice",
+        "Advice is good where it was nearer the outcome than the first answer. The difference "
+        "compares advice that lay on the same side of the first answer, and about as far from it. "
+        + wording.quality(result),
+        Chart(
+            "quality",
+            "The weight on bad advice and on good, with 95% intervals.",
+            partial(charts.quality, table=result.frame("quality"), names=QUALITIES),
+            (7.5, 1.6),
+        ),
+        Table(
+            "quality",
+            [
+                Heading("group", "Advice", QUALITIES.__getitem__),
+                Heading("judgments", "Judgments", ","),
+                *ESTIMATE,
+                *DIFFERENCE,
+            ],
+        ),
+    )
+
+
+def _groups(result: Result) -> Section:
+    if result.parameters["group"] in result.facts["drawn"]:
+        claim = (
+            "The level shown was drawn at random, so it causes any difference in the mean answers "
+            "or the corrected weight. The other weights also depend on the first answer, which "
+            "the level may already have moved."
+        )
+    else:
+        claim = "Nobody assigned these groups, so a difference is an association."
+    return _comparison(
+        result,
+        "groups",
+        f"Do people move further for some cases, by {wording.grouped_by(result)}?",
+        "Differences in weight compare advice that lay on the same side of the first answer, and "
+        f"about as far from it. {claim}",
+        drawn=(*wording.WEIGHTS, "corrected_weight"),
+    )
+
+
+def _conditions(result: Result) -> Section:
+    claim = "The conditions were assigned by design, so this is an experiment."
+    if result.facts["has_imported"]:
+        claim = "This is an experiment only if the imported conditions were assigned at random."
+    return _comparison(
+        result,
+        "conditions",
+        "Do the conditions differ?",
+        f"Accuracy is that of each condition’s last answer, with advice or without. {claim}",
+        drawn=(*result.facts["measures"], "weight", "corrected_weight"),
+    )
+
+
+def _comparison(
+    result: Result, name: str, title: str, text: str, drawn: Collection[str]
+) -> Section:
+    table = result.frame(name)
+    table = table[table["measure"].isin(drawn)]
+    chart = Chart(
+        name,
+        "Each group’s figures, with 95% intervals.",
+        partial(panels_of_groups, table=table, titles=MEASURES, column="estimate"),
+        (7.5, 1.1 + 0.45 * table["group"].nunique()),
+    )
+    return Section(
+        title,
+        f"{wording.differences(result.tables[name])} {text}",
+        None if table.empty else chart,
+        Table(name, [MEASURE, Heading("group", "Group"), *ESTIMATE, *DIFFERENCE]),
+    )

@@ -1,0 +1,148 @@
+"""The `advice` kind, and its form."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from analysis.jobs.kinds import Kind, Stages
+from analysis.kinds.advice.dashboard import dashboard
+from analysis.kinds.advice.judgments import before_and_after, check_scale
+from analysis.kinds.shared.chances import ChanceForm
+from analysis.kinds.shared.groups import group_choices
+from analysis.kinds.shared.seen import columns_seen, drawn_names
+from analysis.snapshots.answers import Answers
+from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
+from survey.rules.refusal import Refusal
+from survey.rules.shown import ADVICE
+
+CASES_SCANNED = 2_000
+# How an imported file may name the answer that came after the advice.
+LATER = re.compile(r"final|after|post|revised|second", re.IGNORECASE)
+NEEDS_QUESTIONS = (
+    "This needs a scale, number or probability that was asked both without advice and after it."
+)
+
+
+class AdviceForm(ChanceForm):
+    field_order = ["first", "final", "advice", "group", "chance_of"]
+    advanced = ("chance_of",)
+
+    first = forms.ChoiceField(
+        label="The answer without advice", error_messages={"required": NEEDS_QUESTIONS}
+    )
+    final = forms.ChoiceField(
+        label="The answer after advice",
+        error_messages={"required": "Choose the question that was asked after the advice."},
+    )
+    advice = forms.ChoiceField(required=False, help_text="It must be on the scale of the answers.")
+    group = forms.ChoiceField(
+        required=False,
+        label="Compare cases by",
+        help_text="Whether people move further for one group of cases than for another.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        instrument, case_set = self.study.protocol.instrument, self.study.case_set
+        questions = [(q.key, q.text) for q in instrument.questions if q.is_quantity]
+        for name, key in zip(("first", "final"), _likely_questions(instrument), strict=True):
+            self.offer(name, [("", "Choose…")] * (not key) + questions, key)
+
+        numbers = [c for c in case_set.columns if c.type == "number" and c.role != "outcome"]
+        likely = [c for c in numbers if "advice" in c.name.casefold()] or case_set.scores
+        default = likely[0].name if len(likely) == 1 and not instrument.has_advice else ""
+        nothing = "The advice that was shown" if instrument.has_advice else "Choose…"
+        self.offer("advice", [("", nothing), *((c.name, c.title) for c in numbers)], default)
+
+        columns = columns_seen(case_set.columns, instrument)
+        groups = group_choices(columns.values(), first=drawn_names(instrument))
+        self.offer("group", groups, groups[0][0])
+
+    def clean(self) -> dict[str, Any]:
+        chosen, instrument = self.cleaned_data, self.study.protocol.instrument
+        if self.errors:
+            return chosen
+        first, final = (instrument.question(chosen[name]) for name in ("first", "final"))
+        assert first is not None
+        assert final is not None
+        if not _are_alike(first, final):
+            self.add_error("final", "The two questions must be of one type, with the same ends.")
+        elif first.after_advice or (first == final and not _is_first_somewhere(instrument)):
+            self.add_error("first", "Choose a question that was asked before the advice.")
+        elif instrument.has_advice and final not in _asked_after_advice(instrument):
+            self.add_error("final", "No condition asks this question after advice.")
+        elif chosen["advice"]:
+            cases = self.study.case_set.cases.values_list("values", flat=True)[:CASES_SCANNED]
+            try:
+                check_scale([values[chosen["advice"]] for values in cases], final)
+            except Refusal as refusal:
+                self.add_error("advice", str(refusal))
+        elif not instrument.has_advice:
+            self.add_error("advice", "This study showed no advice, so choose the column with it.")
+        return chosen
+
+
+def _likely_questions(instrument: Instrument) -> tuple[str, str]:
+    """The keys of the first and final answers, or none where that would be a guess."""
+    usable = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
+    usable.sort(key=lambda question: (question.role != "rating", not question.chance_of))
+    if instrument.has_advice:
+        finals = [question for question in usable if question in _asked_after_advice(instrument)]
+        pairs = _pairs([question for question in usable if not question.after_advice], finals)
+        pairs.sort(key=lambda pair: pair[0] == pair[1])
+    else:
+        later = [question for question in usable if LATER.search(question.key)] or usable[1:2]
+        pairs = _pairs([question for question in usable if question not in later], later)
+        pairs *= len(pairs) == 1
+    return pairs[0] if pairs else ("", "")
+
+
+def _pairs(firsts: Sequence[Question], finals: Sequence[Question]) -> list[tuple[str, str]]:
+    return [(one.key, other.key) for one in firsts for other in finals if _are_alike(one, other)]
+
+
+def _are_alike(first: Question, final: Question) -> bool:
+    return (first.type, first.ends) == (final.type, final.ends)
+
+
+def _asked_after_advice(instrument: Instrument) -> list[Question]:
+    advised = (arm for arm in instrument.arms if instrument.advice_for(arm))
+    return [question for arm in advised for question in instrument.stages_for(arm)[-1]]
+
+
+def _is_first_somewhere(instrument: Instrument) -> bool:
+    """Then one question can serve for both, being asked without advice in another condition."""
+    return any(one and one.shown == "first" for one in map(instrument.advice_for, instrument.arms))
+
+
+def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
+    assert answers is not None
+    given = before_and_after(answers, parameters)
+    for name, when in (("first", "without the advice"), ("final", "after the advice")):
+        if given[name].isna().all():
+            raise Refusal(
+                f"No included participant answered {when}, so there is nothing to compare. "
+                "The summary describes the answers that there are."
+            )
+    if not parameters["advice"]:
+        final = answers.instrument.question(parameters["final"])
+        assert final is not None
+        check_scale(answers.shown.get(ADVICE, []), final)
+    return []
+
+
+ADVICE_TAKING = Kind(
+    key="advice",
+    title="Advice",
+    description=(
+        "See how far advice moves people, whether it makes them more accurate, whether they can "
+        "tell good advice from bad, and whether they follow it further for some cases."
+    ),
+    form=AdviceForm,
+    runner="analysis.kinds.advice.runner",
+    plan=plan,
+    dashboard=dashboard,
+)

@@ -1,0 +1,85 @@
+"""Each contrast's effect, among the cases where the design allows both its levels."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from analysis.jobs.results import Row
+from analysis.kinds.effects import design
+from analysis.kinds.effects.contrasts import Attribute, Contrast
+from analysis.kinds.effects.model import Judged, Model, compare_groups
+from analysis.statistics.intervals import UNKNOWN
+from survey.rules.refusal import Refusal
+
+
+@dataclass(frozen=True)
+class Effects:
+    """`model` is fitted to every judgment, and `of_raters` says how much raters differ."""
+
+    judged: Judged
+    attributes: dict[str, Attribute]
+    contrasts: Sequence[Contrast]
+    titles: dict[str, str]
+    model: Model
+    of_raters: Model
+
+    def overall(self, rules: Sequence[design.Rule]) -> list[Row]:
+        judged, rows = self.judged, []
+        case = judged.judgments["case"].to_numpy()
+        levels = {name: one.levels().array.take(case) for name, one in self.attributes.items()}
+        for allowed, barred, contrasts in design.scopes(judged.cases, rules, self.contrasts):
+            kept, model = np.flatnonzero(allowed[case]), None
+            with suppress(Refusal):
+                model = judged.fit(judged.X[case[kept]], kept) if barred else self.model
+            left_out = "; ".join(design.describe(rule, self.titles) for rule in barred) or None
+            for contrast in contrasts:
+                seen, ends = levels[contrast.column][kept], (contrast.level, contrast.reference)
+                fewest = min((seen == end).sum() for end in ends) if contrast.level else len(kept)
+                scope = {"left_out": left_out, "judgments": fewest}
+                rows.append(self._effect(model, contrast) | scope)
+        return self._in_order(rows)
+
+    def in_groups(
+        self, rules: Sequence[design.Rule], groups: pd.Categorical, column: str | None
+    ) -> list[Row]:
+        """`column` makes the groups, if they are of cases."""
+        judged, rows = self.judged, []
+        moderated = np.ones(judged.X.shape[1], dtype=bool)
+        if column in self.attributes:
+            moderated = ~self.attributes[column].is_own
+        others = [contrast for contrast in self.contrasts if contrast.column != column]
+        for allowed, barred, contrasts in design.scopes(judged.cases, rules, others):
+            within = groups.copy()
+            within[~allowed[judged.judgments["case"]]] = np.nan
+            try:
+                rows += compare_groups(judged, contrasts, within, moderated, of_raters=not column)
+            except Refusal:
+                if not barred:
+                    raise
+        return self._in_order(rows)
+
+    def _effect(self, model: Model | None, contrast: Contrast) -> Row:
+        change, effect, error, freedom, spread = contrast.change, UNKNOWN, np.nan, np.nan, np.nan
+        if model and model.can_estimate(change):
+            effect, spread = model.effect(change), self.of_raters.rater_sd(change)
+            error, freedom = model.standard_error(change), model.freedom(change)
+        stepped = self.judged.stepped(effect, contrast)
+        return {
+            **contrast.row(),
+            **(effect if contrast.level is None else stepped)._asdict(),
+            "se": error,
+            "df": freedom,
+            "p": 2 * special.stdtr(freedom, -abs(effect.estimate) / (error or np.nan)),
+            "rater_sd": spread,
+            **stepped.columns("step_effect"),
+            "step_rater_sd": spread * contrast.step,
+            "disputed": error >= 0 and self.of_raters.is_disputed(np.outer(change, change)),
+        }
+
+    def _in_order(self, rows: list[Row]) -> list[Row]:
+        places = {(one.column, one.level): place for place, one in enumerate(self.contrasts)}
+        return sorted(rows, key=lambda row: places[row["column"], row["level"]])

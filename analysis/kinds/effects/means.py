@@ -1,0 +1,61 @@
+"""Marginal means, for everyone and in groups."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.results import Row
+from analysis.kinds.effects.contrasts import Attribute
+from analysis.kinds.effects.model import Judged
+from analysis.kinds.shared.comparing import beside_first
+from analysis.statistics.intervals import Interval
+from analysis.statistics.linearised import mean
+from analysis.statistics.two_way import Mean
+
+
+class Means:
+    """Without `over_cases`, the cases are all that there could be, and only people are a sample."""
+
+    def __init__(self, judged: Judged, *, is_scale: bool, over_cases: bool) -> None:
+        self._judged, self._is_scale, self._over_cases = judged, is_scale, over_cases
+        judgments = judged.judgments
+        self._clusters = judgments.assign(case=judgments["stored"] if over_cases else 0)
+
+    def overall(self, attribute: Attribute) -> Iterator[Row]:
+        for names, own in self._by_level(attribute):
+            yield {
+                **names,
+                **self._mean(own),
+                "cases": own["stored"].nunique(),
+                "judgments": len(own),
+            }
+
+    def in_groups(
+        self, attribute: Attribute, groups: pd.Categorical, *, of_raters: bool
+    ) -> Iterator[Row]:
+        """Each group's mean at each level, and its difference from the first group's."""
+        membership = pd.Series(groups, self._clusters.index)
+        for names, at_level in self._by_level(attribute):
+            members = dict(iter(at_level.groupby(membership, observed=True)))
+            estimates = {group: mean(own["value"]) for group, own in members.items()}
+            for row in beside_first(estimates, at_level, membership if of_raters else None):
+                own = members[row["group"]]
+                del row["estimate"]
+                yield {**names, **row, **self._mean(own), "judgments": len(own)}
+
+    def _by_level(self, attribute: Attribute) -> Iterator[tuple[Row, pd.DataFrame]]:
+        levels = attribute.levels().array.take(self._judged.judgments["case"].to_numpy())
+        for level, own in self._clusters.groupby(levels, observed=True):
+            label = attribute.wording(str(level))
+            yield {"column": attribute.column.name, "level": level, "label": label}, own
+
+    def _mean(self, own: pd.DataFrame) -> Row:
+        found = Mean.of(own, own["value"], by_person=False)
+        if self._over_cases and len(found.by_case) == 1:
+            interval = Interval(found.estimate, np.nan, np.nan)
+        elif self._is_scale:
+            interval = found.interval().within(*self._judged.ends)
+        else:
+            interval = found.share_interval()
+        return dict(zip(("mean", "low", "high"), interval, strict=True))

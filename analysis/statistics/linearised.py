@@ -1,0 +1,117 @@
+"""Statistics of judgments that are no plain mean, with intervals over both people and cases.
+
+Each is kept with how far every judgment pulls it, to first order. A difference or ratio of two then
+has its pulls too, so whatever they share, such as easy cases, cancels. Every series here is indexed
+like the judgments, and missing values are passed over.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.statistics.intervals import Interval
+from analysis.statistics.two_way import Mean
+
+FEWEST_JUDGMENTS = 5
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float
+    pulls: pd.Series
+    size: int  # the fewest judgments that any part of it rests on
+
+    @property
+    def is_known(self) -> bool:
+        return not np.isnan(self.value)
+
+    def __sub__(self, other: "Estimate") -> "Estimate":
+        pulls = self.pulls.sub(other.pulls, fill_value=0)
+        return Estimate(self.value - other.value, pulls, min(self.size, other.size))
+
+    def __truediv__(self, other: "Estimate") -> "Estimate":
+        ratio = self.value / other.value
+        pulls = self.pulls.sub(ratio * other.pulls, fill_value=0) / other.value
+        return Estimate(ratio, pulls, min(self.size, other.size))
+
+    def interval(
+        self, judgments: pd.DataFrame, *, apart: pd.Series | None = None, share: bool = False
+    ) -> Interval:
+        """`apart` has each judgment's group, where this compares groups of different people."""
+        if self.size < FEWEST_JUDGMENTS or not self.is_known:
+            return Interval(self.value, np.nan, np.nan)
+        pulls, about = self.pulls, judgments.loc[self.pulls.index, ["participant", "case"]]
+        groups = np.zeros(len(pulls)) if apart is None else apart[pulls.index]
+        by_rater = [
+            own.groupby(about["participant"], observed=True).sum().to_numpy()
+            for _, own in pulls.groupby(groups, observed=True)
+        ]
+        by_case = pulls.groupby(about["case"], observed=True).sum()
+        found = Mean(self.value, by_rater, by_case, float(pulls @ pulls))
+        return found.share_interval() if share else found.interval()
+
+
+NOT_ESTIMATED = Estimate(np.nan, pd.Series(dtype=float), 0)
+
+
+def mean(values: pd.Series) -> Estimate:
+    """Every judgment counts once."""
+    if (known := values.dropna().astype(float)).empty:
+        return NOT_ESTIMATED
+    return Estimate(known.mean(), (known - known.mean()) / len(known), len(known))
+
+
+def slope(y: pd.Series, x: pd.Series, within: pd.Series | None = None) -> Estimate:
+    """By least squares, with an intercept for each stratum of `within`."""
+    both = pd.DataFrame({"y": y, "x": x}, dtype=float).dropna()
+    both -= both.mean() if within is None else both.groupby(within).transform("mean")
+    if (spread := both["x"] @ both["x"]) < 1e-12:
+        return NOT_ESTIMATED
+    value = both["x"] @ both["y"] / spread
+    return Estimate(value, both["x"] * (both["y"] - value * both["x"]) / spread, len(both))
+
+
+def brier(chances: pd.Series, happened: pd.Series, behind: pd.Series | None = None) -> Estimate:
+    """Where each chance is the mean of a case's answers, `behind` has the judgment's own."""
+    errors = chances - happened
+    found = mean(errors**2)
+    return _through_means(found, chances, behind, lambda: 2 * errors / found.size)
+
+
+def auc(scores: pd.Series, happened: pd.Series, behind: pd.Series | None = None) -> Estimate:
+    """The area under the ROC curve, with DeLong's pulls. `behind` is as for `brier`."""
+    known = scores.dropna()
+    ones, zeros = (known[happened[known.index] == side] for side in (1, 0))
+    if ones.empty or zeros.empty:
+        return NOT_ESTIMATED
+
+    def placements(shift: float) -> tuple[pd.Series, pd.Series]:
+        return _share_below(zeros, ones + shift), 1 - _share_below(ones, zeros + shift)
+
+    def steepness() -> pd.Series:
+        step = known.std() / 4 or 1
+        sides = zip(placements(step), placements(-step), strict=True)
+        return pd.concat((up - down) / (2 * step * len(up)) for up, down in sides)
+
+    parts = [mean(side) for side in placements(0)]
+    pulls, size = pd.concat(part.pulls for part in parts), min(part.size for part in parts)
+    return _through_means(Estimate(parts[0].value, pulls, size), scores, behind, steepness)
+
+
+def _share_below(others: pd.Series, values: pd.Series) -> pd.Series:
+    """A tie counts as half."""
+    ordered = np.sort(others)
+    below = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
+    return pd.Series(below / (2 * len(ordered)), values.index)
+
+
+def _through_means(
+    found: Estimate, means: pd.Series, behind: pd.Series | None, gradient: Callable[[], pd.Series]
+) -> Estimate:
+    """A judgment also pulls by moving its case's mean, so another panel would score otherwise."""
+    if behind is None or not found.is_known:
+        return found
+    moved = (gradient() * (behind - means))[found.pulls.index]
+    return Estimate(found.value, found.pulls + moved, found.size)

@@ -1,0 +1,255 @@
+import pytest
+
+from analysis.jobs.results import Result
+from analysis.kinds.advice.dashboard import dashboard
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.taking_part.simulation import simulate
+from survey.models import Study
+from survey.rules.columns import Column
+from survey.rules.raters import MEAN_WEIGHT_ON_ADVICE
+from survey.rules.refusal import Refusal
+from tests.support import made_up
+from tests.support.dashboards import open_dashboard
+from tests.support.imports import asking, run
+from tests.support.planted import add_people, holds, keyed, template_study
+
+RACES = {"name": "race", "levels": ["Caucasian", "African-American"]}
+
+
+def belief(seen):
+    return 50 + 1.5 * min(seen["priors_count"], 8) - 0.3 * (seen["age"] - 44)
+
+
+def chance(value):
+    return min(max(round(value), 0), 100)
+
+
+def moving(weight):
+    """People who move from their first answer by the share that `weight(seen, first)` gives."""
+
+    def rule(seen, random):
+        first = chance(belief(seen) + random.gauss(0, 10))
+        advice = seen["advice"] or first
+        final = first + weight(seen, first) * (advice - first) + random.gauss(0, 2)
+        return {"first": first, "final": chance(final)}
+
+    return rule
+
+
+@pytest.fixture
+def analyse(owner, case_set, run_job):
+    def planted_and_analysed(rule, people=24, each=30, parameters=(), **changes):
+        changes = {"conditions": (), "case_set": case_set, **changes}
+        study = add_people(template_study("advice", owner, **changes), rule, people, each)
+        job = run_job(study, "advice", **dict(parameters))
+        assert job.state == "done", job.note
+        return Result(job)
+
+    return planted_and_analysed
+
+
+@pytest.mark.slow
+def test_fogliato_gives_its_known_figures(public_data, owner_client, run_job):
+    cases = ["--cases", "offenders", "--case-columns", "race,advice,outcome"]
+    questions = asking(first="probability", final="probability")
+    run("import_judgments", "new", public_data / "fogliato-2021/judgments.csv", *cases, *questions)
+    result = Result(run_job(Study.objects.get(), "advice"))
+
+    (everyone,), scores = result.tables["influence"], keyed(result.tables["scores"], "judge")
+    assert (everyone["condition"], everyone["weighed"]) == ("all", 5_439)
+    assert (round(everyone["weight"], 3), round(everyone["revised"], 2)) == (0.372, 0.78)
+    judges = [scores[judge] for judge in ("first", "final", "advice")]
+    assert [round(row["brier"], 4) for row in judges] == [0.2675, 0.2511, 0.2144]
+    assert [round(row["auc"], 3) for row in judges] == [0.601, 0.629, 0.706]
+    page = open_dashboard(owner_client, result.job)
+    assert "moved 37% of the way" in page
+    assert "from 0.267 to 0.251, which is worse than the advice alone" in page
+
+
+def test_a_planted_weight_is_found_and_nothing_else(analyse):
+    result = analyse(moving(lambda *_: 0.4))
+    (everyone,) = result.tables["influence"]
+    assert everyone["weight"] == pytest.approx(0.4, abs=0.02)
+    assert everyone["corrected_weight"] == pytest.approx(0.4, abs=0.03)
+    assert holds(result.tables["quality"][1], 0, "difference")
+    gaps = keyed(result.tables["differences"], "measure", "against")
+    assert gaps["brier", "first"]["high"] < 0
+    by_band = keyed(result.tables["moves"], "band")
+    assert by_band["Within 5"]["weight"] is None
+    assert by_band["5 to 10 lower"]["weight_sd"] > 2 * by_band["20 to 40 lower"]["weight_sd"]
+    assert "With advice they were more accurate" in dashboard(result).finding
+
+
+def test_regression_to_the_mean_is_not_taken_for_influence(analyse):
+    def heedless(seen, random):
+        return {name: chance(belief(seen) + random.gauss(0, 15)) for name in ("first", "final")}
+
+    result = analyse(heedless)
+    (everyone,) = result.tables["influence"]
+    assert everyone["weight_low"] > 0.25
+    assert holds(everyone, 0, "corrected_weight")
+    assert "Regression to the mean could explain this" in dashboard(result).finding
+
+
+@pytest.mark.slow
+def test_people_who_can_tell_good_advice_are_seen_to(analyse):
+    def weight(seen, first):
+        return 0.6 if (seen["advice"] > first) == seen["two_year_recid"] else 0.3
+
+    result = analyse(moving(weight))
+    assert result.tables["quality"][1]["difference"] == pytest.approx(0.3, abs=0.03)
+    assert "followed good advice further than bad" in dashboard(result).finding
+
+
+@pytest.mark.slow
+def test_advice_that_merely_lies_differently_makes_no_difference_between_groups(analyse):
+    def rule(seen, random):
+        first = chance(35 + 30 * (seen["sex"] == "Male") + random.gauss(0, 12))
+        gap = seen["advice"] - first
+        return {"first": first, "final": chance(first + (0.7 if gap > 0 else 0.2) * gap)}
+
+    result = analyse(rule, parameters={"group": "sex"})
+    rows = keyed(result.tables["groups"], "measure", "group")
+    assert rows["weight", "Female"]["estimate"] > rows["weight", "Male"]["estimate"] + 0.15
+    assert rows["weight", "Female"]["difference"] == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.slow
+def test_cases_are_grouped_by_the_race_that_was_shown(analyse, owner_client):
+    def weight(seen, first):
+        return 0.3 + 0.3 * (seen["race"] == "African-American" and seen["advice"] > first)
+
+    result = analyse(moving(weight), factorial={"draws": "attributes", "attributes": [RACES]})
+    rows = keyed(result.tables["groups"], "measure", "group")
+    assert {group for _, group in rows} == set(RACES["levels"])
+    assert rows["weight_up", "African-American"]["difference"] == pytest.approx(0.3, abs=0.06)
+    assert holds(rows["weight_down", "African-American"], 0, "difference")
+    page = open_dashboard(owner_client, result.job)
+    assert "By “Race” as shown, they followed advice further for “African-American”" in page
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_asked_twice", [True, False])
+def test_advice_that_comes_first_is_measured_against_those_without(
+    analyse, owner_client, is_asked_twice
+):
+    instrument = made_up.template_definition("advice").instrument
+    moved = moving(lambda seen, _: 0.7 if seen["arm"] == "advice_first" else 0.3)
+
+    def rule(seen, random):
+        answers = moved(seen, random)
+        return answers if is_asked_twice else {"first": answers["final"]}
+
+    conditions = instrument.conditions[not is_asked_twice :]
+    questions = instrument.questions[: 1 + is_asked_twice]
+    result = analyse(rule, people=60, conditions=conditions, questions=questions)
+    first = keyed(result.tables["influence"], "condition")["advice_first"]
+    assert (first["shown"], first["weight"]) == ("first", None)
+    assert first["corrected_weight"] == pytest.approx(0.7, abs=0.06)
+    rows = keyed(result.tables["conditions"], "measure", "group")
+    assert rows["brier", "Advice first"]["against"] == "No advice"
+    assert rows["brier", "Advice first"]["difference_high"] < 0
+    if is_asked_twice:
+        assert holds(rows["corrected_weight", "Advice first"], 0.4, "difference")
+    assert "Do the conditions differ?" in open_dashboard(owner_client, result.job)
+
+
+@pytest.mark.slow
+def test_the_templates_simulated_participants_are_recovered(owner, case_set, run_job, owner_client):
+    simulate(study=(study := template_study("advice", owner, case_set)), count=90)
+    result = Result(run_job(study, "advice"))
+    rows = keyed(result.tables["influence"], "condition")
+    assert holds(rows["revise"], MEAN_WEIGHT_ON_ADVICE, "weight")
+    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
+    assert "includes simulated participants" in open_dashboard(owner_client, result.job)
+    with pytest.raises(Refusal, match="No included participant answered after the advice"):
+        run_job(study, "advice", condition="alone")
+
+
+@pytest.mark.slow
+def test_the_chance_of_the_other_outcome_gives_the_same_figures(analyse):
+    instrument = made_up.template_definition("advice").instrument
+    usual = moving(lambda *_: 0.4)
+
+    def turned(seen, random):
+        answers = usual({**seen, "advice": 100 - seen["advice"]}, random)
+        return {name: 100 - value for name, value in answers.items()}
+
+    values = {score: 100 - value for score, value in instrument.advice.values.items()}
+    other = analyse(
+        turned,
+        slug="turned",
+        questions=[question.changed(chance_of="0") for question in instrument.questions],
+        advice=instrument.advice.changed(values=values),
+    )
+    for table in ("influence", "scores", "quality"):
+        expected = analyse(usual, slug=table).tables[table]
+        assert other.tables[table] == [pytest.approx(row) for row in expected]
+
+
+@pytest.mark.slow
+def test_estimates_of_a_number_are_scored_by_their_error(owner, analyse, owner_client):
+    columns = [
+        Column(name="rooms", type="number"),
+        Column(name="model", type="number", role="score"),
+        Column(name="rent", type="number", role="outcome"),
+    ]
+    rents = {str(n): 500 + 13 * n for n in range(60)}
+    cases = {
+        k: {"rooms": 2, "model": v + 40 * (int(k) % 3 - 1), "rent": v} for k, v in rents.items()
+    }
+    asked = {"text": "What is the rent?", "type": "number"}
+
+    def rule(seen, random):
+        first = round(400 + seen["rent"] / 2 + random.gauss(0, 100))
+        return {"first": first, "final": (first + seen["advice"]) / 2}
+
+    result = analyse(
+        rule,
+        case_set=store_case_set(name="flats", owner=owner, columns=columns, cases=cases),
+        questions=[{"key": "first", **asked}, {"key": "final", "after_advice": True, **asked}],
+        advice={"column": "model", "text": "{advice}"},
+    )
+    scores = keyed(result.tables["scores"], "judge")
+    assert result.tables["influence"][0]["weight"] == pytest.approx(0.5)
+    assert scores["advice"]["error"] == pytest.approx(80 / 3, abs=2)
+    assert scores["final"]["error"] == scores["halfway"]["error"] < scores["first"]["error"]
+    assert scores["final"]["brier"] is None
+    assert "estimates of “rent”" in open_dashboard(owner_client, result.job)
+
+
+@pytest.mark.slow
+def test_a_scale_and_skipped_answers(analyse, owner_client):
+    scale = made_up.template_definition("bail").instrument.questions[0]
+    final = scale.changed(key="final", role=None, after_advice=True, required=False)
+
+    def rule(seen, random):
+        answers = {"likelihood": random.randint(1, 5)}
+        return answers if seen["turn"] == 1 else {**answers, "final": seen["advice"]}
+
+    values = {score: (score + 1) // 2 for score in range(1, 11)}
+    advice = {"column": "decile_score", "text": "{advice}", "values": values}
+    result = analyse(rule, people=6, questions=[scale, final], advice=advice)
+    scores = keyed(result.tables["scores"], "judge")
+    assert result.tables["influence"][0]["weight"] == 1
+    assert scores["final"]["auc"] == scores["advice"]["auc"] > 0.65
+    assert "6 judgments lacked an answer" in open_dashboard(owner_client, result.job)
+
+
+@pytest.mark.slow
+def test_one_answer_gets_a_page(analyse, owner_client):
+    result = analyse(moving(lambda *_: 0.5), people=1, each=1)
+    assert "hold for this person alone" in open_dashboard(owner_client, result.job)
+
+
+def test_what_cannot_be_read_as_advice_is_refused(owner, case_set, study, run_job):
+    advised = template_study("advice", owner, case_set)
+    for own, parameters, why in [
+        (study, {}, "asked both without advice and after it"),
+        (study, {"first": "likelihood", "final": "confidence", "advice": ""}, "showed no advice"),
+        (advised, {"advice": "decile_score"}, "runs from 1 to 10, and the answers from 0 to 100"),
+        (advised, {"first": "final", "final": "first"}, "asked before the advice"),
+        (advised, {"chance_of": "yes"}, "No case has the outcome “yes”"),
+    ]:
+        with pytest.raises(Refusal, match=why):
+            run_job(own, "advice", **parameters)
