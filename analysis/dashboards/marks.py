@@ -30,7 +30,7 @@ def panels_of_groups(figure: Figure, table: Any, titles: Mapping[str, str], colu
     for axes, (measure, rows) in zip(panels, by_measure, strict=True):
         dots(axes, rows, column, rows["group"].map(groups.index), **series_style(0))
         axes.set_xlabel(fill(titles[measure], 72 // len(panels)))
-        axes.locator_params(axis="x", nbins=4)
+        axes.locator_params(axis="x", nbins=4 if len(panels) < 3 else 3)
     label_rows(panels[0], groups)
     return dict(zip(table["measure"].unique(), panels, strict=True))
 

@@ -31,6 +31,10 @@ class Estimate:
         pulls = self.pulls.sub(other.pulls, fill_value=0)
         return Estimate(self.value - other.value, pulls, min(self.size, other.size))
 
+    def __mul__(self, other: "Estimate") -> "Estimate":
+        pulls = (other.value * self.pulls).add(self.value * other.pulls, fill_value=0)
+        return Estimate(self.value * other.value, pulls, min(self.size, other.size))
+
     def __truediv__(self, other: "Estimate") -> "Estimate":
         ratio = self.value / other.value
         pulls = self.pulls.sub(ratio * other.pulls, fill_value=0) / other.value

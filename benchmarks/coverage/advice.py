@@ -5,15 +5,15 @@ follow the risk and in their trust, and every answer has noise of its own.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.kinds.advice.influence import corrected_weight, weights_by, with_weights
+from analysis.kinds.advice.influence import corrected_weight, lean, weights_by, with_weights
 from analysis.statistics.intervals import Interval
-from analysis.statistics.linearised import Estimate, auc, brier, mean
+from analysis.statistics.linearised import Estimate, auc, brier, mean, slope
 
 PEOPLE, EACH, POOL = 60, 30, 200
 TRUST = 0.4
@@ -31,7 +31,10 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
         found = measure(average, study["happened"], study["first"] / 100)
         yield f"the average's {name}", found.interval(study), np.nan
 
-    yield "corrected weight", corrected_weight(study, study, study).interval(study), TRUST
+    weight = corrected_weight(study, study, study)
+    yield "corrected weight", weight.interval(study), TRUST
+    toward = lean(study, partial(slope, x=study["happened"]), weight)
+    yield "lean toward the outcome", toward.interval(study), 0
     one, other = (own for _, own in study.groupby(rater % 2))
     yield "the same, advice first", corrected_weight(one, other, study).interval(study), TRUST
     heedless = with_weights(study.assign(final=study["again"]), 5)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,14 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
+from analysis.kinds.advice.influence import lean, weights_by
 from analysis.kinds.shared.chances import event_of
-from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, auc, brier, mean
+from analysis.statistics.intervals import UNKNOWN
+from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, auc, brier, mean, slope
 from survey.rules.questions import Question
 
 RANGES = {"brier": (0, 1), "auc": (0, 1), "error": (0, np.inf)}
+QUALITIES = pd.CategoricalDtype(["bad", "good"])
 COMPARED = (("final", "first"), ("final", "advice"), ("final", "halfway"), ("final", "constant"))
 
 
@@ -83,6 +87,14 @@ def scores(truth: Truth, judgments: pd.DataFrame) -> dict[str, list[Row]]:
         for name, estimate in found[row["judge"]].items():
             row |= estimate.interval(judgments).within(*RANGES[name]).columns(name)
     return {"scores": rows, "differences": list(_differences(found, truth, judgments))}
+
+
+def by_quality(truth: Truth, paired: pd.DataFrame, weight: Estimate) -> list[Row]:
+    """The weights on bad advice and on good. The last row also has the lean toward the outcome."""
+    quality = truth.is_good(paired).map(dict(enumerate(QUALITIES.categories)))
+    rows = list(weights_by(paired, quality.astype(QUALITIES)))
+    toward = lean(paired, partial(slope, x=truth.values), weight).interval(paired)
+    return [row | (toward if row["against"] else UNKNOWN).columns("lean") for row in rows]
 
 
 def _differences(

@@ -10,6 +10,10 @@ from analysis.kinds.advice import charts, wording
 from analysis.kinds.advice.wording import JUDGES, MEASURES
 
 QUALITIES = {"bad": "Bad advice", "good": "Good advice"}
+LIKE_FOR_LIKE = (
+    "A difference in weight compares advice that lay on the same side of the first answer and "
+    "about as far from it, so it is not the plain gap between two estimates."
+)
 MEASURE = Heading("measure", "Measure", MEASURES.__getitem__)
 ESTIMATE = Heading("estimate", "Estimate", "z,.3f").with_interval("low", "high")
 DIFFERENCE = Heading("difference", "Minus the first", "+z,.3f").with_interval()
@@ -125,9 +129,8 @@ def _differences(result: Result) -> Section:
 def _quality(result: Result) -> Section:
     return Section(
         "Good and bad advice",
-        "Advice is good where it was nearer the outcome than the first answer. The difference "
-        "compares advice that lay on the same side of the first answer, and about as far from it. "
-        + wording.quality(result),
+        "Advice is good where it was nearer the outcome than the first answer. "
+        f"{LIKE_FOR_LIKE} {wording.quality(result)}",
         Chart(
             "quality",
             "The weight on bad advice and on good, with 95% intervals.",
@@ -141,6 +144,7 @@ def _quality(result: Result) -> Section:
                 Heading("judgments", "Judgments", ","),
                 *ESTIMATE,
                 *DIFFERENCE,
+                *Heading("lean", "Lean toward the outcome", "+z,.3f").with_interval(),
             ],
         ),
     )
@@ -149,9 +153,9 @@ def _quality(result: Result) -> Section:
 def _groups(result: Result) -> Section:
     if result.parameters["group"] in result.facts["drawn"]:
         claim = (
-            "The level shown was drawn at random, so it causes any difference in the mean answers "
-            "or the corrected weight. The other weights also depend on the first answer, which "
-            "the level may already have moved."
+            "The level shown was drawn at random, so it causes any difference in the mean answers, "
+            "the corrected weight or the move beyond it. The plain weights also depend on the "
+            "first answer, which the level may already have moved."
         )
     else:
         claim = "Nobody assigned these groups, so a difference is an association."
@@ -159,8 +163,7 @@ def _groups(result: Result) -> Section:
         result,
         "groups",
         f"Do people move further for some cases, by {wording.grouped_by(result)}?",
-        "Differences in weight compare advice that lay on the same side of the first answer, and "
-        f"about as far from it. {claim}",
+        f"{LIKE_FOR_LIKE} {claim}",
         drawn=(*wording.WEIGHTS, "corrected_weight"),
     )
 
@@ -182,7 +185,7 @@ def _comparison(
     result: Result, name: str, title: str, text: str, drawn: Collection[str]
 ) -> Section:
     table = result.frame(name)
-    table = table[table["measure"].isin(drawn)]
+    table = table[table["measure"].isin(drawn) & table["measure"].duplicated(keep=False)]
     chart = Chart(
         name,
         "Each group’s figures, with 95% intervals.",

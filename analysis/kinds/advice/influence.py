@@ -4,7 +4,7 @@ Judgments have `first`, `final` and `advice`, and from `with_weights` also `gap`
 and `band`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -77,6 +77,16 @@ def _foreseen_gap(judgments: pd.DataFrame, unaided: pd.DataFrame) -> pd.Series:
     return level + steepness * judgments["advice"] + foreseen
 
 
+def lean(
+    paired: pd.DataFrame, statistic: Callable[[pd.Series], Estimate], weight: Estimate
+) -> Estimate:
+    """A statistic of the moves, less what one corrected weight for every case would give.
+
+    Plain weights differ between cases that people see differently, by regression to the mean alone.
+    """
+    return statistic(paired["move"]) - weight * statistic(paired["gap"])
+
+
 def influence(paired: pd.DataFrame) -> Row:
     """Of judgments that have both answers and the advice."""
     weights = paired["weight"].dropna()
@@ -129,7 +139,9 @@ def weights_by(paired: pd.DataFrame, groups: pd.Series) -> Iterator[Row]:
         }
 
 
-def by_group(paired: pd.DataFrame, groups: pd.Series, *, is_drawn: bool) -> Iterator[Row]:
+def by_group(
+    paired: pd.DataFrame, groups: pd.Series, weight: Estimate, *, is_drawn: bool
+) -> Iterator[Row]:
     """A group of very few cases shows only what is peculiar to them, and is left out."""
     groups = groups[paired.index]
     if not is_drawn:
@@ -144,6 +156,9 @@ def by_group(paired: pd.DataFrame, groups: pd.Series, *, is_drawn: bool) -> Iter
         "weight_down": weights_by(paired[paired["band"] < 0], groups),
         "corrected_weight": beside_first(
             {group: corrected_weight(own, own, paired) for group, own in members.items()}, paired
+        ),
+        "lean": beside_first(
+            {group: lean(own, mean, weight) for group, own in members.items()}, paired
         ),
         **{
             name: beside_first({group: mean(own[name]) for group, own in members.items()}, paired)

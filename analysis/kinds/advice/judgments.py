@@ -35,9 +35,13 @@ def check_scale(advice: Iterable[Any], question: Question) -> None:
             "The advice has no number on the scale of the answers. Choose a column that has."
         )
     least, most = values.min(), values.max()
-    # A decile or a fraction lies between 0 and 100 too.
-    if least < low or most > high or (question.type == "probability" and most <= 10):
+    if least < low or most > high:
         raise Refusal(
             f"The advice runs from {least:g} to {most:g}, and the answers from {low:g} to "
             f"{high:g}. Choose a column that has the advice on the scale of the answers."
         )
+
+
+def looks_unscaled(advice: Iterable[Any], question: Question) -> bool:
+    """Deciles and fractions lie between 0 and 100 too."""
+    return question.type == "probability" and pd.Series(list(advice), dtype=float).max() <= 10

@@ -8,7 +8,7 @@ from django import forms
 
 from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.advice.dashboard import dashboard
-from analysis.kinds.advice.judgments import before_and_after, check_scale
+from analysis.kinds.advice.judgments import before_and_after, check_scale, looks_unscaled
 from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.seen import columns_seen, drawn_names
@@ -75,14 +75,24 @@ class AdviceForm(ChanceForm):
         elif instrument.has_advice and final not in _asked_after_advice(instrument):
             self.add_error("final", "No condition asks this question after advice.")
         elif chosen["advice"]:
-            cases = self.study.case_set.cases.values_list("values", flat=True)[:CASES_SCANNED]
             try:
-                check_scale([values[chosen["advice"]] for values in cases], final)
+                self._check_column(chosen["advice"], final)
             except Refusal as refusal:
                 self.add_error("advice", str(refusal))
         elif not instrument.has_advice:
             self.add_error("advice", "This study showed no advice, so choose the column with it.")
         return chosen
+
+    def _check_column(self, name: str, question: Question) -> None:
+        case_set = self.study.case_set
+        cases = case_set.cases.order_by("pk").values_list("values", flat=True)[:CASES_SCANNED]
+        check_scale(advice := [values[name] for values in cases], question)
+        is_percent = any(column.name == name and column.unit == "%" for column in case_set.columns)
+        if looks_unscaled(advice, question) and not is_percent:
+            raise Refusal(
+                "This column never passes 10, so it seems to hold deciles or fractions, where the "
+                "answers run to 100. If it does hold percentages, import them with a % sign."
+            )
 
 
 def _likely_questions(instrument: Instrument) -> tuple[str, str]:

@@ -8,14 +8,12 @@ from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.advice import accuracy, influence
 from analysis.kinds.advice.accuracy import Truth
-from analysis.kinds.advice.judgments import before_and_after, check_scale
+from analysis.kinds.advice.judgments import before_and_after, check_scale, looks_unscaled
 from analysis.kinds.shared.comparing import beside_first
 from analysis.kinds.shared.groups import EVERYONE
 from analysis.kinds.shared.seen import drawn_names, drawn_titles, groups_seen
 from analysis.statistics.linearised import Estimate, mean
 from survey.rules.shown import ADVICE
-
-QUALITIES = pd.CategoricalDtype(["bad", "good"])
 
 
 def conclude(work: Work) -> Findings:
@@ -33,24 +31,24 @@ def conclude(work: Work) -> Findings:
     paired = judgments.dropna(subset="gap")
     truth = Truth.of(work, final if final.chance_of else first, judgments)
 
-    arms = Arms(work, judgments)
+    arms, weight = Arms(work, judgments), influence.corrected_weight(paired, paired, judgments)
     tables = {
-        "influence": list(arms.influence()),
+        "influence": list(arms.influence(weight)),
         "moves": list(influence.moves(paired, near)),
         "conditions": list(arms.compared(truth)),
         **{name: [] for name in ("scores", "differences", "quality", "groups")},
     }
     if truth:
         tables |= accuracy.scores(truth, judgments)
-        quality = truth.is_good(paired).map(dict(enumerate(QUALITIES.categories)))
-        tables["quality"] = list(influence.weights_by(paired, quality.astype(QUALITIES)))
+        tables["quality"] = accuracy.by_quality(truth, paired, weight)
     if name := parameters["group"]:
         groups, is_drawn = groups_seen(work, judgments, name), name in drawn_names(instrument)
-        tables["groups"] = list(influence.by_group(paired, groups, is_drawn=is_drawn))
+        tables["groups"] = list(influence.by_group(paired, groups, weight, is_drawn=is_drawn))
     facts = {
         "questions": [first.text, final.text],
         "type": final.type,
         "near": near,
+        "may_be_unscaled": not column and looks_unscaled(judgments["advice"], final),
         "participants": judgments["participant"].nunique(),
         "cases": judgments["case"].nunique(),
         "judgments": len(judgments),
@@ -85,18 +83,15 @@ class Arms:
         twice = [arm for arm, timing in self._timing.items() if timing == "between"]
         return int(self._judgments["gap"][self._judgments["condition"].isin(twice)].isna().sum())
 
-    def influence(self) -> Iterator[Row]:
+    def influence(self, overall: Estimate) -> Iterator[Row]:
         judgments = self._judgments
         paired = judgments.dropna(subset="gap")
-        found = [
-            (EVERYONE, "All", None, paired, influence.corrected_weight(paired, paired, judgments))
-        ]
-        found += [
+        by_arm = [
             (arm, self._label(arm), self._timing[arm], paired[paired["condition"] == arm], estimate)
             for arm, estimate in self._corrected_weights.items()
             if arm
         ]
-        for arm, label, timing, own, estimate in found:
+        for arm, label, timing, own, estimate in [(EVERYONE, "All", None, paired, overall), *by_arm]:
             yield {
                 **{"condition": arm, "label": label, "shown": timing},
                 **influence.influence(own),
@@ -123,9 +118,13 @@ class Arms:
             "corrected_weight": self._corrected_weights,
         }
         for measure, estimates in found.items():
-            labelled = {self._label(arm): estimate for arm, estimate in estimates.items()}
-            for row in beside_first(labelled, self._judgments, self._judgments["condition"]):
-                yield {"measure": measure, **row}
+            for row in beside_first(estimates, self._judgments, self._judgments["condition"]):
+                names = {
+                    key: self._label(row[key])
+                    for key in ("group", "against")
+                    if row[key] is not None
+                }
+                yield {"measure": measure, **row, **names}
 
     def _label(self, arm: str) -> str:
         return self._labels.get(arm, arm or "No condition")

@@ -15,6 +15,7 @@ MEASURES = {
     "weight_up": "Weight on higher advice",
     "weight_down": "Weight on lower advice",
     "corrected_weight": "Corrected weight",
+    "lean": "Move beyond one weight",
     "first": "Mean first answer",
     "final": "Mean final answer",
     "answer": "Mean last answer",
@@ -27,6 +28,7 @@ JUDGES = {
     "constant": "One answer for every case",
 }
 WEIGHTS = ("weight", "weight_up", "weight_down")
+DOUBT = ", though regression to the mean could explain that"
 REGRESSION = (
     "Regression to the mean could explain this, since a noisy first answer is followed by a more "
     "ordinary one whatever the advice."
@@ -34,22 +36,23 @@ REGRESSION = (
 
 
 def finding(result: Result) -> str:
-    parts = (_moved(result), accuracy(result), quality(result), _groups_in_brief(result))
+    parts = (
+        _moved(result),
+        _moved_at_once(result),
+        accuracy(result),
+        quality(result),
+        _groups_in_brief(result),
+    )
     return " ".join(filter(None, parts))
 
 
 def _moved(result: Result) -> str:
-    everyone, *arms = result.tables["influence"]
+    everyone = result.tables["influence"][0]
     if everyone["weight"] is None:
-        moved = [
-            f"{_share(row, 'corrected_weight')} in “{row['label']}”"
-            for row in arms
-            if row["corrected_weight"] is not None
-        ]
-        if not moved:
-            return "These answers cannot show how far the advice moved people."
         return (
-            f"Beside answers without advice, the share of the way moved to it is {listed(moved)}."
+            ""
+            if _moved_at_once(result)
+            else "These answers cannot show how far advice moved people."
         )
     revised = f"They changed {everyone['revised']:.0%} of their answers."
     if direction(everyone, "weight") <= 0 and everyone["weight_low"] is not None:
@@ -63,6 +66,15 @@ def _moved(result: Result) -> str:
         free = _share(everyone, "corrected_weight")
         return f"{moved} {REGRESSION} A weight that is free of it is {free}. {revised}"
     return f"{moved} {revised}"
+
+
+def _moved_at_once(result: Result) -> str:
+    moved = [
+        f"{_share(row, 'corrected_weight', ' of the way')} in “{row['label']}”"
+        for row in result.tables["influence"]
+        if row["shown"] == "first" and row["corrected_weight"] is not None
+    ]
+    return f"Advice that came first moved people {listed(moved)}." if moved else ""
 
 
 def accuracy(result: Result) -> str:
@@ -89,12 +101,13 @@ def accuracy(result: Result) -> str:
 
 def quality(result: Result) -> str:
     rows = [row for row in result.tables["quality"] if row["difference_low"] is not None]
-    verdicts = {
-        1: "They followed good advice further than bad.",
-        0: "They did not clearly follow good advice further than bad.",
-        -1: "They followed bad advice further than good.",
-    }
-    return verdicts[direction(rows[0], "difference")] if rows else ""
+    if not rows:
+        return ""
+    if not (sign := direction(rows[0], "difference")):
+        return "They did not clearly follow good advice further than bad."
+    more, less = ("good", "bad") if sign > 0 else ("bad", "good")
+    doubt = DOUBT * (direction(rows[0], "lean") != sign)
+    return f"They followed {more} advice further than {less}{doubt}."
 
 
 def _groups_in_brief(result: Result) -> str:
@@ -111,7 +124,13 @@ def _groups_in_brief(result: Result) -> str:
     ]
     if not found:
         return f"How far they moved did not clearly depend on {grouped_by(result)}."
-    return f"By {grouped_by(result)}, they followed {listed(found)}."
+    sound = {
+        row["group"]
+        for row in result.tables["groups"]
+        if row["measure"] in ("corrected_weight", "lean") and direction(row, "difference")
+    }
+    doubt = DOUBT * any(row["group"] not in sound for row in overall or clear)
+    return f"By {grouped_by(result)}, they followed {listed(found)}{doubt}."
 
 
 def grouped_by(result: Result) -> str:
@@ -130,6 +149,11 @@ def differences(rows: list[Row]) -> str:
 
 def cautions(result: Result) -> Iterator[str]:
     facts, everyone = result.facts, result.tables["influence"][0]
+    if facts["may_be_unscaled"]:
+        yield (
+            "The advice never passes 10, where the answers run to 100. If it was a decile or a "
+            "fraction, these figures mean nothing: map it to percentages in the study’s design."
+        )
     yield from assumed_event(facts.get("event"))
     if outcome := facts.get("estimated"):
         yield f"The answers are taken to be estimates of “{outcome}”."
@@ -170,7 +194,9 @@ def method(result: Result) -> Iterator[str]:
         "that can be foreseen from the advice and from other people’s first answers on the case, "
         "and says what share of it the final answers close. Where advice came first, those people "
         "are from another condition. Wide gaps count for more, so the two weights can differ "
-        "without any noise."
+        "without any noise. Such noise can also make plain weights differ between groups of cases, "
+        "or between good advice and bad. So a difference is put in doubt unless the moves also "
+        "differ by more than one corrected weight for every case would give."
     )
     yield (
         "Intervals are 95%, and treat both participants and cases as samples. Differences are "

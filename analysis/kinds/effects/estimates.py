@@ -47,7 +47,7 @@ class Effects:
         self, rules: Sequence[design.Rule], groups: pd.Categorical, column: str | None
     ) -> list[Row]:
         """`column` makes the groups, if they are of cases."""
-        judged, rows = self.judged, []
+        judged, rows = self.judged, list[Row]()
         moderated = np.ones(judged.X.shape[1], dtype=bool)
         if column in self.attributes:
             moderated = ~self.attributes[column].is_own

@@ -44,11 +44,15 @@ def dashboard(result: Result) -> Dashboard:
         ("timing", _timing, "No page times were recorded, so time per page is not shown."),
         ("sample", _sample, ""),
     )
-    missing = " ".join(need for table, _, need in parts if need and not result.tables[table])
+    probability = result.facts.get("probability")
+    # A study of probabilities is whole without a decision.
+    spared = ("decision_by_rating", "judges") * bool(probability and not result.facts["decision"])
+    needs = (need for table, _, need in parts if not (result.tables.get(table) or table in spared))
+    missing = " ".join(filter(None, needs))
     finding, cautions = _finding(result), [missing] if missing else []
     sections = [section(result) for table, section, _ in parts if result.tables.get(table)]
     method = [METHOD, INTERVALS] if result.job.revision else [METHOD]
-    if probability := result.facts.get("probability"):
+    if probability:
         finding += f" {probability_sections.finding(result)}"
         cautions[:0] = assumed_event(probability["event"])
         sections[:0] = probability_sections.sections(result)
@@ -288,7 +292,8 @@ def _timing(result: Result) -> Section:
     return Section(
         "Time per page",
         f"The median case took {result.facts['median_seconds']:.1f} seconds"
-        + (f", and the median participant {minutes:.0f} minutes in all." if minutes else "."),
+        + (f", and the median participant {minutes:.0f} minutes in all." if minutes else ".")
+        + " A case’s time is that of its first page." * result.facts.get("has_stages", False),
         chart if len(ordered) > 1 else None,
         Table(
             "timing",

@@ -42,6 +42,7 @@ def score_probabilities(work: Work) -> tuple[dict[str, list[Row]], dict[str, Any
     if trait := work.parameters["compare_by"]:
         by_person = groups_by_trait(answers, trait).reindex(judgments["participant"])
         apart = pd.Series(by_person.array, judgments.index)
+        apart = apart.cat.rename_categories({EVERYONE: f"“{EVERYONE}”"})
         if apart.nunique() > 1:
             panels |= dict(iter(judgments.groupby(apart, observed=True)))
     forecasts = {group: Forecasts(own, score) for group, own in panels.items()}

@@ -27,6 +27,7 @@ def conclude(work: Work) -> Findings:
         "judgments": len(judgments),
         "cases": judgments["case"].nunique(),
         "decision": decision and {"text": decision.text, "yes": decision.affirmative.label},
+        "has_stages": instrument.has_advice or instrument.has_feedback,
         "drawn": drawn_titles(work),
     }
     guesses = {}

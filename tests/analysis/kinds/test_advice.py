@@ -98,7 +98,7 @@ def test_people_who_can_tell_good_advice_are_seen_to(analyse):
 
     result = analyse(moving(weight))
     assert result.tables["quality"][1]["difference"] == pytest.approx(0.3, abs=0.03)
-    assert "followed good advice further than bad" in dashboard(result).finding
+    assert "followed good advice further than bad." in dashboard(result).finding
 
 
 @pytest.mark.slow
@@ -125,7 +125,24 @@ def test_cases_are_grouped_by_the_race_that_was_shown(analyse, owner_client):
     assert rows["weight_up", "African-American"]["difference"] == pytest.approx(0.3, abs=0.06)
     assert holds(rows["weight_down", "African-American"], 0, "difference")
     page = open_dashboard(owner_client, result.job)
-    assert "By “Race” as shown, they followed advice further for “African-American”" in page
+    assert (
+        "as shown, they followed advice further for “African-American” than for “Caucasian”."
+        in page
+    )
+
+
+@pytest.mark.slow
+def test_noise_that_mimics_discernment_and_bias_is_put_in_doubt(analyse):
+    def heedless(seen, random):
+        felt = 20 + 40 * seen["two_year_recid"] + 20 * (seen["race"] == "African-American")
+        return {name: chance(random.gauss(felt, 15)) for name in ("first", "final")}
+
+    result = analyse(heedless, factorial={"draws": "attributes", "attributes": [RACES]})
+    rows, good = keyed(result.tables["groups"], "measure", "group"), result.tables["quality"][1]
+    assert min(rows["weight_up", "African-American"]["difference_low"], good["difference_low"]) > 0
+    assert holds(rows["lean", "African-American"], 0, "difference")
+    assert holds(good, 0, "lean")
+    assert dashboard(result).finding.count("though regression to the mean could explain that") == 2
 
 
 @pytest.mark.slow
@@ -247,7 +264,8 @@ def test_what_cannot_be_read_as_advice_is_refused(owner, case_set, study, run_jo
     for own, parameters, why in [
         (study, {}, "asked both without advice and after it"),
         (study, {"first": "likelihood", "final": "confidence", "advice": ""}, "showed no advice"),
-        (advised, {"advice": "decile_score"}, "runs from 1 to 10, and the answers from 0 to 100"),
+        (advised, {"advice": "decile_score"}, "seems to hold deciles or fractions"),
+        (study, {"first": "likelihood", "final": "confidence"}, "from 1 to 10, and the answers"),
         (advised, {"first": "final", "final": "first"}, "asked before the advice"),
         (advised, {"chance_of": "yes"}, "No case has the outcome “yes”"),
     ]:

@@ -25,6 +25,7 @@ def test_a_pull_is_what_counting_a_judgment_twice_would_do(seed, row):
     for statistic in (
         lambda own: auc(own["x"], own["happened"]) - brier(own["x"], own["happened"]),
         lambda own: slope(own["y"], own["x"], own["happened"]) / mean(own["y"]),
+        lambda own: mean(own["x"]) * mean(own["y"]),
     ):
         change = statistic(twice).value - statistic(once).value
         assert statistic(once).pulls[row] == pytest.approx(change, rel=0.06, abs=5e-5)
