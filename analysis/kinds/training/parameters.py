@@ -136,6 +136,10 @@ class MoewForm(FeaturesForm):
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
+        if self.case_set().is_drawn:
+            raise forms.ValidationError(
+                "Drawn profiles have no outcome to learn. Choose another case set."
+            )
         if self.errors:
             return chosen
         if chosen["outcome"] in chosen["features"]:

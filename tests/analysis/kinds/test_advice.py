@@ -50,7 +50,14 @@ def analyse(owner, case_set, run_job):
 
 @pytest.mark.slow
 def test_fogliato_gives_its_known_figures(public_data, owner_client, run_job):
-    cases = ["--cases", "offenders", "--case-columns", "race,advice,outcome"]
+    cases = [
+        "--cases",
+        "offenders",
+        "--case-columns",
+        "race,advice,outcome",
+        "--role",
+        "advice=score",
+    ]
     questions = asking(first="probability", final="probability")
     run("import_judgments", "new", public_data / "fogliato-2021/judgments.csv", *cases, *questions)
     result = Result(run_job(Study.objects.get(), "advice"))

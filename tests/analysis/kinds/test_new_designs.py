@@ -1,11 +1,15 @@
 """Every analysis is true of a study with advice or drawn attributes, or refuses it at launch."""
 
+import io
 from contextlib import suppress
 
 import pytest
 
 from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.results import Result
+from analysis.sharing.package.choosing import find_snapshot
+from analysis.sharing.package.importing import import_package
+from analysis.sharing.package.writing import write_package
 from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
 from tests.support import made_up
@@ -112,6 +116,29 @@ def test_drawn_profiles_are_analysed_or_refused(owner, run_job):
     for kind in KINDS:
         with suppress(Refusal):
             done[kind] = dashboard(run_job(study, kind, **SMALL_JOBS.get(kind, {})))
+    with pytest.raises(Refusal, match="no outcome to learn"):
+        run_job(study, "moew", outcome="gender")
     assert done.keys() == {"summary", "effects", "metrics"}
     assert not any("does not show" in caution for caution in done["metrics"].cautions)
     assert "The sample beside the whole case set" not in [s.title for s in done["summary"].sections]
+
+
+@pytest.mark.slow
+def test_a_package_gives_the_same_numbers_and_levels_stay_text(
+    owner, case_set, run_job, owner_client
+):
+    nasty = "<x-nasty a='$\\frac$'>"
+    name = {"name": "name", "label": nasty, "levels": [f"{nasty} 1", f"_{nasty} 2"]}
+    factorial = {**OVERLAID, "attributes": [name]}
+    simulate(
+        study=(study := template_study("advice", owner, case_set, factorial=factorial)), count=6
+    )
+    jobs = [run_job(study, "advice"), run_job(study, "effects", features="name", by="")]
+    for job in jobs:
+        page = open_dashboard(owner_client, job)
+        assert ("<x-nasty" in page, "&lt;x-nasty" in page) == (False, True)
+
+    write_package(snapshot=find_snapshot(study=study), user=owner, file=(file := io.BytesIO()))
+    copy = import_package(file=io.BytesIO(file.getvalue()), user=owner, slug="copy").study
+    for job in jobs:
+        assert Result(run_job(copy, job.kind, **job.parameters)).tables == Result(job).tables
