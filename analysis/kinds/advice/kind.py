@@ -69,7 +69,7 @@ class AdviceForm(ChanceForm):
         assert first is not None
         assert final is not None
         if not _are_alike(first, final):
-            self.add_error("final", "The two questions must be of one type, with the same ends.")
+            self.add_error("final", "The two must be of one type, with the same ends and outcome.")
         elif first.after_advice or (first == final and not _is_first_somewhere(instrument)):
             self.add_error("first", "Choose a question that was asked before the advice.")
         elif instrument.has_advice and final not in _asked_after_advice(instrument):
@@ -115,7 +115,8 @@ def _pairs(firsts: Sequence[Question], finals: Sequence[Question]) -> list[tuple
 
 
 def _are_alike(first: Question, final: Question) -> bool:
-    return (first.type, first.ends) == (final.type, final.ends)
+    events = {first.chance_of.casefold(), final.chance_of.casefold()} - {""}
+    return (first.type, first.ends) == (final.type, final.ends) and len(events) < 2
 
 
 def _asked_after_advice(instrument: Instrument) -> list[Question]:

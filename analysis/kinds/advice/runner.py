@@ -91,10 +91,8 @@ class Arms:
             for arm, estimate in self._corrected_weights.items()
             if arm
         ]
-        for arm, label, timing, own, estimate in [
-            (EVERYONE, "All", None, paired, overall),
-            *by_arm,
-        ]:
+        everyone = (EVERYONE, "All", None, paired, overall)
+        for arm, label, timing, own, estimate in [everyone, *by_arm]:
             yield {
                 **{"condition": arm, "label": label, "shown": timing},
                 **influence.influence(own),

@@ -29,6 +29,7 @@ JUDGES = {
 }
 WEIGHTS = ("weight", "weight_up", "weight_down")
 DOUBT = ", though regression to the mean could explain that"
+UNMEASURED = "These answers cannot show how far advice moved people."
 REGRESSION = (
     "Regression to the mean could explain this, since a noisy first answer is followed by a more "
     "ordinary one whatever the advice."
@@ -36,24 +37,14 @@ REGRESSION = (
 
 
 def finding(result: Result) -> str:
-    parts = (
-        _moved(result),
-        _moved_at_once(result),
-        accuracy(result),
-        quality(result),
-        _groups_in_brief(result),
-    )
-    return " ".join(filter(None, parts))
+    moved = list(filter(None, (_moved(result), _moved_at_once(result)))) or [UNMEASURED]
+    rest = (_accuracy(result), quality(result), _groups_in_brief(result))
+    return " ".join(filter(None, (*moved, *rest)))
 
 
 def _moved(result: Result) -> str:
-    everyone = result.tables["influence"][0]
-    if everyone["weight"] is None:
-        return (
-            ""
-            if _moved_at_once(result)
-            else "These answers cannot show how far advice moved people."
-        )
+    if (everyone := result.tables["influence"][0])["weight"] is None:
+        return ""
     revised = f"They changed {everyone['revised']:.0%} of their answers."
     if direction(everyone, "weight") <= 0 and everyone["weight_low"] is not None:
         weight = _share(everyone, "weight")
@@ -77,7 +68,7 @@ def _moved_at_once(result: Result) -> str:
     return f"Advice that came first moved people {listed(moved)}." if moved else ""
 
 
-def accuracy(result: Result) -> str:
+def _accuracy(result: Result) -> str:
     if not result.tables["differences"]:
         return ""
     measure = result.facts["measures"][0]

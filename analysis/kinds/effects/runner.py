@@ -77,13 +77,13 @@ def conclude(work: Work) -> Findings:
     rules: Sequence[design.Rule] = factorial.forbidden if factorial else ()
     found: list[design.Rule] = []
     if not factorial and (parameters["randomised"] or answers.has_tasks):
-        found = list(design.never_shown(_categories(attributes).iloc[rows].reset_index(drop=True)))
+        found = list(design.never_shown(_categories(attributes, rows)))
     tables: dict[str, list[Row]] = {
         "effects": effects.overall(rules),
         "means": [row for attribute in attributes.values() for row in means.overall(attribute)],
         "interactions": [],
         "group_means": [],
-        "restricted": [row for row in effects.overall(found) if row["left_out"]],
+        "restricted": [row for row in effects.overall(found) if row["left_out"]] if found else [],
         "balance": list(design.balance(factorial, cases.iloc[rows])) if factorial else [],
     }
     for between, by, groups in _groupings(work, judged, columns):
@@ -154,9 +154,10 @@ def _unpooled(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
     return columns
 
 
-def _categories(attributes: dict[str, Attribute]) -> pd.DataFrame:
+def _categories(attributes: dict[str, Attribute], rows: np.ndarray) -> pd.DataFrame:
+    """Each judgment's levels."""
     chosen = {name: one for name, one in attributes.items() if one.column.type == "category"}
-    return pd.DataFrame({name: one.levels() for name, one in chosen.items()})
+    return pd.DataFrame({name: one.levels().array.take(rows) for name, one in chosen.items()})
 
 
 def _groupings(

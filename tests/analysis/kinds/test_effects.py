@@ -158,6 +158,11 @@ def test_a_factorial_design_is_called_an_experiment(owner, make_study, analyse):
     assert 2.8 < male["low"] < 3 < male["high"] < 3.2
 
 
+def test_numbers_alone_can_be_said_to_be_randomised(study, analyse):
+    add_panel(study, by_age_and_sex, people=3, cases=30)
+    assert "causal effects" in dashboard(analyse(study, features="age", randomised=True)).finding
+
+
 def test_a_column_that_always_changes_with_another_gets_no_effect(owner, make_study, analyse):
     cases = made_up.defendants(60)
     for case in cases.values():

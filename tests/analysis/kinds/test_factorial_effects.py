@@ -136,7 +136,7 @@ def test_the_templates_pairs_give_back_the_simulated_tastes(owner, run_job, owne
     rows = pd.read_csv(io.BytesIO(export_bytes(study.slug)), dtype=str, keep_default_na=False)
     older = rows[rows["drawn_age"] != "24"]
     shares = (older["chosen"] == "yes").groupby(older["drawn_experience"]).mean()
-    assert steps[2] == pytest.approx(shares["15 years"] - shares["None"], abs=0.02)
+    assert steps[2] == pytest.approx(shares["15 years"] - shares["No experience"], abs=0.02)
     assert "Was the draw balanced?" in open_dashboard(owner_client, result.job)
 
 
