@@ -7,6 +7,7 @@ from survey import hooks
 ANALYSES = {
     "summary": "analysis.kinds.summary.kind.SUMMARY",
     "effects": "analysis.kinds.effects.kind.EFFECTS",
+    "advice": "analysis.kinds.advice.kind.ADVICE_TAKING",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
     "moew": "analysis.kinds.moew.kind.MOEW",

@@ -12,7 +12,6 @@ from django.urls import reverse
 
 from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.errands import send_errand
-from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from likewise.accounts.tokens import grants_of
@@ -23,7 +22,7 @@ from survey.models import ProlificStudy, Role
 from tests.support.api import api_client
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
-from tests.support.mixed_study import SMALL_JOBS, mixed_study, recruiter_id, small_job
+from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, mixed_study, recruiter_id, small_job
 from tests.support.routes import named_routes, text_of
 
 OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs"}
@@ -233,7 +232,7 @@ def test_no_download_holds_more_than_its_reader_may_see(
     case_set, owner, run_job, make_researcher, client_of, charts_drawn_once
 ):
     study, _ = mixed_study(case_set=case_set, owner=owner)
-    for kind in KINDS:
+    for kind in BAIL_KINDS:
         assert run_job(study, kind, **small_job(study, kind)).state == "done"
     ids = study.identities.values_list("recruiter_id", "submission_id")
     codes = [code for _, code in study.protocol.instrument.codes if code]

@@ -11,13 +11,12 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.jobs.kinds import KINDS
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.payouts import create_batch
 from survey.models import Study
 from tests.support import made_up
-from tests.support.mixed_study import careful_answers, small_job
+from tests.support.mixed_study import BAIL_KINDS, careful_answers, small_job
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.routes import text_of
@@ -93,7 +92,7 @@ def crawl(client, starts):
 @pytest.mark.slow
 def test_users_text_stays_text(owner, owner_client, run_job):
     study = nasty_study(owner)
-    for kind in KINDS:
+    for kind in BAIL_KINDS:
         assert run_job(study, kind, **small_job(study, kind)).state == "done", kind
     upload = SimpleUploadedFile("<x-nasty>.csv", b"id,<x-nasty>\n1,<x-nasty>\n2,b\n")
     review = owner_client.post("/admin/case-sets/upload/", {"name": "more", "file": upload})

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from analysis.jobs.kinds import find_kind
+from analysis.jobs.kinds import KINDS, find_kind
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.payouts import create_batch, mark_paid
 from survey.domain.taking_part.simulation import simulate
@@ -13,6 +13,8 @@ from tests.support import made_up
 from tests.support.participants import take_part
 from tests.support.raters import add_rater, by_priors_and_age
 
+# The others need a study of their own design.
+BAIL_KINDS = [kind for kind in KINDS if kind != "advice"]
 # A kind that is not listed runs with its defaults.
 SMALL_JOBS = {
     "metrics": {"learners": "euclidean,ordinal", "repeats": 1, "bootstraps": 0},

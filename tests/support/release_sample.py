@@ -5,7 +5,6 @@ import json
 import numpy as np
 from django.core.management import call_command
 
-from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import MODEL_FILE, POOLED_FILE
@@ -23,7 +22,7 @@ from survey.rules.definition import write_definition
 from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.jobs import run_all_jobs
-from tests.support.mixed_study import mixed_study, small_job
+from tests.support.mixed_study import BAIL_KINDS, mixed_study, small_job
 from tests.support.zips import rewritten, unzipped, zipped
 
 
@@ -39,7 +38,7 @@ def write_sample(folder):
     cases = made_up.defendants(150)
     case_set = store_case_set(name="made-up", owner=owner, columns=made_up.COLUMNS, cases=cases)
     study, unfinished = mixed_study(case_set=case_set, owner=owner)
-    results = {kind: _run(study, kind, owner) for kind in KINDS}
+    results = {kind: _run(study, kind, owner) for kind in BAIL_KINDS}
 
     (folder / "study.yaml").write_text(write_definition(definition_of(study)), encoding="utf-8")
     (folder / "metric.json").write_bytes(results["metrics"].file(POOLED_FILE))

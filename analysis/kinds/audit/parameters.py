@@ -83,6 +83,8 @@ class AuditForm(BuildsOnMetricForm):
         return job
 
     def clean(self) -> dict[str, Any]:
+        if self.study.case_set.is_drawn:
+            raise forms.ValidationError("An audit needs real cases, and this study draws profiles.")
         chosen = super().clean()
         if not self.errors and not any(chosen[name] for name in ("scores", "predictions", "model")):
             raise forms.ValidationError(

@@ -18,7 +18,7 @@ from survey.models import CaseSet, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.jobs import run_all_jobs
-from tests.support.mixed_study import SMALL_JOBS, small_job
+from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, small_job
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 
@@ -142,7 +142,7 @@ def test_every_kind_gives_the_same_numbers_in_an_empty_installation_on_postgresq
     mixed, owner, run_job, installation, postgres
 ):
     installation.environment["DATABASE_URL"] = postgres.new_database()
-    jobs = [run_job(mixed, kind, **small_job(mixed, kind)) for kind in KINDS]
+    jobs = [run_job(mixed, kind, **small_job(mixed, kind)) for kind in BAIL_KINDS]
     # It cannot keep this name there, so the job's parameter has to follow it.
     others = made_up.defendants(200, seed=1)
     store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=others)

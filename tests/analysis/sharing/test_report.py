@@ -5,7 +5,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
-from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.rendering import render_report
@@ -16,7 +16,7 @@ from survey.models import Role
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows
 from tests.support.jobs import fetch_when_ready
-from tests.support.mixed_study import recruiter_id, small_job, took
+from tests.support.mixed_study import BAIL_KINDS, recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 
@@ -108,14 +108,14 @@ def test_holds_the_latest_result_marked_and_needs_no_other_file(mixed, owner, ru
 
 @pytest.mark.slow
 def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_path):
-    for kind in KINDS:
+    for kind in BAIL_KINDS:
         assert run_job(mixed, kind, **small_job(mixed, kind)).state == "done"
     add_rater(mixed, "late", mixed.protocol.case_keys)
     file = tmp_path / "report.html"
     file.write_text(render_report(study=mixed, user=owner, with_pay=True), encoding="utf-8")
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(file.as_uri())
-    assert page.locator("article").count() == len(KINDS)
+    assert page.locator("article").count() == len(BAIL_KINDS)
     assert page.locator("#summary").get_by_text("not exactly those included now").is_visible()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert not overflows(page)
