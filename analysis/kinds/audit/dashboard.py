@@ -45,6 +45,7 @@ def dashboard(result: Result) -> Dashboard:
         "matched_pairs": matched_pairs_section,
         "flips": _flips,
         "consistency": consistency_section,
+        "called_alike": _called_alike,
         "accuracy": _accuracy,
         "error_rates": _error_rates,
         "calibration": _calibration,
@@ -174,6 +175,24 @@ def _flips(result: Result) -> Section:
         "probability crosses a half. Zero shows that it does not read the column, though others "
         "may stand in for it.",
         table=Table("flips", headings),
+    )
+
+
+def _called_alike(result: Result) -> Section:
+    headings = [
+        _scorer(result),
+        Heading("threshold", "Flags above", ".3g"),
+        Heading("pairs", "Pairs called alike", ","),
+        *Heading("share", "Treated differently", ".1%").with_interval("low", "high"),
+        Heading("unlike_share", "Of those called unlike", ".1%"),
+        Heading("gap", "Mean gap in rank", ".3f"),
+    ]
+    return Section(
+        "Pairs that people called alike",
+        "This uses their answers directly, and no metric. A pair is treated differently if one of "
+        "its cases is flagged and the other is not. Any cut parts some close pairs, and a score "
+        "that flags nobody parts none, so read the share beside that of the pairs called unlike.",
+        table=Table("called_alike", headings),
     )
 
 

@@ -12,6 +12,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
         [
             Call("match_groups"),
             Call("flip_groups"),
+            Call("audit_pairs"),
             Call("audit_learned"),
             Call("audit_euclidean"),
             Call("audit_unprotected"),

@@ -6,7 +6,7 @@ from django.core.files import File
 from analysis.jobs.parameters import JobField
 from analysis.kinds.audit.predictions import read_predictions
 from analysis.kinds.shared.groups import group_choices
-from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC, BuildsOnMetricForm
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import task_of
 from analysis.models import Job
 from survey.importers.reader import check_size
@@ -56,7 +56,7 @@ class AuditForm(BuildsOnMetricForm):
         self.offer("group", groups, groups[0][0])
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
-        return QUICK_METRIC if name == "metric" else None
+        return quick_metric(self) if name == "metric" else None
 
     def clean_predictions(self) -> File | None:
         if upload := self.cleaned_data["predictions"]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.fairness.called_alike import JudgedPairs
 from analysis.fairness.matching import Matching
 from analysis.fairness.neighbours import nearest_cases
 from analysis.jobs.results import Findings, Row
@@ -16,6 +17,7 @@ from analysis.kinds.audit import tables
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Lineup, Scorer
 from analysis.kinds.audit.tables import Neighbourhood, Trial
+from analysis.kinds.shared.asked import Asked
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
@@ -68,6 +70,21 @@ def flip_groups(work: Work) -> list[Row]:
     return rows
 
 
+def audit_pairs(work: Work) -> list[Row]:
+    """On the pairs that the metric's participants judged, whatever it was learned from."""
+    if work.job.study.protocol.instrument.comparisons is None:
+        return []
+    asked = Asked.of(Work(ChosenMetric(work).source.job).answers, work.cases)
+    ends = work.cases.index.get_indexer(asked.cases.index)[asked.questions[:, :2]]
+    rows = []
+    for scorer in _scorers(work):
+        own = asked.is_pair & scorer.scored[ends].all(axis=1) & (ends[:, 0] != ends[:, 1])
+        rows += tables.called_alike(
+            scorer, JudgedPairs(ends[own], asked.alike[own], asked.rater[own])
+        )
+    return rows
+
+
 def audit_learned(work: Work) -> Tables:
     near = list(_neighbourhoods(work, ChosenMetric(work).in_use().transform(work.cases)))
     pairs = [row for one in near for row in tables.worst_pairs(one)]
@@ -117,6 +134,8 @@ def conclude(work: Work) -> Findings:
         files[UNPROTECTED_FILE] = blind.to_json().encode()
     found: dict[str, Any] = {
         **work.output("match_groups"),
+        # An audit that was queued by an earlier release has no such unit.
+        "called_alike": [row for rows in work.outputs("audit_pairs") for row in rows],
         "flips": work.output("flip_groups"),
         **{name: learned[name] + euclidean[name] for name in euclidean},
         **_against_the_outcome(work, scorers),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fairness import error_rates, individual
+from analysis.fairness.called_alike import JudgedPairs
 from analysis.fairness.matching import Matching
 from analysis.fairness.neighbours import Neighbours
 from analysis.fairness.ranks import percentile_ranks
@@ -91,6 +92,23 @@ def matched_pairs(scores: np.ndarray, matching: Matching, keys: pd.Index) -> Ite
             "gap": ranks[case] - ranks[match],
             "distance": np.linalg.norm(matching.points[case] - matching.points[match]),
         }
+
+
+def called_alike(scorer: Scorer, pairs: JudgedPairs) -> Iterator[Row]:
+    """A pair is treated differently if the score flags one of its cases and not the other."""
+    alike, unlike = pairs.called(alike=True), pairs.called(alike=False)
+    if not len(alike.ends):
+        return
+    scores, ranks = scorer.scores[scorer.scored], np.zeros(len(scorer.scores))
+    ranks[scorer.scored] = percentile_ranks(scores)
+    threshold = natural_threshold(scores)
+    flagged = scorer.scores > threshold
+    yield (
+        {"scorer": scorer.key, "pairs": len(np.unique(alike.pair)), "threshold": threshold}
+        | _cells("share", alike.mean_gap(flagged))
+        | unlike.mean_gap(flagged).columns("unlike_share")
+        | alike.mean_gap(ranks).columns("gap")
+    )
 
 
 def flip(model: TrainedModel, cases: pd.DataFrame, grouping: Grouping, group: str) -> Row:

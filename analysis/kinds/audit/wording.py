@@ -12,7 +12,8 @@ SUSPICIOUS_AUC = 0.995
 
 
 def finding(result: Result) -> str:
-    return " ".join(filter(None, [gaps_finding(result), consistency_finding(result)]))
+    parts = gaps_finding(result), consistency_finding(result), _pairs_finding(result)
+    return " ".join(filter(None, parts))
 
 
 def gaps_finding(result: Result, *, with_figures: bool = True) -> str:
@@ -91,6 +92,14 @@ def cautions(result: Result) -> Iterator[str]:
 
 def title(result: Result, column: str) -> str:
     return next(own.title for own in result.job.case_set.columns if own.name == column)
+
+
+def _pairs_finding(result: Result) -> str:
+    if not (rows := result.tables.get("called_alike")):
+        return ""
+    labels = result.facts["labels"]
+    shares = listed(f"{labels[row['scorer']]} treats {row['share']:.0%}" for row in rows)
+    return f"Of the pairs that people called alike, {shares} differently."
 
 
 def _by_column(column: str, rows: list[Row]) -> str:

@@ -6,8 +6,9 @@ from django import forms
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
-from analysis.kinds.metrics.explorer import explorer
+from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
+from analysis.kinds.shared.metric_choice import ONLY_COMPARISONS
 from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
@@ -94,6 +95,8 @@ class MetricsForm(SplitForm, ScaledFeaturesForm):
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     assert answers is not None
     rated = answers.numbers(answers.instrument.measure).groupby("participant").size()
+    if rated.empty and not answers.comparisons.empty:
+        raise Refusal(ONLY_COMPARISONS)
     if rated.empty:
         raise Refusal(
             "Metric learning needs answers to the question whose role is “rating” or, in a study "

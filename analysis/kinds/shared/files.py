@@ -6,7 +6,8 @@ import re
 from analysis.jobs.results import Result
 
 POOLED_FILE = "metric-pooled.json"
-# Arrays `cases` (ids) and `features` (standardised), a row for each judged case.
+# Arrays with a row for each judged case: `cases` (ids), `features` (standardised) if it has any,
+# and from comparisons an `embedding`.
 FEATURES_FILE = "judged-cases.npz"
 MODEL_FILE = "model-moew.json"
 UNIFORM_FILE = "model-uniform.json"
@@ -31,5 +32,5 @@ def metric_files(result: Result) -> dict[str | None, str]:
     """Each participant's metric file, and under None the panel's. Empty if none was learned."""
     if POOLED_FILE not in result.file_names:
         return {}
-    personal = {row["participant"]: row["file"] for row in result.tables["participants"]}
+    personal = {row["participant"]: row.get("file") for row in result.tables["participants"]}
     return {None: POOLED_FILE, **{who: file for who, file in personal.items() if file}}

@@ -1,29 +1,77 @@
 """The form fields of a job that measures consistency under a learned metric."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 
 from analysis.jobs.parameters import JobField, ParametersForm
+from analysis.models import Job
+from survey.models import Judgment, Study
 from survey.rules.prose import listed
 
+# The least that each kind of job can do and still store its metrics.
+QUICK: dict[str, dict[str, Any]] = {
+    "metrics": {"learners": ["rater_model"], "repeats": 2, "bootstraps": 0},
+    "comparisons": {"bootstraps": 0},
+}
+
+
+class MetricField(JobField):
+    """Left empty, a metric is learned: from ratings if the study has any, or else comparisons."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(*QUICK, **options)
+
+    def offer_jobs_of(self, study: Study) -> None:
+        super().offer_jobs_of(study)
+        self.columns = study.case_set.columns
+        if _learns_from_comparisons(study):
+            self.kinds = ("comparisons", "metrics")
+
+    def label_from_instance(self, obj: Job) -> str:
+        return super().label_from_instance(obj) + ", from comparisons" * (obj.kind == "comparisons")
+
+    def validate(self, value: Job | None) -> None:
+        if value and not value.parameters["features"]:
+            raise forms.ValidationError(
+                "That job read no columns, so it has an embedding but no metric. Choose another."
+            )
+        if not value and not any(c.role == "feature" and c.type != "text" for c in self.columns):
+            raise forms.ValidationError(
+                "A metric needs numbers or categories that describe the cases, and these have none."
+            )
+
+
+def quick_metric(form: ParametersForm) -> dict[str, Any]:
+    """The parameters of the job that learns a metric, for a form that was given none."""
+    return QUICK[cast(MetricField, form.fields["metric"]).kinds[0]]
+
+
+def _learns_from_comparisons(study: Study) -> bool:
+    instrument = study.protocol.instrument
+    if instrument.comparisons is None:
+        return False
+    return not (instrument.measure and Judgment.objects.filter(participant__study=study).exists())
+
+
 METRIC_FIELDS: dict[str, forms.Field] = {
-    "metric": JobField(
-        "metrics",
+    "metric": MetricField(
         label="Learned metric",
         empty_label="Learn the panel’s metric now",
         help_text=(
-            "The panel’s metric from an earlier “Metric learning” job, whose own settings decide "
-            "which participants count."
+            "The panel’s metric from an earlier “Metric learning” or “Pairs and triplets” job, "
+            "whose own settings decide which participants count."
         ),
     ),
     "without_protected": forms.BooleanField(
         required=False, initial=False, label="Remove protected features from the metric"
     ),
 }
-# The least that a `metrics` job can do and still store the pooled and personal metrics.
-QUICK_METRIC: dict[str, Any] = {"learners": ["rater_model"], "repeats": 2, "bootstraps": 0}
+ONLY_COMPARISONS = (
+    "This analysis needs judgments of single cases, and these participants only compared cases. "
+    "Use “Pairs and triplets” (comparisons)."
+)
 CAVEATS = (
     "A metric learned from people carries their biases. It shows what they treat as alike, not "
     "what is just, and a consistent score can still be wrong or unfair to a group.",

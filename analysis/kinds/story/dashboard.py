@@ -4,12 +4,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from analysis.dashboards.layout import Dashboard, Link, Section
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.kinds.audit import dashboard as audit
 from analysis.kinds.audit import wording as audit_wording
 from analysis.kinds.frontier import dashboard as frontier
 from analysis.kinds.frontier import wording as frontier_wording
-from analysis.kinds.metrics.dashboard import dashboard as metrics_dashboard
 from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
 
 
@@ -23,7 +23,7 @@ def dashboard(result: Result) -> Dashboard:
     learned = replace(
         leaning,
         title="1. What people treat as alike",
-        text=f"{metrics_dashboard(metric).finding} {leaning.text}",
+        text=f"{find_kind(metric.job.kind).dashboard(metric).finding} {leaning.text}",
         table=None,
         links=[Link("How the metric was learned", page="metric")],
     )

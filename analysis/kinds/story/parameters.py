@@ -4,7 +4,7 @@ from django import forms
 
 from analysis.jobs.parameters import JobField
 from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
-from analysis.kinds.shared.metric_choice import BuildsOnMetricForm
+from analysis.kinds.shared.metric_choice import BuildsOnMetricForm, MetricField
 from analysis.kinds.shared.outcomes import has_binary_outcome
 
 RUN_NOW = "Run it now, with its defaults"
@@ -14,7 +14,7 @@ PARTS = ("metric", "audit", "training")
 class StoryForm(BuildsOnMetricForm):
     advanced = PARTS
 
-    metric = JobField("metrics", label="Metric learning", empty_label=RUN_NOW)
+    metric = MetricField(label="Metric learning", empty_label=RUN_NOW)
     audit = JobField("audit", empty_label=RUN_NOW)
     training = JobField("frontier", label="Training for consistency", empty_label=RUN_NOW)
 

@@ -1,7 +1,8 @@
-"""A judged case's nearest cases under a learned metric, beside its Euclidean ones."""
+"""A judged case's nearest cases under a learned metric and Euclidean distance, or an embedding."""
 
 import io
 import json
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,14 @@ SUGGESTIONS = 1_000
 
 def explorer(request: HttpRequest, result: Result) -> HttpResponse:
     files, whose = metric_files(result), request.GET.get("participant") or None
-    if whose not in files:
+    if FEATURES_FILE not in result.file_names or whose not in (None, *files):
         raise Http404
     with np.load(io.BytesIO(result.file(FEATURES_FILE))) as stored:
-        keys, features = stored["cases"].tolist(), stored["features"]
+        keys, points = stored["cases"].tolist(), stored["features" if files else "embedding"]
+    spaces = {"the embedding": points}
+    if files:
+        components = np.array(json.loads(result.file(files[whose]))["components"])
+        spaces = {"the learned metric": points @ components.T, "Euclidean distance": points}
     key = request.GET.get("case", "").strip() or keys[0]
     context: dict[str, Any] = {
         "title": "Case explorer",
@@ -29,24 +34,24 @@ def explorer(request: HttpRequest, result: Result) -> HttpResponse:
         "job": result.job,
         "key": key,
         "suggestions": keys[:SUGGESTIONS],
-        "participants": [row for row in result.tables["participants"] if row["file"]],
+        "participants": [row for row in result.tables["participants"] if row.get("file")],
         "whose": whose,
-        "file": files[whose],
+        "file": files.get(whose),
     }
     if key in keys:
         index = keys.index(key)
-        components = np.array(json.loads(result.file(files[whose]))["components"])
-        learned, plain = nearest(features @ components.T, index), nearest(features, index)
-        cards = _cards(result, {row: keys[row] for row in (index, *learned, *plain)})
+        lists = {title: nearest(placed, index) for title, placed in spaces.items()}
+        listings = Counter(row for found in lists.values() for row in found)
+        cards = _cards(result, {row: keys[row] for row in (index, *listings)})
         context["chosen"] = cards[index]
         context["lists"] = {
             title: [
-                {**cards[row], "distance": distance, "in_both": row in learned and row in plain}
+                {**cards[row], "distance": distance, "in_both": listings[row] > 1}
                 for row, distance in found.items()
             ]
-            for title, found in [("the learned metric", learned), ("Euclidean distance", plain)]
+            for title, found in lists.items()
         }
-    return TemplateResponse(request, "analysis/metrics/explorer.html", context)
+    return TemplateResponse(request, "analysis/explorer/page.html", context)
 
 
 def nearest(points: np.ndarray, index: int) -> dict[int, float]:

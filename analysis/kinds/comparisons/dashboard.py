@@ -1,0 +1,190 @@
+"""The dashboard of a `comparisons` result."""
+
+from functools import partial
+
+from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.phrases import column_titles, quoted
+from analysis.jobs.results import Result
+from analysis.kinds.comparisons import charts, wording
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
+
+ACCURACY = Heading("accuracy", "Accuracy", ".1%").with_interval("low", "high")
+BETWEEN = {"people": "Different people", "repeats": "One person’s repeats"}
+
+
+def dashboard(result: Result) -> Dashboard:
+    parts = {
+        "importance": _importance,
+        "accuracy": _accuracy,
+        "learning_curve": _learning_curve,
+        "agreement": _agreement,
+        "map": _map,
+        "ceiling": _ceiling,
+        "participants": _participants,
+    }
+    return Dashboard(
+        finding=wording.finding(result),
+        sections=[section(result) for table, section in parts.items() if result.tables[table]],
+        method=list(wording.method(result)),
+        cautions=list(wording.cautions(result)),
+    )
+
+
+def _importance(result: Result) -> Section:
+    titles, rows = column_titles(result), result.tables["importance"]
+    text = "A column’s share is the distance that it alone puts between two typical cases."
+    headings = [Heading("column", "Column", titles.__getitem__), Heading("share", "Share", ".1%")]
+    if rows[0]["low"] is not None:
+        text += (
+            " Noise gives every column a little, so one whose interval reaches 0 may not matter."
+        )
+        headings += headings.pop().with_interval("low", "high")
+    if logged := result.facts["logged"]:
+        text += f" A log scale is used for {quoted(titles[name] for name in logged)}."
+    if result.tables["agreement"]:
+        headings.append(Heading("ratings_share", "From ratings", ".1%"))
+    return Section(
+        "What matters",
+        text,
+        Chart(
+            "importance",
+            "Each column’s share of the metric.",
+            partial(charts.importance, result),
+            (7.5, 1.2 + 0.34 * min(len(rows), charts.MOST_COLUMNS)),
+        ),
+        Table("importance", headings),
+        [Link("Download the metric", file=POOLED_FILE)],
+    )
+
+
+def _accuracy(result: Result) -> Section:
+    rows = result.tables["accuracy"]
+    kinds = [
+        Heading(kind, f"On {kind}", ".1%") for kind in ("triplets", "pairs") if kind in rows[0]
+    ]
+    text = wording.against_rivals(result)
+    if not result.facts["ceiling"]:
+        text += " There is no ceiling, for want of questions that were answered more than once."
+    return Section(
+        "How well it predicts answers",
+        text.strip(),
+        Chart(
+            "accuracy",
+            "Each learner’s held-out accuracy, between guessing and the ceiling.",
+            partial(charts.accuracy, result),
+            (7.5, 1.3 + 0.35 * len(rows)),
+        ),
+        Table(
+            "accuracy",
+            [
+                Heading("learner", "Learner", wording.LEARNERS.__getitem__),
+                *(*ACCURACY, *kinds),
+                Heading("questions", "Questions tested", ","),
+            ],
+        ),
+    )
+
+
+def _learning_curve(result: Result) -> Section:
+    return Section(
+        "Would more answers help?",
+        wording.last_doubling(result),
+        Chart(
+            "learning-curve",
+            "Held-out accuracy against the number of answers learned from.",
+            partial(charts.learning_curve, result),
+            (7.5, 3.2),
+        ),
+        Table(
+            "learning_curve",
+            [
+                Heading("answers", "Answers", ","),
+                *ACCURACY,
+                *Heading("gain", "Gain", "+z.1%").with_interval(),
+            ],
+        ),
+    )
+
+
+def _agreement(result: Result) -> Section:
+    ratings, plain = (row["same_order"] for row in result.tables["agreement"])
+    return Section(
+        "Do ratings and comparisons agree?",
+        f"The metric learned from ratings orders {ratings:.0%} of random triplets as this one "
+        f"does. Euclidean distance manages {plain:.0%}, and chance 50%. Ratings show only what "
+        "moves a rating, so the two can differ even among careful people. Both are estimates, and "
+        "their noise lowers these figures.",
+        table=Table(
+            "agreement",
+            [
+                Heading("metric", "Beside this metric", wording.LEARNERS.__getitem__),
+                Heading("same_order", "Triplets in the same order", ".1%"),
+                Heading("correlation", "Rank correlation of distances", ".2f"),
+            ],
+        ),
+    )
+
+
+def _map(result: Result) -> Section:
+    return Section(
+        "A map of the cases",
+        f"Each dot is a case, placed by the {result.facts['learner']}: the nearer, the more alike. "
+        f"The two directions hold {sum(result.facts['map_shares']):.0%} of the variance.",
+        Chart(
+            "map",
+            "The compared cases, with those that people find alike close together.",
+            partial(charts.case_map, result),
+            (7.5, 4.5),
+        ),
+        Table(
+            "map",
+            [
+                Heading("case", "Case"),
+                Heading("x", "Main direction", ".2f"),
+                Heading("y", "Second direction", ".2f"),
+                Heading("comparisons", "Comparisons", ","),
+            ],
+        ),
+        [
+            Link("Explore each case’s nearest cases", page="explorer"),
+            Link("Download the embedding", file=FEATURES_FILE),
+        ],
+    )
+
+
+def _ceiling(result: Result) -> Section:
+    return Section(
+        "How far people agree",
+        "The ceiling is the accuracy of always giving the likelier answer, estimated from how "
+        "often two answers to a question agree. The one between people bounds a metric for the "
+        "whole panel. That from repeats is higher where people differ, and is quoted only if too "
+        "few questions were shared.",
+        table=Table(
+            "ceiling",
+            [
+                Heading("kind", "Asked", str.capitalize),
+                Heading("between", "Between", BETWEEN.__getitem__),
+                Heading("questions", "Questions", ","),
+                Heading("agreement", "Agreement", ".1%"),
+                *Heading("ceiling", "Ceiling", ".1%").with_interval("low", "high"),
+            ],
+        ),
+    )
+
+
+def _participants(result: Result) -> Section:
+    return Section(
+        "Each participant",
+        wording.about_participants(result),
+        table=Table(
+            "participants",
+            [
+                *PARTICIPANT,
+                Heading("answers", "Answers", ","),
+                Heading("reliability", "Reliability", ".2f"),
+                Heading("accuracy", "Predicted", ".0%"),
+                Heading("repeats", "Repeats", ","),
+                Heading("consistency", "Consistency", ".0%"),
+            ],
+        ),
+    )

@@ -1,0 +1,85 @@
+"""The `comparisons` kind, and its form."""
+
+from typing import Any
+
+from django import forms
+
+from analysis.jobs.kinds import Call, Kind, Stages
+from analysis.kinds.comparisons.dashboard import dashboard
+from analysis.kinds.comparisons.wording import FOLDS
+from analysis.kinds.shared.explorer import explorer
+from analysis.kinds.shared.features import ScaledFeaturesForm
+from analysis.snapshots.answers import Answers
+from survey.rules.refusal import Refusal
+
+FEWEST_ANSWERS = 10
+FEWEST_BOOTSTRAPS = 20
+# The learning curve's points, as shares of the answers that a fold may learn from.
+CURVE = (0.125, 0.25, 0.5, 1)
+
+
+class ComparisonsForm(ScaledFeaturesForm):
+    field_order = ["features", "linear", "log1p", "bootstraps"]
+    advanced = ("linear", "log1p", "bootstraps")
+
+    bootstraps = forms.IntegerField(
+        initial=100,
+        min_value=0,
+        max_value=2000,
+        label="Refits for intervals",
+        help_text="Behind the intervals on each column’s share. Use 0 to go without.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        features = self.fields["features"]
+        features.required = False
+        features.help_text += " With none, cases are placed by the answers alone."
+        self.fields["linear"].help_text = "Otherwise skewed ones go on a log scale, if that fits."
+        if all(column.is_hidden for column in self.case_set().columns):
+            self.fields["bootstraps"].widget = forms.HiddenInput()
+            for name in ("features", "linear", "log1p"):
+                self.fields[name].widget = forms.MultipleHiddenInput()
+
+    def clean_bootstraps(self) -> int:
+        if 0 < self.cleaned_data["bootstraps"] < FEWEST_BOOTSTRAPS:
+            raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} refits.")
+        return self.cleaned_data["bootstraps"]
+
+
+def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
+    assert answers is not None
+    if answers.comparisons.empty:
+        raise Refusal(
+            "This analysis needs answers to pairs or triplets, and the included participants gave "
+            "none. For ratings, use “Metric learning”."
+        )
+    if (found := len(answers.comparisons)) < FEWEST_ANSWERS:
+        raise Refusal(f"This analysis needs {FEWEST_ANSWERS} comparisons, and has {found}.")
+    main, *others = ["metric", "embedding"] if parameters["features"] else ["embedding"]
+    trials = [*((main, share) for share in CURVE), *((learner, 1) for learner in others)]
+    return [
+        [
+            *(Call("fit_everything", learner=learner) for learner in (main, *others)),
+            *(
+                Call("hold_out", learner=learner, share=share, fold=fold)
+                for learner, share in trials
+                for fold in range(FOLDS)
+            ),
+        ]
+    ]
+
+
+COMPARISONS = Kind(
+    key="comparisons",
+    title="Pairs and triplets",
+    description=(
+        "Learn a metric from answers about which cases are alike, see what matters in it, and "
+        "find whether more answers would help."
+    ),
+    form=ComparisonsForm,
+    runner="analysis.kinds.comparisons.runner",
+    plan=plan,
+    dashboard=dashboard,
+    pages={"explorer": explorer},
+)

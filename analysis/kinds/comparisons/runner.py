@@ -1,0 +1,213 @@
+"""The units of a `comparisons` job."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.results import Findings, Row
+from analysis.jobs.work import Work
+from analysis.kinds.comparisons import tables
+from analysis.kinds.comparisons.wording import FOLDS
+from analysis.kinds.shared.asked import asked_of
+from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.features import unseen_columns
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
+from analysis.kinds.shared.panel import panel_of
+from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
+from analysis.metric_learning.comparison_measures import importance_intervals
+from analysis.metric_learning.metric import column_shares, column_spreads
+from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric, held_out_hits
+from analysis.statistics.intervals import Interval
+
+# The result says when there was nothing to learn, so the worker's log need not.
+warnings.filterwarnings("ignore", category=NothingToLearn)
+
+FEWEST_TESTED = 10
+# A large study gets fewer refits for its intervals, down to the fewest that give one.
+ANSWERS_REFITTED, FEWEST_REFITS = 2_000_000, 20
+
+
+def hold_out(work: Work, learner: str, share: float, fold: int) -> dict[str, Any]:
+    """Learn from a share of the answers outside a fold, and predict those in it."""
+    asked, test = asked_of(work), _folds(work) == fold
+    # The smaller shares lie within the larger, as in a study that grows.
+    others = np.random.default_rng(work.seed("curve", fold)).permutation(np.flatnonzero(~test))
+    train = np.zeros_like(test)
+    train[others[: max(round(share * len(others)), 1)]] = True
+    found = np.empty(0)
+    if test.any():
+        points = _fit(work, learner, train)[0].points_
+        found = held_out_hits(points, asked.questions, asked.alike, train)[test]
+    return {"share": share, "answers": int(train.sum()), "hits": found}
+
+
+def fit_everything(work: Work, learner: str) -> dict[str, Any]:
+    asked = asked_of(work)
+    fitted, encoder = _fit(work, learner, slice(None))
+    found = {
+        "nothing_learned": fitted.fallback_reason_,
+        "points": fitted.points_,
+        "reliability": fitted.reliability_.reindex(range(len(asked.participants))).to_numpy(),
+    }
+    if encoder is None or fitted.fallback_reason_:
+        return found
+    X, refits = encoder.transform(asked.cases), _refits(work)
+    spreads = column_spreads(encoder.features_, X)
+    shares = {
+        column: Interval(share, np.nan, np.nan)
+        for column, share in column_shares(fitted.components_, spreads).items()
+    }
+    if refits:
+        shares = importance_intervals(
+            *(fitted, X, asked.questions, asked.alike),
+            spreads=spreads,
+            participants=_raters(work, slice(None)),
+            n_resamples=refits,
+            seed=work.seed("intervals"),
+        )
+    simulated = " Includes simulated participants." * work.job.used_simulated_answers
+    description = f"The metric in the study {work.job.study.slug}, from comparisons.{simulated}"
+    return found | {
+        "metric": Metric.from_fitted(encoder, fitted, description).to_json(),
+        "importance": [
+            {"column": column, "share": share, "low": low, "high": high}
+            for column, (share, low, high) in sorted(shares.items(), key=lambda own: -own[1][0])
+        ],
+    }
+
+
+def conclude(work: Work) -> Findings:
+    asked, features = asked_of(work), work.parameters["features"]
+    learners = ["metric", "embedding"] if features else ["embedding"]
+    main, embedding = (work.output("fit_everything", learner=learners[at]) for at in (0, -1))
+    facts: dict[str, Any] = {
+        "learner": learners[0],
+        "participants": len(asked.participants),
+        "cases": len(asked.cases),
+        "triplets": (~asked.is_pair).sum(),
+        "pairs": asked.is_pair.sum(),
+        "adaptive": asked.is_adaptive.sum(),
+        "imported": (work.answers.comparisons["selection"] == "imported").any(),
+        "nothing_learned": main["nothing_learned"],
+    }
+    if main["nothing_learned"]:
+        return Findings({name: [] for name in tables.NAMES}, facts)
+
+    arrays, files, rivals = {"embedding": embedding["points"]}, {}, {}
+    importance = main.get("importance", [])
+    if features:
+        metric = Metric.from_json(main["metric"])
+        arrays["features"] = rivals["euclidean"] = metric.encode(asked.cases)
+        if rated := _from_ratings(work):
+            rivals["ratings"] = rated.transform(asked.cases)
+            shares = rated.importance(asked.cases)
+            importance = [row | {"ratings_share": shares[row["column"]]} for row in importance]
+        files[POOLED_FILE] = main["metric"].encode()
+        facts |= {
+            "bootstraps": _refits(work),
+            "logged": [one.column for one in metric.features if one.value == "log1p"],
+            "unseen_columns": unseen_columns(work.answers, features),
+        }
+    files[FEATURES_FILE] = _npz(cases=np.array(asked.cases.index, dtype=str), **arrays)
+
+    curve = list(_curve(work, learners[0]))
+    hits = {learner: list(_curve(work, learner))[-1][1] for learner in learners}
+    hits |= {name: _rival_hits(work, points) for name, points in rivals.items()}
+    ceilings = tables.ceilings(asked)
+    case_map, facts["map_shares"] = tables.case_map(asked, main["points"], importance)
+    origins = work.answers.participants["origin"]
+    found: dict[str, pd.DataFrame | list[Row]] = {
+        "accuracy": tables.accuracy(asked, hits),
+        "differences": tables.differences(asked, hits),
+        "ceiling": ceilings,
+        "importance": importance,
+        "learning_curve": tables.learning_curve(asked, curve),
+        "agreement": tables.agreement(main["points"], rivals, work.seed("agreement")),
+        "map": case_map,
+        "participants": tables.participants(asked, origins, main["reliability"], curve[-1][1]),
+    }
+    return Findings(found, facts | tables.bounds(asked, curve[-1][1], ceilings), files)
+
+
+def _folds(work: Work) -> np.ndarray:
+    """Each answer's fold, or −1 for one that is always learned from.
+
+    Answers about the same cases share a fold, so no question is both learned from and tested.
+    """
+    asked = asked_of(work)
+    tested = np.unique(asked.company[~asked.is_adaptive])
+    folds = np.full(asked.company.max() + 1, -1)
+    if len(tested) >= FEWEST_TESTED:
+        folds[tested] = np.random.default_rng(work.seed("folds")).permutation(len(tested)) % FOLDS
+    return folds[asked.company]
+
+
+def _fit(work: Work, learner: str, rows: np.ndarray | slice) -> tuple[Any, FeatureEncoder | None]:
+    asked, seed = asked_of(work), work.seed("fit")
+    answers = asked.questions[rows], asked.alike[rows], _raters(work, rows)
+    if learner == "embedding":
+        return MixedEmbedding(random_state=seed).fit(np.empty(len(asked.cases)), *answers), None
+    logged, plain = (encode_cases(work, asked.cases, fit_scales=fit) for fit in (True, False))
+    encoder, X = logged
+    if logged[0].features_ != plain[0].features_:
+        # Skewed columns go on a log scale only if these answers are better explained that way.
+        trial = MixedMetric(penalty=1, tol=1e-5, random_state=seed)
+        encoder, X = min(logged, plain, key=lambda own: trial.fit(own[1], *answers).loss_)
+    return MixedMetric(random_state=seed).fit(X, *answers), encoder
+
+
+def _raters(work: Work, rows: np.ndarray | slice) -> np.ndarray | None:
+    """One participant alone has nobody to be more or less reliable than."""
+    asked = asked_of(work)
+    return asked.rater[rows] if len(asked.participants) > 1 else None
+
+
+def _refits(work: Work) -> int:
+    most = max(ANSWERS_REFITTED // len(asked_of(work).rater), FEWEST_REFITS)
+    return min(work.parameters["bootstraps"], most)
+
+
+def _curve(work: Work, learner: str) -> Iterator[tuple[int, np.ndarray]]:
+    """For each share, smallest first: the answers learned from, and every answer's hit."""
+    outputs = list(work.outputs("hold_out", learner=learner))
+    for start in range(0, len(outputs), FOLDS):
+        own = outputs[start : start + FOLDS]
+        answers = round(np.mean([output["answers"] for output in own]))
+        yield answers, _joined(work, [output["hits"] for output in own])
+
+
+def _rival_hits(work: Work, points: np.ndarray) -> np.ndarray:
+    asked, folds = asked_of(work), _folds(work)
+    tests = (folds == fold for fold in range(FOLDS))
+    return _joined(
+        work, [held_out_hits(points, asked.questions, asked.alike, ~test)[test] for test in tests]
+    )
+
+
+def _joined(work: Work, by_fold: list[np.ndarray]) -> np.ndarray:
+    """Every answer's hit. It is NaN for those chosen adaptively, which are harder than most."""
+    folds = _folds(work)
+    hits = np.full(len(folds), np.nan)
+    for fold, own in enumerate(by_fold):
+        hits[folds == fold] = own
+    return np.where(asked_of(work).is_adaptive, np.nan, hits)
+
+
+def _from_ratings(work: Work) -> Metric | None:
+    """The metric that a `metrics` job would learn from the same participants and columns."""
+    if work.answers.numbers(work.answers.instrument.measure).empty:
+        return None
+    panel = panel_of(work)
+    encoder, X = encode_cases(work, panel.cases, fit_scales=True)
+    fitted = panel.fit_metric(X)
+    return None if fitted.fallback_reason_ else Metric.from_fitted(encoder, fitted)
+
+
+def _npz(**arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, format_version=1, **arrays)
+    return buffer.getvalue()

@@ -1,0 +1,164 @@
+"""What a `comparisons` job found, in sentences."""
+
+from collections.abc import Iterator
+
+from analysis.dashboards.phrases import column_titles, direction, quoted
+from analysis.jobs.results import Result, Row
+from survey.rules.prose import counted, listed
+
+FOLDS = 5
+LEARNERS = {
+    "metric": "The learned metric",
+    "embedding": "The embedding",
+    "euclidean": "Euclidean distance",
+    "ratings": "The ratings’ metric",
+}
+# What doubling the answers must add to accuracy to be worth it.
+WORTHWHILE = 0.01
+UNRELIABLE = 0.5
+
+
+def finding(result: Result) -> str:
+    if reason := result.facts["nothing_learned"]:
+        return f"No metric could be learned. {reason}"
+    return " ".join(filter(None, [_what_matters(result), _accuracy(result), _outlook(result)]))
+
+
+def against_rivals(result: Result) -> str:
+    """How the job's main learner fares beside each other one, on the same answers."""
+    verdicts = {-1: "is less accurate than", 0: "is not clearly different from", 1: "beats"}
+    return " ".join(
+        f"{LEARNERS[row['learner']]} {verdicts[direction(row)]} "
+        f"{LEARNERS[row['baseline']].replace('The', 'the')}: "
+        f"{_points(row['difference'], row['low'], row['high'])}."
+        for row in result.tables["differences"]
+        if row["learner"] == result.facts["learner"]
+    )
+
+
+def last_doubling(result: Result) -> str:
+    *_, half, whole = result.tables["learning_curve"]
+    return (
+        f"{_outlook(result)} Going from {half['answers']:,} answers to {whole['answers']:,} "
+        f"changed accuracy by {_points(whole['gain'], whole['gain_low'], whole['gain_high'])}. "
+        "The next doubling usually adds less than the last."
+    )
+
+
+def about_participants(result: Result) -> str:
+    rows, sentences = result.tables["participants"], []
+    if repeats := sum(row["repeats"] for row in rows):
+        same = sum(row["repeats"] * (row["consistency"] or 0) for row in rows) / repeats
+        sentences.append(
+            f"Over {counted(repeats, 'repeat')}, their consistency with themselves is {same:.0%}."
+        )
+    if rated := [row["reliability"] for row in rows if row["reliability"] is not None]:
+        few = sum(reliability < UNRELIABLE for reliability in rated)
+        sentences.append(
+            "Reliability is the share of a person’s answers that follow the panel’s view, and "
+            f"decides how much they count. It is under a half for {few:,} of {len(rated):,}. A "
+            "careful person with views of their own scores low too, so it is no ground for "
+            "withholding pay."
+        )
+    return " ".join(sentences)
+
+
+def cautions(result: Result) -> Iterator[str]:
+    facts = result.facts
+    if facts["nothing_learned"]:
+        return
+    if (main := main_accuracy(result)) and (main["low"] or 0) <= facts["guessing"]:
+        yield "It predicts answers no better than guessing might, so do not rely on what follows."
+    for row in result.tables["differences"]:
+        if row["baseline"] == "embedding" and direction(row) < 0:
+            yield (
+                "The embedding, which reads no columns, is more accurate than the metric. People "
+                "may be attending to something that the chosen columns miss."
+            )
+    if facts["participants"] == 1:
+        yield "There is one participant, so nothing here shows how much people differ."
+    if unseen := facts.get("unseen_columns"):
+        titles = column_titles(result)
+        yield (
+            f"Participants were not shown {quoted(titles[name] for name in unseen)}. Any weight "
+            "given there comes from chance, or from correlation with what they did see."
+        )
+
+
+def method(result: Result) -> Iterator[str]:
+    facts = result.facts
+    kinds = [counted(facts[f"{kind}s"], kind) for kind in ("triplet", "pair") if facts[f"{kind}s"]]
+    yield (
+        f"{counted(facts['participants'], 'participant')} answered {listed(kinds)} about "
+        f"{counted(facts['cases'], 'case')}. An answer is modelled as logistic in the cases’ "
+        "distances. The embedding places each case freely, so it cannot place new ones. "
+        + "The metric weighs the cases’ columns, so it can. " * (facts["learner"] == "metric")
+        + "Triplets and pairs are fitted apart, and blended by their numbers. " * (len(kinds) > 1)
+        + "What is learned from people carries their biases: it shows what they treat as alike, "
+        "not what is just."
+    )
+    yield (
+        f"The questions are cut into {FOLDS} parts, and each is predicted from the rest. Every "
+        "answer about the same cases falls in one part, and each question counts once. Intervals "
+        "are 95%, and treat both the participants and the questions as samples."
+        + f" The {facts['adaptive']:,} answers to adaptively chosen triplets are learned from but "
+        "never tested, because those are harder than most."
+        * bool(facts["adaptive"])
+        + " Imported questions are taken to have been drawn at random." * facts["imported"]
+    )
+
+
+def main_accuracy(result: Result) -> Row | None:
+    rows = result.tables["accuracy"]
+    return next((row for row in rows if row["learner"] == result.facts["learner"]), None)
+
+
+def _what_matters(result: Result) -> str:
+    titles = column_titles(result)
+    leaders = [
+        f"“{titles[row['column']]}” ({row['share']:.0%})"
+        for row in result.tables["importance"][:2]
+        if row["share"] and row["low"] != 0
+    ]
+    if leaders:
+        return f"Participants judge likeness mostly by {listed(leaders)}."
+    return "No column clearly matters to participants yet." * bool(result.tables["importance"])
+
+
+def _accuracy(result: Result) -> str:
+    if (main := main_accuracy(result)) is None:
+        return "Too few questions were drawn at random to test what was learned."
+    facts, scores = result.facts, {row["learner"]: row for row in result.tables["accuracy"]}
+    rivals = [f"{facts['guessing']:.0%} by guessing"]
+    if "euclidean" in scores:
+        rivals.insert(0, f"{scores['euclidean']['accuracy']:.0%} if all columns count equally")
+    subject = LEARNERS["metric"] if "euclidean" in scores else "A map made from the answers alone"
+    sentence = (
+        f"{subject} predicts {main['accuracy']:.0%} of held-out answers, against {listed(rivals)}."
+    )
+    if ceiling := facts["ceiling"]:
+        whose = "with themselves " * ceiling["from_repeats"]
+        sentence += f" People’s agreement {whose}allows about {ceiling['ceiling']:.0%}."
+    return sentence
+
+
+def _outlook(result: Result) -> str:
+    if not (curve := result.tables["learning_curve"]) or (last := curve[-1])["gain_low"] is None:
+        return ""
+    if last["gain_high"] < WORTHWHILE:
+        return "More answers would add little."
+    if last["gain_low"] > 0:
+        return f"More answers would help{' a little' * (last['gain'] < WORTHWHILE)}."
+    return (
+        "It is not clear that more answers would help: doubling them is unlikely to add over "
+        f"{100 * last['gain_high']:.1f} points."
+    )
+
+
+def _points(estimate: float, low: float | None, high: float | None) -> str:
+    def points(share: float) -> str:
+        return f"{100 * share:+z.1f}".replace("-", "−")
+
+    if low is None or high is None:
+        return f"{points(estimate)} points"
+    return f"{points(estimate)} points (95% interval {points(low)} to {points(high)})"

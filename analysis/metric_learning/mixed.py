@@ -1,0 +1,141 @@
+"""Learning from triplets, pairs or both at once.
+
+A question is a row of three positions. A triplet's are as usual, and its ``alike`` is NaN. A pair
+has its two cases first, and its third is not read.
+"""
+
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+
+from analysis.metric_learning.comparison_measures import euclidean_pair_hits
+from analysis.metric_learning.comparisons import (
+    PairEmbedding,
+    PairMetric,
+    TripletEmbedding,
+    TripletMetric,
+    hits,
+    triplet_margins,
+)
+
+
+def by_kind(
+    questions: np.ndarray, alike: np.ndarray
+) -> Iterator[tuple[str, np.ndarray, tuple[np.ndarray, ...]]]:
+    """For each kind that was asked: its name, its rows, and its answers as learners take them."""
+    is_triplet = np.isnan(alike)
+    if is_triplet.any():
+        yield "triplets", is_triplet, (questions[is_triplet],)
+    if (is_pair := ~is_triplet).any():
+        yield "pairs", is_pair, (questions[is_pair, :2], alike[is_pair])
+
+
+def held_out_hits(
+    points: np.ndarray, questions: np.ndarray, alike: np.ndarray, train: np.ndarray
+) -> np.ndarray:
+    """``hits`` of the distances between points, and NaN within the mask ``train``.
+
+    How near a pair must be to count as alike is fitted within that mask.
+    """
+    found = np.full(len(questions), np.nan)
+    for kind, rows, answers in by_kind(questions, alike):
+        if not (test := rows & ~train).any():
+            continue
+        if kind == "triplets":
+            found[test] = hits(triplet_margins(points, questions[test]))
+        elif train[rows].any():
+            found[test] = euclidean_pair_hits(points, answers[0], answers[1], train[rows])
+    return found
+
+
+class _Mixed(BaseEstimator):
+    """One fit to each kind of question. Their squared distances are brought to one scale and
+    averaged, each counting by its number of answers.
+
+    ``reliability_`` is indexed by participant, and is empty if ``fit`` was given none.
+    """
+
+    def __init__(
+        self, *, penalty: float | None = None, tol: float = 1e-6, random_state: int | None = None
+    ) -> None:
+        self.penalty = penalty
+        self.tol = tol
+        self.random_state = random_state
+
+    def _weights(
+        self, fits: list[tuple[Any, np.ndarray, np.ndarray]], participants: np.ndarray | None
+    ) -> np.ndarray:
+        """What to multiply each fit's coordinates by, given the fit, its rows and its points."""
+        learners, rows, points = zip(*fits, strict=True)
+        reasons = [learner.fallback_reason_ for learner in learners]
+        self.fallback_reason_ = reasons[0] if all(reasons) else None
+        self.reliability_ = pd.Series(dtype=float)
+        if self.fallback_reason_:
+            return np.ones(len(fits))
+        counts = np.where([reason is None for reason in reasons], np.sum(rows, axis=1), 0)
+        if participants is not None:
+            each = [
+                pd.Series(learner.reliability_, learner.participants_).loc[participants[own]]
+                for learner, own, count in zip(learners, rows, counts, strict=True)
+                if count
+            ]
+            self.reliability_ = pd.concat(each).groupby(level=0).mean()
+        shares = counts / counts.sum()
+        spreads = np.array([own.var(axis=0).sum() or 1 for own in points])
+        return np.sqrt(shares / spreads * (shares @ spreads))
+
+
+class MixedMetric(_Mixed):
+    """``TripletMetric`` or ``PairMetric``, or a blend of the two.
+
+    ``loss_`` is the cross-entropy of the answers that it learned from.
+    """
+
+    def fit(
+        self,
+        X: np.ndarray,
+        questions: np.ndarray,
+        alike: np.ndarray,
+        participants: np.ndarray | None = None,
+    ) -> Self:
+        fits, self.loss_ = [], 0.0
+        for kind, rows, answers in by_kind(questions, alike):
+            learner: Any = (PairMetric if kind == "pairs" else TripletMetric)(**self.get_params())
+            learner.fit(X, *answers, participants=_among(participants, rows))
+            fits.append((learner, rows, learner.transform(X)))
+            if not learner.fallback_reason_:
+                margins, yes = learner.decision_function(X, answers[0]), np.nan_to_num(alike, nan=1)
+                self.loss_ += np.logaddexp(0, margins).sum() - yes[rows] @ margins
+        weights = self._weights(fits, participants)
+        stacked = np.vstack([w * fit[0].components_ for w, fit in zip(weights, fits, strict=True)])
+        self.components_ = np.linalg.qr(stacked, mode="r")
+        self.points_ = X @ self.components_.T
+        return self
+
+
+class MixedEmbedding(_Mixed):
+    """``TripletEmbedding`` or ``PairEmbedding``, or a blend. Only the length of X is read."""
+
+    def fit(
+        self,
+        X: np.ndarray,
+        questions: np.ndarray,
+        alike: np.ndarray,
+        participants: np.ndarray | None = None,
+    ) -> Self:
+        fits = []
+        for kind, rows, answers in by_kind(questions, alike):
+            embedding = PairEmbedding if kind == "pairs" else TripletEmbedding
+            learner: Any = embedding(**self.get_params())
+            learner.fit(*answers, participants=_among(participants, rows), n_cases=len(X))
+            fits.append((learner, rows, learner.embedding_))
+        weights = self._weights(fits, participants)
+        self.points_ = np.hstack([w * fit[2] for w, fit in zip(weights, fits, strict=True)])
+        return self
+
+
+def _among(participants: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
+    return None if participants is None else participants[rows]
