@@ -99,7 +99,11 @@ def _pairs_finding(result: Result) -> str:
         return ""
     labels = result.facts["labels"]
     shares = listed(f"{labels[row['scorer']]} treats {row['share']:.0%}" for row in rows)
-    return f"Of the pairs that people called alike, {shares} differently."
+    unlike = [f"{row['unlike_share']:.0%}" for row in rows if row["unlike_share"] is not None]
+    against = (
+        f", against {listed(unlike)} of those called unlike" if len(unlike) == len(rows) else ""
+    )
+    return f"Of the pairs that people called alike, {shares} differently{against}."
 
 
 def _by_column(column: str, rows: list[Row]) -> str:

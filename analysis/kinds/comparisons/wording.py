@@ -15,6 +15,9 @@ LEARNERS = {
 }
 # What doubling the answers must add to accuracy to be worth it.
 WORTHWHILE = 0.01
+# An embedding learns nothing at first, and then a lot. Until it mends this share of the errors of
+# guessing, a flat curve says nothing of what is to come.
+STARTED = 0.2
 UNRELIABLE = 0.5
 
 
@@ -25,14 +28,14 @@ def finding(result: Result) -> str:
 
 
 def against_rivals(result: Result) -> str:
-    """How the job's main learner fares beside each other one, on the same answers."""
+    """How the metric fares beside each other one, on the same answers."""
     verdicts = {-1: "is less accurate than", 0: "is not clearly different from", 1: "beats"}
+    rows = [row for row in result.tables["differences"] if row["learner"] == "metric"]
     return " ".join(
-        f"{LEARNERS[row['learner']]} {verdicts[direction(row)]} "
+        f"{'It' if place else LEARNERS['metric']} {verdicts[direction(row)]} "
         f"{LEARNERS[row['baseline']].replace('The', 'the')}: "
         f"{_points(row['difference'], row['low'], row['high'])}."
-        for row in result.tables["differences"]
-        if row["learner"] == result.facts["learner"]
+        for place, row in enumerate(rows)
     )
 
 
@@ -40,8 +43,7 @@ def last_doubling(result: Result) -> str:
     *_, half, whole = result.tables["learning_curve"]
     return (
         f"{_outlook(result)} Going from {half['answers']:,} answers to {whole['answers']:,} "
-        f"changed accuracy by {_points(whole['gain'], whole['gain_low'], whole['gain_high'])}. "
-        "The next doubling usually adds less than the last."
+        f"changed accuracy by {_points(whole['gain'], whole['gain_low'], whole['gain_high'])}."
     )
 
 
@@ -121,7 +123,7 @@ def _what_matters(result: Result) -> str:
         if row["share"] and row["low"] != 0
     ]
     if leaders:
-        return f"Participants judge likeness mostly by {listed(leaders)}."
+        return f"In judging who is alike, participants give most weight to {listed(leaders)}."
     return "No column clearly matters to participants yet." * bool(result.tables["importance"])
 
 
@@ -145,6 +147,10 @@ def _accuracy(result: Result) -> str:
 def _outlook(result: Result) -> str:
     if not (curve := result.tables["learning_curve"]) or (last := curve[-1])["gain_low"] is None:
         return ""
+    guessing = result.facts["guessing"]
+    has_started = last["accuracy"] - guessing > STARTED * (1 - guessing)
+    if result.facts["learner"] == "embedding" and not has_started and last["gain_low"] < WORTHWHILE:
+        return "Too little has been learned to tell how much more answers would help."
     if last["gain_high"] < WORTHWHILE:
         return "More answers would add little."
     if last["gain_low"] > 0:
