@@ -107,8 +107,10 @@ class MixedMetric(_Mixed):
             learner.fit(X, *answers, participants=_among(participants, rows))
             fits.append((learner, rows, learner.transform(X)))
             if not learner.fallback_reason_:
-                margins, yes = learner.decision_function(X, answers[0]), np.nan_to_num(alike, nan=1)
-                self.loss_ += np.logaddexp(0, margins).sum() - yes[rows] @ margins
+                chances = learner.predict_proba(X, answers[0])
+                self.loss_ += _cross_entropy(
+                    learner, chances, alike[rows], _among(participants, rows)
+                )
         weights = self._weights(fits, participants)
         stacked = np.vstack([w * fit[0].components_ for w, fit in zip(weights, fits, strict=True)])
         self.components_ = np.linalg.qr(stacked, mode="r")
@@ -135,6 +137,17 @@ class MixedEmbedding(_Mixed):
         weights = self._weights(fits, participants)
         self.points_ = np.hstack([w * fit[2] for w, fit in zip(weights, fits, strict=True)])
         return self
+
+
+def _cross_entropy(
+    learner: Any, chances: np.ndarray, alike: np.ndarray, participants: np.ndarray | None
+) -> float:
+    """It allows for guesses, which would otherwise count most against the sharpest metric."""
+    if participants is not None:
+        reliability = learner.reliability_[np.searchsorted(learner.participants_, participants)]
+        chances = 0.5 + reliability[:, None] * (chances - 0.5)
+    yes = np.nan_to_num(alike, nan=1)
+    return -np.vdot(np.column_stack([1 - yes, yes]), np.log(chances.clip(1e-12)))
 
 
 def _among(participants: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

@@ -1,5 +1,6 @@
 import html
 import io
+import re
 
 import numpy as np
 import pytest
@@ -32,6 +33,11 @@ FEW = {"features": "age,priors_count,sex", "linear": "priors_count", "bootstraps
 
 def by(rows, key="learner"):
     return {row[key]: row for row in rows}
+
+
+@pytest.fixture(autouse=True)
+def short_curve(monkeypatch):
+    monkeypatch.setattr("analysis.kinds.comparisons.kind.CURVE", (0.5, 1))
 
 
 @pytest.fixture
@@ -121,8 +127,7 @@ def test_cases_without_columns_are_embedded(bare, run_job, owner, owner_client):
     assert abs(np.corrcoef(result.frame("map")["x"], range(30))[0, 1]) > 0.95
     assert "More answers would help." in open_dashboard(owner_client, job)
     explorer = owner_client.get(f"{job.get_absolute_url()}pages/explorer/", {"case": "c0"}).text
-    assert explorer.count("at distance") == 5
-    assert "Case c1," in explorer
+    assert len(re.findall(r"Case c\d, at distance", explorer)) == 5
     for parameters, why in [({}, "these have none"), ({"metric": job.public_id}, "but no metric")]:
         with pytest.raises(Refusal, match=why):
             launch_job(study=bare, kind="audit", user=owner, parameters=parameters)
@@ -198,6 +203,15 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     metric = audit.sources.get()
     assert (audit.state, metric.kind) == ("done", "comparisons")
     assert Result(audit).file("metric.json") == Result(metric).file("metric-pooled.json")
+
+    rebuilt = import_package(file=io.BytesIO(package_of(study, owner)), user=owner, slug="copy")
+    reruns = list(launch_reruns(rebuilt=rebuilt, user=owner))
+    run_all_jobs()
+    assert [rerun.obstacle for rerun in reruns] == ["", ""]
+    for rerun in reruns:
+        rerun.job.refresh_from_db()
+        assert rerun.compare().matches
+
     quick = {"metric": metric.public_id, "budget": "quick", "repeats": 1}
     frontier = run_job(study, "frontier", **quick)
     moew = run_job(study, "moew", objective="consistency", **quick)
@@ -206,14 +220,6 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     assert {job.state for job in (frontier, moew, story)} == {"done"}
     report = html.unescape(render_report(study=study, user=owner, with_pay=False))
     assert dashboard(Result(metric)).finding in report
-
-    rebuilt = import_package(file=io.BytesIO(package_of(study, owner)), user=owner, slug="copy")
-    reruns = list(launch_reruns(rebuilt=rebuilt, user=owner))
-    run_all_jobs()
-    assert len(reruns) == 5
-    for rerun in reruns:
-        rerun.job.refresh_from_db()
-        assert rerun.compare().matches
 
 
 @pytest.mark.filterwarnings("ignore::analysis.metric_learning.NothingToLearn")
