@@ -46,9 +46,3 @@ class Truth:
     def add(self, **answers):
         people = (Respondent(key, comparisons=own) for key, own in answers.items())
         return add_respondents(study=self.study, respondents=people)
-
-
-def add_triplets(study):
-    """Someone who answered a few, so that every analysis can run on a study of ratings."""
-    truth = Truth(study, size=12, age=6)
-    truth.add(comparer=truth.answers(30))

@@ -17,6 +17,7 @@ from analysis.statistics.by_question import mean_by_question
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate
+from survey.rules.columns import Column
 from survey.rules.comparisons import Compared
 from survey.rules.refusal import Refusal
 from tests.analysis.kinds.test_audit import predictions
@@ -220,6 +221,25 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     assert {job.state for job in (frontier, moew, story)} == {"done"}
     report = html.unescape(render_report(study=study, user=owner, with_pay=False))
     assert dashboard(Result(metric)).finding in report
+
+
+@pytest.mark.slow
+def test_users_text_stays_text_and_values_may_be_missing(owner, run_job, owner_client):
+    nasty = "=<x-nasty>$"
+    kinds = [f"{nasty}a", f"{nasty}b", "_c", None]
+    cases = store_case_set(
+        name="odd",
+        owner=owner,
+        columns=[Column(name="kind", label=nasty, type="category", role="feature")],
+        cases={f"{nasty}{n}": {"kind": kinds[n % 4]} for n in range(20)},
+    )
+    truth = Truth(comparing_study(owner, cases), points=9 * np.eye(4)[np.arange(20) % 4])
+    truth.add(**{nasty: truth.answers(60)})
+    job = run_job(truth.study, "comparisons", bootstraps=0)
+    explorer = owner_client.get(f"{job.get_absolute_url()}pages/explorer/").text
+    for page in (open_dashboard(owner_client, job), explorer):
+        assert html.escape(nasty) in page
+        assert "<x-nasty" not in page
 
 
 @pytest.mark.filterwarnings("ignore::analysis.metric_learning.NothingToLearn")
