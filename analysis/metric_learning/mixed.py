@@ -113,7 +113,7 @@ class MixedMetric(_Mixed):
                 )
         weights = self._weights(fits, participants)
         stacked = np.vstack([w * fit[0].components_ for w, fit in zip(weights, fits, strict=True)])
-        self.components_ = np.linalg.qr(stacked, mode="r")
+        self.components_ = np.linalg.qr(stacked).R
         self.points_ = X @ self.components_.T
         return self
 

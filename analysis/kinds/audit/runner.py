@@ -76,7 +76,7 @@ def audit_pairs(work: Work) -> list[Row]:
         return []
     asked = Asked.of(Work(ChosenMetric(work).source.job).answers, work.cases)
     ends = work.cases.index.get_indexer(asked.cases.index)[asked.questions[:, :2]]
-    rows = []
+    rows: list[Row] = []
     for scorer in _scorers(work):
         own = asked.is_pair & scorer.scored[ends].all(axis=1) & (ends[:, 0] != ends[:, 1])
         rows += tables.called_alike(

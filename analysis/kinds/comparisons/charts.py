@@ -1,6 +1,7 @@
 """The charts of a `comparisons` result."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,7 +20,7 @@ from analysis.learners import RATER_MODEL
 
 MOST_COLUMNS = 15
 MOST_NAMED_CASES = 40
-STYLES = {
+STYLES: dict[str, dict[str, Any]] = {
     "metric": {"color": palette.BLUE, "marker": "o"},
     "embedding": {"color": palette.PURPLE, "marker": "D"},
     "euclidean": {"color": FROM_RATINGS["euclidean"].colour, "marker": "s"},

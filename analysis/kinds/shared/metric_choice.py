@@ -21,13 +21,19 @@ class MetricField(JobField):
     """Left empty, a metric is learned: from ratings if the study has any, or else comparisons."""
 
     def __init__(self, **options: Any) -> None:
-        super().__init__(*QUICK, **options)
+        super().__init__("metrics", **options)
 
     def offer_jobs_of(self, study: Study) -> None:
+        instrument, self.columns = study.protocol.instrument, study.case_set.columns
+        if instrument.comparisons:
+            judgments = Judgment.objects.filter(participant__study=study)
+            is_rated = instrument.measure and judgments.exists()
+            # The first is the kind that is launched.
+            self.kinds = ("metrics", "comparisons") if is_rated else ("comparisons", "metrics")
+            self.error_messages["invalid_choice"] = (
+                "Give the id of one of this study’s metrics or comparisons jobs."
+            )
         super().offer_jobs_of(study)
-        self.columns = study.case_set.columns
-        if _learns_from_comparisons(study):
-            self.kinds = ("comparisons", "metrics")
 
     def label_from_instance(self, obj: Job) -> str:
         return super().label_from_instance(obj) + ", from comparisons" * (obj.kind == "comparisons")
@@ -46,13 +52,6 @@ class MetricField(JobField):
 def quick_metric(form: ParametersForm) -> dict[str, Any]:
     """The parameters of the job that learns a metric, for a form that was given none."""
     return QUICK[cast(MetricField, form.fields["metric"]).kinds[0]]
-
-
-def _learns_from_comparisons(study: Study) -> bool:
-    instrument = study.protocol.instrument
-    if instrument.comparisons is None:
-        return False
-    return not (instrument.measure and Judgment.objects.filter(participant__study=study).exists())
 
 
 METRIC_FIELDS: dict[str, forms.Field] = {
