@@ -9,6 +9,7 @@ from analysis.fairness.called_alike import JudgedPairs
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons.dashboard import dashboard
+from analysis.kinds.story.kind import STORY
 from analysis.metric_learning import Metric
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
@@ -204,6 +205,8 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     metric = audit.sources.get()
     assert (audit.state, metric.kind) == ("done", "comparisons")
     assert Result(audit).file("metric.json") == Result(metric).file("metric-pooled.json")
+    report = html.unescape(render_report(study=study, user=owner, with_pay=False))
+    assert dashboard(Result(metric)).finding in report
 
     rebuilt = import_package(file=io.BytesIO(package_of(study, owner)), user=owner, slug="copy")
     reruns = list(launch_reruns(rebuilt=rebuilt, user=owner))
@@ -219,8 +222,7 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     parts = {"metric": metric, "audit": audit, "training": frontier}
     story = run_job(study, "story", **{name: job.public_id for name, job in parts.items()})
     assert {job.state for job in (frontier, moew, story)} == {"done"}
-    report = html.unescape(render_report(study=study, user=owner, with_pay=False))
-    assert dashboard(Result(metric)).finding in report
+    assert dashboard(Result(metric)).finding in STORY.dashboard(Result(story)).sections[0].text
 
 
 @pytest.mark.slow
