@@ -9,6 +9,7 @@ ANALYSES = {
     "effects": "analysis.kinds.effects.kind.EFFECTS",
     "advice": "analysis.kinds.advice.kind.ADVICE_TAKING",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
+    "comparisons": "analysis.kinds.comparisons.kind.COMPARISONS",
     "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
     "moew": "analysis.kinds.moew.kind.MOEW",
     "audit": "analysis.kinds.audit.kind.AUDIT",

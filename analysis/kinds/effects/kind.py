@@ -22,7 +22,7 @@ class EffectsForm(FeaturesForm):
 
     question = forms.ChoiceField(
         help_text="A scale, a number, a probability, or a question with two options.",
-        error_messages={"required": "This study has no such question."},
+        error_messages={"required": "This study asks no such question about single cases."},
     )
     by = forms.ChoiceField(
         required=False,

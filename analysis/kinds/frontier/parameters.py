@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from analysis.kinds.shared.features import FeaturesForm
-from analysis.kinds.shared.metric_choice import METRIC_FIELDS, QUICK_METRIC, BuildsOnMetricForm
+from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import has_binary_outcome
 from analysis.kinds.training.parameters import MoewForm
 
@@ -30,7 +30,7 @@ class FrontierForm(FeaturesForm, BuildsOnMetricForm):
         self.fields["without_protected"].initial = True
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
-        return QUICK_METRIC
+        return quick_metric(self)
 
     def clean(self) -> dict[str, Any]:
         outcome = self.study.case_set.outcome

@@ -63,6 +63,8 @@ def dashboard(result: Result) -> Dashboard:
 def _finding(result: Result) -> str:
     people, cases = result.facts["participants"], result.facts["cases"]
     scope = f"{counted(people, 'participant')} judged {counted(cases, 'case')}"
+    if not cases and result.job.study.protocol.instrument.comparisons:
+        return f"{counted(people, 'participant')} only compared cases. Run “Pairs and triplets”."
     if not result.tables["judges"]:
         tasks = result.facts.get("tasks")
         within = f" in {counted(tasks, 'task')}" if tasks else ""

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from analysis.kinds.shared.features import FeaturesForm
-from analysis.kinds.shared.metric_choice import QUICK_METRIC
+from analysis.kinds.shared.metric_choice import quick_metric
 from analysis.kinds.shared.outcomes import task_of
 from analysis.kinds.shared.seen import overlaid_names
 from analysis.kinds.training.terms import (
@@ -132,7 +132,7 @@ class MoewForm(FeaturesForm):
         return int("ratings" in sources_of(self.cleaned_data))
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
-        return QUICK_METRIC
+        return quick_metric(self)
 
     def clean(self) -> dict[str, Any]:
         chosen = self.cleaned_data
