@@ -53,3 +53,22 @@ class NextTriplet(models.Model):
 
     def __str__(self) -> str:
         return ", ".join(self.cases)
+
+
+class Choosing(models.Model):
+    """Where the workers stand with an adaptive protocol."""
+
+    protocol = models.OneToOneField(Protocol, models.CASCADE, related_name="choosing")
+    version = models.PositiveIntegerField(default=0)  # of the table; an erasure moves it on too
+    due_at = models.DateTimeField(default=timezone.now)  # its next turn comes no sooner
+    # Why no triplets are chosen, in a sentence.
+    obstacle = models.TextField(blank=True)
+    # A basis tells one set of answers from another. It is empty until they have been read.
+    basis = models.CharField(max_length=40, blank=True)
+
+    accuracy = models.JSONField(null=True)  # what `held_out_accuracy` gives
+    measured_basis = models.CharField(max_length=40, blank=True)
+    measured_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"Choosing for {self.protocol}"

@@ -5,6 +5,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from survey.admin.access import study_view
+from survey.domain.fieldwork.choosing_watch import choosing_so_far
 from survey.domain.fieldwork.counts import add_up, count_by_condition
 from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace
 from survey.domain.pay.ledger import cost_so_far
@@ -38,6 +39,7 @@ def _context(study: Study) -> dict[str, Any]:
         "now": timezone.now(),
         "counts": counts,
         "conditions": [(labels.get(key, key), arms[key]) for key in arms] if any(arms) else [],
+        "choosing": choosing_so_far(study),
         "dropouts": dropout_places(study),
         "stale_minutes": STALE_AFTER.seconds // 60,
         "pace": pace,
