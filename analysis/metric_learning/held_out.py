@@ -55,7 +55,7 @@ def held_out_accuracy(
         test = is_random & (folds == fold)
         train = ~np.isin(trios, trios[test])
         for row, seen in zip(scores, (train, train & is_early), strict=True):
-            points = _points(X, triplets[seen], participants[seen], n_cases)
+            points = fitted_points(X, triplets[seen], participants[seen], n_cases)
             row[test] = hits(triplet_margins(points, triplets[test]))
         tested |= test
         if tested.sum() >= ENOUGH_TESTED:
@@ -79,7 +79,7 @@ def held_out_accuracy(
     )
 
 
-def _points(
+def fitted_points(
     X: np.ndarray | None, triplets: np.ndarray, participants: np.ndarray, n_cases: int
 ) -> np.ndarray:
     """The cases under the quick fit that ``choose_triplets`` makes."""

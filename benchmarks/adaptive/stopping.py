@@ -1,0 +1,73 @@
+"""Whether the monitor's accuracy is honest, and how often it wrongly says that it has stopped.
+
+python -m benchmarks.adaptive.stopping [studies]
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from analysis.metric_learning import FeatureEncoder, choose_triplets
+from analysis.metric_learning.comparisons import hits, triplet_margins
+from analysis.metric_learning.held_out import SMALL_GAIN, fitted_points, held_out_accuracy
+from benchmarks.choosing_triplets import N_RATERS, Panel
+from benchmarks.metric_study import NINE_FEATURES, defendants
+from tests.support.simulated_comparisons import random_questions
+
+RANDOM_SHARE = 0.3
+# The monitor is read at each of these but the last two, which give the gain still to come.
+SIZES = N_RATERS * np.round(20 * 2 ** (np.arange(10) / 2)).astype(int)
+# The raters, the cases, and how many features the fit has. The last two keep rising for long.
+DESIGNS = [("differ", 200, 9), ("lapse", 200, 9), ("lapse", 200, 30), ("lapse", 50, 0)]
+
+
+def one_study(raters: str, n_cases: int, n_features: int, seed: int) -> pd.DataFrame:
+    random, cases = np.random.default_rng(seed), defendants().sample(n_cases, random_state=seed)
+    features = FeatureEncoder(NINE_FEATURES).fit_transform(cases)
+    features = np.hstack([features, random.normal(size=(n_cases, max(n_features - 9, 0)))])
+    panel, X = Panel(raters, features, random), features if n_features else None
+    fresh = random_questions(random, n_cases, 10_000)
+    chances = np.mean([panel.chances(fresh, rater) for rater in range(N_RATERS)], axis=0)
+    answers, is_random, rows = np.empty((0, 3), int), random.random(SIZES[-1]) < RANDOM_SHARE, []
+    who = np.arange(SIZES[-1]) % N_RATERS
+    for look, size in enumerate(SIZES):
+        done, drawn = len(answers), is_random[len(answers) : size]
+        batch = random_questions(random, n_cases, size - done)
+        batch[~drawn] = choose_triplets(
+            X, answers, (~drawn).sum(), participants=who[:done], n_cases=n_cases, random_state=done
+        )
+        answers = np.vstack([answers, panel.answer(batch)])
+        right = hits(triplet_margins(fitted_points(X, answers, who[:size], n_cases), fresh))
+        row = {"answers": size, "true": np.mean(right * chances + (1 - right) * (1 - chances))}
+        if look < len(SIZES) - 2:
+            found = held_out_accuracy(X, answers, who[:size], is_random[:size], n_cases)
+            assert found
+            row |= found.learned.columns("shown") | {"stopped": found.has_stopped_rising}
+        rows.append(row)
+    looks = pd.DataFrame(rows)
+    return looks.assign(seed=seed, to_come=looks["true"].shift(-2) - looks["true"]).dropna()
+
+
+def summary(looks: pd.DataFrame) -> dict[str, float]:
+    alarms = looks[looks["stopped"].astype(bool)]
+    firsts = alarms.groupby("seed").first()
+    return {
+        "shown less true": (looks["shown"] - looks["true"]).mean(),
+        "interval holds": looks["true"].between(looks["shown_low"], looks["shown_high"]).mean(),
+        "ever said": len(firsts),
+        "ever wrongly": alarms.loc[alarms["to_come"] > SMALL_GAIN, "seed"].nunique(),
+        "looks still rising": (looks["to_come"] > SMALL_GAIN).sum(),
+        "median answers": firsts["answers"].median(),
+        "mean to come": firsts["to_come"].mean(),
+        "most to come": alarms["to_come"].max(),
+    }
+
+
+if __name__ == "__main__":
+    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 20)
+    with threadpool_limits(1):
+        for design in DESIGNS:
+            looks = pd.concat(one_study(*design, seed) for seed in seeds)
+            print(design, pd.Series(summary(looks)).round(3).to_dict(), flush=True)
