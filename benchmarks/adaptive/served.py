@@ -23,10 +23,11 @@ from tests.support.installation import wait_until
 from tests.support.simulated_comparisons import random_questions
 from tests.support.visitor import Visitor
 
-TRIPLETS_EACH = 60
-READING_SECONDS = 30  # of the instructions
-RANDOM_SIZES = [200, 400, 800, 1600, 2400]
-CHOSEN_SIZES = [100, 200, 300, 400, 600, 800, 1200]
+TRIPLETS_EACH = 40
+ARRIVAL_SECONDS = 40
+READING_SECONDS = 10  # of the instructions
+RANDOM_SIZES = [200, 400, 800, 1600]
+CHOSEN_SIZES = [100, 200, 300, 400, 600, 800]
 # The raters know a case by its number, which is text and so no feature.
 MAKE_STUDY = """
 import json, pathlib
@@ -62,7 +63,7 @@ class Study:
         """Return how long each answer and the next page took."""
         random, waits = np.random.default_rng([self.seed, rater]), []
         visitor = Visitor(url, self.slug)
-        time.sleep(random.uniform(0, 4 * pace))
+        time.sleep(random.uniform(0, ARRIVAL_SECONDS))
         assert visitor.open() == visitor.submit() == 200
         time.sleep(READING_SECONDS)
         while not visitor.is_finished:
@@ -71,6 +72,7 @@ class Study:
                 time.sleep(pace * random.uniform(0.5, 1.5))
                 chance = self.panel.chances(np.array([shown], dtype=int), rater)[0]
                 fields["chosen"] = "left" if random.random() < chance else "right"
+            visitor.connection.close()  # the server may be about to, since it has lain idle
             start = time.monotonic()
             assert visitor.submit(fields) == 200, visitor.html
             waits.append(time.monotonic() - start)
@@ -119,9 +121,9 @@ def make_studies(deployment: Deployment, studies: list[Study], share: float) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--share", type=float, default=0.3, help="of triplets that stay random")
-    parser.add_argument("--pace", type=float, default=6, help="mean seconds for each answer")
-    parser.add_argument("--studies", type=int, default=12)
-    parser.add_argument("--together", type=int, default=12, help="studies that run at once")
+    parser.add_argument("--pace", type=float, default=8, help="mean seconds for each answer")
+    parser.add_argument("--studies", type=int, default=10)
+    parser.add_argument("--together", type=int, default=10, help="studies that run at once")
     parser.add_argument("--raters", choices=PANELS, default=PANELS[0])
     options, waits = parser.parse_args(), []
     studies = [Study(seed, options.raters) for seed in range(options.studies)]

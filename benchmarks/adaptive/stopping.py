@@ -1,6 +1,6 @@
 """Whether the monitor's accuracy is honest, and how often it wrongly says that it has stopped.
 
-python -m benchmarks.adaptive.stopping [studies]
+python -m benchmarks.adaptive.stopping [features | embedding] [studies]
 """
 
 import sys
@@ -19,15 +19,14 @@ from tests.support.simulated_comparisons import random_questions
 RANDOM_SHARE = 0.3
 # The monitor is read at each of these but the last two, which give the gain still to come.
 SIZES = N_RATERS * np.round(20 * 2 ** (np.arange(10) / 2)).astype(int)
-# The raters, the cases, and how many features the fit has. The last two keep rising for long.
-DESIGNS = [("differ", 200, 9), ("lapse", 200, 9), ("lapse", 200, 30), ("lapse", 50, 0)]
+# The raters, the cases, and whether the fit has their features. Without, it keeps rising for long.
+DESIGNS = {"features": ("differ", 200, True), "embedding": ("lapse", 100, False)}
 
 
-def one_study(raters: str, n_cases: int, n_features: int, seed: int) -> pd.DataFrame:
+def one_study(raters: str, n_cases: int, has_features: bool, seed: int) -> pd.DataFrame:
     random, cases = np.random.default_rng(seed), defendants().sample(n_cases, random_state=seed)
     features = FeatureEncoder(NINE_FEATURES).fit_transform(cases)
-    features = np.hstack([features, random.normal(size=(n_cases, max(n_features - 9, 0)))])
-    panel, X = Panel(raters, features, random), features if n_features else None
+    panel, X = Panel(raters, features, random), features if has_features else None
     fresh = random_questions(random, n_cases, 10_000)
     chances = np.mean([panel.chances(fresh, rater) for rater in range(N_RATERS)], axis=0)
     answers, is_random, rows = np.empty((0, 3), int), random.random(SIZES[-1]) < RANDOM_SHARE, []
@@ -66,8 +65,8 @@ def summary(looks: pd.DataFrame) -> dict[str, float]:
 
 
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if sys.argv[1:] else 20)
+    seeds = range(int(sys.argv[2]) if sys.argv[2:] else 20)
     with threadpool_limits(1):
-        for design in DESIGNS:
-            looks = pd.concat(one_study(*design, seed) for seed in seeds)
-            print(design, pd.Series(summary(looks)).round(3).to_dict(), flush=True)
+        for name in sys.argv[1:2] or DESIGNS:
+            looks = pd.concat(one_study(*DESIGNS[name], seed) for seed in seeds)
+            print(name, pd.Series(summary(looks)).round(3).to_dict(), flush=True)

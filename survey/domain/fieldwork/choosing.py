@@ -1,10 +1,11 @@
 """The table of chosen triplets: what the workers may learn from, and how they replace it."""
 
+import json
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
@@ -60,15 +61,15 @@ def record(turn: Choosing, **fields: Any) -> bool:
     return bool(Choosing.objects.filter(pk=turn.pk, version=turn.version).update(**fields))
 
 
-@transaction.atomic
 def replace_table(turn: Choosing, triplets: Iterable[Sequence[str]], **fields: Any) -> bool:
-    if is_current := record(turn, version=turn.version + 1, **fields):
-        turn.version += 1
-        NextTriplet.objects.filter(protocol=turn.protocol_id).delete()
-        NextTriplet.objects.bulk_create(
-            NextTriplet(protocol_id=turn.protocol_id, version=turn.version, cases=cases)
-            for cases in triplets
-        )
+    """On SQLite answers queue behind this, so its rows are made ready first, and need no ORM."""
+    rows = [(turn.protocol_id, turn.version + 1, json.dumps(cases)) for cases in triplets]
+    insert = "INSERT INTO survey_nexttriplet (protocol_id, version, cases) VALUES (%s, %s, %s)"
+    with transaction.atomic(), connection.cursor() as cursor:
+        if is_current := record(turn, version=turn.version + 1, **fields):
+            turn.version += 1
+            NextTriplet.objects.filter(protocol=turn.protocol_id).delete()
+            cursor.executemany(insert, rows)
     return is_current
 
 
