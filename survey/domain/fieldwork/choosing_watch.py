@@ -38,10 +38,10 @@ class ChoosingSoFar:
 
 
 def choosing_so_far(study: Study) -> ChoosingSoFar | None:
-    """Of those who answered here in earnest. None unless the study is or was adaptive."""
-    protocols = list(study.protocols.filter(IS_ADAPTIVE))
-    if not protocols:
+    """Of those who answered here in earnest. None unless the study is adaptive."""
+    if not ((design := study.protocol.instrument.comparisons) and design.adaptive):
         return None
+    protocols = list(study.protocols.filter(IS_ADAPTIVE))
     people = study.participants.filter(IS_LIVE, protocol__in=protocols)
     answers = Comparison.objects.filter(participant__in=people, anchor__isnull=False, showing=1)
     counts = answers.aggregate(all=Count("pk"), chosen=Count("pk", filter=Q(selection="adaptive")))
