@@ -98,7 +98,7 @@ def _widened(interval: Interval, values: np.ndarray, participants: np.ndarray) -
     if (count := len(labels)) < FEWEST_PARTICIPANTS:
         return interval
     errors = np.bincount(people, values - values.mean()) / len(values)
-    by_person = t_interval(values.mean(), errors @ errors * count / (count - 1), count - 1)
+    by_person = t_interval(values.mean(), float(errors @ errors) * count / (count - 1), count - 1)
     return interval._replace(
         low=min(interval.low, by_person.low), high=max(interval.high, by_person.high)
     )

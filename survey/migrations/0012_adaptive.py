@@ -7,7 +7,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("survey", "0009_comparisons"),
+        ("survey", "0011_lines_shown"),
     ]
 
     operations = [
