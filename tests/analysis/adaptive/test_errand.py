@@ -144,6 +144,7 @@ def test_only_shown_columns_are_features(adaptive):
     assert np.corrcoef(feature, [ages[key] for key in study.protocol.case_keys])[0, 1] > 0.999
 
 
+@pytest.mark.slow
 def test_random_picks_never_pass_as_chosen(adaptive, monitor):
     study = adaptive(
         vignette="{c_charge_desc}", sample={"method": "random", "size": 6}, triplets=20

@@ -61,6 +61,7 @@ def test_chosen_triplets_are_never_tested(random, X, points):
     assert found.learned.high < 0.4
 
 
+@pytest.mark.slow
 def test_remembering_a_question_earns_nothing(random):
     tossed = ordered(random, random_questions(random, 60, 150), 0.5)
     found = measure(None, np.tile(tossed, (3, 1)), is_random=np.arange(450) < 150)
