@@ -63,6 +63,9 @@ class AnalysisConfig(AppConfig):
             importing=ErrandKind("Your upload", "analysis.admin.importing.take_step"),
             undoing=ErrandKind("Undoing the import", "analysis.errands.undoing"),
             flagging=ErrandKind("Working out flags", "analysis.errands.flagging"),
+            choosing=ErrandKind(
+                "Choosing triplets", "analysis.adaptive.errand.choosing", every=timedelta(seconds=3)
+            ),
             tidying=ErrandKind(
                 "Tidying", "analysis.jobs.tidying.tidy", every=timedelta(minutes=10)
             ),

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from survey import hooks
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.fieldwork.choosing import forget_choices
 from survey.domain.fieldwork.traces import erase_identities, trace_keys
 from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
 from survey.domain.taking_part.allocation import release_places
@@ -195,5 +196,6 @@ def a_few_at_a_time(
 def erase_derived_data(
     study: Study, participants: QuerySet[Participant], since: datetime | None = None
 ) -> None:
+    forget_choices(study, participants)
     for hook in hooks.before_erasure:
         hook(study=study, participants=participants, since=since)
