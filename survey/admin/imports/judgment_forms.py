@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.core.files import File
+from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on
@@ -14,16 +15,39 @@ from survey.admin.imports.uploads import (
     is_large_file,
     tables_in,
 )
+from survey.domain.access import case_sets_of
 from survey.domain.design.starting import case_set_named, case_set_names
-from survey.domain.imports.destination import check_new_slug
-from survey.models import CaseSet, Researcher, Study
+from survey.domain.imports.destination import Destination, check_new_slug, free_name
+from survey.domain.imports.pending import Pending
+from survey.models import CaseSet, Researcher, Role, Study
 from survey.models.participant import MANY_JUDGMENTS
 
 IN_THE_FILE = "*"  # which no case set can be named
 MANY_CASES = 20_000
 
 
-class JudgmentFilesForm(forms.Form):
+class AnswerFilesForm(forms.Form):
+    def files_by_part(self) -> list[tuple[str, File]]:
+        raise NotImplementedError
+
+    def is_large(self, study: Study | None) -> bool:
+        """An import also reads the case set, and what is stored of everyone whom it names."""
+        tables, files = tables_in(self), [file for _, file in self.files_by_part()]
+        case_set: CaseSet | None = study.case_set if study else self.cleaned_data["cases"]
+        if is_large_file(*files) or have_many_cells(tables):
+            return True
+        if case_set and case_set.size > MANY_CASES:
+            return True
+        if not (study and study.participants.have_many_judgments()):
+            return False
+        columns = (cells for table in tables for cells in (table.names, *table.columns.values()))
+        named = {cell.lower() for cells in columns for cell in cells if cell}
+        stored = study.participants.values_list("cases_judged", "key", "identity__recruiter_id")
+        judged = (n for n, *ids in stored if any(one and one.lower() in named for one in ids))
+        return sum(judged) > MANY_JUDGMENTS
+
+
+class JudgmentFilesForm(AnswerFilesForm):
     judgments = TablesField(
         help_text=(
             "A survey tool’s export, a row for each judgment or each respondent, or a "
@@ -47,24 +71,12 @@ class JudgmentFilesForm(forms.Form):
         judgments = [("judgments", file) for file in self.cleaned_data["judgments"]]
         return judgments + [(part, file) for part, file in extras if file]
 
-    def is_large(self, study: Study | None) -> bool:
-        """An import also reads the case set, and what is stored of everyone whom it names."""
-        tables, files = tables_in(self), [file for _, file in self.files_by_part()]
-        case_set: CaseSet | None = study.case_set if study else self.cleaned_data["cases"]
-        if is_large_file(*files) or have_many_cells(tables):
-            return True
-        if case_set and case_set.size > MANY_CASES:
-            return True
-        if not (study and study.participants.have_many_judgments()):
-            return False
-        columns = (cells for table in tables for cells in (table.names, *table.columns.values()))
-        named = {cell.lower() for cells in columns for cell in cells if cell}
-        stored = study.participants.values_list("cases_judged", "key", "identity__recruiter_id")
-        judged = (n for n, *ids in stored if any(one and one.lower() in named for one in ids))
-        return sum(judged) > MANY_JUDGMENTS
 
+class NamesStudy(forms.Form):
+    """The fields of the study that an import makes."""
 
-class NewStudyForm(JudgmentFilesForm):
+    without_cases: str
+
     title = forms.CharField(
         max_length=200, help_text="The new study takes its questions from your file."
     )
@@ -82,7 +94,7 @@ class NewStudyForm(JudgmentFilesForm):
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
-        choices = {"": "Choose one", IN_THE_FILE: "None: the file has the cases’ columns too"}
+        choices = {"": "Choose one", IN_THE_FILE: self.without_cases}
         choices |= {name: name for name in case_set_names(user)}
         self.fields["cases"].choices = choices  # type: ignore[attr-defined]
 
@@ -97,3 +109,20 @@ class NewStudyForm(JudgmentFilesForm):
         elif "cases" in cleaned:
             with refusals_on(self, "cases"):
                 cleaned["cases"] = case_set_named(name=cleaned["cases"], user=self.user)
+
+    def about_study(self) -> dict[str, Any]:
+        """What an upload keeps for `destination_of`."""
+        slug, title, cases = (self.cleaned_data[name] for name in ("slug", "title", "cases"))
+        return {"slug": slug, "title": title, "cases": cases and cases.pk}
+
+
+class NewStudyForm(NamesStudy, JudgmentFilesForm):
+    without_cases = "None: the file has the cases’ columns too"
+
+
+def destination_of(pending: Pending, study: Study | None) -> Destination:
+    if study:
+        return Destination.of(study)
+    slug, title, cases = (pending.state[name] for name in ("slug", "title", "cases"))
+    case_set = cases and get_object_or_404(case_sets_of(pending.user, Role.OWNER), pk=cases)
+    return Destination(slug, title, case_set, new_cases=free_name(slug, pending.user))

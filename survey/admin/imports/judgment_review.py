@@ -5,18 +5,16 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.template.loader import render_to_string
 from django.urls import reverse
 
 from survey.admin.access import researcher_view, study_view
-from survey.admin.imports.judgment_forms import IN_THE_FILE
+from survey.admin.imports.judgment_forms import IN_THE_FILE, destination_of
 from survey.admin.imports.judgment_upload import purpose_of
 from survey.admin.imports.mapping_form import MappingForm
 from survey.admin.imports.steps import Onward, Visit, answer, succeeded
 from survey.admin.imports.uploads import own_upload, read_named
-from survey.domain.access import case_sets_of
-from survey.domain.design.starting import case_set_names
 from survey.domain.imports.destination import Destination
 from survey.domain.imports.judgment_imports import commit_import, map_upload, plan_import
 from survey.domain.imports.pending import Pending
@@ -41,7 +39,7 @@ def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
 
 def _review(request: HttpRequest, token: str, study: Study | None) -> HttpResponse:
     pending = own_upload(request, token, purpose_of(study))
-    destination = _destination(pending, study)
+    destination = destination_of(pending, study)
     if "discard" in request.POST:
         pending.discard()
         return redirect(study or "admin:index")
@@ -51,18 +49,9 @@ def _review(request: HttpRequest, token: str, study: Study | None) -> HttpRespon
     return answer(request, check_import, pending, study, title="Check the import", tab="data")
 
 
-def _destination(pending: Pending, study: Study | None) -> Destination:
-    if study:
-        return Destination.of(study)
-    slug, title, cases = (pending.state[name] for name in ("slug", "title", "cases"))
-    case_set = cases and get_object_or_404(case_sets_of(pending.user, Role.OWNER), pk=cases)
-    name = f"{slug[:50]}-{pending.token[:6]}" if slug in case_set_names(pending.user) else slug
-    return Destination(slug, title, case_set, new_cases=name)
-
-
 def check_import(visit: Visit) -> str | Onward:
     pending, posted = visit.pending, visit.posted
-    destination = _destination(pending, visit.study)
+    destination = destination_of(pending, visit.study)
     context: dict[str, Any] = {"destination": destination}
     try:
         mapped, plan = _mapped(pending, destination), None

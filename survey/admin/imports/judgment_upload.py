@@ -26,10 +26,7 @@ def upload_new(request: HttpRequest) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     form = NewStudyForm(*posted, user=researcher(request), initial=request.GET.dict())
     if form.is_valid():
-        cleaned = form.cleaned_data
-        cases = cleaned["cases"] and cleaned["cases"].pk
-        about = {"slug": cleaned["slug"], "title": cleaned["title"], "cases": cases}
-        return redirect("admin:import-new-review", _hold(request, form, None, **about))
+        return redirect("admin:import-new-review", _hold(request, form, None, **form.about_study()))
     context = {"title": "Import judgments", "lead": LEAD, "form": form}
     return TemplateResponse(request, TEMPLATE, context)
 

@@ -3,6 +3,7 @@ from django.urls import include, path
 from survey.admin.imports import (
     case_sets,
     case_upload,
+    comparisons,
     demographics,
     judgment_review,
     judgment_upload,
@@ -14,6 +15,8 @@ study_patterns = [
     path("undo/", judgment_upload.undo, name="import-undo"),
     path("demographics/", demographics.upload, name="import-demographics"),
     path("demographics/<slug:token>/", demographics.review, name="import-demographics-review"),
+    path("comparisons/", comparisons.upload, name="import-comparisons"),
+    path("comparisons/<slug:token>/", comparisons.review, name="import-comparisons-review"),
     path("<slug:token>/", judgment_review.review, name="import-review"),
 ]
 urlpatterns = [
@@ -23,6 +26,12 @@ urlpatterns = [
     path("case-sets/<slug:public_id>/", case_sets.case_set, name="case-set"),
     path("case-sets/<slug:public_id>/delete/", case_sets.delete, name="case-set-delete"),
     path("import/", judgment_upload.upload_new, name="import-new"),
+    path("import/comparisons/", comparisons.upload_new, name="import-comparisons-new"),
+    path(
+        "import/comparisons/<slug:token>/",
+        comparisons.review_new,
+        name="import-comparisons-new-review",
+    ),
     path("import/<slug:token>/", judgment_review.review_new, name="import-new-review"),
     path("studies/<slug:slug>/import/", include(study_patterns)),
 ]

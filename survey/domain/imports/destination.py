@@ -1,11 +1,13 @@
 """The study that judgments go into, which need not exist yet."""
 
+import secrets
 from dataclasses import dataclass
 from typing import Self
 
 from survey.domain.design.case_sets import check_short_name
+from survey.domain.design.starting import case_set_names
 from survey.importers.judgments.own_cases import Cases
-from survey.models import CaseSet, Study
+from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
 
 
@@ -35,6 +37,11 @@ class Destination:
 
 def cases_of(case_set: CaseSet) -> Cases:
     return Cases(case_set.columns, dict(case_set.cases.order_by("pk").values_list("key", "values")))
+
+
+def free_name(slug: str, user: Researcher) -> str:
+    """For the case set that an import makes: the study's own, unless that is taken."""
+    return f"{slug[:50]}-{secrets.token_hex(3)}" if slug in case_set_names(user) else slug
 
 
 def check_new_slug(slug: str) -> None:

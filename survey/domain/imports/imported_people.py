@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from django.db.models import Count, Max
+
 from survey.domain.fieldwork.screening import exclusions
 from survey.domain.imports.imported_roster import FACTS, StudyRoster
 from survey.domain.taking_part.respondents import (
     BATCH_SIZE,
     Respondent,
     add_respondents,
+    save_comparisons,
     save_judgments,
 )
 from survey.importers.judgments.person import Person
@@ -25,9 +28,12 @@ from survey.models import (
     Status,
     Study,
 )
+from survey.models.answer import Comparison
 from survey.rules.case_answers import CaseAnswers
 
 FILES_WORD = "As the imported file says."
+# Among an `ImportChange`'s fields: the participant's comparisons after this one are the import's.
+LAST_COMPARISON = "last_comparison"
 
 
 def add_people(
@@ -62,15 +68,20 @@ def complete_people(
     pairs = [(person, roster.stored[person.key]) for person in people]
     for person, participant in pairs:
         changes = roster.changes(person)
+        before = {name: _plain(getattr(participant, name)) for name in changes}
+        if person.comparisons:
+            before |= participant.comparisons.aggregate(**{LAST_COMPARISON: Max("pk", default=0)})
         record.changes.create(
             participant=participant,
             is_new=False,
-            fields={name: _plain(getattr(participant, name)) for name in changes},
+            fields=before,
             judgments=[list(map(_plain, given)) for given in person.stored.values()],
         )
         for name, value in changes.items():
             setattr(participant, name, value)
         participant.save(update_fields=list(changes))
+    if compared := [(own, person.comparisons) for person, own in pairs if person.comparisons]:
+        save_comparisons(study=record.study, compared=compared)
     if pairs:
         answered = [(participant, list(person.judgments.values())) for person, participant in pairs]
         replace_judgments(study=record.study, answered=answered)
@@ -81,8 +92,11 @@ def replace_judgments(
     *, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]
 ) -> None:
     """Write them afresh, with the notional pay that follows from them."""
+    comparisons = Comparison.objects.filter(participant__in=[own for own, _ in answered])
+    compared = dict(comparisons.values_list("participant").annotate(Count("pk")))
     for participant, judgments in answered:
-        participant.cases_judged, participant.flags, participant.flags_cover = len(judgments), "", 0
+        participant.cases_judged = len(judgments) + compared.get(participant.pk, 0)
+        participant.flags, participant.flags_cover = "", 0
         participant.save(update_fields=["cases_judged", "flags", "flags_cover"])
         participant.judgments.all().delete()
         participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT).delete()
@@ -100,7 +114,8 @@ def _respondent(person: Person, roster: StudyRoster) -> Respondent:
     judgments, traits = list(person.judgments.values()), roster.traits(person)
     told = dict(sorted(person.background.items() - traits.items()))
     pages = [PageAnswer(kind="after", answers=told)] if told else []
-    return Respondent(person.key, judgments, demographics=traits, page_answers=pages, **facts)
+    facts |= {"demographics": traits, "page_answers": pages, "comparisons": person.comparisons}
+    return Respondent(person.key, judgments, **facts)
 
 
 def _keep_verdicts(

@@ -61,7 +61,7 @@ class StudyRoster:
 
     def newcomers(self) -> list[Person]:
         unknown = (person for key, person in self.people.items() if key not in self.stored)
-        return [person for person in unknown if person.judgments or person.is_listed]
+        return [own for own in unknown if own.judgments or own.comparisons or own.is_listed]
 
     def changes(self, person: Person) -> dict[str, Any]:
         """A stored participant's fields that the files give another value."""

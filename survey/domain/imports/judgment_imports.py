@@ -9,7 +9,7 @@ from django.db.models import ProtectedError
 
 from survey.domain.access import lock_study
 from survey.domain.design.case_sets import check_short_name, store_case_set
-from survey.domain.design.studies import create_study, redesign_study
+from survey.domain.design.studies import add_protocol, create_study, redesign_study
 from survey.domain.imports.destination import Destination, cases_of, check_new_slug
 from survey.domain.imports.imported_design import TEMPLATE, Conditions, design_for
 from survey.domain.imports.imported_people import add_people, complete_people
@@ -25,6 +25,7 @@ from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.reader import naming
 from survey.models import CaseSet, Import, Researcher, Study
 from survey.rules.definition import StudyDefinition, read_template
+from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 
@@ -38,6 +39,7 @@ class Plan:
     completed: list[Person]
     preview: Preview
     last_activity: int | None
+    revised: Instrument | None = None  # the next version of the study's design, if it needs one
 
 
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:
@@ -50,17 +52,22 @@ def map_upload(*, destination: Destination, upload: Upload, choices: Choices) ->
     return Mapped(upload, choices, instrument, case_set.cases.values_list("key", flat=True))
 
 
-def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
-    """Read and check everything, and store nothing."""
-    study = destination.study
+def check_destination(destination: Destination) -> int | None:
+    """Refuse one that can take no import now. Otherwise give a plan's `last_activity`."""
     if destination.existing is None:
         check_new_slug(destination.slug)
     else:
         require_whole(destination.existing)
     if destination.case_set is None:
         check_short_name(destination.new_cases)
+    return _last_activity(destination.existing) if destination.existing else None
+
+
+def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
+    """Read and check everything, and store nothing."""
+    study = destination.study
+    last_activity = check_destination(destination)
     mapped.refuse_faults()
-    last_activity = _last_activity(destination.existing) if destination.existing else None
     similar_ids, conditions = mapped.choices.similar_ids, Conditions(study)
     roster = StudyRoster(destination.slug, destination.existing, mapped.instrument, similar_ids)
     gathering = Gathering(mapped.instrument, roster, conditions)
@@ -111,7 +118,9 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
         if plan.definition:
             study = _make_study(plan, plan.definition, study, user)
         assert study
-        protocol = study.protocol if plan.definition else None
+        if plan.revised:
+            add_protocol(study=study, instrument=plan.revised, version=study.protocol.version + 1)
+        protocol = study.protocol if plan.definition or plan.revised else None
         return Import(study=study, protocol=protocol, made_cases=plan.destination.case_set is None)
 
     def store(record: Import, people: Sequence[Person]) -> None:
@@ -129,7 +138,9 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
         return store_import(
             begin=begin,
             people=[*plan.newcomers, *plan.completed],
-            judgments_of=lambda person: len(person.judgments) + 2 * len(person.stored),
+            judgments_of=lambda own: (
+                len(own.judgments) + len(own.comparisons) + 2 * len(own.stored)
+            ),
             store=store,
             gain=plan.preview.gain,
             makes_study=existing is None,

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity
 from survey.domain.fieldwork.erasure import a_few_at_a_time, erase_derived_data, remove_unpaid
-from survey.domain.imports.imported_people import FILES_WORD, replace_judgments
+from survey.domain.imports.imported_people import FILES_WORD, LAST_COMPARISON, replace_judgments
 from survey.domain.imports.unfinished import STORING, TAKING_BACK
 from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
@@ -64,6 +64,7 @@ def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwat
             .imports.filter(pk=record.pk, is_undone=False)
             .update(is_undone=True)
         ):
+            _drop_revision(record)
             log_activity(study=study, actor=user, text=done)
     if study.has_tasks:
         in_tasks = Judgment.objects.filter(participant__study=study, task__isnull=False)
@@ -72,9 +73,21 @@ def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwat
     return done
 
 
+def _drop_revision(record: Import) -> None:
+    """Remove the version that the import added to the design, unless something follows from it."""
+    versions = record.study.protocols.order_by("version")
+    added = versions.filter(pk=record.protocol_id or 0).first()
+    if added and added != versions.first():
+        Import.objects.filter(pk=record.pk).update(protocol=None)
+        if added == versions.last() and not added.participants.exists():
+            added.delete()
+
+
 def _restore(change: ImportChange, record: Import) -> tuple[Participant, list[CaseAnswers]] | None:
     """Put back their fields, and return their earlier judgments if the import rewrote those."""
     person = change.participant
+    if (last := change.fields.pop(LAST_COMPARISON, None)) is not None:
+        person.comparisons.filter(pk__gt=last).delete()
     for name, value in change.fields.items():
         setattr(person, name, Participant._meta.get_field(name).to_python(value))  # type: ignore[union-attr]
     if person.overrides.filter(reason=FILES_WORD, created_at__gte=record.created_at).delete()[0]:

@@ -11,6 +11,7 @@ from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import TimeReader
 from survey.importers.reader import Problems, check_id, fold, is_missing, plain, quoted, some
+from survey.rules.comparisons import SELECTIONS
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
@@ -21,6 +22,8 @@ _DURATIONS = ("seconds", "duration", "minutes")
 # Each number's least and greatest value, and whether it must be whole.
 _RANGES = {
     "showing": (1, 1_000, True),
+    "repeat": (1, 2_500_000, True),  # a comparison's showing, which may count a crowd's votes
+    "votes": (0, 10_000, True),
     "position": (0, 1_000_000, True),
     "checks_failed": (0, 1_000, True),
     "seconds": (0, 10**8, False),
@@ -37,6 +40,7 @@ _WORDS: dict[str, Mapping[str, Any]] = {
     "included": _TRUTHS,
     "status": {fold(s): s for s in ("finished", "started", "screened_out", "withdrawn")},
     "origin": {origin: origin for origin in ("live", "imported", "simulated", "preview")},
+    "selection": {selection: selection for selection in SELECTIONS},
 }
 
 

@@ -97,7 +97,7 @@ class Gathering:
             if known is not given:
                 self._merge(person, known, given, cells, block, place)
             elif person.is_fixed:
-                cells.fault(place, block.columns[next(iter(given.answers))], _NOT_THEIRS)
+                cells.fault(place, block.columns[next(iter(given.answers))], NOT_THEIRS)
             yield place
 
     def _merge(
@@ -122,7 +122,7 @@ class Gathering:
                 )
                 cells.fault(place, block.columns[question], why)
             elif not earlier and person.is_fixed:
-                cells.fault(place, block.columns[question], _NOT_THEIRS)
+                cells.fault(place, block.columns[question], NOT_THEIRS)
         self.repeats += given.answers.keys() <= known.answers.keys()
         if not person.is_fixed:
             person.judgments[slot] = known._replace(
@@ -135,7 +135,7 @@ class Gathering:
             )
 
 
-_NOT_THEIRS = "is new, and answers cannot be added for someone who took the study here"
+NOT_THEIRS = "is new, and answers cannot be added for someone who took the study here"
 
 
 def _with_showings(rows: Iterable[Row], each_row: bool) -> Iterator[Row]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from survey.rules.case_answers import CaseAnswers
+from survey.rules.comparisons import Compared
 
 Slot = tuple[str, int]  # a case, and which showing of it
 
@@ -14,6 +15,7 @@ class Person:
     recruiter_id: str = ""
     judgments: dict[Slot, CaseAnswers] = field(default_factory=dict)
     stored: dict[Slot, CaseAnswers] = field(default_factory=dict)  # those before this import
+    comparisons: list[Compared] = field(default_factory=list)  # only those that the files add
     is_fixed: bool = False  # they answered here, so a file can only repeat what they said
     is_withdrawn: bool = False  # or erased
     is_listed: bool = False  # in a participants file, so they count even without judgments

@@ -27,13 +27,14 @@ class Preview:
     notes: list[str]
     header: list[str]
     rows: list[list[str]]  # the first few judgments
+    noun: str = "judgment"
 
     @property
     def gain(self) -> str:
         """What the study gains, to end a sentence."""
         parts = []
         if self.judgments or self.participants:
-            judgments = counted(self.judgments, "judgment")
+            judgments = counted(self.judgments, self.noun)
             people = counted(self.participants, "new participant")
             parts.append(f"{judgments} of {counted(self.cases, 'case')}, with {people}")
         if self.completed_participants:
@@ -57,7 +58,7 @@ def preview_of(
 ) -> Preview:
     people = [*newcomers, *completed]
     cases = {given.case for person in people for given in person.added()}
-    notes = [*_how_it_was_read(mapped), *gathering.notes, *_about_people(newcomers, policy)]
+    notes = [*_how_it_was_read(mapped), *gathering.notes, *about_people(newcomers, policy)]
     if outside := len(cases.difference(sample)):
         notes.append(f"Cases outside the study’s sample, imported all the same: {outside:,}.")
     if filled := sum(len(person.completed()) for person in completed):
@@ -135,7 +136,7 @@ def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:
         yield f"Columns left out: {some(dict.fromkeys(left_out))}."
 
 
-def _about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
+def about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
     finishers = [p for p in people if p.facts.get("status", "finished") == "finished"]
     times = [person.facts["duration"] for person in finishers if "duration" in person.facts]
     least = policy.min_minutes or 0

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from survey.domain.design.starting import case_set_named
 from survey.domain.imports.destination import Destination
-from survey.domain.imports.judgment_imports import commit_import, map_upload, plan_import
+from survey.domain.imports.judgment_imports import map_upload, plan_import
 from survey.importers.doubts import Undecided
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.layouts.registry import LAYOUTS
@@ -15,7 +15,8 @@ from survey.importers.judgments.upload import Upload
 from survey.importers.reader import File, read_files, some
 from survey.management.base import LikewiseCommand, admin_user
 from survey.management.files import add_column_options, corrections_in, pair, read_bytes, read_file
-from survey.models import Researcher, Study
+from survey.management.importing import add_rename_option, carry_out, destination_named
+from survey.models import Researcher
 from survey.rules.questions import QuestionType
 from survey.rules.refusal import Refusal
 
@@ -62,13 +63,7 @@ class Command(LikewiseCommand):
         )
         add("--layout", choices=LAYOUTS, default="", help="worked out from the file if not given")
         add("--pattern", default="", help="a wide file's headers: Defendant_{case}_{question}")
-        add(
-            "--rename",
-            type=pair,
-            metavar="OLD=NEW",
-            help="what a column holds; OLD= leaves it out",
-            **several,
-        )
+        add_rename_option(parser)
         add(
             "--question",
             metavar="KEY",
@@ -108,22 +103,12 @@ class Command(LikewiseCommand):
             is_of_questions = any(map(OF_QUESTIONS.search, refusal.reasons))
             hints = [OWN_QUESTIONS] * (destination.is_bail and is_of_questions)
             raise Refusal(*refusal.reasons, *hints) from None
-        for line in (*plan.preview.notes, *(f"Skipped. {what}" for what in plan.preview.skipped)):
-            self.say(line)
-        if not dry_run:
-            commit_import(plan=plan, user=user)
-        done = "Would import" if dry_run else "Imported"
-        where = slug if destination.study else f"the new study {slug}"
-        self.stdout.write(f"{done} into {where}: {plan.preview.gain}.")
+        carry_out(self, plan, user, dry_run=dry_run)
 
 
 def _destination(slug: str, cases: str, choices: Choices, user: Researcher) -> Destination:
-    study = Study.objects.filter(slug=slug).first()
-    destination = Destination.of(study) if study else Destination(slug, slug, None)
-    if study and destination.study:
-        if cases in ("", study.case_set.name):
-            return destination
-        raise Refusal(f"The study {slug} uses the case set “{study.case_set}”, and not “{cases}”.")
+    if (destination := destination_named(slug, cases)).study:
+        return destination
     cases = cases or destination.new_cases
     if choices.case_columns and not cases:
         raise Refusal("Name the case set that these columns make, with --cases NAME.")

@@ -6,7 +6,7 @@ from survey.management.base import LikewiseCommand, admin_user, find_study
 
 
 class Command(LikewiseCommand):
-    help = "Take back a study's latest import of judgments or demographics, without asking."
+    help = "Take back a study's latest import of answers or demographics, without asking."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")

@@ -1,0 +1,128 @@
+"""Importing pairs and triplets: upload, preview, confirm."""
+
+from django import forms
+from django.core.files import File as Uploaded
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.loader import render_to_string
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from survey.admin.access import researcher, researcher_view, study_view
+from survey.admin.imports.judgment_forms import AnswerFilesForm, NamesStudy, destination_of
+from survey.admin.imports.judgment_upload import LEAD
+from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_away
+from survey.admin.imports.uploads import TableField, own_upload, read_named, tables_in
+from survey.domain.imports.comparison_imports import plan_comparisons
+from survey.domain.imports.judgment_imports import commit_import
+from survey.domain.imports.pending import hold_upload
+from survey.importers.reader import File, fold, quoted
+from survey.models import Role, Study
+from survey.rules.refusal import Refusal
+
+
+class ComparisonsForm(AnswerFilesForm):
+    file = TableField(
+        help_text="Triplets have the columns participant, anchor, left, right and chosen. Pairs "
+        "have participant, left, right and alike. One file may hold both."
+    )
+    renames = forms.CharField(
+        label="Other headers (optional)",
+        required=False,
+        max_length=1_000,
+        help_text="Say what your own headers mean, as in head=anchor; winner=chosen.",
+    )
+
+    def clean_renames(self) -> dict[str, str]:
+        renames = {}
+        for part in filter(str.strip, self.cleaned_data["renames"].split(";")):
+            old, _, new = part.rpartition("=")
+            if not old.strip():
+                raise forms.ValidationError(f"{quoted(part.strip())} needs the form head=anchor.")
+            renames[old.strip()] = new.strip()
+        return renames
+
+    def files_by_part(self) -> list[tuple[str, Uploaded]]:
+        return [("comparisons", self.cleaned_data["file"])]
+
+    def is_large(self, study: Study | None) -> bool:
+        """A short file of counted votes may stand for very many answers."""
+        names = [name for table in tables_in(self) for name in table.names]
+        names += self.cleaned_data["renames"].values()
+        return any(fold(name).startswith("votes ") for name in names) or super().is_large(study)
+
+
+class NewStudyForm(NamesStudy, ComparisonsForm):
+    without_cases = "None: the cases are the ids in the file"
+
+
+@researcher_view
+def upload_new(request: HttpRequest) -> HttpResponse:
+    return _upload(request, None)
+
+
+@study_view(Role.OWNER)
+def upload(request: HttpRequest, study: Study) -> HttpResponse:
+    return _upload(request, study)
+
+
+@researcher_view
+def review_new(request: HttpRequest, token: str) -> HttpResponse:
+    return _review(request, token, None)
+
+
+@study_view(Role.OWNER)
+def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
+    return _review(request, token, study)
+
+
+def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
+    user, initial = researcher(request), request.GET.dict()
+    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    if study:
+        form = ComparisonsForm(*posted, initial=initial)
+    else:
+        form = NewStudyForm(*posted, user=user, initial=initial)
+    if form.is_valid():
+        typed = {name: form.data.get(name, "") for name in form.fields if name != "file"}
+        state = {"renames": form.cleaned_data["renames"], "typed": typed}
+        state |= form.about_study() if isinstance(form, NewStudyForm) else {}
+        files, large = [form.cleaned_data["file"]], form.is_large(study)
+        held = hold_upload(
+            user=user, purpose=_purpose(study), files=files, state=state, large=large
+        )
+        if study:
+            return redirect("admin:import-comparisons-review", study.slug, held.token)
+        return redirect("admin:import-comparisons-new-review", held.token)
+    context = {"title": "Import comparisons", "tab": "data", "lead": LEAD, "form": form}
+    return TemplateResponse(request, "survey/imports/upload.html", context)
+
+
+def _review(request: HttpRequest, token: str, study: Study | None) -> HttpResponse:
+    pending = own_upload(request, token, _purpose(study))
+    if "discard" in request.POST:
+        pending.discard()
+        return redirect(study or "admin:index")
+    return answer(request, check, pending, study, title="Check the comparisons", tab="data")
+
+
+def check(visit: Visit) -> str | Onward:
+    pending, study = visit.pending, visit.study
+    destination, (name,) = destination_of(pending, study), pending.names
+    try:
+        file, renames = File(name, read_named(name, pending.content())), pending.state["renames"]
+        plan = plan_comparisons(destination=destination, file=file, renames=renames)
+        if "confirm" not in visit.posted:
+            context = {"preview": plan.preview}
+            return render_to_string("survey/imports/_comparisons_review.html", context)
+        commit_import(plan=plan, user=pending.user, watch=visit.watch)
+    except Refusal as refusal:
+        route = "admin:import-comparisons" if study else "admin:import-comparisons-new"
+        again = reverse(route, args=[study.slug] if study else [], query=pending.state["typed"])
+        return turned_away(pending, again, refusal)
+    done = reverse("admin:import-done", args=[destination.slug])
+    return succeeded(pending, done, f"Imported {plan.preview.gain}.")
+
+
+def _purpose(study: Study | None) -> str:
+    return f"comparisons for {study.pk if study else 'a new study'}"
