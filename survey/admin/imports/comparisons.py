@@ -11,7 +11,7 @@ from django.urls import reverse
 from survey.admin.access import researcher, researcher_view, study_view
 from survey.admin.imports.judgment_forms import AnswerFilesForm, NamesStudy, destination_of
 from survey.admin.imports.judgment_upload import LEAD
-from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_away
+from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded, turned_away
 from survey.admin.imports.uploads import TableField, own_upload, read_named, tables_in
 from survey.domain.imports.comparison_imports import plan_comparisons
 from survey.domain.imports.judgment_imports import commit_import
@@ -78,11 +78,11 @@ def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
 
 def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
     user, initial = researcher(request), request.GET.dict()
-    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    data, sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     if study:
-        form = ComparisonsForm(*posted, initial=initial)
+        form = ComparisonsForm(data, sent, initial=initial)
     else:
-        form = NewStudyForm(*posted, user=user, initial=initial)
+        form = NewStudyForm(data, sent, user=user, initial=initial)
     if form.is_valid():
         typed = {name: form.data.get(name, "") for name in form.fields if name != "file"}
         state = {"renames": form.cleaned_data["renames"], "typed": typed}
@@ -101,8 +101,7 @@ def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
 def _review(request: HttpRequest, token: str, study: Study | None) -> HttpResponse:
     pending = own_upload(request, token, _purpose(study))
     if "discard" in request.POST:
-        pending.discard()
-        return redirect(study or "admin:index")
+        return discarded(pending, study)
     return answer(request, check, pending, study, title="Check the comparisons", tab="data")
 
 

@@ -13,7 +13,7 @@ from survey.admin.access import researcher_view, study_view
 from survey.admin.imports.judgment_forms import IN_THE_FILE, destination_of
 from survey.admin.imports.judgment_upload import purpose_of
 from survey.admin.imports.mapping_form import MappingForm
-from survey.admin.imports.steps import Onward, Visit, answer, succeeded
+from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded
 from survey.admin.imports.uploads import own_upload, read_named
 from survey.domain.imports.destination import Destination
 from survey.domain.imports.judgment_imports import commit_import, map_upload, plan_import
@@ -41,8 +41,7 @@ def _review(request: HttpRequest, token: str, study: Study | None) -> HttpRespon
     pending = own_upload(request, token, purpose_of(study))
     destination = destination_of(pending, study)
     if "discard" in request.POST:
-        pending.discard()
-        return redirect(study or "admin:index")
+        return discarded(pending, study)
     if "again" in request.POST:
         pending.discard()
         return redirect(_upload_url(destination))

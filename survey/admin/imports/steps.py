@@ -76,6 +76,11 @@ def take_on_worker(step: Step, visit: Visit) -> Onward:
     return onward
 
 
+def discarded(pending: Pending, study: Study | None) -> HttpResponse:
+    pending.discard()
+    return redirect(study or "admin:index")
+
+
 def succeeded(pending: Pending, address: str, text: str) -> Onward:
     pending.discard()
     return Onward(address, [(messages.SUCCESS, text)])

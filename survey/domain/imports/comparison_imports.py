@@ -23,7 +23,7 @@ from survey.importers.judgments.preview import SHOWN_ROWS, Preview, about_people
 from survey.importers.judgments.sheet import Arrangement
 from survey.importers.reader import File, naming, some
 from survey.models import Participant, Study
-from survey.rules.comparisons import ALIKE, MAX_COMPARISONS_EACH, Compared, Comparisons
+from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, Compared, Comparisons
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases
 from survey.rules.instrument import Instrument
@@ -128,11 +128,11 @@ def _stored(participant: Participant | None) -> list[Compared]:
     if participant is None:
         return []
     rows = participant.comparisons.order_by("pk").values_list(
-        "answers", "anchor__key", "left__key", "right__key", "showing", "position"
+        "answers", "anchor__key", "left__key", "right__key", "selection", "showing", "position"
     )
     return [
-        Compared(anchor, left, right, *answers.values(), showing=showing, position=position)
-        for answers, anchor, left, right, showing, position in rows
+        Compared(anchor, left, right, answers[CHOSEN if anchor else ALIKE], *details)
+        for answers, anchor, left, right, *details in rows
     ]
 
 
@@ -158,7 +158,7 @@ def _new_design(
     conditions: Conditions,
 ) -> StudyDefinition:
     sample = [key for key in cases.values if key in compared]
-    held = sorted({person.facts.get("condition") for person in people} & conditions.labels.keys())
+    held = sorted({own.facts.get("condition", "") for own in people} & conditions.labels.keys())
     instrument = instrument.changed(
         sample={"method": "listed", "cases": sample} if len(sample) < len(cases.values) else {},
         conditions=[{"key": key, "label": conditions.labels[key]} for key in held],

@@ -66,7 +66,7 @@ class Rows:
             elif anchor and choice:
                 answer = self._side(place, choice, left, right)
             if answer:
-                how = selections[place] or "imported", showings[place] or UNNUMBERED
+                how: Any = selections[place] or "imported", showings[place] or UNNUMBERED
                 given = Compared(anchor, left, right, answer, *how, *(own[place] for own in others))
                 yield Row(place, columns[CHOSEN if anchor and choice else ALIKE], given)
 
