@@ -11,7 +11,7 @@ from survey.models.study import Study
 class Import(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="imports")
     gain = models.TextField()  # what it added, in words
-    # The design, if the import made the study.
+    # The design, if the import made the study or added this version.
     protocol = models.ForeignKey(Protocol, models.SET_NULL, null=True, related_name="+")
     made_cases = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)

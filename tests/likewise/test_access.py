@@ -31,6 +31,7 @@ ANY_RESEARCHER = {
     *("admin:index", "admin:logout", "admin:password_change", "admin:password_change_done"),
     *("admin:jsi18n", "admin:tokens", "admin:study-new", "admin:import-new", "admin:case-sets"),
     *("admin:case-set-upload", "admin:package-import", "api:studies", "api:jobs", "api:snapshots"),
+    "admin:import-comparisons-new",
 }
 VIEWER = {
     *("admin:study", "admin:design", "admin:design-version", "admin:monitor", "admin:screening"),
