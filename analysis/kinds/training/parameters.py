@@ -14,8 +14,7 @@ from analysis.kinds.training.terms import (
     sources_of,
     uses_groups,
 )
-from survey.domain.access import case_sets_of
-from survey.domain.design.case_sets import find_case_set
+from survey.domain.design.case_sets import case_sets_by_name, find_case_set
 from survey.models import CaseSet, Role
 
 # Batches, and candidates in each.
@@ -142,7 +141,7 @@ class MoewForm(FeaturesForm):
             )
         if self.errors:
             return chosen
-        if chosen["outcome"] in chosen["features"]:
+        if chosen["outcome"] in (features := chosen["features"]):
             self.add_error("features", "The outcome cannot also be a feature.")
         if chosen["second"] == chosen["objective"]:
             self.add_error("second", "Choose one that differs from the first, or none.")
@@ -150,7 +149,7 @@ class MoewForm(FeaturesForm):
             self.add_error(
                 "cases", "An objective from participants needs the study’s own case set."
             )
-        unseen = set(overlaid_names(self.study.protocol.instrument)) & set(chosen["features"])
+        unseen = set(overlaid_names(self.study.protocol.instrument)) & set(features)
         if unseen and "ratings" in sources_of(chosen):
             self.add_error(
                 "features",
@@ -179,8 +178,11 @@ class MoewForm(FeaturesForm):
         return {name: value for name, value in chosen.items() if not unused.get(name)}
 
     def _names(self) -> list[str]:
-        visible = case_sets_of(self.user, Role.ANALYST).values_list("name", flat=True)
-        return list(dict.fromkeys([self.study.case_set.name, *visible]))
+        own, usable = self.study.case_set, case_sets_by_name(self.user, Role.ANALYST)
+        # Of several with one name, the bare name has always meant the researcher's own.
+        bare = (one.name for one in usable.values() if one.owner == self.user)
+        others = (name for name, one in usable.items() if one != own)
+        return list(dict.fromkeys([own.name, *others, *bare]))
 
     def _chosen(self, name: str) -> Any:
         """A field's value before validation, since other fields' choices depend on it."""

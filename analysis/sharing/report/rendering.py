@@ -1,6 +1,7 @@
 """The study report: one HTML file that needs no other."""
 
 import base64
+from collections import defaultdict
 from importlib import metadata
 from typing import Any
 
@@ -30,8 +31,10 @@ ROWS_KEPT = 1_000
 def render_report(
     *, study: Study, user: Researcher, with_pay: bool, on_progress: Progress = unwatched
 ) -> str:
-    done = study.jobs.filter(state=Job.State.DONE).order_by("-pk")
-    latest = [job for kind in KINDS if (job := done.filter(kind=kind).first())]
+    done = study.jobs.filter(state=Job.State.DONE)
+    # A job that another launched for its own use is often a cut-down one.
+    preferred = done.order_by("is_prerequisite", "-pk")
+    latest = [job for kind in KINDS if (job := preferred.filter(kind=kind).first())]
     analyses, lost = [], []
     for job in watched(latest, len(latest), on_progress):
         try:
@@ -47,7 +50,7 @@ def render_report(
         **_flow_table(study),
         "questions": instrument.questions,
         "comparisons": instrument.comparisons,
-        "example": example_page(study.protocol),
+        "examples": _examples(study),
         "advice": instrument.advice and render(instrument.advice.text, {}),
         "analyses": analyses,
         "lost": lost,
@@ -55,6 +58,15 @@ def render_report(
     html = render_to_string("analysis/sharing/report.html", context)
     log_activity(study=study, actor=user, text="Made the study report.")
     return html
+
+
+def _examples(study: Study) -> list[tuple[str, str]]:
+    """A case as each condition shows it, under the names of all that show it so."""
+    labels = {arm.key: arm.label for arm in study.protocol.instrument.conditions} or {"": ""}
+    alike = defaultdict(list)
+    for key, label in labels.items():
+        alike[example_page(study.protocol, key)].append(label)
+    return [("; ".join(names) * (len(alike) > 1), html) for html, names in alike.items()]
 
 
 def _flow_table(study: Study) -> dict[str, Any]:

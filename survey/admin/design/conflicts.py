@@ -31,8 +31,10 @@ def merge_newer(
     seen: Any = None
     with suppress(ValueError):
         seen = json.loads(posted.get(SEEN, ""))
-    taken, contested = [], []
-    for name, stored in stored_digests(form, rows).items() if isinstance(seen, dict) else ():
+    taken, contested = list[str](), list[str]()
+    if not isinstance(seen, dict):
+        return [], []
+    for name, stored in stored_digests(form, rows).items():
         typed = _rows_digest(rows) if name == ROWS else _digest(form[name].value())
         if stored in (seen.get(name, stored), typed):
             continue

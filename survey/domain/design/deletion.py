@@ -29,7 +29,7 @@ def require_deletable(study: Study) -> None:
 
 @transaction.atomic
 def delete_study(*, study: Study, user: Researcher) -> None:
-    """Delete the study with its participants and results, but not its cases, unless it drew them."""
+    """Delete the study with its participants and results, and its cases only if it drew them."""
     require_role(study=study, user=user, role=Role.OWNER)
     # Enrolment takes the same lock, so nobody can start between the check and the deletion.
     lock_study(study.pk)

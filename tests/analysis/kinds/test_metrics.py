@@ -43,7 +43,9 @@ def draws_every_chart(result):
 
 def test_a_tick_between_whole_percentages_is_not_rounded(case_set):
     shares = pd.DataFrame({"column": ["age"], "share": [0.2], "low": [0.19], "high": [0.2]})
-    result = SimpleNamespace(frame=lambda name: shares, job=SimpleNamespace(case_set=case_set))
+    result = SimpleNamespace(
+        frame=lambda name: shares, facts={}, job=SimpleNamespace(case_set=case_set)
+    )
     figure = Figure()
     charts.importance(result, figure)
     (axes,) = figure.axes

@@ -120,3 +120,19 @@ def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_pat
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert not overflows(page)
     assert accessibility_violations(page) == []
+
+
+def test_the_report_has_the_job_that_was_asked_for_and_each_conditions_vignette(
+    make_study, owner, run_job
+):
+    arms = [
+        {"key": "a", "label": "Plain"},
+        {"key": "b", "label": "Bare", "vignette": "Only {age}."},
+    ]
+    study = make_study(conditions=arms)
+    simulate(study=study, count=4)
+    asked, for_another = (run_job(study, "effects", seed=seed) for seed in (1, 2))
+    study.jobs.filter(pk=for_another.pk).update(is_prerequisite=True)
+    html = render_report(study=study, user=owner, with_pay=False)
+    assert (asked.public_id in html, for_another.public_id in html) == (True, False)
+    assert re.search(r"Plain</p>.*This defendant.*Bare</p>.*Only \d+\.", html, re.DOTALL)

@@ -14,6 +14,7 @@ FOR_ANALYSTS = {
     *WRITES,
     EXPORT,
     "GET /api/v1/studies/{slug}/judgments/",
+    "GET /api/v1/studies/{slug}/comparisons/",
     "GET /api/v1/snapshots/{id}/answers.json.gz",
 }
 LISTS = {f"GET /api/v1/{name}/" for name in ("studies", "jobs", "snapshots")}

@@ -154,12 +154,12 @@ def test_cases_are_the_whole_case_set(study, content):
     assert exported == [{"case": case.key, **case.values} for case in stored]
 
 
-def test_codebook_describes_every_column_and_option(study, rows):
+def test_codebook_describes_every_column_and_option(study, rows, content):
     take_part(study)
     codebook = rows("codebook")
     for table in EXPORTS:
         own = [row for row in codebook if row["table"] == table and not row["value"]]
-        assert [row["column"] for row in own] == list(rows(table)[0])
+        assert [row["column"] for row in own] == content(table).decode().splitlines()[0].split(",")
         assert all(row["description"] for row in own)
     labels = {(row["column"], row["value"]): row["label"] for row in codebook}
     assert labels["likelihood", "1"] == "Extremely unlikely"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from survey.domain.design.deletion import delete_study
 from survey.domain.fieldwork.flagging import refresh_flags
 from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet

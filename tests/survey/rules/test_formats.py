@@ -96,8 +96,8 @@ def test_a_word_agrees_with_the_number_as_shown(value, decimals, reads):
         ({"currency": "£"}, "needs the format"),
         ({"format": "money", "currency": "£1,000"}, "a sign such as £"),
         ({"format": "plain", "decimals": 2}, "cannot be given decimals"),
-        ({"decimals": 11}, "less than or equal to 10"),
-        ({"format": "pounds"}, "'money'"),
+        ({"decimals": 11}, "must be 10 or less"),
+        ({"format": "pounds"}, "out_of_100 or money"),
     ],
 )
 def test_a_format_that_cannot_work_is_refused(phrasing, cause):
