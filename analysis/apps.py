@@ -43,6 +43,7 @@ class AnalysisConfig(AppConfig):
         from analysis.jobs.kinds import KINDS
         from analysis.jobs.removals import discard_analyses, withdraw_snapshots
         from analysis.kinds.shared.model_scores import model_scores, trained_models
+        from survey.domain.fieldwork.choosing import protocols_in_use
 
         hooks.before_erasure.append(withdraw_snapshots)
         hooks.before_study_deletion.append(discard_analyses)
@@ -64,7 +65,10 @@ class AnalysisConfig(AppConfig):
             undoing=ErrandKind("Undoing the import", "analysis.errands.undoing"),
             flagging=ErrandKind("Working out flags", "analysis.errands.flagging"),
             choosing=ErrandKind(
-                "Choosing triplets", "analysis.adaptive.errand.choosing", every=timedelta(seconds=3)
+                "Choosing triplets",
+                "analysis.adaptive.errand.choosing",
+                every=timedelta(seconds=3),
+                is_wanted=lambda: protocols_in_use().exists(),
             ),
             tidying=ErrandKind(
                 "Tidying", "analysis.jobs.tidying.tidy", every=timedelta(minutes=10)

@@ -16,19 +16,24 @@ def describe_cases(
 ) -> dict[str, dict[str, Any]]:
     """Each case's `vignette`, and as `extras` those of `features` that the vignette leaves out."""
     case_set, instrument = job.case_set, job.study.protocol.instrument
-    vignette = instrument.vignette_for(job.parameters["condition"])
+    is_listed = instrument.draws_profiles and instrument.layout == "table"
+    vignette = "" if is_listed else instrument.vignette_for(job.parameters["condition"])
+    # Each participant saw another level of these.
+    overlaid = instrument.factorial if not instrument.draws_profiles else None
+    drawn = dict.fromkeys(overlaid.by_name if overlaid else (), "(drawn at random)")
     # A column that the vignette shows may have its sign written beside it.
     others = [column for column in case_set.columns if column.name not in placeholders(vignette)]
     phrasing = {**first_formats(others), **instrument.phrasing}
     vignette = vignette or listing_vignette(case_set.columns, phrasing)
-    unshown, language = set(features) - set(placeholders(vignette)), instrument.wording.language
+    unshown = set(features) - set(placeholders(vignette)).difference(drawn)
+    language = instrument.wording.language
 
     def extra(name: str, values: CaseValues) -> str:
         return show(values.get(name), phrasing.get(name), language) or "not known"
 
     return {
         key: {
-            "vignette": mark_safe(render(vignette, values, phrasing, language)),
+            "vignette": mark_safe(render(vignette, values | drawn, phrasing, language)),
             "extras": [
                 (column.title, extra(column.name, values))
                 for column in case_set.columns

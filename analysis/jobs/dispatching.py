@@ -1,14 +1,16 @@
 """Deciding what runs next. Every worker does this, and conditional updates keep them apart."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import F, QuerySet, Subquery
 from django.db.models.functions import Now
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
+from analysis.jobs.errands import ERRANDS
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.leases import lease_end
 from analysis.jobs.running import fail
@@ -27,6 +29,8 @@ class Dispatcher:
     capacity: int
     publish: Callable[[int], object]
     only_jobs: Sequence[int] = ()
+    # For each recurring errand: when to ask again whether it is wanted, and the last answer.
+    _wanted: dict[str, tuple[float, bool]] = field(default_factory=dict)
 
     def tick(self) -> bool:
         """Do one round, and say whether any work is due or under way."""
@@ -38,6 +42,7 @@ class Dispatcher:
         # They take turns. A new one goes first, so a short job never waits for the long ones.
         jobs = list(unfinished.order_by(F("served_at").asc(nulls_first=True), "pk"))
         due = errands.exclude(state=Unit.State.WAITING, due_at__gt=Now())
+        due = due.exclude(state=Unit.State.WAITING, function__in=self._unwanted())
         if not jobs and not due.exists():
             return False
         flying = Unit.objects.filter(state__in=IN_FLIGHT)
@@ -50,6 +55,13 @@ class Dispatcher:
         room = min(room, self.capacity - sum(job_id is not None for job_id in own))
         self._share(jobs, room, load=Counter(job_id for job_id, _ in flights))
         return True
+
+    def _unwanted(self) -> list[str]:
+        now = time.monotonic()
+        for name, kind in ERRANDS.items():
+            if kind.every and kind.is_wanted and now >= self._wanted.get(name, (now,))[0]:
+                self._wanted[name] = now + kind.every.total_seconds(), kind.is_wanted()
+        return [name for name, (_, is_wanted) in self._wanted.items() if not is_wanted]
 
     def _share(self, jobs: list[Job], room: int, load: Counter[int | None]) -> None:
         while room > 0 and jobs:

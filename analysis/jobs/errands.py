@@ -1,7 +1,7 @@
 """Errands: work that is too heavy for a request and is no analysis, and work that recurs."""
 
 import time
-from collections.abc import Iterable, Sized
+from collections.abc import Callable, Iterable, Sized
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import IO, Any
@@ -37,12 +37,15 @@ class ErrandKind:
         It may run twice, if a worker dies.
     every
         For one that recurs by itself, and belongs to no study.
+    is_wanted
+        Whether one that recurs has anything to do. Asking only reads, where a turn writes.
     """
 
     title: str
     function: str
     makes_file: bool = False
     every: timedelta | None = None
+    is_wanted: Callable[[], bool] | None = None
 
 
 # Filled in `AppConfig.ready`.

@@ -11,22 +11,25 @@ from django.utils import timezone
 
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.screening import included
-from survey.models import Participant, Protocol, Status, Study
-from survey.models.answer import Comparison
+from survey.models import Comparison, Participant, Protocol, Status, Study
 from survey.models.participant import IS_LIVE, IS_PERSON, STALE_AFTER
 from survey.models.protocol import Choosing, NextTriplet
 
 IS_ADAPTIVE = Q(content__comparisons__adaptive=True)
 
 
-def protocols_due() -> QuerySet[Protocol]:
-    """Those that people answered lately, or that an erasure emptied. The longest wait is first."""
-    now = timezone.now()
+def protocols_in_use() -> QuerySet[Protocol]:
+    """The adaptive ones that people answered lately, or that an erasure emptied."""
     lately = Participant.objects.filter(
-        IS_LIVE, protocol=OuterRef("pk"), last_seen_at__gte=now - STALE_AFTER
+        IS_LIVE, protocol=OuterRef("pk"), last_seen_at__gte=timezone.now() - STALE_AFTER
     )
-    wanted = Protocol.objects.filter(IS_ADAPTIVE, Exists(lately) | Q(choosing__basis=""))
-    due = wanted.exclude(choosing__due_at__gt=now).select_related("study", "choosing")
+    return Protocol.objects.filter(IS_ADAPTIVE, Exists(lately) | Q(choosing__basis=""))
+
+
+def protocols_due() -> QuerySet[Protocol]:
+    """The one that has waited longest is first."""
+    due = protocols_in_use().exclude(choosing__due_at__gt=timezone.now())
+    due = due.select_related("study", "choosing")
     return due.order_by(F("choosing__due_at").asc(nulls_first=True), "pk")
 
 

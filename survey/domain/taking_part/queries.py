@@ -57,15 +57,19 @@ def read_answers(participant: int, case: int, showing: int) -> dict[str, str]:
 
 
 def take_triplet(protocol: int) -> tuple[list[str], int] | None:
-    """Take the next chosen cases off the table, with its version. It never waits for a refresh."""
+    """Take the next chosen cases off the table, with its version. Call it in a transaction.
+
+    It never waits for a refresh. SQLite before 3.35 could not do this in one statement.
+    """
     database = transaction.get_connection()
-    first = "SELECT id FROM survey_nexttriplet WHERE protocol_id = %s ORDER BY id LIMIT 1"
-    if database.vendor == "postgresql":
-        first += " FOR UPDATE SKIP LOCKED"
+    first = "SELECT id, cases, version FROM survey_nexttriplet WHERE protocol_id = %s ORDER BY id"
+    skipping = "FOR UPDATE SKIP LOCKED" if database.vendor == "postgresql" else ""
     with database.cursor() as cursor:
-        taking = f"DELETE FROM survey_nexttriplet WHERE id = ({first}) RETURNING cases, version"
-        cursor.execute(taking, [protocol])
-        return next(((json.loads(cases), version) for cases, version in cursor.fetchall()), None)
+        cursor.execute(f"{first} LIMIT 1 {skipping}", [protocol])
+        if (row := cursor.fetchone()) is None:
+            return None
+        cursor.execute("DELETE FROM survey_nexttriplet WHERE id = %s", row[:1])
+    return json.loads(row[1]), row[2]
 
 
 def store_page(rows: Sequence[Answer], before: Progress, after: Progress, joins: bool) -> bool:

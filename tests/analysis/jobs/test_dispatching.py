@@ -78,7 +78,7 @@ def test_recurring_work_runs_once_in_each_period_whatever_the_workers(db, lapse)
     schedule_recurring()
     schedule_recurring()
     units = tick("one") + tick("two")
-    assert sorted(unit.function for unit in units) == ["choosing", "syncing", "tidying"]
+    assert sorted(unit.function for unit in units) == ["syncing", "tidying"]  # none is adaptive
     for unit in units:
         run_unit(unit.pk)
     assert tick() == []

@@ -4,6 +4,8 @@ import io
 
 import pytest
 
+from analysis.dashboards.vignettes import describe_cases
+from analysis.models import Job
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
@@ -87,3 +89,12 @@ def test_the_api_and_the_codebook_agree_with_the_export(client, owner, rehearsed
     ]
     described = {(row["column"], row["value"]) for row in exported(study, owner, "codebook")}
     assert {("drawn_race", "white"), ("shown_advice", ""), ("advice_seconds", "")} <= described
+
+
+def test_a_result_does_not_pass_off_a_cases_own_value_as_the_one_shown(rehearsed):
+    study = rehearsed("advice")
+    job, case = Job(study=study, case_set=study.case_set), study.case_set.cases.first()
+    job.parameters = {"condition": ""}
+    (described,) = describe_cases(job, [case.key], ["race", "age"]).values()
+    assert f"(drawn at random), {case.values['age']}" in described["vignette"]
+    assert described["extras"] == [("Race", case.values["race"])]

@@ -130,7 +130,7 @@ def test_an_adaptive_answer_takes_a_fixed_number_of_queries(client, compare):
         with CaptureQueriesContext(connection) as queries:
             client.post(person.resume_path, form)
         counts.add(sum("SAVEPOINT" not in query["sql"] for query in queries))
-    assert max(counts) == (3 if connection.vendor == "postgresql" else 4)
+    assert max(counts) == (4 if connection.vendor == "postgresql" else 5)
 
 
 def test_comparisons_stand_beside_ratings_and_keep_their_meaning(owner_client, owner, study):
