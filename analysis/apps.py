@@ -10,12 +10,12 @@ ANALYSES = {
     "advice": "analysis.kinds.advice.kind.ADVICE_TAKING",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "comparisons": "analysis.kinds.comparisons.kind.COMPARISONS",
-    "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
-    "moew": "analysis.kinds.moew.kind.MOEW",
     "audit": "analysis.kinds.audit.kind.AUDIT",
     "frontier": "analysis.kinds.frontier.kind.FRONTIER",
     "story": "analysis.kinds.story.kind.STORY",
+    "moew": "analysis.kinds.moew.kind.MOEW",
     "planning": "analysis.kinds.planning.kind.PLANNING",
+    "sensitivity": "analysis.kinds.sensitivity.kind.SENSITIVITY",
 }
 
 # The functions in `analysis.prolific`, with their titles.

@@ -6,6 +6,8 @@ from django.utils import timezone
 from survey.models import CaseSet, Import, Participant, Role, Study
 from survey.models.public_id import Addressable
 
+NAME_LENGTH = 160
+
 
 class Snapshot(Addressable):
     """The included answers at one moment. Jobs read these, never live answers."""
@@ -40,6 +42,7 @@ class Job(Addressable):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=40)
+    name = models.CharField(max_length=NAME_LENGTH, blank=True)  # release 1.0 left it blank
     parameters = models.JSONField()  # with every default resolved
     # How many corrections its kind's method had had when it was planned.
     revision = models.PositiveSmallIntegerField(default=0)
@@ -53,6 +56,7 @@ class Job(Addressable):
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     note = models.TextField(blank=True)  # the latest word on progress, or why it failed
+    finding = models.TextField(blank=True)  # kept here so that a list of jobs reads no files
     result_files = models.JSONField(default=dict)  # file name to its place in storage
     versions = models.JSONField(default=dict)  # of the libraries that computed the result
     # Whether it was computed from the answers of someone who has since been erased.
@@ -70,7 +74,7 @@ class Job(Addressable):
         ordering = ["-pk"]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.public_id}"
+        return self.name or f"{self.kind} {self.public_id}"
 
     def get_absolute_url(self) -> str:
         return reverse("admin:job", args=[self.study.slug, self.public_id])

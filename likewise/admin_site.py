@@ -7,6 +7,7 @@ from django.http import Http404, HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, include, path
 
+from analysis.jobs.families import asked_for
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from survey.admin.access import researcher
@@ -42,7 +43,7 @@ class ResearcherSite(AdminSite):
         context = {
             "title": self.index_title,
             "studies": [(study, count_participants(study)) for study in studies],
-            "jobs": Job.objects.filter(study__in=studies).select_related("study")[:RECENT_JOBS],
+            "jobs": asked_for(Job.objects.filter(study__in=studies))[:RECENT_JOBS],
             "worker_alive": any_worker_alive(),
         }
         return TemplateResponse(request, "admin/home.html", context)

@@ -9,6 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from analysis.jobs.errands import send_errand
+from analysis.jobs.families import asked_for
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link, is_local
 from survey.domain.fieldwork.counts import count_participants
@@ -71,7 +72,7 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         "currency": currency_of(study),
         # Templates call this, and only the owners' part of the page does.
         "owed": lambda: amount_owed(study),
-        "jobs": study.jobs.all()[:RECENT_JOBS],
+        "jobs": asked_for(study.jobs.all())[:RECENT_JOBS],
         "form": form,
     }
     return TemplateResponse(request, "admin/overview.html", context)

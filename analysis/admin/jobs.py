@@ -1,5 +1,6 @@
 """A study's jobs, and each one's page in every state."""
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -9,25 +10,31 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from analysis.jobs.ending import cancel_job
+from analysis.jobs.families import asked_for, delete_job, deleted_with
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.launching import launch_again
+from analysis.jobs.naming import rename_job
 from analysis.jobs.results import Result
 from analysis.jobs.workers import any_worker_alive
-from analysis.models import Job
+from analysis.models import NAME_LENGTH, Job
 from survey.admin.access import researcher, study_view
 from survey.models import Role, Study
 
 JOBS_PER_PAGE = 25
 
 
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=NAME_LENGTH, widget=forms.TextInput({"autofocus": True}))
+
+
 @study_view(Role.VIEWER)
 def job_list(request: HttpRequest, study: Study) -> HttpResponse:
+    pages = Paginator(asked_for(study.jobs.all()), JOBS_PER_PAGE)
     context = {
         "title": "Analyses",
         "tab": "analyses",
-        "kinds": [find_kind(key) for key in KINDS],
-        "page": Paginator(study.jobs.all(), JOBS_PER_PAGE).get_page(request.GET.get("page")),
+        "page": pages.get_page(request.GET.get("page")),
         "worker_alive": any_worker_alive(),
     }
     return TemplateResponse(request, "analysis/jobs.html", context)
@@ -37,7 +44,7 @@ def job_list(request: HttpRequest, study: Study) -> HttpResponse:
 def job_page(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, public_id=job_id)
     kind = find_kind(job.kind)
-    context = {"title": kind.title, "tab": "analyses", "job": job}
+    context = {"title": str(job), "tab": "analyses", "job": job}
     if job.state == Job.State.DONE:
         result = Result(job)
         try:
@@ -65,6 +72,29 @@ def cancel(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     cancel_job(job=job, user=researcher(request))
     messages.success(request, "The job is cancelled.")
     return redirect(job)
+
+
+@study_view(Role.ANALYST)
+def rename(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
+    job = get_object_or_404(study.jobs, public_id=job_id)
+    form = NameForm(request.POST or None, initial={"name": str(job)})
+    if form.is_valid():
+        rename_job(job=job, name=form.cleaned_data["name"], user=researcher(request))
+        return redirect(job)
+    context = {"title": "Rename the analysis", "tab": "analyses", "job": job, "form": form}
+    return TemplateResponse(request, "analysis/rename.html", context)
+
+
+@study_view(Role.ANALYST)
+def delete(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
+    job = get_object_or_404(study.jobs, public_id=job_id)
+    if request.method == "POST":
+        delete_job(job=job, user=researcher(request))
+        messages.success(request, f"“{job}” is deleted.")
+        return redirect("admin:jobs", study.slug)
+    others = deleted_with(job=job, user=researcher(request))
+    context = {"title": "Delete the analysis", "tab": "analyses", "job": job, "others": others}
+    return TemplateResponse(request, "analysis/delete.html", context)
 
 
 @study_view(Role.ANALYST)

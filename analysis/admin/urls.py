@@ -6,6 +6,8 @@ job_patterns = [
     path("", jobs.job_page, name="job"),
     path("progress/", jobs.job_progress, name="job-progress"),
     path("cancel/", jobs.cancel, name="job-cancel"),
+    path("rename/", jobs.rename, name="job-rename"),
+    path("delete/", jobs.delete, name="job-delete"),
     path("again/", jobs.run_again, name="job-again"),
     path("charts/<slug:name>.<slug:format>", results.chart, name="job-chart"),
     path("tables/<slug:name>.<slug:format>", results.table, name="job-table"),
@@ -14,6 +16,7 @@ job_patterns = [
 ]
 study_patterns: list[URLPattern | URLResolver] = [
     path("analyses/", jobs.job_list, name="jobs"),
+    path("analyses/new/", launch.choose, name="job-choose"),
     path("analyses/new/<slug:kind>/", launch.launch, name="job-launch"),
     path("analyses/start/<slug:kind>/", launch.start, name="job-start"),
     path("jobs/<slug:job_id>/", include(job_patterns)),

@@ -18,6 +18,7 @@ class JobSerializer(serializers.Serializer[Job]):
     id = serializers.CharField(source="public_id")
     study = serializers.CharField(source="study.slug")
     kind = serializers.CharField()
+    name = serializers.CharField(source="__str__", help_text="From its settings, unless renamed.")
     state = serializers.ChoiceField(Job.State.values)
     progress = serializers.FloatField(help_text="From 0 to 1.")
     note = serializers.CharField(allow_blank=True, help_text="Its progress, or why it failed.")
@@ -37,7 +38,9 @@ class JobSerializer(serializers.Serializer[Job]):
     finished_at = serializers.DateTimeField(allow_null=True)
 
     # These are absent from lists, and until the job is done. `with_result` adds them.
-    finding = serializers.CharField(required=False, help_text="The result in one sentence.")
+    finding = serializers.CharField(
+        source="dashboard.finding", required=False, help_text="The result in one sentence."
+    )
     tables = serializers.DictField(
         child=serializers.ListField(child=serializers.DictField()),
         required=False,

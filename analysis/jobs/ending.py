@@ -31,7 +31,7 @@ def drop_units(job: Job) -> None:
 def cancel_job(*, job: Job, user: Researcher) -> None:
     if not call_off(job):
         raise Refusal("This job has already ended.")
-    log_activity(study=job.study, actor=user, text=f"Cancelled the job {job}.")
+    log_activity(study=job.study, actor=user, text=f"Cancelled “{job}”.")
     job.refresh_from_db()
 
 

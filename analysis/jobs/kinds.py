@@ -2,18 +2,20 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.module_loading import import_string
 
 from analysis.dashboards.layout import Dashboard
-from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.results import Result
 from analysis.models import Job
+from survey.models import Study
 from survey.rules.refusal import Refusal
 
-if TYPE_CHECKING:  # it imports pandas, and every process imports this module as it starts
+if TYPE_CHECKING:  # `Answers` imports pandas, and every process imports this module as it starts
+    from analysis.jobs.parameters import ParametersForm
     from analysis.snapshots.answers import Answers
 
 CONCLUDE = "conclude"
@@ -29,6 +31,14 @@ class Call:
 
 
 Stages = Sequence[Sequence[Call]]
+
+
+class Topic(StrEnum):
+    """The headings under which researchers are offered the analyses."""
+
+    PEOPLE = "About your participants"
+    MODELS = "About a score or a model"
+    METHOD = "About your method"
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,11 @@ class Kind:
     runner
         The dotted name of the module that computes, so that the web process never imports it.
         It has a function for each planned call, and `conclude(work) -> Findings`.
+    question, topic
+        What a researcher who wants it is asking, and what about.
+    needs
+        Each says why a study's data cannot answer that, or returns "". They decide only what is
+        offered: the form and `plan` decide what is launched.
     plan
         From the parameters and the snapshot, if there is one, to the calls that come before
         `conclude`. Those of a stage run in parallel, once the stage before is done. It raises
@@ -66,9 +81,12 @@ class Kind:
     key: str
     title: str
     description: str
-    form: type[ParametersForm]
+    form: type["ParametersForm"]
     runner: str
     dashboard: Callable[[Result], Dashboard]
+    question: str = ""
+    topic: Topic = Topic.PEOPLE
+    needs: Sequence[Callable[[Study], str]] = ()
     plan: Callable[[dict[str, Any], "Answers | None"], Stages] = lambda parameters, answers: []
     pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
@@ -82,6 +100,9 @@ class Kind:
 
     def missed_by(self, revision: int) -> Sequence[Correction]:
         return self.corrections[revision:]
+
+    def obstacle(self, study: Study) -> str:
+        return next(filter(None, (need(study) for need in self.needs)), "")
 
 
 # Each kind's dotted name, so that a command imports only the one that it needs. They are

@@ -8,17 +8,17 @@ from datetime import timedelta
 from typing import Any, cast
 
 from django.core.files import File
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.utils import timezone
 
 from analysis.jobs.ending import abandon_prerequisites, drop_units
 from analysis.jobs.errands import Trip, add_errand
-from analysis.jobs.files import keep, read_file
+from analysis.jobs.files import keep
 from analysis.jobs.kinds import CONCLUDE, Call, Kind, Stages, find_kind, superseded_notice
+from analysis.jobs.naming import first_name
 from analysis.jobs.parameters import JobField, ParametersForm, chosen_participants
 from analysis.jobs.results import Result
-from analysis.jobs.uploads import store_upload, uploads_of
+from analysis.jobs.uploads import store_upload, uploaded_again, uploads_of
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot, take_snapshot
@@ -66,7 +66,19 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
         _launch_prerequisites(form, key)
         parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
         stages = [] if is_large else _stages(kind, parameters, answers)
-        return _queue(kind, form, parameters, snapshot, stages, key)
+        job = Job(
+            study=form.study,
+            kind=kind.key,
+            parameters=parameters,
+            revision=kind.revision,
+            case_set=form.case_set(),
+            snapshot=snapshot,
+            launch_key=key,
+            note="" if stages else "The answers are being frozen.",
+            created_by=form.user,
+        )
+        job.name = first_name(job, form)
+        return _queue(job, _sources(form), stages)
     except Refusal:
         abandon_prerequisites(_sources(form))
         raise
@@ -119,11 +131,10 @@ def _relaunch(
     for running in old.study.jobs.filter(kind=old.kind, state__in=Job.UNFINISHED):
         if parameters.items() <= running.parameters.items():  # a second click
             return running
-    for name, place in uploads_of(old).items():
-        parameters[name] = SimpleUploadedFile("upload", read_file(place))
+    parameters |= uploaded_again(old)
     job = launch_job(study=old.study, kind=old.kind, user=user, parameters=parameters)
-    job.is_prerequisite = is_prerequisite
-    job.save(update_fields=["is_prerequisite"])
+    job.name, job.is_prerequisite = old.name or job.name, is_prerequisite
+    job.save(update_fields=["name", "is_prerequisite"])
     return job
 
 
@@ -154,34 +165,20 @@ def _stages(kind: Kind, parameters: dict[str, Any], answers: Answers | None) -> 
 
 
 @transaction.atomic
-def _queue(
-    kind: Kind,
-    form: ParametersForm,
-    parameters: dict[str, Any],
-    snapshot: Snapshot | None,
-    stages: Stages,
-    key: str,
-) -> Job:
-    study, sources = lock_study(form.study.pk), _sources(form)
-    if twin := _twin(study, key):
+def _queue(job: Job, sources: list[Job], stages: Stages) -> Job:
+    study = lock_study(job.study_id)
+    if twin := _twin(study, job.launch_key):
         return twin
-    _require_unerased(study, snapshot, sources)
-    job = study.jobs.create(
-        kind=kind.key,
-        parameters=parameters,
-        revision=kind.revision,
-        case_set=form.case_set(),
-        snapshot=snapshot,
-        launch_key=key,
-        note="" if stages else "The answers are being frozen.",
-        created_by=form.user,
-    )
+    _require_unerased(study, job.snapshot, sources)
+    if study.jobs.filter(pk__in=[source.pk for source in sources]).count() < len(set(sources)):
+        raise Refusal("An analysis that this one needs was deleted just now. Choose another.")
+    job.save()
     job.sources.set(sources)
     keep(uploads_of(job).values())
     _add_units(job, stages)
     if not stages:
         add_errand(kind="freezing", study=study, job=job)
-    log_activity(study=study, actor=form.user, text=f"Launched “{kind.title}”.")
+    log_activity(study=study, actor=job.created_by, text=f"Launched “{job}”.")
     return job
 
 

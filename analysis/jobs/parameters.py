@@ -6,6 +6,7 @@ from typing import Any, Self
 from django import forms
 from django.core.files import File
 
+from analysis.jobs.kinds import superseded_notice
 from analysis.models import Job
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
@@ -29,8 +30,14 @@ class JobField(forms.ModelChoiceField):
         self.queryset = usable.exclude(state__in=[Job.State.FAILED, Job.State.CANCELLED])
 
     def label_from_instance(self, obj: Job) -> str:
-        mark = ", simulated" if obj.used_simulated_answers else ""
-        return f"Job {obj.public_id}, of {obj.created_at:%d %b %Y, %H:%M} UTC{mark}"
+        return label_of(obj)
+
+
+def label_of(job: Job) -> str:
+    """For choosing among jobs."""
+    marks = {"simulated": job.used_simulated_answers, "superseded": superseded_notice(job)}
+    said = "".join(f", {mark}" for mark, applies in marks.items() if applies)
+    return f"{job} ({job.created_at:%d %b %Y, %H:%M} UTC{said})"
 
 
 class ParametersForm(forms.Form):
@@ -38,6 +45,8 @@ class ParametersForm(forms.Form):
 
     # Fields that the admin folds away under "More settings".
     advanced: tuple[str, ...] = ()
+    # Fields that say what a job is about, and so are in its name even at their defaults.
+    named_by: tuple[str, ...] = ()
 
     seed = forms.IntegerField(
         initial=0,

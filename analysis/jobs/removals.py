@@ -49,7 +49,8 @@ def withdraw_snapshots(
     # Also in a snapshot that an earlier erasure withdrew.
     people = participants.filter(IS_PERSON)
     naming = _with_dependents(study.jobs.filter(snapshot__participants__in=people))
-    if naming.filter(state=Job.State.DONE).update(erasures_pending=F("erasures_pending") + 1):
+    done = naming.filter(state=Job.State.DONE)
+    if done.update(erasures_pending=F("erasures_pending") + 1, finding=""):
         transaction.on_commit(scrub_results, robust=True)
 
 

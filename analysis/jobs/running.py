@@ -20,6 +20,7 @@ from analysis.jobs.files import dropping_unkept, keep, new_place, write_file
 from analysis.jobs.kinds import CONCLUDE, find_kind
 from analysis.jobs.launching import plan_afresh
 from analysis.jobs.leases import claim, kept_alive, still_held
+from analysis.jobs.naming import finding_of
 from analysis.jobs.outputs import pack
 from analysis.jobs.results import result_files
 from analysis.jobs.work import Work
@@ -77,9 +78,11 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
     for name, content in result_files(job, output).items():
         files[name] = write_file(new_place(f"results/{job.public_id}", name), content)
         written.append(files[name])
+    job.result_files = files
+    finding = finding_of(job)
     with transaction.atomic():
         if still_held(unit).exists() and end_job(
-            job, Job.State.DONE, result_files=files, versions=versions
+            job, Job.State.DONE, result_files=files, versions=versions, finding=finding
         ):
             keep(written)
 

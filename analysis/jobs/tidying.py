@@ -2,6 +2,7 @@
 
 from analysis.jobs.errands import Trip, forget_old_errands
 from analysis.jobs.files import delete_loose_files
+from analysis.jobs.naming import fill_in_blanks
 from analysis.jobs.scrubbing import scrub_results
 from analysis.models import Errand, Job
 from survey.domain.imports.pending import discard_stale_uploads
@@ -15,6 +16,7 @@ def tidy(trip: Trip) -> None:
     forget_old_errands()
     delete_loose_files()
     discard_stale_uploads()
+    fill_in_blanks()
 
 
 def _abandon_failed_imports() -> None:

@@ -5,8 +5,9 @@ import hashlib
 from django import forms
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.jobs.files import write_file
+from analysis.jobs.files import read_file, write_file
 from analysis.jobs.kinds import find_kind
 from analysis.models import Job
 from survey.models import Study
@@ -29,6 +30,14 @@ def uploads_of(job: Job) -> dict[str, str]:
         name: _place(job.study_id, job.parameters[name])
         for name, field in find_kind(job.kind).form.base_fields.items()
         if isinstance(field, forms.FileField) and job.parameters.get(name)
+    }
+
+
+def uploaded_again(job: Job) -> dict[str, SimpleUploadedFile]:
+    """The job's uploads, as parameters for another."""
+    return {
+        name: SimpleUploadedFile("the same file", read_file(place))
+        for name, place in uploads_of(job).items()
     }
 
 

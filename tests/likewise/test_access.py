@@ -45,7 +45,9 @@ ANALYST = {
     *(
         "admin:export",
         "admin:package",
+        "admin:job-choose",
         "admin:job-launch",
+        "admin:job-rename",
         "admin:job-start",
         "admin:job-again",
         "admin:job-cancel",

@@ -9,10 +9,12 @@ from django import forms
 from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.advice.dashboard import dashboard
 from analysis.kinds.advice.judgments import before_and_after, check_scale, looks_unscaled
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.seen import columns_seen, drawn_names
 from analysis.snapshots.answers import Answers
+from survey.models import Study
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
@@ -22,13 +24,14 @@ CASES_SCANNED = 2_000
 # How an imported file may name the answer that came after the advice.
 LATER = re.compile(r"final|after|post|revised|second", re.IGNORECASE)
 NEEDS_QUESTIONS = (
-    "This needs a scale, number or probability that was asked both without advice and after it."
+    "It needs a scale, number or probability that was asked both without advice and after it."
 )
 
 
 class AdviceForm(ChanceForm):
     field_order = ["first", "final", "advice", "group", "chance_of"]
     advanced = ("chance_of",)
+    named_by = ("final", "advice")
 
     first = forms.ChoiceField(
         label="The answer without advice", error_messages={"required": NEEDS_QUESTIONS}
@@ -129,6 +132,17 @@ def _is_first_somewhere(instrument: Instrument) -> bool:
     return any(one and one.shown == "first" for one in map(instrument.advice_for, instrument.arms))
 
 
+def _needs_two_answers(study: Study) -> str:
+    instrument = study.protocol.instrument
+    if instrument.has_advice:
+        return "" if any(_likely_questions(instrument)) else NEEDS_QUESTIONS
+    # An imported study may hold both answers, and the advice as a column.
+    asked = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
+    if any(one != other for one, other in _pairs(asked, asked)):
+        return ""
+    return "It needs an answer from before advice and one from after it, and this study has none."
+
+
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     assert answers is not None
     given = before_and_after(answers, parameters)
@@ -152,6 +166,8 @@ ADVICE_TAKING = Kind(
         "See how far advice moves people, whether it makes them more accurate, whether they can "
         "tell good advice from bad, and whether they follow it further for some cases."
     ),
+    question="Do they follow advice, and does it help them?",
+    needs=[_needs_two_answers, needs.participants],
     form=AdviceForm,
     runner="analysis.kinds.advice.runner",
     plan=plan,

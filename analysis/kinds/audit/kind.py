@@ -1,8 +1,9 @@
 from typing import Any
 
-from analysis.jobs.kinds import Call, Correction, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
 from analysis.kinds.audit.dashboard import dashboard
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES, AuditForm
+from analysis.kinds.shared import needs
 from analysis.snapshots.answers import Answers
 
 
@@ -28,6 +29,9 @@ AUDIT = Kind(
         "Find whether a score or a model treats like cases differently, between groups or at all. "
         "Your participants’ judgments say which cases are alike."
     ),
+    question="Does a score or a model treat like cases differently?",
+    topic=Topic.MODELS,
+    needs=[needs.real_cases, needs.a_metric],
     form=AuditForm,
     runner="analysis.kinds.audit.runner",
     plan=plan,

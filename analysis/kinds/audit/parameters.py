@@ -19,6 +19,7 @@ MOST_SCORE_COLUMNS = 6
 class AuditForm(BuildsOnMetricForm):
     field_order = ["scores", "predictions", "model", "model_file", *METRIC_FIELDS, "group"]
     advanced = ("model_file", "neighbours")
+    named_by = ("scores", "predictions", "model")
 
     scores = forms.MultipleChoiceField(
         required=False, widget=forms.CheckboxSelectMultiple, label="Score columns to audit"

@@ -7,6 +7,7 @@ from django import forms
 from analysis.jobs.kinds import Call, Kind, Stages
 from analysis.kinds.comparisons.dashboard import dashboard
 from analysis.kinds.comparisons.wording import FOLDS
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm
 from analysis.snapshots.answers import Answers
@@ -77,6 +78,8 @@ COMPARISONS = Kind(
         "Learn a metric from answers about which cases are alike, see what matters in it, and "
         "find whether more answers would help."
     ),
+    question="Asked directly, which cases do they call alike?",
+    needs=[needs.comparisons, needs.participants],
     form=ComparisonsForm,
     runner="analysis.kinds.comparisons.runner",
     plan=plan,

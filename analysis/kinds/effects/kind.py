@@ -7,6 +7,7 @@ from django import forms
 
 from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.groups import CONDITION, trait_choices
 from analysis.kinds.shared.seen import columns_seen
@@ -19,6 +20,7 @@ from survey.rules.refusal import Refusal
 class EffectsForm(FeaturesForm):
     field_order = ["question", "features", "log1p", "by", "by_column", "references", "randomised"]
     advanced = ("references", "randomised")
+    named_by = ("question",)
 
     question = forms.ChoiceField(
         help_text="A scale, a number, a probability, or a question with two options.",
@@ -112,6 +114,8 @@ EFFECTS = Kind(
         "See how far each attribute of a case moves a rating or a decision, how much participants "
         "differ, and whether that depends on their condition or background."
     ),
+    question="What moves their judgments, and by how much?",
+    needs=[needs.participants, needs.judgments, needs.described_cases],
     form=EffectsForm,
     runner="analysis.kinds.effects.runner",
     plan=plan,

@@ -1,9 +1,10 @@
 from typing import Any
 
-from analysis.jobs.kinds import Call, Correction, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
 from analysis.kinds.frontier.dashboard import dashboard
 from analysis.kinds.frontier.models_page import models_page
 from analysis.kinds.frontier.parameters import WEIGHTS, FrontierForm
+from analysis.kinds.shared import needs
 from analysis.snapshots.answers import Answers
 
 
@@ -22,6 +23,9 @@ FRONTIER = Kind(
         "Train models that treat like cases more alike, by several methods, and see what each "
         "costs in accuracy and in each group’s errors."
     ),
+    question="Can a model treat like cases more alike, and at what cost?",
+    topic=Topic.MODELS,
+    needs=[needs.real_cases, needs.binary_outcome, needs.a_metric],
     form=FrontierForm,
     runner="analysis.kinds.frontier.runner",
     plan=plan,

@@ -19,6 +19,7 @@ NEEDS_OUTCOME = "Training for consistency needs a case set whose outcome has two
 class FrontierForm(FeaturesForm, BuildsOnMetricForm):
     field_order = [*METRIC_FIELDS, "features", "budget", "repeats"]
     advanced = ("log1p",)
+    named_by = ("outcome",)
 
     outcome = forms.CharField(required=False, widget=forms.HiddenInput)
     budget = MoewForm.base_fields["budget"]

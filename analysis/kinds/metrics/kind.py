@@ -6,6 +6,7 @@ from django import forms
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
 from analysis.kinds.shared.metric_choice import ONLY_COMPARISONS
@@ -131,6 +132,8 @@ METRICS = Kind(
         "Learn which cases your participants treat as alike, see what the panel’s metric attends "
         "to, and test it against simpler rivals on held-out cases."
     ),
+    question="Going by their judgments, which cases do they treat as alike?",
+    needs=[needs.participants, needs.ratings_or_decisions, needs.described_cases],
     form=MetricsForm,
     runner="analysis.kinds.metrics.runner",
     plan=plan,

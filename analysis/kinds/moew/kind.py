@@ -1,7 +1,8 @@
 from typing import Any
 
-from analysis.jobs.kinds import Call, Correction, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
 from analysis.kinds.moew.dashboard import dashboard
+from analysis.kinds.shared import needs
 from analysis.kinds.training.parameters import BUDGETS, MoewForm
 from analysis.snapshots.answers import Answers
 
@@ -26,6 +27,9 @@ MOEW = Kind(
         "Search for the example weights that make a model do best by an objective you choose, "
         "such as accuracy with equal false positive rates, and test whether they helped."
     ),
+    question="Can a model do better by an objective of my own?",
+    topic=Topic.MODELS,
+    needs=[needs.real_cases],
     form=MoewForm,
     runner="analysis.kinds.moew.runner",
     plan=plan,

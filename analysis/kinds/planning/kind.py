@@ -6,13 +6,15 @@ from typing import Any
 
 from django import forms
 
-from analysis.jobs.kinds import Call, Correction, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
 from analysis.kinds.planning.costs import seconds_per_case
 from analysis.kinds.planning.dashboard import dashboard
 from analysis.kinds.planning.designs import design_grid
 from analysis.kinds.planning.drafting import draft_page
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.features import ScaledFeaturesForm
 from analysis.snapshots.answers import Answers
+from survey.models import Study
 from survey.rules.checklist.pay import PROLIFIC_HOURLY
 from survey.rules.money import SYMBOLS
 
@@ -27,6 +29,7 @@ ONE_SIDED_RULE = Correction(
 class PlanningForm(ScaledFeaturesForm):
     field_order = ["effect_of", "effect", "tolerance", "hourly_rate", "seconds_per_case"]
     advanced = ("features", "log1p", "linear", "repeats", "simulations", "setup_minutes")
+    named_by = ("effect_of",)
 
     effect_of = forms.ChoiceField(
         required=False,
@@ -104,6 +107,12 @@ class PlanningForm(ScaledFeaturesForm):
         return chosen
 
 
+def _needs_a_rating(study: Study) -> str:
+    if study.protocol.instrument.with_role("rating"):
+        return ""
+    return "It needs a question whose role is “rating”, and this study has none."
+
+
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     assert answers is not None
     cases_each, participants = design_grid(answers)
@@ -131,6 +140,9 @@ PLANNING = Kind(
         "See how many participants and cases it takes to detect an effect, how few would learn "
         "nearly as good a metric, and what each design would cost."
     ),
+    question="How many participants does the next study need?",
+    topic=Topic.METHOD,
+    needs=[needs.real_cases, _needs_a_rating, needs.participants, needs.judgments],
     form=PlanningForm,
     runner="analysis.kinds.planning.runner",
     plan=plan,

@@ -5,10 +5,12 @@ from typing import Any
 
 from django import forms
 
-from analysis.jobs.kinds import Call, Kind, Stages
+from analysis.jobs.kinds import Call, Kind, Stages, Topic
 from analysis.kinds.sensitivity.dashboard import dashboard
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.features import SplitForm
 from analysis.snapshots.answers import Answers
+from survey.models import Study
 
 MOST_MARGINS = 8
 
@@ -30,10 +32,17 @@ class MarginsField(forms.Field):
             raise forms.ValidationError(f"Give at most {MOST_MARGINS} values.")
         return [int(number) if number.is_integer() else number for number in sorted(numbers)]
 
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)
+
 
 class SensitivityForm(SplitForm):
     field_order = ["score", "sigmas", "test_sigmas", "features", "log1p", "repeats", "sample_size"]
     advanced = ("log1p", "sample_size", "train_share", "alpha")
+    named_by = ("score",)
 
     score = forms.ChoiceField(
         help_text="The column that stands in for ratings. It is never used as a feature.",
@@ -70,6 +79,12 @@ class SensitivityForm(SplitForm):
         return data
 
 
+def _needs_a_number(study: Study) -> str:
+    if any(column.type == "number" for column in study.case_set.columns):
+        return ""
+    return "It needs a score or another column of numbers, and these cases have none."
+
+
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     return [[Call("score_draw", draw=draw) for draw in range(parameters["repeats"])]]
 
@@ -81,6 +96,9 @@ SENSITIVITY = Kind(
         "Learn metrics from a score column, such as the COMPAS decile, and see how the margin σ "
         "between a triplet’s scores changes the loss. It needs no participants."
     ),
+    question="How much does the paper’s margin σ matter to a learned metric?",
+    topic=Topic.METHOD,
+    needs=[needs.real_cases, _needs_a_number],
     form=SensitivityForm,
     runner="analysis.kinds.sensitivity.runner",
     plan=plan,

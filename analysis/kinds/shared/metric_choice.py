@@ -35,9 +35,6 @@ class MetricField(JobField):
             )
         super().offer_jobs_of(study)
 
-    def label_from_instance(self, obj: Job) -> str:
-        return super().label_from_instance(obj) + ", from comparisons" * (obj.kind == "comparisons")
-
     def validate(self, value: Job | None) -> None:
         if value and not value.parameters["features"]:
             raise forms.ValidationError(

@@ -5,6 +5,7 @@ import io
 
 from django.db.models import QuerySet
 
+from analysis.jobs.parameters import label_of
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import PREDICTIONS_FILE
 from analysis.models import Job
@@ -12,22 +13,14 @@ from survey.exports.formulas import unguard_formula
 from survey.models import CaseSet, Researcher, Role
 from survey.rules.refusal import Refusal
 
-# For each kind, its main model's column among the predictions, and what that model is called.
-MAIN_MODELS = {
-    "moew": ("moew", "MOEW model"),
-    "frontier": ("headline", "Model trained for consistency"),
-}
+# For each kind, its main model's column among the predictions.
+MAIN_MODELS = {"moew": "moew", "frontier": "headline"}
 
 
 def trained_models(*, user: Researcher, case_set: CaseSet) -> dict[str, str]:
     """A label for each job's public id, the newest first."""
-    titles = {column.name: column.title for column in case_set.columns}
     return {
-        job.public_id: (
-            f"{MAIN_MODELS[job.kind][1]}, predicting “{titles[job.parameters['outcome']]}” "
-            f"({job.study.slug}, {job.created_at:%d %b %Y, %H:%M} UTC"
-            f"{', simulated participants' * job.used_simulated_answers})"
-        )
+        job.public_id: f"{label_of(job)}, in {job.study.slug}"
         for job in _jobs(user, case_set)
         if PREDICTIONS_FILE in job.result_files
     }
@@ -42,7 +35,7 @@ def model_scores(*, user: Researcher, case_set: CaseSet, model: str) -> dict[str
         )
     if PREDICTIONS_FILE not in job.result_files:
         raise Refusal(f"The job {model} stored no predictions. Run it again, and use the new one.")
-    text, (column, _) = Result(job).file(PREDICTIONS_FILE).decode(), MAIN_MODELS[job.kind]
+    text, column = Result(job).file(PREDICTIONS_FILE).decode(), MAIN_MODELS[job.kind]
     rows = csv.DictReader(io.StringIO(text, newline=""))
     if column not in (rows.fieldnames or ()):
         raise Refusal(f"The model {model} has more than two classes, so it gives no single score.")

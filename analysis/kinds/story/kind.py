@@ -1,6 +1,7 @@
 from functools import partial
 
-from analysis.jobs.kinds import Correction, Kind
+from analysis.jobs.kinds import Correction, Kind, Topic
+from analysis.kinds.shared import needs
 from analysis.kinds.story.dashboard import dashboard, open_part
 from analysis.kinds.story.parameters import PARTS, StoryForm
 
@@ -11,6 +12,9 @@ STORY = Kind(
         "Learn what your participants treat as alike, audit a score by it, and train a model "
         "that does better, all in one go."
     ),
+    question="What do people treat as alike, does the score agree, and can a model do better?",
+    topic=Topic.MODELS,
+    needs=[needs.real_cases, needs.binary_outcome, needs.a_metric],
     form=StoryForm,
     runner="analysis.kinds.story.runner",
     dashboard=dashboard,

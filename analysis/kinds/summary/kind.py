@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 
 from analysis.jobs.kinds import Correction, Kind
+from analysis.kinds.shared import needs
 from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import CONDITION, group_choices, trait_choices
 from analysis.kinds.shared.seen import columns_seen, drawn_names
@@ -87,6 +88,8 @@ SUMMARY = Kind(
         "How participants decided, how often they were right, how far they agreed, and how "
         "conditions differ."
     ),
+    question="How did people answer, and how often were they right?",
+    needs=[needs.participants],
     form=SummaryForm,
     runner="analysis.kinds.summary.runner",
     dashboard=dashboard,

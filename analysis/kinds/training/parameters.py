@@ -36,6 +36,7 @@ class MoewForm(FeaturesForm):
     field_order = ["cases", "outcome", "objective", "second", "weight", "limit", "groups"]
     field_order += [*TERM_FIELDS, "features", "model", "budget", "repeats"]
     advanced = ("limit", "decisions", "log1p", "recipe", "hidden_units")
+    named_by = ("outcome", "objective", "second")
 
     cases = forms.ChoiceField(label="Case set", widget=_reloading())
     outcome = forms.ChoiceField(

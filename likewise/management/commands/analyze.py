@@ -35,7 +35,7 @@ class Command(LikewiseCommand):
         study, kind = find_study(options["slug"]), find_kind(options["kind"])
         parameters = dict(_read_setting(kind, setting) for setting in options["set"])
         job = launch_job(study=study, kind=kind.key, user=admin_user(), parameters=parameters)
-        self.say(f"Job {job.public_id} is queued.")
+        self.say(f"Job {job.public_id} is queued: {job.name}.")
         wait_for(job, self.say)
         if job.state != Job.State.DONE:
             raise Refusal(job.note or "The job was cancelled.")
