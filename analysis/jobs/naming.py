@@ -23,7 +23,8 @@ def first_name(job: Job, form: ParametersForm) -> str:
     words, changes = _Words(job), {}
     for name in form.changed_data:
         value, default = form.cleaned_data.get(name), form[name].initial
-        if name not in job.parameters or form[name].is_hidden:
+        is_routine = isinstance(value, Job) and value.is_prerequisite
+        if name not in job.parameters or form[name].is_hidden or is_routine:
             continue
         if isinstance(value, File):
             changes[name] = str(value.name)

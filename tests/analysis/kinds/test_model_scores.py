@@ -19,7 +19,8 @@ def test_a_model_advises_those_who_may_analyse_its_study(
     analyst = make_researcher("analyst", study, "analyst")
 
     ((model, label),) = trained_models(user=analyst, case_set=odd).items()
-    assert (model, label[:22]) == (job.public_id, "MOEW model, predicting")
+    assert model == job.public_id
+    assert label.startswith("Train with MOEW · Reof")
     outputs = TrainedModel.from_json(Result(job).file("model-moew.json")).output(case_frame(odd))
     expected = dict(zip(cases, outputs, strict=True))
     assert model_scores(user=analyst, case_set=odd, model=model) == expected
