@@ -16,10 +16,10 @@ class Learner:
     key: str
     label: str
     colour: str
-    estimator: str
+    estimator: str  # "module:Class", under analysis.metric_learning
     options: Mapping[str, Any] = field(default_factory=dict)
     # Whether it belongs to the paper's experiment, and so takes the paper's features.
-    is_replication: bool = True
+    is_replication: bool = False
 
     def build(self, **settings: Any) -> Any:
         """A new estimator, given whichever of the settings it has a parameter for."""
@@ -29,25 +29,25 @@ class Learner:
 
 
 _ADAPTER = "adapter:MetricLearnAdapter"
-_leading = partial(Learner, is_replication=False)
+_replica = partial(Learner, is_replication=True)
 
 LEARNERS = {
     learner.key: learner
     for learner in [
-        Learner("euclidean", "Euclidean", "#555555", "baselines:EuclideanMetric"),
-        Learner("precision", "Precision", "#999999", "baselines:PrecisionMetric"),
-        Learner("lmnn", "LMNN", "#E69F00", "lmnn:LMNN"),
-        Learner("mmc", "MMC", "#009E73", "mmc:MMC"),
-        Learner("mmc_diagonal", "Diagonal MMC", "#56B4E9", "mmc:MMC", {"diagonal": True}),
-        Learner("lsml", "LSML", "#D55E00", "lsml:LSML"),
-        Learner("ordinal", "Ordinal", "#0072B2", "ordinal:OrdinalMetric"),
-        Learner("itml", "ITML", "#CC79A7", _ADAPTER, {"algorithm": "itml"}),
-        Learner("nca", "NCA", "#882255", _ADAPTER, {"algorithm": "nca"}),
-        Learner("mlkr", "MLKR", "#999933", _ADAPTER, {"algorithm": "mlkr"}),
-        Learner("lfda", "LFDA", "#332288", _ADAPTER, {"algorithm": "lfda"}),
-        _leading("rater_model", "Rater model", "#117733", "rater:RaterMetric"),
-        _leading("regression", "Regression", "#AA4499", "baselines:RegressionMetric"),
-        _leading("best_column", "Best single column", "#DDCC77", "baselines:BestColumnMetric"),
+        _replica("euclidean", "Euclidean", "#555555", "baselines:EuclideanMetric"),
+        _replica("precision", "Precision", "#999999", "baselines:PrecisionMetric"),
+        _replica("lmnn", "LMNN", "#E69F00", "lmnn:LMNN"),
+        _replica("mmc", "MMC", "#009E73", "mmc:MMC"),
+        _replica("mmc_diagonal", "Diagonal MMC", "#56B4E9", "mmc:MMC", {"diagonal": True}),
+        _replica("lsml", "LSML", "#D55E00", "lsml:LSML"),
+        _replica("ordinal", "Ordinal", "#0072B2", "ordinal:OrdinalMetric"),
+        _replica("itml", "ITML", "#CC79A7", _ADAPTER, {"algorithm": "itml"}),
+        _replica("nca", "NCA", "#882255", _ADAPTER, {"algorithm": "nca"}),
+        _replica("mlkr", "MLKR", "#999933", _ADAPTER, {"algorithm": "mlkr"}),
+        _replica("lfda", "LFDA", "#332288", _ADAPTER, {"algorithm": "lfda"}),
+        Learner("rater_model", "Rater model", "#117733", "rater:RaterMetric"),
+        Learner("regression", "Regression", "#AA4499", "baselines:RegressionMetric"),
+        Learner("best_column", "Best single column", "#DDCC77", "baselines:BestColumnMetric"),
     ]
 }
 

@@ -25,6 +25,7 @@ def compare_learners(
     fits = attempts[attempts["reason"].isna()].drop(columns="reason")
     grids = attempts.pivot(index="participant", columns=["learner", "split"], values=LOSSES)
     learners = list(dict.fromkeys([*ALWAYS_SHOWN, *parameters["learners"]]))
+    learners.sort(key=lambda key: LEARNERS[key].is_replication)  # the chart rules those off
 
     def interval(loss: str, learner: str, baseline: str | None = None) -> Interval:
         grid = grids[loss][learner] - (grids[loss][baseline] if baseline else 0)

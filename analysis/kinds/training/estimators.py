@@ -11,6 +11,7 @@ from analysis.kinds.training.problem import Problem
 from analysis.kinds.training.terms import MEASURES, TERMS, WATCHED, chosen_terms, uses_groups
 from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe
 from moew.objectives import Objective, SubjectTo
+from moew.objectives.base import as_objective
 from survey.rules.refusal import Refusal
 
 
@@ -50,7 +51,7 @@ def in_plain_words() -> Iterator[None]:
 
 
 def _build(key: str, problem: Problem) -> Objective:
-    return import_string(MEASURES[key].builder)(problem)
+    return as_objective(import_string(MEASURES[key].builder)(problem))
 
 
 def _objective(problem: Problem) -> Objective:

@@ -30,7 +30,8 @@ class Term:
         Set if it comes from participants: the study's learned "metric", or its "ratings". The
         cases that they judged are then never trained, validated or tested on.
     fields
-        Its settings, which the form shows while the term is chosen.
+        Its settings, which the form shows while the term is chosen. Terms that name the same
+        setting share one field.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""The kinds of page. Each is a subclass of `Page`, with a template and a line here."""
+"""The kinds of page. Each is a subclass of `Page` with a line here; `draw_slots` places it."""
 
 from typing import Any
 

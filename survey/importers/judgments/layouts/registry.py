@@ -5,7 +5,7 @@ from survey.importers.judgments.layouts.wide import WIDE
 from survey.importers.judgments.sheet import Sheet
 from survey.rules.refusal import Refusal
 
-# A file gets the first layout that recognises it.
+# A file gets the first layout that recognises it. These recognise loosely, so put a new one first.
 LAYOUTS = {layout.key: layout for layout in (LONG, MATRIX, WIDE)}
 
 
