@@ -14,7 +14,7 @@ from likewise.secret import stored_secret
 
 env = environ.Env()
 
-# A wheel holds templates/ and static/ inside the package; a checkout holds them beside it.
+# A wheel holds templates/, static/ and the manual inside the package; a checkout, beside it.
 PACKAGE = Path(__file__).resolve().parent
 ASSETS = PACKAGE if (PACKAGE / "templates").is_dir() else PACKAGE.parent
 
@@ -80,6 +80,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "likewise.health.disk_warning",
             ],
+            "libraries": {"manual": "likewise.manual.help"},
         },
     },
 ]

@@ -11,5 +11,6 @@ urlpatterns = [
     path("healthz", healthz),
     path("s/", include("survey.participant.urls")),
     path("admin/", admin.site.urls),
+    path("manual/", include("likewise.manual.views")),
     path("api/", include("likewise.api.urls")),
 ]
