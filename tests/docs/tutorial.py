@@ -21,7 +21,8 @@ class Reader:
         self.blocks = deque(re.findall(r"(?s)```text\n(.*?)\n```", TEXT))
 
     def read(self, name):
-        assert self.unread.popleft() == name
+        written = self.unread.popleft() if self.unread else None
+        assert written == name, f"the tutorial says {written!r} where the steps use {name!r}"
         return name
 
     def find(self, role, name, within=None):
