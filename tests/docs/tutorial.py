@@ -137,7 +137,8 @@ def rehearse(reader):
 
 def run_the_analysis(reader):
     reader.follow("Analyses")
-    reader.follow("Signed effects")
+    reader.follow("Run analysis")
+    reader.go(reader.page.get_by_role("link", name=reader.read("Signed effects")))
     reader.press("Run analysis")
 
 

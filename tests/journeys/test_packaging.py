@@ -44,6 +44,7 @@ def test_an_installed_copy_runs_the_demo(source, tmp_path, public_data):
         for path, expected in {
             "/admin/login/": "Likewise",
             "/static/likewise/participant.css": ".vignette",
+            "/manual/?q=spreadsheet": "/manual/tutorial/",
             "/s/bail/?PROLIFIC_PID=a": "I agree to take part",
         }.items():
             with urllib.request.urlopen(url + path) as response:

@@ -25,7 +25,7 @@ from tests.support.made_up import COLUMNS, defendants
 from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, mixed_study, recruiter_id, small_job
 from tests.support.routes import named_routes, text_of
 
-OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs"}
+OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs", "manual:contents", "manual:page"}
 # Routes that are about the caller's own things, or list only those.
 ANY_RESEARCHER = {
     *("admin:index", "admin:logout", "admin:password_change", "admin:password_change_done"),
@@ -111,6 +111,7 @@ def world(case_set, owner, owner_client, run_job):
     queued = launch_job(study=study, kind="summary", user=owner).public_id
     special = {
         "job-cancel": {"job_id": queued, "id": queued},
+        "page": {"name": "tutorial/"},
         "job-chart": {"format": "svg", "extension": "svg"},
         "job-file": {
             "job_id": metrics.public_id,
