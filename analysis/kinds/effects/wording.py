@@ -24,7 +24,8 @@ def finding(result: Result) -> str:
         none = "no drawn attribute" if drawn_rows else "no attribute"
         return f"Asked “{result.facts['question']}”, {none} clearly moves {subject}."
     moves = [f"{size(result, row['step_effect'])} for {named(result, row)}" for row in clear]
-    more = [f"clearly with {len(moves) - MOST_NAMED} more"] * (len(moves) > MOST_NAMED)
+    others = len(moves) - MOST_NAMED
+    more = f" The chart also shows {counted(others, 'smaller clear effect')}." * (others > 0)
     if drawn_rows:
         claim = "The levels were drawn at random, so these are causal effects."
     elif _is_experiment(result):
@@ -35,7 +36,7 @@ def finding(result: Result) -> str:
         claim = "These are associations, not the results of an experiment."
     return (
         f"Asked “{result.facts['question']}”, {subject} moves, in {charts.unit_of(result)}, by "
-        f"{listed([*moves[:MOST_NAMED], *more])}. {claim}"
+        f"{listed(moves[:MOST_NAMED])}.{more} {claim}"
     )
 
 

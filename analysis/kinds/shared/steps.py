@@ -38,8 +38,7 @@ def typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing | None)
         if values.nunique() < 2:
             return None
         low, high = _round_step(values)
-        words = f"{high:,.10g} instead of {low:,.10g} {as_unit(column.unit)}".strip()
-        return Step(column, low, high, words)
+        return Step(column, low, high, _in_words(column, low, high))
     if len(levels := by_frequency(values)) < 2:
         return None
     start, end = levels[:2]
@@ -57,9 +56,20 @@ def as_unit(unit: str) -> str:
     return f"× {unit}" if any(map(str.isdigit, unit)) else unit
 
 
+def _in_words(column: Column, low: float, high: float) -> str:
+    after = "" if column.with_unit("") else as_unit(column.unit)
+    start, end = (column.with_unit(f"{value:,.10g}") for value in (low, high))
+    return f"{end} instead of {start} {after}".strip()
+
+
 def _round_step(values: pd.Series) -> tuple[float, float]:
-    """The median and the value nearest to a power of ten from it, upward if there is any."""
-    seen, size = np.unique(values), 10.0 ** np.floor(np.log10(values.std()))
+    """The median and the value nearest to a round distance from it, upward if there is any.
+
+    The distance is near a standard deviation in any unit, so that columns' steps compare.
+    """
+    seen, spread = np.unique(values), values.std()
+    sizes = np.array([1, 2, 5, 10]) * 10.0 ** np.floor(np.log10(spread))
+    size = sizes[np.abs(np.log(sizes / spread)).argmin()]
     median = float(values.quantile(0.5, interpolation="lower"))
     others = seen[seen > median] if median < seen[-1] else seen[:-1]
     other = float(others[np.abs(np.abs(others - median) - size).argmin()])
