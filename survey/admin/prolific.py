@@ -23,7 +23,7 @@ from survey.domain.pay.ledger import currency_of
 from survey.domain.prolific import linking, reviewing, tokens
 from survey.domain.prolific.settling import explain_bonuses
 from survey.domain.prolific.signed_links import accept_unsigned
-from survey.models import ProlificSubmission, ProlificToken, Role, Study
+from survey.models import ProlificSubmission, ProlificToken, Role, Status, Study
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
 from survey.rules.prolific import SHORTEST_REJECTION
@@ -221,7 +221,10 @@ def submission(request: HttpRequest, study: Study, submission_id: str) -> HttpRe
     for kind, form in [("ask_return", return_form), ("reject", reject_form)]:
         if form.is_valid():
             asked = {"submission": row.public_id, **form.cleaned_data}
-            return ask_worker(request, study, kind, then=request.path, **asked)
+            # This page goes with the id of someone who withdrew, once they are owed nothing.
+            may_go = person and person.status == Status.WITHDRAWN
+            then = reverse("admin:reconcile", args=[study.slug]) if may_go else request.path
+            return ask_worker(request, study, kind, then=then, **asked)
     if explain_form.is_valid():
         with refusals_on(explain_form):
             total, other = (explain_form.cleaned_data[name] for name in ("total", "other"))

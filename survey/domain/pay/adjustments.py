@@ -25,15 +25,23 @@ def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Rese
             "That adjustment is already in the ledger. To add it again, give another reason."
         )
     _append(participant, amount, reason, user, verb="Adjusted")
+    forget_withdrawn(study=participant.study)
 
 
 @transaction.atomic
-def withhold_pay(*, participant: Participant, reason: str, user: Researcher) -> None:
-    """Reverse all that a finisher earned, so that no batch approves a rejected submission."""
+def withhold_pay(
+    *, participant: Participant, reason: str, user: Researcher, is_final: bool = True
+) -> None:
+    """Reverse all that a finisher earned, so that no batch approves a rejected submission.
+
+    Until that `is_final`, someone who withdrew keeps their id, without which it cannot be undone.
+    """
     account = _lock_account(participant, user)
     if not can_withhold(account):
         raise Refusal("Pay can be withheld only once, and only before it is in a batch.")
     _append(participant, -net(account.waiting), reason, user, verb="Withheld")
+    if is_final:
+        forget_withdrawn(study=participant.study)
 
 
 @transaction.atomic
@@ -112,7 +120,6 @@ def _append(
         reason=reason.strip(),
         author=user,
     )
-    forget_withdrawn(study=study)
     money = format_money(amount, currency_of(study))
     text = f"{verb} the pay of participant {participant.public_id} ({money})."
     log_activity(study=study, actor=user, text=text)

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from survey.domain.access import log_activity, require_role
+from django.db import transaction
+
+from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.adjustments import restore_pay, withhold_pay
 from survey.domain.pay.grounds import grounds_in
 from survey.domain.pay.ledger import Account
@@ -82,7 +85,7 @@ def _withholding(person: Participant | None, reason: str, user: Researcher) -> I
         return
     if not account.waiting_fee:
         raise Refusal("Their pay is in a batch. If that is not yet paid, discard it first.")
-    withhold_pay(participant=person, reason=reason, user=user)
+    withhold_pay(participant=person, reason=reason, user=user, is_final=False)
     try:
         yield
     except ProlificError as error:
@@ -90,6 +93,8 @@ def _withholding(person: Participant | None, reason: str, user: Researcher) -> I
             raise Refusal(f"{error} Their pay stays withheld. Sync, to see what it did.") from None
         restore_pay(participant=person, reason="Prolific refused.", user=user)
         raise
+    with transaction.atomic():
+        forget_withdrawn(study=lock_study(person.study_id))
 
 
 def _is_paid_by_bonus(person: Participant) -> bool:

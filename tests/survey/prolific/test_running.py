@@ -13,6 +13,7 @@ from likewise.logs import RedactingFormatter
 from survey.domain.design.deletion import delete_study
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.team import set_role
+from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.ledger import Account
 from survey.domain.prolific.settling import note_restoration
 from survey.domain.prolific.syncing import sync, sync_running_studies
@@ -221,6 +222,23 @@ def test_only_those_who_gave_grounds_are_rejected_or_asked_to_return(
     ]
     assert ["return_requested" in one for one in prolific.submissions.values()] == [0, 0, 1, 1]
     assert (prolific.count("request-return"), prolific.count("transition")) == (2, 2)
+
+
+def test_someone_who_withdrew_keeps_id_and_pay_until_prolific_has_rejected_them(
+    prolific, study, link, api, arrive, click
+):
+    person = arrive()
+    Participant.objects.update(checks_failed=2)
+    withdraw(participant=person)
+    sync(link, api)
+    page = address("prolific-submission", study, link.submissions.get())
+
+    prolific.fail("transition", reply=(429, {}))
+    assert "Prolific is busy" in words(click(page, action="reject", message=REASON))
+    assert (Account.of(person).is_withheld, study.identities.count()) == (False, 1)
+
+    assert "The submission is rejected" in words(click(page, action="reject", message=REASON))
+    assert (Account.of(person).is_withheld, study.identities.count()) == (True, 0)
 
 
 def test_signed_links_are_required_only_once_prolific_signs_them(prolific, study, draft, click):
