@@ -15,6 +15,7 @@ from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of
+from survey.domain.prolific.linking import link_of, serious_differences
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
@@ -42,11 +43,13 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
     }
     if require_role(study=study, user=researcher(request), role=Role.VIEWER) == Role.OWNER:
         items, link = checklist_of(study), entry_link(request, study)
+        linked = link_of(study)
         context |= {
             "checklist": [(item, _page_for(item.part, study)) for item in items],
             "faults": sum(item.level == "fault" for item in items),
             "link": link,
             "link_is_local": is_local(link),
+            "differences": serious_differences(linked, link) if linked else [],
             "codes": [(WAYS_OUT[way], code) for way, code in instrument.codes],
             "bonus": to_minor(instrument.pay.bonus_per_right),
             "penalty": to_minor(instrument.pay.penalty_per_wrong),

@@ -193,8 +193,12 @@ def differences_of(link: ProlificStudy, address: str) -> list[Difference]:
     return found
 
 
+def serious_differences(link: ProlificStudy, address: str) -> list[str]:
+    return [one.what.lower() for one in differences_of(link, address) if one.is_serious]
+
+
 def require_publishable(link: ProlificStudy, address: str) -> None:
-    if faults := [one.what.lower() for one in differences_of(link, address) if one.is_serious]:
+    if faults := serious_differences(link, address):
         raise Refusal(f"Nothing was published, since the draft differs in: {', '.join(faults)}.")
 
 

@@ -160,6 +160,13 @@ def test_a_draft_must_match_the_design_and_can_be_made_to(study, owner, draft, p
     assert (draft["reward"], draft["status"]) == (1_200, "ACTIVE")
 
 
+def test_the_design_says_when_it_has_left_the_terms_on_prolific(study, owner, owner_client, draft):
+    assert "differs from" not in words(owner_client.get(address("design", study)))
+    revise(study, owner, pay={"base": "12"}, codes={"completed": "NEW"})
+    page = words(owner_client.get(address("design", study)))
+    assert "differs from the study on Prolific in: code for finishing, reward." in page
+
+
 def test_pausing_and_closing_reach_prolific_even_if_it_is_down_at_first(
     prolific, study, owner, owner_client, link
 ):
