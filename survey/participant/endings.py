@@ -11,6 +11,7 @@ from survey.rules import prolific
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import fill
+from survey.rules.wording import Wording
 
 
 def declined(request: HttpRequest, instrument: Instrument) -> HttpResponse:
@@ -72,8 +73,11 @@ def _pay(participant: Participant) -> str:
     if account.is_withheld:
         return instrument.wording.withheld
     total = net(account.entries) - net(account.held_back)
-    if participant.reached == Status.FINISHED and (total or instrument.pay.is_paid):
-        base = account.fee.amount if account.fee else 0
+    base = account.fee.amount if account.fee else 0
+    # A bonus of nothing would read as a reproach where none was offered. Reworded text stands.
+    is_flat = total == base and not instrument.pay.most_bonus(1)
+    is_itemised = not is_flat or instrument.wording.earnings != Wording().earnings
+    if participant.reached == Status.FINISHED and is_itemised and (total or instrument.pay.is_paid):
         amounts = {"base": instrument.money(base), "bonus": instrument.money(total - base)}
         return fill(instrument.wording.earnings, amounts)
     if total:

@@ -69,7 +69,7 @@ def test_the_export_has_the_cases_in_the_places_where_they_stood(client, owner, 
     for answer in ({"chosen": "left"}, {"chosen": "right"}, {"alike": "1"}, {"alike": "3"}):
         seen.append(ages_in(client.get(person.resume_path).text))
         last = send(client, person, **answer)
-    assert "Your base pay is £2.40" in last
+    assert "You are paid £2.40" in last
 
     ages = {case.key: str(case.values["age"]) for case in case_set.cases.all()}
     rows = exported(study, owner, "comparisons")

@@ -10,7 +10,7 @@ from survey.domain.pay.payouts import create_batch, mark_paid, payments_of
 from survey.models import Participant, Trace
 from survey.rules.prolific import RETURN_URL
 from tests.support.fieldwork import finisher, words
-from tests.support.participants import IDS, SCREENER, carry_on, consent, filled_in
+from tests.support.participants import IDS, SCREENER, carry_on, consent, filled_in, take_part
 
 CODES = {
     "completed": "DONE",
@@ -45,11 +45,28 @@ def code_on(page):
 
 
 ENDINGS = {
-    "DONE": (carry_on, "base pay is £8.50"),
-    "CARELESS": (lambda person: carry_on(person, fail_checks=2), "base pay is £8.50"),
+    "DONE": (carry_on, "You are paid £8.50"),
+    "CARELESS": (lambda person: carry_on(person, fail_checks=2), "You are paid £8.50"),
     "SCREENED": (screen_out, "You are paid £0.15"),
     "RETURN": (lambda person: withdraw(participant=person), "not paid"),
 }
+
+
+@pytest.mark.parametrize(
+    ("terms", "said"),
+    [
+        ({}, "You are paid £8.50 for your time."),
+        ({"wording": {"earnings": "Lohn: {base}"}}, "Lohn: £8.50"),
+        (
+            {"pay": {**PAY, "bonus_per_right": "0.10"}},
+            "base pay is £8.50, and your bonus is £0.00.",
+        ),
+    ],
+)
+def test_a_bonus_is_mentioned_only_where_one_was_offered(client, make_study, terms, said):
+    person = take_part(make_study(cases=2, **{"pay": PAY, **terms}))
+    person.ledger.filter(kind="bonus").update(amount=0)
+    assert said in words(client.get(person.resume_path))
 
 
 @pytest.mark.parametrize("code", ENDINGS)
