@@ -44,7 +44,9 @@ class Evidence:
         """With so few answers `choose_triplets` picks at random, which must not pass as chosen."""
         if self.X is None and len(self.triplets) < (needed := ANSWERS_PER_CASE * self.n_cases):
             return f"The cases show no number or category, so choosing needs {needed:,} answers."
-        return "" if len(self.triplets) else "Choosing starts with the first answer."
+        if not len(self.triplets):
+            return "Choosing starts with the first answer from someone who is not excluded."
+        return ""
 
     def choose(self, seed: int) -> list[list[str]]:
         if self.obstacle:

@@ -52,7 +52,8 @@ class Comparisons(Schema):
         fewest = min(filter(None, (self.random_triplets, self.pairs)))
         if max(self.shared, self.repeats) > fewest:
             raise ValueError(
-                f"shared and repeated questions must be among the {fewest} random ones"
+                "shared and repeated questions are taken from the random ones, "
+                f"so there can be at most {fewest} of each"
             )
         return self
 

@@ -28,10 +28,10 @@ class Schema(BaseModel):
     )
 
     @classmethod
-    def parse(cls, data: Any, by_name: bool = False) -> Self:
+    def parse(cls, data: Any, is_edit: bool = False) -> Self:
         """Check `data`, refusing it with every fault and where it lies."""
         try:
-            return cls.model_validate(data, by_name=by_name)
+            return cls.model_validate(data, by_name=is_edit)
         except ValidationError as error:
             faults = error.errors()
             # A list whose only item is faulty is also called too short, which would mislead.
@@ -39,6 +39,10 @@ class Schema(BaseModel):
             faults = [
                 one for one in faults if one["type"] != "too_short" or one["loc"] not in within
             ]
+            if is_edit:  # the place is in no file, and a rule's own sentence needs none
+                faults = [
+                    one | {"loc": ()} if one["type"] == "value_error" else one for one in faults
+                ]
             reasons = (describe_fault(one, _settings_at(cls, one["loc"][:-1])) for one in faults)
             raise Refusal(*reasons) from None
 
@@ -48,7 +52,7 @@ class Schema(BaseModel):
     def changed(self, **changes: Any) -> Self:
         """A checked copy with some fields replaced."""
         own = {name: getattr(self, name) for name in type(self).model_fields}
-        return self.parse(own | changes, by_name=True)
+        return self.parse(own | changes, is_edit=True)
 
 
 def added(default: Any) -> Any:

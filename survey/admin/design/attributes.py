@@ -13,6 +13,7 @@ from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
 from survey.rules.editing import suggest_key
 from survey.rules.instrument import MAX_PAGES_OF_PROFILES, Instrument
+from survey.rules.refusal import Refusal
 
 DRAWS = {
     "": "Nothing: cases are shown as they are",
@@ -39,7 +40,9 @@ class AttributeRow(forms.Form):
         given = self.cleaned_data
         if given.get("levels") and not (given.get("label") or given.get("name")):
             self.add_error("label", "Name the attribute, or empty its levels to remove it.")
-        elif given.get("label") and not (given.get("levels") or self.initial):
+        elif len(given.get("levels", ())) == 1 or (
+            given.get("label") and not (given.get("levels") or self.initial)
+        ):
             self.add_error("levels", "Give two levels or more.")
 
 
@@ -77,9 +80,11 @@ class AttributesForm(Editor):
         given, instrument, old = self.cleaned_data, self.instrument, self.instrument.factorial
         changes: dict[str, Any] = {"factorial": None}
         if given["draws"]:
+            if not (attributes := self._attributes()):
+                raise Refusal("Give an attribute and its levels, or choose to draw nothing.")
             changes["factorial"] = {
                 "draws": given["draws"],
-                "attributes": self._attributes(),
+                "attributes": attributes,
                 "forbidden": old.forbidden if old else (),
             }
         if given["draws"] not in ("profile", "pair"):

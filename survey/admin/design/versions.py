@@ -38,12 +38,24 @@ def version(request: HttpRequest, study: Study, version: int) -> HttpResponse:
             texts[f"Advice{name}"] = advice.text
     texts |= {"Feedback": instrument.feedback, "Practice feedback": instrument.practice.feedback}
     texts["Debrief"] = instrument.debrief
+    factorial = instrument.factorial
+    forbidden = (
+        [
+            "; ".join(
+                f"{factorial.by_name[name].title}: {' or '.join(rule[name])}" for name in rule
+            )
+            for rule in factorial.forbidden
+        ]
+        if factorial
+        else []
+    )
     context = {
         "title": f"Version {version}",
         "tab": "design",
         "protocol": protocol,
         "texts": [(name, render(text, {})) for name, text in texts.items() if text],
         "vignettes": [(f"Vignette{name}", example_page(protocol, key)) for key, name in arms],
+        "forbidden": forbidden,
         "groups": grouped_questions(instrument),
     }
     return TemplateResponse(request, "survey/design/version.html", context)

@@ -22,6 +22,7 @@ from survey.domain.pages.comparison import IDENTICAL
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
+from survey.rules.comparisons import ALIKE, CHOSEN
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
 from survey.rules.screening import is_known_time
@@ -86,7 +87,7 @@ def _show(
         **standing(participant, study),
         **_other_pages(participant),
         "flags": check_answers(showings, instrument.questions, compared),
-        "compared": compared[:CASES_PER_PAGE],
+        "compared": [(one, _compared_as(one.answers)) for one in compared[:CASES_PER_PAGE]],
         "more_compared": len(compared) > CASES_PER_PAGE,
         "median_seconds": statistics.median(times) if times else None,
         "questions": instrument.questions,
@@ -117,6 +118,11 @@ def _seen(record: Mapping[str, Value]) -> str:
     )
 
 
+def _compared_as(answers: Mapping[str, str]) -> str:
+    """A bare “right” would read as a mark."""
+    return f"The one on the {answers[CHOSEN]}" if CHOSEN in answers else answers.get(ALIKE, "")
+
+
 def _other_pages(participant: Participant) -> dict[str, Any]:
     instrument = participant.protocol.instrument
     checks, tries, told = [], [], {}
@@ -124,7 +130,7 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
         if page.kind == "check":
             checks.append(_describe_check(participant, page))
         elif page.kind == IDENTICAL:
-            checks.append((page, "The identical cases", "".join(page.answers.values())))
+            checks.append((page, "The identical cases", _compared_as(page.answers)))
         elif page.kind == "comprehension":
             tries.append(page.passed)
         else:

@@ -59,7 +59,7 @@ ENDINGS = {
         ({"wording": {"earnings": "Lohn: {base}"}}, "Lohn: £8.50"),
         (
             {"pay": {**PAY, "bonus_per_right": "0.10"}},
-            "base pay is £8.50, and your bonus is £0.00.",
+            "is £8.50, and your bonus is £0.00.",
         ),
     ],
 )

@@ -1,7 +1,8 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import accessibility_violations, overflows, sign_in
-from tests.support.design import address
+from tests.support.design import address, instrument_of
 
 PAGES = [
     *("design", "team", "design-texts", "design-cases", "design-vignette", "design-phrasing 0"),
@@ -22,3 +23,12 @@ def test_every_page_is_accessible_and_fits_a_phone(live_server, loans, owner, pa
         if found := accessibility_violations(page) + ["overflows"] * overflows(page):
             faults[path] = found
     assert faults == {}
+
+    page.goto(live_server.url + address("design-question-new", loans, "questions", "scale"))
+    page.get_by_label("Question", exact=True).fill("Is it fair?")
+    page.get_by_role("link", name="Agreement, seven points").click()
+    expect(page.locator("[name=options-6-label]")).to_have_value("Strongly agree")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Save").click()
+    added = instrument_of(loans).questions[-1]
+    assert (added.text, added.ends) == ("Is it fair?", (1, 7))

@@ -127,3 +127,13 @@ def test_a_trained_model_advises_and_its_scores_stay_in_the_study(
     assert len(rows) == 60
     for row in rows:
         assert float(row["shown_advice"]) == pytest.approx(100 * scores[row["case"]], abs=0.5)
+
+
+def test_a_version_shows_what_is_drawn_and_what_is_compared(owner_client, owner, case_set):
+    drawn = from_template("conjoint", owner, is_open=False)
+    page = owner_client.get(address("design-version", drawn, 1)).text
+    assert "One conviction for theft (weight 1) · No record (weight 3)" in page
+    assert "Never together: Age: 24; Experience: 15 years." in page
+    compared = from_template("triplets", owner, case_set, slug="compared", is_open=False)
+    page = owner_client.get(address("design-version", compared, 1)).text
+    assert "Whom should a judge treat more like the reference case?" in page

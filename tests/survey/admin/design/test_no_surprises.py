@@ -137,6 +137,23 @@ def test_a_fault_in_a_file_is_told_in_plain_words(protocol, reason):
     assert reason in only
 
 
+@pytest.mark.parametrize(
+    ("page", "typed", "reason"),
+    [
+        ("comparisons", {"triplets": "3", "shared": "5"}, ">Shared and repeated questions are"),
+        ("practice", {"count": "1", "practice_cases": "1"}, ">Give either a count"),
+        ("attributes", {"draws": "pair"}, ">Give an attribute and its levels"),
+        (
+            "attributes",
+            {"draws": "pair", "attributes-0-label": "Town", "attributes-0-levels": "Leeds"},
+            "Give two levels or more",
+        ),
+    ],
+)
+def test_a_fault_in_an_editor_names_no_place_in_a_file(owner_client, study, page, typed, reason):
+    assert reason in submit(owner_client, address(f"design-{page}", study), typed).text
+
+
 def test_phrasing_needs_its_column(owner, study):
     with pytest.raises(Refusal, match="phrasing for “Sex”, but the cases have no such column"):
         revise(study, owner, phrasing={"Sex": {"blank": "unknown"}})
