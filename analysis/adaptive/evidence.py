@@ -92,7 +92,7 @@ def _sample(protocol: Protocol, made: datetime) -> tuple[pd.Index, np.ndarray | 
     instrument, case_set, keys = protocol.instrument, protocol.case_set, protocol.case_keys
     ids = dict(case_set.cases.values_list("key", "pk"))
     cases = case_frame(case_set).loc[keys]
-    shown = {name for arm in instrument.arms for name in instrument.columns_shown(arm)}
+    shown = instrument.columns_ever_shown
     columns = {
         column.name: column
         for column in case_set.columns

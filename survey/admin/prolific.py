@@ -26,7 +26,7 @@ from survey.domain.prolific.signed_links import accept_unsigned
 from survey.models import ProlificSubmission, ProlificToken, Role, Status, Study
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
-from survey.rules.prolific import SHORTEST_REJECTION
+from survey.rules.prolific import SHORTEST_REJECTION, UNDER_REVIEW
 
 MOST_PLACES = 50_000
 
@@ -239,7 +239,7 @@ def submission(request: HttpRequest, study: Study, submission_id: str) -> HttpRe
         "title": f"Submission of {person or 'someone with no record here'}",
         "submission": row,
         "person": person,
-        "is_under_review": row.status == reviewing.UNDER_REVIEW,
+        "is_under_review": row.status == UNDER_REVIEW,
         "grounds": grounds,
         "return_form": return_form if reasons else None,
         "reject_form": reject_form,

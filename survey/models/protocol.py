@@ -37,11 +37,7 @@ class Protocol(models.Model):
 
     @property
     def cases_each(self) -> int:
-        if self.instrument.only_compares:
-            return 0
-        if self.instrument.draws_profiles:
-            return self.instrument.cases_each or 0
-        return min(self.instrument.cases_each or len(self.case_keys), len(self.case_keys))
+        return self.instrument.cases_each_of(len(self.case_keys))
 
 
 class NextTriplet(models.Model):

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from survey.rules.prolific import APPROVED, PAYS_FEE
+from survey.rules.prolific import APPROVED, PAYS_FEE, UNDER_REVIEW
 
-CAN_BE_APPROVED = ("awaiting review", "timed out")
+CAN_BE_APPROVED = (UNDER_REVIEW, "timed out")
 
 UNEXPLAINED = (
     "Prolific shows a bonus that the ledger does not explain. Say what it was for, under “See "

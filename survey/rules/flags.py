@@ -13,9 +13,8 @@ from survey.rules.screening import is_known_time
 RUSHED_SECONDS = 2
 SHORTEST_RUN = 10
 FEWEST_ALL_ALIKE = 5
-FEWEST_TASKS_ALIKE = (
-    8  # of two profiles, one in sixteen people would choose the same side five times
-)
+# Of two profiles, one in sixteen people would choose the same side five times.
+FEWEST_TASKS_ALIKE = 8
 NAMES = STRAIGHT, RUSHED, INCONSISTENT = "Straight-lining", "Rushed pages", "Inconsistent repeats"
 SEPARATOR = "; "
 

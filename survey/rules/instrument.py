@@ -213,6 +213,14 @@ class Instrument(Schema):
         """A case's value as participants read it."""
         return show(value, self.phrasing.get(column), self.wording.language)
 
+    def cases_each_of(self, sample_size: int) -> int:
+        """How many cases, or pages of profiles, one participant gets, without repeats."""
+        if self.only_compares:
+            return 0
+        if self.draws_profiles:
+            return self.cases_each or 0
+        return min(self.cases_each or sample_size, sample_size)
+
     def answers_for(self, cases_each: int) -> int:
         """How many judgments and comparisons a finisher gives, without repeated cases."""
         compared = self.comparisons.pages if self.comparisons else 0
@@ -253,6 +261,10 @@ class Instrument(Schema):
         if self.factorial and self.draws_profiles and self.layout == "table":
             return list(self.factorial.by_name)
         return placeholders(self.vignette_for(condition_key))
+
+    @property
+    def columns_ever_shown(self) -> set[str]:
+        return {name for arm in self.arms for name in self.columns_shown(arm)}
 
     def advice_for(self, condition_key: str) -> Advice | None:
         """None where there is none, or it is withheld."""

@@ -17,7 +17,8 @@ SHORTEST_REJECTION = 100  # characters
 
 # Submissions' statuses. Under any of these Prolific has paid the fee, or will unless it is stopped.
 APPROVED = ("approved", "partially approved")
-SUBMITTED = (*APPROVED, "awaiting review")
+UNDER_REVIEW = "awaiting review"
+SUBMITTED = (*APPROVED, UNDER_REVIEW)
 PAYS_FEE = (*SUBMITTED, "screened out")
 
 

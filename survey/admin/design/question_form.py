@@ -77,9 +77,8 @@ class QuestionForm(Editor):
         is_of_cases, outcome = group == "questions", study.case_set.outcome
         if asks_chance := is_of_cases and type_ == "probability" and outcome is not None:
             self.offer("chance_of", [("", "Not set"), *((one, one) for one in self._outcomes())])
-            self.fields[
-                "chance_of"
-            ].label = f"It is the chance that “{outcome and outcome.title}” is"
+            label = f"It is the chance that “{outcome and outcome.title}” is"
+            self.fields["chance_of"].label = label
         if is_of_cases and self.instrument.draws_pairs and type_ == "yes_no":
             self.offer("role", [("", "Asked about each profile"), THE_CHOICE])
         applies = {

@@ -178,14 +178,8 @@ def a_few_at_a_time(
     study: Study, people: Sequence[int], on_progress: Progress = unwatched
 ) -> Iterator[QuerySet[Participant]]:
     """With pauses, so that others' answers are stored in between."""
-    size = (
-        min(
-            REMOVED_AT_ONCE
-            // max(study.protocol.instrument.answers_for(study.protocol.cases_each), 1),
-            200,
-        )
-        or 1
-    )
+    each = study.protocol.instrument.answers_for(study.protocol.cases_each) or 1
+    size = min(REMOVED_AT_ONCE // each, 200) or 1
     starts = range(0, len(people), size)
     for start in watched(starts, len(starts), on_progress):
         if start and not connection.in_atomic_block:

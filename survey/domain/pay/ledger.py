@@ -75,6 +75,11 @@ class Account:
         return bool(self.waiting_fee and self.extras_sent > max(net(self.extras), 0))
 
     @property
+    def is_fee_a_bonus(self) -> bool:
+        """Whether it goes in a bonus line, so that Prolific must not pay it too."""
+        return bool(self.fee and (self.fee.as_bonus or self.is_fee_part_sent))
+
+    @property
     def held_back(self) -> list[LedgerEntry]:
         """The waiting entries that no batch takes. Together they are never above zero."""
         if net(self.waiting) <= 0:

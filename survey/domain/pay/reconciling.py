@@ -10,7 +10,7 @@ from survey.domain.pay.ledger import Account, accounts, net
 from survey.importers.demographics import is_revoked
 from survey.importers.reader import Problems, fold, read_table
 from survey.models import ProlificStudy, Researcher, Role, Status, Study
-from survey.rules.prolific import APPROVED, PAYS_FEE, SUBMITTED
+from survey.rules.prolific import APPROVED, PAYS_FEE, SUBMITTED, UNDER_REVIEW
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def reconcile(
     for record, submission in _pair(records, submissions):
         found.matched += bool(record and submission)
         status = submission.status if submission else ""
-        to_review = submission.public_id if submission and status == "awaiting review" else ""
+        to_review = submission.public_id if submission and status == UNDER_REVIEW else ""
         if record:
             who, public_id = record.recruiter_id, record.public_id
             for lines, detail, advice in _findings(found, record, submission):
@@ -179,12 +179,12 @@ def _of_unfinished(found: Reconciliation, record: Record, sub: Submission) -> It
 
 def _of_fee(found: Reconciliation, record: Record, sub: Submission) -> Iterator[Finding]:
     account, fee = record.account, record.account.fee
-    as_bonus = bool(fee and (fee.as_bonus or account.is_fee_part_sent))
+    as_bonus = account.is_fee_a_bonus
     is_paid = bool(fee and fee.batch and fee.batch.paid_at)
     if account.is_withheld:
         if sub.pays_fee:
             advice = "Reject it, or restore their pay."
-            if sub.status != "awaiting review":
+            if sub.status != UNDER_REVIEW:
                 advice = "Prolific has paid their fee. Restore their pay to record that."
             yield found.withheld_but_submitted, f"{record.progress}, and pay is withheld", advice
     elif sub.is_rejected:
@@ -213,7 +213,7 @@ def _how_to_reject(account: Account, sub: Submission | None) -> str:
 def _undo(record: Record, sub: Submission) -> str:
     account = record.account
     if any(one.batch and one.batch.paid_at for one in account.entries):
-        if sub.status == "awaiting review":
+        if sub.status == UNDER_REVIEW:
             return "That bonus has been sent. Do not approve them: ask them to return it."
         return "Both have been sent, so they were paid twice."
     remedy = "let Prolific pay it after all" if account.fee else "take the adjustment back"

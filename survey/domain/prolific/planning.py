@@ -21,6 +21,7 @@ from survey.models.prolific import SETTLING_TIME
 from survey.prolific.client import Prolific
 from survey.prolific.verdicts import Verdict, judge
 from survey.rules.progress import Progress, watched
+from survey.rules.prolific import UNDER_REVIEW
 from survey.rules.prose import counted
 
 MOST_NAMED = 10
@@ -105,7 +106,7 @@ def _step(
 def _may_have_been_paid(step: Step, restored_at: datetime) -> bool:
     """By the database that was replaced, in a bonus that Prolific has yet to show."""
     if step.verdict.approve:  # someone who timed out may have had their fee as a bonus
-        return step.payee.submission.status != "awaiting review"
+        return step.payee.submission.status != UNDER_REVIEW
     return step.bonus > max(step.payee.bonus_earned_since(restored_at), 0)
 
 

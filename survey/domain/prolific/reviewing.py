@@ -13,10 +13,8 @@ from survey.domain.pay.ledger import Account
 from survey.domain.prolific.settling import read_records
 from survey.models import Participant, ProlificSubmission, Researcher, Role, Status
 from survey.prolific.client import Prolific, ProlificError
-from survey.rules.prolific import FAILED_CHECKS_TO_REJECT, SHORTEST_REJECTION
+from survey.rules.prolific import FAILED_CHECKS_TO_REJECT, SHORTEST_REJECTION, UNDER_REVIEW
 from survey.rules.refusal import Refusal
-
-UNDER_REVIEW = "awaiting review"
 
 
 def person_of(submission: ProlificSubmission) -> Participant | None:
@@ -31,7 +29,7 @@ def reasons_to_return(person: Participant | None) -> list[str]:
     """A finisher who gave no ground for rejection is owed their pay, and so has none."""
     if person is None or person.reached in (Status.STARTED, Status.WITHDRAWN):
         return ["Didn’t finish the study", "Encountered technical problems", "Withdrew consent"]
-    if _is_paid_by_bonus(person):
+    if Account.of(person).is_fee_a_bonus:
         return ["Is paid by a bonus instead"]
     if person.reached == Status.SCREENED_OUT:
         return ["Was screened out"]
@@ -49,7 +47,8 @@ def request_return(
     if record.return_requested or record.status == "returned":
         return
     _require_under_review(record.status)
-    forfeits = person and person.reached == Status.FINISHED and not _is_paid_by_bonus(person)
+    has_finished = person and person.reached == Status.FINISHED
+    forfeits = person and has_finished and not Account.of(person).is_fee_a_bonus
     with _withholding(person if forfeits else None, f"Asked to return: {reason}.", user):
         api.request_return(submission.remote_id, reason)
     log_activity(study=study, actor=user, text=f"Asked {_name(person)} for a return.")
@@ -95,11 +94,6 @@ def _withholding(person: Participant | None, reason: str, user: Researcher) -> I
         raise
     with transaction.atomic():
         forget_withdrawn(study=lock_study(person.study_id))
-
-
-def _is_paid_by_bonus(person: Participant) -> bool:
-    account = Account.of(person)
-    return bool(account.fee and (account.fee.as_bonus or account.is_fee_part_sent))
 
 
 def _require_under_review(status: str) -> None:

@@ -36,7 +36,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
 
     case_set, columns = study.case_set, study.case_set.columns
     if instrument.comparisons:  # so that no column which nobody sees seems to matter
-        shown = {name for arm in instrument.arms for name in instrument.columns_shown(arm)}
+        shown = instrument.columns_ever_shown
         columns = tuple(one for one in columns if one.name in shown or one.is_hidden)
     consensus = Consensus(case_frame(case_set), columns, seed, instrument.factorial)
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)

@@ -51,11 +51,7 @@ class Design:
 
     @property
     def cases_each(self) -> int:
-        if self.instrument.only_compares:
-            return 0
-        if self.instrument.draws_profiles:
-            return self.instrument.cases_each or 0
-        return min(self.instrument.cases_each or len(self.cases), len(self.cases))
+        return self.instrument.cases_each_of(len(self.cases))
 
 
 def braced(names: Iterable[str]) -> str:

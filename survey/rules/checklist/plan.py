@@ -63,7 +63,7 @@ def check_attributes(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if (factorial := instrument.factorial) is None:
         return
-    shown = {name for arm in instrument.arms for name in instrument.columns_shown(arm)}
+    shown = instrument.columns_ever_shown
     for arm in instrument.arms:
         shown.update(placeholders(advice.text) if (advice := instrument.advice_for(arm)) else ())
     hidden = {column.name for column in design.columns if column.is_hidden}
