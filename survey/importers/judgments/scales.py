@@ -13,6 +13,7 @@ _POLES = (
     *(("disagree", "agree"), ("unlikely", "likely"), ("unfair", "fair"), ("bad", "good")),
     *(("dissatisfied", "satisfied"), ("unacceptable", "acceptable"), ("low", "high")),
 )
+_OFTEN_LOPSIDED = ("bad", "low")  # as in low, medium, high and very high
 _DEGREES = ("slightly", "somewhat", "moderately", "", "very", "strongly", "extremely", "completely")
 _MIDDLE = re.compile(r"neither.*|neutral|medium|moderate")
 
@@ -33,10 +34,13 @@ def points_of(cells: Collection[str], codes: Mapping[str, float]) -> dict[str, i
         return _by_words(coded) or dict.fromkeys(coded)
     if coded:
         return points | coded
-    return points if any(p is not None for p in points.values()) else _by_words(cells) or points
+    if any(point is not None for point in points.values()):
+        return points
+    return _by_words(cells, mirrored=True) or points
 
 
-def _by_words(labels: Collection[str]) -> dict[str, int | None]:
+def _by_words(labels: Collection[str], *, mirrored: bool = False) -> dict[str, int | None]:
+    """If `mirrored`, “Strongly agree” shows that there was a “Strongly disagree” to choose."""
     for low, high in _POLES:
         strengths = {
             f"{degree} {pole}".strip(): sign * strength
@@ -45,6 +49,9 @@ def _by_words(labels: Collection[str]) -> dict[str, int | None]:
         }
         own = {a: 0 if _MIDDLE.fullmatch(fold(a)) else strengths.get(fold(a)) for a in labels}
         if None not in own.values():
+            if mirrored and low not in _OFTEN_LOPSIDED:
+                unused = {-(strength or 0) for strength in own.values()}.difference(own.values())
+                own |= {words.capitalize(): n for words, n in strengths.items() if n in unused}
             order = sorted({strength or 0 for strength in own.values()})
             return {label: order.index(strength or 0) + 1 for label, strength in own.items()}
     return {}

@@ -97,7 +97,9 @@ def test_the_monitor_does_not_hold_the_imported_to_the_bail_studys_terms(bring, 
         (["-3", "0", "3"], [], [-3, 0, 3], (-3, 3)),
         (["2", "3", "5"], ["--scale", "x=1..9"], [2, 3, 5], (1, 9)),
         (["1 - Not at all", "2", "Wholly (6)"], [], [1, 2, 6], (1, 6)),
-        (["Agree", "Strongly disagree", "Neither"], [], [3, 1, 2], (1, 3)),
+        (["Agree", "Strongly disagree", "Neither"], [], [4, 1, 3], (1, 5)),
+        (["Very likely", "Unlikely", "Likely"], [], [4, 2, 3], (1, 4)),
+        (["Low", "Very high", "Medium", "High"], [], [1, 4, 2, 3], (1, 4)),
         (["Gut", "Mäßig", "2"], ["--code", "x:mäßig=1", "--code", "x:Gut=3"], [3, 1, 2], (1, 3)),
     ],
 )
@@ -305,3 +307,19 @@ def test_the_immigration_conjoint_gives_its_published_effects(owner, public_data
     assert found["estimate"].round(4).tolist() == [-0.0250, -0.0568, -0.1598]
     assert found["se"].tolist() == pytest.approx([0.0080, 0.0113, 0.0116], rel=0.01)
     assert means.loc["Fluent English", "mean"] == pytest.approx(0.5875, abs=5e-5)
+
+
+def test_a_reshaped_qualtrics_file_keeps_attributes_named_like_its_columns(owner, tmp_path):
+    text = (
+        "ResponseId,LocationLatitude,Name,Location,Status,hire\n"
+        "R_1,51.5,Emily,Rural,Refugee,yes\nR_1,51.5,Jamal,Urban,Citizen,no\n"
+    )
+    command = ["import_judgments", "new", saved(tmp_path, text), "--cases", "own"]
+    command += [*asking(hire="yes_no"), "--case-columns"]
+    assert "no column “LocationLatitude”" in refusal(*command, "LocationLatitude")
+
+    run(*command, "Name,Location,Status")
+    assert list(CaseSet.objects.get().cases.order_by("key").values_list("values", flat=True)) == [
+        {"Name": "Emily", "Location": "Rural", "Status": "Refugee"},
+        {"Name": "Jamal", "Location": "Urban", "Status": "Citizen"},
+    ]

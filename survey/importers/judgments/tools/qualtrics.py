@@ -13,6 +13,7 @@ _UNWANTED = re.compile(
     r"status|progress|recorded ?date|ip ?address|recipient.*|location.*|external.*reference"
     r"|distribution ?channel|response ?set|name|email ?address|q (recaptcha|relevantid|dupl).*"
 )
+_SURELY_UNWANTED = re.compile(r"location ?(lat|long|acc).*|recipient ?(first|last|e-?mail).*")
 _NOT_DATA_FLAGS = 1 | 2 | 8  # a numeric status sums these: preview, test and spam
 _NOT_DATA = re.compile(r"preview|test|spam", re.IGNORECASE)
 _DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
@@ -39,8 +40,10 @@ def qualtrics(file: File) -> Export | None:
         first = table.columns[table.require("StartDate", "ResponseId")][0]
         headers, details = int(bool(re.fullmatch(words, first, re.IGNORECASE))), {}
     responses = table.where(place >= headers for place in range(len(table)))
-    data = responses.where(_are_data(responses))
-    wanted = {n: cells for n, cells in data.columns.items() if not _UNWANTED.fullmatch(fold(n))}
+    own = set() if headers or table.find("ResponseSet") else _researchers_own(table)
+    status = None if table.find("Status") in own else table.find("Status")
+    data = responses.where(_are_data(responses, status))
+    wanted = {n: c for n, c in data.columns.items() if n in own or not _UNWANTED.fullmatch(fold(n))}
     zones = re.findall(r"timeZone\W+([\w/+-]+)", " ".join(details.values()))
     has_texts = headers > bool(marked)
     texts = {name: cells[0] for name, cells in table.columns.items() if has_texts and cells[0]}
@@ -66,7 +69,22 @@ def _with_current_names(table: InputTable) -> InputTable:
     return replace(table, columns=named)
 
 
-def _are_data(table: InputTable) -> list[bool]:
+def _researchers_own(table: InputTable) -> set[str]:
+    """A file that was reshaped keeps ResponseId, and its cases may have a name or a status."""
+    own = {
+        name
+        for name in table.names
+        if re.match("name|location|recipient", fold(name))
+        and not _SURELY_UNWANTED.fullmatch(fold(name))
+    }
+    if (status := table.find("Status")) and not table.find("StartDate", "DistributionChannel"):
+        cells = set(map(fold, table.columns[status])) - {""}
+        if not any(cell in _DATA or cell[0].isdigit() or _NOT_DATA.search(cell) for cell in cells):
+            own.add(status)
+    return own
+
+
+def _are_data(table: InputTable, column: str | None) -> list[bool]:
     channel = table.find("DistributionChannel")
 
     def is_data(status: str) -> bool:
@@ -77,8 +95,8 @@ def _are_data(table: InputTable) -> list[bool]:
             return not _NOT_DATA.search(status)
         raise ValueError("is not a Qualtrics response type. Export with numeric values")
 
-    problems, status = Problems(), table.find("Status")
-    statuses = table.read(status, is_data, problems) if status else [True] * len(table)
+    problems = Problems()
+    statuses = table.read(column, is_data, problems) if column else [True] * len(table)
     problems.refuse()
     channels = table.column(channel) if channel else [""] * len(table)
     return [
