@@ -34,7 +34,11 @@ def in_class_order(labels: Iterable[str], outcome: Column) -> list[str]:
     """Of two, the positive one comes last."""
     if outcome.type == "number":
         return sorted(labels, key=float)
-    return sorted(labels, key=lambda one: (one.casefold() in POSITIVE_WORDS, one.casefold(), one))
+    return sorted(labels, key=word_order)
+
+
+def word_order(label: str) -> tuple[bool, str, str]:
+    return label.casefold() in POSITIVE_WORDS, label.casefold(), label
 
 
 def outcomes_of(work: Work) -> pd.Series:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.groups import EVERYONE
+from analysis.kinds.shared.outcomes import word_order
 from analysis.statistics.intervals import Interval, proportion_interval
 from analysis.statistics.two_way import Mean, majority_share
 from survey.rules.questions import Question
@@ -61,7 +62,7 @@ class Truth:
     """
 
     def __init__(self, decision: Question, outcomes: pd.Series) -> None:
-        self.alarm = max(decision.options, key=lambda option: (option.correct_for or "").casefold())
+        self.alarm = max(decision.options, key=lambda option: word_order(option.correct_for or ""))
         self.happened = outcomes.str.casefold() == (self.alarm.correct_for or "").casefold()
 
     def judges(self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series]) -> list[Row]:

@@ -2,11 +2,14 @@ import pytest
 
 from analysis.jobs.results import Result
 from likewise.samples import make_samples
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.studies import template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
+from tests.support import made_up
 from tests.support.dashboards import open_dashboard
 from tests.support.participants import take_part
 
@@ -57,6 +60,23 @@ def test_accuracy_and_errors_follow_the_answers(make_study, run_job):
     assert tables["judges"][1]["accuracy"] == pytest.approx(reoffended + (1 - reoffended) / 2)
     men = [row for row in tables["errors_by_group"] if row["group"] == "Male"]
     assert (men[0]["fpr"], men[0]["fnr"]) == (0.5, 0)
+
+
+def test_a_high_score_predicts_the_outcome_high(make_study, owner, run_job):
+    rows = made_up.defendants(20)
+    for values in rows.values():
+        values["two_year_recid"] = "high" if values["decile_score"] > 5 else "low"
+    columns = [c.changed(type="category") if c.role == "outcome" else c for c in made_up.COLUMNS]
+    cases = store_case_set(name="worded", owner=owner, columns=columns, cases=rows)
+    template = template_definition("bail").instrument
+    bail = template.with_role("decision")
+    options = [o.changed(correct_for="low" if o.key == "yes" else "high") for o in bail.options]
+    asked = [one.changed(options=options) if one == bail else one for one in template.questions]
+    study = make_study(cases=20, case_set=cases, screening={}, questions=asked)
+    take_part(study, answer=lambda case: {"bail": "no"})
+
+    result = Result(run_job(study, "summary", score_threshold=5))
+    assert (result.facts["alarm"], result.tables["judges"][2]["accuracy"]) == ("No", 1)
 
 
 def test_people_who_follow_the_score_differ_from_it_by_nothing(make_study, run_job, owner_client):
