@@ -17,7 +17,7 @@ from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.parameters import MAIN_WEIGHT, PENALTIES, PLAIN
 from analysis.kinds.shared.chosen_metric import ChosenMetric
-from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
+from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE, fit_for_a_file
 from analysis.kinds.shared.protected import Grouping, groupings, protected_columns
 from analysis.kinds.training.estimators import in_plain_words
 from analysis.kinds.training.objectives import learned_consistency
@@ -127,8 +127,8 @@ class Repeat:
                 # In standard units, and turned round if a higher score means a lower risk.
                 scores = (scores - scores.mean()) / scores.std()
                 scores *= np.sign(scores @ self.positive[self.train]) or 1
-                point, label = f"smoothed_{column.name}", f"{column.title}, smoothed"
-                yield self._smoothed(point, label, "score", scores)
+                point = f"smoothed_{fit_for_a_file(column.name)}"
+                yield self._smoothed(point, f"{column.title}, smoothed", "score", scores)
 
     def search(self, weight: float) -> Candidate:
         problem, (batches, size) = self.problem, BUDGETS[self.work.parameters["budget"]]

@@ -22,10 +22,14 @@ UNPROTECTED_FILE = "metric-without-protected.json"
 
 
 def personal_file(participant: str) -> str:
-    # An imported participant's id may be any text.
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,40}", participant):
-        participant = hashlib.sha256(participant.encode()).hexdigest()[:16]
-    return f"metric-participant-{participant}.json"
+    return f"metric-participant-{fit_for_a_file(participant)}.json"
+
+
+def fit_for_a_file(name: str) -> str:
+    """A participant's id or a column's name may be any text."""
+    if re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name):
+        return name
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def metric_files(result: Result) -> dict[str | None, str]:

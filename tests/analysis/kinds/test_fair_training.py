@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.urls import reverse
 
 from analysis.jobs import launching
 from analysis.jobs.ending import cancel_job
@@ -122,17 +123,25 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
     assert {row["cases"] for row in audit.tables["accuracy"]} == {len(JUDGED) + len(test)}
 
 
-def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(make_study, owner, run_job):
-    rows = made_up.defendants(300)
+def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(
+    make_study, owner, owner_client, run_job
+):
+    rows, score = made_up.defendants(300), "Risk (1/10)"
+    columns = [c.changed(name=score) if c.role == "score" else c for c in made_up.COLUMNS]
     for values in rows.values():
         values["two_year_recid"] = int(values["sex"] == "Male" and values["age"] < 60)
-    cases = store_case_set(name="by-sex", owner=owner, columns=made_up.COLUMNS, cases=rows)
+        values[score] = values.pop("decile_score")
+    cases = store_case_set(name="by-sex", owner=owner, columns=columns, cases=rows)
     study = rated_by_age(make_study(cases=60, case_set=cases))
     result = Result(run_job(study, "frontier", repeats=1, budget="quick", without_protected=False))
     gaps = result.frame("error_rates").query("group == 'Female'").set_index("point")["matched_gap"]
     assert gaps["uniform"] < -0.3
     assert abs(gaps["without_protected"]) < 0.1
     assert "The metric counts Sex and Race" in " ".join(cautions(result))
+    # The score's name is no fit name for its model's file.
+    file = result.frame("frontier").query("method == 'smoothed' and model == 'score'")["file"]
+    address = reverse("admin:job-file", args=[study.slug, result.job.public_id, file.item()])
+    assert TrainedModel.from_json(owner_client.get(address).getvalue()).model.kind == "smoothed"
 
 
 def test_a_metric_of_protected_columns_alone_is_not_emptied_by_default(rated, owner):
