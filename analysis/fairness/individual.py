@@ -66,7 +66,7 @@ def consistency_interval(
     """
     ranks, near = _ranked(scores, points)
     share = np.zeros(len(ranks))
-    share[slice(None) if members is None else np.asarray(members)] = 1
+    share[slice(None) if members is None else _as_index(members, len(ranks))] = 1
     if is_constant(ranks) or not share.any():
         return UNKNOWN
     gap = interval_from_influence(*_neighbours_gap(ranks, near, share / share.sum()))
@@ -153,6 +153,13 @@ def _ranked(scores: ArrayLike, points: ArrayLike | Neighbours) -> tuple[np.ndarr
     if not near.among_themselves:
         raise ValueError("Consistency needs neighbours from among the scored cases themselves.")
     return percentile_ranks(as_scores(scores, len(near))), near
+
+
+def _as_index(members: ArrayLike, count: int) -> np.ndarray:
+    """A 0 or 1 for every case is a mask, where NumPy would take the first two cases."""
+    index = np.asarray(members)
+    is_mask = count > 2 and index.shape == (count,) and np.isin(index, (0, 1)).all()
+    return index.astype(bool) if is_mask else index
 
 
 def _neighbours_gap(

@@ -15,6 +15,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial import KDTree
 
+from analysis.statistics.frames import all_numbers
+
 NEIGHBOURS = 10
 # Coordinates that differ by less than this share of the cases' spread differ only by rounding.
 RESOLUTION = 1e-10
@@ -134,7 +136,7 @@ def nearest_cases(
 
 
 def as_points(points: ArrayLike) -> np.ndarray:
-    array = np.asarray(points, dtype=float)
+    array = np.asarray(all_numbers(points), dtype=float)
     array = array[:, None] if array.ndim == 1 else array
     if array.ndim != 2 or not array.size:
         raise ValueError(f"The cases need a row of coordinates each, not the shape {array.shape}.")

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from analysis.metric_learning.geometry import Objective, descend
 from analysis.metric_learning.losses import triplet_loss
+from analysis.statistics.frames import all_numbers
 
 
 class NothingToLearn(UserWarning):
@@ -30,7 +31,8 @@ class LinearMap(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Map cases into the space where the learned distance is Euclidean."""
         check_is_fitted(self)
-        return validate_data(self, X, dtype=np.float64, reset=False) @ self.components_.T
+        cases = validate_data(self, all_numbers(X), dtype=np.float64, reset=False)
+        return cases @ self.components_.T
 
     def get_mahalanobis_matrix(self) -> np.ndarray:
         """``M = LᵀL``, shape (n_features, n_features)."""
@@ -62,7 +64,7 @@ class MetricLearner(LinearMap, ABC):
         """Return L, with at most n_features rows. Neither X nor the ratings are constant."""
 
     def _fit(self, X: ArrayLike, y: ArrayLike, **extras: Any) -> Self:
-        cases, ratings = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        cases, ratings = validate_data(self, all_numbers(X), y, dtype=np.float64, y_numeric=True)
         if ratings.dtype.kind not in "biuf":
             raise ValueError(f"Ratings must be numbers, not labels such as {str(ratings[0])!r}.")
         self._n_features_out = n_features = cases.shape[1]

@@ -13,6 +13,7 @@ from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import TripletEmbedding, TripletMetric, triplet_margins
 from analysis.metric_learning.constraints import Seed
 from analysis.metric_learning.geometry import distances_between, standardise
+from analysis.statistics.frames import all_numbers
 
 MOST_CHOSEN = 10_000
 CANDIDATES = 10_000
@@ -62,7 +63,7 @@ def choose_triplets(
     (10, 3)
     """
     if X is not None:
-        X = standardise(check_array(X, dtype=np.float64, input_name="X"))[0]
+        X = standardise(check_array(all_numbers(X), dtype=np.float64, input_name="X"))[0]
         if n_cases not in (None, len(X)):
             raise ValueError(f"n_cases is {n_cases}, but X has {len(X)} rows.")
         n_cases = len(X)

@@ -15,6 +15,7 @@ from analysis.metric_learning.base import LinearMap, NothingToLearn, warn_unconv
 from analysis.metric_learning.comparison_model import TYPICAL_DISTANCE, ComparisonModel, Parameters
 from analysis.metric_learning.constraints import Seed
 from analysis.metric_learning.geometry import distances_between, standardise
+from analysis.statistics.frames import all_numbers
 
 # With fewer dimensions than this, a search from a random start is often caught in a fold.
 ROOMY = 8
@@ -206,7 +207,7 @@ class TripletMetric(_FeatureLearner):
 
     def fit(self, X: ArrayLike, triplets: ArrayLike, participants: ArrayLike | None = None) -> Self:
         """Learn from a row of X for each case, and a triplet and a participant for each answer."""
-        cases = validate_data(self, X, dtype=np.float64)
+        cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(triplets, 3, len(cases))
         return self._learn(cases, Answers.of(asked, len(cases), participants=participants))
 
@@ -256,10 +257,20 @@ class PairMetric(_FeatureLearner):
         participants: ArrayLike | None = None,
     ) -> Self:
         """Learn from a row of X for each case, and two positions in X for each answer."""
-        cases = validate_data(self, X, dtype=np.float64)
+        cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(pairs, 2, len(cases))
         answers = Answers.of(asked, len(cases), check_alike(alike, len(asked)), participants)
         return self._learn(cases, answers)
+
+    def fit_transform(
+        self,
+        X: ArrayLike,
+        pairs: ArrayLike,
+        alike: ArrayLike,
+        participants: ArrayLike | None = None,
+    ) -> np.ndarray:
+        """scikit-learn's own has no place for both the pairs and their answers."""
+        return self.fit(X, pairs, alike, participants).transform(X)
 
     def decision_function(self, X: ArrayLike, pairs: ArrayLike) -> np.ndarray:
         """The log odds that a typical, attentive person calls each pair alike."""
@@ -303,11 +314,14 @@ class TripletEmbedding(_Embedding):
     def fit(
         self,
         triplets: ArrayLike,
+        y: None = None,
         *,
         participants: ArrayLike | None = None,
         n_cases: int | None = None,
     ) -> Self:
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no triplet."""
+        if y is not None:  # which a pipeline passes
+            raise TypeError("An embedding takes triplets alone. With features, use TripletMetric.")
         return self._learn(Answers.of(*_checked(triplets, 3, n_cases), None, participants))
 
     def decision_function(self, triplets: ArrayLike) -> np.ndarray:

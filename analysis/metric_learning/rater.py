@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.utils import check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from analysis.metric_learning.base import IterativeLearner, NothingToLearn
@@ -69,6 +68,8 @@ class RaterMetric(IterativeLearner):
         Without ``participants``, every rating is taken to be one person's. Without ``cases``,
         rows with the same features are taken to be the same case.
         """
+        for name in ("model_", "coef_", "participants_", "slopes_"):
+            vars(self).pop(name, None)  # or a fit with nothing to learn would keep the last one's
         return self._fit(X, y, participants=participants, cases=cases)
 
     def for_participant(self, participant: Any) -> Self:
@@ -137,7 +138,6 @@ class RaterMetric(IterativeLearner):
 
 def _labels(name: str, values: ArrayLike, X: np.ndarray) -> np.ndarray:
     labels = np.asarray(values)
-    check_consistent_length(X, labels)
-    if labels.ndim != 1 or pd.isna(labels).any():
-        raise ValueError(f"{name} must give one label for every rating.")
+    if labels.shape != (len(X),) or pd.isna(labels).any():
+        raise ValueError(f"{name} must give one label for every rating, of which X has {len(X)}.")
     return labels

@@ -175,6 +175,12 @@ def test_bad_input_is_named(scores, groups, sides, why):
         matched_gap(scores, [0, 1, 2], list(groups), **sides)
 
 
+def test_members_are_a_mask_of_any_type_or_positions():
+    points, group, scores, _ = sample(count=100)
+    forms = (group, group.astype(int), group.astype(float), np.flatnonzero(group))
+    assert len({consistency_interval(scores, points, members=form) for form in forms}) == 1
+
+
 def test_the_worst_pair_is_near_and_not_an_outlier():
     points = np.append(np.arange(40.0), 1000)[:, None]
     scores = np.append(np.arange(40.0), -1)

@@ -244,3 +244,16 @@ def test_says_when_it_is_not_fitted_or_ran_out_of_steps(random, kind):
         kind().score(*cases, *answers)
     with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
         assert kind(penalty=1, max_iter=1).fit(*cases, *answers).n_iter_ == 1
+
+
+def test_fit_transform_and_a_pipeline_take_what_fit_does(random):
+    _, (pairs, alike) = study(PairMetric, random, 60)
+    points = PairMetric(penalty=1).fit(X, pairs, alike).transform(X)
+    np.testing.assert_allclose(PairMetric(penalty=1).fit_transform(X, pairs, alike), points)
+    piped = make_pipeline(PairMetric(penalty=1)).fit_transform(X, pairs, pairmetric__alike=alike)
+    np.testing.assert_allclose(piped, points)
+
+    triplets = answered_triplets(random, POINTS, 60)
+    assert make_pipeline(TripletEmbedding(2)).fit(triplets)[-1].embedding_.shape == (30, 2)
+    with pytest.raises(TypeError, match="use TripletMetric"):
+        TripletEmbedding().fit(X, triplets)

@@ -6,7 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn, RaterMetric
+from analysis.fairness import consistency
+from analysis.metric_learning import (
+    FeatureEncoder,
+    Metric,
+    NothingToLearn,
+    RaterMetric,
+    TripletMetric,
+    choose_triplets,
+)
 from tests.support.simulated_ratings import shares, simulate_ratings
 
 SEEDS = st.integers(0, 2**31)
@@ -134,3 +142,26 @@ def test_one_rating_from_each_person_gives_the_plain_regression():
     X = np.random.default_rng(0).normal(size=(50, 2))
     metric = RaterMetric().fit(X, X @ [2, -1], participants=range(50))
     np.testing.assert_allclose(metric.get_mahalanobis_matrix(), [[4, -2], [-2, 1]], atol=1e-6)
+
+
+def test_a_fit_with_nothing_to_learn_keeps_nothing_of_the_fit_before():
+    X = np.arange(10.0)[:, None]
+    learner = RaterMetric().fit(X, X[:, 0] % 4)
+    assert learner.coef_.any()
+    with pytest.warns(NothingToLearn):
+        assert not hasattr(learner.fit(X, np.ones(10)), "coef_")
+
+
+@pytest.mark.parametrize(
+    ("values", "why"), [(["a", "b", "a"], "more than numbers"), ([1, None, 2], "missing values")]
+)
+def test_a_frames_unusable_column_is_named_with_the_remedy(values, why):
+    cases = pd.DataFrame({"age": [20, 30, 40], "town": values})
+    for use in (
+        lambda: RaterMetric().fit(cases, [1, 2, 3]),
+        lambda: TripletMetric().fit(cases, [[0, 1, 2]]),
+        lambda: choose_triplets(cases, [], 1),
+        lambda: consistency([1, 2, 3], cases),
+    ):
+        with pytest.raises(ValueError, match=f"'town' .*{why}.*FeatureEncoder"):
+            use()
