@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.db.models import Q
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -24,14 +24,8 @@ def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
         return HttpResponseClientRefresh()
     if errand is None:
         return TemplateResponse(request, "analysis/errand.html", {"title": "Gone"}, status=404)
-    if errand.state == Job.State.DONE and errand.onward:
-        return Onward(*errand.onward).follow(request)
-    then = request.GET.get("then", "")
-    if errand.is_finished and url_has_allowed_host_and_scheme(then, None):
-        level = messages.ERROR if errand.state == Job.State.FAILED else messages.SUCCESS
-        for line in errand.note.splitlines():
-            messages.add_message(request, level, line)
-        return HttpResponseRedirect(then)
+    if onward := _onward(errand, request.GET.get("then", "")):
+        return onward.follow(request)
     context = {
         "title": ERRANDS[errand.kind].title,
         "errand": errand,
@@ -46,6 +40,16 @@ def errand_file(request: HttpRequest, errand_id: str) -> HttpResponseBase:
     if (errand := _find(request, errand_id)) is None:
         raise Http404
     return file_of(errand)
+
+
+def _onward(errand: Errand, then: str) -> Onward | None:
+    """Where a finished errand leads: to the page that it chose, or back to the one that asked."""
+    if errand.state == Job.State.DONE and errand.onward:
+        return Onward(*errand.onward)
+    if errand.is_finished and url_has_allowed_host_and_scheme(then, None):
+        level = messages.ERROR if errand.state == Job.State.FAILED else messages.SUCCESS
+        return Onward(then, [(level, line) for line in errand.note.splitlines()])
+    return None
 
 
 def _find(request: HttpRequest, errand_id: str) -> Errand | None:

@@ -34,6 +34,14 @@ def whitening(X: np.ndarray) -> np.ndarray:
     return (directions[:, kept] / np.sqrt(variances[kept])).T / scale
 
 
+def main_plane(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points on the two directions that hold most of their spread, and each one's share."""
+    # A column of zeros gives a metric on a single feature its second direction.
+    centred = np.pad(points - points.mean(axis=0), ((0, 0), (0, 1)))
+    positions, spreads, _ = np.linalg.svd(centred, full_matrices=False)
+    return positions[:, :2] * spreads[:2], spreads[:2] ** 2 / (np.square(spreads).sum() or 1)
+
+
 def differences(X: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """``X[first] - X[second]`` as columns, the layout in which the objectives run fastest."""
     return X.T.take(first, axis=1) - X.T.take(second, axis=1)

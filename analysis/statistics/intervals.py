@@ -29,6 +29,10 @@ class Interval(NamedTuple):
         """As three cells of a result table's row."""
         return {name: self.estimate, f"{name}_low": self.low, f"{name}_high": self.high}
 
+    def cells(self, name: str) -> dict[str, float]:
+        """The same for a row's main figure, whose ends are plain `low` and `high`."""
+        return {name: self.estimate, "low": self.low, "high": self.high}
+
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
 

@@ -104,7 +104,5 @@ def _differences(
         for judge, against in COMPARED:
             if judge in found and against in found:
                 gap = (found[judge][measure] - found[against][measure]).interval(judgments)
-                yield {
-                    **{"measure": measure, "judge": judge, "against": against},
-                    **dict(zip(("difference", "low", "high"), gap, strict=True)),
-                }
+                names = {"measure": measure, "judge": judge, "against": against}
+                yield {**names, **gap.cells("difference")}

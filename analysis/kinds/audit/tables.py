@@ -16,7 +16,7 @@ from analysis.jobs.results import Row
 from analysis.kinds.audit.scorers import Scorer
 from analysis.kinds.shared.protected import Grouping
 from analysis.statistics.discrimination import auc_interval, brier_score, natural_threshold
-from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
+from analysis.statistics.intervals import mean_interval, proportion_interval
 from analysis.trained import TrainedModel
 
 PAIRS_SHOWN = 4
@@ -78,7 +78,7 @@ def comparison(scorer: Scorer, grouping: Grouping, group: str) -> Row:
 
 def matched_gap(scores: np.ndarray, matching: Matching) -> Row:
     ranks = percentile_ranks(scores)
-    return _cells("gap", matching.interval(ranks)) | {"raw_gap": matching.raw_gap(ranks)}
+    return matching.interval(ranks).cells("gap") | {"raw_gap": matching.raw_gap(ranks)}
 
 
 def matched_pairs(scores: np.ndarray, matching: Matching, keys: pd.Index) -> Iterator[Row]:
@@ -105,7 +105,7 @@ def called_alike(scorer: Scorer, pairs: JudgedPairs) -> Iterator[Row]:
     flagged = scorer.scores > threshold
     yield (
         {"scorer": scorer.key, "pairs": len(np.unique(alike.pair)), "threshold": threshold}
-        | _cells("share", alike.mean_gap(flagged))
+        | alike.mean_gap(flagged).cells("share")
         | unlike.mean_gap(flagged).columns("unlike_share")
         | alike.mean_gap(ranks).columns("gap")
     )
@@ -123,7 +123,7 @@ def flip(model: TrainedModel, cases: pd.DataFrame, grouping: Grouping, group: st
         outputs.append(model.output(cases.assign(**{name: cases[name].where(side, typical)})[both]))
     change, interval = outputs[0] - outputs[1], mean_interval(outputs[0] - outputs[1])
     decided = (outputs[0] > 0.5) != (outputs[1] > 0.5)
-    return _cells("change", interval.within(-1, 1) if model.classes else interval) | {
+    return (interval.within(-1, 1) if model.classes else interval).cells("change") | {
         "mean_size": np.abs(change).mean(),
         "largest": np.abs(change).max(),
         "decisions_changed": decided.mean() if model.classes else None,
@@ -181,7 +181,3 @@ def calibration(trial: Trial, grouping: Grouping) -> Iterator[Row]:
                 "mean_score": band.mean_score,
                 **band.outcome_rate.columns("outcome_rate"),
             }
-
-
-def _cells(name: str, interval: Interval) -> Row:
-    return {name: interval.estimate, "low": interval.low, "high": interval.high}

@@ -1,6 +1,5 @@
 """The units of a `comparisons` job."""
 
-import io
 import warnings
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +14,7 @@ from analysis.kinds.comparisons.wording import FOLDS
 from analysis.kinds.shared.asked import asked_of
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, features_file
 from analysis.kinds.shared.panel import panel_of
 from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
 from analysis.metric_learning.comparison_measures import importance_intervals
@@ -112,7 +111,7 @@ def conclude(work: Work) -> Findings:
             "logged": [one.column for one in metric.features if one.value == "log1p"],
             "unseen_columns": unseen_columns(work.answers, features),
         }
-    files[FEATURES_FILE] = _npz(cases=np.array(asked.cases.index, dtype=str), **arrays)
+    files[FEATURES_FILE] = features_file(asked.cases.index, **arrays)
 
     curve = list(_curve(work, learners[0]))
     hits = {learner: list(_curve(work, learner))[-1][1] for learner in learners}
@@ -205,9 +204,3 @@ def _from_ratings(work: Work) -> Metric | None:
     encoder, X = encode_cases(work, panel.cases, fit_scales=True)
     fitted = panel.fit_metric(X)
     return None if fitted.fallback_reason_ else Metric.from_fitted(encoder, fitted)
-
-
-def _npz(**arrays: Any) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, format_version=1, **arrays)
-    return buffer.getvalue()

@@ -15,6 +15,7 @@ from analysis.jobs.results import Row
 from analysis.kinds.shared.asked import Asked
 from analysis.metric_learning.comparison_measures import agreement_ceiling
 from analysis.metric_learning.comparisons import pair_distances
+from analysis.metric_learning.geometry import main_plane
 from analysis.statistics.by_question import mean_by_question
 from analysis.statistics.two_way import Mean
 
@@ -25,7 +26,6 @@ NAMES = (
 # With fewer questions than this behind it, the ceiling between people is too rough to quote.
 ENOUGH_QUESTIONS = 20
 TRIPLETS_DRAWN = 20_000
-ENDS = ("low", "high")
 
 
 def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
@@ -33,7 +33,7 @@ def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
     return [
         {
             "learner": learner,
-            **_cells("accuracy", _mean(asked, own).share_interval()),
+            **_mean(asked, own).share_interval().cells("accuracy"),
             **{
                 kind: _mean(asked, np.where(rows, own, np.nan)).estimate
                 for kind, rows in kinds.items()
@@ -49,7 +49,7 @@ def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
 
 def differences(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
     return [
-        {"learner": one, "baseline": other, **_cells("difference", _mean(asked, gaps).interval())}
+        {"learner": one, "baseline": other, **_mean(asked, gaps).interval().cells("difference")}
         for one, other in combinations(hits, 2)
         if np.isfinite(gaps := hits[one] - hits[other]).any()
     ]
@@ -61,7 +61,7 @@ def learning_curve(asked: Asked, curve: Sequence[tuple[int, np.ndarray]]) -> lis
     for answers, hits in curve:
         if np.isfinite(hits).any():
             rows.append(
-                {"answers": answers, **_cells("accuracy", _mean(asked, hits).share_interval())}
+                {"answers": answers, **_mean(asked, hits).share_interval().cells("accuracy")}
                 | _mean(asked, hits - before).interval().columns("gain")
             )
         before = hits
@@ -91,7 +91,7 @@ def ceilings(asked: Asked) -> list[Row]:
             if found.n_questions:
                 rows.append(
                     {"kind": kind, "between": between, "questions": found.n_questions}
-                    | {"agreement": found.agreement, **_cells("ceiling", found.best)}
+                    | {"agreement": found.agreement, **found.best.cells("ceiling")}
                 )
     return rows
 
@@ -112,7 +112,7 @@ def bounds(asked: Asked, hits: np.ndarray, ceilings: list[Row]) -> dict[str, Any
     if sizes and all(quoted):
         ceiling = {
             name: np.average([row[name] for row in quoted], weights=sizes)
-            for name in ("ceiling", *ENDS)
+            for name in ("ceiling", "low", "high")
         } | {"from_repeats": any(row["between"] == "repeats" for row in quoted)}
     return {"guessing": np.average(guesses, weights=sizes) if sizes else None, "ceiling": ceiling}
 
@@ -141,18 +141,14 @@ def agreement(points: np.ndarray, rivals: Mapping[str, np.ndarray], seed: int) -
 def case_map(
     asked: Asked, points: np.ndarray, importance: list[Row]
 ) -> tuple[pd.DataFrame, np.ndarray]:
-    """The cases on the two directions that hold most of their spread, and each one's share."""
-    # A column of zeros gives a metric on a single feature its second direction.
-    centred = np.pad(points - points.mean(axis=0), ((0, 0), (0, 1)))
-    positions, spreads, _ = np.linalg.svd(centred, full_matrices=False)
-    plane = positions[:, :2] * spreads[:2]
+    plane, shares = main_plane(points)
     plane *= np.where((plane**3).sum(axis=0) < 0, -1, 1)
     table = pd.DataFrame(plane, columns=["x", "y"])
     table.insert(0, "case", asked.cases.index)
     table["comparisons"] = np.bincount(asked.questions[asked.questions >= 0])
     if importance:
         table["value"] = asked.cases[importance[0]["column"]].to_numpy()
-    return table, spreads[:2] ** 2 / (np.square(spreads).sum() or 1)
+    return table, shares
 
 
 def participants(
@@ -181,7 +177,3 @@ def _kinds(asked: Asked) -> dict[str, np.ndarray]:
 
 def _mean(asked: Asked, values: np.ndarray) -> Mean:
     return mean_by_question(values, asked.question, asked.rater)
-
-
-def _cells(name: str, interval: Sequence[float]) -> Row:
-    return dict(zip((name, *ENDS), interval, strict=True))

@@ -58,4 +58,4 @@ class Means:
             interval = found.interval().within(*self._judged.ends)
         else:
             interval = found.share_interval()
-        return dict(zip(("mean", "low", "high"), interval, strict=True))
+        return interval.cells("mean")

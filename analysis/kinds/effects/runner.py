@@ -19,7 +19,7 @@ from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.groups import groups_by_trait, groups_of, halves
 from analysis.kinds.shared.seen import (
     cases_seen,
-    columns_of,
+    columns_seen_in,
     drawn_names,
     drawn_titles,
     followed_advice,
@@ -144,7 +144,7 @@ def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:
 
 def _unpooled(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
     """The columns, where a category that was randomised keeps even its rarest levels."""
-    columns, drawn = columns_of(work), drawn_names(work.answers.instrument)
+    columns, drawn = columns_seen_in(work), drawn_names(work.answers.instrument)
     for name, column in columns.items():
         if column.type == "category" and name not in drawn:
             if work.parameters["randomised"]:

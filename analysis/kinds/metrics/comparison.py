@@ -40,8 +40,7 @@ def compare_learners(
         return {**row, "fits": int((fits["learner"] == learner).sum())}
 
     def difference(loss: str, learner: str, baseline: str) -> Row:
-        mean, low, high = interval(loss, learner, baseline)
-        return {"difference": mean, "low": low, "high": high}
+        return interval(loss, learner, baseline).cells("difference")
 
     def pooling(learner: str) -> Row:
         row: Row = {"learner": learner} | {

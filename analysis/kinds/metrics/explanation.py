@@ -1,6 +1,5 @@
 """What the panel's metric and the personal ones attend to."""
 
-import io
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,11 +11,12 @@ from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, personal_file
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, features_file, personal_file
 from analysis.kinds.shared.panel import Panel, panel_of
 from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
+from analysis.metric_learning.geometry import main_plane
 from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.statistics.rater_distances import Distances, share_intervals
 
@@ -43,7 +43,10 @@ def explain(
         description = f"{whose} in the study {work.job.study.slug}, by the rater model.{simulated}"
         return Metric.from_fitted(encoder, fitted, description).to_json().encode()
 
-    files = {POOLED_FILE: metric_file(metric, "The pooled metric"), FEATURES_FILE: _npz(panel, X)}
+    files = {
+        POOLED_FILE: metric_file(metric, "The pooled metric"),
+        FEATURES_FILE: features_file(panel.cases.index, features=X),
+    }
     personal_importance, own_files = [], {}
     for number, key in enumerate(panel.participants):
         if np.ptp(panel.rating[panel.rows_of(number)]):
@@ -109,7 +112,7 @@ def _importance(distances: Distances, spreads: dict[str, np.ndarray]) -> list[Ro
     rows: list[Row] = [
         {
             "column": column,
-            **dict(zip(("share", "low", "high"), share, strict=True)),
+            **share.cells("share"),
             "disagreement": np.vdot(spread, model.disagreement) / (part.estimate**2 or np.nan),
             "disputed": model.is_disputed(spread),
         }
@@ -134,21 +137,10 @@ def _scales(encoder: FeatureEncoder, logged_in_splits: Sequence[str]) -> list[Ro
 
 
 def _map(panel: Panel, points: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-    """The cases on the two directions that hold most of their spread, and each one's share."""
     raters = np.bincount(panel.case)
     mean_rating = np.bincount(panel.case, panel.rating) / raters
-    # A column of zeros gives a metric on a single feature its second direction.
-    centred = np.pad(points - points.mean(axis=0), ((0, 0), (0, 1)))
-    positions, spreads, _ = np.linalg.svd(centred, full_matrices=False)
-    plane = positions[:, :2] * spreads[:2]
+    plane, shares = main_plane(points)
     plane *= np.where(mean_rating @ plane < 0, -1, 1)
     table = pd.DataFrame(plane, columns=["x", "y"]).assign(rating=mean_rating, raters=raters)
     table.insert(0, "case", panel.cases.index)
-    return table, spreads[:2] ** 2 / (np.square(spreads).sum() or 1)
-
-
-def _npz(panel: Panel, X: np.ndarray) -> bytes:
-    buffer = io.BytesIO()
-    cases = np.array(panel.cases.index, dtype=str)
-    np.savez_compressed(buffer, format_version=1, cases=cases, features=X)
-    return buffer.getvalue()
+    return table, shares

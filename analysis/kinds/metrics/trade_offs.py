@@ -58,7 +58,7 @@ def trade_offs(
         rows.append(
             {"column": step.column.name, "change": step.words}
             | length.interval().columns("points")
-            | dict(zip(("equivalent", "low", "high"), equivalent, strict=True))
+            | equivalent.cells("equivalent")
             | relative.columns("relative")
         )
     return f"{unit.step.column.unit or 'units'} of {unit.step.column.title}" if unit else "", rows

@@ -41,13 +41,13 @@ def columns_seen(columns: Iterable[Column], instrument: Instrument) -> dict[str,
     return drawn | stored
 
 
-def columns_of(work: Work) -> dict[str, Column]:
+def columns_seen_in(work: Work) -> dict[str, Column]:
     return columns_seen(work.columns.values(), work.answers.instrument)
 
 
 def drawn_titles(work: Work) -> dict[str, str]:
     """A result's fact `drawn`, since the case set may lack these columns."""
-    columns = columns_of(work)
+    columns = columns_seen_in(work)
     return {name: columns[name].title for name in drawn_names(work.answers.instrument)}
 
 
@@ -70,7 +70,9 @@ def groups_seen(work: Work, judgments: pd.DataFrame, name: str) -> pd.Series:
         cases, rows = cases_seen(work, judgments)
     else:
         cases, rows = work.cases, work.cases.index.get_indexer(pd.Index(judgments["case"]))
-    return pd.Series(groups_of(cases, columns_of(work)[name]).array.take(rows), judgments.index)
+    return pd.Series(
+        groups_of(cases, columns_seen_in(work)[name]).array.take(rows), judgments.index
+    )
 
 
 def followed_advice(answers: Answers, question: Question | None) -> bool:

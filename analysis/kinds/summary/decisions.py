@@ -75,9 +75,7 @@ class Truth:
         for name, alarms in scores.items():
             gaps = judgments["right"] - judgments["case"].map(self._marks(alarms)).astype(float)
             mean = Mean.of(judgments, gaps)
-            found = dict(
-                zip(("difference", "low", "high"), mean.interval().within(-1, 1), strict=True)
-            )
+            found = mean.interval().within(-1, 1).cells("difference")
             rows.append({"judge": PARTICIPANTS, "score": name, **found, "cases": len(mean.by_case)})
         return rows
 

@@ -105,9 +105,8 @@ class Forecasts:
             for judge, against in combinations(self._chances, 2):
                 gap = self.of(judge, measure, against) - self.of(against, measure)
                 if gap.is_known:
-                    difference, low, high = gap.interval(self._judgments).within(-1, 1)
                     names = {"measure": measure, "judge": judge, "against": against}
-                    yield names | {"difference": difference, "low": low, "high": high}
+                    yield names | gap.interval(self._judgments).within(-1, 1).cells("difference")
 
     def calibration(self) -> Iterator[Row]:
         for judge, chances in self._chances.items():
@@ -143,9 +142,7 @@ class Forecasts:
 
     def trend(self) -> Iterator[Row]:
         if (change := self.change()).is_known:
-            yield dict(
-                zip(("change", "low", "high"), change.interval(self._judgments), strict=True)
-            )
+            yield change.interval(self._judgments).cells("change")
 
 
 def _score(work: Work, event: Event) -> pd.Series | None:

@@ -8,7 +8,7 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_away
+from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded, turned_away
 from survey.admin.imports.uploads import TableField, is_long_list, own_upload, read_named, tables_in
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.domain.imports.pending import Pending, hold_upload
@@ -57,8 +57,7 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
 def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
     pending = own_upload(request, token, _purpose(study))
     if "discard" in request.POST:
-        pending.discard()
-        return redirect(study)
+        return discarded(pending, study)
     step = confirm if request.method == "POST" else preview
     return answer(request, step, pending, study, title="Check the demographics", tab="data")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
@@ -36,7 +36,7 @@ class Onward(NamedTuple):
     def follow(self, request: HttpRequest) -> HttpResponse:
         for level, text in self.said:
             messages.add_message(request, level, text)
-        return redirect(self.address)
+        return HttpResponseRedirect(self.address)
 
 
 Step = Callable[[Visit], str | Onward]
