@@ -30,7 +30,7 @@ MAX_LEVEL_LENGTH = 1_000
 RARE_SHARE = 0.05
 
 _IDS = ("id", "case", "case id")
-_OUTCOMES = ("outcome", "two_year_recid", "reoffended", "target")
+OUTCOMES = ("outcome", "two_year_recid", "reoffended", "target")
 # Headers run words together, as in raceethnicity. Trace and Middlesex merely end in one.
 _PROTECTED = re.compile(r"^(race|racial|sex)|gender|ethnic|religio|disabilit|disabled|nationalit")
 _SCORES = {"score", "decile", "prediction", "predicted", "probability"}
@@ -93,7 +93,7 @@ def suggest_columns(
         raise Refusal(
             f"A case set may have up to {MAX_CASES:,} cases and {MAX_CASE_COLUMNS:,} columns."
         )
-    outcome_column = table.require(outcome) if outcome else table.find(*_OUTCOMES)
+    outcome_column = table.require(outcome) if outcome else table.find(*OUTCOMES)
     if outcome and outcome_column == id_column:
         raise Refusal("The id and the outcome must be different columns.")
     is_about_people = table.find("dob", "date of birth")

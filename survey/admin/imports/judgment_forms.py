@@ -21,6 +21,7 @@ from survey.domain.imports.destination import Destination, check_new_slug, free_
 from survey.domain.imports.pending import Pending
 from survey.models import CaseSet, Researcher, Role, Study
 from survey.models.participant import MANY_JUDGMENTS
+from survey.rules.refusal import Refusal
 
 IN_THE_FILE = "*"  # which no case set can be named
 MANY_CASES = 20_000
@@ -103,6 +104,8 @@ class NamesStudy(forms.Form):
         if "title" in cleaned and "slug" in cleaned:
             cleaned["slug"] = cleaned["slug"] or slugify(cleaned["title"])[:60]
             with refusals_on(self, "slug"):
+                if not cleaned["slug"]:
+                    raise Refusal("Give a short name in Latin letters, since the title has none.")
                 check_new_slug(cleaned["slug"])
         if cleaned.get("cases") == IN_THE_FILE:
             cleaned["cases"] = None

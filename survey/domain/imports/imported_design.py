@@ -70,7 +70,8 @@ def design_for(
     definition = template.changed(
         title=title, instrument=instrument, screening=template.screening.changed(min_minutes=least)
     )
-    return definition, [*outcome_notes, *timing_notes]
+    arms = [f"The conditions are {some([conditions.labels[key] for key in held])}."] * bool(held)
+    return definition, [*arms, *outcome_notes, *timing_notes]
 
 
 def _marked_by_outcome(

@@ -10,7 +10,7 @@ from django.utils.crypto import salted_hmac
 from survey.domain.fieldwork.traces import digest, id_digest
 from survey.importers.doubts import Doubt, Undecided, Way, option
 from survey.importers.judgments.person import Person
-from survey.importers.reader import quoted
+from survey.importers.reader import plain, quoted
 from survey.models import Origin, Participant, Status, Study, Trace
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
@@ -43,7 +43,7 @@ class StudyRoster:
             ids = study.identities.values_list(Lower("recruiter_id"), "participant__key")
             self._keys = dict(ids)
         self._recruiter_ids = {key: recruiter_id for recruiter_id, key in self._keys.items()}
-        self._spellings = {key.casefold(): key for key in self.stored}
+        self._spellings = {plain(key): key for key in self.stored}
         self._shared = cache(lambda pairs: dict(pairs))  # few combinations of answers occur
 
     def __call__(self, key: str, recruiter_id: str) -> Person:
@@ -79,15 +79,14 @@ class StudyRoster:
         return {name: value for name, value in person.background.items() if name not in self._asked}
 
     def _spelt(self, key: str) -> str:
-        first = key if key in self.stored else self._spellings.setdefault(key.casefold(), key)
+        first = key if key in self.stored else self._spellings.setdefault(plain(key), key)
         if first != key and not self._similar_ids:
             ways = [
                 Way(words, option("--similar-ids", answer), {"similar_ids": answer})
                 for words, answer in (("One participant", "same"), ("Two", "different"))
             ]
-            question = (
-                f"{quoted(first)} and {quoted(key)} differ only in letter case. Who are they?"
-            )
+            how = "letter case" if first.casefold() == key.casefold() else "how they are written"
+            question = f"{quoted(first)} and {quoted(key)} differ only in {how}. Who are they?"
             raise Undecided(Doubt(question, ways))
         return first if self._similar_ids == "same" else key
 

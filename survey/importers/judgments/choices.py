@@ -26,7 +26,7 @@ class Choices(Schema):
     codes: dict[Line, dict[Line, Line]] = {}
     time_zone: Line = ""
     date_order: Literal["", "dmy", "mdy"] = ""
-    # Whether ids such as ANNA and anna, or 7 and 007, are one participant's.
+    # Whether ids such as ANNA and anna, or 7 and 7.0, are one participant's.
     similar_ids: Literal["", "same", "different"] = ""
     missing: tuple[Line, ...] = ()  # in answers and in the cases' columns
     only: dict[Line, Line] = {}  # what a row must hold in these columns to be read

@@ -72,7 +72,10 @@ def _names(sheet: Sheet, found: Arrangement) -> list[str]:
     if None in typed:
         sheet.table.require(typed[None])
     if not (columns := found.columns_for([CASE_COLUMN])):
-        raise Refusal("Say which columns describe the cases, or choose a case set.")
+        raise Refusal(
+            "No column describes the cases. Say which do or, if the file has only their ids, "
+            "upload the cases first and choose their case set."
+        )
     return [sheet.table.find(typed.get(name, name)) or typed[name] for name in columns]
 
 

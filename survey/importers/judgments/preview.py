@@ -71,6 +71,8 @@ def preview_of(
         return labels[key].get(answer, answer)
 
     firsts = ((own, given) for own in people for given in (*own.added(), *own.completed()))
+    first_few = list(islice(firsts, SHOWN_ROWS))
+    is_timed = any(given.seconds is not None for _, given in first_few)
     return Preview(
         participants=len(newcomers),
         judgments=sum(len(person.judgments) - len(person.stored) for person in people),
@@ -78,14 +80,15 @@ def preview_of(
         completed_participants=len(completed),
         skipped=list(_skipped(mapped, gathering)),
         notes=list(dict.fromkeys(notes)),
-        header=["Participant", "Case", *(key.capitalize() for key in labels), "Seconds"],
+        header=["Participant", "Case", *(key.capitalize() for key in labels)]
+        + ["Seconds"] * is_timed,
         rows=[
             [
                 *(person.key, given.case),
                 *(shown(key, given.answers.get(key, "")) for key in labels),
-                as_text(given.seconds),
+                *[as_text(given.seconds)] * is_timed,
             ]
-            for person, given in islice(firsts, SHOWN_ROWS)
+            for person, given in first_few
         ],
     )
 
@@ -123,7 +126,7 @@ def _described(question: Question) -> str:
     if question.type == "scale" and labels != list(question.numbers):
         kind += f": {some(labels, 11)}"
     role = f" Analyses take it as the {question.role}." if question.role else ""
-    return f"The question {question.key} is {kind}.{role}"
+    return f"The question {quoted(question.key)} is {kind}.{role}"
 
 
 def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:

@@ -12,6 +12,7 @@ _NUMBERED = re.compile(
 _POLES = (
     *(("disagree", "agree"), ("unlikely", "likely"), ("unfair", "fair"), ("bad", "good")),
     *(("dissatisfied", "satisfied"), ("unacceptable", "acceptable"), ("low", "high")),
+    *(("guessing", "confident"), ("uncertain", "certain"), ("unimportant", "important")),
 )
 _OFTEN_LOPSIDED = ("bad", "low")  # as in low, medium, high and very high
 _DEGREES = ("slightly", "somewhat", "moderately", "", "very", "strongly", "extremely", "completely")
@@ -49,8 +50,10 @@ def _by_words(labels: Collection[str], *, mirrored: bool = False) -> dict[str, i
         }
         own = {a: 0 if _MIDDLE.fullmatch(fold(a)) else strengths.get(fold(a)) for a in labels}
         if None not in own.values():
-            if mirrored and low not in _OFTEN_LOPSIDED:
-                unused = {-(strength or 0) for strength in own.values()}.difference(own.values())
+            used = {strength or 0 for strength in own.values()}
+            is_two_sided = min(used, default=0) < 0 < max(used) and low not in _OFTEN_LOPSIDED
+            if mirrored and is_two_sided:
+                unused = {-strength for strength in used} - used
                 own |= {words.capitalize(): n for words, n in strengths.items() if n in unused}
             order = sorted({strength or 0 for strength in own.values()})
             return {label: order.index(strength or 0) + 1 for label, strength in own.items()}

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from survey.importers.cases import OUTCOMES
 from survey.importers.doubts import Doubt, Way, option
 from survey.importers.judgments.answers import likely_question
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.questions import suggest_type
 from survey.importers.judgments.sheet import Arrangement, Sheet, Source
 from survey.importers.judgments.upload import MOST_QUESTIONS, Mapped
-from survey.importers.reader import is_missing, quoted, words_of
+from survey.importers.reader import fold, is_missing, quoted, words_of
 
 _ANSWER_WORDS = re.compile(r"cho(ice|sen|se)|select(ed)?|rating|response|answer|decision|q\d*")
 
@@ -69,7 +70,8 @@ def _sorted_columns(
         answers = [name for name in answers if name in marked]
     elif mapped.holds_cases and not of_cases:  # nothing shows which columns go with the case
         named = [name for name in answers if any(map(_ANSWER_WORDS.fullmatch, words_of(name)))]
-        answers = named or [name for name in answers if types[name] not in ("choice", "text")]
+        others = (name for name in answers if fold(name) not in map(fold, OUTCOMES))
+        answers = named or [name for name in others if types[name] not in ("choice", "text")]
     describing = [
         name for name in types if name not in answers and (name in of_cases or not of_cases)
     ]

@@ -59,7 +59,7 @@ class Command(LikewiseCommand):
             "--similar-ids",
             choices=["same", "different"],
             default="",
-            help="whether ids that differ only in letter case are one participant's",
+            help="whether ids such as ANNA and anna, or 7 and 7.0, are one participant's",
         )
         add("--layout", choices=LAYOUTS, default="", help="worked out from the file if not given")
         add("--pattern", default="", help="a wide file's headers: Defendant_{case}_{question}")

@@ -112,3 +112,12 @@ def test_a_column_that_only_looks_like_a_question_is_left_out(bring):
 
     assert stored("new")["a", "1"] == {"likelihood": "5"}
     assert "--rename x=bail" in said
+
+
+def test_an_id_that_gained_a_decimal_point_is_noticed(bring, refused, tmp_path):
+    people = saved(tmp_path, "participant,status\n7,started\n", "people.csv")
+    arguments = ["participant,case,bail\n7.0,1,no\n", "--participants", people]
+    assert "“7” and “7.0” differ only in how they are written" in refused(*arguments)
+
+    bring(*arguments, "--similar-ids", "same")
+    assert stored("new") == {("7", "1"): {"bail": "no"}}

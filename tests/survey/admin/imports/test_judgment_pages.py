@@ -52,7 +52,7 @@ def start(client, text, cases="made-up"):
 def test_the_suggestion_is_previewed_corrected_and_confirmed(owner_client, review_url):
     page = owner_client.get(review_url)
     assert "2 judgments of 2 cases, with 1 new participant" in page.text
-    assert "The question decision is yes or no. Analyses take it as the decision." in page.text
+    assert "The question “decision” is yes or no. Analyses take it as the decision." in page.text
     assert "Columns left out: “Gender”." in page.text
     assert "<b>R</b>" not in page.text
 
@@ -146,6 +146,22 @@ def test_the_cases_columns_are_suggested_and_can_be_corrected(owner_client):
         ("age", "number", False),
     ]
     assert questions_of("new")["p"].type == "probability"
+
+
+def test_an_outcome_is_no_answer_though_no_case_comes_twice(owner_client):
+    text = "participant,condition,case,race,outcome,risk\n"
+    text += "a,shown,1,White,0,2\na,shown,2,Black,1,5\nb,hidden,3,White,1,4\nb,hidden,4,Black,0,1\n"
+    page = owner_client.get(start(owner_client, text, "*"))
+    preview = page.context["preview"]
+    assert preview.header == ["Participant", "Case", "Risk"]
+    assert "The outcome, hidden from participants: “outcome”." in preview.notes
+    assert "The conditions are “hidden”, “shown”." in preview.notes
+    assert "Pattern of the headers" not in page.text
+
+
+def test_a_title_in_another_script_asks_for_a_short_name(owner_client):
+    form = {"title": "調査", "cases": "*", "judgments": upload(WIDE)}
+    assert "in Latin letters" in owner_client.post(reverse("admin:import-new"), form).text
 
 
 def test_choices_that_hide_the_mapping_are_dropped(owner_client, review_url):
