@@ -69,7 +69,7 @@ class RaterMetric(IterativeLearner):
         rows with the same features are taken to be the same case.
         """
         for name in ("model_", "coef_", "participants_", "slopes_"):
-            vars(self).pop(name, None)  # or a fit with nothing to learn would keep the last one's
+            self.__dict__.pop(name, None)  # or a fit that learns nothing would keep the last one's
         return self._fit(X, y, participants=participants, cases=cases)
 
     def for_participant(self, participant: Any) -> Self:

@@ -1,9 +1,10 @@
 """Planning an import of pairs and triplets. It is then stored as one of judgments is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from survey.domain.imports.destination import Destination, cases_of
 from survey.domain.imports.imported_design import Conditions
@@ -127,7 +128,7 @@ def _gather(
 def _stored(participant: Participant | None) -> list[Compared]:
     if participant is None:
         return []
-    rows = participant.comparisons.order_by("pk").values_list(
+    rows: Iterable[Any] = participant.comparisons.order_by("pk").values_list(
         "answers", "anchor__key", "left__key", "right__key", "selection", "showing", "position"
     )
     return [
