@@ -77,7 +77,7 @@ def _made_name(job: Job, changes: Mapping[str, str]) -> str:
     }
     if job.parameters.get("condition"):
         main["condition"] = f"Condition: {words.value('condition')}"
-    parts = [kind.title, *(main | changes).values()]
+    parts = [kind.title, *{**main, **changes}.values()]
     return Truncator(" · ".join(parts)).chars(NAME_LENGTH)
 
 

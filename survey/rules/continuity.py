@@ -6,14 +6,16 @@ from survey.rules.comparisons import Comparisons
 from survey.rules.instrument import Condition, Instrument
 from survey.rules.questions import Option, Question
 
+TIMINGS = {"first": "before any answer", "between": "between two answers", "never": "withheld"}
+
 
 def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
     """A sentence for each change that would orphan or distort what was collected."""
     if revised.pay.currency != answered.pay.currency:
         yield f"The currency must stay {answered.pay.currency}, since a study has only one."
-    for arm in answered.conditions:
-        if not revised.condition(arm.key):
-            yield f"The condition “{arm.label}” must stay, with its key “{arm.key}”."
+    for one in answered.conditions:
+        if not revised.condition(one.key):
+            yield f"The condition “{one.label}” must stay, with its key “{one.key}”."
     for label in _moved(*(_labels(each.conditions) for each in (answered, revised))):
         yield f"The name “{label}” cannot move to another condition."
     if _grid(answered) != _grid(revised):
@@ -23,8 +25,12 @@ def broken_promises(answered: Instrument, revised: Instrument) -> Iterator[str]:
         )
     if (old := answered.comparisons) and not _keeps_comparisons(old, revised.comparisons):
         yield "The pairs and triplets must stay, and any scale of likeness must keep its points."
-    if answered.has_advice and not revised.has_advice:
-        yield "The advice must stay, in one condition at least."
+    for key in answered.arms:
+        then, now = (_timing(each, key) for each in (answered, revised))
+        # Analyses tell an answer without advice from one with it by the condition's timing.
+        if now != then and (then, now) != ("never", "between"):
+            where = f" in “{arm.label}”" if (arm := answered.condition(key)) else ""
+            yield f"The advice{where} must stay {TIMINGS[then]}. A new condition can differ."
     for before, after in (
         (answered.questions, revised.questions),
         (answered.background_questions, revised.background_questions),
@@ -52,6 +58,10 @@ def rewordings(answered: Instrument, revised: Instrument) -> list[tuple[str, str
     """The old and new words of each question and option. Mending a typo is allowed."""
     old, new = _words(answered), _words(revised)
     return [(old[key], new[key]) for key in old if new.get(key, old[key]) != old[key]]
+
+
+def _timing(instrument: Instrument, arm: str) -> str:
+    return advice.shown if (advice := instrument.advice_for(arm)) else "never"
 
 
 def _words(instrument: Instrument) -> dict[tuple[str, str], str]:

@@ -12,8 +12,9 @@ from analysis.kinds.shared.seen import columns_seen, drawn_names
 from analysis.kinds.summary.dashboard import dashboard
 
 CASES_HELD_FIXED = Correction(
-    "Its estimates stand, but its intervals for participants treated the cases as fixed, so they "
-    "are too narrow and do not compare with a score’s.",
+    "Its intervals for participants treated the cases as fixed, so they are too narrow and do not "
+    "compare with a score’s. Its estimates stand unless the outcomes are “high” and “low”, where "
+    "it swapped the error rates and inverted a score’s accuracy.",
     tables=[
         f"{estimate}_{end}"
         for estimate in (
@@ -74,6 +75,8 @@ class SummaryForm(ChanceForm):
         columns = columns_seen(self.study.case_set.columns, instrument)
         groups = group_choices(columns.values(), first=drawn_names(instrument))
         self.offer("group", groups, groups[0][0])
+        if not (instrument.with_role("decision") and self.study.case_set.outcome):
+            self.fields["group"].widget = forms.HiddenInput()
         scores = [
             *((column.name, column.title) for column in self.study.case_set.scores),
             ("", "None"),

@@ -13,6 +13,7 @@ from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.design import instrument_of, revise, stored
 from tests.support.participants import take_part
+from tests.support.templates import short_advice_study
 
 AREA = {
     "key": "area",
@@ -185,3 +186,16 @@ def test_a_change_made_meanwhile_is_not_overwritten(study, owner):
 def test_only_owners_revise(study, make_researcher):
     with pytest.raises(PermissionDenied):
         revise(study, make_researcher("ana", study, Role.ANALYST), debrief="Mine")
+
+
+@pytest.mark.parametrize(
+    ("then", "now"), [("between", "first"), ("first", "between"), ("between", "never")]
+)
+def test_an_answered_condition_keeps_the_timing_of_its_advice(then, now, owner, case_set):
+    def arms(shown):
+        return [{"key": "a", "label": "A", "advice": {"shown": shown}}, {"key": "b", "label": "B"}]
+
+    study = short_advice_study(owner, case_set, conditions=arms(then))
+    take_part(study)
+    with pytest.raises(Refusal, match="The advice in “A” must stay"):
+        revise(study, owner, conditions=arms(now))
