@@ -2,11 +2,13 @@
 
 import io
 import threading
+from textwrap import fill
 from typing import Any
 
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from analysis.dashboards import palette
 from analysis.dashboards.layout import Chart
@@ -30,20 +32,41 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.hashsalt": "likewise",
 }
+PHONE_INCHES = 4.2
 
 # Matplotlib is not thread-safe, and the web server has threads.
 _drawing = threading.Lock()
 
 
-def draw_chart(chart: Chart, format: str, *, simulated: bool) -> bytes:
+def draw_chart(chart: Chart, format: str, *, simulated: bool, is_narrow: bool = False) -> bytes:
     """The chart's file. One drawn from simulated participants says so, wherever it ends up."""
     buffer = io.BytesIO()
     with _drawing, matplotlib.rc_context(STYLE):
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
+        if is_narrow:
+            _fit_to_phone(figure)
         if simulated:
             mark = "Includes simulated participants"
             figure.text(1, 0, mark, ha="right", va="top", color=palette.RED, fontsize=9)
         undated = {"Date" if format == "svg" else "CreationDate": None}
         figure.savefig(buffer, format=format, metadata=undated, bbox_inches="tight")
     return buffer.getvalue()
+
+
+def _fit_to_phone(figure: Figure) -> None:
+    """Make it narrow, unless it has panels side by side, which would then be too small to read."""
+    places = filter(None, (axes.get_subplotspec() for axes in figure.axes))
+    if any(place.colspan.start for place in places):
+        return
+    figure.set_size_inches(PHONE_INCHES, figure.get_figheight() + 0.3 + 0.4 * len(figure.legends))
+    for axes in figure.axes:
+        axes.set_xlabel(fill(axes.get_xlabel(), 26))
+        axes.set_title(fill(axes.get_title("left"), 22), loc="left")
+        if isinstance(axes.xaxis.get_major_locator(), MaxNLocator):
+            axes.locator_params(axis="x", nbins=4)
+    for legend in list(figure.legends):
+        labels = [text.get_text() for text in legend.get_texts()]
+        legend.remove()
+        columns = 1 if max(map(len, labels), default=0) > 20 else 2
+        figure.legend(legend.legend_handles, labels, loc="outside upper left", ncols=columns)

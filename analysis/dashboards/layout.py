@@ -1,11 +1,14 @@
 """A dashboard as data, which the admin, the report and the downloads each render."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from analysis.jobs.results import Result
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,10 @@ class Link:
 
 @dataclass(frozen=True)
 class Section:
-    """Shown in this order: text, chart, template, table, links. All text is plain text."""
+    """Shown in this order: text, chart, template, table, links. All text is plain text.
+
+    A detail starts folded on the page, after the sections that give the answer.
+    """
 
     title: str
     text: str = ""
@@ -75,6 +81,30 @@ class Section:
     links: Sequence[Link] = ()
     template: str = ""
     context: Mapping[str, Any] = field(default_factory=dict)
+    is_detail: bool = False
+
+    @property
+    def rows_unfolded(self) -> int:
+        """The longest that its table can be and still start open."""
+        if self.chart:  # which shows the same at a glance
+            return 5
+        return sys.maxsize if self.is_detail else 14  # nobody wants to unfold it twice
+
+
+def details(sections: Iterable[Section | None]) -> list[Section]:
+    """These sections as details, less any that the result lacks."""
+    return [replace(section, is_detail=True) for section in sections if section]
+
+
+def sections_of(
+    result: "Result", parts: Mapping[str, Callable[["Result"], Section]], answers: Collection[str]
+) -> list[Section]:
+    """The section of each table that has rows. All but those of `answers` are details."""
+    return [
+        replace(section(result), is_detail=table not in answers)
+        for table, section in parts.items()
+        if result.tables.get(table)
+    ]
 
 
 @dataclass(frozen=True)
@@ -83,6 +113,12 @@ class Dashboard:
     sections: Sequence[Section]
     method: Sequence[str]  # paragraphs
     cautions: Sequence[str] = ()
+
+    @property
+    def answer_first(self) -> list[Section]:
+        """The sections in reading order. Where all are details, the first stands as the answer."""
+        ordered = sorted(self.sections, key=lambda section: section.is_detail)
+        return [replace(first, is_detail=False) for first in ordered[:1]] + ordered[1:]
 
     @property
     def charts(self) -> dict[str, Chart]:

@@ -25,13 +25,16 @@ def table_response(*, result: Result, name: str, format: str, user: Researcher) 
     )
 
 
-def chart_response(*, result: Result, name: str, format: str) -> FileResponse:
+def chart_response(
+    *, result: Result, name: str, format: str, is_narrow: bool = False
+) -> FileResponse:
     job = result.job
     charts = find_kind(job.kind).dashboard(result).charts
     if name not in charts or format not in CONTENT_TYPES:
         raise Http404
+    simulated = job.used_simulated_answers
     return FileResponse(
-        io.BytesIO(draw_chart(charts[name], format, simulated=job.used_simulated_answers)),
+        io.BytesIO(draw_chart(charts[name], format, simulated=simulated, is_narrow=is_narrow)),
         content_type=CONTENT_TYPES[format],
         filename=f"{job.study.slug}-{name}.{format}",
         as_attachment=format == "pdf",

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, sections_of
 from analysis.dashboards.marks import panels_of_groups
 from analysis.jobs.results import Result
 from analysis.kinds.advice import charts, wording
@@ -22,14 +22,14 @@ DIFFERENCE = Heading("difference", "Minus the first", "+z,.3f").with_interval()
 def dashboard(result: Result) -> Dashboard:
     parts = {
         "influence": _influence,
-        "moves": _moves,
         "scores": _scores,
         "differences": _differences,
+        "conditions": _conditions,
         "quality": _quality,
         "groups": _groups,
-        "conditions": _conditions,
+        "moves": _moves,
     }
-    sections = [section(result) for table, section in parts.items() if result.tables[table]]
+    sections = sections_of(result, parts, answers={"influence", "scores"})
     cautions = list(wording.cautions(result))
     return Dashboard(wording.finding(result), sections, list(wording.method(result)), cautions)
 
@@ -120,7 +120,7 @@ def _differences(result: Result) -> Section:
     ]
     return Section(
         "Is the difference clear?",
-        "The intervals above can overlap even when one judge is better, since all do well on the "
+        "Two judges’ own intervals can overlap even when one is better, since all do well on the "
         "same easy cases. These are for the differences themselves.",
         table=Table("differences", headings),
     )

@@ -2,7 +2,16 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import (
+    PARTICIPANT,
+    Chart,
+    Dashboard,
+    Heading,
+    Link,
+    Section,
+    Table,
+    sections_of,
+)
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import charts, wording
@@ -58,7 +67,9 @@ def dashboard(result: Result) -> Dashboard:
     }
     return Dashboard(
         finding=wording.finding(result),
-        sections=[section(result) for table, section in parts.items() if result.tables.get(table)],
+        sections=sections_of(
+            result, parts, answers={"matched_gaps", "consistency", "called_alike"}
+        ),
         cautions=[
             *ignored_settings(result.parameters),
             *wording.cautions(result),

@@ -2,7 +2,16 @@
 
 from functools import partial
 
-from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import (
+    PARTICIPANT,
+    Chart,
+    Dashboard,
+    Heading,
+    Link,
+    Section,
+    Table,
+    sections_of,
+)
 from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons import charts, wording
@@ -22,9 +31,11 @@ def dashboard(result: Result) -> Dashboard:
         "ceiling": _ceiling,
         "participants": _participants,
     }
+    # An embedding has no columns to weigh, so its map is what was learned.
+    learned = "importance" if result.tables["importance"] else "map"
     return Dashboard(
         finding=wording.finding(result),
-        sections=[section(result) for table, section in parts.items() if result.tables[table]],
+        sections=sections_of(result, parts, answers={learned, "accuracy"}),
         method=list(wording.method(result)),
         cautions=list(wording.cautions(result)),
     )

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, details
 from analysis.dashboards.phrases import column_titles, direction
 from analysis.jobs.results import Result, Row
 from analysis.kinds.effects import charts, wording
@@ -15,17 +15,11 @@ P = Heading("p", "p", lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
 
 
 def dashboard(result: Result) -> Dashboard:
-    sections = [
-        _effects(result),
-        _restricted(result),
-        *(_comparison(result, between) for between in BETWEEN),
-        _means(result),
-        *(_group_means(result, between) for between in BETWEEN),
-        _balance(result),
-    ]
+    answers = [_effects(result), *(_comparison(result, between) for between in BETWEEN)]
+    means = [_means(result), *(_group_means(result, between) for between in BETWEEN)]
     return Dashboard(
         wording.finding(result),
-        list(filter(None, sections)),
+        [*filter(None, answers), *details([_restricted(result), *means, _balance(result)])],
         wording.method(result),
         list(wording.cautions(result)),
     )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
 from analysis.jobs.results import Result
 from analysis.kinds.frontier import charts, wording
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE
@@ -25,7 +25,7 @@ def dashboard(result: Result) -> Dashboard:
     if wording.has_rivals(result):
         sections.append(headline_section(result))
     if result.tables.get("error_rates"):
-        sections.append(_error_rates(result))
+        sections += details([_error_rates(result)])
     predictions = Link("The chosen model’s predictions (CSV)", file=PREDICTIONS_FILE)
     take_away = Section(
         "Take a model away",

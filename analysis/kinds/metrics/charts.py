@@ -82,7 +82,7 @@ def importance(result: Result, figure: Figure) -> None:
     if split := [bar for bar, flag in zip(bars, table.get("disputed", ()), strict=False) if flag]:
         for bar in split:
             bar.set(facecolor=palette.ORANGE, edgecolor="white", hatch="///")
-        axes.legend(split[:1], ["Participants pull opposite ways"], loc="lower right")
+        figure.legend(split[:1], ["Participants pull opposite ways"], loc="outside upper right")
     _whiskers(axes, table["low"], table["high"])
     _name_rows(axes, _short_titles(result, table["column"]))
     axes.xaxis.set_major_formatter(PercentFormatter(1))

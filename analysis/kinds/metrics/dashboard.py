@@ -3,7 +3,15 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.dashboards.layout import PARTICIPANT, Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.layout import (
+    PARTICIPANT,
+    Chart,
+    Dashboard,
+    Heading,
+    Section,
+    Table,
+    details,
+)
 from analysis.dashboards.phrases import bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
@@ -20,13 +28,11 @@ RIVALS = {"regression": "a regression on their ratings", "best_column": "the bes
 
 def dashboard(result: Result) -> Dashboard:
     is_tested = any(row["fits"] for row in result.tables["losses"])
-    sections = [_symmetric_losses(result)] if is_tested else []
-    if not result.facts["nothing_learned"]:
-        sections += learned_sections(result)
+    sections = [] if result.facts["nothing_learned"] else learned_sections(result)
     if is_tested:
-        sections += _replication(result)
+        sections += [_symmetric_losses(result), *details(_replication(result))]
     if result.tables["skipped"]:
-        sections.append(_skipped(result))
+        sections += details([_skipped(result)])
     return Dashboard(_finding(result), sections, _method(result), list(_cautions(result)))
 
 
@@ -145,7 +151,7 @@ def _cautions(result: Result) -> Iterator[str]:
     if skipped := sum(row["splits"] for row in result.tables["skipped"]):
         tried = skipped + len(result.tables["fits"])
         yield (
-            f"{skipped:,} of {tried:,} fits were skipped, for the reasons in the last table. "
+            f"{skipped:,} of {tried:,} fits were skipped, for the reasons under “Skipped fits”. "
             "Where learners’ counts of fits differ, compare them by their paired differences."
         )
     if result.facts["participants"] == 1:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table
+from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import amount, bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
@@ -20,10 +20,10 @@ CONSISTENCY_MEASURES = {
 
 def learned_sections(result: Result) -> list[Section]:
     """Each section that this result has the data for."""
-    builders = [_importance, _scales, _trade_offs, _map]
+    builders = [_trade_offs, _map, _scales]
     if result.tables["participants"]:  # unless all of them have been erased
         builders += [_participants, _pooling, _learnability, _each_participant]
-    return [section for build in builders if (section := build(result))]
+    return [_importance(result), *details(build(result) for build in builders)]
 
 
 def disputed(result: Result) -> list[str]:
@@ -57,7 +57,7 @@ def _importance(result: Result) -> Section:
             "importance",
             "Bars of each column’s share of the panel’s metric.",
             partial(charts.importance, result),
-            (7.5, 1.1 + 0.3 * min(len(rows), charts.MOST_COLUMNS)),
+            (7.5, 1.3 + 0.3 * min(len(rows), charts.MOST_COLUMNS)),
         ),
         Table(
             "importance",

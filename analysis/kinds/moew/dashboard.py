@@ -1,6 +1,6 @@
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
 from analysis.jobs.results import Result
 from analysis.kinds.moew import charts, wording
 from analysis.kinds.shared import files
@@ -12,10 +12,10 @@ WEIGHTING = Heading("weighting", "Weights", wording.WEIGHTING_NAMES.__getitem__)
 def dashboard(result: Result) -> Dashboard:
     rival = [_thresholds] if wording.rival(result) else []
     search = [_search, _candidates, _weights, _weight_map]
-    sections = [_comparison, _measures, *rival, *search, _downloads]
+    rest = details(section(result) for section in (*rival, *search))
     return Dashboard(
         finding=wording.finding(result),
-        sections=[section(result) for section in sections],
+        sections=[_comparison(result), _measures(result), *rest, _downloads(result)],
         method=wording.method(result),
         cautions=wording.cautions(result),
     )

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import amount, column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.planning import charts
@@ -20,7 +20,7 @@ def dashboard(result: Result) -> Dashboard:
     sections = [_power(result)] if result.tables.get("power") else []
     return Dashboard(
         finding=f"{_power_finding(result)} {_metric_finding(result)}".strip(),
-        sections=[*sections, _curves(result), _costs(result)],
+        sections=[*sections, _curves(result), *details([_costs(result)])],
         cautions=list(_cautions(result)),
         method=list(_method(result)),
     )

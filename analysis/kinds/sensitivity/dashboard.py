@@ -28,7 +28,7 @@ def dashboard(result: Result) -> Dashboard:
         "Draws are independent, so the intervals are Student’s, over draws. They describe this "
         "case set, not the population that it came from.",
     ]
-    skipped = ["Some draws were skipped, for the reasons in the last table."]
+    skipped = ["Some draws were skipped, for the reasons under “Skipped fits”."]
     cautions = skipped if result.tables["skipped"] else []
     return Dashboard(_finding(result), list(_sections(result)), method, cautions)
 
@@ -88,7 +88,8 @@ def _sections(result: Result) -> Iterator[Section]:
                     Heading("fits", "Fits", ","),
                 ],
             ),
+            is_detail=True,
         )
     if result.tables["skipped"]:
         headings = [*CELL, Heading("draws", "Draws"), Heading("reason", "Reason")]
-        yield Section("Skipped fits", table=Table("skipped", headings))
+        yield Section("Skipped fits", table=Table("skipped", headings), is_detail=True)

@@ -3,7 +3,7 @@ from dataclasses import replace
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from analysis.dashboards.layout import Dashboard, Link, Section
+from analysis.dashboards.layout import Dashboard, Link, Section, details
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.kinds.audit import dashboard as audit
@@ -66,7 +66,7 @@ def _audit_sections(audited: Result) -> list[Section]:
         "2. Where like cases are treated differently",
         Link("The whole audit", page="audit"),
     )
-    return [replace(sections[0], title=title, links=[link]), *sections[1:]]
+    return [replace(sections[0], title=title, links=[link]), *details(sections[1:])]
 
 
 def _training_sections(trained: Result) -> list[Section]:
@@ -77,11 +77,8 @@ def _training_sections(trained: Result) -> list[Section]:
         text=f"{frontier_wording.simplest_remedy(trained)} {section.text}".strip(),
         links=[Link("The training, and its models", page="training")],
     )
-    return (
-        [first, frontier.headline_section(trained)]
-        if frontier_wording.has_rivals(trained)
-        else [first]
-    )
+    changes = [frontier.headline_section(trained)] if frontier_wording.has_rivals(trained) else []
+    return [first, *details(changes)]
 
 
 def _part(result: Result, name: str) -> Result:

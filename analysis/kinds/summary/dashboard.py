@@ -1,6 +1,6 @@
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
+from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, sections_of
 from analysis.dashboards.phrases import clear_differences, direction
 from analysis.jobs.results import Result
 from analysis.kinds.shared.chances import assumed_event
@@ -32,12 +32,12 @@ INTERVALS = (
 def dashboard(result: Result) -> Dashboard:
     # Each table's section, and what a study must have for it to be worked out.
     parts = (
-        ("questions", _questions, ""),
-        ("distribution", _distribution, ""),
-        ("comparison", _comparison, ""),
-        ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("judges", _judges, "Accuracy and error rates need a decision, and cases with outcomes."),
         ("paired", _paired, ""),
+        ("comparison", _comparison, ""),
+        ("questions", _questions, ""),
+        ("distribution", _distribution, ""),
+        ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("accuracy", _accuracy, ""),
         ("errors_by_group", _errors, ""),
         ("agreement", _agreement, ""),
@@ -50,7 +50,12 @@ def dashboard(result: Result) -> Dashboard:
     needs = (need for table, _, need in parts if not (result.tables.get(table) or table in spared))
     missing = " ".join(filter(None, needs))
     finding, cautions = _finding(result), [missing] if missing else []
-    sections = [section(result) for table, section, _ in parts if result.tables.get(table)]
+    answers = {"judges", "paired"}
+    if len({row["group"] for row in result.tables.get("comparison", [])}) > 1:
+        answers.add("comparison")
+    if not (result.tables["judges"] or probability):  # with nothing to be right about
+        answers |= {"questions", "distribution"}
+    sections = sections_of(result, {table: section for table, section, _ in parts}, answers)
     method = [METHOD, INTERVALS] if result.job.revision else [METHOD]
     if probability:
         finding += f" {probability_sections.finding(result)}"

@@ -1,9 +1,8 @@
 """The parts of the summary's dashboard that set a probability against the outcome."""
 
-from collections.abc import Iterator
 from functools import partial
 
-from analysis.dashboards.layout import Chart, Heading, Section, Table
+from analysis.dashboards.layout import Chart, Heading, Section, Table, sections_of
 from analysis.dashboards.phrases import bracket, clear_differences, direction, signed
 from analysis.jobs.results import Result
 from analysis.kinds.shared.groups import EVERYONE
@@ -45,7 +44,7 @@ def finding(result: Result) -> str:
     return f"{text}, {verdict[direction(gap)]} the {scores[0]['auc']:.3f} of {scores[0]['judge']}."
 
 
-def sections(result: Result) -> Iterator[Section]:
+def sections(result: Result) -> list[Section]:
     parts = {
         "probabilities": _scores,
         "probability_differences": _differences,
@@ -53,7 +52,7 @@ def sections(result: Result) -> Iterator[Section]:
         "learning": _learning,
         "probability_comparison": _comparison,
     }
-    return (section(result) for table, section in parts.items() if result.tables.get(table))
+    return sections_of(result, parts, answers={"probabilities", "probability_comparison"})
 
 
 def _scores(result: Result) -> Section:
@@ -95,7 +94,7 @@ def _differences(result: Result) -> Section:
     ]
     return Section(
         "Judges side by side",
-        "The intervals above can overlap even when one judge is better, since all do well on the "
+        "Two judges’ own intervals can overlap even when one is better, since all do well on the "
         "same easy cases. These are for the differences themselves.",
         table=Table("probability_differences", headings),
     )
