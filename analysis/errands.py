@@ -2,6 +2,7 @@
 
 from analysis.jobs.errands import Trip
 from analysis.jobs.removals import require_idle
+from analysis.sharing.contents import find_jobs
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
@@ -13,17 +14,24 @@ from survey.exports.exporting import export_table
 from survey.rules.prose import counted
 
 
-def report(trip: Trip, with_pay: bool) -> None:
+def report(trip: Trip, with_pay: bool, jobs: list[str] | None = None) -> None:
     html = render_report(
-        study=trip.study, user=trip.user, with_pay=with_pay, on_progress=trip.report
+        study=trip.study,
+        user=trip.user,
+        with_pay=with_pay,
+        jobs=find_jobs(trip.study, jobs),
+        on_progress=trip.report,
     )
     trip.file.write(html.encode())
     trip.filename = f"{trip.study.slug}-report.html"
 
 
-def package(trip: Trip, snapshot: str) -> None:
-    found = find_snapshot(study=trip.study, name=snapshot)
-    write_package(snapshot=found, user=trip.user, file=trip.file, on_progress=trip.report)
+def package(trip: Trip, snapshot: str, jobs: list[str] | None = None) -> None:
+    chosen = find_jobs(trip.study, jobs)
+    found = find_snapshot(study=trip.study, name=snapshot, jobs=chosen)
+    write_package(
+        snapshot=found, user=trip.user, file=trip.file, jobs=chosen, on_progress=trip.report
+    )
     trip.filename = f"{trip.study.slug}-{found}.zip"
 
 

@@ -1,15 +1,27 @@
-"""Asking for a report or a replication package."""
+"""Choosing what a report or a replication package holds, and asking for it."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
 
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from analysis.jobs.errands import send_errand
-from analysis.sharing.package.choosing import NOW, Selection, usable_snapshots
+from analysis.models import Job, Snapshot
+from analysis.sharing.contents import (
+    Coverage,
+    coverage_notices,
+    find_jobs,
+    finished_jobs,
+    job_title,
+    reported_by_default,
+)
+from analysis.sharing.package.choosing import NOW, Selection, default_snapshot, usable_snapshots
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
-from survey.models import Role, Study
+from survey.models import Researcher, Role, Study
 
 SNAPSHOTS_OFFERED = 20
 
@@ -20,25 +32,71 @@ def report(request: HttpRequest, study: Study) -> HttpResponseBase:
     user = researcher(request)
     with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
     role = Role.OWNER if with_pay else Role.VIEWER
-    return redirect(
-        send_errand(study=study, user=user, role=role, kind="report", with_pay=with_pay)
-    )
+    arguments = {"with_pay": with_pay, "jobs": _ticked(request, study)}
+    return redirect(send_errand(study=study, user=user, role=role, kind="report", **arguments))
+
+
+@study_view(Role.VIEWER)
+def report_contents(request: HttpRequest, study: Study) -> HttpResponseBase:
+    rows = _rows(finished_jobs(study), reported_by_default(study))
+    context = {
+        "title": "Study report",
+        "tab": "data",
+        "rows": [row | {"notices": coverage_notices(row["job"])} for row in rows],
+    }
+    return TemplateResponse(request, "analysis/sharing/report_contents.html", context)
 
 
 @study_view(Role.ANALYST)
 def package(request: HttpRequest, study: Study) -> HttpResponseBase:
     user = researcher(request)
     if request.method == "POST":
-        name = request.POST.get("snapshot", "")
+        arguments = {"snapshot": request.POST.get("snapshot", ""), "jobs": _ticked(request, study)}
         return redirect(
-            send_errand(study=study, user=user, role=Role.ANALYST, kind="package", snapshot=name)
+            send_errand(study=study, user=user, role=Role.ANALYST, kind="package", **arguments)
         )
-    snapshots = usable_snapshots(study)[:SNAPSHOTS_OFFERED]
+    default = default_snapshot(study)
+    recent = usable_snapshots(study)[:SNAPSHOTS_OFFERED]
+    snapshots = dict.fromkeys([default, *recent] if default else recent)
+    offers = [_offer(snapshot, user) for snapshot in snapshots]
+    # No job has used a snapshot that is yet to be taken, so it goes with those that need none.
+    unfrozen = Selection.of(Snapshot(study=study), user)
+    now = {"name": NOW, "rows": _rows(unfrozen.offered, unfrozen.chosen)}
     context = {
         "title": "Replication package",
         "tab": "data",
-        "offers": [(snapshot, Selection.of(snapshot, user)) for snapshot in snapshots],
+        "offers": [*offers, now] if default else [now, *offers],
         "counts": count_participants(study),
-        "now": NOW,
     }
     return TemplateResponse(request, "analysis/sharing/package.html", context)
+
+
+def _offer(snapshot: Snapshot, user: Researcher) -> dict[str, Any]:
+    selection = Selection.of(snapshot, user)
+    return {
+        "name": snapshot.digest,
+        "snapshot": snapshot,
+        "coverage": Coverage.of(snapshot),
+        "rows": _rows(selection.offered, selection.chosen),
+        "left_out": [(job, job_title(job), reason) for job, reason in selection.left_out],
+    }
+
+
+def _rows(jobs: Iterable[Job], ticked: Collection[Job]) -> list[dict[str, Any]]:
+    """A box for each job: researchers' own first, and the latest first among those."""
+    return [
+        {
+            "job": job,
+            "title": job_title(job),
+            "is_ticked": job in ticked,
+            "sources": sorted(map(job_title, job.with_sources() - {job})),
+        }
+        for job in sorted(jobs, key=lambda job: (job.is_prerequisite, -job.pk))
+    ]
+
+
+def _ticked(request: HttpRequest, study: Study) -> list[str] | None:
+    """The ticked jobs' ids, or None for a request that comes from no page with boxes."""
+    if "has_boxes" not in request.POST and "job" not in request.POST:
+        return None
+    return [job.public_id for job in find_jobs(study, request.POST.getlist("job")) or ()]

@@ -1,14 +1,16 @@
 """Which snapshot a package is made from, and which jobs go with it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 from django.db.models import QuerySet
 
 from analysis.jobs.files import are_stored
-from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
+from analysis.sharing.contents import Coverage, finished_jobs
 from analysis.sharing.package.layout import MAX_JOBS
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.access import case_sets_of, is_owner
@@ -23,16 +25,31 @@ def usable_snapshots(study: Study) -> QuerySet[Snapshot]:
     return study.snapshots.filter(withdrawn_at=None).order_by("-pk")
 
 
-def find_snapshot(*, study: Study, name: str = "") -> Snapshot:
+def default_snapshot(study: Study) -> Snapshot | None:
+    """The latest to be analysed, but one condition's only if the whole study never was."""
+    done = study.jobs.filter(state=Job.State.DONE, snapshot__in=usable_snapshots(study))
+    latest_first = done.order_by("-pk").select_related("snapshot")
+    analysed = list(dict.fromkeys(job.snapshot for job in latest_first if job.snapshot))
+    whole = (snapshot for snapshot in analysed if not Coverage.of(snapshot).only_condition)
+    return next(whole, analysed[0] if analysed else None)
+
+
+def find_snapshot(*, study: Study, name: str = "", jobs: Sequence[Job] | None = None) -> Snapshot:
     """By the start of its hash, or `now` to freeze the included answers.
 
-    With no name it is the one that the latest finished analysis used, if there is one.
+    With no name it is the one that `jobs` used, or else the default, or else `now`.
     """
     usable = usable_snapshots(study)
     if not name:
-        analysed = study.jobs.filter(state=Job.State.DONE, snapshot__in=usable).order_by("-pk")
-        if (job := analysed.first()) and job.snapshot:
-            return job.snapshot
+        behind = (one.snapshot for job in jobs or () for one in job.with_sources())
+        used = {snapshot for snapshot in behind if snapshot and not snapshot.withdrawn_at}
+        if len(used) > 1:
+            raise Refusal(
+                "A package holds one snapshot, and these analyses used several: "
+                f"{', '.join(sorted(map(str, used)))}. Make a package for each."
+            )
+        if snapshot := used.pop() if used else default_snapshot(study):
+            return snapshot
     if name in ("", NOW):
         return _freeze(study)
     if len(found := usable.filter(digest__startswith=name)[:2]) == 1:
@@ -45,35 +62,58 @@ def find_snapshot(*, study: Study, name: str = "") -> Snapshot:
 
 @dataclass(frozen=True)
 class Selection:
-    """The finished jobs that a snapshot's package can reproduce, oldest first, and the rest."""
+    """Which finished jobs go into a snapshot's package. Each list has the oldest first."""
 
-    jobs: list[Job]
-    left_out: list[tuple[Job, str]]
+    offered: list[Job]  # all that the package could reproduce
+    chosen: list[Job]
+    jobs: list[Job]  # the chosen ones and all that they build on
+    left_out: list[tuple[Job, str]]  # any that would have been chosen, and why it cannot be
 
     @classmethod
-    def of(cls, snapshot: Snapshot, user: Researcher) -> Self:
-        study = snapshot.study
-        done = study.jobs.filter(state=Job.State.DONE, kind__in=KINDS, used_erased_answers=False)
-        usable = case_sets_of(user, Role.ANALYST).values_list("pk", flat=True)
-        visible, with_pay = {study.case_set_id, *usable}, is_owner(study=study, user=user)
-        jobs: list[Job] = []
-        left_out = []
-        for job in done.order_by("pk").prefetch_related("sources"):
-            if job.snapshot_id not in (None, snapshot.pk):
-                continue
-            if not set(job.sources.all()) <= set(jobs):
-                left_out.append((job, "it builds on an analysis that is not in this package"))
-            elif job.case_set_id not in visible:
-                left_out.append((job, "it used another researcher’s private case set"))
-            elif not with_pay and find_kind(job.kind).reads_pay:
-                left_out.append((job, "it needs the pay terms, which only an owner’s package has"))
-            elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
-                left_out.append((job, "one of its files is missing"))
-            elif len(jobs) == MAX_JOBS:
+    def of(cls, snapshot: Snapshot, user: Researcher, chosen: Sequence[Job] | None = None) -> Self:
+        """With no choice made, it takes what researchers launched themselves."""
+        offered, obstacles = _sort_out(snapshot, user)
+        if chosen is None:
+            chosen = [job for job in offered if not job.is_prerequisite]
+            left_out = [(job, why) for job, why in obstacles.items() if not job.is_prerequisite]
+        else:
+            left_out = []
+            for job in chosen:
+                if job not in offered:
+                    why = "erased answers" if job.used_erased_answers else "another snapshot"
+                    reason = obstacles.get(job, f"it used {why}")
+                    raise Refusal(f"The job {job} cannot go in this package, because {reason}.")
+        held: set[Job] = set()
+        for job in chosen:
+            if len(more := held | job.with_sources()) > MAX_JOBS:
                 left_out.append((job, f"a package holds up to {MAX_JOBS} analyses"))
             else:
-                jobs.append(job)
-        return cls(jobs, left_out)
+                held = more
+        jobs = [job for job in offered if job in held]
+        return cls(offered, [job for job in jobs if job in chosen], jobs, left_out)
+
+
+def _sort_out(snapshot: Snapshot, user: Researcher) -> tuple[list[Job], dict[Job, str]]:
+    """Of the jobs that used this snapshot or none, those that can be shared, and why not others."""
+    study = snapshot.study
+    usable = case_sets_of(user, Role.ANALYST).values_list("pk", flat=True)
+    visible, with_pay = {study.case_set_id, *usable}, is_owner(study=study, user=user)
+    offered: list[Job] = []
+    obstacles = {}
+    for job in finished_jobs(study).filter(used_erased_answers=False):
+        if job.snapshot_id not in (None, snapshot.pk):
+            continue
+        if not set(job.sources.all()) <= set(offered):
+            obstacles[job] = "it builds on an analysis that is not in this package"
+        elif job.case_set_id not in visible:
+            obstacles[job] = "it used another researcher’s private case set"
+        elif not with_pay and find_kind(job.kind).reads_pay:
+            obstacles[job] = "it needs the pay terms, which only an owner’s package has"
+        elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
+            obstacles[job] = "one of its files is missing"
+        else:
+            offered.append(job)
+    return offered, obstacles
 
 
 def _freeze(study: Study) -> Snapshot:

@@ -41,6 +41,7 @@ class Rebuilt:
     archive: ArchiveReader
     case_sets: dict[str, CaseSet]  # by file
     jobs: dict[str, layout.PackedJob]  # by folder
+    prerequisites: tuple[str, ...]  # the folders of jobs that another launched
     same_answers: bool  # whether the study freezes to the package's snapshot, byte for byte
 
 
@@ -102,7 +103,7 @@ def import_package(
     )
     snapshot, _ = take_snapshot(study=study, participants=included_participants(study))
     same_answers = snapshot.digest == archive.hashes[layout.SNAPSHOT_FILE]
-    return Rebuilt(study, archive, case_sets, jobs, same_answers)
+    return Rebuilt(study, archive, case_sets, jobs, contents.prerequisites, same_answers)
 
 
 def _read_contents(archive: ArchiveReader) -> layout.Contents:

@@ -55,6 +55,7 @@ class Contents(Stored):
     credit: Markdown
     case_sets: tuple[Name, ...] = Field(min_length=1, max_length=MAX_JOBS + 1)  # the study's first
     jobs: tuple[Name, ...] = Field(max_length=MAX_JOBS)  # folders, sources before their dependents
+    prerequisites: tuple[Name, ...] = Field((), max_length=MAX_JOBS)  # those that others launched
     standings: dict[Text, Standing]  # where it is not the default
 
 

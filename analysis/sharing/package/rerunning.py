@@ -81,6 +81,9 @@ def launch_reruns(*, rebuilt: Rebuilt, user: Researcher) -> Iterator[Rerun]:
         except Refusal as refusal:
             yield Rerun(rebuilt, folder, None, " ".join(refusal.reasons))
         else:
+            if folder in rebuilt.prerequisites:
+                job.is_prerequisite = True
+                job.save(update_fields=["is_prerequisite"])
             launched[packed.id] = job
             yield Rerun(rebuilt, folder, job)
 

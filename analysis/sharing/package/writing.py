@@ -1,7 +1,7 @@
 """Writing a snapshot's replication package."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import IO
 
 from django.template.loader import render_to_string
@@ -15,6 +15,7 @@ from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.sharing.archives import ArchiveWriter, writing_archive
+from analysis.sharing.contents import Coverage
 from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
@@ -30,10 +31,15 @@ from survey.rules.progress import Progress, unwatched, watched
 
 
 def write_package(
-    *, snapshot: Snapshot, user: Researcher, file: IO[bytes], on_progress: Progress = unwatched
+    *,
+    snapshot: Snapshot,
+    user: Researcher,
+    file: IO[bytes],
+    jobs: Sequence[Job] | None = None,
+    on_progress: Progress = unwatched,
 ) -> Selection:
-    """Write the package, and return which jobs it holds."""
-    study, selection = snapshot.study, Selection.of(snapshot, user)
+    """Write the package, with `jobs` and all that they build on, and return what it holds."""
+    study, selection = snapshot.study, Selection.of(snapshot, user, jobs)
     with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
     case_files = {
@@ -44,10 +50,12 @@ def write_package(
         about = {
             "study": study,
             "snapshot": snapshot,
+            "notices": list(Coverage.of(snapshot).notices()),
             "methods": methods_paragraph(study, with_pay=False),
             "with_pay": with_pay,
             "case_sets": case_sets,
             "folders": folders,
+            "chosen": selection.chosen,
             "left_out": selection.left_out,
             "made_at": timezone.now(),
         }
@@ -64,6 +72,11 @@ def write_package(
             credit=study.credit,
             case_sets=tuple(case_files.values()),
             jobs=tuple(folders.values()),
+            prerequisites=tuple(
+                folder
+                for job, folder in folders.items()
+                if job.is_prerequisite and job not in selection.chosen
+            ),
             standings=_standings(snapshot),
         )
         archive.finish(contents.plain())

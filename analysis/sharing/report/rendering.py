@@ -2,6 +2,7 @@
 
 import base64
 from collections import defaultdict
+from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
@@ -13,13 +14,14 @@ from analysis.dashboards.layout import Section
 from analysis.dashboards.tables import show_table
 from analysis.jobs.files import MissingFile
 from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
+from analysis.sharing.contents import coverage_notices, job_title, reported_by_default
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
-from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.vignette import render
@@ -29,18 +31,21 @@ ROWS_KEPT = 1_000
 
 
 def render_report(
-    *, study: Study, user: Researcher, with_pay: bool, on_progress: Progress = unwatched
+    *,
+    study: Study,
+    user: Researcher,
+    with_pay: bool,
+    jobs: Sequence[Job] | None = None,
+    on_progress: Progress = unwatched,
 ) -> str:
-    done = study.jobs.filter(state=Job.State.DONE)
-    # A job that another launched for its own use is often a cut-down one.
-    preferred = done.order_by("is_prerequisite", "-pk")
-    latest = [job for kind in KINDS if (job := preferred.filter(kind=kind).first())]
+    jobs = reported_by_default(study) if jobs is None else jobs
+    in_order = sorted(jobs, key=lambda job: (list(KINDS).index(job.kind), job.pk))
     analyses, lost = [], []
-    for job in watched(latest, len(latest), on_progress):
+    for job in watched(in_order, len(in_order), on_progress):
         try:
             analyses.append(_analysis(job))
         except MissingFile as missing:
-            lost.append((find_kind(job.kind).title, missing))
+            lost.append((job_title(job), missing))
     instrument = study.protocol.instrument
     context = {
         "study": study,
@@ -86,15 +91,16 @@ def _flow_table(study: Study) -> dict[str, Any]:
 
 
 def _analysis(job: Job) -> dict[str, Any]:
-    kind, result = find_kind(job.kind), Result(job)
-    dashboard = kind.dashboard(result)
+    result = Result(job)
+    dashboard = find_kind(job.kind).dashboard(result)
     shown = (
         part
-        for part in dashboard.sections
+        for part in dashboard.answer_first
         if part.chart or part.table or part.template or not part.links
     )
     return {
-        "title": kind.title,
+        "title": job_title(job),
+        "notices": coverage_notices(job),
         "job": job,
         "result": result,
         "dashboard": dashboard,
@@ -116,10 +122,10 @@ def _section(section: Section, result: Result) -> dict[str, Any]:
 
 
 def _used_other_people(job: Job) -> bool:
-    """Whether its participants are not just those who are included now."""
+    """Whether its participants differ from those whom its settings would choose now."""
     if job.used_erased_answers:  # which has a notice of its own
         return False
     if job.snapshot is None:
         return any(map(_used_other_people, job.sources.all()))
-    used, now = job.snapshot.participants.all(), included_participants(job.study)
+    used, now = job.snapshot.participants.all(), chosen_participants(job.study, job.parameters, 0)
     return set(used.values_list("pk")) != set(now.values_list("pk"))

@@ -2,6 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from analysis.sharing.contents import Coverage, find_jobs, finished_jobs
 from analysis.sharing.package.choosing import NOW, find_snapshot
 from analysis.sharing.package.writing import write_package
 from likewise.output_files import whole_file
@@ -17,16 +18,36 @@ class Command(LikewiseCommand):
         parser.add_argument(
             "--snapshot",
             default="",
-            help=f"the start of its hash, or `{NOW}`; by default, that of the latest analysis",
+            help=f"the start of its hash, or `{NOW}`; by default, the whole study as last analysed",
+        )
+        parser.add_argument(
+            "--job",
+            action="append",
+            metavar="ID",
+            help="an analysis to hold, with all that it builds on; repeat it for more. "
+            "By default, those that you launched",
         )
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
-        snapshot = find_snapshot(study=find_study(slug), name=options["snapshot"])
+        study = find_study(slug)
+        jobs = find_jobs(study, options["job"])
+        snapshot = find_snapshot(study=study, name=options["snapshot"], jobs=jobs)
         with whole_file(file) as output:
-            selection = write_package(snapshot=snapshot, user=admin_user(), file=output)
-        for job, reason in selection.left_out:
-            self.say(f"Left out the job {job}, because {reason}.")
+            selection = write_package(snapshot=snapshot, user=admin_user(), file=output, jobs=jobs)
+        reasons = dict(selection.left_out)
+        for job in finished_jobs(study):
+            if job in selection.jobs:
+                brought = ", which another builds on" * (job not in selection.chosen)
+                self.say(f"Holds {job}{brought}.")
+            elif job in reasons:
+                self.say(f"Left out the job {job}, because {reasons[job]}.")
+            elif job.snapshot not in (None, snapshot):
+                self.say(f"Left out the job {job}, because it used the snapshot {job.snapshot}.")
+            else:
+                self.say(f"Not chosen: {job}.")
         self.say(
             f"Saved {file} (snapshot: {snapshot}, participants: {snapshot.participant_count:,}, "
             f"simulated: {snapshot.simulated_count:,}, analyses: {len(selection.jobs)})."
         )
+        for notice in Coverage.of(snapshot).notices():
+            self.say(notice)

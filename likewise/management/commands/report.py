@@ -2,20 +2,42 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from analysis.jobs.results import Result
+from analysis.sharing.contents import (
+    coverage_notices,
+    find_jobs,
+    finished_jobs,
+    reported_by_default,
+)
 from analysis.sharing.report.rendering import render_report
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand, admin_user, find_study
 
 
 class Command(LikewiseCommand):
-    help = "Write a study’s report, with its methods and latest results, as one HTML file."
+    help = "Write a study’s report, with its methods and results, as one HTML file."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("file", type=Path)
+        parser.add_argument(
+            "--job",
+            action="append",
+            metavar="ID",
+            help="an analysis to hold; repeat it for more. By default, those that you launched",
+        )
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         study = find_study(slug)
+        jobs = find_jobs(study, options["job"]) or reported_by_default(study)
         with whole_file(file) as output:
-            output.write(render_report(study=study, user=admin_user(), with_pay=True).encode())
+            html = render_report(study=study, user=admin_user(), with_pay=True, jobs=jobs)
+            output.write(html.encode())
+        for job in finished_jobs(study):
+            if job not in jobs:
+                self.say(f"Not chosen: {job}.")
+            elif not Result(job).is_whole:
+                self.say(f"A file of {job} is missing, so the report may leave it out.")
+            else:
+                self.say(" ".join([f"Holds {job}.", *coverage_notices(job)]))
         self.say(f"Saved {file}.")

@@ -84,9 +84,11 @@ def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
     assert client_of(make_researcher("stranger")).post(address).status_code == 404
 
 
-def test_holds_the_latest_result_marked_and_needs_no_other_file(mixed, owner, run_job, tmp_path):
+def test_holds_a_repeated_analysis_once_and_marked_and_needs_no_other_file(
+    mixed, owner, run_job, tmp_path
+):
     add_rater(mixed, "<script>", mixed.protocol.case_keys)
-    earlier = run_job(mixed, "summary", leave_out_simulated=True)
+    earlier = run_job(mixed, "summary")
     latest = run_job(mixed, "summary")
     erase_participant(participant=person(mixed, 0), user=owner)
     mixed.title = "<b>Bold</b>"
@@ -116,7 +118,7 @@ def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_pat
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(file.as_uri())
     assert page.locator("article").count() == len(BAIL_KINDS)
-    assert page.locator("#summary").get_by_text("not exactly those included now").is_visible()
+    assert page.locator("article").first.get_by_text("not exactly those included now").is_visible()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert not overflows(page)
     assert accessibility_violations(page) == []
