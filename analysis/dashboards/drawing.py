@@ -69,4 +69,5 @@ def _fit_to_phone(figure: Figure) -> None:
         labels = [text.get_text() for text in legend.get_texts()]
         legend.remove()
         columns = 1 if max(map(len, labels), default=0) > 20 else 2
-        figure.legend(legend.legend_handles, labels, loc="outside upper left", ncols=columns)
+        handles = list(filter(None, legend.legend_handles))
+        figure.legend(handles, labels, loc="outside upper left", ncols=columns)
