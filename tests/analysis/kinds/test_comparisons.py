@@ -205,7 +205,7 @@ def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, 
     metric = audit.sources.get()
     assert (audit.state, metric.kind) == ("done", "comparisons")
     assert Result(audit).file("metric.json") == Result(metric).file("metric-pooled.json")
-    report = html.unescape(render_report(study=study, user=owner, with_pay=False))
+    report = html.unescape(render_report(study=study, user=owner, with_pay=False, jobs=[metric]))
     assert dashboard(Result(metric)).finding in report
 
     rebuilt = import_package(file=io.BytesIO(package_of(study, owner)), user=owner, slug="copy")
