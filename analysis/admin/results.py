@@ -22,7 +22,8 @@ def find_result(study: Study, job_id: str) -> Result:
 def chart(
     request: HttpRequest, study: Study, job_id: str, name: str, format: str
 ) -> HttpResponseBase:
-    return chart_response(result=find_result(study, job_id), name=name, format=format)
+    result, is_narrow = find_result(study, job_id), "narrow" in request.GET
+    return chart_response(result=result, name=name, format=format, is_narrow=is_narrow)
 
 
 @study_view(Role.VIEWER)

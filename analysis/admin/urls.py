@@ -21,6 +21,7 @@ study_patterns: list[URLPattern | URLResolver] = [
     path("analyses/start/<slug:kind>/", launch.start, name="job-start"),
     path("jobs/<slug:job_id>/", include(job_patterns)),
     path("report/", sharing.report, name="report"),
+    path("report/contents/", sharing.report_contents, name="report-contents"),
     path("package/", sharing.package, name="package"),
 ]
 urlpatterns = [

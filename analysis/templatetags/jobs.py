@@ -16,7 +16,6 @@ register.filter(superseded_notice)
 register.simple_tag(settings_of, name="job_settings")
 
 ROWS_SHOWN = 300
-ROWS_UNFOLDED = 14
 
 
 @register.filter
@@ -25,14 +24,14 @@ def kind_title(job: Job) -> str:
 
 
 @register.inclusion_tag("analysis/_table.html")
-def result_table(result: Result, table: Table, caption: str) -> dict[str, Any]:
+def result_table(result: Result, table: Table, caption: str, unfolded: int) -> dict[str, Any]:
     rows = result.tables[table.name]
     return {
         "caption": caption,
         "table": show_table(table, rows[:ROWS_SHOWN]),
         "row_count": len(rows),
         "is_cut": len(rows) > ROWS_SHOWN,
-        "is_folded": len(rows) > ROWS_UNFOLDED,
+        "is_folded": len(rows) > unfolded,
     }
 
 

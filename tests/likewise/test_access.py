@@ -39,7 +39,7 @@ VIEWER = {
     *("admin:participant-search", "admin:case-set", "admin:report", "admin:jobs", "admin:job"),
     *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
-    *("api:snapshot", "api:cases", "api:participants"),
+    *("api:snapshot", "api:cases", "api:participants", "admin:report-contents"),
 }
 ANALYST = {
     *(
