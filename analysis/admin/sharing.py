@@ -14,7 +14,6 @@ from analysis.sharing.contents import (
     coverage_notices,
     find_jobs,
     finished_jobs,
-    job_title,
     reported_by_default,
 )
 from analysis.sharing.package.choosing import NOW, Selection, default_snapshot, usable_snapshots
@@ -78,7 +77,7 @@ def _offer(snapshot: Snapshot, user: Researcher) -> dict[str, Any]:
         "snapshot": snapshot,
         "coverage": Coverage.of(snapshot),
         "rows": _rows(selection.offered, selection.chosen),
-        "left_out": [(job, job_title(job), reason) for job, reason in selection.left_out],
+        "left_out": selection.left_out,
     }
 
 
@@ -87,9 +86,8 @@ def _rows(jobs: Iterable[Job], ticked: Collection[Job]) -> list[dict[str, Any]]:
     return [
         {
             "job": job,
-            "title": job_title(job),
             "is_ticked": job in ticked,
-            "sources": sorted(map(job_title, job.with_sources() - {job})),
+            "sources": sorted(map(str, job.with_sources() - {job})),
         }
         for job in sorted(jobs, key=lambda job: (job.is_prerequisite, -job.pk))
     ]

@@ -6,7 +6,7 @@ from typing import Self
 
 from django.db.models import QuerySet
 
-from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.kinds import KINDS
 from analysis.models import Job, Snapshot
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Study
@@ -26,7 +26,7 @@ def find_jobs(study: Study, ids: Collection[str] | None) -> list[Job] | None:
         return None
     done = {job.public_id: job for job in finished_jobs(study)}
     if unknown := [name for name in ids if name not in done]:
-        known = ", ".join(f"{job.public_id} ({job.kind})" for job in list(done.values())[:-11:-1])
+        known = ", ".join(f"{job.public_id} ({job})" for job in list(done.values())[:-11:-1])
         hint = f"The latest are {known}." if known else "It has none yet."
         raise Refusal(f"“{unknown[0]}” is not the id of a finished analysis of this study. {hint}")
     return [job for name, job in done.items() if name in ids]
@@ -54,11 +54,6 @@ def _repeats(later: Job, earlier: Job) -> bool:
     return later.kind == earlier.kind and all(
         agree(later.parameters.get(name), value) for name, value in earlier.parameters.items()
     )
-
-
-def job_title(job: Job) -> str:
-    """What a job is called in a report, and wherever one is chosen."""
-    return find_kind(job.kind).title
 
 
 @dataclass(frozen=True)

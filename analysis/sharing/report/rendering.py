@@ -2,7 +2,8 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib import metadata
 from typing import Any
 
@@ -17,12 +18,13 @@ from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
-from analysis.sharing.contents import coverage_notices, job_title, reported_by_default
+from analysis.sharing.contents import coverage_notices, reported_by_default
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
 from survey.models import Origin, Participant, Researcher, Study
+from survey.rules.instrument import Instrument
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.vignette import render
 
@@ -45,7 +47,7 @@ def render_report(
         try:
             analyses.append(_analysis(job))
         except MissingFile as missing:
-            lost.append((job_title(job), missing))
+            lost.append((job, missing))
     instrument = study.protocol.instrument
     context = {
         "study": study,
@@ -55,8 +57,8 @@ def render_report(
         **_flow_table(study),
         "questions": instrument.questions,
         "comparisons": instrument.comparisons,
-        "examples": _examples(study),
-        "advice": instrument.advice and render(instrument.advice.text, {}),
+        "examples": _by_condition(instrument, partial(example_page, study.protocol)),
+        "advice": _by_condition(instrument, partial(_advice_text, instrument)),
         "analyses": analyses,
         "lost": lost,
     }
@@ -65,13 +67,17 @@ def render_report(
     return html
 
 
-def _examples(study: Study) -> list[tuple[str, str]]:
-    """A case as each condition shows it, under the names of all that show it so."""
-    labels = {arm.key: arm.label for arm in study.protocol.instrument.conditions} or {"": ""}
+def _by_condition(instrument: Instrument, show: Callable[[str], str]) -> list[tuple[str, str]]:
+    """What each condition shows, under the names of all that show it so."""
+    labels = {arm.key: arm.label for arm in instrument.conditions} or {"": ""}
     alike = defaultdict(list)
     for key, label in labels.items():
-        alike[example_page(study.protocol, key)].append(label)
-    return [("; ".join(names) * (len(alike) > 1), html) for html, names in alike.items()]
+        alike[show(key)].append(label)
+    return [("; ".join(names) * (len(alike) > 1), html) for html, names in alike.items() if html]
+
+
+def _advice_text(instrument: Instrument, condition: str) -> str:
+    return render(advice.text, {}) if (advice := instrument.advice_for(condition)) else ""
 
 
 def _flow_table(study: Study) -> dict[str, Any]:
@@ -99,7 +105,7 @@ def _analysis(job: Job) -> dict[str, Any]:
         if part.chart or part.table or part.template or not part.links
     )
     return {
-        "title": job_title(job),
+        "title": str(job),
         "notices": coverage_notices(job),
         "job": job,
         "result": result,

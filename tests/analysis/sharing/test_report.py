@@ -19,6 +19,7 @@ from tests.support.jobs import fetch_when_ready
 from tests.support.mixed_study import BAIL_KINDS, recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
+from tests.support.templates import from_template
 
 
 def person(study, number):
@@ -138,3 +139,12 @@ def test_the_report_has_the_job_that_was_asked_for_and_each_conditions_vignette(
     html = render_report(study=study, user=owner, with_pay=False)
     assert (asked.public_id in html, for_another.public_id in html) == (True, False)
     assert re.search(r"Plain</p>.*This defendant.*Bare</p>.*Only \d+\.", html, re.DOTALL)
+
+
+def test_the_report_has_each_conditions_advice(owner, case_set):
+    html = render_report(study=from_template("advice", owner, case_set), user=owner, with_pay=False)
+    assert re.findall("The advice in “(.+?)”", html) == [
+        "Advice after a first estimate",
+        "Advice first",
+    ]
+    assert html.count("You estimated") == 1
