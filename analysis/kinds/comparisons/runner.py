@@ -13,8 +13,9 @@ from analysis.kinds.comparisons import tables
 from analysis.kinds.comparisons.wording import FOLDS
 from analysis.kinds.shared.asked import asked_of
 from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, features_file
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
 from analysis.kinds.shared.panel import panel_of
 from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
 from analysis.metric_learning.comparison_measures import importance_intervals

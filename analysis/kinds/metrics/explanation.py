@@ -10,8 +10,9 @@ from analysis.jobs.work import Work
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, features_file, personal_file
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, personal_file
 from analysis.kinds.shared.panel import Panel, panel_of
 from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN

@@ -3,6 +3,7 @@
 import io
 import json
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,12 @@ from analysis.kinds.shared.files import FEATURES_FILE, metric_files
 
 NEIGHBOURS = 5
 SUGGESTIONS = 1_000
+
+
+def features_file(cases: Iterable[str], **arrays: Any) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, format_version=1, cases=np.array([*cases], dtype=str), **arrays)
+    return buffer.getvalue()
 
 
 def explorer(request: HttpRequest, result: Result) -> HttpResponse:

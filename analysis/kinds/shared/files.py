@@ -1,12 +1,7 @@
 """The files that results offer, which other analyses read by these names."""
 
 import hashlib
-import io
 import re
-from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
 
 from analysis.jobs.results import Result
 
@@ -24,12 +19,6 @@ UNWEIGHTED_WINNER = (
 )
 METRIC_FILE = "metric.json"
 UNPROTECTED_FILE = "metric-without-protected.json"
-
-
-def features_file(cases: Iterable[str], **arrays: Any) -> bytes:
-    buffer = io.BytesIO()
-    np.savez_compressed(buffer, format_version=1, cases=np.array([*cases], dtype=str), **arrays)
-    return buffer.getvalue()
 
 
 def personal_file(participant: str) -> str:
