@@ -1,42 +1,182 @@
-"""The sample studies that `likewise demo` makes."""
+"""The sample studies that `likewise demo` makes, and the analyses that it runs on them."""
 
 from collections.abc import Callable, Mapping
+from concurrent.futures import wait
 from functools import partial
+from typing import Any, NamedTuple
 
 import pandas as pd
 from django.db import transaction
 
-from survey.datasets import PUBLISHED_CREDIT, Unavailable, published_judgments
-from survey.domain.design.case_sets import compas_case_set
+from analysis.jobs.kinds import find_kind, superseded_notice
+from analysis.jobs.launching import launch_job
+from survey.datasets import PUBLISHED_CREDIT, Unavailable, compas_table, published_judgments
+from survey.datasets.simulated_defendants import (
+    SIMULATED_COLUMNS,
+    SIMULATED_CREDIT,
+    simulated_defendants,
+)
+from survey.datasets.sources import in_background
+from survey.domain.design.case_sets import COMPAS, compas_case_set, store_case_set
 from survey.domain.design.lifecycle import open_study
 from survey.domain.design.studies import create_study, template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Researcher, Study
+from survey.models import CaseSet, Researcher, Study
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import StudyDefinition
+from survey.rules.refusal import Refusal
+
+Say = Callable[[str], object]
 
 OPEN, PUBLISHED, SIMULATED = "bail", "wang-2019", "simulated"
-SIMULATED_RATERS = 20
+SIMULATED_CASES = "simulated-defendants"
+NOT_REAL = "**The defendants here are simulated.** What follows is written as for real ones."
+TOO_SLOW = (
+    "The public data is slow to come, so it is being fetched for the next start. If it never "
+    "comes, set LIKEWISE_DATA to a folder that holds it, as docs/data.md describes."
+)
 
 
-def make_samples(*, owner: Researcher, say: Callable[[str], object]) -> Study:
-    """Make whichever sample studies are missing, and return the one that has answers."""
-    create = partial(create_study, case_set=compas_case_set(), owner=owner)
+class Rehearsal(NamedTuple):
+    """A template, answered by simulated participants."""
+
+    slug: str
+    template: str
+    title: str
+    participants: int
+
+
+STAND_IN = Rehearsal(SIMULATED, "bail", "Simulated bail study", 20)
+# The analyses that need a design of their own.
+OTHER_DESIGNS = {
+    "advice": Rehearsal("simulated-advice", "advice", "Simulated study of advice", 30),
+    "effects": Rehearsal("simulated-conjoint", "conjoint", "Simulated conjoint study", 40),
+    "comparisons": Rehearsal("simulated-triplets", "triplets", "Simulated study of triplets", 12),
+}
+# Those for the bail judgments. With the three parts of the story, that is every analysis.
+ON_BAIL = ("summary", "effects", "sensitivity", "moew", "planning", "story")
+# Less than the defaults, so that all are done within a minute on two cores.
+SETTINGS: dict[str, dict[str, Any]] = {
+    "metrics": {"repeats": 5},
+    "comparisons": {"bootstraps": 20},
+    "sensitivity": {"repeats": 10},
+    "moew": {"budget": "quick", "repeats": 5},
+    "frontier": {"budget": "quick", "repeats": 5},
+    "planning": {"repeats": 3, "simulations": 100},
+}
+
+
+def make_samples(*, owner: Researcher, say: Say, patience: float | None = None) -> Study:
+    """Make whichever bail studies are missing, and return the one that has answers.
+
+    Public data that takes more than `patience` seconds to fetch is left for the next time.
+    """
     definition = template_definition("bail")
     if (answered := Study.objects.filter(slug=PUBLISHED).first()) is None:
-        try:
-            answered = _published_study(definition, published_judgments(), create)
-        except Unavailable as reason:
-            say(f"{reason} Until then, the study “{SIMULATED}” stands in with simulated raters.")
+        cases, judgments, reason = _public_data(patience)
+        if cases and judgments:
+            create = partial(create_study, case_set=cases, owner=owner)
+            answered = _published_study(definition, judgments, create)
+        else:
             answered = Study.objects.filter(slug=SIMULATED).first()
-            answered = answered or _simulated_study(definition, create)
+            answered = answered or _rehearse(STAND_IN, cases or _simulated_cases(), owner)
+            what = "raters and defendants" if _is_simulated(answered.case_set) else "raters"
+            say(f"{reason} Until then, the study “{SIMULATED}” stands in with simulated {what}.")
     if not Study.objects.filter(slug=OPEN).exists():
+        cases, definition = answered.case_set, _template_for("bail", answered.case_set)
         same_cases = definition.instrument.changed(sample=answered.protocol.instrument.sample)
+        definition = definition.changed(instrument=same_cases)
         with transaction.atomic():
-            study = create(slug=OPEN, definition=definition.changed(instrument=same_cases))
+            study = create_study(slug=OPEN, definition=definition, case_set=cases, owner=owner)
             open_study(study=study, user=owner)
     return answered
+
+
+def analyse_samples(*, answered: Study, owner: Researcher, say: Say) -> None:
+    """Launch each analysis that has not run or is superseded, making the studies that it needs."""
+    cases = answered.case_set
+    wanted = [
+        (kind, Study.objects.filter(slug=design.slug).first() or _rehearse(design, cases, owner))
+        for kind, design in OTHER_DESIGNS.items()
+    ]
+    for kind, study in [*wanted, *((kind, answered) for kind in ON_BAIL)]:
+        latest = study.jobs.filter(kind=kind).order_by("pk").last()
+        if latest is None or superseded_notice(latest):
+            try:
+                _launch(study, kind, owner)
+            except Refusal as refusal:  # the researcher may have changed the study
+                say(f"“{find_kind(kind).title}” was not run on “{study.slug}”. {refusal}")
+
+
+def _launch(study: Study, kind: str, owner: Researcher, **given: str) -> str:
+    if kind == "story":
+        metric = _launch(study, "metrics", owner)
+        given = {
+            "metric": metric,
+            "audit": _launch(study, "audit", owner, metric=metric),
+            "training": _launch(study, "frontier", owner, metric=metric),
+        }
+    parameters = SETTINGS.get(kind, {}) | given
+    return launch_job(study=study, kind=kind, user=owner, parameters=parameters).public_id
+
+
+def _public_data(
+    patience: float | None,
+) -> tuple[CaseSet | None, dict[str, pd.DataFrame] | None, str]:
+    """The defendants and the published judgments, as far as they can be had, and why no further."""
+    is_stored = CaseSet.objects.filter(owner=None, name=COMPAS).exists()
+    defendants = in_background(lambda: is_stored or compas_table())
+    judgments = in_background(published_judgments)
+    wait([defendants, judgments], timeout=patience)
+    cases = None
+    try:
+        defendants.result(timeout=0)
+        cases = compas_case_set()
+        return cases, judgments.result(timeout=0), ""
+    except Unavailable as reason:
+        return cases, None, str(reason)
+    except TimeoutError:
+        return cases, None, TOO_SLOW
+
+
+def _simulated_cases() -> CaseSet:
+    return store_case_set(
+        name=SIMULATED_CASES,
+        owner=None,
+        columns=SIMULATED_COLUMNS,
+        cases=simulated_defendants(),
+        credit=SIMULATED_CREDIT,
+    )
+
+
+def _is_simulated(cases: CaseSet) -> bool:
+    return cases.credit == SIMULATED_CREDIT
+
+
+def _template_for(name: str, cases: CaseSet) -> StudyDefinition:
+    """The templates tell participants that the defendants are real, which must be true."""
+    definition = template_definition(name)
+    if not _is_simulated(cases):
+        return definition
+    instrument = definition.instrument
+    return definition.changed(
+        title=f"{definition.title}, on simulated defendants",
+        instrument=instrument.changed(
+            consent=instrument.consent.replace("real defendants", "simulated defendants"),
+            instructions=f"{NOT_REAL}\n\n{instrument.instructions}",
+        ),
+    )
+
+
+@transaction.atomic
+def _rehearse(design: Rehearsal, cases: CaseSet, owner: Researcher) -> Study:
+    definition = _template_for(design.template, cases).changed(title=design.title)
+    study = create_study(
+        slug=design.slug, definition=definition, case_set=cases, owner=owner, closed=True
+    )
+    simulate(study=study, count=design.participants)
+    return study
 
 
 @transaction.atomic
@@ -64,12 +204,4 @@ def _published_study(
         for person in people
     )
     add_respondents(study=study, respondents=respondents)
-    return study
-
-
-@transaction.atomic
-def _simulated_study(template: StudyDefinition, create: Callable[..., Study]) -> Study:
-    definition = template.changed(title="Simulated bail study")
-    study = create(slug=SIMULATED, definition=definition, closed=True)
-    simulate(study=study, count=SIMULATED_RATERS)
     return study

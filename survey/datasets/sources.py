@@ -5,13 +5,22 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import zipfile
+from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 import pooch
 
 from survey.rules.refusal import Refusal
+
+Fetched = TypeVar("Fetched")
+
+# Behind a firewall a connection is often neither made nor refused, and the next source may do.
+CONNECT_SECONDS, READ_SECONDS = 3, 30
 
 
 class Unavailable(Refusal):
@@ -44,8 +53,9 @@ def download(url: str, sha256: str, target: Path) -> Path | None:
     if os.environ.get("LIKEWISE_OFFLINE", "") not in ("", "0"):
         return None
     pooch.get_logger().setLevel("WARNING")
+    downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS))
     try:
-        return Path(pooch.retrieve(url, sha256, fname=target.name, path=target.parent))
+        return Path(pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader))
     except (OSError, ValueError):  # no connection, or another file than the published one
         return None
 
@@ -72,3 +82,17 @@ def extract_from_wheel(requirement: str, member: str, sha256: str, target: Path)
         return None
     target.write_bytes(content)
     return target
+
+
+def in_background(fetch: Callable[[], Fetched]) -> Future[Fetched]:
+    """Start a fetch. Unlike an executor's, one that hangs does not keep the process from ending."""
+    outcome: Future[Fetched] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(fetch())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome

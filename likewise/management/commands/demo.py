@@ -7,20 +7,18 @@ from urllib.parse import urlencode
 from django.core.management import call_command
 from django.urls import reverse
 
-from analysis.jobs.kinds import superseded_notice
-from analysis.jobs.launching import launch_job
 from likewise.processes import default_workers
-from likewise.samples import OPEN, make_samples
+from likewise.samples import OPEN, analyse_samples, make_samples
 from likewise.serving import require_free_port, serve
 from survey.management.base import LikewiseCommand, admin_user
 from survey.rules.prolific import LINK_PARAMETERS
 
 HOST = "127.0.0.1"
-FIRST_JOBS = ("summary", "effects", "story")  # a story starts with a `metrics` job
+FETCH_SECONDS = 12
 
 
 class Command(LikewiseCommand):
-    help = "Set up, make the sample studies, and serve them."
+    help = "Set up, make and analyse the sample studies, and serve them."
     needs_setup = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -36,11 +34,10 @@ class Command(LikewiseCommand):
         call_command("setup", stdout=self.stdout, stderr=self.stderr)
         self.stdout.flush()
         admin = admin_user()
-        answered = make_samples(owner=admin, say=self.say)
-        for kind in FIRST_JOBS:
-            latest = answered.jobs.filter(kind=kind).order_by("pk").last()
-            if latest is None or superseded_notice(latest):
-                launch_job(study=answered, kind=kind, user=admin)
+        # A script that goes on to use the published study would rather wait for it.
+        patience = None if no_serve else FETCH_SECONDS
+        answered = make_samples(owner=admin, say=self.say, patience=patience)
+        analyse_samples(answered=answered, owner=admin, say=self.say)
         if no_serve:
             self.say(f"The studies “{OPEN}” and “{answered.slug}” are ready for `likewise serve`.")
             return

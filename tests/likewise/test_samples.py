@@ -1,0 +1,59 @@
+import threading
+
+import pytest
+
+from analysis.apps import ANALYSES
+from analysis.models import Job
+from likewise import samples
+from likewise.samples import analyse_samples, make_samples
+from survey.domain.fieldwork.erasure import remove_simulated
+from survey.models import Study
+
+
+@pytest.fixture(autouse=True)
+def few_participants(monkeypatch):
+    designs = {kind: one._replace(participants=3) for kind, one in samples.OTHER_DESIGNS.items()}
+    monkeypatch.setattr(samples, "OTHER_DESIGNS", designs)
+    monkeypatch.setattr(samples, "STAND_IN", samples.STAND_IN._replace(participants=3))
+
+
+@pytest.fixture
+def hanging_fetches(monkeypatch):
+    answered = threading.Event()
+    for name in ("compas_table", "published_judgments"):
+        monkeypatch.setattr(samples, name, answered.wait)
+    yield
+    answered.set()
+
+
+def start(owner):
+    said = []
+    answered = make_samples(owner=owner, say=said.append, patience=0.01)
+    analyse_samples(answered=answered, owner=owner, say=said.append)
+    return said
+
+
+def test_fetches_that_hang_leave_a_simulated_demo_which_is_made_once(owner, hanging_fetches):
+    (notice,) = start(owner)
+    assert "slow to come" in notice
+    assert "simulated raters and defendants" in notice
+    consent = Study.objects.get(slug="bail").protocol.instrument.consent
+    assert "simulated defendants" in consent
+    assert "real defendants" not in consent
+    assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)
+
+    made = Study.objects.count(), Job.objects.count()
+    start(owner)
+    assert (Study.objects.count(), Job.objects.count()) == made
+
+    study = Study.objects.get(slug="simulated-advice")
+    study.jobs.all().delete()
+    remove_simulated(study=study, user=owner)
+    assert "“Advice” was not run on “simulated-advice”" in start(owner)[-1]
+
+
+def test_the_published_study_has_every_analysis_or_a_simulated_one_beside_it(owner, public_data):
+    analyse_samples(answered=make_samples(owner=owner, say=print), owner=owner, say=pytest.fail)
+    on_real_answers = {job.kind for job in Job.objects.all() if not job.used_simulated_answers}
+    assert on_real_answers == set(ANALYSES) - {"advice", "comparisons"}
+    assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)
