@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from moew.models.network import require_torch
 from moew.recipe import Embedding, Recipe
 from moew.scaling import principal_components, standardize, whiten
 from moew.splits import Array, Split
@@ -15,6 +16,7 @@ MOST_CLASSES_WITH_FEATURES = 4
 def embed(train: Split, recipe: Recipe, seed: int, device: str | None = "cpu") -> Array:
     """One row of z for each training example. Only the autoencoder uses ``device``."""
     if recipe.embedding == "autoencoder":
+        require_torch()
         from moew.autoencoder import encode  # Loads torch.
 
         embedding = encode(train, recipe, seed, device)

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator
 from moew.models.base import Trainer
 from moew.models.dense import DenseModel
 from moew.models.linear import Linear, LinearTrainer
-from moew.models.network import Network
+from moew.models.network import Network, require_torch
 from moew.models.solvers import Stopping
 from moew.models.wrapped import WrappedTrainer
 from moew.recipe import Recipe
@@ -42,6 +42,7 @@ def make_trainer(
     if isinstance(settings, Linear):
         return LinearTrainer(settings, train, stopping or Stopping())
     if isinstance(settings, Network):
+        require_torch()
         from moew.models.stacked import StackedTrainer  # Loads torch.
 
         return StackedTrainer(settings, train, recipe)

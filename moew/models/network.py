@@ -1,6 +1,17 @@
 """The settings of a sigmoid network, apart from its trainer so that naming one needs no torch."""
 
 from dataclasses import dataclass
+from importlib.util import find_spec
+
+
+def require_torch() -> None:
+    if find_spec("torch") is None:
+        raise ModuleNotFoundError(
+            "Networks and the paper’s autoencoder need PyTorch, which is not installed. It has no "
+            "build for Intel Macs or for macOS before 14. Linear models and the other recipes "
+            "work without it.",
+            name="torch",
+        )
 
 
 @dataclass(frozen=True)

@@ -238,6 +238,13 @@ def test_the_progress_bar_shows_only_on_request(capsys):
     assert "best=" in capsys.readouterr().err
 
 
+@pytest.mark.parametrize("choice", [{"model": "network"}, {"recipe": PAPER}])
+def test_without_torch_what_needs_it_says_so(choice, monkeypatch):
+    monkeypatch.setattr("moew.models.network.find_spec", lambda name: None)
+    with pytest.raises(ModuleNotFoundError, match="need PyTorch, which is not installed"):
+        MOEWClassifier(**choice).fit([[0], [1]] * 9, [0, 1] * 9)
+
+
 def test_linear_models_load_neither_torch_nor_django():
     script = (
         "import sys, moew; moew.MOEWClassifier().fit([[0], [1]] * 9, [0, 1] * 9);"

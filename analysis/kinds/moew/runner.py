@@ -15,6 +15,7 @@ from moew import Comparison, DenseModel, Run, final_scores, with_weighting
 from moew.comparison import WEIGHTINGS, known_ranges
 from moew.diagnostics import is_perfect
 from moew.estimators import objective_of
+from moew.models.network import require_torch
 from moew.scaling import standardize
 from survey.rules.refusal import Refusal
 
@@ -136,8 +137,7 @@ def _suspected_leak(problem: Problem, uniform: Run) -> str | None:
 
 def _prepare_torch() -> None:
     try:
-        import_module("torch").set_num_threads(1)
-    except ModuleNotFoundError:
-        raise Refusal(
-            "Networks and the paper’s recipe need PyTorch, which this worker lacks."
-        ) from None
+        require_torch()
+    except ModuleNotFoundError as error:
+        raise Refusal(str(error)) from None
+    import_module("torch").set_num_threads(1)

@@ -236,6 +236,14 @@ def test_the_torch_choices_learn(train, parameters):
     assert by_measure(train(**parameters, repeats=1, second=""))["accuracy"] > 0.7
 
 
+@pytest.mark.parametrize("parameters", [{"model": "network"}, {"recipe": "paper"}])
+def test_without_torch_its_choices_say_so(study, run_job, monkeypatch, parameters):
+    monkeypatch.setattr("moew.models.network.find_spec", lambda name: None)
+    job = run_job(study, "moew", **QUICK, **parameters)
+    assert job.state == "failed"
+    assert job.note.startswith("Networks and the paper’s autoencoder need PyTorch")
+
+
 def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
     result = train()
     assert b"\n'=0," in result.file("predictions.csv")
