@@ -2,7 +2,12 @@ PYTHON ?= python3
 PORT ?= 8000
 
 BIN := .venv/bin
+RUNNABLE := .venv/runnable
 INSTALLED := .venv/installed
+# As `requires-python` in pyproject.toml. Any Python can run this, however old.
+IS_SUPPORTED := -c 'import sys; v = sys.version_info[:2]; sys.exit(0 if (3, 11) <= v < (3, 15) \
+	else "Likewise needs Python 3.11 to 3.14, not %d.%d: install one of those and name it, " \
+	"as in `make run PYTHON=python3.14`." % v)'
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
@@ -10,9 +15,12 @@ WAITING := --numprocesses 3 --dist worksteal
 # The analyses' tests are mostly numerics, and one slow test runs every analysis on PostgreSQL.
 ON_POSTGRESQL := -m "database and (postgresql_too or not slow)" --ignore tests/analysis/kinds
 
+# The installer leaves most modules to be compiled on first use, which should then be the last.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: run install test test-slow lint lock
 
-run: $(INSTALLED)
+run: $(RUNNABLE)
 	@exec $(BIN)/likewise demo --port $(PORT)
 
 install: $(INSTALLED)
@@ -38,8 +46,19 @@ lock:
 	grep -vE '^(nvidia-|cuda-|triton=)' requirements.txt > requirements.tmp
 	mv requirements.tmp requirements.txt
 
-$(INSTALLED): pyproject.toml requirements.txt
-	@$(PYTHON) -c 'import sys; sys.exit("Likewise needs Python 3.11 or later. Name one: make PYTHON=python3.12" if sys.version_info < (3, 11) else 0)'
-	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python scripts/install.py
+# Makes .venv, unless it is there with a Python that will do.
+define environment
+	@$(BIN)/python $(IS_SUPPORTED) 2>/dev/null || \
+		{ $(PYTHON) $(IS_SUPPORTED) && $(PYTHON) -m venv --clear .venv; }
+	@test -x $(BIN)/pip || $(BIN)/python -m venv .venv
+endef
+
+$(RUNNABLE): pyproject.toml requirements.txt
+	$(environment)
+	$(BIN)/python scripts/install.py --demo
 	@touch $@
+
+$(INSTALLED): pyproject.toml requirements.txt
+	$(environment)
+	$(BIN)/python scripts/install.py
+	@touch $@ $(RUNNABLE)

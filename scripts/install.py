@@ -1,45 +1,98 @@
 """Install Likewise into this interpreter, at the versions locked in requirements.txt."""
 
 import argparse
-import importlib.util
 import os
 import re
 import subprocess
 import sys
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 LOCK = ROOT / "requirements.txt"
 PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
+PIP_INSTALL = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", "--quiet"]
+# pip says the second in place of the first if its own configuration has constraints.
+NO_SUCH_BUILD = re.compile("No matching distribution found|ResolutionImpossible")
+FAILED = "The installation failed: pip’s message is above."
+WITHOUT_TORCH = (
+    "PyTorch has no build for this machine, so Likewise goes without it. Everything works but "
+    "MOEW’s networks and its autoencoder."
+)
+# Importing these compiles the small part of all that is installed which every start needs.
+OFTEN_IMPORTED = (
+    "analysis.fairness, analysis.metric_learning, moew, celery.app.base, django.contrib.admin, "
+    "matplotlib.figure, pandas, statsmodels.api, survey.datasets"
+)
 
 
-def pip_install(*arguments: str, quietly: bool = False) -> bool:
-    command = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", *arguments]
-    return subprocess.run(command, cwd=ROOT, capture_output=quietly, check=False).returncode == 0
+def pip_install(*arguments: str) -> None:
+    command = [*PIP_INSTALL, "--constraint", LOCK.name, *arguments]
+    if subprocess.run(command, cwd=ROOT, check=False).returncode:
+        sys.exit(FAILED)
 
 
-def install_cpu_torch() -> None:
-    """On Linux the default torch brings 3 GB of CUDA, so ask for the CPU build first."""
-    if sys.platform != "linux" or importlib.util.find_spec("torch"):
-        return
+def requirements_but_torch(extras: list[str]) -> list[str]:
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    optional = (line for extra in extras for line in project["optional-dependencies"][extra])
+    return [line for line in (*project["dependencies"], *optional) if not line.startswith("torch")]
+
+
+def install_torch(options: list[str]) -> bool:
+    """Install torch alone, without what it needs. False if this machine can have none."""
     (version,) = re.findall(r"^torch==(\S+)", LOCK.read_text(), re.MULTILINE)
-    sources: list[list[str]] = [[]]
-    if os.environ.get("LIKEWISE_OFFLINE", "") in ("", "0"):
-        sources.append(["--index-url", PYTORCH_CPU_INDEX, "--retries", "1"])
-    print("Installing the CPU build of torch.", flush=True)
-    wanted = ["--no-deps", f"torch=={version}+cpu"]
-    if not any(pip_install(*wanted, *source, quietly=True) for source in sources):
-        print("No CPU build was found. The default one is several gigabytes.", flush=True)
+    with suppress(metadata.PackageNotFoundError):
+        if metadata.version("torch").partition("+")[0] == version:
+            return True
+
+    def attempt(*wanted: str) -> subprocess.CompletedProcess[str]:
+        command = [*PIP_INSTALL, *options, "--no-deps", "--only-binary", "torch", *wanted]
+        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+    if sys.platform == "linux":  # where the default build brings 3 GB of CUDA
+        sources: list[list[str]] = [[]]
+        if os.environ.get("LIKEWISE_OFFLINE", "") in ("", "0"):
+            sources.append(["--index-url", PYTORCH_CPU_INDEX, "--retries", "1"])
+        if any(attempt(f"torch=={version}+cpu", *source).returncode == 0 for source in sources):
+            return True
+        print("Found no CPU build of torch. Trying the default, of several gigabytes.", flush=True)
+    default = attempt(f"torch=={version}")
+    if default.returncode and not NO_SUCH_BUILD.search(default.stderr):
+        sys.exit(default.stderr + FAILED)
+    return default.returncode == 0
+
+
+def compile_often_imported() -> None:
+    environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
+    command = [sys.executable, "-c", f"import {OFTEN_IMPORTED}"]
+    subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=False)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--no-dev", action="store_true", help="only what production needs")
-    project = [".[postgres]"] if parser.parse_args().no_dev else ["--editable", ".[dev,postgres]"]
-    install_cpu_torch()
-    print("Installing Likewise and its dependencies. This takes a few minutes, once.", flush=True)
-    if not pip_install("--quiet", "--constraint", LOCK.name, *project):
-        sys.exit("The installation failed: pip’s message is above.")
+    purpose = parser.add_mutually_exclusive_group()
+    purpose.add_argument("--demo", action="store_true", help="only what `make run` needs")
+    purpose.add_argument("--no-dev", action="store_true", help="only what production needs")
+    chosen = parser.parse_args()
+    extras = [] if chosen.demo else ["postgres"] if chosen.no_dev else ["dev", "postgres"]
+    # Compiling every module takes half of the time, and Python compiles those that it imports.
+    # Production needs it done now, because its user cannot write beside them.
+    options, project = ([], ["."]) if chosen.no_dev else (["--no-compile"], ["--editable", "."])
+
+    print("Installing Likewise and its dependencies. This takes about a minute, once.", flush=True)
+    # pip uses one core. Nothing but Likewise asks for torch, so it can be unpacked on another.
+    with ThreadPoolExecutor() as meanwhile:
+        torch = meanwhile.submit(install_torch, options)
+        pip_install(*options, "--no-warn-conflicts", *requirements_but_torch(extras))
+        meanwhile.submit(compile_often_imported)
+        if torch.result():
+            pip_install(*options, *project)
+        else:
+            pip_install(*options, "--no-deps", *project)
+            print(WITHOUT_TORCH)
 
 
 if __name__ == "__main__":
