@@ -10,7 +10,13 @@ from django.db import transaction
 
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
-from survey.datasets import PUBLISHED_CREDIT, Unavailable, compas_table, published_judgments
+from survey.datasets import (
+    COMPAS_COLUMNS,
+    PUBLISHED_CREDIT,
+    Unavailable,
+    compas_table,
+    published_judgments,
+)
 from survey.datasets.simulated_defendants import (
     SIMULATED_COLUMNS,
     SIMULATED_CREDIT,
@@ -56,12 +62,14 @@ OTHER_DESIGNS = {
 }
 # Those for the bail judgments. With the three parts of the story, that is every analysis.
 ON_BAIL = ("summary", "effects", "sensitivity", "moew", "planning", "story")
+# With race, which the simulated defendants have only as a detail: weights by group act through it.
+FEATURES = [column.name for column in COMPAS_COLUMNS if column.role == "feature"]
 # Less than the defaults, so that all are done within a minute on two cores.
 SETTINGS: dict[str, dict[str, Any]] = {
     "metrics": {"repeats": 5},
     "comparisons": {"bootstraps": 20},
     "sensitivity": {"repeats": 10},
-    "moew": {"budget": "quick", "repeats": 5},
+    "moew": {"budget": "quick", "repeats": 5, "features": FEATURES},
     "frontier": {"budget": "quick", "repeats": 5},
     "planning": {"repeats": 3, "simulations": 100},
 }
