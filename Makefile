@@ -40,11 +40,13 @@ lint: $(INSTALLED)
 	$(BIN)/python -m django makemigrations --check --dry-run --settings tests.settings
 
 # Needs uv. Torch's GPU packages stay out of the lock, since the CPU build does without them.
+# The installer reads the “via” comments, to tell what running needs.
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file requirements.txt
+		--no-header --annotation-style line --quiet --output-file requirements.txt
 	grep -vE '^(nvidia-|cuda-|triton=)' requirements.txt > requirements.tmp
-	mv requirements.tmp requirements.txt
+	sed 's/  *# via/  # via/' requirements.tmp > requirements.txt
+	rm requirements.tmp
 
 # Makes .venv, unless it is there with a Python that will do.
 define environment

@@ -17,6 +17,7 @@ PYTORCH_CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 PIP_INSTALL = [sys.executable, "-m", "pip", "install", "--disable-pip-version-check", "--quiet"]
 # pip says the second in place of the first if its own configuration has constraints.
 NO_SUCH_BUILD = re.compile("No matching distribution found|ResolutionImpossible")
+PIPS = 4
 FAILED = "The installation failed: pip’s message is above."
 WITHOUT_TORCH = (
     "PyTorch has no build for this machine, so Likewise goes without it. Everything works but "
@@ -35,10 +36,28 @@ def pip_install(*arguments: str) -> None:
         sys.exit(FAILED)
 
 
-def requirements_but_torch(extras: list[str]) -> list[str]:
+def name_in(requirement: str) -> str:
+    return re.split(r"[^\w.-]", requirement, maxsplit=1)[0].lower()
+
+
+def requirements(extras: list[str]) -> list[str]:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     optional = (line for extra in extras for line in project["optional-dependencies"][extra])
-    return [line for line in (*project["dependencies"], *optional) if not line.startswith("torch")]
+    return [*project["dependencies"], *optional]
+
+
+def pins_for(wanted: list[str]) -> list[str]:
+    """The locked versions of these and of all that they need, by the lock's "via" comments."""
+    lines = (line.partition("# via ") for line in LOCK.read_text().splitlines())
+    needed_by = {pin.strip(): set(users.split(", ")) for pin, _, users in lines}
+    names = set(map(name_in, wanted))
+    while more := {name_in(pin) for pin, users in needed_by.items() if users & names} - names:
+        names |= more
+    return [pin for pin in needed_by if name_in(pin) in names]
+
+
+def but_torch(lines: list[str]) -> list[str]:
+    return [line for line in lines if name_in(line) != "torch"]
 
 
 def install_torch(options: list[str]) -> bool:
@@ -82,17 +101,21 @@ def main() -> None:
     # Production needs it done now, because its user cannot write beside them.
     options, project = ([], ["."]) if chosen.no_dev else (["--no-compile"], ["--editable", "."])
 
-    print("Installing Likewise and its dependencies. This takes about a minute, once.", flush=True)
-    # pip uses one core. Nothing but Likewise asks for torch, so it can be unpacked on another.
-    with ThreadPoolExecutor() as meanwhile:
-        torch = meanwhile.submit(install_torch, options)
-        pip_install(*options, "--no-warn-conflicts", *requirements_but_torch(extras))
-        meanwhile.submit(compile_often_imported)
-        if torch.result():
-            pip_install(*options, *project)
-        else:
-            pip_install(*options, "--no-deps", *project)
-            print(WITHOUT_TORCH)
+    print("Installing Likewise and its dependencies. This takes a minute or so, once.", flush=True)
+    wanted = requirements(extras)
+    pins = but_torch(pins_for(wanted))
+    # pip fetches and unpacks one package at a time. The lock leaves it nothing to work out, so
+    # several can share the list.
+    shares = [project, *(pins[first::PIPS] for first in range(min(PIPS, len(pins))))]
+    with ThreadPoolExecutor(len(shares) + 1) as pool:
+        torch = pool.submit(install_torch, options)
+        for share in [pool.submit(pip_install, *options, "--no-deps", *one) for one in shares]:
+            share.result()
+        pool.submit(compile_often_imported)
+        # Adds whatever the lock lacks, such as CUDA for the default build of torch.
+        pip_install(*options, *(wanted if torch.result() else but_torch(wanted)))
+    if not torch.result():
+        print(WITHOUT_TORCH)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from scripts.install import OFTEN_IMPORTED
+from scripts.install import OFTEN_IMPORTED, name_in, pins_for, requirements
 
 CHECKOUT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
@@ -25,6 +25,13 @@ backend-path = ["."]
 [project]
 dependencies = ["web", "torch==2.0"]
 optional-dependencies = {dev = ["checker"], postgres = ["driver"]}
+"""
+SMALL_LOCK = """\
+checker==1.0  # via likewise (pyproject.toml)
+forms==1.0  # via checker, web
+torch==2.0  # via likewise (pyproject.toml)
+types==1.0  # via checker
+web==1.0  # via likewise (pyproject.toml)
 """
 BACKEND = """
 import shutil
@@ -53,9 +60,9 @@ def clone(tmp_path):
         shutil.copy(CHECKOUT / name, tmp_path / name)
     (tmp_path / "pyproject.toml").write_text(SMALL_PROJECT)
     (tmp_path / "backend.py").write_text(BACKEND)
-    (tmp_path / "requirements.txt").write_text("torch==2.0\nweb==1.0\n")
+    (tmp_path / "requirements.txt").write_text(SMALL_LOCK)
     write_wheel(tmp_path, "likewise", needs=["web", "torch==2.0"])
-    for name in ("web", "checker", "driver", "algebra"):
+    for name in ("web", "forms", "checker", "types", "driver", "algebra"):
         write_wheel(tmp_path, name)
     write_wheel(tmp_path, "web", "2.0")
     return tmp_path
@@ -82,15 +89,15 @@ def test_running_installs_the_least_even_with_no_torch_and_testing_adds_the_rest
     made = make(clone, ".venv/runnable")
     assert made.returncode == 0, made.stderr
     assert "goes without it" in made.stdout
-    assert installed(clone) == {"likewise-1.0", "web-1.0"}
+    assert installed(clone) == {"likewise-1.0", "web-1.0", "forms-1.0"}
 
     for version in ("2.0", "2.0+cpu"):
         write_wheel(clone, "torch", version, needs=["algebra"])
     made = make(clone, "install")
     assert made.returncode == 0, made.stderr
     assert "goes without it" not in made.stdout
-    added = {"checker-1.0", "driver-1.0", "torch-2.0+cpu", "algebra-1.0"}
-    assert installed(clone) == {"likewise-1.0", "web-1.0", *added}
+    added = {"checker-1.0", "types-1.0", "driver-1.0", "torch-2.0+cpu", "algebra-1.0"}
+    assert installed(clone) == {"likewise-1.0", "web-1.0", "forms-1.0", *added}
     assert "up to date" in make(clone, ".venv/runnable").stdout
 
 
@@ -119,6 +126,14 @@ def test_pip_asks_for_torch_only_where_it_has_a_wheel(system, machine, kernel, h
     (torch,) = (one for one in map(Requirement, PROJECT["dependencies"]) if one.name == "torch")
     where = {"sys_platform": system, "platform_machine": machine, "platform_version": kernel}
     assert torch.marker.evaluate(where) == has_torch
+
+
+def test_the_lock_tells_what_running_needs_from_the_rest():
+    to_run = set(map(name_in, pins_for(requirements([]))))
+    assert {"django", "asgiref", "sympy", "mpmath"} <= to_run
+    assert not {"playwright", "mypy", "pytest", "psycopg"} & to_run
+    locked = (CHECKOUT / "requirements.txt").read_text().splitlines()
+    assert len(pins_for(requirements(["dev", "postgres"]))) == len(locked)
 
 
 def test_the_modules_that_the_installer_compiles_exist():
