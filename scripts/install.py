@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -30,10 +30,14 @@ OFTEN_IMPORTED = (
 )
 
 
+def try_pip_install(*arguments: str) -> subprocess.CompletedProcess[str]:
+    command = [*PIP_INSTALL, *arguments]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+
+
 def pip_install(*arguments: str) -> None:
-    command = [*PIP_INSTALL, "--constraint", LOCK.name, *arguments]
-    if subprocess.run(command, cwd=ROOT, check=False).returncode:
-        sys.exit(FAILED)
+    if (finished := try_pip_install("--constraint", LOCK.name, *arguments)).returncode:
+        sys.exit(finished.stderr + FAILED)
 
 
 def name_in(requirement: str) -> str:
@@ -67,21 +71,20 @@ def install_torch(options: list[str]) -> bool:
         if metadata.version("torch").partition("+")[0] == version:
             return True
 
-    def attempt(*wanted: str) -> subprocess.CompletedProcess[str]:
-        command = [*PIP_INSTALL, *options, "--no-deps", "--only-binary", "torch", *wanted]
-        return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
+    def install_build(*wanted: str) -> bool:
+        finished = try_pip_install(*options, "--no-deps", "--only-binary", "torch", *wanted)
+        if finished.returncode and not NO_SUCH_BUILD.search(finished.stderr):
+            sys.exit(finished.stderr + FAILED)
+        return finished.returncode == 0
 
     if sys.platform == "linux":  # where the default build brings 3 GB of CUDA
         sources: list[list[str]] = [[]]
         if os.environ.get("LIKEWISE_OFFLINE", "") in ("", "0"):
             sources.append(["--index-url", PYTORCH_CPU_INDEX, "--retries", "1"])
-        if any(attempt(f"torch=={version}+cpu", *source).returncode == 0 for source in sources):
+        if any(install_build(f"torch=={version}+cpu", *source) for source in sources):
             return True
         print("Found no CPU build of torch. Trying the default, of several gigabytes.", flush=True)
-    default = attempt(f"torch=={version}")
-    if default.returncode and not NO_SUCH_BUILD.search(default.stderr):
-        sys.exit(default.stderr + FAILED)
-    return default.returncode == 0
+    return install_build(f"torch=={version}")
 
 
 def compile_often_imported() -> None:
@@ -106,13 +109,17 @@ def main() -> None:
     pins = but_torch(pins_for(wanted))
     # pip fetches and unpacks one package at a time. The lock leaves it nothing to work out, so
     # several can share the list.
-    shares = [project, *(pins[first::PIPS] for first in range(min(PIPS, len(pins))))]
-    with ThreadPoolExecutor(len(shares) + 1) as pool:
+    with ThreadPoolExecutor(PIPS + 2) as pool:
         torch = pool.submit(install_torch, options)
-        for share in [pool.submit(pip_install, *options, "--no-deps", *one) for one in shares]:
-            share.result()
+        shares = [
+            pool.submit(try_pip_install, *options, "--no-deps", *pins[first::PIPS])
+            for first in range(PIPS)
+        ]
+        pip_install(*options, "--no-deps", *project)
+        wait(shares)
         pool.submit(compile_often_imported)
-        # Adds whatever the lock lacks, such as CUDA for the default build of torch.
+        # One pip adds whatever is still missing, such as CUDA for torch's default build, or says
+        # why it cannot.
         pip_install(*options, *(wanted if torch.result() else but_torch(wanted)))
     if not torch.result():
         print(WITHOUT_TORCH)
