@@ -23,10 +23,10 @@ WITHOUT_TORCH = (
     "PyTorch has no build for this machine, so Likewise goes without it. Everything works but "
     "MOEW’s networks and its autoencoder."
 )
-# Importing these compiles the small part of all that is installed which every start needs.
+# Importing these, in two halves at once, compiles the small part that every start needs.
 OFTEN_IMPORTED = (
-    "analysis.fairness, analysis.metric_learning, moew, celery.app.base, django.contrib.admin, "
-    "matplotlib.figure, pandas, statsmodels.api, survey.datasets"
+    "scipy.stats, analysis.fairness, analysis.metric_learning, moew",
+    "pandas, openpyxl, matplotlib.figure, django.contrib.admin, celery.app.base, survey.datasets",
 )
 
 
@@ -87,9 +87,9 @@ def install_torch(options: list[str]) -> bool:
     return install_build(f"torch=={version}")
 
 
-def compile_often_imported() -> None:
+def compile_by_importing(modules: str) -> None:
     environment = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
-    command = [sys.executable, "-c", f"import {OFTEN_IMPORTED}"]
+    command = [sys.executable, "-c", f"import {modules}"]
     subprocess.run(command, cwd=ROOT, env=environment, capture_output=True, check=False)
 
 
@@ -117,7 +117,8 @@ def main() -> None:
         ]
         pip_install(*options, "--no-deps", *project)
         wait(shares)
-        pool.submit(compile_often_imported)
+        for modules in OFTEN_IMPORTED:
+            pool.submit(compile_by_importing, modules)
         # One pip adds whatever is still missing, such as CUDA for torch's default build, or says
         # why it cannot.
         pip_install(*options, *(wanted if torch.result() else but_torch(wanted)))

@@ -138,4 +138,4 @@ def test_the_lock_tells_what_running_needs_from_the_rest():
 
 def test_the_modules_that_the_installer_compiles_exist():
     """It ignores a failure here, which would only make the first start slower."""
-    exec(f"import {OFTEN_IMPORTED}")
+    exec(f"import {', '.join(OFTEN_IMPORTED)}")
