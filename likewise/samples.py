@@ -65,8 +65,8 @@ ON_BAIL = ("summary", "effects", "sensitivity", "moew", "planning", "story")
 # With race, which the simulated defendants have only as a detail: weights by group act through it.
 FEATURES = [column.name for column in COMPAS_COLUMNS if column.role == "feature"]
 # Less than the defaults, so that all are done within a minute on two cores.
+# Metric learning keeps its own, so that the published study gives the figures in the README.
 SETTINGS: dict[str, dict[str, Any]] = {
-    "metrics": {"repeats": 5},
     "comparisons": {"bootstraps": 20},
     "sensitivity": {"repeats": 10},
     "moew": {"budget": "quick", "repeats": 5, "features": FEATURES},
