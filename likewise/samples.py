@@ -1,7 +1,7 @@
 """The sample studies that `likewise demo` makes, and the analyses that it runs on them."""
 
 from collections.abc import Callable, Mapping
-from concurrent.futures import wait
+from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -136,7 +136,8 @@ def _public_data(
     is_stored = CaseSet.objects.filter(owner=None, name=COMPAS).exists()
     defendants = in_background(lambda: is_stored or compas_table())
     judgments = in_background(published_judgments)
-    wait([defendants, judgments], timeout=patience)
+    fetches: list[Future[Any]] = [defendants, judgments]
+    wait(fetches, timeout=patience)
     cases = None
     try:
         defendants.result(timeout=0)
