@@ -14,7 +14,7 @@ from survey.admin.access import researcher
 from survey.domain.access import studies_of
 from survey.domain.fieldwork.counts import count_participants
 
-RECENT_JOBS = 8
+RECENT_JOBS = 12
 
 
 class ResearcherSite(AdminSite):
