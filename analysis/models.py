@@ -87,6 +87,10 @@ class Job(Addressable):
     def used_simulated_answers(self) -> bool:
         return any(job.snapshot and job.snapshot.simulated_count for job in self.with_sources())
 
+    @property
+    def is_simulated(self) -> bool:
+        return self.case_set.is_simulated or self.used_simulated_answers
+
     def with_sources(self) -> set["Job"]:
         """This job and all that it builds on, however indirectly."""
         return {self}.union(*(source.with_sources() for source in self.sources.all()))

@@ -29,6 +29,7 @@ from survey.domain.design.studies import create_study, template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet, Researcher, Study
+from survey.models.case import SIMULATED_CASES
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import StudyDefinition
 from survey.rules.refusal import Refusal
@@ -36,7 +37,6 @@ from survey.rules.refusal import Refusal
 Say = Callable[[str], object]
 
 OPEN, PUBLISHED, SIMULATED = "bail", "wang-2019", "simulated"
-SIMULATED_CASES = "simulated-defendants"
 NOT_REAL = "**The defendants here are simulated.** What follows is written as for real ones."
 TOO_SLOW = (
     "The public data is slow to come, so it is being fetched for the next start. If it never "
@@ -89,7 +89,7 @@ def make_samples(*, owner: Researcher, say: Say, patience: float | None = None) 
         else:
             answered = Study.objects.filter(slug=SIMULATED).first()
             answered = answered or _rehearse(STAND_IN, cases or _simulated_cases(), owner)
-            what = "raters and defendants" if _is_simulated(answered.case_set) else "raters"
+            what = "raters and defendants" if answered.case_set.is_simulated else "raters"
             say(f"{reason} Until then, the study “{SIMULATED}” stands in with simulated {what}.")
     if not Study.objects.filter(slug=OPEN).exists():
         cases, definition = answered.case_set, _template_for("bail", answered.case_set)
@@ -159,14 +159,10 @@ def _simulated_cases() -> CaseSet:
     )
 
 
-def _is_simulated(cases: CaseSet) -> bool:
-    return cases.credit == SIMULATED_CREDIT
-
-
 def _template_for(name: str, cases: CaseSet) -> StudyDefinition:
     """The templates tell participants that the defendants are real, which must be true."""
     definition = template_definition(name)
-    if not _is_simulated(cases):
+    if not cases.is_simulated:
         return definition
     instrument = definition.instrument
     return definition.changed(

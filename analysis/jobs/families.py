@@ -18,7 +18,7 @@ from survey.rules.refusal import Refusal
 def asked_for(jobs: QuerySet[Job]) -> QuerySet[Job]:
     """Those that sit under no other, with what a list of them reads."""
     heads = jobs.exclude(is_prerequisite=True, dependents__isnull=False)
-    return heads.select_related("study", "snapshot").prefetch_related(
+    return heads.select_related("study", "snapshot", "case_set").prefetch_related(
         "sources__snapshot", "sources__dependents", "sources__sources__snapshot"
     )
 

@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 def first_name(job: Job, form: ParametersForm) -> str:
     """Its kind, its main settings, and any others that are not at their defaults."""
-    words, changes = _Words(job), {}
+    words, changes = _Words(job, is_brief=True), {}
     for name in form.changed_data:
         value, default = form.cleaned_data.get(name), form[name].initial
         is_routine = isinstance(value, Job) and value.is_prerequisite
@@ -86,11 +86,17 @@ def _is_set(value: Any) -> bool:
 
 
 class _Words:
-    """A job's parameters as a researcher would say them. In brief, a question is its key."""
+    """A job's parameters as a researcher would say them.
+
+    In brief, a question goes by its key, and another job by the start of its name.
+    """
 
     def __init__(self, job: Job, *, is_brief: bool = False) -> None:
         self.job, self.fields = job, find_kind(job.kind).form.base_fields
-        instrument = job.study.protocol.instrument
+        instrument, self.quoted_length = (
+            job.study.protocol.instrument,
+            40 if is_brief else NAME_LENGTH,
+        )
         questions = () if is_brief else (*instrument.questions, *instrument.background_questions)
         self.names = {
             "condition": "Condition",
@@ -118,7 +124,8 @@ class _Words:
         if isinstance(field, forms.FileField):
             return f"An uploaded file, with the hash {value[:12]}"
         if isinstance(field, forms.ModelChoiceField):
-            return f"“{self.job.study.jobs.filter(public_id=value).first() or value}”"
+            source = self.job.study.jobs.filter(public_id=value).first() or value
+            return f"“{Truncator(str(source)).chars(self.quoted_length)}”"
         if isinstance(value, float):
             return f"{value:g}"
         labels = dict(getattr(field, "choices", [])) or self.names

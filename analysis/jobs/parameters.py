@@ -35,7 +35,7 @@ class JobField(forms.ModelChoiceField):
 
 def label_of(job: Job) -> str:
     """For choosing among jobs."""
-    marks = {"simulated": job.used_simulated_answers, "superseded": superseded_notice(job)}
+    marks = {"simulated": job.is_simulated, "superseded": superseded_notice(job)}
     said = "".join(f", {mark}" for mark, applies in marks.items() if applies)
     return f"{job} ({job.created_at:%d %b %Y, %H:%M} UTC{said})"
 

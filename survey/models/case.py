@@ -7,6 +7,8 @@ from django.utils import timezone
 from survey.models.public_id import Addressable
 from survey.rules.columns import Column
 
+SIMULATED_CASES = "simulated-defendants"
+
 
 class CaseSet(Addressable):
     """A table of cases. It never changes once stored, and `digest` is the hash of its content.
@@ -36,6 +38,11 @@ class CaseSet(Addressable):
     @cached_property
     def columns(self) -> tuple[Column, ...]:
         return tuple(map(Column.parse, self.column_specs))
+
+    @property
+    def is_simulated(self) -> bool:
+        """The demo's, where the public data cannot be had."""
+        return self.owner_id is None and self.name == SIMULATED_CASES
 
     @property
     def scores(self) -> list[Column]:

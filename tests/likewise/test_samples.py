@@ -41,6 +41,7 @@ def test_fetches_that_hang_leave_a_simulated_demo_which_is_made_once(owner, hang
     assert "simulated defendants" in consent
     assert "real defendants" not in consent
     assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)
+    assert all(job.is_simulated for job in Job.objects.all())
 
     made = Study.objects.count(), Job.objects.count()
     start(owner)

@@ -29,7 +29,7 @@ from survey.models import Participant, Study
 from survey.rules.definition import read_definition
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import filled_in
-from tests.support.release_sample import exported_rows, start_run
+from tests.support.release_sample import columns_of, exported_rows, start_run
 
 FOLDER = Path(__file__).parent / "1.0"
 
@@ -85,10 +85,6 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
     assert resumed.pages_done == recorded["pages_done"] + 1
     finishers = study.participants.filter(origin="live", status="finished")
     assert sum(tally.people for tally in study.tallies.all()) == finishers.count() > 0
-
-
-def columns_of(tables):
-    return {(name, column) for name, rows in tables.items() for row in rows for column in row}
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ python -m tests.support.make_release_sample
 """
 
 import os
+import sys
 import tempfile
 from importlib import import_module, metadata
 from pathlib import Path
@@ -12,7 +13,8 @@ import django
 
 if __name__ == "__main__":
     release = metadata.version("likewise").rpartition(".")[0]
-    folder = Path(__file__).parents[1] / "released" / release
+    if (folder := Path(__file__).parents[1] / "released" / release).exists():
+        sys.exit(f"{folder} is released. Raise the version in pyproject.toml, and `make install`.")
     with tempfile.TemporaryDirectory() as home:
         os.environ.update(
             DJANGO_SETTINGS_MODULE="likewise.settings",

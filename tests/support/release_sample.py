@@ -1,34 +1,57 @@
 """A small installation of made-up data, and all that it can write."""
 
 import json
+import tempfile
+from pathlib import Path
 
 import numpy as np
+from django.apps import apps
 from django.core.management import call_command
+from django.test import override_settings
 
 from analysis.jobs.launching import launch_job
+from analysis.jobs.naming import rename_job
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import MODEL_FILE, POOLED_FILE
 from analysis.metric_learning import load_metric
-from analysis.trained import TrainedModel
+from analysis.trained import load_model
 from likewise.accounts.models import User
 from likewise.accounts.tokens import create_token
+from likewise.backups.layout import LEFT_OUT_TABLES
 from moew import MOEWClassifier, Split
 from moew.objectives import AUC
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.studies import definition_of
+from survey.domain.prolific.paying import pay_all
+from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import EXPORTS
 from survey.exports.exporting import export_table
+from survey.models import Study
 from survey.rules.definition import write_definition
 from tests.support import made_up
 from tests.support.browser import PASSWORD
+from tests.support.fieldwork import rightly
+from tests.support.imports import run, saved
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import BAIL_KINDS, mixed_study, small_job
+from tests.support.participants import carry_on, take_part
+from tests.support.prolific import StandIn
+from tests.support.templates import from_template, short_advice_study
 from tests.support.zips import rewritten, unzipped, zipped
+
+FEW_CASES = {"method": "random", "size": 20}
+# One of each family that a trained model's file can hold.
+MODELS = (MODEL_FILE, "model-trees.json", "model-smoothed.json")
 
 
 def exported_rows(study, table, user):
     download = export_table(study=study, table=table, user=user, format="jsonl")
     return [json.loads(line) for line in b"".join(download.content).splitlines()]
+
+
+def columns_of(tables):
+    return {(name, column) for name, rows in tables.items() for row in rows for column in row}
 
 
 def write_sample(folder):
@@ -37,30 +60,38 @@ def write_sample(folder):
     owner = User.objects.create_superuser("admin", password=PASSWORD)
     cases = made_up.defendants(150)
     case_set = store_case_set(name="made-up", owner=owner, columns=made_up.COLUMNS, cases=cases)
-    study, unfinished = mixed_study(case_set=case_set, owner=owner)
-    results = {kind: _run(study, kind, owner) for kind in BAIL_KINDS}
+    mixed, unfinished = mixed_study(case_set=case_set, owner=owner)
+    results = {kind: _run(mixed, kind, owner, **small_job(mixed, kind)) for kind in BAIL_KINDS}
+    rename_job(job=results["summary"].job, name="Table 1", user=owner)
+    unfinished = [unfinished, *_other_designs(case_set, owner)]
+    _pay_through_prolific(case_set, owner)
+    _import_comparisons()
 
-    (folder / "study.yaml").write_text(write_definition(definition_of(study)), encoding="utf-8")
-    (folder / "metric.json").write_bytes(results["metrics"].file(POOLED_FILE))
-    (folder / "model.json").write_bytes(model_file := results["moew"].file(MODEL_FILE))
     measured = case_frame(case_set).head(4)
-    # The codebook is left out, since its wording may improve.
-    tables = [table for table in EXPORTS if table != "codebook"]
+    (folder / "metric.json").write_bytes(results["metrics"].file(POOLED_FILE))
+    for name in MODELS:
+        (folder / name).write_bytes(results["frontier"].file(name))
     recorded = {
-        "study": study.slug,
         "password": PASSWORD,
         "token": create_token(user=owner, name="Release sample"),
-        "resume_path": unfinished.resume_path,
-        "pages_done": unfinished.pages_done,
-        "jobs": dict(study.jobs.values_list("public_id", "kind")),
-        "exports": {table: exported_rows(study, table, owner) for table in tables},
+        "studies": {
+            study.slug: _write_study(study, folder, owner) for study in Study.objects.all()
+        },
+        "unfinished": {person.resume_path: person.pages_done for person in unfinished},
         "metric_cases": [cases[key] for key in measured.index],
-        "model_outputs": TrainedModel.from_json(model_file).output(measured).tolist(),
-        "run_score": _write_run(folder),
         "metric_distances": load_metric(folder / "metric.json").distances(measured).tolist(),
+        "model_outputs": {
+            name: load_model(folder / name).output(measured).tolist() for name in MODELS
+        },
+        "run_score": _write_run(folder),
+        "rows": {
+            model._meta.label_lower: model._base_manager.count()
+            for model in apps.get_models()
+            if model._meta.app_label in ("accounts", "analysis", "survey")
+            and model._meta.label_lower not in LEFT_OUT_TABLES
+        },
     }
     (folder / "recorded.json").write_text(json.dumps(recorded) + "\n")
-    _write_package(study, folder / "package.zip")
     call_command("backup", folder / "backup.zip")
 
 
@@ -70,6 +101,60 @@ def start_run(state=None):
     y = X[:, 0] + np.sin(np.arange(120) * 2.3) > 0
     estimator = MOEWClassifier(AUC(), n_batches=2, random_state=0)
     return estimator.start(Split(X[:80], y[:80]), Split(X[80:], y[80:]), state=state)
+
+
+def _other_designs(case_set, owner):
+    """A study of each, with its analysis. Yields someone who is part of the way through each."""
+    comparing = {"triplets": 12, "pairs": 4, "adaptive": True}
+    advice = short_advice_study(owner, case_set, slug="advice", sample=FEW_CASES, cases_each=8)
+    conjoint = from_template("conjoint", owner, slug="conjoint", cases_each=6)
+    triplets = from_template(
+        "triplets", owner, case_set, slug="triplets", sample=FEW_CASES, comparisons=comparing
+    )
+    for study, kind, parameters in [
+        (advice, "advice", {}),
+        (conjoint, "effects", {}),
+        (triplets, "comparisons", {"bootstraps": 20}),
+    ]:
+        simulate(study=study, count=5)
+        for _ in range(3):
+            take_part(study)
+        yield take_part(study, stop_after=2)  # in the advice study, between a case's two pages
+        _run(study, kind, owner, **parameters)
+
+
+def _pay_through_prolific(case_set, owner):
+    study = made_up.bail_study(
+        slug="paid", case_set=case_set, owner=owner, cases=2, attention_checks=[], repeated_cases=0
+    )
+    with StandIn() as prolific, override_settings(PROLIFIC_URL=prolific.url):
+        link = prolific.link(study, owner)
+        submission = prolific.add_submission(link.remote_id)
+        recruit = Recruit(submission["participant"], link.remote_id, submission["id"])
+        carry_on(enrol(study=study, recruit=recruit), rightly)
+        with prolific.client() as api:
+            list(pay_all(link=link, api=api, user=owner))
+    assert study.batches.get().transfers.exists()
+
+
+def _import_comparisons():
+    rows = "participant,anchor,left,right,chosen\n1,oak,elm,rye,elm\n2,rye,oak,elm,left\n"
+    with tempfile.TemporaryDirectory() as folder:
+        run("import_comparisons", "imported", saved(Path(folder), rows))
+
+
+def _write_study(study, folder, owner):
+    definition = write_definition(definition_of(study))
+    (folder / f"{study.slug}.yaml").write_text(definition, encoding="utf-8")
+    if study.jobs.exists():
+        _write_package(study, folder / f"{study.slug}.zip")
+    # The codebook's wording may improve, and most of the studies share their cases.
+    left_out = ["codebook", *["cases"] * (study.slug not in ("mixed", "conjoint"))]
+    tables = [table for table in EXPORTS if table not in left_out]
+    return {
+        "jobs": {job.public_id: [job.kind, job.name] for job in study.jobs.all()},
+        "exports": {table: exported_rows(study, table, owner) for table in tables},
+    }
 
 
 def _write_run(folder):
@@ -88,8 +173,8 @@ def _write_package(study, path):
     path.write_bytes(rewritten(zipped(kept)))
 
 
-def _run(study, kind, owner):
-    job = launch_job(study=study, kind=kind, user=owner, parameters=small_job(study, kind))
+def _run(study, kind, owner, **parameters):
+    job = launch_job(study=study, kind=kind, user=owner, parameters=parameters)
     run_all_jobs()
     job.refresh_from_db()
     assert job.state == "done", f"{kind}: {job.note}"

@@ -17,7 +17,9 @@ class Command(LikewiseCommand):
         with connection.constraint_checks_disabled(), transaction.atomic():
             migrate_forward()
         if User.objects.filter(username=ADMIN).exists():
-            self.say(f"The database is up to date. For a new password: likewise changepassword {ADMIN}")
+            self.say(
+                f"The database is up to date. For a new password: likewise changepassword {ADMIN}"
+            )
             return
         password = secrets.token_hex(10)
         User.objects.create_superuser(ADMIN, password=password)
