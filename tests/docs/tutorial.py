@@ -101,10 +101,11 @@ def build_the_study(reader, picture):
 
     reader.edit("Questions")
     reader.follow("Scale", within=reader.find("region", "About each case"))
-    reader.follow("Likelihood")
     reader.type("Question", "How likely is this applicant to fall behind with the rent?")
     role = reader.find("combobox", "What analyses take it for")
     role.select_option(label=reader.read("The rating: metrics are learned from it"))
+    reader.find("link", "Likelihood").click()
+    page.locator("#options input[value='Likely']").wait_for()
     reader.press("Save")
     reader.follow("Back to the design")
     reader.sees("The study passes its checklist.")

@@ -75,7 +75,8 @@ def test_recovers_and_explains_a_known_metric(study, analyse):
     assert importance["low"][1] > importance["high"][2:].max()
     prior = result.tables["trade_offs"][0]
     assert (prior["column"], result.facts["trade_off_unit"]) == ("priors_count", "years of Age")
-    assert prior["low"] < prior["equivalent"] < prior["high"] < 12
+    more, fewer = map(int, prior["change"].split(" instead of "))
+    assert prior["low"] < prior["equivalent"] < prior["high"] < 12 * (more - fewer)
     assert result.frame("map")[["x", "rating"]].corr().iloc[0, 1] > 0.8
     assert result.frame("learnability").set_index("learner")["correlation"]["personal"] < -0.7
 
