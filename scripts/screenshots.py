@@ -38,7 +38,7 @@ def demo(page: Page, installation: Installation) -> None:
 
         page.set_viewport_size({"width": 1100, "height": 860})
         sign_in(page, url, printed["Username"], printed["Password"])
-        page.get_by_role("link", name="Metric learning").first.click()
+        page.get_by_role("link", name="Metric learning", exact=True).click()
         page.locator(".chart img").first.wait_for(timeout=JOB_TIMEOUT_MS)
         save(page, "dashboard")
 

@@ -9,7 +9,7 @@ from django.core.files import File
 from django.utils.text import Truncator
 
 from analysis.jobs.kinds import find_kind
-from analysis.jobs.parameters import ParametersForm
+from analysis.jobs.parameters import JobField, ParametersForm
 from analysis.jobs.results import Result
 from analysis.models import NAME_LENGTH, Job
 from survey.domain.access import log_activity
@@ -17,14 +17,19 @@ from survey.models import Researcher
 
 logger = logging.getLogger(__name__)
 
+PART_OF_A_NAME = 60  # characters
+
 
 def first_name(job: Job, form: ParametersForm) -> str:
     """Its kind, its main settings, and any others that are not at their defaults."""
-    words, changes = _Words(job, is_brief=True), {}
+    words, changes = _Words(job, longest=PART_OF_A_NAME), {}
     for name in form.changed_data:
         value, default = form.cleaned_data.get(name), form[name].initial
-        is_routine = isinstance(value, Job) and value.is_prerequisite
-        if name not in job.parameters or form[name].is_hidden or is_routine:
+        if name not in job.parameters or form[name].is_hidden:
+            continue
+        # Naming an earlier job says something only where researchers launched several.
+        field = form.fields[name]
+        if isinstance(field, JobField) and not field.has_rivals:
             continue
         if isinstance(value, File):
             changes[name] = str(value.name)
@@ -71,7 +76,7 @@ def fill_in_blanks() -> None:
 
 
 def _made_name(job: Job, changes: Mapping[str, str]) -> str:
-    kind, words = find_kind(job.kind), _Words(job, is_brief=True)
+    kind, words = find_kind(job.kind), _Words(job, longest=PART_OF_A_NAME)
     main = {
         name: words.value(name) for name in kind.form.named_by if _is_set(job.parameters.get(name))
     }
@@ -86,18 +91,12 @@ def _is_set(value: Any) -> bool:
 
 
 class _Words:
-    """A job's parameters as a researcher would say them.
+    """A job's parameters as a researcher would say them. No one text passes `longest`."""
 
-    In brief, a question goes by its key, and another job by the start of its name.
-    """
-
-    def __init__(self, job: Job, *, is_brief: bool = False) -> None:
+    def __init__(self, job: Job, *, longest: int = 400) -> None:
         self.job, self.fields = job, find_kind(job.kind).form.base_fields
-        instrument, self.quoted_length = (
-            job.study.protocol.instrument,
-            40 if is_brief else NAME_LENGTH,
-        )
-        questions = () if is_brief else (*instrument.questions, *instrument.background_questions)
+        instrument, self.longest = job.study.protocol.instrument, longest
+        questions = (*instrument.questions, *instrument.background_questions)
         self.names = {
             "condition": "Condition",
             **{question.key: question.text for question in questions},
@@ -118,14 +117,14 @@ class _Words:
         return self.value(name) if _is_set(value) else "No" if value is False else "None"
 
     def _say(self, name: str, values: Iterable[Any]) -> str:
-        return ", ".join(self._one(self.fields[name], value) for value in values)
+        texts = (self._one(self.fields[name], value) for value in values)
+        return ", ".join(Truncator(text).chars(self.longest) for text in texts)
 
     def _one(self, field: forms.Field, value: Any) -> str:
         if isinstance(field, forms.FileField):
             return f"An uploaded file, with the hash {value[:12]}"
         if isinstance(field, forms.ModelChoiceField):
-            source = self.job.study.jobs.filter(public_id=value).first() or value
-            return f"“{Truncator(str(source)).chars(self.quoted_length)}”"
+            return str(self.job.study.jobs.filter(public_id=value).first() or value)
         if isinstance(value, float):
             return f"{value:g}"
         labels = dict(getattr(field, "choices", [])) or self.names

@@ -29,6 +29,11 @@ class JobField(forms.ModelChoiceField):
         usable = study.jobs.filter(kind__in=self.kinds, used_erased_answers=False)
         self.queryset = usable.exclude(state__in=[Job.State.FAILED, Job.State.CANCELLED])
 
+    @property
+    def has_rivals(self) -> bool:
+        assert self.queryset is not None
+        return self.queryset.filter(is_prerequisite=False).count() > 1
+
     def label_from_instance(self, obj: Job) -> str:
         return label_of(obj)
 

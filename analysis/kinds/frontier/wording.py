@@ -55,7 +55,7 @@ def chosen_model(result: Result) -> str:
     if not has_rivals(result):
         return f"{opening}."
     if losses := list(_losses(result)):
-        return f"{opening}, but it {'; and it '.join(losses)}."
+        return f"{opening}, but it {'; it '.join(losses)}."
     groups = " and each group’s error rates" * bool(result.tables["error_rates"])
     return f"{opening}; it flags about as many, and does about as well on Brier score{groups}."
 

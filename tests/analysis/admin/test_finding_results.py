@@ -63,6 +63,7 @@ def finish(study):
 def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     titles = {column.name: column.title for column in study.case_set.columns}
     all_but_race = [name for name in launch("metrics").parameters["features"] if name != "race"]
+    question = study.protocol.instrument.question("bail").text
     names = [
         job.name
         for job in (
@@ -76,7 +77,7 @@ def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     assert names == [
         "Metric learning",
         f"Metric learning · Features: without {titles['race']} · Splits: 3",
-        "Signed effects · bail · Condition: Warned · Seed: 4",
+        f"Signed effects · {question} · Condition: Warned · Seed: 4",
         "Audit · forest.csv",
         f"Sensitivity to σ · {study.case_set.scores[0].title}",
     ]
@@ -91,7 +92,9 @@ def test_a_new_name_shows_in_lists_and_pickers_as_text(study, launch, owner, own
     for page in (listing(owner_client, study), audit_form):
         assert escape(name) in page
         assert name not in page
-    assert f"“{name}”" in launch("audit", metric=job.public_id).name
+    assert name not in launch("audit", metric=job.public_id).name
+    launch("metrics", seed=1)
+    assert f"Learned metric: {name}" in launch("audit", metric=job.public_id).name
     assert launch_again(job=finish(study).sources.get(), user=owner).name == name
 
 
