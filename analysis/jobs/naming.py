@@ -34,7 +34,8 @@ def first_name(job: Job, form: ParametersForm) -> str:
         if isinstance(value, File):
             changes[name] = str(value.name)
         elif name not in form.named_by:
-            changes[name] = f"{form[name].label}: {words.change(name, default)}"
+            # A choice's label may explain itself after a colon.
+            changes[name] = f"{form[name].label}: {words.change(name, default).partition(': ')[0]}"
     return _made_name(job, changes)
 
 

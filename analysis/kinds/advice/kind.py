@@ -31,7 +31,7 @@ NEEDS_QUESTIONS = (
 class AdviceForm(ChanceForm):
     field_order = ["first", "final", "advice", "group", "chance_of"]
     advanced = ("chance_of",)
-    named_by = ("final", "advice")
+    named_by = ("advice",)
 
     first = forms.ChoiceField(
         label="The answer without advice", error_messages={"required": NEEDS_QUESTIONS}

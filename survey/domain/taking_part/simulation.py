@@ -34,10 +34,9 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     if not 1 <= count <= most or seed < 0:
         raise Refusal(f"Simulate 1 to {most:,} participants at a time, with a seed of 0 or more.")
 
-    case_set, columns = study.case_set, study.case_set.columns
-    if instrument.comparisons:  # so that no column which nobody sees seems to matter
-        shown = instrument.columns_ever_shown
-        columns = tuple(one for one in columns if one.name in shown or one.is_hidden)
+    # So that no column which nobody sees seems to matter.
+    case_set, shown = study.case_set, instrument.columns_ever_shown
+    columns = tuple(one for one in case_set.columns if one.name in shown or one.is_hidden)
     consensus = Consensus(case_frame(case_set), columns, seed, instrument.factorial)
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))

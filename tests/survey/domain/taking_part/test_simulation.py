@@ -1,5 +1,6 @@
 import io
 from functools import partial
+from statistics import correlation
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -50,3 +51,16 @@ def test_a_double_click_is_no_server_error(transactional_db, study):
 
     added = [outcome for outcome in outcomes if not isinstance(outcome, Refusal)]
     assert study.participants.count() == sum(map(len, added)) > 0
+
+
+def test_raters_heed_only_what_the_vignette_shows(make_study):
+    study = make_study(cases=200, vignette="{age}")
+    simulate(study=study, count=8)
+    rows = Judgment.objects.values_list("answers__likelihood", "case__values")
+    ratings = [float(rating) for rating, _ in rows]
+    age, priors = (
+        correlation(ratings, [values[name] for _, values in rows])
+        for name in ("age", "priors_count")
+    )
+    assert abs(age) > 0.5
+    assert abs(priors) < 0.15
