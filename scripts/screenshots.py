@@ -36,7 +36,7 @@ def demo(page: Page, installation: Installation) -> None:
         page.get_by_label("Likely", exact=True).check()
         save(page, "participant")
 
-        page.set_viewport_size({"width": 1100, "height": 860})
+        page.set_viewport_size({"width": 1100, "height": 1080})
         sign_in(page, url, printed["Username"], printed["Password"])
         page.get_by_role("link", name="Metric learning", exact=True).click()
         page.locator(".chart img").first.wait_for(timeout=JOB_TIMEOUT_MS)

@@ -89,10 +89,11 @@ def gaps_by_distance(
     scores: np.ndarray, points: np.ndarray, edges: Sequence[float], seed: int
 ) -> Iterator[Interval]:
     """The mean rank gap between random pairs, in bands between these quantiles of distance."""
-    order = np.lexsort((scores, *points.T))  # so that the rows' order does not pick the pairs
+    # So that the rows' order does not pick the pairs.
+    order = np.lexsort((scores, *_tied_if_close(points).T))
     ranks, (first, second) = percentile_ranks(scores[order]), _random_pairs(len(scores), seed)
     squares = sum((axis[first] - axis[second]) ** 2 for axis in points[order].T)
-    by_distance = np.argsort(squares, kind="stable")
+    by_distance = np.argsort(_tied_if_close(squares), kind="stable")
     first, second = first[by_distance], second[by_distance]
     signs, gaps = np.sign(ranks[first] - ranks[second]), np.abs(ranks[first] - ranks[second])
     for start, stop in pairwise(round(edge * len(gaps)) for edge in edges):
@@ -125,7 +126,7 @@ def widest_pairs(
 
     Only the closer half counts: an outlier's nearest cases are not like it.
     """
-    squares = np.sum([(axis[low] - axis[high]) ** 2 for axis in points.T], axis=0)
+    squares = _tied_if_close(np.sum([(axis[low] - axis[high]) ** 2 for axis in points.T], axis=0))
     gaps = ranks[high] - ranks[low]
     near = np.flatnonzero((squares <= np.median(squares[low != high])) & (gaps > 0))
     pairs: list[tuple[int, int]] = []
@@ -186,6 +187,11 @@ def _gap_by_chance(ranks: np.ndarray) -> tuple[float, np.ndarray]:
     _, level, sizes = np.unique(ranks, return_inverse=True, return_counts=True)
     tied = (sizes[level] / count) ** 2
     return (1 - tied.mean()) / 3 * count / (count - 1), (tied.mean() - tied) / count
+
+
+def _tied_if_close(values: np.ndarray) -> np.ndarray:
+    """For sorting. Equal distances differ in their last digits, and by processor."""
+    return np.round(values / (np.abs(values).max(initial=0) or 1), 9)
 
 
 def _random_pairs(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -126,7 +126,9 @@ class NeighbourSmoother(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         points = validate_data(self, X, reset=False)
-        return nearest_cases(points, self.n_neighbors, among=self.points_).sum(self.scores_)
+        means = nearest_cases(points, self.n_neighbors, among=self.points_).sum(self.scores_)
+        # Equal means must tie when ranked, in whatever order their terms were added.
+        return means.round(11 - int(np.log10(np.abs(self.scores_).max() or 1)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

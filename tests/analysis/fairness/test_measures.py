@@ -12,6 +12,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import rankdata
 
 from analysis.fairness import (
+    NeighbourSmoother,
     beyond_chance,
     beyond_chance_interval,
     consistency,
@@ -116,6 +117,21 @@ def test_intervals_hold_their_estimates_and_stay_in_range(seed, count):
         *((band, 0) for band in bands),
     ]:
         assert least <= low <= estimate <= high <= 1
+
+
+def test_last_digits_break_no_tie_between_distances():
+    random = np.random.default_rng(0)
+    points, scores = random.integers(5, size=(60, 3)) / 7, random.random(60)
+    blurred = points * (1 + 1e-15 * random.normal(size=points.shape))
+    exact, other = (list(gaps_by_distance(scores, at, [0, 0.2, 1], 0)) for at in (points, blurred))
+    np.testing.assert_allclose(exact, other)
+
+
+def test_equal_smoothed_scores_tie():
+    random = np.random.default_rng(0)
+    points, deciles = random.normal(size=(300, 2)), random.integers(1, 11, 300)
+    smoothed = NeighbourSmoother(10).fit(points, deciles / 3).predict(points)
+    assert len(set(smoothed)) == len(set(np.round(smoothed * 30)))
 
 
 def test_intervals_are_as_wide_as_fresh_samples_vary():

@@ -49,8 +49,8 @@ protocol:
     base: '3.00'
     brier_bonus: '0.05'
   codes:
-    completed: CE94F0EE
-    no_consent: C6FED589
+    completed: CF012338
+    no_consent: C1BF5719
   wording:
     attention_check: This is an attention check. Please answer {answer}.
   phrasing:

@@ -62,8 +62,8 @@ protocol:
   pay:
     base: '1.20'
   codes:
-    completed: C619CCC2
-    no_consent: C9BE5261
+    completed: C08849BE
+    no_consent: C28B8E30
   wording:
     first_profile: Applicant A
     second_profile: Applicant B

@@ -106,8 +106,8 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: CCEBF927
-    no_consent: C4B4F4FE
+    completed: CF258608
+    no_consent: C950F099
   phrasing:
     sex:
       values:

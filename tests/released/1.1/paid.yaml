@@ -84,8 +84,8 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: C2A9C8E0
-    no_consent: CC091A52
+    completed: CBD801D9
+    no_consent: C7156004
   phrasing:
     sex:
       values:

@@ -32,8 +32,8 @@ protocol:
   pay:
     base: '2.40'
   codes:
-    completed: C4E6B60E
-    no_consent: C8BE6A71
+    completed: CCBB8E89
+    no_consent: CFF743CB
   phrasing:
     sex:
       values:
