@@ -92,7 +92,7 @@ def gaps_by_distance(
     # So that the rows' order does not pick the pairs.
     order = np.lexsort((scores, *_tied_if_close(points).T))
     ranks, (first, second) = percentile_ranks(scores[order]), _random_pairs(len(scores), seed)
-    squares = sum((axis[first] - axis[second]) ** 2 for axis in points[order].T)
+    squares = np.asarray(sum((axis[first] - axis[second]) ** 2 for axis in points[order].T))
     by_distance = np.argsort(_tied_if_close(squares), kind="stable")
     first, second = first[by_distance], second[by_distance]
     signs, gaps = np.sign(ranks[first] - ranks[second]), np.abs(ranks[first] - ranks[second])
