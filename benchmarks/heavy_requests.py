@@ -30,7 +30,9 @@ from tests.support.deployment import ROOT, Deployment
 from tests.support.forms import fields_in
 from tests.support.installation import wait_until
 
-UNFINISHED = "SELECT count(*) FROM analysis_errand WHERE kind != 'tidying' AND finished_at IS NULL"
+# Those that recur have neither a study nor a researcher, and never finish.
+UNFINISHED = """SELECT count(*) FROM analysis_errand
+    WHERE finished_at IS NULL AND coalesce(study_id, asked_by_id) IS NOT NULL"""
 FAILED = "SELECT note FROM analysis_errand WHERE state = 'failed' AND note NOT LIKE '%erased%'"
 REQUESTS = {
     "launch": ("analyses/start/summary/", {}),
