@@ -87,11 +87,12 @@ def launch(request: HttpRequest, study: Study, kind: str) -> HttpResponse:
 def _settings_kept(job: Job) -> dict[str, Any]:
     """What the researcher chose for it. What it launched or worked out is left to happen again."""
     launched = {other.public_id for other in launched_by(job)}
+    fields = find_kind(job.kind).form.base_fields
+    typed = {name for name in fields if not fields[name].widget.is_hidden} - set(uploads_of(job))
     return {
         name: value
-        for name, field in find_kind(job.kind).form.base_fields.items()
-        if name in job.parameters and not (field.widget.is_hidden or name in uploads_of(job))
-        if not (isinstance(value := job.parameters[name], str) and value in launched)
+        for name, value in job.parameters.items()
+        if name in typed and str(value) not in launched
     }
 
 

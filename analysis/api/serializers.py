@@ -38,6 +38,7 @@ class JobSerializer(serializers.Serializer[Job]):
     finished_at = serializers.DateTimeField(allow_null=True)
 
     # These are absent from lists, and until the job is done. `with_result` adds them.
+    # A job has no `dashboard`, so this source keeps its stored finding out of lists.
     finding = serializers.CharField(
         source="dashboard.finding", required=False, help_text="The result in one sentence."
     )

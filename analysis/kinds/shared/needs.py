@@ -43,7 +43,8 @@ def real_cases(study: Study) -> str:
 
 def a_metric(study: Study) -> str:
     """Answers from which one can be learned."""
-    unrated = ratings_or_decisions(study) if comparisons(study) else ""
+    has_comparisons = not comparisons(study)
+    unrated = "" if has_comparisons else ratings_or_decisions(study)
     return described_cases(study) or participants(study) or unrated
 
 

@@ -1,6 +1,7 @@
 """What kind of prediction an outcome column calls for, and which decisions it shows right."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 import pandas as pd
@@ -18,6 +19,12 @@ POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
 
 def task_of(case_set: CaseSet, outcome: Column) -> Task:
     """Two values are two classes. More are a quantity in a number column, and otherwise classes."""
+    return _task_of(case_set.digest, case_set, outcome)
+
+
+@lru_cache(maxsize=64)
+def _task_of(digest: str, case_set: CaseSet, outcome: Column) -> Task:
+    """Kept by the cases' hash: to find only two values it reads them all, for each form."""
     seen: set[str] = set()
     for values in case_set.cases.values_list("values", flat=True).iterator():
         seen.add(as_text(values.get(outcome.name)).strip())
