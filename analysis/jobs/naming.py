@@ -100,7 +100,7 @@ class _Words:
         questions = (*instrument.questions, *instrument.background_questions)
         self.names = {
             "condition": "Condition",
-            **{question.key: question.text for question in questions},
+            **{question.key: question.title for question in questions},
             **{arm.key: arm.label for arm in instrument.conditions},
             **{column.name: column.title for column in job.case_set.columns},
         }

@@ -43,6 +43,26 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     *_, row = weights_by(study, study["case"] % 2)
     gap = Interval(*(row[f"difference{end}"] for end in ("", "_low", "_high")))
     yield "a difference between cases", gap, 0
+    yield from _decisions(study, random)
+
+
+def _decisions(
+    study: pd.DataFrame, random: np.random.Generator
+) -> Iterator[tuple[str, Interval, float]]:
+    """Each answer is a yes above 50. People adopt the advice by chance, or else decide afresh."""
+    said = study.assign(**{name: 1.0 * (study[name] > 50) for name in ("first", "again", "advice")})
+    trust = np.clip(random.normal(TRUST, 0.15, PEOPLE), 0, 2 * TRUST)[study["participant"]]
+    adopted = said["advice"].where(random.uniform(size=len(said)) < trust, said["again"])
+    heeded, heedless = (
+        with_weights(said.assign(final=one), 0.05) for one in (adopted, said["again"])
+    )
+    for name, own, truth in (("heeded", heeded, TRUST), ("unheeded", heedless, 0)):
+        yield (
+            f"decisions: corrected, {name}",
+            corrected_weight(own, own, said).interval(said),
+            truth,
+        )
+    yield "rival: share that switch, unheeded", mean(heedless["weight"]).interval(said), 0
 
 
 def _estimates(study: pd.DataFrame) -> dict[str, Estimate]:

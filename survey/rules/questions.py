@@ -74,6 +74,11 @@ class Question(Schema):
         return self
 
     @property
+    def title(self) -> str:
+        """For researchers. The same words are often asked before advice and after it."""
+        return f"{self.text} (after advice)" if self.after_advice else self.text
+
+    @property
     def has_slider(self) -> bool:
         return self.type == "probability" if self.slider is None else self.slider
 
@@ -93,6 +98,15 @@ class Question(Schema):
     @property
     def is_quantity(self) -> bool:
         return self.type == "scale" or self.is_typed_number
+
+    @property
+    def is_binary(self) -> bool:
+        return not self.is_quantity and len(self.options) == 2
+
+    @property
+    def predicts(self) -> str:
+        """The outcome that a high or affirmative answer stands for, if the design says."""
+        return (self.affirmative.correct_for or "") if self.is_binary else self.chance_of
 
     @property
     def numbers(self) -> dict[str, int]:

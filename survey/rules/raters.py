@@ -25,7 +25,9 @@ class Consensus:
         columns: Sequence[Column],
         seed: int,
         factorial: Factorial | None = None,
+        decision: Question | None = None,
     ) -> None:
+        self.decision = decision
         self.worths = {
             one.name: dict(
                 zip(one.levels, np.linspace(-0.75, 0.75, len(one.levels)) / n, strict=True)
@@ -50,7 +52,7 @@ class Consensus:
 class Rater:
     def __init__(self, consensus: Consensus, random: np.random.Generator) -> None:
         self.random, self.expected = random, consensus.expected
-        self.features = consensus.features
+        self.features, self.decision = consensus.features, consensus.decision
         self.weights = consensus.weights * random.lognormal(0, 0.45, len(consensus.weights))
         impression = self.features @ self.weights
         self.leniency = random.normal(0, 0.3)
@@ -70,14 +72,22 @@ class Rater:
         return self.felt
 
     def judge(self, questions: Sequence[Question], advice: float | None = None) -> dict[str, str]:
-        """With advice, on the scale of the first quantity, they move part of the way to it."""
+        """They move the first quantity part of the way to any advice.
+
+        With no quantity to move, they sometimes adopt advice of 1 or 0 as a yes or a no.
+        """
         scales = (q for q in questions if q.is_quantity and q.role != "confidence")
         if advice is not None and (scale := next(scales, None)):
             low, high = _range(scale)
             advised = self._direction(scale) * (4 * (advice - low) / ((high - low) or 1) - 2)
             own = np.clip(self.felt, -2, 2)
             self.felt = own + self.trust * (advised - own)
-        return {question.key: self._answer(question, self.felt) for question in questions}
+            advice = None
+        answers = {question.key: self._answer(question, self.felt) for question in questions}
+        decision = next((question for question in questions if question.is_binary), None)
+        if decision and advice in (0, 1) and self.random.uniform() < self.trust:
+            answers[decision.key] = next(k for k in decision.numbers if decision.value(k) == advice)
+        return answers
 
     def finds_nearer(self, anchor: str, one: str, other: str) -> bool:
         """Whether `one` seems more like the anchor than `other` does."""
@@ -115,6 +125,10 @@ class Rater:
         return str(self.random.choice([option.key for option in allowed or question.options]))
 
     def _answer(self, question: Question, felt: float) -> str:
+        # A decision may be asked both before advice and after it, but only one has the role.
+        decision = self.decision
+        if decision and question.after_advice != decision.after_advice:
+            question = decision if question.numbers == decision.numbers else question
         options = question.options
         if question.role == "decision":
             low, high = sorted(options, key=lambda option: self._is_high(question, option))

@@ -16,7 +16,7 @@ from analysis.statistics.intervals import UNKNOWN
 from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, auc, brier, mean, slope
 from survey.rules.questions import Question
 
-RANGES = {"brier": (0, 1), "auc": (0, 1), "error": (0, np.inf)}
+RANGES = {"brier": (0, 1), "auc": (0, 1), "error": (0, np.inf), "accuracy": (0, 1)}
 QUALITIES = pd.CategoricalDtype(["bad", "good"])
 COMPARED = (("final", "first"), ("final", "advice"), ("final", "halfway"), ("final", "constant"))
 
@@ -36,9 +36,10 @@ class Truth:
     def of(cls, work: Work, question: Question, judgments: pd.DataFrame) -> Self | None:
         outcome = work.job.case_set.outcome
         if event := event_of(work, question):
-            measures = ("brier", "auc") if question.type == "probability" else ("auc",)
+            ranked = ("brier", "auc") if question.type == "probability" else ("auc",)
+            measures = ("accuracy",) if question.is_binary else ranked
             found = cls(judgments["case"].map(event.happened), measures, {"event": event.facts})
-        elif outcome and outcome.type == "number":
+        elif outcome and outcome.type == "number" and question.is_quantity:
             values = judgments["case"].map(work.cases[outcome.name])
             if not values.dropna().between(*question.ends).all():
                 return None
@@ -53,6 +54,8 @@ class Truth:
         truth = self.values[answers.index]
         if measure == "error":
             return mean((answers - truth).abs())
+        if measure == "accuracy":
+            return mean(1 - (answers - truth).abs())
         return brier(answers / 100, truth) if measure == "brier" else auc(answers, truth)
 
     def is_good(self, paired: pd.DataFrame) -> pd.Series:
@@ -70,9 +73,12 @@ class Truth:
         if len(paired := known.dropna(subset="gap")):
             known = paired
         truth = self.values[known.index]
-        best = truth.median() if "error" in self.measures else 100 * truth.mean()
         answers = {name: known[name] for name in ("first", "final", "advice")}
-        answers["halfway"] = (known["first"] + known["advice"]) / 2
+        if "accuracy" in self.measures:  # nothing lies halfway between two decisions
+            best = float(truth.mean() >= 0.5)
+        else:
+            best = truth.median() if "error" in self.measures else 100 * truth.mean()
+            answers["halfway"] = (known["first"] + known["advice"]) / 2
         answers["constant"] = pd.Series(best, known.index)
         return {judge: own.dropna() for judge, own in answers.items() if own.notna().any()}
 

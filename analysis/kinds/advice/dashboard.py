@@ -14,7 +14,6 @@ LIKE_FOR_LIKE = (
     "A difference in weight compares advice that lay on the same side of the first answer and "
     "about as far from it, so it is not the plain gap between two estimates."
 )
-MEASURE = Heading("measure", "Measure", MEASURES.__getitem__)
 ESTIMATE = Heading("estimate", "Estimate", "z,.3f").with_interval("low", "high")
 DIFFERENCE = Heading("difference", "Minus the first", "+z,.3f").with_interval()
 
@@ -36,7 +35,13 @@ def dashboard(result: Result) -> Dashboard:
 
 def _influence(result: Result) -> Section:
     text = "A weight of 0 ignores the advice, and 1 takes it whole."
-    if (everyone := result.tables["influence"][0])["weighed"]:
+    everyone, is_decision = result.tables["influence"][0], bool(result.facts["options"])
+    if everyone["weighed"] and is_decision:
+        text += (
+            f" The advice disagreed with {everyone['weighed']:,} of {everyone['judgments']:,} "
+            "first answers, and the weight is the share of those that switched."
+        )
+    elif everyone["weighed"]:
         text += (
             f" The mean is over the {everyone['weighed']:,} of {everyone['judgments']:,} judgments "
             "whose advice was not already near the first answer. Their median weight is "
@@ -59,7 +64,7 @@ def _influence(result: Result) -> Section:
         "How far people moved",
         f"{text} The corrected weight is free of regression to the mean, and is the only one "
         "that advice can have if it came first.",
-        chart if result.tables["moves"] else None,
+        chart if result.tables["moves"] and not is_decision else None,
         Table("influence", headings),
     )
 
@@ -72,6 +77,9 @@ def _moves(result: Result) -> Section:
         Heading("weight", "Mean weight", "z.2f"),
         Heading("weight_sd", "Its SD", ".2f"),
     ]
+    if options := result.facts["options"]:
+        text = f"A move of +1 is from “{options[0]}” to “{options[1]}”, and −1 is the reverse."
+        return Section("Advice for and against", text, table=Table("moves", headings[:-1]))
     return Section(
         "Near and far advice",
         "The nearer the advice, the more a small change of answer does to the weight.",
@@ -86,12 +94,17 @@ def _scores(result: Result) -> Section:
         "brier": "The Brier score is the mean squared error of the chances, so lower is better.",
         "auc": "An AUC of 0.5 ranks cases no better than chance, and 1 ranks them perfectly.",
         "error": "The error is the mean distance from the outcome, so lower is better.",
+        "accuracy": "Accuracy is the share of decisions that the outcome proved right.",
     }
+    rivals = (
+        "The simplest rival gives every case the answer that is most often right."
+        if result.facts["options"]
+        else "Two rivals need no second thought: going halfway to the advice, and giving the best "
+        "single answer to every case."
+    )
     return Section(
         "Accuracy before and after",
-        " ".join(meanings[measure] for measure in measures)
-        + " Two rivals need no second thought: going halfway to the advice, and giving the best "
-        "single answer to every case.",
+        " ".join([*(meanings[measure] for measure in measures), rivals]),
         Chart(
             "scores",
             "The accuracy of answers without advice and after it, and of its rivals.",
@@ -114,7 +127,7 @@ def _scores(result: Result) -> Section:
 
 def _differences(result: Result) -> Section:
     headings = [
-        MEASURE,
+        _measure(result),
         Heading("against", "After advice, minus", JUDGES.__getitem__),
         *Heading("difference", "Difference", "+z,.4f").with_interval("low", "high"),
     ]
@@ -184,17 +197,21 @@ def _conditions(result: Result) -> Section:
 def _comparison(
     result: Result, name: str, title: str, text: str, drawn: Collection[str]
 ) -> Section:
-    table = result.frame(name)
+    table, titles = result.frame(name), wording.measures(result)
     table = table[table["measure"].isin(drawn) & table["measure"].duplicated(keep=False)]
     chart = Chart(
         name,
         "Each group’s figures, with 95% intervals.",
-        partial(panels_of_groups, table=table, titles=MEASURES, column="estimate"),
+        partial(panels_of_groups, table=table, titles=titles, column="estimate"),
         (7.5, 1.1 + 0.45 * table["group"].nunique()),
     )
     return Section(
         title,
-        f"{wording.differences(result.tables[name])} {text}",
+        f"{wording.differences(result.tables[name], titles)} {text}",
         None if table.empty else chart,
-        Table(name, [MEASURE, Heading("group", "Group"), *ESTIMATE, *DIFFERENCE]),
+        Table(name, [_measure(result), Heading("group", "Group"), *ESTIMATE, *DIFFERENCE]),
     )
+
+
+def _measure(result: Result) -> Heading:
+    return Heading("measure", "Measure", wording.measures(result).__getitem__)

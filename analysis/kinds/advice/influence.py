@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.kinds.advice.judgments import labels_of
 from analysis.kinds.shared.comparing import beside_first
 from analysis.statistics.intervals import UNKNOWN
 from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, mean, slope
@@ -100,20 +101,27 @@ def influence(paired: pd.DataFrame) -> Row:
     }
 
 
-def moves(paired: pd.DataFrame, near: float) -> Iterator[Row]:
-    edges = [f"{edge:,.3g}" if edge < 100 else f"{edge:,.0f}" for edge in near * BAND_EDGES]
-    distances = [*(f"{low} to {high}" for low, high in pairwise(edges)), f"Over {edges[-1]}"]
+def moves(paired: pd.DataFrame, near: float, question: Question) -> Iterator[Row]:
     for _, own in paired.groupby("band"):
-        band = int(own["band"].iloc[0])
-        side = "higher" if band > 0 else "lower"
         yield {
-            "band": f"{distances[abs(band) - 1]} {side}" if band else f"Within {edges[0]}",
+            "band": _name_of(int(own["band"].iloc[0]), near, question),
             "judgments": len(own),
             "gap": own["gap"].mean(),
             **mean(own["move"]).interval(paired).columns("move"),
             "weight": own["weight"].mean(),
             "weight_sd": own["weight"].std(),
         }
+
+
+def _name_of(band: int, near: float, question: Question) -> str:
+    if question.is_binary:
+        no, yes = labels_of(question)
+        advised, own = (yes, no) if band > 0 else (no, yes)
+        return f"“{advised}”, to their “{own}”" if band else "The same as their answer"
+    edges = [f"{edge:,.3g}" if edge < 100 else f"{edge:,.0f}" for edge in near * BAND_EDGES]
+    distances = [*(f"{low} to {high}" for low, high in pairwise(edges)), f"Over {edges[-1]}"]
+    side = "higher" if band > 0 else "lower"
+    return f"{distances[abs(band) - 1]} {side}" if band else f"Within {edges[0]}"
 
 
 def weights_by(paired: pd.DataFrame, groups: pd.Series) -> Iterator[Row]:

@@ -4,11 +4,18 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
 from django import forms
 
 from analysis.jobs.kinds import Kind, Stages
 from analysis.kinds.advice.dashboard import dashboard
-from analysis.kinds.advice.judgments import before_and_after, check_scale, looks_unscaled
+from analysis.kinds.advice.judgments import (
+    CUTS,
+    as_answers,
+    before_and_after,
+    check_scale,
+    looks_unscaled,
+)
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import group_choices
@@ -24,12 +31,13 @@ CASES_SCANNED = 2_000
 # How an imported file may name the answer that came after the advice.
 LATER = re.compile(r"final|after|post|revised|second", re.IGNORECASE)
 NEEDS_QUESTIONS = (
-    "It needs a scale, number or probability that was asked both without advice and after it."
+    "It needs a scale, number, probability or decision that was asked both without advice and "
+    "after it."
 )
 
 
 class AdviceForm(ChanceForm):
-    field_order = ["first", "final", "advice", "group", "chance_of"]
+    field_order = ["first", "final", "advice", *CUTS, "group", "chance_of"]
     advanced = ("chance_of",)
     named_by = ("advice",)
 
@@ -41,6 +49,12 @@ class AdviceForm(ChanceForm):
         error_messages={"required": "Choose the question that was asked after the advice."},
     )
     advice = forms.ChoiceField(required=False, help_text="It must be on the scale of the answers.")
+    yes_from = forms.FloatField(
+        required=False,
+        label="Count scores as a yes from this value up",
+        help_text="Only for a decision, where the advice is a score and not a yes or a no.",
+    )
+    yes_below = forms.FloatField(required=False, label="Or count scores as a yes below this value")
     group = forms.ChoiceField(
         required=False,
         label="Compare cases by",
@@ -50,15 +64,21 @@ class AdviceForm(ChanceForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         instrument, case_set = self.study.protocol.instrument, self.study.case_set
-        questions = [(q.key, q.text) for q in instrument.questions if q.is_quantity]
+        questions = [(q.key, q.title) for q in instrument.questions if q.is_quantity or q.is_binary]
         for name, key in zip(("first", "final"), _likely_questions(instrument), strict=True):
             self.offer(name, [("", "Choose…")] * (not key) + questions, key)
 
-        numbers = [c for c in case_set.columns if c.type == "number" and c.role != "outcome"]
-        likely = [c for c in numbers if "advice" in c.name.casefold()] or case_set.scores
+        types = ["number"]
+        if _has_two_answers(instrument, _decisions(instrument)):
+            types.append("category")
+        else:
+            for name in CUTS:
+                self.fields[name].widget = forms.HiddenInput()
+        usable = [c for c in case_set.columns if c.type in types and c.role != "outcome"]
+        likely = [c for c in usable if "advice" in c.name.casefold()] or case_set.scores
         default = likely[0].name if len(likely) == 1 and not instrument.has_advice else ""
         nothing = "The advice that was shown" if instrument.has_advice else "Choose…"
-        self.offer("advice", [("", nothing), *((c.name, c.title) for c in numbers)], default)
+        self.offer("advice", [("", nothing), *((c.name, c.title) for c in usable)], default)
 
         columns = columns_seen(case_set.columns, instrument)
         groups = group_choices(columns.values(), first=drawn_names(instrument))
@@ -77,6 +97,10 @@ class AdviceForm(ChanceForm):
             self.add_error("first", "Choose a question that was asked before the advice.")
         elif instrument.has_advice and final not in _asked_after_advice(instrument):
             self.add_error("final", "No condition asks this question after advice.")
+        elif cuts := [name for name in CUTS if chosen[name] is not None and not final.is_binary]:
+            self.add_error(cuts[0], "Leave this empty unless the answers are decisions.")
+        elif all(chosen[name] is not None for name in CUTS):
+            self.add_error("yes_below", "Give one of these two values, and leave the other empty.")
         elif chosen["advice"]:
             try:
                 self._check_column(chosen["advice"], final)
@@ -89,8 +113,9 @@ class AdviceForm(ChanceForm):
     def _check_column(self, name: str, question: Question) -> None:
         case_set = self.study.case_set
         cases = case_set.cases.order_by("pk").values_list("values", flat=True)[:CASES_SCANNED]
-        check_scale(advice := [values[name] for values in cases], question)
-        is_percent = any(column.name == name and column.unit == "%" for column in case_set.columns)
+        column = pd.Series([values[name] for values in cases])
+        check_scale(advice := as_answers(column, question, self.cleaned_data), question)
+        is_percent = any(one.name == name and one.unit == "%" for one in case_set.columns)
         if looks_unscaled(advice, question) and not is_percent:
             raise Refusal(
                 "This column never passes 10, so it seems to hold deciles or fractions, where the "
@@ -98,10 +123,32 @@ class AdviceForm(ChanceForm):
             )
 
 
+def _quantities(instrument: Instrument) -> list[Question]:
+    usable = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
+    return sorted(usable, key=lambda question: (question.role != "rating", not question.chance_of))
+
+
+def _decisions(instrument: Instrument) -> list[Question]:
+    return [question for question in instrument.questions if question.is_binary]
+
+
 def _likely_questions(instrument: Instrument) -> tuple[str, str]:
     """The keys of the first and final answers, or none where that would be a guess."""
-    usable = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
-    usable.sort(key=lambda question: (question.role != "rating", not question.chance_of))
+    usable = _quantities(instrument)
+    if not _has_two_answers(instrument, usable):
+        usable = _decisions(instrument)
+    pairs = _likely_pairs(instrument, usable)
+    return pairs[0] if pairs else ("", "")
+
+
+def _has_two_answers(instrument: Instrument, usable: Sequence[Question]) -> bool:
+    if instrument.has_advice:
+        return bool(_likely_pairs(instrument, usable))
+    # An imported study may hold both answers, and the advice as a column.
+    return any(one != other for one, other in _pairs(usable, usable))
+
+
+def _likely_pairs(instrument: Instrument, usable: Sequence[Question]) -> list[tuple[str, str]]:
     if instrument.has_advice:
         finals = [question for question in usable if question in _asked_after_advice(instrument)]
         pairs = _pairs([question for question in usable if not question.after_advice], finals)
@@ -110,7 +157,7 @@ def _likely_questions(instrument: Instrument) -> tuple[str, str]:
         later = [question for question in usable if LATER.search(question.key)] or usable[1:2]
         pairs = _pairs([question for question in usable if question not in later], later)
         pairs *= len(pairs) == 1
-    return pairs[0] if pairs else ("", "")
+    return pairs
 
 
 def _pairs(firsts: Sequence[Question], finals: Sequence[Question]) -> list[tuple[str, str]]:
@@ -118,7 +165,9 @@ def _pairs(firsts: Sequence[Question], finals: Sequence[Question]) -> list[tuple
 
 
 def _are_alike(first: Question, final: Question) -> bool:
-    events = {first.chance_of.casefold(), final.chance_of.casefold()} - {""}
+    events = {first.predicts.casefold(), final.predicts.casefold()} - {""}
+    if first.is_binary and final.is_binary and first.affirmative.key != final.affirmative.key:
+        return False
     return (first.type, first.ends) == (final.type, final.ends) and len(events) < 2
 
 
@@ -134,12 +183,10 @@ def _is_first_somewhere(instrument: Instrument) -> bool:
 
 def _needs_two_answers(study: Study) -> str:
     instrument = study.protocol.instrument
-    if instrument.has_advice:
-        return "" if any(_likely_questions(instrument)) else NEEDS_QUESTIONS
-    # An imported study may hold both answers, and the advice as a column.
-    asked = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
-    if any(one != other for one, other in _pairs(asked, asked)):
+    if _has_two_answers(instrument, [*_quantities(instrument), *_decisions(instrument)]):
         return ""
+    if instrument.has_advice:
+        return NEEDS_QUESTIONS
     return "It needs an answer from before advice and one from after it, and this study has none."
 
 
@@ -155,7 +202,8 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     if not parameters["advice"]:
         final = answers.instrument.question(parameters["final"])
         assert final is not None
-        check_scale(answers.shown.get(ADVICE, []), final)
+        shown = answers.shown.get(ADVICE, pd.Series())
+        check_scale(as_answers(shown, final, parameters), final)
     return []
 
 

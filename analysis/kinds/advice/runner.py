@@ -2,17 +2,25 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.advice import accuracy, influence
 from analysis.kinds.advice.accuracy import Truth
-from analysis.kinds.advice.judgments import before_and_after, check_scale, looks_unscaled
+from analysis.kinds.advice.judgments import (
+    as_answers,
+    before_and_after,
+    check_scale,
+    labels_of,
+    looks_unscaled,
+)
 from analysis.kinds.shared.comparing import beside_first
 from analysis.kinds.shared.groups import EVERYONE
 from analysis.kinds.shared.seen import drawn_names, drawn_titles, groups_seen
 from analysis.statistics.linearised import Estimate, mean
+from survey.rules.questions import Question
 from survey.rules.shown import ADVICE
 
 
@@ -24,17 +32,18 @@ def conclude(work: Work) -> Findings:
     judgments = before_and_after(answers, parameters)
     column = parameters["advice"]
     advice = judgments["case"].map(work.cases[column]) if column else answers.shown[ADVICE]
-    judgments["advice"] = advice.astype(float).where(judgments["final"].notna())
+    judgments["advice"] = as_answers(advice, final, parameters).where(judgments["final"].notna())
     check_scale(judgments["advice"], final)
     near = influence.least_gap(judgments, final)
     judgments = influence.with_weights(judgments, near)
     paired = judgments.dropna(subset="gap")
-    truth = Truth.of(work, final if final.chance_of else first, judgments)
+    truth = Truth.of(work, final if final.predicts else first, judgments)
 
-    arms, weight = Arms(work, judgments), influence.corrected_weight(paired, paired, judgments)
+    arms = Arms(work, judgments, final)
+    weight = influence.corrected_weight(paired, paired, judgments)
     tables = {
         "influence": list(arms.influence(weight)),
-        "moves": list(influence.moves(paired, near)),
+        "moves": list(influence.moves(paired, near, final)),
         "conditions": list(arms.compared(truth)),
         **{name: [] for name in ("scores", "differences", "quality", "groups")},
     }
@@ -44,9 +53,12 @@ def conclude(work: Work) -> Findings:
     if name := parameters["group"]:
         groups, is_drawn = groups_seen(work, judgments, name), name in drawn_names(instrument)
         tables["groups"] = list(influence.by_group(paired, groups, weight, is_drawn=is_drawn))
+    if final.is_binary:
+        _cut_to_shares(tables)
     facts = {
         "questions": [first.text, final.text],
         "type": final.type,
+        "options": labels_of(final) if final.is_binary else None,
         "near": near,
         "may_be_unscaled": not column and looks_unscaled(judgments["advice"], final),
         "participants": judgments["participant"].nunique(),
@@ -61,11 +73,20 @@ def conclude(work: Work) -> Findings:
     return Findings(tables, facts)
 
 
+def _cut_to_shares(tables: dict[str, list[Row]]) -> None:
+    """Of decisions, a mean answer or a plain weight is a share, and so lies between 0 and 1."""
+    for name in ("influence", "conditions", "quality", "groups"):
+        ends = ("weight_low", "weight_high") if name == "influence" else ("low", "high")
+        for row in tables[name]:
+            if row.get("measure") not in ("corrected_weight", "lean"):
+                row |= {end: np.clip(row[end], 0, 1) for end in ends}
+
+
 class Arms:
     """The judgments by condition. When each showed its advice is read from what was answered."""
 
-    def __init__(self, work: Work, judgments: pd.DataFrame) -> None:
-        self._work, self._judgments = work, judgments
+    def __init__(self, work: Work, judgments: pd.DataFrame, final: Question) -> None:
+        self._work, self._judgments, self._final = work, judgments, final
         answered = judgments.dropna(subset=["first", "final"], how="all")
         self._labels = {arm.key: arm.label for arm in work.answers.instrument.conditions}
         present = dict(iter(answered.groupby("condition")))
@@ -139,7 +160,8 @@ class Arms:
         # Those who never saw any advice cannot have learned from it on earlier cases.
         withheld = [self._members[key] for key in self._members if self._timing[key] == "never"]
         others = pd.concat(withheld or [judgments]).dropna(subset="first")
-        unaided = others.assign(advice=others["case"].map(self._advice_by_case(arm, others)))
+        advice = as_answers(self._advice_by_case(arm, others), self._final, self._work.parameters)
+        unaided = others.assign(advice=others["case"].map(advice))
         return influence.corrected_weight(own, unaided, judgments)
 
     def _advice_by_case(self, arm: str, others: pd.DataFrame) -> pd.Series:

@@ -1,9 +1,10 @@
 """An `advice` result in sentences."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from analysis.dashboards.phrases import clear_differences, column_titles, direction
 from analysis.jobs.results import Result, Row
+from analysis.kinds.advice.judgments import CUTS
 from analysis.kinds.shared.chances import assumed_event
 from survey.rules.prose import counted, listed
 
@@ -11,6 +12,7 @@ MEASURES = {
     "brier": "Brier score",
     "auc": "AUC",
     "error": "Mean absolute error",
+    "accuracy": "Accuracy",
     "weight": "Weight on advice",
     "weight_up": "Weight on higher advice",
     "weight_down": "Weight on lower advice",
@@ -36,6 +38,18 @@ REGRESSION = (
 )
 
 
+def measures(result: Result) -> dict[str, str]:
+    if not (options := result.facts["options"]):
+        return MEASURES
+    no, yes = options
+    return MEASURES | {
+        "weight_up": f"Weight on advice of “{yes}”",
+        "weight_down": f"Weight on advice of “{no}”",
+        **{name: f"Share of “{yes}” in {name} answers" for name in ("first", "final")},
+        "answer": f"Share of “{yes}” in last answers",
+    }
+
+
 def finding(result: Result) -> str:
     moved = list(filter(None, (_moved(result), _moved_at_once(result)))) or [UNMEASURED]
     rest = (_accuracy(result), quality(result), _groups_in_brief(result))
@@ -50,6 +64,9 @@ def _moved(result: Result) -> str:
         weight = _share(everyone, "weight")
         return f"The weight on advice is {weight}, so it did not clearly draw people. {revised}"
     moved = f"Participants moved {_share(everyone, 'weight', ' of the way to the advice')}."
+    if result.facts["options"]:
+        switched = _share(everyone, "weight", " of the time")
+        moved = f"Where the advice disagreed with them, participants switched to it {switched}."
     if (
         everyone["corrected_weight_low"] is not None
         and direction(everyone, "corrected_weight") <= 0
@@ -60,12 +77,13 @@ def _moved(result: Result) -> str:
 
 
 def _moved_at_once(result: Result) -> str:
+    verb, of = ("swayed", " of the time") if result.facts["options"] else ("moved", " of the way")
     moved = [
-        f"{_share(row, 'corrected_weight', ' of the way')} in “{row['label']}”"
+        f"{_share(row, 'corrected_weight', of)} in “{row['label']}”"
         for row in result.tables["influence"]
         if row["shown"] == "first" and row["corrected_weight"] is not None
     ]
-    return f"Advice that came first moved people {listed(moved)}." if moved else ""
+    return f"Advice that came first {verb} people {listed(moved)}." if moved else ""
 
 
 def _accuracy(result: Result) -> str:
@@ -74,18 +92,19 @@ def _accuracy(result: Result) -> str:
     measure = result.facts["measures"][0]
     score = {row["judge"]: row[measure] for row in result.tables["scores"]}
     gain = {
-        row["against"]: direction(row) * (1 if measure == "auc" else -1)
+        row["against"]: direction(row) * (1 if measure in ("auc", "accuracy") else -1)
         for row in result.tables["differences"]
         if row["measure"] == measure
     }
     if None in map(score.get, ("first", "final", "advice")):
         return ""
-    form = ",.3g" if measure == "error" else ".3f"
+    form = {"error": ",.3g", "accuracy": ".1%"}.get(measure, ".3f")
     first, final, advice = (format(score[judge], form) for judge in ("first", "final", "advice"))
     change = {1: "more accurate", 0: "not clearly more or less accurate", -1: "less accurate"}
+    name = _lowered(MEASURES[measure])
     beside = {1: "better than", 0: "not clearly different from", -1: "worse than"}
     return (
-        f"With advice they were {change[gain['first']]}: their {_lowered(measure)} went from "
+        f"With advice they were {change[gain['first']]}: their {name} went from "
         f"{first} to {final}, which is {beside[gain['advice']]} the advice alone, at {advice}."
     )
 
@@ -107,7 +126,7 @@ def _groups_in_brief(result: Result) -> str:
         return ""
     clear = [row for row in rows if direction(row, "difference")]
     overall = [row for row in clear if row["measure"] == "weight"]
-    kinds = {"weight": "advice", "weight_up": "higher advice", "weight_down": "lower advice"}
+    kinds = {name: measures(result)[name].removeprefix("Weight on ") for name in WEIGHTS}
     found = [
         f"{kinds[row['measure']]} {'further' if row['difference'] > 0 else 'less far'} for "
         f"“{row['group']}” than for “{row['against']}”"
@@ -129,9 +148,9 @@ def grouped_by(result: Result) -> str:
     return f"“{column_titles(result)[name]}”{' as shown' * (name in result.facts['drawn'])}"
 
 
-def differences(rows: list[Row]) -> str:
+def differences(rows: list[Row], titles: Mapping[str, str]) -> str:
     tested = [row for row in rows if row["difference_low"] is not None]
-    found = clear_differences(rows, {measure: _lowered(measure) for measure in MEASURES})
+    found = clear_differences(rows, {measure: _lowered(titles[measure]) for measure in titles})
     chance = (
         f" Of {counted(len(tested), 'comparison')}, about one in 20 would seem clear by chance."
     )
@@ -145,7 +164,8 @@ def cautions(result: Result) -> Iterator[str]:
             "The advice never passes 10, where the answers run to 100. If it was a decile or a "
             "fraction, these figures mean nothing: map it to percentages in the study’s design."
         )
-    yield from assumed_event(facts.get("event"))
+    high = f"The answer “{facts['options'][1]}”" if facts["options"] else "A high answer"
+    yield from assumed_event(facts.get("event"), high)
     if outcome := facts.get("estimated"):
         yield f"The answers are taken to be estimates of “{outcome}”."
     if not facts["measures"]:
@@ -174,10 +194,7 @@ def method(result: Result) -> Iterator[str]:
     yield (
         f"There are {counted(facts['judgments'], 'judgment')} of {counted(facts['cases'], 'case')} "
         f"by {counted(facts['participants'], 'participant')}. The first answer is to “{first}”, "
-        f"the final one to “{final}”, and the advice is {source}. The weight on advice is (final − "
-        "first) / (advice − first), unclipped, and averaged over judgments. Where the advice is "
-        f"within {facts['near']:,.3g} of the first answer that ratio is mostly noise, so those "
-        "judgments have no weight. They count everywhere else."
+        f"the final one to “{final}”, and the advice is {source}. {_weight_defined(result)}"
     )
     yield (
         "Noise in a first answer enters both halves of that ratio, and gives some weight even to "
@@ -197,11 +214,30 @@ def method(result: Result) -> Iterator[str]:
     )
 
 
+def _weight_defined(result: Result) -> str:
+    ratio = "The weight on advice is (final − first) / (advice − first)"
+    if not (options := result.facts["options"]):
+        return (
+            f"{ratio}, unclipped, and averaged over judgments. Where the advice is within "
+            f"{result.facts['near']:,.3g} of the first answer that ratio is mostly noise, so those "
+            "judgments have no weight. They count everywhere else."
+        )
+    cuts = (
+        f"A score recommends “{options[1]}” {name.removeprefix('yes_')} {cut:g}. "
+        for name in CUTS
+        if (cut := result.parameters[name]) is not None
+    )
+    return (
+        f"{''.join(cuts)}{ratio}, counting “{options[1]}” as 1 and “{options[0]}” as 0. So it is "
+        "the share of judgments that switched to the advice, among those that disagreed with it."
+    )
+
+
 def _share(row: Row, column: str, of: str = "") -> str:
     value, low, high = (row[f"{column}{end}"] for end in ("", "_low", "_high"))
     interval = "" if low is None else f" (95% interval {low:z.0%} to {high:z.0%})"
     return f"{value:z.0%}{of}{interval}".replace("-", "−")
 
 
-def _lowered(measure: str) -> str:
-    return MEASURES[measure] if measure in ("brier", "auc") else MEASURES[measure].lower()
+def _lowered(title: str) -> str:
+    return title if title.startswith(("Brier", "AUC")) else title[0].lower() + title[1:]

@@ -58,7 +58,9 @@ class EffectsForm(FeaturesForm):
         usable = [q for q in instrument.questions if q.is_quantity or len(q.options) == 2]
         roles = ("decision", "rating") if instrument.draws_pairs else ("rating", "decision")
         usable.sort(key=lambda question: [question.role != role for role in roles])
-        self.offer("question", [(q.key, q.text) for q in usable], usable[0].key if usable else None)
+        self.offer(
+            "question", [(q.key, q.title) for q in usable], usable[0].key if usable else None
+        )
         traits = trait_choices(self.study)
         self.offer("by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits))
         if not traits:

@@ -18,7 +18,7 @@ class ChanceForm(ParametersForm):
     chance_of = forms.CharField(
         required=False,
         max_length=200,
-        label="The outcome that a high answer predicts",
+        label="The outcome that a high answer, or a yes, predicts",
         help_text="A value of the outcome. Empty means the question’s own, or else 1 or “yes”.",
     )
 
@@ -58,7 +58,7 @@ def event_of(work: Work, question: Question) -> Event | None:
     """None if the cases have no outcome, or nothing says which of several values is meant."""
     if (outcome := work.job.case_set.outcome) is None:
         return None
-    outcomes, stated = outcomes_of(work), work.parameters["chance_of"] or question.chance_of
+    outcomes, stated = outcomes_of(work), work.parameters["chance_of"] or question.predicts
     classes = in_class_order(outcomes.unique(), outcome)
     if not stated and len(classes) != 2:
         return None
@@ -68,10 +68,10 @@ def event_of(work: Work, question: Question) -> Event | None:
     return Event(outcome.title, value, happened, sign, is_assumed=not stated)
 
 
-def assumed_event(event: Mapping[str, Any] | None) -> Iterator[str]:
+def assumed_event(event: Mapping[str, Any] | None, answer: str = "A high answer") -> Iterator[str]:
     """A caution, from an `Event`'s facts."""
     if event and event["is_assumed"]:
         yield (
-            f"A high answer is taken to predict that “{event['outcome']}” is {event['value']}. If "
+            f"{answer} is taken to predict that “{event['outcome']}” is {event['value']}. If "
             "the question asked about the other outcome, run this again and name that one."
         )

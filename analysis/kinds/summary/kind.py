@@ -67,7 +67,7 @@ class SummaryForm(ChanceForm):
         chances = [q for q in instrument.questions if q.type == "probability"]
         likely = [q for q in chances if q.chance_of] or [q for q in chances if q.role == "rating"]
         likely.sort(key=lambda question: question.role != "rating")
-        choices = [*((question.key, question.text) for question in chances), ("", "None")]
+        choices = [*((question.key, question.title) for question in chances), ("", "None")]
         self.offer("probability", choices, likely[0].key if likely else "")
         if not (chances and self.study.case_set.outcome):
             for name in ("probability", "chance_of"):

@@ -37,7 +37,9 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     # So that no column which nobody sees seems to matter.
     case_set, shown = study.case_set, instrument.columns_ever_shown
     columns = tuple(one for one in case_set.columns if one.name in shown or one.is_hidden)
-    consensus = Consensus(case_frame(case_set), columns, seed, instrument.factorial)
+    consensus = Consensus(
+        case_frame(case_set), columns, seed, instrument.factorial, instrument.with_role("decision")
+    )
     allocation = Allocation.of_rehearsal(study, Origin.SIMULATED)
     taken = set(study.participants.values_list("key", flat=True))
     respondents = []

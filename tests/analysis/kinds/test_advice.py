@@ -1,10 +1,13 @@
+from random import Random
+from statistics import fmean
+
 import pytest
 
 from analysis.jobs.results import Result
 from analysis.kinds.advice.dashboard import dashboard
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Study
+from survey.models import Judgment, Study
 from survey.rules.columns import Column
 from survey.rules.raters import MEAN_WEIGHT_ON_ADVICE
 from survey.rules.refusal import Refusal
@@ -274,7 +277,119 @@ def test_what_cannot_be_read_as_advice_is_refused(owner, case_set, study, run_jo
         (advised, {"advice": "decile_score"}, "seems to hold deciles or fractions"),
         (study, {"first": "likelihood", "final": "confidence"}, "from 1 to 10, and the answers"),
         (advised, {"first": "final", "final": "first"}, "asked before the advice"),
+        (advised, {"yes_from": 50}, "unless the answers are decisions"),
         (advised, {"chance_of": "yes"}, "No case has the outcome “yes”"),
     ]:
         with pytest.raises(Refusal, match=why):
             run_job(own, "advice", **parameters)
+
+
+BAIL = made_up.template_definition("bail").instrument.question("bail")
+DECISIONS = {
+    "questions": [BAIL, BAIL.changed(key="final", role=None, after_advice=True)],
+    "advice": {"column": "decile_score", "text": "The score is {score} of 10."},
+    "feedback": "",
+    "practice": {},
+    "attention_checks": [],
+    "pay": {"base": "1"},
+}
+
+
+def deciding(adopts):
+    """They take the advice with the chance `adopts(seen)`, or else decide afresh, as noisily."""
+
+    def rule(seen, random):
+        first, again = (random.gauss(belief(seen), 8) < 56 for _ in range(2))
+        final = seen["advice"] < 5 if random.random() < adopts(seen) else again
+        return {"bail": "yes" if first else "no", "final": "yes" if final else "no"}
+
+    return rule
+
+
+def test_a_decisions_weight_is_the_share_that_switch(analyse, owner_client):
+    options = {"people": 30, "each": 40, "parameters": {"yes_below": 5}}
+    result = analyse(deciding(lambda _: 0.4), **options, **DECISIONS)
+
+    rows = Judgment.objects.values_list("answers", "shown", "case__values")
+    given = [
+        (own["bail"] == "yes", own["final"] == "yes", shown["shown_advice"] < 5, case)
+        for own, shown, case in rows
+    ]
+    switched = [final == advice for first, final, advice, _ in given if first != advice]
+    right = [final == (case["two_year_recid"] == 0) for _, final, _, case in given]
+    (everyone,), scores = result.tables["influence"], keyed(result.tables["scores"], "judge")
+    assert everyone["weight"] == pytest.approx(fmean(switched))
+    assert scores["final"]["accuracy"] == pytest.approx(fmean(right))
+    assert set(scores) == {"first", "final", "advice", "constant"}
+    assert everyone["weight_low"] > 0.45
+    assert holds(everyone, 0.4, "corrected_weight")
+    page = open_dashboard(owner_client, result.job)
+    assert f"participants switched to it {fmean(switched):.0%} of the time" in page
+    assert "A score recommends “Yes” below 5." in page
+
+
+@pytest.mark.slow
+def test_deciding_afresh_is_not_taken_for_switching(analyse):
+    options = {"people": 30, "each": 40, "parameters": {"yes_below": 5}}
+    result = analyse(deciding(lambda _: 0), **options, **DECISIONS)
+    (everyone,) = result.tables["influence"]
+    assert everyone["weight_low"] > 0.2
+    assert holds(everyone, 0, "corrected_weight")
+    assert "Regression to the mean could explain this" in dashboard(result).finding
+
+
+def test_the_interval_of_a_share_that_switch_stays_within_0_and_1(analyse):
+    result = analyse(deciding(lambda _: 0.8), 3, 30, {"yes_below": 5}, **DECISIONS)
+    assert result.tables["influence"][0]["weight_high"] == 1
+    assert max(row["high"] or 0 for row in result.tables["quality"]) == 1
+
+
+@pytest.mark.slow
+def test_simulated_deciders_are_recovered(owner, case_set, run_job):
+    values = {score: score < 5 for score in range(1, 11)}
+    design = DECISIONS | {"advice": DECISIONS["advice"] | {"values": values}}
+    simulate(study=(study := template_study("advice", owner, case_set, **design)), count=90)
+    rows = keyed(Result(run_job(study, "advice")).tables["influence"], "condition")
+    assert holds(rows["revise"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
+    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
+
+
+@pytest.mark.slow
+def test_imported_decisions_need_no_parameters_and_either_wording_agrees(db, tmp_path, run_job):
+    random = Random(0)
+    cases = {case: (random.random() < 0.5, random.random() < 0.5) for case in range(20)}
+    rows = [
+        (person, case, advice, outcome, first, advice if random.random() < 0.3 else first)
+        for person in range(12)
+        for case, (advice, outcome) in cases.items()
+        for first in [random.random() < 0.5]
+    ]
+    found = []
+    for slug, words in {"reoffends": ("No", "Yes"), "stays-clean": ("Yes", "No")}.items():
+        lines = [
+            f"p{who},c{case},{words[advice]},{outcome:d},{words[first]},{words[final]}"
+            for who, case, advice, outcome, first, final in rows
+        ]
+        file = tmp_path / f"{slug}.csv"
+        file.write_text("\n".join(["participant,case,advice,outcome,first,final", *lines]))
+        own = ["--cases", slug, "--case-columns", "advice,outcome", "--outcome", "outcome"]
+        run("import_judgments", slug, file, *own, *asking(first="yes_no", final="yes_no"))
+        turned = {"chance_of": "0"} if found else {}
+        found.append(Result(run_job(Study.objects.get(slug=slug), "advice", **turned)))
+
+    assert holds(found[0].tables["influence"][0], 0.3, "weight")
+    assert "The answer “Yes” is taken to predict" in " ".join(dashboard(found[0]).cautions)
+    for table in ("influence", "scores", "quality"):
+        assert found[1].tables[table] == [pytest.approx(row) for row in found[0].tables[table]]
+
+
+def test_a_score_advises_a_decision_only_with_a_cut(analyse):
+    for slug, (parameters, why) in enumerate(
+        [
+            ({}, "Say from which value, or below which, it recommends “Yes”"),
+            ({"advice": "sex"}, "is not an answer to"),
+            ({"yes_from": 2, "yes_below": 5}, "leave the other empty"),
+        ]
+    ):
+        with pytest.raises(Refusal, match=why):
+            analyse(deciding(lambda _: 0), 2, 10, parameters, slug=f"s{slug}", **DECISIONS)
