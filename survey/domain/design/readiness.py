@@ -9,7 +9,7 @@ from survey.rules.checklist import Design, Item, run_checklist
 from survey.rules.columns import CaseValues
 from survey.rules.definition import StudyDefinition
 from survey.rules.display import columns_of, examples
-from survey.rules.ordering import draw_cases
+from survey.rules.ordering import Hand, draw_cases
 from survey.rules.refusal import Refusal
 
 _CASES_A_QUERY = 5_000
@@ -25,7 +25,8 @@ def case_values(case_set: CaseSet, keys: Sequence[str]) -> list[CaseValues]:
 
 
 def checklist_of(study: Study) -> list[Item]:
-    return run_checklist(_design(definition_of(study), study.case_set, study.protocol.case_keys))
+    hand = Hand(study.protocol.case_keys, study.protocol.practice_keys)
+    return run_checklist(_design(definition_of(study), study.case_set, hand))
 
 
 def require_ready(*, definition: StudyDefinition, case_set: CaseSet | None, otherwise: str) -> None:
@@ -36,14 +37,18 @@ def require_ready(*, definition: StudyDefinition, case_set: CaseSet | None, othe
 
 
 def _design(
-    definition: StudyDefinition, case_set: CaseSet | None, keys: Sequence[str] = ()
+    definition: StudyDefinition, case_set: CaseSet | None, hand: Hand | None = None
 ) -> Design:
     instrument = definition.instrument
     if instrument.factorial and instrument.draws_profiles:
         profiles = example_profiles(instrument.factorial)
         return Design(definition, columns_of(instrument, ()), [*profiles.values()], [*profiles])
     assert case_set, "only profiles need no case set"
-    if not keys:
-        keys = draw_cases(instrument, list(case_set.cases.values_list("key", flat=True))).cases
-    cases = examples(instrument, case_values(case_set, keys))
-    return Design(definition, columns_of(instrument, case_set.columns), cases, keys)
+    hand = hand or draw_cases(instrument, list(case_set.cases.values_list("key", flat=True)))
+    cases, practice = (
+        examples(instrument, case_values(case_set, keys)) for keys in (hand.cases, hand.practice)
+    )
+    columns = columns_of(instrument, case_set.columns)
+    return Design(
+        definition, columns, cases, hand.cases, dict(zip(hand.practice, practice, strict=True))
+    )

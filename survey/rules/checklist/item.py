@@ -1,7 +1,7 @@
 """What the checklist looks at, and what it says."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal
 
 from survey.rules.columns import CaseValues, Column
@@ -40,6 +40,7 @@ class Design:
     columns: Sequence[Column]
     cases: Sequence[CaseValues]  # the sample
     keys: Sequence[str] = ()  # their ids
+    practice: Mapping[str, CaseValues] = field(default_factory=dict)
 
     @property
     def instrument(self) -> Instrument:
@@ -48,6 +49,11 @@ class Design:
     @property
     def outcome(self) -> Column | None:
         return next((column for column in self.columns if column.role == "outcome"), None)
+
+    @property
+    def shown(self) -> list[CaseValues]:
+        """Every case that a participant may see."""
+        return [*self.cases, *self.practice.values()]
 
     @property
     def cases_each(self) -> int:

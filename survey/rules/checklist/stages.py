@@ -57,11 +57,17 @@ def _check_arm(design: Design, arm: str) -> Iterator[Item]:
     )
     if instrument.practice.size and (text := instrument.practice.feedback):
         yield from _check_text(design, text, known, "practice", f"The practice feedback{where}")
-    if design.outcome and "outcome" in placeholders(instrument.feedback_for(arm)):
-        name = design.outcome.name
-        if blanks := sum(not as_text(case.get(name)) for case in design.cases):
-            text = f"{blanks:,} of the cases have no outcome to give as feedback."
-            yield Item("warning", "advice", text)
+    yield from _check_outcomes(design, arm)
+
+
+def _check_outcomes(design: Design, arm: str) -> Iterator[Item]:
+    for cases, is_practice in ((design.cases, False), (design.practice.values(), True)):
+        text = design.instrument.feedback_for(arm, is_practice=is_practice)
+        if design.outcome and "outcome" in placeholders(text):
+            name, which = design.outcome.name, "practice cases" if is_practice else "cases"
+            if blanks := sum(not as_text(case.get(name)) for case in cases):
+                text = f"{blanks:,} of the {which} have no outcome to give as feedback."
+                yield Item("warning", "practice" if is_practice else "advice", text)
 
 
 def _answers(*stages: tuple[Question, ...]) -> set[str]:
@@ -84,7 +90,7 @@ def _check_source(
     if advice.column and advice.column not in [c.name for c in design.columns if c.role == "score"]:
         yield Item("fault", part, f"{name} needs a score, and “{advice.column}” is no such column.")
         return
-    pairs = zip(design.keys, design.cases, strict=True)
+    pairs = zip([*design.keys, *design.practice], design.shown, strict=True)
     scores = [advice.score(key, values, design.columns) for key, values in pairs]
     numbers = [number for score in scores if (number := advice.number(score)) is not None]
     known = len(numbers) if advice.values else sum(as_text(score) != "" for score in scores)

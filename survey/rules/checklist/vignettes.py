@@ -117,7 +117,7 @@ def check_vignettes(design: Design) -> Iterator[Item]:
 
 def _check_shown(column: Column, design: Design) -> Iterator[Item]:
     phrasing = design.instrument.phrasing.get(column.name)
-    blanks = sum(not as_text(case.get(column.name)) for case in design.cases)
+    blanks = sum(not as_text(case.get(column.name)) for case in design.shown)
     if blanks and not (phrasing and phrasing.blank):
         yield Item(
             "warning",

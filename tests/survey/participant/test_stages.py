@@ -2,10 +2,13 @@
 
 import pytest
 
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.readiness import checklist_of
 from survey.domain.pay.ledger import IS_BASE
-from survey.models import Status
+from survey.models import Status, Study
 from survey.rules.definition import read_template
 from survey.rules.refusal import Refusal
+from tests.support.made_up import COLUMNS, defendants
 from tests.support.participants import take_part
 from tests.support.templates import (
     RACE,
@@ -112,6 +115,21 @@ def test_a_leak_keeps_the_study_shut_and_would_show_nothing(
     assert not any(character.isdigit() for character in remark)
     assert "charged again" not in remark
     assert ("{decile_score}" in page.vignette()) == ("vignette" in changes)
+
+
+def test_a_practice_case_needs_its_advice_and_outcome_too(owner):
+    cases = defendants(6)
+    *sample, practice = cases
+    cases[practice] |= {"decile_score": None, "two_year_recid": None}
+    design = {
+        "sample": {"method": "listed", "cases": sample},
+        "practice": ADVICE.practice.changed(count=0, cases=[practice]),
+    }
+    gappy = store_case_set(name="gappy", owner=owner, columns=COLUMNS, cases=cases)
+    with pytest.raises(Refusal, match="has no value for 1 of the cases"):
+        short_advice_study(owner, gappy, **design)
+    said = [item.text for item in checklist_of(Study.objects.get())]
+    assert "1 of the practice cases have no outcome to give as feedback." in said
 
 
 def test_practice_and_comprehension_count_for_nothing(client, owner, case_set):
