@@ -82,6 +82,14 @@ def test_adjusting_withholding_and_restoring(study, owner_client):
     assert boxes(owner_client.post(address("batch-new", study), follow=True))["bonus"] == "ann,1.75"
 
 
+def test_withholding_warns_where_it_cannot_be_undone(study, owner_client):
+    ann = finisher(study, "ann")
+    page = address("participant-pay", study, ann)
+    assert "cannot be undone" not in words(owner_client.get(page))
+    withdraw(participant=ann)
+    assert "erases those ids, and cannot be undone" in words(owner_client.get(page))
+
+
 @pytest.mark.parametrize("amount", ["", "0", "0.001", "1,50", "NaN", "1e9", "-20"])
 def test_a_faulty_amount_keeps_the_reason(study, owner_client, amount):
     ann = finisher(study, "ann")
