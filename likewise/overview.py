@@ -11,13 +11,14 @@ from django.views.decorators.http import require_POST
 from analysis.jobs.errands import send_errand
 from analysis.jobs.families import asked_for
 from survey.admin.access import researcher, study_view
-from survey.admin.design.links import entry_link, is_local
+from survey.admin.design.links import entry_link
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.allocation import is_full
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
+from survey.rules.prolific import is_local
 from survey.rules.prose import counted
 
 RECENT_JOBS = 5

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from survey import hooks
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.design.links import entry_link, is_local
+from survey.admin.design.links import entry_link
 from survey.domain.design.lifecycle import open_study
 from survey.domain.pay.ledger import currency_of
 from survey.domain.prolific import linking, reviewing, tokens
@@ -26,7 +26,7 @@ from survey.domain.prolific.signed_links import accept_unsigned
 from survey.models import ProlificSubmission, ProlificToken, Role, Status, Study
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
-from survey.rules.prolific import SHORTEST_REJECTION, UNDER_REVIEW
+from survey.rules.prolific import SHORTEST_REJECTION, UNDER_REVIEW, is_local
 
 MOST_PLACES = 50_000
 

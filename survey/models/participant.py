@@ -96,6 +96,8 @@ class Participant(Addressable):
     # What the current page asks, if that was chosen as the page before it was stored.
     filling = models.TextField(blank=True, default="")
     is_tallied = models.BooleanField(default=False)  # whether a `Tally` counts them
+    # Unfinished, and replaced by the recruiter, since they returned the study or timed out.
+    is_replaced = models.BooleanField(default=False)
     # The names of the flags that their first `flags_cover` judgments raise.
     flags = models.CharField(max_length=200, blank=True, default="")
     flags_cover = models.PositiveIntegerField(default=0)

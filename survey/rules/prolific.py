@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
 
 from survey.rules.money import to_major
 
@@ -20,6 +21,11 @@ APPROVED = ("approved", "partially approved")
 UNDER_REVIEW = "awaiting review"
 SUBMITTED = (*APPROVED, UNDER_REVIEW)
 PAYS_FEE = (*SUBMITTED, "screened out")
+
+
+def is_local(link: str) -> bool:
+    """Whether only this computer can follow it."""
+    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def approve_lines(participant_ids: Iterable[str]) -> str:

@@ -1,5 +1,3 @@
-from urllib.parse import urlsplit
-
 from django.conf import settings
 from django.http import HttpRequest
 from django.urls import reverse
@@ -19,7 +17,3 @@ def entry_link(request: HttpRequest | None, study: Study) -> str:
     if request:
         link = request.build_absolute_uri(link)
     return f"{link}?{PROLIFIC_QUERY}" if study.protocol.instrument.recruiter == "prolific" else link
-
-
-def is_local(link: str) -> bool:
-    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")

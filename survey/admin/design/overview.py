@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from survey import hooks
 from survey.admin.access import researcher, study_view
-from survey.admin.design.links import entry_link, is_local
+from survey.admin.design.links import entry_link
 from survey.admin.design.versions import history
 from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
@@ -20,6 +20,7 @@ from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
 from survey.rules.money import to_minor
+from survey.rules.prolific import is_local
 from survey.rules.refusal import Refusal
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from django.conf import settings
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
@@ -15,6 +16,7 @@ from survey.prolific.client import Prolific, ProlificError
 from survey.prolific.replies import ID, Listing
 from survey.prolific.terms import Difference, differences, terms_of
 from survey.rules.money import format_money
+from survey.rules.prolific import is_local
 from survey.rules.refusal import Refusal
 
 # By the state here, then the status there. None publishes, or starts what was not paused.
@@ -200,6 +202,12 @@ def serious_differences(link: ProlificStudy, address: str) -> list[str]:
 def require_publishable(link: ProlificStudy, address: str) -> None:
     if faults := serious_differences(link, address):
         raise Refusal(f"Nothing was published, since the draft differs in: {', '.join(faults)}.")
+    # A stand-in for Prolific on this computer can reach the study, and spends nothing.
+    if is_local(address) and not is_local(settings.PROLIFIC_URL):
+        raise Refusal(
+            "Nothing was published, since the study’s address works on this computer only. "
+            "Run Likewise on a server, and set LIKEWISE_URL."
+        )
 
 
 def publish(

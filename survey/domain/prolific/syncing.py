@@ -14,6 +14,7 @@ from survey.domain.imports.demographics import update_demographics
 from survey.domain.prolific.linking import follow_state, read_listing, store
 from survey.domain.prolific.settling import settle
 from survey.domain.prolific.tokens import connect
+from survey.domain.taking_part.allocation import note_replacements
 from survey.importers.demographics import read_demographics
 from survey.importers.reader import fold, read_table
 from survey.models import Identity, ProlificStudy, ProlificSubmission, Study, Transfer
@@ -127,6 +128,7 @@ def _store_submissions(link: ProlificStudy, entries: Sequence[Entry]) -> None:
     link.submissions.filter(Q(remote_id="") | Q(pk__in=unwanted)).delete()
     ProlificSubmission.objects.bulk_create(new, batch_size=500)
     ProlificSubmission.objects.bulk_update(changed, ["status", "code", "identity"], batch_size=500)
+    note_replacements(study)
     if any(row.identity_id for row in (*new, *changed)):
         store(link, has_demographics=False)
     store(link, synced_at=timezone.now())

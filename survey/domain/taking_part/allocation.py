@@ -11,7 +11,7 @@ from typing import Self
 from django.db.models import F, Q, QuerySet, Sum, Value
 
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
-from survey.domain.prolific.places import places_returned
+from survey.domain.prolific.places import places_returned, replaced_unfinished
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
 from survey.rules.ordering import Hand, draw_slots, least_used
@@ -118,10 +118,19 @@ def _holding(study: Study) -> int:
 
 
 def release_places(study: Study, people: QuerySet[Participant]) -> None:
-    """Take people out of the tallies, before their orders are erased."""
+    """Take people out of the tallies, while their orders can still be read."""
     allocation = Allocation(study.protocol, study.tallies.all())
     allocation.toggle(people.filter(is_tallied=True))
     allocation.save()
+
+
+def note_replacements(study: Study) -> None:
+    """Under the study's lock. A replacement comes long before the place would have lapsed."""
+    replaced = replaced_unfinished(study)
+    study.participants.filter(is_replaced=True).exclude(pk__in=replaced).update(is_replaced=False)
+    newly = replaced.filter(is_replaced=False)
+    release_places(study, newly)
+    newly.update(is_replaced=True)
 
 
 def _miscounted(study: Study) -> QuerySet[Participant]:
@@ -133,6 +142,6 @@ def _miscounted(study: Study) -> QuerySet[Participant]:
     return Participant.objects.filter(
         (tallied & lapsed())
         | (tallied & Q(status=Status.SCREENED_OUT))
-        | (untallied & active())
+        | (untallied & active() & Q(is_replaced=False))
         | (untallied & Q(status=Status.FINISHED))
     )

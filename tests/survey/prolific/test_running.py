@@ -8,6 +8,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.test import Client
 
+from analysis.models import Errand
 from likewise.backups.saving import save_backup
 from likewise.logs import RedactingFormatter
 from survey.domain.design.deletion import delete_study
@@ -150,6 +151,22 @@ def test_publishing_spends_only_the_amount_that_was_shown(prolific, study, draft
     for _ in range(2):
         assert "is active on Prolific" in confirm()
     assert (prolific.balance, Study.objects.get().state) == (24_000, "open")
+
+
+def test_a_study_that_nobody_could_reach_is_not_published(connected, owner_client, click, settings):
+    settings.LIKEWISE_URL = "http://localhost:8000"
+    click(address("prolific", connected), **DRAFT)
+    Study.objects.update(state="draft")
+    page = address("prolific-publish", connected)
+    shown = owner_client.get(page).context["form"].initial
+    # No worker runs from here on, so nothing is sent to this address.
+    settings.PROLIFIC_URL = "https://prolific.invalid/api/v1/"
+
+    refused = owner_client.post(page, shown, follow=True)
+
+    assert "Nothing was published, since the study’s address works on this" in words(refused)
+    assert Study.objects.get().state == "draft"
+    assert not Errand.objects.filter(kind="prolific_publish").exists()
 
 
 def test_a_draft_must_match_the_design_and_can_be_made_to(study, owner, draft, publish, click):

@@ -10,8 +10,11 @@ from survey.domain.prolific.syncing import sync, sync_running_studies
 from survey.domain.taking_part.allocation import is_full, places_taken
 from survey.models import ProlificStudy, ProlificSubmission
 from survey.rules.refusal import Refusal
+from tests.support.design import revise
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs
+from tests.support.mixed_study import ARMS
+from tests.support.participants import carry_on
 from tests.support.prolific import TOKEN
 
 
@@ -65,6 +68,33 @@ def test_a_return_frees_a_place_once(study, owner, link, api, arrive):
     sync(link, api)
 
     assert (is_full(study), places_taken(study)) == (False, 1)
+
+
+def test_a_replacement_takes_the_condition_that_was_returned(study, owner, link, api, arrive):
+    revise(study, owner, conditions=ARMS)
+    link.refresh_from_db()
+    people = [arrive("ACTIVE", stop_after=1) for _ in range(10)]
+    returned = [person for person in people if person.condition == people[0].condition]
+    for person in returned:
+        person.submission["status"] = "RETURNED"
+    sync(link, api)
+
+    replacements = [arrive("ACTIVE", stop_after=1) for _ in returned]
+
+    assert [person.condition for person in replacements] == [people[0].condition] * 5
+    assert places_taken(study) == 10
+
+
+def test_someone_who_timed_out_holds_a_place_again_if_they_go_on(study, link, api, arrive):
+    finisher, readmitted = (arrive("TIMED-OUT", stop_after=1) for _ in range(2))
+    sync(link, api)
+    assert places_taken(study) == 0
+
+    carry_on(finisher)
+    assert places_taken(study) == 1
+    readmitted.submission["status"] = "ACTIVE"
+    sync(link, api)
+    assert places_taken(study) == 2
 
 
 @pytest.mark.slow
