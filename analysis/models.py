@@ -88,8 +88,15 @@ class Job(Addressable):
         return any(job.snapshot and job.snapshot.simulated_count for job in self.with_sources())
 
     @property
+    def simulation_mark(self) -> str:
+        """For its charts, tables and files to carry wherever they go. Empty if all is real."""
+        if self.used_simulated_answers:
+            return "Includes simulated participants."
+        return "Includes simulated cases." if self.case_set.is_simulated else ""
+
+    @property
     def is_simulated(self) -> bool:
-        return self.case_set.is_simulated or self.used_simulated_answers
+        return bool(self.simulation_mark)
 
     def with_sources(self) -> set["Job"]:
         """This job and all that it builds on, however indirectly."""

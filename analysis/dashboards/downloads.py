@@ -8,8 +8,6 @@ from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result, Row
 from survey.exports.writers import write_csv
 
-SIMULATED = "Includes simulated participants."
-
 _LATEX = {
     **{character: rf"\{character}" for character in "&%$#_{}"},
     "\\": r"\textbackslash{}",
@@ -35,10 +33,10 @@ _LATEX = {
 
 
 def table_csv(result: Result, name: str) -> bytes:
-    """Every column, unrounded. A result from simulated participants gains one that says so."""
+    """Every column, unrounded. A simulated result gains one that says so."""
     rows = result.tables[name]
     columns = _columns(rows) or [heading.key for heading in _shown(result, name).headings]
-    mark = {"includes_simulated": True} if result.job.used_simulated_answers else {}
+    mark = {"includes_simulated": True} if result.job.is_simulated else {}
     cells = ([*map(row.get, columns), *mark.values()] for row in rows)
     return b"".join(write_csv([*columns, *mark], cells))
 
@@ -56,8 +54,8 @@ def table_latex(result: Result, name: str) -> bytes:
         *map(_latex_row, table.rows),
         r"\bottomrule",
     ]
-    if result.job.used_simulated_answers:
-        lines.append(rf"\multicolumn{{{len(alignment)}}}{{l}}{{\footnotesize {SIMULATED}}} \\")
+    if mark := result.job.simulation_mark:
+        lines.append(rf"\multicolumn{{{len(alignment)}}}{{l}}{{\footnotesize {mark}}} \\")
     return "\n".join([*lines, r"\end{tabular}", ""]).encode()
 
 

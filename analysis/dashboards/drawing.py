@@ -38,16 +38,15 @@ PHONE_INCHES = 4.2
 _drawing = threading.Lock()
 
 
-def draw_chart(chart: Chart, format: str, *, simulated: bool, is_narrow: bool = False) -> bytes:
-    """The chart's file. One drawn from simulated participants says so, wherever it ends up."""
+def draw_chart(chart: Chart, format: str, *, mark: str, is_narrow: bool = False) -> bytes:
+    """The chart's file. It bears its job's `mark`, if that says that something is simulated."""
     buffer = io.BytesIO()
     with _drawing, matplotlib.rc_context(STYLE):
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
         if is_narrow:
             _fit_to_phone(figure)
-        if simulated:
-            mark = "Includes simulated participants"
+        if mark:
             figure.text(1, 0, mark, ha="right", va="top", color=palette.RED, fontsize=9)
         undated = {"Date" if format == "svg" else "CreationDate": None}
         figure.savefig(buffer, format=format, metadata=undated, bbox_inches="tight")

@@ -32,9 +32,8 @@ def chart_response(
     charts = find_kind(job.kind).dashboard(result).charts
     if name not in charts or format not in CONTENT_TYPES:
         raise Http404
-    simulated = job.used_simulated_answers
     return FileResponse(
-        io.BytesIO(draw_chart(charts[name], format, simulated=simulated, is_narrow=is_narrow)),
+        io.BytesIO(draw_chart(charts[name], format, mark=job.simulation_mark, is_narrow=is_narrow)),
         content_type=CONTENT_TYPES[format],
         filename=f"{job.study.slug}-{name}.{format}",
         as_attachment=format == "pdf",

@@ -104,6 +104,7 @@ def launch_again(*, job: Job, user: Researcher) -> Job:
     """Queue a job with the same settings, on the answers that are included now.
 
     What it builds on runs again too, if that is superseded, used erased answers or lost a file.
+    Each new job takes its old one's place: as a researcher's own, or under the job that needs it.
     """
     outdated = {
         one
@@ -122,6 +123,8 @@ def launch_again(*, job: Job, user: Researcher) -> Job:
     except Refusal:
         abandon_prerequisites(reversed(renewed.values()))
         raise
+    own = [renewed[old.public_id].pk for old in outdated if not old.is_prerequisite]
+    Job.objects.filter(pk__in=own).update(is_prerequisite=False)
     return renewed[job.public_id]
 
 

@@ -41,8 +41,8 @@ class CaseSet(Addressable):
 
     @property
     def is_simulated(self) -> bool:
-        """The demo's, where the public data cannot be had."""
-        return self.owner_id is None and self.name == SIMULATED_CASES
+        """The demo's, where the public data cannot be had, or a copy that a package brought."""
+        return self.name.startswith(SIMULATED_CASES)
 
     @property
     def scores(self) -> list[Column]:

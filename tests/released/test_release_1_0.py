@@ -63,7 +63,7 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
         if job.kind in ("audit", "frontier", "story"):
             assert find_kind(job.kind).corrections[0].notice in page.text
         for chart in dashboard.charts.values():
-            assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+            assert b"<svg" in draw_chart(chart, "svg", mark="")
     old = study.jobs.filter(kind="metrics").earliest("pk")
     assert "superseded" in researcher.get(old.get_absolute_url()).text
     again = researcher.post(reverse("admin:job-again", args=[study.slug, old.public_id]))

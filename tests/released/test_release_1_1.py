@@ -58,7 +58,7 @@ def test_the_backup_opens_whole(transactional_db, settings):
             dashboard = researcher.get(job.get_absolute_url()).context["dashboard"]
             assert dashboard.finding
             for chart in dashboard.charts.values():
-                assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+                assert b"<svg" in draw_chart(chart, "svg", mark="")
 
     program = Client(headers={"Authorization": f"Token {RECORDED['token']}"})
     assert {row["slug"] for row in program.get("/api/v1/studies/").json()["results"]} == {*STUDIES}

@@ -69,8 +69,8 @@ def fit_everything(work: Work, learner: str) -> dict[str, Any]:
             n_resamples=refits,
             seed=work.seed("intervals"),
         )
-    simulated = " Includes simulated participants." * work.job.used_simulated_answers
-    description = f"The metric in the study {work.job.study.slug}, from comparisons.{simulated}"
+    origin = f"The metric in the study {work.job.study.slug}, from comparisons."
+    description = f"{origin} {work.job.simulation_mark}".strip()
     return found | {
         "metric": Metric.from_fitted(encoder, fitted, description).to_json(),
         "importance": [

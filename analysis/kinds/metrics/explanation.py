@@ -40,8 +40,8 @@ def explain(
     columns = [row["column"] for row in importance]
 
     def metric_file(fitted: RaterMetric, whose: str) -> bytes:
-        simulated = " Includes simulated participants." * work.job.used_simulated_answers
-        description = f"{whose} in the study {work.job.study.slug}, by the rater model.{simulated}"
+        origin = f"{whose} in the study {work.job.study.slug}, by the rater model."
+        description = f"{origin} {work.job.simulation_mark}".strip()
         return Metric.from_fitted(encoder, fitted, description).to_json().encode()
 
     files = {

@@ -82,6 +82,7 @@ class PackedCases(Stored):
 class PackedJob(Stored):
     id: Name
     kind: Name
+    name: Text = ""  # release 1.0 gave none
     parameters: dict[str, Any]
     versions: dict[str, Line]
     case_set: Name  # its file

@@ -10,7 +10,7 @@ from pydantic import ConfigDict, NonNegativeInt
 from analysis.jobs.kinds import Correction, find_kind
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import MAIN_FILE, Result
-from analysis.models import Job
+from analysis.models import NAME_LENGTH, Job
 from analysis.sharing.package.comparing import Match, compare_tables
 from analysis.sharing.package.importing import Rebuilt
 from analysis.sharing.package.layout import PackedJob, Stored
@@ -81,9 +81,9 @@ def launch_reruns(*, rebuilt: Rebuilt, user: Researcher) -> Iterator[Rerun]:
         except Refusal as refusal:
             yield Rerun(rebuilt, folder, None, " ".join(refusal.reasons))
         else:
-            if folder in rebuilt.prerequisites:
-                job.is_prerequisite = True
-                job.save(update_fields=["is_prerequisite"])
+            job.name = packed.name[:NAME_LENGTH] or job.name
+            job.is_prerequisite = folder in rebuilt.prerequisites
+            job.save(update_fields=["name", "is_prerequisite"])
             launched[packed.id] = job
             yield Rerun(rebuilt, folder, job)
 

@@ -126,6 +126,7 @@ def _add_job(
     packed = layout.PackedJob(
         id=job.public_id,
         kind=job.kind,
+        name=job.name,
         parameters=job.parameters,
         versions=job.versions,
         case_set=case_files[job.case_set],
@@ -143,5 +144,5 @@ def _add_job(
             archive.add(f"{folder}tables/{name}.{extension}", write(result, name))
     for name, chart in kind.dashboard(result).charts.items():
         for extension in CONTENT_TYPES:
-            figure = draw_chart(chart, extension, simulated=packed.includes_simulated)
+            figure = draw_chart(chart, extension, mark=job.simulation_mark)
             archive.add(f"{folder}figures/{name}.{extension}", figure)

@@ -119,7 +119,7 @@ def _section(section: Section, result: Result) -> dict[str, Any]:
     shown: dict[str, Any] = {"section": section}
     if section.chart:
         # As an image, a chart's ids and styles cannot clash with the page's or another chart's.
-        svg = draw_chart(section.chart, "svg", simulated=result.job.used_simulated_answers)
+        svg = draw_chart(section.chart, "svg", mark=result.job.simulation_mark)
         shown["image"] = base64.b64encode(svg).decode()
     if section.table and (rows := result.tables[section.table.name]):
         shown["table"] = show_table(section.table, rows[:ROWS_KEPT])

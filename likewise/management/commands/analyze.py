@@ -41,6 +41,8 @@ class Command(LikewiseCommand):
             raise Refusal(job.note or "The job was cancelled.")
         if job.used_simulated_answers:
             self.say("These results include simulated participants.")
+        elif job.is_simulated:
+            self.say("These results are of simulated cases.")
         if notice := superseded_notice(job):
             self.say(f"This result is superseded. {notice}")
         result = Result(job)

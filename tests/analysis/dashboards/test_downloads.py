@@ -5,10 +5,13 @@ from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.dashboards.downloads import SIMULATED, escape_latex, table_csv, table_latex
+from analysis.dashboards.downloads import escape_latex, table_csv, table_latex
+from analysis.dashboards.responses import chart_response
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
+from survey.models.case import SIMULATED_CASES, CaseSet
 from survey.rules.case_answers import CaseAnswers
 from tests.support.api import csv_rows
 
@@ -35,17 +38,29 @@ def test_latex_tables_are_well_formed(result):
         lines = [line for line in latex.splitlines() if line.endswith(r"\\")]
         assert [len(re.split(r"(?<!\\)&", line)) for line in lines] == [width] * (len(rows) + 1)
         assert not re.search(r"(?<!\\)[%_#]", "".join(lines))
-        assert SIMULATED not in latex
+        assert "simulated" not in latex
     assert r"a\&b\_c" in table_latex(result, "accuracy").decode()
 
 
 def test_simulated_results_say_so(study, run_job):
     simulate(study=study, count=3)
     result = Result(run_job(study, "summary"))
-    assert SIMULATED in table_latex(result, "agreement").decode()
+    assert "Includes simulated participants." in table_latex(result, "agreement").decode()
     assert {row["includes_simulated"] for row in csv_rows(table_csv(result, "agreement"))} == {
         "true"
     }
+
+
+def test_real_answers_about_simulated_cases_say_so(study, run_job):
+    simulate(study=study, count=3)
+    study.participants.update(origin="imported")
+    CaseSet.objects.update(name=SIMULATED_CASES)
+    result = Result(run_job(study, "summary"))
+    chart = next(iter(find_kind("summary").dashboard(result).charts))
+    drawn = chart_response(result=result, name=chart, format="svg").getvalue()
+    assert b"Includes simulated cases." in drawn
+    assert b"Includes simulated cases." in table_latex(result, "agreement")
+    assert "includes_simulated" in csv_rows(table_csv(result, "agreement"))[0]
 
 
 def test_escaping():

@@ -32,7 +32,7 @@ def test_a_chart_is_narrowed_for_a_phone_unless_its_panels_are_side_by_side():
 
     def narrowed(panels):
         chart = Chart("lines", "", lambda figure: draw(figure, panels))
-        svg = draw_chart(chart, "svg", simulated=False, is_narrow=True).decode()
+        svg = draw_chart(chart, "svg", mark="", is_narrow=True).decode()
         assert "A series with a long name" in svg
         return float(re.search(r'width="([\d.]+)pt"', svg)[1]) / 72
 

@@ -37,7 +37,7 @@ def analyse(run_job):
 
 def draws_every_chart(result):
     offered = dashboard(result).charts
-    assert all(b"<svg" in draw_chart(chart, "svg", simulated=False) for chart in offered.values())
+    assert all(b"<svg" in draw_chart(chart, "svg", mark="") for chart in offered.values())
     return set(offered)
 
 

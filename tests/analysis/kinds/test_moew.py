@@ -270,7 +270,7 @@ def test_every_chart_draws(train, parameters):
     charts = MOEW.dashboard(train(**parameters)).charts
     assert len(charts) == 6
     for chart in charts.values():
-        assert b"<svg" in draw_chart(chart, "svg", simulated=False)
+        assert b"<svg" in draw_chart(chart, "svg", mark="")
 
 
 @pytest.mark.parametrize(

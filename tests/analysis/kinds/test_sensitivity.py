@@ -26,7 +26,7 @@ def test_runs_without_participants_on_the_score_column(study, run_job):
     assert losses["difference_high"]["ordinal", 2, 2] < 0
     assert result.tables["grid"][1]["lsml_2"] == triplet["lsml", 2, 2]
     assert f"{triplet['euclidean', 0, 0]:.1%} for Euclidean" in dashboard(result).finding
-    assert b"<svg" in draw_chart(dashboard(result).charts["losses"], "svg", simulated=False)
+    assert b"<svg" in draw_chart(dashboard(result).charts["losses"], "svg", mark="")
 
 
 def test_a_feature_chosen_as_the_score_stops_being_a_feature(study, run_job):
@@ -43,7 +43,7 @@ def test_margins_too_wide_for_the_scores_are_listed(study, run_job):
         "The training ratings form no triplet at sigma 9.",
         "The held-out scores form no triplet at sigma 9.",
     }
-    assert b"<svg" in draw_chart(dashboard(result).charts["losses"], "svg", simulated=False)
+    assert b"<svg" in draw_chart(dashboard(result).charts["losses"], "svg", mark="")
 
 
 @pytest.mark.parametrize(("scored", "state"), [(30, "done"), (9, "failed")])

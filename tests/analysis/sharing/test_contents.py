@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from analysis.jobs.launching import launch_again
+from analysis.jobs.naming import rename_job
 from analysis.models import Job
 from analysis.sharing import contents
 from analysis.sharing.package import choosing, writing
@@ -71,6 +72,7 @@ def test_an_audits_own_metric_never_stands_in_for_the_researchers(
 ):
     mine, audit = run_job(study, "metrics", **SMALL_JOBS["metrics"]), run_job(study, "audit")
     quick = audit.sources.get()
+    rename_job(job=audit, name="Figure 2", user=owner)
 
     def download(name, **fields):
         asked = owner_client.post(reverse(f"admin:{name}", args=[study.slug]), fields)
@@ -98,7 +100,8 @@ def test_an_audits_own_metric_never_stands_in_for_the_researchers(
     rebuilt = import_package(file=io.BytesIO(package), user=owner, slug="copy")
     reruns = list(launch_reruns(rebuilt=rebuilt, user=owner))
     run_all_jobs()
-    assert contents.reported_by_default(rebuilt.study) == [reruns[-1].job]
+    assert [job.name for job in contents.reported_by_default(rebuilt.study)] == ["Figure 2"]
+    assert reruns[-1].job.name == "Figure 2"
 
     second_audit = run_job(study, "audit")
     assert contents.reported_by_default(study) == [mine, second_audit]
@@ -113,6 +116,25 @@ def test_only_a_run_with_the_same_settings_replaces_one_in_the_report(study, own
     assert contents.reported_by_default(study) == [whole, part]
     run_all_jobs()
     assert contents.reported_by_default(study) == [part, again]
+
+
+def test_a_metric_renewed_for_an_audit_stays_the_researchers_own(
+    study, owner, owner_client, run_job
+):
+    mine = run_job(study, "metrics", **SMALL_JOBS["metrics"])
+    audit = run_job(study, "audit", metric=mine.public_id)
+    study.jobs.update(used_erased_answers=True)
+    audit.refresh_from_db()
+
+    again = launch_again(job=audit, user=owner)
+    run_all_jobs()
+
+    renewed = again.sources.get()
+    assert renewed != mine
+    assert contents.reported_by_default(study) == [renewed, again]
+    form = reverse("admin:job-launch", args=[study.slug, "audit"])
+    another = owner_client.get(form, {"like": again.public_id}).context["form"]
+    assert another["metric"].value() == renewed.public_id
 
 
 def test_one_condition_is_the_default_package_only_for_want_of_the_whole_study(
