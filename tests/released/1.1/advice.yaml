@@ -49,8 +49,8 @@ protocol:
     base: '3.00'
     brier_bonus: '0.05'
   codes:
-    completed: CF012338
-    no_consent: C1BF5719
+    completed: CA530C13
+    no_consent: C09132AA
   wording:
     attention_check: This is an attention check. Please answer {answer}.
   phrasing:

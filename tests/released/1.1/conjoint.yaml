@@ -62,8 +62,8 @@ protocol:
   pay:
     base: '1.20'
   codes:
-    completed: C08849BE
-    no_consent: C28B8E30
+    completed: C62E6FAA
+    no_consent: C3AC3B96
   wording:
     first_profile: Applicant A
     second_profile: Applicant B

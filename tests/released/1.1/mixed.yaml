@@ -106,8 +106,8 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: CF258608
-    no_consent: C950F099
+    completed: C214D694
+    no_consent: C7460240
   phrasing:
     sex:
       values:

@@ -84,8 +84,8 @@ protocol:
     bonus_per_right: '0.10'
     penalty_per_wrong: '0.10'
   codes:
-    completed: CBD801D9
-    no_consent: C7156004
+    completed: C1E242DE
+    no_consent: C7442653
   phrasing:
     sex:
       values:

@@ -32,8 +32,8 @@ protocol:
   pay:
     base: '2.40'
   codes:
-    completed: CCBB8E89
-    no_consent: CFF743CB
+    completed: C0A8DAED
+    no_consent: C25CCB5D
   phrasing:
     sex:
       values:
