@@ -1,8 +1,10 @@
 """Whether a rerun's tables match those in a package. No Django."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from survey.rules.prose import counted, listed
@@ -47,8 +49,9 @@ def compare_tables(
     `is_corrected` is asked about "table" and "table.column". A change there is no mismatch.
     """
     values, rounded, differences, superseded = 0, 0, [], []
+    scales = _scales(recorded)
     for table, column, place, before, after in _pairs(recorded, rerun):
-        agree = before == after or _are_close(before, after)
+        agree = before == after or _are_close(before, after, scales[table, column])
         if not agree and (is_corrected(table) or is_corrected(f"{table}.{column}")):
             superseded.append(table)
             continue
@@ -70,9 +73,23 @@ def _pairs(recorded: Tables, rerun: Tables) -> Iterator[tuple[str, str, str, Any
                 yield name, column, f"row {number}, {column}", value, after.get(column)
 
 
-def _are_close(before: Any, after: Any) -> bool:
+def _scales(tables: Tables) -> dict[tuple[str, str], float]:
+    """Each column's largest magnitude, since a value near zero carries its neighbours' rounding.
+
+    It is at most 1, so that no large value excuses a change in a small one.
+    """
+    scales: dict[tuple[str, str], float] = defaultdict(float)
+    for name, rows in tables.items():
+        for column, value in chain.from_iterable(row.items() for row in rows):
+            if isinstance(value, float):
+                scales[name, column] = min(max(scales[name, column], abs(value)), 1)
+    return scales
+
+
+def _are_close(before: Any, after: Any, scale: float) -> bool:
+    slack = max(RELATIVE_TOLERANCE * scale, ABSOLUTE_TOLERANCE)
     return (
         isinstance(before, float)
         and isinstance(after, float)
-        and math.isclose(before, after, rel_tol=RELATIVE_TOLERANCE, abs_tol=ABSOLUTE_TOLERANCE)
+        and math.isclose(before, after, rel_tol=RELATIVE_TOLERANCE, abs_tol=slack)
     )

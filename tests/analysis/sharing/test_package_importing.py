@@ -137,6 +137,15 @@ def test_comparing_tells_rounding_from_a_difference():
     assert "number of rows: 1 in the package, 0 now" in verdict()
 
 
+@pytest.mark.parametrize(
+    ("neighbour", "change", "matches"),
+    [(0.9, 3e-8, True), (0.9, 3e-6, False), (0.002, 3e-8, False), (52_000.0, 3e-6, False)],
+)
+def test_a_value_near_zero_may_round_as_its_column_does(neighbour, change, matches):
+    recorded, rerun = ({"map": [{"x": neighbour}, {"x": x}]} for x in (0.001, 0.001 + change))
+    assert compare_tables(recorded, rerun).matches == matches
+
+
 @pytest.mark.slow
 def test_every_kind_gives_the_same_numbers_in_an_empty_installation_on_postgresql(
     mixed, owner, run_job, installation, postgres
