@@ -26,12 +26,16 @@ _NAMES = {
 }
 
 
+def name_of(field: str) -> str:
+    return _NAMES.get(field, field.replace("_", " "))
+
+
 def instrument_changes(old: Instrument, new: Instrument) -> list[str]:
-    return [_NAMES.get(name, name.replace("_", " ")) for name in _differing(old, new)]
+    return [name_of(field) for field in differing(old, new)]
 
 
 def definition_changes(old: StudyDefinition, new: StudyDefinition) -> list[str]:
-    own = [_NAMES.get(name, name) for name in _differing(old, new) if name != "instrument"]
+    own = [name_of(field) for field in differing(old, new) if field != "instrument"]
     return own + instrument_changes(old.instrument, new.instrument)
 
 
@@ -55,5 +59,5 @@ def unreached_conditions(old: Instrument, new: Instrument) -> Iterator[str]:
             )
 
 
-def _differing(old: Schema, new: Schema) -> list[str]:
+def differing(old: Schema, new: Schema) -> list[str]:
     return [name for (name, before), (_, after) in zip(old, new, strict=True) if before != after]

@@ -42,7 +42,7 @@ def cases_html(
     columns = columns_of(instrument, columns)
     cases = [visible(values, columns) for values in cases]
     if instrument.layout == "table":
-        titles = {column.name: column.title for column in columns}
+        titles = {column.name: instrument.heading_of(column) for column in columns}
         names = [name for name in rows or instrument.columns_shown(condition) if name in cases[0]]
         return _table(instrument, {name: titles[name] for name in names}, cases, headings)
     text = instrument.vignette_for(condition)

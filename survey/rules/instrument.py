@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from survey.rules.advice import Advice
-from survey.rules.columns import Value
+from survey.rules.columns import Column, Value
 from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import Factorial
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
-from survey.rules.phrasing import Phrasing
+from survey.rules.phrasing import UNPHRASED, Phrasing
 from survey.rules.questions import Option, Question
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.vignette import placeholders, show
@@ -212,6 +212,10 @@ class Instrument(Schema):
     def show(self, column: str, value: Value) -> str:
         """A case's value as participants read it."""
         return show(value, self.phrasing.get(column), self.wording.language)
+
+    def heading_of(self, column: Column) -> str:
+        """What participants read beside a column's values in a table."""
+        return self.phrasing.get(column.name, UNPHRASED).heading or column.title
 
     def cases_each_of(self, sample_size: int) -> int:
         """How many cases, or pages of profiles, one participant gets, without repeats."""

@@ -20,8 +20,9 @@ _NUMERAL = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 
 
 class Phrasing(Schema):
-    """How one column's values read in a vignette."""
+    """How one column's values read in a vignette or a table."""
 
+    heading: Line = added("")  # of its row in a table, in place of the column's label
     blank: Line = ""
     values: dict[Name, Line] = {}
     # Abbreviations and their expansions. Where any are given, the rest is put in lower case.

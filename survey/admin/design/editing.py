@@ -12,15 +12,22 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher
 from survey.admin.design import conflicts
-from survey.domain.design.revisions import binding_protocol, revise_study
+from survey.domain.design.revisions import binding_protocol, changes_since, revise_study
 from survey.domain.design.studies import definition_of
 from survey.models import Study
 from survey.models.participant import IS_SIMULATED
 from survey.rules.changes import unreached_conditions
-from survey.rules.continuity import rereads_answers, rewordings
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted, listed
+
+# What saving says after the changes of each effect that it allows.
+CONSEQUENCES = {
+    "alters": "Earlier answers count together with later ones. If that would mix two meanings, "
+    "change it back.",
+    "rescores": "New analyses read all answers, earlier ones too, by these roles and right "
+    "answers. Those who have already started are paid on the terms they began with.",
+}
 
 
 class TextField(forms.CharField):
@@ -148,6 +155,7 @@ class Editor(forms.Form):
 
 def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
     before, simulated = study.protocol, _count_simulated(study)
+    of_meaning = changes_since(before, definition.instrument)
     changes = revise_study(study=study, user=researcher(request), definition=definition)
     text = f"Saved the {', '.join(changes)}." if changes else "Nothing was changed."
     if study.protocol.version > before.version:
@@ -160,17 +168,10 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
     for warning in unreached_conditions(before.instrument, definition.instrument):
         messages.warning(request, warning)
-    if not binding_protocol(study):
-        return
-    for old, new in rewordings(before.instrument, definition.instrument):
-        text = f"“{old}” now reads “{new}”. Earlier answers, given to the old words, count with it."
-        messages.warning(request, f"{text} If its meaning has changed, change it back.")
-    if rereads_answers(before.instrument, definition.instrument):
-        messages.warning(
-            request,
-            "New analyses read all answers, earlier ones too, by these roles and right answers. "
-            "Those who have already started are paid on the terms they began with.",
-        )
+    if binding_protocol(study):
+        for effect, advice in CONSEQUENCES.items():
+            if texts := [change.text for change in of_meaning if change.effect == effect]:
+                messages.warning(request, " ".join([*texts, advice]))
 
 
 def edit(

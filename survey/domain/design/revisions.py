@@ -1,22 +1,24 @@
 """Changing a study's design. An answered protocol is kept, and the change is a new version."""
 
+from collections.abc import Sequence
+
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from survey.domain.access import log_activity, require_role
 from survey.domain.design.advice import with_model_scores
 from survey.domain.design.lifecycle import unchanged
 from survey.domain.design.profiles import drop_unused_profiles, profile_set_for
-from survey.domain.design.readiness import require_ready
+from survey.domain.design.readiness import case_values, require_ready
 from survey.domain.design.starting import case_set_for
 from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
-from survey.rules.continuity import broken_promises
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import require_phrased_columns
 from survey.rules.instrument import Instrument
+from survey.rules.meaning import Change, changes_of_meaning
 from survey.rules.refusal import Refusal
 
 
@@ -28,6 +30,13 @@ def answered_protocols(study: Study) -> QuerySet[Protocol]:
 def binding_protocol(study: Study) -> Protocol | None:
     """The last version that a real person started, which every later one must suit."""
     return _started_by(study, IS_PERSON).last()
+
+
+def changes_since(answered: Protocol, instrument: Instrument) -> list[Change]:
+    """What `instrument` does to the meaning of that version's answers, on its own cases."""
+    case_set, is_rephrased = answered.case_set, instrument.phrasing != answered.instrument.phrasing
+    cases = case_values(case_set, answered.case_keys) if is_rephrased else ()
+    return changes_of_meaning(answered.instrument, instrument, case_set.columns, cases)
 
 
 def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
@@ -98,13 +107,13 @@ def _make_way(
 ) -> None:
     """Refuse a change that real answers would not fit, and clear simulated ones that would not."""
 
-    def misfits(answered: Protocol | None) -> list[str]:
-        faults = list(broken_promises(answered.instrument, instrument)) if answered else []
+    def misfits(answered: Sequence[Protocol]) -> list[str]:
+        faults = _breaks(answered, instrument)
         if answered and case_set != study.case_set and not study.case_set.is_drawn:
             faults.append(f"The case set must stay “{study.case_set.name}”.")
         return faults
 
-    if faults := misfits(binding_protocol(study)):
+    if faults := misfits(list(_started_by(study, IS_PERSON))):
         raise Refusal(
             "This study has answers, which must stay readable.",
             *faults,
@@ -114,13 +123,27 @@ def _make_way(
     currency = study.protocol.instrument.pay.currency
     if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
         raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
-    if misfits(answered_protocols(study).last()):
+    if misfits(list(answered_protocols(study))[-1:]):
         if simulated_participants(study).have_many_judgments():
             raise Refusal(
                 "This change does not fit the simulated participants’ answers, which are many. "
                 "Remove them on the study’s overview first."
             )
         remove_simulated(study=study, user=user)
+
+
+def _breaks(answered: Sequence[Protocol], instrument: Instrument) -> list[str]:
+    """Against every version, or two steps could make a change that one may not.
+
+    What the last of them already does to the others is past mending, and stops no other change.
+    """
+    faults: dict[str, None] = {}
+    for protocol in answered:
+        changes = changes_since(protocol, instrument)
+        if broken := [change for change in changes if change.effect == "breaks"]:
+            past = changes_since(protocol, answered[-1].instrument)
+            faults |= {change.text: None for change in broken if change not in past}
+    return list(faults)
 
 
 def _replace_protocol(

@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied
 
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.design.revisions import revise_study
-from survey.domain.design.studies import definition_of
+from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.simulation import simulate
@@ -199,3 +199,23 @@ def test_an_answered_condition_keeps_the_timing_of_its_advice(then, now, owner, 
     take_part(study)
     with pytest.raises(Refusal, match="The advice in “A” must stay"):
         revise(study, owner, conditions=arms(now))
+
+
+def test_two_steps_cannot_swap_what_one_may_not(answered, owner):
+    take_part(revise(answered, owner, **area(("town", "Small"), ("city", "Large"))))
+    with pytest.raises(Refusal, match="cannot move the label “City”"):
+        revise(answered, owner, **area(("town", "City"), ("city", "Town")))
+
+
+def test_a_value_cannot_come_to_read_as_another_of_the_sample(make_study, owner):
+    study = make_study(cases=20, phrasing={})
+    take_part(study, stop_after=2)
+    with pytest.raises(Refusal, match="“Male” cannot read as “Female”"):
+        revise(study, owner, phrasing={"sex": {"values": {"Male": "Female"}}})
+
+
+def test_a_change_that_an_earlier_release_allowed_stops_no_other(answered, owner):
+    swapped = answered.protocol.instrument.changed(**area(("town", "City"), ("city", "Town")))
+    add_protocol(study=answered, instrument=swapped, version=2)
+    take_part(stored(answered))
+    assert versions(revise(answered, owner, debrief="Thanks.")) == [1, 2, 3]

@@ -1,0 +1,303 @@
+"""What a new version of an instrument does to the meaning of the answers to an earlier one."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, TypeVar
+
+from survey.rules.changes import differing, name_of
+from survey.rules.columns import CaseValues, Column, Value, as_text
+from survey.rules.comparisons import Comparisons
+from survey.rules.display import columns_of
+from survey.rules.instrument import Condition, Instrument
+from survey.rules.phrasing import UNPHRASED
+from survey.rules.questions import Option, Question
+
+Key = TypeVar("Key", bound=Hashable)
+
+TIMINGS = {"first": "before any answer", "between": "between two answers", "never": "withheld"}
+
+# These decide who takes part, how much they do and how it ends, and no answer depends on them.
+WITHOUT_BEARING = frozenset(
+    {"heading", "consent", "debrief", "recruiter", "expected_minutes", "codes"}
+    | {"sample", "cases_each", "repeated_cases", "attention_checks", "comprehension_screens_out"}
+)
+# These are compared part by part. A change to any other field alters what people were shown.
+COMPARED_IN_PARTS = frozenset(
+    {"questions", "screening_questions", "questions_before", "questions_after"}
+    | {"comprehension_questions", "comparisons", "factorial", "phrasing", "wording", "pay"}
+    | {"conditions", "vignette", "instructions", "advice", "feedback"}
+)
+
+
+class Change(NamedTuple):
+    """One difference between two versions, and what it does to the earlier one's answers.
+
+    `breaks`: they would be lost, or read as something that nobody said. It is refused.
+    `rescores`: they are marked by other roles or right answers, so that wrong ones can be mended.
+    `alters`: later people are shown or asked something else, and their answers are pooled.
+    """
+
+    effect: Literal["breaks", "rescores", "alters"]
+    text: str
+
+
+def changes_of_meaning(
+    answered: Instrument,
+    revised: Instrument,
+    columns: Sequence[Column] = (),
+    cases: Sequence[CaseValues] = (),
+) -> list[Change]:
+    """Empty if answers to the two versions mean the same.
+
+    Without the real `columns` and `cases`, only those values are compared that the instruments
+    name themselves.
+    """
+    changes = [
+        *_of_pay(answered, revised),
+        *_of_conditions(answered, revised),
+        *_of_draws(answered, revised),
+        *_of_values(answered, revised, cases),
+        *_of_headings(answered, revised, columns),
+        *_of_questions(answered.questions, revised.questions),
+        *_of_questions(answered.background_questions, revised.background_questions),
+        *_of_comprehension(answered, revised),
+        *_of_comparisons(answered, revised),
+    ]
+    for name in differing(answered, revised):
+        if name not in WITHOUT_BEARING | COMPARED_IN_PARTS:
+            changes.append(Change("alters", f"The {name_of(name)} changed."))
+    return list(dict.fromkeys(changes))
+
+
+def _of_pay(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    old, new = answered.pay, revised.pay
+    if new.currency != old.currency:
+        yield Change(
+            "breaks", f"The currency must stay {old.currency}, since a study has only one."
+        )
+    if set(differing(old, new)) - {"currency", "base", "screen_out"}:
+        yield Change("alters", "The bonus that an answer can earn changed.")
+
+
+def _of_conditions(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    for one in answered.conditions:
+        if not revised.condition(one.key):
+            text = f"The condition “{one.label}” must stay, with its key “{one.key}”."
+            yield Change("breaks", text)
+    labels = _labels(revised.conditions)
+    for key in _moved(_labels(answered.conditions), labels):
+        yield Change("breaks", f"The name “{labels[key]}” cannot move to another condition.")
+
+    where = {arm.key: f" in “{arm.label}”" for arm in answered.conditions} or {"": ""}
+    for arm in where:
+        before, after = _timing(answered, arm), _timing(revised, arm)
+        # Analyses tell an answer without advice from one with it by the condition's timing.
+        if before != after and (before, after) != ("never", "between"):
+            text = f"The advice{where[arm]} must stay {TIMINGS[before]}."
+            yield Change("breaks", f"{text} A new condition can differ.")
+
+    then, now = ({arm: _treatment(each, arm) for arm in where} for each in (answered, revised))
+    exchanged = _taken(*({arm: repr(one) for arm, one in each.items()} for each in (then, now)))
+    for part in ("vignette", "instructions", "advice", "feedback"):
+        old, new = ({arm: one[part] for arm, one in each.items()} for each in (then, now))
+        exchanged += _moved(old, new)
+        changed = [where[arm] for arm in where if old[arm] != new[arm]]
+        for place in [""] if len(changed) == len(where) else changed:
+            yield Change("alters", f"The {part}{place} changed.")
+    for arm in exchanged:
+        yield Change("breaks", f"People{where[arm]} cannot get what another condition was shown.")
+
+
+def _timing(instrument: Instrument, arm: str) -> str:
+    return advice.shown if (advice := instrument.advice_for(arm)) else "never"
+
+
+def _treatment(instrument: Instrument, arm: str) -> dict[str, str]:
+    advice = instrument.advice_for(arm)
+    if advice and advice.model:  # which gains scores as the sample gains cases
+        advice = advice.model_copy(update={"scores": {}})
+    return {
+        "vignette": instrument.vignette_for(arm),
+        "instructions": instrument.instructions_for(arm),
+        "advice": repr(advice),
+        "feedback": instrument.feedback_for(arm),
+    }
+
+
+def _of_draws(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    def grid(instrument: Instrument) -> tuple[object, ...] | None:
+        if (factorial := instrument.factorial) is None:
+            return None
+        levels = {one.name: list(one.weighted.items()) for one in factorial.attributes}
+        return factorial.draws, levels, factorial.forbidden
+
+    if grid(answered) != grid(revised):
+        yield Change(
+            "breaks",
+            "What is drawn must stay: the attributes, their levels and weights, and the forbidden "
+            "combinations. How a level reads can be changed under the vignette.",
+        )
+    elif answered.draws_pairs:
+        yield from _of_labels(answered.wording.profiles, revised.wording.profiles)
+
+
+def _of_values(
+    answered: Instrument, revised: Instrument, cases: Sequence[CaseValues]
+) -> Iterator[Change]:
+    """An answer is stored with a case's values, so each must go on reading as itself."""
+    drawn = answered.factorial.by_name if answered.factorial else {}
+    for name in dict.fromkeys([*answered.phrasing, *revised.phrasing]):
+        old, new = (each.phrasing.get(name, UNPHRASED) for each in (answered, revised))
+        if set(differing(old, new)) <= {"heading"}:
+            continue
+        found: list[Value] = [*old.values, *new.values]
+        found += (
+            drawn[name].levels if name in drawn else [one[name] for one in cases if name in one]
+        )
+        values = {as_text(value): value for value in found}
+        then, now = ({key: each.phrase(one) for key, one in values.items()} for each in (old, new))
+        for key in _taken(then, now)[:1]:
+            text = f"In “{name}”, “{key}” cannot read as “{now[key]}”, as another value did."
+            yield Change("breaks", text)
+        if then != now or not cases:
+            yield Change("alters", f"How the values of “{name}” read changed.")
+
+
+def _of_headings(
+    answered: Instrument, revised: Instrument, columns: Sequence[Column]
+) -> Iterator[Change]:
+    if answered.layout == revised.layout == "table":
+        shown = answered.columns_ever_shown
+        then, now = (
+            {
+                column.name: each.heading_of(column)
+                for column in columns_of(each, () if each.draws_profiles else columns)
+                if column.name in shown
+            }
+            for each in (answered, revised)
+        )
+        for name in _taken(then, now):
+            yield Change("breaks", f"The heading “{now[name]}” cannot move to another row.")
+        yield from _reworded(then, now)
+
+
+def _of_questions(before: Sequence[Question], after: Sequence[Question]) -> Iterator[Change]:
+    by_key = {question.key: question for question in after}
+    for old in before:
+        new = by_key.get(old.key)
+        if new is None:
+            fault = f"must stay, with its key “{old.key}”"
+        elif not (fault := _fault(old, new)):
+            yield from _of_question(old, new)
+            continue
+        yield Change("breaks", f"The question “{old.text}” {fault}.")
+    texts = {question.key: question.text for question in after}
+    for key in _moved({question.key: question.text for question in before}, texts):
+        yield Change("breaks", f"The words “{texts[key]}” cannot move to another question.")
+
+
+def _fault(old: Question, new: Question) -> str:
+    if new.type != old.type:
+        return "must keep its type"
+    if new.after_advice != old.after_advice:
+        return f"must stay {'after' if old.after_advice else 'before'} the advice"
+    # Analyses number options by their place, and a longer scale gives each number a new meaning.
+    if old.type == "scale" and new.numbers != old.numbers:
+        return "must keep the points of its scale, in their order"
+    if list(new.numbers)[: len(old.options)] != list(old.numbers):
+        return "must keep its options, in their order. New ones can follow them"
+    if old.type == "number" and old.has_slider and new.ends != old.ends:
+        return "must keep the ends of its slider"
+    if old.type == "number" and (new.ends[0] > old.ends[0] or new.ends[1] < old.ends[1]):
+        return "must go on taking every number that it took. Its range can only widen"
+    labels = _labels(new.options)
+    if moved := _moved(_labels(old.options), labels):
+        return f"cannot move the label “{labels[moved[0]]}” to another option"
+    # Nobody's try is marked again, so the same answer would pass for some and fail for others.
+    kept = zip(old.options, new.options, strict=False)
+    if any(then.is_right != now.is_right for then, now in kept):
+        return "must keep its right answers. To mend one, replace it with a question of another key"
+    return ""
+
+
+def _of_question(old: Question, new: Question) -> Iterator[Change]:
+    def marking(question: Question) -> tuple[object, ...]:
+        right = {one.key: one.correct_for for one in question.options if one.correct_for}
+        return question.role, question.chance_of, right
+
+    yield from _reworded(*({"": one.text, **_labels(one.options)} for one in (old, new)))
+    if marking(old) != marking(new):
+        yield Change("rescores", f"The role or the right answers of “{new.text}” changed.")
+    others = set(differing(old, new)) - {"text", "options", "role", "chance_of"}
+    if others or len(new.options) > len(old.options):
+        yield Change("alters", f"The answers that “{new.text}” offers or takes changed.")
+
+
+def _of_comprehension(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    """No analysis reads these, so one can be dropped."""
+    after = revised.comprehension_questions
+    kept = {question.key for question in after}
+    yield from _of_questions([q for q in answered.comprehension_questions if q.key in kept], after)
+
+
+def _of_comparisons(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    def scale(instrument: Instrument, design: Comparisons) -> Sequence[str]:
+        return design.pair_scale or (instrument.wording.alike, instrument.wording.not_alike)
+
+    if (old := answered.comparisons) is None:
+        return
+    new = revised.comparisons
+    if (
+        new is None
+        or (old.triplets and not new.triplets)
+        or (old.pairs and not (new.pairs and old.likeness == new.likeness))
+    ):
+        text = "The pairs and triplets must stay, and any scale of likeness must keep its points."
+        yield Change("breaks", text)
+        return
+    if old.triplets:
+        then = (old.triplet_question, answered.wording.anchor, *answered.wording.compared)
+        now = (new.triplet_question, revised.wording.anchor, *revised.wording.compared)
+        yield from _of_labels(then, now)
+    if old.pairs:
+        yield from _of_labels(
+            (old.pair_question, *scale(answered, old)), (new.pair_question, *scale(revised, new))
+        )
+
+
+def _of_labels(before: Sequence[str], after: Sequence[str]) -> Iterator[Change]:
+    """For words that are known by their place."""
+    then, now = dict(enumerate(before)), dict(enumerate(after))
+    for place in _taken(then, now):
+        yield Change(
+            "breaks", f"“{now[place]}” cannot move, since a question must keep its points."
+        )
+    yield from _reworded(then, now)
+
+
+def _reworded(then: Mapping[Key, str], now: Mapping[Key, str]) -> Iterator[Change]:
+    for key, text in then.items():
+        if now.get(key, text) != text:
+            yield Change("alters", f"“{text}” now reads “{now[key]}”.")
+
+
+def _labels(items: Iterable[Condition | Option]) -> dict[str, str]:
+    return {item.key: item.label for item in items}
+
+
+def _taken(then: Mapping[Key, str], now: Mapping[Key, str]) -> list[Key]:
+    """The keys that now have words which were another key's, and not their own."""
+    holders = defaultdict(set)
+    for key, text in then.items():
+        holders[text.casefold()].add(key)
+    return [key for key, text in now.items() if key not in holders.get(text.casefold(), {key})]
+
+
+def _moved(then: Mapping[Key, str], now: Mapping[Key, str]) -> list[Key]:
+    """The same, for words that several keys may share: only those that one has given up."""
+    given_up = {
+        text.casefold()
+        for key, text in then.items()
+        if now.get(key, text).casefold() != text.casefold()
+    }
+    return [key for key in _taken(then, now) if now[key].casefold() in given_up]
