@@ -9,7 +9,10 @@ from survey.models.study import Study
 
 class PayoutBatch(Addressable):
     study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
-    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    # Nobody, for the one batch that collects what Prolific paid without being asked.
+    created_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
+    )
     created_at = models.DateTimeField(default=timezone.now)
     paid_at = models.DateTimeField(null=True)
     # When its lines were last put before an owner, who may have pasted them.
@@ -33,6 +36,10 @@ class LedgerEntry(models.Model):
         SCREEN_OUT = "screen_out", "Screen-out"
         BONUS = "bonus"
         ADJUSTMENT = "adjustment"
+        # What Prolific pays for the submission, less the fee that is in the ledger.
+        REWARD = "reward", "Difference in Prolific’s reward"
+        # What that reward falls short of the fee. It goes in the bonus line.
+        TOP_UP = "top_up", "Rest of the base pay"
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="ledger")
     # Entries outlive an erased participant, so that the totals stand.
@@ -51,6 +58,10 @@ class LedgerEntry(models.Model):
     )
     batch = models.ForeignKey(PayoutBatch, models.RESTRICT, null=True, related_name="entries")
     created_at = models.DateTimeField(default=timezone.now)
+    # When its line was shown for pasting, in a batch that was then discarded.
+    shown_at = models.DateTimeField(null=True)
+    # When an owner last said that it had not been paid.
+    found_unpaid_at = models.DateTimeField(null=True)
 
     class Meta:
         # Every total looks for these, and there are few.
@@ -60,7 +71,7 @@ class LedgerEntry(models.Model):
         constraints = [
             models.UniqueConstraint(
                 fields=["participant", "kind"],
-                condition=~models.Q(kind="adjustment"),
+                condition=models.Q(kind__in=["base", "screen_out", "bonus"]),
                 name="earn_once",
             )
         ]
@@ -74,5 +85,9 @@ class LedgerEntry(models.Model):
         return self.kind in (self.Kind.BASE, self.Kind.SCREEN_OUT)
 
     @property
+    def is_extra(self) -> bool:
+        return self.kind in (self.Kind.BONUS, self.Kind.ADJUSTMENT)
+
+    @property
     def in_bonus_line(self) -> bool:
-        return self.as_bonus or not self.is_fee
+        return self.as_bonus or self.is_extra

@@ -42,6 +42,15 @@ class Status(models.TextChoices):
     WITHDRAWN = "withdrawn"
 
 
+class Consent(models.TextChoices):
+    GIVEN = "given"
+    REVOKED = "revoked"  # on Prolific
+    RENEWED = "renewed"  # since then, by an owner's word. Prolific's record stays as it was
+
+
+IS_REVOKED = Q(consent=Consent.REVOKED)
+
+
 class Progress(NamedTuple):
     """The fields of a participant that answering changes. Every page reads and writes these."""
 
@@ -102,6 +111,9 @@ class Participant(Addressable):
     flags = models.CharField(max_length=200, blank=True, default="")
     flags_cover = models.PositiveIntegerField(default=0)
     was_screened_out = models.BooleanField(default=False)  # before they withdrew
+    consent = models.CharField(max_length=10, choices=Consent, default=Consent.GIVEN)
+    # By an owner. Until they are paid they stay, like someone who withdrew.
+    is_erased = models.BooleanField(default=False)
     # The latest override's verdict, if there is one.
     included_by_hand = models.BooleanField(null=True)
 
@@ -142,6 +154,10 @@ class Participant(Addressable):
     def is_payable(self) -> bool:
         """Others' pay is worked out, but never owed."""
         return self.origin == Origin.LIVE
+
+    @property
+    def has_revoked_consent(self) -> bool:
+        return self.consent == Consent.REVOKED
 
     @property
     def reached(self) -> str:
@@ -220,6 +236,7 @@ class Trace(models.Model):
     class Of(models.TextChoices):
         RECRUITER_ID = "recruiter_id"
         KEY = "key"
+        RETURNED = "returned"  # the id of a submission, returned by someone who has no row
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="traces", db_index=False)
     of = models.CharField(max_length=12, choices=Of)

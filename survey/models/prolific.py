@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.conf import settings
 from django.db import models
@@ -9,6 +9,7 @@ from survey.models.participant import Identity, Participant
 from survey.models.public_id import Addressable
 from survey.models.study import Study
 from survey.prolific.replies import Listing
+from survey.rules.prolific import day_paid_unasked
 
 # Prolific pays a bonus "in the following minutes". Until then, its record proves nothing.
 SETTLING_TIME = timedelta(hours=1)
@@ -67,6 +68,8 @@ class ProlificSubmission(Addressable):
     status = models.CharField(max_length=30)  # in lower case, with spaces between words
     code = models.CharField(max_length=100, blank=True)
     consent_revoked = models.BooleanField(default=False)
+    completed_at = models.DateTimeField(null=True)
+    return_requested_at = models.DateTimeField(null=True)
 
     # The total of their bonuses on Prolific, when it was last read.
     bonuses = models.IntegerField(default=0)
@@ -76,6 +79,10 @@ class ProlificSubmission(Addressable):
 
     def __str__(self) -> str:
         return self.public_id
+
+    @property
+    def paid_unasked_on(self) -> date | None:
+        return day_paid_unasked(self.status, self.completed_at)
 
 
 class Transfer(models.Model):

@@ -3,6 +3,7 @@
 import math
 import statistics
 from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
 from urllib.parse import urlsplit
 
 from survey.rules.money import to_major
@@ -15,6 +16,7 @@ DEVIATIONS_TO_REJECT = 3
 MOST_PAID_AT_ONCE = 200  # bonus lines
 MOST_APPROVED_AT_ONCE = 1_000
 SHORTEST_REJECTION = 100  # characters
+TIME_TO_REVIEW = timedelta(days=21)
 
 # Submissions' statuses. Under any of these Prolific has paid the fee, or will unless it is stopped.
 APPROVED = ("approved", "partially approved")
@@ -26,6 +28,13 @@ PAYS_FEE = (*SUBMITTED, "screened out")
 def is_local(link: str) -> bool:
     """Whether only this computer can follow it."""
     return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def day_paid_unasked(status: str, completed_at: datetime | None) -> date | None:
+    """When Prolific approves a submission that is left waiting. It does so early in the day."""
+    if status != UNDER_REVIEW or completed_at is None:
+        return None
+    return (completed_at + TIME_TO_REVIEW).astimezone(UTC).date()
 
 
 def approve_lines(participant_ids: Iterable[str]) -> str:
