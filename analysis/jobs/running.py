@@ -3,7 +3,9 @@
 import errno
 import logging
 import platform
+import sys
 from contextlib import suppress
+from functools import cache, lru_cache
 from importlib import import_module, metadata
 from tempfile import TemporaryFile
 
@@ -12,7 +14,7 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, transaction
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from analysis.jobs.ending import end_job
 from analysis.jobs.errands import ERRANDS, FOLDER, Trip, end_errand
@@ -66,7 +68,7 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
         return
     function = getattr(import_module(kind.runner), unit.function)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
-    with threadpool_limits(1):
+    with _thread_pools(len(sys.modules)).limit(limits=1):
         output = function(Work(job), **unit.arguments)
     if unit.function != CONCLUDE:
         written.append(write_file(new_place("units", f"{job.public_id}.npz"), pack(output)))
@@ -85,6 +87,12 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
             job, Job.State.DONE, result_files=files, versions=versions, finding=finding
         ):
             keep(written)
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(modules_loaded: int) -> ThreadpoolController:
+    """Finding them takes longer than many a unit, and only an import can add one."""
+    return ThreadpoolController()
 
 
 def _run_errand(unit: Unit, errand: Errand, written: list[str]) -> None:
@@ -117,6 +125,7 @@ def _explain(error: Exception) -> str:
     )
 
 
+@cache
 def _library_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for library in LIBRARIES:

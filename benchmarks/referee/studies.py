@@ -1,0 +1,129 @@
+"""Storing a made-up study, and analysing it as a researcher would."""
+
+import secrets
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from django.contrib.auth import get_user_model
+
+from analysis.dashboards.layout import Dashboard
+from analysis.dashboards.showing import dashboard_of
+from analysis.jobs.launching import launch_job
+from analysis.jobs.results import Result, Row
+from analysis.jobs.running import run_unit
+from analysis.models import Job, Unit
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.studies import create_study
+from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.models import Origin, Researcher, Status, Study
+from survey.rules.case_answers import CaseAnswers
+from survey.rules.columns import Column, as_text
+from survey.rules.definition import StudyDefinition
+from survey.rules.instrument import Instrument
+from survey.rules.refusal import Refusal
+
+RATING = {
+    "key": "rating",
+    "text": "How likely?",
+    "type": "scale",
+    "role": "rating",
+    "options": [{"key": str(point), "label": f"Point {point}"} for point in range(1, 6)],
+}
+NUMBER = {"key": "rating", "text": "How much?", "type": "number", "role": "rating"}
+DECISION = {
+    "key": "rating",
+    "text": "Detain?",
+    "type": "yes_no",
+    "role": "decision",
+    "options": [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}],
+}
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """Without a result, the analysis refused or failed, and `finding` says why."""
+
+    finding: str
+    result: Result | None = None
+    dashboard: Dashboard | None = None
+
+    @property
+    def tables(self) -> dict[str, list[Row]]:
+        return self.result.tables if self.result else {}
+
+
+def researcher() -> Researcher:
+    return get_user_model().objects.get_or_create(username="referee")[0]
+
+
+def store_study(
+    cases: pd.DataFrame,
+    columns: Sequence[Column],
+    judgments: pd.DataFrame | None = None,
+    *,
+    origin: Origin = Origin.IMPORTED,
+    left: Collection[Any] = (),
+    **instrument: Any,
+) -> Study:
+    """A closed study. `instrument` has parts of its protocol, which asks `RATING` by default."""
+    name, owner = secrets.token_hex(6), researcher()
+    rows: Mapping[Any, Any] = cases.astype(object).where(cases.notna(), None).to_dict("index")
+    values = {str(key): row for key, row in rows.items()}
+    case_set = store_case_set(name=name, owner=owner, columns=columns, cases=values)
+    vignette = " ".join(f"{{{column.name}}}" for column in columns if not column.is_hidden)
+    protocol = Instrument.parse({"questions": [RATING], "vignette": vignette, **instrument})
+    definition = StudyDefinition(title="A made-up world").changed(instrument=protocol)
+    study = create_study(
+        slug=name, definition=definition, case_set=case_set, owner=owner, closed=True
+    )
+    if judgments is not None:
+        add_judgments(study, judgments, origin=origin, left=left)
+    return study
+
+
+def add_judgments(
+    study: Study,
+    judgments: pd.DataFrame,
+    *,
+    origin: Origin = Origin.IMPORTED,
+    left: Collection[Any] = (),
+) -> None:
+    """`judgments` has `participant`, `case` and a column for each question.
+
+    It may have `condition`, `task`, and `shown`, a dict. Those who `left` do not finish.
+    """
+    keys = [question.key for question in study.protocol.instrument.questions]
+    people: dict[Any, Respondent] = {}
+    showings: dict[tuple[Any, Any], int] = {}
+    for row in judgments.to_dict("records"):
+        who, case = row["participant"], row["case"]
+        if who not in people:
+            status = Status.STARTED if who in left else Status.FINISHED
+            people[who] = Respondent(f"p{who}", status=status, condition=row.get("condition", ""))
+        showings[who, case] = showings.get((who, case), 0) + 1
+        answers = {key: as_text(row[key]) for key in keys if pd.notna(row.get(key))}
+        page = {"task": row.get("task"), "shown": row.get("shown")}
+        people[who].judgments.append(CaseAnswers(str(case), answers, showings[who, case], **page))
+    add_respondents(study=study, respondents=people.values(), origin=origin)
+
+
+def analyse(study: Study, kind: str, **parameters: Any) -> Analysed:
+    try:
+        job = launch_job(study=study, kind=kind, user=researcher(), parameters=parameters)
+    except Refusal as refusal:
+        return Analysed(str(refusal))
+    # What a job builds on was launched before it, and its own units are stored in order.
+    for unit, of_job in list(Unit.objects.order_by("pk").values_list("pk", "job")):
+        if Job.objects.filter(dependents=of_job).exclude(state=Job.State.DONE).exists():
+            return Analysed(Job.objects.filter(state=Job.State.FAILED).latest("pk").note)
+        run_unit(unit)
+    job.refresh_from_db()
+    if "unexpected error" in job.note:
+        raise RuntimeError(job.note)
+    if job.state != Job.State.DONE:
+        return Analysed(job.note)
+    result = Result(job)
+    dashboard = dashboard_of(result)
+    return Analysed(dashboard.finding, result, dashboard)

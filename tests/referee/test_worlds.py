@@ -1,0 +1,50 @@
+"""A few seeded studies from each of the referee's worlds. The benchmark gives the real rates."""
+
+import pytest
+from scipy import stats
+
+from benchmarks.referee.scoring import (
+    KINDS,
+    LEAST_COVERAGE,
+    MOST_FALSE_CLAIMS,
+    Score,
+    Verdict,
+    verdicts_of,
+    worlds_of,
+)
+
+# A kind that just meets the targets fails one of these checks once in 200 seeds.
+LUCK = 0.005
+
+
+def referee(kind, studies):
+    verdicts = {name: verdicts_of(world, studies) for name, world in worlds_of(kind).items()}
+    everyone = [verdict for own in verdicts.values() for verdict in own]
+    for name, own in {**verdicts, "all worlds": everyone}.items():
+        allowed = stats.binom.isf(LUCK / len(verdicts), len(own), MOST_FALSE_CLAIMS)
+        assert sum(verdict.is_false for verdict in own) <= allowed, name
+    score = Score.of(everyone)
+    if score.coverage is not None:
+        # A study's intervals miss together, so each study counts as one trial.
+        trials = sum(bool(verdict.covered) for verdict in everyone)
+        assert score.coverage >= stats.binom.ppf(LUCK, trials, LEAST_COVERAGE) / trials
+    assert score.power > 0.5
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_study_from_each_world(db, kind):
+    referee(kind, studies=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_several_studies_from_each_world(db, kind):
+    referee(kind, studies=5)
+
+
+def test_a_score_misses_its_targets_by_false_claims_or_by_narrow_intervals():
+    right, wrong, narrow = Verdict(False, [True], True), Verdict(True), Verdict(False, [False])
+    assert Score.of([right] * 19 + [wrong]) == (0.05, 1, 1)
+    assert Score.of([right] * 19 + [wrong]).meets_targets
+    assert not Score.of([right] * 9 + [wrong]).meets_targets
+    assert not Score.of([right] * 9 + [narrow]).meets_targets
