@@ -9,10 +9,10 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.ending import cancel_job
 from analysis.jobs.families import asked_for, delete_job, deleted_with
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import find_kind
 from analysis.jobs.launching import launch_again
 from analysis.jobs.naming import rename_job
 from analysis.jobs.results import Result
@@ -43,12 +43,11 @@ def job_list(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.VIEWER)
 def job_page(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, public_id=job_id)
-    kind = find_kind(job.kind)
     context = {"title": str(job), "tab": "analyses", "job": job}
     if job.state == Job.State.DONE:
         result = Result(job)
         try:
-            context |= {"result": result, "dashboard": kind.dashboard(result)}
+            context |= {"result": result, "dashboard": dashboard_of(result)}
         except MissingFile as missing:
             context["missing"] = missing
     else:

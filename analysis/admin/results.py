@@ -6,7 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from analysis.dashboards.responses import chart_response, file_response, table_response
-from analysis.jobs.kinds import find_kind
+from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result
 from analysis.models import Job
 from survey.admin.access import researcher, study_view
@@ -43,6 +43,6 @@ def table(
 def page(request: HttpRequest, study: Study, job_id: str, name: str) -> HttpResponseBase:
     result = find_result(study, job_id)
     pages = find_kind(result.job.kind).pages
-    if name not in pages:
+    if name not in pages or superseded_notice(result.job):
         raise Http404
     return pages[name](request, result)

@@ -6,8 +6,9 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS, find_kind, superseded_notice
+from analysis.jobs.kinds import KINDS, superseded_notice
 from analysis.jobs.results import Result
 from analysis.models import Job
 
@@ -40,7 +41,10 @@ class JobSerializer(serializers.Serializer[Job]):
     # These are absent from lists, and until the job is done. `with_result` adds them.
     # A job has no `dashboard`, so this source keeps its stored finding out of lists.
     finding = serializers.CharField(
-        source="dashboard.finding", required=False, help_text="The result in one sentence."
+        source="dashboard.finding", required=False, help_text="The result in a sentence or two."
+    )
+    cautions = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="What limits the finding."
     )
     tables = serializers.DictField(
         child=serializers.ListField(child=serializers.DictField()),
@@ -60,7 +64,7 @@ class JobSerializer(serializers.Serializer[Job]):
             return dict(self.data)
         result = Result(job)
         try:
-            dashboard = find_kind(job.kind).dashboard(result)
+            dashboard = dashboard_of(result)
         except MissingFile as missing:
             return {**self.data, "note": str(missing)}
 
@@ -71,6 +75,7 @@ class JobSerializer(serializers.Serializer[Job]):
         return {
             **self.data,
             "finding": dashboard.finding,
+            "cautions": list(dashboard.cautions),
             "tables": result.tables,
             "charts": {name: address("api:job-chart", name, "svg") for name in dashboard.charts},
             "files": {name: address("api:job-file", name) for name in result.file_names},

@@ -2,10 +2,10 @@
 
 import re
 
-from analysis.dashboards.layout import Heading, Table
+from analysis.dashboards.layout import Table
+from analysis.dashboards.showing import columns_of, dashboard_of, plain_table
 from analysis.dashboards.tables import Cell, show_table
-from analysis.jobs.kinds import find_kind
-from analysis.jobs.results import Result, Row
+from analysis.jobs.results import Result
 from survey.exports.writers import write_csv
 
 _LATEX = {
@@ -35,7 +35,7 @@ _LATEX = {
 def table_csv(result: Result, name: str) -> bytes:
     """Every column, unrounded. A simulated result gains one that says so."""
     rows = result.tables[name]
-    columns = _columns(rows) or [heading.key for heading in _shown(result, name).headings]
+    columns = columns_of(rows) or [heading.key for heading in _shown(result, name).headings]
     mark = {"includes_simulated": True} if result.job.is_simulated else {}
     cells = ([*map(row.get, columns), *mark.values()] for row in rows)
     return b"".join(write_csv([*columns, *mark], cells))
@@ -75,16 +75,6 @@ def _latex_row(cells: list[Cell]) -> str:
     return " & ".join(escape_latex(cell.text) for cell in cells) + r" \\"
 
 
-def _columns(rows: list[Row]) -> list[str]:
-    return list(dict.fromkeys(key for row in rows for key in row))
-
-
 def _shown(result: Result, name: str) -> Table:
     """The dashboard's layout of the table or, if it leaves this one out, a plain one."""
-    if table := find_kind(result.job.kind).dashboard(result).tables.get(name):
-        return table
-    return Table(name, [Heading(key, key, _plainly) for key in _columns(result.tables[name])])
-
-
-def _plainly(value: object) -> str:
-    return Heading("", "", ".3f" if isinstance(value, float) else "").show(value)
+    return dashboard_of(result).tables.get(name) or plain_table(name, result.tables[name])

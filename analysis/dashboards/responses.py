@@ -6,7 +6,7 @@ from django.http import FileResponse, Http404
 
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
-from analysis.jobs.kinds import find_kind
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.results import MAIN_FILE, Result
 from survey.domain.access import log_activity
 from survey.models import Researcher
@@ -29,7 +29,7 @@ def chart_response(
     *, result: Result, name: str, format: str, is_narrow: bool = False
 ) -> FileResponse:
     job = result.job
-    charts = find_kind(job.kind).dashboard(result).charts
+    charts = dashboard_of(result).charts
     if name not in charts or format not in CONTENT_TYPES:
         raise Http404
     return FileResponse(

@@ -8,6 +8,7 @@ from django import forms
 from django.core.files import File
 from django.utils.text import Truncator
 
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.parameters import JobField, ParametersForm
 from analysis.jobs.results import Result
@@ -59,7 +60,7 @@ def settings_of(job: Job) -> list[tuple[str, str]]:
 def finding_of(job: Job) -> str:
     """The sentence that opens its dashboard. A fault in wording it must not cost the result."""
     try:
-        return find_kind(job.kind).dashboard(Result(job)).finding
+        return dashboard_of(Result(job)).finding
     except Exception:
         logger.exception("The finding of %s could not be worded", job)
         return ""

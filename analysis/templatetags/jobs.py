@@ -23,6 +23,12 @@ def kind_title(job: Job) -> str:
     return find_kind(job.kind).title
 
 
+@register.filter
+def standing_finding(job: Job) -> str:
+    """What a superseded job once found is not repeated."""
+    return "" if superseded_notice(job) else job.finding
+
+
 @register.inclusion_tag("analysis/_table.html")
 def result_table(result: Result, table: Table, caption: str, unfolded: int) -> dict[str, Any]:
     rows = result.tables[table.name]

@@ -15,6 +15,7 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis.dashboards.drawing import draw_chart
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result
 from analysis.metric_learning import load_metric
@@ -56,7 +57,7 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
     researcher.post("/admin/login/", {"username": "admin", "password": recorded["password"]})
     assert dict(study.jobs.values_list("public_id", "kind")) == recorded["jobs"]
     for job in study.jobs.all():
-        dashboard = find_kind(job.kind).dashboard(Result(job))
+        dashboard = dashboard_of(Result(job))
         page = researcher.get(job.get_absolute_url())
         assert page.context["dashboard"].finding == dashboard.finding != ""
         assert ("Run it again" in page.text) == bool(superseded_notice(job)), job.kind

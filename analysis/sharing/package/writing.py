@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.files import read_file
-from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
@@ -120,7 +120,7 @@ def _packed_cases(case_set: CaseSet) -> bytes:
 def _add_job(
     archive: ArchiveWriter, job: Job, folder: str, case_files: Mapping[CaseSet, str]
 ) -> None:
-    kind, result = find_kind(job.kind), Result(job)
+    result = Result(job)
     stored = uploads_of(job)
     uploads = {name: f"{folder}uploads/{name}" for name in stored}
     packed = layout.PackedJob(
@@ -142,7 +142,7 @@ def _add_job(
     for name in result.tables:
         for extension, (_, write) in TABLE_FORMATS.items():
             archive.add(f"{folder}tables/{name}.{extension}", write(result, name))
-    for name, chart in kind.dashboard(result).charts.items():
+    for name, chart in dashboard_of(result).charts.items():
         for extension in CONTENT_TYPES:
             figure = draw_chart(chart, extension, mark=job.simulation_mark)
             archive.add(f"{folder}figures/{name}.{extension}", figure)

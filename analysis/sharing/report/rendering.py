@@ -12,9 +12,10 @@ from django.utils import timezone
 
 from analysis.dashboards.drawing import draw_chart
 from analysis.dashboards.layout import Section
+from analysis.dashboards.showing import dashboard_of
 from analysis.dashboards.tables import show_table
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS, find_kind
+from analysis.jobs.kinds import KINDS
 from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
@@ -98,7 +99,7 @@ def _flow_table(study: Study) -> dict[str, Any]:
 
 def _analysis(job: Job) -> dict[str, Any]:
     result = Result(job)
-    dashboard = find_kind(job.kind).dashboard(result)
+    dashboard = dashboard_of(result)
     shown = (
         part
         for part in dashboard.answer_first

@@ -7,6 +7,7 @@ import pandas as pd
 from django import forms
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import KINDS, Kind, find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
@@ -29,7 +30,7 @@ class Command(LikewiseCommand):
             metavar="KEY=VALUE",
             help="a parameter; lists are comma-separated",
         )
-        parser.add_argument("--json", action="store_true", help="print the tables as JSON")
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         study, kind = find_study(options["slug"]), find_kind(options["kind"])
@@ -46,12 +47,16 @@ class Command(LikewiseCommand):
         if notice := superseded_notice(job):
             self.say(f"This result is superseded. {notice}")
         result = Result(job)
+        dashboard = dashboard_of(result)
         if options["json"]:
             printed = {"id": job.public_id, "kind": kind.key, "parameters": job.parameters}
-            printed |= {"simulated": job.used_simulated_answers, "tables": result.tables}
+            printed |= {"simulated": job.used_simulated_answers, "finding": dashboard.finding}
+            printed |= {"cautions": list(dashboard.cautions), "tables": result.tables}
             self.stdout.write(json.dumps(printed, indent=1))
             return
-        self.stdout.write(kind.dashboard(result).finding)
+        self.stdout.write(dashboard.finding)
+        for caution in dashboard.cautions:
+            self.stdout.write(f"Caution: {caution}")
         for name, rows in result.tables.items():
             if rows:
                 table = pd.DataFrame(rows).dropna(axis="columns", how="all").round(3)

@@ -41,6 +41,17 @@ def test_an_earlier_result_is_marked_wherever_it_is_shown(launch, correct, owner
     assert superseded_notice(finished(launch())) == ""
 
 
+def test_a_superseded_result_keeps_its_tables_but_states_no_finding(launch, correct, owner_client):
+    job = finished(launch())
+    pages = [job.get_absolute_url(), reverse("admin:jobs", args=[job.study.slug])]
+    assert all(job.finding in owner_client.get(page).text for page in pages)
+    correct()
+    assert not any(job.finding in owner_client.get(page).text for page in pages)
+    dashboard = owner_client.get(pages[0]).context["dashboard"]
+    assert (set(dashboard.tables), dashboard.charts) == (set(Result(job).tables), {})
+    assert [link.file for link in dashboard.sections[0].links] == Result(job).file_names
+
+
 def test_running_again_keeps_the_settings_and_renews_what_is_superseded(
     launch, correct, owner_client
 ):

@@ -1,0 +1,42 @@
+"""The dashboard that a result gets: its kind's own or, if it is superseded, a plain one."""
+
+from analysis.dashboards.layout import Dashboard, Heading, Link, Section, Table
+from analysis.jobs.kinds import find_kind, superseded_notice
+from analysis.jobs.results import Result, Row
+
+SUPERSEDED = "No finding is given, because this result’s method has since been corrected."
+
+
+def dashboard_of(result: Result) -> Dashboard:
+    if superseded_notice(result.job):
+        return _plain_dashboard(result)
+    return find_kind(result.job.kind).dashboard(result)
+
+
+def plain_table(name: str, rows: list[Row]) -> Table:
+    """Every column, under its own name."""
+    return Table(name, [Heading(key, key, _plainly) for key in columns_of(rows)])
+
+
+def columns_of(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def _plain_dashboard(result: Result) -> Dashboard:
+    """All that it stored. What a wrong method found is not put into words or drawn again."""
+    files = Section(
+        "What it stored",
+        "Its tables and files are unchanged, so that you can check work that used them.",
+        links=[Link(name, file=name) for name in result.file_names],
+    )
+    tables = [
+        Section(name.replace("_", " ").capitalize(), table=plain_table(name, rows), is_detail=True)
+        for name, rows in result.tables.items()
+        if rows
+    ]
+    method = "The changelog says what each release corrected, and how."
+    return Dashboard(SUPERSEDED, [files, *tables], [method])
+
+
+def _plainly(value: object) -> str:
+    return Heading("", "", ".3f" if isinstance(value, float) else "").show(value)
