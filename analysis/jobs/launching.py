@@ -62,6 +62,7 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
         people = chosen_participants(form.study, form.cleaned_data, needed)
         if not (is_large := people.have_many_judgments()):
             snapshot, answers = take_snapshot(study=form.study, participants=people)
+    form.remember()
     try:
         _launch_prerequisites(form, key)
         parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}

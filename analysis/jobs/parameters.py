@@ -126,6 +126,9 @@ class ParametersForm(forms.Form):
         """Parameters for a job to launch first, if the `JobField` called `name` is left empty."""
         return None
 
+    def remember(self) -> None:
+        """Store any answer that later analyses should not ask for again, as the job is launched."""
+
     def participants_needed(self) -> int:
         """The fewest included participants that will do. With 0 the job takes no snapshot."""
         return 1

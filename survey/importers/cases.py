@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from survey.datasets import COMPAS_COLUMNS
-from survey.importers.doubts import Doubt, Way, option
+from survey.importers.doubts import Doubt, Undecided, Way, option
 from survey.importers.leaks import leaking
 from survey.importers.reader import (
     InputTable,
@@ -19,7 +19,7 @@ from survey.importers.reader import (
     some,
     words_of,
 )
-from survey.rules.columns import CaseValues, Column, Value
+from survey.rules.columns import CaseValues, Column, Value, as_text, plain_event, value_named
 from survey.rules.refusal import Refusal
 
 MAX_CASES = 500_000
@@ -174,6 +174,29 @@ def read_cases(
     return [_with_levels(column, values[column.name]) for column in columns], cases
 
 
+def with_event(
+    columns: Sequence[Column], cases: Mapping[str, CaseValues], positive: str
+) -> list[Column]:
+    """The columns, with an outcome of two values told which is the event that scores predict."""
+    outcome = next((column for column in columns if column.role == "outcome"), None)
+    given = {as_text(case[outcome.name]) for case in cases.values()} if outcome else set()
+    values = sorted(given - {""})
+    if outcome is None or len(values) != 2:
+        if positive:
+            raise Refusal(
+                f"{quoted(positive)} can be the event only of an outcome with two values, and "
+                f"these cases have {f'one with {len(values):,}' if outcome else 'no outcome'}."
+            )
+        return list(columns)
+    if not (event := value_named(positive, values) if positive else plain_event(values)):
+        question = f"Which value of {quoted(outcome.name)} is the event that scores predict?"
+        if positive:
+            question = f"No case has the outcome {quoted(positive)}. {question}"
+        ways = [Way(quoted(one), option("--positive", one), {"positive": one}) for one in values]
+        raise Undecided(Doubt(question, ways))
+    return [column.changed(positive=event) if column == outcome else column for column in columns]
+
+
 def _check_roles(columns: Sequence[Column]) -> None:
     faults = [
         f"The score {quoted(column.name)} must be a number column."
@@ -254,6 +277,11 @@ def explain(
             for column in columns
             if column.levels
         ),
+    ]
+    notes += [
+        f"Scores are taken to predict that {quoted(column.name)} is {quoted(column.positive)}."
+        for column in columns
+        if column.positive
     ]
     if not named("outcome"):
         notes.append("There is no outcome, so decisions cannot be marked right or wrong.")

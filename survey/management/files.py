@@ -31,6 +31,12 @@ def add_column_options(parser: ArgumentParser) -> None:
     """Those that say what the cases' columns are."""
     several: dict[str, Any] = {"action": "append", "default": []}
     parser.add_argument("--outcome", metavar="COLUMN", default="", help="what really happened")
+    parser.add_argument(
+        "--positive",
+        metavar="VALUE",
+        default="",
+        help="which of the outcome's two values is the event that scores predict",
+    )
     for aspect, values in CORRECTIONS.items():
         parser.add_argument(
             f"--{aspect}", type=pair, metavar="COLUMN=VALUE", help=values, **several

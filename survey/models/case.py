@@ -14,6 +14,7 @@ class CaseSet(Addressable):
     """A table of cases. It never changes once stored, and `digest` is the hash of its content.
 
     Except one that `is_drawn`: it belongs to one study, and gains each profile that is drawn there.
+    And a column that does not say which of its two values is the event may be told, once.
     """
 
     name = models.SlugField(max_length=60)

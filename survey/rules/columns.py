@@ -1,15 +1,17 @@
 """What the columns of a case set mean."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Literal, TypeAlias
 
 from babel.numbers import is_currency
 
-from survey.rules.schema import Line, Name, Schema
+from survey.rules.schema import Line, Name, Schema, added
 
 Value: TypeAlias = str | int | float | None
 CaseValues: TypeAlias = Mapping[str, Value]
+
+PLAIN_EVENTS = ("1", "yes", "y", "true", "positive", "high")
 
 
 class Column(Schema):
@@ -26,6 +28,8 @@ class Column(Schema):
     protected: bool = False
     # The categories that analyses tell apart, the rest counting as "other". Empty means all.
     levels: tuple[Line, ...] = ()
+    # Of an outcome's two values, the event that scores predict.
+    positive: Line = added("")
 
     @property
     def title(self) -> str:
@@ -48,6 +52,23 @@ def as_text(value: Value) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if value is None else str(value)
+
+
+def plain_event(values: Collection[str]) -> str:
+    """Which of two values is the event, or "" if the values themselves do not say."""
+    plain = [value for value in values if value.casefold() in PLAIN_EVENTS]
+    # Files that count from 1 code "yes" as 1 about as often as 2.
+    is_code = plain == ["1"] and any(
+        value.isdigit() and value != "0" for value in {*values} - {"1"}
+    )
+    return plain[0] if len(plain) == 1 and not is_code else ""
+
+
+def value_named(name: str, values: Collection[str]) -> str:
+    """The value that a researcher typed, in any letter case, or "" if it is none of these."""
+    if name in values:
+        return name
+    return next((value for value in values if value.casefold() == name.casefold()), "")
 
 
 def is_money(unit: str) -> bool:

@@ -7,7 +7,7 @@ from analysis.jobs.parameters import JobField
 from analysis.kinds.audit.predictions import read_predictions
 from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
-from analysis.kinds.shared.outcomes import task_of
+from analysis.kinds.shared.outcomes import OutcomeForm, task_of
 from analysis.models import Job
 from survey.importers.reader import check_size
 from survey.rules.refusal import Refusal
@@ -16,7 +16,7 @@ PARTICIPANT_BATCHES = 4
 MOST_SCORE_COLUMNS = 6
 
 
-class AuditForm(BuildsOnMetricForm):
+class AuditForm(BuildsOnMetricForm, OutcomeForm):
     field_order = ["scores", "predictions", "model", "model_file", *METRIC_FIELDS, "group"]
     advanced = ("model_file", "neighbours")
     named_by = ("scores", "predictions", "model")

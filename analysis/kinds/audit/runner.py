@@ -199,7 +199,7 @@ def _measure(work: Work, near: list[Neighbourhood], metric: str) -> Tables:
 def _against_the_outcome(work: Work, scorers: list[Scorer]) -> Tables:
     """Empty tables, without an outcome of two classes."""
     found: Tables = {"accuracy": [], "error_rates": [], "calibration": []}
-    known, positive = binary_outcomes(work.cases, work.job.case_set.outcome)
+    known, positive = binary_outcomes(work)
     columns = protected_columns(work.columns.values())
     if chosen := work.columns.get(work.parameters["group"]):
         columns = [chosen, *(column for column in columns if column != chosen)]

@@ -10,6 +10,7 @@ from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.audit.predictions import read_predictions
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
+from analysis.kinds.shared.outcomes import positive_of
 from analysis.trained import TrainedModel
 from survey.importers.reader import some
 from survey.rules.prose import listed
@@ -98,7 +99,11 @@ class Lineup:
                     f"{label} was trained to predict “{work.columns[model.outcome].title}”, so it "
                     f"is not judged against “{outcome.title}”."
                 )
-            yield Scorer(key, label, model.output(work.cases), testable, file)
+            scores = model.output(work.cases)
+            is_judged = outcome and model.outcome == outcome.name and model.classes
+            if outcome and is_judged and model.classes[0] == positive_of(work, outcome):
+                scores = 1 - scores  # it gives the chance of the other value
+            yield Scorer(key, label, scores, testable, file)
 
     def _on_shared_cases(self, scorers: list[Scorer]) -> list[Scorer]:
         shared = _shared([scorer.scored for scorer in scorers])

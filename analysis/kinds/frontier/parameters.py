@@ -4,7 +4,7 @@ from django import forms
 
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
-from analysis.kinds.shared.outcomes import has_binary_outcome
+from analysis.kinds.shared.outcomes import OutcomeForm, has_binary_outcome
 from analysis.kinds.training.parameters import MoewForm
 
 PLAIN = "uniform"  # the plain logistic model's point
@@ -16,7 +16,7 @@ AUC_TOLERANCE = 0.005
 NEEDS_OUTCOME = "Training for consistency needs a case set whose outcome has two values."
 
 
-class FrontierForm(FeaturesForm, BuildsOnMetricForm):
+class FrontierForm(FeaturesForm, BuildsOnMetricForm, OutcomeForm):
     field_order = [*METRIC_FIELDS, "features", "budget", "repeats"]
     advanced = ("log1p",)
     named_by = ("outcome",)

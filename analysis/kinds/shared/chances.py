@@ -7,19 +7,18 @@ from typing import Any
 import pandas as pd
 from django import forms
 
-from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.work import Work
-from analysis.kinds.shared.outcomes import in_class_order, outcomes_of
+from analysis.kinds.shared.outcomes import OutcomeForm, outcomes_of, positive_of
 from survey.rules.columns import as_text
 from survey.rules.questions import Question
 
 
-class ChanceForm(ParametersForm):
+class ChanceForm(OutcomeForm):
     chance_of = forms.CharField(
         required=False,
         max_length=200,
         label="The outcome that a high answer, or a yes, predicts",
-        help_text="A value of the outcome. Empty means the question’s own, or else 1 or “yes”.",
+        help_text="A value of the outcome. Empty means the question’s own, or else its event.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -59,12 +58,11 @@ def event_of(work: Work, question: Question) -> Event | None:
     if (outcome := work.job.case_set.outcome) is None:
         return None
     outcomes, stated = outcomes_of(work), work.parameters["chance_of"] or question.predicts
-    classes = in_class_order(outcomes.unique(), outcome)
-    if not stated and len(classes) != 2:
+    positive = positive_of(work, outcome)
+    if not (value := stated or positive):
         return None
-    value = stated or classes[-1]
     happened = (outcomes.str.casefold() == value.casefold()).astype(float)
-    sign = 0 if len(classes) != 2 else 1 if classes[1].casefold() == value.casefold() else -1
+    sign = 0 if not positive else 1 if positive.casefold() == value.casefold() else -1
     return Event(outcome.title, value, happened, sign, is_assumed=not stated)
 
 

@@ -2,12 +2,14 @@
 
 import csv
 import io
+import json
 
 from django.db.models import QuerySet
 
 from analysis.jobs.parameters import label_of
 from analysis.jobs.results import Result
-from analysis.kinds.shared.files import PREDICTIONS_FILE
+from analysis.kinds.shared.files import PREDICTIONS_FILE, UNIFORM_FILE
+from analysis.kinds.shared.outcomes import known_event
 from analysis.models import Job
 from survey.exports.formulas import unguard_formula
 from survey.models import CaseSet, Researcher, Role
@@ -39,7 +41,19 @@ def model_scores(*, user: Researcher, case_set: CaseSet, model: str) -> dict[str
     rows = csv.DictReader(io.StringIO(text, newline=""))
     if column not in (rows.fieldnames or ()):
         raise Refusal(f"The model {model} has more than two classes, so it gives no single score.")
+    _require_same_event(job)
     return {unguard_formula(row["case"]): float(row[column]) for row in rows}
+
+
+def _require_same_event(job: Job) -> None:
+    """Earlier releases let the alphabet choose whose chance a model gives."""
+    classes = json.loads(Result(job).file(UNIFORM_FILE))["classes"]
+    (outcome,) = (one for one in job.case_set.columns if one.name == job.parameters["outcome"])
+    if classes and classes[1] != known_event(job.case_set, outcome):
+        raise Refusal(
+            f"The model {job.public_id} gives the chance that “{outcome.title}” is “{classes[1]}”, "
+            "which is not stored as its event. Run that job again, and use the new one."
+        )
 
 
 def _jobs(user: Researcher, case_set: CaseSet) -> QuerySet[Job]:

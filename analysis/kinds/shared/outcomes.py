@@ -1,51 +1,115 @@
-"""What kind of prediction an outcome column calls for, and which decisions it shows right."""
+"""What an outcome column calls for, which value is its event, and which decisions were right."""
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
+from django import forms
 
+from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.work import Work
 from analysis.snapshots.answers import Answers
+from survey.domain.design.case_sets import settle_event
 from survey.models import CaseSet
-from survey.rules.columns import Column, as_text
+from survey.rules.columns import Column, as_text, plain_event, value_named
 from survey.rules.pay import mark_decision
+from survey.rules.refusal import Refusal
 
 Task = Literal["binary", "multiclass", "regression"]
-# Of two classes the positive one sorts last, unless it is one of these.
-POSITIVE_WORDS = ("yes", "y", "true", "positive", "high")
+
+
+class OutcomeForm(ParametersForm):
+    """The base of a form whose job reads an outcome. It asks for an unclear event, once."""
+
+    positive = forms.CharField(
+        required=False,
+        max_length=1_000,
+        label="The event that scores predict",
+        help_text="One of the outcome’s two values. It is kept with the cases, for later analyses.",
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.ask_about(self.study.case_set, self.study.case_set.outcome)
+
+    def ask_about(self, case_set: CaseSet, outcome: Column | None) -> None:
+        self._outcome, self._values = outcome, two_values(case_set, outcome) if outcome else ()
+        field = self.fields["positive"]
+        field.initial = known_event(case_set, outcome) if outcome else ""
+        field.widget = forms.HiddenInput()
+        if self._values and not field.initial:
+            field.widget = forms.RadioSelect(choices=[(value, value) for value in self._values])
+
+    def clean_positive(self) -> str:
+        if not (self._outcome and self._values):
+            return ""
+        named = self.cleaned_data["positive"] or self.fields["positive"].initial
+        if not (event := value_named(named, self._values)):
+            raise forms.ValidationError(_which_event(self._outcome, self._values))
+        return event
+
+    def remember(self) -> None:
+        if self._outcome and not self.fields["positive"].initial:
+            event = self.cleaned_data["positive"]
+            settle_event(case_set=self.case_set(), column=self._outcome.name, positive=event)
 
 
 def task_of(case_set: CaseSet, outcome: Column) -> Task:
     """Two values are two classes. More are a quantity in a number column, and otherwise classes."""
-    return _task_of(case_set.digest, case_set, outcome)
+    if len(_first_values(case_set.digest, case_set, outcome.name)) <= 2:
+        return "binary"
+    return "regression" if outcome.type == "number" else "multiclass"
+
+
+def two_values(case_set: CaseSet, outcome: Column) -> tuple[str, ...]:
+    """Empty unless the column has just two."""
+    values = _first_values(case_set.digest, case_set, outcome.name)
+    return values if len(values) == 2 else ()
 
 
 @lru_cache(maxsize=64)
-def _task_of(digest: str, case_set: CaseSet, outcome: Column) -> Task:
-    """Kept by the cases' hash: to find only two values it reads them all, for each form."""
+def _first_values(digest: str, case_set: CaseSet, column: str) -> tuple[str, ...]:
+    """Up to three. Kept by the cases' hash: to find only two it reads them all, for each form."""
     seen: set[str] = set()
     for values in case_set.cases.values_list("values", flat=True).iterator():
-        seen.add(as_text(values.get(outcome.name)).strip())
-        if len(seen - {""}) > 2:
-            return "regression" if outcome.type == "number" else "multiclass"
-    return "binary"
+        seen |= {as_text(values.get(column)).strip()} - {""}
+        if len(seen) > 2:
+            break
+    return tuple(sorted(seen))
 
 
 def has_binary_outcome(case_set: CaseSet) -> bool:
     return case_set.outcome is not None and task_of(case_set, case_set.outcome) == "binary"
 
 
-def in_class_order(labels: Iterable[str], outcome: Column) -> list[str]:
-    """Of two, the positive one comes last."""
-    if outcome.type == "number":
-        return sorted(labels, key=float)
-    return sorted(labels, key=word_order)
+def known_event(case_set: CaseSet, outcome: Column) -> str:
+    """The stored event, or else the plain one. Empty if it has to be asked for, or has none."""
+    return outcome.positive or plain_event(two_values(case_set, outcome))
 
 
-def word_order(label: str) -> tuple[bool, str, str]:
-    return label.casefold() in POSITIVE_WORDS, label.casefold(), label
+def positive_of(work: Work, outcome: Column) -> str:
+    """The event of the outcome that a job reads, or "" unless that has two values."""
+    case_set = work.job.case_set
+    if not (values := two_values(case_set, outcome)):
+        return ""
+    # A job that an earlier release queued was never asked.
+    if not (event := work.parameters.get("positive") or known_event(case_set, outcome)):
+        raise Refusal(_which_event(outcome, values))
+    return event
+
+
+def _which_event(outcome: Column, values: tuple[str, ...]) -> str:
+    return (
+        f"Which value of “{outcome.title}” is the event that scores predict: “{values[0]}” or "
+        f"“{values[1]}”? Choose it in the analysis’s form, or add --set positive=VALUE. You are "
+        "asked only once."
+    )
+
+
+def in_class_order(labels: Iterable[str], positive: str) -> list[str]:
+    """In alphabetical order, but the event comes last."""
+    return sorted(labels, key=lambda label: (label == positive, label.casefold(), label))
 
 
 def outcomes_of(work: Work) -> pd.Series:

@@ -5,13 +5,13 @@ from django import forms
 from analysis.jobs.parameters import JobField
 from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
 from analysis.kinds.shared.metric_choice import BuildsOnMetricForm, MetricField
-from analysis.kinds.shared.outcomes import has_binary_outcome
+from analysis.kinds.shared.outcomes import OutcomeForm, has_binary_outcome
 
 RUN_NOW = "Run it now, with its defaults"
 PARTS = ("metric", "audit", "training")
 
 
-class StoryForm(BuildsOnMetricForm):
+class StoryForm(BuildsOnMetricForm, OutcomeForm):
     advanced = PARTS
 
     metric = MetricField(label="Metric learning", empty_label=RUN_NOW)
@@ -27,9 +27,10 @@ class StoryForm(BuildsOnMetricForm):
     def prerequisite(self, name: str) -> dict[str, Any] | None:
         if name == "metric":
             return {}
-        parameters = {"metric": self.cleaned_data["metric"].public_id}
+        chosen = self.cleaned_data
+        parameters = {"metric": chosen["metric"].public_id, "positive": chosen["positive"]}
         if name == "audit" and not self.study.case_set.scores:
-            parameters["model"] = self.cleaned_data["training"].public_id
+            parameters["model"] = chosen["training"].public_id
         return parameters
 
     def clean(self) -> dict[str, Any]:

@@ -6,9 +6,9 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.kinds.shared.outcomes import word_order
 from analysis.statistics.intervals import Interval, proportion_interval
 from analysis.statistics.two_way import Mean, majority_share
+from survey.rules.columns import plain_event
 from survey.rules.questions import Question
 
 PARTICIPANTS = "Participants"
@@ -56,13 +56,16 @@ def accuracy(judgments: pd.DataFrame, origins: pd.Series) -> list[Row]:
 
 
 class Truth:
-    """The judged cases' outcomes. An alarm is the decision that is right for the higher outcome.
+    """The judged cases' outcomes. An alarm is the decision that is right for the event.
 
     `scores` holds, under its name, whether each score raises the alarm for each case.
     """
 
-    def __init__(self, decision: Question, outcomes: pd.Series) -> None:
-        self.alarm = max(decision.options, key=lambda option: word_order(option.correct_for or ""))
+    def __init__(self, decision: Question, outcomes: pd.Series, positive: str) -> None:
+        by_outcome = {(option.correct_for or "").casefold(): option for option in decision.options}
+        # Among more outcomes than two, none is stored as the event.
+        event = positive.casefold() or plain_event(by_outcome)
+        self.alarm = by_outcome.get(event) or by_outcome[max(by_outcome)]
         self.happened = outcomes.str.casefold() == (self.alarm.correct_for or "").casefold()
 
     def judges(self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series]) -> list[Row]:

@@ -72,6 +72,8 @@ class SummaryForm(ChanceForm):
         if not (chances and self.study.case_set.outcome):
             for name in ("probability", "chance_of"):
                 self.fields[name].widget = forms.HiddenInput()
+        if not (chances or instrument.with_role("decision")):  # nothing is judged by the outcome
+            self.ask_about(self.study.case_set, None)
         columns = columns_seen(self.study.case_set.columns, instrument)
         groups = group_choices(columns.values(), first=drawn_names(instrument))
         self.offer("group", groups, groups[0][0])

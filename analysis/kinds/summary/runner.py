@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.shared.outcomes import marks_of, outcomes_of
+from analysis.kinds.shared.outcomes import marks_of, outcomes_of, positive_of
 from analysis.kinds.shared.seen import cases_seen, drawn_titles, groups_seen
 from analysis.kinds.summary import decisions, descriptives
 from analysis.kinds.summary.comparison import compare_participants
@@ -31,9 +31,10 @@ def conclude(work: Work) -> Findings:
         "drawn": drawn_titles(work),
     }
     guesses = {}
-    if decision and judgments["right"].notna().any():
+    outcome = work.job.case_set.outcome
+    if decision and outcome and judgments["right"].notna().any():
         known = outcomes[outcomes.index.isin(judgments.dropna(subset="right")["case"])]
-        truth = decisions.Truth(decision, known)
+        truth = decisions.Truth(decision, known, positive_of(work, outcome))
         facts["alarm"] = truth.alarm.label
         if (name := parameters["score"]) and cases[name].notna().any():
             threshold = parameters["score_threshold"]

@@ -4,7 +4,7 @@ from django import forms
 
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import quick_metric
-from analysis.kinds.shared.outcomes import task_of
+from analysis.kinds.shared.outcomes import OutcomeForm, task_of
 from analysis.kinds.shared.seen import overlaid_names
 from analysis.kinds.training.terms import (
     TERMS,
@@ -30,10 +30,19 @@ def _reloading() -> forms.Select:
     return forms.Select({"data-reload": True})
 
 
-class MoewForm(FeaturesForm):
+class MoewForm(FeaturesForm, OutcomeForm):
     """The preset `changed` names the choice that reopened the page, if one did."""
 
-    field_order = ["cases", "outcome", "objective", "second", "weight", "limit", "groups"]
+    field_order = [
+        "cases",
+        "outcome",
+        "positive",
+        "objective",
+        "second",
+        "weight",
+        "limit",
+        "groups",
+    ]
     field_order += [*TERM_FIELDS, "features", "model", "budget", "repeats"]
     advanced = ("limit", "decisions", "log1p", "recipe", "hidden_units")
     named_by = ("outcome", "objective", "second")
@@ -206,6 +215,9 @@ class MoewForm(FeaturesForm):
         self._keep_if_offered("outcome", [("", "Choose…"), *titles], marked.name if marked else "")
         outcome = columns.get(self._chosen("outcome"))
         self._task = task_of(case_set, outcome) if outcome else "binary"
+        self.ask_about(case_set, outcome)
+        if self.initial.get("changed") in ("cases", "outcome"):
+            self.initial.pop("positive", None)
 
         others = [column for column in columns.values() if column is not outcome]
         features = self.fields["features"]

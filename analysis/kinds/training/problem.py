@@ -67,7 +67,7 @@ def prepare(work: Work, repeat: int) -> Problem:
             f"Training needs at least {FEWEST_CASES} cases with a value for “{outcome.title}”, "
             f"and there are {len(cases)}{' that participants did not judge' if judged else ''}."
         )
-    y, classes = targets_of(cases, outcome)
+    y, classes = targets_of(work, cases, outcome)
     side, compared = {"row": np.arange(len(cases))}, []
     if parameters.get("groups"):
         column = work.columns[parameters["groups"]]

@@ -11,7 +11,7 @@ from django.db.models import Q
 from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.snapshots.freezing import take_snapshot
-from survey.domain.design.case_sets import COMPAS, store_case_set
+from survey.domain.design.case_sets import COMPAS, agrees_on_events, store_case_set
 from survey.domain.design.profiles import store_profiles
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
@@ -132,7 +132,8 @@ def _check_references(
 def _adopt_cases(packed: layout.PackedCases, user: Researcher) -> CaseSet:
     """The same cases if they are already here, or else a case set of the user's own."""
     usable = CaseSet.objects.filter(Q(owner=user) | Q(owner=None))
-    if same := usable.filter(name=packed.name, digest=packed.digest).first():
+    same = usable.filter(name=packed.name, digest=packed.digest).first()
+    if same and agrees_on_events(same, packed.columns):
         return same
     name = packed.name
     # Only the published file may become the built-in case set, which everyone shares.

@@ -5,6 +5,7 @@ from django import forms
 
 from survey.admin.imports.uploads import MissingField, TableField
 from survey.importers.cases import corrected, suggest_column, suggest_columns, suggest_id
+from survey.importers.doubts import Doubt
 from survey.importers.leaks import leaking
 from survey.importers.reader import InputTable, examples
 from survey.rules.columns import Column
@@ -36,6 +37,19 @@ def column_fields(column: Column, role: str) -> dict[str, forms.Field]:
     return fields
 
 
+class EventField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            required=False,
+            max_length=1_000,
+            label="The event that scores predict",
+            help_text=(
+                "One of the outcome’s two values. It can be left empty if it is 1, yes, true, "
+                "positive or high."
+            ),
+        )
+
+
 class CaseFileForm(forms.Form):
     file = TableField(help_text="CSV, TSV, xlsx, SPSS or Stata, with a row for each case.")
     name = forms.SlugField(
@@ -53,6 +67,7 @@ class ColumnsForm(forms.Form):
         label="Ids", required=False, help_text="Judgments refer to cases by these ids."
     )
     missing = MissingField("Empty cells, NA and ? need not be named in a column of numbers.")
+    positive = EventField()
 
     def __init__(self, data: Any, *, table: InputTable, name: str) -> None:
         id_column = suggest_id(table)
@@ -98,6 +113,12 @@ class ColumnsForm(forms.Form):
         for name in leaks:
             self.data[f"role_{self.table.names.index(name)}"] = "held_out"
         return leaks
+
+    def ask_for_event(self, doubt: Doubt) -> None:
+        field = self.fields["positive"]
+        choices = [(way.change["positive"], way.words) for way in doubt.ways]
+        field.widget, field.help_text = forms.RadioSelect(choices=choices), ""
+        self.add_error("positive", doubt.question)
 
     def _add_fields(self, place: int, name: str) -> None:
         column = self.suggested.get(name) or suggest_column(self.table, name)

@@ -16,6 +16,7 @@ from survey.admin.imports.uploads import is_long_list, own_upload, read_named
 from survey.domain.imports.case_imports import import_cases
 from survey.domain.imports.pending import hold_upload
 from survey.importers.cases import header_doubt
+from survey.importers.doubts import Undecided
 from survey.importers.reader import some
 from survey.rules.refusal import Refusal
 
@@ -75,15 +76,20 @@ def check_columns(visit: Visit) -> str | Onward:
                 pending.state["held_out"] = held_out = [*held_out, *leaks]
                 pending.save()
                 raise Refusal("The outcome that you chose changes some roles. Check them.")
-            case_set, _ = import_cases(
-                name=form.cleaned_data["name"],
-                table=form.cleaned_table(),
-                id_column=form.cleaned_data["id_column"],
-                columns=form.columns(),
-                user=pending.user,
-            )
-            address = reverse("admin:case-set", args=[case_set.public_id])
-            return succeeded(pending, address, f"Imported {case_set.size:,} cases.")
+            try:
+                case_set, _ = import_cases(
+                    name=form.cleaned_data["name"],
+                    table=form.cleaned_table(),
+                    id_column=form.cleaned_data["id_column"],
+                    columns=form.columns(),
+                    user=pending.user,
+                    positive=form.cleaned_data["positive"],
+                )
+            except Undecided as undecided:
+                form.ask_for_event(*undecided.doubts)
+            else:
+                address = reverse("admin:case-set", args=[case_set.public_id])
+                return succeeded(pending, address, f"Imported {case_set.size:,} cases.")
     context = {
         "form": form,
         "file": pending.names[0],

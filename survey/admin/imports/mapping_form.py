@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 
 from django import forms
 
-from survey.admin.imports.case_forms import ASPECTS, column_fields
+from survey.admin.imports.case_forms import ASPECTS, EventField, column_fields
 from survey.admin.imports.uploads import MissingField
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.cells import answer_reader
@@ -74,6 +74,7 @@ class MappingForm(forms.Form):
         label="Ids such as ANNA and anna", choices=SIMILAR_IDS, required=False
     )
     missing = MissingField("It holds for answers, and for the cases’ columns.")
+    positive = EventField()
 
     def __init__(self, data: Any, *, mapped: Mapped, doubts: Sequence[Doubt] = ()) -> None:
         _, layout, found = mapped.files[0]
@@ -108,7 +109,7 @@ class MappingForm(forms.Form):
             only={name.strip(): value.strip() for name, _, value in pairs},
             **{
                 name: cleaned[name]
-                for name in ("time_zone", "date_order", "similar_ids", "missing")
+                for name in ("time_zone", "date_order", "similar_ids", "missing", "positive")
             },
         )
         if changed & {"layout", "pattern"}:

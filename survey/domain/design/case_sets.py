@@ -40,7 +40,9 @@ def store_case_set(
     if name == COMPAS and owner is not None:
         raise Refusal(f"“{COMPAS}” is the built-in case set. Choose another name.")
     specs = [column.plain() for column in columns]
-    content = json.dumps([specs, list(cases.items())], sort_keys=True, allow_nan=False)
+    # An event may be settled after its cases were stored, so it is no part of their digest.
+    described = [column.changed(positive="").plain() for column in columns]
+    content = json.dumps([described, list(cases.items())], sort_keys=True, allow_nan=False)
     digest = hashlib.sha256(content.encode()).hexdigest()
     rows = [(key, json.dumps(values)) for key, values in cases.items()]
     with transaction.atomic(), connection.cursor() as cursor:
@@ -58,9 +60,32 @@ def store_case_set(
             into = f'{Case._meta.db_table} (case_set_id, "key", "values")'
             statement = f"INSERT INTO {into} VALUES (%s, %s, %s)"
             cursor.executemany(statement, [(case_set.pk, *row) for row in rows])
-    if case_set.digest != digest:
+    if case_set.digest != digest or not agrees_on_events(case_set, columns):
         raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
+    for column in columns:
+        settle_event(case_set=case_set, column=column.name, positive=column.positive)
     return case_set
+
+
+def agrees_on_events(case_set: CaseSet, columns: Sequence[Column]) -> bool:
+    """Whether none of these columns names another event than the case set's own does."""
+    named = {column.name: column.positive for column in columns if column.positive}
+    settled = (own for own in case_set.columns if own.positive)
+    return all(named.get(own.name, own.positive) == own.positive for own in settled)
+
+
+def settle_event(*, case_set: CaseSet, column: str, positive: str) -> None:
+    """Store which of a column's two values is the event, unless that is stored already."""
+    if not positive or any(own.name == column and own.positive for own in case_set.columns):
+        return
+    with transaction.atomic():
+        stored = CaseSet.objects.select_for_update().get(pk=case_set.pk)
+        case_set.column_specs = [
+            {"positive": positive} | spec if spec["name"] == column else spec
+            for spec in stored.column_specs
+        ]
+        case_set.save(update_fields=["column_specs"])
+    del case_set.columns
 
 
 def compas_case_set() -> CaseSet:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.db.models import ProtectedError
 
 from survey.domain.design.case_sets import store_case_set
-from survey.importers.cases import explain, read_cases
+from survey.importers.cases import explain, read_cases, with_event
 from survey.importers.reader import InputTable
 from survey.models import CaseSet, Researcher
 from survey.rules.columns import Column
@@ -13,10 +13,17 @@ from survey.rules.refusal import Refusal
 
 
 def import_cases(
-    *, name: str, table: InputTable, id_column: str, columns: Sequence[Column], user: Researcher
+    *,
+    name: str,
+    table: InputTable,
+    id_column: str,
+    columns: Sequence[Column],
+    user: Researcher,
+    positive: str = "",
 ) -> tuple[CaseSet, list[str]]:
     """Store a table as a case set, and say what was assumed. Importing it again changes nothing."""
     columns, cases = read_cases(table, id_column=id_column, columns=columns)
+    columns = with_event(columns, cases, positive)
     case_set = store_case_set(name=name, owner=user, columns=columns, cases=cases)
     return case_set, explain(table, id_column=id_column, columns=columns, size=len(cases))
 

@@ -34,6 +34,7 @@ class Choices(Schema):
     questions: dict[Line, NewQuestion] = {}
     # The columns that describe the cases, each with any corrections to what is suggested.
     case_columns: dict[Line, dict[Line, Line]] = {}
+    positive: Line = ""  # which of their outcome's two values is the event
 
     @field_validator("time_zone")
     @classmethod

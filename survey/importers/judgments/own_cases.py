@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from survey.importers.cases import MAX_CATEGORIES, explain, read_cases, suggest_columns
+from survey.importers.cases import MAX_CATEGORIES, explain, read_cases, suggest_columns, with_event
 from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.fields import CASE_COLUMN
 from survey.importers.judgments.sheet import Arrangement, Sheet
@@ -55,6 +55,7 @@ class CaseRows:
 
     def _new_cases(self, columns: Sequence[Column], read: Mapping[str, CaseValues]) -> Cases:
         """In an order of their own, so that the order of the rows does not matter."""
+        columns = with_event(columns, read, self._files[0][0].choices.positive)
         _, *notes = explain(self._table, id_column=self._id, columns=columns, size=len(self._table))
         if self._id:
             return Cases(

@@ -32,7 +32,12 @@ class Command(LikewiseCommand):
             corrections=corrections_in(options),
         )
         case_set, notes = import_cases(
-            name=name, table=table, id_column=id_column, columns=columns, user=user
+            name=name,
+            table=table,
+            id_column=id_column,
+            columns=columns,
+            user=user,
+            positive=options["positive"],
         )
         for note in notes:
             self.say(note)

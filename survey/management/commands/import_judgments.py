@@ -133,8 +133,10 @@ def _case_columns(options: dict[str, Any]) -> dict[str, dict[str, str]]:
     corrections = corrections_in(options)
     if outcome := options["outcome"]:
         corrections.setdefault(outcome, {})["role"] = "outcome"
-    if corrections and not columns:
-        raise Refusal("--outcome, --type, --role, --protected and --label go with --case-columns.")
+    if (corrections or options["positive"]) and not columns:
+        raise Refusal(
+            "--outcome, --positive, --type, --role, --protected and --label go with --case-columns."
+        )
     return columns | corrections
 
 
@@ -154,6 +156,7 @@ def _choices(files: list[Path], options: dict[str, Any]) -> Choices:
         {
             **{name: options[name] for name in ("layout", "pattern", "time_zone", "similar_ids")},
             "missing": options["missing"],
+            "positive": options["positive"],
             "only": dict(options["only"]),
             "questions": _questions(options),
             "case_columns": _case_columns(options),

@@ -303,7 +303,7 @@ def test_a_colleagues_case_set_is_not_on_offer(study, loans, make_researcher):
     [
         ({"outcome": "patchy"}, "at least 40 cases with a value for “patchy”, and there are 19"),
         ({"outcome": "same"}, "the same for every case"),
-        ({"outcome": "rare"}, "“rare” for only 1 of the cases"),
+        ({"outcome": "rare", "positive": "rare"}, "“rare” for only 1 of the cases"),
         ({"groups": "rare"}, "needs two with 20 cases or more"),
         ({"outcome": "repaid", "objective": "top_grade", "grades": "patchy"}, "776 lack it"),
     ],
