@@ -25,7 +25,7 @@ def main() -> None:
     random = np.random.default_rng(0)
     pilot = simulate_ratings(random)
     model = RaterModel(pilot.X, pilot.y, raters=pilot.rater, cases=pilot.case)
-    planned = Pilot.of(model, pilot.cases, np.eye(pilot.cases.shape[1])[2])
+    planned = Pilot.of(model, pilot.cases, np.eye(pilot.cases.shape[1])[2], len(pilot.y))
     print("people  each  pool  worst share error: median  within 0.05  power, if planned at 0.80")
     for size in SIZES:
         errors = np.array([worst_error(size, random) for _ in range(TRIALS)])

@@ -9,13 +9,12 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from analysis.dashboards.showing import dashboard_of
+from analysis.dashboards.showing import dashboard_of, result_for
 from analysis.jobs.ending import cancel_job
 from analysis.jobs.families import asked_for, delete_job, deleted_with
 from analysis.jobs.files import MissingFile
 from analysis.jobs.launching import launch_again
 from analysis.jobs.naming import rename_job
-from analysis.jobs.results import Result
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import NAME_LENGTH, Job
 from survey.admin.access import researcher, study_view
@@ -45,7 +44,7 @@ def job_page(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, public_id=job_id)
     context = {"title": str(job), "tab": "analyses", "job": job}
     if job.state == Job.State.DONE:
-        result = Result(job)
+        result = result_for(job, researcher(request))
         try:
             context |= {"result": result, "dashboard": dashboard_of(result)}
         except MissingFile as missing:

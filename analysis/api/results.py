@@ -9,6 +9,7 @@ from analysis.api.jobs import JobEndpoint
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES
 from analysis.dashboards.responses import chart_response, file_response, table_response
+from analysis.dashboards.showing import result_for
 from analysis.jobs.results import Result
 from analysis.models import Job
 from survey.api.schema import file_responses, path_choice
@@ -19,7 +20,7 @@ class ResultEndpoint(JobEndpoint):
         job = self.find_job(id)
         if job.state != Job.State.DONE:
             raise NotFound(f"This job has no result: its state is “{job.state}”.")
-        return Result(job)
+        return result_for(job, self.user)
 
 
 @extend_schema(

@@ -6,10 +6,9 @@ from django.urls import reverse
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from analysis.dashboards.showing import dashboard_of
+from analysis.dashboards.showing import dashboard_of, result_for
 from analysis.jobs.files import MissingFile
 from analysis.jobs.kinds import KINDS, superseded_notice
-from analysis.jobs.results import Result
 from analysis.models import Job
 
 _SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
@@ -62,7 +61,7 @@ class JobSerializer(serializers.Serializer[Job]):
         assert isinstance(job, Job)
         if job.state != Job.State.DONE:
             return dict(self.data)
-        result = Result(job)
+        result = result_for(job, self.context["request"].user)
         try:
             dashboard = dashboard_of(result)
         except MissingFile as missing:

@@ -3,8 +3,19 @@
 from analysis.dashboards.layout import Dashboard, Heading, Link, Section, Table
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result, Row
+from analysis.models import Job
+from survey.domain.access import is_owner
+from survey.models import Researcher
 
 SUPERSEDED = "No finding is given, because this result’s method has since been corrected."
+
+
+def result_for(job: Job, user: Researcher) -> Result:
+    """As this researcher may read it. Only owners see what comes from the pay terms."""
+    without_pay = find_kind(job.kind).without_pay
+    if without_pay and not is_owner(study=job.study, user=user):
+        return Result(job, without_pay)
+    return Result(job)
 
 
 def dashboard_of(result: Result) -> Dashboard:

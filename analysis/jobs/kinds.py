@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.module_loading import import_string
 
 from analysis.dashboards.layout import Dashboard
-from analysis.jobs.results import Result
+from analysis.jobs.results import Redaction, Result
 from analysis.models import Job
 from survey.models import Study
 from survey.rules.refusal import Refusal
@@ -72,8 +72,9 @@ class Kind:
         `Refusal` if the answers cannot support the job.
     pages
         Further views of a result, by the name that they have in its address.
-    reads_pay
-        Its result depends on the pay terms, so it cannot be run again without them.
+    without_pay
+        Set if its result depends on the pay terms, so that it cannot be run again without them.
+        It gives a row of any of its tables, from any release, as all but owners may see it.
     corrections
         Oldest first, and only ever added to: a job's `revision` counts those that it ran with.
     """
@@ -91,7 +92,7 @@ class Kind:
     pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
     )
-    reads_pay: bool = False
+    without_pay: Redaction | None = None
     corrections: Sequence[Correction] = ()
 
     @property

@@ -2,9 +2,10 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import filterfalse
 from typing import TYPE_CHECKING, Any
 
 from analysis.jobs.files import are_stored, read_file
@@ -18,6 +19,7 @@ FORMAT_VERSION = 1
 MAIN_FILE = "result.json"
 
 Row = dict[str, Any]
+Redaction = Callable[[Row], Row]
 
 
 @dataclass(frozen=True)
@@ -35,9 +37,13 @@ class Findings:
 
 @dataclass(frozen=True)
 class Result:
-    """The stored findings of a finished job. A number that is undefined is None."""
+    """The stored findings of a finished job. A number that is undefined is None.
+
+    `redact` takes out of each row what its reader may not see.
+    """
 
     job: Job
+    redact: Redaction | None = None
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -66,7 +72,7 @@ class Result:
         return pd.DataFrame(self.tables[table]).replace({None: math.nan}).infer_objects()
 
     def file(self, name: str) -> bytes:
-        if name == MAIN_FILE and self.job.erasures_pending:
+        if name == MAIN_FILE and (self.job.erasures_pending or self.redact):
             return json.dumps(self._content).encode()
         return read_file(self.job.result_files[name])
 
@@ -76,11 +82,12 @@ class Result:
 
     @cached_property
     def _content(self) -> dict[str, Any]:
-        if not self.job.erasures_pending:
-            return self._stored
-        tables = self._stored["tables"].items()
-        kept = {name: [row for row in rows if not self._is_erased(row)] for name, rows in tables}
-        return {**self._stored, "tables": kept}
+        tables = self._stored["tables"]
+        if self.job.erasures_pending:
+            tables = {name: list(filterfalse(self._is_erased, tables[name])) for name in tables}
+        if self.redact:
+            tables = {name: list(map(self.redact, tables[name])) for name in tables}
+        return {**self._stored, "tables": tables}
 
     @cached_property
     def _erased_files(self) -> set[str]:

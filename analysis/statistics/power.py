@@ -1,8 +1,11 @@
-"""How large a study must be to detect an effect, from the variances that a pilot shows."""
+"""How large a study must be to detect an effect, from the variances that a pilot shows.
+
+A pilot only estimates them, so power is averaged over all that it leaves plausible.
+"""
 
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import NamedTuple, Self
 
@@ -10,18 +13,24 @@ import numpy as np
 from scipy import special
 from scipy.optimize import brentq
 
+from analysis.statistics.intervals import Interval
 from analysis.statistics.rater_model import RaterModel
 
 POWER = 0.8
 FEWEST_PARTICIPANTS = 5
 MOST_PARTICIPANTS = 5_000
 _HANDS = 200  # sets of cases over which one participant's information is averaged
+_WORLDS = 200  # plausible sets of variances
 
 
 class Size(NamedTuple):
     participants: int
     cases_each: int
     cases: int  # the pool that they are drawn from, evenly
+
+    @property
+    def cases_seen(self) -> int:
+        return min(self.cases, self.participants * self.cases_each)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +40,13 @@ class Pilot:
     Attributes
     ----------
     X : (n_cases, n_features)
-        The judged cases. A new study's are drawn from them.
+        Cases like those of the new study.
     change : (n_features,)
     slope_sds : (n_features,)
         Between raters.
+    plausible : (3, n_worlds)
+        Equally likely values of three variances: of the effect between raters, of cases' levels,
+        and of the noise.
     """
 
     X: np.ndarray
@@ -43,30 +55,69 @@ class Pilot:
     level_sd: float
     case_sd: float
     noise_sd: float
+    plausible: np.ndarray
 
     @classmethod
-    def of(cls, model: RaterModel, X: np.ndarray, change: np.ndarray) -> Self:
+    def of(cls, model: RaterModel, X: np.ndarray, change: np.ndarray, n_answers: int) -> Self:
+        """X has a row for each of the cases that the model's answers were about."""
         slope_sds = np.sqrt(model.disagreement.diagonal().clip(0))
-        sds = np.nan_to_num([model.level_sd, model.case_sd, model.noise_sd])
-        return cls(X - X.mean(axis=0), change, slope_sds, *sds)
+        level_sd, case_sd, noise_sd = np.nan_to_num([model.level_sd, model.case_sd, model.noise_sd])
+        shares = np.tile((np.arange(_WORLDS) + 0.5) / _WORLDS, (3, 1))
+        of_raters, of_cases, of_noise = np.random.default_rng(0).permuted(shares, axis=1)
+
+        between = float(np.square(change * slope_sds).sum())
+        blurred, freedom = model.disagreement_pivot(np.outer(change, change))
+        freedom = min(freedom, model.rater_freedom)
+        raters = _plausible(between, max(blurred - between, 0), freedom, of_raters)
+        noise = _plausible(
+            noise_sd**2, 0, max(n_answers - len(model.raters) - len(X), 10), of_noise
+        )
+        if np.isnan(model.case_sd):  # each case was rated once, so any part may be the case's own
+            cases, noise = noise * of_cases, noise * (1 - of_cases)
+        else:
+            blur = noise_sd**2 * len(X) / n_answers
+            cases = _plausible(case_sd**2, blur, model.case_freedom, of_cases)
+        variances = np.array([raters, cases, noise])
+        return cls(X - X.mean(axis=0), change, slope_sds, level_sd, case_sd, noise_sd, variances)
+
+    def with_cases(self, X: np.ndarray) -> Self:
+        return replace(self, X=X - X.mean(axis=0))
+
+    def with_rater_sd(self, least: float) -> Self:
+        """The same, where the effect differs between raters by at least so much."""
+        floors = np.array([[least**2], [0], [0]])
+        return replace(
+            self,
+            slope_sds=self._slope_sds(max(least, self.rater_sd)),
+            plausible=np.maximum(self.plausible, floors),
+        )
 
     @property
     def rater_sd(self) -> float:
         return float(np.linalg.norm(self.change * self.slope_sds))
 
+    @property
+    def can_estimate(self) -> bool:
+        """False if, in these cases, the features of the change never vary on their own."""
+        change = np.array([0, *self.change])
+        seen = np.linalg.pinv(self._design, rcond=1e-8) @ (self._design @ change)
+        return bool(np.allclose(seen, change, atol=1e-6 * np.abs(change).max()))
+
     def power(self, size: Size, effect: float) -> float:
         """The chance that the effect's 95% interval excludes zero, on the right side."""
-        variance, freedom = self._precision(size)
-        critical = special.stdtrit(freedom, 0.975)
-        # Far in the tail SciPy gives NaN for a probability of about nothing.
-        missed = special.nctdtr(freedom, abs(effect) / np.sqrt(variance), critical)
-        return 1 - float(np.nan_to_num(missed))
+        return float(self._powers(size, effect).mean())
+
+    def power_interval(self, size: Size, effect: float) -> Interval:
+        """That chance, and the middle 95% of what it would be if the variances were known."""
+        powers = self._powers(size, effect)
+        low, high = np.quantile(powers, [0.025, 0.975])
+        return Interval(float(powers.mean()), min(low, powers.mean()), max(high, powers.mean()))
 
     def detectable(self, size: Size) -> float:
         """The smallest effect that has 80% power, or NaN if the design can test none."""
         if size.participants < 2 or self._spare_cases(size) < 1:
             return np.nan
-        error = np.sqrt(self._precision(size)[0])
+        error = np.sqrt(np.quantile(self._precision(size)[0], 0.9))
         return brentq(lambda errors: self.power(size, errors * error) - POWER, 0, 30) * error
 
     def smallest(self, effect: float, *, cases_each: int, cases: int) -> Size | None:
@@ -81,34 +132,47 @@ class Pilot:
         return Size(sizes[place], cases_each, cases) if place < len(sizes) else None
 
     def detects(self, size: Size, effect: float, random: np.random.Generator) -> bool:
-        """Simulate one study with the effect planted, and analyse it as a real one would be."""
-        people, each, pool = size
-        cases = self.X[random.integers(len(self.X), size=pool)]
+        """Simulate one study in a plausible world, and analyse it as a real one would be."""
+        people, each, pool = size = size._replace(cases=size.cases_seen)
+        rater_sd, case_sd, noise_sd = np.sqrt(random.choice(self.plausible, axis=1))
+        cases = self.X[random.choice(len(self.X), pool, replace=pool > len(self.X))]
         rater, case = np.repeat(np.arange(people), each), balanced_hands(size, random)
         slopes = effect * self.change / (self.change @ self.change)
-        slopes = slopes + self.slope_sds * random.normal(size=(people, len(slopes)))
+        slopes = slopes + self._slope_sds(rater_sd) * random.normal(size=(people, len(slopes)))
         X = cases[case]
-        y = np.einsum("ij,ij->i", X, slopes[rater]) + random.normal(0, self.noise_sd, len(X))
+        y = np.einsum("ij,ij->i", X, slopes[rater]) + random.normal(0, noise_sd, len(X))
         y += random.normal(0, self.level_sd, people)[rater]
-        y += random.normal(0, self.case_sd, pool)[case]
-        found = RaterModel(X, y, raters=rater, cases=case, quick=True).effect(self.change)
+        y += random.normal(0, case_sd, pool)[case]
+        model = RaterModel(X, y, raters=rater, cases=case, quick=True, tol=1e-2)
+        found = model.effect(self.change)
         return found.excludes_zero and found.estimate * effect > 0
 
-    def _precision(self, size: Size) -> tuple[float, float]:
-        """The variance of the effect's estimate, and its degrees of freedom."""
+    def _slope_sds(self, rater_sd: float) -> np.ndarray:
+        """With those of the change's features set so that its effect varies by `rater_sd`."""
+        return np.where(self.change != 0, rater_sd / np.linalg.norm(self.change), self.slope_sds)
+
+    def _powers(self, size: Size, effect: float) -> np.ndarray:
+        variance, freedom = self._precision(size)
+        critical = special.stdtrit(freedom, 0.975)
+        # Far in the tail SciPy gives NaN for a probability of about nothing.
+        missed = special.nctdtr(freedom, abs(effect) / np.sqrt(variance), critical)
+        return 1 - np.nan_to_num(missed)
+
+    def _precision(self, size: Size) -> tuple[np.ndarray, np.ndarray]:
+        """In each plausible world, the variance of the effect's estimate and its freedom."""
         people, each, _ = size
-        one_person, per_case = self._one_person(each), self._per_case
+        raters, cases, noise = self.plausible
+        blur = max(self._one_person(each) - self.rater_sd**2, 0) * noise / self.noise_sd**2
         spare = self._spare_cases(size)
-        of_people, of_cases = one_person / people, per_case * self.case_sd**2 / spare
-        noise = per_case * self.noise_sd**2 / (people * each)
+        of_people, of_cases = (raters + blur) / people, self._per_case * cases / spare
+        of_noise = self._per_case * noise / (people * each)
         variance = of_people + of_cases
-        freedom = variance**2 / (of_people**2 / (people - 1) + (of_cases + noise) ** 2 / spare)
-        return variance, max(freedom, min(people - 1, spare))
+        freedom = variance**2 / (of_people**2 / (people - 1) + (of_cases + of_noise) ** 2 / spare)
+        return variance, np.maximum(freedom, min(people - 1, spare))
 
     def _spare_cases(self, size: Size) -> int:
         """Those that are seen, less one for each thing that must be estimated from them."""
-        seen = min(size.cases, size.participants * size.cases_each)
-        return seen - self._rank
+        return size.cases_seen - self._rank
 
     @cached_property
     def _design(self) -> np.ndarray:
@@ -128,22 +192,30 @@ class Pilot:
         """The effect's variance from a single participant who rates so many cases."""
         own = np.square([self.level_sd, *self.slope_sds])
 
-        def information(hand: np.ndarray) -> np.ndarray:
-            seen = hand.T @ hand / self.noise_sd**2
-            return np.linalg.solve(np.eye(len(own)) + seen * own, seen)
-
         @cache
         def variance(cases_each: int) -> float:
-            hands = np.random.default_rng(0).integers(len(self.X), size=(_HANDS, cases_each))
-            return self._variance(
-                np.mean([information(self._design[rows]) for rows in hands], axis=0)
-            )
+            rows = np.random.default_rng(0).integers(len(self.X), size=(_HANDS, cases_each))
+            hands = self._design[rows]
+            seen = hands.mT @ hands / self.noise_sd**2
+            return self._variance(np.linalg.solve(np.eye(len(own)) + seen * own, seen).mean(axis=0))
 
         return variance
 
     def _variance(self, information: np.ndarray) -> float:
         change = np.array([0, *self.change])
         return float(change @ np.linalg.pinv(information, rcond=1e-10, hermitian=True) @ change)
+
+
+def _plausible(estimate: float, blur: float, freedom: float, shares: np.ndarray) -> np.ndarray:
+    """Quantiles of a variance, whose sum with the noise that blurs it is estimated as a χ².
+
+    The sum is never less than the blur, so a variance estimated as 0 may still be well above it.
+    """
+    if freedom <= 0 or estimate + blur <= 0:
+        return np.full(len(shares), estimate)
+    squares = (estimate + blur) * freedom
+    possible = special.chdtr(freedom, squares / blur) if blur else 1
+    return squares / special.chdtri(freedom, 1 - shares * possible) - blur
 
 
 def balanced_hands(size: Size, random: np.random.Generator) -> np.ndarray:

@@ -13,11 +13,6 @@ from survey.rules.prose import counted
 RING: dict[str, Any] = {"markersize": 13, "fillstyle": "none", "color": palette.INK}
 
 
-def loss_of(result: Result) -> str:
-    """The loss that it planned by, which in release 1.0 was the paper's."""
-    return "symmetric" if result.job.revision else "triplet"
-
-
 def power(result: Result, figure: Figure) -> None:
     axes, designs = figure.subplots(), result.frame("power").sort_values("cases_each")
     for index, (pool, rows) in enumerate(designs.groupby("cases")):
@@ -45,18 +40,18 @@ def by_cost(result: Result, figure: Figure) -> None:
 
 
 def _curves(result: Result, figure: Figure, x: str) -> Axes:
-    axes, designs, loss = figure.subplots(), result.frame("designs"), loss_of(result)
+    axes, designs = figure.subplots(), result.frame("designs")
     for index, (people, rows) in enumerate(designs.groupby("participants")):
         style, label = series_style(index), counted(people, "participant")
-        axes.plot(rows[x], rows[loss], label=label, markersize=5, **style)
+        axes.plot(rows[x], rows["symmetric"], label=label, markersize=5, **style)
         axes.vlines(
-            rows[x], rows[f"{loss}_low"], rows[f"{loss}_high"], color=style["color"], alpha=0.25
+            rows[x], rows["symmetric_low"], rows["symmetric_high"], color=style["color"], alpha=0.25
         )
-    best, chosen = designs[loss].min(), designs[designs["recommended"]]
+    best, chosen = designs["symmetric"].min(), designs[designs["recommended"]]
     tolerated = best + result.parameters["tolerance"]
     axes.axhspan(best, tolerated, color=palette.PALE, zorder=0, label="Within tolerance")
     axes.axhline(result.facts["euclidean"], color=palette.GREY, linestyle=":", label="Euclidean")
-    axes.plot(chosen[x], chosen[loss], "o", label="Cheapest within it", **RING)
+    axes.plot(chosen[x], chosen["symmetric"], "o", label="Cheapest within it", **RING)
     axes.set(xscale="log", ylabel="Held-out triplet loss (lower is better)")
     _plain_numbers(axes)
     figure.legend(loc="outside right upper")

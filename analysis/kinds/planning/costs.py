@@ -61,6 +61,15 @@ class Prices:
         return float(np.diff(at_most, prepend=0) @ earned)
 
 
+def base_cost(design: Row) -> float:
+    return round(design["participants"] * design["pay"], 2)
+
+
+def without_bonus(design: Row) -> Row:
+    """The cost goes too, since the bonus could be worked out from it."""
+    return {key: design[key] for key in design if key != "bonus"} | {"cost": base_cost(design)}
+
+
 def _brier_share(answers: Answers, outcomes: pd.Series) -> float:
     questions = [question for question in answers.instrument.questions if question.chance_of]
     if not (questions and answers.instrument.pay.brier_bonus):

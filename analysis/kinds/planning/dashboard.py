@@ -5,6 +5,7 @@ from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section,
 from analysis.dashboards.phrases import amount, column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.planning import charts
+from analysis.kinds.planning.costs import base_cost
 from survey.rules.money import format_money
 from survey.rules.prose import counted
 
@@ -13,11 +14,11 @@ SIZE = [Heading("participants", "Participants", ","), Heading("cases_each", "Cas
 
 
 def recommended(result: Result, table: str) -> Row | None:
-    return next((row for row in result.tables.get(table, []) if row["recommended"]), None)
+    return next((row for row in result.tables[table] if row["recommended"]), None)
 
 
 def dashboard(result: Result) -> Dashboard:
-    sections = [_power(result)] if result.tables.get("power") else []
+    sections = [_power(result)] if result.tables["power"] else []
     return Dashboard(
         finding=f"{_power_finding(result)} {_metric_finding(result)}".strip(),
         sections=[*sections, _curves(result), *details([_costs(result)])],
@@ -27,47 +28,34 @@ def dashboard(result: Result) -> Dashboard:
 
 
 def _power_finding(result: Result) -> str:
-    if "power" not in result.tables or result.facts["obstacle"]:
+    if "obstacle" in result.facts:
         return ""
     effect = f"an effect of {result.parameters['effect']:g} points for {_change(result)}"
     if (design := recommended(result, "power")) is None:
-        return f"No study of this case set would detect {effect} with 80% power."
-    return (
-        f"Detecting {effect} with 80% power takes {_describe(design)}, drawn from "
-        f"{design['cases']:,}, for {_money(result, design['cost'])}."
-    )
+        return f"This pilot gives no study of these cases an 80% chance of detecting {effect}."
+    return f"An 80% chance of detecting {effect} takes {_describe(result, design)}."
 
 
 def _metric_finding(result: Result) -> str:
-    chosen, loss = recommended(result, "designs"), charts.loss_of(result)
+    chosen = recommended(result, "designs")
     assert chosen is not None
-    best = min(design[loss] for design in result.tables["designs"])
-    finding = (
-        f"For the panel’s metric alone, the cheapest design within "
-        f"{result.parameters['tolerance']:g} of the best loss ({best:.3f}) is {_describe(chosen)}, "
-        f"for {_money(result, chosen['cost'])}."
-    )
-    if chosen.get("detectable"):
-        finding += f" It would often miss an effect under {amount(chosen['detectable'])} points."
-    if chosen["participants"] < FEW_PARTICIPANTS:
-        finding += " So few people cannot show how much people differ, or compare conditions."
-    return finding
+    if min(design["symmetric"] for design in result.tables["designs"]) >= result.facts["euclidean"]:
+        return "No design learned a metric that beats Euclidean distance."
+    return f"Learning the panel’s metric alone takes {_describe(result, chosen)}."
 
 
 def _power(result: Result) -> Section:
     chosen, sds = result.tables["power"][0], result.facts["sds"]
     check = "It was not checked by simulation."
     if simulations := result.facts["simulations"]:
-        check = (
-            f"Of {simulations:,} simulated studies of the cheapest size, {chosen['simulated']:.0%} "
-            f"detected the effect (95% interval {chosen['simulated_low']:.0%} to "
-            f"{chosen['simulated_high']:.0%})."
-        )
+        check = f"Of {simulations:,} simulated studies, {chosen['simulated']:.0%} detected it."
     return Section(
         "How many people and cases to detect the effect",
         f"In the pilot, this effect differs between people by {sds['raters']:.2f} points, cases "
         f"differ beyond their features by {sds['cases']:.2f}, and a single rating is off by "
-        f"{sds['noise']:.2f}, each as a standard deviation. {check}",
+        f"{sds['noise']:.2f}, each as a standard deviation. These are only estimates, so the "
+        f"cheapest design’s real power may be anywhere from {chosen['power_low']:.0%} to "
+        f"{chosen['power_high']:.0%}. {check}",
         Chart(
             "power",
             "The participants needed, against the cases that each rates.",
@@ -78,7 +66,7 @@ def _power(result: Result) -> Section:
             [
                 *SIZE,
                 Heading("cases", "Drawn from", ","),
-                Heading("power", "Power", ".0%"),
+                *Heading("power", "Power", ".0%").with_interval(),
                 *_prices(result),
             ],
         ),
@@ -87,10 +75,21 @@ def _power(result: Result) -> Section:
 
 
 def _curves(result: Result) -> Section:
+    chosen = recommended(result, "designs")
+    assert chosen is not None
+    best = min(design["symmetric"] for design in result.tables["designs"])
+    text = (
+        "The loss is the share of held-out triplets that the panel’s metric puts in the wrong "
+        f"order, with 95% intervals. The ring marks the cheapest design within "
+        f"{result.parameters['tolerance']:g} of the best loss, which is {best:.3f}."
+    )
+    if chosen["detectable"]:
+        text += f" It would often miss an effect under {amount(chosen['detectable'])} points."
+    if chosen["participants"] < FEW_PARTICIPANTS:
+        text += " So few people cannot show how much people differ, or compare conditions."
     return Section(
         "How the metric improves",
-        "The loss is the share of held-out triplets that the panel’s metric puts in the wrong "
-        "order. Bars are 95% intervals.",
+        text,
         Chart(
             "by-cases", "Loss against cases each, by panel size.", partial(charts.by_cases, result)
         ),
@@ -99,18 +98,17 @@ def _curves(result: Result) -> Section:
 
 
 def _costs(result: Result) -> Section:
-    detectable = [Heading("detectable", "Effect detected", amount)] * ("power" in result.tables)
     return Section(
         "What each design costs",
         "“Effect detected” is the smallest that a design has 80% power for, in points of the "
-        "scale. A dash means that it could test none." * bool(detectable),
+        "scale. A dash means that it could test none.",
         Chart("by-cost", "Loss against cost, by panel size.", partial(charts.by_cost, result)),
         Table(
             "designs",
             [
                 *SIZE,
-                *Heading(charts.loss_of(result), "Loss", ".3f").with_interval(),
-                *detectable,
+                *Heading("symmetric", "Loss", ".3f").with_interval(),
+                Heading("detectable", "Effect detected", amount),
                 *_prices(result),
                 Heading("within_tolerance", "Within tolerance"),
             ],
@@ -121,8 +119,11 @@ def _costs(result: Result) -> Section:
 def _cautions(result: Result) -> Iterator[str]:
     if obstacle := result.facts.get("obstacle"):
         yield f"The power to detect an effect could not be worked out. {obstacle}"
-    elif (people := result.facts.get("participants", FEW_PARTICIPANTS)) < FEW_PARTICIPANTS:
-        yield f"The variances come from {counted(people, 'participant')}, so the sizes are rough."
+    elif result.facts["was_unseen"]:
+        yield (
+            f"The pilot never showed “{column_titles(result)[result.parameters['effect_of']]}”, so "
+            "people are taken to differ on it as much as on what they saw. The draft shows it."
+        )
     yield (
         "Comparing conditions, or learning each person’s own metric, needs more than these "
         "designs. Recruit extra for those whom screening will exclude."
@@ -131,11 +132,18 @@ def _cautions(result: Result) -> Iterator[str]:
 
 def _method(result: Result) -> Iterator[str]:
     facts = result.facts
-    if result.tables.get("power"):
+    if result.tables["power"]:
         yield (
-            "Power is that of the “Signed effects” analysis at the 5% level, with people and cases "
-            "both sampled. It takes the pilot’s variances as known, and new cases to be like the "
-            "pilot’s. The check plants the effect in simulated studies, and fits the same model."
+            "Power is the chance that this one effect’s 95% interval in “Signed effects” excludes "
+            "zero, with people and cases both sampled. That is the test for an effect chosen in "
+            "advance. To be named in that analysis’s finding, which allows for all the effects "
+            "that it tests, an effect needs a larger study."
+        )
+        yield (
+            "The pilot’s variances are uncertain, so power is averaged over their plausible "
+            "values, and its interval holds the middle 95% of them. A small pilot therefore asks "
+            "for a larger study. The check plants the effect in simulated studies, each with "
+            "plausible variances of its own, and fits the same model."
         )
     yield (
         "Each repeat holds out 30% of the judged cases. A design is replayed by drawing that many "
@@ -145,21 +153,25 @@ def _method(result: Result) -> Iterator[str]:
         "allow for participants and for overlapping splits, but the design is chosen on these "
         "same losses, so its own may be optimistic."
     )
-    bonus = " A cost includes the bonus expected at the pilot’s accuracy, but no recruiter’s fee."
+    bonus = "the bonus expected at the pilot’s accuracy, but no recruiter’s fee"
+    if not _has_bonus(result):
+        bonus = "no recruiter’s fee, and no bonus, which only the study’s owners see"
     yield (
         f"A case takes {facts['seconds_per_case']:.1f} seconds, {facts['time_source']}. Minutes "
-        f"and pay are rounded up.{bonus * ('power' in result.tables)}"
+        f"and pay are rounded up. A cost includes {bonus}."
     )
+
+
+def _has_bonus(result: Result) -> bool:
+    return "bonus" in result.tables["designs"][0]
 
 
 def _prices(result: Result) -> list[Heading]:
     money = partial(_money, result)
-    return [
-        Heading("minutes", "Minutes each", ","),
-        Heading("pay", "Pay each", money),
-        *[Heading("bonus", "Bonus each", money)] * ("power" in result.tables),
-        Heading("cost", "Cost", money),
-    ]
+    each = [Heading("minutes", "Minutes each", ","), Heading("pay", "Pay each", money)]
+    if not _has_bonus(result):
+        return [*each, Heading("cost", "Cost, before any bonus", money)]
+    return [*each, Heading("bonus", "Bonus each", money), Heading("cost", "Cost", money)]
 
 
 def _money(result: Result, value: float) -> str:
@@ -170,6 +182,7 @@ def _change(result: Result) -> str:
     return f"“{column_titles(result)[result.parameters['effect_of']]}” ({result.facts['change']})"
 
 
-def _describe(design: Row) -> str:
-    people = counted(design["participants"], "participant")
-    return f"{people} rating {design['cases_each']} cases each"
+def _describe(result: Result, design: Row) -> str:
+    """Every member of the study reads a finding, so its cost has no bonus in it."""
+    people, cost = counted(design["participants"], "participant"), base_cost(design)
+    return f"{people} rating {design['cases_each']} cases each, for {_money(result, cost)} base pay"

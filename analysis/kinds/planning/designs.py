@@ -1,6 +1,7 @@
 """Which designs a study's answers can stand in for, and which to work out the power of."""
 
 from analysis.snapshots.answers import Answers
+from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 TRAIN_SHARE = 0.7
@@ -22,10 +23,20 @@ def design_grid(answers: Answers) -> tuple[list[int], list[int]]:
     return _up_to(CASES_EACH, most_cases), _up_to(PARTICIPANTS, len(usable))
 
 
-def power_grid(judged: int, available: int) -> list[tuple[int, int]]:
-    """Pools of cases, from the pilot's own up to what the case set has, and how many each rates."""
-    pools = sorted({min(judged * times, available) for times in LARGER_POOLS})
-    return [(pool, each) for pool in pools for each in _up_to(CASES_EACH[1:], pool)]
+def pool_sizes(sampled: int, available: int) -> list[int]:
+    """From the pilot's own sample of cases up to what the case set has."""
+    return sorted({min(sampled * times, available) for times in LARGER_POOLS})
+
+
+def cases_each_of(pool: int) -> list[int]:
+    return _up_to(CASES_EACH[1:], pool)
+
+
+def with_pool(instrument: Instrument, size: int, sampled: int) -> Instrument:
+    """It keeps its own sample, which has `sampled` cases, unless that is too small."""
+    if size <= sampled:
+        return instrument
+    return instrument.changed(sample={"method": "random", "size": size})
 
 
 def _up_to(steps: tuple[int, ...], most: int) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
-from analysis.kinds.planning.costs import seconds_per_case
+from analysis.kinds.planning.costs import seconds_per_case, without_bonus
 from analysis.kinds.planning.dashboard import dashboard
 from analysis.kinds.planning.designs import design_grid
 from analysis.kinds.planning.drafting import draft_page
@@ -23,6 +23,12 @@ ONE_SIDED_RULE = Correction(
     "It planned for a metric learned by the paper’s one-sided triplet rule, said nothing of the "
     "effects that a design can detect, and left the bonus out of its costs.",
     tables=["designs"],
+)
+PILOT_TAKEN_AS_EXACT = Correction(
+    "It took the pilot’s variances as known, so its designs often have less power than it says. "
+    "Its drafts could share the planned participants among other conditions, or leave the column "
+    "to be detected out of the vignette.",
+    tables=["designs", "power"],
 )
 
 
@@ -102,8 +108,8 @@ class PlanningForm(ScaledFeaturesForm):
                 c.name for c in self.case_set().columns if c.protected and c.name in features
             ]
             chosen["effect_of"] = chosen.get("effect_of") or [*protected, *features][0]
-            if chosen["effect_of"] not in features:
-                self.add_error("effect_of", "Choose one of the features, or add this one to them.")
+            wanted = {*features, chosen["effect_of"]}
+            chosen["features"] = [c.name for c in self.offered_columns() if c.name in wanted]
         return chosen
 
 
@@ -147,10 +153,10 @@ PLANNING = Kind(
     runner="analysis.kinds.planning.runner",
     plan=plan,
     dashboard=dashboard,
-    reads_pay=True,
+    without_pay=without_bonus,
     pages={
         "draft": partial(draft_page, "designs"),
         "draft-for-power": partial(draft_page, "power"),
     },
-    corrections=[ONE_SIDED_RULE],
+    corrections=[ONE_SIDED_RULE, PILOT_TAKEN_AS_EXACT],
 )

@@ -107,7 +107,7 @@ def _sort_out(snapshot: Snapshot, user: Researcher) -> tuple[list[Job], dict[Job
             obstacles[job] = "it builds on an analysis that is not in this package"
         elif job.case_set_id not in visible:
             obstacles[job] = "it used another researcher’s private case set"
-        elif not with_pay and find_kind(job.kind).reads_pay:
+        elif not with_pay and find_kind(job.kind).without_pay:
             obstacles[job] = "it needs the pay terms, which only an owner’s package has"
         elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
             obstacles[job] = "one of its files is missing"

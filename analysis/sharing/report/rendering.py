@@ -15,7 +15,7 @@ from analysis.dashboards.layout import Section
 from analysis.dashboards.showing import dashboard_of
 from analysis.dashboards.tables import show_table
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS
+from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
@@ -46,7 +46,7 @@ def render_report(
     analyses, lost = [], []
     for job in watched(in_order, len(in_order), on_progress):
         try:
-            analyses.append(_analysis(job))
+            analyses.append(_analysis(job, with_pay=with_pay))
         except MissingFile as missing:
             lost.append((job, missing))
     instrument = study.protocol.instrument
@@ -97,8 +97,8 @@ def _flow_table(study: Study) -> dict[str, Any]:
     }
 
 
-def _analysis(job: Job) -> dict[str, Any]:
-    result = Result(job)
+def _analysis(job: Job, *, with_pay: bool) -> dict[str, Any]:
+    result = Result(job, None if with_pay else find_kind(job.kind).without_pay)
     dashboard = dashboard_of(result)
     shown = (
         part

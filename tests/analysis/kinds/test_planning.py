@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from analysis.jobs.results import Result
-from survey.models import Role, Study
+from analysis.kinds.planning.dashboard import dashboard
+from analysis.models import Job
+from analysis.sharing.report.rendering import render_report
+from survey.models import Origin, Role, Study
 from survey.rules.refusal import Refusal
+from tests.support.api import api_client, csv_rows
 from tests.support.dashboards import open_dashboard
+from tests.support.planted import add_people, template_study
 from tests.support.raters import add_rater
 
 
@@ -67,7 +72,7 @@ def test_the_design_for_an_effect_has_its_power_in_simulation(make_study, run_jo
     settings = {"repeats": 1, "seconds_per_case": 10, "features": "age,sex"}
     job = run_job(study, "planning", effect=0.25, simulations=200, **settings)
     chosen, *others = Result(job).tables["power"]
-    assert 0.8 <= chosen["power"] < 0.85
+    assert chosen["power_low"] < 0.8 <= chosen["power"] < 0.85 < chosen["power_high"]
     assert chosen["simulated"] == pytest.approx(0.8, abs=0.08)
     assert chosen["cost"] <= min(row["cost"] for row in others)
     assert "0.25 points for “Sex” (woman instead of man)" in open_dashboard(owner_client, job)
@@ -78,6 +83,96 @@ def test_the_design_for_an_effect_has_its_power_in_simulation(make_study, run_jo
     draft = Study.objects.exclude(pk=study.pk).get()
     size = draft.quota, draft.protocol.cases_each, len(draft.protocol.case_keys)
     assert size == (chosen["participants"], chosen["cases_each"], chosen["cases"])
+
+
+QUICK = {"repeats": 1, "simulations": 0, "seconds_per_case": 10, "effect": 1}
+
+
+def drafted(client, job):
+    client.post(f"{job.get_absolute_url()}pages/draft-for-power/")
+    return Study.objects.latest("pk")
+
+
+def rating(seen, random):
+    return {"likelihood": random.randint(1, 5), "bail": "yes", "confidence": 3}
+
+
+@pytest.mark.parametrize(
+    ("vignettes", "planned", "kept"),
+    [
+        (["{age} {sex}", "{sex}"], {"condition": "b"}, ["b"]),
+        (["{age} {sex}", "{age}"], {}, ["a"]),
+        (["{age} {sex}", "{sex}"], {}, ["a", "b"]),
+        (["{age}", ""], {}, ["a", "b"]),
+    ],
+)
+def test_everyone_in_a_draft_counts_toward_the_planned_effect(
+    owner, case_set, run_job, owner_client, vignettes, planned, kept
+):
+    arms = [{"key": k, "label": k, "vignette": v} for k, v in zip("ab", vignettes, strict=True)]
+    design = {"conditions": arms, "vignette": "{age}", "sample": {}, "repeated_cases": 0}
+    study = add_people(template_study("bail", owner, case_set, **design), rating, 6, 12)
+    job = run_job(study, "planning", effect_of="sex", features="age", **QUICK, **planned)
+    draft = drafted(owner_client, job)
+    instrument = draft.protocol.instrument
+    assert (instrument.arms, draft.quota) == (kept, Result(job).tables["power"][0]["participants"])
+    assert all("sex" in instrument.columns_shown(arm) for arm in kept)
+
+
+def test_a_draft_has_no_condition_that_never_asks_for_the_rating(
+    owner, case_set, run_job, owner_client
+):
+    study = template_study("advice", owner, case_set)
+    add_people(
+        study, lambda _, random: dict.fromkeys(("first", "final"), random.randint(0, 99)), 9, 12
+    )
+    settings = QUICK | {"effect": 30, "effect_of": "age", "features": "age"}
+    everyone = drafted(owner_client, run_job(study, "planning", **settings))
+    assert everyone.protocol.instrument.arms == ["revise", "alone"]
+    alone = drafted(owner_client, run_job(study, "planning", condition="alone", **settings))
+    assert [question.key for question in alone.protocol.instrument.questions] == ["first"]
+
+
+def test_a_column_that_nobody_saw_is_not_taken_to_strike_everyone_alike(make_study, run_job):
+    study = make_study(cases=30, vignette="{age}")
+    for number, slope in enumerate(np.linspace(-0.06, 0.06, 6)):
+        rule = partial(lambda slope, case: 3 + slope * (case["age"] - 44), slope)
+        add_rater(study, f"p{number}", range(1, 31), rule=rule, origin=Origin.LIVE)
+    result = Result(run_job(study, "planning", effect_of="sex", features="age", **QUICK))
+    assert result.facts["sds"]["raters"] > 0.8
+    assert "The pilot never showed “Sex”" in dashboard(result).cautions[0]
+
+
+@pytest.mark.parametrize("is_superseded", [False, True])
+def test_only_owners_see_the_bonus(
+    make_study, run_job, owner, client_of, make_researcher, is_superseded
+):
+    study = make_study(cases=12, pay={"base": "1", "bonus_per_right": "7.77"})
+    for key in "abc":
+        add_rater(study, key, range(1, 13))
+    job = run_job(study, "planning", features="age", **QUICK)
+    if is_superseded:
+        Job.objects.update(revision=1)
+    design = Result(job).tables["designs"][-1]
+    secrets = [f"{design[key]:.2f}".rstrip("0") for key in ("bonus", "cost")]
+
+    def readings(user):
+        browser, api = client_of(user), api_client(user)
+        page, address = job.get_absolute_url(), f"/api/v1/jobs/{job.public_id}/"
+        for client, base in ((browser, page), (api, address)):
+            for part in ("", "tables/designs.csv", "tables/designs.tex", "files/result.json"):
+                response = client.get(base + part)
+                assert response.status_code == 200
+                yield response.getvalue().decode()
+        yield render_report(
+            study=study, user=user, with_pay=user == owner, jobs=[Job.objects.get()]
+        )
+
+    assert all(secret in text for text in readings(owner) for secret in secrets)
+    for role in (Role.VIEWER, Role.ANALYST):
+        texts = [job.finding, *readings(make_researcher(role, study, role))]
+        assert not any(secret in text for text in texts for secret in secrets)
+        assert float(csv_rows(texts[2].encode())[-1]["cost"]) == pytest.approx(3 * design["pay"])
 
 
 def test_one_participant_cannot_plan_for_power(make_study, run_job, owner_client):
