@@ -2,7 +2,9 @@
 document.documentElement.classList.add("with-keys");
 
 const SECOND_DIGIT_MS = 1000;
+const DRAG_PIXELS = 16; // sideways, beyond which a finger is no longer starting to scroll
 let last = null; // the question that a key has just answered, which a second digit may refine
+let reached = null; // the question that the keyboard has been moved to, which the next key is for
 
 const BOX = "[type=text], textarea";
 const isAnswered = (question) =>
@@ -19,12 +21,28 @@ function joinSlider(slider) {
     if (isSet) slider.value = number;
   };
   const lead = () => {
-    box.value = slider.value;
+    box.value = slider.value.replace(".", slider.dataset.point);
     follow();
   };
-  box.addEventListener("input", follow);
-  slider.addEventListener("input", lead);
+  // A finger moves the handle as it lands, before the browser knows whether it means to scroll.
+  // So it answers only once it drags or lifts, and a scroll puts the handle back.
+  let landedAt = null;
+  const settle = (outcome) => {
+    if (landedAt === null) return;
+    landedAt = null;
+    outcome();
+  };
+  slider.addEventListener("pointerdown", (event) => {
+    landedAt = event.pointerType === "mouse" ? null : event.clientX;
+  });
+  slider.addEventListener("pointermove", (event) => {
+    if (Math.abs(event.clientX - landedAt) > DRAG_PIXELS) settle(lead);
+  });
+  slider.addEventListener("pointerup", () => settle(lead));
+  slider.addEventListener("pointercancel", () => settle(follow));
+  slider.addEventListener("input", () => landedAt === null && lead());
   slider.addEventListener("click", lead); // in the very middle, it changes no value
+  box.addEventListener("input", follow);
   follow();
 }
 
@@ -45,7 +63,7 @@ function choose(question, key) {
   return option;
 }
 
-// Keys never change an answer: they go to the question in focus, or else the first, if it has none.
+// A key goes to the question that the keyboard was moved to, or else to one that has no answer.
 function answer(event) {
   const isQuick = last && event.timeStamp - last.time < SECOND_DIGIT_MS;
   const refined = isQuick && choose(last.question, last.key + event.key);
@@ -54,16 +72,31 @@ function answer(event) {
   if (event.target.matches(BOX)) return;
 
   const open = () => [...document.querySelectorAll(".question")].filter((one) => !isAnswered(one));
-  const focus = (question) => question?.querySelector("input, textarea").focus();
-  const question = open().find((one) => one.contains(event.target)) ?? open()[0];
+  const question = reached ?? open().find((one) => one.contains(event.target)) ?? open()[0];
   if (!question) return;
+  const box = question.querySelector(BOX);
+  if (box) return box.value || box.focus(); // an empty one then takes the digit
   const option = choose(question, event.key);
-  if (!option) return focus(question); // a box then takes the digit
+  if (!option) return reached || enter(question);
   event.preventDefault();
-  last = { question, key: event.key, time: event.timeStamp };
   option.focus();
-  focus(open().find((one) => question.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING));
+  enter(open().find((one) => question.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING));
+  last = { question, key: event.key, time: event.timeStamp };
+  reached = null;
 }
+
+const enter = (question) => question?.querySelector("input, textarea").focus();
+
+document.addEventListener("focusin", ({ target }) => {
+  reached = target.matches(":focus-visible") ? target.closest(".question") : null;
+  last = null;
+});
+document.addEventListener("pointerdown", () => (reached = last = null));
+
+// A page that the browser kept whole for Back may have been answered since.
+addEventListener("pageshow", (event) => {
+  if (event.persisted && document.querySelector("[name=_page]")) location.replace(location.pathname);
+});
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".question").forEach(giveKeys);

@@ -61,6 +61,7 @@ class Progress(NamedTuple):
     last_seen_at: datetime
     is_timed: bool
     filling: str
+    is_replaced: bool  # which only a sync changes
 
 
 def active() -> Q:

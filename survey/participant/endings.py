@@ -4,7 +4,7 @@ from django.http import HttpRequest, HttpResponse
 
 from survey.domain.pages.texts import render_text
 from survey.domain.pay.ledger import Account, net
-from survey.domain.taking_part.enrolment import TurnedAway
+from survey.domain.taking_part.enrolment import Busy, TurnedAway
 from survey.models import Participant, Status
 from survey.participant.responses import show
 from survey.rules import prolific
@@ -27,27 +27,32 @@ def refused(request: HttpRequest, instrument: Instrument, refusal: Refusal) -> H
         context |= _way_back(instrument, refusal.code or instrument.codes.no_consent)
         if refusal.code in ("", instrument.codes.no_consent):
             context["pay"] = _unpaid(instrument)
+    elif isinstance(refusal, Busy):
+        context["retry"] = instrument.wording.retry
     elif instrument.recruiter == "prolific":
         context["return_url"] = prolific.SUBMISSIONS_URL
     return show(request, "ending", instrument, 403, **context)
 
 
-def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
+def given_up(request: HttpRequest, instrument: Instrument) -> HttpResponse:
+    wording = instrument.wording
+    context = {"title": wording.finished_title, "message": wording.was_returned}
+    context["return_url"] = prolific.SUBMISSIONS_URL
+    return show(request, "ending", instrument, 200, can_withdraw=True, **context)
+
+
+def ending_for(request: HttpRequest, participant: Participant, notice: str) -> HttpResponse:
     """Reached only by reading a committed status, so no code is shown before the data is safe."""
     instrument = participant.protocol.instrument
     wording, has_finished = instrument.wording, participant.reached == Status.FINISHED
-    messages: dict[str, str] = {
-        Status.FINISHED: wording.finished,
-        Status.SCREENED_OUT: wording.screened_out,
-        Status.WITHDRAWN: wording.withdrawn,
-    }
     return show(
         request,
         "ending",
         instrument,
         200,
         title=wording.finished_title,
-        message=messages[participant.status],
+        message=_message(participant),
+        notice=notice,
         pay="" if participant.is_preview else _pay(participant),
         text=render_text(instrument.debrief, participant.protocol) if has_finished else "",
         can_withdraw=participant.status != Status.WITHDRAWN,
@@ -56,16 +61,26 @@ def ending_for(request: HttpRequest, participant: Participant) -> HttpResponse:
     )
 
 
+def _message(participant: Participant) -> str:
+    wording = participant.protocol.instrument.wording
+    if participant.status != Status.SCREENED_OUT:
+        return wording.finished if participant.status == Status.FINISHED else wording.withdrawn
+    if participant.page_answers.filter(kind="comprehension").exists():
+        return wording.exact_or_own("comprehension_out", "screened_out")
+    return wording.screened_out
+
+
 def _way_back(instrument: Instrument, code: str) -> dict[str, str]:
     if instrument.recruiter != "prolific":
         return {"code": code}
-    wording, is_return = instrument.wording, code in ("", instrument.codes.no_consent)
-    steps = [wording.return_submission] * is_return + [wording.submit_code] * bool(code)
-    return {
-        "code": code,
-        "steps": " ".join(steps),
-        "return_url": prolific.RETURN_URL + code if code else prolific.SUBMISSIONS_URL,
-    }
+    wording = instrument.wording
+    if not code:
+        return {"step": wording.return_submission, "return_url": prolific.SUBMISSIONS_URL}
+    is_return = code == instrument.codes.no_consent
+    step = (
+        wording.exact_or_own("return_by_code", "submit_code") if is_return else wording.submit_code
+    )
+    return {"code": code, "step": step, "return_url": prolific.RETURN_URL + code}
 
 
 def _pay(participant: Participant) -> str:

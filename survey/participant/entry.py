@@ -4,7 +4,7 @@ import secrets
 from contextlib import suppress
 
 from django.core.signing import BadSignature, Signer
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 
 from survey.domain.pages.texts import render_text
 from survey.domain.prolific.signed_links import came_from_prolific
@@ -38,7 +38,7 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
             study = Study.objects.get(pk=study.pk)
         if known := returning_participant(study=study, recruit=recruit, ticket=ticket):
             # Their answers are stored, so for them to decline is to withdraw.
-            return see_other(known.resume_path + "withdraw/" * declines)
+            return see_other(f"{known.resume_path}withdraw/" if declines else known.resume_path)
         require_place(study=study, recruit=recruit)
         if not is_admissible:
             raise Refusal(instrument.wording.bad_link)
@@ -48,9 +48,15 @@ def entry(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _parameters(request: HttpRequest) -> dict[str, str]:
-    # A link that was pasted from HTML has `&amp;` between its parameters.
-    sent = (*request.POST.items(), *request.GET.items())
-    return {name.removeprefix("amp;"): str(value) for name, value in sent if value}
+    # A tool that adds a query to a link that has one writes a second `?`. A link that was pasted
+    # from HTML has `&amp;` between its parameters.
+    query = QueryDict(request.META.get("QUERY_STRING", "").replace("?", "&"))
+    return {
+        name.removeprefix("amp;"): value
+        for name, values in (*request.POST.lists(), *query.lists())
+        for value in values
+        if value and not value.startswith("{")  # a placeholder that was never replaced
+    }
 
 
 def _recruit(request: HttpRequest) -> Recruit | None:

@@ -68,8 +68,6 @@ def show(
 ) -> HttpResponse:
     if status == 200:
         _last_shown[slug_in(request)] = instrument
-    if "stale" in request.GET and request.method == "GET":
-        context["notice"] = instrument.wording.stale_page
     is_posted = request.method == "POST"
     context |= {
         "heading": instrument.heading,

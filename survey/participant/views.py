@@ -11,12 +11,14 @@ from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.taking_part.answering import (
     Enrolment,
     Unanswered,
+    corrections,
+    is_given_up,
     record_page,
     resume,
     were_dropped,
 )
 from survey.models import Participant, Progress, Status
-from survey.participant.endings import ending_for
+from survey.participant.endings import ending_for, given_up
 from survey.participant.responses import (
     not_found,
     participant_view,
@@ -35,11 +37,17 @@ def page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
         return not_found(request)
     enrolment, progress = found
     if request.method == "POST":
-        return _submit(request, enrolment, progress)
+        return _submit(request, token, enrolment, progress)
+    instrument = enrolment.protocol.instrument
+    if is_given_up(enrolment, progress):
+        return given_up(request, instrument)
+    # The address stays in the browser's history, so it names the page that the notice is for.
+    is_after_clash = request.GET.get("stale") == _place(progress)
+    notice = instrument.wording.stale_page if is_after_clash else ""
     if progress.status == Status.STARTED:
-        return _ask(request, enrolment, progress)
+        return _ask(request, enrolment, progress, notice=notice)
     participant = _holder(slug, token)
-    return ending_for(request, participant) if participant else not_found(request)
+    return ending_for(request, participant, notice) if participant else not_found(request)
 
 
 @participant_view
@@ -60,7 +68,13 @@ def _holder(slug: str, token: str) -> Participant | None:
     return Participant.objects.filter(study__slug=slug, token=token).first()
 
 
-def _submit(request: HttpRequest, enrolment: Enrolment, progress: Progress) -> HttpResponse:
+def _place(progress: Progress) -> str:
+    return f"{progress.status}-{progress.pages_done}"
+
+
+def _submit(
+    request: HttpRequest, token: str, enrolment: Enrolment, progress: Progress
+) -> HttpResponse:
     posted = request.POST.get("_page", "")[:9]
     answers = {name: request.POST.get(name, "") for name in request.POST}
     position = int(posted) if posted.isdecimal() else 0
@@ -68,7 +82,9 @@ def _submit(request: HttpRequest, enrolment: Enrolment, progress: Progress) -> H
         if not record_page(
             enrolment=enrolment, progress=progress, position=position, answers=answers
         ) and were_dropped(enrolment=enrolment, position=position, answers=answers):
-            return see_other(f"{request.path}?stale")
+            # Read again, since the other tab may have been stored during this very request.
+            _, now = resume(slug=enrolment.slug, token=token) or (enrolment, progress)
+            return see_other(f"{request.path}?stale={_place(now)}")
     except Unanswered as error:
         return _ask(request, enrolment, progress, unanswered=error.questions)
     except Error as error:
@@ -85,6 +101,7 @@ def _ask(
     progress: Progress,
     unanswered: Sequence[Question] = (),
     not_saved: bool = False,
+    notice: str = "",
 ) -> HttpResponse:
     current = enrolment.page_after(progress)
     number, total = map(enrolment.number_of, (current.position, len(enrolment.slots)))
@@ -112,6 +129,8 @@ def _ask(
         total=total,
         progress=fill(wording.progress, {"number": number, "total": total}),
         fields=fields,
+        notice=notice,
+        corrections=corrections(enrolment, progress),
         not_saved=not_saved,
         has_error=bool(unanswered or not_saved),
         can_withdraw=True,
@@ -120,7 +139,8 @@ def _ask(
 
 
 def _field(question: Question, wording: Wording, **state: object) -> str:
-    context = {"question": question, "wording": wording, "field": state}
+    ends = wording.ends_of(question) if question.has_slider else []
+    context = {"question": question, "wording": wording, "field": state, "ends": ends}
     return render_to_string("participant/_question.html", context)
 
 

@@ -17,6 +17,10 @@ MAX_DECIMALS = 10
 # More decimals than these come of a division, and are rounded unless a number of them is set.
 KEPT_DECIMALS, _KEPT_WITHOUT_A_FORMAT = 3, 6
 _ARITHMETIC = Context(prec=400, rounding=ROUND_HALF_UP)  # room for the largest float
+_TYPED = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)")
+# "1,500" and "1.500" mean 1500 in some languages and 1.5 in others.
+_MAY_BE_THOUSANDS = re.compile(r"[-+]?(?!0)\d{1,3}([.,])\d{3}")
+_OTHER_KEYBOARDS = str.maketrans("−－＋．٫，", "--+..,")
 _LETTER_BESIDE_DIGIT = re.compile(r"(?<=[^\W\d])(?=\d)|(?<=\d)(?=[^\W\d])")
 
 
@@ -27,6 +31,19 @@ def _locale_of(language: str) -> Locale:
         return Locale.parse(language, sep="-")
     except (UnknownLocaleError, ValueError):
         return Locale("en")
+
+
+def decimal_sign(language: str) -> str:
+    return get_decimal_symbol(_locale_of(language))
+
+
+def read(typed: str, language: str) -> float | None:
+    """A typed number, with a point or a comma for decimals unless that may part its thousands."""
+    typed = typed.translate(_OTHER_KEYBOARDS)
+    doubt = _MAY_BE_THOUSANDS.fullmatch(typed)
+    if not _TYPED.fullmatch(typed) or (doubt and doubt[1] != decimal_sign(language)):
+        return None
+    return float(typed.replace(",", "."))
 
 
 def exact(number: float) -> Decimal:

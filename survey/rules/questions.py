@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
+from survey.rules import formats
 from survey.rules.columns import as_text
 from survey.rules.schema import Key, Line, Name, Schema, added, require_distinct
 
@@ -13,9 +14,6 @@ MAX_TEXT_ANSWER = 1_000
 MAX_OPTIONS = 101
 OPTION_KEY = r"^([A-Za-z0-9_]+|-[0-9]+)$"
 QuestionType = Literal["scale", "yes_no", "choice", "number", "probability", "text"]
-
-# "1,500" is left out: it means 1500 to some participants and 1.5 to others.
-_NUMBER = re.compile(r"[-+]?\d+(\.\d+|,(?!\d{3}$)\d+)?")
 
 
 class Option(Schema):
@@ -153,7 +151,7 @@ class Question(Schema):
             return Option(key=answer, label=answer) if self.could_store(answer) else None
         return self.option(answer)
 
-    def read_answer(self, typed: str) -> str | None:
+    def read_answer(self, typed: str, language: str = "en") -> str | None:
         """The answer to store for what was submitted, or None if it is not a valid one."""
         typed = typed.strip().replace("\r\n", "\n")
         if self.type == "probability":
@@ -161,5 +159,5 @@ class Question(Schema):
         if self.type == "text":
             return typed if 0 < len(typed) <= MAX_TEXT_ANSWER and "\x00" not in typed else None
         if self.is_typed_number:
-            typed = as_text(float(typed.replace(",", "."))) if _NUMBER.fullmatch(typed) else ""
+            typed = as_text(formats.read(typed, language))
         return typed if self.could_store(typed) else None

@@ -6,6 +6,7 @@ from survey.rules.advice import Advice
 from survey.rules.columns import CaseValues, Column, Value
 from survey.rules.display import columns_of, visible
 from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
 from survey.rules.vignette import render
 
 ANSWER = "answer:"  # and a question's key, as a placeholder
@@ -38,9 +39,16 @@ def remark_html(
         if column.role == "outcome":
             own["outcome"] = instrument.show(column.name, values[column.name])
     for question in instrument.questions:
-        given = answers.get(question.key, NO_ANSWER)
-        own[ANSWER + question.key] = option.label if (option := question.option(given)) else given
+        own[ANSWER + question.key] = _as_value(question, answers.get(question.key))
     # A column that shares a name with one of these must not lend it its phrasing.
     phrasing = {name: rules for name, rules in instrument.phrasing.items() if name not in own}
     shown = {**visible(values, columns_of(instrument, columns)), **own}
     return render(text, shown, phrasing, instrument.wording.language)
+
+
+def _as_value(question: Question, answer: str | None) -> Value:
+    if answer is None:
+        return NO_ANSWER
+    if question.is_typed_number:
+        return float(answer)
+    return option.label if (option := question.option(answer)) else answer

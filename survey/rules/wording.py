@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import StringConstraints
 
+from survey.rules.formats import decimal_sign
+from survey.rules.phrasing import Phrasing
 from survey.rules.questions import Question
 from survey.rules.schema import Name, Schema, added
 from survey.rules.vignette import fill
@@ -35,6 +37,11 @@ class Wording(Schema):
     comprehension_title: Name = added("Questions about the instructions")
     comprehension_retry: Name = added(
         "Not all your answers were right. Please read the instructions again, and try once more."
+    )
+    comprehension_failed: Name = added("Not all your answers were right. The right answers are:")
+    comprehension_out: Name = added(
+        "Your answers about the instructions were not all right after two tries, so the study "
+        "ends here for you."
     )
     brier_rule: Name = added(
         "The chances that you give earn a bonus of up to {most} for each case. The nearer a chance "
@@ -78,6 +85,9 @@ class Wording(Schema):
     )
     submit_code: Name = added("Submit this code on Prolific, or follow the link.")
     return_submission: Name = added("Please return your submission on Prolific.")
+    return_by_code: Name = added(
+        "To return your submission, follow the link or enter this code on Prolific."
+    )
     code: Name = "Your completion code is"
     return_link: Name = "Return to Prolific"
     declined: Name = "You chose not to take part. Nothing about you has been stored."
@@ -91,6 +101,12 @@ class Wording(Schema):
     already_started: Name = (
         "Someone has already started with this Prolific ID. To carry on, open the study "
         "from Prolific again, or use the address of the page you were on."
+    )
+    if_returned: Name = added(
+        "If you have returned this submission on Prolific, do not start: it could not be paid."
+    )
+    was_returned: Name = added(
+        "This submission was given up on Prolific, so no work on it could be paid."
     )
     already_taken_part: Name = added("You have already taken part, which is possible only once.")
 
@@ -111,6 +127,16 @@ class Wording(Schema):
     def compared(self) -> tuple[str, str]:
         return self.first_case, self.second_case
 
+    @property
+    def decimal_sign(self) -> str:
+        return decimal_sign(self.language)
+
+    def exact_or_own(self, exact: str, general: str) -> str:
+        """Of two phrases, by name, the exact one unless only the general one has been reworded."""
+        own, standard = dict(self), dict(Wording())
+        is_unwritten = own[exact] == standard[exact] and own[general] != standard[general]
+        return str(own[general if is_unwritten else exact])
+
     def untranslated(self) -> list[str]:
         """The phrases that are still the standard ones, in a study that is not in English."""
         if self.language.partition("-")[0] == "en":
@@ -130,4 +156,10 @@ class Wording(Schema):
             (False, True): self.enter_number_up_to,
             (True, True): self.enter_number_between,
         }[question.minimum is not None, question.maximum is not None]
-        return fill(prompt, {"minimum": question.minimum, "maximum": question.maximum})
+        ends = {"minimum": question.minimum, "maximum": question.maximum}
+        return fill(prompt, ends, self.language)
+
+    def ends_of(self, question: Question) -> list[str]:
+        """As they are written under its slider."""
+        phrasing = Phrasing(format="out_of_100" if question.type == "probability" else "auto")
+        return [phrasing.phrase(end, self.language) for end in question.ends]

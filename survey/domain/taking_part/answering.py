@@ -16,16 +16,18 @@ from django.utils import timezone
 from survey.domain.pages import Page, page_for
 from survey.domain.pay.ledger import credit, earnings, screen_out_earnings
 from survey.domain.taking_part.queries import read_progress, store_page
+from survey.domain.taking_part.returns import has_returned
 from survey.models import (
     Judgment,
     LedgerEntry,
     Origin,
+    PageAnswer,
     Participant,
     Progress,
     Protocol,
     Status,
 )
-from survey.rules.questions import Question
+from survey.rules.questions import Option, Question
 from survey.rules.slots import Slot
 
 
@@ -86,6 +88,8 @@ def record_page(
     """
     if progress.status != Status.STARTED or position != progress.pages_done + 1:
         return False
+    if is_given_up(enrolment, progress):
+        return False
     page, now = enrolment.page_after(progress), timezone.now()
     answers = _read_answers(page, answers)
     rows, seconds = page.rows(answers), _seconds(progress.last_seen_at, now)
@@ -108,14 +112,37 @@ def record_page(
     return is_stored
 
 
+def is_given_up(enrolment: Enrolment, progress: Progress) -> bool:
+    """Whether someone unfinished has returned their submission. For most it takes no query."""
+    is_in_doubt = progress.status == Status.STARTED and progress.is_replaced
+    return is_in_doubt and has_returned(enrolment.participant_id)
+
+
+def corrections(enrolment: Enrolment, progress: Progress) -> list[tuple[Question, list[Option]]]:
+    """Straight after a failed second try, each question that was missed, with its right answers."""
+    if not (progress.pages_done and "retry" in enrolment.slots[progress.pages_done - 1]):
+        return []
+    tried = PageAnswer.objects.filter(
+        participant=enrolment.participant_id, position=progress.pages_done, passed=False
+    ).first()
+    if tried is None:
+        return []
+    questions = enrolment.protocol.instrument.comprehension_questions
+    right = ((asked, [one for one in asked.options if one.is_right]) for asked in questions)
+    return [
+        (asked, own) for asked, own in right if asked.option(tried.answers[asked.key]) not in own
+    ]
+
+
 def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, str]) -> bool:
     """Whether a page that was not stored said anything new, which a double click does not."""
     given = {name: typed for name, typed in answers.items() if name[:1] != "_" and typed.strip()}
     if not (given and 0 < position <= len(enrolment.slots)):
         return bool(given)
     page = enrolment.page_at(position)
-    read = {q.key: q.read_answer(given[q.key]) or "" for q in page.questions if q.key in given}
-    rows = page.rows(read)
+    language = page.instrument.wording.language
+    asked = (question for question in page.questions if question.key in given)
+    rows = page.rows({q.key: q.read_answer(given[q.key], language) or "" for q in asked})
     stored = type(rows[0])._default_manager.filter(
         participant=enrolment.participant_id, position__in=(page.first_position, position)
     )
@@ -130,7 +157,7 @@ def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
     answers, unanswered = {}, []
     for question in page.questions:
         typed = submitted.get(question.key, "")
-        if (answer := question.read_answer(typed)) is not None:
+        if (answer := question.read_answer(typed, page.instrument.wording.language)) is not None:
             answers[question.key] = answer
         elif question.required or typed.strip():
             unanswered.append(question)

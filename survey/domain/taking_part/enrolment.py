@@ -16,6 +16,7 @@ from survey.domain.access import lock_study
 from survey.domain.design.profiles import store_profiles_in
 from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
 from survey.domain.taking_part.allocation import Allocation, is_full
+from survey.domain.taking_part.returns import is_returned
 from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
@@ -64,6 +65,10 @@ class TurnedAway(Refusal):
         self.code = code
 
 
+class Busy(Refusal):
+    """The same link will work in a moment."""
+
+
 class TermsChanged(Exception):
     """The study was revised after the consent page was shown, so nobody was enrolled."""
 
@@ -87,7 +92,8 @@ def returning_participant(
             constant_time_compare(known, own) for own in recruit.proofs
         ):
             return one.participant
-    if any(one.participant.status == Status.STARTED for one in earlier):
+    # A link that lost its submission on the way may still be theirs, but a new one never is.
+    if not recruit.submission_id and any(o.participant.status == Status.STARTED for o in earlier):
         raise Refusal(wording.already_started)
     if earlier:
         raise TurnedAway(wording.already_taken_part)
@@ -100,6 +106,8 @@ def returning_participant(
 def require_place(*, study: Study, recruit: Recruit | None) -> None:
     """Refuse, in the study's own words, if a newcomer cannot start."""
     instrument = study.protocol.instrument
+    if recruit and is_returned(study, recruit.submission_id):
+        raise Refusal(instrument.wording.was_returned)
     if study.state != Study.State.OPEN:
         raise TurnedAway(instrument.wording.closed)
     if instrument.recruiter == "prolific" and recruit is None:
@@ -136,9 +144,11 @@ def enrol(
                 raise TermsChanged
             require_place(study=study, recruit=recruit)
             if is_flooded:
-                raise Refusal(study.protocol.instrument.wording.busy)
+                raise Busy(study.protocol.instrument.wording.busy)
         token = _token(study, recruit, ticket or secrets.token_hex())
-        return _admit(study, recruit, PREVIEW_MARK * preview + token, preview, condition)
+        return _admit(
+            study, recruit, PREVIEW_MARK + token if preview else token, preview, condition
+        )
 
 
 def _token(study: Study, recruit: Recruit | None, ticket: str) -> str:

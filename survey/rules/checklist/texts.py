@@ -65,11 +65,14 @@ def check_wording(design: Design) -> Iterator[Item]:
 def _unseen(instrument: Instrument) -> set[str]:
     """The phrases of those parts that this study does not have."""
     words, compared = instrument.wording, instrument.comparisons
+    is_tested = bool(instrument.comprehension_questions)
     needed: dict[tuple[str, ...], object] = {
         (words.slider, words.slider_unset): any(q.has_slider for q in instrument.all_questions),
         (words.practice,): instrument.practice.size,
         words.profiles: instrument.draws_pairs,
-        (words.comprehension_title, words.comprehension_retry): instrument.comprehension_questions,
+        (words.comprehension_title, words.comprehension_retry): is_tested,
+        (words.comprehension_failed,): is_tested and not instrument.comprehension_screens_out,
+        (words.comprehension_out,): is_tested and instrument.comprehension_screens_out,
         words.compared: compared,
         (words.anchor,): compared and compared.triplets,
         (words.alike, words.not_alike): compared and compared.pairs and not compared.pair_scale,

@@ -144,6 +144,9 @@ def test_only_a_form_that_was_served_for_this_link_enrols(client, study):
         "PROLIFIC_PID=ann&STUDY_ID=s1",
         "PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID={{%SESSION_ID%}}",
         "PROLIFIC_PID=ann",
+        "utm=1?PROLIFIC_PID=ann&STUDY_ID=s1&SESSION_ID=x1",
+        "?PROLIFIC_PID=ann&STUDY_ID=s1",
+        "PROLIFIC_PID=ann&STUDY_ID=s1?PROLIFIC_PID={{%PROLIFIC_PID%}}",
     ],
 )
 def test_a_link_that_enrolled_resumes(client, study, query):

@@ -177,3 +177,90 @@ def test_long_labels_fit_a_narrow_screen(page, live_server, make_study):
     page.goto(live_server.url + take_part(study, stop_after=0).resume_path)
     assert page.get_by_label(f"{word}a").count() == 2
     assert not overflows(page)
+
+
+def test_a_key_answers_the_question_that_one_has_tabbed_back_to(page, first_case):
+    page.goto(first_case)
+    for key in ("4", "Shift+Tab", "2"):
+        page.keyboard.press(key)
+    assert chosen(page) == {"_page": "2", "likelihood": "2"}
+    for key in ("1", "5", "Shift+Tab", "9", "2", "3"):
+        page.keyboard.press(key)
+    assert chosen(page) == {"_page": "2", "likelihood": "2", "bail": "no", "confidence": "5"}
+
+
+class Finger:
+    """Touches that the browser itself turns into taps, drags and scrolls."""
+
+    def __init__(self, page):
+        self.page, self.session = page, page.context.new_cdp_session(page)
+
+    def move(self, share, across=0, down=0):
+        """From this share of the way along the slider."""
+        box = self.page.get_by_role("slider").bounding_box()
+        x, y = box["x"] + share * box["width"], box["y"] + box["height"] / 2
+        self._send("touchStart", [{"x": x, "y": y}])
+        for step in range(1, 11) if across or down else ():
+            self._send("touchMove", [{"x": x + across * step / 10, "y": y + down * step / 10}])
+        self._send("touchEnd", [])
+
+    def _send(self, kind, points):
+        self.session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        self.page.evaluate("new Promise(requestAnimationFrame)")
+
+
+@pytest.fixture
+def phone(browser, live_server, make_study):
+    """A German page that scrolls, with a slider."""
+    chance = {"key": "chance", "text": "Chance", "type": "probability"}
+    hours = {"key": "hours", "text": "Hours", "type": "number", "minimum": 0, "maximum": 1}
+    notes = [{"key": f"note{n}", "text": "Note", "type": "text", "long": True} for n in range(8)]
+    screen = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
+
+    def open_with(question):
+        asked = {"chance": chance, "hours": hours | {"slider": True}}[question]
+        study = make_study(
+            questions_before=[notes[0], asked, *notes[1:]], wording={"language": "de"}
+        )
+        page.goto(live_server.url + take_part(study, stop_after=0).resume_path)
+        page.evaluate("document.getAnimations().forEach((one) => one.finish())")
+        return page
+
+    with browser.new_context(**screen) as context:
+        page = context.new_page()
+        yield open_with
+
+
+@pytest.mark.parametrize("typed", ["20", ""])
+def test_a_scroll_that_starts_on_the_slider_answers_nothing(phone, typed):
+    page = phone("chance")
+    page.locator("[name=chance]").fill(typed)
+    Finger(page).move(0.8, across=12, down=-150)
+    assert page.evaluate("scrollY") > 50
+    assert chosen(page)["chance"] == typed
+    slider = page.get_by_role("slider")
+    assert slider.input_value() == "20" if typed else slider.get_attribute("class") == "unset"
+
+
+def test_a_tap_or_a_drag_along_the_slider_answers(phone):
+    page = phone("chance")
+    Finger(page).move(0.5)
+    assert chosen(page)["chance"] == "50"
+    Finger(page).move(0.5, across=170, down=6)
+    assert chosen(page)["chance"] == "100"
+    Finger(page).move(0.01)
+    assert chosen(page)["chance"] == "0"
+
+
+def test_a_slider_writes_the_decimal_sign_of_the_language(phone):
+    page = phone("hours")
+    Finger(page).move(0.5)
+    assert chosen(page)["hours"] == "0,5"
+
+
+def test_a_key_on_an_answered_slider_changes_nothing(phone):
+    page = phone("chance")
+    page.locator("[name=chance]").fill("20")
+    page.keyboard.press("Tab")
+    page.keyboard.press("7")
+    assert {value for name, value in chosen(page).items() if name != "_page"} == {"", "20"}

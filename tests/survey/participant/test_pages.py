@@ -196,6 +196,16 @@ def test_a_stale_tabs_answers_are_not_dropped_in_silence(client, plain_study):
     assert Judgment.objects.get().answers["bail"] == "yes"
 
 
+def test_back_after_a_clash_does_not_call_later_answers_lost(client, plain_study):
+    link = take_part(plain_study, stop_after=1).resume_path
+    form = filled_in(client.get(link).text)
+    client.post(link, form)
+    told = client.post(link, form | {"bail": "no"})["Location"]
+    client.post(told, filled_in(client.get(told).text))
+    assert Judgment.objects.count() == 2
+    assert "not stored" not in client.get(told).text
+
+
 def test_a_translated_study_shows_no_english_when_something_is_amiss(client, make_study, owner):
     german = {name: f"Deutsch {name}" for name in ("not_found", "not_found_title", "unreachable")}
     german |= {"language": "de", "retry": "Nochmal", "retry_title": "Bitte nochmal"}

@@ -216,3 +216,45 @@ def test_a_drawn_attribute_replaces_the_real_one_on_every_page_of_a_case(client,
     assert shown[::2] == shown[1::2] == [row["drawn_race"] for row in rows]
     assert set(shown) <= set(RACE["levels"])
     assert len({(row["case"], row["drawn_race"]) for row in rows}) == 12
+
+
+def test_two_failed_tries_are_followed_by_the_right_answers(client, owner, case_set):
+    asked = ADVICE.comprehension_questions
+    study = short_advice_study(owner, case_set, comprehension_questions=asked)
+    failing, passing = (take_part(study, stop_after=1) for _ in range(2))
+    wrong = UNDERSTOOD | {"best": "extreme"}
+    send(client, failing, **wrong)
+    page = send(client, failing, **wrong)
+    assert "The chances that I really believe" in page
+    assert "About 8 in 10" not in page, "which they had right"
+    assert "right answers" not in send(client, failing, first="50")
+
+    send(client, passing, **wrong)
+    assert "right answers" not in send(client, passing, **UNDERSTOOD)
+
+
+def test_someone_screened_out_for_comprehension_is_told_why(client, owner, case_set):
+    terms = {"comprehension_questions": ADVICE.comprehension_questions}
+    study = short_advice_study(owner, case_set, **terms, comprehension_screens_out=True)
+    person = take_part(study, stop_after=1)
+    for _ in range(2):
+        page = send(client, person, meaning="guilty", best="extreme")
+    assert "not all right after two tries" in page
+
+
+def test_a_german_page_writes_numbers_as_german_does(client, owner, case_set):
+    hours = {"key": "hours", "text": "Stunden?", "type": "number", "slider": True}
+    study = short_advice_study(
+        owner,
+        case_set,
+        advice=ADVICE.advice.changed(text="Sie sagten {answer:first} %."),
+        questions_before=[hours | {"minimum": 0.5, "maximum": 7.5}],
+        wording={"language": "de"},
+    )
+    person = take_part(study, stop_after=0)
+    refused = send(client, person, hours="1.500")
+    assert "from 0,5 to 7,5" in refused
+    assert ">7,5</span>" in refused
+    send(client, person, hours="1,500")
+    send(client, person)
+    assert "Sie sagten 37,5 %" in send(client, person, first="37,5")
