@@ -1,12 +1,17 @@
 """The dashboard that a result gets: its kind's own or, if it is superseded, a plain one."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from analysis.dashboards.layout import Dashboard, Heading, Link, Section, Table
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result, Row
 from analysis.models import Job
 from survey.domain.access import is_owner
 from survey.models import Researcher
+from survey.rules.prose import counted
 
+MOST_CHANGES = 5
 SUPERSEDED = "No finding is given, because this result’s method has since been corrected."
 
 
@@ -21,7 +26,8 @@ def result_for(job: Job, user: Researcher) -> Result:
 def dashboard_of(result: Result) -> Dashboard:
     if superseded_notice(result.job):
         return _plain_dashboard(result)
-    return find_kind(result.job.kind).dashboard(result)
+    dashboard = find_kind(result.job.kind).dashboard(result)
+    return replace(dashboard, cautions=[*_mixed_versions(result), *dashboard.cautions])
 
 
 def plain_table(name: str, rows: list[Row]) -> Table:
@@ -31,6 +37,15 @@ def plain_table(name: str, rows: list[Row]) -> Table:
 
 def columns_of(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(key for row in rows for key in row))
+
+
+def _mixed_versions(result: Result) -> Iterator[str]:
+    for row in result.facts.get("changes", ()):
+        yield (
+            f"{counted(row['participants'], 'participant')} answered version {row['version']} "
+            f"of the study, which has changed since. {' '.join(row['changes'][:MOST_CHANGES])} "
+            "To keep versions apart, run this again and choose one."
+        )
 
 
 def _plain_dashboard(result: Result) -> Dashboard:

@@ -8,7 +8,7 @@ from django.core.files import File
 
 from analysis.jobs.kinds import superseded_notice
 from analysis.models import Job
-from survey.domain.fieldwork.screening import included_participants
+from survey.domain.fieldwork.screening import has_real_finishers, included_participants
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.prose import counted
@@ -60,6 +60,11 @@ class ParametersForm(forms.Form):
         help_text="The same seed and answers give the same numbers.",
     )
     condition = forms.ChoiceField(required=False, help_text="Use one condition’s participants.")
+    protocol_version = forms.ChoiceField(
+        required=False,
+        label="Version",
+        help_text="Use only those who answered one version of the study.",
+    )
     leave_out_simulated = forms.BooleanField(
         required=False, initial=False, label="Leave out simulated participants"
     )
@@ -74,7 +79,15 @@ class ParametersForm(forms.Form):
         self.offer("condition", [("", "All conditions"), *conditions])
         if not conditions:
             self.fields["condition"].widget = forms.HiddenInput()
-        if not study.participants.filter(origin=Origin.SIMULATED).exists():
+        versions = [str(number) for number in range(1, study.protocol.version + 1)]
+        self.offer(
+            "protocol_version", [("", "All versions"), *zip(versions, versions, strict=True)]
+        )
+        if len(versions) == 1:
+            self.fields["protocol_version"].widget = forms.HiddenInput()
+        if study.participants.filter(origin=Origin.SIMULATED).exists():
+            self.fields["leave_out_simulated"].initial = has_real_finishers(study)
+        else:
             self.fields["leave_out_simulated"].widget = forms.HiddenInput()
         self.order_fields([name for name in self.fields if name not in ParametersForm.base_fields])
 
@@ -141,6 +154,8 @@ def chosen_participants(
     chosen = included_participants(study)
     if condition := parameters["condition"]:
         chosen = chosen.filter(condition=condition)
+    if version := parameters.get("protocol_version"):
+        chosen = chosen.filter(protocol__version=version)
     if parameters["leave_out_simulated"]:
         chosen = chosen.exclude(origin=Origin.SIMULATED)
     if (found := chosen.count()) < needed:

@@ -5,6 +5,7 @@ import logging
 import platform
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, lru_cache
 from importlib import import_module, metadata
 from tempfile import TemporaryFile
@@ -76,6 +77,7 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
             if still_held(unit).update(state=Unit.State.DONE, output=written[0]):
                 keep(written)
         return
+    output = replace(output, facts={**output.facts, "changes": Work(job).changes})
     files, versions = {}, _library_versions()
     for name, content in result_files(job, output).items():
         files[name] = write_file(new_place(f"results/{job.public_id}", name), content)

@@ -51,6 +51,14 @@ class Work:
         assert snapshot is not None, "this job's form asked for no participants"
         return _answers(snapshot, snapshot.digest)
 
+    @property
+    def changes(self) -> list[dict[str, Any]]:
+        """`Answers.changes`, of its own answers or else of those that it builds on."""
+        if self.job.snapshot:
+            return self.answers.changes
+        found = (Result(source).facts.get("changes") for source in self.job.sources.order_by("pk"))
+        return next(filter(None, found), [])
+
     def seed(self, *purpose: str | int) -> int:
         """A seed that depends on the job's seed and `purpose` alone, not on who runs what when."""
         text = json.dumps([self.parameters["seed"], *purpose])

@@ -8,9 +8,10 @@ import pandas as pd
 
 from survey.rules.comparisons import Compared
 from survey.rules.instrument import Instrument
+from survey.rules.meaning import changes_of_meaning
 from survey.rules.questions import Question
 
-FORMAT_VERSION = 1
+LOST_COLUMNS = ("protocol_version", "condition", "count")
 COMPARISON_COLUMNS = ("participant", *Compared._fields[:8])
 
 
@@ -21,8 +22,9 @@ class Answers:
     Attributes
     ----------
     participants
-        Indexed by participant: `origin`, `condition`, `seconds`, and `background`, a dict of
-        background answers and demographics.
+        Indexed by participant: `origin`, `condition`, `seconds`, `protocol_version`, `arrival`
+        (their place in the order of starting), and `background`, a dict of background answers and
+        demographics.
     showings
         A row per judgment, repeats included: `participant`, `case`, `showing`, `position`,
         `seconds`, and a column of stored answers for each question.
@@ -34,6 +36,11 @@ class Answers:
     comparisons
         A row per pair or triplet, repeats included, with `COMPARISON_COLUMNS` as `Compared` has
         them. A pair's `anchor` is missing.
+    versions
+        The instrument of each version of the protocol. The last is `instrument`.
+    lost
+        With `LOST_COLUMNS`: how many people started and are not included, where the participants
+        are in several conditions.
     """
 
     instrument: Instrument
@@ -42,18 +49,27 @@ class Answers:
     tasks: pd.Series
     shown: pd.DataFrame = field(default_factory=pd.DataFrame)
     comparisons: pd.DataFrame = field(default_factory=lambda: _comparisons({}))
+    versions: dict[int, Instrument] = field(default_factory=dict)
+    lost: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LOST_COLUMNS))
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
         data = json.loads(content)
         showings = _frame(data["judgments"], ["seconds", "position"])
+        instrument, history = Instrument.parse(data["instrument"]), data.get("study_history", {})
+        people = _frame(data["participants"], ["seconds"]).set_index("participant")
+        people["protocol_version"] = history.get("protocol_version", 1)
+        people["arrival"] = history.get("arrival", range(len(people)))
+        earlier = {int(n): Instrument.parse(one) for n, one in history.get("earlier", {}).items()}
         return cls(
-            instrument=Instrument.parse(data["instrument"]),
-            participants=_frame(data["participants"], ["seconds"]).set_index("participant"),
+            instrument=instrument,
+            participants=people,
             showings=showings,
             tasks=pd.Series(data.get("tasks", {}).get("task"), showings.index, dtype=float),
             shown=pd.DataFrame(data.get("shown", {}), showings.index),
             comparisons=_comparisons(data.get("comparisons", {})),
+            versions=earlier | {history.get("version", 1): instrument},
+            lost=pd.DataFrame(history.get("lost"), columns=LOST_COLUMNS),
         )
 
     @property
@@ -64,6 +80,17 @@ class Answers:
     @property
     def has_tasks(self) -> bool:
         return bool(self.tasks.notna().any())
+
+    @property
+    def changes(self) -> list[dict[str, Any]]:
+        """Each earlier version that meant something else: its number, its people, and how."""
+        people, now = self.participants["protocol_version"], self.instrument.without_pay()
+        rows = []
+        for version, count in sorted(people.value_counts().items()):
+            found = changes_of_meaning(self.versions[version].without_pay(), now)
+            if texts := [change.text for change in found if change.effect == "alters"]:
+                rows.append({"version": version, "participants": count, "changes": texts})
+        return rows
 
     def numbers(self, question: Question | None, *, showing: int = 1) -> pd.DataFrame:
         """`participant`, `case` and `value`. It is empty if nobody answered such a question."""
@@ -85,10 +112,11 @@ def to_json(
     tasks: dict[str, list[int | None]],
     shown: dict[str, list[Any]],
     comparisons: dict[str, list[Any]],
+    history: dict[str, Any],
 ) -> bytes:
     """The file's content from tables given column by column. Equal answers give equal bytes."""
     data = {
-        "format_version": FORMAT_VERSION,
+        "format_version": 2 if history else 1,
         # A completion code has no bearing on an analysis, and should not travel with the data.
         "instrument": instrument.changed(codes={}).plain(),
         "participants": participants,
@@ -100,6 +128,8 @@ def to_json(
         data["shown"] = shown
     if comparisons["participant"]:
         data["comparisons"] = comparisons
+    if history:
+        data["study_history"] = history
     return _dump(data)
 
 

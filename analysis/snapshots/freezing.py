@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, product
 from operator import itemgetter
 from typing import IO, Any
 
@@ -28,10 +28,11 @@ from analysis.jobs.files import (
 )
 from analysis.models import Snapshot
 from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, without_pay
+from analysis.snapshots.history import history_of
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Comparison, Judgment, Origin, Participant, Status, Study
+from survey.models import Comparison, Judgment, Origin, Participant, Protocol, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -44,7 +45,7 @@ IN_TASK = ("task", "profile")
 def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[Snapshot, Answers]:
     """Freeze these participants' answers, reusing an earlier snapshot of the same content."""
     require_whole(study)
-    people, content, judgment_count = _freeze(participants, study.protocol.instrument)
+    people, content, judgment_count = _freeze(participants, study.protocol)
     digest = hashlib.sha256(content).hexdigest()
     snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first() or Snapshot(
         study=study,
@@ -94,8 +95,9 @@ def snapshot_content(snapshot: Snapshot) -> bytes:
     if (content := _stored_content(snapshot)) is not None:
         return content
     participants = Participant.objects.filter(snapshots=snapshot)
-    for protocol in snapshot.study.protocols.order_by("-version"):
-        people, content, _ = _freeze(participants, protocol.instrument)
+    protocols = snapshot.study.protocols.order_by("-version")
+    for protocol, with_history in product(protocols, (True, False)):  # format 1 has no history
+        people, content, _ = _freeze(participants, protocol, with_history=with_history)
         if hashlib.sha256(content).hexdigest() == snapshot.digest:
             _store(snapshot, people, content)
             return content
@@ -114,17 +116,19 @@ def _stored_content(snapshot: Snapshot) -> bytes | None:
 
 
 def _freeze(
-    participants: ParticipantQuerySet, instrument: Instrument
+    participants: ParticipantQuerySet, protocol: Protocol, *, with_history: bool = True
 ) -> tuple[list[Participant], bytes, int]:
     """The people, the file's content, and the number of judgments."""
     # Sorted here, since databases disagree on the order of text.
     people = sorted(participants, key=lambda participant: participant.key)
+    instrument = protocol.instrument
     judgments, tasks, shown = _judgment_columns(people, participants, instrument)
     about, compared = (
         _participant_columns(people, participants),
         _comparison_columns(people, participants),
     )
-    content = to_json(instrument, about, judgments, tasks, shown, compared)
+    history = history_of(protocol, people) if with_history else {}
+    content = to_json(instrument, about, judgments, tasks, shown, compared, history)
     return people, content, len(judgments["case"]) + len(compared["left"])
 
 

@@ -65,7 +65,8 @@ class SensitivityForm(SplitForm):
         default = next((column.name for column in numbers if column.role == "score"), None)
         choices = [(column.name, column.title) for column in numbers]
         self.offer("score", choices if default else [("", "Choose a column"), *choices], default)
-        del self.fields["condition"], self.fields["leave_out_simulated"]
+        for name in ("condition", "protocol_version", "leave_out_simulated"):
+            del self.fields[name]
 
     def participants_needed(self) -> int:
         return 0

@@ -77,6 +77,7 @@ CAVEATS = (
 # The settings that choose participants, and so act only through the metric.
 PANEL_SETTINGS = {
     "condition": "Condition",
+    "protocol_version": "Version",
     "leave_out_simulated": "Leave out simulated participants",
 }
 
@@ -95,7 +96,7 @@ class BuildsOnMetricForm(ParametersForm):
         """With an existing metric, record the participants that it has, not those asked for."""
         chosen = self.cleaned_data
         if (metric := chosen.get("metric")) and not self.errors:
-            applied = {name: metric.parameters[name] for name in PANEL_SETTINGS}
+            applied = {name: metric.parameters.get(name, "") for name in PANEL_SETTINGS}
             if chosen["leave_out_simulated"] and not metric.used_simulated_answers:
                 applied["leave_out_simulated"] = True
             if unmet := [

@@ -128,7 +128,7 @@ class MoewForm(FeaturesForm, OutcomeForm):
         self._offer_columns()
         self._offer_objectives()
         if not sources_of({name: self._chosen(name) for name in ("objective", "second")}):
-            for name in ("condition", "leave_out_simulated"):
+            for name in ("condition", "protocol_version", "leave_out_simulated"):
                 self.fields[name].widget = forms.HiddenInput()
 
     def case_set(self) -> CaseSet:

@@ -14,8 +14,8 @@ from analysis.sharing.contents import Coverage, finished_jobs
 from analysis.sharing.package.layout import MAX_JOBS
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.access import case_sets_of, is_owner
-from survey.domain.fieldwork.screening import included_participants
-from survey.models import Researcher, Role, Study
+from survey.domain.fieldwork.screening import has_real_finishers, included_participants
+from survey.models import Origin, Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 NOW = "now"
@@ -118,6 +118,8 @@ def _sort_out(snapshot: Snapshot, user: Researcher) -> tuple[list[Job], dict[Job
 
 def _freeze(study: Study) -> Snapshot:
     participants = included_participants(study)
+    if has_real_finishers(study):
+        participants = participants.exclude(origin=Origin.SIMULATED)
     # A study may have no answers and still have trained models on its cases.
     if not (participants.exists() or study.jobs.filter(state=Job.State.DONE, snapshot=None)):
         raise Refusal("There is nothing to package: the study has no included participant yet.")

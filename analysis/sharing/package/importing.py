@@ -1,9 +1,10 @@
 """Rebuilding a study from a replication package."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
 from django.db.models import Q
@@ -28,6 +29,7 @@ from survey.models import (
     Status,
     Study,
 )
+from survey.models.public_id import new_public_id
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal
@@ -49,6 +51,8 @@ class _Person(NamedTuple):
     respondent: Respondent
     origin: str
     background: dict[str, Any]
+    version: int = 1
+    is_included: bool = True
 
 
 def import_package(
@@ -87,6 +91,8 @@ def import_package(
         if drawn:
             store_profiles(study.case_set, dict(packed_cases[drawn].cases))
             case_sets[drawn] = study.case_set
+        if frozen.study_history:
+            _restore_versions(study, frozen.study_history)
         return Import(study=study, made_cases=study.case_set_id not in known)
 
     study = store_import(
@@ -148,6 +154,16 @@ def _adopt_cases(packed: layout.PackedCases, user: Researcher) -> CaseSet:
     )
 
 
+def _restore_versions(study: Study, history: layout.FrozenHistory) -> None:
+    current = study.protocol
+    current.version = history.version
+    current.save(update_fields=["version"])
+    for version, instrument in history.earlier.items():
+        study.protocols.create(
+            version=version, content=instrument.plain(), case_keys=current.case_keys
+        )
+
+
 def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> list[_Person]:
     people, given = frozen.participants, frozen.judgments
     respondents = {}
@@ -172,7 +188,21 @@ def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> lis
         )
     for key, compared in frozen.comparisons.rows if frozen.comparisons else ():
         respondents[key].comparisons.append(compared)
-    return list(map(_Person, respondents.values(), people.origin, people.background))
+    parts = respondents.values(), people.origin, people.background
+    if (history := frozen.study_history) is None:
+        return list(map(_Person, *parts))
+    arrivals = zip(history.arrival, map(_Person, *parts, history.protocol_version), strict=True)
+    origin = Origin.SIMULATED if {*people.origin} == {Origin.SIMULATED} else Origin.IMPORTED
+    return [*(one for _, one in sorted(arrivals, key=itemgetter(0))), *_lost(history.lost, origin)]
+
+
+def _lost(lost: layout.FrozenLost, origin: Origin) -> Iterator[_Person]:
+    """An empty row for each who started and was not included, so that dropout can be tested."""
+    for version, arm, count in zip(lost.protocol_version, lost.condition, lost.count, strict=True):
+        for _ in range(count):
+            key = f"not-included-{new_public_id()}"
+            respondent = Respondent(key, status=Status.STARTED, condition=arm)
+            yield _Person(respondent, origin, {}, version, is_included=False)
 
 
 def _add_people(record: Import, people: Sequence[_Person], user: Researcher) -> None:
@@ -182,14 +212,16 @@ def _add_people(record: Import, people: Sequence[_Person], user: Researcher) -> 
     changes = (ImportChange(made_by=record, participant=one, is_new=True) for one in stored)
     ImportChange.objects.bulk_create(changes)
     policy, reprieves = study.policy, []
-    for person, (_, origin, background) in zip(stored, people, strict=True):
+    versions = {protocol.version: protocol for protocol in study.protocols.all()}
+    for person, (_, origin, background, version, is_included) in zip(stored, people, strict=True):
+        person.protocol = versions[version]
         person.origin, person.demographics = origin, background
-        if exclusions(person, policy):
+        if is_included and exclusions(person, policy):
             person.included_by_hand = True
             reason = "In the snapshot of the replication package."
             reprieves.append(
                 Override(participant=person, included=True, reason=reason, author=user)
             )
-    changed = ["origin", "demographics", "included_by_hand"]
+    changed = ["protocol", "origin", "demographics", "included_by_hand"]
     Participant.objects.bulk_update(stored, changed, batch_size=200)
     Override.objects.bulk_create(reprieves)

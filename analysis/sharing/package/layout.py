@@ -16,6 +16,7 @@ PACKAGE = Format(
     name="likewise-package", noun="replication package", version=1, max_bytes=1_000 * MEGABYTE
 )
 MAX_JOBS = 200
+MAX_LOST = 200_000
 
 PROTOCOL_FILE = "protocol.yaml"
 SNAPSHOT_FILE = "frozen/snapshot.json"
@@ -26,6 +27,7 @@ Item = TypeVar("Item")
 Long = Annotated[list[Item], Field(fail_fast=True)]
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*$")]
 Place = Annotated[int, Field(ge=0, lt=2**31)]
+Version = Annotated[int, Field(ge=1, le=10_000)]
 
 
 class Stored(Schema):
@@ -146,16 +148,43 @@ class FrozenComparisons(ColumnTable):
             yield participant, Compared(*rest)
 
 
+class FrozenLost(ColumnTable):
+    protocol_version: Long[Version]
+    condition: Long[Annotated[Text, StringConstraints(max_length=40)]]
+    count: Long[Annotated[int, Field(ge=1)]]
+
+
+class FrozenHistory(Schema):
+    version: Version
+    earlier: dict[Version, Instrument]
+    protocol_version: Long[Version]  # for each participant
+    arrival: Long[Place]  # likewise
+    lost: FrozenLost
+
+    @model_validator(mode="after")
+    def _versions_are_known(self) -> Self:
+        used = {*self.protocol_version, *self.lost.protocol_version}
+        if (
+            not used <= {*self.earlier, self.version}
+            or max(self.earlier, default=0) >= self.version
+        ):
+            raise ValueError("a version of the protocol is missing, or out of order")
+        if sum(self.lost.count) > MAX_LOST:
+            raise ValueError(f"over {MAX_LOST:,} people started and are not included")
+        return self
+
+
 class Frozen(Stored):
     """A snapshot's file, checked as one that comes from outside must be."""
 
-    format_version: Literal[1]
+    format_version: Literal[1, 2]
     instrument: Instrument
     participants: FrozenParticipants
     judgments: FrozenJudgments
     tasks: FrozenTasks | None = None  # a row for each judgment
     shown: dict[Name, Long[Text | float | None]] = {}  # likewise
     comparisons: FrozenComparisons | None = None
+    study_history: FrozenHistory | None = None
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -168,6 +197,9 @@ class Frozen(Stored):
             raise ValueError("a judgment is given twice")
         if given.answers.keys() != {question.key for question in self.instrument.questions}:
             raise ValueError("the answers are not to the protocol’s questions")
+        people, history = len(self.participants.participant), self.study_history
+        if history and not len(history.protocol_version) == len(history.arrival) == people:
+            raise ValueError("the versions are not those of the participants")
         if self.tasks and len(self.tasks.task) != len(given.case):
             raise ValueError("the tasks are not those of the judgments")
         if not self.shown.keys() <= set(shown_names(self.instrument)) or any(

@@ -5,7 +5,7 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from survey.domain.access import log_activity, require_role
 from survey.models import Override, Participant, Researcher, Role, Status, Study
-from survey.models.participant import IS_PREVIEW, ParticipantQuerySet
+from survey.models.participant import IS_PERSON, IS_PREVIEW, ParticipantQuerySet
 from survey.rules.refusal import Refusal
 from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
 
@@ -58,6 +58,11 @@ def with_reasons(participants: QuerySet[Participant]) -> QuerySet[Participant]:
 
 def included_participants(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(included(study.policy), study=study)
+
+
+def has_real_finishers(study: Study) -> bool:
+    """From then on, simulated participants are left out unless a researcher asks for them."""
+    return study.participants.filter(IS_PERSON, status=Status.FINISHED).exists()
 
 
 @transaction.atomic

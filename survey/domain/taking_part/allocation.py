@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from random import Random
 from typing import Self
 
-from django.db.models import F, Q, QuerySet, Sum, Value
+from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
 from survey.domain.prolific.places import places_returned, replaced_unfinished
@@ -26,12 +26,14 @@ class Allocation:
         self.protocol = protocol
         self._tallies = {tally.condition: tally for tally in tallies}
         self._changed: set[str] = set()
+        self._earlier: dict[str, int] = {}
 
     @classmethod
     def of_live(cls, study: Study) -> Self:
         """From the stored tallies, put right for those who have lost or regained a place."""
         allocation = cls(study.protocol, study.tallies.all())
         allocation.toggle(_miscounted(study)[:MOST_CORRECTED_AT_ONCE])
+        allocation._set_aside(study.participants.filter(is_tallied=True))
         return allocation
 
     @classmethod
@@ -41,13 +43,14 @@ class Allocation:
         holders = study.participants.filter(origin=origin).holding_places()
         for condition, slots in holders.values_list("condition", "order__slots").iterator():
             allocation._count(condition, slots, +1)
+        allocation._set_aside(holders)
         return allocation
 
     def assign(self, random: Random, condition: str = "") -> tuple[str, list[Slot]]:
         """The next participant's condition, unless one is given, and their order."""
         protocol = self.protocol
         if not condition and (keys := [arm.key for arm in protocol.instrument.conditions]):
-            people = {key: tally.people for key, tally in self._tallies.items()}
+            people = {key: self._tally(key).people - self._earlier.get(key, 0) for key in keys}
             (condition,) = least_used(keys, people, 1, random)
         uses = self._tally(condition).cases
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
@@ -73,6 +76,19 @@ class Allocation:
     def save(self) -> None:
         for condition in self._changed:
             self._tallies[condition].save()
+
+    def _set_aside(self, holders: QuerySet[Participant]) -> None:
+        """Those who came before the last condition was added no longer count toward the balance.
+
+        Otherwise it would take every newcomer, and none of them could be compared with anyone.
+        """
+        protocol, arms = self.protocol, set(self.protocol.instrument.arms)
+        if protocol.version > 1 and len(arms) > 1:
+            versions = Protocol.objects.filter(study=protocol.study_id)
+            keys = versions.values_list("pk", "content__conditions")
+            earlier = [pk for pk, then in keys if {arm["key"] for arm in then or ()} != arms]
+            counts = holders.filter(protocol__in=earlier).values_list("condition")
+            self._earlier = dict(counts.annotate(Count("pk")).order_by())
 
     def _tally(self, condition: str) -> Tally:
         if condition not in self._tallies:

@@ -155,7 +155,7 @@ def test_one_condition_is_the_default_package_only_for_want_of_the_whole_study(
 
 @pytest.mark.parametrize(
     ("narrowing", "notice"),
-    [({"condition": "warned"}, ONE_CONDITION), ({"leave_out_simulated": True}, NO_SIMULATED)],
+    [({"condition": "warned"}, ONE_CONDITION), ({}, NO_SIMULATED)],
 )
 def test_part_of_a_study_says_so_everywhere(
     study, owner_client, run_job, command, narrowing, notice
@@ -171,7 +171,7 @@ def test_part_of_a_study_says_so_everywhere(
         return [report.decode(), of_report, readme, of_package, *pages]
 
     add_rater(study, "person", study.protocol.case_keys)
-    whole = places(run_job(study, "summary"))
+    whole = places(run_job(study, "summary", leave_out_simulated=False))
     assert not any("It covers only" in text or "It leaves out" in text for text in whole)
     part = places(run_job(study, "summary", **narrowing))
     assert [notice in text for text in part] == [True] * 6

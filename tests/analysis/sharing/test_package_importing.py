@@ -29,10 +29,13 @@ def package_of(study, user):
     return file.getvalue()
 
 
-def test_the_rebuilt_study_freezes_to_the_same_answers(mixed, owner, make_researcher, client_of):
+def test_the_rebuilt_study_freezes_to_the_same_answers(
+    mixed, owner, make_researcher, client_of, run_job
+):
     for person in mixed.participants.filter(status__in=["started", "finished"], origin="live"):
         override_inclusion(participant=person, included=True, reason="Seen.", user=owner)
     mixed.participants.filter(key="007").update(demographics={"Country": "Peru"})
+    run_job(mixed, "summary", leave_out_simulated=False)
     reader = make_researcher("reader")
     rebuilt = import_package(file=io.BytesIO(package_of(mixed, owner)), user=reader, slug="copy")
     copy = rebuilt.study

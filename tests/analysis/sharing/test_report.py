@@ -89,8 +89,8 @@ def test_holds_a_repeated_analysis_once_and_marked_and_needs_no_other_file(
     mixed, owner, run_job, tmp_path
 ):
     add_rater(mixed, "<script>", mixed.protocol.case_keys)
-    earlier = run_job(mixed, "summary")
-    latest = run_job(mixed, "summary")
+    earlier = run_job(mixed, "summary", leave_out_simulated=False)
+    latest = run_job(mixed, "summary", leave_out_simulated=False)
     erase_participant(participant=person(mixed, 0), user=owner)
     mixed.title = "<b>Bold</b>"
     mixed.save()
