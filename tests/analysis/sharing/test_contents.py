@@ -155,7 +155,7 @@ def test_one_condition_is_the_default_package_only_for_want_of_the_whole_study(
 
 @pytest.mark.parametrize(
     ("narrowing", "notice"),
-    [({"condition": "warned"}, ONE_CONDITION), ({}, NO_SIMULATED)],
+    [({"condition": "warned", "leave_out_simulated": False}, ONE_CONDITION), ({}, NO_SIMULATED)],
 )
 def test_part_of_a_study_says_so_everywhere(
     study, owner_client, run_job, command, narrowing, notice
