@@ -1,6 +1,7 @@
 """Turning a chart into an SVG or PDF file."""
 
 import io
+import re
 import threading
 from textwrap import fill
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import matplotlib
 from cycler import cycler
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from analysis.dashboards import palette
@@ -33,6 +35,8 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "likewise",
 }
 PHONE_INCHES = 4.2
+# No font has these, and XML forbids most of them.
+_UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 # Matplotlib is not thread-safe, and the web server has threads.
 _drawing = threading.Lock()
@@ -44,6 +48,7 @@ def draw_chart(chart: Chart, format: str, *, mark: str, is_narrow: bool = False)
     with _drawing, matplotlib.rc_context(STYLE):
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
+        _blank_undrawable(figure)
         if is_narrow:
             _fit_to_phone(figure)
         if mark:
@@ -51,6 +56,17 @@ def draw_chart(chart: Chart, format: str, *, mark: str, is_narrow: bool = False)
         undated = {"Date" if format == "svg" else "CreationDate": None}
         figure.savefig(buffer, format=format, metadata=undated, bbox_inches="tight")
     return buffer.getvalue()
+
+
+def _blank_undrawable(figure: Figure) -> None:
+    # A tick's label is written afresh at each drawing, so it must be replaced on its axis.
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        ticks = axis.get_majorticklocs()
+        labels = axis.get_major_formatter().format_ticks(ticks)
+        if any(map(_UNDRAWABLE.search, labels)):
+            axis.set_ticks(ticks, [_UNDRAWABLE.sub(" ", label) for label in labels])
+    for text in figure.findobj(Text):
+        text.set_text(_UNDRAWABLE.sub(" ", text.get_text()))
 
 
 def _fit_to_phone(figure: Figure) -> None:

@@ -21,6 +21,9 @@ _MARK = "\ue000"
 _SLOT = re.compile(rf"{_MARK}(\d+){_MARK}")
 _TAG_OR_SLOT = re.compile(rf"<(?P<closes>/?)(?P<tag>\w+)[^>]*>|{_MARK}(?P<slot>\d+){_MARK}")
 _VOID_TAGS, _EMPHASIS_TAGS = {"br", "hr", "img"}, {"strong", "em", "s"}
+# An underscore inside a word is no markup, and column names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 _markdown = MarkdownIt("js-default")
 
 
@@ -61,6 +64,12 @@ def render(
     return long_text.without_empty(html) if long else html
 
 
+def as_markdown(text: str) -> str:
+    """One line of Markdown that reads as `text`, with no link, emphasis or placeholder in it."""
+    line = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _NUMBERED.sub(r"\1\\\2", line).replace("{", "&#123;")
+
+
 def listing_vignette(
     columns: Iterable[Column], phrasing: Mapping[str, Phrasing] | None = None
 ) -> str:
@@ -69,11 +78,14 @@ def listing_vignette(
     def line(column: Column) -> str:
         value = f"{{{column.name}}}"
         if not (phrasing or {}).get(column.name, UNPHRASED).has_sign:
-            value = column.with_unit(value)
+            value = column.model_copy(update={"unit": as_markdown(column.unit)}).with_unit(value)
         # Text may run to pages, which would be hard to read in bold.
-        return f"- {column.title}: {value if column.type == 'text' else f'**{value}**'}"
+        value = value if column.type == "text" else f"**{value}**"
+        return f"- {as_markdown(column.title)}: {value}"
 
-    return "\n".join(line(column) for column in columns if not column.is_hidden)
+    # No placeholder can hold a name with a brace or a bar in it.
+    named = (one for one in columns if placeholders(f"{{{one.name}}}") == [one.name])
+    return "\n".join(line(column) for column in named if not column.is_hidden)
 
 
 @lru_cache(maxsize=256)

@@ -1,15 +1,16 @@
 import re
-from html import escape
+from html import escape, unescape
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from survey.datasets import compas_cases
+from survey.rules.columns import Column
 from survey.rules.definition import read_template
 from survey.rules.phrasing import Phrasing
-from survey.rules.vignette import render
+from survey.rules.vignette import listing_vignette, render
 
 BAIL = read_template("bail").instrument
 DEFENDANT = {
@@ -132,3 +133,27 @@ def test_a_template_runs_nothing(template):
     assert "<script" not in html
     assert 'href="javascript' not in html
     assert "&#x27;str&#x27;" not in html
+
+
+MARKUP = ["[a](https://x.test)", "![a](b.png)", "<https://x.test>", "{race}", "&amp;", "`a`", "_a_"]
+MARKUP += ["# a", "1. a", "- a", "> a", "~~a~~", "*a*", "a\\", "---", "[a]", "a\n\n# b"]
+
+
+@given(
+    st.lists(st.sampled_from(MARKUP) | st.text("a_*[]()!<>&#;`~|\\{}1.-+ "), min_size=1).map(
+        "".join
+    )
+)
+def test_a_first_vignette_gives_a_columns_label_as_text(label):
+    assume(label.strip())
+    column = Column(name="size", type="number", label=label)
+    html = render(listing_vignette([column]), {"size": 3, "race": "x"})
+    text = re.fullmatch(r"<ul>\n<li>([^<]*): <strong>3</strong></li>\n</ul>\n", html)[1]
+    assert unescape(text) == " ".join(label.split())
+
+
+def test_a_first_vignette_leaves_plain_names_plain_and_lists_none_that_it_cannot_fill():
+    columns = [
+        Column(name=name, type="number") for name in ("prior_count", "[a|b](https://x.test)")
+    ]
+    assert listing_vignette(columns) == "- prior_count: **{prior_count}**"
