@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 
 from survey.rules.definition import StudyDefinition
+from survey.rules.factorial import rules_within
 from survey.rules.instrument import Condition, Instrument
-from survey.rules.prose import listed
+from survey.rules.prose import counted, listed
 from survey.rules.schema import Schema
 
 _NAMES = {
@@ -57,6 +58,20 @@ def unreached_conditions(old: Instrument, new: Instrument) -> Iterator[str]:
                 f"The change to the {name} does not reach {names}, which "
                 f"{'has its' if len(own) == 1 else 'have their'} own. Edit that under Conditions."
             )
+
+
+def lifted_rules(old: Instrument, new: Instrument) -> Iterator[str]:
+    """A sentence on the forbidden combinations that went with their levels."""
+    if not (old.factorial and new.factorial):
+        return
+    rules, levels = old.factorial.forbidden, {a.name: a.levels for a in new.factorial.attributes}
+    named = ((name, one) for rule in rules for name in rule for one in rule[name])
+    if gone := {f"“{one}”": None for name, one in named if one not in levels.get(name, ())}:
+        text = f"{listed(gone)} {'is' if len(gone) == 1 else 'are'} no longer in any forbidden"
+        text += " combination."
+        if dropped := len(rules) - len(rules_within(rules, levels)):
+            text += f" That removed {counted(dropped, 'forbidden combination')}."
+        yield f"{text} Check that what cannot go together is still forbidden."
 
 
 def differing(old: Schema, new: Schema) -> list[str]:

@@ -3,12 +3,14 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
-from functools import cached_property
-from itertools import accumulate, product
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
 from random import Random
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from survey.rules.columns import Column
@@ -18,8 +20,10 @@ MAX_ATTRIBUTES = 40
 MAX_LEVELS = 200
 # Attributes that forbidden combinations tie together are drawn from a list of all that is allowed.
 MAX_TIED_COMBINATIONS = 100_000
+MOST_REDRAWS = 200
 
 Levels = dict[str, str]  # attribute to level
+Rule = Mapping[str, tuple[str, ...]]  # attribute to levels
 Weight = Annotated[float, Field(ge=0.001, le=1_000)]
 
 
@@ -52,13 +56,48 @@ class Attribute(Schema):
         return Column(name=self.name, type="category", label=self.label, protected=self.protected)
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Block:
     """Attributes that are drawn together, and independently of all the others."""
 
-    names: tuple[str, ...]
-    allowed: list[tuple[str, ...]]
-    chances: list[float]
-    running_total: list[float]
+    attributes: tuple[Attribute, ...]
+    chances: np.ndarray  # of each combination, with an axis for each attribute; 0 if forbidden
+
+    @classmethod
+    def of(cls, attributes: tuple[Attribute, ...], rules: Sequence[Rule]) -> Self:
+        if (count := math.prod(len(one.levels) for one in attributes)) > MAX_TIED_COMBINATIONS:
+            raise ValueError(
+                f"the forbidden combinations tie together {', '.join(a.name for a in attributes)}, "
+                f"which have {count:,} combinations of levels, and {MAX_TIED_COMBINATIONS:,} is "
+                "the most"
+            )
+        odds = reduce(np.multiply.outer, (np.array([*a.weighted.values()]) for a in attributes))
+        for rule in rules:
+            barred = (np.isin(one.levels, rule.get(one.name, one.levels)) for one in attributes)
+            odds[np.ix_(*barred)] = 0
+        # Summed in order, which gives the same last digit on every processor.
+        return cls(attributes, odds / (odds.cumsum()[-1] or 1))
+
+    @cached_property
+    def running_total(self) -> list[float]:
+        return list(self.chances.cumsum().tolist())
+
+    @cached_property
+    def shares(self) -> dict[str, dict[str, float]]:
+        places = np.indices(self.chances.shape).reshape(self.chances.ndim, -1)
+        totals = (np.bincount(own, self.chances.ravel()).tolist() for own in places)
+        return {
+            one.name: dict(zip(one.levels, total, strict=True))
+            for one, total in zip(self.attributes, totals, strict=True)
+        }
+
+    def levels_at(self, place: int) -> Levels:
+        places = zip(self.attributes, np.unravel_index(place, self.chances.shape), strict=True)
+        return {one.name: one.levels[at] for one, at in places}
+
+    def place_of(self, levels: Levels) -> int:
+        places = [one.levels.index(levels[one.name]) for one in self.attributes]
+        return int(np.ravel_multi_index(places, self.chances.shape))
 
 
 class Factorial(Schema):
@@ -80,8 +119,8 @@ class Factorial(Schema):
             for name, levels in rule.items():
                 if name not in self.by_name:
                     raise ValueError(f"a forbidden combination names “{name}”, no attribute here")
-                if unknown := [one for one in levels if one not in self.by_name[name].levels]:
-                    raise ValueError(f"“{unknown[0]}” is forbidden, but is no level of “{name}”")
+                if unknown := set(levels).difference(self.by_name[name].levels):
+                    raise ValueError(f"“{min(unknown)}” is forbidden, but is no level of “{name}”")
         for attribute in self.attributes:
             if never := [one for one, share in self.shares(attribute.name).items() if not share]:
                 raise ValueError(
@@ -95,16 +134,12 @@ class Factorial(Schema):
 
     @cached_property
     def blocks(self) -> list[Block]:
-        groups = [{name} for name in self.by_name]
-        for rule in self.forbidden:
-            tied = set(rule).union(*(group for group in groups if group & rule.keys()))
-            groups = [tied, *(group for group in groups if not group & tied)]
-        return [self._block(tuple(name for name in self.by_name if name in g)) for g in groups]
+        return _blocks(self.attributes, tuple(tuple(rule.items()) for rule in self.forbidden))
 
-    @property
+    @cached_property
     def size(self) -> int:
         """How many different profiles are allowed."""
-        return math.prod(len(block.allowed) for block in self.blocks)
+        return math.prod(int(np.count_nonzero(block.chances)) for block in self.blocks)
 
     def allows(self, levels: Mapping[str, str]) -> bool:
         return not any(
@@ -113,19 +148,31 @@ class Factorial(Schema):
 
     def shares(self, name: str) -> dict[str, float]:
         """The chance that a draw has each of this attribute's levels."""
-        block = next(block for block in self.blocks if name in block.names)
-        shares, place = dict.fromkeys(self.by_name[name].levels, 0.0), block.names.index(name)
-        for levels, chance in zip(block.allowed, block.chances, strict=True):
-            shares[levels[place]] += chance
-        return shares
+        return next(dict(block.shares[name]) for block in self.blocks if name in block.shares)
 
     def draw(self, random: Random) -> Levels:
         """An allowed profile, with a chance in proportion to the product of its levels' weights."""
         drawn: Levels = {}
         for block in self.blocks:
-            (levels,) = random.choices(block.allowed, cum_weights=block.running_total)
-            drawn.update(zip(block.names, levels, strict=True))
+            (place,) = random.choices(range(block.chances.size), cum_weights=block.running_total)
+            drawn |= block.levels_at(place)
         return {name: drawn[name] for name in self.by_name}
+
+    def draw_unlike(self, random: Random, others: Collection[Levels]) -> Levels:
+        """The same among the profiles that are not `others`, which all differ, if any is left."""
+        if len(others) >= self.size:
+            return self.draw(random)
+        for _ in range(MOST_REDRAWS):
+            if (drawn := self.draw(random)) not in others:
+                return drawn
+        # What is left is too rare to come up by itself.
+        taken = {tuple(block.place_of(one) for block in self.blocks) for one in others}
+        for number, block in enumerate(self.blocks):
+            chances = _chances_left(self.blocks[number:], taken)
+            (place,) = random.choices(range(len(chances)), chances.tolist())
+            drawn |= block.levels_at(place)
+            taken = {places[1:] for places in taken if places[0] == place}
+        return drawn
 
     def pack(self, levels: Levels) -> str:
         """A short form for a participant's order, which only this version can unpack."""
@@ -135,25 +182,46 @@ class Factorial(Schema):
         places = zip(self.attributes, map(int, packed.split()), strict=True)
         return {attribute.name: attribute.levels[place] for attribute, place in places}
 
-    def _block(self, names: tuple[str, ...]) -> Block:
-        weights = [self.by_name[name].weighted for name in names]
-        if (count := math.prod(map(len, weights))) > MAX_TIED_COMBINATIONS:
-            raise ValueError(
-                f"the forbidden combinations tie together {', '.join(names)}, which have "
-                f"{count:,} combinations of levels, and {MAX_TIED_COMBINATIONS:,} is the most"
-            )
-        rules = [
-            [(names.index(name), set(levels)) for name, levels in rule.items()]
-            for rule in self.forbidden
-            if rule.keys() <= set(names)
-        ]
-        allowed = list(product(*weights))
-        for rule in rules:
-            allowed = [one for one in allowed if any(one[at] not in out for at, out in rule)]
-        odds = [math.prod(map(dict.__getitem__, weights, levels)) for levels in allowed]
-        total = sum(odds)
-        chances = [one / total for one in odds]
-        return Block(names, allowed, chances, list(accumulate(chances)))
+
+# A design is read afresh for every request that shows its consent page.
+@lru_cache(maxsize=16)
+def _blocks(
+    attributes: tuple[Attribute, ...],
+    forbidden: tuple[tuple[tuple[str, tuple[str, ...]], ...], ...],
+) -> list[Block]:
+    groups, rules = [{one.name} for one in attributes], list(map(dict, forbidden))
+    for rule in rules:
+        tied = set(rule).union(*(group for group in groups if group & rule.keys()))
+        groups = [tied, *(group for group in groups if not group & tied)]
+    return [
+        Block.of(
+            tuple(one for one in attributes if one.name in group),
+            [rule for rule in rules if rule.keys() <= group],
+        )
+        for group in groups
+    ]
+
+
+def _chances_left(blocks: Sequence[Block], taken: Collection[tuple[int, ...]]) -> np.ndarray:
+    """For each combination of the first block, the chance of it in a profile that is not taken.
+
+    A profile is its place in each block. Nothing is subtracted, so the tiniest chance survives.
+    """
+    chances, rests = blocks[0].chances.flatten(), defaultdict(list)
+    for first, *rest in taken:
+        rests[first].append(tuple(rest))
+    for first, own in rests.items():
+        chances[first] *= _chances_left(blocks[1:], own).sum() if blocks[1:] else 0
+    return chances
+
+
+def rules_within(rules: Sequence[Rule], levels: Mapping[str, Collection[str]]) -> list[Rule]:
+    """The rules without the levels that are gone, and without any that then forbids nothing."""
+    kept = (
+        {name: tuple(one for one in rule[name] if one in levels.get(name, ())) for name in rule}
+        for rule in rules
+    )
+    return [rule for rule in kept if all(rule.values())]
 
 
 def profile_key(levels: Mapping[str, str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from survey.rules.columns import Column
 from survey.rules.display import columns_of
 from survey.rules.instrument import Instrument, Sample
-from survey.rules.phrasing import first_formats
+from survey.rules.phrasing import Phrasing, first_formats
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import listing_vignette, placeholders
 
@@ -25,7 +25,7 @@ def fit_to_cases(
     def misfits(vignette: str) -> bool:
         return not names.issuperset(placeholders(vignette))
 
-    phrasing = {name: rules for name, rules in instrument.phrasing.items() if name in names}
+    phrasing = phrasing_for(instrument, columns)
     vignette = instrument.vignette
     if not vignette or misfits(vignette):
         # A vignette that stays may have a column's sign written beside it.
@@ -69,6 +69,11 @@ def fit_to_cases(
         phrasing=phrasing,
     )
     return fitted, notes
+
+
+def phrasing_for(instrument: Instrument, columns: Sequence[Column]) -> dict[str, Phrasing]:
+    names = {column.name for column in columns_of(instrument, columns)}
+    return {name: rules for name, rules in instrument.phrasing.items() if name in names}
 
 
 def require_phrased_columns(

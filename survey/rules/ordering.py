@@ -101,7 +101,7 @@ def draw_slots(instrument: Instrument, condition: str, hand: Hand, random: Rando
     slots = [Slot(kind="screening")] if instrument.screening_questions else []
     if instrument.questions_before:
         slots.append(Slot(kind="before"))
-    if any(map(instrument.instructions_for, instrument.arms)) or instrument.pay.brier_bonus:
+    if instrument.instructions_for(condition).strip() or instrument.pay.brier_bonus:
         slots.append(Slot(kind="instructions"))
     if instrument.comprehension_questions:
         slots += [Slot(kind="comprehension"), Slot(kind="comprehension", retry=True)]

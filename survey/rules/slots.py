@@ -8,9 +8,8 @@ from random import Random
 from typing import NotRequired, TypedDict, TypeVar
 
 from survey.rules.comparisons import Comparisons
-from survey.rules.factorial import Factorial
+from survey.rules.factorial import MOST_REDRAWS, Factorial, Levels
 
-MOST_REDRAWS = 200
 Drawn = TypeVar("Drawn")
 
 
@@ -37,23 +36,23 @@ class Slot(TypedDict):
 
 def profile_slots(factorial: Factorial, random: Random) -> Iterator[Slot]:
     """Without end: single profiles that do not repeat, or tasks of two that differ."""
-    seen = Counter[str]()
+    showings, met = Counter[str](), dict[str, Levels]()
 
-    def draw() -> str:
-        return factorial.pack(factorial.draw(random))
-
-    def meet(levels: str) -> int:
-        seen[levels] += 1
-        return seen[levels]
+    def meet(levels: Levels) -> tuple[str, int]:
+        met[packed := factorial.pack(levels)] = levels
+        showings[packed] += 1
+        return packed, showings[packed]
 
     for task in count(1):
         if factorial.draws == "profile":
-            yield Slot(kind="case", levels=(one := _unlike(draw, seen)), showing=meet(one))
+            levels, showing = meet(factorial.draw_unlike(random, met.values()))
+            yield Slot(kind="case", levels=levels, showing=showing)
             continue
         # Shuffled, since only the second has had to differ.
-        one, other = random.sample([first := draw(), _unlike(draw, [first])], 2)
-        slot = Slot(kind="profiles", task=task, levels=one, showing=meet(one))
-        yield {**slot, "other_levels": other, "other_showing": meet(other)}
+        pair = [first := factorial.draw(random), factorial.draw_unlike(random, [first])]
+        (levels, showing), (other, other_showing) = map(meet, random.sample(pair, 2))
+        slot = Slot(kind="profiles", task=task, levels=levels, showing=showing)
+        yield {**slot, "other_levels": other, "other_showing": other_showing}
 
 
 def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -> list[Slot]:

@@ -137,13 +137,6 @@ class Wording(Schema):
         is_unwritten = own[exact] == standard[exact] and own[general] != standard[general]
         return str(own[general if is_unwritten else exact])
 
-    def untranslated(self) -> list[str]:
-        """The phrases that are still the standard ones, in a study that is not in English."""
-        if self.language.partition("-")[0] == "en":
-            return []
-        phrases = (pair for pair in Wording() if pair[0] != "direction")
-        return [standard for name, standard in phrases if getattr(self, name) == standard]
-
     def prompt_for(self, question: Question) -> str:
         """What to say beside a question that lacks a valid answer."""
         if question.type == "probability":

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.shared.features import MAX_FEATURES, feature_specs, too_many_features
+from analysis.kinds.shared.features import feature_specs, too_many_features
 from analysis.metric_learning import FeatureEncoder
 from survey.rules.columns import Column
+from survey.rules.features import MAX_FEATURES
 from survey.rules.refusal import Refusal
 
 

@@ -10,9 +10,8 @@ from analysis.jobs.parameters import ParametersForm
 from analysis.kinds.shared.seen import overlaid_names
 from analysis.snapshots.answers import Answers
 from survey.rules.columns import Column
+from survey.rules.features import MAX_FEATURES, MOST_LEVELS, feature_count
 
-MAX_FEATURES = 200
-MOST_LEVELS = 20  # the encoder's, which the web process does not import
 CASES_SCANNED = 2_000
 
 
@@ -46,7 +45,7 @@ class FeaturesForm(ParametersForm):
         chosen = [c for c in self.offered_columns() if c.name in self.cleaned_data["features"]]
         if len(chosen) * (MOST_LEVELS + 1) > MAX_FEATURES:
             rows = self.some_cases()
-            if (count := sum(_width(column, rows) for column in chosen)) > MAX_FEATURES:
+            if (count := sum(feature_count(column, rows) for column in chosen)) > MAX_FEATURES:
                 raise forms.ValidationError(too_many_features(count))
         return [column.name for column in chosen]
 
@@ -117,16 +116,6 @@ def never_seen(drawn: Iterable[str]) -> str:
 
 def too_many_features(count: int) -> str:
     return f"These columns make {count} features, and the limit is {MAX_FEATURES}. Choose fewer."
-
-
-def _width(column: Column, rows: Sequence[Mapping[str, Any]]) -> int:
-    """How many features the encoder will make of it."""
-    if column.type == "number":
-        return 1
-    if column.levels:
-        return len(column.levels) + (len(column.levels) > 1)
-    levels = len({row[column.name] for row in rows} - {None, ""})
-    return min(levels, MOST_LEVELS + 1) if levels > 2 else 1
 
 
 def feature_specs(

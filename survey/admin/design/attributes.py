@@ -12,6 +12,7 @@ from survey.models import Role, Study
 from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
 from survey.rules.editing import suggest_key
+from survey.rules.factorial import rules_within
 from survey.rules.instrument import MAX_PAGES_OF_PROFILES, Instrument
 from survey.rules.refusal import Refusal
 
@@ -82,10 +83,11 @@ class AttributesForm(Editor):
         if given["draws"]:
             if not (attributes := self._attributes()):
                 raise Refusal("Give an attribute and its levels, or choose to draw nothing.")
+            levels = {one["name"]: one["levels"] for one in attributes}
             changes["factorial"] = {
                 "draws": given["draws"],
                 "attributes": attributes,
-                "forbidden": old.forbidden if old else (),
+                "forbidden": rules_within(old.forbidden if old else (), levels),
             }
         if given["draws"] not in ("profile", "pair"):
             case_set = given.get("real_cases", self.definition.case_set)

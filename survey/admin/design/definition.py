@@ -8,7 +8,7 @@ from django.utils.http import content_disposition_header
 from survey.admin.access import researcher, study_view
 from survey.admin.design.editing import Editor, edit
 from survey.domain.access import log_activity
-from survey.domain.design.studies import definition_of
+from survey.domain.design.studies import definition_to_copy
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition, read_definition_file, write_definition
 
@@ -31,7 +31,7 @@ def upload_definition(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 def download_definition(request: HttpRequest, study: Study, version: int) -> HttpResponse:
     protocol = get_object_or_404(study.protocols, version=version)
-    definition = definition_of(study).changed(instrument=protocol.instrument)
+    definition = definition_to_copy(study, protocol)
     text = f"Downloaded the definition of version {version}."
     log_activity(study=study, actor=researcher(request), text=text)
     disposition = content_disposition_header(True, f"{study.slug}-v{version}.yaml")

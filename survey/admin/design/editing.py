@@ -16,7 +16,7 @@ from survey.domain.design.revisions import binding_protocol, changes_since, revi
 from survey.domain.design.studies import definition_of
 from survey.models import Study
 from survey.models.participant import IS_SIMULATED
-from survey.rules.changes import unreached_conditions
+from survey.rules.changes import lifted_rules, unreached_conditions
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted, listed
@@ -166,8 +166,9 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
         messages.warning(request, f"That removed {counted(dropped, 'attention check')}.")
     if simulated and not _count_simulated(study):
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
-    for warning in unreached_conditions(before.instrument, definition.instrument):
-        messages.warning(request, warning)
+    for notice in (unreached_conditions, lifted_rules):
+        for warning in notice(before.instrument, definition.instrument):
+            messages.warning(request, warning)
     if binding_protocol(study):
         for effect, advice in CONSEQUENCES.items():
             if texts := [change.text for change in of_meaning if change.effect == effect]:

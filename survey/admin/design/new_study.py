@@ -11,7 +11,7 @@ from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import name_of
 from survey.domain.design.starting import Started, case_set_for, case_set_names, start_study
-from survey.domain.design.studies import definition_of, template_definition, with_new_code
+from survey.domain.design.studies import definition_to_copy, template_definition, with_new_code
 from survey.models import Researcher, Role, Study
 from survey.rules.definition import (
     StudyDefinition,
@@ -77,7 +77,7 @@ class NewStudyForm(forms.Form):
         match given["start"]:
             case "copy":
                 original = self.owned.get(slug=given["original"])
-                definition = with_new_code(definition_of(original))
+                definition = with_new_code(definition_to_copy(original))
                 if (
                     given["case_set"] in ("", name_of(original.case_set, self.user))
                     and definition.case_set

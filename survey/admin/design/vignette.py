@@ -49,6 +49,9 @@ class VignetteForm(Editor):
 
 
 class PhrasingForm(Editor):
+    heading = forms.CharField(
+        label="Its row in the table is headed", required=False, max_length=1_000
+    )
     format = forms.ChoiceField(
         required=False,
         widget=forms.RadioSelect,
@@ -91,6 +94,9 @@ class PhrasingForm(Editor):
     def __init__(self, request: HttpRequest, study: Study, column: Column) -> None:
         self.column = column
         super().__init__(request, study)
+        self.fields["heading"].widget.attrs |= {"placeholder": column.title, "dir": "auto"}
+        if self.instrument.layout != "table":
+            del self.fields["heading"]
         if column.type == "number":
             for name in ("values", "words"):
                 self.fields[name].widget.attrs["rows"] = 3
@@ -116,7 +122,7 @@ class PhrasingForm(Editor):
     def revised_instrument(self) -> Instrument:
         pairs = self.cleaned_data["values"].items()
         values = {value: text for value, text in pairs if self.offered.get(value) != text}
-        typed = {**self.cleaned_data, "values": values}
+        typed = {"heading": self.initial["heading"], **self.cleaned_data, "values": values}
         typed["format"] = typed.get("format") or "auto"
         # The page hides these where the format has no use for them.
         if typed["format"] != "money":

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from survey.datasets import COMPAS_COLUMNS
+from survey.datasets.loans import LOANS_COLUMNS
 from survey.domain.design.profiles import example_profiles
 from survey.domain.design.studies import definition_of
 from survey.models import CaseSet, Study
@@ -49,6 +51,6 @@ def _design(
         examples(instrument, case_values(case_set, keys)) for keys in (hand.cases, hand.practice)
     )
     columns = columns_of(instrument, case_set.columns)
-    return Design(
-        definition, columns, cases, hand.cases, dict(zip(hand.practice, practice, strict=True))
-    )
+    by_key = dict(zip(hand.practice, practice, strict=True))
+    supplied = [column.title for column in (*COMPAS_COLUMNS, *LOANS_COLUMNS)]
+    return Design(definition, columns, cases, hand.cases, by_key, supplied)

@@ -9,6 +9,7 @@ from survey.domain.design.case_sets import check_short_name
 from survey.domain.design.profiles import example_profiles, profile_set_for, store_profiles
 from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
+from survey.rules.fitting import phrasing_for
 from survey.rules.instrument import Instrument
 from survey.rules.ordering import Hand, draw_cases
 from survey.rules.refusal import Refusal
@@ -88,6 +89,13 @@ def definition_of(study: Study) -> StudyDefinition:
         screening=study.policy,
         instrument=study.protocol.instrument,
     )
+
+
+def definition_to_copy(study: Study, protocol: Protocol | None = None) -> StudyDefinition:
+    """Without phrasing for columns that it once had, which a new study would take for a slip."""
+    instrument = (protocol or study.protocol).instrument
+    phrasing = phrasing_for(instrument, study.case_set.columns)
+    return definition_of(study).changed(instrument=instrument.changed(phrasing=phrasing))
 
 
 def with_new_code(definition: StudyDefinition) -> StudyDefinition:

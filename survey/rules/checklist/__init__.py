@@ -1,6 +1,6 @@
 """The checklist that a study must pass to open, and to be changed while it is open."""
 
-from survey.rules.checklist import pay, plan, stages, texts, vignettes
+from survey.rules.checklist import language, pay, plan, stages, texts, vignettes
 from survey.rules.checklist.item import Design, Item
 
 __all__ = ["Design", "Item", "run_checklist"]
@@ -8,10 +8,12 @@ __all__ = ["Design", "Item", "run_checklist"]
 _CHECKS = (
     texts.check_texts,
     texts.check_wording,
+    language.check_language,
     vignettes.check_vignettes,
     plan.check_questions,
     plan.check_sample,
     plan.check_attributes,
+    plan.check_size,
     plan.check_comparisons,
     stages.check_stages,
     stages.check_comprehension,

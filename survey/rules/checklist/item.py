@@ -41,6 +41,7 @@ class Design:
     cases: Sequence[CaseValues]  # the sample
     keys: Sequence[str] = ()  # their ids
     practice: Mapping[str, CaseValues] = field(default_factory=dict)
+    supplied_labels: Sequence[str] = ()  # of the built-in case sets, which are in English
 
     @property
     def instrument(self) -> Instrument:

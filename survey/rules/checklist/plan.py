@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, braced
+from survey.rules.features import MAX_FEATURES, feature_count
 from survey.rules.instrument import MAX_CASES_EACH
 from survey.rules.scales import first_point_of
 from survey.rules.vignette import placeholders
@@ -84,6 +85,22 @@ def check_attributes(design: Design) -> Iterator[Item]:
         yield Item("warning", "attributes", text)
 
 
+def check_size(design: Design) -> Iterator[Item]:
+    """Only a warning, since an analysis can be given fewer columns."""
+    factorial = design.instrument.factorial
+    usual = {c.name: c for c in design.columns if c.role == "feature" and c.type != "text"}
+    for one in factorial.attributes if factorial else ():
+        usual[one.name] = one.column.changed(levels=one.levels)
+    if (count := sum(feature_count(one, design.cases) for one in usual.values())) > MAX_FEATURES:
+        text = f"The cases’ attributes make {count:,} features, and analyses take up to"
+        remedy = "Use fewer levels or attributes, or" if factorial else "You will have to"
+        yield Item(
+            "warning",
+            "attributes" if factorial else "cases",
+            f"{text} {MAX_FEATURES}. {remedy} analyse only some of them at a time.",
+        )
+
+
 def check_comparisons(design: Design) -> Iterator[Item]:
     if (comparisons := design.instrument.comparisons) is None:
         return
@@ -111,6 +128,12 @@ def check_conditions(design: Design) -> Iterator[Item]:
             text = f"The conditions “{seen[shown]}” and “{arm.label}” show the same things."
             yield Item("warning", "conditions", text)
         seen[shown] = arm.label
+    untold = [
+        arm for arm in instrument.conditions if not instrument.instructions_for(arm.key).strip()
+    ]
+    for arm in untold if len(untold) < len(instrument.conditions) else ():
+        text = f"“{arm.label}” has no instructions, though another condition has."
+        yield Item("warning", "conditions", text)
 
 
 def check_screening(design: Design) -> Iterator[Item]:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, Part, braced
-from survey.rules.instrument import Instrument
-from survey.rules.prose import counted
 from survey.rules.vignette import placeholders
 from survey.rules.wording import Wording
 
@@ -51,31 +49,3 @@ def check_wording(design: Design) -> Iterator[Item]:
         yield Item(
             "fault", "wording", "An attention check must say what to choose: keep {answer} in it."
         )
-    is_recruited, unseen = design.instrument.recruiter == "prolific", _unseen(design.instrument)
-    standard = (text for text in wording.untranslated() if text not in unseen)
-    if english := [text for text in standard if is_recruited or "Prolific" not in text]:
-        yield Item(
-            "warning",
-            "wording",
-            f"The study’s language is “{wording.language}”, but it has "
-            f"{counted(len(english), 'phrase')} still in English, such as “{english[0]}”",
-        )
-
-
-def _unseen(instrument: Instrument) -> set[str]:
-    """The phrases of those parts that this study does not have."""
-    words, compared = instrument.wording, instrument.comparisons
-    is_tested = bool(instrument.comprehension_questions)
-    needed: dict[tuple[str, ...], object] = {
-        (words.slider, words.slider_unset): any(q.has_slider for q in instrument.all_questions),
-        (words.practice,): instrument.practice.size,
-        words.profiles: instrument.draws_pairs,
-        (words.comprehension_title, words.comprehension_retry): is_tested,
-        (words.comprehension_failed,): is_tested and not instrument.comprehension_screens_out,
-        (words.comprehension_out,): is_tested and instrument.comprehension_screens_out,
-        words.compared: compared,
-        (words.anchor,): compared and compared.triplets,
-        (words.alike, words.not_alike): compared and compared.pairs and not compared.pair_scale,
-        (words.brier_rule,): instrument.pay.brier_bonus,
-    }
-    return {phrase for phrases, is_used in needed.items() if not is_used for phrase in phrases}

@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import product
+from itertools import islice, product
 from random import Random
 
 import pytest
@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from survey.rules.factorial import Factorial, profile_key
 from survey.rules.refusal import Refusal
+from survey.rules.slots import profile_slots
 
 NAMES, LEVELS = "abcd", ["x", "y", "z"]
 some_levels = st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2, unique=True)
@@ -73,3 +74,29 @@ def test_a_grid_of_any_size_is_never_listed():
 def test_an_impossible_rule_is_named(forbidden, fault):
     with pytest.raises(Refusal, match=fault):
         grid(forbidden=[forbidden])
+
+
+def test_forbidden_combinations_are_worked_out_once_for_a_design():
+    first, again = (grid(forbidden=[{"a": ["x"], "b": ["y"]}]) for _ in range(2))
+    assert first.blocks is again.blocks
+    assert first == again != grid()
+
+
+@pytest.mark.parametrize("draws", ["pair", "profile"])
+def test_extreme_weights_repeat_no_profile(draws):
+    factorial = grid([(1000, 0.001, 0.001)] * 4, [{"a": ["y"], "b": ["x"]}]).changed(draws=draws)
+    slots = list(islice(profile_slots(factorial, Random(0)), factorial.size + 1))
+    if draws == "pair":
+        assert all(slot["levels"] != slot["other_levels"] for slot in slots)
+    else:
+        assert [slot["showing"] for slot in slots] == [1] * factorial.size + [2]
+        assert all(factorial.allows(factorial.unpack(slot["levels"])) for slot in slots)
+
+
+def test_a_profile_that_must_differ_keeps_its_relative_chance():
+    factorial = grid([(1000, 0.001, 0.003)] + [(1000, 0.001, 0.001)] * 3)
+    random, usual = Random(0), dict.fromkeys(NAMES, "x")
+    drawn = Counter("".join(factorial.draw_unlike(random, [usual]).values()) for _ in range(2_000))
+    assert drawn["xxxx"] == 0
+    assert drawn["zxxx"] / 2_000 == pytest.approx(0.3, abs=0.03)
+    assert drawn["xxxz"] / 2_000 == pytest.approx(0.1, abs=0.03)

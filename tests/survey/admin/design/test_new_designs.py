@@ -89,7 +89,7 @@ def test_a_bail_study_becomes_a_conjoint_and_turns_back(owner_client, owner, dra
     assert faults(draft) == []
 
     gone = submit(owner_client, page, attribute(0, "Job", "Nurse\r\nCook"))
-    assert "“Judge” is forbidden, but is no level of “job”" in gone.text
+    assert "removed 1 forbidden combination" in told(gone)[-1]
     submit(owner_client, page, {"draws": "", "real_cases": "made-up"})
     assert (stored(draft).case_set.name, stored(draft).has_tasks) == ("made-up", False)
     assert not owner.case_sets.filter(is_drawn=True).exists()
