@@ -26,11 +26,18 @@ def report(trip: Trip, with_pay: bool, jobs: list[str] | None = None) -> None:
     trip.filename = f"{trip.study.slug}-report.html"
 
 
-def package(trip: Trip, snapshot: str, jobs: list[str] | None = None) -> None:
+def package(
+    trip: Trip, snapshot: str, jobs: list[str] | None = None, with_personal_data: bool = False
+) -> None:
     chosen = find_jobs(trip.study, jobs)
     found = find_snapshot(study=trip.study, name=snapshot, jobs=chosen)
     write_package(
-        snapshot=found, user=trip.user, file=trip.file, jobs=chosen, on_progress=trip.report
+        snapshot=found,
+        user=trip.user,
+        file=trip.file,
+        jobs=chosen,
+        with_personal_data=with_personal_data,
+        on_progress=trip.report,
     )
     trip.filename = f"{trip.study.slug}-{found}.zip"
 

@@ -50,7 +50,11 @@ def report_contents(request: HttpRequest, study: Study) -> HttpResponseBase:
 def package(request: HttpRequest, study: Study) -> HttpResponseBase:
     user = researcher(request)
     if request.method == "POST":
-        arguments = {"snapshot": request.POST.get("snapshot", ""), "jobs": _ticked(request, study)}
+        arguments = {
+            "snapshot": request.POST.get("snapshot", ""),
+            "jobs": _ticked(request, study),
+            "with_personal_data": "with_personal_data" in request.POST,
+        }
         return redirect(
             send_errand(study=study, user=user, role=Role.ANALYST, kind="package", **arguments)
         )

@@ -130,7 +130,7 @@ def to_json(
         data["comparisons"] = comparisons
     if history:
         data["study_history"] = history
-    return _dump(data)
+    return dump(data)
 
 
 def without_pay(content: bytes) -> bytes:
@@ -141,10 +141,10 @@ def without_pay(content: bytes) -> bytes:
     text = content.decode()
     start = text.index('"instrument":') + len('"instrument":')
     stored, end = json.JSONDecoder().raw_decode(text, start)
-    return content[:start] + _dump(Instrument.parse(stored).without_pay().plain()) + content[end:]
+    return content[:start] + dump(Instrument.parse(stored).without_pay().plain()) + content[end:]
 
 
-def _dump(data: dict[str, Any]) -> bytes:
+def dump(data: dict[str, Any]) -> bytes:
     return json.dumps(data, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
 
 

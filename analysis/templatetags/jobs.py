@@ -9,8 +9,10 @@ from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.naming import settings_of
 from analysis.jobs.results import Result
 from analysis.models import Job, Snapshot
+from survey.rules.vignette import as_markdown
 
 register = template.Library()
+register.filter(as_markdown)
 register.filter(launched_by)
 register.filter(superseded_notice)
 register.simple_tag(settings_of, name="job_settings")

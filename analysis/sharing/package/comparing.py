@@ -13,7 +13,8 @@ from survey.rules.prose import counted, listed
 RELATIVE_TOLERANCE = 1e-6
 ABSOLUTE_TOLERANCE = 1e-9
 
-Tables = Mapping[str, Sequence[Mapping[str, Any]]]
+Row = Mapping[str, Any]
+Tables = Mapping[str, Sequence[Row]]
 
 
 @dataclass(frozen=True)
@@ -68,9 +69,19 @@ def _pairs(recorded: Tables, rerun: Tables) -> Iterator[tuple[str, str, str, Any
         if len(rows) != len(again):
             yield name, "", "number of rows", len(rows), len(again)
             continue
-        for number, (before, after) in enumerate(zip(rows, again, strict=True), start=1):
+        for number, (before, after) in enumerate(_matched(rows, again), start=1):
             for column, value in before.items():
                 yield name, column, f"row {number}, {column}", value, after.get(column)
+
+
+def _matched(rows: Sequence[Row], again: Sequence[Row]) -> Iterator[tuple[Row, Row]]:
+    """By their places, except that pseudonyms may order people otherwise than their ids."""
+
+    def places(table: Sequence[Row]) -> list[int]:
+        return sorted(range(len(table)), key=lambda at: str(table[at].get("participant", "")))
+
+    for before, after in sorted(zip(places(rows), places(again), strict=True)):
+        yield rows[before], again[after]
 
 
 def _scales(tables: Tables) -> dict[tuple[str, str], float]:

@@ -206,7 +206,9 @@ class Frozen(Stored):
             len(column) != len(given.case) for column in self.shown.values()
         ):
             raise ValueError("what was shown does not fit the protocol or the judgments")
-        for question in self.instrument.questions:
+        for asked in self.instrument.questions:
+            # Release 1.1 let a number's range be narrowed after it had answers.
+            question = asked.model_copy(update={"minimum": None, "maximum": None})
             for answer in set(given.answers[question.key]):
                 if answer is not None and not question.could_store(answer):
                     raise ValueError(f"“{answer}” is not an answer to “{question.key}”")

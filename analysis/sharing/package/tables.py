@@ -12,7 +12,7 @@ from survey.exports.codebook import codebook_of
 from survey.exports.comparisons import answer_cells, comparison_fields
 from survey.exports.formulas import guard_formula
 from survey.exports.table import ExportTable, Field
-from survey.models import Participant, Status, Study
+from survey.models import Origin, Participant, Status, Study
 from survey.rules.screening import Exclusion
 
 NOT_IN_SNAPSHOT = Exclusion(
@@ -31,14 +31,16 @@ def table_file(name: str) -> str:
     return f"data/{name}.csv"
 
 
-def data_tables(snapshot: Snapshot, frozen: Frozen) -> dict[str, ExportTable]:
+def data_tables(
+    snapshot: Snapshot, frozen: Frozen, *, with_personal_data: bool
+) -> dict[str, ExportTable]:
     study = snapshot.study
     tables = {
         "judgments": _judgments(study, frozen),
         **({"comparisons": _comparisons(study, frozen)} if frozen.comparisons else {}),
         "participants": _participants(study, frozen),
         "cases": cases_table(study, snapshot.participants.all()),
-        "exclusions": _exclusions(snapshot),
+        "exclusions": _exclusions(snapshot, with_personal_data),
     }
     return {**tables, "codebook": codebook_of(tables)}
 
@@ -142,13 +144,13 @@ def _participants(study: Study, frozen: Frozen) -> ExportTable:
     return _from_columns(columns, len(people.participant))
 
 
-def _exclusions(snapshot: Snapshot) -> ExportTable:
+def _exclusions(snapshot: Snapshot, with_own_ids: bool) -> ExportTable:
     """Everyone else who started, with the reasons that the study gives today."""
     study, policy = snapshot.study, snapshot.study.policy
     others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
     rows = [
         (
-            _name(person),
+            _name(person, number, with_own_ids),
             person.origin,
             person.status,
             why.rule,
@@ -156,7 +158,7 @@ def _exclusions(snapshot: Snapshot) -> ExportTable:
             why.value,
             why.threshold,
         )
-        for person in others.order_by("pk")
+        for number, person in enumerate(others.order_by("pk"), 1)
         for why in exclusions(person, policy) or [NOT_IN_SNAPSHOT]
     ]
     described = [
@@ -170,9 +172,11 @@ def _exclusions(snapshot: Snapshot) -> ExportTable:
     )
 
 
-def _name(person: Participant) -> str | None:
-    """Someone who withdrew is counted, and not named."""
-    return None if person.status == Status.WITHDRAWN else person.key
+def _name(person: Participant, number: int, with_own_ids: bool) -> str | None:
+    """Someone who withdrew or revoked their consent is counted, and not named."""
+    if person.status == Status.WITHDRAWN or person.has_revoked_consent:
+        return None
+    return person.key if with_own_ids or person.origin != Origin.IMPORTED else f"left-out-{number}"
 
 
 def _from_columns(columns: list[tuple[Field, Any]], size: int) -> ExportTable:

@@ -1,5 +1,6 @@
 """Writing a snapshot's replication package."""
 
+import hashlib
 import json
 from collections.abc import Mapping, Sequence
 from typing import IO
@@ -11,13 +12,14 @@ from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.files import read_file
-from analysis.jobs.results import Result
+from analysis.jobs.results import MAIN_FILE, Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.sharing.archives import ArchiveWriter, writing_archive
 from analysis.sharing.contents import Coverage
 from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection
+from analysis.sharing.package.privacy import for_publishing, published
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.answers import without_pay
@@ -36,9 +38,13 @@ def write_package(
     user: Researcher,
     file: IO[bytes],
     jobs: Sequence[Job] | None = None,
+    with_personal_data: bool = False,
     on_progress: Progress = unwatched,
 ) -> Selection:
-    """Write the package, with `jobs` and all that they build on, and return what it holds."""
+    """Write the package, with `jobs` and all that they build on, and return what it holds.
+
+    Personal data are imported people's own ids, free text, and background that no job reads.
+    """
     study, selection = snapshot.study, Selection.of(snapshot, user, jobs)
     with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
@@ -46,27 +52,31 @@ def write_package(
         case_set: f"frozen/cases-{number}.json" for number, case_set in enumerate(case_sets, 1)
     }
     folders = {job: f"jobs/{number:02}-{job.kind}/" for number, job in enumerate(selection.jobs, 1)}
+    content = snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
+    names: dict[str, str] = {}
+    if not with_personal_data:
+        content, names = for_publishing(content, selection.jobs)
     with writing_archive(file, layout.PACKAGE) as archive:
         about = {
             "study": study,
             "snapshot": snapshot,
+            "is_altered": hashlib.sha256(content).hexdigest() != snapshot.digest,
             "notices": list(Coverage.of(snapshot).notices()),
             "methods": methods_paragraph(study, with_pay=False),
             "with_pay": with_pay,
+            "with_personal_data": with_personal_data,
             "case_sets": case_sets,
             "folders": folders,
             "chosen": selection.chosen,
             "left_out": selection.left_out,
             "made_at": timezone.now(),
         }
-        # Of HTML's escapes Markdown needs only this one, and the rest would spoil the plain text.
-        readme = render_to_string("analysis/sharing/README.md", about).replace("<", "&lt;")
-        archive.add("README.md", readme.encode())
-        _add_answers(archive, snapshot, with_pay)
+        archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
+        _add_answers(archive, snapshot, content, with_personal_data)
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
         for job, folder in watched(folders.items(), len(folders), on_progress):
-            _add_job(archive, job, folder, case_files)
+            _add_job(archive, published(job, names), folder, case_files)
         contents = layout.Contents(
             study=study.slug,
             credit=study.credit,
@@ -77,31 +87,35 @@ def write_package(
                 for job, folder in folders.items()
                 if job.is_prerequisite and job not in selection.chosen
             ),
-            standings=_standings(snapshot),
+            standings=_standings(snapshot, names),
         )
         archive.finish(contents.plain())
-    log_activity(study=study, actor=user, text=f"Exported the package of snapshot {snapshot}.")
+    held = ", with personal data" if with_personal_data else ""
+    log_activity(
+        study=study, actor=user, text=f"Exported the package of snapshot {snapshot}{held}."
+    )
     return selection
 
 
-def _add_answers(archive: ArchiveWriter, snapshot: Snapshot, with_pay: bool) -> None:
-    content = snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
+def _add_answers(
+    archive: ArchiveWriter, snapshot: Snapshot, content: bytes, with_personal_data: bool
+) -> None:
     frozen = layout.Frozen.model_validate_json(content)
     # The snapshot's own protocol: a later version may differ, and this one holds no codes.
     definition = definition_of(snapshot.study).changed(instrument=frozen.instrument)
     archive.add(layout.PROTOCOL_FILE, write_definition(definition).encode())
     archive.add(layout.SNAPSHOT_FILE, content)
-    tables = data_tables(snapshot, frozen)
+    tables = data_tables(snapshot, frozen, with_personal_data=with_personal_data)
     for name, table in tables.items():
         archive.add(table_file(name), write_csv(table.columns, table.rows))
     archive.add_json("datapackage.json", describe_tables(snapshot.study, tables, archive.hashes))
 
 
-def _standings(snapshot: Snapshot) -> dict[str, layout.Standing]:
+def _standings(snapshot: Snapshot, names: Mapping[str, str]) -> dict[str, layout.Standing]:
     unusual = snapshot.participants.exclude(status=Status.FINISHED, checks_failed=0)
     rows = unusual.order_by("pk").values_list("key", "status", "checks_failed")
     return {
-        key: layout.Standing.parse({"status": status, "checks_failed": failed})
+        names.get(key, key): layout.Standing.parse({"status": status, "checks_failed": failed})
         for key, status, failed in rows
     }
 
@@ -118,9 +132,9 @@ def _packed_cases(case_set: CaseSet) -> bytes:
 
 
 def _add_job(
-    archive: ArchiveWriter, job: Job, folder: str, case_files: Mapping[CaseSet, str]
+    archive: ArchiveWriter, result: Result, folder: str, case_files: Mapping[CaseSet, str]
 ) -> None:
-    result = Result(job)
+    job = result.job
     stored = uploads_of(job)
     uploads = {name: f"{folder}uploads/{name}" for name in stored}
     packed = layout.PackedJob(
@@ -137,7 +151,7 @@ def _add_job(
     archive.add_json(folder + layout.JOB_FILE, packed.plain())
     for name, place in uploads.items():
         archive.add(place, read_file(stored[name]))
-    for name in sorted(job.result_files):
+    for name in sorted([MAIN_FILE, *result.file_names]):
         archive.add(f"{folder}files/{name}", result.file(name))
     for name in result.tables:
         for extension, (_, write) in TABLE_FORMATS.items():

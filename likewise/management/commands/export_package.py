@@ -27,13 +27,24 @@ class Command(LikewiseCommand):
             help="an analysis to hold, with all that it builds on; repeat it for more. "
             "By default, those that you launched",
         )
+        parser.add_argument(
+            "--personal-data",
+            action="store_true",
+            help="keep imported people’s own ids, free text and all background; not for publishing",
+        )
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         study = find_study(slug)
         jobs = find_jobs(study, options["job"])
         snapshot = find_snapshot(study=study, name=options["snapshot"], jobs=jobs)
         with whole_file(file) as output:
-            selection = write_package(snapshot=snapshot, user=admin_user(), file=output, jobs=jobs)
+            selection = write_package(
+                snapshot=snapshot,
+                user=admin_user(),
+                file=output,
+                jobs=jobs,
+                with_personal_data=options["personal_data"],
+            )
         reasons = dict(selection.left_out)
         for job in finished_jobs(study):
             if job in selection.jobs:

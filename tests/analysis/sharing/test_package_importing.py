@@ -23,9 +23,9 @@ from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 
 
-def package_of(study, user):
+def package_of(study, user, **options):
     file = io.BytesIO()
-    write_package(snapshot=find_snapshot(study=study), user=user, file=file)
+    write_package(snapshot=find_snapshot(study=study), user=user, file=file, **options)
     return file.getvalue()
 
 
@@ -37,7 +37,8 @@ def test_the_rebuilt_study_freezes_to_the_same_answers(
     mixed.participants.filter(key="007").update(demographics={"Country": "Peru"})
     run_job(mixed, "summary", leave_out_simulated=False)
     reader = make_researcher("reader")
-    rebuilt = import_package(file=io.BytesIO(package_of(mixed, owner)), user=reader, slug="copy")
+    whole = package_of(mixed, owner, with_personal_data=True)
+    rebuilt = import_package(file=io.BytesIO(whole), user=reader, slug="copy")
     copy = rebuilt.study
 
     assert rebuilt.same_answers
@@ -138,6 +139,15 @@ def test_comparing_tells_rounding_from_a_difference():
     assert "loss: 0.25 in the package, 0.2501 now" in verdict({"loss": 0.2501, "fits": 3})
     assert "fits: 3 in the package, None now" in verdict({"loss": 0.25})
     assert "number of rows: 1 in the package, 0 now" in verdict()
+
+
+def test_comparing_follows_each_person_wherever_their_row_stands():
+    def table(*pairs):
+        return {"accuracy": [{"participant": who, "share": share} for who, share in pairs]}
+
+    recorded = table(("p2", 0.2), ("p1", 0.1))
+    assert compare_tables(recorded, table(("p1", 0.1), ("p2", 0.2))).matches
+    assert not compare_tables(recorded, table(("p1", 0.2), ("p2", 0.1))).matches
 
 
 @pytest.mark.parametrize(

@@ -286,7 +286,7 @@ def test_a_package_holds_them_whole(case_set, tmp_path, run_job, text, options):
     options = options or ["--cases", "made-up", *asking(**TYPES)]
     run("import_judgments", "new", saved(tmp_path, text), *options)
     assert run_job(Study.objects.get(), "summary").state == "done"
-    run("export_package", "new", package := tmp_path / "package.zip")
+    run("export_package", "new", package := tmp_path / "package.zip", "--personal-data")
     run("import_package", package, "--slug", "copy")
 
     assert len({study.snapshots.get().digest for study in Study.objects.all()}) == 1

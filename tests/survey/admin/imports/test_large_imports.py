@@ -190,7 +190,8 @@ def test_cases_and_demographics_go_through_the_worker(owner_client, study, large
 def test_a_package_sent_twice_is_rebuilt_once(owner_client, owner, study, large, tmp_path):
     run("import_judgments", "trial", saved(tmp_path, LONG))
     snapshot = find_snapshot(study=study, name="now")
-    write_package(snapshot=snapshot, user=owner, file=(package := io.BytesIO()))
+    package = io.BytesIO()
+    write_package(snapshot=snapshot, user=owner, file=package, with_personal_data=True)
 
     def send():
         fields = {"file": SimpleUploadedFile("p.zip", package.getvalue()), "slug": "copy"}

@@ -1,0 +1,146 @@
+"""A package is for publishing, so it says no more of anyone than its analyses need."""
+
+import io
+import json
+
+import pytest
+from django.core.management import call_command
+from django.urls import reverse
+from markdown_it import MarkdownIt
+
+from analysis.jobs.kinds import KINDS, find_kind
+from analysis.sharing.package.choosing import find_snapshot
+from analysis.sharing.package.importing import import_package
+from analysis.sharing.package.privacy import TRAIT_PARAMETERS
+from analysis.sharing.package.rerunning import launch_reruns
+from survey.domain.design.studies import add_protocol, template_definition
+from survey.domain.fieldwork.screening import override_inclusion
+from survey.models import Participant, Study
+from survey.models.participant import Consent
+from tests.analysis.sharing.test_package_importing import package_of
+from tests.support.api import csv_rows
+from tests.support.design import stored
+from tests.support.jobs import fetch_when_ready, run_all_jobs
+from tests.support.mixed_study import BAIL_KINDS, careful_answers, small_job
+from tests.support.participants import take_part
+from tests.support.raters import add_rater
+from tests.support.zips import unzipped
+
+BAIL = template_definition("bail").instrument
+WHY = {"key": "why", "text": "Why?", "type": "text"}
+ABOUT = [WHY | {"key": "job"}, {"key": "own_age", "text": "Age?", "type": "number"}]
+# They sort before, among and after the ids of those who answer here.
+KEYS = ["007secret", "Zoë secret", "all", "m.secret@x.test", "zz-secret"]
+
+
+@pytest.fixture
+def personal(make_study, owner):
+    """Everything that must stay behind has the word “secret” in it."""
+    questions = [*BAIL.questions, WHY]
+    study = make_study(cases=14, screening={}, questions=questions, questions_after=ABOUT)
+    live = take_part(study, answer=lambda case: careful_answers(case) | {"why": "My secret"})
+    live.page_answers.filter(kind="after").update(answers={"job": "secret agent", "own_age": "61"})
+    for number, key in enumerate([*KEYS, "excluded-secret"]):
+        add_rater(study, key, study.protocol.case_keys)
+        traits = {"Country": ["Peru", "Chad"][number % 2], "race": "secret", "Postcode": "secret"}
+        study.participants.filter(key=key).update(demographics=traits)
+    excluded = study.participants.get(key="excluded-secret")
+    override_inclusion(participant=excluded, included=False, reason="A secret", user=owner)
+    return study
+
+
+def leaks(files):
+    return [name for name, content in files.items() if b"secret" in name.encode() + content]
+
+
+def reruns_identically(package, user):
+    rebuilt = import_package(file=io.BytesIO(package), user=user, slug="copy")
+    reruns = list(launch_reruns(rebuilt=rebuilt, user=user))
+    run_all_jobs()
+    for rerun in reruns:
+        rerun.job.refresh_from_db()
+        assert str(rerun.compare()).endswith("values are identical"), rerun.name
+    return rebuilt.same_answers and len(reruns)
+
+
+def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal, owner, run_job):
+    assert run_job(personal, "summary", compare_by="Country").parameters["group"] == "race"
+    package = package_of(personal, owner)
+    files = unzipped(package)
+    assert leaks(files) == []
+    people = csv_rows(files["data/participants.csv"])
+    assert [row["participant"] for row in people] == [f"p{number}" for number in range(1, 7)]
+    assert [*people[0]] == ["participant", "origin", "condition", "minutes", "Country"]
+    assert {row["why"] for row in csv_rows(files["data/judgments.csv"])} == {"", "(left out)"}
+    assert [row["rule"] for row in csv_rows(files["data/exclusions.csv"])] == ["by_hand"]
+    accuracy = csv_rows(files["jobs/01-summary/tables/accuracy.csv"])
+    assert {row["participant"] for row in accuracy} == {"all", *(r["participant"] for r in people)}
+    assert reruns_identically(package, owner) == 1
+
+
+@pytest.mark.slow
+def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, owner, run_job):
+    for kind in BAIL_KINDS:
+        by = {"by": "own_age"} if kind == "effects" else {}
+        assert run_job(personal, kind, **small_job(personal, kind), **by).state == "done", kind
+    package = package_of(personal, owner)
+    assert leaks(unzipped(package)) == []
+    assert reruns_identically(package, owner) == personal.jobs.count()
+
+
+def test_every_choice_of_a_trait_has_one_of_the_names_that_a_package_looks_for(personal, owner):
+    offering = {
+        name
+        for kind in KINDS
+        for name, field in find_kind(kind).form(study=personal, user=owner).fields.items()
+        if "Postcode" in dict(getattr(field, "choices", ()))
+    }
+    assert offering == set(TRAIT_PARAMETERS)
+
+
+def test_everything_is_kept_only_on_request(personal, owner, owner_client, tmp_path):
+    snapshot = find_snapshot(study=personal)
+    call_command("export_package", "trial", tmp_path / "all.zip", "--personal-data")
+    asked = {"snapshot": snapshot.digest, "with_personal_data": "on"}
+    sent = owner_client.post(reverse("admin:package", args=["trial"]), asked)
+    for package in (
+        (tmp_path / "all.zip").read_bytes(),
+        fetch_when_ready(owner_client, sent).getvalue(),
+    ):
+        files = unzipped(package)
+        assert (
+            json.loads(files["manifest.json"])["sha256"]["frozen/snapshot.json"] == snapshot.digest
+        )
+        assert b"My secret" in files["data/judgments.csv"]
+        assert b"personal data" in files["README.md"]
+    assert "with personal data" in personal.activity.first().text
+
+
+def test_someone_who_revoked_consent_is_counted_and_not_named(study, owner):
+    add_rater(study, "first", range(1, 7))
+    revoked = take_part(study)
+    Participant.objects.filter(pk=revoked.pk).update(consent=Consent.REVOKED)
+    files = unzipped(package_of(study, owner, with_personal_data=True))
+    assert {row["participant"] for row in csv_rows(files["data/exclusions.csv"])} == {""}
+
+
+def test_answers_outside_a_range_that_was_since_narrowed_still_travel(make_study, owner):
+    months = {"key": "months", "text": "Months?", "type": "number", "maximum": 60}
+    study = make_study(screening={}, questions=[*BAIL.questions, months])
+    take_part(study, answer=lambda case: {"months": "48"})
+    narrowed = study.protocol.instrument.changed(
+        questions=[*BAIL.questions, months | {"maximum": 12}]
+    )
+    add_protocol(study=study, instrument=narrowed, version=2)
+    package = io.BytesIO(package_of(stored(study), owner))
+    assert import_package(file=package, user=owner, slug="copy").same_answers
+
+
+def test_a_studys_words_are_text_in_the_readme(make_study, owner):
+    link = "[a](https://x.test) <b>"
+    study = make_study(conditions=[{"key": "a", "label": link}], screening={})
+    take_part(study)
+    Study.objects.update(title=link, credit=link)
+    html = MarkdownIt().render(unzipped(package_of(stored(study), owner))["README.md"].decode())
+    assert html.count("[a](https://x.test) &lt;b&gt;") >= 3
+    assert "<a " not in html
