@@ -53,7 +53,8 @@ def test_the_erased_leave_every_result_and_the_others_stay(
         assert (file.status_code, b"second-to-go" in file.getvalue()) == (status, False)
     assert "to-go" not in render_report(study=study, user=owner, with_pay=True)
     package = io.BytesIO()
-    write_package(snapshot=find_snapshot(study=study, name="now"), user=owner, file=package)
+    now = find_snapshot(study=study, name="now")
+    write_package(snapshot=now, user=owner, file=package, with_personal_data=True)
     assert b"to-go" not in b"".join(unzipped(package.getvalue()).values())
     with django_capture_on_commit_callbacks(execute=True):
         scrub_results()
