@@ -1,6 +1,6 @@
 """Numbers and names as they read in a dashboard's sentences."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 
 from analysis.jobs.results import Result, Row
 from survey.rules.prose import listed
@@ -38,17 +38,3 @@ def direction(row: Row, column: str = "") -> int:
     """
     low, high = (row[f"{column}_{end}" if column else end] for end in ("low", "high"))
     return 0 if low is None else (low > 0) - (high < 0)
-
-
-def clear_differences(rows: Sequence[Row], measures: Mapping[str, str]) -> str:
-    """Which `group` differs in which `measure` from the first group that has that measure."""
-    firsts = {row["measure"]: row["group"] for row in reversed(rows)}
-    found = [
-        f"“{row['group']}” is {'higher' if row['difference'] > 0 else 'lower'} than "
-        f"“{firsts[row['measure']]}” in {measures[row['measure']]}"
-        for row in rows
-        if direction(row, "difference")
-    ]
-    if len(firsts) == len(rows):
-        return "Only one group gave these answers."
-    return f"{'; '.join(found)}." if found else "No group differs clearly from the first."

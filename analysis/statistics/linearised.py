@@ -43,18 +43,28 @@ class Estimate:
     def interval(
         self, judgments: pd.DataFrame, *, apart: pd.Series | None = None, share: bool = False
     ) -> Interval:
+        found = self.clustered(judgments, apart)
+        return found.share_interval() if share else found.interval()
+
+    def clustered(self, judgments: pd.DataFrame, apart: pd.Series | None = None) -> Mean:
         """`apart` has each judgment's group, where this compares groups of different people."""
         if self.size < FEWEST_JUDGMENTS or not self.is_known:
-            return Interval(self.value, np.nan, np.nan)
-        pulls, about = self.pulls, judgments.loc[self.pulls.index, ["participant", "case"]]
-        groups = np.zeros(len(pulls)) if apart is None else apart[pulls.index]
-        by_rater = [
-            own.groupby(about["participant"], observed=True).sum().to_numpy()
-            for _, own in pulls.groupby(groups, observed=True)
-        ]
-        by_case = pulls.groupby(about["case"], observed=True).sum()
-        found = Mean(self.value, by_rater, by_case, float(pulls @ pulls))
-        return found.share_interval() if share else found.interval()
+            return Mean(self.value, [np.empty(0)], pd.Series(dtype=float), 0)
+        pulls, rows = self.pulls.to_numpy(), judgments.index.get_indexer(self.pulls.index)
+        rater, (case, cases) = (
+            pd.factorize(judgments["participant"].array[rows])[0],
+            pd.factorize(judgments["case"].array[rows]),
+        )
+        group = np.zeros(rater.max() + 1, dtype=int)
+        if apart is not None:
+            group[rater] = pd.factorize(apart[self.pulls.index])[0]
+        by_rater = np.bincount(rater, pulls)
+        return Mean(
+            self.value,
+            [by_rater[group == one] for one in np.unique(group)],
+            pd.Series(np.bincount(case, pulls), cases),
+            float(pulls @ pulls),
+        )
 
 
 NOT_ESTIMATED = Estimate(np.nan, pd.Series(dtype=float), 0)
@@ -62,19 +72,43 @@ NOT_ESTIMATED = Estimate(np.nan, pd.Series(dtype=float), 0)
 
 def mean(values: pd.Series) -> Estimate:
     """Every judgment counts once."""
+    if (known := values.dropna()).empty:
+        return NOT_ESTIMATED
+    numbers = known.to_numpy(float)
+    value = float(numbers.mean())
+    return Estimate(value, pd.Series((numbers - value) / len(known), known.index), len(known))
+
+
+def mean_by_person(values: pd.Series, people: pd.Series) -> Estimate:
+    """Every participant counts once."""
     if (known := values.dropna().astype(float)).empty:
         return NOT_ESTIMATED
-    return Estimate(known.mean(), (known - known.mean()) / len(known), len(known))
+    person = pd.factorize(people[known.index])[0]
+    weights = 1 / np.bincount(person)[person] / (person.max() + 1)
+    value = float(weights @ known)
+    return Estimate(value, weights * (known - value), len(known))
 
 
 def slope(y: pd.Series, x: pd.Series, within: pd.Series | None = None) -> Estimate:
     """By least squares, with an intercept for each stratum of `within`."""
     both = pd.DataFrame({"y": y, "x": x}, dtype=float).dropna()
-    both -= both.mean() if within is None else both.groupby(within).transform("mean")
-    if (spread := both["x"] @ both["x"]) < 1e-12:
+    if both.empty:
         return NOT_ESTIMATED
-    value = both["x"] @ both["y"] / spread
-    return Estimate(value, both["x"] * (both["y"] - value * both["x"]) / spread, len(both))
+    values = both.to_numpy()
+    means = values.mean(axis=0) if within is None else both.groupby(within).transform("mean")
+    ys, xs = (values - np.asarray(means)).T
+    if not (spread := xs @ xs) > 1e-12:
+        return NOT_ESTIMATED
+    value = xs @ ys / spread
+    return Estimate(value, pd.Series(xs * (ys - value * xs) / spread, both.index), len(both))
+
+
+def partial_covariance(one: pd.Series, other: pd.Series, given: pd.Series) -> Estimate:
+    """The covariance of what is left of each after a straight line on `given`. None is missing."""
+    line = np.column_stack([np.ones(len(given)), given])
+    both = np.column_stack([one, other])
+    left = both - line @ np.linalg.lstsq(line, both)[0]
+    return mean(pd.Series(left.prod(axis=1), given.index))
 
 
 def brier(chances: pd.Series, happened: pd.Series, behind: pd.Series | None = None) -> Estimate:

@@ -1,7 +1,8 @@
 """Intervals for means of judgments, with both the people and the cases treated as samples.
 
 Judgments that share a participant or a case are not independent. So the variance is clustered on
-each, less the part that both count (Cameron, Gelbach and Miller, 2011).
+each, less the part that both count (Cameron, Gelbach and Miller, 2011). It is never less than
+either clustering gives alone.
 """
 
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ from scipy import sparse, special
 from analysis.statistics.intervals import UNKNOWN, Interval, t_interval, wilson_interval
 
 PANELS_DRAWN = 200
+ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -38,17 +40,43 @@ class Mean:
         by_case = pulls.groupby(known["case"], observed=True).sum()
         return cls(estimate, [np.bincount(rater, pulls)], by_case, float(pulls @ pulls))
 
-    def minus(self, other: "Mean") -> "Mean":
-        """Other people's mean, perhaps of the same cases."""
-        return Mean(
-            self.estimate - other.estimate,
-            [*self.by_rater, *other.by_rater],
-            self.by_case.sub(other.by_case, fill_value=0),
-            self.own + other.own,
-        )
-
     def interval(self) -> Interval:
-        return t_interval(self.estimate, *self._precision())
+        """Answers that never vary say nothing of how others would, and so give no interval."""
+        variance, freedom = self._precision()
+        return t_interval(self.estimate, self._unless_nothing(variance), freedom)
+
+    def between_shares(self, one: "Mean", other: "Mean") -> Interval:
+        """For this difference of two shares: Newcombe's interval, from those of the shares.
+
+        It stays wide where one group is small and nearly unanimous, which Student's does not.
+        """
+        first, second = one.share_interval(), other.share_interval()
+        ours, theirs, both = (mean._precision()[0] for mean in (one, other, self))
+        if np.isnan(both):
+            return Interval(self.estimate, np.nan, np.nan)
+        alike = (ours + theirs - both) / (2 * np.sqrt(ours * theirs)) if ours * theirs > 0 else 0
+        arms = np.abs([np.subtract(first[1:], first[0]), np.subtract(second[:0:-1], second[0])])
+        cancelled = 2 * np.clip(alike, -1, 1) * np.square(arms.min(axis=0))
+        down, up = np.sqrt(np.square(arms).sum(axis=0) - cancelled)
+        plain = self.interval()
+        low, high = (
+            np.fmin(self.estimate - down, plain.low),
+            np.fmax(self.estimate + up, plain.high),
+        )
+        return Interval(self.estimate, low, high).within(-1, 1)
+
+    def p_value(self, interval: Interval | None = None) -> float:
+        """Two-sided, against zero. It agrees with its own interval, or with a wider one."""
+        estimate, low, high = interval or self.interval()
+        freedom, arm = self._precision()[1], estimate - low if estimate > 0 else high - estimate
+        errors = special.stdtrit(freedom, 0.975) * abs(estimate) / arm if arm else np.nan
+        return float(2 * special.stdtr(freedom, -errors))
+
+    @property
+    def rater_sd(self) -> float:
+        """Between participants' own figures, noise included."""
+        pulls = np.concatenate(self.by_rater)
+        return float(np.sqrt(_clustered(pulls)[0] * len(pulls)))
 
     def share_interval(self) -> Interval:
         """For a mean between 0 and 1: Wilson's, at the size that has this variance."""
@@ -58,14 +86,18 @@ class Mean:
         fewest = min(len(pulls) for pulls in (*self.by_rater, self.by_case) if len(pulls) > 1)
         return _as_share(self.estimate, variance, freedom, otherwise=fewest)
 
+    def _unless_nothing(self, variance: float) -> float:
+        return variance if variance > ROUNDING**2 * max(self.estimate**2, 1) else np.nan
+
     def _precision(self) -> tuple[float, float]:
         """The variance and its degrees of freedom. One person's mean is over cases alone."""
         people = [_clustered(pulls) for pulls in self.by_rater]
         cases, case_freedom = _clustered(self.by_case.to_numpy())
         if len(people) > 1 and not all(freedom for _, freedom in people):
             return np.nan, np.nan
-        shared = self.own * all(freedom for _, freedom in people)
-        variance = sum(part for part, _ in people) + max(cases - shared, 0)
+        of_people = sum(part for part, _ in people)
+        # In a difference, much of the judgments' own pull cancels within a person or a case.
+        variance = of_people + cases - min(self.own, of_people, cases)
         parts = [(part, freedom) for part, freedom in (*people, (cases, case_freedom)) if freedom]
         if not parts:
             return np.nan, np.nan

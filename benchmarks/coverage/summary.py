@@ -1,7 +1,8 @@
-"""Accuracy, error rates and comparisons of groups, for 20 people who decide 200 cases.
+"""Accuracy and error rates, for 20 people who decide 200 cases.
 
 People, the score and the outcome all follow a case's risk, about as closely as in the published
-study. A majority's truth is what panels of this size get on average.
+study. A majority's truth is what panels of this size get on average. The referee checks
+comparisons of groups.
 """
 
 from collections.abc import Iterator
@@ -18,7 +19,6 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     study = _draw(random, *np.divmod(np.arange(20 * 200), 200))
     world, right, cases = _world(), study["right"], study.drop_duplicates("case")
     cleared = study[~study["happened"]]
-    first, second = (Mean.of(own, own["alarm"]) for _, own in study.groupby("group"))
     yield "people's accuracy", Mean.of(study, right).share_interval(), world["right"]
     yield "people's error rate", Mean.of(cleared, cleared["alarm"]).share_interval(), world["fpr"]
     yield "the majority's accuracy", majority_share(study, right), np.nan
@@ -26,8 +26,6 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     yield "a score's accuracy", proportion_interval(cases["score_right"]), world["score_right"]
     paired = Mean.of(study, right - study["score_right"]).interval()
     yield "people minus a score", paired, world["right"] - world["score_right"]
-    yield "a group's mean", second.share_interval(), world["second"]
-    yield "one group minus another", second.minus(first).interval(), world["gap"]
     # What the two-way interval is for: the cases held fixed, as if only people were sampled.
     fixed = Mean.of(study.assign(case=0), right).interval()
     yield "rival: accuracy over people alone", fixed, world["right"]
@@ -42,7 +40,6 @@ def _draw(random: np.random.Generator, rater: np.ndarray, case: np.ndarray) -> p
         {
             "participant": rater,
             "case": case,
-            "group": rater % 2,
             "happened": happened,
             "alarm": 1.0 * alarm,
             "right": 1.0 * (alarm == happened),
@@ -55,11 +52,8 @@ def _draw(random: np.random.Generator, rater: np.ndarray, case: np.ndarray) -> p
 def _world() -> dict[str, float]:
     everyone = np.arange(2_000_000)
     world = _draw(np.random.default_rng(0), everyone, everyone)
-    first, second = world.groupby("group")["alarm"].mean()
     return {
         "right": world["right"].mean(),
         "score_right": world["score_right"].mean(),
         "fpr": world["alarm"][~world["happened"]].mean(),
-        "second": second,
-        "gap": second - first,
     }

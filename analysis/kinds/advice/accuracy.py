@@ -10,8 +10,10 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
-from analysis.kinds.advice.influence import lean, weights_by
+from analysis.kinds.advice.influence import confirmed, plain_weights_by
+from analysis.kinds.advice.weights import Weights
 from analysis.kinds.shared.chances import event_of
+from analysis.kinds.shared.comparing import difference_cells
 from analysis.statistics.intervals import UNKNOWN
 from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, auc, brier, mean, slope
 from survey.rules.questions import Question
@@ -95,12 +97,15 @@ def scores(truth: Truth, judgments: pd.DataFrame) -> dict[str, list[Row]]:
     return {"scores": rows, "differences": list(_differences(found, truth, judgments))}
 
 
-def by_quality(truth: Truth, paired: pd.DataFrame, weight: Estimate) -> list[Row]:
-    """The weights on bad advice and on good. The last row also has the lean toward the outcome."""
+def by_quality(truth: Truth, paired: pd.DataFrame, weights: Weights) -> list[Row]:
+    """The plain weights on bad advice and on good, and the lean toward the outcome."""
     quality = truth.is_good(paired).map(dict(enumerate(QUALITIES.categories)))
-    rows = list(weights_by(paired, quality.astype(QUALITIES)))
-    toward = lean(paired, partial(slope, x=truth.values), weight).interval(paired)
-    return [row | (toward if row["against"] else UNKNOWN).columns("lean") for row in rows]
+    toward = weights.lean(paired, partial(slope, x=truth.values)).clustered(paired)
+    return [
+        confirmed(row, difference_cells(toward))
+        | (toward.interval() if row["against"] else UNKNOWN).columns("lean")
+        for row in plain_weights_by(paired, quality.astype(QUALITIES))
+    ]
 
 
 def _differences(
@@ -109,6 +114,6 @@ def _differences(
     for measure in truth.measures:
         for judge, against in COMPARED:
             if judge in found and against in found:
-                gap = (found[judge][measure] - found[against][measure]).interval(judgments)
+                gap = (found[judge][measure] - found[against][measure]).clustered(judgments)
                 names = {"measure": measure, "judge": judge, "against": against}
-                yield {**names, **gap.cells("difference")}
+                yield {**names, **gap.interval().cells("difference"), "p": gap.p_value()}

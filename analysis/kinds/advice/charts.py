@@ -29,4 +29,4 @@ def quality(figure: Figure, table: pd.DataFrame, names: dict[str, str]) -> None:
     dots(axes, table, "estimate", table.index, **series_style(0))
     axes.axvline(0, color=palette.INK, linewidth=1)
     label_rows(axes, table["group"].map(names))
-    axes.set_xlabel("Weight on advice, with 95% interval")
+    axes.set_xlabel("Plain weight on advice, with 95% interval")

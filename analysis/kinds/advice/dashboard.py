@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, sections_of
 from analysis.dashboards.marks import panels_of_groups
 from analysis.jobs.results import Result
@@ -11,8 +12,8 @@ from analysis.kinds.advice.wording import JUDGES, MEASURES
 
 QUALITIES = {"bad": "Bad advice", "good": "Good advice"}
 LIKE_FOR_LIKE = (
-    "A difference in weight compares advice that lay on the same side of the first answer and "
-    "about as far from it, so it is not the plain gap between two estimates."
+    "A difference in plain weight compares advice that lay on the same side of the first answer "
+    "and about as far from it, so it is not simply one estimate minus the other."
 )
 ESTIMATE = Heading("estimate", "Estimate", "z,.3f").with_interval("low", "high")
 DIFFERENCE = Heading("difference", "Minus the first", "+z,.3f").with_interval()
@@ -28,44 +29,40 @@ def dashboard(result: Result) -> Dashboard:
         "groups": _groups,
         "moves": _moves,
     }
-    sections = sections_of(result, parts, answers={"influence", "scores"})
+    answers = {"influence", "scores", "conditions"}
+    if wording.unequal_groups(result):
+        answers.add("groups")
+    sections = sections_of(result, parts, answers)
     cautions = list(wording.cautions(result))
     return Dashboard(wording.finding(result), sections, list(wording.method(result)), cautions)
 
 
 def _influence(result: Result) -> Section:
     text = "A weight of 0 ignores the advice, and 1 takes it whole."
-    everyone, is_decision = result.tables["influence"][0], bool(result.facts["options"])
-    if everyone["weighed"] and is_decision:
+    everyone = result.tables["influence"][0]
+    if everyone["weighed"] and result.facts["options"]:
         text += (
-            f" The advice disagreed with {everyone['weighed']:,} of {everyone['judgments']:,} "
-            "first answers, and the weight is the share of those that switched."
+            " The plain weight is the share of first answers that switched, among the "
+            f"{everyone['weighed']:,} that the advice disagreed with. It also counts those who "
+            "would have changed their mind anyway."
         )
     elif everyone["weighed"]:
         text += (
-            f" The mean is over the {everyone['weighed']:,} of {everyone['judgments']:,} judgments "
-            "whose advice was not already near the first answer. Their median weight is "
-            f"{everyone['median_weight']:z.2f}, and their mean with each cut to lie between 0 and "
-            f"1 is {everyone['clipped_weight']:.2f}."
+            " The plain weight is the ratio that most papers report. It also counts moves that "
+            "people would have made anyway."
         )
-    unit = "" if result.facts["type"] == "number" else ", in points"
-    chart = Chart(
-        "moves",
-        "How far answers moved, against how far the advice lay from them.",
-        partial(charts.moves, table=result.frame("moves"), unit=unit),
+    known = wording.known_weights(result)
+    chart = Estimates(known, "weight", lambda row: row["label"]).chart(
+        "weights", "The weight on advice, with its 95% interval.", "Weight on advice"
     )
     headings = [
         Heading("label", "Condition"),
         *Heading("weight", MEASURES["weight"], "z.3f").with_interval(),
-        *Heading("corrected_weight", MEASURES["corrected_weight"], "z.3f").with_interval(),
-        Heading("revised", "Answers changed", ".1%"),
+        Heading("plain_weight", MEASURES["plain_weight"], "z.3f"),
+        Heading("revised", "Answers changed", ".0%"),
     ]
     return Section(
-        "How far people moved",
-        f"{text} The corrected weight is free of regression to the mean, and is the only one "
-        "that advice can have if it came first.",
-        chart if result.tables["moves"] and not is_decision else None,
-        Table("influence", headings),
+        "How far people moved", text, chart if known else None, Table("influence", headings)
     )
 
 
@@ -74,16 +71,23 @@ def _moves(result: Result) -> Section:
         Heading("band", "The advice was"),
         Heading("judgments", "Judgments", ","),
         *Heading("move", "Mean move", "+z,.2f").with_interval(),
-        Heading("weight", "Mean weight", "z.2f"),
+        Heading("weight", "Plain weight", "z.2f"),
         Heading("weight_sd", "Its SD", ".2f"),
     ]
     if options := result.facts["options"]:
         text = f"A move of +1 is from “{options[0]}” to “{options[1]}”, and −1 is the reverse."
         return Section("Advice for and against", text, table=Table("moves", headings[:-1]))
+    unit = "" if result.facts["type"] == "number" else ", in points"
     return Section(
         "Near and far advice",
-        "The nearer the advice, the more a small change of answer does to the weight.",
-        table=Table("moves", headings),
+        "These moves include those that people would have made without advice. The nearer the "
+        "advice, the more a small change of answer does to the plain weight.",
+        Chart(
+            "moves",
+            "How far answers moved, against how far the advice lay from them.",
+            partial(charts.moves, table=result.frame("moves"), unit=unit),
+        ),
+        Table("moves", headings),
     )
 
 
@@ -102,9 +106,11 @@ def _scores(result: Result) -> Section:
         else "Two rivals need no second thought: going halfway to the advice, and giving the best "
         "single answer to every case."
     )
+    if (said := wording.accuracy(result)) in wording.finding(result):
+        said = ""
     return Section(
         "Accuracy before and after",
-        " ".join([*(meanings[measure] for measure in measures), rivals]),
+        " ".join([said, *(meanings[measure] for measure in measures), rivals]).strip(),
         Chart(
             "scores",
             "The accuracy of answers without advice and after it, and of its rivals.",
@@ -130,6 +136,7 @@ def _differences(result: Result) -> Section:
         _measure(result),
         Heading("against", "After advice, minus", JUDGES.__getitem__),
         *Heading("difference", "Difference", "+z,.4f").with_interval("low", "high"),
+        CLEAR,
     ]
     return Section(
         "Is the difference clear?",
@@ -142,11 +149,11 @@ def _differences(result: Result) -> Section:
 def _quality(result: Result) -> Section:
     return Section(
         "Good and bad advice",
-        "Advice is good where it was nearer the outcome than the first answer. "
-        f"{LIKE_FOR_LIKE} {wording.quality(result)}",
+        f"{wording.quality(result)} Advice is good where it was nearer the outcome than the first "
+        f"answer. {LIKE_FOR_LIKE} It is clear only if answers also lean toward the outcome.",
         Chart(
             "quality",
-            "The weight on bad advice and on good, with 95% intervals.",
+            "The plain weight on bad advice and on good, with 95% intervals.",
             partial(charts.quality, table=result.frame("quality"), names=QUALITIES),
             (7.5, 1.6),
         ),
@@ -158,6 +165,7 @@ def _quality(result: Result) -> Section:
                 *ESTIMATE,
                 *DIFFERENCE,
                 *Heading("lean", "Lean toward the outcome", "+z,.3f").with_interval(),
+                CLEAR,
             ],
         ),
     )
@@ -167,30 +175,33 @@ def _groups(result: Result) -> Section:
     if result.parameters["group"] in result.facts["drawn"]:
         claim = (
             "The level shown was drawn at random, so it causes any difference in the mean answers, "
-            "the corrected weight or the move beyond it. The plain weights also depend on the "
+            "the weight or the move beyond it. The plain weights also depend on the "
             "first answer, which the level may already have moved."
         )
     else:
         claim = "Nobody assigned these groups, so a difference is an association."
+    said = "These answers cannot show whether they did."
+    if any("clear" in row for row in result.tables["groups"]):
+        said = wording.unequal_groups(result) or "No difference is clear."
     return _comparison(
         result,
         "groups",
         f"Do people move further for some cases, by {wording.grouped_by(result)}?",
-        f"{LIKE_FOR_LIKE} {claim}",
-        drawn=(*wording.WEIGHTS, "corrected_weight"),
+        f"{said} {LIKE_FOR_LIKE} {claim}",
+        drawn=("weight", "weight_up", "weight_down"),
     )
 
 
 def _conditions(result: Result) -> Section:
     claim = "The conditions were assigned by design, so this is an experiment."
-    if result.facts["has_imported"]:
+    if not result.facts["arms"]["is_assigned"]:
         claim = "This is an experiment only if the imported conditions were assigned at random."
     return _comparison(
         result,
         "conditions",
         "Do the conditions differ?",
         f"Accuracy is that of each condition’s last answer, with advice or without. {claim}",
-        drawn=(*result.facts["measures"], "weight", "corrected_weight"),
+        drawn=("weight", *result.facts["measures"]),
     )
 
 
@@ -207,9 +218,9 @@ def _comparison(
     )
     return Section(
         title,
-        f"{wording.differences(result.tables[name], titles)} {text}",
+        text,
         None if table.empty else chart,
-        Table(name, [_measure(result), Heading("group", "Group"), *ESTIMATE, *DIFFERENCE]),
+        Table(name, [_measure(result), Heading("group", "Group"), *ESTIMATE, *DIFFERENCE, CLEAR]),
     )
 
 

@@ -1,10 +1,10 @@
 """How far advice moved people: overall, by its distance, and for different cases.
 
-Judgments have `first`, `final` and `advice`, and from `with_weights` also `gap`, `move`, `weight`
-and `band`.
+Judgments have `first`, `final`, `advice` and `others`. `with_moves` adds `gap`, `move`, `band` and
+`ratio`, whose mean is the plain weight.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -12,15 +12,22 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.advice.judgments import labels_of
-from analysis.kinds.shared.comparing import beside_first
-from analysis.statistics.intervals import UNKNOWN
-from analysis.statistics.linearised import NOT_ESTIMATED, Estimate, mean, slope
+from analysis.kinds.advice.weights import Weights
+from analysis.kinds.shared.comparing import NO_DIFFERENCE, beside_first, difference_cells
+from analysis.statistics.linearised import mean, slope
 from survey.rules.questions import Question
 
 NEAR = 0.05  # of the scale
 # Bands of the advice's distance from the first answer, in multiples of what counts as near.
 BAND_EDGES = np.array([1, 2, 4, 8])
 FEWEST_CASES = 5
+GROUP_MEASURES = ("weight", "plain_weight", "weight_up", "weight_down", "lean", "first", "final")
+# The differences between groups that a finding may name, each with another that must agree.
+CONFIRMED_BY = {
+    "weight": ("plain_weight", 1),
+    "weight_up": ("lean", 1),
+    "weight_down": ("lean", -1),
+}
 
 
 def least_gap(judgments: pd.DataFrame, question: Question) -> float:
@@ -32,71 +39,26 @@ def least_gap(judgments: pd.DataFrame, question: Question) -> float:
     return max(NEAR * span, 0.5 * (question.type == "scale"))
 
 
-def with_weights(judgments: pd.DataFrame, near: float) -> pd.DataFrame:
+def with_moves(judgments: pd.DataFrame, near: float) -> pd.DataFrame:
     """`band` is 0 where the advice is near. It grows with the distance, and has its sign."""
     move = judgments["final"] - judgments["first"]
     # Rounded, so that 5.000000000000007 points are not more than 5.
     gap = (judgments["advice"] - judgments["first"]).round(9).where(move.notna())
     band = np.sign(gap) * np.searchsorted(near * BAND_EDGES, gap.abs())
     return judgments.assign(
-        gap=gap, move=move.where(gap.notna()), band=band, weight=move / gap.where(band != 0)
+        gap=gap, move=move.where(gap.notna()), band=band, ratio=move / gap.where(band != 0)
     )
 
 
-def corrected_weight(
-    advised: pd.DataFrame, unaided: pd.DataFrame, everyone: pd.DataFrame
-) -> Estimate:
-    """The share of the foreseeable gap that `final` answers close, by instrumental variables.
-
-    Noise in a first answer is in both the gap and the move, which gives a weight to advice that
-    nobody heeds. It is no part of what can be foreseen without that answer. The two sets of
-    judgments may be the same, or by different people.
-    """
-    unaided = unaided.dropna(subset=["first", "advice"])
-    if unaided.empty:
-        return NOT_ESTIMATED
-    before = slope(unaided["advice"] - unaided["first"], _foreseen_gap(unaided, unaided))
-    after = slope(advised["advice"] - advised["final"], _foreseen_gap(advised, unaided))
-    return (before - after) / before if before.interval(everyone).low > 0 else NOT_ESTIMATED
-
-
-def _foreseen_gap(judgments: pd.DataFrame, unaided: pd.DataFrame) -> pd.Series:
-    """From the advice, and from what other people said of the case, shrunk if they are few."""
-    gap = unaided["advice"] - unaided["first"]
-    steepness = np.nan_to_num(slope(gap, unaided["advice"]).value)
-    level = (gap - steepness * unaided["advice"]).mean()
-    rest = gap - level - steepness * unaided["advice"]
-    by_case = rest.groupby(unaided["case"]).agg(["sum", "size"])
-    # What two people's gaps on one case have in common, and what they have not.
-    pairs = max(by_case["size"] @ (by_case["size"] - 1), 1)
-    shared = max((by_case["sum"] @ by_case["sum"] - rest @ rest) / pairs, 0)
-    noise = max(rest @ rest / len(rest) - shared, 1e-12)
-    own = rest.reindex(judgments.index)
-    total = judgments["case"].map(by_case["sum"]).fillna(0) - own.fillna(0)
-    others = judgments["case"].map(by_case["size"]).fillna(0) - own.notna()
-    foreseen = (shared * total / (shared * others + noise)).where(others > 0, 0)
-    return level + steepness * judgments["advice"] + foreseen
-
-
-def lean(
-    paired: pd.DataFrame, statistic: Callable[[pd.Series], Estimate], weight: Estimate
-) -> Estimate:
-    """A statistic of the moves, less what one corrected weight for every case would give.
-
-    Plain weights differ between cases that people see differently, by regression to the mean alone.
-    """
-    return statistic(paired["move"]) - weight * statistic(paired["gap"])
-
-
-def influence(paired: pd.DataFrame) -> Row:
+def plain_figures(paired: pd.DataFrame) -> Row:
     """Of judgments that have both answers and the advice."""
-    weights = paired["weight"].dropna()
+    ratios = paired["ratio"].dropna()
     return {
         "judgments": len(paired),
-        "weighed": len(weights),
-        **mean(weights).interval(paired).columns("weight"),
-        "median_weight": weights.median(),
-        "clipped_weight": weights.clip(0, 1).mean(),
+        "weighed": len(ratios),
+        **mean(ratios).interval(paired).columns("plain_weight"),
+        "median_weight": ratios.median(),
+        "clipped_weight": ratios.clip(0, 1).mean(),
         **mean(paired["move"] != 0).interval(paired, share=True).columns("revised"),
     }
 
@@ -108,8 +70,8 @@ def moves(paired: pd.DataFrame, near: float, question: Question) -> Iterator[Row
             "judgments": len(own),
             "gap": own["gap"].mean(),
             **mean(own["move"]).interval(paired).columns("move"),
-            "weight": own["weight"].mean(),
-            "weight_sd": own["weight"].std(),
+            "weight": own["ratio"].mean(),
+            "weight_sd": own["ratio"].std(),
         }
 
 
@@ -124,31 +86,44 @@ def _name_of(band: int, near: float, question: Question) -> str:
     return f"{distances[abs(band) - 1]} {side}" if band else f"Within {edges[0]}"
 
 
-def weights_by(paired: pd.DataFrame, groups: pd.Series) -> Iterator[Row]:
-    """Each group's weight, and its difference from the first's at the same distance and side.
+def plain_weights_by(paired: pd.DataFrame, groups: pd.Series) -> Iterator[Row]:
+    """Each group's plain weight, and its difference from the first's at the same distance and side.
 
     People follow near advice further than far, so groups whose advice lies differently would
-    differ in their plain weights even if everyone treated them alike.
+    differ in their weights even if everyone treated them alike.
     """
-    weighed = paired.dropna(subset="weight")
+    weighed = paired[["ratio", "band"]].dropna()
     members = dict(iter(weighed.groupby(groups, observed=True)))
     for place, (group, own) in enumerate(members.items()):
         against, theirs = next(iter(members.items()))
-        gap = UNKNOWN
+        gap = NO_DIFFERENCE
         if place and min(len(own), len(theirs)) >= FEWEST_CASES:
             both = pd.concat([own, theirs])
-            gap = slope(both["weight"], groups[both.index] == group, both["band"]).interval(paired)
+            found = slope(both["ratio"], groups[both.index] == group, both["band"])
+            gap = difference_cells(found.clustered(paired))
         yield {
             "group": group,
-            **mean(own["weight"]).interval(paired)._asdict(),
+            **mean(own["ratio"]).interval(paired)._asdict(),
             "against": against if place else None,
-            **gap.columns("difference"),
+            **gap,
             "judgments": len(own),
         }
 
 
+def confirmed(row: Row, other: Row | None, sign: int = 1) -> Row:
+    """The row, with the `p` that both it and the other differ, the other by `sign` times its way.
+
+    Noise can make plain weights differ, and so can the advice's distance for sound ones. A
+    difference counts only where the two agree.
+    """
+    if pd.isna(row["p"]) or other is None or pd.isna(other["p"]):
+        return row | {"p": None}
+    agree = sign * row["difference"] * other["difference"] > 0
+    return row | {"p": max(row["p"], other["p"]) if agree else 1.0}
+
+
 def by_group(
-    paired: pd.DataFrame, groups: pd.Series, weight: Estimate, *, is_drawn: bool
+    paired: pd.DataFrame, groups: pd.Series, weights: Weights, *, is_drawn: bool
 ) -> Iterator[Row]:
     """A group of very few cases shows only what is peculiar to them, and is left out."""
     groups = groups[paired.index]
@@ -157,20 +132,22 @@ def by_group(
         groups = groups.where(sizes >= FEWEST_CASES)
     if groups.nunique() < 2:
         return
-    members = dict(iter(paired.groupby(groups, observed=True)))
-    found = {
-        "weight": weights_by(paired, groups),
-        "weight_up": weights_by(paired[paired["band"] > 0], groups),
-        "weight_down": weights_by(paired[paired["band"] < 0], groups),
-        "corrected_weight": beside_first(
-            {group: corrected_weight(own, own, paired) for group, own in members.items()}, paired
-        ),
-        "lean": beside_first(
-            {group: lean(own, mean, weight) for group, own in members.items()}, paired
-        ),
-        **{
-            name: beside_first({group: mean(own[name]) for group, own in members.items()}, paired)
-            for name in ("first", "final")
-        },
+    members, usual = dict(iter(paired.groupby(groups, observed=True))), weights.lean(paired, mean)
+    estimates = {
+        "weight": {group: Weights.of(own, own).advice for group, own in members.items()},
+        "lean": {group: weights.lean(own, mean) - usual for group, own in members.items()},
+        "first": {group: mean(own["first"]) for group, own in members.items()},
+        "final": {group: mean(own["final"]) for group, own in members.items()},
     }
-    yield from ({"measure": name, **row} for name, rows in found.items() for row in rows)
+    found = {name: list(beside_first(own, paired)) for name, own in estimates.items()} | {
+        "plain_weight": list(plain_weights_by(paired, groups)),
+        "weight_up": list(plain_weights_by(paired[paired["band"] > 0], groups)),
+        "weight_down": list(plain_weights_by(paired[paired["band"] < 0], groups)),
+    }
+    for name in GROUP_MEASURES:
+        for row in found[name]:
+            if name in CONFIRMED_BY:
+                witness, sign = CONFIRMED_BY[name]
+                same = {(other["group"], other["against"]): other for other in found[witness]}
+                row = confirmed(row, same.get((row["group"], row["against"])), sign)
+            yield {"measure": name, **row}

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 from django import forms
 
-from analysis.jobs.kinds import Kind, Stages
+from analysis.jobs.kinds import Correction, Kind, Stages
 from analysis.kinds.advice.dashboard import dashboard
 from analysis.kinds.advice.judgments import (
     CUTS,
@@ -33,6 +33,12 @@ LATER = re.compile(r"final|after|post|revised|second", re.IGNORECASE)
 NEEDS_QUESTIONS = (
     "It needs a scale, number, probability or decision that was asked both without advice and "
     "after it."
+)
+PLAIN_RATIO = Correction(
+    "Its weight was the plain ratio, which noise alone can put near a half, and its corrected "
+    "weight took hedging for influence. It named differences without allowing for the number of "
+    "tests or for dropout. It could take an outcome in words the wrong way round.",
+    tables=["influence", "moves", "scores", "differences", "quality", "groups", "conditions"],
 )
 
 
@@ -220,4 +226,5 @@ ADVICE_TAKING = Kind(
     runner="analysis.kinds.advice.runner",
     plan=plan,
     dashboard=dashboard,
+    corrections=[PLAIN_RATIO],
 )

@@ -1,12 +1,16 @@
 """An `advice` result in sentences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from analysis.dashboards.phrases import clear_differences, column_titles, direction
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.layout import Heading
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.advice.judgments import CUTS
+from analysis.kinds.shared.arms import arm_cautions
 from analysis.kinds.shared.chances import assumed_event
-from survey.rules.prose import counted, listed
+from analysis.kinds.shared.comparing import each_group
+from survey.rules.prose import counted
 
 MEASURES = {
     "brier": "Brier score",
@@ -14,9 +18,9 @@ MEASURES = {
     "error": "Mean absolute error",
     "accuracy": "Accuracy",
     "weight": "Weight on advice",
-    "weight_up": "Weight on higher advice",
-    "weight_down": "Weight on lower advice",
-    "corrected_weight": "Corrected weight",
+    "plain_weight": "Plain weight",
+    "weight_up": "Plain weight on higher advice",
+    "weight_down": "Plain weight on lower advice",
     "lean": "Move beyond one weight",
     "first": "Mean first answer",
     "final": "Mean final answer",
@@ -29,13 +33,11 @@ JUDGES = {
     "halfway": "Halfway between first answer and advice",
     "constant": "One answer for every case",
 }
-WEIGHTS = ("weight", "weight_up", "weight_down")
-DOUBT = ", though regression to the mean could explain that"
-UNMEASURED = "These answers cannot show how far advice moved people."
-REGRESSION = (
-    "Regression to the mean could explain this, since a noisy first answer is followed by a more "
-    "ordinary one whatever the advice."
-)
+OBSTACLES = {
+    "unshared": "too few cases were judged by several people",
+    "constant": "the advice never varied",
+    "weak": "people’s first answers agree on too little beyond what the advice says",
+}
 
 
 def measures(result: Result) -> dict[str, str]:
@@ -43,122 +45,126 @@ def measures(result: Result) -> dict[str, str]:
         return MEASURES
     no, yes = options
     return MEASURES | {
-        "weight_up": f"Weight on advice of “{yes}”",
-        "weight_down": f"Weight on advice of “{no}”",
+        "weight_up": f"Plain weight on advice of “{yes}”",
+        "weight_down": f"Plain weight on advice of “{no}”",
         **{name: f"Share of “{yes}” in {name} answers" for name in ("first", "final")},
         "answer": f"Share of “{yes}” in last answers",
     }
 
 
 def finding(result: Result) -> str:
-    moved = list(filter(None, (_moved(result), _moved_at_once(result)))) or [UNMEASURED]
-    rest = (_accuracy(result), quality(result), _groups_in_brief(result))
-    return " ".join(filter(None, (*moved, *rest)))
+    """How far people moved. Then any cases that they treated otherwise, or else their accuracy."""
+    second = unequal_groups(result) or accuracy_by_condition(result) or accuracy(result)
+    return f"{_moved(result)} {second}".strip()
 
 
 def _moved(result: Result) -> str:
-    if (everyone := result.tables["influence"][0])["weight"] is None:
-        return ""
-    revised = f"They changed {everyone['revised']:.0%} of their answers."
-    if direction(everyone, "weight") <= 0 and everyone["weight_low"] is not None:
-        weight = _share(everyone, "weight")
-        return f"The weight on advice is {weight}, so it did not clearly draw people. {revised}"
-    moved = f"Participants moved {_share(everyone, 'weight', ' of the way to the advice')}."
+    if not (known := known_weights(result)):
+        why = OBSTACLES[next(filter(None, result.facts["obstacles"].values()), "unshared")]
+        return f"These answers cannot show how far the advice moved people, because {why}."
+    if len(compared := of_measure(result, "conditions", "weight")) > 1:
+        figures = each_group(compared, Heading("estimate", "", "z.0%"))
+        if any(row.get("clear") for row in (*known, *compared)):
+            return f"The weight on advice was {figures}."
+        return f"The advice did not clearly move people: its weight was {figures}."
+    row, weights = known[0], Estimates(known, "weight", format="z.0%")
+    is_one_of_several = row["shown"] and len(result.facts["obstacles"]) > 1
+    where = f" in “{row['label']}”" if is_one_of_several else ""
+    if row["weight_low"] is not None and not row["clear"]:
+        return (
+            f"The advice did not clearly move people{where}: its weight is {weights.phrase(row)}."
+        )
+    if row["weight"] < 0 and row["weight_low"] is not None:
+        return (
+            f"Participants{where} moved away from the advice: its weight is {weights.phrase(row)}."
+        )
+    share, _, interval = weights.phrase(row).partition(" ")
+    moved = f"moved {share} of the way to the advice"
     if result.facts["options"]:
-        switched = _share(everyone, "weight", " of the time")
-        moved = f"Where the advice disagreed with them, participants switched to it {switched}."
-    if (
-        everyone["corrected_weight_low"] is not None
-        and direction(everyone, "corrected_weight") <= 0
-    ):
-        free = _share(everyone, "corrected_weight")
-        return f"{moved} {REGRESSION} A weight that is free of it is {free}. {revised}"
-    return f"{moved} {revised}"
+        moved = f"adopted the advice {share} of the time"
+    return f"Participants{where} {moved} {interval}".strip() + "."
 
 
-def _moved_at_once(result: Result) -> str:
-    verb, of = ("swayed", " of the time") if result.facts["options"] else ("moved", " of the way")
-    moved = [
-        f"{_share(row, 'corrected_weight', of)} in “{row['label']}”"
-        for row in result.tables["influence"]
-        if row["shown"] == "first" and row["corrected_weight"] is not None
-    ]
-    return f"Advice that came first {verb} people {listed(moved)}." if moved else ""
+def known_weights(result: Result) -> list[Row]:
+    """Each condition's or, where none has one, everyone's."""
+    known = [row for row in result.tables["influence"] if row["weight"] is not None]
+    return [row for row in known if row["shown"]] or known
 
 
-def _accuracy(result: Result) -> str:
-    if not result.tables["differences"]:
+def of_measure(result: Result, table: str, measure: str) -> list[Row]:
+    return [row for row in result.tables[table] if row["measure"] == measure]
+
+
+def _main_figure(result: Result, key: str) -> Heading:
+    measure = result.facts["measures"][0]
+    form = {"error": ",.3g", "accuracy": ".0%"}.get(measure, ".3f")
+    return Heading(key, _lowered(MEASURES[measure]), form)
+
+
+def accuracy(result: Result) -> str:
+    """Before the advice and after it. Only a condition without advice could show the cause."""
+    if not result.tables["differences"] or not result.tables["influence"][0]["judgments"]:
         return ""
     measure = result.facts["measures"][0]
+    figure, gaps = _main_figure(result, measure), of_measure(result, "differences", measure)
     score = {row["judge"]: row[measure] for row in result.tables["scores"]}
-    gain = {
-        row["against"]: direction(row) * (1 if measure in ("auc", "accuracy") else -1)
-        for row in result.tables["differences"]
-        if row["measure"] == measure
-    }
     if None in map(score.get, ("first", "final", "advice")):
         return ""
-    form = {"error": ",.3g", "accuracy": ".1%"}.get(measure, ".3f")
-    first, final, advice = (format(score[judge], form) for judge in ("first", "final", "advice"))
+    better, tests = 1 if measure in ("auc", "accuracy") else -1, Estimates(gaps, "difference")
+    gain = {row["against"]: better * tests.direction(row) for row in gaps}
+    first, final, advice = (figure.show(score[judge]) for judge in ("first", "final", "advice"))
     change = {1: "more accurate", 0: "not clearly more or less accurate", -1: "less accurate"}
-    name = _lowered(MEASURES[measure])
     beside = {1: "better than", 0: "not clearly different from", -1: "worse than"}
     return (
-        f"With advice they were {change[gain['first']]}: their {name} went from "
+        f"After advice they were {change[gain['first']]}: their {figure.label} went from "
         f"{first} to {final}, which is {beside[gain['advice']]} the advice alone, at {advice}."
     )
 
 
-def quality(result: Result) -> str:
-    rows = [row for row in result.tables["quality"] if row["difference_low"] is not None]
-    if not rows:
+def accuracy_by_condition(result: Result) -> str:
+    measures = result.facts["measures"]
+    if len(rows := of_measure(result, "conditions", measures[0]) if measures else []) < 2:
         return ""
-    if not (sign := direction(rows[0], "difference")):
+    figure = _main_figure(result, "estimate")
+    return f"Their {figure.label} was {each_group(rows, figure)}."
+
+
+def quality(result: Result) -> str:
+    if not (rows := [row for row in result.tables["quality"] if "clear" in row]):
+        return "These answers cannot show whether people told good advice from bad."
+    if not (sign := Estimates(rows, "difference").direction(rows[0])):
         return "They did not clearly follow good advice further than bad."
     more, less = ("good", "bad") if sign > 0 else ("bad", "good")
-    doubt = DOUBT * (direction(rows[0], "lean") != sign)
-    return f"They followed {more} advice further than {less}{doubt}."
+    return f"They followed {more} advice further than {less}."
 
 
-def _groups_in_brief(result: Result) -> str:
-    rows = [row for row in result.tables["groups"] if row["measure"] in WEIGHTS]
-    if all(row["difference_low"] is None for row in rows):
+def unequal_groups(result: Result) -> str:
+    """The largest clear difference between groups of cases, overall if there is one."""
+    clear = Estimates(
+        [row for row in result.tables["groups"] if "clear" in row], "difference"
+    ).clear
+    if not clear:
         return ""
-    clear = [row for row in rows if direction(row, "difference")]
-    overall = [row for row in clear if row["measure"] == "weight"]
-    kinds = {name: measures(result)[name].removeprefix("Weight on ") for name in WEIGHTS}
-    found = [
-        f"{kinds[row['measure']]} {'further' if row['difference'] > 0 else 'less far'} for "
-        f"“{row['group']}” than for “{row['against']}”"
-        for row in overall or clear
-    ]
-    if not found:
-        return f"How far they moved did not clearly depend on {grouped_by(result)}."
-    sound = {
-        row["group"]
-        for row in result.tables["groups"]
-        if row["measure"] in ("corrected_weight", "lean") and direction(row, "difference")
-    }
-    doubt = DOUBT * any(row["group"] not in sound for row in overall or clear)
-    return f"By {grouped_by(result)}, they followed {listed(found)}{doubt}."
+    row = min(clear, key=lambda row: row["measure"] != "weight")
+    advice = measures(result)[row["measure"]].partition(" on ")[2]
+    by_group = {one["group"]: one for one in of_measure(result, "groups", row["measure"])}
+    more, less = row, by_group[row["against"]]
+    if row["difference"] < 0:
+        more, less = less, more
+    further = f"followed {advice} further for “{more['group']}” than for “{less['group']}”"
+    if row["measure"] == "weight":  # the others' figures are plain weights
+        further += f": {more['estimate']:z.0%} of the way, against {less['estimate']:z.0%}"
+    return f"By {grouped_by(result)}, they {further}."
 
 
 def grouped_by(result: Result) -> str:
     name = result.parameters["group"]
-    return f"“{column_titles(result)[name]}”{' as shown' * (name in result.facts['drawn'])}"
-
-
-def differences(rows: list[Row], titles: Mapping[str, str]) -> str:
-    tested = [row for row in rows if row["difference_low"] is not None]
-    found = clear_differences(rows, {measure: _lowered(titles[measure]) for measure in titles})
-    chance = (
-        f" Of {counted(len(tested), 'comparison')}, about one in 20 would seem clear by chance."
-    )
-    return found + chance * (len(tested) > 1)
+    title = f"“{column_titles(result)[name]}”"
+    return f"{title} as shown" if name in result.facts["drawn"] else title
 
 
 def cautions(result: Result) -> Iterator[str]:
-    facts, everyone = result.facts, result.tables["influence"][0]
+    facts = result.facts
     if facts["may_be_unscaled"]:
         yield (
             "The advice never passes 10, where the answers run to 100. If it was a decile or a "
@@ -178,11 +184,16 @@ def cautions(result: Result) -> Iterator[str]:
             f"{counted(unpaired, 'judgment')} lacked an answer or the advice. If people skipped "
             "the second question when they had not changed their mind, the weight is too high."
         )
-    if everyone["weight"] is not None and everyone["corrected_weight_low"] is None:
-        yield (
-            "Regression to the mean cannot be ruled out, because too little of the gap between "
-            "advice and first answer could be foreseen. More answers on each case would help."
-        )
+    labels = {row["condition"]: row["label"] for row in result.tables["influence"]}
+    for arm, obstacle in facts["obstacles"].items():
+        if obstacle:
+            where = f" in “{labels[arm]}”" if arm else ""
+            yield (
+                f"No weight on advice can be had{where}, because {OBSTACLES[obstacle]}. Do not "
+                "take the plain weight for it: noise alone can put that near a half."
+            )
+    if facts["arms"]:
+        yield from arm_cautions(facts["arms"])
     if facts["participants"] == 1:
         yield "There is one participant, so the intervals hold for this person alone."
 
@@ -194,33 +205,37 @@ def method(result: Result) -> Iterator[str]:
     yield (
         f"There are {counted(facts['judgments'], 'judgment')} of {counted(facts['cases'], 'case')} "
         f"by {counted(facts['participants'], 'participant')}. The first answer is to “{first}”, "
-        f"the final one to “{final}”, and the advice is {source}. {_weight_defined(result)}"
+        f"the final one to “{final}”, and the advice is {source}."
     )
     yield (
-        "Noise in a first answer enters both halves of that ratio, and gives some weight even to "
-        "advice that nobody reads. The corrected weight is free of that. It takes only the gap "
-        "that can be foreseen from the advice and from other people’s first answers on the case, "
-        "and says what share of it the final answers close. Where advice came first, those people "
-        "are from another condition. Wide gaps count for more, so the two weights can differ "
-        "without any noise. Such noise can also make plain weights differ between groups of cases, "
-        "or between good advice and bad. So a difference is put in doubt unless the moves also "
-        "differ by more than one corrected weight for every case would give."
+        "The weight on advice is how far the final answer rises when the advice is one point "
+        "higher. It comes from regressing the final answer on the advice and the first answer, "
+        "with other people’s first answers on that case, and on cases with such features, as the "
+        "instrument for the first. So neither noise in a first answer nor hedging on a second look "
+        "passes for influence. It uses the cases that several people judged. Where advice came "
+        "first, the first answers are another condition’s."
     )
     yield (
-        "Intervals are 95%, and treat both participants and cases as samples. Differences are "
-        "paired wherever they share people or cases. Any interval is rough where it rests on under "
-        "ten people or cases, and none is adjusted for making several comparisons. Only the first "
-        "showing of a repeated case counts."
+        f"{_weight_defined(result)} Noise in a first answer enters both halves of that ratio, and "
+        "gives a plain weight even to advice that nobody reads. So a difference between groups of "
+        "cases, or between good advice and bad, is named only where the plain weights and a "
+        "measure that is free of that noise both show it."
+    )
+    yield (
+        "Intervals are 95%, and treat both participants and cases as samples. Each condition has "
+        "its own variance. Differences are paired wherever they share people or cases. What is "
+        "called clear has passed Holm’s correction over all that this page could name. Only the "
+        "first showing of a repeated case counts."
     )
 
 
 def _weight_defined(result: Result) -> str:
-    ratio = "The weight on advice is (final − first) / (advice − first)"
+    ratio = "The plain weight is (final − first) / (advice − first)"
     if not (options := result.facts["options"]):
         return (
             f"{ratio}, unclipped, and averaged over judgments. Where the advice is within "
             f"{result.facts['near']:,.3g} of the first answer that ratio is mostly noise, so those "
-            "judgments have no weight. They count everywhere else."
+            "judgments have none. They count everywhere else."
         )
     cuts = (
         f"A score recommends “{options[1]}” {name.removeprefix('yes_')} {cut:g}. "
@@ -231,12 +246,6 @@ def _weight_defined(result: Result) -> str:
         f"{''.join(cuts)}{ratio}, counting “{options[1]}” as 1 and “{options[0]}” as 0. So it is "
         "the share of judgments that switched to the advice, among those that disagreed with it."
     )
-
-
-def _share(row: Row, column: str, of: str = "") -> str:
-    value, low, high = (row[f"{column}{end}"] for end in ("", "_low", "_high"))
-    interval = "" if low is None else f" (95% interval {low:z.0%} to {high:z.0%})"
-    return f"{value:z.0%}{of}{interval}".replace("-", "−")
 
 
 def _lowered(title: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from math import ceil
 
+from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
@@ -25,8 +26,9 @@ def dashboard(result: Result) -> Dashboard:
         "Cases a, b and c form a triplet when b scores no lower than a, and c more than σ above b. "
         "The loss is the share of held-out triplets in which a is farther from b than from c, a "
         "tie counting as half. Euclidean distance learns nothing, so training σ has no effect.",
-        "Draws are independent, so the intervals are Student’s, over draws. They describe this "
-        "case set, not the population that it came from.",
+        "Intervals are Student’s, over draws, widened by Nadeau and Bengio’s correction because "
+        "draws share cases. What is called clear has passed Holm’s correction over all the "
+        "differences on this page.",
     ]
     skipped = ["Some draws were skipped, for the reasons under “Skipped fits”."]
     cautions = skipped if result.tables["skipped"] else []
@@ -35,17 +37,30 @@ def dashboard(result: Result) -> Dashboard:
 
 def _finding(result: Result) -> str:
     score = column_titles(result)[result.parameters["score"]]
-    rows = [row for row in result.tables["losses"] if row["fits"]]
-    learned = [row for row in rows if row["learner"] != "euclidean"]
+    learned = [r for r in result.tables["losses"] if r["fits"] and r["learner"] != "euclidean"]
     if not learned:
         return f"No metric could be learned and tested on “{score}” at these values of σ."
-    best = min(learned, key=lambda row: (row["sigma_test"], row["triplet"]))
-    baseline = best["triplet"] - best["difference"]
+    better = [row for row in Estimates(learned, "difference").clear if row["difference"] < 0]
+    if not better:
+        return f"On “{score}”, no learned metric clearly beats Euclidean distance."
+    best = min(better, key=lambda row: (row["sigma_test"], row["triplet"]))
     return (
-        f"On “{score}” at test σ = {best['sigma_test']:g}, the best learned metric, "
-        f"{learner_label(best['learner'])} trained with σ = {best['sigma']:g}, puts "
-        f"{best['triplet']:.1%} of held-out triplets in the wrong order, against {baseline:.1%} "
-        "for Euclidean distance."
+        f"On “{score}”, {learner_label(best['learner'])} puts {best['triplet']:.0%} of held-out "
+        f"triplets in the wrong order at test σ = {best['sigma_test']:g}, against "
+        f"{best['triplet'] - best['difference']:.0%} for Euclidean distance. {_margin(result)}"
+    ).strip()
+
+
+def _margin(result: Result) -> str:
+    if not (tested := [row for row in result.tables["margins"] if "clear" in row]):
+        return ""
+    if not (clear := Estimates(tested, "difference").clear):
+        return "The training σ made no clear difference."
+    row = clear[0]
+    return (
+        f"Training with σ = {row['sigma']:g} in place of {row['against']:g} "
+        f"{'raises' if row['difference'] > 0 else 'lowers'} the loss of "
+        f"{learner_label(row['learner'])} by up to {100 * abs(row['difference']):.1f} points."
     )
 
 
@@ -85,9 +100,18 @@ def _sections(result: Result) -> Iterator[Section]:
                     Heading("triplet", "Triplet loss", ".3f"),
                     Heading("sd", "SD over draws", ".3f"),
                     *Heading("difference", "Minus Euclidean", "+.3f").with_interval(),
+                    CLEAR,
                     Heading("fits", "Fits", ","),
                 ],
             ),
+            is_detail=True,
+        )
+    if result.tables["margins"]:
+        change = Heading("difference", "Change in loss", "+.3f").with_interval()
+        yield Section(
+            "Does the training σ matter?",
+            f"Each fit is paired with the same learner’s at σ = {sigmas[0]:g}, on the same draw.",
+            table=Table("margins", [*CELL, *change, CLEAR]),
             is_detail=True,
         )
     if result.tables["skipped"]:

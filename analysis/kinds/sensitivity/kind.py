@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.jobs.kinds import Call, Kind, Stages, Topic
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
 from analysis.kinds.sensitivity.dashboard import dashboard
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.features import SplitForm
@@ -104,4 +104,11 @@ SENSITIVITY = Kind(
     runner="analysis.kinds.sensitivity.runner",
     plan=plan,
     dashboard=dashboard,
+    corrections=[
+        Correction(
+            "It named the best of several metrics without testing it, and its intervals took draws "
+            "that share cases for independent, so they are too narrow on a small case set.",
+            tables=["losses.low", "losses.high", "losses.difference_low", "losses.difference_high"],
+        )
+    ],
 )

@@ -5,14 +5,16 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
+from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.learners import LEARNERS
 from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
 from analysis.metric_learning.protocol import training_mask
-from analysis.statistics.intervals import mean_interval
+from analysis.statistics.intervals import UNKNOWN, Interval, t_interval
 from survey.rules.refusal import Refusal
 
 COMPARED = ("euclidean", "lsml", "ordinal")
@@ -38,7 +40,7 @@ def score_draw(work: Work, draw: int) -> list[Row]:
             loss, reason = np.nan, learner.fallback_reason_
             if not reason:
                 try:
-                    loss = triplet_loss(points, scores[~train], sigma_test)
+                    loss = triplet_loss(points, scores[~train], sigma_test, rule="paper")
                 except NoTripletsError:
                     reason = f"The held-out scores form no triplet at sigma {sigma_test:g}."
             cell = {"learner": key, "sigma": sigma, "sigma_test": sigma_test}
@@ -49,32 +51,40 @@ def score_draw(work: Work, draw: int) -> list[Row]:
 def conclude(work: Work) -> Findings:
     attempts = pd.DataFrame([row for rows in work.outputs("score_draw") for row in rows])
     by_draw = attempts.pivot(index="draw", columns=CELL, values="triplet")
-    losses, grid = [], {sigma: {"sigma_test": sigma} for sigma in work.parameters["test_sigmas"]}
-    for key, sigma, sigma_test in product(COMPARED, work.parameters["sigmas"], grid):
+    parameters, scored = work.parameters, len(_scored_cases(work))
+    tested = min(parameters["sample_size"], scored) * (1 - parameters["train_share"])
+    overlap, least = tested / (scored - tested), parameters["sigmas"][0]
+    losses, margins = [], []
+    grid = {sigma: {"sigma_test": sigma} for sigma in parameters["test_sigmas"]}
+    for key, sigma, sigma_test in product(COMPARED, parameters["sigmas"], grid):
         draws = by_draw[key, sigma, sigma_test]
-        loss = mean_interval(draws)
-        difference = mean_interval(draws - by_draw["euclidean", sigma, sigma_test])
+        cell = {"learner": key, "sigma": sigma, "sigma_test": sigma_test}
+        loss, _ = _over_draws(draws, overlap)
+        gain, p = _over_draws(draws - by_draw["euclidean", sigma, sigma_test], overlap)
         losses.append(
-            {
-                "learner": key,
-                "sigma": sigma,
-                "sigma_test": sigma_test,
-                "triplet": loss.estimate,
-                "sd": draws.std(),
-                "low": np.maximum(loss.low, 0),
-                "high": np.minimum(loss.high, 1),
-                "difference": difference.estimate,
-                "difference_low": difference.low,
-                "difference_high": difference.high,
-                "fits": draws.count(),
-            }
+            cell
+            | loss.within(0, 1).cells("triplet")
+            | {"sd": draws.std(), **gain.columns("difference"), "p": p, "fits": draws.count()}
         )
         grid[sigma_test][key if key == "euclidean" else f"{key}_{sigma}"] = loss.estimate
+        if key != "euclidean" and sigma != least:
+            change, p = _over_draws(draws - by_draw[key, least, sigma_test], overlap)
+            margins.append(cell | {"against": least, **change.columns("difference"), "p": p})
+    mark_clear([*losses, *margins])
     skipped = attempts.groupby([*CELL, "reason"]).size().reset_index(name="draws")
     return Findings(
-        {"losses": losses, "grid": list(grid.values()), "skipped": skipped},
-        {"scored_cases": len(_scored_cases(work))},
+        {"losses": losses, "margins": margins, "grid": list(grid.values()), "skipped": skipped},
+        {"scored_cases": scored},
     )
+
+
+def _over_draws(values: pd.Series, overlap: float) -> tuple[Interval, float]:
+    """The mean's interval and p value, with Nadeau and Bengio's correction for shared cases."""
+    count = int(values.count())
+    if count < 2 or not (variance := values.var() * (1 / count + overlap)):
+        return UNKNOWN._replace(estimate=values.mean()), np.nan
+    p = 2 * special.stdtr(count - 1, -abs(values.mean()) / np.sqrt(variance))
+    return t_interval(values.mean(), variance, count - 1), p
 
 
 def _scored_cases(work: Work) -> pd.DataFrame:

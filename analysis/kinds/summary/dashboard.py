@@ -1,19 +1,14 @@
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, sections_of
-from analysis.dashboards.phrases import clear_differences, direction
 from analysis.jobs.results import Result
+from analysis.kinds.shared.arms import arm_cautions
 from analysis.kinds.shared.chances import assumed_event
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.kinds.summary import charts, probability_sections
-from survey.rules.prose import counted
+from analysis.kinds.summary import charts, probability_sections, wording
 
 MOST_DRAWN = 6  # questions
-PAIRED_VERDICTS = {
-    -1: "less accurate than",
-    0: "not clearly different from",
-    1: "more accurate than",
-}
 METHOD = (
     "Only included participants count, and outside tasks only the first showing of a repeated "
     "case. Means and shares of decisions are worked out for each participant and then averaged, so "
@@ -25,7 +20,8 @@ INTERVALS = (
     "Intervals are 95%. Those for participants and for their majority vote treat both the people "
     "and the cases as samples, or the cases alone if there is one participant. A score’s is "
     "Wilson’s, over cases. Any is rough where it rests on under ten people or cases. A tied "
-    "vote counts as half right. No interval is adjusted for making several comparisons."
+    "vote counts as half right. Each group of participants has its own variance. What is called "
+    "clear has passed Holm’s correction over all that this page could name."
 )
 
 
@@ -40,50 +36,32 @@ def dashboard(result: Result) -> Dashboard:
         ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("accuracy", _accuracy, ""),
         ("errors_by_group", _errors, ""),
+        ("error_gaps", _error_gaps, ""),
         ("agreement", _agreement, ""),
         ("timing", _timing, "No page times were recorded, so time per page is not shown."),
         ("sample", _sample, ""),
     )
-    probability = result.facts.get("probability")
+    probability, arms = result.facts["probability"], result.facts["arms"]
     # A study of probabilities is whole without a decision.
-    spared = ("decision_by_rating", "judges") * bool(probability and not result.facts["decision"])
-    needs = (need for table, _, need in parts if not (result.tables.get(table) or table in spared))
-    missing = " ".join(filter(None, needs))
-    finding, cautions = _finding(result), [missing] if missing else []
+    spared = (
+        ("decision_by_rating", "judges") if probability and not result.facts["decision"] else ()
+    )
+    needs = (need for table, _, need in parts if not (result.tables[table] or table in spared))
+    cautions = [*(arm_cautions(arms) if arms else ()), " ".join(filter(None, needs))]
     answers = {"judges", "paired"}
-    if len({row["group"] for row in result.tables.get("comparison", [])}) > 1:
+    if wording.by_measure(result, "comparison"):
         answers.add("comparison")
+    if wording.unequal_errors(result):
+        answers.add("errors_by_group")
     if not (result.tables["judges"] or probability):  # with nothing to be right about
         answers |= {"questions", "distribution"}
     sections = sections_of(result, {table: section for table, section, _ in parts}, answers)
-    method = [METHOD, INTERVALS] if result.job.revision else [METHOD]
+    method = [METHOD, INTERVALS]
     if probability:
-        finding += f" {probability_sections.finding(result)}"
         cautions[:0] = assumed_event(probability["event"])
         sections[:0] = probability_sections.sections(result)
         method.append(probability_sections.METHOD)
-    return Dashboard(finding, sections, method, cautions)
-
-
-def _finding(result: Result) -> str:
-    people, cases = result.facts["participants"], result.facts["cases"]
-    scope = f"{counted(people, 'participant')} judged {counted(cases, 'case')}"
-    if not cases and result.job.study.protocol.instrument.comparisons:
-        return f"{counted(people, 'participant')} only compared cases. Run “Pairs and triplets”."
-    if not result.tables["judges"]:
-        tasks = result.facts.get("tasks")
-        within = f" in {counted(tasks, 'task')}" if tasks else ""
-        return f"{scope}, giving {result.facts['judgments']:,} judgments{within}."
-    own, majority, *scores = result.tables["judges"]
-    others = [f"{majority['accuracy']:.1%} for the majority vote"] * (people > 1)
-    others += [f"{row['accuracy']:.1%} for {row['judge']}" for row in scores if row["accuracy"]]
-    against = f", against {' and '.join(others)}" if others else ""
-    verdicts = "".join(
-        f" Case by case, they are {PAIRED_VERDICTS[direction(row)]} the score."
-        for row in result.tables.get("paired", [])
-        if row["low"] is not None
-    )
-    return f"{scope} and decided rightly {own['accuracy']:.1%} of the time{against}.{verdicts}"
+    return Dashboard(wording.finding(result), sections, method, list(filter(None, cautions)))
 
 
 def _questions(result: Result) -> Section:
@@ -101,7 +79,7 @@ def _questions(result: Result) -> Section:
             Heading("max", "Highest", ",g"),
         ]
     has_text = any(row["type"] == "text" for row in rows)
-    text = "Answers in words are in the judgments export." * has_text
+    text = "Answers in words are in the judgments export." if has_text else ""
     return Section("The questions", text, table=Table("questions", headings))
 
 
@@ -130,13 +108,12 @@ def _distribution(result: Result) -> Section:
 
 
 def _comparison(result: Result) -> Section:
-    table, decision = result.frame("comparison"), result.facts["decision"]
-    phrases = {"rating": "mean rating", "accuracy": "right decisions"}
-    phrases["decision"] = f"decisions of “{decision and decision['yes']}”"
-    measures = {key: phrase[0].upper() + phrase[1:] for key, phrase in phrases.items()}
+    table, found = result.frame("comparison"), wording.by_measure(result, "comparison")
+    measures = {key: figure.label for key, figure in wording.figures(result).items()}
+    said = " ".join(wording.compared(result, *measure) for measure in found.items())
     return Section(
         "Groups of participants",
-        clear_differences(result.tables["comparison"], phrases),
+        said or "Only one group gave these answers.",
         Chart(
             "comparison",
             "Each group’s means, with 95% intervals.",
@@ -151,6 +128,7 @@ def _comparison(result: Result) -> Section:
                 Heading("participants", "Participants", ","),
                 Heading("mean", "Mean", ".3f"),
                 *Heading("difference", "Difference from the first", "+z.3f").with_interval(),
+                CLEAR,
             ],
         ),
     )
@@ -214,6 +192,7 @@ def _paired(result: Result) -> Section:
         *Heading("difference", "Participants minus the score", "+z.1%").with_interval(
             "low", "high"
         ),
+        CLEAR,
     ]
     return Section(
         "Participants beside the score",
@@ -248,12 +227,12 @@ def _accuracy(result: Result) -> Section:
 
 def _errors(result: Result) -> Section:
     table, alarm = result.frame("errors_by_group"), result.facts["alarm"]
-    is_drawn = result.parameters["group"] in result.facts.get("drawn", ())
+    is_drawn = result.parameters["group"] in result.facts["drawn"]
     shown = " The groups are the levels that were drawn and shown, which a score never saw."
     return Section(
         "Error rates by group",
         f"A false positive is deciding “{alarm}” when that was wrong. A false negative is failing "
-        f"to when it was right.{shown * is_drawn}",
+        f"to when it was right.{shown if is_drawn else ''}",
         Chart(
             "errors-by-group",
             "False positive and false negative rates for each group of cases, with intervals.",
@@ -270,6 +249,23 @@ def _errors(result: Result) -> Section:
                 Heading("fnr", "False negatives", ".1%"),
             ],
         ),
+    )
+
+
+def _error_gaps(result: Result) -> Section:
+    errors = {"fpr": "False positives", "fnr": "False negatives"}
+    headings = [
+        Heading("measure", "Error", errors.__getitem__),
+        Heading("group", "Group"),
+        Heading("estimate", "Rate", ".1%"),
+        *Heading("difference", "Difference from the first", "+z.1%").with_interval(),
+        CLEAR,
+    ]
+    return Section(
+        "Do participants’ errors differ between groups?",
+        "A gap can come from the cases as well as from the people: unless the groups were drawn, "
+        "their cases differ in other ways too.",
+        table=Table("error_gaps", headings),
     )
 
 
@@ -300,7 +296,7 @@ def _timing(result: Result) -> Section:
         "Time per page",
         f"The median case took {result.facts['median_seconds']:.1f} seconds"
         + (f", and the median participant {minutes:.0f} minutes in all." if minutes else ".")
-        + " A case’s time is that of its first page." * result.facts.get("has_stages", False),
+        + (" A case’s time is that of its first page." if result.facts["has_stages"] else ""),
         chart if len(ordered) > 1 else None,
         Table(
             "timing",
@@ -325,6 +321,6 @@ def _sample(result: Result) -> Section:
     text = "These are the cases’ own values, and not the levels that were drawn for participants."
     return Section(
         "The sample beside the whole case set",
-        text if result.facts.get("drawn") else "",
+        text if result.facts["drawn"] else "",
         table=Table("sample", headings),
     )

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.jobs.results import Row
+from analysis.kinds.shared.comparing import beside_first
 from analysis.kinds.shared.groups import EVERYONE
 from analysis.statistics.intervals import Interval, proportion_interval
+from analysis.statistics.linearised import mean_by_person
 from analysis.statistics.two_way import Mean, majority_share
 from survey.rules.columns import plain_event
 from survey.rules.questions import Question
@@ -78,7 +80,7 @@ class Truth:
         for name, alarms in scores.items():
             gaps = judgments["right"] - judgments["case"].map(self._marks(alarms)).astype(float)
             mean = Mean.of(judgments, gaps)
-            found = mean.interval().within(-1, 1).cells("difference")
+            found = mean.interval().within(-1, 1).cells("difference") | {"p": mean.p_value()}
             rows.append({"judge": PARTICIPANTS, "score": name, **found, "cases": len(mean.by_case)})
         return rows
 
@@ -96,6 +98,19 @@ class Truth:
                 for error, right in (("fpr", negatives[judge]), ("fnr", positives[judge])):
                     row |= right.complement().columns(error)
                 rows.append(row)
+        return rows
+
+    def error_gaps(self, judgments: pd.DataFrame, groups: pd.Series) -> list[Row]:
+        """The participants' error rates in each group of cases, beside the first group's."""
+        happened, rows = judgments["case"].map(self.happened), []
+        for error, outcome in (("fpr", False), ("fnr", True)):
+            wrong = 1 - judgments["right"][happened == outcome]
+            rates = {
+                group: mean_by_person(own, judgments["participant"])
+                for group, own in wrong.groupby(groups, observed=True)
+            }
+            found = beside_first(rates, judgments, are_shares=True)
+            rows += [{"measure": error, **row} for row in found]
         return rows
 
     def _rates(

@@ -25,6 +25,17 @@ CASES_HELD_FIXED = Correction(
     ],
 )
 
+UNGUARDED_COMPARISONS = Correction(
+    "It named differences without allowing for the number of tests, for dropout, or for a "
+    "condition added later, and some of its intervals were too narrow. It could take an outcome in "
+    "words the wrong way round, which inverts the error rates and a score’s accuracy.",
+    tables=[
+        *("questions.mean_low", "questions.mean_high", "judges", "paired", "errors_by_group"),
+        *("comparison", "probabilities", "probability_differences", "calibration", "learning"),
+        *("learning_trend", "probability_comparison"),
+    ],
+)
+
 
 class SummaryForm(ChanceForm):
     field_order = ["compare_by", "probability", "group", "score", "score_threshold", "chance_of"]
@@ -98,5 +109,5 @@ SUMMARY = Kind(
     form=SummaryForm,
     runner="analysis.kinds.summary.runner",
     dashboard=dashboard,
-    corrections=[CASES_HELD_FIXED],
+    corrections=[CASES_HELD_FIXED, UNGUARDED_COMPARISONS],
 )

@@ -11,7 +11,8 @@ from analysis.jobs.results import Row
 from analysis.jobs.work import Work
 from analysis.kinds.shared.chances import Event, event_of
 from analysis.kinds.shared.comparing import beside_first
-from analysis.kinds.shared.groups import EVERYONE, groups_by_trait
+from analysis.kinds.shared.groups import EVERYONE
+from analysis.kinds.summary.comparison import Groups
 from analysis.kinds.summary.decisions import PARTICIPANTS
 from analysis.snapshots.answers import values_of
 from analysis.statistics.discrimination import are_probabilities
@@ -25,7 +26,9 @@ BANDS = 10
 STRETCHES = 5
 
 
-def score_probabilities(work: Work) -> tuple[dict[str, list[Row]], dict[str, Any] | None]:
+def score_probabilities(
+    work: Work, compared: Groups | None
+) -> tuple[dict[str, list[Row]], dict[str, Any] | None]:
     """The tables, and the facts about them if there are any."""
     answers, tables = work.answers, {name: list[Row]() for name in (*TABLES, COMPARISON)}
     question = answers.instrument.question(work.parameters["probability"])
@@ -39,10 +42,8 @@ def score_probabilities(work: Work) -> tuple[dict[str, list[Row]], dict[str, Any
         return tables, None
 
     score, panels, apart = _score(work, event), {EVERYONE: judgments}, None
-    if trait := work.parameters["compare_by"]:
-        by_person = groups_by_trait(answers, trait).reindex(judgments["participant"])
-        apart = pd.Series(by_person.array, judgments.index)
-        apart = apart.cat.rename_categories({EVERYONE: f"“{EVERYONE}”"})
+    if compared:
+        apart = compared.of_each(judgments).cat.rename_categories({EVERYONE: f"“{EVERYONE}”"})
         if apart.nunique() > 1:
             panels |= dict(iter(judgments.groupby(apart, observed=True)))
     forecasts = {group: Forecasts(own, score) for group, own in panels.items()}
@@ -57,7 +58,9 @@ def score_probabilities(work: Work) -> tuple[dict[str, list[Row]], dict[str, Any
     tables[COMPARISON] = [
         {"measure": measure, **row}
         for measure, estimates in found.items()
-        for row in beside_first(estimates, judgments, apart)
+        for row in beside_first(
+            estimates, judgments, apart, arms=compared.arms if compared else None
+        )
     ]
     facts = {
         "question": question.text,
@@ -66,6 +69,16 @@ def score_probabilities(work: Work) -> tuple[dict[str, list[Row]], dict[str, Any
         "per_case": len(judgments) / judgments["case"].nunique(),
     }
     return tables, facts
+
+
+def beside_score(differences: list[Row]) -> list[Row]:
+    """Everyone's AUC against the score's, if there is a score."""
+    return [
+        row
+        for row in differences
+        if (row["group"], row["measure"], row["judge"]) == (EVERYONE, "auc", PARTICIPANTS)
+        and row["against"] != AVERAGE
+    ]
 
 
 class Forecasts:
@@ -106,7 +119,9 @@ class Forecasts:
                 gap = self.of(judge, measure, against) - self.of(against, measure)
                 if gap.is_known:
                     names = {"measure": measure, "judge": judge, "against": against}
-                    yield names | gap.interval(self._judgments).within(-1, 1).cells("difference")
+                    found = gap.clustered(self._judgments)
+                    cells = found.interval().within(-1, 1).cells("difference")
+                    yield names | cells | {"p": found.p_value()}
 
     def calibration(self) -> Iterator[Row]:
         for judge, chances in self._chances.items():
@@ -142,7 +157,8 @@ class Forecasts:
 
     def trend(self) -> Iterator[Row]:
         if (change := self.change()).is_known:
-            yield change.interval(self._judgments).cells("change")
+            found = change.clustered(self._judgments)
+            yield found.interval().cells("change") | {"p": found.p_value()}
 
 
 def _score(work: Work, event: Event) -> pd.Series | None:

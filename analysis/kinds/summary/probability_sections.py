@@ -2,12 +2,11 @@
 
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Heading, Section, Table, sections_of
-from analysis.dashboards.phrases import bracket, clear_differences, direction, signed
 from analysis.jobs.results import Result
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.kinds.summary import charts
-from analysis.kinds.summary.decisions import PARTICIPANTS
+from analysis.kinds.summary import charts, wording
 from analysis.kinds.summary.probabilities import AVERAGE
 
 MEASURES = {"brier": "Brier score", "auc": "AUC", "learning": "change in Brier score"}
@@ -23,25 +22,6 @@ METHOD = (
     "than one where it did not. The average and the score are measured on the same judgments, so a "
     "case counts as often as it was judged. All intervals treat people and cases as samples."
 )
-
-
-def finding(result: Result) -> str:
-    own, *others = (row for row in result.tables["probabilities"] if row["group"] == EVERYONE)
-    text = f"Their chances have a Brier score of {own['brier']:.3f}"
-    if own["auc"] is None:
-        return f"{text}."
-    text += f" and an AUC of {own['auc']:.3f}"
-    scores = [row for row in others if row["judge"] != AVERAGE and row["auc"] is not None]
-    if not scores:
-        return f"{text}."
-    (gap,) = (
-        row
-        for row in result.tables["probability_differences"]
-        if (row["group"], row["measure"]) == (EVERYONE, "auc")
-        and (row["judge"], row["against"]) == (PARTICIPANTS, scores[0]["judge"])
-    )
-    verdict = {-1: "clearly below", 0: "not clearly different from", 1: "clearly above"}
-    return f"{text}, {verdict[direction(gap)]} the {scores[0]['auc']:.3f} of {scores[0]['judge']}."
 
 
 def sections(result: Result) -> list[Section]:
@@ -128,10 +108,11 @@ def _calibration(result: Result) -> Section:
 
 def _learning(result: Result) -> Section:
     verdicts = {-1: "improved", 0: "did not clearly change", 1: "got worse"}
+    trends = Estimates(result.tables["learning_trend"], "change", format="+z.3f")
     changes = [
         ("From first case to last, people" if row["group"] == EVERYONE else f"“{row['group']}”")
-        + f" {verdicts[direction(row)]}: {signed(row['change'])} in Brier score{bracket(row)}."
-        for row in result.tables["learning_trend"]
+        + f" {verdicts[trends.direction(row)]}: the Brier score moved by {trends.phrase(row)}."
+        for row in trends.rows
     ]
     return Section(
         "Did they learn?",
@@ -160,14 +141,16 @@ def _comparison(result: Result) -> Section:
         Heading("group", "Group"),
         Heading("estimate", "Estimate", "z.4f"),
         *Heading("difference", "Difference from the first", "+z.4f").with_interval(),
+        CLEAR,
     ]
+    found = wording.by_measure(result, "probability_comparison")
     return Section(
         "Are some groups’ chances better?",
-        clear_differences(result.tables["probability_comparison"], MEASURES),
+        " ".join(wording.compared(result, *measure) for measure in found.items()),
         table=Table("probability_comparison", headings),
     )
 
 
 def _group(result: Result) -> list[Heading]:
     is_divided = result.tables["probabilities"][-1]["group"] != EVERYONE
-    return [Heading("group", "Group", charts.group_name)] * is_divided
+    return [Heading("group", "Group", charts.group_name)] if is_divided else []

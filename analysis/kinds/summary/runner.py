@@ -7,13 +7,16 @@ import pandas as pd
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
+from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of, positive_of
 from analysis.kinds.shared.seen import cases_seen, drawn_titles, groups_seen
 from analysis.kinds.summary import decisions, descriptives
-from analysis.kinds.summary.comparison import compare_participants
-from analysis.kinds.summary.probabilities import score_probabilities
+from analysis.kinds.summary.comparison import Groups, compare_participants
+from analysis.kinds.summary.probabilities import beside_score, score_probabilities
 from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.discrimination import natural_threshold
+
+PUT_INTO_WORDS = ("paired", "error_gaps", "comparison", "probability_comparison", "learning_trend")
 
 
 def conclude(work: Work) -> Findings:
@@ -30,12 +33,13 @@ def conclude(work: Work) -> Findings:
         "has_stages": instrument.has_advice or instrument.has_feedback,
         "drawn": drawn_titles(work),
     }
-    guesses = {}
+    guesses, judges, paired, errors, gaps = {}, [], [], [], []
     outcome = work.job.case_set.outcome
     if decision and outcome and judgments["right"].notna().any():
         known = outcomes[outcomes.index.isin(judgments.dropna(subset="right")["case"])]
         truth = decisions.Truth(decision, known, positive_of(work, outcome))
         facts["alarm"] = truth.alarm.label
+        facts["all_clear"] = next(one.label for one in decision.options if one != truth.alarm)
         if (name := parameters["score"]) and cases[name].notna().any():
             threshold = parameters["score_threshold"]
             threshold = (
@@ -46,30 +50,32 @@ def conclude(work: Work) -> Findings:
             scores = cases.loc[known.index, name].dropna()
             guesses[f"{work.columns[name].title} above {threshold:g}"] = scores > threshold
         judges, paired = truth.judges(judgments, guesses), truth.paired(judgments, guesses)
-        group = parameters["group"]
-        errors = (
-            truth.errors(judgments, guesses, groups_seen(work, judgments, group)) if group else []
-        )
-    else:
-        judges, paired, errors = [], [], []
+        if parameters["group"]:
+            seen = groups_seen(work, judgments, parameters["group"])
+            errors, gaps = truth.errors(judgments, guesses, seen), truth.error_gaps(judgments, seen)
 
-    chances, facts["probability"] = score_probabilities(work)
+    groups, rating = Groups.of(work), instrument.with_role("rating")
+    facts["arms"] = groups.arms.facts() if groups and groups.arms else None
+    chances, facts["probability"] = score_probabilities(work, groups)
     # Drawn profiles are no sample of anything but the design, which `effects` checks them against.
     sampled = () if instrument.draws_profiles else work.columns.values()
     tables = {
         "questions": list(descriptives.questions(answers)),
         "distribution": list(descriptives.distribution(answers)),
-        "decision_by_rating": decisions.by_rating(judgments, instrument.with_role("rating")),
+        "decision_by_rating": decisions.by_rating(judgments, rating),
         "accuracy": decisions.accuracy(judgments, answers.participants["origin"]),
         "judges": judges,
         "paired": paired,
         "errors_by_group": errors,
+        "error_gaps": gaps,
         "agreement": descriptives.agreement(answers, cases_seen(work, judgments)[1]),
-        "comparison": compare_participants(judgments, answers, parameters["compare_by"]),
+        "comparison": compare_participants(judgments, groups, rating) if groups else [],
         "timing": descriptives.timing(answers.showings),
         "sample": descriptives.sample(cases, judgments["case"].unique(), sampled),
         **chances,
     }
+    claims = [row for name in PUT_INTO_WORDS for row in tables[name]]
+    mark_clear([*claims, *beside_score(tables["probability_differences"])])
     facts["tasks"] = answers.tasks.groupby(answers.showings["participant"]).nunique().sum()
     facts["median_seconds"] = answers.showings["seconds"].dropna().median()
     facts["median_minutes"] = answers.participants["seconds"].dropna().median() / 60

@@ -1,10 +1,15 @@
 from random import Random
 from statistics import fmean
 
+import numpy as np
+import pandas as pd
 import pytest
+from statsmodels.sandbox.regression.gmm import IV2SLS
 
 from analysis.jobs.results import Result
 from analysis.kinds.advice.dashboard import dashboard
+from analysis.kinds.advice.others import others_first
+from analysis.kinds.advice.weights import Weights
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Judgment, Study
@@ -39,6 +44,10 @@ def moving(weight):
     return rule
 
 
+def texts(result):
+    return " ".join(section.text for section in dashboard(result).sections)
+
+
 @pytest.fixture
 def analyse(owner, case_set, run_job):
     def planted_and_analysed(rule, people=24, each=30, parameters=(), **changes):
@@ -67,38 +76,66 @@ def test_fogliato_gives_its_known_figures(public_data, owner_client, run_job):
 
     (everyone,), scores = result.tables["influence"], keyed(result.tables["scores"], "judge")
     assert (everyone["condition"], everyone["weighed"]) == ("all", 5_439)
-    assert (round(everyone["weight"], 3), round(everyone["revised"], 2)) == (0.372, 0.78)
+    assert (round(everyone["plain_weight"], 3), round(everyone["revised"], 2)) == (0.372, 0.78)
+    assert [everyone[f"weight{end}"] for end in ("", "_low", "_high")] == pytest.approx(
+        [0.39, 0.33, 0.46], abs=0.005
+    )
     judges = [scores[judge] for judge in ("first", "final", "advice")]
     assert [round(row["brier"], 4) for row in judges] == [0.2675, 0.2511, 0.2144]
     assert [round(row["auc"], 3) for row in judges] == [0.601, 0.629, 0.706]
     page = open_dashboard(owner_client, result.job)
-    assert "moved 37% of the way" in page
+    assert "moved 39% of the way" in page
     assert "from 0.267 to 0.251, which is worse than the advice alone" in page
 
 
 def test_a_planted_weight_is_found_and_nothing_else(analyse):
     result = analyse(moving(lambda *_: 0.4))
     (everyone,) = result.tables["influence"]
-    assert everyone["weight"] == pytest.approx(0.4, abs=0.02)
-    assert everyone["corrected_weight"] == pytest.approx(0.4, abs=0.03)
+    assert everyone["plain_weight"] == pytest.approx(0.4, abs=0.02)
+    assert everyone["weight"] == pytest.approx(0.4, abs=0.03)
     assert holds(result.tables["quality"][1], 0, "difference")
     gaps = keyed(result.tables["differences"], "measure", "against")
     assert gaps["brier", "first"]["high"] < 0
     by_band = keyed(result.tables["moves"], "band")
     assert by_band["Within 5"]["weight"] is None
     assert by_band["5 to 10 lower"]["weight_sd"] > 2 * by_band["20 to 40 lower"]["weight_sd"]
-    assert "With advice they were more accurate" in dashboard(result).finding
+    assert "After advice they were more accurate" in dashboard(result).finding
 
 
-def test_regression_to_the_mean_is_not_taken_for_influence(analyse):
-    def heedless(seen, random):
-        return {name: chance(belief(seen) + random.gauss(0, 15)) for name in ("first", "final")}
+@pytest.mark.parametrize(("weight", "boldness"), [(0, 1), (0, 0.6), (0, 1.25), (0.2, 1)])
+def test_neither_noise_nor_hedging_is_taken_for_influence(analyse, weight, boldness):
+    def rule(seen, random):
+        felt = 2 * belief(seen) - 62
+        first, again = (random.gauss(felt, 10) for _ in range(2))
+        again = 50 + boldness * (again - 50)
+        return {"first": chance(first), "final": chance(again + weight * (seen["advice"] - again))}
 
-    result = analyse(heedless)
-    (everyone,) = result.tables["influence"]
-    assert everyone["weight_low"] > 0.25
-    assert holds(everyone, 0, "corrected_weight")
-    assert "Regression to the mean could explain this" in dashboard(result).finding
+    result = analyse(rule, people=40)
+    (everyone,), finding = result.tables["influence"], dashboard(result).finding
+    assert everyone["plain_weight_low"] > weight + 0.05
+    assert everyone["weight"] == pytest.approx(weight, abs=0.05)
+    assert finding.startswith("Participants moved" if weight else "The advice did not clearly move")
+    assert f"{everyone['plain_weight']:.0%}" not in finding.partition("(")[0]
+
+
+def test_without_shared_cases_there_is_no_weight_and_the_page_says_so(analyse, owner_client):
+    result = analyse(moving(lambda *_: 0.4), people=1)
+    (everyone,), page = result.tables["influence"], open_dashboard(owner_client, result.job)
+    assert (everyone["weight"], round(everyone["plain_weight"], 1)) == (None, 0.4)
+    assert "cannot show how far the advice moved people, because too few cases were judged" in page
+
+
+def test_the_weight_is_two_stage_least_squares():
+    random, size = np.random.default_rng(0), 400
+    shared, advice = random.normal(size=(2, 40))[:, np.arange(size) % 40]
+    first = shared + advice + random.normal(size=size)
+    rows = {"participant": np.arange(size) // 20, "case": np.arange(size) % 40, "advice": advice}
+    judgments = pd.DataFrame(rows | {"first": first, "final": first + random.normal(size=size)})
+    judgments["others"] = others_first(judgments, judgments[[]])
+    X, instruments = (judgments.assign(one=1)[["advice", x, "one"]] for x in ("first", "others"))
+    expected = IV2SLS(judgments["final"], X, instruments).fit().params
+    found = Weights.of(judgments, judgments)
+    assert [found.advice.value, found.kept.value] == pytest.approx(list(expected)[:2])
 
 
 @pytest.mark.slow
@@ -108,7 +145,7 @@ def test_people_who_can_tell_good_advice_are_seen_to(analyse):
 
     result = analyse(moving(weight))
     assert result.tables["quality"][1]["difference"] == pytest.approx(0.3, abs=0.03)
-    assert "followed good advice further than bad." in dashboard(result).finding
+    assert "followed good advice further than bad." in texts(result)
 
 
 @pytest.mark.slow
@@ -120,8 +157,10 @@ def test_advice_that_merely_lies_differently_makes_no_difference_between_groups(
 
     result = analyse(rule, parameters={"group": "sex"})
     rows = keyed(result.tables["groups"], "measure", "group")
-    assert rows["weight", "Female"]["estimate"] > rows["weight", "Male"]["estimate"] + 0.15
-    assert rows["weight", "Female"]["difference"] == pytest.approx(0, abs=0.01)
+    women, men = (rows["plain_weight", sex] for sex in ("Female", "Male"))
+    assert women["estimate"] > men["estimate"] + 0.15
+    assert women["difference"] == pytest.approx(0, abs=0.01)
+    assert "further for" not in dashboard(result).finding
 
 
 @pytest.mark.slow
@@ -135,14 +174,12 @@ def test_cases_are_grouped_by_the_race_that_was_shown(analyse, owner_client):
     assert rows["weight_up", "African-American"]["difference"] == pytest.approx(0.3, abs=0.06)
     assert holds(rows["weight_down", "African-American"], 0, "difference")
     page = open_dashboard(owner_client, result.job)
-    assert (
-        "as shown, they followed advice further for “African-American” than for “Caucasian”."
-        in page
-    )
+    assert "advice further for “African-American” than for “Caucasian”" in page
+    assert "By “Race” as shown, they followed" in dashboard(result).finding
 
 
 @pytest.mark.slow
-def test_noise_that_mimics_discernment_and_bias_is_put_in_doubt(analyse):
+def test_noise_that_mimics_discernment_and_bias_is_not_named(analyse):
     def heedless(seen, random):
         felt = 20 + 40 * seen["two_year_recid"] + 20 * (seen["race"] == "African-American")
         return {name: chance(random.gauss(felt, 15)) for name in ("first", "final")}
@@ -152,7 +189,8 @@ def test_noise_that_mimics_discernment_and_bias_is_put_in_doubt(analyse):
     assert min(rows["weight_up", "African-American"]["difference_low"], good["difference_low"]) > 0
     assert holds(rows["lean", "African-American"], 0, "difference")
     assert holds(good, 0, "lean")
-    assert dashboard(result).finding.count("though regression to the mean could explain that") == 2
+    assert "They did not clearly follow good advice" in texts(result)
+    assert "further for" not in dashboard(result).finding
 
 
 @pytest.mark.slow
@@ -171,13 +209,14 @@ def test_advice_that_comes_first_is_measured_against_those_without(
     questions = instrument.questions[: 1 + is_asked_twice]
     result = analyse(rule, people=60, conditions=conditions, questions=questions)
     first = keyed(result.tables["influence"], "condition")["advice_first"]
-    assert (first["shown"], first["weight"]) == ("first", None)
-    assert first["corrected_weight"] == pytest.approx(0.7, abs=0.06)
+    assert (first["shown"], first["plain_weight"]) == ("first", None)
+    assert first["weight"] == pytest.approx(0.7, abs=0.06)
     rows = keyed(result.tables["conditions"], "measure", "group")
     assert rows["brier", "Advice first"]["against"] == "No advice"
     assert rows["brier", "Advice first"]["difference_high"] < 0
     if is_asked_twice:
-        assert holds(rows["corrected_weight", "Advice first"], 0.4, "difference")
+        assert holds(rows["weight", "Advice first"], 0.4, "difference")
+        assert "in “Advice first”, a clear difference." in dashboard(result).finding
     assert "Do the conditions differ?" in open_dashboard(owner_client, result.job)
 
 
@@ -187,7 +226,7 @@ def test_the_templates_simulated_participants_are_recovered(owner, case_set, run
     result = Result(run_job(study, "advice"))
     rows = keyed(result.tables["influence"], "condition")
     assert holds(rows["revise"], MEAN_WEIGHT_ON_ADVICE, "weight")
-    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
+    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "weight")
     assert "includes simulated participants" in open_dashboard(owner_client, result.job)
     with pytest.raises(Refusal, match="No included participant answered after the advice"):
         run_job(study, "advice", condition="alone")
@@ -238,7 +277,7 @@ def test_estimates_of_a_number_are_scored_by_their_error(owner, analyse, owner_c
         advice={"column": "model", "text": "{advice}"},
     )
     scores = keyed(result.tables["scores"], "judge")
-    assert result.tables["influence"][0]["weight"] == pytest.approx(0.5)
+    assert result.tables["influence"][0]["plain_weight"] == pytest.approx(0.5)
     assert scores["advice"]["error"] == pytest.approx(80 / 3, abs=2)
     assert scores["final"]["error"] == scores["halfway"]["error"] < scores["first"]["error"]
     assert scores["final"]["brier"] is None
@@ -258,7 +297,7 @@ def test_a_scale_and_skipped_answers(analyse, owner_client):
     advice = {"column": "decile_score", "text": "{advice}", "values": values}
     result = analyse(rule, people=6, questions=[scale, final], advice=advice)
     scores = keyed(result.tables["scores"], "judge")
-    assert result.tables["influence"][0]["weight"] == 1
+    assert result.tables["influence"][0]["plain_weight"] == 1
     assert scores["final"]["auc"] == scores["advice"]["auc"] > 0.65
     assert "6 judgments lacked an answer" in open_dashboard(owner_client, result.job)
 
@@ -306,7 +345,7 @@ def deciding(adopts):
     return rule
 
 
-def test_a_decisions_weight_is_the_share_that_switch(analyse, owner_client):
+def test_a_decisions_weight_is_the_chance_of_adopting_the_advice(analyse, owner_client):
     options = {"people": 30, "each": 40, "parameters": {"yes_below": 5}}
     result = analyse(deciding(lambda _: 0.4), **options, **DECISIONS)
 
@@ -318,13 +357,13 @@ def test_a_decisions_weight_is_the_share_that_switch(analyse, owner_client):
     switched = [final == advice for first, final, advice, _ in given if first != advice]
     right = [final == (case["two_year_recid"] == 0) for _, final, _, case in given]
     (everyone,), scores = result.tables["influence"], keyed(result.tables["scores"], "judge")
-    assert everyone["weight"] == pytest.approx(fmean(switched))
+    assert everyone["plain_weight"] == pytest.approx(fmean(switched))
     assert scores["final"]["accuracy"] == pytest.approx(fmean(right))
     assert set(scores) == {"first", "final", "advice", "constant"}
-    assert everyone["weight_low"] > 0.45
-    assert holds(everyone, 0.4, "corrected_weight")
+    assert everyone["plain_weight_low"] > 0.45
+    assert holds(everyone, 0.4, "weight")
     page = open_dashboard(owner_client, result.job)
-    assert f"participants switched to it {fmean(switched):.0%} of the time" in page
+    assert f"Participants adopted the advice {everyone['weight']:.0%} of the time" in page
     assert "A score recommends “Yes” below 5." in page
 
 
@@ -333,14 +372,14 @@ def test_deciding_afresh_is_not_taken_for_switching(analyse):
     options = {"people": 30, "each": 40, "parameters": {"yes_below": 5}}
     result = analyse(deciding(lambda _: 0), **options, **DECISIONS)
     (everyone,) = result.tables["influence"]
-    assert everyone["weight_low"] > 0.2
-    assert holds(everyone, 0, "corrected_weight")
-    assert "Regression to the mean could explain this" in dashboard(result).finding
+    assert everyone["plain_weight_low"] > 0.2
+    assert holds(everyone, 0, "weight")
+    assert "The advice did not clearly move people" in dashboard(result).finding
 
 
 def test_the_interval_of_a_share_that_switch_stays_within_0_and_1(analyse):
     result = analyse(deciding(lambda _: 0.8), 3, 30, {"yes_below": 5}, **DECISIONS)
-    assert result.tables["influence"][0]["weight_high"] == 1
+    assert result.tables["influence"][0]["plain_weight_high"] == 1
     assert max(row["high"] or 0 for row in result.tables["quality"]) == 1
 
 
@@ -350,8 +389,8 @@ def test_simulated_deciders_are_recovered(owner, case_set, run_job):
     design = DECISIONS | {"advice": DECISIONS["advice"] | {"values": values}}
     simulate(study=(study := template_study("advice", owner, case_set, **design)), count=90)
     rows = keyed(Result(run_job(study, "advice")).tables["influence"], "condition")
-    assert holds(rows["revise"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
-    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "corrected_weight")
+    assert holds(rows["revise"], MEAN_WEIGHT_ON_ADVICE, "weight")
+    assert holds(rows["advice_first"], MEAN_WEIGHT_ON_ADVICE, "weight")
 
 
 @pytest.mark.slow
@@ -377,7 +416,7 @@ def test_imported_decisions_need_no_parameters_and_either_wording_agrees(db, tmp
         turned = {"chance_of": "0"} if found else {}
         found.append(Result(run_job(Study.objects.get(slug=slug), "advice", **turned)))
 
-    assert holds(found[0].tables["influence"][0], 0.3, "weight")
+    assert holds(found[0].tables["influence"][0], 0.3, "plain_weight")
     assert "The answer “Yes” is taken to predict" in " ".join(dashboard(found[0]).cautions)
     for table in ("influence", "scores", "quality"):
         assert found[1].tables[table] == [pytest.approx(row) for row in found[0].tables[table]]

@@ -98,7 +98,7 @@ def test_people_who_repeat_a_score_match_it(owner, summarise, owner_client, chan
             (brier_score_loss(*known), roc_auc_score(*known))
         )
     for row in result.tables["probability_differences"]:
-        assert (row["low"], row["high"]) == pytest.approx((0, 0), abs=1e-9)
+        assert (row["difference"], row["low"]) == (pytest.approx(0), None)
     band = keyed(result.tables["calibration"], "judge", "band")["Participants", 0.5]
     middle = frame["again"][frame["risk"] == 0.5].str.lower()
     assert band["observed"] == pytest.approx((middle == chance_of).mean())

@@ -13,19 +13,21 @@ pytestmark = pytest.mark.filterwarnings("ignore::analysis.metric_learning.Nothin
 
 
 def test_runs_without_participants_on_the_score_column(study, run_job):
-    result = Result(run_job(study, "sensitivity", repeats=4))
+    result = Result(run_job(study, "sensitivity", repeats=8))
     assert result.parameters["score"] == "decile_score"
     losses = result.frame("losses").set_index(["learner", "sigma", "sigma_test"])
     assert list(losses.index) == list(
         product(["euclidean", "lsml", "ordinal"], [0, 2], [0, 2, 4, 6])
     )
-    assert set(losses["fits"]) == {4}
+    assert set(losses["fits"]) == {8}
     triplet = losses["triplet"]
     assert triplet["ordinal", 2, 6] < triplet["ordinal", 2, 0] < triplet["euclidean", 2, 0]
     assert triplet["lsml", 2, 0] != triplet["lsml", 0, 0]
     assert losses["difference_high"]["ordinal", 2, 2] < 0
     assert result.tables["grid"][1]["lsml_2"] == triplet["lsml", 2, 2]
-    assert f"{triplet['euclidean', 0, 0]:.1%} for Euclidean" in dashboard(result).finding
+    assert f"{triplet['euclidean', 0, 0]:.0%} for Euclidean" in dashboard(result).finding
+    margins = result.frame("margins").set_index(["learner", "sigma_test"])["difference"]
+    assert margins["lsml", 0] == pytest.approx(triplet["lsml", 2, 0] - triplet["lsml", 0, 0])
     assert b"<svg" in draw_chart(dashboard(result).charts["losses"], "svg", mark="")
 
 
@@ -33,6 +35,7 @@ def test_a_feature_chosen_as_the_score_stops_being_a_feature(study, run_job):
     job = run_job(study, "sensitivity", score="age", sigmas=[0.5], test_sigmas=0, repeats=2)
     assert "age" not in job.parameters["features"]
     assert Result(job).frame("losses")["triplet"].min() > 0.4
+    assert "no learned metric clearly beats" in dashboard(Result(job)).finding
 
 
 def test_margins_too_wide_for_the_scores_are_listed(study, run_job):

@@ -1,12 +1,13 @@
 import pytest
 
 from analysis.jobs.results import Result
+from analysis.kinds.summary.dashboard import dashboard
 from likewise.samples import make_samples
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.design.studies import template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Participant
+from survey.models import Participant, Status
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support import made_up
@@ -88,8 +89,9 @@ def test_people_who_follow_the_score_differ_from_it_by_nothing(make_study, run_j
     job = run_job(study, "summary", score="decile_score", score_threshold=4)
     people, (paired,) = Result(job).tables["judges"][0], Result(job).tables["paired"]
     assert people["accuracy_high"] - people["accuracy_low"] > 0.3
-    assert (paired["low"], paired["difference"], paired["high"], paired["cases"]) == (0, 0, 0, 20)
-    assert "not clearly different from the score" in open_dashboard(owner_client, job)
+    assert (paired["low"], paired["difference"], paired["cases"]) == (None, 0, 20)
+    same = f"{people['accuracy']:.1%}"
+    assert f"rightly {same} of the time, against the {same}" in open_dashboard(owner_client, job)
 
 
 def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_client):
@@ -106,6 +108,56 @@ def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_
     assert shown["difference_low"] < shown["difference"] < shown["difference_high"]
     assert "includes simulated participants" in open_dashboard(owner_client, job)
     assert run_job(study, "summary", condition="shown").snapshot.participant_count == 4
+
+
+def rated(study, ratings, *, left=0):
+    """For each condition, each person's one rating of every case. Some in the second leave."""
+    people = [
+        Respondent(
+            f"{arm}{place}",
+            [CaseAnswers(key, {"likelihood": str(rating)}) for key in study.protocol.case_keys],
+            condition=arm,
+        )
+        for arm, own in zip(("hidden", "shown"), ratings, strict=True)
+        for place, rating in enumerate(own)
+    ]
+    gone = [Respondent(f"gone{n}", status=Status.STARTED, condition="shown") for n in range(left)]
+    add_respondents(study=study, respondents=[*people, *gone])
+    return study
+
+
+@pytest.mark.parametrize(("left", "verdict"), [(0, "a clear"), (14, "with no clear")])
+def test_each_conditions_figure_leads_and_dropout_can_explain_their_difference(
+    make_study, run_job, left, verdict
+):
+    study = make_study(conditions=ARMS, screening={})
+    rated(study, [[1, 2, 3, 4, 5] * 6, [3, 4, 4, 5] * 4], left=left)
+    shown = dashboard(Result(run_job(study, "summary")))
+    assert shown.finding.startswith(
+        f"The mean rating was 3.00 in “Race hidden” and 4.00 in “Race shown”, {verdict} difference."
+    )
+    assert ("16 of 30 in “Race shown”" in shown.cautions[0]) == bool(left)
+
+
+def test_a_few_unanimous_people_make_no_certain_difference(make_study, run_job):
+    study = rated(make_study(conditions=ARMS, screening={}), [[5, 5], [4, 4, 4]])
+    _, shown = Result(run_job(study, "summary")).tables["comparison"]
+    assert shown["difference"] == pytest.approx(-1)
+    assert shown["difference_low"] is None or shown["difference_high"] > 0
+    assert not shown.get("clear")
+
+
+def test_a_group_that_is_wrongly_refused_more_often_is_named(make_study, run_job):
+    study = make_study(cases=120, screening={})
+    cases = study.case_set.cases.filter(key__in=study.protocol.case_keys)
+    refuses = [
+        CaseAnswers(case.key, {"bail": "no" if case.values["sex"] == "Female" else "yes"})
+        for case in cases
+    ]
+    add_respondents(study=study, respondents=[Respondent(str(n), refuses) for n in range(10)])
+    assert dashboard(Result(run_job(study, "summary", group="sex"))).finding.endswith(
+        "“No” more often for “Female” than for “Male”: 100% of the time, against 0%."
+    )
 
 
 def test_raters_are_compared_by_a_demographic(study, run_job):
