@@ -61,7 +61,7 @@ def draw_chart(chart: Chart, format: str, *, mark: str, is_narrow: bool = False)
 def _blank_undrawable(figure: Figure) -> None:
     # A tick's label is written afresh at each drawing, so it must be replaced on its axis.
     for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        ticks = axis.get_majorticklocs()
+        ticks = list(axis.get_majorticklocs())
         labels = axis.get_major_formatter().format_ticks(ticks)
         if any(map(_UNDRAWABLE.search, labels)):
             axis.set_ticks(ticks, [_UNDRAWABLE.sub(" ", label) for label in labels])
