@@ -30,7 +30,7 @@ def test_holds_valid_data_and_results_and_no_secrets(mixed, owner_client, run_jo
     mixed.credit = "Collected by the Lab & friends."
     mixed.save()
     mixed.participants.filter(key="007").update(demographics={"=Sex": "Female", "origin": "Peru"})
-    job = run_job(mixed, "summary")
+    job = run_job(mixed, "summary", leave_out_simulated=False)
     add_rater(mixed, "late", mixed.protocol.case_keys)
     files = download(owner_client, mixed)
 
