@@ -5,9 +5,15 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from analysis.jobs.errands import Trip
+from django.conf import settings
+from django.contrib import messages
+from django.urls import reverse
+from django.utils.http import urlencode
+
+from analysis.jobs.errands import Trip, send_errand
+from analysis.models import Errand
 from survey.domain.prolific import linking, paying, reviewing, signed_links, syncing, tokens
-from survey.models import ProlificStudy, ProlificSubmission, Restoration
+from survey.models import ProlificStudy, ProlificSubmission, Restoration, Role
 from survey.prolific.client import Prolific
 from survey.rules.refusal import Refusal
 
@@ -41,12 +47,16 @@ def signatures(trip: Trip) -> str:
     return "Newcomers now need a link that Prolific has signed."
 
 
-def publish(trip: Trip, address: str, cost: int, remote_id: str, shown_at: str) -> str:
+def publish(
+    trip: Trip, address: str, cost: int, remote_id: str, shown_at: str, state: str = "open"
+) -> str:
     with _linked(trip) as (linked, api):
         is_restored = Restoration.objects.filter(at__gt=datetime.fromisoformat(shown_at)).exists()
         if is_restored or linked.remote_id != remote_id:
             raise Refusal("The confirmation to publish no longer stands. Give it again.")
-        linking.publish(link=linked, api=api, user=trip.user, address=address, cost=cost)
+        linking.publish(
+            link=linked, api=api, user=trip.user, address=address, cost=cost, state=state
+        )
     return "The study is published on Prolific."
 
 
@@ -68,11 +78,28 @@ def schedule(trip: Trip) -> None:
     syncing.sync_running_studies()
 
 
-def pay(trip: Trip, batch: str) -> str:
+def pay(trip: Trip, batch: str, after: int = 0) -> str:
+    """One that would outlast a worker's time limit hands the rest to another errand."""
     if (found := trip.study.batches.filter(public_id=batch).first()) is None:
         raise Refusal("This batch has been discarded.")
     with tokens.connect(trip.study) as api:
-        return paying.pay_batch(batch=found, api=api, user=trip.user, on_progress=trip.report)
+        try:
+            return paying.pay_batch(
+                batch=found,
+                api=api,
+                user=trip.user,
+                on_progress=trip.report,
+                after=after,
+                seconds=settings.UNIT_TIME_LIMIT_SECONDS / 3,
+            )
+        except paying.OutOfTime as stop:
+            who = {"study": trip.study, "user": trip.user, "role": Role.OWNER}
+            rest = send_errand(**who, kind=trip.errand.kind, batch=batch, after=stop.after)
+            then = urlencode({"then": reverse("admin:pay", args=[trip.study.slug])})
+            remarks = [(messages.WARNING, remark) for remark in stop.remarks]
+            onward = [f"{rest.get_absolute_url()}?{then}", remarks]
+            Errand.objects.filter(pk=trip.errand.pk).update(onward=onward)
+            return "The rest of the batch is being paid."
 
 
 def ask_return(trip: Trip, submission: str, reason: str) -> str:
@@ -82,10 +109,10 @@ def ask_return(trip: Trip, submission: str, reason: str) -> str:
     return "Prolific has asked them to return their submission."
 
 
-def reject(trip: Trip, submission: str, message: str) -> str:
+def reject(trip: Trip, submission: str, message: str, ground: str = "") -> str:
     with _linked(trip) as (linked, api):
         found = _submission(linked, submission)
-        reviewing.reject(submission=found, api=api, message=message, user=trip.user)
+        reviewing.reject(submission=found, api=api, ground=ground, message=message, user=trip.user)
     return "The submission is rejected."
 
 

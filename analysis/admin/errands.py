@@ -47,8 +47,12 @@ def _onward(errand: Errand, then: str) -> Onward | None:
     if errand.state == Job.State.DONE and errand.onward:
         return Onward(*errand.onward)
     if errand.is_finished and url_has_allowed_host_and_scheme(then, None):
-        level = messages.ERROR if errand.state == Job.State.FAILED else messages.SUCCESS
-        return Onward(then, [(level, line) for line in errand.note.splitlines()])
+        # A note opens with what was done. Any further lines are about what was not.
+        first, further = messages.SUCCESS, messages.WARNING
+        if errand.state == Job.State.FAILED:
+            first = further = messages.ERROR
+        lines = enumerate(errand.note.splitlines())
+        return Onward(then, [(further if place else first, line) for place, line in lines])
     return None
 
 

@@ -77,6 +77,8 @@ def are_stored(places: Iterable[str]) -> bool:
 def delete_on_commit(places: Iterable[str]) -> None:
     if places := list(filter(None, places)):
         _loosen(places)
+        # Nobody is writing these, so after a crash they need not wait.
+        LooseFile.objects.filter(place__in=places).update(since=timezone.now() - LONGEST_WRITE)
         transaction.on_commit(partial(_delete, places))
 
 

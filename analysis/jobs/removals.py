@@ -14,8 +14,9 @@ from analysis.jobs.files import delete_on_commit
 from analysis.jobs.scrubbing import scrub_results
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
+from survey.domain.access import lock_study
 from survey.models import Participant, Study
-from survey.models.participant import IS_PERSON, IS_PREVIEW
+from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED
 from survey.rules.refusal import Refusal
 
 NOTE = "Answers were erased while this analysis was using them. Run it again."
@@ -38,7 +39,7 @@ def withdraw_snapshots(
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
     delete_on_commit([*places.values(), *_strays(FOLDER)])
     if participants.exclude(IS_PREVIEW).exists():
-        recall_files(study, "Answers were erased, so this file was too. Ask for it again.")
+        recall_files(study, "Answers were erased or taken back, so this file is gone. Ask again.")
 
     affected = _with_dependents(Job.objects.filter(snapshot__in=places))
     # Ended first, so that a job which finishes meanwhile is still marked below.
@@ -52,6 +53,17 @@ def withdraw_snapshots(
     done = naming.filter(state=Job.State.DONE)
     if done.update(erasures_pending=F("erasures_pending") + 1, finding=""):
         transaction.on_commit(scrub_results, robust=True)
+
+
+def withdraw_revoked() -> None:
+    """Release 1.1 knew who had revoked their consent, and still froze their answers."""
+    frozen = Participant.objects.filter(
+        IS_REVOKED, snapshots__in=Snapshot.objects.filter(withdrawn_at=None)
+    )
+    for study in Study.objects.filter(participants__in=frozen).distinct():
+        with transaction.atomic():
+            people = lock_study(study.pk).participants.filter(IS_REVOKED)
+            withdraw_snapshots(study=study, participants=people, since=None)
 
 
 def _strays(folder: str) -> set[str]:

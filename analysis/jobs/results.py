@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.jobs.files import are_stored, read_file
 from analysis.models import Job
-from survey.models import Status
 
 if TYPE_CHECKING:  # every process imports this module as it starts, and few need pandas
     import pandas as pd
@@ -96,7 +95,7 @@ class Result:
 
     @cached_property
     def _present(self) -> set[str]:
-        people = self.job.study.participants.exclude(status=Status.WITHDRAWN)
+        people = self.job.study.participants.usable()
         return set(people.values_list("key", flat=True))
 
     def _is_erased(self, row: Row) -> bool:

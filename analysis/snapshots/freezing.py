@@ -32,7 +32,7 @@ from analysis.snapshots.history import history_of
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Comparison, Judgment, Origin, Participant, Protocol, Status, Study
+from survey.models import Comparison, Judgment, Origin, Participant, Protocol, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -138,7 +138,7 @@ def _store(snapshot: Snapshot, people: Sequence[Participant], content: bytes) ->
         written.append(write_file(new_place(FOLDER, f"{snapshot.digest}.json.gz"), packed))
         with transaction.atomic():
             # Erasure takes the same lock, so it either sees this snapshot or is seen here.
-            present = lock_study(snapshot.study_id).participants.exclude(status=Status.WITHDRAWN)
+            present = lock_study(snapshot.study_id).participants.usable()
             if not {person.pk for person in people} <= set(present.values_list("pk", flat=True)):
                 raise Refusal("A participant withdrew just now. Run the analysis again.")
             delete_on_commit(Snapshot.objects.filter(pk=snapshot.pk).values_list("file", flat=True))

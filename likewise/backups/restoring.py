@@ -24,6 +24,7 @@ from likewise.backups.schema import (
     rebuild_schema,
     unknown_migrations,
 )
+from survey.domain.fieldwork.purging import purge_on_commit
 from survey.domain.prolific.settling import note_restoration
 from survey.rules.refusal import Refusal
 
@@ -50,6 +51,8 @@ def restore_backup(*, file: IO[bytes], replace: bool = False) -> Contents:
         migrate_forward()
         _restart_unfinished_jobs()
         note_restoration()
+        if replace:
+            purge_on_commit()
         # Entered on the outer stack, so that a commit which fails puts the old files back too.
         files.enter_context(replacing_files(archive, erase_others=replace))
     return contents

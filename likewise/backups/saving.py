@@ -8,6 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
 
+from analysis.jobs.scrubbing import scrub_results
 from analysis.sharing.archives import ArchiveWriter, chunks_of, writing_archive
 from likewise.backups.files import stored_places
 from likewise.backups.layout import (
@@ -20,7 +21,13 @@ from likewise.backups.layout import (
     table_file,
 )
 from likewise.backups.rows import columns_of, dump_rows
-from likewise.backups.schema import Tables, applied_migrations, present_tables, unknown_migrations
+from likewise.backups.schema import (
+    Tables,
+    applied_migrations,
+    is_migrated,
+    present_tables,
+    unknown_migrations,
+)
 from survey.rules.refusal import Refusal
 
 ATTEMPTS = 3
@@ -28,6 +35,8 @@ ATTEMPTS = 3
 
 def save_backup(*, file: IO[bytes]) -> Contents:
     """Write the installation, as it was at one instant, to a seekable file."""
+    if is_migrated():
+        scrub_results()  # in case an erasure was cut short
     for _ in range(ATTEMPTS):
         file.seek(0)
         file.truncate()
@@ -36,7 +45,8 @@ def save_backup(*, file: IO[bytes]) -> Contents:
                 migrations, tables = _check_migrations(), present_tables()
                 created_at = timezone.now()
                 # A file is stored before the row that names it, so all that are needed exist.
-                missed = _needed_places(tables) - _add_files(archive)
+                needed = _needed_places(tables)
+                missed = needed - _add_files(archive, _loose_places(tables) - needed)
                 contents = Contents(
                     created_at=created_at,
                     migrations=migrations,
@@ -86,10 +96,18 @@ def _needed_places(tables: Tables) -> set[str]:
     return places.union(snapshots.values_list("file", flat=True))
 
 
-def _add_files(archive: ArchiveWriter) -> set[str]:
+def _loose_places(tables: Tables) -> set[str]:
+    """Answers that no row names, such as the snapshot that an erasure is about to delete."""
+    if (model := tables.get("analysis.loosefile")) is None:
+        return set()
+    loose = model._base_manager.values_list("place", flat=True)
+    return {place for place in loose if place.startswith(("snapshots/", "results/"))}
+
+
+def _add_files(archive: ArchiveWriter, loose: set[str]) -> set[str]:
     added = set()
     for place in stored_places():
-        if not place.startswith(LEFT_OUT_FOLDERS):
+        if place not in loose and not place.startswith(LEFT_OUT_FOLDERS):
             with suppress(FileNotFoundError), default_storage.open(place) as file:
                 archive.add(FILES + place, chunks_of(file))
                 added.add(place)

@@ -30,6 +30,11 @@ def unknown_migrations(names: Iterable[MigrationName]) -> list[str]:
     return [".".join(name) for name in names if name not in known]
 
 
+def is_migrated() -> bool:
+    """Whether the tables are the ones that this release's models describe."""
+    return set(applied_migrations()) == set(MigrationLoader(None).disk_migrations)
+
+
 def present_tables() -> Tables:
     """A model for each table, link tables too, by its label."""
     state = ProjectState()

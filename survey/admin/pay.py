@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -12,29 +12,27 @@ from django.urls import path, reverse
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
-from survey.admin import reconciling
+from survey.admin import doubts, reconciling
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.prolific import ask_worker
+from survey.domain.pay.accounts import Account, net
 from survey.domain.pay.adjustments import (
     adjust_pay,
     can_withhold,
+    record_approval,
     restore_pay,
     routable_fee,
     route_base_pay,
     withhold_pay,
 )
+from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.grounds import grounds_in
-from survey.domain.pay.ledger import (
-    Account,
-    cost_so_far,
-    currency_of,
-    due_entries,
-    ledger_totals,
-    net,
-)
+from survey.domain.pay.ledger import cost_so_far, currency_of, due_entries, ledger_totals
 from survey.domain.pay.payouts import (
+    batchable_entries,
     create_batch,
     discard_batch,
+    is_in_doubt,
     is_under_way,
     mark_paid,
     payments_of,
@@ -42,6 +40,7 @@ from survey.domain.pay.payouts import (
 )
 from survey.domain.prolific.linking import link_of, require_link
 from survey.domain.prolific.paying import confirm_batch
+from survey.domain.prolific.reviewing import unwanted_approvals
 from survey.domain.prolific.tokens import is_connected
 from survey.models import (
     LedgerEntry,
@@ -60,6 +59,7 @@ from survey.rules.money import format_money, to_minor
 
 RECENT_ADJUSTMENTS = 20
 MAX_ADJUSTMENT = 1_000
+PAID_BY_PROLIFIC = (*prolific.APPROVED, prolific.SCREENED_OUT)
 
 
 @study_view(Role.OWNER)
@@ -74,16 +74,25 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         sent_at__lt=timezone.now() - SETTLING_TIME,
         participant__identity__submissions__isnull=False,
     )
+    link, totals, in_doubt = link_of(study), ledger_totals(study), entries_in_doubt(study)
+    people, total = Count("participant", distinct=True), Sum("amount", default=0)
+    doubted = in_doubt.aggregate(
+        people=people, total=total, due=Sum("amount", filter=Q(batch=None), default=0)
+    )
     context = {
         "title": "Pay",
-        "link": link_of(study),
+        "in_doubt": doubted,
+        "due": totals.due - doubted["due"],
+        "batched": totals.in_open_batches - (doubted["total"] - doubted["due"]),
+        "next_batch": batchable_entries(study).aggregate(people=people, total=total),
+        "unwanted": unwanted_approvals(study),
+        "link": link,
         "unknown": set(transfers.filter(IS_UNKNOWN).values_list("batch", flat=True)),
         "overdue": set(overdue.values_list("batch", flat=True)),
         "tab": "pay",
         "currency": currency_of(study),
-        "totals": ledger_totals(study),
+        "totals": totals,
         "cost": cost_so_far(study),
-        "people_due": due_entries(study).values("participant").distinct().count(),
         "batches": batches.order_by("-pk"),
         "adjustments": adjustments.select_related("participant", "author")[:RECENT_ADJUSTMENTS],
         "recruiter_ids": study.identities.count(),
@@ -96,11 +105,12 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
 @require_POST
 def create(request: HttpRequest, study: Study) -> HttpResponse:
     batch = create_batch(study=study, user=researcher(request))
-    if (made := study.batches.filter(pk__gte=batch.pk).count()) > 1:
+    if (made := study.batches.filter(pk__gte=batch.pk, paid_at=None).count()) > 1:
         messages.warning(
             request,
             f"That made {made} batches, since Prolific takes one study and "
-            f"{prolific.MOST_PAID_AT_ONCE} bonuses at a time. This is the first.",
+            f"{prolific.MOST_PAID_AT_ONCE} bonuses at a time, and anyone who may have been paid "
+            "is kept apart. This is the first.",
         )
     return redirect("admin:batch", study.slug, batch.public_id)
 
@@ -110,7 +120,8 @@ def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpRespons
     batch = get_object_or_404(study.batches, public_id=batch_id)
     link, unknown = link_of(study), batch.transfers.filter(IS_UNKNOWN).count()
     # A linked study's lines are shown only on request, since pasting is checked by nothing.
-    shows_lines = not (batch.paid_at or unknown) and (not link or request.method == "POST")
+    is_wanted, in_doubt = not link or request.method == "POST", is_in_doubt(batch)
+    shows_lines = is_wanted and not (batch.paid_at or unknown or in_doubt)
     if shows_lines:
         show_lines(batch=batch, user=researcher(request))
     payments = payments_of(batch)
@@ -136,6 +147,7 @@ def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpRespons
         "link": link,
         "is_connected": is_connected(study),
         "shows_lines": shows_lines,
+        "in_doubt": in_doubt,
         "unknown": unknown,
         "has_transfers": bool(transfers),
         "is_under_way": is_under_way(batch),
@@ -169,46 +181,37 @@ def send(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     reward = require_link(study).listing.reward
     if request.method != "POST":
         payments = payments_of(batch)
-        context = {
-            "title": f"Pay batch {batch}?",
-            "reward": reward,
-            "total": sum(reward * one.approve + one.bonus for one in payments),
-            "is_reward_off": any(one.approve and one.base != reward for one in payments),
-        }
+        approved = [one for one in payments if one.approve]
+        bonus = sum(one.bonus for one in payments)
+        bonus += sum(max(one.base - reward, 0) for one in approved)
+        total = reward * len(approved) + bonus
+        context = {"title": f"Pay batch {batch}?", "reward": reward, "bonus": bonus, "total": total}
         return _confirm(request, batch, "send", **context)
     confirm_batch(batch=batch, user=researcher(request))
     then = reverse("admin:pay", args=[study.slug])
     return ask_worker(request, study, "pay", then=then, batch=batch.public_id)
 
 
-class DiscardForm(forms.Form):
-    nothing_sent = forms.BooleanField(
-        label="I have pasted none of this batch’s lines into Prolific",
-        error_messages={"required": "If you have pasted any, mark the batch as paid instead."},
-    )
-
-
 @study_view(Role.OWNER)
 def discard(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
-    form = DiscardForm(request.POST if request.method == "POST" else None)
-    if not form.is_valid():
-        return _confirm(request, batch, "discard", title=f"Discard batch {batch}", form=form)
+    if request.method != "POST":
+        return _confirm(request, batch, "discard", title=f"Discard batch {batch}")
     discard_batch(batch=batch, user=researcher(request))
-    messages.success(request, "The batch is discarded, and what it held is due again.")
-    return redirect("admin:pay", study.slug)
+    messages.success(request, "The batch is discarded.")
+    return redirect("admin:doubts" if batch.lines_shown_at else "admin:pay", study.slug)
 
 
 def _confirm(request: HttpRequest, batch: PayoutBatch, page: str, **context: Any) -> HttpResponse:
     payments = payments_of(batch)
-    context |= {
+    usual = {
         "tab": "pay",
         "batch": batch,
         "currency": currency_of(batch.study),
         "approvals": sum(payment.approve for payment in payments),
         "bonus": sum(payment.bonus for payment in payments),
     }
-    return TemplateResponse(request, f"survey/pay/{page}.html", context)
+    return TemplateResponse(request, f"survey/pay/{page}.html", usual | context)
 
 
 class ReasonForm(forms.Form):
@@ -233,6 +236,9 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         as_bonus = action == "as_bonus"
         route_base_pay(participant=participant, as_bonus=as_bonus, user=researcher(request))
         return redirect(request.path)
+    if action == "approved":
+        record_approval(participant=participant, user=researcher(request))
+        return redirect(request.path)
     adjustment = AdjustmentForm(request.POST if action == "adjust" else None)
     reversal = ReasonForm(
         request.POST if action in ("withhold", "restore") else None, auto_id="reversal_%s"
@@ -249,6 +255,7 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
             return redirect(request.path)
 
     own = Account.of(participant)
+    submissions = ProlificSubmission.objects.filter(identity__participant=participant)
     context = {
         "title": f"Pay of {participant}",
         "tab": "pay",
@@ -259,10 +266,11 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         "account": own,
         "can_withhold": can_withhold(own),
         "grounds": grounds_in(study).get(participant.public_id),
-        "base": routable_fee(own),
+        "base": None if submissions.filter(status__in=PAID_BY_PROLIFIC) else routable_fee(own),
+        "in_doubt": set(entries_in_doubt(study).filter(participant=participant)),
         "adjustment": adjustment,
         "reversal": reversal,
-        "submissions": ProlificSubmission.objects.filter(identity__participant=participant),
+        "submissions": submissions,
     }
     return TemplateResponse(request, "survey/pay/account.html", context)
 
@@ -287,8 +295,8 @@ urlpatterns = [
     path("batches/<slug:batch_id>/send/", send, name="batch-send"),
     path("batches/<slug:batch_id>/paid/", paid, name="batch-paid"),
     path("batches/<slug:batch_id>/discard/", discard, name="batch-discard"),
+    path("doubts/", doubts.doubts, name="doubts"),
     path("reconcile/", reconciling.reconcile, name="reconcile"),
-    path("reconcile/exclude/", reconciling.exclude, name="reconcile-exclude"),
     path("reconcile/erase/", reconciling.erase, name="reconcile-erase"),
     path("participants/<slug:participant_id>/", account, name="participant-pay"),
 ]

@@ -18,7 +18,6 @@ from django.views.decorators.http import require_POST
 from survey import hooks
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.design.links import entry_link
-from survey.domain.design.lifecycle import open_study
 from survey.domain.pay.ledger import currency_of
 from survey.domain.prolific import linking, reviewing, tokens
 from survey.domain.prolific.settling import explain_bonuses
@@ -26,7 +25,7 @@ from survey.domain.prolific.signed_links import accept_unsigned
 from survey.models import ProlificSubmission, ProlificToken, Role, Status, Study
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
-from survey.rules.prolific import SHORTEST_REJECTION, UNDER_REVIEW, is_local
+from survey.rules.prolific import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW, is_local
 
 MOST_PLACES = 50_000
 
@@ -141,6 +140,9 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
     match request.POST.get("action"):
         case "sync":
             return ask_worker(request, study, "sync", then=request.POST.get("then", ""))
+        case "resume":
+            linking.resume(link=linking.require_link(study), user=user)
+            return ask_worker(request, study, "sync")
         case "update":
             return ask_worker(request, study, "update", address=entry_link(request, study))
         case "signed":
@@ -172,9 +174,9 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         return redirect("admin:prolific", study.slug)
     if (form := PublishForm(request.POST)).is_valid():
         linking.require_publishable(link, address)
-        open_study(study=study, user=researcher(request))
+        linking.require_draftable(study)
         shown = form.cleaned_data | {"shown_at": form.cleaned_data["shown_at"].isoformat()}
-        return ask_worker(request, study, "publish", address=address, **shown)
+        return ask_worker(request, study, "publish", address=address, state=study.state, **shown)
     shown = {"cost": link.cost, "remote_id": link.remote_id, "shown_at": timezone.now()}
     context = {"title": "Publish on Prolific?", "form": PublishForm(initial=shown)}
     return _show(request, study, "publish", context)
@@ -190,6 +192,7 @@ class ReturnForm(forms.Form):
 
 
 class RejectForm(forms.Form):
+    ground = forms.ChoiceField()
     message = forms.CharField(
         label="Your reason, which they will read",
         min_length=SHORTEST_REJECTION,
@@ -197,6 +200,15 @@ class RejectForm(forms.Form):
         widget=forms.Textarea({"rows": 5}),
         help_text=f"Prolific needs {SHORTEST_REJECTION} characters or more.",
     )
+
+    def __init__(self, grounds: dict[str, str], **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["ground"] = forms.ChoiceField(
+            choices={key: f"They {ground}" for key, ground in grounds.items()},
+            widget=forms.RadioSelect,
+            required=False,
+            initial=reviewing.plain_ground(grounds),
+        )
 
 
 class ExplainForm(forms.Form):
@@ -214,9 +226,9 @@ def submission(request: HttpRequest, study: Study, submission_id: str) -> HttpRe
     rows = ProlificSubmission.objects.filter(link__study=study)
     row = get_object_or_404(rows.exclude(remote_id=""), public_id=submission_id)
     person = reviewing.person_of(row)
-    reasons, grounds = reviewing.reasons_to_return(person), reviewing.grounds_to_reject(person)
+    reasons, grounds = reviewing.reasons_to_return(row), reviewing.grounds_to_reject(row)
     return_form = _form(request, "return", ReturnForm, reasons)
-    reject_form = _form(request, "reject", RejectForm)
+    reject_form = _form(request, "reject", RejectForm, grounds)
     explain_form = _form(request, "explain", ExplainForm)
     for kind, form in [("ask_return", return_form), ("reject", reject_form)]:
         if form.is_valid():
@@ -240,9 +252,10 @@ def submission(request: HttpRequest, study: Study, submission_id: str) -> HttpRe
         "submission": row,
         "person": person,
         "is_under_review": row.status == UNDER_REVIEW,
-        "grounds": grounds,
-        "return_form": return_form if reasons else None,
-        "reject_form": reject_form,
+        "rests_on_judgment": grounds.keys() == POOR_ANSWERS.keys(),
+        "forfeits": reviewing.forfeits_by_return(person),
+        "return_form": return_form if reasons and not row.return_requested_at else None,
+        "reject_form": reject_form if grounds else None,
         "explain_form": explain_form,
         "bonuses": explain_form.initial["total"],
     }

@@ -1,30 +1,24 @@
 """Reconciling with Prolific, and acting on those who took their submissions back."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.fieldwork.erasing import confirm_erasure
-from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.reconciling import reconcile_export, reconcile_synced
 from survey.domain.prolific.linking import link_of
 from survey.importers.reader import check_size
-from survey.models import Participant, Role, Status, Study
-from survey.rules.prose import counted
+from survey.models import Participant, Role, Study
 from survey.rules.refusal import Refusal
-
-TOOK_BACK = "Returned their submission, or revoked their consent, on Prolific."
 
 
 class ExportForm(forms.Form):
     file = forms.FileField(
         label="Prolific’s export",
         help_text="The study’s demographic data, as Prolific offers it for download. "
-        "Only the ids, statuses and codes are used, and the file is not kept.",
+        "Only the ids, statuses, codes and dates are used, and the file is not kept.",
     )
 
 
@@ -47,24 +41,12 @@ def reconcile(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.OWNER)
 @require_POST
-def exclude(request: HttpRequest, study: Study) -> HttpResponse:
-    people = [one for one in _ticked(request, study) if one.status != Status.WITHDRAWN]
-    for person in people:
-        if person.included_by_hand is not False:
-            user = researcher(request)
-            override_inclusion(participant=person, included=False, reason=TOOK_BACK, user=user)
-    messages.success(request, f"Excluded {counted(len(people), 'participant')} from the analysis.")
-    return redirect("admin:participants", study.slug)
-
-
-@study_view(Role.OWNER)
-@require_POST
 def erase(request: HttpRequest, study: Study) -> HttpResponse:
-    return confirm_erasure(request, study, _ticked(request, study), "confirmed" in request.POST)
+    return confirm_erasure(request, study, ticked(request, study), "confirmed" in request.POST)
 
 
-def _ticked(request: HttpRequest, study: Study) -> list[Participant]:
-    ticked = study.participants.counted().filter(public_id__in=request.POST.getlist("participant"))
-    if not ticked:
+def ticked(request: HttpRequest, study: Study) -> list[Participant]:
+    people = study.participants.counted().filter(public_id__in=request.POST.getlist("participant"))
+    if not people:
         raise Refusal("Tick at least one participant.")
-    return list(ticked)
+    return list(people)

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet, Sum
 
+from survey.domain.pay.accounts import Payee, net
+from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import (
     IN_OPEN_BATCH,
-    IS_FEE,
-    Payee,
+    IS_EXTRA,
     currency_of,
     deducted_accounts,
     due_entries,
-    net,
 )
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, ExportTable, Field
@@ -23,7 +23,7 @@ FIELDS = [
     PARTICIPANT,
     ORIGIN,
     Field("status", "string", STATUS.description, {**STATUS.options, ERASED: "Erased"}),
-    Field("base", "number", "The base fee, or the pay for being screened out."),
+    Field("base", "number", "The base fee or a screen-out’s pay, or Prolific’s reward if more."),
     Field("bonus", "number", "The bonus earned by decisions."),
     Field("adjustments", "number", "The sum of the owners’ corrections, which may be negative."),
     Field("total", "number", "Base, bonus and adjustments together."),
@@ -42,6 +42,7 @@ FIELDS = [
         },
     ),
     Field("carried_forward", "number", "Deductions in the total that had no bonus to come from."),
+    Field("in_doubt", "number", "How much of what is unpaid may have been paid after all."),
 ]
 
 
@@ -64,9 +65,10 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
 
     def rows() -> Iterator[list[Cell]]:
         ledger = study.ledger.all()
-        kinds = (IS_FEE, Q(kind=LedgerEntry.Kind.BONUS), Q(kind=LedgerEntry.Kind.ADJUSTMENT))
+        kinds = (~IS_EXTRA, Q(kind=LedgerEntry.Kind.BONUS), Q(kind=LedgerEntry.Kind.ADJUSTMENT))
         by_kind = [_sums(ledger.filter(kind)) for kind in kinds]
         paid = _sums(ledger.filter(batch__paid_at__isnull=False))
+        in_doubt = _sums(entries_in_doubt(study))
         carried = {payee: net(one.held_back) for payee, one in deducted_accounts(study).items()}
         stages = {
             "due": _sums(due_entries(study)),
@@ -83,6 +85,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
                 to_major(paid.get(payee, 0)),
                 next((stage for stage in stages if payee in stages[stage]), otherwise),
                 to_major(carried.get(payee, 0)),
+                to_major(in_doubt.get(payee, 0)),
             ]
 
     return ExportTable(FIELDS, rows(), earners.count() + len(erased))

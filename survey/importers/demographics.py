@@ -1,7 +1,7 @@
 """Reading what a file says about participants, without anything that would identify them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from survey.importers.reader import InputTable, Problems, fold, words_of
 from survey.rules.instrument import RESERVED_KEYS
@@ -28,6 +28,8 @@ class Demographics:
     left_out: list[str]
     # By the file's id for each person. None for someone who revoked their consent.
     people: dict[str, dict[str, str] | None]
+    # The ids of the person and of any submission, in each row that says so.
+    revoked: list[tuple[str, str]] = field(default_factory=list)
 
 
 def is_trait(table: InputTable, name: str) -> bool:
@@ -64,11 +66,14 @@ def read_demographics(table: InputTable) -> Demographics:
     ids = table.ids(id_column, problems)
     values = {name: table.read(name, read_trait, problems) for name in traits}
     people: dict[str, dict[str, str] | None] = {}
+    column, revoked = table.find("Submission id", "Session id"), []
     for place, who in enumerate(ids):
         known = people.setdefault(who, {})
         cells = (table.columns[name][place] for name in traits)
-        if known is None or any(map(is_revoked, cells)):
-            people[who] = None
+        if any(map(is_revoked, cells)):
+            revoked.append((who, table.columns[column][place] if column else ""))
+            known = people[who] = None
+        if known is None:
             continue
         for name in traits:
             if (value := values[name][place]) and known.setdefault(name, value) != value:
@@ -76,4 +81,4 @@ def read_demographics(table: InputTable) -> Demographics:
                 problems.add(table.rows[place], name, value, why)
     problems.refuse()
     left_out = [name for name in table.names if name not in (id_column, *traits)]
-    return Demographics(traits, left_out, people)
+    return Demographics(traits, left_out, people, revoked)

@@ -1,14 +1,13 @@
 from typing import Any
 
 from django.db import migrations
-from django.db.models import Q
+from django.db.models import F, Q
 
 
 def catch_up(apps: Any, schema_editor: Any) -> None:
     submissions = apps.get_model("survey", "ProlificSubmission").objects.exclude(identity=None)
-    standing = submissions.filter(status__in=["awaiting review", "approved"])
-    returned = Q(status="returned") & ~Q(identity__in=standing.values("identity"))
-    revoked = submissions.filter(Q(consent_revoked=True) | returned)
+    is_theirs = Q(identity__submission_id="") | Q(identity__submission_id__iexact=F("remote_id"))
+    revoked = submissions.filter(is_theirs, Q(consent_revoked=True) | Q(status="returned"))
     people = apps.get_model("survey", "Participant").objects
     people.filter(pk__in=revoked.values("identity__participant")).update(consent="revoked")
 

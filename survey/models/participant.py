@@ -79,6 +79,10 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
         """Everyone but previews, which never enter data or pay."""
         return self.exclude(IS_PREVIEW)
 
+    def usable(self) -> Self:
+        """Those who have not taken their answers back."""
+        return self.exclude(IS_REVOKED | Q(status=Status.WITHDRAWN))
+
     def have_many_judgments(self) -> bool:
         """Whether reading or deleting them all is too much for one request."""
         return self.aggregate(all=Sum("cases_judged", default=0))["all"] > MANY_JUDGMENTS

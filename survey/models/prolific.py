@@ -67,11 +67,10 @@ class ProlificSubmission(Addressable):
     recruiter_id = models.CharField(max_length=64, blank=True)
     status = models.CharField(max_length=30)  # in lower case, with spaces between words
     code = models.CharField(max_length=100, blank=True)
-    consent_revoked = models.BooleanField(default=False)
     completed_at = models.DateTimeField(null=True)
     return_requested_at = models.DateTimeField(null=True)
 
-    # The total of their bonuses on Prolific, when it was last read.
+    # The total of their bonuses on Prolific, without a screen-out's reward, when it was last read.
     bonuses = models.IntegerField(default=0)
     # An owner's word on those: how much was for something else, or a total that was all pay.
     other_bonuses = models.IntegerField(default=0)

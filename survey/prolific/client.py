@@ -1,11 +1,13 @@
-"""The calls that Likewise makes. Only those that read are ever repeated here."""
+"""The calls that Likewise makes. Only one that reads, or was turned away as busy, is repeated."""
 
+import random
 import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from itertools import count
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import httpx
 from pydantic import ValidationError
@@ -29,13 +31,17 @@ from survey.rules.refusal import Refusal
 
 TIMEOUT_SECONDS = 20
 PAUSES_BETWEEN_READS = (1.0, 3.0)
+PAUSES_WHEN_BUSY = (1.0, 2.0, 4.0, 8.0, 16.0, 32.0)
+READ_AT_ONCE = 4
 PAGE_SIZE = 100
-MOST_SUBMISSIONS = 100_000
+MOST_LISTED = 100_000
 MOST_QUOTED = 400  # characters of an error
 
 # Replies that say a request was not carried out. After any other failure, it may have been.
 _REFUSALS = {400, 401, 402, 403, 404, 405, 422, 429}
-_PASSING = {429, 500, 502, 503, 504}
+_PASSING = {500, 502, 503, 504}
+
+Listed = TypeVar("Listed", Entry, Place)
 
 
 class ProlificError(Refusal):
@@ -61,10 +67,10 @@ class Prolific:
         self._get(Reply, "users/me/")
 
     def workspaces(self) -> list[Place]:
-        return self._get(Results[Place], "workspaces/").results
+        return self._places("workspaces/")
 
     def projects(self, workspace: str) -> list[Place]:
-        return self._get(Results[Place], f"workspaces/{workspace}/projects/").results
+        return self._places(f"workspaces/{workspace}/projects/")
 
     def project(self, project: str) -> Place:
         return self._get(Place, f"projects/{project}/")
@@ -72,9 +78,9 @@ class Prolific:
     def balance(self, workspace: str) -> Balance:
         return self._get(Balance, f"workspaces/{workspace}/balance/")
 
-    def cost(self, *, reward: int, places: int) -> int:
-        asked = {"reward": reward, "total_available_places": places}
-        return _read(Cost, self._send("POST", "study-cost-calculator/", json=asked)).total_cost
+    def cost(self, study: str) -> Cost:
+        """Once every place is filled, at its workspace's fees."""
+        return self._get(Cost, f"studies/{study}/cost/", is_projected="true")
 
     def signing_keys(self) -> list[dict[str, Any]]:
         return self._get(Keys, str(self._http.base_url.join("/.well-known/study/jwks.json"))).keys
@@ -98,15 +104,20 @@ class Prolific:
     def submissions(self, study: str) -> tuple[list[Entry], int]:
         """Each once, and how many Prolific counts but would not list."""
         found: dict[str, Entry] = {}
+        query: dict[str, Any] = {"study": study, "ordering": "started_at", "page_size": PAGE_SIZE}
         for _ in range(2):  # pages shift while people arrive
             total = self._get(Counts, f"studies/{study}/submissions/counts/").TOTAL
-            found |= self._all_pages(study)
+            found |= self._all(Results[Entry], "submissions/", lambda n, _: query | {"page": n})
             if len(found) >= total:
                 break
         return list(found.values()), max(total - len(found), 0)
 
     def submission(self, submission: str) -> Record:
         return self._get(Record, f"submissions/{submission}/")
+
+    def records(self, submissions: Iterable[str]) -> list[Record]:
+        with ThreadPoolExecutor(READ_AT_ONCE) as pool:
+            return list(pool.map(self.submission, submissions))
 
     def demographics(self, study: str) -> bytes:
         path = f"studies/{study}/demographic-export/"
@@ -133,22 +144,30 @@ class Prolific:
         """Asking twice pays twice."""
         self._send("POST", f"bulk-bonus-payments/{bulk}/pay/")
 
-    def _all_pages(self, study: str) -> dict[str, Entry]:
-        """No reply says that a page is the last, and Prolific may give fewer than were asked."""
-        found: dict[str, Entry] = {}
-        query = {"study": study, "ordering": "started_at", "page_size": PAGE_SIZE}
+    def _places(self, path: str) -> list[Place]:
+        found = self._all(Results[Place], path, lambda _, n: {"limit": PAGE_SIZE, "offset": n})
+        return list(found.values())
+
+    def _all(
+        self, shape: type[Results[Listed]], path: str, query: Callable[[int, int], dict[str, Any]]
+    ) -> dict[str, Listed]:
+        """By id. `query` asks for a page, given its number and how many came before it.
+
+        No reply says that a page is the last, and Prolific may give fewer than were asked.
+        """
+        found: dict[str, Listed] = {}
         for page in count(1):
             try:
-                entries = self._get(Results[Entry], "submissions/", page=page, **query).results
+                listed = self._get(shape, path, **query(page, len(found))).results
             except ProlificError as error:
                 if page == 1 or error.status != 404:
                     raise
                 break
-            if not (new := {one.id: one for one in entries if one.id and one.id not in found}):
+            if not (new := {one.id: one for one in listed if one.id and one.id not in found}):
                 break
             found |= new
-            if len(found) > MOST_SUBMISSIONS:
-                raise Refusal(f"Likewise reads up to {MOST_SUBMISSIONS:,} submissions of a study.")
+            if len(found) > MOST_LISTED:
+                raise Refusal(f"Likewise reads up to {MOST_LISTED:,} entries of Prolific’s lists.")
         return found
 
     def _get(self, shape: type[R], path: str, **query: Any) -> R:
@@ -162,18 +181,28 @@ class Prolific:
         return _read(shape, self._send("GET", path, params=query))
 
     def _send(self, method: str, path: str, **content: Any) -> httpx.Response:
+        response = self._request(method, path, **content)
+        for pause in PAUSES_WHEN_BUSY:
+            if response.status_code != 429:
+                break
+            asked = response.headers.get("Retry-After", "")
+            wait = min(max(pause, int(asked) if asked.isdecimal() else 0), PAUSES_WHEN_BUSY[-1])
+            time.sleep(wait * random.uniform(1, 1.25))  # so that two callers fall out of step
+            response = self._request(method, path, **content)
+        if response.is_success:
+            return response
+        status = response.status_code
+        raise ProlificError(self._explain(response), status=status, did_nothing=status in _REFUSALS)
+
+    def _request(self, method: str, path: str, **content: Any) -> httpx.Response:
         try:
-            response = self._http.request(method, path, **content)
+            return self._http.request(method, path, **content)
         except (httpx.ConnectError, httpx.ConnectTimeout):
             raise ProlificError("Prolific could not be reached.", did_nothing=True) from None
         except httpx.TimeoutException:
             raise ProlificError(f"Prolific did not answer in {TIMEOUT_SECONDS} seconds.") from None
         except httpx.HTTPError:
             raise ProlificError("The connection to Prolific broke before it answered.") from None
-        if response.is_success:
-            return response
-        status = response.status_code
-        raise ProlificError(self._explain(response), status=status, did_nothing=status in _REFUSALS)
 
     def _explain(self, response: httpx.Response) -> str:
         status, said = response.status_code, ""

@@ -1,6 +1,7 @@
 """What is kept of Prolific's replies. All else, such as a participant's address, is dropped."""
 
 import re
+from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
@@ -12,6 +13,18 @@ Id = Annotated[str, Field(pattern=f"^{ID}$")]
 Whole = Annotated[int, BeforeValidator(lambda n: round(n) if isinstance(n, float) else n)]
 # In lower case, with spaces between words: "timed out".
 State = Annotated[str, AfterValidator(lambda text: re.sub(r"[-_\s]+", " ", text).lower()[:30])]
+
+
+def read_time(text: Any) -> datetime | None:
+    """A time that cannot be read is unknown, and holds up no payment. Without a zone it is UTC."""
+    try:
+        time = datetime.fromisoformat(text)
+    except (TypeError, ValueError):
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime | None, BeforeValidator(read_time)]
 
 
 class Reply(BaseModel):
@@ -56,9 +69,17 @@ class Listing(Reply):
         return self.status in ("scheduled", "publishing", "active", "paused")
 
     @property
+    def has_stopped(self) -> bool:
+        return self.status in ("awaiting review", "completed")
+
+    @property
     def screen_outs(self) -> Action | None:
         actions = (action for code in self.completion_codes for action in code.actions)
         return next((action for action in actions if action.slots), None)
+
+    @property
+    def screen_out_reward(self) -> int:
+        return self.screen_outs.fixed_screen_out_reward if self.screen_outs else 0
 
 
 class Entry(Reply):
@@ -68,6 +89,9 @@ class Entry(Reply):
     participant_id: Id
     status: State = "unknown"
     study_code: str = ""
+    started_at: Time = None
+    completed_at: Time = None
+    return_requested: Time = None
 
 
 class Record(Reply):
@@ -75,7 +99,7 @@ class Record(Reply):
 
     status: State
     bonus_payments: list[Whole] = []
-    return_requested: str = ""
+    return_requested: Time = None
 
 
 class Place(Reply):
@@ -97,8 +121,28 @@ class BulkBonus(Reply):
     total_amount: Whole  # with fees and tax
 
 
+class Amount(Reply):
+    amount: Whole = 0
+    currency: str = Field("", max_length=3)
+
+
+class Breakdown(Reply):
+    rewards: Amount = Amount()
+    fees: Amount = Amount()
+    tax: Amount = Amount()
+
+    @property
+    def total(self) -> int:
+        return self.rewards.amount + self.fees.amount + self.tax.amount
+
+
 class Cost(Reply):
-    total_cost: Whole
+    rewards: Breakdown
+    bonuses: Breakdown = Breakdown()
+
+    @property
+    def total(self) -> int:
+        return self.rewards.total + self.bonuses.total
 
 
 class Counts(Reply):

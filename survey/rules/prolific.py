@@ -7,22 +7,33 @@ from datetime import UTC, date, datetime, timedelta
 from urllib.parse import urlsplit
 
 from survey.rules.money import to_major
+from survey.rules.prose import counted
 
 FAILED_CHECKS_TO_REJECT = 2
+SHORT_STUDY_MINUTES = 5  # under which one failed check is enough
 LINK_PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 RETURN_URL = "https://app.prolific.com/submissions/complete?cc="
 SUBMISSIONS_URL = "https://app.prolific.com/submissions"
 DEVIATIONS_TO_REJECT = 3
 MOST_PAID_AT_ONCE = 200  # bonus lines
-MOST_APPROVED_AT_ONCE = 1_000
 SHORTEST_REJECTION = 100  # characters
 TIME_TO_REVIEW = timedelta(days=21)
+
+# The grounds for rejection that a researcher judges, by Prolific's name for each.
+NO_DATA = {"NO_DATA": "gave no data, or did not finish"}
+POOR_ANSWERS = {
+    "FAILED_INSTRUCTIONS": "skipped crucial questions",
+    "LOW_EFFORT": "plainly made no effort",
+}
 
 # Submissions' statuses. Under any of these Prolific has paid the fee, or will unless it is stopped.
 APPROVED = ("approved", "partially approved")
 UNDER_REVIEW = "awaiting review"
 SUBMITTED = (*APPROVED, UNDER_REVIEW)
-PAYS_FEE = (*SUBMITTED, "screened out")
+SCREENED_OUT = "screened out"
+PAYS_FEE = (*SUBMITTED, SCREENED_OUT)
+# Under these it has paid nothing, and will not unless it is asked.
+UNPAID = ("timed out", "returned", "rejected")
 
 
 def is_local(link: str) -> bool:
@@ -53,13 +64,19 @@ def speed_limit(seconds: Sequence[float]) -> float:
     return statistics.fmean(seconds) - DEVIATIONS_TO_REJECT * statistics.stdev(seconds)
 
 
-def rejection_grounds(*, checks_failed: int, seconds: float | None, limit: float) -> list[str]:
-    """Why Prolific would allow this finisher to be rejected. A study's own thresholds never do."""
-    grounds = []
-    if checks_failed >= FAILED_CHECKS_TO_REJECT:
-        grounds.append(f"failed {checks_failed} attention checks")
+def rejection_grounds(
+    *, checks_failed: int, seconds: float | None, limit: float, expected_minutes: int | None
+) -> dict[str, str]:
+    """Why the record allows this finisher to be rejected, by Prolific's name for each ground.
+
+    A study's own thresholds never do.
+    """
+    grounds = {}
+    is_short = expected_minutes is not None and expected_minutes < SHORT_STUDY_MINUTES
+    if checks_failed >= (1 if is_short else FAILED_CHECKS_TO_REJECT):
+        grounds["FAILED_CHECK"] = f"failed {counted(checks_failed, 'attention check')}"
     if seconds is not None and seconds < limit:
-        grounds.append(
+        grounds["TOO_QUICKLY"] = (
             f"took {seconds / 60:.1f} minutes, more than {DEVIATIONS_TO_REJECT} standard "
             "deviations below the mean"
         )

@@ -6,11 +6,13 @@ import json
 import os
 import re
 import secrets
+import ssl
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import timedelta
 from decimal import Decimal
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -21,20 +23,26 @@ import jwt
 import pytest
 import yaml
 from cryptography.hazmat.primitives.asymmetric import rsa
+from django.db.models import F
 
+from survey.domain.prolific import paying
 from survey.domain.prolific.linking import link_study
+from survey.models import LedgerEntry, PayoutBatch, Restoration, Transfer
+from survey.prolific import client
 from survey.prolific.client import Prolific
 
 TOKEN = "Zx9-a_made_up_token_for_the_stand_in-Q7"
 WORKSPACE, PROJECT = "a1" * 12, "b2" * 12
 PAY, SET_UP, APPROVE = "/pay/", "/bonus-payments/", "/bulk-approve/"
+BUSY, TRIES_WHEN_BUSY = (429, {}), 3
 MOVES = {
     ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
     ("ACTIVE", "PAUSE"): "PAUSED",
     ("PAUSED", "START"): "ACTIVE",
-    ("ACTIVE", "STOP"): "COMPLETED",
-    ("PAUSED", "STOP"): "COMPLETED",
+    ("ACTIVE", "STOP"): "AWAITING REVIEW",
+    ("PAUSED", "STOP"): "AWAITING REVIEW",
 }
+STARTED_AT, COMPLETED_AT = "2027-01-01T10:00:00Z", "2027-01-01T11:00:00Z"
 
 
 def checked_stand_in():
@@ -57,8 +65,42 @@ def signing_key():
     return rsa.generate_private_key(public_exponent=65537, key_size=2048)
 
 
+def without_waiting(monkeypatch):
+    monkeypatch.setattr(client, "PAUSES_BETWEEN_READS", (0, 0))
+    monkeypatch.setattr(client, "PAUSES_WHEN_BUSY", (0,) * (TRIES_WHEN_BUSY - 1))
+    monkeypatch.setattr(paying, "PAUSES_FOR_APPROVALS", (0, 0))
+    # Each client would otherwise load every certificate.
+    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
+
+
+def an_hour_passes():
+    for model, fields in [
+        (Transfer, ["sent_at"]),
+        (Restoration, ["at"]),
+        (PayoutBatch, ["lines_shown_at", "confirmed_at", "paid_at"]),
+        (LedgerEntry, ["shown_at", "created_at", "found_unpaid_at"]),
+    ]:
+        model.objects.update(**{name: F(name) - timedelta(minutes=61) for name in fields})
+
+
 def with_fees(amount):
     return round(amount * 1.4)
+
+
+def screen_out_code(reward, slots=5):
+    action = {"action": "FIXED_SCREEN_OUT_PAYMENT", "fixed_screen_out_reward": reward}
+    return {"code": "OUT", "code_type": "FIXED_SCREENOUT", "actions": [action | {"slots": slots}]}
+
+
+def _screen_outs(study):
+    actions = (one for code in study.get("completion_codes", ()) for one in code["actions"])
+    none = {"fixed_screen_out_reward": 0, "slots": 0}
+    return next((one for one in actions if "slots" in one), none)
+
+
+def _window(items, query):
+    start = int(query.get("offset", 0))
+    return {"results": items[start : start + min(int(query.get("limit", 20)), 20)]}
 
 
 class Refused(Exception):
@@ -86,6 +128,8 @@ class StandIn:
         self.schema, self.violations = schema and _schema(schema), []
         self.token, self.currency, self.balance = TOKEN, "GBP", 1_000_000
         self.studies, self.submissions, self.bulks = {}, {}, {}
+        self.workspaces = [{"id": WORKSPACE, "title": "Lab"}]
+        self.projects = [{"id": PROJECT, "title": "Fairness", "type": "PRIVATE"}]
         self.calls, self.faults = [], []
         self.can_sign, self.approves_timed_out, self.most_per_page = True, True, 20
         self.unlisted = set()
@@ -129,10 +173,39 @@ class StandIn:
 
     def add_submission(self, study_id, status="AWAITING REVIEW", **fields):
         submission = {"id": secrets.token_hex(12), "participant": secrets.token_hex(12)}
-        submission |= {"study_id": study_id, "status": status, "bonus_payments": []}
-        submission |= {"started_at": "2027-01-01T10:00:00Z", **fields}
+        submission |= {"study_id": study_id, "status": "ACTIVE", "bonus_payments": []}
+        submission |= {"started_at": STARTED_AT, **fields}
         self.submissions[submission["id"]] = submission
+        self.move(submission, status)
         return submission
+
+    def move(self, submission, status):
+        """Give it a status, with all that follows from that on Prolific."""
+        study, before = self.studies[submission["study_id"]], submission["status"]
+        submission["status"] = status
+        if status in ("AWAITING REVIEW", "APPROVED", "SCREENED OUT"):
+            submission.setdefault("completed_at", COMPLETED_AT)
+        if status == "SCREENED OUT":
+            action = _screen_outs(study)
+            submission["bonus_payments"].append(action["fixed_screen_out_reward"])
+            if study["status"] == "ACTIVE" and self._tally(study)[status] >= action["slots"]:
+                study["status"] = "PAUSED"
+        elif before == "AWAITING REVIEW" and status in ("REJECTED", "RETURNED"):
+            counts = self._tally(study)
+            was_full = counts["APPROVED"] + counts[before] + 1 == study["total_available_places"]
+            if was_full and study["status"] == "ACTIVE":
+                study["status"] = "PAUSED"
+
+    def three_weeks_pass(self):
+        for one in self.submissions.values():
+            if one["status"] == "AWAITING REVIEW":
+                self.move(one, "APPROVED")
+
+    def paid_for(self, submission):
+        """All that its participant has received, without Prolific's fees."""
+        reward = self.studies[submission["study_id"]]["reward"]
+        bonuses = sum(submission["bonus_payments"])
+        return bonuses + reward if submission["status"] == "APPROVED" else bonuses
 
     def link_for(self, submission, key=None, **claims):
         """Where Prolific would send this person."""
@@ -213,28 +286,30 @@ class StandIn:
             case "GET", "users/me/":
                 return 200, {"id": "c3" * 12, "email": "researcher@example.org"}
             case "GET", "workspaces/":
-                return 200, {"results": [{"id": WORKSPACE, "title": "Lab"}]}
+                return 200, _window(self.workspaces, query)
             case "GET", "workspaces/*/projects/":
-                return 200, {"results": [{"id": PROJECT, "title": "Fairness", "type": "PRIVATE"}]}
+                return 200, _window(self.projects if id == WORKSPACE else [], query)
             case "GET", "workspaces/*/balance/":
                 return 200, {"currency_code": self.currency, "available_balance": self.balance}
             case "GET", "/.well-known/study/jwks.json":
                 key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key().public_key(), as_dict=True)
                 return 200, {"keys": [key | {"kid": "one", "alg": "RS256", "use": "sig"}]}
-            case "POST", "study-cost-calculator/":
-                return 200, {"total_cost": float(self._cost(body))}
+            case "POST", "study-cost-calculator/":  # at the account's fees, not the workspace's
+                return 200, {"total_cost": 1.5 * body["reward"] * body["total_available_places"]}
+            case "GET", "studies/*/cost/":
+                return 200, self._breakdown(self.studies[id], query.get("is_projected") == "true")
             case "GET", "projects/*/studies/":
                 return 200, {"results": list(self.studies.values())}
             case "POST", "studies/":
                 return 201, self.add_study(status="UNPUBLISHED", **body)
             case "GET", "studies/*/":
-                return 200, self.studies[id]
+                return 200, self._settled(self.studies[id])
             case "PATCH", "studies/*/":
                 return 200, self._update(self.studies[id], body)
             case "POST", "studies/*/transition/":
                 return 200, self._move(self.studies[id], body["action"])
             case "GET", "studies/*/submissions/counts/":
-                counts = Counter(one["status"] for one in self._of(id))
+                counts = self._tally(self.studies[id])
                 return 200, {**counts, "TOTAL": counts.total()}
             case "POST", "studies/*/demographic-export/":
                 return 200, self._demographics(id)
@@ -258,8 +333,28 @@ class StandIn:
     def _of(self, study_id):
         return [one for one in self.submissions.values() if one["study_id"] == study_id]
 
-    def _cost(self, study):
-        return with_fees(study["reward"] * study["total_available_places"])
+    def _tally(self, study):
+        return Counter(one["status"] for one in self._of(study["id"]))
+
+    def _settled(self, study):
+        if study["status"] == "AWAITING REVIEW" and not self._tally(study)["AWAITING REVIEW"]:
+            study["status"] = "COMPLETED"
+        return study
+
+    def _rewards(self, study):
+        action = _screen_outs(study)
+        screen_outs = action["fixed_screen_out_reward"] * action["slots"]
+        return study["reward"] * study["total_available_places"] + screen_outs
+
+    def _breakdown(self, study, is_projected):
+        def parts(amount):
+            amounts = {"rewards": amount, "fees": with_fees(amount) - amount, "tax": 0}
+            return {k: {"amount": float(v), "currency": self.currency} for k, v in amounts.items()}
+
+        so_far = study["reward"] * self._tally(study)["APPROVED"]
+        bonuses = sum(sum(one["bonus_payments"]) for one in self._of(study["id"]))
+        rewards = self._rewards(study) if is_projected else so_far
+        return {"rewards": parts(rewards), "bonuses": parts(bonuses)}
 
     def _spend(self, amount):
         if amount > self.balance:
@@ -278,9 +373,9 @@ class StandIn:
         if (study["status"], action) not in MOVES:
             raise Refused(400, "That transition is not allowed.")
         if action == "PUBLISH":
-            self._spend(self._cost(study))
+            self._spend(with_fees(self._rewards(study)))
         study["status"] = MOVES[study["status"], action]
-        return study
+        return self._settled(study)
 
     def _page(self, query):
         size = min(int(query.get("page_size", 20)), self.most_per_page)
@@ -290,6 +385,7 @@ class StandIn:
             raise Refused(404, "Invalid page.")
         return [
             {name: one[name] for name in ("id", "status", "started_at")}
+            | {name: one.get(name) for name in ("completed_at", "return_requested")}
             | {"participant_id": one["participant"], "study_code": one.get("entered_code")}
             | {"has_siblings": False, "ip": "192.0.2.7"}
             for one in listed[start : start + size]
@@ -304,18 +400,21 @@ class StandIn:
         return file.getvalue().encode()
 
     def _review(self, submission, body):
-        allowed = {"AWAITING REVIEW", *["TIMED-OUT"] * self.approves_timed_out}
+        status = {"APPROVE": "APPROVED", "REJECT": "REJECTED"}[body["action"]]
+        allowed = {"AWAITING REVIEW", status}  # a repeat is ignored
+        if self.approves_timed_out:
+            allowed.add("TIMED-OUT")
         is_explained = len(body.get("message", "")) >= 100 and "rejection_category" in body
         if submission["status"] not in allowed or (body["action"] == "REJECT" and not is_explained):
             raise Refused(400, "That transition is not allowed.")
-        submission["status"] = {"APPROVE": "APPROVED", "REJECT": "REJECTED"}[body["action"]]
+        self.move(submission, status)
         return submission
 
     def _approve(self, ids):
         def approve():
             for one in map(self.submissions.get, ids):
                 if one["status"] == "AWAITING REVIEW":
-                    one["status"] = "APPROVED"
+                    self.move(one, "APPROVED")
 
         if len(ids) > 1_000:
             raise Refused(400, "Too many.")

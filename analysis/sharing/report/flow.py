@@ -12,6 +12,7 @@ from survey.rules.screening import ScreeningPolicy
 LABELS = {
     "screened_out": "Screened out as ineligible",
     "withdrawn": "Withdrew; answers erased",
+    "consent_revoked": "Revoked their consent",
     "unfinished": "Did not finish",
     "failed_checks": "Excluded: attention checks",
     "too_fast": "Excluded: too fast",
@@ -48,6 +49,8 @@ class Flow:
 
 
 def _is_reprieved(person: Participant, policy: ScreeningPolicy) -> bool:
+    if person.has_revoked_consent:
+        return False
     if not person.included_by_hand or person.status not in (Status.STARTED, Status.FINISHED):
         return False
     facts = Participant(

@@ -70,6 +70,7 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
     ways_out = {
         "screened_out": "did not meet the eligibility criteria",
         "withdrawn": "withdrew and had their answers erased",
+        "consent_revoked": "revoked their consent",
         "unfinished": "did not finish",
     }
     if gone := clauses(ways_out):

@@ -5,6 +5,7 @@ from django.conf import settings
 
 from likewise.processes import default_workers
 from likewise.serving import serve
+from survey.domain.fieldwork.purging import purge
 from survey.management.base import LikewiseCommand
 from survey.rules.refusal import Refusal
 
@@ -34,3 +35,4 @@ class Command(LikewiseCommand):
             only=only,
             on_ready=lambda: self.say(f"{ready} (Ctrl-C stops it)"),
         )
+        purge(is_stopping=only is None)

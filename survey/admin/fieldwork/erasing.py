@@ -9,11 +9,12 @@ from survey.admin.access import researcher, study_view
 from survey.domain.fieldwork.erasure import (
     erase_participants,
     erase_recruiter_ids,
-    obstacle_to_erasing,
     obstacle_to_erasing_ids,
 )
-from survey.domain.pay.ledger import currency_of, net, unpaid_entries
+from survey.domain.pay.accounts import net
+from survey.domain.pay.ledger import currency_of, unpaid_entries
 from survey.models import Participant, Role, Status, Study
+from survey.rules.money import format_money
 from survey.rules.prose import counted
 
 
@@ -27,18 +28,20 @@ def confirm_erasure(
     request: HttpRequest, study: Study, people: list[Participant], is_confirmed: bool
 ) -> HttpResponse:
     who = f"participant {people[0]}" if len(people) == 1 else counted(len(people), "participant")
-    obstacle = obstacle_to_erasing(people)
-    if is_confirmed and not obstacle:
+    owed = net(unpaid_entries(study).filter(participant__in=people))
+    if is_confirmed:
         erase_participants(study=study, people=people, user=researcher(request))
         messages.success(request, f"Erased {counted(len(people), 'participant')}.")
+        if owed:
+            money = format_money(owed, currency_of(study))
+            messages.warning(request, f"They are owed {money}. Their ids go once that is paid.")
         return redirect("admin:participants", study.slug)
     context = {
         "title": f"Erase {who}",
         "tab": "participants",
         "people": people,
-        "obstacle": obstacle,
         "currency": currency_of(study),
-        "owed": net(unpaid_entries(study).filter(participant__in=people)),
+        "owed": owed,
     }
     return TemplateResponse(request, "survey/fieldwork/erase.html", context)
 

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
+from survey.domain.fieldwork.consent import renew_consent
 from survey.domain.fieldwork.flagging import comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pages.check import CHECK_KEY
@@ -47,10 +48,19 @@ class OverrideForm(forms.Form):
     )
 
 
+class RenewalForm(forms.Form):
+    reason = forms.CharField(
+        label="How did they agree?",
+        max_length=500,
+        help_text="Everyone on the study’s team can read it.",
+    )
+
+
 @study_view(Role.VIEWER)
 def participant_page(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
     participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
-    return _show(request, study, participant, OverrideForm())
+    form = RenewalForm() if participant.has_revoked_consent else OverrideForm()
+    return _show(request, study, participant, form)
 
 
 @study_view(Role.OWNER)
@@ -70,8 +80,20 @@ def override(request: HttpRequest, study: Study, participant_id: str) -> HttpRes
     return redirect("admin:participant", study.slug, participant.public_id)
 
 
+@study_view(Role.OWNER)
+@require_POST
+def consent(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
+    participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
+    if not (form := RenewalForm(request.POST)).is_valid():
+        return _show(request, study, participant, form)
+    reason = form.cleaned_data["reason"]
+    renew_consent(participant=participant, reason=reason, user=researcher(request))
+    messages.success(request, "That is recorded, and holds for analyses run from now on.")
+    return redirect("admin:participant", study.slug, participant.public_id)
+
+
 def _show(
-    request: HttpRequest, study: Study, participant: Participant, form: OverrideForm
+    request: HttpRequest, study: Study, participant: Participant, form: forms.Form
 ) -> HttpResponse:
     instrument = participant.protocol.instrument
     judgments = participant.judgments.order_by("position", "profile", "pk")

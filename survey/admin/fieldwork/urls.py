@@ -5,6 +5,7 @@ from survey.admin.fieldwork import erasing, monitor, participant, participants, 
 participant_patterns = [
     path("", participant.participant_page, name="participant"),
     path("override/", participant.override, name="participant-override"),
+    path("consent/", participant.consent, name="participant-consent"),
     path("erase/", erasing.erase, name="participant-erase"),
 ]
 study_patterns: list[URLPattern | URLResolver] = [

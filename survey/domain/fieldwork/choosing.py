@@ -12,7 +12,7 @@ from django.utils import timezone
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.screening import included
 from survey.models import Comparison, Participant, Protocol, Status, Study
-from survey.models.participant import IS_LIVE, IS_PERSON, STALE_AFTER
+from survey.models.participant import IS_LIVE, IS_PERSON, IS_REVOKED, STALE_AFTER
 from survey.models.protocol import Choosing, NextTriplet
 
 IS_ADAPTIVE = Q(content__comparisons__adaptive=True)
@@ -38,7 +38,9 @@ def trusted_triplets(study: Study) -> QuerySet[Comparison]:
     so_far = Q(status=Status.STARTED, included_by_hand=None)
     if (allowed := study.policy.max_failed_checks) is not None:
         so_far &= Q(checks_failed__lte=allowed)
-    people = study.participants.filter(IS_PERSON, included(study.policy) | so_far)
+    people = study.participants.filter(IS_PERSON, included(study.policy) | so_far).exclude(
+        IS_REVOKED
+    )
     return Comparison.objects.filter(participant__in=people, anchor__isnull=False)
 
 

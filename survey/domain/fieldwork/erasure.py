@@ -5,16 +5,22 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, Subquery
 
 from survey import hooks
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.choosing import forget_choices
-from survey.domain.fieldwork.traces import erase_identities, trace_keys
-from survey.domain.pay.ledger import IN_OPEN_BATCH, unpaid_entries
+from survey.domain.fieldwork.purging import purge_on_commit
+from survey.domain.fieldwork.traces import erase_identities, trace_identities, trace_keys
+from survey.domain.pay.ledger import unpaid_entries
 from survey.domain.taking_part.allocation import release_places
 from survey.models import (
+    Comparison,
+    ImportChange,
+    Judgment,
     LedgerEntry,
+    Override,
+    PageAnswer,
     PageOrder,
     Participant,
     ProlificStudy,
@@ -23,10 +29,8 @@ from survey.models import (
     Status,
     Study,
     Trace,
-    Transfer,
 )
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
-from survey.models.prolific import IS_UNKNOWN
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
 
@@ -43,27 +47,8 @@ def withdraw(*, participant: Participant) -> None:
     """
     study = lock_study(participant.study_id)
     row = study.participants.filter(pk=participant.pk)
-    if before := row.exclude(status=Status.WITHDRAWN).select_for_update().first():
-        erase_derived_data(study, row)
-        release_places(study, row)
-        participant.judgments.all().delete()
-        participant.comparisons.all().delete()
-        participant.page_answers.all().delete()
-        participant.overrides.all().delete()
-        participant.import_changes.all().delete()
-        PageOrder.objects.filter(participant=participant).delete()
-        row.update(
-            status=Status.WITHDRAWN,
-            demographics={},
-            pages_done=0,
-            cases_judged=0,
-            filling="",
-            flags="",
-            flags_cover=0,
-            was_screened_out=before.status == Status.SCREENED_OUT,
-            included_by_hand=None,
-            seconds=None,
-        )
+    if row.exclude(status=Status.WITHDRAWN).select_for_update().first():
+        _erase_answers(study, row)
         forget_withdrawn(study=study)
         if not participant.is_preview:
             text = f"Participant {participant.public_id} withdrew."
@@ -72,11 +57,41 @@ def withdraw(*, participant: Participant) -> None:
         participant.refresh_from_db()
 
 
+def _erase_answers(study: Study, people: QuerySet[Participant]) -> None:
+    erase_derived_data(study, people)
+    release_places(study, people)
+    for model in (Judgment, Comparison, PageAnswer, PageOrder, Override, ImportChange):
+        model.objects.filter(participant__in=people).delete()
+    people.filter(status=Status.SCREENED_OUT).update(was_screened_out=True)
+    people.update(
+        status=Status.WITHDRAWN,
+        demographics={},
+        pages_done=0,
+        cases_judged=0,
+        filling="",
+        flags="",
+        flags_cover=0,
+        included_by_hand=None,
+        seconds=None,
+    )
+    if people.filter(IS_PERSON).exists():
+        purge_on_commit()
+
+
 def forget_withdrawn(*, study: Study) -> None:
-    """Erase the recruiter ids of those who withdrew and are owed nothing more."""
+    """Of those who withdrew or were erased and are owed nothing more, erase what paying needed."""
     owed = unpaid_entries(study).exclude(participant=None).values("participant")
-    withdrawn = study.identities.filter(participant__status=Status.WITHDRAWN)
-    erase_identities(study, withdrawn.exclude(participant__in=owed))
+    gone = study.participants.filter(status=Status.WITHDRAWN).exclude(pk__in=owed)
+    erase_identities(study, study.identities.filter(participant__in=gone))
+    for person in (erased := list(gone.filter(is_erased=True).order_by("pk"))):
+        if person.is_simulated:
+            person.ledger.all().delete()
+        else:
+            row = Study.objects.filter(pk=study.pk)
+            row.update(erased_count=F("erased_count") + 1)
+            person.ledger.update(reason="", erasure=Subquery(row.values("erased_count")))
+    if erased:
+        study.participants.filter(pk__in=[person.pk for person in erased]).delete()
 
 
 def erase_participant(*, participant: Participant, user: Researcher) -> None:
@@ -84,44 +99,23 @@ def erase_participant(*, participant: Participant, user: Researcher) -> None:
 
 
 def erase_participants(*, study: Study, people: Sequence[Participant], user: Researcher) -> None:
-    """Remove people wholly. Their ledger entries stay, as amounts that belong to nobody."""
+    """Erase their answers now, and the rest once they are owed nothing.
+
+    Their ledger entries stay, as amounts that belong to nobody.
+    """
     require_role(study=study, user=user, role=Role.OWNER)
     for some in a_few_at_a_time(study, [person.pk for person in people]):
         with transaction.atomic():
             locked = lock_study(study.pk)
-            present = list(some.select_for_update().order_by("pk"))
-            if obstacle := obstacle_to_erasing(present):
-                raise Refusal(obstacle)
-            erase_derived_data(locked, some)
-            release_places(locked, some)
-            erase_identities(locked, locked.identities.filter(participant__in=some))
+            for person in some.filter(is_erased=False).select_for_update().order_by("pk"):
+                text = f"Erased participant {person.public_id}."
+                log_activity(study=study, actor=user, text=text)
+            _erase_answers(locked, some)
+            trace_identities(locked, locked.identities.filter(participant__in=some))
             trace_keys(locked, some.filter(IS_PERSON))
-            for person in present:
-                if person.is_simulated:
-                    person.ledger.all().delete()
-                else:
-                    locked.erased_count += 1
-                    person.ledger.update(reason="", erasure=locked.erased_count)
-                log_activity(
-                    study=study, actor=user, text=f"Erased participant {person.public_id}."
-                )
-            locked.save(update_fields=["erased_count"])
-            some.delete()
-
-
-def obstacle_to_erasing(people: Sequence[Participant]) -> str | None:
-    if transfer := Transfer.objects.filter(IS_UNKNOWN, participant__in=people).first():
-        return (
-            f"It is not known whether Prolific paid participant {transfer.participant}. "
-            "Sync with Prolific to settle that, then erase them."
-        )
-    if entry := LedgerEntry.objects.filter(IN_OPEN_BATCH, participant__in=people).first():
-        # Only the owner knows whether its lines were pasted, and so whether this person was paid.
-        return (
-            f"Participant {entry.participant} is in a payout batch that is still open. "
-            "Mark that batch paid or discard it, then erase them."
-        )
-    return None
+            LedgerEntry.objects.filter(participant__in=some).update(reason="")
+            some.update(is_erased=True, token=None)
+            forget_withdrawn(study=locked)
 
 
 def simulated_participants(study: Study) -> ParticipantQuerySet:
@@ -157,7 +151,8 @@ def erase_recruiter_ids(*, study: Study, user: Researcher) -> int:
         raise Refusal(obstacle)
     ProlificStudy.objects.filter(study=study).delete()  # or the next sync would bring ids back
     count, _ = study.identities.all().delete()
-    study.traces.filter(of=Trace.Of.RECRUITER_ID).delete()
+    study.traces.exclude(of=Trace.Of.KEY).delete()
+    purge_on_commit()
     log_activity(study=study, actor=user, text=f"Erased all recruiter ids ({count}).")
     return count
 

@@ -5,7 +5,7 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from survey.domain.access import log_activity, require_role
 from survey.models import Override, Participant, Researcher, Role, Status, Study
-from survey.models.participant import IS_PERSON, IS_PREVIEW, ParticipantQuerySet
+from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED, ParticipantQuerySet
 from survey.rules.refusal import Refusal
 from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
 
@@ -23,6 +23,9 @@ def exclusions(participant: Participant, policy: ScreeningPolicy) -> list[Exclus
         return [Exclusion("preview", "a preview")]
     if participant.status in (Status.SCREENED_OUT, Status.WITHDRAWN):
         return [Exclusion(participant.status, Status(participant.status).label.lower())]
+    is_dropout = participant.status == Status.STARTED and participant.included_by_hand is None
+    if participant.has_revoked_consent and not is_dropout:
+        return [Exclusion("consent_revoked", "revoked their consent")]
     if participant.included_by_hand is not None:
         return [] if participant.included_by_hand else [Exclusion("by_hand", "excluded by hand")]
     if participant.status != Status.FINISHED:
@@ -41,7 +44,7 @@ def included(policy: ScreeningPolicy) -> Q:
         passes &= Q(seconds=None) | Q(seconds__lt=0) | Q(seconds__gte=policy.min_minutes * 60)
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
-    return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW
+    return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW & ~IS_REVOKED
 
 
 def excluded(policy: ScreeningPolicy) -> Q:
@@ -78,6 +81,8 @@ def override_inclusion(
         included_by_hand=included
     ):
         raise Refusal("Someone who withdrew or was screened out has no answers to analyse.")
+    if included and row.filter(IS_REVOKED).exists():
+        raise Refusal("They revoked their consent, so they stay out unless they give it again.")
     if included and not row.filter(cases_judged__gt=0).exists():
         raise Refusal("This participant has judged no case, so there is nothing to include.")
     participant.included_by_hand = included

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 
+from survey.domain.fieldwork.purging import purge_on_commit
 from survey.models import Identity, Participant, Study, Trace
 
 
@@ -23,7 +24,18 @@ def link_secret(study_id: str, submission_id: str) -> str:
     return submission_id or f"study {study_id}"
 
 
+def submission_digest(study: Study, submission_id: str) -> str:
+    return digest(study, Trace.Of.RETURNED, submission_id.lower())
+
+
 def erase_identities(study: Study, identities: QuerySet[Identity]) -> None:
+    if identities.exists():
+        trace_identities(study, identities)
+        identities.delete()
+        purge_on_commit()
+
+
+def trace_identities(study: Study, identities: QuerySet[Identity]) -> None:
     traces = []
     for one in identities.select_related("participant").prefetch_related("participant__protocol"):
         trace = Trace(
@@ -34,9 +46,7 @@ def erase_identities(study: Study, identities: QuerySet[Identity]) -> None:
             trace.link = link_digest(study, one.recruiter_id, secret)
             trace.code = one.participant.completion_code
         traces.append(trace)
-    if traces:
-        Trace.objects.bulk_create(traces, ignore_conflicts=True)
-        identities.delete()
+    Trace.objects.bulk_create(traces, ignore_conflicts=True)
 
 
 def trace_keys(study: Study, people: QuerySet[Participant]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity
+from survey.domain.fieldwork.consent import revoke_consent
 from survey.importers.demographics import Demographics
 from survey.importers.reader import some
 from survey.models import ImportChange, Participant, Researcher, Status, Study
@@ -36,7 +37,8 @@ def join_demographics(*, study: Study, demographics: Demographics, must_match: b
             strangers += 1
             continue
         matched.add(participant.key)
-        revoked += [participant] * (traits is None)
+        if traits is None:
+            revoked.append(participant)
         joined = {} if traits is None else participant.demographics | traits
         if joined != participant.demographics:
             participant.demographics, changed[participant.key] = joined, participant
@@ -76,6 +78,7 @@ def import_demographics(*, study: Study, demographics: Demographics, user: Resea
         Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
         log_activity(study=study, actor=user, text=f"Imported {gain}.")
     _forget_revoked(join)
+    revoke_consent(study=study, submissions=demographics.revoked)
     return join
 
 
@@ -86,6 +89,7 @@ def update_demographics(*, study: Study, demographics: Demographics) -> None:
     join = join_demographics(study=study, demographics=demographics, must_match=False)
     Participant.objects.bulk_update(join.changed, ["demographics"], batch_size=500)
     _forget_revoked(join)
+    revoke_consent(study=study, submissions=demographics.revoked)
 
 
 def _forget_revoked(join: Join) -> None:

@@ -4,7 +4,10 @@ from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.pay.ledger import Account, currency_of, net
+from survey.domain.pay.accounts import Account, net
+from survey.domain.pay.doubts import entries_in_doubt
+from survey.domain.pay.ledger import currency_of
+from survey.domain.pay.rewards import record_reward, take_back_fee
 from survey.models import Identity, LedgerEntry, Participant, Researcher, Role, Status
 from survey.rules.money import format_money
 from survey.rules.refusal import Refusal
@@ -19,6 +22,7 @@ def adjust_pay(*, participant: Participant, amount: int, reason: str, user: Rese
     if account.is_withheld:
         raise Refusal("This participant’s pay is withheld. Restore it before you adjust it.")
     if amount < 0:
+        _require_no_doubt(participant)
         _check_deduction(participant, account, -amount)
     if [(amount, reason.strip())] == [(last.amount, last.reason) for last in account.entries[-1:]]:
         raise Refusal(
@@ -37,6 +41,7 @@ def withhold_pay(
     Until that `is_final`, someone who withdrew keeps their id, without which it cannot be undone.
     """
     account = _lock_account(participant, user)
+    _require_no_doubt(participant)
     if not can_withhold(account):
         raise Refusal("Pay can be withheld only once, and only before it is in a batch.")
     _append(participant, -net(account.waiting), reason, user, verb="Withheld")
@@ -55,19 +60,39 @@ def restore_pay(*, participant: Participant, reason: str, user: Researcher) -> N
 
 @transaction.atomic
 def route_base_pay(*, participant: Participant, as_bonus: bool, user: Researcher) -> None:
-    """Send their fee in the bonus line, or through Prolific again. No amount changes."""
-    fee = routable_fee(_lock_account(participant, user))
-    if fee is None:
-        raise Refusal("Only base pay that is due, and not yet in a batch, can be sent another way.")
-    fee.as_bonus = as_bonus
-    fee.save(update_fields=["as_bonus"])
+    """Send their fee in the bonus line, or through Prolific again. No amount changes.
+
+    It may be one that the ledger calls paid, since a pasted approval can fail.
+    """
+    account = _lock_account(participant, user)
+    _require_no_doubt(participant)
+    if routable_fee(account) is None or (account.approved_fee and not as_bonus):
+        raise Refusal("Only base pay that is unpaid, and not yet in a batch, can go another way.")
+    take_back_fee(account)
+    parts = [entry.pk for entry in Account.of(participant).fee_parts]
+    participant.ledger.filter(pk__in=parts).update(as_bonus=as_bonus)
     way = "as a bonus" if as_bonus else "by approval"
     text = f"Chose to send the base pay of participant {participant.public_id} {way}."
     log_activity(study=participant.study, actor=user, text=text)
 
 
+@transaction.atomic
+def record_approval(*, participant: Participant, user: Researcher) -> None:
+    """Take an owner's word that Prolific has paid a fee which no batch holds."""
+    account, study = _lock_account(participant, user), participant.study
+    _require_no_doubt(participant)
+    if not account.waiting_fee:
+        raise Refusal("Their base pay is already in a batch, or they have earned none.")
+    record_reward(study, participant.pk, account, net(account.fee_parts))
+    text = f"Said that Prolific has paid the submission of participant {participant.public_id}."
+    log_activity(study=study, actor=user, text=text)
+    forget_withdrawn(study=study)
+
+
 def routable_fee(account: Account) -> LedgerEntry | None:
-    return None if account.is_withheld or account.is_fee_part_sent else account.waiting_fee
+    if account.is_withheld or account.is_fee_part_sent:
+        return None
+    return account.waiting_fee or account.approved_fee
 
 
 def can_withhold(account: Account) -> bool:
@@ -89,8 +114,16 @@ def _check_deduction(participant: Participant, account: Account, deduction: int)
             "A deduction comes out of the bonus, and this one would cancel the base pay too. "
             "To pay nothing at all, withhold their pay."
         )
-    if account.waiting_fee and account.extras_sent and net(account.extras) < deduction:
+    is_base_waiting = any(entry.amount and not entry.is_extra for entry in account.waiting)
+    if is_base_waiting and account.extras_sent and net(account.extras) < deduction:
         raise Refusal("A deduction comes out of the bonus, and this one would reduce the base pay.")
+
+
+def _require_no_doubt(participant: Participant) -> None:
+    if entries_in_doubt(participant.study).filter(participant=participant).exists():
+        raise Refusal(
+            "They may have been paid already. On the Pay tab, first say whether they were."
+        )
 
 
 def _lock_account(participant: Participant, user: Researcher) -> Account:

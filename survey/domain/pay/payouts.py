@@ -1,23 +1,36 @@
 """Payout batches: set aside what is due, pay it on Prolific, then record that it was paid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.domain.pay.ledger import IS_BASE, IS_FEE, currency_of, deducted_accounts, due_entries
-from survey.models import PayoutBatch, Researcher, Role, Study
+from survey.domain.pay.doubts import entries_in_doubt
+from survey.domain.pay.ledger import IS_BASE, IS_EXTRA, currency_of, deducted_accounts, due_entries
+from survey.domain.pay.rewards import expect_rewards, follow_submissions
+from survey.models import (
+    LedgerEntry,
+    Participant,
+    PayoutBatch,
+    ProlificStudy,
+    Researcher,
+    Role,
+    Study,
+)
 from survey.models.prolific import HAS_FAILED, IS_UNKNOWN
 from survey.rules.money import format_money
 from survey.rules.prolific import MOST_PAID_AT_ONCE
+from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
-IN_BONUS_LINE = ~IS_FEE | Q(as_bonus=True)
+IN_BONUS_LINE = IS_EXTRA | Q(as_bonus=True)
 RECRUITER_STUDY = "participant__identity__recruiter_study_id"
+SAY_WHO_WAS_PAID = "These people may have been paid already. On the Pay tab, say who was."
 
 
 @dataclass(frozen=True)
@@ -37,18 +50,21 @@ def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
     """Put all that is due into new batches, and return the first.
 
     Each is one paste on Prolific: the people of one of its studies, and no more than it takes.
-    Whoever finishes afterwards goes in a later batch.
+    Whoever finishes afterwards goes in a later batch. Those in doubt never share one with others.
     """
     require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
-    due: dict[str, dict[int, list[int]]] = {}
-    rows = due_entries(study).order_by("participant_id")
+    if link := ProlificStudy.objects.filter(study=study).first():
+        expect_rewards(link, due_entries(study))
+    in_doubt = set(entries_in_doubt(study).values_list("participant", flat=True))
+    due: dict[tuple[str, bool], dict[int, list[int]]] = {}
+    rows = batchable_entries(study).order_by("participant_id")
     for recruiter_study, person, entry in rows.values_list(RECRUITER_STUDY, "participant", "pk"):
-        due.setdefault(recruiter_study, {}).setdefault(person, []).append(entry)
+        group = due.setdefault((recruiter_study, person in in_doubt), {})
+        group.setdefault(person, []).append(entry)
     if not due:
-        raise Refusal("Nothing is due. Everyone who can be paid is already in a batch.")
-    for account in deducted_accounts(study).values():
-        if account.is_fee_part_sent and account.fee and not account.held_back:
-            study.ledger.filter(pk=account.fee.pk).update(as_bonus=True)
+        nothing = "Nothing is due. Everyone who can be paid is already in a batch."
+        raise Refusal(SAY_WHO_WAS_PAID if due_entries(study).exists() else nothing)
+    _reroute_part_sent(study, rows)
 
     batches = []
     for people in (list(own.values()) for own in due.values()):
@@ -60,17 +76,35 @@ def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
     return batches[0]
 
 
+def batchable_entries(study: Study) -> QuerySet[LedgerEntry]:
+    """What is due, without those in doubt unless Prolific's record can tell what they were paid."""
+    if ProlificStudy.objects.filter(study=study).exists():
+        return due_entries(study)
+    return due_entries(study).exclude(participant__in=entries_in_doubt(study).values("participant"))
+
+
+def _reroute_part_sent(study: Study, entries: QuerySet[LedgerEntry]) -> None:
+    """An approval would pay the whole fee, so the rest of one that was advanced goes as a bonus."""
+    part_sent = (one for one in deducted_accounts(study).values() if one.is_fee_part_sent)
+    entries.filter(pk__in=[entry.pk for one in part_sent for entry in one.fee_parts]).update(
+        as_bonus=True
+    )
+
+
 @transaction.atomic
 def mark_paid(*, batch: PayoutBatch, user: Researcher) -> None:
     study = lock_open(batch, user)
     require_known(batch)
-    close_batch(batch)
     log_activity(study=study, actor=user, text=f"Marked {describe(batch)} as paid.")
+    close_batch(batch)
 
 
 def close_batch(batch: PayoutBatch) -> None:
     batch.paid_at = timezone.now()
     batch.save(update_fields=["paid_at"])
+    # Before any id goes: pasting an approval may have paid nothing, or too little.
+    if link := ProlificStudy.objects.filter(study=batch.study_id).first():
+        follow_submissions(link)
     forget_withdrawn(study=batch.study)
 
 
@@ -79,21 +113,52 @@ def show_lines(*, batch: PayoutBatch, user: Researcher) -> None:
     """Note that its lines may now be pasted, which stops any payment that is yet to be sent."""
     lock_open(batch, user)
     require_known(batch)
+    if is_in_doubt(batch):
+        raise Refusal(SAY_WHO_WAS_PAID)
     batch.lines_shown_at, batch.confirmed_at = timezone.now(), None
     batch.save(update_fields=["lines_shown_at", "confirmed_at"])
 
 
 @transaction.atomic
 def discard_batch(*, batch: PayoutBatch, user: Researcher) -> None:
-    """Drop an unpaid batch, so that its entries are due again."""
+    """Drop an unpaid batch. Its entries are due again or, if its lines were shown, in doubt."""
     study = lock_open(batch, user)
     require_known(batch)
     if is_under_way(batch):
         raise Refusal("Some of this batch has gone to Prolific, so it can only be paid in full.")
     log_activity(study=study, actor=user, text=f"Discarded {describe(batch)}.")
+    if batch.lines_shown_at:
+        batch.entries.update(shown_at=batch.lines_shown_at)
     batch.entries.update(batch=None)
     PayoutBatch.objects.filter(pk=batch.pk).delete()
     forget_withdrawn(study=study)
+
+
+@transaction.atomic
+def settle_doubts(
+    *, study: Study, people: Sequence[Participant], were_paid: bool, user: Researcher
+) -> int:
+    """Take an owner's word on those of these people who are in doubt, and say how many were."""
+    require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
+    doubted = entries_in_doubt(study).filter(participant__in=people)
+    entries = study.ledger.filter(pk__in=list(doubted.values_list("pk", flat=True)))
+    if not (count := entries.values("participant").distinct().count()):
+        return 0
+    who = counted(count, "participant")
+    if were_paid:
+        _reroute_part_sent(study, entries)
+        entries.update(batch=(batch := study.batches.create(created_by=user)), shown_at=None)
+        study.batches.filter(paid_at=None, entries=None).delete()
+        log_activity(study=study, actor=user, text=f"Said that {who} had been paid.")
+        close_batch(batch)
+    else:
+        entries.update(shown_at=None, found_unpaid_at=timezone.now())
+        log_activity(study=study, actor=user, text=f"Said that {who} had not been paid.")
+    return count
+
+
+def is_in_doubt(batch: PayoutBatch) -> bool:
+    return entries_in_doubt(batch.study).filter(batch=batch).exists()
 
 
 def payments_of(batch: PayoutBatch) -> list[Payment]:

@@ -3,62 +3,21 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from survey.domain.access import log_activity, require_role
+from django.db import transaction
+
+from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.fieldwork.consent import revoke_consent
 from survey.domain.fieldwork.screening import exclusions
-from survey.domain.pay.grounds import grounds_in, total_seconds
-from survey.domain.pay.ledger import Account, accounts, net
-from survey.importers.demographics import is_revoked
-from survey.importers.reader import Problems, fold, read_table
+from survey.domain.fieldwork.traces import id_digest
+from survey.domain.pay.accounts import Account, accounts, net
+from survey.domain.pay.grounds import decline_codes, grounds_in, total_seconds
+from survey.domain.pay.rewards import take_back_fee
+from survey.importers.submissions import Submission, read_submissions
 from survey.models import ProlificStudy, Researcher, Role, Status, Study
-from survey.rules.prolific import APPROVED, PAYS_FEE, SUBMITTED, UNDER_REVIEW
+from survey.rules.prolific import UNDER_REVIEW, UNPAID
 
-
-@dataclass(frozen=True)
-class Submission:
-    participant_id: str
-    submission_id: str
-    status: str  # in lower case, with spaces between words: "timed out"
-    code: str = ""
-    consent_revoked: bool = False
-    public_id: str = ""  # if it was synced, and can be acted on
-
-    @property
-    def is_approved(self) -> bool:
-        return self.status in APPROVED
-
-    @property
-    def is_submitted(self) -> bool:
-        return self.status in SUBMITTED
-
-    @property
-    def is_rejected(self) -> bool:
-        return self.status == "rejected"
-
-    @property
-    def pays_fee(self) -> bool:
-        """Whether Prolific has paid it, or will unless it is rejected or returned."""
-        return self.status in PAYS_FEE
-
-
-def read_submissions(content: bytes) -> list[Submission]:
-    """Read four columns by name. Of the rest, only whether they say that consent was revoked."""
-    table, problems = read_table(content), Problems()
-    people = table.ids(table.require("Participant id"), problems)
-    statuses = table.read(table.require("Status"), _read_status, problems)
-    submissions, codes = (
-        table.column(column) if column else [""] * len(table)
-        for column in (table.find("Submission id", "Session id"), table.find("Completion code"))
-    )
-    problems.refuse()
-    revoked = [any(map(is_revoked, row)) for row in zip(*table.columns.values(), strict=True)]
-    known = [status or "" for status in statuses]
-    return [*map(Submission, people, submissions, known, codes, revoked)]
-
-
-def _read_status(cell: str) -> str:
-    if not cell:
-        raise ValueError("is empty, and needs the submission’s status")
-    return fold(cell.replace("-", " "))
+WAIT_FOR_RETURN = "They have been asked to return it. Wait, and look again before Prolific pays it."
+NO_DATA_ADVICE = "Ask them what happened. You may then ask for a return, or reject it."
 
 
 @dataclass(frozen=True)
@@ -74,6 +33,7 @@ class Record:
     exclusions: Sequence[str] = ()
     grounds: Sequence[str] = ()  # on which Prolific allows rejection
     account: Account = field(default_factory=Account)
+    has_revoked_consent: bool = False
 
     @property
     def progress(self) -> str:
@@ -87,11 +47,16 @@ class Record:
 @dataclass(frozen=True)
 class Line:
     recruiter_id: str
-    status: str
+    submission: Submission | None
     detail: str
     advice: str
     public_id: str = ""
-    to_review: str = ""  # the public id of a synced submission that awaits review
+
+    @property
+    def to_review(self) -> str:
+        """The public id of a synced submission that awaits review."""
+        waits = self.submission and self.submission.status == UNDER_REVIEW
+        return self.submission.public_id if self.submission and waits else ""
 
 
 @dataclass
@@ -101,6 +66,7 @@ class Reconciliation:
     paid_twice: list[Line] = field(default_factory=list)
     without_data: list[Line] = field(default_factory=list)
     declined: list[Line] = field(default_factory=list)
+    erased: list[Line] = field(default_factory=list)
     took_back: list[Line] = field(default_factory=list)
     not_submitted: list[Line] = field(default_factory=list)
     unfinished: list[Line] = field(default_factory=list)
@@ -118,35 +84,48 @@ def reconcile(
     records: Sequence[Record],
     submissions: Sequence[Submission],
     decline_codes: Collection[str] = (),
+    erased_ids: Collection[str] = (),
 ) -> Reconciliation:
     found = Reconciliation(len(submissions))
-    for record, submission in _pair(records, submissions):
-        found.matched += bool(record and submission)
-        status = submission.status if submission else ""
-        to_review = submission.public_id if submission and status == UNDER_REVIEW else ""
+    for record, sub in _pair(records, submissions):
+        found.matched += bool(record and sub)
         if record:
             who, public_id = record.recruiter_id, record.public_id
-            for lines, detail, advice in _findings(found, record, submission):
-                lines.append(Line(who, status, detail, advice, public_id, to_review))
-        elif submission and submission.is_submitted:
-            lines, detail, advice = _of_stranger(found, submission, decline_codes)
-            lines.append(Line(submission.participant_id, status, detail, advice, "", to_review))
+            findings = list(_findings(found, record, sub))
+        elif sub and sub.is_submitted:
+            who, public_id = sub.participant_id, ""
+            findings = [_of_stranger(found, sub, decline_codes, not who or who in erased_ids)]
+        else:
+            continue
+        for lines, detail, advice in findings:
+            is_asked = sub and sub.return_requested_at and sub.status == UNDER_REVIEW
+            to_do = WAIT_FOR_RETURN if is_asked and _is_withheld_or_unearned(record) else advice
+            lines.append(Line(who, sub, detail, to_do, public_id))
     return found
 
 
-def _of_stranger(found: Reconciliation, submission: Submission, codes: Collection[str]) -> Finding:
-    advice = "" if submission.is_approved else "Ask them to return it."
-    if submission.code.casefold() in codes:
+def _is_withheld_or_unearned(record: Record | None) -> bool:
+    """Whether a return would leave nothing to do here."""
+    return record is None or not record.account.fee or record.account.is_withheld
+
+
+def _of_stranger(
+    found: Reconciliation, sub: Submission, codes: Collection[str], is_erased: bool
+) -> Finding:
+    waits = not sub.is_approved
+    if sub.code.casefold() in codes:
+        advice = "Ask them to return it." if waits else ""
         return found.declined, "declined, withdrew early or found no place", advice
-    detail = "no record: they may have declined, withdrawn or been erased"
-    return found.without_data, detail, advice and "Ask them what happened."
+    if is_erased:
+        advice = "If you did not mean to pay them, act on Prolific." if waits else ""
+        return found.erased, "withdrew or was erased, with nothing left to pay", advice
+    return found.without_data, "no record", NO_DATA_ADVICE if waits else ""
 
 
 def _findings(found: Reconciliation, record: Record, sub: Submission | None) -> Iterator[Finding]:
     has_ended = record.reached in (Status.FINISHED, Status.SCREENED_OUT)
-    if sub and record.cases_judged and (sub.consent_revoked or sub.status == "returned"):
-        standing = "out of the analysis" if record.exclusions else "in the analysis"
-        yield found.took_back, f"{record.progress}, and is {standing}", ""
+    if record.has_revoked_consent and record.cases_judged:
+        yield found.took_back, record.progress, ""
     if sub and not has_ended:
         yield from _of_unfinished(found, record, sub)
     elif sub and (record.reached == Status.FINISHED or record.account.fee):
@@ -161,14 +140,14 @@ def _findings(found: Reconciliation, record: Record, sub: Submission | None) -> 
         return
     if record.grounds:
         yield found.may_reject, "; ".join(record.grounds), _how_to_reject(record.account, sub)
-    elif record.exclusions:
+    elif record.exclusions and not record.has_revoked_consent:
         yield found.only_excluded, "; ".join(record.exclusions), ""
 
 
 def _of_unfinished(found: Reconciliation, record: Record, sub: Submission) -> Iterator[Finding]:
-    given = net(record.account.entries)
+    given = net(record.account.extras)
     if sub.is_submitted:
-        advice = "" if sub.is_approved else "Ask them what happened."
+        advice = "" if sub.is_approved else NO_DATA_ADVICE
         yield found.without_data, record.progress, advice
         if given:
             yield found.paid_twice, f"{record.progress}, and has an adjustment", _undo(record, sub)
@@ -185,7 +164,7 @@ def _of_fee(found: Reconciliation, record: Record, sub: Submission) -> Iterator[
         if sub.pays_fee:
             advice = "Reject it, or restore their pay."
             if sub.status != UNDER_REVIEW:
-                advice = "Prolific has paid their fee. Restore their pay to record that."
+                advice = "Prolific has paid their base pay. Record that on the page of their pay."
             yield found.withheld_but_submitted, f"{record.progress}, and pay is withheld", advice
     elif sub.is_rejected:
         if fee and not is_paid and fee not in account.held_back:
@@ -196,7 +175,7 @@ def _of_fee(found: Reconciliation, record: Record, sub: Submission) -> Iterator[
     else:
         advice = f"If Prolific will not pay them, {_first(account)}send their base pay as a bonus."
         if is_paid:
-            advice = "Their batch is marked paid. If Prolific paid no fee, add an adjustment."
+            advice = "Their batch is marked paid. If Prolific paid no base pay, send it as a bonus."
         yield found.not_submitted, record.progress, "" if as_bonus or not fee else advice
 
 
@@ -212,9 +191,11 @@ def _how_to_reject(account: Account, sub: Submission | None) -> str:
 
 def _undo(record: Record, sub: Submission) -> str:
     account = record.account
-    if any(one.batch and one.batch.paid_at for one in account.entries):
+    if any(one.in_bonus_line and one.batch and one.batch.paid_at for one in account.entries):
         if sub.status == UNDER_REVIEW:
             return "That bonus has been sent. Do not approve them: ask them to return it."
+        if account.waiting_fee:
+            return "Prolific has paid their base pay. Record that on the page of their pay."
         return "Both have been sent, so they were paid twice."
     remedy = "let Prolific pay it after all" if account.fee else "take the adjustment back"
     return f"{_first(account)}{remedy}."
@@ -241,11 +222,20 @@ def _pair(
 
 
 def reconcile_export(*, study: Study, content: bytes, user: Researcher) -> Reconciliation:
-    """Compare Prolific's export with the study's participants. Nothing of the file is kept."""
+    """Compare Prolific's export with the study's participants. The file is not kept."""
     require_role(study=study, user=user, role=Role.OWNER)
     submissions = read_submissions(content)
     text = f"Reconciled with an export of Prolific’s submissions ({len(submissions):,})."
     log_activity(study=study, actor=user, text=text)
+    revoked = (one for one in submissions if one.consent_revoked or one.status == "returned")
+    revoke_consent(
+        study=study, submissions=[(one.participant_id, one.submission_id) for one in revoked]
+    )
+    with transaction.atomic():
+        for record, sub in _pair(_records(lock_study(study.pk)), submissions):
+            # The file alone may be out of date, but here the owner has acted on it too.
+            if record and sub and sub.status in UNPAID and record.account.is_fee_made_up:
+                take_back_fee(record.account)
     return _reconcile_study(study, submissions)
 
 
@@ -257,7 +247,8 @@ def reconcile_synced(link: ProlificStudy) -> Reconciliation:
             submission_id=one.remote_id,
             status=one.status,
             code=one.code,
-            consent_revoked=one.consent_revoked,
+            completed_at=one.completed_at,
+            return_requested_at=one.return_requested_at,
             public_id=one.public_id if one.remote_id else "",
         )
         for one in link.submissions.order_by("pk")
@@ -266,9 +257,16 @@ def reconcile_synced(link: ProlificStudy) -> Reconciliation:
 
 
 def _reconcile_study(study: Study, submissions: Sequence[Submission]) -> Reconciliation:
+    digests = set(study.traces.values_list("digest", flat=True))
+    ids = {one.participant_id for one in submissions}
+    erased = {who for who in ids if id_digest(study, who) in digests} if digests else set()
+    return reconcile(_records(study), submissions, decline_codes(study), erased)
+
+
+def _records(study: Study) -> list[Record]:
     policy, grounds, ledger = study.policy, grounds_in(study), accounts(study.ledger.all())
     people = study.participants.filter(identity__isnull=False).counted()
-    records = [
+    return [
         Record(
             public_id=person.public_id,
             recruiter_id=person.identity.recruiter_id,
@@ -279,8 +277,7 @@ def _reconcile_study(study: Study, submissions: Sequence[Submission]) -> Reconci
             exclusions=[exclusion.reason for exclusion in exclusions(person, policy)],
             grounds=grounds.get(person.public_id, ()),
             account=ledger.get((person.pk, None), Account()),
+            has_revoked_consent=person.has_revoked_consent,
         )
         for person in people.select_related("identity").order_by("pk")
     ]
-    codes = {one.instrument.codes.no_consent.casefold() for one in study.protocols.all()} - {""}
-    return reconcile(records, submissions, codes)

@@ -36,6 +36,13 @@ class Payee:
         status = self.submission.status if self.submissions else ""
         return self.claim.is_fee_paid(status) and bool(is_sent or sum(self.claim.now) <= 0)
 
+    @property
+    def shown_at(self) -> datetime | None:
+        """When their line was last put before an owner, in this batch or a discarded one."""
+        times = [one.shown_at for one in self.entries]
+        times += [one.batch.lines_shown_at for one in self.entries if one.batch]
+        return max(filter(None, times), default=None)
+
     def bonus_earned_since(self, time: datetime) -> int:
         return sum(
             one.amount for one in self.entries if one.in_bonus_line and one.created_at > time
@@ -47,7 +54,7 @@ def payees_of(link: ProlificStudy, entries: QuerySet[LedgerEntry]) -> list[Payee
     people, chosen = entries.values("participant"), set(entries.values_list("pk", flat=True))
     ledgers, transfers, submissions = defaultdict(list), defaultdict(list), defaultdict(list)
     whole = LedgerEntry.objects.filter(participant__in=people, payable=True)
-    for entry in whole.select_related("batch", "participant").order_by("pk"):
+    for entry in whole.select_related("batch", "participant").order_by("created_at", "pk"):
         ledgers[entry.participant].append(entry)
     for transfer in Transfer.objects.filter(participant__in=people).order_by("pk"):
         transfers[transfer.participant_id].append(transfer)

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.design.lifecycle import open_study
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.traces import digest
@@ -146,13 +147,10 @@ def read_listing(link: ProlificStudy, api: Prolific) -> Listing:
 
 
 def read_price(link: ProlificStudy, api: Prolific) -> None:
-    listing = link.listing
     store(link, cost=None)
     read_balance(link, api)
-    cost = api.cost(reward=listing.reward, places=listing.total_available_places)
-    if action := listing.screen_outs:
-        cost += api.cost(reward=action.fixed_screen_out_reward, places=action.slots)
-    store(link, cost=cost)
+    cost = api.cost(link.remote_id)
+    store(link, cost=cost.total, currency=cost.rewards.rewards.currency or link.currency)
 
 
 def read_balance(link: ProlificStudy, api: Prolific) -> None:
@@ -211,9 +209,9 @@ def require_publishable(link: ProlificStudy, address: str) -> None:
 
 
 def publish(
-    *, link: ProlificStudy, api: Prolific, user: Researcher, address: str, cost: int
+    *, link: ProlificStudy, api: Prolific, user: Researcher, address: str, cost: int, state: str
 ) -> None:
-    """Spend the `cost` that the owner was shown, and no other."""
+    """Spend the `cost` that the owner was shown, and no other. The study was then in `state`."""
     require_role(study=link.study, user=user, role=Role.OWNER)
     if not read_listing(link, api).is_draft:
         return
@@ -223,22 +221,43 @@ def publish(
         now = money(link, link.cost or 0)
         raise Refusal(f"Nothing was published, since the cost is now {now}. Look it over again.")
     require_funds(link, cost)
-    if not Study.objects.filter(pk=link.study_id, state=Study.State.OPEN).exists():
-        raise Refusal("Nothing was published, since the study is not open here.")
+    study = Study.objects.get(pk=link.study_id)
+    if study.state not in (state, Study.State.OPEN):
+        raise Refusal(f"Nothing was published, since the study has just been {study.state} here.")
+    open_study(study=study, user=user)  # first, since people arrive at once
     text = f"Asked Prolific to publish the study, for {money(link, cost)}."
-    log_activity(study=link.study, actor=user, text=text)
+    log_activity(study=study, actor=user, text=text)
     try:
         api.move_study(link.remote_id, "PUBLISH")
     except ProlificError as error:
-        if error.did_nothing:
-            raise
-        raise Refusal(f"{error} The study may have been published: sync to see.") from None
+        if not error.did_nothing:
+            raise Refusal(f"{error} The study may have been published: sync to see.") from None
+        # Another owner's request may have come first.
+        if state != Study.State.OPEN and _is_still_draft(link, api):
+            Study.objects.filter(pk=study.pk, state=Study.State.OPEN).update(state=state)
+            log_activity(study=study, actor=None, text="Prolific refused, so it is not open here.")
+        raise
     finally:
         # It may have been paused or closed meanwhile, when there was nothing to stop.
         ProlificStudy.objects.filter(pk=link.pk).exclude(study__state=Study.State.OPEN).update(
             is_move_due=True
         )
     read_listing(link, api)
+
+
+def _is_still_draft(link: ProlificStudy, api: Prolific) -> bool:
+    with suppress(ProlificError):
+        read_listing(link, api)
+    return link.listing.is_draft
+
+
+def resume(*, link: ProlificStudy, user: Researcher) -> None:
+    """Have the next sync start a study that is paused on Prolific and open here."""
+    require_role(study=link.study, user=user, role=Role.OWNER)
+    if link.study.state != Study.State.OPEN:
+        raise Refusal("The study is not open here. Opening it resumes it on Prolific too.")
+    store(link, is_move_due=True)
+    log_activity(study=link.study, actor=user, text="Asked Prolific to resume the study.")
 
 
 def follow_state(link: ProlificStudy, api: Prolific) -> None:

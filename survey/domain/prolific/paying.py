@@ -10,6 +10,7 @@ An approval can safely be repeated, and a bonus cannot. So for each bonus:
 4. A transfer that fails is sent again only after a later confirmation.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,8 +19,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.access import lock_study, log_activity, require_role
-from survey.domain.pay.ledger import currency_of, due_entries, net
+from survey.domain.pay.doubts import unsent
+from survey.domain.pay.ledger import currency_of, due_entries, unpaid_entries
 from survey.domain.pay.payouts import create_batch, describe, lock_open
+from survey.domain.pay.rewards import expect_rewards
 from survey.domain.prolific.linking import (
     money,
     read_balance,
@@ -35,11 +38,19 @@ from survey.models.prolific import IS_UNKNOWN
 from survey.prolific.client import Prolific, ProlificError
 from survey.prolific.replies import BulkBonus
 from survey.rules.progress import Progress, unwatched
-from survey.rules.prolific import APPROVED, MOST_APPROVED_AT_ONCE, MOST_PAID_AT_ONCE
+from survey.rules.prolific import APPROVED, MOST_PAID_AT_ONCE
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
 PAUSES_FOR_APPROVALS = (0.0, 1.0, 2.0, 4.0, 8.0, 15.0, 15.0, 15.0)
+NOBODY = "Nobody could be paid."
+
+
+class OutOfTime(Exception):
+    """A payment stopped between two groups of people. It can go on `after` this participant."""
+
+    def __init__(self, after: int, remarks: list[str]) -> None:
+        self.after, self.remarks = after, remarks
 
 
 @transaction.atomic
@@ -61,7 +72,7 @@ def pay_all(*, link: ProlificStudy, api: Prolific, user: Researcher) -> Iterator
             confirm_batch(batch=batch, user=user)
     for batch in batches:
         try:
-            yield _pay(link, api, batch, user, unwatched)
+            yield _pay(link, api, batch, user)
         except ProlificError as error:
             raise Refusal(*reasons, *error.reasons) from None
         except Refusal as refusal:
@@ -73,22 +84,34 @@ def pay_all(*, link: ProlificStudy, api: Prolific, user: Researcher) -> Iterator
 
 
 def pay_batch(
-    *, batch: PayoutBatch, api: Prolific, user: Researcher, on_progress: Progress = unwatched
+    *,
+    batch: PayoutBatch,
+    api: Prolific,
+    user: Researcher,
+    on_progress: Progress = unwatched,
+    after: int = 0,
+    seconds: float = math.inf,
 ) -> str:
-    """Pay a confirmed batch, and say what was done. It is safe to call at any time, and twice."""
+    """Pay a confirmed batch, and say what was done. It is safe to call at any time, and twice.
+
+    After so many `seconds` it begins no further group, and raises `OutOfTime`.
+    """
+    deadline = time.monotonic() + seconds
     require_role(study=batch.study, user=user, role=Role.OWNER)
     link = require_link(batch.study)
     _prepare(link, api)
-    return _pay(link, api, batch, user, on_progress)
+    return _pay(link, api, batch, user, on_progress, after, deadline)
 
 
 def preview(*, link: ProlificStudy, api: Prolific) -> list[str]:
     """What paying everything would send now."""
     _prepare(link, api)
-    steps = plan(link, api, due_entries(link.study), None, unwatched)
+    with transaction.atomic():
+        expect_rewards(link, unsent(unpaid_entries(lock_study(link.study_id))))
+    steps = plan(link, api, due_entries(link.study), None)
     for batch in link.study.batches.filter(paid_at=None):
         batch.confirmed_at = timezone.now()
-        steps += plan(link, api, batch.entries.all(), batch, unwatched)
+        steps += plan(link, api, batch.entries.all(), batch)
     if not steps:
         return ["Nothing is due."]
     approvals = sum(step.verdict.approve for step in steps)
@@ -104,23 +127,39 @@ def preview(*, link: ProlificStudy, api: Prolific) -> list[str]:
 def _prepare(link: ProlificStudy, api: Prolific) -> None:
     read_listing(link, api)
     read_submissions(link, api)
-    settle(link, api)
     read_balance(link, api)
     if link.currency not in ("", ours := currency_of(link.study)):
         raise Refusal(f"The ledger is in {ours}, and Prolific would pay in {link.currency}.")
+    settle(link, api, IS_UNKNOWN)  # those that Prolific accepted can wait for a sync
 
 
 def _pay(
-    link: ProlificStudy, api: Prolific, batch: PayoutBatch, user: Researcher, on_progress: Progress
+    link: ProlificStudy,
+    api: Prolific,
+    batch: PayoutBatch,
+    user: Researcher,
+    on_progress: Progress = unwatched,
+    after: int = 0,
+    deadline: float = math.inf,
 ) -> str:
+    """A group at a time, so that whatever stops it, what has been done stays done."""
+    steps, approved, sent = list[Step](), 0, 0
     try:
         with transaction.atomic():
             _lock_confirmed(batch, user)
-        steps = plan(link, api, batch.entries.all(), batch, on_progress)
-        if not _put_in_order(batch, user, steps):
-            return "\n".join(["Nobody could be paid.", *remarks_on(steps)])
-        approved = _approve(link, api, batch, user, steps)
-        sent = _send_bonuses(link, api, batch, user, [step for step in steps if step.bonus])
+            expect_rewards(link, unsent(batch.entries.all()))
+        people = batch.entries.order_by("participant_id").values_list("participant", flat=True)
+        left = list(people.filter(participant__gt=after).distinct())
+        for start in range(0, len(left), MOST_PAID_AT_ONCE):
+            if start and time.monotonic() > deadline:
+                raise OutOfTime(left[start - 1], remarks_on(steps))
+            on_progress(start / len(left))
+            own = batch.entries.filter(participant__in=left[start : start + MOST_PAID_AT_ONCE])
+            steps += (group := plan(link, api, own, batch))
+            if not _put_in_order(batch, user, group):
+                raise Refusal(NOBODY, *remarks_on(steps))
+            approved += _approve(link, api, batch, user, group)
+            sent += _send_bonuses(link, api, batch, user, [step for step in group if step.bonus])
         with transaction.atomic():
             lock_open(batch, user)
             close_if_paid(link, batch)
@@ -189,15 +228,15 @@ def _approve(
     with _undisturbed(batch, user, [step for step in asked.values() if not step.is_found_paid]):
         before, now = batch.approvals_sent_at, timezone.now()
         PayoutBatch.objects.filter(pk=batch.pk).update(approvals_sent_at=now)
-        fees = net(one for step in asked.values() for one in step.payee.entries if one.is_fee)
+        fees = len(asked) * link.listing.reward
         text = f"Asked Prolific for {counted(len(asked), 'approval')} ({money(link, fees)})."
         log_activity(study=link.study, actor=user, text=text)
     waiting = [key for key, step in asked.items() if step.payee.submission.status != "timed out"]
-    for start in range(0, len(waiting), MOST_APPROVED_AT_ONCE):
+    if waiting:
         try:
-            api.approve(waiting[start : start + MOST_APPROVED_AT_ONCE])
+            api.approve(waiting)
         except ProlificError as error:
-            if error.did_nothing and not start:
+            if error.did_nothing:
                 own = PayoutBatch.objects.filter(pk=batch.pk, approvals_sent_at=now)
                 own.update(approvals_sent_at=before)
             raise
@@ -212,7 +251,7 @@ def _approve(
             step.leaves_batch = not (step.reason or step.verdict.found or step.payee.transfer)
             step.reason = f"{error} If it will not approve them, send their base pay as a bonus."
             if step.leaves_batch and not _put_in_order(batch, user, [step]):
-                raise Refusal("Nobody could be paid.", *remarks_on(steps)) from None
+                raise Refusal(NOBODY, *remarks_on(steps)) from None
 
     unseen = set(asked)
     for pause in PAUSES_FOR_APPROVALS:
@@ -229,42 +268,40 @@ def _approve(
 def _send_bonuses(
     link: ProlificStudy, api: Prolific, batch: PayoutBatch, user: Researcher, steps: Sequence[Step]
 ) -> int:
-    sent = 0
-    for start in range(0, len(steps), MOST_PAID_AT_ONCE):
-        group = steps[start : start + MOST_PAID_AT_ONCE]
-        total = sum(step.bonus for step in group)
-        lines = [(step.payee.submission.remote_id, step.bonus) for step in group]
-        bulk = api.set_up_bonuses(link.remote_id, lines)
-        _check_total(link, bulk, total)
-        read_balance(link, api)
-        require_funds(link, bulk.total_amount)
-        with _undisturbed(batch, user, group):
-            made = Transfer.objects.bulk_create(
-                Transfer(
-                    batch=batch,
-                    participant_id=step.payee.pk,
-                    amount=step.bonus,
-                    reference=bulk.id,
-                    alike_before=step.bonuses.count(step.bonus),
-                )
-                for step in group
+    if not steps:
+        return 0
+    total = sum(step.bonus for step in steps)
+    lines = [(step.payee.submission.remote_id, step.bonus) for step in steps]
+    bulk = api.set_up_bonuses(link.remote_id, lines)
+    _check_total(link, bulk, total)
+    read_balance(link, api)
+    require_funds(link, bulk.total_amount)
+    with _undisturbed(batch, user, steps):
+        made = Transfer.objects.bulk_create(
+            Transfer(
+                batch=batch,
+                participant_id=step.payee.pk,
+                amount=step.bonus,
+                reference=bulk.id,
+                alike_before=step.bonuses.count(step.bonus),
             )
-            text = f"Asked Prolific to pay {money(link, total)} in bonuses, from batch {batch}."
-            log_activity(study=link.study, actor=user, text=text)
-        unknown = Transfer.objects.filter(IS_UNKNOWN, pk__in=[one.pk for one in made])
-        try:
-            api.pay_bonuses(bulk.id)
-        except ProlificError as error:
-            if error.did_nothing:
-                unknown.update(state=Transfer.State.FAILED)
-                raise ProlificError(f"{error} These bonuses were not paid.") from None
-            with suppress(ProlificError):
-                settle(link, api)
-            if unknown.exists():
-                raise ProlificError(f"{error} {UNKNOWN}") from None
-        unknown.update(state=Transfer.State.ACCEPTED)
-        sent += total
-    return sent
+            for step in steps
+        )
+        text = f"Asked Prolific to pay {money(link, total)} in bonuses, from batch {batch}."
+        log_activity(study=link.study, actor=user, text=text)
+    unknown = Transfer.objects.filter(IS_UNKNOWN, pk__in=[one.pk for one in made])
+    try:
+        api.pay_bonuses(bulk.id)
+    except ProlificError as error:
+        if error.did_nothing:
+            unknown.update(state=Transfer.State.FAILED)
+            raise ProlificError(f"{error} These bonuses were not paid.") from None
+        with suppress(ProlificError):
+            settle(link, api, IS_UNKNOWN)
+        if unknown.exists():
+            raise ProlificError(f"{error} {UNKNOWN}") from None
+    unknown.update(state=Transfer.State.ACCEPTED)
+    return total
 
 
 def _check_total(link: ProlificStudy, bulk: BulkBonus, total: int) -> None:

@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from survey.domain.pay.doubts import last_restored_at
 from survey.domain.prolific.claims import Payee, payees_of
 from survey.domain.prolific.settling import read_records
 from survey.importers.reader import some
@@ -14,13 +15,11 @@ from survey.models import (
     LedgerEntry,
     PayoutBatch,
     ProlificStudy,
-    Restoration,
     Transfer,
 )
 from survey.models.prolific import SETTLING_TIME
 from survey.prolific.client import Prolific
 from survey.prolific.verdicts import Verdict, judge
-from survey.rules.progress import Progress, watched
 from survey.rules.prolific import UNDER_REVIEW
 from survey.rules.prose import counted
 
@@ -54,34 +53,32 @@ class Step:
 
 
 def plan(
-    link: ProlificStudy,
-    api: Prolific,
-    entries: QuerySet[LedgerEntry],
-    batch: PayoutBatch | None,
-    on_progress: Progress,
+    link: ProlificStudy, api: Prolific, entries: QuerySet[LedgerEntry], batch: PayoutBatch | None
 ) -> list[Step]:
-    payees = [payee for payee in payees_of(link, entries) if not (payee.transfer and payee.is_paid)]
-    restored_at = Restoration.objects.values_list("at", flat=True).last()
+    payees = [payee for payee in payees_of(link, entries) if not payee.is_paid]
+    records = read_records((row for payee in payees for row in payee.submissions), api)
+    restored_at = last_restored_at()
     return [
-        _step(payee, api, batch, restored_at) for payee in watched(payees, len(payees), on_progress)
+        _step(payee, [one for row in payee.submissions for one in records[row]], batch, restored_at)
+        for payee in payees
     ]
 
 
 def _step(
-    payee: Payee, api: Prolific, batch: PayoutBatch | None, restored_at: datetime | None
+    payee: Payee, bonuses: list[int], batch: PayoutBatch | None, restored_at: datetime | None
 ) -> Step:
-    shown_at, recently = batch and batch.lines_shown_at, timezone.now() - SETTLING_TIME
+    shown_at, recently = payee.shown_at, timezone.now() - SETTLING_TIME
     if any(one.state == Transfer.State.UNKNOWN for one in payee.transfers):
         return Step(payee, reason=UNKNOWN)
     if not payee.submissions:
         return Step(payee, reason=UNMATCHED, leaves_batch=not (shown_at or payee.transfer))
 
-    bonuses, row = read_records(payee.submissions, api), payee.submission
+    row, total = payee.submission, sum(one.bonuses for one in payee.submissions)
     verdict = judge(
         payee.claim,
         status=row.status,
-        bonuses=sum(bonuses) - row.other_bonuses,
-        is_vouched_for=sum(bonuses) == row.vouched_for,
+        bonuses=total - row.other_bonuses,
+        is_vouched_for=total == row.vouched_for,
     )
     bonuses += [
         one.amount

@@ -1,13 +1,16 @@
 """Learning from Prolific's record what became of payments. Nothing here sends money."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.payouts import close_batch, describe, is_under_way
+from survey.domain.pay.rewards import follow_submissions
 from survey.domain.prolific.claims import payees_of
 from survey.models import (
     PayoutBatch,
@@ -20,35 +23,45 @@ from survey.models import (
 )
 from survey.models.prolific import IS_UNKNOWN, IS_UNSETTLED, SETTLING_TIME
 from survey.prolific.client import Prolific
+from survey.prolific.replies import Record
+from survey.rules.prolific import MOST_PAID_AT_ONCE, SCREENED_OUT
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
 
-def read_records(submissions: Iterable[ProlificSubmission], api: Prolific) -> list[int]:
-    """Bring one person's submissions up to date, and return every bonus that they were paid."""
-    bonuses = []
-    for row in submissions:
-        record = api.submission(row.remote_id)
-        bonuses += record.bonus_payments
-        now = {"status": record.status, "bonuses": sum(record.bonus_payments)}
-        if (row.status, row.bonuses) != tuple(now.values()):
+def read_records(
+    submissions: Iterable[ProlificSubmission], api: Prolific
+) -> dict[ProlificSubmission, list[int]]:
+    """Bring these up to date, and return the amounts that each lists among its bonuses."""
+    rows, bonuses = list(submissions), {}
+    for row, record in zip(rows, api.records(row.remote_id for row in rows), strict=True):
+        bonuses[row] = record.bonus_payments
+        now = {
+            "status": record.status,
+            "bonuses": sum(record.bonus_payments) - _screen_out_reward(row, record),
+            "return_requested_at": record.return_requested,
+        }
+        if any(getattr(row, name) != value for name, value in now.items()):
             vars(row).update(now)
             ProlificSubmission.objects.filter(pk=row.pk).update(**now)
     return bonuses
 
 
-def settle(link: ProlificStudy, api: Prolific) -> list[str]:
+def _screen_out_reward(row: ProlificSubmission, record: Record) -> int:
+    """Prolific lists it among the bonuses, before any that was sent afterwards."""
+    if record.status != SCREENED_OUT or not record.bonus_payments:
+        return 0
+    reward = row.link.listing.screen_out_reward or record.bonus_payments[0]
+    return reward if reward in record.bonus_payments else 0
+
+
+def settle(link: ProlificStudy, api: Prolific, which: Q = IS_UNSETTLED) -> list[str]:
     """Settle what can be, close the batches that are whole, and say what is still in doubt."""
     study, overdue = link.study, Q(sent_at__lt=timezone.now() - SETTLING_TIME)
     transfers = Transfer.objects.filter(batch__study=study)
-    shown, absent = list[int](), list[int]()
-    for transfer in transfers.filter(IS_UNSETTLED, participant__isnull=False):
-        if own := link.submissions.filter(identity__participant=transfer.participant_id):
-            is_shown = read_records(own, api).count(transfer.amount) > transfer.alike_before
-            (shown if is_shown else absent).append(transfer.pk)
+    absent = _look_for(link, api, transfers.filter(which))
     with transaction.atomic():
         lock_study(study.pk)
-        transfers.filter(IS_UNSETTLED, pk__in=shown).update(state=Transfer.State.PAID)
         # One bonus of a call shows that the call arrived, and so that the rest are on their way.
         arrived = transfers.filter(state=Transfer.State.PAID).values_list("reference", flat=True)
         unknown = transfers.filter(IS_UNKNOWN)
@@ -62,6 +75,8 @@ def settle(link: ProlificStudy, api: Prolific) -> list[str]:
             notes.append(text)
         for batch in filter(is_under_way, study.batches.filter(paid_at=None)):
             close_if_paid(link, batch)
+        if follow_submissions(link):
+            forget_withdrawn(study=study)
     if count := transfers.filter(IS_UNKNOWN).count():
         notes.append(f"{counted(count, 'bonus payment')} still unknown.")
     if count := transfers.filter(IS_UNSETTLED, ~IS_UNKNOWN, overdue, pk__in=absent).count():
@@ -69,11 +84,29 @@ def settle(link: ProlificStudy, api: Prolific) -> list[str]:
     return notes
 
 
+def _look_for(link: ProlificStudy, api: Prolific, transfers: QuerySet[Transfer]) -> list[int]:
+    """Mark as paid those that Prolific shows, a group at a time, and return the others."""
+    absent, wanted = [], list(transfers.filter(participant__identity__isnull=False))
+    for start in range(0, len(wanted), MOST_PAID_AT_ONCE):
+        group, shown = wanted[start : start + MOST_PAID_AT_ONCE], []
+        rows = link.submissions.filter(identity__participant__transfers__in=group).distinct()
+        bonuses = defaultdict(list)
+        for row, amounts in read_records(rows.select_related("identity"), api).items():
+            bonuses[row.identity and row.identity.participant_id] += amounts
+        for transfer in (one for one in group if one.participant_id in bonuses):
+            if bonuses[transfer.participant_id].count(transfer.amount) > transfer.alike_before:
+                shown.append(transfer.pk)
+            else:
+                absent.append(transfer.pk)
+        Transfer.objects.filter(IS_UNSETTLED, pk__in=shown).update(state=Transfer.State.PAID)
+    return absent
+
+
 def close_if_paid(link: ProlificStudy, batch: PayoutBatch) -> None:
     """Call it with the study locked."""
     if all(payee.is_paid for payee in payees_of(link, batch.entries.all())):
-        close_batch(batch)
         log_activity(study=link.study, actor=None, text=f"Prolific paid {describe(batch)}.")
+        close_batch(batch)
 
 
 @transaction.atomic

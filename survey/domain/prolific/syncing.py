@@ -9,7 +9,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from survey.domain.access import lock_study
-from survey.domain.fieldwork.traces import id_digest
+from survey.domain.fieldwork.consent import revoke_consent
+from survey.domain.fieldwork.traces import id_digest, submission_digest
 from survey.domain.imports.demographics import update_demographics
 from survey.domain.prolific.linking import follow_state, read_listing, store
 from survey.domain.prolific.settling import settle
@@ -17,7 +18,7 @@ from survey.domain.prolific.tokens import connect
 from survey.domain.taking_part.allocation import note_replacements
 from survey.importers.demographics import read_demographics
 from survey.importers.reader import fold, read_table
-from survey.models import Identity, ProlificStudy, ProlificSubmission, Study, Transfer
+from survey.models import Identity, ProlificStudy, ProlificSubmission, Study, Trace, Transfer
 from survey.models.prolific import IS_UNKNOWN, IS_UNSETTLED
 from survey.prolific.client import Prolific
 from survey.prolific.replies import Entry
@@ -27,6 +28,7 @@ from survey.rules.refusal import Refusal
 
 # How long the schedule looks out for a bonus that Prolific accepted.
 WATCHED_FOR = timedelta(days=1)
+_SYNCED = ["identity", "status", "code", "completed_at", "return_requested_at"]
 
 
 def sync(link: ProlificStudy, api: Prolific) -> str:
@@ -43,7 +45,7 @@ def sync(link: ProlificStudy, api: Prolific) -> str:
             store(link, has_demographics=True)
     except Refusal as refusal:
         store(link, problem=f"The demographics could not be read. {refusal}")
-        return f"{note} {link.problem}"
+        return f"{note}\n{link.problem}"
     store(link, problem="")
     return note
 
@@ -64,7 +66,7 @@ def _sync(link: ProlificStudy, api: Prolific) -> str:
     notes = [f"Synced {counted(listed, 'submission')}.", *settle(link, api)]
     if problems:
         raise Refusal(*problems, *notes)
-    return " ".join(notes)
+    return "\n".join(notes)
 
 
 def sync_running_studies() -> None:
@@ -111,6 +113,8 @@ def _store_submissions(link: ProlificStudy, entries: Sequence[Entry]) -> None:
             "identity_id": identity.pk if identity else None,
             "status": entry.status,
             "code": entry.study_code[:100].replace("\0", ""),
+            "completed_at": entry.completed_at or entry.started_at,
+            "return_requested_at": entry.return_requested,
         }
         row = rows.get(entry.id)
         if not identity and (
@@ -127,11 +131,27 @@ def _store_submissions(link: ProlificStudy, entries: Sequence[Entry]) -> None:
             changed.append(row)
     link.submissions.filter(Q(remote_id="") | Q(pk__in=unwanted)).delete()
     ProlificSubmission.objects.bulk_create(new, batch_size=500)
-    ProlificSubmission.objects.bulk_update(changed, ["status", "code", "identity"], batch_size=500)
+    ProlificSubmission.objects.bulk_update(changed, _SYNCED, batch_size=500)
+    returned = [entry for entry in entries if entry.status == "returned"]
+    # Prolific withholds a returned submission's data, as one whose consent is revoked.
+    revoke_consent(study=study, submissions=[(one.participant_id, one.id) for one in returned])
+    _trace_returns(study, entries)
     note_replacements(study)
     if any(row.identity_id for row in (*new, *changed)):
         store(link, has_demographics=False)
     store(link, synced_at=timezone.now())
+
+
+def _trace_returns(study: Study, entries: Sequence[Entry]) -> None:
+    """So that a returned submission is known again, though its ids may not be kept."""
+    returned = {submission_digest(study, one.id) for one in entries if one.status == "returned"}
+    traces = study.traces.filter(of=Trace.Of.RETURNED)
+    known = set(traces.values_list("digest", flat=True))
+    made = (Trace(study=study, of=Trace.Of.RETURNED, digest=one) for one in returned - known)
+    Trace.objects.bulk_create(made, batch_size=500)
+    if missing := known - returned:
+        listed = {submission_digest(study, one.id) for one in entries}
+        traces.filter(digest__in=missing & listed).delete()  # their return was undone
 
 
 def _is_theirs(entry: Entry, identity: Identity, link: ProlificStudy) -> bool:
@@ -148,8 +168,6 @@ def _store_demographics(link: ProlificStudy, content: bytes) -> None:
         for who, traits in found.people.items()
     }
     update_demographics(study=link.study, demographics=replace(found, people=people))
-    revoked = [who for who, traits in people.items() if traits is None]
-    link.submissions.filter(recruiter_id__in=revoked).update(consent_revoked=True)
 
 
 def _is_paperwork(column: str) -> bool:

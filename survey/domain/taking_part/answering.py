@@ -14,7 +14,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.pages import Page, page_for
-from survey.domain.pay.ledger import credit, earnings, screen_out_earnings
+from survey.domain.pay.earning import credit, earnings, screen_out_earnings
 from survey.domain.taking_part.queries import read_progress, store_page
 from survey.domain.taking_part.returns import has_returned
 from survey.models import (

@@ -85,7 +85,7 @@ def returning_participant(
     same_id = study.identities.alias(id_=Lower("recruiter_id")).filter(
         id_=recruit.recruiter_id.lower()
     )
-    earlier = list(same_id.select_related("participant"))
+    earlier = list(same_id.filter(participant__is_erased=False).select_related("participant"))
     for one in earlier:
         known = link_secret(one.recruiter_study_id, one.submission_id).lower()
         if one.participant.token and any(

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from survey.domain.pay.ledger import earnings
+from survey.domain.pay.earning import earnings
 from survey.models import (
     Answer,
     Comparison,

@@ -2,6 +2,7 @@
 
 from django.db.models import Q
 
+from survey.domain.fieldwork.traces import submission_digest
 from survey.models import Identity, ProlificSubmission, Study
 
 
@@ -11,7 +12,10 @@ def is_returned(study: Study, submission_id: str) -> bool:
     if code := study.protocol.instrument.codes.no_consent:
         given_up |= Q(code__iexact=code)
     synced = ProlificSubmission.objects.filter(given_up, link__study=study)
-    return bool(submission_id) and synced.filter(remote_id__iexact=submission_id).exists()
+    return bool(submission_id) and (
+        synced.filter(remote_id__iexact=submission_id).exists()
+        or study.traces.filter(digest=submission_digest(study, submission_id)).exists()
+    )
 
 
 def has_returned(participant_id: int) -> bool:

@@ -6,9 +6,9 @@ import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
-from django.db import connection
+from django.db import connection, transaction
 
-from analysis.jobs.files import read_file, write_file
+from analysis.jobs.files import delete_loose_files, read_file, write_file
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.models import Job, Unit
@@ -120,6 +120,25 @@ def test_starts_again_when_an_erasure_takes_a_file_that_it_needs(
 
     monkeypatch.setattr(saving, "stored_places", erase_then_list)
     assert unzipped(backup())["tables/survey.judgment.jsonl"] == b""
+
+
+def test_a_crash_in_an_erasure_leaves_nothing_of_theirs_to_back_up(
+    study, owner, run_job, monkeypatch
+):
+    for key in ("to-be-erased", "stays"):
+        add_rater(study, key, range(1, 7))
+    run_job(study, "summary")
+    with monkeypatch.context() as crash:
+        crash.setattr(transaction, "on_commit", lambda *_, **__: None)
+        erase_participant(participant=study.participants.get(key="to-be-erased"), user=owner)
+    assert [place for place in files.stored_places() if place.startswith("snapshots/")]
+
+    saved = unzipped(backup())
+
+    assert not [name for name in saved if name.startswith("files/snapshots/")]
+    assert b"to-be-erased" not in b"".join(saved.values())
+    delete_loose_files()
+    assert not [place for place in files.stored_places() if place.startswith("snapshots/")]
 
 
 def test_rows_that_do_not_fit_change_nothing(study):

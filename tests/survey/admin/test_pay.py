@@ -4,7 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from survey.domain.fieldwork.erasure import withdraw
+from survey.domain.fieldwork.screening import included_participants
 from survey.domain.pay.payouts import create_batch
+from survey.domain.prolific.settling import note_restoration
 from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 
@@ -22,7 +24,7 @@ def test_from_due_to_paid(study, owner_client):
     review = owner_client.post(address("batch-new", study), follow=True)
     assert boxes(review) == {"approve": "ann\nbob\ncat", "bonus": "ann,0.60\ncat,0.60"}
     assert "Total £26.70" in words(review)
-    assert "1 of these participants failed two or more" in words(review)
+    assert "1 of these participants failed attention checks" in words(review)
 
     batch = study.batches.get()
     after = owner_client.post(address("batch-paid", study, batch), follow=True)
@@ -47,11 +49,46 @@ def test_paying_and_discarding_ask_first(study, owner, owner_client):
     assert f'href="{paid}"' in review
     assert f'href="{discard}"' in review
     assert "£0.60" in words(owner_client.get(paid))
-    assert "none of this batch’s lines" in words(owner_client.post(discard))
+    assert "lines have been shown" in words(owner_client.get(discard))
     assert study.batches.get().paid_at is None
 
-    after = owner_client.post(discard, {"nothing_sent": "on"}, follow=True)
-    assert "Due £9.10 In open batches £0.00" in words(after)
+
+@pytest.mark.parametrize("cause", ["discarded", "restored", "restored in a batch"])
+def test_who_may_have_been_paid_is_kept_apart_until_an_owner_says(study, owner_client, cause):
+    def next_lines():
+        return boxes(owner_client.post(address("batch-new", study), follow=True)).get("approve")
+
+    ann, bob = finisher(study, "ann"), finisher(study, "bob")
+    if cause != "restored":
+        assert next_lines() == "ann\nbob"
+    if cause == "discarded":
+        owner_client.post(address("batch-discard", study, study.batches.get()))
+    else:
+        note_restoration()
+    for batch in study.batches.all():
+        assert boxes(owner_client.get(address("batch", study, batch))) == {}
+    assert next_lines() is None
+    finisher(study, "cat")
+    assert "Due £9.10 May have been paid £18.20 In open batches £0.00" in words(
+        owner_client.get(address("pay", study))
+    )
+    assert next_lines() == "cat"
+    withhold = {"action": "withhold", "reason": "Why"}
+    refused = owner_client.post(address("participant-pay", study, ann), withhold)
+    assert "first say whether they were" in words(refused)
+
+    page = address("doubts", study)
+    assert "ann £8.50 £0.60" in words(owner_client.get(page))
+    for person, answer in [(ann, "paid"), (ann, "paid"), (ann, "unpaid"), (bob, "unpaid")]:
+        after = owner_client.post(
+            page, {"participant": person.public_id, "answer": answer}, follow=True
+        )
+
+    assert "Paid £9.10" in words(after)
+    assert "May have been" not in words(after)
+    next_lines()
+    batch = bob.ledger.first().batch
+    assert boxes(owner_client.get(address("batch", study, batch)))["approve"] == "bob"
 
 
 @pytest.mark.parametrize(
@@ -130,7 +167,8 @@ def test_reconciliation_lists_those_without_data_and_those_timed_out(study, owne
         "but not in the file 1": "missing Not in the file",
     }.items():
         rows = page.split(heading)[1].split("On Prolific Here ")[1]
-        assert rows.removeprefix("What to do ").startswith(lines)
+        rows = rows.removeprefix("What to do ").replace(" Prolific pays it after 21 days.", "")
+        assert rows.startswith(lines)
     assert "ghost" not in "".join(study.activity.values_list("text", flat=True))
 
 
@@ -142,7 +180,7 @@ def test_the_wrong_file_is_named_as_such(study, owner_client):
     assert "Nobody matches" in words(other_study)
 
 
-def test_those_who_took_their_submission_back_can_be_excluded_or_erased(study, owner_client):
+def test_those_who_took_their_submission_back_are_left_out_and_can_be_erased(study, owner_client):
     returned, revoked, _ = (finisher(study, pid) for pid in ("returned", "revoked", "fine"))
     rows = ["returned,RETURNED,30", "revoked,APPROVED,CONSENT_REVOKED", "fine,APPROVED,40"]
 
@@ -150,10 +188,9 @@ def test_those_who_took_their_submission_back_can_be_excluded_or_erased(study, o
 
     ticked = re.findall(r'name="participant" value="(\w+)"', page.text)
     assert ticked == [returned.public_id, revoked.public_id]
-    owner_client.post(address("reconcile-exclude", study), {"participant": ticked})
-    assert study.participants.filter(included_by_hand=False).count() == 2
+    assert [person.identity.recruiter_id for person in included_participants(study)] == ["fine"]
     erase = address("reconcile-erase", study)
     assert "still owed £18.20" in words(owner_client.post(erase, {"participant": ticked}))
-    assert study.participants.count() == 3
+    assert study.participants.filter(cases_judged=6).count() == 3
     owner_client.post(erase, {"participant": ticked, "confirmed": "1"})
-    assert [person.identity.recruiter_id for person in study.participants.all()] == ["fine"]
+    assert study.participants.get(cases_judged=6).identity.recruiter_id == "fine"

@@ -135,7 +135,7 @@ def test_payments_follow_the_ledger(study, owner, rows):
     exported = rows("payments")
     assert list(exported[0].values()) == [
         *(paid.key, "live", "finished", "8.50", "0.30", "-0.10", "8.70", "GBP", "8.70", "paid"),
-        "0.00",
+        *("0.00", "0.00"),
     ]
     states = ["paid", "batched", "due", "unpaid", "notional", "due"]
     assert [row["payout"] for row in exported] == states

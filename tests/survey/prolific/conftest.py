@@ -1,5 +1,3 @@
-import ssl
-
 import pytest
 from django.utils import timezone
 
@@ -8,21 +6,17 @@ from survey.domain.pay.payouts import create_batch
 from survey.domain.prolific import paying
 from survey.domain.prolific.tokens import offer_token
 from survey.domain.taking_part.enrolment import Recruit, enrol
-from survey.prolific import client
 from tests.support.fieldwork import rightly, wrongly
 from tests.support.jobs import run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
 from tests.support.participants import carry_on
-from tests.support.prolific import PROJECT, TOKEN, StandIn, checked_stand_in
+from tests.support.prolific import PROJECT, TOKEN, StandIn, checked_stand_in, without_waiting
 
 
 @pytest.fixture
 def prolific(request, settings, monkeypatch):
     """Checking against the schema is slow, so the quick tests do without it."""
-    monkeypatch.setattr(client, "PAUSES_BETWEEN_READS", (0, 0))
-    monkeypatch.setattr(paying, "PAUSES_FOR_APPROVALS", (0, 0))
-    # Each client would otherwise load every certificate.
-    monkeypatch.setattr(ssl.SSLContext, "load_verify_locations", lambda *_, **__: None)
+    without_waiting(monkeypatch)
     with checked_stand_in() if request.node.get_closest_marker("slow") else StandIn() as stand_in:
         settings.PROLIFIC_URL, settings.PROLIFIC_TOKEN = stand_in.url, ""
         yield stand_in

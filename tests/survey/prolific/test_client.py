@@ -4,7 +4,7 @@ import pytest
 
 from survey.prolific import client
 from survey.prolific.client import Prolific, ProlificError
-from tests.support.prolific import TOKEN
+from tests.support.prolific import BUSY, PAY, TOKEN, WORKSPACE
 
 INNER = {"status": 400, "error_code": 1, "title": "Bad request"}
 
@@ -60,7 +60,6 @@ def test_each_shape_of_error_becomes_a_sentence(prolific, api, body, said):
     ("fault", "words", "did_nothing"),
     [
         ({"reply": (401, {})}, "wrong or has been revoked", True),
-        ({"reply": (429, {})}, "Prolific is busy", True),
         ({"reply": (500, {})}, "a fault of its own", False),
         ({"reply": (504, b"")}, "a fault of its own", False),
         ({"reply": (307, {})}, "status 307", False),
@@ -87,10 +86,31 @@ def test_a_connection_that_was_never_made_did_nothing():
 
 
 def test_reading_outlasts_a_brief_fault_but_not_a_long_one(prolific, api):
-    prolific.fail("workspaces/", reply=(429, {}), times=2)
+    prolific.fail("workspaces/", reply=(503, {}), times=2)
     assert len(api.workspaces()) == 1
     prolific.fail("workspaces/", reply=(503, {}), times=3)
     assert "status 503" in str(failure(api.workspaces))
+
+
+def test_a_busy_service_is_asked_again_after_ever_longer_pauses(prolific, api, monkeypatch):
+    monkeypatch.setattr(client, "PAUSES_WHEN_BUSY", (1, 2, 4))
+    monkeypatch.setattr(client.time, "sleep", (pauses := []).append)
+    paid = prolific.add_submission(study := prolific.add_study()["id"])
+    bulk = api.set_up_bonuses(study, [(paid["id"], 20)])
+
+    prolific.fail(PAY, reply=BUSY, times=7)
+    error = failure(lambda: api.pay_bonuses(bulk.id))
+    assert ("Prolific is busy" in str(error), error.did_nothing) == (True, True)
+    api.pay_bonuses(bulk.id)
+
+    assert ([int(pause) for pause in pauses], paid["bonus_payments"]) == ([1, 2, 4] * 2, [20])
+
+
+@pytest.mark.slow
+def test_every_workspace_and_project_is_listed(prolific, api):
+    for places in (prolific.workspaces, prolific.projects):
+        places += [places[0] | {"id": f"{number:024x}"} for number in range(44)]
+    assert (len(api.workspaces()), len(api.projects(WORKSPACE))) == (45, 45)
 
 
 @pytest.mark.parametrize("body", [b"", [], {"results": [{"id": "../pay"}]}])

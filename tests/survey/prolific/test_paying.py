@@ -1,9 +1,8 @@
 import threading
-from datetime import timedelta
 
 import pytest
-from django.db.models import F
 
+from analysis.models import Errand
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay
 from survey.domain.pay.ledger import ledger_totals
@@ -13,22 +12,12 @@ from survey.domain.prolific.linking import unlink_study
 from survey.domain.prolific.paying import confirm_batch, pay_batch, preview
 from survey.domain.prolific.settling import note_restoration
 from survey.domain.prolific.syncing import sync
-from survey.models import Identity, LedgerEntry, PayoutBatch, Restoration, Transfer
+from survey.models import Identity, LedgerEntry, PayoutBatch, Transfer
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import add_rows, address, at_once, words
-from tests.support.prolific import APPROVE, PAY, SET_UP
+from tests.support.prolific import APPROVE, BUSY, PAY, SET_UP, TRIES_WHEN_BUSY, an_hour_passes
 
 PAID = ("APPROVED", [20])
-
-
-def an_hour_passes():
-    for model, field in [
-        (Transfer, "sent_at"),
-        (Restoration, "at"),
-        (PayoutBatch, "lines_shown_at"),
-        (PayoutBatch, "confirmed_at"),
-    ]:
-        model.objects.update(**{field: F(field) - timedelta(minutes=61)})
 
 
 def lose_the_payment():
@@ -93,7 +82,8 @@ def test_a_borrowed_submission_id_pays_nobody_else(prolific, link, arrive, pay):
     person, other = arrive(), prolific.add_submission(link.remote_id)
     del prolific.submissions[person.submission["id"]]
     Identity.objects.update(submission_id=other["id"])
-    assert "no submission" in pay()
+    with pytest.raises(Refusal, match=r"Nobody could be paid\.\n.*no submission"):
+        pay()
     assert prolific.paid() == [("AWAITING REVIEW", [])]
 
 
@@ -123,8 +113,7 @@ def test_an_unknown_payment_blocks_everything_until_the_record_shows_it(
     for blocked in (discard_batch, mark_paid, show_lines):
         with pytest.raises(Refusal, match="not known whether"):
             blocked(batch=batch, user=owner)
-    with pytest.raises(Refusal, match="not known whether"):
-        erase_participant(participant=person, user=owner)
+    erase_participant(participant=person, user=owner)
     with pytest.raises(Refusal, match="is unknown"):
         unlink_study(study=study, user=owner)
     assert "Unknown" in words(owner_client.get(address("pay", study)))
@@ -134,7 +123,7 @@ def test_an_unknown_payment_blocks_everything_until_the_record_shows_it(
     sync(link, api)
 
     assert (prolific.paid(), states(), ledger_totals(study).paid) == ([PAID], ["paid"], 870)
-    erase_participant(participant=person, user=owner)
+    assert not study.participants.exists()
 
 
 def test_a_payment_that_never_arrived_needs_an_hour_and_a_new_confirmation(
@@ -185,12 +174,12 @@ def test_an_accepted_payment_that_never_shows_is_pointed_out_and_not_repeated(
 
 @pytest.mark.parametrize(
     ("path", "reply"),
-    [(APPROVE, None), (SET_UP, (500, {})), (PAY, (429, {})), (PAY, (401, {})), (PAY, (400, {}))],
+    [(APPROVE, None), (SET_UP, (500, {})), (PAY, BUSY), (PAY, (401, {})), (PAY, (400, {}))],
 )
 @pytest.mark.slow
 def test_a_refused_step_loses_nothing(prolific, study, arrive, pay, path, reply):
     arrive()
-    prolific.fail(path, reply=reply)
+    prolific.fail(path, reply=reply, times=TRIES_WHEN_BUSY if reply == BUSY else 1)
     with pytest.raises(Refusal):
         pay()
     assert ledger_totals(study).in_open_batches == 870
@@ -219,8 +208,8 @@ def test_a_batch_can_be_discarded_only_while_none_of_it_has_gone(
     prolific, study, owner, arrive, pay
 ):
     arrive()
-    prolific.fail(APPROVE, reply=(429, {}))
-    prolific.fail(SET_UP, reply=(429, {}))
+    prolific.fail(APPROVE, reply=BUSY, times=TRIES_WHEN_BUSY)
+    prolific.fail(SET_UP, reply=BUSY, times=TRIES_WHEN_BUSY)
     with pytest.raises(Refusal, match="busy"):
         pay()
     discard_batch(batch=study.batches.get(), user=owner)
@@ -321,7 +310,8 @@ def test_an_owner_says_what_a_strange_bonus_was_for(
     prolific, study, link, arrive, pay, click, other, bonuses
 ):
     arrive().submission["bonus_payments"].append(5)
-    assert "does not explain" in pay()
+    with pytest.raises(Refusal, match="does not explain"):
+        pay()
     page = address("prolific-submission", study, link.submissions.get())
     assert "more than Prolific has paid" in words(click(page, action="explain", total=5, other=1))
     click(page, action="explain", total=5, other=other)
@@ -329,19 +319,64 @@ def test_an_owner_says_what_a_strange_bonus_was_for(
     assert prolific.paid() == [("APPROVED", bonuses)]
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("is_one_batch", [False, True])
-def test_many_people_are_paid_within_prolifics_sizes(
-    prolific, study, owner, link, pay, is_one_batch
-):
+def add_finishers(prolific, link, count, batch=None):
     prolific.schema, prolific.most_per_page = None, 100  # checking thousands of calls takes minutes
-    batch = study.batches.create(created_by=owner) if is_one_batch else None  # as 1.0 made them
-    for person in add_rows(study, count := 1_001 if is_one_batch else 250):
-        submission = prolific.add_submission(link.remote_id)
-        Identity.objects.create(
-            participant=person, study=study, recruiter_id=submission["participant"]
-        )
-        for kind, amount in [("base", 850), ("bonus", 20)]:
-            person.ledger.create(study=study, kind=kind, amount=amount, payable=True, batch=batch)
+    study, identities, entries = link.study, [], []
+    for person in add_rows(study, count):
+        recruiter_id = prolific.add_submission(link.remote_id)["participant"]
+        identities.append(Identity(participant=person, study=study, recruiter_id=recruiter_id))
+        own = {"study": study, "participant": person, "payable": True, "batch": batch}
+        entries += [LedgerEntry(kind="base", amount=850, **own)]
+        entries += [LedgerEntry(kind="bonus", amount=20, **own)]
+    Identity.objects.bulk_create(identities)
+    LedgerEntry.objects.bulk_create(entries)
+
+
+@pytest.mark.slow
+def test_many_people_are_paid_within_prolifics_sizes(prolific, study, link, pay):
+    add_finishers(prolific, link, 250)
     pay()
-    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * count, count * 870)
+    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * 250, 250 * 870)
+
+
+@pytest.mark.slow
+def test_a_batch_of_3000_finishes_though_prolific_is_busy_and_time_runs_out(
+    prolific, study, owner, link, click, settings
+):
+    add_finishers(prolific, link, 3_000, batch := study.batches.create(created_by=owner))
+    settings.UNIT_TIME_LIMIT_SECONDS = 0  # so each errand pays one group
+    for path in ("v1/submissions/", APPROVE, SET_UP, PAY):
+        prolific.fail(path, reply=BUSY, times=TRIES_WHEN_BUSY - 1)
+
+    page = click(address("batch-send", study, batch))
+
+    assert f"Batch {batch} is paid" in words(page)
+    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * 3_000, 3_000 * 870)
+    assert Errand.objects.filter(kind="prolific_pay", state="done").count() == 15
+
+
+@pytest.mark.parametrize(("others", "levels"), [(0, ["error"] * 2), (1, ["success", "warning"])])
+def test_whoever_was_not_paid_is_no_success(study, arrive, make_batch, click, others, levels):
+    for status in ["RETURNED", *["AWAITING REVIEW"] * others]:
+        arrive(status)
+    page = click(address("batch-send", study, make_batch()))
+    assert [message.level_tag for message in page.context["messages"]] == levels
+
+
+def test_the_api_waits_for_lines_that_were_shown_in_a_discarded_batch(
+    prolific, study, owner, arrive, make_batch, pay
+):
+    pasted, _ = arrive(), arrive()
+    show_lines(batch=(batch := make_batch()), user=owner)
+    discard_batch(batch=batch, user=owner)
+    newcomer = arrive()
+    with pytest.raises(Refusal, match="may just have been pasted"):
+        pay()
+    assert [one["id"] for one in prolific.submissions.values() if one["bonus_payments"]] == [
+        newcomer.submission["id"]
+    ]
+
+    pasted.submission["bonus_payments"].append(20)
+    an_hour_passes()
+    pay()
+    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * 3, 3 * 870)

@@ -15,7 +15,8 @@ from survey.domain.design.deletion import delete_study
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.team import set_role
 from survey.domain.fieldwork.erasure import withdraw
-from survey.domain.pay.ledger import Account
+from survey.domain.pay.accounts import Account
+from survey.domain.pay.ledger import amount_owed
 from survey.domain.prolific.settling import note_restoration
 from survey.domain.prolific.syncing import sync, sync_running_studies
 from survey.domain.prolific.tokens import connect, is_connected
@@ -27,7 +28,7 @@ from tests.support.design import revise
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import SCREENER, read_form
-from tests.support.prolific import PROJECT, TOKEN, WORKSPACE
+from tests.support.prolific import BUSY, PROJECT, TOKEN, TRIES_WHEN_BUSY, WORKSPACE
 from tests.support.zips import unzipped
 
 pytestmark = pytest.mark.slow
@@ -145,7 +146,9 @@ def test_publishing_spends_only_the_amount_that_was_shown(prolific, study, draft
     prolific.balance, confirm = 500_000, publish()
     note_restoration()
     assert "no longer stands" in confirm()
-    assert draft["status"] == "UNPUBLISHED"
+    prolific.fail("transition", reply=(400, {"detail": "Verify your account"}))
+    assert "Verify your account" in publish()()
+    assert (draft["status"], Study.objects.get().state) == ("UNPUBLISHED", "draft")
 
     confirm = publish()
     for _ in range(2):
@@ -226,10 +229,10 @@ def test_only_those_who_gave_grounds_are_rejected_or_asked_to_return(
         row = link.submissions.get(remote_id=person.submission["id"])
         return words(click(address("prolific-submission", study, row), **fields))
 
-    assert "only for failed attention checks" in act(good, action="reject", message=REASON)
+    assert "Choose a ground" in act(good, action="reject", message=REASON)
     act(good, action="return", reason="Withdrew consent")
     assert "at least 100 characters" in act(careless, action="reject", message="No.")
-    prolific.fail("transition", reply=(429, {}))
+    prolific.fail("transition", reply=BUSY, times=TRIES_WHEN_BUSY)
     assert REASON.strip() in act(careless, action="reject", message=REASON)
     assert not Account.of(careless).is_withheld
 
@@ -245,7 +248,66 @@ def test_only_those_who_gave_grounds_are_rejected_or_asked_to_return(
         "AWAITING REVIEW",
     ]
     assert ["return_requested" in one for one in prolific.submissions.values()] == [0, 0, 1, 1]
-    assert (prolific.count("request-return"), prolific.count("transition")) == (2, 2)
+    assert prolific.count("request-return") == 2
+    assert prolific.count("transition") == TRIES_WHEN_BUSY + 1
+
+
+def test_every_ground_that_prolific_allows_can_be_given(prolific, study, link, api, arrive, click):
+    lazy, unfinished = arrive().submission, arrive(stop_after=1).submission
+    absent = prolific.add_submission(link.remote_id, entered_code="NOCODE")
+    code = study.protocol.instrument.codes.no_consent
+    declined = prolific.add_submission(link.remote_id, entered_code=code)
+    sync(link, api)
+
+    for one, ground in [(declined, "NO_DATA"), (lazy, "NO_DATA"), (lazy, "LOW_EFFORT")]:
+        page = address("prolific-submission", study, link.submissions.get(remote_id=one["id"]))
+        click(page, action="reject", ground=ground, message=REASON)
+    for one in (unfinished, absent):
+        page = address("prolific-submission", study, link.submissions.get(remote_id=one["id"]))
+        click(page, action="reject", message=REASON)
+
+    given = [body["rejection_category"] for _, path, body in prolific.calls if "transition" in path]
+    assert given == ["LOW_EFFORT", "NO_DATA", "NO_DATA"]
+    assert [status for status, _ in prolific.paid()] == [*["REJECTED"] * 3, "AWAITING REVIEW"]
+    assert amount_owed(study) == 0
+
+
+def test_the_day_that_prolific_pays_and_a_requested_return_are_shown(
+    prolific, study, link, api, arrive, click, owner_client
+):
+    careless, _ = arrive(), arrive()
+    Participant.objects.filter(pk=careless.pk).update(checks_failed=2)
+    code = study.protocol.instrument.codes.no_consent
+    prolific.add_submission(link.remote_id, entered_code=code, completed_at="2026-12-30T23:00:00Z")
+    sync(link, api)
+    page = address("prolific-submission", study, careless.identity.submissions.get())
+
+    asked = words(click(page, action="return", reason="Failed 2 attention checks"))
+
+    assert "asked on 1 Jan 2027 to return" in asked
+    assert "Request a return" not in asked
+    for name, rows, text in [
+        ("pay", [], "pay 2 waiting submissions that no batch would approve, the first on 20 Jan"),
+        ("participant-pay", [careless], "Prolific pays it on 22 Jan 2027"),
+        ("reconcile", [], "Prolific pays it on 20 Jan 2027. Declined"),
+        ("reconcile", [], "Return requested on 1 Jan 2027. Prolific pays it on 22 Jan 2027"),
+    ]:
+        assert text in words(shown := owner_client.get(address(name, study, *rows)))
+    assert "Reject it" not in words(shown)
+
+
+def test_a_study_that_prolific_has_paused_is_pointed_out_and_resumed(
+    prolific, study, link, api, arrive, click, owner_client
+):
+    remote = prolific.studies[link.remote_id]
+    remote["total_available_places"] = 1
+    prolific.move(arrive().submission, "RETURNED")
+    sync(link, api)
+    for name in ("study", "monitor", "design", "prolific"):
+        assert "paused on Prolific, so nobody new" in words(owner_client.get(address(name, study)))
+
+    assert "paused on" not in words(click(address("prolific-act", study), action="resume"))
+    assert remote["status"] == "ACTIVE"
 
 
 def test_someone_who_withdrew_keeps_id_and_pay_until_prolific_has_rejected_them(
@@ -257,7 +319,7 @@ def test_someone_who_withdrew_keeps_id_and_pay_until_prolific_has_rejected_them(
     sync(link, api)
     page = address("prolific-submission", study, link.submissions.get())
 
-    prolific.fail("transition", reply=(429, {}))
+    prolific.fail("transition", reply=BUSY, times=TRIES_WHEN_BUSY)
     assert "Prolific is busy" in words(click(page, action="reject", message=REASON))
     assert (Account.of(person).is_withheld, study.identities.count()) == (False, 1)
 

@@ -8,6 +8,7 @@ from survey.domain.fieldwork.erasure import erase_participant, erase_recruiter_i
 from survey.domain.pay.adjustments import withhold_pay
 from survey.domain.prolific.syncing import sync, sync_running_studies
 from survey.domain.taking_part.allocation import is_full, places_taken
+from survey.domain.taking_part.returns import is_returned
 from survey.models import ProlificStudy, ProlificSubmission
 from survey.rules.refusal import Refusal
 from tests.support.design import revise
@@ -99,7 +100,7 @@ def test_someone_who_timed_out_holds_a_place_again_if_they_go_on(study, link, ap
 
 @pytest.mark.slow
 def test_no_erased_id_is_kept_or_brought_back(
-    prolific, study, owner, owner_client, link, api, arrive
+    prolific, study, owner, owner_client, link, api, arrive, pay
 ):
     erased, withdrawn, kept = arrive(), arrive(stop_after=1), arrive("APPROVED", stop_after=1)
     declined = prolific.add_submission(link.remote_id, "RETURNED")
@@ -108,12 +109,17 @@ def test_no_erased_id_is_kept_or_brought_back(
 
     erase_participant(participant=erased, user=owner)
     withdraw(participant=withdrawn)
+    pay()
+    assert prolific.paid_for(erased.submission) == 870
     for _ in range(2):
         for gone in (erased.submission, withdrawn.submission, declined):
             assert gone["id"] not in stored()
             assert gone["participant"] not in stored()
         sync(link, api)
-    assert len(owner_client.get(address("reconcile", study)).context["found"].without_data) == 3
+    found = owner_client.get(address("reconcile", study)).context["found"]
+    assert [line.public_id for line in found.without_data] == [kept.public_id]
+    assert len(found.erased) == 2
+    assert is_returned(study, declined["id"].upper())
 
     withdraw(participant=kept)
     close_study(study=study, user=owner)
@@ -122,6 +128,7 @@ def test_no_erased_id_is_kept_or_brought_back(
     run_all_jobs()
     erase_recruiter_ids(study=study, user=owner)
     assert (stored(), ProlificStudy.objects.count()) == ("[]", 0)
+    assert not is_returned(study, declined["id"])
 
 
 @pytest.mark.slow
@@ -144,7 +151,7 @@ def test_a_failed_sync_keeps_what_was_known_and_says_why(
 def test_demographics_that_cannot_be_read_are_tried_again(prolific, study, link, api, arrive):
     arrive()
     prolific.fail("demographic-export", reply=(500, {}))
-    assert sync(link, api).startswith("Synced 1 submission. The demographics could not be read.")
+    assert sync(link, api).startswith("Synced 1 submission.\nThe demographics could not be read.")
     sync(link, api), sync(link, api)
     assert study.participants.get().demographics
     assert prolific.count("demographic-export") == 2

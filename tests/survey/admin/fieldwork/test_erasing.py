@@ -4,12 +4,11 @@ from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 
 
-def test_the_page_says_what_erasing_someone_loses_or_why_it_must_wait(study, owner, owner_client):
+def test_the_page_says_that_what_is_owed_stays_payable(study, owner_client):
     page = address("participant-erase", study, finisher(study, "ann"))
-    assert "still owed £9.10" in words(owner_client.get(page))
-
-    create_batch(study=study, user=owner)
-    assert "batch that is still open" in words(owner_client.get(page))
+    assert "still owed £9.10, which stays payable" in words(owner_client.get(page))
+    assert "Their ids go once that is paid" in words(owner_client.post(page, follow=True))
+    assert "Due £9.10" in words(owner_client.get(address("pay", study)))
 
 
 def test_the_page_says_whom_erasing_the_ids_could_leave_unpaid(study, owner, owner_client):

@@ -21,6 +21,7 @@ def owners_pages(study, ann, owner):
     of_study = ("pay", "batch-new", "reconcile", "erase-ids", "screening-apply", "simulated-add")
     return [
         *(address(name, study) for name in (*of_study, "simulated-remove")),
+        address("doubts", study),
         *(address(name, study, batch) for name in ("batch", "batch-paid", "batch-discard")),
         *(address(f"participant-{name}", study, ann) for name in ("pay", "erase", "override")),
     ]

@@ -149,19 +149,31 @@ def test_erasing_removes_the_person_and_keeps_the_totals(study, owner, ann):
     assert study.activity.first().actor == owner
 
 
-def test_what_an_erased_person_was_owed_stays_in_the_cost(study, owner, ann):
+@pytest.mark.parametrize("is_batched", [False, True])
+def test_erasing_takes_the_answers_at_once_and_the_id_once_they_are_paid(
+    study, owner, ann, client, is_batched
+):
+    adjust_pay(participant=ann, amount=100, reason="secret-illness", user=owner)
+    batch = create_batch(study=study, user=owner) if is_batched else None
+
     erase_participant(participant=ann, user=owner)
 
-    totals = ledger_totals(study)
-    assert (cost_so_far(study), totals.due, totals.without_id) == (910, 0, 910)
+    assert not models.Judgment.objects.exists()
+    assert everything_stored().count("secret-") == everything_stored().count("secret-id") == 1
+    assert client.get(ann.resume_path).status_code == 404
+    with pytest.raises(Refusal, match="already taken part"):
+        take_part(study, pid="secret-id")
 
+    batch = batch or create_batch(study=study, user=owner)
+    assert [(pay.recruiter_id, pay.base, pay.bonus) for pay in payments_of(batch)] == [
+        ("secret-id", 850, 160)
+    ]
+    mark_paid(batch=batch, user=owner)
 
-def test_erasing_waits_for_an_open_batch(study, owner, ann):
-    create_batch(study=study, user=owner)
-
-    with pytest.raises(Refusal, match="still open"):
-        erase_participant(participant=ann, user=owner)
-    assert ann.judgments.count() == 6
+    study.refresh_from_db()
+    assert (study.participants.count(), study.erased_count) == (0, 1)
+    assert "secret-" not in everything_stored()
+    assert cost_so_far(study) == ledger_totals(study).paid == 1_010
 
 
 def test_removing_simulated_participants_leaves_real_ones(study, owner, ann):

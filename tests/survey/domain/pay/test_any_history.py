@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,9 +13,17 @@ from django.db import transaction
 
 from survey.domain.design.lifecycle import close_study, open_study
 from survey.domain.fieldwork.erasure import erase_participant, withdraw
+from survey.domain.pay.accounts import Account
 from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
-from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid, payments_of
+from survey.domain.pay.payouts import (
+    create_batch,
+    discard_batch,
+    mark_paid,
+    payments_of,
+    settle_doubts,
+    show_lines,
+)
 from survey.domain.taking_part.answering import record_page
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.exports.exporting import export_table
@@ -50,10 +59,11 @@ class Fieldwork:
 
     def __init__(self, study, owner, random):
         self.study, self.random, self.people, self.open_batches = study, random, {}, []
-        self.by_owner, self.paid = {"user": owner}, 0
+        self.by_owner, self.paid, self.in_doubt = {"user": owner}, 0, Counter()
 
     def someone(self, status=None):
-        present = [one for one in self.people.values() if not one.is_erased]
+        rows = set(self.study.participants.values_list("pk", flat=True))
+        present = [one for one in self.people.values() if one.participant.pk in rows]
         for one in present:
             one.participant.refresh_from_db()
         fitting = [one for one in present if status in (None, one.participant.status)]
@@ -104,14 +114,19 @@ class Fieldwork:
         person.is_withheld = not person.is_withheld
 
     def reroute(self):
-        as_bonus = self.random.random() < 0.5
-        route_base_pay(participant=self.someone().participant, as_bonus=as_bonus, **self.by_owner)
+        """One that was called paid is owed again, unless an adjustment has made up for it."""
+        person, as_bonus = self.someone(), self.random.random() < 0.5
+        before = Account.of(person.participant)
+        route_base_pay(participant=person.participant, as_bonus=as_bonus, **self.by_owner)
+        if before.approved_fee:
+            person.sent, self.paid = person.sent - person.fee, self.paid - person.fee
+            person.extras = max(person.extras, 0) - (person.fee if before.is_fee_made_up else 0)
 
     def batch(self):
         owed = {
             pid: one.earned - one.sent
             for pid, one in self.people.items()
-            if one.earned > one.sent and not one.is_erased
+            if one.earned > one.sent and pid not in self.in_doubt
         }
         lines = {}
         with suppress(Refusal):
@@ -131,9 +146,23 @@ class Fieldwork:
             mark_paid(batch=batch, **self.by_owner)
             self.paid += sum(lines.values())
         else:
+            if self.random.random() < 0.5:
+                show_lines(batch=batch, **self.by_owner)
+                self.in_doubt.update(lines)
             discard_batch(batch=batch, **self.by_owner)
             for pid, amount in lines.items():
                 self.people[pid].sent -= amount
+
+    def say_who_was_paid(self):
+        for pid, amount in self.in_doubt.items():
+            person, were_paid = self.people[pid], self.random.random() < 0.5
+            people = [person.participant]
+            assert settle_doubts(
+                study=self.study, people=people, were_paid=were_paid, **self.by_owner
+            )
+            if were_paid:
+                person.sent, self.paid = person.sent + amount, self.paid + amount
+        self.in_doubt.clear()
 
     def close(self):
         close_study(study=self.study, **self.by_owner)
@@ -153,7 +182,8 @@ class Fieldwork:
         assert totals.paid + totals.in_open_batches == sum(one.sent for one in people)
         cost = sum(max(one.earned, one.sent) for one in people)
         assert exported("total") - exported("carried_forward") == cost_so_far(self.study) == cost
-        assert cost == totals.paid + amount_owed(self.study) + totals.without_id
+        assert cost == totals.paid + amount_owed(self.study)
+        assert exported("in_doubt") == sum(self.in_doubt.values())
         assert exported("base") == totals.base
         assert exported("bonus") == totals.bonus
         assert exported("adjustments") == totals.adjustments
@@ -170,6 +200,7 @@ EVENTS = {
     Fieldwork.reroute: 1,
     Fieldwork.batch: 3,
     Fieldwork.settle_a_batch: 4,
+    Fieldwork.say_who_was_paid: 1,
     Fieldwork.close: 0.5,
     Fieldwork.reopen: 2,
 }

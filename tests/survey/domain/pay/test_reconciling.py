@@ -1,3 +1,5 @@
+import csv
+from datetime import date
 from decimal import Decimal
 
 import pytest
@@ -6,20 +8,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from survey.domain.fieldwork.erasure import withdraw
-from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
+from survey.domain.pay.adjustments import adjust_pay, record_approval, route_base_pay, withhold_pay
 from survey.domain.pay.grounds import grounds_in
+from survey.domain.pay.ledger import amount_owed, ledger_totals
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid
 from survey.domain.pay.reconciling import (
     Record,
-    Submission,
-    read_submissions,
     reconcile,
     reconcile_export,
 )
+from survey.exports.exporting import export_table
+from survey.importers.submissions import Submission, read_submissions
 from survey.rules.prolific import bonus_lines
 from survey.rules.refusal import Refusal
-from tests.support.fieldwork import add_rows, finisher
-from tests.support.participants import take_part
+from tests.support.fieldwork import add_rows, finisher, rightly
+from tests.support.participants import carry_on, take_part
 
 EXPORT = 'Submission id,Participant id,Status,Languages\r\n007,5f1a,TIMED-OUT,"Czech, Māori"\r\n'
 
@@ -151,6 +154,60 @@ def test_the_advice_can_be_followed(study, owner, findings):
     withhold_pay(participant=ann, reason="Rejected", user=owner)
     assert findings("ann,REJECTED,") == {}
     assert findings("ann,AWAITING REVIEW,")["may_reject"] == "Their pay is withheld already."
-    assert "Restore" in findings("ann,APPROVED,")["withheld_but_submitted"]
-    restore_pay(participant=ann, reason="Approved", user=owner)
+    assert "Record that" in findings("ann,APPROVED,")["withheld_but_submitted"]
+    record_approval(participant=ann, user=owner)
+    assert (ledger_totals(study).paid, ledger_totals(study).due) == (850, 0)
     assert findings("ann,APPROVED,") == {"may_reject": "They are approved, so it is too late."}
+
+
+def pay_up(study, owner):
+    mark_paid(batch=create_batch(study=study, user=owner), user=owner)
+
+
+@pytest.mark.parametrize("remedy", ["as a bonus", "an adjustment"])
+def test_someone_who_timed_out_is_paid_and_counted_once(study, owner, findings, remedy):
+    ann = finisher(study, "ann")
+    pay_up(study, owner)
+    if remedy == "as a bonus":
+        assert "send it as a bonus" in findings("ann,TIMED-OUT,")["not_submitted"]
+        route_base_pay(participant=ann, as_bonus=True, user=owner)
+    else:
+        adjust_pay(participant=ann, amount=850, reason="Prolific paid no fee", user=owner)
+    pay_up(study, owner)
+
+    for _ in range(2):
+        assert findings("ann,TIMED-OUT,") == {"not_submitted": ""}
+    file = b"".join(export_table(study=study, table="payments", user=owner).content)
+    (row,) = csv.DictReader(file.decode("utf-8-sig").splitlines())
+    assert (row["total"], row["paid_out"], row["payout"]) == ("9.10", "9.10", "paid")
+    assert amount_owed(study) == 0
+
+
+def test_the_rest_of_an_advance_is_not_owed_once_prolific_has_approved(study, owner, findings):
+    ann = take_part(study, pid="ann", stop_after=1)
+    adjust_pay(participant=ann, amount=300, reason="For their time", user=owner)
+    pay_up(study, owner)
+    carry_on(ann, rightly)
+    assert "Record that" in findings("ann,APPROVED,")["paid_twice"]
+    record_approval(participant=ann, user=owner)
+    assert (ledger_totals(study).paid, amount_owed(study)) == (1_150, 0)
+
+
+def test_an_erased_finisher_did_not_submit_without_data(study, owner, findings):
+    ann = finisher(study, "ann")
+    pay_up(study, owner)
+    withdraw(participant=ann)
+    assert findings("ANN,APPROVED,") == {"erased": ""}
+
+
+def test_one_failed_check_is_a_ground_in_a_study_under_five_minutes(make_study):
+    for minutes, expected in [(4, 1), (5, 0)]:
+        study = make_study(f"in-{minutes}", expected_minutes=minutes)
+        finisher(study, "ann", fail_checks=1)
+        assert len(grounds_in(study)) == expected
+
+
+def test_an_export_gives_the_day_that_prolific_pays():
+    rows = ["a,AWAITING REVIEW,2027-01-01T23:30:00.123000Z", "b,AWAITING REVIEW,", "c,APPROVED,x"]
+    found = read_submissions("\n".join(["Participant id,Status,Completed at", *rows]).encode())
+    assert [one.paid_unasked_on for one in found] == [date(2027, 1, 22), None, None]
