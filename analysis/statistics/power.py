@@ -33,6 +33,27 @@ class Size(NamedTuple):
         return min(self.cases, self.participants * self.cases_each)
 
 
+class _Variance(NamedTuple):
+    """Its sum with the noise that blurs it is estimated as a scaled χ²."""
+
+    estimate: float
+    blur: float
+    freedom: float
+
+    def quantiles(self, shares: np.ndarray) -> np.ndarray:
+        """The sum is never less than the blur, so what is estimated as 0 may be well above it."""
+        if not (squares := (self.estimate + self.blur) * self.freedom) > 0:
+            return np.full(len(shares), self.estimate)
+        possible = special.chdtr(self.freedom, squares / self.blur) if self.blur else 1
+        return squares / special.chdtri(self.freedom, 1 - shares * possible) - self.blur
+
+    @property
+    def least(self) -> float:
+        if not (squares := (self.estimate + self.blur) * self.freedom) > 0:
+            return self.estimate
+        return max(squares / special.chdtri(self.freedom, 0.05) - self.blur, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class Pilot:
     """A world like the pilot's, with one change whose effect is to be detected.
@@ -47,6 +68,8 @@ class Pilot:
     plausible : (3, n_worlds)
         Equally likely values of three variances: of the effect between raters, of cases' levels,
         and of the noise.
+    least : (3, 1)
+        The lower confidence limits of those three.
     """
 
     X: np.ndarray
@@ -56,40 +79,40 @@ class Pilot:
     case_sd: float
     noise_sd: float
     plausible: np.ndarray
+    least: np.ndarray
 
     @classmethod
     def of(cls, model: RaterModel, X: np.ndarray, change: np.ndarray, n_answers: int) -> Self:
         """X has a row for each of the cases that the model's answers were about."""
         slope_sds = np.sqrt(model.disagreement.diagonal().clip(0))
         level_sd, case_sd, noise_sd = np.nan_to_num([model.level_sd, model.case_sd, model.noise_sd])
-        shares = np.tile((np.arange(_WORLDS) + 0.5) / _WORLDS, (3, 1))
-        of_raters, of_cases, of_noise = np.random.default_rng(0).permuted(shares, axis=1)
-
         between = float(np.square(change * slope_sds).sum())
         blurred, freedom = model.disagreement_pivot(np.outer(change, change))
-        freedom = min(freedom, model.rater_freedom)
-        raters = _plausible(between, max(blurred - between, 0), freedom, of_raters)
-        noise = _plausible(
-            noise_sd**2, 0, max(n_answers - len(model.raters) - len(X), 10), of_noise
-        )
+        variances = [
+            _Variance(between, max(blurred - between, 0), min(freedom, model.rater_freedom)),
+            _Variance(case_sd**2, noise_sd**2 * len(X) / n_answers, model.case_freedom),
+            _Variance(noise_sd**2, 0, max(n_answers - len(model.raters) - len(X), 10)),
+        ]
+        shares = np.tile((np.arange(_WORLDS) + 0.5) / _WORLDS, (3, 1))
+        shares = np.random.default_rng(0).permuted(shares, axis=1)
+        plausible = np.array(list(map(_Variance.quantiles, variances, shares)))
         if np.isnan(model.case_sd):  # each case was rated once, so any part may be the case's own
-            cases, noise = noise * of_cases, noise * (1 - of_cases)
-        else:
-            blur = noise_sd**2 * len(X) / n_answers
-            cases = _plausible(case_sd**2, blur, model.case_freedom, of_cases)
-        variances = np.array([raters, cases, noise])
-        return cls(X - X.mean(axis=0), change, slope_sds, level_sd, case_sd, noise_sd, variances)
+            plausible[1:] = plausible[2] * np.array([shares[1], 1 - shares[1]])
+        least = np.array([[one.least] for one in variances])
+        sds = level_sd, case_sd, noise_sd
+        return cls(X - X.mean(axis=0), change, slope_sds, *sds, plausible, least)
 
     def with_cases(self, X: np.ndarray) -> Self:
         return replace(self, X=X - X.mean(axis=0))
 
-    def with_rater_sd(self, least: float) -> Self:
+    def with_rater_sd(self, floor: float) -> Self:
         """The same, where the effect differs between raters by at least so much."""
-        floors = np.array([[least**2], [0], [0]])
+        floors = np.array([[floor**2], [0], [0]])
         return replace(
             self,
-            slope_sds=self._slope_sds(max(least, self.rater_sd)),
+            slope_sds=self._slope_sds(max(floor, self.rater_sd)),
             plausible=np.maximum(self.plausible, floors),
+            least=np.maximum(self.least, floors),
         )
 
     @property
@@ -108,10 +131,14 @@ class Pilot:
         return float(self._powers(size, effect).mean())
 
     def power_interval(self, size: Size, effect: float) -> Interval:
-        """That chance, and the middle 95% of what it would be if the variances were known."""
+        """That chance, and a 95% interval for what it would be if the variances were known.
+
+        Its upper end allows for variances of 0, which no plausible world quite has.
+        """
         powers = self._powers(size, effect)
-        low, high = np.quantile(powers, [0.025, 0.975])
-        return Interval(float(powers.mean()), min(low, powers.mean()), max(high, powers.mean()))
+        power, luckiest = float(powers.mean()), replace(self, plausible=self.least)
+        low, high = np.quantile(powers, 0.025), luckiest.power(size, effect)
+        return Interval(power, min(low, power), max(high, power))
 
     def detectable(self, size: Size) -> float:
         """The smallest effect that has 80% power, or NaN if the design can test none."""
@@ -204,18 +231,6 @@ class Pilot:
     def _variance(self, information: np.ndarray) -> float:
         change = np.array([0, *self.change])
         return float(change @ np.linalg.pinv(information, rcond=1e-10, hermitian=True) @ change)
-
-
-def _plausible(estimate: float, blur: float, freedom: float, shares: np.ndarray) -> np.ndarray:
-    """Quantiles of a variance, whose sum with the noise that blurs it is estimated as a χ².
-
-    The sum is never less than the blur, so a variance estimated as 0 may still be well above it.
-    """
-    if freedom <= 0 or estimate + blur <= 0:
-        return np.full(len(shares), estimate)
-    squares = (estimate + blur) * freedom
-    possible = special.chdtr(freedom, squares / blur) if blur else 1
-    return squares / special.chdtri(freedom, 1 - shares * possible) - blur
 
 
 def balanced_hands(size: Size, random: np.random.Generator) -> np.ndarray:

@@ -1,7 +1,9 @@
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
-from analysis.jobs.results import Result
+from analysis.dashboards.phrases import column_titles
+from analysis.jobs.results import Result, Row
 from analysis.kinds.moew import charts, wording
 from analysis.kinds.shared import files
 from analysis.kinds.training.terms import MEASURES
@@ -13,9 +15,10 @@ def dashboard(result: Result) -> Dashboard:
     rival = [_thresholds] if wording.rival(result) else []
     search = [_search, _candidates, _weights, _weight_map]
     rest = details(section(result) for section in (*rival, *search))
+    groups = [_groups(result)] if result.tables["groups"] else []
     return Dashboard(
         finding=wording.finding(result),
-        sections=[_comparison(result), _measures(result), *rest, _downloads(result)],
+        sections=[_comparison(result), _measures(result), *groups, *rest, _downloads(result)],
         method=wording.method(result),
         cautions=wording.cautions(result),
     )
@@ -73,6 +76,35 @@ def _measures(result: Result) -> Section:
             size=(7.5, 2.7 if wording.rival(result) else 2.4),
         ),
         Table("measures", [measure, WEIGHTING, Heading("test", "Test", "z,.3f"), *change]),
+    )
+
+
+def _groups(result: Result) -> Section:
+    titles = column_titles(result)
+
+    def name(row: Row) -> str:
+        return f"{titles[row['column']]}: {row['group']}, {wording.ERRORS[row['measure']]}"
+
+    changes = Estimates(result.tables["groups"], "change", name, "+z.1%")
+    return Section(
+        "Who gains and who loses",
+        "Each group’s error rates on test cases, whether or not the objective counts that group. "
+        "Very small groups are left out.",
+        changes.chart(
+            "groups", "How MOEW changes each group’s error rates.", "Change from uniform weights"
+        ),
+        Table(
+            "groups",
+            [
+                Heading("column", "Column", titles.__getitem__),
+                Heading("group", "Group"),
+                Heading("measure", "Error", lambda key: wording.ERRORS[key].capitalize()),
+                Heading("uniform", "Uniform", ".1%"),
+                Heading("moew", "MOEW", ".1%"),
+                *changes.headings("Change"),
+                CLEAR,
+            ],
+        ),
     )
 
 

@@ -42,6 +42,17 @@ MOEW = Kind(
                 "has also become finer."
             ),
             tables=("comparison", "measures", "repeats", "search", "candidates", "weights"),
-        )
+        ),
+        Correction(
+            notice=(
+                "It could say that MOEW helped while a group that it left out fared worse. Its "
+                "model’s advice was too good on the training cases, and it could take an outcome "
+                "in words the wrong way round."
+            ),
+            tables=(
+                *("comparison", "measures", "thresholds", "repeats"),
+                *("search", "candidates", "weights"),
+            ),
+        ),
     ],
 )

@@ -7,7 +7,8 @@ import numpy as np
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.moew import downloads, tables, thresholds, weighting
+from analysis.kinds.moew import downloads, groups, tables, thresholds, weighting
+from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.estimators import in_plain_words, make_estimator, make_measures
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.problem import Problem, judged_cases, prepare
@@ -26,8 +27,7 @@ def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
     Returns their states for the next unit or, after the last batch, what they found.
     """
     parameters = work.parameters
-    if parameters["model"] == "network" or parameters["recipe"] == "paper":
-        _prepare_torch()
+    _prepare_torch(parameters)
     problem, batches = prepare(work, repeat), BUDGETS[parameters["budget"]][0]
     estimator = make_estimator(problem, work.seed("search", repeat))
     states = work.output("search", repeat=repeat, stop=start) if start else {}
@@ -53,6 +53,7 @@ def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
 
 
 def conclude(work: Work) -> Findings:
+    _prepare_torch(work.parameters)
     batches = BUDGETS[work.parameters["budget"]][0]
     repeats = list(work.outputs("search", stop=batches))
     # The first repeat is the one shown and offered: picking the best would be choosing on test.
@@ -65,12 +66,16 @@ def conclude(work: Work) -> Findings:
         ranges=known_ranges(objective, measures),
     )
     rival = [found["rival"] for found in repeats if "rival" in found]
-    against = tables.against_thresholds(comparison, rival, list(measures)) if rival else None
+    against = tables.against_thresholds(comparison, rival, list(measures)) if rival else []
+    rates = [row for found in repeats for row in found["error_rates"]]
+    by_group = list(groups.changes(rates, comparison.overlap))
+    mark_clear([*by_group, *against[:1]])
     return Findings(
         tables={
             "comparison": comparison.summary(),
             "measures": tables.measures(comparison, list(measures)),
             **({"thresholds": against} if against else {}),
+            "groups": by_group,
             "repeats": [row | {"repeat": row["repeat"] + 1} for row in comparison.rows],
             "search": tables.best_so_far(
                 [found["history"] for found in repeats], objective.score_range
@@ -106,6 +111,7 @@ def _found(problem: Problem, runs: dict[str, Run], repeat: int) -> dict[str, Any
             {"repeat": repeat, "weighting": name, **final_scores(run, problem.test, measures)}
             for name, run in runs.items()
         ],
+        "error_rates": list(groups.error_rates(problem, runs)),
         "history": searched.history,
         "cells": weighting.cell_weights(problem, searched.sample_weight),
         "with_training_rows": searched.uses_training_rows,
@@ -135,7 +141,9 @@ def _suspected_leak(problem: Problem, uniform: Run) -> str | None:
     return problem.work.columns[problem.features[closeness.argmax()].column].title
 
 
-def _prepare_torch() -> None:
+def _prepare_torch(parameters: dict[str, Any]) -> None:
+    if parameters["model"] != "network" and parameters["recipe"] != "paper":
+        return
     try:
         require_torch()
     except ModuleNotFoundError as error:

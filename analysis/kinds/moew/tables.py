@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import special
 
 from analysis.jobs.results import Row
 from moew import Comparison, Interval
@@ -32,6 +33,7 @@ def against_thresholds(comparison: Comparison, rival: list[Row], keys: list[str]
         | _columns("change", both.gain("thresholds", measure=key))
         | {"moew": both.score("moew", key).mean}
         | _columns("difference", both.gain("moew", over="thresholds", measure=key))
+        | {"p": p_value(both.gain("moew", over="thresholds", measure=key), len(rival))}
         for key in ("test", *keys)
     ]
 
@@ -71,6 +73,16 @@ def mean_weights(repeats: list[list[Row]]) -> list[Row]:
         | _columns("weight", _between_repeats(rows["weight"], (0, np.inf)))
         for (group, _, outcome), rows in cells.groupby(["group", "order", "outcome"])
     ]
+
+
+def p_value(change: Interval, repeats: int) -> float:
+    """The one that goes with its t interval. A change that never varies tests nothing."""
+    if change.low is None or change.high is None or change.low == change.high:
+        return np.nan
+    # A scale's end may have cut the interval on one side.
+    arm = max(change.mean - change.low, change.high - change.mean)
+    errors = special.stdtrit(repeats - 1, 0.975) * abs(change.mean) / arm
+    return float(2 * special.stdtr(repeats - 1, -errors))
 
 
 def _between_repeats(values: ArrayLike, ends: Range) -> Interval:

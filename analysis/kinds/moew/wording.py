@@ -2,6 +2,8 @@
 
 import math
 
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.terms import TERMS, chosen_terms
@@ -12,10 +14,22 @@ WEIGHTING_NAMES = {
     "moew": "MOEW",
     "thresholds": "Group thresholds",
 }
+ERRORS = {"fpr": "false positives", "fnr": "false negatives"}
 # Changes that are large enough to warn of.
 ACCURACY_LOST = 0.02
+FALSE_POSITIVES_ADDED = 0.03
 POSITIVE_RATE_MOVED = 0.1
 NEARLY_PERFECT = 0.999
+INTERVALS = (
+    "Intervals on test figures are for what these models would score on the population that "
+    "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
+    "Bengio’s correction because repeats share cases, and differences are paired by repeat. "
+    "They err on the wide side: in simulations they held the truth 94 to 100% of the time, "
+    "and most did so 98% of the time or more. They leave out that a gap or a worst error "
+    "looks larger on few cases than it is. Those on the search and on the weights describe "
+    "this case set alone, and leave out the luck of the sample. A group is named only if the rise "
+    "in its errors passes Holm’s correction over all groups and both kinds of error."
+)
 
 
 def by_weighting(rows: list[Row]) -> dict[str, Row]:
@@ -59,7 +73,7 @@ def score_label(result: Result) -> str:
 
 def searched_cases(result: Result) -> str:
     """The cases on which candidates were scored."""
-    pooled = result.facts.get("with_training_rows", 0)
+    pooled = result.facts["with_training_rows"]
     if not pooled:
         return "validation cases"
     if pooled == (repeats := result.parameters["repeats"]):
@@ -73,34 +87,76 @@ def rival(result: Result) -> Row | None:
 
 
 def finding(result: Result) -> str:
-    rows, places = by_weighting(result.tables["comparison"]), decimals(result)
-    moew, direction = rows["moew"], sign(result)
+    """Whether it helped, and then any group that fares worse."""
+    if uncounted := _at_others_expense(result):
+        return f"{uncounted} {harm(result)}".strip()
+    return f"{_verdict(result)}: {_scores(result)}{_against_rival(result)}. {harm(result)}".strip()
 
-    def show(score: float, plus: str = "") -> str:
-        return _number(direction * score, f"{plus}z,.{places}f")
 
-    if result.parameters.get("limit") is None:
-        scores = (
-            f"on held-out cases, {objective_name(result)} was {show(moew['test'])} against "
-            f"{show(rows['uniform']['test'])} with uniform weights"
-            f"{' (lower is better)' if direction < 0 else ''}"
-        )
-    else:
-        scores = _against_limit(result)
+def _verdict(result: Result) -> str:
+    moew = by_weighting(result.tables["comparison"])["moew"]
     if moew["gain_low"] is None:
-        return f"One repeat cannot show whether MOEW helped: {scores}."
-    verdict = "MOEW helped" if moew["gain_low"] > 0 else "MOEW did not help"
+        return "One repeat cannot show whether MOEW helped"
+    if moew["gain_low"] > 0:
+        return "MOEW helped"
     if moew["gain_high"] < 0:
-        verdict = "MOEW did not help, and did harm"
-    elif moew["gain_low"] <= 0 < round(moew["gain"], places):
-        verdict = "MOEW did not help by more than chance could explain"
-    if result.parameters.get("limit") is None:
-        low, high = (moew["gain_low"], moew["gain_high"])[::direction]
-        scores += (
-            f", a difference of {show(moew['gain'], '+')} (95% interval {show(low, '+')} to "
-            f"{show(high, '+')})"
+        return "MOEW did not help, and did harm"
+    if round(moew["gain"], decimals(result)) > 0:
+        return "MOEW did not help by more than chance could explain"
+    return "MOEW did not help"
+
+
+def _scores(result: Result) -> str:
+    if result.parameters.get("limit") is not None:
+        return _against_limit(result)
+    rows, spec = by_weighting(result.tables["comparison"]), f"z,.{decimals(result)}f"
+    ours, plain = (_number(sign(result) * rows[key]["test"], spec) for key in ("moew", "uniform"))
+    return (
+        f"on held-out cases, {objective_name(result)} was {ours} against {plain} with uniform "
+        f"weights{' (lower is better)' if sign(result) < 0 else ''}"
+    )
+
+
+def _harms(result: Result) -> list[Row]:
+    return [row for row in Estimates(result.tables["groups"], "change").clear if row["change"] > 0]
+
+
+def harm(result: Result) -> str:
+    """The largest clear rise in a group's errors. A group that nothing watched over comes first."""
+    if not (harms := _harms(result)):
+        return ""
+    row = min(harms, key=lambda row: row["is_counted"])
+    return (
+        f"By “{column_titles(result)[row['column']]}”, it gives “{row['group']}” more "
+        f"{ERRORS[row['measure']]}: {row['moew']:.0%}, up from {row['uniform']:.0%}."
+    )
+
+
+def _at_others_expense(result: Result) -> str:
+    """Said in place of any verdict, if a gap may have been closed on groups that it leaves out.
+
+    That needs no proof of harm, and so it names no group.
+    """
+    if "fpr_gap" not in chosen_terms(result.parameters):
+        return ""
+    own = [row for row in result.tables["groups"] if row["column"] == result.parameters["groups"]]
+    rates = [row for row in own if row["measure"] == "fpr"]
+    if all(row["is_counted"] for row in rates):
+        return ""
+    scope = f"MOEW’s objective counts only {quoted(result.facts['compared'])}"
+    before, after = (
+        max(row[key] for row in rates) - min(row[key] for row in rates)
+        for key in ("uniform", "moew")
+    )
+    if round(after, 2) > round(before, 2):
+        return (
+            f"{scope}, and over all groups the gap in false positive rates went from {before:.2f} "
+            f"to {after:.2f}."
         )
-    return f"{verdict}: {scores}.{_against_rival(result)}"
+    worse = [row for row in rates if row["change"] > FALSE_POSITIVES_ADDED] + _harms(result)
+    if any(row in own and not row["is_counted"] for row in worse):
+        return f"{scope}, and a group that it leaves out may fare worse."
+    return ""
 
 
 def _number(value: float, spec: str) -> str:
@@ -121,12 +177,11 @@ def _against_limit(result: Result) -> str:
 def _against_rival(result: Result) -> str:
     if (row := rival(result)) is None:
         return ""
-    verdict = "did as well, within chance"
-    if row["difference_low"] > 0 or row["difference_high"] < 0:
-        verdict = "did better than MOEW" if row["difference"] < 0 else "did worse than MOEW"
-    if result.parameters.get("limit") is None:
-        verdict += f": {_number(sign(result) * row['test'], f'z,.{decimals(result)}f')}"
-    return f" The unweighted model with a threshold for each group {verdict}."
+    if "clear" not in row:
+        return ""
+    direction = Estimates([row], "difference").direction(row)
+    verdict = {-1: "did better", 0: "did about as well", 1: "did worse"}[direction]
+    return f", and a threshold for each group {verdict}"
 
 
 def cautions(result: Result) -> list[str]:
@@ -136,13 +191,13 @@ def cautions(result: Result) -> list[str]:
         row["measure"] in ("accuracy", "auc") and row["test"] >= NEARLY_PERFECT
         for row in result.tables["measures"]
     )
-    if (suspect := result.facts.get("suspect")) or is_perfect:
+    if (suspect := result.facts["suspect"]) or is_perfect:
         column = f"“{suspect}” follows it most closely" if suspect else "look for one set after it"
         found.append(
             "The model predicts held-out cases perfectly, which real data seldom allow. The "
             f"outcome may have leaked into a feature: {column}. If so, run again without it."
         )
-    if result.facts.get("unvaried"):
+    if result.facts["unvaried"]:
         found.append("Every candidate had the same score, so the search had nothing to choose by.")
     if "accuracy" in ours and ours["accuracy"]["change"] < -ACCURACY_LOST:
         found.append(
@@ -191,22 +246,5 @@ def method(result: Result) -> list[str]:
         f"{searched_cases(result)} is kept. Only that model meets the test cases. {baselines}",
         "Importance weights match the outcome’s shares in training to those in validation. Random "
         "splits have nearly the same shares, so expect these to score as uniform weights do.",
-        _intervals(result),
+        INTERVALS,
     ]
-
-
-def _intervals(result: Result) -> str:
-    if "overlap" not in result.facts:
-        return (
-            "Intervals are 95% t intervals over repeats, and differences are paired by repeat. "
-            "Repeats reuse the same cases, so they leave out the luck of this sample of cases."
-        )
-    return (
-        "Intervals on test figures are for what these models would score on the population that "
-        "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
-        "Bengio’s correction because repeats share cases, and differences are paired by repeat. "
-        "They err on the wide side: in simulations they held the truth 94 to 100% of the time, "
-        "and most did so 98% of the time or more. They leave out that a gap or a worst error "
-        "looks larger on few cases than it is. Those on the search and on the weights describe "
-        "this case set alone, and leave out the luck of the sample."
-    )

@@ -141,7 +141,7 @@ def _method(result: Result) -> Iterator[str]:
         )
         yield (
             "The pilot’s variances are uncertain, so power is averaged over their plausible "
-            "values, and its interval holds the middle 95% of them. A small pilot therefore asks "
+            "values, and its interval shows how far they could move it. A small pilot thus asks "
             "for a larger study. The check plants the effect in simulated studies, each with "
             "plausible variances of its own, and fits the same model."
         )

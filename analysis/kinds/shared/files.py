@@ -13,6 +13,7 @@ MODEL_FILE = "model-moew.json"
 UNIFORM_FILE = "model-uniform.json"
 WEIGHTS_FILE = "weights.csv"
 PREDICTIONS_FILE = "predictions.csv"
+OUT_OF_FOLD = "out_of_fold"  # its column that may be shown as advice
 UNWEIGHTED_WINNER = (
     "No candidate beat the weights that the search started from, so this is in effect the "
     "unweighted model."

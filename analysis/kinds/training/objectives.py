@@ -19,7 +19,7 @@ FEWEST_RATED_CASES = 20
 
 
 def accuracy(problem: Problem) -> Objective:
-    return objectives.Accuracy(_rule(problem) if problem.task == "binary" else None)
+    return objectives.Accuracy(decision_rule(problem) if problem.task == "binary" else None)
 
 
 def auc(problem: Problem) -> Objective:
@@ -27,11 +27,11 @@ def auc(problem: Problem) -> Objective:
 
 
 def fpr_gap(problem: Problem) -> Objective:
-    return objectives.NegFPRGap(_rule(problem), among=problem.compared)
+    return objectives.NegFPRGap(decision_rule(problem), among=problem.compared)
 
 
 def positive_rate(problem: Problem) -> Objective:
-    return objectives.PositiveRate(_rule(problem))
+    return objectives.PositiveRate(decision_rule(problem))
 
 
 def worst_class_error(problem: Problem) -> Objective:
@@ -60,7 +60,7 @@ def worst_relative_error(problem: Problem) -> Objective:
     )
 
 
-def _rule(problem: Problem) -> objectives.Rule:
+def decision_rule(problem: Problem) -> objectives.Rule:
     """How cases are flagged. An objective with a share of its own is measured at that share."""
     share = problem.parameters.get("coverage")
     decisions = problem.parameters.get("decisions", "coverage" if share else "threshold")

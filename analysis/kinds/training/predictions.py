@@ -1,14 +1,25 @@
 """Trained models' outputs for every case, as a file."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
 import pandas as pd
 
+from analysis.kinds.shared.files import OUT_OF_FOLD
 from analysis.kinds.training.problem import Problem
 from analysis.trained import TrainedModel
 from survey.exports.writers import write_csv
 
+FOLDS = 5
+Refit = Callable[[Problem], TrainedModel]
 
-def predictions_csv(problem: Problem, trained: dict[str, TrainedModel]) -> bytes:
-    """Every case of the set, with the split that it was in. One with no outcome was in none."""
+
+def predictions_csv(problem: Problem, trained: dict[str, TrainedModel], refit: Refit) -> bytes:
+    """Every case of the set, with the split that it was in. One with no outcome was in none.
+
+    The last of the models is the main one, which `refit` trains again on fewer training cases.
+    """
     cases = problem.work.cases
     table = pd.DataFrame({"split": ""}, index=cases.index)
     for split in (problem.train, problem.validation, problem.test):
@@ -18,4 +29,19 @@ def predictions_csv(problem: Problem, trained: dict[str, TrainedModel]) -> bytes
             table[[f"{name}_{label}" for label in problem.classes]] = model.output(cases)
         else:
             table[name] = model.output(cases)
+    if problem.task != "multiclass":
+        main = table.iloc[:, -1]
+        table[OUT_OF_FOLD] = _out_of_fold(problem, refit).reindex(cases.index).fillna(main)
     return b"".join(write_csv(["case", *table.columns], table.itertuples()))
+
+
+def _out_of_fold(problem: Problem, refit: Refit) -> pd.Series:
+    """For each training case, the output of a model that never saw its outcome."""
+    train, parts = problem.train, []
+    shuffled = np.random.default_rng(problem.work.seed("folds")).permutation(len(train))
+    folds = np.argsort(np.lexsort([shuffled, train.y])) % FOLDS  # dealt out by outcome
+    for fold in range(FOLDS):
+        model = refit(replace(problem, train=train.take(folds != fold, train.name)))
+        held_out = problem.cases.iloc[train.side["row"][folds == fold]]
+        parts.append(pd.Series(model.output(held_out), held_out.index))
+    return pd.concat(parts)

@@ -106,13 +106,18 @@ def _complete(cases: pd.DataFrame, column: Column) -> np.ndarray:
     return cases[column.name].to_numpy()
 
 
-def comparable_groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]:
-    """Each case's group, and those large enough to compare. The rest share one."""
+def group_names(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, pd.Index]:
+    """Each case's value or band, and those that enough cases have, the commonest first."""
     names = read_levels(cases, column.name).astype(str)
     if column.type == "number" and len(set(names)) > MOST_GROUPS:
         names = quarters(cases[column.name].to_numpy())
     sizes = pd.Series(names[names != ""]).value_counts()
-    large = sizes.index[sizes >= FEWEST_IN_A_GROUP]
+    return names, sizes.index[sizes >= FEWEST_IN_A_GROUP]
+
+
+def comparable_groups(cases: pd.DataFrame, column: Column) -> tuple[np.ndarray, list[str]]:
+    """Each case's group, and those large enough to compare. The rest share one."""
+    names, large = group_names(cases, column)
     # Declared levels come first, unless one alone is declared, which would compare nothing.
     declared = [level for level in column.levels if level in large]
     compared = (declared if len(declared) > 1 else list(large))[:MOST_GROUPS]

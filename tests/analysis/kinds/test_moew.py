@@ -88,6 +88,29 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     assert not any("leaked" in caution for caution in dashboard.cautions)
 
 
+def test_a_gap_closed_at_the_expense_of_a_group_left_out_is_no_success(run_job, study, owner):
+    random, cases = Random(0), {}
+    for number in range(3_000):
+        group = "AABBC"[number % 5]
+        record = random.gauss(1.5 * (group == "B"), 1)
+        district = random.gauss({"A": 0, "B": 1, "C": -4}[group], 0.2)
+        late = int(record + random.gauss(0, 1) > 0.5)
+        cases[str(number)] = {"record": record, "district": district, "group": group, "late": late}
+    columns = [
+        *(Column(name=name, type="number") for name in ("record", "district")),
+        Column(name="group", type="category", role="detail", protected=True, levels=("A", "B")),
+        Column(name="late", type="number", role="outcome"),
+    ]
+    store_case_set(name="three", owner=owner, columns=columns, cases=cases)
+    result = Result(run_job(study, "moew", cases="three", groups="group", repeats=8))
+    assert result.tables["comparison"][2]["gain_low"] > 0
+    rates = {row["group"]: row for row in result.tables["groups"] if row["measure"] == "fpr"}
+    assert rates["B"]["change"] < -0.1 < 0.1 < rates["C"]["change"]
+    finding = MOEW.dashboard(result).finding
+    assert finding.startswith("MOEW’s objective counts only “A” and “B”")
+    assert f"gives “C” more false positives: {rates['C']['moew']:.0%}, up from" in finding
+
+
 def test_says_when_it_did_not_help_or_cannot_tell(train):
     nothing_to_gain = {"outcome": "amount", "features": "income"}
     assert MOEW.dashboard(train(**nothing_to_gain)).finding.startswith("MOEW did not help")
@@ -268,7 +291,7 @@ def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
 @pytest.mark.slow
 def test_every_chart_draws(train, parameters):
     charts = MOEW.dashboard(train(**parameters)).charts
-    assert len(charts) == 6
+    assert len(charts) == (6 if parameters else 7)
     for chart in charts.values():
         assert b"<svg" in draw_chart(chart, "svg", mark="")
 
