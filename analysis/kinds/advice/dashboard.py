@@ -106,8 +106,7 @@ def _scores(result: Result) -> Section:
         else "Two rivals need no second thought: going halfway to the advice, and giving the best "
         "single answer to every case."
     )
-    if (said := wording.accuracy(result)) in wording.finding(result):
-        said = ""
+    said = _unless_in_finding(result, wording.accuracy(result))
     return Section(
         "Accuracy before and after",
         " ".join([said, *(meanings[measure] for measure in measures), rivals]).strip(),
@@ -196,11 +195,13 @@ def _conditions(result: Result) -> Section:
     claim = "The conditions were assigned by design, so this is an experiment."
     if not result.facts["arms"]["is_assigned"]:
         claim = "This is an experiment only if the imported conditions were assigned at random."
+    said = _unless_in_finding(result, wording.accuracy_by_condition(result))
+    last = "Accuracy is that of each condition’s last answer, with advice or without."
     return _comparison(
         result,
         "conditions",
         "Do the conditions differ?",
-        f"Accuracy is that of each condition’s last answer, with advice or without. {claim}",
+        f"{said} {last} {claim}".strip(),
         drawn=("weight", *result.facts["measures"]),
     )
 
@@ -222,6 +223,10 @@ def _comparison(
         None if table.empty else chart,
         Table(name, [_measure(result), Heading("group", "Group"), *ESTIMATE, *DIFFERENCE, CLEAR]),
     )
+
+
+def _unless_in_finding(result: Result, sentence: str) -> str:
+    return "" if sentence in wording.finding(result) else sentence
 
 
 def _measure(result: Result) -> Heading:

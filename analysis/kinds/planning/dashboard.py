@@ -39,8 +39,8 @@ def _power_finding(result: Result) -> str:
 def _metric_finding(result: Result) -> str:
     chosen = recommended(result, "designs")
     assert chosen is not None
-    if min(design["symmetric"] for design in result.tables["designs"]) >= result.facts["euclidean"]:
-        return "No design learned a metric that beats Euclidean distance."
+    if not (chosen["symmetric_high"] or 1) < 0.5:
+        return "This pilot does not show what it would take to learn the panel’s metric."
     return f"Learning the panel’s metric alone takes {_describe(result, chosen)}."
 
 

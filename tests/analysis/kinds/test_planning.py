@@ -117,6 +117,7 @@ def test_everyone_in_a_draft_counts_toward_the_planned_effect(
     instrument = draft.protocol.instrument
     assert (instrument.arms, draft.quota) == (kept, Result(job).tables["power"][0]["participants"])
     assert all("sex" in instrument.columns_shown(arm) for arm in kept)
+    assert "does not show what it would take to learn" in job.finding, "they rated at random"
 
 
 def test_a_draft_has_no_condition_that_never_asks_for_the_rating(
