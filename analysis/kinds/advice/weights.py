@@ -54,7 +54,8 @@ class Weights:
         weight = slope(advised["final"], advised["advice"]) - unheeded
         # As in Fieller's interval, a ratio is the less sure the nearer its divisor may be to zero.
         widening = (1 - (1 - strength.interval().low / before.value) ** 2) ** -0.5
-        return cls(*(replace(one, pulls=widening * one.pulls) for one in (weight, kept)))
+        weight, kept = (replace(one, pulls=widening * one.pulls) for one in (weight, kept))
+        return cls(weight, kept)
 
     def lean(self, paired: pd.DataFrame, statistic: Callable[[pd.Series], Estimate]) -> Estimate:
         """A statistic of the final answers, less what these weights would make it.

@@ -30,7 +30,8 @@ def dashboard(result: Result) -> Dashboard:
 def _power_finding(result: Result) -> str:
     if "obstacle" in result.facts:
         return ""
-    effect = f"an effect of {result.parameters['effect']:g} points for {_change(result)}"
+    size = result.parameters["effect"]
+    effect = f"an effect of {size:g} {'point' if size == 1 else 'points'} for {_change(result)}"
     if (design := recommended(result, "power")) is None:
         return f"This pilot gives no study of these cases an 80% chance of detecting {effect}."
     return f"An 80% chance of detecting {effect} takes {_describe(result, design)}."
@@ -39,8 +40,9 @@ def _power_finding(result: Result) -> str:
 def _metric_finding(result: Result) -> str:
     chosen = recommended(result, "designs")
     assert chosen is not None
-    if not (chosen["symmetric_high"] or 1) < 0.5:
-        return "This pilot does not show what it would take to learn the panel’s metric."
+    # With one repeat, the interval leaves out the luck of the split.
+    if result.parameters["repeats"] == 1 or not (chosen["symmetric_high"] or 1) < 0.5:
+        return "These replays do not show what it would take to learn the panel’s metric."
     return f"Learning the panel’s metric alone takes {_describe(result, chosen)}."
 
 

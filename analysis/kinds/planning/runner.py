@@ -72,7 +72,7 @@ def size_for_power(work: Work) -> dict[str, Any]:
     except Refusal as obstacle:
         return {"facts": {"obstacle": str(obstacle)}, "designs": []}
     effect, prices = work.parameters["effect"], Prices.of(work)
-    designs = [
+    designs: list[Row] = [
         size._asdict()
         | pilot.power_interval(size, effect).columns("power")
         | prices.of_design(size.participants, size.cases_each)

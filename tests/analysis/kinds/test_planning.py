@@ -44,7 +44,7 @@ def test_the_cheapest_good_design_is_named_and_becomes_a_draft(
     ((people, each),) = designs.index[designs["recommended"]]
     assert good["cost"][people, each] == good["cost"].min()
     page = open_dashboard(owner_client, job)
-    assert f"rating {each} cases each" in page
+    assert f"rating {each} cases each" in job.finding.partition("metric alone takes")[2]
     assert "So few people cannot show how much people differ" in page
 
     address = f"{job.get_absolute_url()}pages/draft/"
@@ -117,7 +117,12 @@ def test_everyone_in_a_draft_counts_toward_the_planned_effect(
     instrument = draft.protocol.instrument
     assert (instrument.arms, draft.quota) == (kept, Result(job).tables["power"][0]["participants"])
     assert all("sex" in instrument.columns_shown(arm) for arm in kept)
-    assert "does not show what it would take to learn" in job.finding, "they rated at random"
+
+
+def test_no_metric_is_promised_from_people_who_rate_at_random(owner, case_set, run_job):
+    study = add_people(template_study("bail", owner, case_set), rating, 6, 30)
+    job = run_job(study, "planning", features="age", **QUICK | {"repeats": 4})
+    assert "do not show what it would take to learn the panel’s metric" in job.finding
 
 
 def test_a_draft_has_no_condition_that_never_asks_for_the_rating(
