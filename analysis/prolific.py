@@ -93,13 +93,17 @@ def pay(trip: Trip, batch: str, after: int = 0) -> str:
                 seconds=settings.UNIT_TIME_LIMIT_SECONDS / 3,
             )
         except paying.OutOfTime as stop:
-            who = {"study": trip.study, "user": trip.user, "role": Role.OWNER}
-            rest = send_errand(**who, kind=trip.errand.kind, batch=batch, after=stop.after)
-            then = urlencode({"then": reverse("admin:pay", args=[trip.study.slug])})
-            remarks = [(messages.WARNING, remark) for remark in stop.remarks]
-            onward = [f"{rest.get_absolute_url()}?{then}", remarks]
-            Errand.objects.filter(pk=trip.errand.pk).update(onward=onward)
+            _hand_over(trip, stop.remarks, batch=batch, after=stop.after)
             return "The rest of the batch is being paid."
+
+
+def _hand_over(trip: Trip, remarks: list[str], **arguments: Any) -> None:
+    """Queue the rest, and lead whoever is waiting on to it."""
+    study, kind = trip.study, trip.errand.kind
+    rest = send_errand(study=study, user=trip.user, role=Role.OWNER, kind=kind, **arguments)
+    then = urlencode({"then": reverse("admin:pay", args=[study.slug])})
+    onward = [f"{rest.get_absolute_url()}?{then}", [(messages.WARNING, one) for one in remarks]]
+    Errand.objects.filter(pk=trip.errand.pk).update(onward=onward)
 
 
 def ask_return(trip: Trip, submission: str, reason: str) -> str:

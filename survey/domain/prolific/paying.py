@@ -212,7 +212,9 @@ def _put_in_order(batch: PayoutBatch, user: Researcher, steps: Sequence[Step]) -
         if leaving := [step.payee for step in steps if step.leaves_batch]:
             text = f"Took {counted(len(leaving), 'participant')} out of {describe(batch)}."
             log_activity(study=batch.study, actor=user, text=text)
-            batch.entries.filter(participant__in=[one.pk for one in leaving]).update(batch=None)
+            # Nobody leaves whose line was shown, unless their record says it was not pasted.
+            theirs = batch.entries.filter(participant__in=[one.pk for one in leaving])
+            theirs.update(batch=None, shown_at=None)
         if not (is_left := batch.entries.exists()):
             PayoutBatch.objects.filter(pk=batch.pk).delete()
     return is_left

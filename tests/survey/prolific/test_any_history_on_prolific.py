@@ -56,6 +56,7 @@ class History:
     def __init__(self, study, owner, prolific, api, remote_id, random):
         self.study, self.prolific, self.api, self.random = study, prolific, api, random
         self.remote_id, self.by_owner, self.people = remote_id, {"user": owner}, []
+        self.was_pasted = {}
 
     def someone(self, status=None, on_prolific=()):
         present = [one for one in self.people if not one.is_lost]
@@ -164,7 +165,7 @@ class History:
         list(pay_all(link=require_link(self.study), api=self.api, **self.by_owner))
 
     def paste(self):
-        """All of a batch or none of it. The owner then says truly which, or leaves that open."""
+        """All of a batch or none of it."""
         self.prolific.catch_up()
         self.sync()
         show_lines(
@@ -183,8 +184,12 @@ class History:
             mark_paid(batch=batch, **self.by_owner)
             return
         discard_batch(batch=batch, **self.by_owner)
-        if self.random.random() < 0.5:
-            settle_doubts(study=self.study, people=people, were_paid=is_pasted, **self.by_owner)
+        self.was_pasted |= dict.fromkeys(people, is_pasted)
+
+    def say_who_was_paid(self):
+        for person, is_pasted in self.was_pasted.items():
+            settle_doubts(study=self.study, people=[person], were_paid=is_pasted, **self.by_owner)
+        self.was_pasted.clear()
 
     # The checks
 
@@ -206,6 +211,7 @@ class History:
             an_hour_passes()
             with suppress(Refusal):
                 self.pay()
+            self.say_who_was_paid()
             self.note_who_is_lost()
             for person in self.people:
                 if not person.is_lost and person.submission["status"] != "APPROVED":
@@ -244,6 +250,7 @@ EVENTS = {
     History.sync: 1,
     History.pay: 3,
     History.paste: 2,
+    History.say_who_was_paid: 1,
 }
 SLOW = [pytest.mark.slow, pytest.mark.postgresql_too]
 
