@@ -65,7 +65,7 @@ PAID_BY_PROLIFIC = (*prolific.APPROVED, prolific.SCREENED_OUT)
 @study_view(Role.OWNER)
 def pay(request: HttpRequest, study: Study) -> HttpResponse:
     batches = study.batches.select_related("created_by").annotate(
-        total=Sum("entries__amount"), people=Count("entries__participant", distinct=True)
+        total=Sum("entries__amount", default=0), people=Count("entries__participant", distinct=True)
     )
     adjustments = study.ledger.filter(kind=LedgerEntry.Kind.ADJUSTMENT).order_by("-pk")
     transfers = Transfer.objects.filter(batch__study=study)
@@ -79,12 +79,16 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
     doubted = in_doubt.aggregate(
         people=people, total=total, due=Sum("amount", filter=Q(batch=None), default=0)
     )
+    strangers = ProlificSubmission.objects.filter(
+        link__study=study, identity=None, status__in=PAID_BY_PROLIFIC
+    )
     context = {
         "title": "Pay",
         "in_doubt": doubted,
         "due": totals.due - doubted["due"],
         "batched": totals.in_open_batches - (doubted["total"] - doubted["due"]),
         "next_batch": batchable_entries(study).aggregate(people=people, total=total),
+        "strangers": strangers.exclude(remote_id="").count(),
         "unwanted": unwanted_approvals(study),
         "link": link,
         "unknown": set(transfers.filter(IS_UNKNOWN).values_list("batch", flat=True)),

@@ -109,14 +109,14 @@ def _store_submissions(link: ProlificStudy, entries: Sequence[Entry]) -> None:
         identity = known.get(entry.participant_id.lower())
         if identity and not _is_theirs(entry, identity, link):
             identity = None
+        row = rows.get(entry.id)
         now = {
             "identity_id": identity.pk if identity else None,
             "status": entry.status,
             "code": entry.study_code[:100].replace("\0", ""),
             "completed_at": entry.completed_at or entry.started_at,
-            "return_requested_at": entry.return_requested,
+            "return_requested_at": entry.return_requested or (row and row.return_requested_at),
         }
-        row = rows.get(entry.id)
         if not identity and (
             entry.status not in SUBMITTED or id_digest(study, entry.participant_id) in erased
         ):

@@ -143,6 +143,15 @@ def test_what_prolific_pays_after_three_weeks_is_recorded_once(
     assert (received, ledger_totals(study).paid) == ([870, 850, 870], sum(received))
 
 
+def test_what_prolific_pays_someone_who_never_enrolled_is_pointed_out(
+    prolific, study, link, api, owner_client
+):
+    prolific.add_submission(link.remote_id)
+    prolific.three_weeks_pass()
+    sync(link, api)
+    assert "also paid 1 submission by people" in words(owner_client.get(address("pay", study)))
+
+
 def test_base_pay_that_went_as_a_bonus_and_was_then_approved_counts_twice(
     prolific, study, owner, link, api, arrive, pay
 ):

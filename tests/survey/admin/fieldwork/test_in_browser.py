@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from survey.domain.pay.payouts import create_batch
+from survey.domain.prolific.settling import note_restoration
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.fieldwork import add_rows, address, finisher
 
@@ -41,6 +42,21 @@ def test_pages_fit_a_phone_and_pass_axe(live_server, make_study, owner, page):
         page.goto(live_server.url + path)
         assert not overflows(page), path
         assert accessibility_violations(page) == [], path
+
+
+def test_the_pages_of_doubtful_pay_fit_a_phone_and_pass_axe(live_server, study, page):
+    ann, _ = (finisher(study, digit * 24) for digit in "56")
+    note_restoration()
+    page.set_viewport_size({"width": 360, "height": 740})
+    sign_in(page, live_server.url, "admin")
+    for path in (address("participant-pay", study, ann), address("doubts", study)):
+        page.goto(live_server.url + path)
+        assert (overflows(page), accessibility_violations(page)) == (False, []), path
+
+    page.get_by_label(f"Choose {'6' * 24}").uncheck()
+    page.get_by_role("button", name="The chosen were paid").click()
+    page.get_by_role("button", name="The chosen were not paid").click()
+    expect(page.get_by_text("1 participant is due £9.10")).to_be_visible()
 
 
 def test_a_page_shows_what_it_will_do(live_server, study, page):
