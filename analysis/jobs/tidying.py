@@ -6,7 +6,7 @@ from analysis.jobs.naming import fill_in_blanks
 from analysis.jobs.removals import withdraw_revoked
 from analysis.jobs.scrubbing import scrub_results
 from analysis.models import Errand, Job
-from survey.domain.fieldwork.purging import purge
+from survey.domain.fieldwork.purging import purge_if_quiet
 from survey.domain.imports.pending import discard_stale_uploads
 from survey.domain.imports.storing import abandon
 from survey.domain.imports.unfinished import is_unfinished
@@ -20,7 +20,7 @@ def tidy(trip: Trip) -> None:
     delete_loose_files()
     discard_stale_uploads()
     fill_in_blanks()
-    purge()
+    purge_if_quiet()
 
 
 def _abandon_failed_imports() -> None:

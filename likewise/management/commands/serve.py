@@ -1,3 +1,4 @@
+import math
 from argparse import ArgumentParser
 from typing import Any
 
@@ -35,4 +36,5 @@ class Command(LikewiseCommand):
             only=only,
             on_ready=lambda: self.say(f"{ready} (Ctrl-C stops it)"),
         )
-        purge(is_stopping=only is None)
+        if only is None:  # or the other half may still be at work
+            purge(math.inf)

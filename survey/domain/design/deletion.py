@@ -5,6 +5,7 @@ from django.db import transaction
 from survey import hooks
 from survey.domain.access import lock_study, require_role
 from survey.domain.design.profiles import drop_unused_profiles
+from survey.domain.fieldwork.purging import purge_on_commit
 from survey.models import ProlificStudy, Researcher, Role, Study
 from survey.models.participant import IS_LIVE
 from survey.rules.refusal import Refusal
@@ -37,4 +38,5 @@ def delete_study(*, study: Study, user: Researcher) -> None:
     for hook in hooks.before_study_deletion:
         hook(study=study)
     study.delete()
+    purge_on_commit()
     drop_unused_profiles()

@@ -6,6 +6,7 @@ counts the erasures since it was last rewritten, so a crash does not lose the ne
 """
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -18,7 +19,7 @@ from survey.models.participant import IS_LIVE, active
 logger = logging.getLogger(__name__)
 
 # Writers wait while the file is rewritten, and while the log waits for a reader.
-MOST_BYTES_AT_ONCE = 100_000_000
+MOST_BYTES_AT_ONCE = 20_000_000
 PATIENCE_MILLISECONDS = 1_000
 
 
@@ -29,26 +30,26 @@ def purge_on_commit() -> None:
         transaction.on_commit(purge, robust=True)
 
 
-def purge(*, is_stopping: bool = False) -> None:
-    """If it is due. What cannot be done now is left for the next call."""
+def purge(most_bytes: float = MOST_BYTES_AT_ONCE) -> None:
+    """If it is due. Of a larger file only the log is emptied, and the rest is left for later."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return
     if not (erasures := _pragma("user_version")):
         return
-    is_large = _pragma("page_count") * _pragma("page_size") > MOST_BYTES_AT_ONCE
     try:
         with _impatient(), connection.cursor() as cursor:
-            if not _empty_log() or (is_large and not is_stopping and _is_anyone_answering()):
-                return
-            cursor.execute("VACUUM")
-            if _empty_log():
-                _note_purged(erasures)
+            if _empty_log() and _pragma("page_count") * _pragma("page_size") <= most_bytes:
+                cursor.execute("VACUUM")
+                if _empty_log():
+                    _note_purged(erasures)
     except OperationalError as error:  # busy, or no room for the copy
         logger.warning("Erased rows will be cleared from the database’s file later: %s", error)
 
 
-def _is_anyone_answering() -> bool:
-    return Participant.objects.filter(IS_LIVE, active()).exists()
+def purge_if_quiet() -> None:
+    """Whatever the file's size, unless someone is answering."""
+    is_busy = Participant.objects.filter(IS_LIVE, active()).exists()
+    purge(MOST_BYTES_AT_ONCE if is_busy else math.inf)
 
 
 def _empty_log() -> bool:

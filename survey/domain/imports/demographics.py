@@ -6,6 +6,7 @@ from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity
 from survey.domain.fieldwork.consent import revoke_consent
+from survey.domain.fieldwork.purging import purge_on_commit
 from survey.importers.demographics import Demographics
 from survey.importers.reader import some
 from survey.models import ImportChange, Participant, Researcher, Status, Study
@@ -94,6 +95,8 @@ def update_demographics(*, study: Study, demographics: Demographics) -> None:
 
 def _forget_revoked(join: Join) -> None:
     """No undoing may bring back what someone has revoked."""
+    if not set(join.revoked).isdisjoint(join.changed):
+        purge_on_commit()
     for change in ImportChange.objects.filter(participant__in=join.revoked):
         change.fields.pop("demographics", None)
         change.save(update_fields=["fields"])

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 from django.db import connection
 
+from survey.domain.design.deletion import delete_study
 from survey.domain.design.lifecycle import close_study
 from survey.domain.fieldwork import purging
 from survey.domain.fieldwork.erasure import (
@@ -77,10 +78,22 @@ def test_what_a_reader_still_needs_goes_afterwards(ann, monkeypatch):
     assert b"secret-" not in on_disk()
 
 
-def test_a_large_file_is_not_rewritten_under_someone_who_is_answering(study, ann, monkeypatch):
-    monkeypatch.setattr(purging, "MOST_BYTES_AT_ONCE", 0)
+def test_a_large_file_is_rewritten_only_while_nobody_is_answering(study, ann):
+    with connection.cursor() as cursor:
+        cursor.execute("CREATE TABLE ballast AS SELECT zeroblob(20000000)")
+        cursor.execute("DROP TABLE ballast")
     take_part(study, stop_after=1)
     withdraw(participant=ann)
-    assert purging._pragma("user_version")
-    purging.purge(is_stopping=True)
-    assert not purging._pragma("user_version")
+    purging.purge_if_quiet()
+    assert len(on_disk()) > 20_000_000
+
+    study.participants.update(last_seen_at=None)
+    purging.purge_if_quiet()
+    assert len(stored := on_disk()) < 20_000_000
+    assert b"secret-" not in stored
+
+
+def test_deleting_a_study_leaves_nothing_of_those_who_were_imported(study, owner):
+    add_rows(study, origin="imported", demographics={"job": "secret-words"})
+    delete_study(study=study, user=owner)
+    assert b"secret-" not in on_disk()
