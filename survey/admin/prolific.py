@@ -18,6 +18,7 @@ from django.views.decorators.http import require_POST
 from survey import hooks
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.design.links import entry_link
+from survey.domain.design.readiness import warnings_of
 from survey.domain.pay.ledger import currency_of
 from survey.domain.prolific import linking, reviewing, tokens
 from survey.domain.prolific.settling import explain_bonuses
@@ -178,7 +179,11 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         shown = form.cleaned_data | {"shown_at": form.cleaned_data["shown_at"].isoformat()}
         return ask_worker(request, study, "publish", address=address, state=study.state, **shown)
     shown = {"cost": link.cost, "remote_id": link.remote_id, "shown_at": timezone.now()}
-    context = {"title": "Publish on Prolific?", "form": PublishForm(initial=shown)}
+    context = {
+        "title": "Publish on Prolific?",
+        "form": PublishForm(initial=shown),
+        "warnings": warnings_of(study),
+    }
     return _show(request, study, "publish", context)
 
 

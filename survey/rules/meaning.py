@@ -33,7 +33,8 @@ class Change(NamedTuple):
     """One difference between two versions, and what it does to the earlier one's answers.
 
     `breaks`: they would be lost, or read as something that nobody said. It is refused.
-    `rescores`: they are marked by other roles or right answers, so that wrong ones can be mended.
+    `rescores`: they are marked by other roles or right answers. That is how wrong ones are mended,
+    so it is saved once an owner says that they mean it.
     `alters`: later people are shown or asked something else, and their answers are pooled.
     """
 
@@ -217,7 +218,19 @@ def _fault(old: Question, new: Question) -> str:
     kept = zip(old.options, new.options, strict=False)
     if any(then.is_right != now.is_right for then, now in kept):
         return "must keep its right answers. To mend one, replace it with a question of another key"
+    # “Grant bail?” could become “Deny bail?”, and every earlier yes would be marked as a denial.
+    if _is_reversed(old, new) and _words(old) != _words(new):
+        return "cannot change both its words and the outcome for which an answer is right"
     return ""
+
+
+def _is_reversed(old: Question, new: Question) -> bool:
+    then, now = ([one.chance_of, *(o.correct_for for o in one.options)] for one in (old, new))
+    return any(was and will and was != will for was, will in zip(then, now, strict=False))
+
+
+def _words(question: Question) -> dict[str, str]:
+    return {"": question.text, **_labels(question.options)}
 
 
 def _of_question(old: Question, new: Question) -> Iterator[Change]:
@@ -225,7 +238,7 @@ def _of_question(old: Question, new: Question) -> Iterator[Change]:
         right = {one.key: one.correct_for for one in question.options if one.correct_for}
         return question.role, question.chance_of, right
 
-    yield from _reworded(*({"": one.text, **_labels(one.options)} for one in (old, new)))
+    yield from _reworded(_words(old), _words(new))
     if marking(old) != marking(new):
         yield Change("rescores", f"The role or the right answers of “{new.text}” changed.")
     others = set(differing(old, new)) - {"text", "options", "role", "chance_of"}

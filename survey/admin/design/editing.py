@@ -12,7 +12,13 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher
 from survey.admin.design import conflicts
-from survey.domain.design.revisions import binding_protocol, changes_since, revise_study
+from survey.domain.design.readiness import warnings_of
+from survey.domain.design.revisions import (
+    WouldRescore,
+    binding_protocol,
+    changes_since,
+    revise_study,
+)
 from survey.domain.design.studies import definition_of
 from survey.models import Study
 from survey.models.participant import IS_SIMULATED
@@ -26,7 +32,8 @@ CONSEQUENCES = {
     "alters": "Earlier answers count together with later ones. If that would mix two meanings, "
     "change it back.",
     "rescores": "New analyses read all answers, earlier ones too, by these roles and right "
-    "answers. Those who have already started are paid on the terms they began with.",
+    "answers, so run again any that you rely on. Those who have already started are paid on the "
+    "terms they began with: if those were unfair to them, adjust their pay.",
 }
 
 
@@ -156,7 +163,10 @@ class Editor(forms.Form):
 def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
     before, simulated = study.protocol, _count_simulated(study)
     of_meaning = changes_since(before, definition.instrument)
-    changes = revise_study(study=study, user=researcher(request), definition=definition)
+    is_open = study.state == Study.State.OPEN
+    known = warnings_of(study) if is_open else []
+    user, may_rescore = researcher(request), "_rescore" in request.POST
+    changes = revise_study(study=study, user=user, definition=definition, may_rescore=may_rescore)
     text = f"Saved the {', '.join(changes)}." if changes else "Nothing was changed."
     if study.protocol.version > before.version:
         text += f" New participants get version {study.protocol.version}."
@@ -168,6 +178,10 @@ def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> Non
         messages.warning(request, "That removed the simulated participants, who no longer fit.")
     for notice in (unreached_conditions, lifted_rules):
         for warning in notice(before.instrument, definition.instrument):
+            messages.warning(request, warning)
+    # An open study takes people on the new design at once, before anyone reads its checklist.
+    for warning in warnings_of(study) if is_open and changes else ():
+        if warning not in known:
             messages.warning(request, warning)
     if binding_protocol(study):
         for effect, advice in CONSEQUENCES.items():
@@ -188,7 +202,11 @@ def edit(
     form.check_for_conflict()
     if form.is_valid():
         with refusals_on(form):
-            save(request, form.study, form.revised())
+            try:
+                save(request, form.study, form.revised())
+            except WouldRescore:
+                context["would_rescore"] = True
+                raise
             return redirect(back, form.study.slug)
     context |= {
         "title": title,

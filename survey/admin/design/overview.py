@@ -14,7 +14,7 @@ from survey.admin.design.versions import history
 from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
-from survey.domain.design.readiness import checklist_of
+from survey.domain.design.readiness import checklist_of, warnings_of
 from survey.domain.prolific.linking import link_of, serious_differences
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
@@ -48,6 +48,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
         context |= {
             "checklist": [(item, _page_for(item.part, study)) for item in items],
             "faults": sum(item.level == "fault" for item in items),
+            "warnings": sum(item.level == "warning" for item in items),
             "link": link,
             "link_is_local": is_local(link),
             "differences": serious_differences(linked, link) if linked else [],
@@ -69,6 +70,10 @@ def move(request: HttpRequest, study: Study) -> HttpResponse:
     MOVES[request.POST["move"]](study=study, user=researcher(request))
     messages.success(request, f"The study is {study.state}.")
     is_open = study.state == Study.State.OPEN
+    if is_open and (warnings := warnings_of(study)):
+        messages.warning(
+            request, " ".join(["It opened against the checklist’s advice.", *warnings])
+        )
     if is_open and study.participants.filter(IS_SIMULATED).exists():
         text = "Remove the simulated participants, under Overview, before you analyse real answers."
         messages.warning(request, text)

@@ -31,6 +31,10 @@ def checklist_of(study: Study) -> list[Item]:
     return run_checklist(_design(definition_of(study), study.case_set, hand))
 
 
+def warnings_of(study: Study) -> list[str]:
+    return [item.text for item in checklist_of(study) if item.level == "warning"]
+
+
 def require_ready(*, definition: StudyDefinition, case_set: CaseSet | None, otherwise: str) -> None:
     """Refuse with `otherwise`, followed by each fault, unless the design passes the checklist."""
     items = run_checklist(_design(definition, case_set))

@@ -22,6 +22,10 @@ from survey.rules.meaning import Change, changes_of_meaning
 from survey.rules.refusal import Refusal
 
 
+class WouldRescore(Refusal):
+    """The change can be saved, once its owner says that earlier answers are to be rescored."""
+
+
 def answered_protocols(study: Study) -> QuerySet[Protocol]:
     """The versions that anyone but a preview has started, oldest first."""
     return _started_by(study, ~IS_PREVIEW)
@@ -39,7 +43,9 @@ def changes_since(answered: Protocol, instrument: Instrument) -> list[Change]:
     return changes_of_meaning(answered.instrument, instrument, case_set.columns, cases)
 
 
-def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition) -> list[str]:
+def revise_study(
+    *, study: Study, user: Researcher, definition: StudyDefinition, may_rescore: bool = False
+) -> list[str]:
     """Make `definition` the study's own, and return the names of the parts that changed.
 
     Simulated participants never stand in the way: they go if their answers would no longer fit.
@@ -68,6 +74,8 @@ def revise_study(*, study: Study, user: Researcher, definition: StudyDefinition)
     with unchanged(study):
         if is_new_protocol:
             _make_way(study, definition.instrument, case_set, user)
+            if not may_rescore:
+                _require_same_scoring(study, definition.instrument)
             _replace_protocol(study, definition.instrument, case_set, user)
             text += f" in version {study.protocol.version}"
         # Only what differs is written, so a colleague's change to the rest is not undone.
@@ -144,6 +152,19 @@ def _breaks(answered: Sequence[Protocol], instrument: Instrument) -> list[str]:
             past = changes_since(protocol, answered[-1].instrument)
             faults |= {change.text: None for change in broken if change not in past}
     return list(faults)
+
+
+def _require_same_scoring(study: Study, instrument: Instrument) -> None:
+    """A question that nobody has answered yet is free to change, and so is a change back."""
+    if (answered := binding_protocol(study)) is None:
+        return
+    now, since = (changes_since(one, instrument) for one in (study.protocol, answered))
+    if texts := [one.text for one in now if one.effect == "rescores" and one in since]:
+        raise WouldRescore(
+            " ".join(["Nothing was saved, since earlier answers would be rescored.", *texts]),
+            "Confirm that below only if the design was wrong from the start. To ask something "
+            "else, add a new question.",
+        )
 
 
 def _replace_protocol(

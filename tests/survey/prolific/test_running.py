@@ -156,6 +156,11 @@ def test_publishing_spends_only_the_amount_that_was_shown(prolific, study, draft
     assert (prolific.balance, Study.objects.get().state) == (24_000, "open")
 
 
+def test_the_checklists_advice_is_shown_before_money_is_spent(study, owner, draft, owner_client):
+    revise(study, owner, conditions=[{"key": "a", "label": "A"}, {"key": "b", "label": "B"}])
+    assert "show the same things" in words(owner_client.get(address("prolific-publish", study)))
+
+
 def test_a_study_that_nobody_could_reach_is_not_published(connected, owner_client, click, settings):
     settings.LIKEWISE_URL = "http://localhost:8000"
     click(address("prolific", connected), **DRAFT)

@@ -8,6 +8,7 @@ from tests.support import made_up
 ADVICE, CONJOINT, TRIPLETS = (
     read_template(name).instrument for name in ("advice", "conjoint", "triplets")
 )
+FIRST, FINAL = ADVICE.questions
 CASES = list(made_up.defendants(40).values())
 AGE = {"key": "years", "text": "Your age?", "type": "number", "minimum": 18, "maximum": 99}
 ASKS_AGE = ADVICE.changed(questions_after=[AGE])
@@ -73,6 +74,10 @@ BREAKING = {
     "swapped yes and no": (PAIRS, worded(PAIRS, alike="No", not_alike="Yes")),
     "swapped vignettes": (ARMS, arms({"vignette": "{age}"}, {"instructions": "Other words."})),
     "a condition made another": (ARMS, arms({}, {})),
+    "a question turned into its opposite": (
+        ADVICE,
+        {"questions": [FIRST.changed(text="Will they stay clean?", chance_of="0"), FINAL]},
+    ),
     "a flipped right answer": (
         ADVICE,
         {"comprehension_questions": [flipped(ADVICE.comprehension_questions[0])]},
@@ -120,8 +125,7 @@ def test_what_no_answer_depends_on_changes_no_meaning(name):
 
 
 def test_another_outcome_for_a_chance_rescores():
-    first, final = ADVICE.questions
-    assert effects(ADVICE, questions=[first.changed(chance_of="0"), final]) == {"rescores"}
+    assert effects(ADVICE, questions=[FIRST.changed(chance_of="0"), FINAL]) == {"rescores"}
 
 
 def test_the_lists_name_real_fields_and_any_other_field_alters():

@@ -8,26 +8,44 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
 from survey.rules.definition import write_definition
 from tests.support import made_up
-from tests.support.fieldwork import address, words
+from tests.support.design import address, fields_in, instrument_of, stored, submit
+from tests.support.fieldwork import rightly, words
 from tests.support.participants import take_part
 
 
-def upload(client, study, **changes):
+def upload(client, study, posted=(), **changes):
     definition = definition_of(study).changed(
         instrument=study.protocol.instrument.changed(**changes)
     )
     file = SimpleUploadedFile("study.yaml", write_definition(definition).encode())
-    return words(client.post(address("design-upload", study), {"file": file}, follow=True))
+    page = address("design-upload", study)
+    return words(client.post(page, {"file": file, **dict(posted)}, follow=True))
 
 
-def test_mending_the_right_answers_says_that_earlier_ones_are_rescored(study, owner_client):
+def test_right_answers_are_mended_only_on_confirmation_and_no_pay_changes(study, owner_client):
+    earned = list(take_part(study, answer=rightly).ledger.values())
+    page = address("design-question", study, "bail")
+    flipped = {"options-0-correct_for": "1", "options-1-correct_for": "0"}
+    held = submit(owner_client, page, flipped)
+    assert "Nothing was saved, since earlier answers would be rescored" in words(held)
+    assert stored(study).protocol.version == 1
+
+    assert 'name="_rescore"' in held.text
+    saved = owner_client.post(page, fields_in(held) | {"_rescore": "on"}, follow=True)
+    assert "earlier ones too" in words(saved)
+    assert instrument_of(study).question("bail").predicts == "1"
+    assert list(study.ledger.values()) == earned
+    assert "Saved the debrief" in upload(owner_client, stored(study), debrief="Thanks.")
+
+
+def test_an_uploaded_file_rescores_only_on_confirmation_too(study, owner_client):
     take_part(study, stop_after=2)
-    assert "earlier ones too" not in upload(owner_client, study, debrief="Thanks.")
-
-    rating, decision, confidence = study.protocol.instrument.questions
-    options = [each.changed(correct_for=1 - int(each.correct_for)) for each in decision.options]
-    questions = [rating, decision.changed(options=options), confidence]
-    assert "earlier ones too" in upload(owner_client, study, questions=questions)
+    rating, *others = study.protocol.instrument.questions
+    questions = [rating.changed(role=None), *others]
+    assert "Nothing was saved" in upload(owner_client, study, questions=questions)
+    assert "earlier ones too" in upload(
+        owner_client, study, {"_rescore": "on"}, questions=questions
+    )
 
 
 def test_a_rehearsal_is_pointed_out_on_opening_and_when_it_goes(study, owner_client):

@@ -96,12 +96,26 @@ def test_a_condition_without_instructions_has_no_page_for_them(make_study):
     assert any("“A” has no instructions" in item.text for item in checklist_of(study))
 
 
-def test_a_design_too_large_for_its_analysis_says_so(owner):
-    def said(slug, levels):
-        attributes = [{"name": f"a{n}", "levels": [*range(levels)]} for n in range(4)]
-        factorial = {"draws": "pair", "attributes": attributes}
-        study = from_template("conjoint", owner, slug=slug, factorial=factorial)
-        return " ".join(item.text for item in checklist_of(study))
+def grid(levels):
+    attributes = [{"name": f"a{n}", "levels": [*range(levels)]} for n in range(4)]
+    return {"draws": "pair", "attributes": attributes}
 
-    assert "204 features, and analyses take up to 200" in said("large", 50)
-    assert "features" not in said("largest-that-fits", 49)
+
+def test_a_design_too_large_for_its_analysis_says_so_before_and_as_it_opens(owner_client, owner):
+    fits = from_template("conjoint", owner, slug="largest-that-fits", factorial=grid(49))
+    assert not any("features" in item.text for item in checklist_of(fits))
+
+    study = from_template("conjoint", owner, is_open=False, factorial=grid(50))
+    assert "first read the checklist’s" in owner_client.get(address("design", study)).text
+    opened = owner_client.post(address("design-state", study), {"move": "open"})
+    assert "204 features, and analyses take up to 200" in told(opened)[-1]
+
+
+def test_an_open_design_that_grows_too_large_says_so(owner_client, owner):
+    study = from_template("conjoint", owner, factorial=grid(49))
+    saved = submit(
+        owner_client,
+        address("design-attributes", study),
+        {"attributes-0-levels": "\n".join(map(str, range(50)))},
+    )
+    assert "201 features" in told(saved)[-1]
