@@ -4,7 +4,7 @@ Estimators are named by dotted string, so that forms and charts can list them wi
 scikit-learn. To add one, subclass ``MetricLearner`` in a new module and add a line here.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pkgutil import resolve_name
@@ -29,6 +29,7 @@ class Learner:
 
 
 _ADAPTER = "adapter:MetricLearnAdapter"
+_ONE_SIDED = {"rule": "paper"}
 _replica = partial(Learner, is_replication=True)
 
 LEARNERS = {
@@ -39,13 +40,13 @@ LEARNERS = {
         _replica("lmnn", "LMNN", "#E69F00", "lmnn:LMNN"),
         _replica("mmc", "MMC", "#009E73", "mmc:MMC"),
         _replica("mmc_diagonal", "Diagonal MMC", "#56B4E9", "mmc:MMC", {"diagonal": True}),
-        _replica("lsml", "LSML", "#D55E00", "lsml:LSML"),
-        _replica("ordinal", "Ordinal", "#0072B2", "ordinal:OrdinalMetric"),
+        _replica("lsml", "LSML", "#D55E00", "lsml:LSML", _ONE_SIDED),
+        _replica("ordinal", "Ordinal", "#0072B2", "ordinal:OrdinalMetric", _ONE_SIDED),
         _replica("itml", "ITML", "#CC79A7", _ADAPTER, {"algorithm": "itml"}),
         _replica("nca", "NCA", "#882255", _ADAPTER, {"algorithm": "nca"}),
         _replica("mlkr", "MLKR", "#999933", _ADAPTER, {"algorithm": "mlkr"}),
         _replica("lfda", "LFDA", "#332288", _ADAPTER, {"algorithm": "lfda"}),
-        Learner("rater_model", "Rater model", "#117733", "rater:RaterMetric"),
+        Learner("rater_model", "Personal metric", "#117733", "rater:RaterMetric"),
         Learner("regression", "Regression", "#AA4499", "baselines:RegressionMetric"),
         Learner("best_column", "Best single column", "#DDCC77", "baselines:BestColumnMetric"),
     ]
@@ -55,7 +56,12 @@ RATER_MODEL = "rater_model"
 BASELINES = ("regression", "best_column")
 ALWAYS_SHOWN = (RATER_MODEL, *BASELINES)
 DEFAULT_LEARNERS = ("euclidean", "precision", "lmnn", "mmc", "mmc_diagonal", "lsml", "ordinal")
-PANEL_METRICS = {"pooled": "The panel’s", "personal": "Personal, shrunk to the panel’s"}
+PANEL_METRICS = {"pooled": "The panel’s metric", "personal": "Personal, shrunk to the panel’s"}
+
+
+def fitted_one_by_one(chosen: Iterable[str]) -> list[str]:
+    """Those of the chosen learners that are not scored for the whole panel at once."""
+    return [key for key in chosen if key not in (*ALWAYS_SHOWN, "euclidean")]
 
 
 def learner_label(key: str) -> str:

@@ -10,9 +10,10 @@ from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
 from analysis.metric_learning import PairMetric, TripletMetric
-from analysis.metric_learning.comparison_measures import agreement_ceiling, importance_intervals
+from analysis.metric_learning.comparison_measures import Refits, agreement_ceiling, column_p_values
 from analysis.metric_learning.comparisons import triplet_margins
 from analysis.metric_learning.metric import column_shares
+from analysis.statistics.multiplicity import FALSE_ALARMS, holm
 from tests.support.simulated_comparisons import (
     answered_pairs,
     answered_triplets,
@@ -68,9 +69,13 @@ def shares(design: Design, seed: int) -> None:
     found = []
     for _ in range(design.n_studies):
         fitted, answers, who = study(random, X, design)
-        intervals = importance_intervals(
-            fitted, X, *answers, spreads=SPREADS, participants=who, n_resamples=60
-        )
+        questions, alike = answers[0], np.full(len(who), np.nan)
+        if design.kind == "pairs":
+            questions, alike = np.c_[questions, np.full(len(who), -1)], answers[1].astype(float)
+        p = holm(list(column_p_values(X, questions, alike, list(SPREADS), who).values()))
+        clear = [column for column, one in zip(SPREADS, p, strict=True) if one < FALSE_ALARMS]
+        refits = Refits.of(fitted, X, *answers, participants=who, n_resamples=60)
+        intervals = refits.intervals(column_shares(fitted.components_, SPREADS), SPREADS, clear)
         found.append(list(intervals.values()))
     estimate, low, high = np.transpose(found, (2, 0, 1))
     print(design)

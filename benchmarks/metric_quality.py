@@ -10,13 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.learners import BASELINES, DEFAULT_LEARNERS, LEARNERS
-from analysis.metric_learning import (
-    LSML,
-    FeatureEncoder,
-    PooledOrdinalMetric,
-    RaterMetric,
-    triplet_loss,
-)
+from analysis.metric_learning import LSML, FeatureEncoder, RaterMetric, triplet_loss
 from analysis.metric_learning.protocol import Losses, held_out_losses
 from benchmarks.metric_study import (
     COUNTS,
@@ -34,6 +28,7 @@ FITTED_SCALES = [
     spec | {"log1p": "auto"} if spec["kind"] == "numeric" else {**spec, "levels": ()}
     for spec in NINE_FEATURES
 ]
+CURVES = [spec | {"bends": 2} if spec["kind"] == "numeric" else spec for spec in FITTED_SCALES]
 
 
 def learner_losses(key: str, features: list = NINE_FEATURES) -> list[Losses]:
@@ -52,19 +47,9 @@ def variant_losses() -> dict[str, list[Losses]]:
     for seed in range(SPLITS):
         _, X, train = split(cases, seed)
         X_unjudged = FeatureEncoder(NINE_FEATURES).fit(cases[train]).transform(unjudged)
-        pooled = PooledOrdinalMetric(random_state=seed).fit(
-            np.tile(X[train], (len(panel), 1)),
-            panel[:, train].ravel(),
-            participants=np.repeat(np.arange(len(panel)), train.sum()),
-        )
         for ratings in panel:
-            seen = X[train], ratings[train]
-            for name, fitted in {
-                "lsml, semi-supervised": LSML(random_state=seed).fit(*seen, X_unjudged),
-                "pooled": pooled,
-                "pooled, then personal": pooled.personalize(*seen),
-            }.items():
-                losses[name].append(held_out_losses(fitted, X, ratings, train))
+            fitted = LSML(rule="paper", random_state=seed).fit(X[train], ratings[train], X_unjudged)
+            losses["lsml, semi-supervised"].append(held_out_losses(fitted, X, ratings, train))
     return {**losses, "ordinal, log1p of counts": learner_losses("ordinal", LOG_COUNTS)}
 
 
@@ -76,14 +61,16 @@ def leading_losses() -> dict[str, list[Losses]]:
         encoder = FeatureEncoder(FITTED_SCALES).fit(cases[train])
         columns = [feature.column for feature in encoder.features_]
         rater, case = np.nonzero(np.broadcast_to(train, panel.shape))
-        pooled = RaterMetric().fit(X[case], panel[rater, case], rater, case)
+        bending = FeatureEncoder(CURVES).fit(cases[train])
+        curved, pooled = bending.transform(cases), RaterMetric(features=bending.features_)
+        pooled.fit(curved[case], panel[rater, case], rater, case)
         for number, ratings in enumerate(panel):
-            fits = {"rater_model": pooled.for_participant(number), "the panel's": pooled} | {
-                key: LEARNERS[key].build(columns=columns).fit(X[train], ratings[train])
-                for key in BASELINES
-            }
+            fits = {"rater_model": pooled.for_participant(number), "the panel's": pooled}
             for name, fitted in fits.items():
-                losses[name].append(held_out_losses(fitted, X, ratings, train))
+                losses[name].append(held_out_losses(fitted, curved, ratings, train))
+            for key in BASELINES:
+                fitted = LEARNERS[key].build(columns=columns).fit(X[train], ratings[train])
+                losses[key].append(held_out_losses(fitted, X, ratings, train))
     return losses
 
 
@@ -96,7 +83,8 @@ def compas_losses() -> pd.DataFrame:
         for key, sigma in [("euclidean", 0), ("lsml", 2), ("ordinal", 2)]:
             learner = LEARNERS[key].build(sigma=sigma, random_state=seed)
             points = learner.fit(X[train], deciles[train]).transform(X[~train])
-            losses = {test: triplet_loss(points, deciles[~train], test) for test in TEST_SIGMAS}
+            held_out = points, deciles[~train]
+            losses = {test: triplet_loss(*held_out, test, rule="paper") for test in TEST_SIGMAS}
             rows.append({"learner": key, **losses})
     return pd.DataFrame(rows).groupby("learner").mean()
 

@@ -61,7 +61,7 @@ def mmc_contest(ours: MMC, X: np.ndarray, ratings: np.ndarray) -> Contest:
 
 CONTESTS = {
     "lmnn": (LMNN(), lmnn_contest),
-    "lsml": (LSML(alpha=1, random_state=0), lsml_contest),
+    "lsml": (LSML(alpha=1, rule="paper", random_state=0), lsml_contest),
     "mmc": (MMC(random_state=0), mmc_contest),
     "mmc_diagonal": (MMC(diagonal=True, random_state=0), mmc_contest),
 }

@@ -4,8 +4,10 @@ import multiprocessing
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 
 from analysis.jobs.ending import call_off, end_job
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from likewise import processes
@@ -22,6 +24,7 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
         try:
             while not job.is_finished:
                 if not own and not any_worker_alive():
+                    _import_runners(job)
                     jobs = [needed.pk for needed in job.with_sources()]
                     own = stack.enter_context(processes.own_workers(jobs))
                 if any(process.exitcode for process in own):
@@ -34,3 +37,10 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
         except KeyboardInterrupt:
             call_off(job)
             job.refresh_from_db()
+
+
+def _import_runners(job: Job) -> None:
+    """Once for all the workers, where they are forked. It takes as long as many a whole job."""
+    if multiprocessing.get_start_method() == "fork":
+        for needed in job.with_sources():
+            import_module(find_kind(needed.kind).runner)

@@ -8,7 +8,7 @@ from rest_framework import serializers
 
 from analysis.dashboards.showing import dashboard_of, result_for
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS, superseded_notice
+from analysis.jobs.kinds import KINDS, find_kind, superseded_notice
 from analysis.models import Job
 
 _SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
@@ -67,6 +67,8 @@ class JobSerializer(serializers.Serializer[Job]):
         except MissingFile as missing:
             return {**self.data, "note": str(missing)}
 
+        files = [*result.file_names, *find_kind(job.kind).made_files(result)]
+
         def address(view: str, *arguments: str) -> str:
             path = reverse(view, args=[job.public_id, *arguments])
             return self.context["request"].build_absolute_uri(path)
@@ -77,7 +79,7 @@ class JobSerializer(serializers.Serializer[Job]):
             "cautions": list(dashboard.cautions),
             "tables": result.tables,
             "charts": {name: address("api:job-chart", name, "svg") for name in dashboard.charts},
-            "files": {name: address("api:job-file", name) for name in result.file_names},
+            "files": {name: address("api:job-file", name) for name in files},
         }
 
 

@@ -7,6 +7,7 @@ from django.http import FileResponse, Http404
 from analysis.dashboards.downloads import TABLE_FORMATS
 from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
 from analysis.dashboards.showing import dashboard_of
+from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import MAIN_FILE, Result
 from survey.domain.access import log_activity
 from survey.models import Researcher
@@ -41,10 +42,14 @@ def chart_response(
 
 
 def file_response(*, result: Result, name: str, user: Researcher) -> FileResponse:
-    if name not in (*result.file_names, MAIN_FILE):
+    if name in (*result.file_names, MAIN_FILE):
+        content = result.file(name)
+    elif make := find_kind(result.job.kind).made_files(result).get(name):
+        content = make()
+    else:
         raise Http404
     _log(result, name, user)
-    return FileResponse(io.BytesIO(result.file(name)), as_attachment=True, filename=name)
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)
 
 
 def _log(result: Result, name: str, user: Researcher) -> None:

@@ -72,6 +72,8 @@ class Kind:
         `Refusal` if the answers cannot support the job.
     pages
         Further views of a result, by the name that they have in its address.
+    made_files
+        Files that a result does not store, by name, each with what makes it on request.
     without_pay
         Set if its result depends on the pay terms, so that it cannot be run again without them.
         It gives a row of any of its tables, from any release, as all but owners may see it.
@@ -92,6 +94,7 @@ class Kind:
     pages: Mapping[str, Callable[[HttpRequest, Result], HttpResponseBase]] = field(
         default_factory=dict
     )
+    made_files: Callable[[Result], Mapping[str, Callable[[], bytes]]] = lambda result: {}
     without_pay: Redaction | None = None
     corrections: Sequence[Correction] = ()
 

@@ -114,6 +114,8 @@ def result_files(job: Job, findings: Findings) -> dict[str, bytes]:
 
 
 def _plain(value: Any) -> Any:
+    if type(value) is str or (type(value) is float and math.isfinite(value)):  # nearly all are
+        return value
     if hasattr(value, "to_records"):  # a data frame
         value = value.to_dict("records")
     elif hasattr(value, "tolist"):  # an array, or one of its numbers

@@ -17,7 +17,6 @@ from analysis.metric_learning.lsml import LSML
 from analysis.metric_learning.metric import Metric, load_metric
 from analysis.metric_learning.mmc import MMC
 from analysis.metric_learning.ordinal import OrdinalMetric
-from analysis.metric_learning.pooled import PooledOrdinalMetric
 from analysis.metric_learning.rater import RaterMetric
 
 __all__ = [
@@ -34,7 +33,6 @@ __all__ = [
     "OrdinalMetric",
     "PairEmbedding",
     "PairMetric",
-    "PooledOrdinalMetric",
     "PrecisionMetric",
     "RaterMetric",
     "TripletEmbedding",

@@ -15,6 +15,9 @@ from analysis.metric_learning.geometry import Objective, descend
 from analysis.metric_learning.losses import triplet_loss
 from analysis.statistics.frames import all_numbers
 
+SAME_RATINGS = "Every training case has the same rating."
+SAME_CASES = "The training cases are identical in every feature."
+
 
 class NothingToLearn(UserWarning):
     """The answers give a learner no constraint.
@@ -82,9 +85,9 @@ class MetricLearner(LinearMap, ABC):
 
     def _check_variation(self, X: np.ndarray, ratings: np.ndarray) -> None:
         if (ratings == ratings[0]).all():
-            raise NothingToLearn("Every training case has the same rating.")
+            raise NothingToLearn(SAME_RATINGS)
         if not np.ptp(X, axis=0).any():
-            raise NothingToLearn("The training cases are identical in every feature.")
+            raise NothingToLearn(SAME_CASES)
 
     def _fallback(self, n_features: int) -> np.ndarray:
         return np.eye(n_features)

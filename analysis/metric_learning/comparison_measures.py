@@ -1,10 +1,12 @@
 """What to set beside a metric learned from comparisons: a ceiling, a baseline, and intervals."""
 
 import warnings
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import betainc, ndtri, stdtrit
 from sklearn.base import clone
@@ -19,13 +21,12 @@ from analysis.metric_learning.answers import (
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import PairMetric, TripletMetric, hits, pair_distances
 from analysis.metric_learning.metric import column_shares
+from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import UNKNOWN, Interval, proportion_interval
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
+from analysis.statistics.rater_model import TooFewAnswers
 
 FEWEST_UNITS = 5
-# Standard errors by which a share must clear zero. It is a length along several noisy axes, so
-# two are far too few. With four, a column that does not matter passes about once in 20.
-CLEAR = 4
 # A stronger penalty would hand every column a share that resampling never shakes.
 WEAK_PENALTY = 0.3
 
@@ -92,59 +93,104 @@ def euclidean_pair_hits(
     return hits(rule.decision_function(distances[~train]), likeness[~train])
 
 
-def importance_intervals(
-    fitted: TripletMetric | PairMetric,
+def column_p_values(
     X: np.ndarray,
-    *answers: ArrayLike,
-    spreads: Mapping[str, np.ndarray],
-    participants: ArrayLike | None = None,
-    n_resamples: int = 200,
-    seed: int = 0,
-) -> dict[str, Interval]:
-    """Each column's share of the metric, with a 95% interval, by refitting to resampled answers.
+    questions: np.ndarray,
+    alike: np.ndarray,
+    owners: Sequence[str],
+    participants: np.ndarray,
+) -> dict[str, float]:
+    """For each column, the test that a gap in it makes cases no less alike, all else being equal.
 
-    X, the answers and the participants are those that were given to ``fit``, and ``spreads`` is
-    the cases' ``column_spreads``. Whole participants are resampled. With fewer than five, single
-    answers are, and the intervals speak only of those people.
+    The questions are as `mixed` has them. A fitted share is no guide to this, since it is a length,
+    which noise can only add to. So the answers are regressed on each column's own distances.
     """
-    if fitted.fallback_reason_:
-        return dict.fromkeys(spreads, UNKNOWN)
-    shares = column_shares(fitted.components_, spreads)
-    columns = [np.asarray(column) for column in answers]
-    raters = np.zeros(len(columns[0]), dtype=int)
-    if participants is not None:
-        raters = number_participants(participants, len(raters))[0]
-    by_person = raters.max() + 1 >= FEWEST_UNITS
-    # In an order of their own, so that the order of the rows makes no difference.
-    order = np.lexsort(np.column_stack([*columns, raters]).astype(float).T)
-    units = np.split(order, np.flatnonzero(np.diff(raters[order])) + 1 if by_person else len(order))
-    if len(units) < FEWEST_UNITS:
-        return {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
-
-    random = np.random.default_rng(seed)
-    learner = clone(fitted).set_params(penalty=WEAK_PENALTY, tol=1e-5, random_state=seed)
-    centre = column_shares(learner.fit(X, *answers, participants).components_, spreads)
-    draws = np.empty((n_resamples, len(shares)))
-    for draw in draws:
-        drawn = [units[unit] for unit in random.integers(len(units), size=len(units))]
-        rows = np.concatenate(drawn)
-        who = np.arange(len(drawn)).repeat(list(map(len, drawn))) if by_person else raters[rows]
-        with warnings.catch_warnings(action="ignore", category=NothingToLearn):
-            resampled = (column[rows] for column in columns)
-            learner.fit(X, *resampled, participants=None if participants is None else who)
-        draw[:] = list(column_shares(learner.components_, spreads).values())
-    intervals = _around(np.array(list(centre.values())), draws, len(units))
+    is_pair, columns = ~np.isnan(alike), list(dict.fromkeys(owners))
+    sides = np.where(is_pair[:, None], questions[:, 1:2], np.sort(questions[:, 1:]))
+    y = np.where(is_pair, alike, questions[:, 1] < questions[:, 2])
+    nearness = np.empty((len(y), len(columns)))
+    for place, column in enumerate(columns):
+        points = X[:, np.equal(owners, column)]
+        first, second = (pair_distances(points, np.c_[questions[:, 0], side]) for side in sides.T)
+        nearness[:, place] = np.where(is_pair, 0, second) - first
+    raters, anchors = pd.Series(participants), pd.Series(questions[:, 0])
+    try:
+        model = ClusteredModel(np.c_[nearness, is_pair], y, raters=raters, sets=anchors)
+    except TooFewAnswers:
+        return dict.fromkeys(columns, np.nan)
+    effects = map(model.tested, np.eye(len(columns) + 1))
     return {
-        column: Interval(share, min(low, share), max(high, share))
-        for (column, share), (_, low, high) in zip(shares.items(), intervals, strict=True)
+        column: effect.p_value() / 2 if effect.estimate > 0 else 1 - effect.p_value() / 2
+        for column, effect in zip(columns, effects, strict=False)
     }
 
 
-def _around(shares: np.ndarray, draws: np.ndarray, n_units: int) -> list[Interval]:
-    # Resampling a few units understates the doubt, by what Student's correction makes up.
-    widening = stdtrit(n_units - 1, HIGH) / ndtri(HIGH) * np.sqrt(n_units / (n_units - 1))
-    errors = widening * (draws - draws.mean(axis=0))
-    # Noise lengthens a part whichever way it falls: once in the fit, and as much again in a refit.
-    lengthening = (np.mean(draws**2, axis=0) - shares**2).clip(0)
-    is_clear = shares**2 - lengthening > CLEAR**2 * errors.var(axis=0)
-    return share_intervals(list(map(Distance, shares, (shares + errors).clip(0).T, is_clear)))
+@dataclass(frozen=True)
+class Refits:
+    """A metric's components when it is fitted again: to the same answers, and to resampled ones.
+
+    Whole participants are resampled. With fewer than five, single answers are, and the intervals
+    speak only of those people.
+    """
+
+    centre: np.ndarray
+    draws: list[np.ndarray]
+    n_units: int
+
+    @classmethod
+    def of(
+        cls,
+        fitted: TripletMetric | PairMetric,
+        X: np.ndarray,
+        *answers: ArrayLike,
+        participants: ArrayLike | None = None,
+        n_resamples: int = 200,
+        seed: int = 0,
+    ) -> Self:
+        """X, the answers and the participants are those that were given to ``fit``."""
+        columns = [np.asarray(column) for column in answers]
+        raters = np.zeros(len(columns[0]), dtype=int)
+        if participants is not None:
+            raters = number_participants(participants, len(raters))[0]
+        by_person = raters.max(initial=0) + 1 >= FEWEST_UNITS
+        if fitted.fallback_reason_:
+            return cls(fitted.components_, [], 0)
+        # In an order of their own, so that the order of the rows makes no difference.
+        order = np.lexsort(np.column_stack([*columns, raters]).astype(float).T)
+        cuts = np.flatnonzero(np.diff(raters[order])) + 1 if by_person else len(order)
+        if len(units := np.split(order, cuts)) < FEWEST_UNITS:
+            return cls(fitted.components_, [], len(units))
+
+        random, draws = np.random.default_rng(seed), []
+        learner = clone(fitted).set_params(penalty=WEAK_PENALTY, tol=1e-5, random_state=seed)
+        centre = learner.fit(X, *answers, participants).components_
+        for _ in range(n_resamples):
+            drawn = [units[unit] for unit in random.integers(len(units), size=len(units))]
+            rows, sizes = np.concatenate(drawn), list(map(len, drawn))
+            who = np.arange(len(drawn)).repeat(sizes) if by_person else raters[rows]
+            with warnings.catch_warnings(action="ignore", category=NothingToLearn):
+                resampled = (column[rows] for column in columns)
+                learner.fit(X, *resampled, participants=None if participants is None else who)
+            draws.append(learner.components_)
+        return cls(centre, draws, len(units))
+
+    def intervals(
+        self, shares: Mapping[str, float], spreads: Mapping[str, np.ndarray], clear: Container[str]
+    ) -> dict[str, Interval]:
+        """Around the metric's own shares. One that is not ``clear`` reaches down to 0."""
+        if not self.draws:
+            return {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
+        centre, *draws = (
+            np.sqrt(list(column_shares(one, spreads).values()))
+            for one in (self.centre, *self.draws)
+        )
+        # Resampling a few units understates the doubt, by what Student's correction makes up.
+        count = self.n_units
+        widening = stdtrit(count - 1, HIGH) / ndtri(HIGH) * np.sqrt(count / (count - 1))
+        lengths = (centre + widening * (draws - np.mean(draws, axis=0))).clip(0)
+        parts = map(Distance, centre, lengths.T, (column in clear for column in spreads))
+        found = zip(shares.items(), share_intervals(list(parts)), strict=True)
+        return {
+            column: Interval(share, min(low, share), max(high, share))
+            for (column, share), (_, low, high) in found
+        }

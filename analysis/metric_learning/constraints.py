@@ -17,7 +17,7 @@ def rating_gaps(anchors: np.ndarray, ratings: np.ndarray, rule: Rule) -> np.ndar
     """
     if rule not in ("paper", "symmetric"):
         raise ValueError(f"rule must be 'paper' or 'symmetric', not {rule!r}.")
-    gaps = ratings - anchors[:, None]
+    gaps = ratings - anchors[..., None]
     return gaps if rule == "paper" else np.abs(gaps)
 
 
@@ -32,7 +32,7 @@ def sample_triplets(
     size: int,
     *,
     sigma: float = 0,
-    rule: Rule = "paper",
+    rule: Rule = "symmetric",
     random_state: Seed = None,
 ) -> np.ndarray:
     """Draw distinct triplets uniformly, or take them all if there are no more than ``size``.

@@ -17,6 +17,7 @@ from pydantic import (
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from analysis.statistics.curves import curve, fitting_curves
 from analysis.statistics.skew import LogScale, fitting_log_scale
 
 MOST_LEVELS = 20
@@ -31,11 +32,15 @@ class ColumnSpec(BaseModel):
     kind: Literal["numeric", "categorical"]
     log1p: bool | Literal["auto"] = False
     levels: tuple[str, ...] = ()
+    bends: int = Field(default=0, ge=0, le=10)
+    blank: bool = False
 
     @model_validator(mode="after")
     def _options_suit_the_kind(self) -> Self:
-        if self.log1p if self.kind == "categorical" else self.levels:
-            raise ValueError("log1p is for numeric columns, and levels for categorical ones")
+        if (self.log1p or self.bends) if self.kind == "categorical" else self.levels:
+            raise ValueError(
+                "log1p is for numeric columns, as are bends, and levels for categorical ones"
+            )
         return self
 
 
@@ -43,29 +48,38 @@ class Feature(BaseModel):
     """One encoded feature: ``(value - mean) / scale``, or 0 where the column is missing.
 
     The value is the column's number, the log1p of its distance in ``unit`` from ``origin``,
-    whether the column is one of ``levels``, or whether it is other than all of them.
+    whether the column is one of ``levels``, whether it is other than all of them, or whether it
+    is blank. With ``knots``, a number or its log then goes through the natural cubic spline that
+    has these ``heights`` there.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     column: str
-    value: Literal["number", "log1p", "level", "other"]
+    value: Literal["number", "log1p", "level", "other", "blank"]
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     scale: float = Field(default=1.0, gt=0)
     origin: float = 0.0
     unit: float = 1.0
+    knots: tuple[float, ...] = ()
+    heights: tuple[float, ...] = ()
 
     @model_validator(mode="after")
-    def _unit_is_a_step(self) -> Self:
+    def _is_a_function(self) -> Self:
         if not self.unit:
             raise ValueError("the unit of a log scale cannot be 0")
+        if len(self.knots) != len(self.heights) or len(self.knots) == 1:
+            raise ValueError("a curve needs two knots or more, and a height for each")
+        if (np.diff(self.knots) <= 0).any():
+            raise ValueError("a curve’s knots must rise")
         return self
 
     @model_serializer(mode="wrap")
-    def _without_plain_scale(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """Files of version 1 have no place for an origin or a unit."""
+    def _without_unused(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
         unwritten = LogScale._fields if self.log_scale == LogScale() else ()
+        if not self.knots:
+            unwritten += ("knots", "heights")
         return {name: value for name, value in write(self).items() if name not in unwritten}
 
     @property
@@ -73,12 +87,20 @@ class Feature(BaseModel):
         return LogScale(self.origin, self.unit)
 
     @property
+    def is_straight(self) -> bool:
+        """Whether it is a number, or its log, as it is."""
+        return self.value in ("number", "log1p") and not self.knots
+
+    @property
     def name(self) -> str:
+        if self.knots:
+            return f"curve({self.column})"
         return {
             "number": self.column,
             "log1p": f"log1p({self.column})",
             "level": f"{self.column}={'|'.join(self.levels)}",
             "other": f"{self.column}=(other)",
+            "blank": f"{self.column}=(blank)",
         }[self.value]
 
 
@@ -93,6 +115,8 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
     columns : list of dict
         Each has ``column`` and ``kind``, which is "numeric" or "categorical". A numeric column may
         set ``log1p``: True, or "auto" for a fitting log scale if the training cases are skewed.
+        It may ask for up to so many ``bends``, each a further feature that lets its effect curve.
+        With ``blank``, a column of either kind gains a feature that says if it is missing.
         A categorical one may list the ``levels`` to keep, the rest being "other"; otherwise its
         20 commonest are kept.
 
@@ -127,7 +151,16 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
-        return np.array([feature.name for feature in self.features_], dtype=object)
+        return np.array(feature_names(self.features_), dtype=object)
+
+
+def feature_names(features: Sequence[Feature]) -> list[str]:
+    """A column's curves are numbered, so that no two are called the same."""
+    seen, names = Counter[str](), []
+    for feature in features:
+        seen[feature.name] += 1
+        names.append(f"{feature.name}{seen[feature.name]}" if feature.knots else feature.name)
+    return names
 
 
 def encode(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
@@ -172,7 +205,15 @@ def _column(cases: pd.DataFrame, column: str) -> pd.Series:
 
 def _features_of(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
     if spec.kind == "numeric":
-        return [_number_feature(spec, read_numbers(cases, spec.column))]
+        features = _number_features(spec, read_numbers(cases, spec.column))
+    else:
+        features = _level_features(spec, cases)
+    if spec.blank and (read_levels(cases, spec.column) == "").any():
+        features.append(Feature(column=spec.column, value="blank"))
+    return features
+
+
+def _level_features(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
     if spec.levels:
         levels, has_other = list(spec.levels), len(spec.levels) > 1
     else:
@@ -187,28 +228,40 @@ def _features_of(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
     return features
 
 
-def _number_feature(spec: ColumnSpec, numbers: np.ndarray) -> Feature:
+def _number_features(spec: ColumnSpec, numbers: np.ndarray) -> list[Feature]:
     if spec.log1p is True and (numbers < 0).any():
         raise ValueError(f"log1p is for counts, but {spec.column!r} has a negative value.")
     scale = fitting_log_scale(numbers) if spec.log1p == "auto" else spec.log1p and LogScale()
-    if not scale:
-        return Feature(column=spec.column, value="number")
-    return Feature(column=spec.column, value="log1p", origin=scale.origin, unit=scale.unit)
+    straight = Feature(column=spec.column, value="number")
+    if scale:
+        straight = Feature(column=spec.column, value="log1p", origin=scale.origin, unit=scale.unit)
+        numbers = scale.of(numbers)
+    knots, curves = fitting_curves(numbers, spec.bends)
+    bent = ({"knots": (*knots.tolist(),), "heights": (*one,)} for one in curves.tolist())
+    return [straight, *(straight.model_copy(update=one) for one in bent)]
 
 
 def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
     """Unscaled values, with NaN where the column is missing."""
     categories = dict.fromkeys(f.column for f in features if f.value in ("level", "other"))
-    texts = {column: read_levels(cases, column) for column in categories}
+    texts = {column: pd.factorize(read_levels(cases, column)) for column in categories}
     values = np.empty((len(cases), len(features)))
     for index, feature in enumerate(features):
         if feature.value in ("level", "other"):
-            listed = np.isin(texts[feature.column], np.array(feature.levels, dtype=object))
+            codes, found = texts[feature.column]
+            listed = np.isin(found, np.array(feature.levels, dtype=object))
             matches = listed if feature.value == "level" else ~listed
-            values[:, index] = np.where(texts[feature.column] == "", np.nan, matches)
+            values[:, index] = np.where(found == "", np.nan, matches)[codes]
+            continue
+        if feature.value == "blank":
+            values[:, index] = read_levels(cases, feature.column) == ""
             continue
         numbers = read_numbers(cases, feature.column)
-        values[:, index] = feature.log_scale.of(numbers) if feature.value == "log1p" else numbers
+        if feature.value == "log1p":
+            numbers = feature.log_scale.of(numbers)
+        if feature.knots:
+            numbers = curve(numbers, np.array(feature.knots), np.array(feature.heights))
+        values[:, index] = numbers
     return values
 
 

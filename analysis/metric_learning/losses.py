@@ -25,7 +25,7 @@ class KNNLoss(NamedTuple):
 
 
 def triplet_loss(
-    X: ArrayLike, ratings: ArrayLike, sigma: float = 0, *, rule: Rule = "paper"
+    X: ArrayLike, ratings: ArrayLike, sigma: float = 0, *, rule: Rule = "symmetric"
 ) -> float:
     """The share of all triplets (a, b, c) in which a is farther from b than from c.
 
@@ -39,8 +39,8 @@ def triplet_loss(
     ratings : (n_cases,)
     sigma : float
         How much further c's rating must lie from a's than b's does.
-    rule : {"paper", "symmetric"}
-        ``Sa <= Sb and Sb + sigma < Sc``, or ``|Sa - Sb| + sigma < |Sa - Sc|``.
+    rule : {"symmetric", "paper"}
+        ``|Sa - Sb| + sigma < |Sa - Sc|``, or the one-sided ``Sa <= Sb and Sb + sigma < Sc``.
     """
     X, ratings = _checked(X, ratings)
     width = margin(ratings, sigma)
@@ -74,21 +74,45 @@ def knn_loss(
     """
     X_train, ratings_train = _checked(X_train, ratings_train)
     X_test, ratings_test = _checked(X_test, ratings_test)
-    k = min(check_scalar(k, "k", (int, np.integer), min_val=1), len(X_train))
+    check_scalar(k, "k", (int, np.integer), min_val=1)
     errors = np.empty(len(X_test))
     for block in row_blocks(len(X_test), len(X_train)):
-        distances = cdist(X_test[block], X_train)
-        tie = TIE * distances.max()
-        last = np.partition(distances, k - 1, axis=1)[:, k - 1 : k]
-        inside, tied = distances < last - tie, np.abs(distances - last) <= tie
-        places_left = k - inside.sum(axis=1, keepdims=True)
-        votes = inside + tied * places_left / tied.sum(axis=1, keepdims=True)
-        identical = distances <= tie
-        weights = np.where(
-            identical.any(axis=1, keepdims=True), identical, votes / (distances + identical)
+        errors[block] = knn_errors(
+            cdist(X_test[block], X_train), ratings_train, ratings_test[block], k
         )
-        errors[block] = weights @ ratings_train / weights.sum(axis=1) - ratings_test[block]
     return KNNLoss(float(np.abs(errors).mean()), float(np.square(errors).mean()))
+
+
+def knn_errors(distances: np.ndarray, known: np.ndarray, truth: np.ndarray, k: int) -> np.ndarray:
+    """Those of ``knn_loss``. The last axis runs over the training cases, rated ``known``."""
+    k, tie = min(k, distances.shape[-1]), TIE * distances.max(axis=-1, keepdims=True)
+    last = np.partition(distances, k - 1, axis=-1)[..., k - 1 : k]
+    inside, tied = distances < last - tie, np.abs(distances - last) <= tie
+    places_left = k - inside.sum(axis=-1, keepdims=True)
+    votes = inside + tied * places_left / tied.sum(axis=-1, keepdims=True)
+    identical = distances <= tie
+    weights = np.where(
+        identical.any(axis=-1, keepdims=True), identical, votes / (distances + identical)
+    )
+    return np.vecdot(weights, known) / weights.sum(axis=-1) - truth
+
+
+def listed_triplet_losses(distances: np.ndarray, ratings: np.ndarray, *, rule: Rule) -> np.ndarray:
+    """``triplet_loss`` for many people's few cases each, or NaN where there is no triplet.
+
+    The shapes are (n_people, n_cases, n_cases) and (n_people, n_cases).
+    """
+    gaps = rating_gaps(ratings, ratings[:, None], rule)
+    gaps[:, *np.diag_indices(ratings.shape[1])] = -1
+    near, far = gaps[..., None], gaps[:, :, None]
+    is_triplet = (near >= 0) & (near + margin(ratings, 0) < far)
+    excess = distances[..., None] - distances[:, :, None]
+    tie = TIE * distances.max(axis=(1, 2))[:, None, None, None]
+    wrong = sum(
+        (is_triplet & (excess > limit)).sum(axis=(1, 2, 3)) for limit in (tie, -tie - 1e-300)
+    )
+    total = is_triplet.sum(axis=(1, 2, 3))
+    return wrong / 2 / np.where(total, total, np.nan)
 
 
 def _checked(X: ArrayLike, ratings: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

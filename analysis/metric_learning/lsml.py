@@ -52,7 +52,7 @@ class LSML(IterativeLearner):
         *,
         alpha: float = 0.01,
         sigma: float = 0,
-        rule: Rule = "paper",
+        rule: Rule = "symmetric",
         n_triplets: int = 2000,
         tol: float = 1e-4,
         max_iter: int = 1000,

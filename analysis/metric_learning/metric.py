@@ -1,7 +1,8 @@
 """A learned metric together with its feature encoding, and its JSON file."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
@@ -14,6 +15,7 @@ from scipy.spatial.distance import cdist
 from analysis.metric_learning.base import LinearMap
 from analysis.metric_learning.features import Feature, FeatureEncoder, encode
 
+MOST_DRAWN_ROWS = 12
 _IDENTIFYING_FIELDS = [("format",), ("format_version",)]
 _SUPERSEDED = (
     "This metric file was made by Likewise 1.0, and its explanation is superseded. Its distances "
@@ -28,26 +30,39 @@ class Metric(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     format: Literal["likewise-metric"]
-    format_version: Literal[1, 2]
+    format_version: Literal[1, 2, 3]
     description: str = ""
     features: tuple[Feature, ...] = Field(min_length=1)
     components: tuple[tuple[float, ...], ...] = Field(min_length=1)
+    # The components of other metrics that the same study might have given.
+    alternatives: tuple[tuple[tuple[float, ...], ...], ...] = ()
 
     @model_validator(mode="after")
     def _components_match_features(self) -> Self:
-        if any(len(row) != len(self.features) for row in self.components):
+        if any(
+            len(row) != len(self.features) for row in chain(self.components, *self.alternatives)
+        ):
             raise ValueError("each row of components needs one number for each feature")
         return self
 
     @staticmethod
-    def from_fitted(encoder: FeatureEncoder, learner: LinearMap, description: str = "") -> "Metric":
-        """Join a fitted encoder and the learner that was fitted on its output."""
+    def from_fitted(
+        encoder: FeatureEncoder,
+        learner: LinearMap,
+        description: str = "",
+        alternatives: Iterable[np.ndarray] = (),
+    ) -> "Metric":
+        """Join a fitted encoder and the learner that was fitted on its output.
+
+        ``alternatives`` are draws of its matrix M from their sampling distribution.
+        """
         return Metric(
             format="likewise-metric",
-            format_version=2,
+            format_version=3,
             description=description,
             features=encoder.features_,
             components=learner.components_.tolist(),
+            alternatives=tuple(map(_main_rows, alternatives)),
         )
 
     @classmethod
@@ -93,11 +108,19 @@ class Metric(BaseModel):
     def importance(self, cases: pd.DataFrame) -> dict[str, float]:
         """Each column's share of the metric. The shares sum to 1, or are all 0.
 
-        A column's part is the root mean square distance between two of these cases if they
+        A column's part is the mean squared distance between two of these cases if they
         differed in that column alone.
         """
         spreads = column_spreads(self.features, self.encode(cases))
         return column_shares(np.array(self.components), spreads)
+
+    def draws(self, count: int, random_state: int | None = None) -> list[Self]:
+        """Up to so many other metrics that the same study might have given, if the file has any."""
+        order = np.random.default_rng(random_state).permutation(len(self.alternatives))
+        return [
+            self.model_copy(update={"components": self.alternatives[place], "alternatives": ()})
+            for place in order[:count]
+        ]
 
     def without(self, *columns: str) -> Self:
         """The metric as if all cases agreed in these columns, which it then no longer reads.
@@ -109,12 +132,25 @@ class Metric(BaseModel):
         kept = [i for i, feature in enumerate(self.features) if feature.column not in columns]
         if not kept:
             raise ValueError("A metric needs at least one column.")
+        components, *alternatives = (
+            tuple(tuple(row[i] for i in kept) for row in rows)
+            for rows in (self.components, *self.alternatives)
+        )
         return self.model_copy(
             update={
                 "features": tuple(self.features[i] for i in kept),
-                "components": tuple(tuple(row[i] for i in kept) for row in self.components),
+                "components": components,
+                "alternatives": tuple(alternatives),
             }
         )
+
+
+def _main_rows(matrix: np.ndarray) -> tuple[tuple[float, ...], ...]:
+    """An L for this M, with only the rows and digits that an interval could notice."""
+    sizes, directions = np.linalg.eigh(matrix)
+    kept = (sizes >= 1e-3 * sizes[-1]) & (np.arange(len(sizes)) >= len(sizes) - MOST_DRAWN_ROWS)
+    rows = (directions[:, kept] * np.sqrt(sizes[kept].clip(0))).T
+    return tuple(tuple(float(f"{value:.4g}") for value in row) for row in rows)
 
 
 def column_spreads(features: Sequence[Feature], X: np.ndarray) -> dict[str, np.ndarray]:
@@ -130,7 +166,7 @@ def column_spreads(features: Sequence[Feature], X: np.ndarray) -> dict[str, np.n
 def column_shares(components: np.ndarray, spreads: Mapping[str, np.ndarray]) -> dict[str, float]:
     """``Metric.importance``, given the cases' ``column_spreads``."""
     matrix = components.T @ components
-    parts = {column: np.sqrt(abs(np.vdot(matrix, spread))) for column, spread in spreads.items()}
+    parts = {column: abs(np.vdot(matrix, spread)) for column, spread in spreads.items()}
     total = sum(parts.values()) or 1.0
     return {column: float(part / total) for column, part in parts.items()}
 

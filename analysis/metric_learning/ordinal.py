@@ -47,7 +47,7 @@ class OrdinalMetric(IterativeLearner):
         penalty: float = 0.003,
         prior: np.ndarray | None = None,
         sigma: float = 0,
-        rule: Rule = "paper",
+        rule: Rule = "symmetric",
         n_triplets: int = 2000,
         tol: float = 1e-5,
         max_iter: int = 1000,

@@ -1,5 +1,6 @@
 """The metric behind a panel's ratings, and each participant's own."""
 
+from collections.abc import Sequence
 from copy import copy
 from typing import Any, Self
 
@@ -9,7 +10,9 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from analysis.metric_learning.base import IterativeLearner, NothingToLearn
-from analysis.metric_learning.losses import triplet_loss
+from analysis.metric_learning.features import Feature
+from analysis.metric_learning.metric import column_spreads
+from analysis.statistics.column_evidence import Evidence, parts_of, shrunken_slopes
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 
 
@@ -25,6 +28,10 @@ class RaterMetric(IterativeLearner):
 
     Parameters
     ----------
+    features : sequence of Feature, or None
+        A ``FeatureEncoder``'s ``features_``, which say what column each feature is from. Noise is
+        then taken out column by column: β is shrunk by what noise would give it, and Cov(b) is
+        kept only for columns that are clear.
     tol : float
         The search for the variances stops when the deviance's gradient is this small.
     max_iter : int
@@ -34,6 +41,10 @@ class RaterMetric(IterativeLearner):
     ----------
     coef_ : (n_features,)
         β: how far one unit of each feature moves the average participant's rating.
+    disagreement_ : (n_features, n_features)
+        Cov(b).
+    evidence_ : Evidence
+        With ``features``, the columns that are ``clear``, and those that are ``disputed``.
     participants_ : (n_participants,)
         Their labels, sorted.
     slopes_ : (n_participants, n_features)
@@ -52,7 +63,10 @@ class RaterMetric(IterativeLearner):
     0
     """
 
-    def __init__(self, *, tol: float = 1e-4, max_iter: int = 200) -> None:
+    def __init__(
+        self, *, features: Sequence[Feature] | None = None, tol: float = 1e-4, max_iter: int = 200
+    ) -> None:
+        self.features = features
         self.tol = tol
         self.max_iter = max_iter
 
@@ -68,15 +82,15 @@ class RaterMetric(IterativeLearner):
         Without ``participants``, every rating is taken to be one person's. Without ``cases``,
         rows with the same features are taken to be the same case.
         """
-        for name in ("model_", "coef_", "participants_", "slopes_"):
+        for name in ("model_", "coef_", "disagreement_", "evidence_", "participants_", "slopes_"):
             self.__dict__.pop(name, None)  # or a fit that learns nothing would keep the last one's
         return self._fit(X, y, participants=participants, cases=cases)
 
     def for_participant(self, participant: Any) -> Self:
         """A fitted copy that holds one participant's own metric.
 
-        Its M is ``θθᵀ`` for their slopes θ, plus what their ratings leave unknown about θ. So it
-        is the panel's where they gave no sign of their own, and the panel's is the mean of all.
+        Its M is ``θθᵀ`` for their slopes θ, plus the variances that their ratings leave in θ. So it
+        is near the panel's where they gave no sign of their own.
         """
         check_is_fitted(self)
         personal = copy(self)
@@ -85,12 +99,15 @@ class RaterMetric(IterativeLearner):
                 raise ValueError(f"There is no participant {participant!r} in the ratings.")
             place = self._places[participant]
             personal.coef_ = self.slopes_[place]
-            personal.components_ = self._root(personal.coef_, self.model_.doubt(place))
+            doubt = np.diag(self.model_.doubts[place] ** 2)
+            personal.components_ = self._root(personal.coef_, doubt)
         return personal
 
-    def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The share of one person's triplets in the right order, by the symmetric rule."""
-        return 1 - triplet_loss(self.transform(X), y, rule="symmetric")
+    def personal_points(self, X: np.ndarray, participants: ArrayLike) -> np.ndarray:
+        """Each participant's cases under their own metric. X is (n_people, n_cases, n_features)."""
+        places = [self._places[participant] for participant in np.asarray(participants)]
+        expected = X @ self.slopes_[places, :, None]
+        return np.concatenate([expected, X * self.model_.doubts[places, None]], axis=2)
 
     def _learn(
         self,
@@ -119,13 +136,28 @@ class RaterMetric(IterativeLearner):
         except TooFewAnswers as error:
             raise NothingToLearn(str(error)) from None
         self._stopped(model.n_iter, converged=model.converged)
-        self.coef_, self.participants_, self.slopes_ = (
-            model.coefficients,
+        self.coef_, self.disagreement_ = model.coefficients, model.disagreement
+        if self.features is not None:
+            self._take_out_noise(X, self.features)
+        self.participants_, self.slopes_ = (
             model.raters,
-            model.slopes,
+            model.slopes - model.coefficients + self.coef_,
         )
         self._places = {label: place for place, label in enumerate(model.raters)}
-        return self._root(model.coefficients, model.disagreement)
+        return self._root(self.coef_, self.disagreement_)
+
+    def _take_out_noise(self, X: np.ndarray, features: Sequence[Feature]) -> None:
+        if len(features) != X.shape[1]:
+            raise ValueError(
+                f"features describes {len(features)} features, and X has {X.shape[1]}."
+            )
+        spreads = column_spreads(features, X)
+        is_curve = np.array([bool(feature.knots) for feature in features])
+        self.evidence_ = Evidence.of(self.model_, spreads, is_curve)
+        groups = [part for spread in spreads.values() for part in parts_of(spread, is_curve)]
+        self.coef_ = shrunken_slopes(self.model_, [group for group in groups if group.any()])
+        is_clear = [feature.column in self.evidence_.clear for feature in features]
+        self.disagreement_ = self.model_.disagreement * np.outer(is_clear, is_clear)
 
     def _root(self, slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
         """L, taken in standard units so that features of any size are equally precise."""

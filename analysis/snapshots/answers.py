@@ -82,13 +82,18 @@ class Answers:
         return bool(self.tasks.notna().any())
 
     @property
+    def has_imported(self) -> bool:
+        """Whether anyone answered elsewhere, so that what they were shown is not known."""
+        return bool((self.participants["origin"] == "imported").any())
+
+    @property
     def changes(self) -> list[dict[str, Any]]:
         """Each earlier version that meant something else: its number, its people, and how."""
         people, now = self.participants["protocol_version"], self.instrument.without_pay()
         rows = []
         for version, count in sorted(people.value_counts().items()):
             found = changes_of_meaning(self.versions[version].without_pay(), now)
-            if texts := [change.text for change in found if change.effect == "alters"]:
+            if texts := [change.text for change in found if change.effect != "rescores"]:
                 rows.append({"version": version, "participants": count, "changes": texts})
         return rows
 

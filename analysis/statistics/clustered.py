@@ -6,11 +6,13 @@ profile's rivals are. So errors are clustered on the set as well, which adds not
 
 import numpy as np
 import pandas as pd
-from statsmodels.regression.linear_model import OLS
-from statsmodels.stats.sandwich_covariance import cov_cluster
 
-from analysis.statistics.intervals import UNKNOWN, Interval, t_interval
-from analysis.statistics.rater_model import TooFewAnswers
+from analysis.statistics.intervals import NO_EFFECT, Effect, satterthwaite
+from analysis.statistics.rater_model import TooFewAnswers, rounding_of
+
+# A few clusters can agree by luck, so the variance that independent answers would have is mixed
+# in, with the weight of this many clusters.
+PRIOR_CLUSTERS = 2
 
 
 class ClusteredModel:
@@ -23,52 +25,54 @@ class ClusteredModel:
     def __init__(self, X: np.ndarray, y: np.ndarray, *, raters: pd.Series, sets: pd.Series) -> None:
         codes, self.raters = pd.factorize(raters)
         # Features may be redundant, so the fit is in the directions along which they vary.
-        X = X - X.mean(axis=0)
+        X, y = X - X.mean(axis=0), y - y.mean()
         spreads, directions = np.linalg.eigh(X.T @ X)
-        self._span = directions[:, spreads > 1e-10 * spreads.max()]
-        if len(y) <= self._span.shape[1] + 1:
+        varies = spreads > 1e-10 * spreads.max()
+        self._span, spare = directions[:, varies], len(y) - varies.sum() - 1
+        if spare < 1:
             raise TooFewAnswers("There are no more answers than terms to estimate.")
-        fit = OLS(y, np.column_stack([X @ self._span, np.ones(len(y))])).fit()
-        self.coefficients = self._span @ fit.params[:-1]
-        self.noise_sd = float(np.sqrt(fit.scale))
-
-        def clustered(labels: np.ndarray) -> tuple[np.ndarray, int]:
-            groups, names = pd.factorize(labels)
-            covariance = self._span @ cov_cluster(fit, groups)[:-1, :-1] @ self._span.T
-            return covariance, len(names) - 1
+        self._X, self._inverse = X, self._span / spreads[varies] @ self._span.T
+        self.coefficients = self._inverse @ (y @ X)
+        residuals = y - X @ self.coefficients
+        self.noise_sd = float(np.sqrt((residuals @ residuals + rounding_of(y) ** 2) / spare))
+        # The fit is drawn toward an unusual profile, which makes its residual too small.
+        leverage = np.vecdot(X @ self._inverse, X) + 1 / len(y)
+        self._residuals = residuals / np.sqrt((1 - leverage).clip(1e-9))
 
         shown = pd.factorize(sets)[0]
-        self._sources = [clustered(codes if codes.any() else np.arange(len(y)))]
-        if codes.any() and shown.any():
-            of_sets, freedom = clustered(shown)
-            counted_twice, _ = clustered(shown * len(self.raters) + codes)
-            self._sources.append((of_sets - counted_twice, freedom))
+        self._people = codes if codes.any() else np.arange(len(y))
+        self._sets = shown if codes.any() and shown.any() else None
+        self._both = pd.factorize(shown * len(self.raters) + codes)[0]
 
-    def effect(self, change: np.ndarray) -> Interval:
+    def tested(self, change: np.ndarray) -> Effect:
         if not self.can_estimate(change):
-            return UNKNOWN
-        variance = self.standard_error(change) ** 2
-        return t_interval(change @ self.coefficients, variance, self.freedom(change))
+            return NO_EFFECT
+        weights = self._X @ (self._inverse @ change)
+        pulls, independent = weights * self._residuals, self.noise_sd**2 * (weights @ weights)
+
+        def clustered(labels: np.ndarray) -> tuple[float, float]:
+            """Clusters count by their weight, so a level that few people saw has few."""
+            sizes = np.bincount(labels, weights**2)
+            count = max(sizes.sum() ** 2 / (sizes @ sizes), 2)
+            return np.square(np.bincount(labels, pulls)).sum() * count / (count - 1), count - 1
+
+        variance, freedom = clustered(self._people)
+        if variance < independent:
+            variance += (independent - variance) * PRIOR_CLUSTERS / (freedom + PRIOR_CLUSTERS)
+        parts = [(variance, freedom)]
+        if self._sets is not None:
+            of_sets, freedom = clustered(self._sets)
+            parts.append((max(of_sets - clustered(self._both)[0], 0), freedom))
+        return Effect(
+            change @ self.coefficients, sum(part for part, _ in parts), satterthwaite(parts)
+        )
 
     def can_estimate(self, change: np.ndarray) -> bool:
         unseen = change - self._span @ (change @ self._span)
         return bool(np.abs(unseen).max() < 1e-6 * np.abs(change).max())
 
-    def standard_error(self, change: np.ndarray) -> float:
-        return float(np.sqrt(sum(variance for variance, _ in self._variances(change))))
-
-    def freedom(self, change: np.ndarray) -> float:
-        """Satterthwaite's."""
-        variances, freedoms = np.transpose(self._variances(change))
-        if not variances.any():
-            return float(freedoms[0])
-        return float(variances.sum() ** 2 / (variances**2 / freedoms).sum())
-
     def rater_sd(self, change: np.ndarray) -> float:
         return np.nan
 
-    def is_disputed(self, direction: np.ndarray) -> bool:
-        return False
-
-    def _variances(self, change: np.ndarray) -> list[tuple[float, int]]:
-        return [(max(change @ part @ change, 0), freedom) for part, freedom in self._sources]
+    def opposite_signs_p(self, change: np.ndarray) -> float:
+        return np.nan

@@ -1,5 +1,6 @@
 """95% intervals for means, shares and correlations. A bound that cannot be estimated is NaN."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,42 @@ class Interval(NamedTuple):
 
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
+
+
+class Effect(NamedTuple):
+    """An estimate with Student's distribution."""
+
+    estimate: float
+    variance: float
+    freedom: float
+
+    @property
+    def standard_error(self) -> float:
+        return float(np.sqrt(self.variance))
+
+    def interval(self, slack: float = 0) -> Interval:
+        """`slack` is a bias that it may have, either way."""
+        found = t_interval(*self)
+        return found._replace(low=found.low - slack, high=found.high + slack)
+
+    def p_value(self, slack: float = 0) -> float:
+        errors = max(abs(self.estimate) - slack, 0) / (self.standard_error or np.nan)
+        return float(2 * special.stdtr(self.freedom, -errors))
+
+
+NO_EFFECT = Effect(np.nan, np.nan, np.nan)
+
+
+def satterthwaite(parts: Iterable[tuple[float, float]], total: float | None = None) -> float:
+    """The degrees of freedom of a sum of variances, from each one's own.
+
+    Where the parts overlap, `total` is the variance that they make. A part without any is exact.
+    """
+    known = [(variance, freedom) for variance, freedom in parts if freedom > 0]
+    if not (unsteadiness := sum(variance**2 / freedom for variance, freedom in known)):
+        return min((freedom for _, freedom in known), default=np.inf)
+    whole = sum(variance for variance, _ in known) if total is None else total
+    return max(whole**2 / unsteadiness, min(freedom for variance, freedom in known if variance))
 
 
 def t_interval(estimate: float, variance: float, freedom: float) -> Interval:
@@ -113,5 +150,4 @@ def _around(mean: float, parts: list[tuple[float, int]]) -> Interval:
         return Interval(mean, np.nan, np.nan)
     if not total:
         return Interval(mean, mean, mean)
-    satterthwaite = 1 / sum((variance / total) ** 2 / freedom for variance, freedom in parts)
-    return t_interval(mean, total, satterthwaite)
+    return t_interval(mean, total, satterthwaite(parts))

@@ -5,6 +5,8 @@ from numpy.typing import ArrayLike
 
 # The most often that a family of tests may name anything, where there is nothing.
 FALSE_ALARMS = 0.05
+# The same for a second family on one page, such as whether people disagree.
+RARE_ALARMS = 0.01
 
 
 def holm(p: ArrayLike) -> np.ndarray:

@@ -6,7 +6,7 @@ noise a second time to what is already a sum of squares, and so misses. Instead,
 drawn from what their estimates' sampling distributions allow, with raters and cases as samples.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,10 +33,15 @@ class Distance:
 
 
 class Distances:
-    """Draws `size` plausible values of each distance that it is asked for."""
+    """Draws `size` plausible values of each distance that it is asked for.
 
-    def __init__(self, model: RaterModel, size: int, random: np.random.Generator) -> None:
-        self.model, self.size, self.random = model, size, random
+    Its estimates are those of the metric `matrix`, which may have had noise taken out.
+    """
+
+    def __init__(
+        self, model: RaterModel, matrix: np.ndarray, size: int, random: np.random.Generator
+    ) -> None:
+        self.model, self.matrix, self.size, self.random = model, matrix, size, random
         # One set of errors for all distances, since related features' slopes err together.
         standard = model.covariance * model.scale * model.scale[:, None]
         sizes, directions = np.linalg.eigh(standard)
@@ -53,7 +58,20 @@ class Distances:
         terms = np.array([self._agreed(spread, agreed) ** 2, self._disputed(spread, disputed)])
         # Either term can show that the distance is not zero, so each gets half the tail.
         is_clear = bool(((terms == 0).sum(axis=1) < self.size * LOW / 2).any())
-        return Distance(float(np.sqrt(agreed + disputed)), np.sqrt(terms.sum(axis=0)), is_clear)
+        estimate = float(np.sqrt(max(np.vdot(spread, self.matrix), 0)))
+        return Distance(estimate, np.sqrt(terms.sum(axis=0)), is_clear)
+
+    def matrices(
+        self, slopes: np.ndarray, disagreement: np.ndarray, spreads: Iterable[np.ndarray]
+    ) -> Iterator[np.ndarray]:
+        """Plausible values of the whole metric, around these two terms of it."""
+        stretch = np.zeros_like(self.errors)
+        for spread in spreads:
+            if (disputed := np.vdot(spread, disagreement)) > 0:
+                ratios = self._disputed(spread, disputed) / disputed
+                stretch[:, spread.diagonal() > 0] = np.sqrt(ratios)[:, None]
+        for drawn, scale in zip(slopes + self.errors, stretch, strict=True):
+            yield np.outer(drawn, drawn) + disagreement * np.outer(scale, scale)
 
     def _agreed(self, spread: np.ndarray, estimate: float) -> np.ndarray:
         model = self.model
@@ -76,11 +94,12 @@ class Distances:
 
 
 def share_intervals(parts: Sequence[Distance]) -> list[Interval]:
-    """Each distance's share of their sum.
+    """Each squared distance's share of their sum.
 
     Noise gives a part that is truly zero some length, and many such parts together take a share
     from the rest. So an upper limit is worked out as if all that may be zero were.
     """
+    parts = [Distance(part.estimate**2, part.draws**2, part.is_clear) for part in parts]
     total = sum(part.estimate for part in parts) or 1.0
     everything = np.sum([part.draws for part in parts], axis=0)
     sure = [part.draws * part.is_clear for part in parts]

@@ -2,7 +2,8 @@
 
 General solvers factor one sparse matrix over every random effect. Here each rater's effects are
 a small block of their own, so all the blocks are eliminated at once, and what remains is a dense
-system over the cases and the fixed effects. The search never reads the answers themselves.
+system over the cases and the fixed effects. A block is no larger than the rater's number of
+answers or of effects, whichever is less, and the search never reads the answers themselves.
 """
 
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from scipy.optimize import OptimizeResult, minimize
 # Answers without noise would send a variance ratio to infinity, and the residual to zero.
 LARGEST_RATIO = 1e6
 LEAST_NOISE = 1e-9
+ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,24 @@ class Crossing:
     def rows_by_rater(self) -> list[np.ndarray]:
         return list(pd.Series(self.raters).groupby(self.raters).indices.values())
 
+    @cached_property
+    def batches(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Raters with equally many answers, and their rows, few enough to be held at once."""
+        sizes, found = np.bincount(self.raters), []
+        for size in np.unique(sizes):
+            alike, step = np.flatnonzero(sizes == size), max(ROWS_AT_ONCE // size, 1)
+            for raters in np.split(alike, range(step, len(alike), step)):
+                found.append((raters, np.array([self.rows_by_rater[one] for one in raters])))
+        return found
+
 
 @dataclass(frozen=True)
 class Optimum:
     """The model at given variances, each as a ratio to that of the noise.
 
     The shared effects are the crossed intercepts, followed by the fixed effects. Z is one rater's
-    rows of their own columns, and P the projection of restricted maximum likelihood.
+    rows of their own columns, with the QR decomposition QR, V is I + R diag(own_ratios) Rᵀ, and P
+    is the projection of restricted maximum likelihood.
     """
 
     own_ratios: np.ndarray  # (n_own,)
@@ -60,40 +73,56 @@ class Optimum:
     noise: float  # its variance
     shared: np.ndarray  # (n_shared,)
     shared_covariance: np.ndarray  # (n_shared, n_shared), over the noise's variance
-    damping: np.ndarray  # (n_raters, n_own, n_own): the inverse of I + ZᵀZ diag(own_ratios)
-    precision: np.ndarray  # (n_raters, n_own, n_own): ZᵀPZ
     effects: np.ndarray  # (n_raters, n_own)
-    # (n_raters, n_own, n_fixed): how each rater's effects would move the fixed ones' estimates.
-    leverage: np.ndarray
+    roots: np.ndarray  # (n_raters, depth, n_own): R
+    inverses: np.ndarray  # (n_raters, depth, depth): V⁻¹
+    projections: np.ndarray  # (n_raters, depth, depth): QᵀPQ
+    influence: np.ndarray  # (n_raters, depth, n_fixed): of Qᵀy on the fixed effects' estimates
+
+    @cached_property
+    def leverage(self) -> np.ndarray:
+        """How each rater's effects would move the fixed ones: (n_raters, n_own, n_fixed)."""
+        return self.roots.mT @ self.influence
+
+    @cached_property
+    def learned(self) -> np.ndarray:
+        """The share of each effect's variance that its rater's answers remove: as `effects`."""
+        return (self.roots * (self.inverses @ self.roots)).sum(axis=1) * self.own_ratios
 
 
 class Likelihood:
     """Holds the sums of products that the likelihood depends on.
 
     Each of `factors` gives every answer's level, from 0. Raters share the levels' intercepts.
+    `rounding` counts as one more residual, so that a few answers cannot rule out noise by luck.
     """
 
-    def __init__(self, design: Crossing, factors: Sequence[np.ndarray]) -> None:
+    def __init__(
+        self, design: Crossing, factors: Sequence[np.ndarray], rounding: float = 0
+    ) -> None:
         X, y, fixed, own = design.X, design.y, design.fixed, design.own
         sizes = [int(factor.max()) + 1 for factor in factors]
         self.factor_of = np.repeat(np.arange(len(sizes)), sizes)
         self.n_own, self.n_levels, self.freedom = len(own), sum(sizes), len(y) - fixed.shape[1]
 
-        # The shared effects' columns and then y: against themselves, and against each rater's.
+        # The shared effects' columns and then y: against themselves, and against each rater's Q.
         levels = sparse.hstack([sparse.csr_array((len(y), 0)), *map(_indicators, factors)], "csr")
         by_level = np.column_stack([levels.T @ X @ fixed, levels.T @ y])
         with_y = (y @ X @ fixed)[:, None]
-        dense = np.block([[fixed.T @ (X.T @ X) @ fixed, with_y], [with_y.T, y @ y]])
+        dense = np.block([[fixed.T @ (X.T @ X) @ fixed, with_y], [with_y.T, y @ y + rounding**2]])
         self.products = np.block([[(levels.T @ levels).toarray(), by_level], [by_level.T, dense]])
         n_raters, starts = len(design.rows_by_rater), np.cumsum([0, *sizes])
-        self.own_products = np.empty((n_raters, len(own), len(own)))
-        self.cross_products = np.zeros((n_raters, len(own), len(self.products)))
-        for rater, rows in enumerate(design.rows_by_rater):
-            Z, cross = X[rows][:, own], self.cross_products[rater]
-            self.own_products[rater] = Z.T @ Z
-            cross[:, self.n_levels :] = Z.T @ np.column_stack([X[rows] @ fixed, y[rows]])
+        depth = min(len(own), max(map(len, design.rows_by_rater)))
+        self.roots = np.zeros((n_raters, depth, len(own)))
+        self.cross_products = np.zeros((n_raters, depth, len(self.products)))
+        for raters, rows in design.batches:
+            Q, R = np.linalg.qr(X[rows][:, :, own])
+            used = slice(R.shape[1])
+            self.roots[raters, used] = R
+            shared = np.concatenate([X[rows] @ fixed, y[rows, None]], axis=2)
+            self.cross_products[raters, used, self.n_levels :] = Q.mT @ shared
             for start, factor in zip(starts, factors, strict=False):
-                np.add.at(cross.T, start + factor[rows], Z)
+                np.add.at(self.cross_products, (raters[:, None], used, start + factor[rows]), Q)
 
         # For each variance, how many effects it has, and how many answers inform one of them.
         self.counts = np.array([n_raters] * len(own) + sizes, dtype=float)
@@ -127,12 +156,11 @@ class Likelihood:
         own, crossed = ratios[: self.n_own], ratios[self.n_own :]
         levels, fixed, width = slice(self.n_levels), slice(self.n_levels, None), len(self.products)
 
-        blocks = np.eye(self.n_own) + self.own_products * own
-        damping = np.linalg.inv(blocks)
-        damped = damping @ self.cross_products
-        reduced = self.products - np.tensordot(
-            self.cross_products, damped * own[:, None], ((0, 1), (0, 1))
-        )
+        roots, cross = self.roots, self.cross_products
+        blocks = np.eye(roots.shape[1]) + (roots * own) @ roots.mT
+        inverses = np.linalg.inv(blocks)
+        damped = inverses @ cross
+        reduced = self.products - np.tensordot(cross, cross - damped, ((0, 1), (0, 1)))
         products, targets = reduced[:-1, :-1], reduced[:-1, -1]
 
         # Scaling by standard deviations, and not adding precisions, lets a variance be zero.
@@ -147,14 +175,15 @@ class Likelihood:
 
         # A variance's gradient is its effects' precision, less their squared pull on the answers.
         couplings = damped[:, :, :-1]
-        leverage = np.tensordot(couplings, covariance, 1)
-        precision = damping @ self.own_products - leverage @ couplings.mT
-        pulls = damped[:, :, -1] - couplings @ shared
+        influence = np.tensordot(couplings, covariance, 1)
+        projections = inverses - influence @ couplings.mT
+        precision = np.einsum("ijk,ijk->k", roots, projections @ roots)
+        pulls = np.einsum("ij,ijk->ik", damped[:, :, -1] - couplings @ shared, roots)
         by_level = products[levels]
         level_precision = by_level.diagonal() - (by_level @ covariance * by_level).sum(axis=1)
         level_pulls = targets[levels] - by_level @ shared
         gradient = [
-            *(np.einsum("ikk->k", precision) - np.square(pulls).sum(axis=0) / noise),
+            *(precision - np.square(pulls).sum(axis=0) / noise),
             *np.bincount(self.factor_of, level_precision - level_pulls**2 / noise),
         ]
         log_determinant += np.linalg.slogdet(blocks)[1].sum()
@@ -166,10 +195,11 @@ class Likelihood:
             noise=noise,
             shared=shared,
             shared_covariance=covariance,
-            damping=damping,
-            precision=precision,
             effects=pulls * own,
-            leverage=leverage[:, :, fixed].copy(),
+            roots=roots,
+            inverses=inverses,
+            projections=projections,
+            influence=influence[:, :, fixed].copy(),
         )
 
 

@@ -16,7 +16,8 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
     for design, size in DESIGNS.items():
         study = simulate_ratings(random, *size)
         model = RaterModel(study.X, study.y, raters=study.rater, cases=study.case)
-        distances = Distances(model, 2_000, random)
+        matrix = np.outer(model.coefficients, model.coefficients) + model.disagreement
+        distances = Distances(model, matrix, 2_000, random)
         parts = [distances.of_change(change) for change in np.diag(study.cases.std(axis=0))]
         for share, truth in zip(share_intervals(parts), study.true_shares, strict=True):
             yield f"{design}: share {'over' if truth > 0.1 else 'under'} 10%", share, truth

@@ -25,4 +25,4 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
         X, sets = pairs.reshape(-1, ATTRIBUTES), pd.Series(np.repeat(met, 2))
         for name, told in (("effect", sets), ("rival", sets * 0)):
             model = ClusteredModel(X, chosen, raters=raters, sets=told)
-            yield f"{name}, {pool:,} pairs", model.effect(np.eye(ATTRIBUTES)[1]), 0.0
+            yield f"{name}, {pool:,} pairs", model.tested(np.eye(ATTRIBUTES)[1]).interval(), 0.0

@@ -5,3 +5,4 @@ from tests.settings import STORAGES
 
 DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": ":memory:"}}
 STORAGES["default"] = {"BACKEND": "django.core.files.storage.InMemoryStorage"}
+UNIT_LEASE_SECONDS = 86_400  # the thread that would renew one cannot see this database

@@ -1,4 +1,4 @@
-"""The README and the Markdown in docs/, as pages of a site. A process reads each file once."""
+"""The README, the changelog and docs/, as pages of a site. A process reads each file once."""
 
 import posixpath
 import re
@@ -16,6 +16,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 # Files are named by their path in a checkout, which is what their links are relative to.
 README = "README.md"
+AT_THE_TOP = {README: "about/", "CHANGELOG.md": "changelog/"}
 CONTENTS_HEADING = "Manual"
 
 _markdown = MarkdownIt("js-default")  # CommonMark with tables, where HTML stays text
@@ -51,7 +52,7 @@ class Page:
 def address_of(link: str) -> str:
     """Where a file is served: docs/paying.md#the-ledger at /manual/paying/#the-ledger."""
     source, mark, anchor = link.partition("#")
-    path = "about/" if source == README else source.removeprefix("docs/")
+    path = AT_THE_TOP.get(source) or source.removeprefix("docs/")
     path = re.sub(r"(/README)?\.md$", "/", path)
     return f"{reverse('manual:contents')}{path}{mark}{anchor}"
 
@@ -60,7 +61,7 @@ def address_of(link: str) -> str:
 def sources() -> dict[str, str]:
     """Each file by its address. Nothing else is ever opened for a request."""
     files = sorted(path for path in (settings.ASSETS / "docs").rglob("[!.]*") if path.is_file())
-    names = [README, *(path.relative_to(settings.ASSETS).as_posix() for path in files)]
+    names = [*AT_THE_TOP, *(path.relative_to(settings.ASSETS).as_posix() for path in files)]
     return {address_of(name): name for name in names}
 
 

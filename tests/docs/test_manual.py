@@ -66,6 +66,7 @@ def sample_manual(settings, tmp_path):
         "# Front\n\n## Manual\n\n| Topic | Pages |\n|---|---|\n"
         "| Animals | [one](docs/sub/one.md), [`two`](docs/two.md) |\n"
     )
+    (tmp_path / "CHANGELOG.md").write_text("# Changelog\n")
     (tmp_path / "docs/sub/one.md").write_text(SAMPLE)
     (tmp_path / "docs/two.md").write_text("# Two\n\n## Zebras\n\nThey graze.\n")
     settings.ASSETS = tmp_path

@@ -31,7 +31,7 @@ class Ratings:
 
 
 def shares(matrix, cases):
-    parts = np.sqrt(matrix.diagonal()) * cases.std(axis=0)
+    parts = matrix.diagonal() * cases.var(axis=0)
     return parts / parts.sum()
 
 

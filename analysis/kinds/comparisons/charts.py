@@ -48,12 +48,12 @@ def importance(result: Result, figure: Figure) -> None:
         places, style = table.index + dodge(1, series), STYLES["ratings"]
         axes.plot(table["ratings_share"], places, linestyle="none", label="From ratings", **style)
         figure.legend(loc="outside upper center", ncols=2)
-    label_rows(axes, [titles[name] for name in table["column"]])
+    names = zip(map(titles.get, table["column"]), table["clear"], strict=True)
+    label_rows(axes, [name if is_clear else f"{name} (not clear)" for name, is_clear in names])
     axes.set_xlim(left=-0.005)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.set_xlabel(
-        "Share of the metric" + ", with 95% interval" * table["share_low"].count().clip(0, 1)
-    )
+    has_intervals = table["share_low"].notna().any()
+    axes.set_xlabel(f"Share of the metric{', with 95% interval' if has_intervals else ''}")
 
 
 def learning_curve(result: Result, figure: Figure) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR
 from analysis.dashboards.layout import (
     PARTICIPANT,
     Chart,
@@ -31,6 +32,8 @@ def dashboard(result: Result) -> Dashboard:
         "ceiling": _ceiling,
         "participants": _participants,
     }
+    if result.facts["nothing_learned"]:
+        del parts["importance"]
     # An embedding has no columns to weigh, so its map is what was learned.
     learned = "importance" if result.tables["importance"] else "map"
     return Dashboard(
@@ -43,13 +46,14 @@ def dashboard(result: Result) -> Dashboard:
 
 def _importance(result: Result) -> Section:
     titles, rows = column_titles(result), result.tables["importance"]
-    text = "A column’s share is the distance that it alone puts between two typical cases."
+    text = (
+        "A column’s share is its part of the squared distance between two typical cases. It is "
+        "clear if it can be told from noise, after allowing for the number of columns."
+    )
     headings = [Heading("column", "Column", titles.__getitem__), Heading("share", "Share", ".1%")]
     if rows[0]["low"] is not None:
-        text += (
-            " Noise gives every column a little, so one whose interval reaches 0 may not matter."
-        )
         headings += headings.pop().with_interval("low", "high")
+    headings.append(CLEAR)
     if logged := result.facts["logged"]:
         text += f" A log scale is used for {quoted(titles[name] for name in logged)}."
     if result.tables["agreement"]:
@@ -73,9 +77,7 @@ def _accuracy(result: Result) -> Section:
     kinds = [
         Heading(kind, f"On {kind}", ".1%") for kind in ("triplets", "pairs") if kind in rows[0]
     ]
-    text = wording.against_rivals(result)
-    if not result.facts["ceiling"]:
-        text += " There is no ceiling, for want of questions that were answered more than once."
+    text = f"{wording.against_rivals(result)} {wording.about_the_ceiling(result)}"
     return Section(
         "How well it predicts answers",
         text.strip(),

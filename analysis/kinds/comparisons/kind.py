@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.jobs.kinds import Call, Kind, Stages
+from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.comparisons.dashboard import dashboard
 from analysis.kinds.comparisons.wording import FOLDS
 from analysis.kinds.shared import needs
@@ -17,6 +17,11 @@ FEWEST_ANSWERS = 10
 FEWEST_BOOTSTRAPS = 20
 # The learning curve's points, as shares of the answers that a fold may learn from.
 CURVE = (0.125, 0.25, 0.5, 1)
+NOISY_SHARES = Correction(
+    "Its shares magnified noise, and it could name columns that nobody used. It also offered a "
+    "metric that predicted no better than guessing.",
+    tables=("importance", "agreement", "map", "accuracy", "differences"),
+)
 
 
 class ComparisonsForm(ScaledFeaturesForm):
@@ -85,4 +90,5 @@ COMPARISONS = Kind(
     plan=plan,
     dashboard=dashboard,
     pages={"explorer": explorer},
+    corrections=[NOISY_SHARES],
 )

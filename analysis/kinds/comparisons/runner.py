@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,12 +17,20 @@ from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
-from analysis.kinds.shared.panel import panel_of
+from analysis.kinds.shared.learned import (
+    DRAWS_STORED,
+    NO_BETTER_THAN_CHANCE,
+    STRONG,
+    beats_chance,
+    no_importance,
+)
+from analysis.kinds.shared.panel import described_panel
 from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
-from analysis.metric_learning.comparison_measures import importance_intervals
+from analysis.metric_learning.comparison_measures import Refits, column_p_values
 from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric, held_out_hits
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.multiplicity import FALSE_ALARMS, holm
 
 # The result says when there was nothing to learn, so the worker's log need not.
 warnings.filterwarnings("ignore", category=NothingToLearn)
@@ -55,27 +64,29 @@ def fit_everything(work: Work, learner: str) -> dict[str, Any]:
     }
     if encoder is None or fitted.fallback_reason_:
         return found
-    X, refits = encoder.transform(asked.cases), _refits(work)
-    spreads = column_spreads(encoder.features_, X)
-    shares = {
-        column: Interval(share, np.nan, np.nan)
-        for column, share in column_shares(fitted.components_, spreads).items()
-    }
-    if refits:
-        shares = importance_intervals(
-            *(fitted, X, asked.questions, asked.alike),
-            spreads=spreads,
-            participants=_raters(work, slice(None)),
-            n_resamples=refits,
-            seed=work.seed("intervals"),
-        )
+    X, owners = encoder.transform(asked.cases), [one.column for one in encoder.features_]
+    spreads, answers = column_spreads(encoder.features_, X), (X, asked.questions, asked.alike)
+    shares = column_shares(fitted.components_, spreads)
+    p_values = holm(list(column_p_values(*answers, owners, asked.rater).values()))
+    clear = list(compress(spreads, p_values < FALSE_ALARMS))
+    refits = Refits.of(
+        *(fitted, *answers),
+        participants=_raters(work, slice(None)),
+        n_resamples=_refits(work) or FEWEST_REFITS,
+        seed=work.seed("intervals"),
+    )
+    intervals = {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
+    if _refits(work):
+        intervals = refits.intervals(shares, spreads, clear)
     origin = f"The metric in the study {work.job.study.slug}, from comparisons."
     description = f"{origin} {work.job.simulation_mark}".strip()
+    drawn = (one.T @ one for one in refits.draws[:DRAWS_STORED])
     return found | {
-        "metric": Metric.from_fitted(encoder, fitted, description).to_json(),
+        "metric": Metric.from_fitted(encoder, fitted, description, drawn).to_json(),
+        "p": np.fmin.reduce(p_values, initial=1),
         "importance": [
-            {"column": column, "share": share, "low": low, "high": high}
-            for column, (share, low, high) in sorted(shares.items(), key=lambda own: -own[1][0])
+            {"column": column, **intervals[column].cells("share"), "clear": column in clear}
+            for column in sorted(shares, key=lambda column: -shares[column])
         ],
     }
 
@@ -130,7 +141,21 @@ def conclude(work: Work) -> Findings:
         "map": case_map,
         "participants": tables.participants(asked, origins, main["reliability"], curve[-1][1]),
     }
-    return Findings(found, facts | tables.bounds(asked, curve[-1][1], ceilings), files)
+    facts |= tables.bounds(asked, curve[-1][1], ceilings)
+    if features and not _beats_guessing(main["p"], found["accuracy"], facts):
+        found |= {"importance": no_importance(features), "map": [], "agreement": []}
+        return Findings(found, facts | {"nothing_learned": NO_BETTER_THAN_CHANCE})
+    return Findings(found, facts, files)
+
+
+def _beats_guessing(p: float, accuracy: Any, facts: dict[str, Any]) -> bool:
+    error = UNKNOWN
+    if accuracy and accuracy[0]["learner"] == "metric":
+        error = Interval(*(accuracy[0][name] for name in ("accuracy", "low", "high"))).complement()
+    # Where nearly all pairs are unlike, even the true metric seldom beats always saying so.
+    if p < STRONG and facts["pairs"]:
+        return True
+    return beats_chance(p, error, chance=1 - (facts["guessing"] or 0.5))
 
 
 def _folds(work: Work) -> np.ndarray:
@@ -201,7 +226,7 @@ def _from_ratings(work: Work) -> Metric | None:
     """The metric that a `metrics` job would learn from the same participants and columns."""
     if work.answers.numbers(work.answers.instrument.measure).empty:
         return None
-    panel = panel_of(work)
-    encoder, X = encode_cases(work, panel.cases, fit_scales=True)
-    fitted = panel.fit_metric(X)
+    panel = described_panel(work)
+    encoder, X = encode_cases(work, panel.cases, fit_scales=True, explains=True)
+    fitted = panel.fit_metric(X, features=encoder.features_)
     return None if fitted.fallback_reason_ else Metric.from_fitted(encoder, fitted)

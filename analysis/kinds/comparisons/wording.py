@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles, direction, quoted
 from analysis.jobs.results import Result, Row
+from analysis.kinds.shared.learned import leading_columns
 from survey.rules.prose import counted, listed
 
 FOLDS = 5
@@ -24,15 +26,16 @@ UNRELIABLE = 0.5
 def finding(result: Result) -> str:
     if reason := result.facts["nothing_learned"]:
         return f"No metric could be learned. {reason}"
-    return " ".join(filter(None, [_what_matters(result), _accuracy(result), _outlook(result)]))
+    return " ".join(filter(None, [_what_matters(result), _accuracy(result)]))
 
 
 def against_rivals(result: Result) -> str:
     """How the metric fares beside each other one, on the same answers."""
     verdicts = {-1: "is less accurate than", 0: "is not clearly different from", 1: "beats"}
     rows = [row for row in result.tables["differences"] if row["learner"] == "metric"]
+    gaps = Estimates(rows, "difference")
     return " ".join(
-        f"{'It' if place else LEARNERS['metric']} {verdicts[direction(row)]} "
+        f"{'It' if place else LEARNERS['metric']} {verdicts[gaps.direction(row)]} "
         f"{LEARNERS[row['baseline']].replace('The', 'the')}: "
         f"{_points(row['difference'], row['low'], row['high'])}."
         for place, row in enumerate(rows)
@@ -69,8 +72,6 @@ def cautions(result: Result) -> Iterator[str]:
     facts = result.facts
     if facts["nothing_learned"]:
         return
-    if (main := main_accuracy(result)) and (main["low"] or 0) <= facts["guessing"]:
-        yield "It predicts answers no better than guessing might, so do not rely on what follows."
     for row in result.tables["differences"]:
         if row["baseline"] == "embedding" and direction(row) < 0:
             yield (
@@ -116,32 +117,30 @@ def main_accuracy(result: Result) -> Row | None:
 
 
 def _what_matters(result: Result) -> str:
-    titles = column_titles(result)
-    leaders = [
-        f"“{titles[row['column']]}” ({row['share']:.0%})"
-        for row in result.tables["importance"][:2]
-        if row["share"] and row["low"] != 0
-    ]
-    if leaders:
-        return f"In judging who is alike, participants give most weight to {listed(leaders)}."
-    return "No column clearly matters to participants yet." * bool(result.tables["importance"])
+    if leaders := leading_columns(result):
+        return f"In judging who is alike, participants give most weight to {leaders}."
+    return ""
 
 
 def _accuracy(result: Result) -> str:
     if (main := main_accuracy(result)) is None:
         return "Too few questions were drawn at random to test what was learned."
     facts, scores = result.facts, {row["learner"]: row for row in result.tables["accuracy"]}
-    rivals = [f"{facts['guessing']:.0%} by guessing"]
+    predicts = f"predicts {main['accuracy']:.0%} of held-out answers, against"
     if "euclidean" in scores:
-        rivals.insert(0, f"{scores['euclidean']['accuracy']:.0%} if all columns count equally")
-    subject = LEARNERS["metric"] if "euclidean" in scores else "A map made from the answers alone"
-    sentence = (
-        f"{subject} predicts {main['accuracy']:.0%} of held-out answers, against {listed(rivals)}."
-    )
-    if ceiling := facts["ceiling"]:
-        whose = "with themselves " * ceiling["from_repeats"]
-        sentence += f" People’s agreement {whose}allows about {ceiling['ceiling']:.0%}."
-    return sentence
+        rival = f"{scores['euclidean']['accuracy']:.0%} if all columns count equally"
+        return f"{LEARNERS['metric']} {predicts} {rival}."
+    subject = "A map made from the answers alone"
+    if (main["low"] or 0) <= facts["guessing"]:
+        return f"{subject} predicts them no better than guessing, so it shows nothing yet."
+    return f"{subject} {predicts} {facts['guessing']:.0%} by guessing. {_outlook(result)}".strip()
+
+
+def about_the_ceiling(result: Result) -> str:
+    if not (ceiling := result.facts["ceiling"]):
+        return "There is no ceiling, for want of questions that were answered more than once."
+    whose = "agreement with themselves" if ceiling["from_repeats"] else "agreement"
+    return f"People’s {whose} allows about {ceiling['ceiling']:.0%}."
 
 
 def _outlook(result: Result) -> str:

@@ -7,38 +7,23 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from analysis.dashboards import palette
+from analysis.dashboards.estimates import MOST_DRAWN, Estimates
 from analysis.dashboards.marks import dodge, dots, series_style, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 
-MOST_ROWS = 60
-
-
-def unit_of(result: Result) -> str:
-    facts = result.facts
-    if facts["type"] == "scale":
-        return f"points out of {facts['range'][1] - facts['range'][0] + 1}"
-    return "its own units" if facts["type"] == "number" else "percentage points"
-
 
 def forest(result: Result, figure: Figure) -> None:
-    table, axes = result.frame("effects").head(MOST_ROWS), figure.subplots()
+    table, axes = result.frame("effects").head(MOST_DRAWN), figure.subplots()
     effect, spread = table["step_effect"], table["step_rater_sd"]
     if spread.notna().any():
-        label = "Where two participants in three lie"
+        label = "Two participants in three"
         axes.hlines(
             table.index, effect - spread, effect + spread, palette.PALE, label=label, linewidth=9
         )
-    dots(
-        axes,
-        table,
-        "step_effect",
-        table.index,
-        label="Mean effect, with 95% interval",
-        **series_style(0),
-    )
+    Estimates(result.tables["effects"], "step_effect").forest(axes, "")
     _effect_axes(result, axes, table)
-    figure.legend(loc="outside upper right", ncols=2)
+    figure.legend(loc="outside upper right", ncols=3)
 
 
 def interactions(result: Result, between: str, figure: Figure) -> None:
@@ -54,7 +39,7 @@ def group_means(result: Result, between: str, figure: Figure) -> None:
 def _in_groups(figure: Figure, table: pd.DataFrame, column: str) -> tuple[Axes, pd.DataFrame]:
     """Draw a series for each group, and return the axes and a table row for each of their rows."""
     places = table.groupby(["column", "level"], sort=False, dropna=False).ngroup()
-    table, axes = table.assign(place=places)[places < MOST_ROWS], figure.subplots()
+    table, axes = table.assign(place=places)[places < MOST_DRAWN], figure.subplots()
     groups = table.groupby("group", sort=False)
     for index, (_, rows) in enumerate(groups):
         dots(axes, rows, column, rows["place"] + dodge(index, len(groups)), **series_style(index))
@@ -65,7 +50,7 @@ def _in_groups(figure: Figure, table: pd.DataFrame, column: str) -> tuple[Axes, 
 
 
 def means(result: Result, figure: Figure) -> None:
-    table, axes = result.frame("means").head(MOST_ROWS), figure.subplots()
+    table, axes = result.frame("means").head(MOST_DRAWN), figure.subplots()
     axes.axvline(result.facts["mean"], color=palette.GREY, linestyle=":", label="All judgments")
     axes.hlines(table.index, table["low"], table["high"], color=palette.BLUE)
     axes.plot(table["mean"], table.index, "o", color=palette.BLUE, label="Mean, with 95% interval")
@@ -97,7 +82,8 @@ def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
     elif ends := result.facts["ends"]:
         axes.set_xlabel(f"Points of the scale, toward “{shortened(ends[1])}”")
     else:
-        axes.set_xlabel(f"Change in the answer, in {unit_of(result)}")
+        unit = "its own units" if result.facts["type"] == "number" else "percentage points"
+        axes.set_xlabel(f"Change in the answer, in {unit}")
 
 
 def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:

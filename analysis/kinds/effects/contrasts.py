@@ -1,16 +1,18 @@
 """The changes to a case whose effects are reported."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.groups import MOST_GROUPS, OTHER
-from analysis.kinds.shared.steps import by_frequency, typical_step
+from analysis.kinds.shared.steps import Step, by_frequency, wide_steps
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import read_levels
+from analysis.statistics.intervals import Effect
+from analysis.statistics.multiplicity import RARE_ALARMS
 from survey.rules.columns import Column, as_text
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import Phrasing
@@ -20,10 +22,10 @@ BANDS = 4
 
 @dataclass(frozen=True)
 class Contrast:
-    """A level against its column's reference, or one unit of a number.
+    """A level against its column's reference, or one unit of a number over a step.
 
     `change` is that in the encoded features. `words` describes it `step` times over, which for a
-    number is a change of a size that readers can picture.
+    number is a change that readers can picture. `halves` are the two parts of that step.
     """
 
     column: str
@@ -32,6 +34,15 @@ class Contrast:
     words: str
     change: np.ndarray
     step: float = 1.0
+    halves: tuple["Contrast", ...] = ()
+
+    def telling(self, tested: Callable[[np.ndarray], Effect]) -> "Contrast":
+        """Itself or, where the answer clearly turns round on the way, its larger half."""
+        effects = [tested(half.change * half.step) for half in self.halves]
+        sizes = [effect.estimate for effect in effects if effect.p_value() < RARE_ALARMS]
+        if len(sizes) == 2 and sizes[0] * sizes[1] < 0:
+            return self.halves[np.abs(sizes).argmax()]
+        return self
 
     def row(self) -> Row:
         names = {"column": self.column, "level": self.level, "reference": self.reference}
@@ -58,8 +69,8 @@ class Attribute:
         if self.column.type == "number":
             return _bands(self.cases[self.column.name])
         texts = pd.Series(read_levels(self.cases, self.column.name), self.cases.index)
-        own = [feature for feature in self.encoder.features_ if feature.column == self.column.name]
-        if self.column.levels or own[-1].value == "other":
+        own = [f for f in self.encoder.features_ if f.column == self.column.name and f.levels]
+        if own and (self.column.levels or own[-1].value == "other"):
             texts = texts.where(texts.isin([*own[-1].levels, ""]), OTHER)
         order = sorted(by_frequency(texts), key=lambda level: level == OTHER)
         if self.is_drawn:
@@ -69,10 +80,9 @@ class Attribute:
     def contrasts(self, X: np.ndarray, reference: str | None) -> Iterator[Contrast]:
         name = self.column.name
         if self.column.type == "number":
-            if step := typical_step(self.column, self.cases, self.phrasing):
-                scale = np.array([feature.scale for feature in self.encoder.features_])
-                size = float(step.move(self.encoder) @ scale)
-                yield Contrast(name, None, None, step.words, self.is_own / scale, size)
+            if steps := wide_steps(self.column, self.cases):
+                whole, *halves = map(self._per_unit, steps)
+                yield replace(whole, halves=tuple(halves))
             return
         levels = self.levels()
         encoded = {
@@ -85,6 +95,11 @@ class Attribute:
             if level != reference:
                 words = f"{self.wording(level)} instead of {self.wording(reference)}"
                 yield Contrast(name, level, reference, words, encoded[level] - encoded[reference])
+
+    def _per_unit(self, step: Step) -> Contrast:
+        move, straight = step.move(self.encoder), self.is_own.argmax()
+        size = float(move[straight] * self.encoder.features_[straight].scale)
+        return Contrast(self.column.name, None, None, step.words, move / size, size)
 
     def wording(self, level: str) -> str:
         return level if level == OTHER else self.phrasing.phrase(level)

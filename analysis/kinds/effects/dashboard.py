@@ -2,20 +2,26 @@
 
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR, MOST_DRAWN, P
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, details
-from analysis.dashboards.phrases import column_titles, direction
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.effects import charts, wording
-from survey.rules.prose import counted, listed
+from analysis.kinds.shared.comparing import each_group
+from survey.rules.prose import listed
 
 BETWEEN = ("participants", "cases")
 CHANGE = Heading("change", "Change")
 LEFT_OUT = Heading("left_out", "Leaves out profiles where")
-P = Heading("p", "p", lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}")
+MOST_IN_WORDS = 3
 
 
 def dashboard(result: Result) -> Dashboard:
-    answers = [_effects(result), *(_comparison(result, between) for between in BETWEEN)]
+    answers = [
+        _effects(result),
+        _groups(result),
+        *(_comparison(result, between) for between in BETWEEN),
+    ]
     means = [_means(result), *(_group_means(result, between) for between in BETWEEN)]
     return Dashboard(
         wording.finding(result),
@@ -27,23 +33,32 @@ def dashboard(result: Result) -> Dashboard:
 
 def _effects(result: Result) -> Section:
     rows, sds = result.tables["effects"], result.facts["sds"]
-    has_spread = not result.facts["tasks"]
-    text = "Each row changes one attribute, and holds the others still."
-    is_restricted = any(row.get("left_out") for row in rows)
-    if is_restricted:
-        text += (
-            f" The design forbids profiles where {'; or where '.join(result.facts['forbidden'])}. "
-            "So an effect marked † is only among the profiles where both its levels are allowed, "
-            "and the table says which that leaves out."
-        )
+    headings = [
+        _column(result),
+        CHANGE,
+        *Heading("step_effect", "Effect", "+z.3f").with_interval(),
+        P,
+        CLEAR,
+    ]
+    text = (
+        f"Each row changes one attribute, and holds the others still, for the question "
+        f"“{result.facts['question']}”. It is clear if it stands out after allowing for the "
+        "number of tests."
+    )
+    if result.facts["curved"]:
+        text += " A number’s effect may curve, so it is for the step that its row names."
     if split := [wording.named(result, row) for row in rows if row["disputed"]]:
         text += f" Participants disagree on the direction of {listed(split)}, whatever its mean."
     if sds["raters"] is not None:
         text += f" Participants’ mean answers have a standard deviation of {sds['raters']:.2f}."
-    if has_numbers := any(row["level"] is None for row in rows):
+    if not result.facts["tasks"]:
+        headings.append(Heading("step_rater_sd", "SD between participants", ".3f"))
+    if any(row["left_out"] for row in rows):
+        headings.append(LEFT_OUT)
         text += (
-            " For a number, the table’s coefficient is for one unit, or for one unit of log(1 + x) "
-            "where the settings below put it on a log scale."
+            f" The design forbids profiles where {'; or where '.join(result.facts['forbidden'])}. "
+            "So an effect marked † is only among the profiles where both its levels are allowed, "
+            "and the table says which that leaves out."
         )
     return Section(
         "How far each attribute moves the answer",
@@ -52,26 +67,32 @@ def _effects(result: Result) -> Section:
             "effects",
             "A forest plot of each attribute’s effect, with 95% intervals and raters’ spread.",
             partial(charts.forest, result),
-            (7.5, 1.2 + 0.42 * min(len(rows), charts.MOST_ROWS)),
+            (7.5, 1.2 + 0.42 * min(len(rows), MOST_DRAWN)),
         ),
-        Table(
-            "effects",
-            [
-                _column(result),
-                CHANGE,
-                *Heading("step_effect", "Effect", "+z.3f").with_interval(),
-                *[Heading("step_rater_sd", "SD between participants", ".3f")] * has_spread,
-                *[Heading("estimate", "Coefficient", "+z.3g")] * has_numbers,
-                Heading("se", "Its error" if has_numbers else "Error", ".2g"),
-                P,
-                *[LEFT_OUT] * is_restricted,
-            ],
-        ),
+        Table("effects", headings),
+    )
+
+
+def _groups(result: Result) -> Section | None:
+    if not (rows := result.tables["groups"]):
+        return None
+    form = _format(result)
+    mean = Heading("mean", "Mean", form)
+    headings = [
+        Heading("group", "Group"),
+        *mean.with_interval("low", "high"),
+        *Heading("difference", "Minus the first group’s", f"+z{form}").with_interval(),
+        CLEAR,
+    ]
+    return Section(
+        f"The mean answer, by {wording.by(result, 'participants')}",
+        f"It is {each_group(rows, mean)}.",
+        table=Table("groups", headings),
     )
 
 
 def _restricted(result: Result) -> Section | None:
-    if not result.tables.get("restricted"):
+    if not result.tables["restricted"]:
         return None
     headings = [
         _column(result),
@@ -91,16 +112,14 @@ def _restricted(result: Result) -> Section | None:
 def _comparison(result: Result, between: str) -> Section | None:
     if not (rows := [row for row in result.tables["interactions"] if row["between"] == between]):
         return None
-    first, groups = rows[0]["group"], len({row["group"] for row in rows})
-    tested = [row for row in rows if row["difference_low"] is not None]
-    found = [
-        f"in “{row['group']}” the effect of {wording.named(result, row)} differs by "
-        f"{wording.size(result, row['difference'])}"
-        for row in tested
-        if direction(row, "difference")
-    ]
-    text = f"Beside “{first}”, {'; '.join(found) or 'no effect clearly differs in another group'}."
-    text += f" Of {counted(len(tested), 'comparison')}, about one in 20 would seem clear by chance."
+    groups = len({row["group"] for row in rows})
+    clear = wording.effects_of(result, rows, "difference").clear
+    found = [f"{wording.in_each_group(result, row)}." for row in clear[:MOST_IN_WORDS]]
+    if len(clear) > MOST_IN_WORDS:
+        found.append(f"The table marks {len(clear) - MOST_IN_WORDS} more clear differences.")
+    text = " ".join(found) or "No attribute clearly counts for more in one group than in another."
+    if squeezed := [row for row in rows if row["ceiling"]]:
+        text += f" {wording.in_each_group(result, squeezed[0])}, but that {wording.CEILING}."
     # Both comparisons are in one table, which goes with the last of them.
     is_last = result.tables["interactions"][-1]["between"] == between
     headings = [
@@ -109,6 +128,8 @@ def _comparison(result: Result, between: str) -> Section | None:
         Heading("group", "Group"),
         *Heading("step_effect", "Effect", "+z.3f").with_interval(),
         *Heading("difference", "Minus the first group’s", "+z.3f").with_interval(),
+        CLEAR,
+        Heading("ceiling", "Perhaps only a ceiling"),
     ]
     return Section(
         f"Do effects differ between {between}, by {wording.by(result, between)}?",
@@ -117,7 +138,7 @@ def _comparison(result: Result, between: str) -> Section | None:
             f"between-{between}",
             "Each attribute’s effect in each group, with 95% intervals.",
             partial(charts.interactions, result, between),
-            (7.5, 1.3 + (0.3 + 0.1 * groups) * min(len(rows) / groups, charts.MOST_ROWS)),
+            (7.5, 1.3 + (0.3 + 0.1 * groups) * min(len(rows) / groups, MOST_DRAWN)),
         ),
         Table("interactions", headings) if is_last else None,
     )
@@ -125,8 +146,9 @@ def _comparison(result: Result, between: str) -> Section | None:
 
 def _means(result: Result) -> Section:
     rows, form = result.tables["means"], _format(result)
-    forbids = " A level’s mean is over the profiles that allow it, which differ between levels."
-    forbids *= bool(result.facts.get("forbidden"))
+    forbids = ""
+    if result.facts["forbidden"]:
+        forbids = " A level’s mean is over the profiles that allow it, which differ between levels."
     return Section(
         "Marginal means",
         "The plain mean of the answers about cases with each value. Unlike an effect, it does not "
@@ -135,7 +157,7 @@ def _means(result: Result) -> Section:
             "means",
             "The mean answer at each level of each attribute, with 95% intervals.",
             partial(charts.means, result),
-            (7.5, 1.2 + 0.24 * min(len(rows), charts.MOST_ROWS)),
+            (7.5, 1.2 + 0.24 * min(len(rows), MOST_DRAWN)),
         ),
         Table(
             "means",
@@ -151,7 +173,7 @@ def _means(result: Result) -> Section:
 
 
 def _group_means(result: Result, between: str) -> Section | None:
-    table = result.tables.get("group_means", [])
+    table = result.tables["group_means"]
     if not (rows := [row for row in table if row["between"] == between]):
         return None
     groups, form = len({row["group"] for row in rows}), _format(result)
@@ -170,14 +192,14 @@ def _group_means(result: Result, between: str) -> Section | None:
             f"means-between-{between}",
             "The mean answer at each level in each group, with 95% intervals.",
             partial(charts.group_means, result, between),
-            (7.5, 1.3 + (0.12 + 0.1 * groups) * min(len(rows) / groups, charts.MOST_ROWS)),
+            (7.5, 1.3 + (0.12 + 0.1 * groups) * min(len(rows) / groups, MOST_DRAWN)),
         ),
         Table("group_means", headings) if table[-1]["between"] == between else None,
     )
 
 
 def _balance(result: Result) -> Section | None:
-    if not (rows := result.tables.get("balance")):
+    if not (rows := result.tables["balance"]):
         return None
     furthest = max(abs(row["share"] - row["expected"]) for row in rows)
     verdict = "more" if any(row["unbalanced"] for row in rows) else "no more"
@@ -207,4 +229,4 @@ def _column(result: Result) -> Heading:
 
 
 def _cut(rows: list[Row]) -> str:
-    return f" The chart shows the first {charts.MOST_ROWS} rows." * (len(rows) > charts.MOST_ROWS)
+    return f" The chart shows the first {MOST_DRAWN} rows." if len(rows) > MOST_DRAWN else ""

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from analysis.jobs.results import Row
 from analysis.kinds.effects import design
+from analysis.kinds.effects.comparing import Comparison
 from analysis.kinds.effects.contrasts import Attribute, Contrast
-from analysis.kinds.effects.model import Judged, Model, compare_groups
-from analysis.statistics.intervals import UNKNOWN
+from analysis.kinds.effects.model import Judged, Model
+from analysis.kinds.shared.arms import Arms
+from analysis.statistics.intervals import NO_EFFECT
 from survey.rules.refusal import Refusal
 
 
@@ -44,7 +45,11 @@ class Effects:
         return self._in_order(rows)
 
     def in_groups(
-        self, rules: Sequence[design.Rule], groups: pd.Categorical, column: str | None
+        self,
+        rules: Sequence[design.Rule],
+        groups: pd.Categorical,
+        column: str | None,
+        arms: Arms | None,
     ) -> list[Row]:
         """`column` makes the groups, if they are of cases."""
         judged, rows = self.judged, list[Row]()
@@ -56,28 +61,29 @@ class Effects:
             within = groups.copy()
             within[~allowed[judged.judgments["case"]]] = np.nan
             try:
-                rows += compare_groups(judged, contrasts, within, moderated, of_raters=not column)
+                rows += Comparison(judged, within, moderated, not column, arms).rows(contrasts)
             except Refusal:
                 if not barred:
                     raise
         return self._in_order(rows)
 
     def _effect(self, model: Model | None, contrast: Contrast) -> Row:
-        change, effect, error, freedom, spread = contrast.change, UNKNOWN, np.nan, np.nan, np.nan
-        if model and model.can_estimate(change):
-            effect, spread = model.effect(change), self.of_raters.rater_sd(change)
-            error, freedom = model.standard_error(change), model.freedom(change)
-        stepped = self.judged.stepped(effect, contrast)
+        effect = model.tested(contrast.change) if model else NO_EFFECT
+        spread = split_p = np.nan
+        if not np.isnan(effect.estimate):
+            spread = self.of_raters.rater_sd(contrast.change)
+            split_p = self.of_raters.opposite_signs_p(contrast.change)
+        stepped = self.judged.stepped(effect.interval(), contrast)
         return {
             **contrast.row(),
-            **(effect if contrast.level is None else stepped)._asdict(),
-            "se": error,
-            "df": freedom,
-            "p": 2 * special.stdtr(freedom, -abs(effect.estimate) / (error or np.nan)),
+            **(effect.interval() if contrast.level is None else stepped)._asdict(),
+            "se": effect.standard_error,
+            "df": effect.freedom,
+            "p": effect.p_value(),
             "rater_sd": spread,
             **stepped.columns("step_effect"),
             "step_rater_sd": spread * contrast.step,
-            "disputed": error >= 0 and self.of_raters.is_disputed(np.outer(change, change)),
+            "disputed_p": split_p,
         }
 
     def _in_order(self, rows: list[Row]) -> list[Row]:

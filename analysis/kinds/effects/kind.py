@@ -5,21 +5,31 @@ from typing import Any
 import numpy as np
 from django import forms
 
-from analysis.jobs.kinds import Kind, Stages
+from analysis.jobs.kinds import Correction, Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
 from analysis.kinds.shared import needs
-from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.features import ShownFeaturesForm
 from analysis.kinds.shared.groups import CONDITION, trait_choices
 from analysis.kinds.shared.seen import columns_seen
 from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
+from survey.domain.fieldwork.screening import included_participants
+from survey.models import Origin
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
+FALSE_EFFECTS = Correction(
+    "It could name effects that are not there. It made no allowance for the number of tests, "
+    "guessed at missing values, took every number’s effect for a straight line, and called some "
+    "associations causal. Its claims that participants disagree, or that conditions differ, were "
+    "often chance or a ceiling.",
+    tables=("effects", "restricted", "interactions", "means", "group_means"),
+)
 
-class EffectsForm(FeaturesForm):
-    field_order = ["question", "features", "log1p", "by", "by_column", "references", "randomised"]
-    advanced = ("references", "randomised")
+
+class EffectsForm(ShownFeaturesForm):
+    field_order = ["question", "features", "by", "by_column", "randomised", "randomised_conditions"]
+    advanced = ("references", "log1p", "linear")
     named_by = ("question",)
 
     question = forms.ChoiceField(
@@ -51,6 +61,12 @@ class EffectsForm(FeaturesForm):
         label="The cases’ attributes were assigned at random",
         help_text="As in an imported study. Effects are called causal, and no level is pooled.",
     )
+    randomised_conditions = forms.BooleanField(
+        required=False,
+        initial=False,
+        label="The imported conditions were assigned at random",
+        help_text="A difference between them is then called causal.",
+    )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -62,7 +78,9 @@ class EffectsForm(FeaturesForm):
             "question", [(q.key, q.title) for q in usable], usable[0].key if usable else None
         )
         traits = trait_choices(self.study)
-        self.offer("by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits))
+        self.offer(
+            "by", [("", "Nothing"), *traits.items()], CONDITION if CONDITION in traits else ""
+        )
         if not traits:
             self.fields["by"].widget = forms.HiddenInput()
         shown = [(c.name, c.title) for c in self.offered_columns()]
@@ -70,6 +88,9 @@ class EffectsForm(FeaturesForm):
         self.fields["log1p"].initial = self._skewed_counts
         if instrument.factorial:
             self.fields["randomised"].widget = forms.HiddenInput()
+        imported = included_participants(self.study).filter(origin=Origin.IMPORTED)
+        if not (instrument.conditions and imported.exists()):
+            self.fields["randomised_conditions"].widget = forms.HiddenInput()
 
     def offered_columns(self) -> list[Column]:
         seen = columns_seen(self.case_set().columns, self.study.protocol.instrument)
@@ -91,7 +112,8 @@ class EffectsForm(FeaturesForm):
         for column in self.offered_columns():
             if column.type == "number" and column.role == "feature":
                 scale = fitting_log_scale(np.array([row[column.name] for row in rows], dtype=float))
-                skewed += [column.name] * bool(scale and scale.origin >= 0 and scale.unit > 0)
+                if scale and scale.origin >= 0 and scale.unit > 0:
+                    skewed.append(column.name)
         return skewed
 
 
@@ -122,4 +144,5 @@ EFFECTS = Kind(
     runner="analysis.kinds.effects.runner",
     plan=plan,
     dashboard=dashboard,
+    corrections=[FALSE_EFFECTS],
 )

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.jobs.results import Row
 from analysis.kinds.effects.contrasts import Attribute
 from analysis.kinds.effects.model import Judged
+from analysis.kinds.shared.arms import Arms
 from analysis.kinds.shared.comparing import beside_first
 from analysis.statistics.intervals import Interval
 from analysis.statistics.linearised import mean
@@ -31,18 +32,28 @@ class Means:
                 "judgments": len(own),
             }
 
+    def of_groups(self, groups: pd.Categorical, arms: Arms | None) -> Iterator[Row]:
+        """Each group of people's mean answer, and its difference from the first group's."""
+        yield from self._beside_first(self._clusters, groups, of_raters=True, arms=arms)
+
     def in_groups(
-        self, attribute: Attribute, groups: pd.Categorical, *, of_raters: bool
+        self, attribute: Attribute, groups: pd.Categorical, *, of_raters: bool, arms: Arms | None
     ) -> Iterator[Row]:
         """Each group's mean at each level, and its difference from the first group's."""
-        membership = pd.Series(groups, self._clusters.index)
         for names, at_level in self._by_level(attribute):
-            members = dict(iter(at_level.groupby(membership, observed=True)))
-            estimates = {group: mean(own["value"]) for group, own in members.items()}
-            for row in beside_first(estimates, at_level, membership if of_raters else None):
-                own = members[row["group"]]
-                del row["estimate"]
-                yield {**names, **row, **self._mean(own), "judgments": len(own)}
+            for row in self._beside_first(at_level, groups, of_raters=of_raters, arms=arms):
+                yield names | row
+
+    def _beside_first(
+        self, rows: pd.DataFrame, groups: pd.Categorical, *, of_raters: bool, arms: Arms | None
+    ) -> Iterator[Row]:
+        membership = pd.Series(groups, self._clusters.index)
+        members = dict(iter(rows.groupby(membership, observed=True)))
+        estimates = {group: mean(own["value"]) for group, own in members.items()}
+        for row in beside_first(estimates, rows, membership if of_raters else None, arms=arms):
+            own = members[row["group"]]
+            del row["estimate"]
+            yield {**row, **self._mean(own), "judgments": len(own)}
 
     def _by_level(self, attribute: Attribute) -> Iterator[tuple[Row, pd.DataFrame]]:
         levels = attribute.levels().array.take(self._judged.judgments["case"].to_numpy())

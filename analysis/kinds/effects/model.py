@@ -1,16 +1,14 @@
-"""Fitting a model to a question's answers, with or without groups to compare."""
+"""Fitting a model to a question's answers."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.jobs.results import Row
 from analysis.kinds.effects.contrasts import Contrast
 from analysis.statistics.clustered import ClusteredModel
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import Interval
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 from survey.rules.refusal import Refusal
 
@@ -68,42 +66,3 @@ class Judged:
         """The effect of the change that the contrast's words describe."""
         span = self.ends[1] - self.ends[0]
         return Interval(*np.multiply(effect, contrast.step)).within(-span, span)
-
-
-def compare_groups(
-    judged: Judged,
-    contrasts: Sequence[Contrast],
-    groups: pd.Categorical,
-    moderated: np.ndarray,
-    *,
-    of_raters: bool,
-) -> Iterator[Row]:
-    """Each effect in each group, and its difference from that in the first group.
-
-    The model gains, for each other group, a level and a slope on each `moderated` feature.
-    """
-    rows, n_features = np.flatnonzero(groups.codes >= 0), len(moderated)
-    codes, case = groups.codes[rows], judged.judgments["case"].to_numpy()[rows]
-    # Centred, so that a rater's own slope is the one at the mean of the groups.
-    sizes = np.bincount(codes, minlength=len(groups.categories))
-    membership = (np.eye(len(sizes)) - sizes / max(len(codes), 1))[:, 1:]
-    terms = np.column_stack([np.ones(len(judged.X)), judged.X[:, moderated]])
-    judged.check_size(width := n_features + membership.shape[1] * terms.shape[1])
-    X = np.empty((len(rows), width))
-    for code, weights in enumerate(membership):
-        X[codes == code] = np.hstack([judged.X, np.kron(weights, terms)])[case[codes == code]]
-    # Someone who is in one group throughout has no slope of their own for being in it.
-    options = {"groups": codes, "varying": np.arange(width) < n_features} if of_raters else {}
-    model = judged.fit(X, rows, **options)
-
-    for contrast in contrasts:
-        within = [0, *contrast.change[moderated]]
-        changes = [np.concatenate([contrast.change, np.kron(one, within)]) for one in membership]
-        for place, (group, change) in enumerate(zip(groups.categories, changes, strict=True)):
-            gap = model.effect(change - changes[0]) if place else UNKNOWN
-            yield {
-                **contrast.row(),
-                "group": group,
-                **judged.stepped(model.effect(change), contrast).columns("step_effect"),
-                **Interval(*np.multiply(gap, contrast.step)).columns("difference"),
-            }

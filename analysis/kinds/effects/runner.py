@@ -14,9 +14,10 @@ from analysis.kinds.effects.estimates import Effects
 from analysis.kinds.effects.kind import read_references
 from analysis.kinds.effects.means import Means
 from analysis.kinds.effects.model import Judged
-from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.arms import Arms
+from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.groups import groups_by_trait, groups_of, halves
+from analysis.kinds.shared.groups import CONDITION, groups_by_trait, groups_of, halves
 from analysis.kinds.shared.seen import (
     cases_seen,
     columns_seen_in,
@@ -26,6 +27,7 @@ from analysis.kinds.shared.seen import (
 )
 from analysis.kinds.shared.steps import by_frequency
 from analysis.snapshots.answers import Answers, values_of
+from analysis.statistics.multiplicity import FALSE_ALARMS, RARE_ALARMS, holm
 from survey.rules.columns import Column
 from survey.rules.phrasing import Phrasing
 from survey.rules.refusal import Refusal
@@ -40,9 +42,12 @@ def conclude(work: Work) -> Findings:
     given = answers.judgments[["participant", "case", question.key]].dropna()
     factorial, drawn = instrument.factorial, drawn_names(instrument)
     cases, rows = cases_seen(work, given)
+    if not (is_complete := known_as_seen(work, cases)).all():
+        given = given[is_complete[rows]]
+        cases, rows = cases_seen(work, given)
     judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
     columns = _unpooled(work, cases)
-    encoder, X = encode_cases(work, cases, columns=columns)
+    encoder, X = encode_cases(work, cases, columns=columns, explains=True)
     judged = Judged(judgments, cases, X, question.ends, least_squares="set" in judgments)
     judged.check_size(X.shape[1])
 
@@ -61,6 +66,7 @@ def conclude(work: Work) -> Findings:
     if not contrasts:
         raise Refusal("The judged cases are the same in every chosen column.")
     model = judged.fit(X[rows])
+    contrasts = [contrast.telling(model.tested) for contrast in contrasts]
     spread = model
     if factorial and not answers.has_tasks:
         with suppress(Refusal):
@@ -81,21 +87,30 @@ def conclude(work: Work) -> Findings:
     tables: dict[str, list[Row]] = {
         "effects": effects.overall(rules),
         "means": [row for attribute in attributes.values() for row in means.overall(attribute)],
+        "groups": [],
         "interactions": [],
         "group_means": [],
         "restricted": [row for row in effects.overall(found) if row["left_out"]] if found else [],
         "balance": list(design.balance(factorial, cases.iloc[rows])) if factorial else [],
     }
-    for between, by, groups in _groupings(work, judged, columns):
+    conditions = Arms.of(answers) if parameters["by"] == CONDITION else None
+    for between, by, groups in _groupings(work, judged, columns, conditions):
         names, of_people = {"between": between, "by": by}, between == "participants"
-        column = None if of_people else by
-        tables["interactions"] += [names | row for row in effects.in_groups(rules, groups, column)]
+        column, arms = (None, conditions) if of_people else (by, None)
+        compared = effects.in_groups(rules, groups, column, arms)
+        tables["interactions"] += [names | row for row in compared]
+        # Whoever chooses one profile of each task has the same mean answer.
+        if of_people and (question.is_quantity or not answers.has_tasks):
+            tables["groups"] = list(means.of_groups(groups, arms))
         tables["group_means"] += [
             names | row
             for name, attribute in attributes.items()
             if name != column
-            for row in means.in_groups(attribute, groups, of_raters=of_people)
+            for row in means.in_groups(attribute, groups, of_raters=of_people, arms=arms)
         ]
+    _decide(tables)
+    for row in (*tables["effects"], *tables["restricted"]):
+        row["causal"] = parameters["randomised"] or row["column"] in drawn
     facts = {
         "question": question.text,
         "yes": None if question.is_quantity else question.affirmative.label,
@@ -113,12 +128,28 @@ def conclude(work: Work) -> Findings:
         "sds": {"raters": spread.level_sd, "cases": model.case_sd, "noise": spread.noise_sd},
         "cases_are_sampled": are_sampled,
         "converged": model.converged,
-        "is_factorial": is_factorial,
-        "has_imported": bool((answers.participants["origin"] == "imported").any()),
+        "incomplete_cases": (~is_complete).sum(),
+        "curved": list({one.column: None for one in encoder.features_ if one.knots}),
+        "arms": conditions and conditions.facts(),
         "unseen_columns": unseen_columns(answers, parameters["features"]),
         "followed_advice": followed_advice(answers, question),
     }
     return Findings(tables, facts)
+
+
+def _decide(tables: dict[str, list[Row]]) -> None:
+    """Mark what is clear. All that the finding could name is one family of tests."""
+    rows = [*tables["effects"], *tables["groups"], *tables["interactions"]]
+    plain = np.array([row["p"] for row in rows], dtype=float)
+    ordinal = np.array([row.get("ordinal_p") for row in rows], dtype=float)
+    for row, alone, both in zip(rows, holm(plain), holm(np.fmax(plain, ordinal)), strict=True):
+        row["clear"] = bool(both < FALSE_ALARMS)
+        if "ordinal_p" in row:
+            row["ceiling"] = bool(alone < FALSE_ALARMS <= both)
+    for table in ("effects", "restricted"):
+        split = holm([row.pop("disputed_p") for row in tables[table]])
+        for row, p in zip(tables[table], split, strict=True):
+            row["disputed"] = bool(p < RARE_ALARMS)
 
 
 def _numbered(answers: Answers, given: pd.DataFrame, rows: np.ndarray) -> pd.DataFrame:
@@ -161,12 +192,12 @@ def _categories(attributes: dict[str, Attribute], rows: np.ndarray) -> pd.DataFr
 
 
 def _groupings(
-    work: Work, judged: Judged, columns: dict[str, Column]
+    work: Work, judged: Judged, columns: dict[str, Column], arms: Arms | None
 ) -> Iterator[tuple[str, str, pd.Categorical]]:
     """What is compared, by what, and each judgment's group, wherever there are two or more."""
     judgments, found = judged.judgments, []
     if trait := work.parameters["by"]:
-        by_person = groups_by_trait(work.answers, trait)
+        by_person = arms.groups if arms else groups_by_trait(work.answers, trait)
         found.append(("participants", trait, by_person, judgments["participant"]))
     if name := work.parameters["by_column"]:
         column, cases = columns[name], judged.cases

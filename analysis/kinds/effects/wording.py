@@ -1,49 +1,105 @@
 """An `effects` result in sentences."""
 
 from collections.abc import Iterator
+from functools import partial
+from operator import itemgetter
 
-from analysis.dashboards.phrases import column_titles, direction, quoted, signed
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.phrases import column_titles, quoted, signed
 from analysis.jobs.results import Result, Row
-from analysis.kinds.effects import charts
+from analysis.kinds.shared.arms import arm_cautions
+from analysis.kinds.shared.features import left_out_as_incomplete
 from analysis.kinds.shared.groups import CONDITION
 from analysis.kinds.shared.seen import AFTER_ADVICE
 from survey.rules.prose import counted, listed
 
 MOST_NAMED = 3
-FEWEST_JUDGMENTS = 10
+CEILING = "may only show that one group’s answers lie nearer an end of the scale"
 
 
 def finding(result: Result) -> str:
-    rows, drawn = result.tables["effects"], result.facts.get("drawn", {})
-    if drawn_rows := [row for row in rows if row["column"] in drawn]:
-        rows = drawn_rows
-    clear = [row for row in rows if direction(row) and not _is_thin(result, row)]
-    clear.sort(key=lambda row: -abs(row["step_effect"]))
-    subject = f"the chance of “{result.facts['yes']}”" if result.facts["yes"] else "the answer"
-    if not clear:
-        none = "no drawn attribute" if drawn_rows else "no attribute"
-        return f"Asked “{result.facts['question']}”, {none} clearly moves {subject}."
-    moves = [f"{size(result, row['step_effect'])} for {named(result, row)}" for row in clear]
-    others = len(moves) - MOST_NAMED
-    more = f" The chart also shows {counted(others, 'smaller clear effect')}." * (others > 0)
-    if drawn_rows:
-        claim = "The levels were drawn at random, so these are causal effects."
-    elif _is_experiment(result):
-        claim = "The attributes were varied by design, so these are causal effects."
-    elif result.facts["tasks"]:
-        claim = "These are causal effects only if the attributes were assigned at random."
+    effects, claim = _effects(result)
+    between = next((row["between"] for row in result.tables["interactions"]), None)
+    if between is None:
+        return f"{_capital(effects)}. {_capital(claim)}." if claim else f"{_capital(effects)}."
+    overall = f"{effects}; {claim}" if claim else effects
+    if difference := _difference(result):
+        return f"{_capital(difference)}. Overall, {overall}."
+    return f"{_capital(overall)}. No effect clearly differs by {by(result, between)}."
+
+
+def effects_of(result: Result, rows: list[Row], key: str = "step_effect") -> Estimates:
+    return Estimates(rows, key, partial(named, result), partial(size, result))
+
+
+def in_each_group(result: Result, row: Row) -> str:
+    """A contrast's effect in the first group and in this row's."""
+    table, same = result.tables["interactions"], itemgetter("between", "column", "level")
+    first = next(other for other in table if same(other) == same(row))
+    sizes = (f"{size(result, one['step_effect'])} in “{one['group']}”" for one in (first, row))
+    return f"{named(result, row)} counts {listed(sizes)}"
+
+
+def _effects(result: Result) -> tuple[str, str]:
+    """The main effects in a clause, and in another whether they are causal."""
+    rows, facts = result.tables["effects"], result.facts
+    rows = [row for row in rows if row["causal"]] or rows
+    if not (clear := effects_of(result, rows).clear):
+        none = "no drawn attribute" if facts["drawn"] else "no attribute"
+        return f"{none} clearly moves {_subject(result)}", ""
+    protected = {column.name for column in result.job.case_set.columns if column.protected}
+    # Each column's largest effect. That of a protected one is named, however small.
+    leaders = {row["column"]: row for row in reversed(clear)}
+    largest, *others = (row for row in clear if leaders[row["column"]] is row)
+    chosen = [largest, *([row for row in others if row["column"] in protected] or others[:1])]
+    parts = [
+        f"{size(result, abs(row['step_effect'])).lstrip('+')}{'' if place else unit(result)} "
+        f"{'higher' if row['step_effect'] > 0 else 'lower'} for {named(result, row)}"
+        for place, row in enumerate(chosen[:MOST_NAMED])
+    ]
+    more = len(clear) - len(parts)
+    these = f"these, and {more:,} more in the table," if more else "these"
+    if not rows[0]["causal"]:
+        claim = f"{these} are associations, not the results of an experiment"
+    elif facts["drawn"]:
+        claim = f"the levels were drawn at random, so {these} are causal effects"
     else:
-        claim = "These are associations, not the results of an experiment."
+        claim = f"since you say that the attributes were randomised, {these} are causal effects"
+    return f"{_subject(result)} is {listed(parts)}", claim
+
+
+def _difference(result: Result) -> str:
+    """The clearest way in which groups differ, if they do."""
+    interactions, groups = result.tables["interactions"], result.tables["groups"]
+    if weights := effects_of(result, interactions, "difference").clear:
+        verdict = "a causal difference" if is_causal(result, weights[0]["between"]) else ""
+        return f"{in_each_group(result, weights[0])}, {verdict or 'which clearly differ'}"
+    if not (levels := Estimates(groups, "difference").clear):
+        return ""
+    form = ".0%" if result.facts["yes"] else ".2f"
+    means = listed(f"{row['mean']:{form}} in “{row['group']}”" for row in (groups[0], levels[0]))
+    verdict = "a causal" if is_causal(result, "participants") else "a clear"
     return (
-        f"Asked “{result.facts['question']}”, {subject} moves, in {charts.unit_of(result)}, by "
-        f"{listed(moves[:MOST_NAMED])}.{more} {claim}"
+        f"{_subject(result)} averages {means}, {verdict} difference, but no attribute clearly "
+        "counts for more in either"
     )
+
+
+def _subject(result: Result) -> str:
+    return f"the chance of “{result.facts['yes']}”" if result.facts["yes"] else "the answer"
+
+
+def _capital(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def cautions(result: Result) -> Iterator[str]:
     facts, titles = result.facts, column_titles(result)
-    effects, drawn = result.tables["effects"], facts.get("drawn", {})
-    if not _is_experiment(result) and any(row["column"] not in drawn for row in effects):
+    effects, drawn = result.tables["effects"], facts["drawn"]
+    if facts["arms"]:
+        yield from arm_cautions(facts["arms"])
+    yield from left_out_as_incomplete(facts)
+    if not all(row["causal"] for row in effects):
         subject = f"Apart from {quoted(drawn.values())}, the" if drawn else "The"
         yield (
             f"{subject} cases’ attributes are not known to have been assigned at random. An "
@@ -52,14 +108,14 @@ def cautions(result: Result) -> Iterator[str]:
         )
     yield from _design_cautions(result)
     unknown = [row for row in effects if row["se"] is None]
-    if tied := [named(result, row) for row in unknown if not row.get("left_out")]:
+    if tied := [named(result, row) for row in unknown if not row["left_out"]]:
         yield f"No effect can be given for {listed(tied)}: other columns always change with it."
-    if apart := [named(result, row) for row in unknown if row.get("left_out")]:
+    if apart := [named(result, row) for row in unknown if row["left_out"]]:
         yield (
             f"No effect can be given for {listed(apart)}: too few profiles, or none, could have "
             "had either level. Try another level to compare against."
         )
-    if facts.get("followed_advice"):
+    if facts["followed_advice"]:
         yield AFTER_ADVICE
     if unseen := facts["unseen_columns"]:
         yield (
@@ -68,9 +124,9 @@ def cautions(result: Result) -> Iterator[str]:
         )
     if facts["participants"] == 1:
         yield "There is one participant, so the intervals hold for this person alone."
-    if facts.get("draws") == "attributes" and not facts["cases_are_sampled"]:
+    if facts["draws"] == "attributes" and not facts["cases_are_sampled"]:
         yield "There are under ten real cases, so the intervals hold for these cases alone."
-    elif not (facts["cases_are_sampled"] or facts["tasks"] or facts.get("draws")):
+    elif not (facts["cases_are_sampled"] or facts["tasks"] or facts["draws"]):
         yield "There are hardly more cases than terms, so the intervals hold for these cases alone."
     if not facts["converged"]:
         yield "The search for the variances ran out of steps, so the intervals are approximate."
@@ -81,12 +137,12 @@ def cautions(result: Result) -> Iterator[str]:
 
 
 def _design_cautions(result: Result) -> Iterator[str]:
-    titles, balance = column_titles(result), result.tables.get("balance", [])
+    titles, balance = column_titles(result), result.tables["balance"]
 
     def levels(rows: list[Row]) -> str:
         return _some([f"“{titles[row['column']]}” ({row['level']})" for row in rows])
 
-    if result.tables.get("restricted"):
+    if result.tables["restricted"]:
         yield (
             f"No profile was shown where {'; or where '.join(result.facts['forbidden'])}. The "
             "effects of those levels assume that attributes do not interact. “Among the profiles "
@@ -100,11 +156,6 @@ def _design_cautions(result: Result) -> Iterator[str]:
         )
     if missing := [row for row in balance if not row["judgments"]]:
         yield f"No answer is about {levels(missing)}, so it has no effect or mean here."
-    if thin := [row for row in result.tables["effects"] if row["se"] and _is_thin(result, row)]:
-        yield (
-            f"Under {FEWEST_JUDGMENTS} judgments lie behind the effect of "
-            f"{_some([named(result, row) for row in thin])}, so its interval may be far too narrow."
-        )
 
 
 def method(result: Result) -> list[str]:
@@ -123,71 +174,80 @@ def method(result: Result) -> list[str]:
         f"{counted(facts['judgments'], 'judgment')} of {counted(facts['cases'], 'case')} by "
         f"{counted(facts['participants'], 'participant')}"
     )
-    if draws := facts.get("draws"):
-        clusters = "the participant"
-        if facts["cases_are_sampled"]:
-            clusters += " and on the real case"
-        return [
-            f"The effects are least-squares coefficients, fitted to {scope}. {outcome} For a drawn "
-            "attribute that is the average marginal component effect: what the level does, "
-            "averaged over the other attributes as the design draws them. Where combinations are "
-            "forbidden, it is fitted only to the profiles that could have had either level."
-            + " A drawn attribute counts as it was shown, and not as the case really has it."
-            * (draws == "attributes"),
-            f"Intervals are 95%, with errors clustered on {clusters}. None is adjusted for making "
-            "several comparisons."
-            + " The spread between participants comes from a mixed model with a slope for each."
-            * (not facts["tasks"]),
+    if facts["draws"] or facts["tasks"]:
+        model = _least_squares(result, scope, outcome)
+    else:
+        model = [
+            f"A linear mixed model was fitted by restricted maximum likelihood to {scope}. Every "
+            "participant has their own level and independent slopes, and every case its own "
+            f"level. {outcome} Only the first showing of a repeated case counts.",
+            "Intervals are 95%, with Satterthwaite’s degrees of freedom, and treat both "
+            "participants and cases as samples. A marginal mean’s is clustered on both, or in a "
+            "factorial design on participants. Groups of people each get a model of their own.",
         ]
-    if facts["tasks"]:
-        return [
-            f"Profiles were shown in tasks, so the effects are least-squares coefficients, fitted "
-            f"to {scope}. {outcome} Where attributes were drawn at random, these are average "
-            "marginal component effects. Where some combinations were never shown, they hold "
-            "only among those that were.",
-            "Intervals are 95%, with errors clustered on the participant. An effect’s are also "
-            "clustered on the set of profiles, where several people met the same. None is "
-            "adjusted for making several comparisons.",
-        ]
+    if facts["curved"]:
+        curved = quoted(column_titles(result)[name] for name in facts["curved"])
+        model[0] += f" Natural cubic splines let the effect of {curved} curve."
     return [
-        f"A linear mixed model was fitted by restricted maximum likelihood to {scope}. Every "
-        "participant has their own level "
-        f"and independent slopes, and every case its own level. {outcome} A missing attribute is "
-        "put at its mean, and only the first showing of a repeated case counts.",
-        "Intervals are 95%, with Satterthwaite’s degrees of freedom, and treat both participants "
-        "and cases as samples. A marginal mean’s is clustered on both, or in a factorial design on "
-        "participants. Any is rough where it rests on under ten cases. Groups are compared in a "
-        "further model that gives each its own slopes, and takes participants to vary equally in "
-        "all. No interval is adjusted for making several comparisons.",
+        *model,
+        "An effect or a difference is clear if it survives Holm’s correction, at 5%, for all that "
+        "this page tests. Each interval stands alone, and is not widened for that. A difference "
+        "in an effect must also hold in an ordered probit model, where no answer meets the end of "
+        "a scale.",
     ]
 
 
-def design_of_groups(result: Result, between: str) -> str:
-    if between == "cases":
-        is_drawn = result.parameters["by_column"] in result.facts.get("drawn", ())
-        is_causal = is_drawn or _is_experiment(result)
-    elif result.parameters["by"] == CONDITION and result.facts["has_imported"]:
-        return "This is an experiment only if the imported conditions were assigned at random."
+def _least_squares(result: Result, scope: str, outcome: str) -> list[str]:
+    facts, clusters = result.facts, "the participant"
+    model = f"The effects are least-squares coefficients, fitted to {scope}. {outcome} "
+    if facts["draws"]:
+        model += (
+            "For a drawn attribute that is the average marginal component effect: what the level "
+            "does, averaged over the other attributes as the design draws them. Where combinations "
+            "are forbidden, it is fitted only to the profiles that could have had either level."
+        )
+        if facts["cases_are_sampled"]:
+            clusters += " and on the real case"
     else:
-        is_causal = result.parameters["by"] == CONDITION
-    if is_causal:
-        return "The groups were assigned by design, so this is an experiment."
-    return "Nobody assigned these groups, so a difference is an association."
+        model += (
+            "Where attributes were drawn at random, these are average marginal component effects. "
+            "Where some combinations were never shown, they hold only among those that were."
+        )
+        clusters += " and, where several people met the same, on the set of profiles"
+    if facts["draws"] == "attributes":
+        model += " A drawn attribute counts as it was shown, and not as the case really has it."
+    intervals = f"Intervals are 95%, with errors clustered on {clusters}."
+    if not facts["tasks"]:
+        intervals += " The spread between participants comes from a mixed model."
+    return [model, intervals]
 
 
-def _is_experiment(result: Result) -> bool:
-    return result.parameters["randomised"] or result.facts["is_factorial"]
+def is_causal(result: Result, between: str) -> bool:
+    """Whether chance alone put each person, or each case, in its group."""
+    parameters, arms = result.parameters, result.facts["arms"]
+    if between == "cases":
+        return parameters["randomised"] or parameters["by_column"] in result.facts["drawn"]
+    is_random = arms and (arms["is_assigned"] or parameters["randomised_conditions"])
+    return bool(is_random and not arms["lost_unevenly"])
 
 
-def _is_thin(result: Result, row: Row) -> bool:
-    """Least squares learns how noisy a level is from that level's own judgments."""
-    is_clustered = result.facts["tasks"] or result.facts.get("draws")
-    return bool(is_clustered) and row.get("judgments", FEWEST_JUDGMENTS) < FEWEST_JUDGMENTS
+def design_of_groups(result: Result, between: str) -> str:
+    if is_causal(result, between):
+        return "The groups were assigned at random, so this is an experiment."
+    if between == "cases" or not (arms := result.facts["arms"]):
+        return "Nobody assigned these groups, so a difference is an association."
+    if arms["lost_unevenly"]:
+        return "Dropout differed between them, so a difference is an association."
+    return (
+        "These conditions were imported, so a difference is an association, unless you say that "
+        "they were assigned at random."
+    )
 
 
 def _some(names: list[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return listed([*names[:MOST_NAMED], *[f"{more:,} more"] * (more > 0)])
+    if (more := len(names) - MOST_NAMED) > 0:
+        names = [*names[:MOST_NAMED], f"{more:,} more"]
+    return listed(names)
 
 
 def by(result: Result, between: str) -> str:
@@ -201,6 +261,11 @@ def by(result: Result, between: str) -> str:
 
 def named(result: Result, row: Row) -> str:
     return f"“{column_titles(result)[row['column']]}” ({row['change']})"
+
+
+def unit(result: Result) -> str:
+    """To follow a `size`."""
+    return {"scale": " points", "number": ""}.get(result.facts["type"], " percentage points")
 
 
 def size(result: Result, effect: float) -> str:

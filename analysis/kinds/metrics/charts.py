@@ -10,10 +10,11 @@ from analysis.dashboards import palette
 from analysis.dashboards.marks import shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, personal_loss
+from analysis.kinds.metrics.wording import LOSS_TITLES
 from analysis.learners import LEARNERS, learner_label
 
 MOST_COLUMNS = 15
+PANEL_COLOUR = "#44AA99"
 MOST_NAMED_PARTICIPANTS = 40
 LOSS_AXES = {
     "triplet": "Share of triplets in the wrong order",
@@ -29,16 +30,9 @@ def replicating(result: Result) -> list[str]:
     return [key for key in keys if LEARNERS[key].is_replication]
 
 
-def pooling_keys(result: Result) -> dict[str, str]:
-    """Where the `pooling` table holds the difference in `personal_loss`, and its interval."""
-    if not is_rater_model(result):
-        return {name: name for name in ("difference", "low", "high")}
-    key = "symmetric_difference"
-    return {"difference": key, "low": f"{key}_low", "high": f"{key}_high"}
-
-
 def symmetric(result: Result, figure: Figure) -> None:
-    table, axes = result.frame("losses"), figure.subplots()
+    table = pd.concat([result.frame("pooling")[:1], result.frame("losses")], ignore_index=True)
+    axes = figure.subplots()
     axes.barh(table.index, table["symmetric"], height=0.65, color=_colours(table["learner"]))
     _whiskers(axes, table["symmetric_low"], table["symmetric_high"])
     _name_rows(axes, [learner_label(key) for key in table["learner"]])
@@ -78,13 +72,15 @@ def differences(result: Result, figure: Figure) -> None:
 
 def importance(result: Result, figure: Figure) -> None:
     table, axes = result.frame("importance").head(MOST_COLUMNS), figure.subplots()
-    bars = axes.barh(table.index, table["share"], height=0.65, color=palette.SKY)
-    if split := [bar for bar, flag in zip(bars, table.get("disputed", ()), strict=False) if flag]:
+    colours = np.where(table["clear"], palette.SKY, palette.PALE)
+    bars = axes.barh(table.index, table["share"], height=0.65, color=colours)
+    if split := [bar for bar, flag in zip(bars, table["disputed"], strict=False) if flag]:
         for bar in split:
             bar.set(facecolor=palette.ORANGE, edgecolor="white", hatch="///")
         figure.legend(split[:1], ["Participants pull opposite ways"], loc="outside upper right")
     _whiskers(axes, table["low"], table["high"])
-    _name_rows(axes, _short_titles(result, table["column"]))
+    names = zip(_short_titles(result, table["column"]), table["clear"], strict=True)
+    _name_rows(axes, [name if is_clear else f"{name} (not clear)" for name, is_clear in names])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("Share of the panel’s metric")
 
@@ -133,15 +129,13 @@ def participants(result: Result, figure: Figure) -> None:
 def pooling(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
     axes.axhline(0, color=palette.INK, linewidth=1)
-    pooled, personal = (
-        table[f"{whose}_{personal_loss(result)}"] for whose in ("pooled", "personal")
-    )
+    pooled, personal = (table[f"{whose}_symmetric"] for whose in ("pooled", "personal"))
     axes.scatter(pooled, personal - pooled, color=palette.BLUE, label="A participant")
     row = result.frame("pooling").set_index("learner").loc["personal"]
-    mean = {name: row[key] for name, key in pooling_keys(result).items()}
-    axes.axhline(mean["difference"], color=palette.RED, linestyle="--", label="Mean")
-    if pd.notna(mean["low"]):
-        axes.axhspan(mean["low"], mean["high"], color=palette.RED, alpha=0.12, label="95% interval")
+    mean, low, high = (row[f"symmetric_difference{end}"] for end in ("", "_low", "_high"))
+    axes.axhline(mean, color=palette.RED, linestyle="--", label="Mean")
+    if pd.notna(low):
+        axes.axhspan(low, high, color=palette.RED, alpha=0.12, label="95% interval")
     axes.set_xlabel("Triplet loss of the panel’s metric on their held-out ratings")
     axes.set_ylabel("Personal minus the panel’s;\nbelow zero, personal is better")
     figure.legend(loc="outside upper center", ncols=3)
@@ -149,9 +143,7 @@ def pooling(result: Result, figure: Figure) -> None:
 
 def learnability(result: Result, figure: Figure) -> None:
     table, axes = result.frame("participants"), figure.subplots()
-    axes.scatter(
-        table["consistency"], table[f"personal_{personal_loss(result)}"], color=palette.BLUE
-    )
+    axes.scatter(table["consistency"], table["personal_symmetric"], color=palette.BLUE)
     axes.set_xlabel("Participant’s consistency (0 is chance, 1 is perfect)")
     axes.set_ylabel("Held-out triplet loss\nof their personal metric")
 
@@ -177,13 +169,12 @@ def _name_rows(axes: Axes, names: list[str]) -> None:
 
 
 def _whiskers(axes: Axes, low: pd.Series, high: pd.Series) -> None:
-    # Drawn from end to end, since an interval stored by release 1.0 may miss its estimate.
     middle, reach = (low + high) / 2, (high - low) / 2
     axes.errorbar(middle, range(len(low)), xerr=reach, fmt="none", color=palette.INK, capsize=3)
 
 
 def _colours(learners: pd.Series) -> list[str]:
-    return [LEARNERS[key].colour for key in learners]
+    return [LEARNERS[key].colour if key in LEARNERS else PANEL_COLOUR for key in learners]
 
 
 def _short_titles(result: Result, columns: "pd.Series | pd.Index") -> list[str]:

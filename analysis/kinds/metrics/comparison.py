@@ -43,9 +43,8 @@ def compare_learners(
         return interval(loss, learner, baseline).cells("difference")
 
     def pooling(learner: str) -> Row:
-        row: Row = {"learner": learner} | {
-            loss: interval(loss, learner).estimate for loss in SHARES
-        }
+        row: Row = {"learner": learner, "triplet": interval("triplet", learner).estimate}
+        row |= interval("symmetric", learner).columns("symmetric")
         if learner != "pooled":
             row |= difference("triplet", learner, "pooled")
             row |= interval("symmetric", learner, "pooled").columns("symmetric_difference")
@@ -57,8 +56,12 @@ def compare_learners(
         for learner in learners
         if learner != "euclidean"
     ]
-    against = [{"baseline": key, **difference("symmetric", RATER_MODEL, key)} for key in BASELINES]
-    pooled_and_personal = ["pooled", "personal", *["ordinal"] * ("ordinal" in learners)]
+    against = [
+        {"baseline": key, **difference("symmetric", RATER_MODEL, key)}
+        | interval("symmetric", "pooled", key).columns("pooled_difference")
+        for key in BASELINES
+    ]
+    pooled_and_personal = ["pooled", "personal", *(key for key in learners if key == "ordinal")]
     return {
         "losses": pd.DataFrame(map(losses, learners)),
         "against_baselines": pd.DataFrame(against),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.layout import (
     PARTICIPANT,
     Chart,
@@ -12,18 +13,22 @@ from analysis.dashboards.layout import (
     Table,
     details,
 )
-from analysis.dashboards.phrases import bracket, column_titles, direction, quoted, signed
+from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.learned_sections import disputed, learned_sections
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model
-from analysis.kinds.shared.features import never_seen
+from analysis.kinds.metrics.wording import LOSS_TITLES
+from analysis.kinds.shared.features import left_out_as_incomplete, never_seen
+from analysis.kinds.shared.learned import leading_columns
 from analysis.kinds.shared.seen import AFTER_ADVICE
-from analysis.learners import BASELINES, RATER_MODEL, learner_label
+from analysis.learners import learner_label
 from survey.rules.prose import listed
 
 LEARNER = Heading("learner", "Learner", learner_label)
-RIVALS = {"regression": "a regression on their ratings", "best_column": "the best single column"}
+RIVALS = {
+    "regression": "a regression on each person’s own ratings",
+    "best_column": "each person’s best single column",
+}
 
 
 def dashboard(result: Result) -> Dashboard:
@@ -39,46 +44,45 @@ def dashboard(result: Result) -> Dashboard:
 def _finding(result: Result) -> str:
     if reason := result.facts["nothing_learned"]:
         return f"No metric could be learned. {reason}"
-    titles = column_titles(result)
-    first, *others = (
-        f"“{titles[row['column']]}” ({row['share']:.0%})" for row in result.tables["importance"]
-    )
-    then = f", and then to {others[0]}" if others else ""
-    sentences = [f"The panel’s metric gives most weight to {first}{then}."]
+    weights = "No single column can be told from noise, though together they predict the answers"
+    if leaders := leading_columns(result):
+        weights = f"The panel’s metric gives most weight to {leaders}"
     if split := disputed(result):
-        sentences.append(f"Participants disagree on which way to count {quoted(split)}.")
-    scored = {row["learner"]: row["symmetric"] for row in result.tables["losses"] if row["fits"]}
-    if not scored:
-        sentences.append("Participants rated too few cases to test it on held-out ones.")
-    elif RATER_MODEL in scored:
-        rivals = [f"{scored[key]:.1%} for {RIVALS[key]}" for key in BASELINES if key in scored]
-        sentences.append(
-            f"Each participant’s own metric puts {scored[RATER_MODEL]:.1%} of held-out triplets "
-            f"in the wrong order{f', against {listed(rivals)}' if rivals else ''}."
-        )
-    return " ".join(sentences)
+        weights += f"; participants disagree on which way to count {quoted(split)}"
+    panel = result.tables["pooling"][0]["symmetric"]
+    if panel is None:
+        return f"{weights}. Participants rated too few cases to test it on held-out ones."
+    rivals = [row for row in result.tables["losses"] if row["learner"] in RIVALS and row["fits"]]
+    tested = f"It puts {panel:.1%} of held-out triplets in the wrong order"
+    if best := min(rivals, key=lambda row: row["symmetric"], default=None):
+        tested += f", against {best['symmetric']:.1%} for {RIVALS[best['learner']]}"
+    return f"{weights}. {tested}."
+
+
+def _beside_rivals(result: Result) -> Iterator[str]:
+    rows = [row for row in result.tables["against_baselines"] if row["difference"] is not None]
+    verdicts = {-1: "lower than", 0: "not clearly different from", 1: "higher than"}
+    for key, whose in {"pooled_difference": "The panel’s", "difference": "A personal"}.items():
+        gaps = Estimates(rows, key, format="+z.3f")
+        for row in rows:
+            if row["baseline"] == "regression":
+                verdict = f"{verdicts[gaps.direction(row)]} the regression’s"
+                yield f"{whose} metric’s loss is {verdict}: {gaps.phrase(row)}."
 
 
 def _symmetric_losses(result: Result) -> Section:
-    verdicts = [
-        f"Beside {RIVALS[row['baseline']]}, the rater model’s loss is "
-        f"{ {-1: 'lower', 0: 'not clearly different', 1: 'higher'}[direction(row)] }: "
-        f"{signed(row['difference'])}{bracket(row)}."
-        for row in result.tables.get("against_baselines", [])
-        if row["difference"] is not None
-    ]
     others = [Heading(loss, title, ".3f") for loss, title in LOSS_TITLES.items()][1:]
     return Section(
         "How well each metric predicts held-out ratings",
         "A triplet is three cases, of which the first is rated nearer to the second than to the "
         "third. Chance gets half of them wrong. This symmetric loss comes first because it is the "
         "same whichever way the scale runs. The paper’s loss looks only upward from the lowest "
-        f"rated case, and one raw column can score well on it. {' '.join(verdicts)}",
+        f"rated case, and one raw column can score well on it. {' '.join(_beside_rivals(result))}",
         Chart(
             "symmetric",
             "Each learner’s symmetric triplet loss, with 95% intervals.",
             partial(charts.symmetric, result),
-            (7.5, 1.2 + 0.32 * len(result.tables["losses"])),
+            (7.5, 1.5 + 0.32 * len(result.tables["losses"])),
         ),
         Table(
             "losses",
@@ -112,10 +116,15 @@ def _replication(result: Result) -> Iterator[Section]:
     ]
     if not triplet:
         return
+    gaps = Estimates(triplet, "difference")
     verdicts = [
         f"{verdict}: {listed(names)}."
         for sign, verdict in {-1: "Clearly lower", 1: "Clearly higher", 0: "Not clear"}.items()
-        if (names := [learner_label(row["learner"]) for row in triplet if direction(row) == sign])
+        if (
+            names := [
+                learner_label(row["learner"]) for row in triplet if gaps.direction(row) == sign
+            ]
+        )
     ]
     yield Section(
         "Replication: difference from Euclidean distance",
@@ -148,6 +157,7 @@ def _skipped(result: Result) -> Section:
 
 
 def _cautions(result: Result) -> Iterator[str]:
+    yield from left_out_as_incomplete(result.facts)
     if skipped := sum(row["splits"] for row in result.tables["skipped"]):
         tried = skipped + len(result.tables["fits"])
         yield (
@@ -184,10 +194,9 @@ def _method(result: Result) -> list[str]:
         "personal metric uses one participant’s slopes, shrunk toward the panel’s. Those described "
         "and offered here use all the ratings. Intervals on shares and trade-offs treat both "
         "participants and cases as samples, and take each column’s spread as it is among the "
-        "judged cases."
-        if is_rater_model(result)
-        else "The pooled metric is the ordinal learner on everyone’s triplets, and a personal "
-        "metric is one participant’s, shrunk toward it. Their intervals come from resampling."
+        "judged cases. Numbers may curve, by natural cubic splines. Each column’s mean slopes are "
+        "shrunk by what noise would give them, and differences between participants count only "
+        "in a column that is clear by Holm’s correction."
     )
     return [
         f"{learned} A metric learned from people carries their biases: it shows what they treat as "

@@ -1,6 +1,7 @@
 """What the panel's metric and the personal ones attend to."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,15 @@ from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, personal_file
-from analysis.kinds.shared.panel import Panel, panel_of
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, POOLED_METRIC, personal_file
+from analysis.kinds.shared.learned import DRAWS_STORED
+from analysis.kinds.shared.panel import Panel, described_panel
 from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
+from analysis.metric_learning.features import feature_names
 from analysis.metric_learning.geometry import main_plane
-from analysis.metric_learning.metric import column_shares, column_spreads
+from analysis.metric_learning.metric import column_spreads
 from analysis.statistics.rater_distances import Distances, share_intervals
 
 
@@ -31,33 +34,32 @@ def explain(
     logged_in_splits: Sequence[str],
 ) -> Findings:
     """Tables, facts and files from the metric that was fitted to every rating."""
-    panel, origins = panel_of(work), work.answers.participants["origin"]
+    panel, origins = described_panel(work), work.answers.participants["origin"]
     X = encoder.transform(panel.cases)
-    spreads = column_spreads(encoder.features_, X)
-    random = np.random.default_rng(work.seed("intervals"))
-    distances = Distances(metric.model_, work.parameters["bootstraps"], random)
-    importance = _importance(distances, spreads)
+    spreads, matrix = column_spreads(encoder.features_, X), metric.get_mahalanobis_matrix()
+    distances, few = (
+        Distances(metric.model_, matrix, size, np.random.default_rng(work.seed("intervals")))
+        for size in (work.parameters["bootstraps"], DRAWS_STORED)
+    )
+    importance = _importance(distances, metric, spreads)
     columns = [row["column"] for row in importance]
 
-    def metric_file(fitted: RaterMetric, whose: str) -> bytes:
-        origin = f"{whose} in the study {work.job.study.slug}, by the rater model."
-        description = f"{origin} {work.job.simulation_mark}".strip()
-        return Metric.from_fitted(encoder, fitted, description).to_json().encode()
-
+    origin = f"{POOLED_METRIC} in the study {work.job.study.slug}, by the rater model."
+    description = f"{origin} {work.job.simulation_mark}".strip()
+    drawn = few.matrices(metric.coef_, metric.disagreement_, spreads.values())
     files = {
-        POOLED_FILE: metric_file(metric, "The pooled metric"),
+        POOLED_FILE: Metric.from_fitted(encoder, metric, description, drawn).to_json().encode(),
         FEATURES_FILE: features_file(panel.cases.index, features=X),
     }
-    personal_importance, own_files = [], {}
-    for number, key in enumerate(panel.participants):
-        if np.ptp(panel.rating[panel.rows_of(number)]):
-            own, own_files[key] = metric.for_participant(number), personal_file(key)
-            files[own_files[key]] = metric_file(own, f"The metric of participant {key}")
-            shares = column_shares(own.components_, spreads)
-            who = {"participant": key, "origin": origins[key]}
-            personal_importance += [
-                who | {"column": name, "share": shares[name]} for name in columns
-            ]
+    names = feature_names(encoder.features_)
+    varied = pd.Series(panel.rating).groupby(panel.rater).nunique().to_numpy() > 1
+    people = origins[panel.participants][varied].rename_axis("participant").reset_index()
+    slopes, doubts = metric.slopes_[varied], metric.model_.doubts[varied]
+    personal = pd.DataFrame(
+        np.hstack([slopes, doubts]),
+        columns=[f"{part} {name}" for part in ("slope", "sd") for name in names],
+    )
+    own_files = {key: personal_file(key) for key in people["participant"]}
 
     measure, consistency = consistencies(work.answers, panel, encode_cases(work, panel.cases)[1])
     learners = dict.fromkeys([*ALWAYS_SHOWN, *work.parameters["learners"], "pooled", "personal"])
@@ -83,7 +85,7 @@ def explain(
         index=pd.Index(panel.participants, name="participant"),
     )
     case_map, axis_shares = _map(panel, metric.transform(X))
-    unit, exchanges = trade_offs(work, encoder, columns, distances)
+    unit, exchanges = trade_offs(work, encoder, importance, distances)
     return Findings(
         tables={
             "importance": importance,
@@ -91,10 +93,12 @@ def explain(
             "trade_offs": exchanges,
             "map": case_map,
             "participants": participants.reset_index(),
-            "personal_importance": personal_importance,
+            "personal_importance": _personal_shares(people, slopes, doubts, spreads, columns),
+            "personal_slopes": people.join(personal),
             "learnability": learnability(consistency, losses["symmetric"]),
         },
         facts={
+            "feature_names": names,
             "trade_off_unit": unit,
             "map_shares": axis_shares,
             "consistency_measure": measure,
@@ -108,32 +112,60 @@ def explain(
     )
 
 
-def _importance(distances: Distances, spreads: dict[str, np.ndarray]) -> list[Row]:
-    model, parts = distances.model, list(map(distances.of_spread, spreads.values()))
+def _importance(
+    distances: Distances, metric: RaterMetric, spreads: dict[str, np.ndarray]
+) -> list[Row]:
+    evidence = metric.evidence_
+    parts = [
+        replace(distances.of_spread(spread), is_clear=column in evidence.clear)
+        for column, spread in spreads.items()
+    ]
     rows: list[Row] = [
         {
             "column": column,
             **share.cells("share"),
-            "disagreement": np.vdot(spread, model.disagreement) / (part.estimate**2 or np.nan),
-            "disputed": model.is_disputed(spread),
+            "clear": part.is_clear,
+            "disagreement": np.vdot(spread, metric.disagreement_) / (part.estimate**2 or 1),
+            "disputed": column in evidence.disputed,
         }
         for (column, spread), part, share in zip(
             spreads.items(), parts, share_intervals(parts), strict=True
         )
     ]
-    return sorted(rows, key=lambda row: -row["share"])
+    # Shares that are nil but for rounding keep the columns' own order.
+    return sorted(rows, key=lambda row: -round(row["share"], 6))
+
+
+def _personal_shares(
+    people: pd.DataFrame,
+    slopes: np.ndarray,
+    doubts: np.ndarray,
+    spreads: dict[str, np.ndarray],
+    columns: Sequence[str],
+) -> pd.DataFrame:
+    parts = np.column_stack(
+        [
+            np.vecdot(slopes @ spreads[name], slopes) + doubts**2 @ spreads[name].diagonal()
+            for name in columns
+        ]
+    )
+    shares = parts / parts.sum(axis=1, keepdims=True).clip(1e-300)
+    rows = people.merge(pd.DataFrame({"column": columns}), how="cross")
+    return rows.assign(share=shares.ravel())
 
 
 def _scales(encoder: FeatureEncoder, logged_in_splits: Sequence[str]) -> list[Row]:
+    curved = {feature.column for feature in encoder.features_ if feature.knots}
     return [
         {
             "column": feature.column,
             "log": feature.value == "log1p",
             "formula": feature.log_scale.formula if feature.value == "log1p" else "x",
+            "may_curve": feature.column in curved,
             "log_splits": logged_in_splits.count(feature.column),
         }
         for feature in encoder.features_
-        if feature.value in ("number", "log1p")
+        if feature.is_straight
     ]
 
 

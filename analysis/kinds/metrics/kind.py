@@ -3,21 +3,28 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Avg, Count
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
+from analysis.kinds.shared.files import personal_metrics
 from analysis.kinds.shared.metric_choice import ONLY_COMPARISONS
-from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS
+from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS, fitted_one_by_one
 from analysis.snapshots.answers import Answers
+from survey.domain.fieldwork.screening import included_participants
 from survey.rules.refusal import Refusal
 
 FEWEST_BOOTSTRAPS = 20
 LEARNER_CHOICES = [(key, learner.label) for key, learner in LEARNERS.items()]
 SPLITS_PER_UNIT = 10
 MANY_CASES = 500
+# The paper's learners are fitted to one person at a time. Its 20 people each rated 200 cases.
+PAPER_PEOPLE, PAPER_CASES_EACH = 50, 100
+# With many people, further splits hardly narrow an interval.
+MANY_PEOPLE, FEWER_SPLITS = 100, 5
 ONE_SIDED_RULE = Correction(
     "Its metric was learned by the paper’s one-sided triplet rule, which misdescribes what "
     "participants attend to: reversing the scale changes its answer. Do not rely on its shares, "
@@ -26,6 +33,12 @@ ONE_SIDED_RULE = Correction(
         *("importance", "personal_importance", "trade_offs", "map", "participants"),
         *("pooling", "learnability", "losses", "differences", "fits", "skipped"),
     ),
+)
+NOISY_SHARES = Correction(
+    "Its shares magnified noise, so it could name columns that nobody used, even for people who "
+    "answered at random. It also guessed at missing values, missed curved cues, and said too "
+    "readily that participants disagree.",
+    tables=(*ONE_SIDED_RULE.tables, "against_baselines", "scales"),
 )
 
 
@@ -39,8 +52,8 @@ class MetricsForm(SplitForm, ScaledFeaturesForm):
         required=False,
         label="Learners for the paper’s replication",
         help_text=(
-            "The rater model and its two baselines always run. ITML and MLKR take seconds for each "
-            "fit, where most take milliseconds."
+            "The rater model and its two baselines always run. These need many ratings from each "
+            "person. ITML and MLKR take seconds for each fit, where most take milliseconds."
         ),
     )
     repeats = forms.IntegerField(
@@ -73,7 +86,14 @@ class MetricsForm(SplitForm, ScaledFeaturesForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS))
+        rating = self.study.protocol.instrument.with_role("rating")
+        people = included_participants(self.study)
+        size = people.aggregate(people=Count("pk"), each=Avg("cases_judged", default=0))
+        is_dense = size["people"] <= PAPER_PEOPLE and size["each"] >= PAPER_CASES_EACH
+        is_like_the_paper = rating and rating.type == "scale" and is_dense
+        self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS) if is_like_the_paper else [])
+        if size["people"] > MANY_PEOPLE:
+            self.fields["repeats"].initial = FEWER_SPLITS
         # A script may name those that always run, but a box for them would do nothing.
         optional = [choice for choice in LEARNER_CHOICES if choice[0] not in ALWAYS_SHOWN]
         self.fields["learners"].widget.choices = optional
@@ -109,6 +129,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     splits = list(range(parameters["repeats"]))
     are_quick = set(parameters["learners"]) <= {*ALWAYS_SHOWN, *DEFAULT_LEARNERS}
     size = SPLITS_PER_UNIT if are_quick and rated.max() <= MANY_CASES else 1
+    people = len(rated) if fitted_one_by_one(parameters["learners"]) else 0
     return [
         [
             *(
@@ -117,7 +138,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
                     participant=participant,
                     splits=splits[start : start + size],
                 )
-                for participant in range(len(rated))
+                for participant in range(people)
                 for start in splits[::size]
             ),
             *(Call("score_panel", split=split) for split in splits),
@@ -139,5 +160,6 @@ METRICS = Kind(
     plan=plan,
     dashboard=dashboard,
     pages={"explorer": explorer},
-    corrections=[ONE_SIDED_RULE],
+    made_files=personal_metrics,
+    corrections=[ONE_SIDED_RULE, NOISY_SHARES],
 )

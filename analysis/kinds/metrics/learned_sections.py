@@ -2,15 +2,14 @@
 
 from functools import partial
 
+from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import amount, bracket, column_titles, direction, quoted, signed
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
-from analysis.kinds.metrics.wording import LOSS_TITLES, is_rater_model, personal_loss
 from analysis.kinds.shared.files import POOLED_FILE
 from analysis.kinds.shared.steps import as_unit
 from analysis.learners import learner_label
-from survey.rules.prose import listed
 
 CONSISTENCY_MEASURES = {
     "repeats": "the ratings that a participant gave to the same case shown twice",
@@ -29,23 +28,23 @@ def learned_sections(result: Result) -> list[Section]:
 def disputed(result: Result) -> list[str]:
     """The titles of the columns on which participants pull opposite ways."""
     titles = column_titles(result)
-    return [titles[row["column"]] for row in result.tables["importance"] if row.get("disputed")]
+    return [titles[row["column"]] for row in result.tables["importance"] if row["disputed"]]
 
 
 def _importance(result: Result) -> Section:
     titles, rows = column_titles(result), result.tables["importance"]
-    leaders = listed(f"“{titles[row['column']]}” ({row['share']:.0%})" for row in rows[:3])
     text = (
-        f"The weight goes first to {leaders}. A column’s share is the distance that it alone puts "
-        "between two typical cases. Noise gives every column a little, so a small share need not "
-        "mean that anyone used it."
+        "A column’s share is its part of the squared distance between two typical cases, less "
+        "what noise would give it. It is clear if it can be told from noise, after allowing for "
+        "the number of columns."
     )
     if split := disputed(result):
         text += (
             f" Participants disagree about {quoted(split)}: some rate higher where others rate "
             "lower. That keeps a column in the metric even if its average effect is nil."
         )
-    text += " Whiskers are 95% intervals." * bool(result.facts["bootstraps"])
+    if result.facts["bootstraps"]:
+        text += " Whiskers are 95% intervals."
     disagreement = [
         Heading("disagreement", "Part due to disagreement", ".0%"),
         Heading("disputed", "Opposite ways"),
@@ -64,7 +63,8 @@ def _importance(result: Result) -> Section:
             [
                 Heading("column", "Column", titles.__getitem__),
                 *Heading("share", "Share", ".1%").with_interval("low", "high"),
-                *(disagreement if is_rater_model(result) else []),
+                CLEAR,
+                *disagreement,
             ],
         ),
         [Link("Download the panel’s metric", file=POOLED_FILE)],
@@ -72,7 +72,7 @@ def _importance(result: Result) -> Section:
 
 
 def _scales(result: Result) -> Section | None:
-    if not (rows := result.tables.get("scales")):
+    if not (rows := result.tables["scales"]):
         return None
     titles = column_titles(result)
     logged = [titles[row["column"]] for row in rows if row["log"]]
@@ -83,12 +83,14 @@ def _scales(result: Result) -> Section | None:
         "How numbers enter",
         f"{found}. On one, the step from 0 to 1 counts for more than that from 9 to 10. The rater "
         "model and its baselines use it for skewed columns, which each split judges on its own "
-        "training cases. You can overrule that for any column when you launch the analysis.",
+        "training cases. Where there are cases enough, the rater model also lets an effect curve. "
+        "You can overrule either for any column when you launch the analysis.",
         table=Table(
             "scales",
             [
                 Heading("column", "Column", titles.__getitem__),
                 Heading("formula", "Enters as"),
+                Heading("may_curve", "May curve"),
                 Heading(
                     "log_splits", f"On a log scale in splits, of {result.parameters['repeats']}"
                 ),
@@ -102,16 +104,14 @@ def _trade_offs(result: Result) -> Section | None:
     if not (rows := result.tables["trade_offs"]):
         return None
     headings = [Heading("column", "Column", titles.__getitem__), Heading("change", "Change")]
-    if is_rater_model(result):
-        headings += Heading("points", "In points of the scale", ".2f").with_interval()
+    headings += Heading("points", "In points of the scale", ".2f").with_interval()
     text = "Each row is a change to one column, and how far it moves a case."
     if unit:
         headings += Heading("equivalent", f"In {unit}", amount).with_interval("low", "high")
-        if is_rater_model(result):
-            text += " A price is never more than that unit’s whole range: a dash means it would be."
+        text += " A price is never more than that unit’s whole range: a dash means it would be."
     else:
         text += " No quantity has an effect clear enough to price the others in."
-    if first := next((row for row in rows if row["equivalent"] is not None), None):
+    if first := next((row for row in rows if row["clear"] and row["equivalent"]), None):
         text = (
             f"In “{titles[first['column']]}”, {first['change']} counts as much as "
             f"{amount(first['equivalent'])} {as_unit(unit)}. {text}"
@@ -183,16 +183,15 @@ def _participants(result: Result) -> Section | None:
 
 
 def _pooling(result: Result) -> Section | None:
-    keys, loss = charts.pooling_keys(result), personal_loss(result)
     row = next(row for row in result.tables["pooling"] if row["learner"] == "personal")
-    personal = {name: row[key] for name, key in keys.items()}
-    if result.facts["participants"] < 2 or personal["difference"] is None:
+    gain = Estimates([row], "symmetric_difference", format="+z.3f")
+    if result.facts["participants"] < 2 or row[gain.key] is None:
         return None
-    verdict = {-1: "Yes", 0: "Not clearly", 1: "No"}[direction(personal)]
+    verdict = {-1: "Yes", 0: "Not clearly", 1: "No"}[gain.direction(row)]
     return Section(
         "Does a personal metric beat the panel’s?",
         f"{verdict}: using each participant’s own changes their held-out triplet loss by "
-        f"{signed(personal['difference'])}{bracket(personal)}.",
+        f"{gain.phrase(row)}.",
         Chart(
             "pooling",
             "For each participant, the personal metric’s loss minus the panel’s.",
@@ -202,10 +201,8 @@ def _pooling(result: Result) -> Section | None:
             "pooling",
             [
                 Heading("learner", "Metric", _pooling_label),
-                Heading(loss, f"{LOSS_TITLES[loss]} loss", ".3f"),
-                *Heading(keys["difference"], "Minus the panel’s", "+.3f").with_interval(
-                    keys["low"], keys["high"]
-                ),
+                Heading("symmetric", "Symmetric triplet loss", ".3f"),
+                *gain.headings("Minus the panel’s"),
             ],
         ),
     )
@@ -243,7 +240,6 @@ def _learnability(result: Result) -> Section | None:
 
 
 def _each_participant(result: Result) -> Section:
-    loss = personal_loss(result)
     return Section(
         "Each participant",
         table=Table(
@@ -252,8 +248,8 @@ def _each_participant(result: Result) -> Section:
                 *PARTICIPANT,
                 Heading("ratings", "Ratings", ","),
                 Heading("consistency", "Consistency", ".2f"),
-                Heading(f"pooled_{loss}", "Loss of the panel’s metric", ".3f"),
-                Heading(f"personal_{loss}", "Loss of their own", ".3f"),
+                Heading("pooled_symmetric", "Loss of the panel’s metric", ".3f"),
+                Heading("personal_symmetric", "Loss of their own", ".3f"),
             ],
         ),
     )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
-from analysis.kinds.shared.files import metric_files
+from analysis.kinds.shared.files import metric_content, metric_files
 from analysis.metric_learning import Metric
 from survey.rules.refusal import Refusal
 
@@ -21,9 +21,9 @@ class ChosenMetric:
     def as_learned(self, participant: str | None = None) -> Metric:
         """The panel's metric, or one participant's."""
         source = self.source
-        if not (files := metric_files(source)):
+        if not metric_files(source):
             raise Refusal(f"No metric could be learned. {source.facts['nothing_learned']}")
-        return Metric.from_json(source.file(files[participant]))
+        return Metric.from_json(metric_content(source, participant))
 
     def in_use(self, participant: str | None = None) -> Metric:
         metric = self.as_learned(participant)

@@ -12,7 +12,7 @@ from django.template.response import TemplateResponse
 
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result
-from analysis.kinds.shared.files import FEATURES_FILE, metric_files
+from analysis.kinds.shared.files import FEATURES_FILE, metric_content, metric_files
 
 NEIGHBOURS = 5
 SUGGESTIONS = 1_000
@@ -32,7 +32,7 @@ def explorer(request: HttpRequest, result: Result) -> HttpResponse:
         keys, points = stored["cases"].tolist(), stored["features" if files else "embedding"]
     spaces = {"the embedding": points}
     if files:
-        components = np.array(json.loads(result.file(files[whose]))["components"])
+        components = np.array(json.loads(metric_content(result, whose))["components"])
         spaces = {"the learned metric": points @ components.T, "Euclidean distance": points}
     key = request.GET.get("case", "").strip() or keys[0]
     context: dict[str, Any] = {

@@ -1,6 +1,6 @@
 """Letting the researcher choose features, and describing that choice to the feature encoder."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from django import forms
@@ -9,8 +9,11 @@ from analysis.dashboards.phrases import quoted
 from analysis.jobs.parameters import ParametersForm
 from analysis.kinds.shared.seen import overlaid_names
 from analysis.snapshots.answers import Answers
+from survey.domain.fieldwork.screening import included_participants
+from survey.models import Origin
 from survey.rules.columns import Column
 from survey.rules.features import MAX_FEATURES, MOST_LEVELS, feature_count
+from survey.rules.prose import counted
 
 CASES_SCANNED = 2_000
 
@@ -33,12 +36,14 @@ class FeaturesForm(ParametersForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         columns = self.offered_columns()
-        usual = [c.name for c in columns if c.role == "feature" and c.type != "text"]
-        self.offer("features", [(c.name, c.title) for c in columns], usual)
+        self.offer("features", [(c.name, c.title) for c in columns], self.usual_features(columns))
         self.offer("log1p", [(c.name, c.title) for c in columns if c.type == "number"], [])
 
     def offered_columns(self) -> list[Column]:
         return [column for column in self.case_set().columns if not column.is_hidden]
+
+    def usual_features(self, columns: Sequence[Column]) -> list[str]:
+        return [c.name for c in columns if c.role == "feature" and c.type != "text"]
 
     def clean_features(self) -> list[str]:
         """Each once and in the case set's order, however they were typed."""
@@ -57,20 +62,38 @@ class FeaturesForm(ParametersForm):
         return list(cases.values_list("values", flat=True)[:CASES_SCANNED])
 
 
-class ScaledFeaturesForm(FeaturesForm):
-    """For a job that fits the rater model, which puts skewed columns on a log scale by itself."""
+class ShownFeaturesForm(FeaturesForm):
+    """For a job that explains people's answers by what they saw."""
 
     linear = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
         required=False,
-        label="Numbers to keep as they are",
-        help_text="Otherwise, the rater model puts counts and other skewed columns on a log scale.",
+        label="Numbers whose effect is a straight line",
+        help_text="Otherwise a number’s effect may curve.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         numbers = [column for column in self.offered_columns() if column.type == "number"]
         self.offer("linear", [(column.name, column.title) for column in numbers], [])
+        self.fields["features"].help_text = "The columns that participants may have gone by."
+
+    def usual_features(self, columns: Sequence[Column]) -> list[str]:
+        """Where Likewise showed the cases, the numbers and categories that it showed."""
+        usual = super().usual_features(columns)
+        if included_participants(self.study).filter(origin=Origin.IMPORTED).exists():
+            return usual
+        shown = self.study.protocol.instrument.columns_ever_shown
+        return [c.name for c in columns if c.name in shown and c.type != "text"] or usual
+
+
+class ScaledFeaturesForm(ShownFeaturesForm):
+    """For a job that learns a metric, which puts skewed columns on a log scale by itself."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["linear"].label = "Numbers to keep as they are"
+        self.fields["linear"].help_text = "Otherwise they may curve, or go on a log scale."
         if drawn := overlaid_names(self.study.protocol.instrument):
             field = self.fields["features"]
             field.help_text += f" {never_seen(drawn)}"
@@ -114,6 +137,14 @@ def never_seen(drawn: Iterable[str]) -> str:
     )
 
 
+def left_out_as_incomplete(facts: Mapping[str, Any]) -> Iterator[str]:
+    if count := facts["incomplete_cases"]:
+        yield (
+            f"This leaves out {counted(count, 'judged case')} with a blank in a chosen column, "
+            "since participants may have seen what the file lacks."
+        )
+
+
 def too_many_features(count: int) -> str:
     return f"These columns make {count} features, and the limit is {MAX_FEATURES}. Choose fewer."
 
@@ -132,9 +163,8 @@ def feature_specs(
 
 def unseen_columns(answers: Answers, features: Sequence[str]) -> list[str]:
     """Features that no vignette showed. What imported participants saw is not known."""
-    participants = answers.participants
-    if (participants["origin"] == "imported").any():
+    if answers.has_imported:
         return []
-    shown = map(answers.instrument.columns_shown, participants["condition"].unique())
+    shown = map(answers.instrument.columns_shown, answers.participants["condition"].unique())
     seen = {name for names in shown for name in names}
     return [name for name in features if name not in seen]

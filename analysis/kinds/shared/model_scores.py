@@ -10,10 +10,10 @@ from analysis.jobs.kinds import superseded_notice
 from analysis.jobs.parameters import label_of
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import OUT_OF_FOLD, PREDICTIONS_FILE, UNIFORM_FILE
-from analysis.kinds.shared.outcomes import known_event
 from analysis.models import Job
 from survey.exports.formulas import unguard_formula
 from survey.models import CaseSet, Researcher, Role
+from survey.rules.columns import plain_event
 from survey.rules.refusal import Refusal
 
 TRAINING_KINDS = ("moew", "frontier")
@@ -51,7 +51,7 @@ def _require_same_event(job: Job) -> None:
     """A job may have been told to take the other outcome for the event."""
     classes = json.loads(Result(job).file(UNIFORM_FILE))["classes"]
     (outcome,) = (one for one in job.case_set.columns if one.name == job.parameters["outcome"])
-    if classes and classes[1] != known_event(job.case_set, outcome):
+    if classes and classes[1] != (outcome.positive or plain_event(classes)):
         raise Refusal(
             f"The model {job.public_id} gives the chance that “{outcome.title}” is “{classes[1]}”, "
             "which is not stored as its event. Run that job again, and use the new one."

@@ -45,10 +45,26 @@ def typical_step(column: Column, cases: pd.DataFrame, phrasing: Phrasing | None)
     return Step(column, start, end, f"{phrasing.phrase(end)} instead of {phrasing.phrase(start)}")
 
 
+def wide_steps(column: Column, cases: pd.DataFrame) -> list[Step]:
+    """Across the middle 80% of a number's values, and then across each half of that.
+
+    A curve's rise is known far better over a wide step than a short one. There are no halves if
+    the median is at an end, and no step if the number never varies.
+    """
+    values = cases[column.name].dropna()
+    if values.nunique() < 2:
+        return []
+    low, middle, high = map(float, values.quantile([0.1, 0.5, 0.9], interpolation="nearest"))
+    ends = [(low, high) if low < high else _round_step(values)]
+    if low < middle < high:
+        ends += [(low, middle), (middle, high)]
+    return [Step(column, start, end, _in_words(column, start, end)) for start, end in ends]
+
+
 def by_frequency(values: pd.Series) -> list[str]:
     """A category's levels, commonest first. Ties go by name, so that row order never decides."""
-    counts = values.dropna().map(as_text).str.strip().value_counts().drop("", errors="ignore")
-    return list(counts.sort_index().sort_values(ascending=False, kind="stable").index)
+    counts = values.value_counts().groupby(lambda value: as_text(value).strip()).sum()
+    return list(counts.drop("", errors="ignore").sort_values(ascending=False, kind="stable").index)
 
 
 def as_unit(unit: str) -> str:

@@ -62,13 +62,13 @@ def finish(study):
 
 def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     titles = {column.name: column.title for column in study.case_set.columns}
-    all_but_race = [name for name in launch("metrics").parameters["features"] if name != "race"]
+    all_but_age = [name for name in launch("metrics").parameters["features"] if name != "age"]
     question = study.protocol.instrument.question("bail").text
     names = [
         job.name
         for job in (
             launch("metrics"),
-            launch("metrics", features=all_but_race, repeats=3),
+            launch("metrics", features=all_but_age, repeats=3),
             launch("effects", question="bail", condition="warned", seed=4),
             launch("audit", scores=[], predictions=predictions(study)),
             launch("sensitivity", sigmas="2,0"),
@@ -76,7 +76,7 @@ def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     ]
     assert names == [
         "Metric learning",
-        f"Metric learning · Features: without {titles['race']} · Splits: 3",
+        f"Metric learning · Features: without {titles['age']} · Splits: 3",
         f"Signed effects · {question} · Condition: Warned · Seed: 4",
         "Audit · forest.csv",
         f"Sensitivity to σ · {study.case_set.scores[0].title}",

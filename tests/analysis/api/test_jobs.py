@@ -4,6 +4,7 @@ import hashlib
 import pytest
 
 from analysis.jobs.results import Result
+from analysis.metric_learning import Metric
 from analysis.models import Job
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate
@@ -44,8 +45,12 @@ def test_a_learned_metric_can_be_fetched(make_study, api):
     launched = launch(api, "larger", "metrics", learners=["euclidean", "ordinal"], repeats=1)
     run_all_jobs()
     files, result = api.get(launched["Location"]).json()["files"], Result(Job.objects.get())
-    assert files
-    assert all(api.get(files[name]).getvalue() == result.file(name) for name in files)
+    assert all(api.get(files[name]).getvalue() == result.file(name) for name in result.file_names)
+    # A personal metric's file is made when it is asked for.
+    (name,) = {"metric-participant-sim-001.json"} - set(result.file_names)
+    own = Metric.from_json(api.get(files[name]).getvalue())
+    assert own.description.startswith("The metric of participant sim-001")
+    assert "simulated" in own.description
 
 
 def test_cancel_and_filter(api):

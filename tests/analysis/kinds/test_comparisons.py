@@ -115,8 +115,7 @@ def test_no_question_is_both_learned_from_and_tested(bare, run_job):
     assert (row["learner"], row["answers"]) == ("embedding", 270)
     assert row["low"] < 0.5 < row["high"]
     assert result.facts["ceiling"]["ceiling"] > 0.95
-    assert "no better than guessing" in dashboard(result).cautions[0]
-    assert "Too little has been learned to tell" in dashboard(result).finding
+    assert "no better than guessing, so it shows nothing yet" in dashboard(result).finding
 
 
 @pytest.mark.slow

@@ -63,7 +63,8 @@ def analyse(run_job):
 
 def test_the_published_study_agrees_with_lme4(public_data, owner, analyse):
     study = make_samples(owner=owner, say=print)
-    result = analyse(study, references="race=Caucasian; c_charge_degree=M")
+    numbers = [name for name, level in LME4 if level is None]
+    result = analyse(study, references="race=Caucasian; c_charge_degree=M", linear=numbers)
     found = keyed(result.tables["effects"])
     for term, (estimate, error) in LME4.items():
         assert found[term]["estimate"] == pytest.approx(estimate, abs=0.1 * error), term
@@ -125,7 +126,12 @@ def test_race_is_seen_to_matter_only_where_it_is_shown(make_study, analyse, owne
     assert shown["difference_low"] < -0.7 < shown["difference_high"] < -0.4
     female = rows["Female", "Race shown"]
     assert female["difference_low"] < 0 < female["difference_high"]
-    assert "only if the imported conditions" in open_dashboard(owner_client, result.job)
+    assert (shown["clear"], female["clear"]) == (True, False)
+    assert "These conditions were imported" in open_dashboard(owner_client, result.job)
+    assert dashboard(result).finding.startswith("“Race” (")
+    assert "a causal difference" not in dashboard(result).finding
+    said = analyse(study, references="race=African-American", randomised_conditions=True)
+    assert "a causal difference" in dashboard(said).finding
 
 
 def test_effects_are_compared_by_background_and_by_another_attribute(study, analyse, owner_client):
@@ -142,7 +148,7 @@ def test_effects_are_compared_by_background_and_by_another_attribute(study, anal
     assert "a difference is an association" in open_dashboard(owner_client, result.job)
 
 
-def test_a_factorial_design_is_called_an_experiment(owner, make_study, analyse):
+def test_cases_that_hold_every_combination_are_no_experiment(owner, make_study, analyse):
     (base,) = made_up.defendants(1).values()
     cases = {
         f"{sex}{age}{degree}": {**base, "sex": sex, "age": age, "c_charge_degree": degree}
@@ -152,7 +158,8 @@ def test_a_factorial_design_is_called_an_experiment(owner, make_study, analyse):
     study = make_study(case_set=case_set)
     add_panel(study, by_age_and_sex, people=30)
     result = analyse(study, features="sex,age,c_charge_degree")
-    assert "causal effects" in dashboard(result).finding
+    assert "associations, not the results of an experiment" in dashboard(result).finding
+    assert not any(row["causal"] for row in result.tables["effects"])
     male = keyed(result.tables["means"])["sex", "Male"]
     # Ages move the rating by 1.2, which is no doubt about this mean: both ages are always there.
     assert 2.8 < male["low"] < 3 < male["high"] < 3.2

@@ -66,7 +66,7 @@ def test_an_effect_is_among_the_profiles_that_allow_both_levels(analyse):
     assert holds(effects["Degree"], (0 + 3 - 12) / 2)
 
     shown = dashboard(result)
-    assert "drawn at random, so these are causal effects" in shown.finding
+    assert "drawn at random, so these, and 4 more in the table, are causal" in shown.finding
     assert "only among the profiles where both its levels are allowed" in shown.sections[0].text
     assert shown.cautions == []
     assert keyed(result.tables["balance"], "level")["Doctor"]["expected"] == pytest.approx(4 / 16)

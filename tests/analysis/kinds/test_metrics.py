@@ -10,7 +10,7 @@ from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
-from analysis.kinds.shared.files import metric_files
+from analysis.kinds.shared.files import metric_content, metric_files
 from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS
 from analysis.metric_learning import Metric, triplet_loss
 from likewise.samples import make_samples
@@ -43,6 +43,7 @@ def draws_every_chart(result):
 
 def test_a_tick_between_whole_percentages_is_not_rounded(case_set):
     shares = pd.DataFrame({"column": ["age"], "share": [0.2], "low": [0.19], "high": [0.2]})
+    shares = shares.assign(clear=True, disputed=False)
     result = SimpleNamespace(
         frame=lambda name: shares, facts={}, job=SimpleNamespace(case_set=case_set)
     )
@@ -170,7 +171,7 @@ def test_stored_metrics_are_the_panels_and_each_participants(study, analyse):
     unjudged = case_frame(study.case_set)[150:]
     files = metric_files(result)
     assert set(files) == {None, "a", "b", "c", "../dissenter"}
-    pooled, own = (Metric.from_json(result.file(files[key])) for key in (None, "../dissenter"))
+    pooled, own = (Metric.from_json(metric_content(result, key)) for key in (None, "../dissenter"))
     assert triplet_loss(pooled.transform(unjudged), unjudged["priors_count"]) < 0.25
     assert own.importance(unjudged)["age"] > pooled.importance(unjudged)["age"] + 0.1
     dissenter = result.frame("participants").set_index("participant").loc["../dissenter"]
@@ -244,7 +245,7 @@ def test_a_sparse_design_with_awkward_raters_lists_what_it_skipped(study, analys
 def test_too_few_ratings_to_hold_out_still_give_a_pooled_metric(study, analyse):
     for number in range(6):
         add_rater(study, f"p{number}", range(1, 6), rule=lambda case: case["age"] / 14)
-    result = analyse(study)
+    result = analyse(study, features="age")
     assert [row["fits"] for row in result.tables["losses"]] == [0] * 5
     assert "too few cases to test" in dashboard(result).finding
     assert draws_every_chart(result) == {"importance", "map", "participants"}
@@ -269,7 +270,8 @@ def test_one_participant_one_split_and_one_category(study, analyse):
 def test_repeated_cases_measure_consistency_and_unseen_columns_are_flagged(study, analyse):
     add_rater(study, "steady", range(1, 41), noise=0, repeats=20, origin=Origin.SIMULATED)
     add_rater(study, "erratic", range(1, 41), noise=2, repeats=20, origin=Origin.SIMULATED)
-    result = analyse(study)
+    assert "race" not in analyse(study).parameters["features"]
+    result = analyse(study, features="age,priors_count,race")
     consistency = result.frame("participants").set_index("participant")["consistency"]
     assert result.facts["consistency_measure"] == "repeats"
     assert consistency["steady"] == 1

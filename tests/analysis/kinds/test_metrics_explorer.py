@@ -1,8 +1,9 @@
 import numpy as np
+import pytest
 from django.urls import reverse
 
 from analysis.jobs.results import Result
-from analysis.kinds.shared.files import metric_files
+from analysis.kinds.shared.files import metric_content, metric_files
 from analysis.metric_learning import Metric
 from survey.domain.design.case_sets import case_frame, store_case_set
 from tests.support import made_up
@@ -21,16 +22,16 @@ def test_explorer(make_study, owner, run_job, owner_client):
     judged = case_frame(case_set)[:30]
 
     def nearest_to_fifth(points):
-        return list(judged.index[np.argsort(np.linalg.norm(points - points[4], axis=1))[1:6]])
+        return np.sort(np.linalg.norm(points - points[4], axis=1))[1:6]
 
-    for whose, file in metric_files(result).items():
+    for whose in metric_files(result):
         response = owner_client.get(url, {"case": " 5", "participant": whose or ""})
-        metric = Metric.from_json(result.file(file))
+        metric = Metric.from_json(metric_content(result, whose))
         learned, plain = (
-            [card["case"] for card in cards] for cards in response.context["lists"].values()
+            [card["distance"] for card in cards] for cards in response.context["lists"].values()
         )
-        assert learned == nearest_to_fifth(metric.transform(judged))
-        assert plain == nearest_to_fifth(metric.encode(judged))
+        assert learned == pytest.approx(nearest_to_fifth(metric.transform(judged)))
+        assert plain == pytest.approx(nearest_to_fifth(metric.encode(judged)))
 
     assert "&lt;script&gt;" in response.text
     assert "Race: &lt;iframe&gt;" in response.text

@@ -5,10 +5,12 @@ import pytest
 
 from analysis.metric_learning import NothingToLearn, PairMetric, TripletMetric
 from analysis.metric_learning.comparison_measures import (
+    Refits,
     agreement_ceiling,
+    column_p_values,
     euclidean_pair_hits,
-    importance_intervals,
 )
+from analysis.metric_learning.metric import column_shares
 from tests.support.simulated_comparisons import (
     answered_pairs,
     answered_triplets,
@@ -19,6 +21,11 @@ from tests.support.simulated_comparisons import (
 X = np.random.default_rng(0).normal(size=(100, 3))
 WEIGHTS = np.array([3, 1, 0])
 SPREADS = {name: np.diag(row) for name, row in zip("abc", np.eye(3), strict=True)}
+
+
+def importance_intervals(fitted, *answers, **options):
+    shares = column_shares(fitted.components_, SPREADS)
+    return Refits.of(fitted, *answers, **options).intervals(shares, SPREADS, clear="ab")
 
 
 @pytest.mark.parametrize("each", [2, 5])
@@ -63,15 +70,13 @@ def test_intervals_hold_the_planted_shares_in_any_order_of_rows(n_people):
     who = np.arange(1000) % n_people
     fitted = TripletMetric(penalty=1).fit(X, triplets, who)
     found, reversed_ = (
-        importance_intervals(
-            fitted, X, triplets[::step], spreads=SPREADS, participants=who[::step], n_resamples=100
-        )
+        importance_intervals(fitted, X, triplets[::step], participants=who[::step], n_resamples=100)
         for step in (1, -1)
     )
     assert found == reversed_
-    assert 0.5 < found["a"].low < 0.75 < found["a"].high
-    assert 0.1 < found["b"].low < 0.25 < found["b"].high
-    assert found["c"].low == 0 < found["c"].high < 0.15
+    assert 0.7 < found["a"].low < 0.9 < found["a"].high
+    assert 0.02 < found["b"].low < 0.1 < found["b"].high
+    assert found["c"].low == 0 < found["c"].high < 0.05
 
 
 @pytest.mark.slow
@@ -82,16 +87,30 @@ def test_intervals_widen_when_participants_disagree():
     answers, widths = [np.concatenate(column) for column in zip(*given, strict=True)], []
     for who in (None, np.arange(6).repeat(200)):
         fitted = PairMetric(penalty=1).fit(X, *answers, who)
-        _, low, high = importance_intervals(
-            fitted, X, *answers, spreads=SPREADS, participants=who, n_resamples=15
-        )["a"]
+        _, low, high = importance_intervals(fitted, X, *answers, participants=who, n_resamples=15)[
+            "a"
+        ]
         widths.append(high - low)
     assert widths[1] > 2 * widths[0]
 
 
 def test_too_few_answers_give_no_interval():
-    one = importance_intervals(TripletMetric().fit(X, [[0, 1, 2]]), X, [[0, 1, 2]], spreads=SPREADS)
+    one = importance_intervals(TripletMetric().fit(X, [[0, 1, 2]]), X, [[0, 1, 2]])
     assert np.isnan(one["a"]).tolist() == [False, True, True]
     with pytest.warns(NothingToLearn):
         fitted = TripletMetric().fit(X, [])
-    assert np.isnan(importance_intervals(fitted, X, [], spreads=SPREADS)["a"]).all()
+    assert np.isnan(importance_intervals(fitted, X, [])["a"][1:]).all()
+
+
+@pytest.mark.parametrize("are_pairs", [False, True])
+def test_only_columns_that_people_heed_are_told_from_noise(are_pairs):
+    random, found = np.random.default_rng(0), []
+    for _ in range(60):
+        if are_pairs:
+            pairs, alike = answered_pairs(random, X * WEIGHTS, 400)[:2]
+            answers = np.c_[pairs, np.full(400, -1)], alike.astype(float)
+        else:
+            answers = answered_triplets(random, X * WEIGHTS, 400), np.full(400, np.nan)
+        found.append(list(column_p_values(X, *answers, [*"abc"], np.arange(400) % 20).values()))
+    strong, weak, unused = np.mean(np.less(found, 0.05), axis=0)
+    assert (strong, weak > 0.7, unused < 0.12) == (1, True, True)

@@ -51,8 +51,8 @@ def test_a_saved_metric_gives_the_learners_distances(tmp_path):
     np.testing.assert_allclose(loaded.distances(cases), cdist(points, points), atol=1e-12)
 
 
-def test_importance_is_each_columns_share_of_distance(metric):
-    assert metric.importance(PAIR) == pytest.approx({"age": 3 / 7, "town": 4 / 7})
+def test_importance_is_each_columns_share_of_squared_distance(metric):
+    assert metric.importance(PAIR) == pytest.approx({"age": 9 / 25, "town": 16 / 25})
 
 
 def test_a_dropped_column_is_no_longer_read(metric):
@@ -74,7 +74,7 @@ def test_dropping_the_wrong_columns_is_refused(metric, columns, message):
     [
         ("age,town", "Invalid JSON"),
         ("{}", "format"),
-        (json.dumps({"kernel": "rbf", **VERSION_1, "format_version": 3}), r"\(format_version:"),
+        (json.dumps({"kernel": "rbf", **VERSION_1, "format_version": 4}), r"\(format_version:"),
         (json.dumps({**VERSION_1, "components": [[1]]}), "one number for each feature"),
         (json.dumps({**VERSION_1, "components": [[1, float("nan")]]}), "finite"),
     ],

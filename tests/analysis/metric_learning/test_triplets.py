@@ -55,7 +55,7 @@ def test_a_large_budget_draws_every_pair_once(ratings):
 def test_a_small_budget_is_spread_like_the_whole():
     ratings = np.repeat([1, 2, 3], [5, 25, 10])
     whole = ratings[np.array(every_triplet(ratings, 0, "paper"))]
-    drawn = ratings[sample_triplets(ratings, 2000, random_state=0)]
+    drawn = ratings[sample_triplets(ratings, 2000, rule="paper", random_state=0)]
     assert len(drawn) == 2000
     np.testing.assert_allclose(drawn.mean(axis=0), whole.mean(axis=0), atol=0.03)
 

@@ -68,7 +68,8 @@ def test_intervals_cover_the_truth_when_people_and_cases_are_both_redrawn():
         model = fit(ratings)
         for change, truth in zip(np.eye(7), ratings.slopes, strict=True):
             effects.append(model.effect(change).low < truth < model.effect(change).high)
-        distances = Distances(model, 400, random)
+        matrix = np.outer(model.coefficients, model.coefficients) + model.disagreement
+        distances = Distances(model, matrix, 400, random)
         parts = [distances.of_change(step) for step in np.diag(ratings.cases.std(axis=0))]
         for found, truth in zip(share_intervals(parts), ratings.true_shares, strict=True):
             assert 0 <= found.low <= found.estimate <= found.high <= 1

@@ -36,11 +36,14 @@ def study(make_study, owner, monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="needs `curl` on PATH")
 def test_curl(study, live_server, tmp_path):
+    add_respondents(
+        study=study, respondents=[Respondent("008", [CaseAnswers("1", {"bail": "no"})])]
+    )
     _, launched = (
         subprocess.run(["sh", "-c", block], cwd=tmp_path, check=True, capture_output=True).stdout
         for block in blocks("sh", live_server.url)
     )
-    assert len(csv_rows((tmp_path / "judgments.csv").read_bytes())) == 12
+    assert len(csv_rows((tmp_path / "judgments.csv").read_bytes())) == 13
     assert study.jobs.get(public_id=json.loads(launched)["id"]).parameters["seed"] == 1
 
 

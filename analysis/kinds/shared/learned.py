@@ -1,0 +1,56 @@
+"""Whether a metric was learned at all, and what it attends to, from ratings or comparisons."""
+
+from collections.abc import Iterable
+
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.phrases import column_titles
+from analysis.jobs.results import Result, Row
+from analysis.statistics.intervals import Interval
+from analysis.statistics.multiplicity import FALSE_ALARMS
+from survey.rules.prose import listed
+
+NO_BETTER_THAN_CHANCE = (
+    "These columns predict the answers no better than chance. Collect more answers, or choose "
+    "columns that participants went by."
+)
+# Evidence this strong needs no held-out test, for which each person may have too few answers.
+STRONG = 0.01
+# A held-out error that is surely within this of chance is as good as chance.
+NEGLIGIBLE = 0.005
+DRAWS_STORED = 30
+
+
+def beats_chance(p: float, error: Interval, *, chance: float) -> bool:
+    """`p` tests that no column matters, and `error` is the share of held-out mistakes."""
+    if p < STRONG:
+        return not error.low > chance - NEGLIGIBLE
+    return p < FALSE_ALARMS and error.high < chance
+
+
+def no_importance(columns: Iterable[str]) -> list[Row]:
+    return [
+        {"column": name, "share": 0.0, "low": 0.0, "high": 1.0, "clear": False} for name in columns
+    ]
+
+
+def shares_of(result: Result) -> Estimates:
+    titles = column_titles(result)
+    return Estimates(
+        result.tables["importance"],
+        "share",
+        lambda row: f"“{titles[row['column']]}”",
+        lambda share: "under 1%" if share < 0.005 else f"{share:.0%}",
+    )
+
+
+def leading_columns(result: Result) -> str:
+    """The two clear columns with most weight, and every protected one that is clear."""
+    shares = shares_of(result)
+    protected = {column.name for column in result.job.case_set.columns if column.protected}
+    chosen = [
+        row for place, row in enumerate(shares.clear) if place < 2 or row["column"] in protected
+    ]
+    if not chosen:
+        return ""
+    first, *others = (f"{shares.name(row)} ({shares.show(row['share'])})" for row in chosen)
+    return f"{first}, and then to {listed(others)}" if others else first

@@ -1,0 +1,61 @@
+"""Worlds for `comparisons`, judged as those for `metrics` are."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.referee.people import COLUMNS, defendants
+from benchmarks.referee.scoring import Verdict, World
+from benchmarks.referee.studies import analyse, store_study
+from benchmarks.referee.worlds.effects import Curve, Random
+from benchmarks.referee.worlds.metrics import judge
+from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.rules.comparisons import Compared
+
+EACH = 25
+
+
+def compared(
+    random: Random,
+    cues: Mapping[str, Curve],
+    people: int = 20,
+    careless: float = 0,
+    pairs: bool = False,
+) -> Verdict:
+    cases, size = defendants(random, 100), people * EACH
+    points = pd.DataFrame({name: cue(cases[name]) for name, cue in cues.items()}, cases.index)
+    asked = np.array([random.choice(len(cases), 3, replace=False) for _ in range(size)])
+    placed = points.to_numpy(float)[asked]
+    left, right = np.linalg.norm(placed[:, 1:] - placed[:, :1], axis=2).T
+    heeds = (random.random(people) >= careless).repeat(EACH)
+    says_yes = heeds * ((2.5 if pairs else right) - left) + random.logistic(size=size) > 0
+    words = ("yes", "no") if pairs else ("left", "right")
+    rows = [
+        Compared(*((None, *ids[:2]) if pairs else ids), words[0] if yes else words[1])
+        for ids, yes in zip(asked.astype(str).tolist(), says_yes, strict=True)
+    ]
+    design = {"pairs" if pairs else "triplets": EACH}
+    study = store_study(cases, COLUMNS, questions=[], comparisons=design)
+    own = (rows[start : start + EACH] for start in range(0, size, EACH))
+    answered = [Respondent(f"p{number}", comparisons=one) for number, one in enumerate(own)]
+    add_respondents(study=study, respondents=answered)
+    found = analyse(study, "comparisons", bootstraps=20)
+    # Only where the metric's form is the world's do its shares have a truth.
+    shares = dict(points.var() / points.var().sum()) if cues is TWO_CUES else None
+    return judge(found, cues, shares=shares)
+
+
+TWO_CUES = {
+    "priors": lambda n: 2 * np.log1p(n),
+    "degree": lambda degree: 2.5 * (degree == "Felony"),
+}
+WORLDS: dict[str, World] = {
+    "Coin tossers": partial(compared, cues={}),
+    "Priors and the charge": partial(compared, cues=TWO_CUES),
+    "A threshold at three priors, and a third careless": partial(
+        compared, cues={"priors": lambda n: 3 * (n >= 3)}, careless=1 / 3
+    ),
+    "Pairs, by raw priors": partial(compared, cues={"priors": lambda n: 0.8 * n}, pairs=True),
+}
