@@ -61,6 +61,7 @@ class Job(Addressable):
     versions = models.JSONField(default=dict)  # of the libraries that computed the result
     # Whether it was computed from the answers of someone who has since been erased.
     used_erased_answers = models.BooleanField(default=False)
+    used_undone_import = models.BooleanField(default=False)  # which is then how they went
     # Erasures since its stored result was last cleared of erased participants' own rows.
     erasures_pending = models.PositiveIntegerField(default=0)
 

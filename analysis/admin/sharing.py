@@ -20,6 +20,7 @@ from analysis.sharing.package.choosing import NOW, Selection, default_snapshot, 
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
+from survey.domain.imports.unfinished import require_whole
 from survey.models import Researcher, Role, Study
 
 SNAPSHOTS_OFFERED = 20
@@ -28,6 +29,7 @@ SNAPSHOTS_OFFERED = 20
 @study_view(Role.VIEWER)
 def report(request: HttpRequest, study: Study) -> HttpResponseBase:
     """Also on GET, as a bookmark sends: it changes nothing in the study."""
+    require_whole(study)
     user = researcher(request)
     with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
     role = Role.OWNER if with_pay else Role.VIEWER
@@ -87,13 +89,14 @@ def _offer(snapshot: Snapshot, user: Researcher) -> dict[str, Any]:
 
 def _rows(jobs: Iterable[Job], ticked: Collection[Job]) -> list[dict[str, Any]]:
     """A box for each job: researchers' own first, and the latest first among those."""
+    in_order = sorted(jobs, key=lambda job: (job.used_undone_import, job.is_prerequisite, -job.pk))
     return [
         {
             "job": job,
             "is_ticked": job in ticked,
             "sources": sorted(map(str, job.with_sources() - {job})),
         }
-        for job in sorted(jobs, key=lambda job: (job.is_prerequisite, -job.pk))
+        for job in in_order
     ]
 
 

@@ -100,6 +100,7 @@ class _Words:
         instrument, self.longest = job.study.protocol.instrument, longest
         questions = (*instrument.questions, *instrument.background_questions)
         self.names = {
+            **job.study.trait_wording,
             "condition": "Condition",
             **{question.key: question.title for question in questions},
             **{arm.key: arm.label for arm in instrument.conditions},

@@ -20,6 +20,7 @@ from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED
 from survey.rules.refusal import Refusal
 
 NOTE = "Answers were erased while this analysis was using them. Run it again."
+UNDONE = "An import was undone while this analysis was using its answers. Run it again."
 
 
 def withdraw_snapshots(
@@ -44,8 +45,9 @@ def withdraw_snapshots(
     affected = _with_dependents(Job.objects.filter(snapshot__in=places))
     # Ended first, so that a job which finishes meanwhile is still marked below.
     for job in affected.filter(state__in=Job.UNFINISHED):
-        end_job(job, Job.State.FAILED, note=NOTE)
-    affected.filter(state=Job.State.DONE).update(used_erased_answers=True)
+        end_job(job, Job.State.FAILED, note=UNDONE if since else NOTE)
+    marks = {"used_erased_answers": True, "used_undone_import": since is not None}
+    affected.filter(state=Job.State.DONE).update(**marks)
 
     # Also in a snapshot that an earlier erasure withdrew.
     people = participants.filter(IS_PERSON)

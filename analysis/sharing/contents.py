@@ -33,8 +33,8 @@ def find_jobs(study: Study, ids: Collection[str] | None) -> list[Job] | None:
 
 
 def reported_by_default(study: Study) -> list[Job]:
-    """What researchers launched themselves, less any job that was later run again."""
-    launched = list(finished_jobs(study).filter(is_prerequisite=False))
+    """What researchers launched themselves, less any job that was run again or undone."""
+    launched = list(finished_jobs(study).filter(is_prerequisite=False, used_undone_import=False))
     return [
         job
         for place, job in enumerate(launched, 1)

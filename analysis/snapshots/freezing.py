@@ -46,6 +46,7 @@ def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[S
     """Freeze these participants' answers, reusing an earlier snapshot of the same content."""
     require_whole(study)
     people, content, judgment_count = _freeze(participants, study.protocol)
+    require_whole(study)  # again, in case an import or its undoing began meanwhile
     digest = hashlib.sha256(content).hexdigest()
     snapshot = study.snapshots.filter(digest=digest, withdrawn_at=None).first() or Snapshot(
         study=study,

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from survey.api.base import ListEndpoint
 from survey.api.participants import ParticipantFilters, filter_participants
 from survey.domain.access import log_activity
+from survey.domain.imports.unfinished import require_whole
 from survey.exports.fields import ORIGIN
 from survey.models import Comparison, Judgment, Role
 from survey.rules.comparisons import CHOSEN, SELECTIONS, SIDES
@@ -42,6 +43,7 @@ class AnswerList(ListEndpoint):
 
     def get(self, request: Request, **address: str) -> Response:
         page = super().get(request)
+        require_whole(self.study)
         if "cursor" not in request.query_params:
             log_activity(
                 study=self.study, actor=self.user, text=f"Read {self.noun} through the API."

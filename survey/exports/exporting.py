@@ -8,6 +8,7 @@ from django.utils.http import content_disposition_header
 
 from survey.domain.access import log_activity
 from survey.domain.fieldwork.screening import included
+from survey.domain.imports.unfinished import require_whole
 from survey.exports.catalogue import EXPORTS
 from survey.exports.fields import condition_field
 from survey.exports.workbook import check_fits
@@ -86,6 +87,8 @@ def export_table(
         raise Refusal(f"There is no table “{table}”. Choose from {', '.join(EXPORTS)}.")
     if format not in FORMATS:
         raise Refusal(f"There is no format “{format}”. Choose from {', '.join(FORMATS)}.")
+    if EXPORTS[table].role != Role.OWNER:  # paying people need not wait for an import
+        require_whole(study)
     participants = choose_participants(study=study, is_included=is_included, condition=condition)
     built, writer = EXPORTS[table].build(study, participants), FORMATS[format]
     if (cells := built.size * len(built.fields)) > MAX_CELLS:

@@ -110,3 +110,11 @@ def _question_field(versions: Sequence[Question]) -> Field:
     if always_chosen and all(map(_WHOLE_NUMBER.fullmatch, options)):
         return Field(key, "integer", text, options)
     return Field(key, "string", text, options)
+
+
+def trait_fields(study: Study, traits: Iterable[str]) -> list[Field]:
+    wording = study.trait_wording
+    return [
+        Field(trait, "string", wording.get(trait, "From the imported demographics."))
+        for trait in traits
+    ]

@@ -14,6 +14,7 @@ from survey.exports.fields import (
     answer_cells,
     background_question_fields,
     condition_field,
+    trait_fields,
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Identity, Participant, Study
@@ -36,7 +37,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
         Field("finished_at", "datetime", "When the participant finished, if known."),
         Field("protocol_version", "integer", "The version of the study that they were given."),
         *questions,
-        *(Field(trait, "string", "From the imported demographics.") for trait in traits),
+        *trait_fields(study, traits),
         # Last, so that a question or demographic of the same name keeps it.
         Field("flags", "string", "Signs of careless answering, separated by semicolons."),
         Field("reason_by_hand", "string", "The reason typed for a verdict that was given by hand."),

@@ -3,6 +3,7 @@
 from django.db import models
 from django.utils import timezone
 
+from survey.models.case import CaseSet
 from survey.models.participant import Participant
 from survey.models.protocol import Protocol
 from survey.models.study import Study
@@ -13,8 +14,13 @@ class Import(models.Model):
     gain = models.TextField()  # what it added, in words
     # The design, if the import made the study or added this version.
     protocol = models.ForeignKey(Protocol, models.SET_NULL, null=True, related_name="+")
+    made_study = models.BooleanField(default=False)  # or gave it a wholly new design
     made_cases = models.BooleanField(default=False)
+    # The study's at the time, which an edit of its design may have replaced since.
+    case_set = models.ForeignKey(CaseSet, models.SET_NULL, null=True, related_name="+")
+    trait_wording = models.JSONField(default=dict)  # the question behind a column of background
     created_at = models.DateTimeField(default=timezone.now)
+    is_partial = models.BooleanField(default=False)  # while it is being stored, or undone
     is_undone = models.BooleanField(default=False)
 
     class Meta:

@@ -57,6 +57,16 @@ class Study(models.Model):
     def policy(self) -> ScreeningPolicy:
         return ScreeningPolicy.parse(self.screening)
 
+    @property
+    def has_partial_import(self) -> bool:
+        return self.imports.filter(is_partial=True).exists()
+
+    @property
+    def trait_wording(self) -> dict[str, str]:
+        """The questions behind imported background, by its column, where the files gave them."""
+        each = self.imports.filter(is_undone=False).values_list("trait_wording", flat=True)
+        return {trait: text for wording in each for trait, text in wording.items()}
+
 
 class Role(models.TextChoices):
     """Each role may do all that the ones before it may."""

@@ -1,6 +1,9 @@
 class Refusal(Exception):
-    """Something a user asked for cannot be done. Each reason is a sentence for that user."""
+    """Something a user asked for cannot be done. Each reason is a sentence for that user.
 
-    def __init__(self, *reasons: str) -> None:
+    For programs, `code` says what kind of fault it is, and `field` which input would settle it.
+    """
+
+    def __init__(self, *reasons: str, code: str = "", field: str = "") -> None:
         super().__init__("\n".join(reasons))
-        self.reasons = reasons
+        self.reasons, self.code, self.field = reasons, code, field

@@ -47,7 +47,8 @@ def trait_choices(study: Study) -> dict[str, str]:
     traits |= {q.key: q.text for q in instrument.background_questions if q.type != "text"}
     described = study.participants.exclude(demographics={})[:PARTICIPANTS_SCANNED]
     names = {name for person in described for name in person.demographics}
-    return traits | {name: name for name in sorted(names - set(traits))}
+    wording = study.trait_wording
+    return traits | {name: wording.get(name, name) for name in sorted(names - set(traits))}
 
 
 def groups_by_trait(answers: Answers, trait: str) -> pd.Series:

@@ -138,9 +138,10 @@ def _participants(study: Study, frozen: Frozen) -> ExportTable:
         (Field("minutes", "number", "From consent to completion, if known."), minutes),
     ]
     asked = {field.name: field for field in fields.background_question_fields(study)}
-    for key in sorted({key for answers in people.background for key in answers}):
-        field = asked.get(key) or Field(key, "string", "From the imported demographics.")
-        columns.append((field, [answers.get(key) for answers in people.background]))
+    keys = sorted({key for answers in people.background for key in answers})
+    for field in fields.trait_fields(study, keys):
+        cells = [answers.get(field.name) for answers in people.background]
+        columns.append((asked.get(field.name, field), cells))
     return _from_columns(columns, len(people.participant))
 
 

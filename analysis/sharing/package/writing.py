@@ -26,6 +26,7 @@ from analysis.snapshots.answers import without_pay
 from analysis.snapshots.freezing import snapshot_content
 from survey.domain.access import is_owner, log_activity
 from survey.domain.design.studies import definition_of
+from survey.domain.imports.unfinished import require_whole
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status
 from survey.rules.definition import write_definition
@@ -45,6 +46,7 @@ def write_package(
 
     Personal data are imported people's own ids, free text, and background that no job reads.
     """
+    require_whole(snapshot.study)
     study, selection = snapshot.study, Selection.of(snapshot, user, jobs)
     with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
@@ -71,8 +73,8 @@ def write_package(
             "left_out": selection.left_out,
             "made_at": timezone.now(),
         }
+        about["tables"] = _add_answers(archive, snapshot, content, with_personal_data)
         archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
-        _add_answers(archive, snapshot, content, with_personal_data)
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
         for job, folder in watched(folders.items(), len(folders), on_progress):
@@ -99,7 +101,8 @@ def write_package(
 
 def _add_answers(
     archive: ArchiveWriter, snapshot: Snapshot, content: bytes, with_personal_data: bool
-) -> None:
+) -> dict[str, int]:
+    """Gives the number of rows in each table."""
     frozen = layout.Frozen.model_validate_json(content)
     # The snapshot's own protocol: a later version may differ, and this one holds no codes.
     definition = definition_of(snapshot.study).changed(instrument=frozen.instrument)
@@ -109,6 +112,7 @@ def _add_answers(
     for name, table in tables.items():
         archive.add(table_file(name), write_csv(table.columns, table.rows))
     archive.add_json("datapackage.json", describe_tables(snapshot.study, tables, archive.hashes))
+    return {name: table.size for name, table in tables.items()}
 
 
 def _standings(snapshot: Snapshot, names: Mapping[str, str]) -> dict[str, layout.Standing]:

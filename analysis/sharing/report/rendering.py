@@ -24,6 +24,7 @@ from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
+from survey.domain.imports.unfinished import require_whole
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.instrument import Instrument
 from survey.rules.progress import Progress, unwatched, watched
@@ -41,8 +42,11 @@ def render_report(
     jobs: Sequence[Job] | None = None,
     on_progress: Progress = unwatched,
 ) -> str:
+    require_whole(study)
     jobs = reported_by_default(study) if jobs is None else jobs
-    in_order = sorted(jobs, key=lambda job: (list(KINDS).index(job.kind), job.pk))
+    in_order = sorted(
+        jobs, key=lambda job: (job.used_undone_import, list(KINDS).index(job.kind), job.pk)
+    )
     analyses, lost = [], []
     for job in watched(in_order, len(in_order), on_progress):
         try:

@@ -159,10 +159,12 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
             told.update(page.answers)
     asked = [question for question in instrument.background_questions if question.key in told]
     background = zip((question.text for question in asked), _labels(asked, told), strict=True)
+    wording = participant.study.trait_wording
+    traits = ((wording.get(name, name), value) for name, value in participant.demographics.items())
     return {
         "checks": checks,
         "tries": tries,
-        "background": [*background, *participant.demographics.items()],
+        "background": [*background, *traits],
     }
 
 

@@ -130,13 +130,21 @@ def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = 
     return count
 
 
-def remove_unpaid(study: Study, people: QuerySet[Participant], on_progress: Progress) -> int:
-    """Remove those who were never owed anything, leaving no trace. Say how many there were."""
+def remove_unpaid(
+    study: Study,
+    people: QuerySet[Participant],
+    on_progress: Progress,
+    since: datetime | None = None,
+) -> int:
+    """Remove those who were never owed anything, leaving no trace. Say how many there were.
+
+    `since` is the time of the import that brought them, if that is being undone.
+    """
     everyone = list(people.values_list("pk", flat=True))
     for some in a_few_at_a_time(study, everyone, on_progress):
         with transaction.atomic():
             lock_study(study.pk)
-            erase_derived_data(study, some)
+            erase_derived_data(study, some, since)
             LedgerEntry.objects.filter(participant__in=some).delete()
             some.delete()
     return len(everyone)

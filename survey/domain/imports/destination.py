@@ -23,11 +23,13 @@ class Destination:
 
     @classmethod
     def of(cls, study: Study) -> Self:
-        """A study that only an undone import has touched is as good as new."""
-        made_by = study.imports.filter(protocol=study.protocol, is_undone=True).last()
-        if made_by is None or study.participants.counted().exists():
+        """A study that an import made, and that has lost its answers again, is as good as new."""
+        undone = study.imports.filter(made_study=True, is_undone=True)
+        is_closed = study.state == Study.State.CLOSED
+        if not (is_closed and undone.exists()) or study.participants.counted().exists():
             return cls(study.slug, study.title, study.case_set, study)
-        case_set = None if made_by.made_cases else study.case_set
+        made_cases = undone.filter(made_cases=True, case_set=study.case_set).exists()
+        case_set = None if made_cases else study.case_set
         return cls(study.slug, study.title, case_set, new_cases=study.case_set.name, vacated=study)
 
     @property

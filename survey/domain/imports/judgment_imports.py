@@ -121,7 +121,12 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
         if plan.revised:
             add_protocol(study=study, instrument=plan.revised, version=study.protocol.version + 1)
         protocol = study.protocol if plan.definition or plan.revised else None
-        return Import(study=study, protocol=protocol, made_cases=plan.destination.case_set is None)
+        return Import(
+            study=study,
+            protocol=protocol,
+            made_study=bool(plan.definition),
+            made_cases=plan.destination.case_set is None,
+        )
 
     def store(record: Import, people: Sequence[Person]) -> None:
         known = [person for person in people if person.key in roster.stored]
@@ -175,7 +180,7 @@ def _make_study(
 def _set_aside(vacated: Study, name: str, user: Researcher) -> CaseSet | None:
     """Free the name of the case set that the undone import made, unless others use it."""
     old = vacated.case_set
-    was_made = vacated.imports.filter(protocol=vacated.protocol, made_cases=True).exists()
+    was_made = vacated.imports.filter(made_cases=True, case_set=old).exists()
     if not (was_made and (old.name, old.owner, old.studies.count()) == (name, user, 1)):
         return None
     old.name = f"{name[:40]}-{old.public_id}"

@@ -57,14 +57,14 @@ def store_import(
     def add(record: Import, some: Sequence[T]) -> None:
         store(record, some)
         if some is batches[-1]:
-            Import.objects.filter(pk=record.pk).update(gain=gain)
+            Import.objects.filter(pk=record.pk).update(gain=gain, is_partial=False)
             log_activity(study=record.study, actor=user, text=f"Imported {gain}.")
 
     since = time.monotonic()
     with transaction.atomic():
         record = begin()
         require_whole(record.study)
-        record.gain = STORING
+        record.gain, record.is_partial, record.case_set = STORING, True, record.study.case_set
         record.save()
         watch.on_begun(record)
         add(record, first)
@@ -79,7 +79,7 @@ def store_import(
             with transaction.atomic():
                 lock_study(record.study_id)
                 if not storing.exists():
-                    raise Refusal("The import was undone while it was being stored.")
+                    raise Refusal("The import was undone while it was being stored.", code="undone")
                 add(record, some)
     except BaseException:
         if storing.exists():

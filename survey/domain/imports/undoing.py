@@ -28,25 +28,30 @@ def undo_import(
 ) -> str:
     """Take back the latest import, provided that it is the `only` one meant, and say what it was.
 
-    It goes a few people at a time. If it is cut short, calling it again finishes it.
+    It goes a few people at a time. If it is cut short, the study counts as holding part of an
+    import, and calling it again finishes it.
     """
     if (record := latest_import(study)) is None:
         raise Refusal(
             "The study has no import to undo. Release 1.0 kept no record of its imports: to remove "
-            "one of those, erase its participants or delete the study."
+            "one of those, erase its participants or delete the study.",
+            code="nothing_to_undo",
         )
     if only not in (None, record.pk):
-        raise Refusal("That is no longer the study’s latest import, so nothing was undone.")
+        why = "That is no longer the study’s latest import, so nothing was undone."
+        raise Refusal(why, code="not_latest")
     return take_back(record=record, user=user, on_progress=on_progress)
 
 
 def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwatched) -> str:
     study = record.study
     with transaction.atomic():
-        lock_study(study.pk).imports.filter(pk=record.pk, gain=STORING).update(gain=TAKING_BACK)
+        own = lock_study(study.pk).imports.filter(pk=record.pk, is_undone=False)
+        own.filter(gain=STORING).update(gain=TAKING_BACK)
+        own.update(is_partial=True)
         record.refresh_from_db(fields=["gain"])
     added = record.changes.filter(is_new=True).values("participant")
-    remove_unpaid(study, study.participants.filter(pk__in=added), on_progress)
+    remove_unpaid(study, study.participants.filter(pk__in=added), on_progress, record.created_at)
     for some in a_few_at_a_time(study, list(record.changes.values_list("participant", flat=True))):
         with transaction.atomic():
             lock_study(study.pk)
@@ -59,11 +64,8 @@ def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwat
             changes.delete()
     done = f"Undid the import of {record.gain}."
     with transaction.atomic():
-        if (
-            lock_study(study.pk)
-            .imports.filter(pk=record.pk, is_undone=False)
-            .update(is_undone=True)
-        ):
+        lock_study(study.pk)
+        if own.update(is_undone=True, is_partial=False):
             _drop_revision(record)
             log_activity(study=study, actor=user, text=done)
     if study.has_tasks:

@@ -1,4 +1,4 @@
-"""Telling that an import is not wholly stored."""
+"""Telling that an import is not wholly stored, or not wholly undone."""
 
 from survey.models import Import, Study
 from survey.rules.refusal import Refusal
@@ -13,8 +13,9 @@ def is_unfinished(record: Import) -> bool:
 
 
 def require_whole(study: Study) -> None:
-    if any(map(is_unfinished, study.imports.all())):
+    if study.has_partial_import:
         raise Refusal(
-            "An import into this study is still being stored. Let it finish or, if it was cut "
-            "short, undo it."
+            "The study holds only part of an import, which is still being stored or undone. Let "
+            "that finish or, if it was cut short, undo the import.",
+            code="partial_import",
         )

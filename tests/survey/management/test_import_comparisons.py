@@ -13,6 +13,7 @@ from survey.models.answer import Comparison
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.imports import export_bytes, held_files, refusal, run, saved, upload
 from tests.support.jobs import waited_for
+from tests.support.zips import unzipped
 
 HEADER = "participant,anchor,left,right,chosen,alike\n"
 BOTH = HEADER + "ann,a,b,c,c,\nann,a,c,b,Left,\nann,,a,b,,YES\nbob,b,a,c,right,\nbob,,c,a,,0\n"
@@ -251,3 +252,12 @@ def test_a_researcher_imports_on_a_phone(live_server, page, owner, tmp_path):
     click("button", "Import")
     click("link", "See participants")
     assert answers() == ANSWERS
+
+
+def test_the_packages_readme_names_the_comparisons(bring, tmp_path):
+    bring(BOTH)
+    run("export_package", "alike", package := tmp_path / "package.zip")
+
+    readme = unzipped(package.read_bytes())["README.md"].decode()
+    assert "It holds 5 comparisons by 2 participants" in readme
+    assert "`data/comparisons.csv`" in readme

@@ -1,7 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
 from django.urls import reverse
 
 from analysis.models import Snapshot
+from survey.domain.design.revisions import revise_study
+from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.erasure import erase_participant, withdraw
 from survey.models import CaseSet, Identity, ImportChange, Participant, Study
 from tests.support.imports import asking, export_bytes, questions_of, refusal, run, saved, stored
@@ -120,3 +124,64 @@ def test_a_study_of_imported_people_can_be_deleted(bring, owner_client, run_job,
     run_all_jobs()
 
     assert not any(model.objects.exists() for model in (Study, Participant, Identity))
+
+
+def test_an_undoing_that_is_cut_short_passes_for_nothing(
+    bring, owner_client, monkeypatch, tmp_path
+):
+    def interrupt(seconds):
+        raise KeyboardInterrupt
+
+    bring("participant,case,x\na,1,2\nb,1,3\nc,1,4\n", *asking(x="scale"))
+    with monkeypatch.context() as patch:
+        patch.setattr("survey.domain.fieldwork.erasure.REMOVED_AT_ONCE", 1)
+        patch.setattr("survey.domain.fieldwork.erasure.connection", Mock(in_atomic_block=False))
+        patch.setattr("survey.domain.fieldwork.erasure.time", Mock(sleep=interrupt))
+        with pytest.raises(KeyboardInterrupt):
+            run("undo_import", "new")
+    assert len(stored("new")) == 2
+
+    for command in (
+        ("analyze", "new", "summary"),
+        ("report", "new", tmp_path / "report.html"),
+        ("export", "new", "judgments"),
+        ("export_package", "new", tmp_path / "package.zip"),
+    ):
+        assert "only part of an import" in refusal(*command)
+    assert "only part of an import" in owner_client.get(reverse("admin:study", args=["new"])).text
+    assert "3 judgments" in run("undo_import", "new")
+    assert (stored("new"), Study.objects.get().has_partial_import) == ({}, False)
+
+
+@pytest.mark.parametrize("is_edited_first", [True, False])
+def test_an_edit_does_not_bind_the_next_import(owner, tmp_path, is_edited_first):
+    def edit():
+        study = Study.objects.get()
+        definition = definition_of(study)
+        edited = definition.changed(instrument=definition.instrument.changed(heading="Flats"))
+        revise_study(study=study, definition=edited, user=owner)
+
+    file = saved(tmp_path, "participant,case,age,town,x\na,1,30,A,3\na,2,40,B,6\n")
+    command = "import_judgments", "new", file, "--cases", "own", "--case-columns"
+    run(*command, "age", *asking(x="choice"))
+    steps = [edit, lambda: run("undo_import", "new")]
+    for step in steps if is_edited_first else reversed(steps):
+        step()
+    run(*command, "age,town", *asking(x="scale"))
+
+    assert questions_of("new")["x"].type == "scale"
+    assert len(CaseSet.objects.get().columns) == 2
+
+
+def test_an_undone_imports_result_is_called_so_and_is_not_reported(bring, owner_client, run_job):
+    bring("participant,case,x\na,1,2\n", *asking(x="scale"))
+    kept = run_job(Study.objects.get(), "summary")
+    bring("participant,case,x\nb,1,1\n")
+    undone = run_job(Study.objects.get(), "summary")
+    run("undo_import", "new")
+
+    rows = owner_client.get(reverse("admin:report-contents", args=["new"])).context["rows"]
+    assert [(row["job"], row["is_ticked"]) for row in rows] == [(kept, True), (undone, False)]
+    page = owner_client.get(undone.get_absolute_url()).text
+    assert "an import that has since been undone" in page
+    assert "has since been erased" not in page
