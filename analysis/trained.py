@@ -15,7 +15,7 @@ from moew import DenseModel
 
 __all__ = ["TrainedModel", "load_model"]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Model = DenseModel | BoostedTrees | SmoothedScore
 
@@ -38,7 +38,7 @@ class TrainedModel:
     def to_json(self) -> str:
         model = self.model
         content = {
-            # Version 2 only adds kinds of model, so release 1.0 can still read the rest.
+            # Later versions only add kinds of model, so release 1.0 can still read the rest.
             "format_version": 1 if isinstance(model, DenseModel) else FORMAT_VERSION,
             "outcome": self.outcome,
             "classes": self.classes,

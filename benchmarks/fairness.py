@@ -48,7 +48,7 @@ def planted_scores() -> pd.DataFrame:
 
 def audit(installation: Installation, metric: str) -> None:
     planted_scores().to_csv(file := installation.home / "planted.csv")
-    settings = {"metric": metric, "predictions": file, "without_protected": True}
+    settings = {"metric": metric, "predictions": file}
     tables = analyze(installation, "wang-2019", "audit", **settings)["tables"]
     learned = [row for row in tables["consistency"] if row["metric"] == "learned"]
     show("Consistency", learned, "scorer|consistency|beyond_chance.*")

@@ -27,7 +27,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.fairness import ConsistentLogisticRegression, NeighbourSmoother, comparing
 from analysis.fairness.error_rates import platt_scaling
-from analysis.fairness.neighbours import nearest_cases
+from analysis.fairness.neighbours import like_cases
 from analysis.metric_learning import FeatureEncoder, RaterMetric
 from benchmarks.metric_study import COUNTS, NINE_FEATURES, defendants, published_study
 from moew import random_splits
@@ -139,7 +139,7 @@ def one_split(everyone: Cases, components: np.ndarray, seed: int) -> Iterator[di
         everyone.X, everyone.positive, side=side, stratify=True, random_state=seed
     )
     train, *scored = (Cases(*(own[part.side["row"]] for own in everyone)) for part in next(parts))
-    neighbours = [nearest_cases(cases.points) for cases in scored]
+    neighbours = [like_cases(cases.points) for cases in scored]
     for name, setting, method in methods(components):
         start = time.process_time()
         outputs = method(train, scored)

@@ -11,6 +11,7 @@ from analysis.fairness.individual import (
     consistency_interval,
 )
 from analysis.fairness.matching import matched_gap, matched_gap_interval
+from analysis.fairness.ranks import with_metric_doubt
 from analysis.fairness.remedies import ConsistentLogisticRegression, NeighbourSmoother
 
 __all__ = [
@@ -22,4 +23,5 @@ __all__ = [
     "consistency_interval",
     "matched_gap",
     "matched_gap_interval",
+    "with_metric_doubt",
 ]

@@ -7,13 +7,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.metrics import roc_auc_score
 
-from analysis.fairness.error_rates import decisions
+from analysis.fairness.error_rates import BANDS, decisions
 from analysis.fairness.individual import beyond_chance, consistency
 from analysis.fairness.neighbours import Neighbours
-from analysis.statistics.discrimination import brier_score
-from analysis.statistics.intervals import Interval, mean_interval
+from analysis.statistics.discrimination import are_probabilities, brier_score
+from analysis.statistics.intervals import Interval, mean_interval, wilson_interval
 
-TEST_SHARE = 0.25
+# The variance that no number of splits removes, as a multiple of the variance between splits. It is
+# n/(N - n) for noise that comes from n of the N cases: 1/3 for the test quarter, as Nadeau and
+# Bengio have it, and 1 for the training half. How right a model is depends mostly on the first, and
+# its other figures on the second.
+MOSTLY_OF_TESTING = {"auc", "accuracy", "brier"}
+SHARED_BY_TESTING, SHARED_BY_TRAINING = 0.5, 1.0
 
 
 def measures(
@@ -30,22 +35,38 @@ def measures(
     }
 
 
-def rates(flagged: np.ndarray, positive: np.ndarray) -> dict[str, float]:
-    """The share flagged and both error rates. One that has no cases is NaN."""
-    found = decisions(flagged, positive)
+def rates(scores: np.ndarray, positive: np.ndarray, threshold: float = 0.5) -> dict[str, float]:
+    """The share flagged, both error rates, and how far the scores overstate the outcome's rate.
+
+    One that has no cases is NaN, and so is the last unless the threshold is a probability's.
+    """
+    found = decisions(scores > threshold, positive)
+    is_chance = threshold == 0.5 and len(scores) and are_probabilities(scores)
+    found["overestimate"] = scores - positive if is_chance else np.empty(0)
     return {name: float(own.mean()) if len(own) else np.nan for name, own in found.items()}
 
 
-def interval_over_splits(values: ArrayLike) -> Interval:
-    """The mean of a test figure over random splits, with a 95% interval for new cases.
+def bands_of(scores: np.ndarray) -> np.ndarray:
+    """Each case's fifth of the scores, from 1 up. Tied scores share one."""
+    return 1 + np.quantile(scores, np.linspace(0, 1, BANDS + 1)[1:-1]).searchsorted(scores)
 
-    The splits share their cases, so more of them cannot shrink the interval to nothing. The
-    variance between them counts ``1/splits + test/rest`` times, after Nadeau and Bengio.
+
+def interval_over_splits(values: ArrayLike, measure: str) -> Interval:
+    """The mean of a test figure over random splits, with a 95% interval for the method.
+
+    The splits share their cases, so more of them cannot shrink the interval to nothing.
     """
     mean, _, high = mean_interval(values)
     splits = np.count_nonzero(~np.isnan(np.asarray(values, dtype=float)))
-    reach = (high - mean) * np.sqrt(1 + splits * TEST_SHARE / (1 - TEST_SHARE))
+    shared = SHARED_BY_TESTING if measure in MOSTLY_OF_TESTING else SHARED_BY_TRAINING
+    reach = (high - mean) * np.sqrt(1 + splits * shared)
     return Interval(mean, mean - reach, mean + reach)
+
+
+def share_over_splits(hits: np.ndarray, cases: np.ndarray) -> Interval:
+    """A share of some test cases, pooled over the splits, as if of as many independent cases."""
+    size = cases.mean() / (1 / len(cases) + SHARED_BY_TESTING)
+    return wilson_interval(hits.sum() / cases.sum(), size)
 
 
 def most_consistent(validation: pd.DataFrame, plain: Hashable, tolerance: float) -> Hashable:

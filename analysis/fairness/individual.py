@@ -1,12 +1,13 @@
 """Individual fairness: whether cases that a metric calls alike get like scores."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.fairness.neighbours import Neighbours, nearest_cases
+from analysis.fairness.neighbours import Neighbours, like_cases
 from analysis.fairness.ranks import (
     as_scores,
     influence_through_ranks,
@@ -16,12 +17,12 @@ from analysis.fairness.ranks import (
 )
 from analysis.statistics.intervals import UNKNOWN, Interval
 
-PAIRS_SAMPLED = 200_000
+PAIRS_SAMPLED = 100_000
 LOCAL_TRUST = 0.75  # set by the intervals' coverage in simulation
 
 
 def consistency(scores: ArrayLike, points: ArrayLike | Neighbours) -> float:
-    """One minus the mean gap in percentile rank between a case and its 10 nearest.
+    """One minus the mean gap in percentile rank between a case and the cases like it.
 
     Random scores get about two thirds, but ties raise that: a rare flag given at random gets
     nearly 1. Read it beside `beyond_chance`.
@@ -39,7 +40,7 @@ def consistency(scores: ArrayLike, points: ArrayLike | Neighbours) -> float:
     Examples
     --------
     >>> round(consistency(range(100), [[age] for age in range(100)]), 2)
-    0.97
+    0.96
     """
     ranks, near = _ranked(scores, points)
     return np.nan if is_constant(ranks) else float(1 - near.gaps(ranks).mean())
@@ -54,7 +55,7 @@ def beyond_chance(scores: ArrayLike, points: ArrayLike | Neighbours) -> float:
     ranks, near = _ranked(scores, points)
     if is_constant(ranks):
         return np.nan
-    return float(1 - near.gaps(ranks).mean() / _gap_by_chance(ranks)[0])
+    return float(1 - near.gaps(ranks).mean() / gap_by_chance(ranks)[0])
 
 
 def consistency_interval(
@@ -75,14 +76,20 @@ def consistency_interval(
 
 def beyond_chance_interval(scores: ArrayLike, points: ArrayLike | Neighbours) -> Interval:
     """`beyond_chance` as `(estimate, low, high)`, with a 95% interval over samples of this size."""
+    return both_intervals(scores, points)[1]
+
+
+def both_intervals(scores: ArrayLike, points: ArrayLike | Neighbours) -> tuple[Interval, Interval]:
+    """`consistency_interval` and `beyond_chance_interval`, for the cost of one."""
     ranks, near = _ranked(scores, points)
     if is_constant(ranks):
-        return UNKNOWN
+        return UNKNOWN, UNKNOWN
     gap, influence, excess = _neighbours_gap(ranks, near, np.full(len(ranks), 1 / len(ranks)))
-    chance, on_chance = _gap_by_chance(ranks)
+    chance, on_chance = gap_by_chance(ranks)
     on_ratio = (influence - gap / chance * on_chance) / chance
     ratio = interval_from_influence(gap / chance, on_ratio, excess / chance**2)
-    return ratio.within(0, np.inf).complement()
+    plain = interval_from_influence(gap, influence, excess)
+    return plain.complement().within(0, 1), ratio.within(0, np.inf).complement()
 
 
 def gaps_by_distance(
@@ -119,6 +126,18 @@ def gaps_by_distance(
         yield interval_from_influence(mean, influence, residuals @ residuals).within(0, 1)
 
 
+def rough_gaps_by_distance(
+    ranks: np.ndarray, points: np.ndarray, edges: Sequence[float], seed: int
+) -> Iterator[np.ndarray]:
+    """The same bands' means from fewer pairs, for each row of ranks: shape (n_scores, n_cases)."""
+    first, second = _random_pairs(len(points), seed, PAIRS_SAMPLED // 10)
+    squares = _tied_if_close(np.square(points[first] - points[second]).sum(axis=1))
+    by_distance = np.argsort(squares, kind="stable")
+    gaps = np.abs(ranks[:, first[by_distance]] - ranks[:, second[by_distance]])
+    for start, stop in pairwise(round(edge * len(first)) for edge in edges):
+        yield gaps[:, start:stop].mean(axis=1) if start < stop else np.full(len(ranks), np.nan)
+
+
 def widest_pairs(
     ranks: np.ndarray, points: np.ndarray, low: np.ndarray, high: np.ndarray, count: int
 ) -> list[tuple[int, int]]:
@@ -150,7 +169,7 @@ def worst_pairs(
 
 
 def _ranked(scores: ArrayLike, points: ArrayLike | Neighbours) -> tuple[np.ndarray, Neighbours]:
-    near = points if isinstance(points, Neighbours) else nearest_cases(points)
+    near = points if isinstance(points, Neighbours) else like_cases(points)
     if not near.among_themselves:
         raise ValueError("Consistency needs neighbours from among the scored cases themselves.")
     return percentile_ranks(as_scores(scores, len(near))), near
@@ -181,7 +200,7 @@ def _neighbours_gap(
     return gap, influence - influence.mean(), float((share * overlap) @ pair_variance)
 
 
-def _gap_by_chance(ranks: np.ndarray) -> tuple[float, np.ndarray]:
+def gap_by_chance(ranks: np.ndarray) -> tuple[float, np.ndarray]:
     """The mean gap over all pairs, which depends only on the ties, and each case's influence."""
     count = len(ranks)
     _, level, sizes = np.unique(ranks, return_inverse=True, return_counts=True)
@@ -194,9 +213,12 @@ def _tied_if_close(values: np.ndarray) -> np.ndarray:
     return np.round(values / (np.abs(values).max(initial=0) or 1), 9)
 
 
-def _random_pairs(count: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+@lru_cache(maxsize=2)
+def _random_pairs(
+    count: int, seed: int, most: int = PAIRS_SAMPLED
+) -> tuple[np.ndarray, np.ndarray]:
     """Distinct pairs in random order: all of them, if there are few enough."""
     total = count * (count - 1) // 2
-    drawn = np.random.default_rng(seed).choice(total, min(PAIRS_SAMPLED, total), replace=False)
+    drawn = np.random.default_rng(seed).choice(total, min(most, total), replace=False)
     steps, first = np.divmod(drawn, count)
     return first, (first + steps + 1) % count

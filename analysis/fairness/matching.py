@@ -1,24 +1,28 @@
 """Whether like cases from different groups get different scores."""
 
-from collections.abc import Hashable
-from functools import cached_property
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy.interpolate import BSpline
 
+from analysis.fairness.axes import main_axes
 from analysis.fairness.individual import widest_pairs
-from analysis.fairness.neighbours import Neighbours, as_points, nearest_cases
-from analysis.fairness.ranks import (
-    as_scores,
-    influence_through_ranks,
-    interval_from_influence,
-    percentile_ranks,
-)
-from analysis.statistics.intervals import Interval
+from analysis.fairness.neighbours import Neighbours, as_points, like_cases
+from analysis.fairness.ranks import as_scores, influence_through_ranks, percentile_ranks
+from analysis.statistics.intervals import Interval, t_interval
 
 MATCHES = 5
+# In standard deviations of the first axis. Knots at quantiles would crowd into clusters of cases,
+# and follow there the very noise that the main axes leave out.
+KNOT_SPACING, FURTHEST = 0.6, 4.0
+CROSSED_AXES = 3
+RIDGE = 3e-3  # for each case
+LINEAR_SCALE = 30  # so that the ridge all but spares a straight line
+USUAL_BEND = 0.15  # how large a spline's coefficient tends to be, in ranks
+MISFIT = 0.0015  # what splines leave of a gap, however many the cases; set by simulation
 
 
 def matched_gap(
@@ -28,12 +32,12 @@ def matched_gap(
     *,
     group: Hashable = None,
     reference: Hashable = None,
-    n_neighbors: int = MATCHES,
+    n_neighbors: int | None = None,
 ) -> float:
     """How many percentile ranks higher `group` is scored than like cases of `reference`.
 
-    Each case is compared with its nearest in the other group, and the two groups' means are
-    averaged. A score that is 1 in `group` and 0 in `reference` has a gap of 0.5.
+    It is the group's coefficient when the rank is regressed on the group and on splines of the
+    metric's main axes. A score that is 1 in `group` and 0 in `reference` has a gap of 0.5.
 
     Parameters
     ----------
@@ -45,15 +49,19 @@ def matched_gap(
     group, reference : labels in `groups`, optional
         Given one, the other is every other case with a label. Given neither, there must be two
         labels, and `group` is the one that sorts last, such as 1 or True.
-    n_neighbors : int
+    n_neighbors : int, optional
+        First match each case with at least this many in the other group, and let the regression
+        correct what the matches leave unlike. Every case then counts equally, where by default
+        those count most that have like cases in the other group.
 
     Examples
     --------
-    >>> matched_gap([0, 1, 0, 1], [[20], [20], [60], [60]], ["a", "b", "a", "b"])
+    >>> round(matched_gap([0, 1, 0, 1], [[20], [20], [60], [60]], ["a", "b", "a", "b"]), 3)
     0.5
     """
-    matching = Matching(as_points(points), *_sides(groups, group, reference), n_neighbors)
-    return matching.gap(percentile_ranks(as_scores(scores, len(matching.points))))
+    return matched_gap_interval(
+        scores, points, groups, group=group, reference=reference, n_neighbors=n_neighbors
+    ).estimate
 
 
 def matched_gap_interval(
@@ -63,109 +71,126 @@ def matched_gap_interval(
     *,
     group: Hashable = None,
     reference: Hashable = None,
-    n_neighbors: int = MATCHES,
+    n_neighbors: int | None = None,
 ) -> Interval:
-    """`matched_gap` as `(estimate, low, high)`, with a 95% interval.
+    """`matched_gap` as `(estimate, low, high)`, with a 95% interval that holds the metric fixed."""
+    places, (ours, theirs) = as_points(points), _sides(groups, group, reference)
+    if len(ours) != len(places):
+        raise ValueError(f"Expected a group for each of {len(places)} cases, not {len(ours)}.")
+    start = None if n_neighbors is None else _match_weights(places, ours, theirs, n_neighbors)
+    matching = Matching(spline_basis(places), ours, theirs, start)
+    return matching.interval(percentile_ranks(as_scores(scores, len(places))))
 
-    Matches are seldom exact, so even a blind score shows a little of any difference between the
-    groups. The interval also covers the gap with that part taken out by regression.
-    """
-    matching = Matching(as_points(points), *_sides(groups, group, reference), n_neighbors)
-    return matching.interval(percentile_ranks(as_scores(scores, len(matching.points))))
 
-
-class _Side(NamedTuple):
-    rows: np.ndarray
-    others: np.ndarray
-    matches: Neighbours
-    sign: int
+def spline_basis(points: np.ndarray) -> np.ndarray:
+    """Smooth functions of the cases' places on the main axes: shape (n_cases, n_functions)."""
+    main = main_axes(points)
+    places, is_faint = main.place(points), main.weights < 0.99
+    axes, share = places[:, ~is_faint] / main.sds[0], main.weights[is_faint]
+    # A faint axis gets only a line, so small that the ridge leaves just this share of its slope.
+    faint = (places / main.sds)[:, is_faint] * np.sqrt(RIDGE * share / (1 - share))
+    parts = [LINEAR_SCALE * axes, faint, *(_splines(axis, KNOT_SPACING) for axis in axes.T)]
+    if axes.shape[1] > 1:
+        coarse = (_splines(axis, 2 * KNOT_SPACING) for axis in axes.T[:CROSSED_AXES])
+        parts += [
+            np.einsum("ni,nj->nij", first, second).reshape(len(axes), -1)
+            for first, second in combinations(coarse, 2)
+        ]
+    return np.hstack(parts)
 
 
 class Matching:
-    """The cases of two groups, given as masks, each matched with its nearest in the other."""
+    """Weights on the cases of two groups, given as masks, under which they are alike in `basis`.
+
+    A gap is the weighted sum of the ranks. The weights are those of a ridge regression, or the
+    least change to `start` that balances the groups as well.
+    """
 
     def __init__(
-        self, points: np.ndarray, group: np.ndarray, reference: np.ndarray, matches: int = MATCHES
+        self,
+        basis: np.ndarray,
+        group: np.ndarray,
+        reference: np.ndarray,
+        start: np.ndarray | None = None,
     ) -> None:
-        if len(group) != len(points):
-            raise ValueError(f"Expected a group for each of {len(points)} cases, not {len(group)}.")
-        self.points, self._matches = points, matches
-        first, second = np.flatnonzero(group), np.flatnonzero(reference)
-        self._sides = [
-            _Side(rows, others, nearest_cases(points[rows], matches, among=points[others]), sign)
-            for rows, others, sign in ((first, second, 1), (second, first, -1))
-        ]
-        # The gap is linear in the ranks: a case counts for itself, and whenever it is a match.
-        self._as_itself, self._as_match = np.zeros((2, len(points)))
-        for rows, others, near, sign in self._sides:
-            self._as_itself[rows] = sign / (2 * len(rows))
-            self._as_match[others] = -near.reverse.sum(self._as_itself[rows])
+        self._group, self._reference, self._rows = group, reference, group | reference
+        self._design = design = np.column_stack([group, reference, basis])[self._rows]
+        ridge = np.diag([0, 0, *np.full(basis.shape[1], RIDGE * len(design))])
+        self._inverse = np.linalg.inv(design.T @ design + ridge)
+        first = np.zeros(len(design)) if start is None else start[self._rows]
+        wanted = np.pad([1.0, -1.0], (0, basis.shape[1]))
+        self._weights = np.zeros(len(basis))
+        self._weights[self._rows] = first + design @ (self._inverse @ (wanted - first @ design))
 
     def gap(self, ranks: np.ndarray) -> float:
-        return float(np.mean([self._differences(side, ranks).mean() for side in self._sides]))
+        return float(np.clip(self._weights @ ranks, -1, 1))
 
     def raw_gap(self, ranks: np.ndarray) -> float:
-        """The difference between the groups' means, with no matching."""
-        return float(2 * self._as_itself @ ranks)
+        """The difference between the groups' means, however unlike they are."""
+        return float(ranks[self._group].mean() - ranks[self._reference].mean())
 
     def interval(self, ranks: np.ndarray) -> Interval:
-        """Abadie and Imbens's variance, around both the plain gap and the bias-corrected one."""
-        gap = self.gap(ranks)
-        if min(len(side.rows) for side in self._sides) < 2:
+        """For the sampling of the cases, and for what the weights leave unbalanced."""
+        gap, design, weights = self.gap(ranks), self._design, self._weights[self._rows]
+        if min(self._group.sum(), self._reference.sum()) < 2:
             return Interval(gap, np.nan, np.nan)
-        rest = ranks - self._explained_by_position(ranks)
-        influence = influence_through_ranks(ranks, self._as_itself + self._as_match)
-        noise, excess = np.zeros(len(ranks)), 0.0
-        for side, peers in zip(self._sides, self._peers, strict=True):
-            rows, differences = side.rows, self._differences(side, rest)
-            residuals = rest[rows] - peers.sum(rest[rows])
-            from_peers = peers.times(peers).sum(np.ones(len(rows)))
-            noise[rows] = residuals**2 / (1 + from_peers)
-            influence[rows] += (differences - differences.mean()) / (2 * len(rows))
-            influence[rows] += self._as_match[rows] * residuals
-            excess += (self._as_match[rows] ** 2 * from_peers) @ noise[rows]
-        for rows, others, near, _ in self._sides:
-            excess += near.times(near).sum(noise[others]).sum() / (2 * len(rows)) ** 2
-        corrected, low, high = interval_from_influence(self.gap(rest), influence, excess)
-        bias = gap - corrected
-        ends = min(low + min(bias, 0), gap), max(high + max(bias, 0), gap)
-        return Interval(gap, *ends).within(-1, 1)
+        residuals = ranks[self._rows] - design @ (self._inverse @ (ranks[self._rows] @ design))
+        leverage = np.einsum("ij,ij->i", design @ self._inverse, design)
+        influence = influence_through_ranks(ranks, self._weights)
+        influence[self._rows] += weights * residuals / np.maximum(1 - leverage, 0.1)
+        unbalanced = USUAL_BEND * weights @ design[:, 2:]
+        # A small group's few cases carry most of the weight, and say little of their own spread.
+        freedom = max((weights @ weights) ** 2 / np.sum(weights**4) - 1, 1)
+        variance = influence @ influence + unbalanced @ unbalanced + MISFIT**2
+        return t_interval(gap, variance, freedom).within(-1, 1)
 
-    def pairs(self, ranks: np.ndarray, count: int) -> list[tuple[int, int]]:
-        """The matches that differ most in the gap's direction, the group's case first."""
-        direction = 1 if self.gap(ranks) >= 0 else -1
+
+def matched_pairs(
+    rankings: Iterable[np.ndarray],
+    points: np.ndarray,
+    group: np.ndarray,
+    reference: np.ndarray,
+    count: int,
+) -> Iterator[list[tuple[int, int]]]:
+    """For each ranking, the like pairs in which the group's case most outranks the other's."""
+    sides = list(_matches(points, group, reference, MATCHES))
+    for ranks in rankings:
         ends = []
-        for rows, others, near, sign in self._sides:
-            cases, matches = near.extremes(direction * sign * ranks[others])
+        for rows, others, near, sign in sides:
+            cases, matches = near.extremes(sign * ranks[others])
             ends.append([rows[cases], others[matches]][::sign])
         ours, theirs = np.hstack(ends)
-        found = widest_pairs(direction * ranks, self.points, theirs, ours, count)
-        return [(case, match) for match, case in found]
+        yield [(case, match) for match, case in widest_pairs(ranks, points, theirs, ours, count)]
 
-    @cached_property
-    def _peers(self) -> list[Neighbours]:
-        """Neighbours within each group, whose differences show the score's noise."""
-        return [nearest_cases(self.points[side.rows], self._matches) for side in self._sides]
 
-    @staticmethod
-    def _differences(side: _Side, values: np.ndarray) -> np.ndarray:
-        return side.sign * (values[side.rows] - side.matches.sum(values[side.others]))
+def _splines(axis: np.ndarray, spacing: float) -> np.ndarray:
+    """Cubic B-splines on evenly spaced knots, one of which is at 0."""
+    steps = axis.clip(-FURTHEST, FURTHEST) / spacing
+    knots = np.arange(np.floor(steps.min()) - 3, np.floor(steps.max()) + 5)
+    return BSpline.design_matrix(steps, knots, 3, extrapolate=True).toarray()
 
-    def _explained_by_position(self, ranks: np.ndarray) -> np.ndarray:
-        """The part of the ranks that a regression within the groups puts down to the points."""
-        rows = np.flatnonzero(self._as_itself)
 
-        def fitted(design: np.ndarray) -> np.ndarray:
-            centred = design - design[rows].mean(axis=0)
-            within = centred.copy()
-            for side in self._sides:
-                within[side.rows] -= within[side.rows].mean(axis=0)
-            return centred @ np.linalg.lstsq(within[rows], ranks[rows], rcond=1e-8)[0]
+def _matches(
+    points: np.ndarray, group: np.ndarray, reference: np.ndarray, count: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, Neighbours, int]]:
+    """For each side in turn: its cases, the other's, who is like whom, and the side's sign."""
+    first, second = np.flatnonzero(group), np.flatnonzero(reference)
+    for rows, others, sign in ((first, second, 1), (second, first, -1)):
+        yield rows, others, like_cases(points[rows], count, among=points[others]), sign
 
-        scaled = self.points / (np.ptp(self.points, axis=0).max() or 1)
-        # Ranks level off at both ends, where the poor matches are, and a line does not.
-        bend = percentile_ranks(fitted(scaled).round(9))
-        return fitted(np.column_stack([scaled, bend]))
+
+def _match_weights(
+    points: np.ndarray, group: np.ndarray, reference: np.ndarray, count: int
+) -> np.ndarray:
+    """A case counts for itself, and against that whenever it is a match."""
+    weights = np.zeros(len(points))
+    for rows, others, near, sign in _matches(
+        main_axes(points).place(points), group, reference, count
+    ):
+        own = np.full(len(rows), sign / (2 * len(rows)))
+        weights[rows] += own
+        weights[others] -= near.reverse.sum(own)
+    return weights
 
 
 def _sides(

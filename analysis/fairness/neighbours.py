@@ -1,4 +1,4 @@
-"""Each case's nearest cases, with ties shared and not broken.
+"""The cases that are like each case, with ties shared and not broken.
 
 Real cases are often identical, or equally far apart. Those tied for a case's last neighbours share
 that weight equally, so no answer depends on the order of the rows, or on a seed. Identical cases
@@ -8,16 +8,20 @@ are held as one *place*, which keeps this cheap however many there are.
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.spatial import KDTree
+from scipy.special import gammaln
 
+from analysis.fairness.axes import main_axes
 from analysis.statistics.frames import all_numbers
 
 NEIGHBOURS = 10
+RADIUS = 0.15  # of the root mean square distance between two cases
+CELLS_AN_AXIS, MOST_CELLS = 8, 24  # within the radius
 # Coordinates that differ by less than this share of the cases' spread differ only by rounding.
 RESOLUTION = 1e-10
 
@@ -76,12 +80,20 @@ class Neighbours:
 
     def extremes(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pairs of a case and the candidate with the lowest value at each of its near places."""
-        order = np.lexsort((values, self.candidate_places))
-        return self._links.row, order[self._starts[self._links.col]]
+        order, (slot, place, _) = np.lexsort((values, self.candidate_places)), self._links
+        return np.argsort(self.places, kind="stable")[slot], order[self._starts[place]]
 
     @cached_property
-    def _links(self) -> sparse.coo_array:
-        return self.weights[self.places].tocoo()
+    def _links(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """From each case to each near place, and its weight. The cases are counted place by place.
+
+        Those of one place come together in runs, so sums over the links read memory in order.
+        """
+        between, sizes = self.weights.tocoo(), np.bincount(self.places)
+        runs = sizes[between.row]
+        firsts = (sizes.cumsum() - sizes)[between.row] - (runs.cumsum() - runs)
+        slot = np.repeat(firsts, runs) + np.arange(runs.sum())
+        return slot, np.repeat(between.col, runs), np.repeat(between.data, runs)
 
     @cached_property
     def _starts(self) -> np.ndarray:
@@ -91,23 +103,27 @@ class Neighbours:
         self, ranks: np.ndarray, side: str, *quantities: np.ndarray
     ) -> list[np.ndarray]:
         """Weighted sums over neighbours ranked below a case, less those over the rest."""
-        case, place, weight = self._links.row, self._links.col, self._links.data
+        slot, place, weight = self._links
         # Ranks lie between 0 and 1, so these keys sort by place and then by rank.
-        keys = 2.0 * self.candidate_places + ranks
+        keys = 2.0 * self.places + ranks
         order = np.argsort(keys)
-        cut = keys[order].searchsorted(2.0 * place + ranks[case], side)
-        sums = []
-        for quantity in quantities:
+        cut = keys[order].searchsorted(2.0 * place + ranks[order][slot], side)
+        sums = np.empty((len(quantities), len(self)))
+        for total, quantity in zip(sums, quantities, strict=True):
             running = np.append(0, quantity[order].cumsum())
             ends = running[self._starts[:-1]] + running[self._starts[1:]]
-            sums.append(np.bincount(case, weight * (2 * running[cut] - ends[place]), len(self)))
-        return sums
+            total[order] = np.bincount(slot, weight * (2 * running[cut] - ends[place]), len(self))
+        return list(sums)
 
 
-def nearest_cases(
-    points: ArrayLike, n_neighbors: int = NEIGHBOURS, *, among: ArrayLike | None = None
+def like_cases(
+    points: ArrayLike,
+    n_neighbors: int = NEIGHBOURS,
+    *,
+    among: ArrayLike | None = None,
+    radius: float = RADIUS,
 ) -> Neighbours:
-    """Find each case's nearest others by a tree, once, to measure several scores with.
+    """Everyone within a radius on the metric's main axes, and never fewer than the nearest.
 
     Parameters
     ----------
@@ -116,22 +132,23 @@ def nearest_cases(
         Where there are fewer candidates, all of them are used.
     among : array-like of shape (n_candidates, n_dimensions), optional
         Other cases to find the neighbours among.
+    radius : float
+        As a share of the candidates' root mean square distance. With 0, the neighbours are just
+        the nearest, on all axes.
     """
     if not isinstance(n_neighbors, Integral) or n_neighbors < 1:
         raise ValueError(f"n_neighbors must be a whole number from 1 up, not {n_neighbors!r}.")
+    if not 0 <= radius < np.inf:
+        raise ValueError(f"radius must be a number from 0 up, not {radius!r}.")
     cases = as_points(points)
     candidates = cases if among is None else as_points(among)
     wanted = min(n_neighbors, len(candidates) - (among is None))
     if wanted < 1:
         raise ValueError("There are too few cases for any to have a neighbour.")
-    origin, step = candidates.min(axis=0), RESOLUTION * (np.ptp(candidates, axis=0).max() or 1)
-
-    def distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return np.unique(np.round((rows - origin) / step), axis=0, return_inverse=True)
-
-    targets, candidate_places = distinct(candidates)
-    sources, places = (targets, candidate_places) if among is None else distinct(cases)
-    weights = _weights(sources, targets, np.bincount(candidate_places), wanted)
+    grid = _Grid.coarse(candidates, radius) if radius else _Grid.exact(candidates)
+    targets, candidate_places = grid.places(candidates)
+    sources, places = (targets, candidate_places) if among is None else grid.places(cases)
+    weights = _weights(sources, targets, np.bincount(candidate_places), wanted, grid)
     return Neighbours(places, candidate_places, weights, among is None)
 
 
@@ -145,25 +162,57 @@ def as_points(points: ArrayLike) -> np.ndarray:
     return array
 
 
+class _Grid(NamedTuple):
+    """Cases in one cell count as identical. `reach` and `slack` are distances, in cells."""
+
+    origin: np.ndarray
+    to_cells: np.ndarray
+    reach: float
+    slack: float  # what rounding can move a tie by
+
+    @classmethod
+    def exact(cls, points: np.ndarray) -> Self:
+        count, step = points.shape[1], RESOLUTION * (np.ptp(points, axis=0).max() or 1)
+        return cls(points.min(axis=0), np.eye(count) / step, 0, 2 * np.sqrt(count))
+
+    @classmethod
+    def coarse(cls, points: np.ndarray, radius: float) -> Self:
+        """With a fixed number of cells within the radius, a case's cost does not grow with n."""
+        axes = main_axes(points)
+        count, distance = len(axes.sds), np.sqrt(2 * axes.sds @ axes.sds)
+        log_ball = count / 2 * np.log(np.pi) - gammaln(count / 2 + 1)
+        reach = np.exp((np.log(min(CELLS_AN_AXIS * count, MOST_CELLS)) - log_ball) / count)
+        return cls(axes.origin, axes.directions * reach / (radius * distance), reach + 1e-9, 1e-9)
+
+    def places(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The cells that hold a case, and each case's place among them."""
+        cells = np.round((points - self.origin) @ self.to_cells)
+        order = np.lexsort(cells.T)
+        is_new = np.append(True, np.diff(cells[order], axis=0).any(axis=1))
+        places = np.empty(len(cells), dtype=int)
+        places[order] = is_new.cumsum() - 1
+        return cells[order[is_new]], places
+
+
 def _weights(
-    sources: np.ndarray, targets: np.ndarray, sizes: np.ndarray, wanted: int
+    sources: np.ndarray, targets: np.ndarray, sizes: np.ndarray, wanted: int, grid: _Grid
 ) -> sparse.csr_array:
-    """Between places on a grid of whole numbers. `sizes` counts the candidates at each target."""
-    tree, slack = KDTree(targets), 2 * np.sqrt(targets.shape[1])  # what the grid can move a tie by
-    pending, asked, found = np.arange(len(sources)), wanted + 3, []
+    """Between cells of the grid. `sizes` counts the candidates at each target."""
+    tree, pending, asked, found = KDTree(targets), np.arange(len(sources)), wanted + 3, []
     while len(pending):
         asked = min(asked, len(targets))
         distance, target = tree.query(sources[pending], range(1, asked + 1))
         size = sizes[target] - (sources is targets) * (target == pending[:, None])
-        last = (size.cumsum(axis=1) >= wanted).argmax(axis=1, keepdims=True)
+        count = np.maximum((size * (distance < grid.reach)).sum(axis=1, keepdims=True), wanted)
+        last = (size.cumsum(axis=1) >= count).argmax(axis=1, keepdims=True)
         beyond = distance - np.take_along_axis(distance, last, axis=1)
-        nearer, tied = beyond < -slack, np.abs(beyond) <= slack
-        share = (wanted - (size * nearer).sum(axis=1)) / (size * tied).sum(axis=1)
-        weight = (nearer + tied * share[:, None]) * (size > 0) / wanted
-        # If the furthest place found is still tied, there may be more like it.
-        settled = ~tied[:, -1] | (asked == len(targets))
+        nearer, tied = beyond < -grid.slack, np.abs(beyond) <= grid.slack
+        share = (count[:, 0] - (size * nearer).sum(axis=1)) / (size * tied).sum(axis=1)
+        weight = (nearer + tied * share[:, None]) * (size > 0) / count
+        # If the furthest place found is still in reach or tied, there may be more like it.
+        settled = ~(tied[:, -1] | (distance[:, -1] < grid.reach)) | (asked == len(targets))
         row, column = np.nonzero(weight * settled[:, None])
         found.append((weight[row, column], pending[row], target[row, column]))
-        pending, asked = pending[~settled], 2 * asked
+        pending, asked = pending[~settled], 2 * asked + 3
     data, *ends = map(np.concatenate, zip(*found, strict=True))
     return sparse.csr_array((data, tuple(ends)), shape=(len(sources), len(targets)))

@@ -1,4 +1,4 @@
-"""Scores as percentile ranks, and what estimating the ranks adds to an interval.
+"""Scores as percentile ranks, and what estimating the ranks and the metric adds to an interval.
 
 Every measure here is taken on ranks, so that no model can win by shrinking its scores.
 """
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import Interval, t_interval
 
 
 def as_scores(scores: ArrayLike, count: int) -> np.ndarray:
@@ -48,3 +48,21 @@ def interval_from_influence(estimate: float, influence: np.ndarray, excess: floa
     whole = float(influence @ influence)
     reach = float(special.ndtri(0.975) * np.sqrt(max(whole - excess, whole / 2)))
     return Interval(estimate, estimate - reach, estimate + reach)
+
+
+def with_metric_doubt(interval: Interval, shifts: ArrayLike) -> Interval:
+    """Widen an interval that holds the metric fixed.
+
+    `shifts` is how far the estimate moves under each draw from the metric's sampling distribution.
+    They need not centre on 0, and their mean counts both ways. The truth may lie where the draws
+    do. But if an error in the metric mostly lowers the figure, as it does a faithful score's
+    consistency, the estimate is itself too low.
+    """
+    known = np.asarray(shifts, dtype=float)
+    known = known[~np.isnan(known)]
+    if len(known) < 2:
+        return interval
+    estimate, low, high = interval
+    spread = t_interval(0, known.var(ddof=1) * (1 + 1 / len(known)), len(known) - 1).high
+    below, above = abs(known.mean()) + np.hypot([estimate - low, high - estimate], spread)
+    return Interval(estimate, float(estimate - below), float(estimate + above))

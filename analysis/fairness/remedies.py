@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from analysis.fairness.neighbours import NEIGHBOURS, Neighbours, nearest_cases
+from analysis.fairness.neighbours import NEIGHBOURS, RADIUS, Neighbours, like_cases
 
 
 class ConsistentLogisticRegression(ClassifierMixin, BaseEstimator):
@@ -72,7 +72,7 @@ class ConsistentLogisticRegression(ClassifierMixin, BaseEstimator):
         penalty = np.eye(features.shape[1]) / self.C
         if self.strength:
             if not isinstance(points, Neighbours):
-                points = nearest_cases(features if points is None else points, self.n_neighbors)
+                points = like_cases(features if points is None else points, self.n_neighbors)
             penalty += 2 * self.strength * _scatter_of_gaps(features, points)
         # Both penalties are quadratic, so a change of basis turns their sum into a plain ridge.
         basis = np.linalg.inv(np.linalg.cholesky(penalty)).T
@@ -100,13 +100,17 @@ class ConsistentLogisticRegression(ClassifierMixin, BaseEstimator):
 
 
 class NeighbourSmoother(RegressorMixin, BaseEstimator):
-    """Gives a case the mean score of its nearest training cases, whatever made the scores.
+    """Gives a case the mean score of the training cases like it, whatever made the scores.
 
     Unlike `KNeighborsRegressor`, it shares ties, so the order of the training cases is no matter.
 
     Parameters
     ----------
     n_neighbors : int, default=50
+        The fewest that it averages over.
+    radius : float, default=0.15
+        It averages over all within this share of the root mean square distance, on the metric's
+        main axes. With 0 it takes just the nearest, and so keeps any column with any weight.
 
     Examples
     --------
@@ -114,8 +118,9 @@ class NeighbourSmoother(RegressorMixin, BaseEstimator):
     array([2.])
     """
 
-    def __init__(self, n_neighbors: int = 50) -> None:
+    def __init__(self, n_neighbors: int = 50, *, radius: float = RADIUS) -> None:
         self.n_neighbors = n_neighbors
+        self.radius = radius
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """`X` places the training cases under the metric, and `y` holds their scores."""
@@ -126,7 +131,8 @@ class NeighbourSmoother(RegressorMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         points = validate_data(self, X, reset=False)
-        means = nearest_cases(points, self.n_neighbors, among=self.points_).sum(self.scores_)
+        near = like_cases(points, self.n_neighbors, among=self.points_, radius=self.radius)
+        means = near.sum(self.scores_)
         # Equal means must tie when ranked, in whatever order their terms were added.
         return means.round(11 - int(np.log10(np.abs(self.scores_).max() or 1)))
 

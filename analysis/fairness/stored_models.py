@@ -3,7 +3,15 @@
 from typing import Literal, Self
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 
@@ -87,14 +95,15 @@ class BoostedTrees(_LogOddsModel):
 
 
 class SmoothedScore(_LogOddsModel):
-    """Its score is the mean of `scores` over the `points` nearest to ``components @ x``."""
+    """Its score is the mean of `scores` over the `points` that are like ``components @ x``."""
 
     kind: Literal["smoothed"] = "smoothed"
     components: list[list[float]]
     neighbours: PositiveInt
+    radius: NonNegativeFloat = 0  # files of format 2 have none, and keep their outputs
     points: list[list[float]]
     scores: list[float]
 
     def score(self, X: np.ndarray) -> np.ndarray:
-        smoother = NeighbourSmoother(self.neighbours).fit(self.points, self.scores)
-        return smoother.predict(X @ np.array(self.components).T)
+        smoother = NeighbourSmoother(self.neighbours, radius=self.radius)
+        return smoother.fit(self.points, self.scores).predict(X @ np.array(self.components).T)

@@ -22,8 +22,8 @@ from analysis.fairness import (
     matched_gap_interval,
 )
 from analysis.fairness.individual import gaps_by_distance
-from analysis.fairness.matching import Matching
-from analysis.fairness.neighbours import nearest_cases
+from analysis.fairness.matching import Matching, spline_basis
+from analysis.fairness.neighbours import like_cases
 from analysis.fairness.ranks import percentile_ranks
 from analysis.statistics.discrimination import auc_interval
 from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
@@ -87,7 +87,7 @@ def _audit(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, Int
 
 
 def _among_neighbours(cases: Cases) -> Iterator[tuple[str, Interval]]:
-    scores, near = cases.scores(), nearest_cases(cases.points)
+    scores, near = cases.scores(), like_cases(cases.points)
     yield "consistency", consistency_interval(scores, near)
     yield "consistency in a group", consistency_interval(scores, near, members=cases.group)
     yield "beyond chance", beyond_chance_interval(scores, near)
@@ -116,8 +116,9 @@ def _audit_truths() -> dict[str, float]:
     own, outside, inside = (
         ordered.searchsorted(everyone.scores(group)) / POPULATION for group in (None, 0, 1)
     )
-    sides = everyone.group, ~everyone.group
-    truths["matched gap"] = np.mean([(inside - outside)[side].mean() for side in sides])
+    # A case counts as far as both groups have cases like it. Only priors go with the group.
+    share = pd.Series(everyone.group).groupby(everyone.X[:, 1]).transform("mean")
+    truths["matched gap"] = np.average(inside - outside, weights=share * (1 - share))
     truths["matched gap, blind"] = truths["beyond chance, noise"] = 0.0
 
     distances = np.linalg.norm(np.diff(everyone.points, axis=0), axis=1)
@@ -130,14 +131,18 @@ def _audit_truths() -> dict[str, float]:
 
 def _frontier(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, Interval]]:
     repeats = pd.DataFrame(_one_repeat(cases, random) for _ in range(REPEATS))
-    return ((str(name), comparing.interval_over_splits(own)) for name, own in repeats.items())
+    hits, sizes = repeats.pop("band hits").to_numpy(), repeats.pop("band cases").to_numpy()
+    yield "calibration in a group", comparing.share_over_splits(hits, sizes)
+    for name, own in repeats.items():
+        yield str(name), comparing.interval_over_splits(own, str(name).removesuffix(", change"))
 
 
 @cache
 def _frontier_truths() -> dict[str, float]:
     random = np.random.default_rng(1)
     fresh = (_one_repeat(_draw(random, TRAINED), random) for _ in range(FRESH_SAMPLES))
-    return pd.DataFrame(fresh).mean().to_dict()
+    means = pd.DataFrame(fresh).mean()
+    return means.to_dict() | {"calibration in a group": means["band hits"] / means["band cases"]}
 
 
 def _one_repeat(cases: Cases, random: np.random.Generator) -> dict[str, float]:
@@ -145,16 +150,21 @@ def _one_repeat(cases: Cases, random: np.random.Generator) -> dict[str, float]:
     order = random.permutation(len(cases.X))
     order = order[np.argsort(cases.positive[order], kind="stable")]  # stratified, as the job's are
     train, validation, test = map(cases.take, (order[::2], order[1::4], order[3::4]))
-    near, found = nearest_cases(test.points), []
-    matching = Matching(test.points, test.group, ~test.group)
+    near, found = like_cases(test.points), []
+    matching = Matching(spline_basis(test.points), test.group, ~test.group)
     for strength in (0, 1):
         model = ConsistentLogisticRegression(strength).fit(train.X, train.positive, train.points)
         log_odds = model.decision_function(validation.X)
         slope, shift = error_rates.platt_scaling(log_odds, validation.positive)
         scores = expit(slope * model.decision_function(test.X) + shift)
-        rates = comparing.rates(scores[test.group] > 0.5, test.positive[test.group])
+        rates = comparing.rates(scores[test.group], test.positive[test.group])
         rates["matched_gap"] = matching.gap(percentile_ranks(scores))
         in_group = {f"{name} in a group": rate for name, rate in rates.items()}
         found.append(comparing.measures(scores, test.positive, near) | in_group)
     plain, penalised = ({name.replace("_", " "): own[name] for name in own} for own in found)
-    return penalised | {f"{name}, change": penalised[name] - plain[name] for name in plain}
+    band = test.group & (comparing.bands_of(scores) == 4)
+    return (
+        penalised
+        | {f"{name}, change": penalised[name] - plain[name] for name in plain}
+        | {"band hits": test.positive[band].sum(), "band cases": band.sum()}
+    )

@@ -6,9 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
+from analysis.dashboards.estimates import MOST_DRAWN
 from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
 from analysis.jobs.results import Result
-from analysis.kinds.audit.wording import title
+from analysis.kinds.audit.wording import gaps_of, title
 
 Draw = Callable[[Result, Figure], None]
 
@@ -17,16 +18,11 @@ METRIC_STYLES = {
     "learned": {"color": palette.BLUE, "marker": "o"},
     "euclidean": {"color": palette.GREY, "marker": "s"},
 }
-MEASURE_NAMES = {"beyond_chance": "Consistency beyond chance", "consistency": "Consistency"}
+AXIS = "Consistency beyond chance"
 RATE_NAMES = {
     "false_positive_rate": "False positive rate",
     "false_negative_rate": "False negative rate",
 }
-
-
-def measure_of(result: Result) -> str:
-    """The kind of consistency to lead with. Release 1.0 measured only the plain one."""
-    return next(name for name in MEASURE_NAMES if name in result.tables["consistency"][0])
 
 
 def calibrated_scorers(result: Result) -> list[str]:
@@ -35,27 +31,12 @@ def calibrated_scorers(result: Result) -> list[str]:
 
 
 def matched_gaps(result: Result, figure: Figure) -> None:
-    axes, labels = figure.subplots(), result.facts["labels"]
-    table = result.frame("matched_gaps").rename(columns={"low": "gap_low", "high": "gap_high"})
-    table[["gap", "gap_low", "gap_high", "raw_gap"]] *= 100
-    places, comparisons = pd.MultiIndex.from_frame(
-        table[["column", "group", "reference"]]
-    ).factorize()
-    for index, scorer in enumerate(labels):
-        own, style = (table["scorer"] == scorer).to_numpy(), series_style(index)
-        shifted = places[own] + dodge(index, len(labels))
-        dots(axes, table[own], "gap", shifted, label=labels[scorer], **style)
-        axes.plot(table["raw_gap"][own], shifted, "x", color=style["color"], markersize=5)
-    axes.plot([], [], "x", color=palette.GREY, markersize=5, label="Without matching")
-    axes.axvline(0, color=palette.INK, linewidth=0.8)
-    axes.set_xlabel("Percentile points above like cases, with 95% interval")
-    names = [
-        f"{shortened(f'{title(result, column)}: {group}')}\nagainst {shortened(reference, 22)}"
-        for column, group, reference in comparisons
-    ]
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    figure.legend(loc="outside upper center", ncols=3)
+    axes, gaps = figure.subplots(), gaps_of(result)
+    gaps.forest(axes, "Percentile points above like cases")
+    raw = [row["raw_gap"] for row in gaps.rows[:MOST_DRAWN]]
+    axes.plot(raw, range(len(raw)), "x", color=palette.GREY, label="Without matching")
+    axes.xaxis.set_major_formatter(lambda gap, _: f"{100 * gap:z.3g}".replace("-", "−"))
+    figure.legend(loc="outside upper right", ncols=3)
 
 
 def error_rates(result: Result, figure: Figure) -> None:
@@ -93,17 +74,16 @@ def calibration(result: Result, figure: Figure) -> None:
 
 
 def consistency(result: Result, figure: Figure) -> None:
-    axes, labels, measure = figure.subplots(), result.facts["labels"], measure_of(result)
+    axes, labels = figure.subplots(), result.facts["labels"]
     for index, (metric, rows) in enumerate(
         result.frame("consistency").groupby("metric", sort=False)
     ):
         places = rows["scorer"].map(list(labels).index) + dodge(index, 2)
         label = f"{METRIC_NAMES[metric]} metric"
-        dots(axes, rows, measure, places, label=label, **METRIC_STYLES[metric])
-    chance = 0 if measure == "beyond_chance" else 2 / 3
-    axes.axvline(chance, color=palette.GREY, linestyle=":", label="Scores given at random")
-    axes.set_xlabel(f"{MEASURE_NAMES[measure]}, with 95% interval")
-    axes.set_xlim(min(axes.get_xlim()[0], chance - 0.02), 1.01)
+        dots(axes, rows, "beyond_chance", places, label=label, **METRIC_STYLES[metric])
+    axes.axvline(0, color=palette.GREY, linestyle=":", label="Scores given at random")
+    axes.set_xlabel(f"{AXIS}, with 95% interval")
+    axes.set_xlim(min(axes.get_xlim()[0], -0.02), 1.01)
     label_rows(axes, list(labels.values()))
     figure.legend(loc="outside upper center", ncols=3)
 
@@ -141,18 +121,18 @@ def gaps(result: Result, figure: Figure) -> None:
 
 
 def by_participant(result: Result, figure: Figure) -> None:
-    axes, labels, measure = figure.subplots(), result.facts["labels"], measure_of(result)
+    axes, labels = figure.subplots(), result.facts["labels"]
     table, places = result.frame("by_participant"), list(labels).index
     own: dict[str, Any] = {
         "color": palette.SKY,
         "markersize": 14,
         "label": "One participant’s metric",
     }
-    axes.plot(table[measure], table["scorer"].map(places), "|", **own)
+    axes.plot(table["beyond_chance"], table["scorer"].map(places), "|", **own)
     panel = result.frame("consistency").query("metric == 'learned'")
     style = {**METRIC_STYLES["learned"], "label": "The panel’s, with 95% interval"}
-    dots(axes, panel, measure, panel["scorer"].map(places), **style)
-    axes.set_xlabel(MEASURE_NAMES[measure])
+    dots(axes, panel, "beyond_chance", panel["scorer"].map(places), **style)
+    axes.set_xlabel(AXIS)
     label_rows(axes, list(labels.values()))
     figure.legend(loc="outside upper center", ncols=2)
 

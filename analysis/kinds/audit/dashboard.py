@@ -2,6 +2,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from analysis.dashboards.estimates import CLEAR, MOST_DRAWN
 from analysis.dashboards.layout import (
     PARTICIPANT,
     Chart,
@@ -26,25 +27,28 @@ CONSISTENCY = Heading("consistency", "Consistency", ".3f").with_interval()
 BEYOND_CHANCE = Heading("beyond_chance", "Beyond chance", "z.2f").with_interval()
 PAIRS_SHOWN = 3
 
+LIKENESS_METHOD = (
+    "Who is alike is decided by the columns that participants clearly heeded, on the metric’s main "
+    "axes: those with at least a twentieth of the first one’s variance. Noise gives every other "
+    "column a little weight too, which would otherwise excuse a score’s use of it."
+)
 MATCHING_METHOD = (
-    "For a matched gap, each case is compared with its 5 nearest in the other group, under the "
-    "metric without any protected column, and the two groups’ means are averaged. Matches are "
-    "seldom exact, so its interval also covers the gap with that error taken out by regression; "
-    "for a score that follows the metric exactly, it is wider than it need be. A gap is called "
-    "clear if its interval leaves out zero and it is at least 1 percentile point. Groups of fewer "
-    "than 10 cases are pooled or left out."
+    "A matched gap is the group’s coefficient when the score’s percentile rank is regressed on the "
+    "group and on splines of those axes, without any protected column. It is called clear if it "
+    "survives Holm’s correction for all the gaps here, and is at least 1 percentile point. Groups "
+    "of fewer than 10 cases are pooled or left out."
 )
 CONSISTENCY_METHOD = (
     "Consistency is 1 minus the mean gap in percentile rank between a case’s score and those of "
-    "its {neighbours} nearest cases. Ranks stop a model from winning by shrinking its scores, and "
-    "a constant score has no consistency. Neighbours are closer among more cases, so compare "
-    "figures only from the same cases. The Euclidean metric uses the same features, standardised."
+    "the cases like it: all within 15% of the usual distance between two cases, and never fewer "
+    "than the nearest {neighbours}. Ranks stop a model from winning by shrinking its scores, and a "
+    "constant score has no consistency. The Euclidean metric uses all the features, standardised."
 )
 INTERVALS_METHOD = (
     "Intervals are 95%, each taken alone, so among many a few will miss. They treat the cases as "
-    "sampled, and allow for pairs that share a case. They leave out the uncertainty in the metric "
-    "and in a model’s training; the participants’ own metrics show how much the first matters. "
-    "AUC has DeLong’s interval, and rates have Wilson’s."
+    "sampled. Those under the panel’s metric also allow for its uncertainty, by measuring again "
+    "under other metrics that the same study might have given. They leave out the uncertainty in a "
+    "model’s training. AUC has DeLong’s interval, and rates have Wilson’s."
 )
 
 
@@ -76,7 +80,8 @@ def dashboard(result: Result) -> Dashboard:
             f"What this audit cannot show is that a score is fair. {' '.join(CAVEATS)}",
         ],
         method=[
-            *[MATCHING_METHOD] * bool(result.tables.get("matched_gaps")),
+            LIKENESS_METHOD,
+            *([MATCHING_METHOD] if result.tables["matched_gaps"] else []),
             CONSISTENCY_METHOD.format(**result.parameters),
             INTERVALS_METHOD,
         ],
@@ -84,10 +89,10 @@ def dashboard(result: Result) -> Dashboard:
 
 
 def matched_gaps_section(result: Result) -> Section:
-    gap = Heading("gap", "Matched gap", _points).with_interval("low", "high")
-    headings = [*_comparison(result), *gap, Heading("raw_gap", "Unmatched", _points)]
+    gap = wording.gaps_of(result).headings("Matched gap")
+    headings = [*_comparison(result), *gap, CLEAR, Heading("raw_gap", "Unmatched", wording.points)]
     description = "Each group’s gap in score from like cases of its reference group."
-    rows = 0.75 * len(result.tables["matched_gaps"]) + 0.5
+    rows = 0.9 * min(len(result.tables["matched_gaps"]), MOST_DRAWN) + 0.3
     return Section(
         "Are like cases from different groups treated differently?",
         "How many percentile points higher a group is scored than like cases of its reference "
@@ -103,7 +108,7 @@ def matched_pairs_section(result: Result, most: int = PAIRS_SHOWN) -> Section:
         return all(first[key] == second[key] for key in ("scorer", "column", "group"))
 
     pairs = result.tables["matched_pairs"]
-    clear = wording.clear_gaps(result.tables["matched_gaps"])
+    clear = wording.gaps_of(result).clear
     widest = (next((pair for pair in pairs if same(pair, gap)), None) for gap in clear)
     sides = [
         heading
@@ -115,7 +120,7 @@ def matched_pairs_section(result: Result, most: int = PAIRS_SHOWN) -> Section:
         "Close matches whose scores differ most in the direction of each gap. They are the "
         "extremes, not typical pairs, and a noisy score has some even where its gap is zero.",
         table=Table(
-            "matched_pairs", [*_comparison(result), *sides, Heading("gap", "Gap", _points)]
+            "matched_pairs", [*_comparison(result), *sides, Heading("gap", "Gap", wording.points)]
         ),
         **_cards(result, list(filter(None, widest))[:most], ("group", "reference")),
     )
@@ -123,17 +128,13 @@ def matched_pairs_section(result: Result, most: int = PAIRS_SHOWN) -> Section:
 
 def consistency_section(result: Result) -> Section:
     headings = [_scorer(result), METRIC, CASES, *BEYOND_CHANCE, *CONSISTENCY]
-    text = "1 would mean that alike cases always get the same score."
-    if charts.measure_of(result) == "beyond_chance":
-        text += (
-            " Beyond chance, 0 means that they are no closer in score than any two cases. Plain "
-            "consistency also rewards ties, so a rare flag given at random does well on it."
-        )
     return Section(
         "Are like cases scored alike?",
-        text,
+        "1 would mean that alike cases always get the same score. Beyond chance, 0 means that they "
+        "are no closer in score than any two cases. Plain consistency also rewards ties, so a rare "
+        "flag given at random does well on it.",
         _chart(result, charts.consistency, "Each scorer’s consistency under both metrics."),
-        _table(result, "consistency", headings),
+        Table("consistency", headings),
     )
 
 
@@ -153,8 +154,9 @@ def leaning_section(result: Result) -> Section:
         names = listed(row["label"] for row in protected)
         share = sum(row["share"] for row in protected)
         text = f"Protected features ({names}) make up {share:.0%} of the metric as it was learned."
-        text += " This audit left them out." * result.parameters["without_protected"]
-    offers = {METRIC_FILE: "The metric (JSON)", UNPROTECTED_FILE: "Without protected features"}
+    used = listed(row["label"] for row in result.tables["leaning"] if row["used"])
+    text += f" In this audit, likeness is decided by {used}."
+    offers = {METRIC_FILE: "The metric (JSON)", UNPROTECTED_FILE: "As the gaps used it"}
     description = "Each feature’s share of the metric, with protected features marked."
     return Section(
         "What the metric leans on",
@@ -166,6 +168,7 @@ def leaning_section(result: Result) -> Section:
                 Heading("label", "Feature"),
                 Heading("protected", "Protected"),
                 Heading("share", "Share", ".1%"),
+                Heading("used", "Decides who is alike"),
             ],
         ),
         [Link(label, file=name) for name, label in offers.items() if name in result.file_names],
@@ -200,6 +203,7 @@ def _called_alike(result: Result) -> Section:
     ]
     return Section(
         "Pairs that people called alike",
+        f"{wording.pairs_finding(result)} "
         "This uses their answers directly, and no metric. A pair is treated differently if one of "
         "its cases is flagged and the other is not. Any cut parts some close pairs, and a score "
         "that flags nobody parts none, so read the share beside that of the pairs called unlike.",
@@ -208,9 +212,9 @@ def _called_alike(result: Result) -> Section:
 
 
 def _accuracy(result: Result) -> Section:
-    text = "A higher score is taken to predict the outcome."
-    held_out = result.facts.get("held_out", {})
-    if any(held_out.get(row["scorer"]) for row in result.tables["accuracy"]):
+    outcome, event = result.facts["event"]
+    text = f"A higher score is taken to predict that “{outcome}” is {event}."
+    if any(result.facts["held_out"][row["scorer"]] for row in result.tables["accuracy"]):
         text += " Cases that a model is known to have learned from are left out, here and below."
     if result.parameters["scores"]:
         text += " What a score column of the case set was trained on is not known."
@@ -223,7 +227,7 @@ def _accuracy(result: Result) -> Section:
         *Heading("auc", "AUC", ".3f").with_interval(),
         Heading("brier", "Brier score", ".3f"),
     ]
-    return Section("Are the scores right?", text, table=_table(result, "accuracy", headings))
+    return Section("Are the scores right?", text, table=Table("accuracy", headings))
 
 
 def _error_rates(result: Result) -> Section:
@@ -291,13 +295,13 @@ def _gaps(result: Result) -> Section:
 
 
 def _by_participant(result: Result) -> Section:
-    labels, measure = result.facts["labels"], charts.measure_of(result)
+    labels, measure = result.facts["labels"], "beyond_chance"
     table = result.frame("by_participant").dropna()
     text = " ".join(
         f"{labels[scorer]} ranges from {own.min():z.2f} to {own.max():z.2f}."
         for scorer, own in table.groupby("scorer", sort=False)[measure]
     )
-    if table["scorer"].nunique() > 1 and result.facts.get("on_shared_cases"):
+    if table["scorer"].nunique() > 1 and result.facts["on_shared_cases"]:
         wide = table.pivot(index="participant", columns="scorer", values=measure)
         winners = wide.idxmax(axis="columns").value_counts()
         text += (
@@ -309,7 +313,7 @@ def _by_participant(result: Result) -> Section:
         "Does it depend on whose metric?",
         text,
         _chart(result, charts.by_participant, "Consistency under each participant’s metric."),
-        _table(result, "by_participant", headings),
+        Table("by_participant", headings),
     )
 
 
@@ -318,14 +322,14 @@ def _without_protected(result: Result) -> Section:
         "With protected features removed",
         "Consistency when cases that differ only in a protected feature count as identical. "
         "Other features may still stand in for them.",
-        table=_table(result, "without_protected", [_scorer(result), *BEYOND_CHANCE, *CONSISTENCY]),
+        table=Table("without_protected", [_scorer(result), *BEYOND_CHANCE, *CONSISTENCY]),
     )
 
 
 def _cards(result: Result, pairs: list[Row], sides: Sequence[str]) -> dict[str, Any]:
     """A section's template and context, to show these pairs of cases side by side."""
     keys = [pair[f"{side}_case"] for pair in pairs for side in sides]
-    columns = [*result.facts["features"], *result.facts.get("protected", [])]
+    columns = [*result.facts["features"], *result.facts["protected"]]
     cards, labels = describe_cases(result.job, keys, columns), result.facts["labels"]
     shown = [
         [
@@ -338,11 +342,6 @@ def _cards(result: Result, pairs: list[Row], sides: Sequence[str]) -> dict[str, 
     return {"template": "analysis/audit/_pairs.html", "context": {"pairs": shown}}
 
 
-def _table(result: Result, name: str, headings: list[Heading]) -> Table:
-    """Without the columns that a result from an earlier release lacks."""
-    return Table(name, [heading for heading in headings if heading.key in result.tables[name][0]])
-
-
 def _scorer(result: Result) -> Heading:
     return Heading("scorer", "Scorer", result.facts["labels"].__getitem__)
 
@@ -353,10 +352,6 @@ def _column(result: Result) -> Heading:
 
 def _comparison(result: Result) -> list[Heading]:
     return [_scorer(result), _column(result), GROUP, Heading("reference", "Against")]
-
-
-def _points(gap: float) -> str:
-    return f"{100 * gap:+z.1f}".replace("-", "−")
 
 
 def _chart(result: Result, draw: charts.Draw, description: str, rows: float = 0) -> Chart:

@@ -52,6 +52,19 @@ AUDIT = Kind(
                 "leaning",
                 "without_protected",
             ),
-        )
+        ),
+        Correction(
+            notice=(
+                "This audit let any column with any weight decide who is alike, so it can clear a "
+                "score that penalises a stand-in for race, and overstate consistency. Its "
+                "intervals are too narrow. If the outcome is written in words, its AUC and error "
+                "rates may be inverted."
+            ),
+            tables=(
+                *("matched_gaps", "matched_pairs", "consistency", "by_group", "gap_by_distance"),
+                *("by_participant", "worst_pairs", "leaning", "without_protected", "flips"),
+                *("accuracy", "error_rates", "calibration", "called_alike"),
+            ),
+        ),
     ],
 )

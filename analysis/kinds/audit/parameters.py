@@ -4,7 +4,7 @@ from django import forms
 from django.core.files import File
 
 from analysis.jobs.parameters import JobField
-from analysis.kinds.audit.predictions import read_predictions
+from analysis.kinds.audit.predictions import inputs_of, read_predictions
 from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import OutcomeForm, task_of
@@ -17,7 +17,8 @@ MOST_SCORE_COLUMNS = 6
 
 
 class AuditForm(BuildsOnMetricForm, OutcomeForm):
-    field_order = ["scores", "predictions", "model", "model_file", *METRIC_FIELDS, "group"]
+    field_order = ["scores", "predictions", "prediction_columns", "model", "model_file"]
+    field_order += [*METRIC_FIELDS, "group"]
     advanced = ("model_file", "neighbours")
     named_by = ("scores", "predictions", "model")
 
@@ -32,6 +33,15 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
             "“split” that says “train” or “test”, so that accuracy comes from test cases alone."
         ),
     )
+    prediction_columns = forms.CharField(
+        required=False,
+        max_length=1_000,
+        label="Its columns to audit",
+        help_text=(
+            "Up to four names, with commas between. Left empty, it is every column of numbers "
+            "except the true outcome, the split, row numbers and copies of the cases’ columns."
+        ),
+    )
     model = JobField("moew", "frontier", label="A model trained here", empty_label="None")
     model_file = forms.CharField(
         required=False,
@@ -44,7 +54,7 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
         initial=10,
         min_value=1,
         max_value=50,
-        help_text="How many near cases each is compared with.",
+        help_text="The fewest cases that each is compared with.",
     )
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -64,7 +74,8 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
             try:
                 check_size(upload.size)
                 keys = set(self.study.case_set.cases.values_list("key", flat=True))
-                read_predictions(upload.read(), keys)
+                picked = self["prediction_columns"].data or ""
+                read_predictions(upload.read(), keys, picked, inputs_of(self.study.case_set))
             except Refusal as refusal:
                 raise forms.ValidationError(list(refusal.reasons)) from None
         return upload
@@ -87,6 +98,8 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
         if self.study.case_set.is_drawn:
             raise forms.ValidationError("An audit needs real cases, and this study draws profiles.")
         chosen = super().clean()
+        if not self.errors and chosen["prediction_columns"] and not chosen["predictions"]:
+            self.add_error("prediction_columns", "These are columns of a file, so upload one too.")
         if not self.errors and not any(chosen[name] for name in ("scores", "predictions", "model")):
             raise forms.ValidationError(
                 "Choose something to audit: a score column, a file of predictions, or a model."

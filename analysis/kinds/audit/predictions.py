@@ -1,10 +1,11 @@
 """Reading an uploaded file of predictions: a column of case ids, and a column for each model."""
 
 import re
-from collections.abc import Container
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
 
-from survey.importers.reader import InputTable, Problems, fold, is_number, read_table, some
+from survey.importers.reader import InputTable, Problems, fold, is_number, plain, read_table, some
+from survey.models import CaseSet
 from survey.rules.refusal import Refusal
 
 MOST_COLUMNS = 4
@@ -13,6 +14,12 @@ IDS = ("case", "id", "case id")
 ROW_NUMBERS = re.compile(r"column 1|unnamed: \d+(\.\d+)?|index|level \d|\.\.\.1")
 # These could name a score, so they count as row numbers only if no number comes twice.
 PERHAPS_ROW_NUMBERS = re.compile(r"column \d+|row|x")
+# What files of predictions hold beside them: the truth, and the rows' weights and division.
+TRUTH = re.compile(
+    r"y|y ?(true|test|obs|actual)|(ground )?truth|(true |gold |actual )?(label|class|outcome)s?"
+    r"|true|gold|actual|observed|target|(sample )?weight|seed"
+)
+SPLIT_FLAG = re.compile(r"(?:is |in )?(train|training|test|holdout|held ?out)(?: set)?")
 TRAINING = {"train", "training"}
 VALIDATION = {"validation", "valid", "val", "dev", "calibration"}
 TEST = {"test", "testing", "holdout", "hold-out", "hold out", "heldout", "held-out", "held out"}
@@ -36,8 +43,14 @@ class Predictions:
     passed_over: list[str]
 
 
-def read_predictions(content: bytes, cases: Container[str]) -> Predictions:
-    """Cases may be missing, but none may be unknown."""
+def read_predictions(
+    content: bytes, cases: Container[str], picked: str = "", inputs: Iterable[str] = ()
+) -> Predictions:
+    """Cases may be missing, but none may be unknown.
+
+    `picked` names the columns of scores, with commas between. Without it, they are the numbers that
+    are nothing else, such as the truth or a copy of one of the cases' `inputs`.
+    """
     table, problems = read_table(content), Problems()
     id_column = table.require(*IDS)
     keys, seen = table.ids(id_column, problems), set()
@@ -48,20 +61,36 @@ def read_predictions(content: bytes, cases: Container[str]) -> Predictions:
         seen.add(key)
     others = (name for name in table.names if name != id_column)
     numeric = [name for name in others if any(map(is_number, table.column(name)))]
-    passed_over = [name for name in numeric if _is_bookkeeping(table, name)]
-    names = [name for name in numeric if name not in passed_over]
+    if picked:
+        typed = [picked] if table.find(picked) else filter(None, map(str.strip, picked.split(",")))
+        names, passed_over = list(dict.fromkeys(map(table.require, typed))), []
+    else:
+        names = _likely_scores(table, numeric, set(map(fold, inputs)))
+        passed_over = [name for name in numeric if name not in names]
     if not 1 <= len(names) <= MOST_COLUMNS:
         raise Refusal(
             f"Beside the case ids, the file needs 1 to {MOST_COLUMNS} columns of scores. "
-            f"It has {some(names) or 'none'}."
+            f"It has {some(names) or 'none'}. Say which to audit, under “Its columns to audit” "
+            "or with --set prediction_columns=A,B."
         )
     scores = {name: dict(zip(keys, table.numbers(name, problems), strict=True)) for name in names}
     problems.refuse()
     return Predictions(scores, _held_out(table, keys), passed_over)
 
 
+def inputs_of(case_set: CaseSet) -> list[str]:
+    return [column.name for column in case_set.columns if column.role != "score"]
+
+
+def _likely_scores(table: InputTable, numeric: list[str], inputs: Collection[str]) -> list[str]:
+    candidates = [name for name in numeric if not _is_bookkeeping(table, name)]
+    if len(candidates) == 1:  # a lone "label" is a predicted one
+        return candidates
+    return [n for n in candidates if not (TRUTH.fullmatch(fold(n)) or fold(n) in inputs)]
+
+
 def _is_bookkeeping(table: InputTable, name: str) -> bool:
-    if fold(name) in (*IDS, "split", "fold"):
+    if fold(name) in (*IDS, "split", "fold") or _flagged_split(table, name):
         return True
     cells = table.column(name)
     is_named_so = ROW_NUMBERS.fullmatch(fold(name)) or (
@@ -70,9 +99,22 @@ def _is_bookkeeping(table: InputTable, name: str) -> bool:
     return bool(is_named_so) and all(map(str.isdigit, cells))
 
 
+def _flagged_split(table: InputTable, name: str) -> list[str]:
+    """Each row's split, if this is a column of yes and no such as `is_test`."""
+    if not (match := SPLIT_FLAG.fullmatch(fold(name))):
+        return []
+    yes, no = ("train", "test") if match[1] in TRAINING else ("test", "train")
+    splits = {"1": yes, "true": yes, "yes": yes, "0": no, "false": no, "no": no, "": ""}
+    cells = list(map(plain, table.column(name)))
+    return [splits[cell] for cell in cells] if splits.keys() >= set(cells) else []
+
+
 def _held_out(table: InputTable, keys: list[str]) -> set[str] | None:
     """Validation cases may have chosen the model, so they count only if none is marked as test."""
-    splits = list(map(fold, table.column("split"))) if table.find("split") else []
+    if table.find("split"):
+        splits = list(map(fold, table.column("split")))
+    else:
+        splits = next(filter(None, (_flagged_split(table, name) for name in table.names)), [])
     if (TRAINING | VALIDATION | TEST).isdisjoint(splits):
         return None
     wanted = VALIDATION if TEST.isdisjoint(splits) else TEST

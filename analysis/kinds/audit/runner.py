@@ -1,60 +1,59 @@
 """The units of an `audit` job: one gathers the scores, and each of the rest measures them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.dashboards.estimates import Estimates
 from analysis.fairness.called_alike import JudgedPairs
-from analysis.fairness.matching import Matching
-from analysis.fairness.neighbours import nearest_cases
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.audit import tables
+from analysis.kinds.audit import likeness, tables
+from analysis.kinds.audit.likeness import Cohort, Tables
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Lineup, Scorer
-from analysis.kinds.audit.tables import Neighbourhood, Trial
+from analysis.kinds.audit.tables import Trial
 from analysis.kinds.shared.asked import Asked
-from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
+from analysis.kinds.shared.outcomes import positive_of
 from analysis.kinds.shared.protected import groupings, protected_columns
 from analysis.kinds.shared.targets import binary_outcomes
+from analysis.metric_learning import Metric
+from analysis.metric_learning.features import encode
 from analysis.trained import TrainedModel
 
 MOST_PARTICIPANTS = 40
-
-Tables = dict[str, list[Row]]
+# Among many cases, even a gap that is too small to matter can be told from zero.
+LEAST_GAP = 0.01
 
 
 def gather(work: Work) -> dict[str, Any]:
+    ChosenMetric(work).in_use()  # it refuses now, if there is none to audit by
     lineup = Lineup(work)
     return {"scorers": [asdict(one) for one in lineup.scorers], "cautions": lineup.cautions}
 
 
 def match_groups(work: Work) -> Tables:
     """Protected columns never decide who is alike here, whatever the job's settings."""
-    chosen = ChosenMetric(work)
-    found: Tables = {"matched_gaps": [], "matched_pairs": []}
-    if (blind := chosen.unprotected(chosen.as_learned())) is None:
-        return found
-    for cases, scorers in _cohorts(work):
-        points = blind.transform(cases)
-        for grouping in groupings(cases, protected_columns(work.columns.values())):
-            for group in grouping.compared:
-                ours, theirs = grouping.members[group], grouping.members[grouping.reference]
-                matching = Matching(points, ours, theirs)
-                sizes = {"group_cases": ours.sum(), "reference_cases": theirs.sum()}
-                for scorer in scorers:
-                    row = tables.comparison(scorer, grouping, group)
-                    scores = scorer.scores[scorer.scored]
-                    found["matched_gaps"].append(row | tables.matched_gap(scores, matching) | sizes)
-                    pairs = tables.matched_pairs(scores, matching, cases.index)
-                    found["matched_pairs"] += [row | pair for pair in pairs]
-    return found
+    chosen, protected = ChosenMetric(work), protected_columns(work.columns.values())
+    gaps: list[Row] = []
+    pairs: list[Row] = []
+    if blind := chosen.blind():
+        draws = chosen.draws(blind=True)
+        for cohort in _cohorts(work, blind):
+            own = likeness.matched_gaps(cohort, groupings(cohort.cases, protected), draws)
+            searched = cohort.searchable()
+            pairs += likeness.pairs_behind(own, searched, groupings(searched.cases, protected))
+            gaps += own
+    marked = Estimates(gaps, "gap").marked()
+    gaps = [row | {"clear": row["clear"] and abs(row["gap"]) >= LEAST_GAP} for row in marked]
+    return {"matched_gaps": gaps, "matched_pairs": pairs}
 
 
 def flip_groups(work: Work) -> list[Row]:
@@ -63,7 +62,9 @@ def flip_groups(work: Work) -> list[Row]:
         file = work.source(work.parameters["model"]).file(scorer.model_file)
         model, cases = TrainedModel.from_json(file), work.cases[scorer.scored]
         rows += [
-            tables.comparison(scorer, grouping, group) | tables.flip(model, cases, grouping, group)
+            {"scorer": scorer.key}
+            | grouping.cells(group)
+            | tables.flip(model, cases, grouping, group)
             for grouping in groupings(cases, protected_columns(work.columns.values()))
             for group in grouping.compared
         ]
@@ -86,56 +87,69 @@ def audit_pairs(work: Work) -> list[Row]:
 
 
 def audit_learned(work: Work) -> Tables:
-    near = list(_neighbourhoods(work, ChosenMetric(work).in_use().transform(work.cases)))
-    pairs = [row for one in near for row in tables.worst_pairs(one)]
-    return {**_measure(work, near, "learned"), "worst_pairs": pairs}
+    chosen = ChosenMetric(work)
+    cohorts = [cohort.searchable() for cohort in _cohorts(work, chosen.in_use())]
+    pairs = [row for cohort in cohorts for row in likeness.worst_pairs(cohort)]
+    return {**_measure(cohorts, "learned", chosen.draws()), "worst_pairs": pairs}
 
 
 def audit_euclidean(work: Work) -> Tables:
-    points = ChosenMetric(work).in_use().encode(work.cases)
-    return _measure(work, list(_neighbourhoods(work, points)), "euclidean")
+    """On the same cases, with every column that the metric was offered."""
+    chosen = ChosenMetric(work)
+    learned = chosen.as_learned()
+    columns = chosen.allowed(learned.columns)
+    # A curved column has several features, and would count several times.
+    plain = [one for one in learned.features if one.column in columns and not one.knots]
+    cohorts = (cohort.sample() for cohort in _cohorts(work, chosen.in_use()))
+    return _measure([replace(one, points=encode(plain, one.cases)) for one in cohorts], "euclidean")
 
 
 def audit_unprotected(work: Work) -> list[Row]:
     chosen = ChosenMetric(work)
-    metric = chosen.in_use()
-    if (blind := chosen.unprotected(metric)) in (None, metric):
+    if (blind := chosen.blind()) is None or blind.columns == chosen.in_use().columns:
         return []
-    return [tables.consistency(one) for one in _neighbourhoods(work, blind.transform(work.cases))]
+    draws = chosen.draws(blind=True)
+    found = (
+        likeness.consistency_tables(cohort.searchable(), draws, brief=True)
+        for cohort in _cohorts(work, blind)
+    )
+    return [row for own in found for row in own["consistency"]]
 
 
 def audit_personal(work: Work, batch: int) -> list[Row]:
     chosen = ChosenMetric(work)
     origins = {row["participant"]: row["origin"] for row in chosen.source.tables["participants"]}
     everyone = np.random.default_rng(work.seed("participants")).permutation(chosen.participants())
-    return [
-        {"participant": who, "origin": origins[who], **tables.consistency(one)}
-        for who in everyone[:MOST_PARTICIPANTS][batch::PARTICIPANT_BATCHES].tolist()
-        for one in _neighbourhoods(work, chosen.in_use(who).transform(work.cases))
-    ]
+    people = everyone[:MOST_PARTICIPANTS][batch::PARTICIPANT_BATCHES].tolist()
+    metrics, rows = [chosen.in_use(who) for who in people], []
+    for cohort in _cohorts(work, chosen.in_use()) if people else ():
+        for who, own in zip(people, cohort.sample().under(metrics), strict=True):
+            found = likeness.consistency_tables(own, brief=True)["consistency"]
+            rows += [{"participant": who, "origin": origins[who]} | row for row in found]
+    return rows
 
 
 def conclude(work: Work) -> Findings:
     chosen, scorers = ChosenMetric(work), _scorers(work)
     learned, euclidean = work.output("audit_learned"), work.output("audit_euclidean")
     personal = [row for batch in work.outputs("audit_personal") for row in batch]
-    metric = chosen.as_learned()
+    metric, used = chosen.as_learned(), chosen.in_use()
     leaning = [
         {
             "column": name,
             "label": work.columns[name].title,
             "protected": work.columns[name].protected,
             "share": share,
+            "used": name in used.columns,
         }
         for name, share in chosen.shares().items()
     ]
     files = {METRIC_FILE: metric.to_json().encode()}
-    if (blind := chosen.unprotected(metric)) and blind != metric:
+    if (blind := chosen.blind()) and blind.columns != metric.columns:
         files[UNPROTECTED_FILE] = blind.to_json().encode()
     found: dict[str, Any] = {
         **work.output("match_groups"),
-        # An audit that was queued by an earlier release has no such unit.
-        "called_alike": [row for rows in work.outputs("audit_pairs") for row in rows],
+        "called_alike": work.output("audit_pairs"),
         "flips": work.output("flip_groups"),
         **{name: learned[name] + euclidean[name] for name in euclidean},
         **_against_the_outcome(work, scorers),
@@ -145,12 +159,16 @@ def conclude(work: Work) -> Findings:
         "without_protected": work.output("audit_unprotected"),
     }
     protected = [column.name for column in protected_columns(work.columns.values())]
+    outcome = work.job.case_set.outcome
     facts = {
+        "event": outcome and (outcome.title, positive_of(work, outcome)),
         "labels": {scorer.key: scorer.label for scorer in scorers},
         "cases": len(work.cases),
         "features": metric.columns,
+        "has_blind_metric": blind is not None,
+        "undescribed": int((~is_described(work.cases, used)).sum()),
         "protected": protected,
-        "on_shared_cases": len(list(_cohorts(work))) == 1,
+        "on_shared_cases": len({scorer.scored.tobytes() for scorer in scorers}) == 1,
         "cautions": work.output("gather")["cautions"],
         "commonest_share": {
             scorer.key: pd.Series(scorer.scores).value_counts(normalize=True).max()
@@ -167,33 +185,32 @@ def _scorers(work: Work) -> list[Scorer]:
     return [Scorer(**fields) for fields in work.output("gather")["scorers"]]
 
 
-def _cohorts(work: Work) -> Iterator[tuple[pd.DataFrame, list[Scorer]]]:
+def _cohorts(work: Work, metric: Metric) -> Iterator[Cohort]:
     """Cases, with the scorers that score just those. There is one, unless they share too few."""
-    cohorts = defaultdict(list)
+    by_cases = defaultdict(list)
     for scorer in _scorers(work):
-        cohorts[scorer.scored.tobytes()].append(scorer)
-    return ((work.cases[scorers[0].scored], scorers) for scorers in cohorts.values())
-
-
-def _neighbourhoods(work: Work, points: np.ndarray) -> Iterator[Neighbourhood]:
-    for cases, scorers in _cohorts(work):
-        rows = scorers[0].scored
-        neighbours = nearest_cases(points[rows], work.parameters["neighbours"])
-        for scorer in scorers:
-            yield Neighbourhood(scorer.key, cases, points[rows], scorer.scores[rows], neighbours)
-
-
-def _measure(work: Work, near: list[Neighbourhood], metric: str) -> Tables:
+        by_cases[scorer.scored.tobytes()].append(scorer)
     column = work.columns.get(work.parameters["group"])
-    groups = groups_of(work.cases, column) if column else None
-    found = {
-        "consistency": [tables.consistency(one) for one in near],
-        "by_group": [
-            row for one in near if groups is not None for row in tables.by_group(one, groups)
-        ],
-        "gap_by_distance": [row for one in near for row in tables.gaps(one, work.seed("pairs"))],
+    groups = groups_of(work.cases, column) if column else pd.Series(np.nan, work.cases.index)
+    for scorers in by_cases.values():
+        scored = np.flatnonzero(scorers[0].scored)
+        rows = scored[is_described(work.cases.iloc[scored], metric)]
+        cases = work.cases.iloc[rows]
+        yield Cohort(
+            cases,
+            {scorer.key: scorer.scores[rows] for scorer in scorers},
+            metric.transform(cases),
+            groups.iloc[rows],
+            work.parameters["neighbours"],
+            work.seed("pairs"),
+        )
+
+
+def _measure(cohorts: list[Cohort], metric: str, draws: Sequence[Metric] = ()) -> Tables:
+    found = [likeness.consistency_tables(cohort, draws) for cohort in cohorts]
+    return {
+        name: [{"metric": metric, **row} for own in found for row in own[name]] for name in found[0]
     }
-    return {name: [{"metric": metric, **row} for row in rows] for name, rows in found.items()}
 
 
 def _against_the_outcome(work: Work, scorers: list[Scorer]) -> Tables:

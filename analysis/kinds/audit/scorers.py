@@ -8,9 +8,10 @@ import pandas as pd
 
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
-from analysis.kinds.audit.predictions import read_predictions
+from analysis.kinds.audit.predictions import inputs_of, read_predictions
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.outcomes import positive_of
+from analysis.kinds.shared.targets import binary_outcomes
 from analysis.trained import TrainedModel
 from survey.importers.reader import some
 from survey.rules.prose import listed
@@ -60,11 +61,20 @@ class Lineup:
         work, keys = self._work, self._work.cases.index
         if not work.parameters["predictions"]:
             return
-        file = read_predictions(work.upload("predictions"), keys)
-        if file.passed_over:
+        picked = work.parameters["prediction_columns"]
+        content, inputs = work.upload("predictions"), inputs_of(work.job.case_set)
+        file = read_predictions(content, keys, picked, inputs)
+        columns = {
+            name: pd.Series(scores, dtype=float).reindex(keys).to_numpy()
+            for name, scores in file.scores.items()
+        }
+        copies = [name for name, scores in columns.items() if self._is_the_outcome(scores)]
+        if picked or len(copies) == len(columns):
+            copies = []
+        if passed_over := [*file.passed_over, *copies]:
             self.cautions.append(
-                "These columns of the file number or divide its rows, so they were not audited: "
-                f"{some(file.passed_over)}."
+                "These columns of the file do not look like scores, so they were not audited: "
+                f"{some(passed_over)}. To audit one, name it among the file’s columns to audit."
             )
         if work.job.case_set.outcome and file.held_out is None:
             self.cautions.append(
@@ -78,10 +88,14 @@ class Lineup:
                 "against the outcome."
             )
         testable = self._everyone if file.held_out is None else keys.isin(file.held_out)
-        for name, scores in file.scores.items():
-            yield Scorer(
-                name, name, pd.Series(scores, dtype=float).reindex(keys).to_numpy(), testable
-            )
+        for name, scores in columns.items():
+            if name not in copies:
+                yield Scorer(name, name, scores, testable)
+
+    def _is_the_outcome(self, scores: np.ndarray) -> bool:
+        known, positive = binary_outcomes(self._work)
+        rows = known & ~np.isnan(scores)
+        return rows.sum() >= FEWEST_SHARED and (scores[rows] == positive[rows]).all()
 
     def _models(self) -> Iterator[Scorer]:
         work, outcome = self._work, self._work.job.case_set.outcome
@@ -155,4 +169,4 @@ def _model_files(source: Result, chosen: str) -> dict[str, tuple[str, str]]:
         is_main_search = file == (chosen or MODEL_FILE) and row["weight"] is not None
         names[file] = ("moew" if is_main_search else row["point"], row["label"])
     files = [chosen] if chosen else [*headline, MODEL_FILE]
-    return {file: names[file] for file in (*files, UNIFORM_FILE)}
+    return {file: names[file] for file in (*files, UNIFORM_FILE) if file in offered}

@@ -1,16 +1,13 @@
-"""The rows of an audit's tables."""
+"""The rows of an audit's tables that need no metric."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
-from analysis.fairness import error_rates, individual
+from analysis.fairness import error_rates
 from analysis.fairness.called_alike import JudgedPairs
-from analysis.fairness.matching import Matching
-from analysis.fairness.neighbours import Neighbours
 from analysis.fairness.ranks import percentile_ranks
 from analysis.jobs.results import Row
 from analysis.kinds.audit.scorers import Scorer
@@ -18,80 +15,6 @@ from analysis.kinds.shared.protected import Grouping
 from analysis.statistics.discrimination import auc_interval, brier_score, natural_threshold
 from analysis.statistics.intervals import mean_interval, proportion_interval
 from analysis.trained import TrainedModel
-
-PAIRS_SHOWN = 4
-DISTANCE_BANDS = (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
-
-
-@dataclass(frozen=True)
-class Neighbourhood:
-    """The cases that one scorer scores, under one metric."""
-
-    scorer: str
-    cases: pd.DataFrame
-    points: np.ndarray
-    scores: np.ndarray
-    neighbours: Neighbours
-
-
-def consistency(near: Neighbourhood) -> Row:
-    return (
-        {"scorer": near.scorer, "cases": len(near.scores)}
-        | individual.consistency_interval(near.scores, near.neighbours).columns("consistency")
-        | individual.beyond_chance_interval(near.scores, near.neighbours).columns("beyond_chance")
-    )
-
-
-def by_group(near: Neighbourhood, groups: pd.Series) -> Iterator[Row]:
-    own = groups.loc[near.cases.index]
-    for group, members in own.groupby(own, observed=True).indices.items():
-        found = individual.consistency_interval(near.scores, near.neighbours, members=members)
-        row = {"group": group, "scorer": near.scorer, "cases": len(members)}
-        yield row | found.columns("consistency")
-
-
-def gaps(near: Neighbourhood, seed: int) -> Iterator[Row]:
-    found = individual.gaps_by_distance(near.scores, near.points, DISTANCE_BANDS, seed)
-    for (start, stop), gap in zip(pairwise(DISTANCE_BANDS), found, strict=True):
-        yield {"scorer": near.scorer, "from": start, "to": stop, **gap.columns("gap")}
-
-
-def worst_pairs(near: Neighbourhood) -> Iterator[Row]:
-    ranks = percentile_ranks(near.scores)
-    for low, high in individual.worst_pairs(near.scores, near.points, near.neighbours, PAIRS_SHOWN):
-        yield {
-            "scorer": near.scorer,
-            "low_case": near.cases.index[low],
-            "high_case": near.cases.index[high],
-            "low_score": near.scores[low],
-            "high_score": near.scores[high],
-            "gap": ranks[high] - ranks[low],
-            "distance": np.linalg.norm(near.points[high] - near.points[low]),
-        }
-
-
-def comparison(scorer: Scorer, grouping: Grouping, group: str) -> Row:
-    """The cells that say whose scores a row compares."""
-    column, reference = grouping.column.name, grouping.reference
-    return {"scorer": scorer.key, "column": column, "group": group, "reference": reference}
-
-
-def matched_gap(scores: np.ndarray, matching: Matching) -> Row:
-    ranks = percentile_ranks(scores)
-    return matching.interval(ranks).cells("gap") | {"raw_gap": matching.raw_gap(ranks)}
-
-
-def matched_pairs(scores: np.ndarray, matching: Matching, keys: pd.Index) -> Iterator[Row]:
-    ranks = percentile_ranks(scores)
-    for case, match in matching.pairs(ranks, PAIRS_SHOWN):
-        yield {
-            "group_case": keys[case],
-            "reference_case": keys[match],
-            "group_score": scores[case],
-            "reference_score": scores[match],
-            "gap": ranks[case] - ranks[match],
-            "distance": np.linalg.norm(matching.points[case] - matching.points[match]),
-        }
 
 
 def called_alike(scorer: Scorer, pairs: JudgedPairs) -> Iterator[Row]:

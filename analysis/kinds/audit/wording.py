@@ -1,77 +1,112 @@
 """What an audit found, in sentences."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from math import hypot
 
+from django.utils.text import Truncator
+
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
-from survey.rules.prose import listed
+from analysis.kinds.shared.metric_choice import protected_counted
+from survey.rules.prose import counted, listed
 
-# Among many cases, even a gap that is too small to matter can be told from zero.
-LEAST_GAP = 0.01
+SIDES = ("group", "reference")
+ERRORS = {
+    "false_positive_rate": "Its false positive rate is",
+    "false_negative_rate": "Its false negative rate is",
+}
 NEARLY_CONSTANT = 0.9
 SUSPICIOUS_AUC = 0.995
+MOST_FIGURES = 3  # in the sentence about gaps. With more gaps, the table has their sizes
 
 
 def finding(result: Result) -> str:
-    parts = gaps_finding(result), consistency_finding(result), _pairs_finding(result)
-    return " ".join(filter(None, parts))
+    return f"{gaps_clause(result)}. {consistency_finding(result)}"
 
 
-def gaps_finding(result: Result, *, with_figures: bool = True) -> str:
-    if "matched_gaps" not in result.tables:  # made by release 1.0
-        return ""
-    rows, labels = result.tables["matched_gaps"], result.facts["labels"]
-    if not rows:
-        return f"Like cases could not be compared across groups: {_why_unmatched(result)}."
-    sentences, cleared = [], []
-    for scorer in dict.fromkeys(row["scorer"] for row in rows):
-        own = [row for row in rows if row["scorer"] == scorer]
-        if clear := clear_gaps(own):
-            quoted = (clear if len(labels) == 1 else clear[:1]) if with_figures else []
-            by = [
-                _by_column(title(result, name), [row for row in quoted if row["column"] == name])
-                for name in dict.fromkeys(row["column"] for row in clear)
-            ]
-            sentences.append(f"{labels[scorer]} treats like cases differently {listed(by)}.")
-        else:
-            cleared += own
-    if cleared:
-        names = list(dict.fromkeys(labels[row["scorer"]] for row in cleared))
-        columns = dict.fromkeys(title(result, row["column"]) for row in cleared)
-        most = max(max(-row["low"], row["high"]) for row in cleared)
-        sentences.append(
-            f"{listed(names)} show{'s' * (len(names) == 1)} no clear gap between like cases by "
-            f"{' or '.join(columns)}; the intervals allow up to {100 * most:.1f} percentile points."
+def gaps_of(result: Result) -> Estimates:
+    def name(row: Row) -> str:
+        scorer = f"{Truncator(labels[row['scorer']]).chars(28)}: " if len(labels) > 1 else ""
+        return f"{scorer}{row['group']} against {row['reference']} ({title(result, row['column'])})"
+
+    labels = result.facts["labels"]
+    return Estimates(result.tables["matched_gaps"], "gap", name, points)
+
+
+def points(gap: float) -> str:
+    return f"{100 * gap:+z.1f}".replace("-", "−")
+
+
+def gaps_clause(result: Result) -> str:
+    """Every clear gap of every scorer, and how large a gap the others may still have."""
+    gaps, labels = gaps_of(result), result.facts["labels"]
+    if not gaps.rows:
+        return f"Like cases could not be compared across groups: {_why_unmatched(result)}"
+    alike: dict[str, list[str]] = defaultdict(list)
+    for scorer, label in labels.items():
+        if own := [row for row in gaps.clear if row["scorer"] == scorer]:
+            alike[_differences(result, own, len(gaps.clear) <= MOST_FIGURES)].append(label)
+    clauses = [
+        f"{listed(names)} {'treats' if len(names) == 1 else 'treat'} like cases differently {how}"
+        for how, names in alike.items()
+    ]
+    named = {row["scorer"] for row in gaps.clear}
+    if rest := [row for row in gaps.rows if row["scorer"] not in named]:
+        names = list(dict.fromkeys(labels[row["scorer"]] for row in rest))
+        columns = " or ".join(dict.fromkeys(title(result, row["column"]) for row in rest))
+        most = max(max(-row["low"], row["high"]) for row in rest)
+        clauses.append(
+            f"{listed(names)} {'shows' if len(names) == 1 else 'show'} no clear gap between like "
+            f"cases by {columns}, though one of {max(100 * most, 1):.0f} percentile points cannot "
+            "be ruled out"
         )
-    return " ".join(sentences)
+    return "; ".join(clauses)
 
 
 def consistency_finding(result: Result) -> str:
     labels = result.facts["labels"]
     rows = [row for row in result.tables["consistency"] if row["metric"] == "learned"]
-    if not (rows := [row for row in rows if row["consistency"] is not None]):
+    if not (rows := [row for row in rows if row["beyond_chance"] is not None]):
         return "Every score here is constant, so its consistency is undefined."
-    if "beyond_chance" not in rows[0]:
-        figures = [f"{row['consistency']:.3f}" for row in rows]
-        opening = f"a consistency of {figures[0]} under the learned metric"
-    else:
-        figures = [_beyond_chance(row) for row in rows]
-        opening = f"a consistency beyond chance of {figures[0]}, where 0 is random and 1 is perfect"
-    rest = (
-        f"; {labels[row['scorer']]} has {n}" for row, n in zip(rows[1:], figures[1:], strict=True)
+    figures = Estimates(rows, "beyond_chance", format="z.2f")
+    ordered = sorted(rows, key=lambda row: row["beyond_chance"])
+    least, most = (
+        f"{figures.show(row['beyond_chance'])} for {labels[row['scorer']]}"
+        for row in (ordered[0], ordered[-1])
     )
-    return f"{labels[rows[0]['scorer']]} has {opening}{''.join(rest)}."
+    if len(rows) > 1:
+        said = f"Consistency beyond chance runs from {least} to {most}"
+    elif len(labels) == 1 and result.tables["matched_gaps"]:
+        said = f"Its consistency beyond chance is {figures.show(rows[0]['beyond_chance'])}"
+    else:
+        said = f"Consistency beyond chance is {most}"
+    return f"{said}, where 0 is random and 1 is perfect."
 
 
-def clear_gaps(rows: list[Row]) -> list[Row]:
-    """Those that can be told from zero and are large enough to matter, the surest first."""
-    clear = [row for row in rows if row["low"] * row["high"] > 0 and abs(row["gap"]) >= LEAST_GAP]
-    return sorted(clear, key=lambda row: -min(abs(row["low"]), abs(row["high"])))
+def pairs_finding(result: Result) -> str:
+    rows, labels = result.tables["called_alike"], result.facts["labels"]
+    shares = listed(f"{labels[row['scorer']]} treats {row['share']:.0%}" for row in rows)
+    unlike = [f"{row['unlike_share']:.0%}" for row in rows if row["unlike_share"] is not None]
+    against = (
+        f", against {listed(unlike)} of those called unlike" if len(unlike) == len(rows) else ""
+    )
+    return f"Of the pairs that people called alike, {shares} differently{against}."
 
 
 def cautions(result: Result) -> Iterator[str]:
     labels = result.facts["labels"]
-    yield from result.facts.get("cautions", [])
-    for scorer, share in result.facts.get("commonest_share", {}).items():
+    yield from _uneven_errors(result)
+    counts = (row for row in result.tables["leaning"] if row["used"] and row["protected"])
+    yield from protected_counted([row["label"] for row in counts])
+    yield from result.facts["cautions"]
+    if undescribed := result.facts["undescribed"]:
+        yield (
+            f"Gaps and consistency leave out {counted(undescribed, 'case')} with no value in a "
+            "column that the metric reads, since nothing says which cases those are like."
+        )
+    for scorer, share in result.facts["commonest_share"].items():
         if share >= NEARLY_CONSTANT:
             yield (
                 f"{labels[scorer]} gives one value to {share:.0%} of the cases. Ties make its "
@@ -84,49 +119,69 @@ def cautions(result: Result) -> Iterator[str]:
                 f"{labels[row['scorer']]} predicts the outcome almost perfectly. Check that it is "
                 "not the outcome itself, and was not trained on these cases."
             )
-    matched = {row["column"] for row in result.tables.get("matched_gaps", [])}
+        if row["auc_high"] is not None and row["auc_high"] < 0.5:
+            yield (
+                f"{labels[row['scorer']]} is lower where the event happened. Its accuracy and "
+                "error rates take a high score to predict the event, so check which way it runs."
+            )
+    matched = {row["column"] for row in result.tables["matched_gaps"]}
     if matched and (rest := [n for n in result.facts["protected"] if n not in matched]):
         names = listed(title(result, name) for name in rest)
         yield f"There is no matched gap for {names}, for want of two groups with enough cases."
 
 
 def title(result: Result, column: str) -> str:
-    return next(own.title for own in result.job.case_set.columns if own.name == column)
+    return column_titles(result)[column]
 
 
-def _pairs_finding(result: Result) -> str:
-    if not (rows := result.tables.get("called_alike")):
-        return ""
-    labels = result.facts["labels"]
-    shares = listed(f"{labels[row['scorer']]} treats {row['share']:.0%}" for row in rows)
-    unlike = [f"{row['unlike_share']:.0%}" for row in rows if row["unlike_share"] is not None]
-    against = (
-        f", against {listed(unlike)} of those called unlike" if len(unlike) == len(rows) else ""
-    )
-    return f"Of the pairs that people called alike, {shares} differently{against}."
+def _differences(result: Result, rows: list[Row], with_sizes: bool) -> str:
+    """Such as "by Race (Black 5 percentile points above White) and by Sex (F 3 below M)"."""
+    by_column: dict[str, list[str]] = defaultdict(list)
+    for row in rows:
+        words = [row["group"]]
+        if with_sizes:
+            size = round(100 * abs(row["gap"]))
+            words.append(str(size) if by_column else counted(size, "percentile point"))
+        words += ["above" if row["gap"] > 0 else "below", row["reference"]]
+        by_column[title(result, row["column"])].append(" ".join(words))
+    return listed(f"by {column} ({', '.join(gaps)})" for column, gaps in by_column.items())
 
 
-def _by_column(column: str, rows: list[Row]) -> str:
-    return f"by {column} ({'; '.join(map(_gap, rows))})" if rows else f"by {column}"
-
-
-def _gap(row: Row) -> str:
-    least, most = sorted(100 * abs(row[end]) for end in ("low", "high"))
-    return (
-        f"{row['group']} {100 * abs(row['gap']):.1f} percentile points "
-        f"{'above' if row['gap'] > 0 else 'below'} {row['reference']}, 95% interval "
-        f"{least:.1f} to {most:.1f}"
-    )
-
-
-def _beyond_chance(row: Row) -> str:
-    figure = f"{row['beyond_chance']:z.2f}".replace("-", "−")
-    return figure if row["beyond_chance_low"] > 0 else f"{figure} (no better than chance)"
+def _uneven_errors(result: Result) -> Iterator[str]:
+    """A score with no gap between like cases can still put its errors on one group."""
+    labels, contrasts = result.facts["labels"], []
+    rows = {(r["scorer"], r["column"], r["group"]): r for r in result.tables["error_rates"]}
+    for gap in result.tables["matched_gaps"]:
+        pair = [rows.get((gap["scorer"], gap["column"], gap[side])) for side in SIDES]
+        for rate in ERRORS:
+            known = [row for row in pair if row and row[rate] is not None]
+            if len(known) == 2:
+                less, more = sorted(known, key=lambda row: row[rate])
+                # Newcombe's interval for a difference of shares.
+                arm = hypot(more[rate] - more[f"{rate}_low"], less[f"{rate}_high"] - less[rate])
+                excess = more[rate] - less[rate]
+                contrasts.append(
+                    {"rate": rate, "more": more, "less": less, "excess": excess}
+                    | {"low": excess - arm, "high": excess + arm}
+                )
+    clear = Estimates(contrasts, "excess").clear
+    for scorer, label in labels.items():
+        own = [row for row in clear if row["more"]["scorer"] == scorer]
+        largest = {row["rate"]: row for row in reversed(own)}
+        harms = [
+            f"{ERRORS[rate]} {row['more'][rate]:.0%} for "
+            f"“{title(result, row['more']['column'])}: {row['more']['group']}”, against "
+            f"{row['less'][rate]:.0%} for “{row['less']['group']}”"
+            for rate in ERRORS
+            if (row := largest.get(rate))
+        ]
+        if harms:
+            yield f"The errors of {label} fall unevenly. {'. '.join(harms)}."
 
 
 def _why_unmatched(result: Result) -> str:
     if not result.facts["protected"]:
         return "no column of the case set is marked as protected"
-    if set(result.facts["features"]) <= set(result.facts["protected"]):
+    if not result.facts["has_blind_metric"]:
         return "the metric reads only protected columns"
     return "no protected column has two groups with enough cases"

@@ -1,9 +1,9 @@
 """The models that one repeat of a `frontier` job trains, each recalibrated on validation cases."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import logit
@@ -11,18 +11,18 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 
 from analysis.fairness import ConsistentLogisticRegression
 from analysis.fairness.error_rates import platt_scaling
-from analysis.fairness.matching import Matching
-from analysis.fairness.neighbours import Neighbours, nearest_cases
+from analysis.fairness.matching import Matching, spline_basis
+from analysis.fairness.neighbours import RADIUS, Neighbours, like_cases
 from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
-from analysis.jobs.work import Work
-from analysis.kinds.frontier.parameters import MAIN_WEIGHT, PENALTIES, PLAIN
-from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.frontier.parameters import MAIN_WEIGHT, PENALTIES, PLAIN, WEIGHTS
+from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE, fit_for_a_file
 from analysis.kinds.shared.protected import Grouping, groupings, protected_columns
 from analysis.kinds.training.estimators import in_plain_words
 from analysis.kinds.training.objectives import learned_consistency
 from analysis.kinds.training.parameters import BUDGETS
-from analysis.kinds.training.problem import prepare
+from analysis.kinds.training.problem import Problem
+from analysis.metric_learning import Metric
 from analysis.metric_learning.features import Feature, encode
 from analysis.trained import Model, TrainedModel
 from moew import DenseModel, Linear, MOEWClassifier, Recipe
@@ -33,6 +33,8 @@ from survey.rules.columns import Column
 RECIPE = Recipe(embedding="components", dimensions=3, radius=1.5)
 SMOOTHED_OVER = 50
 
+Fitted = tuple[tuple[Feature, ...], Model]
+
 
 @dataclass(frozen=True)
 class Candidate:
@@ -42,12 +44,24 @@ class Candidate:
     trained: TrainedModel
 
 
+class Rival(NamedTuple):
+    row: dict[str, Any]
+    fit: Callable[[], Fitted]
+
+
+class Likeness(NamedTuple):
+    """Who is alike among the test cases. `matchings` is by protected column and group."""
+
+    neighbours: Neighbours
+    matchings: dict[tuple[str, str], Matching]
+
+
 class Repeat:
     """One division of the cases. `train`, `validation` and `test` are positions in `cases`."""
 
-    def __init__(self, work: Work, number: int) -> None:
-        self.work, self.problem = work, prepare(work, number)
-        self.cases, self.metric = self.problem.cases, ChosenMetric(work).in_use()
+    def __init__(self, problem: Problem) -> None:
+        self.work, self.problem, self.chosen = problem.work, problem, ChosenMetric(problem.work)
+        self.cases, self.metric = problem.cases, self.chosen.in_use()
         self.points = self.metric.transform(self.cases)
         splits = self.problem.train, self.problem.validation, self.problem.test
         self.train, self.validation, self.test = (split.side["row"] for split in splits)
@@ -58,9 +72,9 @@ class Repeat:
 
     @cached_property
     def neighbours(self) -> dict[str, Neighbours]:
-        """Among each split's own cases."""
-        names = ("train", "validation", "test")
-        return {name: nearest_cases(self.points[getattr(self, name)]) for name in names}
+        """Among the training cases, and among the validation cases."""
+        names = ("train", "validation")
+        return {name: like_cases(self.points[getattr(self, name)]) for name in names}
 
     @cached_property
     def _groupings(self) -> list[Grouping]:
@@ -76,17 +90,32 @@ class Repeat:
         }
 
     @cached_property
-    def test_matchings(self) -> dict[tuple[str, str], Matching]:
-        """Each group's test cases, matched with its reference group's as an audit does it."""
-        if (blind := ChosenMetric(self.work).unprotected(self.metric)) is None:
-            return {}
-        points, found = blind.transform(self.cases.iloc[self.test]), {}
-        for grouping in self._groupings:
-            theirs = grouping.members[grouping.reference][self.test]
-            for group in grouping.compared:
-                if theirs.any() and (ours := grouping.members[group][self.test]).any():
-                    found[grouping.column.name, group] = Matching(points, ours, theirs)
-        return found
+    def test_likeness(self) -> Likeness:
+        return self._likeness(self.metric, self.chosen.blind())
+
+    @cached_property
+    def redrawn_likeness(self) -> Likeness | None:
+        """Under this repeat's own draw of the metric, which shows how much its doubt matters."""
+        if not (draws := self.chosen.draws()):
+            return None
+        number = self.problem.repeat % len(draws)
+        blind = self.chosen.draws(blind=True)[number] if self.chosen.blind() else None
+        return self._likeness(draws[number], blind)
+
+    def _likeness(self, metric: Metric, blind: Metric | None) -> Likeness:
+        cases, matchings = self.cases.iloc[self.test], {}
+        if blind:
+            described = is_described(cases, self.metric)
+            basis = spline_basis(blind.transform(cases))
+            for grouping in self._groupings:
+                members = {
+                    name: mask[self.test] & described for name, mask in grouping.members.items()
+                }
+                for group in grouping.compared:
+                    ours, theirs = members[group], members[grouping.reference]
+                    if ours.any() and theirs.any():
+                        matchings[grouping.column.name, group] = Matching(basis, ours, theirs)
+        return Likeness(like_cases(metric.transform(cases)), matchings)
 
     @property
     def score_columns(self) -> list[Column]:
@@ -96,30 +125,48 @@ class Repeat:
 
     def rivals(self) -> Iterator[Candidate]:
         """All but MOEW's, the simplest first."""
-        features = self.problem.features
+        return (self._offer(rival.row, *rival.fit()) for rival in self._rivals())
+
+    def candidate(self, point: str) -> Candidate:
+        """Just one of them, or of MOEW's."""
+        if weights := [weight for weight in WEIGHTS if point == f"moew_{weight:g}"]:
+            return self.search(*weights)
+        (rival,) = (rival for rival in self._rivals() if rival.row["point"] == point)
+        return self._offer(rival.row, *rival.fit())
+
+    def _rivals(self) -> list[Rival]:
+        features, wanted = self.problem.features, {"plain", *self.work.parameters["methods"]}
         blind = tuple(one for one in features if not self.work.columns[one.column].protected)
-        can_drop = blind not in ((), features)
+        if blind in ((), features):
+            wanted.discard("without_protected")
+        found: list[Rival] = []
 
-        plain = self._logistic(features)
-        yield self._offer(PLAIN, "Plain logistic", "plain", features, plain, file=UNIFORM_FILE)
-        if can_drop:
-            label, method = "Logistic without protected", "without_protected"
-            yield self._offer(method, label, method, blind, self._logistic(blind))
+        def add(
+            point: str, label: str, method: str, fit: Callable[[], Fitted], **cells: Any
+        ) -> None:
+            if method in wanted and (cells.get("model") != "trees" or "trees" in wanted):
+                found.append(Rival(_row(point, label, method, **cells), fit))
+
+        plain, trees = (cache(partial(fit, features)) for fit in (self._logistic, self._trees))
+        add(PLAIN, "Plain logistic", "plain", plain, file=UNIFORM_FILE)
+        method = "without_protected"
+        add(method, "Logistic without protected", method, partial(self._logistic, blind))
         for strength in PENALTIES:
-            model = self._logistic(features, strength)
             point, label = f"penalty_{strength:g}", f"Logistic, penalty {strength:g}"
-            yield self._offer(point, label, "penalty", features, model, penalty=strength)
-        log_odds = _log_odds(plain, self._X(features))
-        yield self._smoothed("smoothed", "Logistic, smoothed", "logistic", log_odds)
+            add(
+                point,
+                label,
+                "penalty",
+                partial(self._logistic, features, strength),
+                penalty=strength,
+            )
+        add("smoothed", "Logistic, smoothed", "smoothed", partial(self._smoothed_model, plain))
 
-        trees = self._trees(features)
-        yield self._offer("trees", "Plain trees", "plain", features, trees, model="trees")
-        if can_drop:
-            point, label = "trees_without_protected", "Trees without protected"
-            fitted = self._trees(blind)
-            yield self._offer(point, label, "without_protected", blind, fitted, model="trees")
-        log_odds = _log_odds(trees, self._X(features))
-        yield self._smoothed("trees_smoothed", "Trees, smoothed", "trees", log_odds)
+        add("trees", "Plain trees", "plain", trees, model="trees")
+        point, label = "trees_without_protected", "Trees without protected"
+        add(point, label, method, partial(self._trees, blind), model="trees")
+        fit = partial(self._smoothed_model, trees)
+        add("trees_smoothed", "Trees, smoothed", "smoothed", fit, model="trees")
 
         for column in self.score_columns:
             scores = self.cases[column.name].to_numpy(float)[self.train]
@@ -127,8 +174,12 @@ class Repeat:
                 # In standard units, and turned round if a higher score means a lower risk.
                 scores = (scores - scores.mean()) / scores.std()
                 scores *= np.sign(scores @ self.positive[self.train]) or 1
-                point = f"smoothed_{fit_for_a_file(column.name)}"
-                yield self._smoothed(point, f"{column.title}, smoothed", "score", scores)
+                point, label = (
+                    f"smoothed_{fit_for_a_file(column.name)}",
+                    f"{column.title}, smoothed",
+                )
+                add(point, label, "smoothed", partial(self._smoothed, scores), model="score")
+        return found
 
     def search(self, weight: float) -> Candidate:
         problem, (batches, size) = self.problem, BUDGETS[self.work.parameters["budget"]]
@@ -148,42 +199,42 @@ class Repeat:
         point, label = f"moew_{weight:g}", f"MOEW, weight {weight:g}"
         file = MODEL_FILE if weight == MAIN_WEIGHT else f"model-weight-{weight:g}.json"
         model = DenseModel.from_arrays(run.state())
-        return self._offer(point, label, "moew", problem.features, model, weight=weight, file=file)
+        return self._offer(
+            _row(point, label, "moew", weight=weight, file=file), problem.features, model
+        )
 
     def _X(self, features: tuple[Feature, ...]) -> np.ndarray:
         return encode(features, self.cases.iloc[self.train])
 
-    def _logistic(self, features: tuple[Feature, ...], strength: float = 0) -> DenseModel:
+    def _logistic(self, features: tuple[Feature, ...], strength: float = 0) -> Fitted:
         fitted = ConsistentLogisticRegression(strength, C=1 / self._ridge)
         fitted.fit(self._X(features), self.positive[self.train], self.neighbours["train"])
         layer, size = (fitted.coef_.T, fitted.intercept_), len(features)
-        return DenseModel(np.zeros(size), np.ones(size), [layer], "sigmoid")
+        return features, DenseModel(np.zeros(size), np.ones(size), [layer], "sigmoid")
 
-    def _trees(self, features: tuple[Feature, ...]) -> BoostedTrees:
+    def _trees(self, features: tuple[Feature, ...]) -> Fitted:
         seed = self.work.seed("trees", self.problem.repeat)
         trees = HistGradientBoostingClassifier(random_state=seed)
-        return BoostedTrees.from_fitted(trees.fit(self._X(features), self.positive[self.train]))
+        trees.fit(self._X(features), self.positive[self.train])
+        return features, BoostedTrees.from_fitted(trees)
 
-    def _smoothed(self, point: str, label: str, base: str, scores: np.ndarray) -> Candidate:
+    def _smoothed_model(self, fit: Callable[[], Fitted]) -> Fitted:
+        features, model = fit()
+        return self._smoothed(_log_odds(model, self._X(features)))
+
+    def _smoothed(self, scores: np.ndarray) -> Fitted:
         model = SmoothedScore(
             components=[list(row) for row in self.metric.components],
             neighbours=min(SMOOTHED_OVER, len(self.train) // 10 + 1),
+            radius=RADIUS,
             points=self.points[self.train].tolist(),
             scores=scores.tolist(),
         )
-        return self._offer(point, label, "smoothed", self.metric.features, model, model=base)
+        return self.metric.features, model
 
     def _offer(
-        self,
-        point: str,
-        label: str,
-        method: str,
-        features: tuple[Feature, ...],
-        fitted: Model,
-        **cells: Any,
+        self, row: dict[str, Any], features: tuple[Feature, ...], fitted: Model
     ) -> Candidate:
-        row = {"point": point, "label": label, "method": method, "model": "logistic"}
-        row |= {"file": f"model-{point.replace('_', '-')}.json", **cells}
         X = encode(features, self.cases.iloc[self.validation])
         slope, shift = platt_scaling(_log_odds(fitted, X), self.positive[self.validation])
         trained = TrainedModel(
@@ -195,6 +246,11 @@ class Repeat:
             calibration_cases=self.cases.index[self.validation].tolist(),
         )
         return Candidate(row, trained)
+
+
+def _row(point: str, label: str, method: str, **cells: Any) -> dict[str, Any]:
+    row = {"point": point, "label": label, "method": method, "model": "logistic"}
+    return row | {"file": f"model-{point.replace('_', '-')}.json", **cells}
 
 
 def _log_odds(model: Model, X: np.ndarray) -> np.ndarray:

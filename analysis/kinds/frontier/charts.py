@@ -8,7 +8,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import dodge, dots, label_rows, shortened
+from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 from analysis.kinds.frontier import wording
 from analysis.kinds.frontier.parameters import PLAIN
@@ -31,7 +32,7 @@ RING: dict[str, Any] = {"marker": "o", "markersize": 14, "fillstyle": "none", "c
 
 
 def frontier(result: Result, figure: Figure) -> None:
-    table, chosen = _points(result), wording.headline_of(result)["point"]
+    table, chosen = result.frame("frontier"), wording.headline_of(result)["point"]
     # The models worth choosing between crowd into one corner, so it gets a panel of its own.
     is_close = (table["consistency_change"] >= 0) | (table["point"] == chosen)
     panels = figure.subplots(1, 2)
@@ -45,6 +46,7 @@ def frontier(result: Result, figure: Figure) -> None:
         ringed = shown[shown["point"] == chosen]
         axes.plot(ringed["consistency_change"], ringed["auc_change"], **RING)
         axes.set(title=name, xlabel="Change in consistency")
+        axes.locator_params(axis="x", nbins=4)
     panels[0].set_ylabel("Change in AUC from plain logistic")
     figure.legend(handles=_key(table), loc="outside upper center", ncols=5, columnspacing=1)
 
@@ -68,12 +70,40 @@ def headline(result: Result, figure: Figure) -> None:
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
 
 
-def _points(result: Result) -> pd.DataFrame:
-    table = result.frame("frontier")
-    if wording.has_rivals(result):
-        return table
-    method = table["point"].str.partition("_")[0].replace({PLAIN: "plain"})
-    return table.assign(method=method, model=np.where(method == "score", "score", "logistic"))
+def calibration(result: Result, figure: Figure) -> None:
+    """A row of panels for each protected column, and in it one for each model."""
+    table, titles = result.frame("calibration"), column_titles(result)
+    columns = table["column"].unique()
+    parts = figure.subfigures(len(columns), squeeze=False)[:, 0]
+    for part, (column, shown) in zip(parts, table.groupby("column", sort=False), strict=True):
+        panels = part.subplots(
+            1, shown["point"].nunique(), sharex=True, sharey=True, squeeze=False
+        )[0]
+        for axes, (label, own) in zip(panels, shown.groupby("label", sort=False), strict=True):
+            axes.axline((0, 0), slope=1, color=palette.GREY, linestyle=":")
+            for index, (group, rows) in enumerate(own.groupby("group", sort=False)):
+                rows, style = rows.sort_values("band"), series_style(index)
+                score, ends = (
+                    rows["mean_score"],
+                    (rows["outcome_rate_low"], rows["outcome_rate_high"]),
+                )
+                axes.vlines(score, *ends, color=style["color"], alpha=0.5)
+                axes.plot(
+                    score,
+                    rows["outcome_rate"],
+                    markersize=4,
+                    label=shortened(str(group), 22),
+                    **style,
+                )
+            axes.set(
+                title=shortened(str(label), 40), xlabel="Predicted chance", xlim=(0, 1), ylim=(0, 1)
+            )
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(PercentFormatter(1))
+        panels[0].set_ylabel("Share with the outcome")
+        panels[0].legend(
+            title=shortened(titles[column], 22), loc="upper left", fontsize=8, title_fontsize=8
+        )
 
 
 def _crosses(axes: Axes, rows: pd.DataFrame, **style: Any) -> None:

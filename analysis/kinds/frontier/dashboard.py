@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 from analysis.kinds.frontier import charts, wording
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE
@@ -21,19 +22,16 @@ FRONTIER = [
 
 
 def dashboard(result: Result) -> Dashboard:
-    sections = [frontier_section(result)]
-    if wording.has_rivals(result):
-        sections.append(headline_section(result))
-    if result.tables.get("error_rates"):
-        sections += details([_error_rates(result)])
-    predictions = Link("The chosen model’s predictions (CSV)", file=PREDICTIONS_FILE)
+    sections = [frontier_section(result), headline_section(result)]
+    if result.tables["error_rates"]:
+        sections += [_calibration(result), *details([_error_rates(result)])]
     take_away = Section(
         "Take a model away",
         "Every point’s model is that of the first repeat, since picking the best repeat would be "
         "choosing on test cases.",
         links=[
             Link("Download or audit a model", page="models"),
-            *[predictions] * (PREDICTIONS_FILE in result.file_names),
+            Link("The chosen model’s predictions (CSV)", file=PREDICTIONS_FILE),
         ],
     )
     return Dashboard(
@@ -49,18 +47,17 @@ def dashboard(result: Result) -> Dashboard:
 
 
 def frontier_section(result: Result) -> Section:
-    row = result.tables["frontier"][0]
     return Section(
         "Accuracy against consistency",
         "Up and to the right is better. Along a line, consistency gets more and more weight. Bars "
-        "are 95% intervals.",
+        f"are 95% intervals. {wording.simplest_remedy(result)}".strip(),
         Chart(
             "frontier",
             "Each model’s change in AUC and in consistency from the plain logistic model.",
             partial(charts.frontier, result),
             (7.5, 4.6),
         ),
-        Table("frontier", [heading for heading in FRONTIER if heading.key in row]),
+        Table("frontier", FRONTIER),
     )
 
 
@@ -84,10 +81,35 @@ def headline_section(result: Result) -> Section:
         f"The chosen model, “{wording.headline_of(result)['label']}”, beside the plain logistic "
         "model. A case is flagged if its probability is above a half. A lower Brier score means "
         "better probabilities. A matched gap is how much higher a group ranks than like cases of "
-        f"its reference group. Any loss of {wording.LEAST_RATE:g} in a rate or gap, or of "
-        f"{wording.LEAST_BRIER:g} in Brier score, is named at the top, even if it could be chance.",
+        "its reference group. A group is named at the top if a change for the worse survives "
+        "Holm’s correction for all the groups’ changes, and is at least half a point.",
         chart if result.tables["error_rates"] else None,
         Table("headline", headings),
+    )
+
+
+def _calibration(result: Result) -> Section:
+    headings = [
+        Heading("label", "Model"),
+        *_group(result),
+        Heading("band", "Fifth of the scores"),
+        Heading("cases", "Test cases", ",.0f"),
+        Heading("mean_score", "Predicted", ".1%"),
+        *Heading("outcome_rate", "With the outcome", ".1%").with_interval(),
+    ]
+    columns = {row["column"] for row in result.tables["calibration"]}
+    chart = Chart(
+        "calibration",
+        "How often each group has the outcome at each predicted chance, under both models.",
+        partial(charts.calibration, result),
+        (7.5, 3.1 * len(columns)),
+    )
+    return Section(
+        "Does a probability mean the same in each group?",
+        "If it does, each group’s line lies on the dotted one. Below it, the model overstates that "
+        "group’s risk. Every model is recalibrated over all cases, and not within groups.",
+        chart,
+        Table("calibration", headings),
     )
 
 
@@ -96,6 +118,7 @@ def _error_rates(result: Result) -> Section:
     for rate in wording.ERROR_RATES:
         headings.append(Heading(rate, wording.MEASURE_NAMES[rate], ".1%"))
         headings += Heading(f"{rate}_change", "Beside plain logistic", "+z.1%").with_interval()
+    headings.append(Heading("overestimate", wording.MEASURE_NAMES["overestimate"], "+z.1%"))
     headings.append(Heading("matched_gap", "Matched gap", "+z.3f"))
     return Section(
         "Every model’s error rates by group",
@@ -105,32 +128,28 @@ def _error_rates(result: Result) -> Section:
 
 
 def _group(result: Result) -> list[Heading]:
-    titles = {column.name: column.title for column in result.job.case_set.columns}
+    titles = column_titles(result)
     return [Heading("column", "Column", titles.__getitem__), Heading("group", "Group")]
 
 
 def _method(result: Result) -> Iterator[str]:
     train, validation, test = result.facts["sizes"]
     yield (
-        f"Each model predicts “{result.facts['outcome']}”. The {result.facts['judged']:,} cases "
+        f"Each model predicts that “{result.facts['outcome']}” is {result.facts['event']}. "
+        f"The {result.facts['judged']:,} cases "
         "that the metric was learned from are set aside. Each repeat divides the rest at random "
         f"into {train:,} for training, {validation:,} for validation and {test:,} for test. "
         "Consistency is 1 minus the mean gap in percentile rank between a case’s score and those "
-        "of its 10 nearest cases in the same split. A score column flags above its median, or "
-        "above a half if it is a probability."
+        "of the cases like it in the same split, as an audit finds them. A score column flags "
+        "above its median, or above a half if it is a probability."
     )
     yield (
-        "MOEW searches the training cases’ weights in a logistic model for the best AUC, on "
-        "training and validation cases, plus a weight times the validation cases’ consistency."
-    )
-    if not wording.has_rivals(result):
-        yield "Intervals are 95% t intervals over repeats, and leave out that repeats share cases."
-        return
-    yield (
-        "Its rivals drop the protected columns, add a penalty on the squared gap in log-odds "
-        "between neighbours, or smooth a score over a case’s 50 nearest training cases (at most a "
-        "tenth of them). The trees are scikit-learn’s boosted trees with their default settings. "
-        "Every model is then recalibrated on the validation cases, by Platt scaling."
+        "The methods drop the protected columns, add a penalty on the squared gap in log-odds "
+        "between like cases, or average a score over the like training cases, and at least the "
+        "nearest 50 (or a tenth of them). MOEW searches the training cases’ weights for the best "
+        "AUC plus a weight times consistency. The trees are scikit-learn’s boosted trees with "
+        "their default settings. Every model is then recalibrated on the validation cases, by "
+        "Platt scaling."
     )
     nested = result.facts["chosen_in_each_repeat"]
     yield (
@@ -140,8 +159,7 @@ def _method(result: Result) -> Iterator[str]:
         f"Choosing afresh within each repeat avoids that, and gives {wording.figures(nested)}."
     )
     yield (
-        "Intervals are 95% t intervals over repeats, widened because the repeats share cases, and "
-        "changes are paired by repeat. They leave out the uncertainty in the metric, and part of "
-        "how the models would differ if trained on another sample. So as claims about a method, "
-        "those for consistency, the share flagged and groups’ figures are somewhat too narrow."
+        "Intervals are 95% t intervals over repeats, for what each method gives on a fresh sample "
+        "of this size. They are widened because the repeats share their training and test cases, "
+        "and for the uncertainty in the metric. Changes are paired by repeat."
     )

@@ -12,7 +12,8 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     calls = []
     for repeat in range(parameters["repeats"]):
         calls.append(Call("train_rivals", repeat=repeat))
-        calls += [Call("search", repeat=repeat, weight=weight) for weight in WEIGHTS]
+        if "moew" in parameters["methods"]:
+            calls += [Call("search", repeat=repeat, weight=weight) for weight in WEIGHTS]
     return [calls]
 
 
@@ -39,6 +40,15 @@ FRONTIER = Kind(
                 "them. Its intervals are too narrow, and its metric misdescribes the raters."
             ),
             tables=("frontier", "repeats"),
-        )
+        ),
+        Correction(
+            notice=(
+                "Any column with any weight decided who is alike here, so consistency is "
+                "overstated and a smoothed model may keep a stand-in for race. Its intervals are "
+                "too narrow. If the outcome is written in words, its models may flag the wrong "
+                "value."
+            ),
+            tables=("frontier", "repeats", "headline", "error_rates", "calibration"),
+        ),
     ],
 )

@@ -3,7 +3,6 @@ from django.template.response import TemplateResponse
 
 from analysis.dashboards.layout import Heading
 from analysis.jobs.results import Result
-from analysis.kinds.frontier import wording
 
 FIGURES = [
     Heading("consistency", "Consistency", ".3f"),
@@ -16,15 +15,13 @@ FIGURES = [
 def models_page(request: HttpRequest, result: Result) -> HttpResponse:
     """Each file with its own figures, which are those of the first repeat."""
     first = {row["point"]: row for row in result.tables["repeats"] if row["repeat"] == 1}
-    headings = [heading for heading in FIGURES if heading.key in result.tables["repeats"][0]]
     context = {
         "title": "Models trained for consistency",
         "tab": "analyses",
         "job": result.job,
-        "headings": headings,
-        "is_recalibrated": wording.has_rivals(result),
+        "headings": FIGURES,
         "points": [
-            point | {"figures": [one.show(first[point["point"]][one.key]) for one in headings]}
+            point | {"figures": [one.show(first[point["point"]][one.key]) for one in FIGURES]}
             for point in result.tables["frontier"]
             if point["file"]
         ],

@@ -12,23 +12,32 @@ PLAIN = "uniform"  # the plain logistic model's point
 MAIN_WEIGHT = 0.2
 WEIGHTS = (0.05, MAIN_WEIGHT, 0.5, 1.0, 5.0)
 PENALTIES = (0.1, 0.3, 1.0, 3.0)
+METHODS = {
+    "without_protected": "Dropping the protected columns",
+    "penalty": "A penalty in training",
+    "smoothed": "Smoothing over like cases",
+    "trees": "Boosted trees",
+    "moew": "MOEW (the slowest)",
+}
 AUC_TOLERANCE = 0.005
 NEEDS_OUTCOME = "Training for consistency needs a case set whose outcome has two values."
 
 
 class FrontierForm(FeaturesForm, BuildsOnMetricForm, OutcomeForm):
-    field_order = [*METRIC_FIELDS, "features", "budget", "repeats"]
-    advanced = ("log1p",)
+    field_order = [*METRIC_FIELDS, "features", "methods", "budget", "repeats"]
+    advanced = ("methods", "log1p")
     named_by = ("outcome",)
 
     outcome = forms.CharField(required=False, widget=forms.HiddenInput)
+    methods = forms.MultipleChoiceField(
+        choices=METHODS,
+        initial=list(METHODS),
+        widget=forms.CheckboxSelectMultiple,
+        label="Methods to try",
+        help_text="Each is compared with a plain logistic model.",
+    )
     budget = MoewForm.base_fields["budget"]
     repeats = MoewForm.base_fields["repeats"]
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        # Otherwise a model could treat two cases differently for their race, and lose nothing.
-        self.fields["without_protected"].initial = True
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
         return quick_metric(self)
@@ -37,12 +46,7 @@ class FrontierForm(FeaturesForm, BuildsOnMetricForm, OutcomeForm):
         outcome = self.study.case_set.outcome
         if outcome is None or not has_binary_outcome(self.study.case_set):
             raise forms.ValidationError(NEEDS_OUTCOME)
-        chosen = super().clean()
-        metric = chosen.get("metric")
-        read = metric.parameters["features"] if metric else self.fields["features"].initial
-        if all(column.protected for column in self.case_set().columns if column.name in read):
-            chosen["without_protected"] = False  # nothing would be left of the metric
-        return {**chosen, "outcome": outcome.name}
+        return {**super().clean(), "outcome": outcome.name}
 
 
 FrontierForm.base_fields.update(METRIC_FIELDS)

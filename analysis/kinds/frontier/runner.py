@@ -7,22 +7,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.fairness import comparing
-from analysis.fairness.ranks import percentile_ranks
+from analysis.fairness import beyond_chance, comparing, consistency
+from analysis.fairness.ranks import percentile_ranks, with_metric_doubt
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.candidates import Candidate, Repeat
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE, PLAIN
 from analysis.kinds.shared.files import PREDICTIONS_FILE
 from analysis.kinds.training.predictions import predictions_csv
-from analysis.kinds.training.problem import judged_cases
+from analysis.kinds.training.problem import judged_cases, prepare
 from analysis.statistics.discrimination import natural_threshold
 from analysis.trained import TrainedModel
 
 NAMES = ["point", "label", "method", "model", "weight", "penalty"]
 MEASURES = ("consistency", "beyond_chance", "auc", "accuracy", "flagged", "brier")
-BY_GROUP = ("flagged", "false_positive_rate", "false_negative_rate", "matched_gap")
-LEAST = {"beyond_chance": -np.inf, "matched_gap": -1}  # the others run from 0 to 1
+BY_GROUP = ("flagged", "false_positive_rate", "false_negative_rate", "overestimate", "matched_gap")
+# The others run from 0 to 1.
+LEAST = {"beyond_chance": -np.inf, "overestimate": -1, "matched_gap": -1}
+# How far a figure moves when the metric is drawn afresh.
+SHIFTS = ("consistency_shift", "beyond_chance_shift")
 VALIDATION = {"validation_consistency": "consistency", "validation_auc": "auc"}
 
 
@@ -48,7 +51,7 @@ def conclude(work: Work) -> Findings:
         *work.outputs("search"),
     ]
     columns = ["repeat", *NAMES, "file", *MEASURES, *VALIDATION]
-    repeats = pd.DataFrame([output["row"] for output in outputs], columns=columns)
+    repeats = pd.DataFrame([output["row"] for output in outputs], columns=[*columns, *SHIFTS])
     by_group = pd.DataFrame([row for output in outputs for row in output["groups"]])
     headline = _headline(repeats)
 
@@ -68,15 +71,20 @@ def conclude(work: Work) -> Findings:
         name: TrainedModel.from_json(stored[point]["model"])
         for name, point in ((PLAIN, PLAIN), ("headline", headline))
     }
+    predictions = predictions_csv(
+        first.problem, main, lambda fewer: Repeat(fewer).candidate(headline).trained
+    )
     return Findings(
         tables={
             "frontier": frontier,
             "headline": _headline_rows(headline, frontier, error_rates),
             "error_rates": error_rates,
-            "repeats": repeats.drop(columns="file"),
+            "calibration": list(_calibration(outputs, {PLAIN, headline})),
+            "repeats": repeats.drop(columns=["file", *SHIFTS]),
         },
         facts={
             "outcome": work.columns[work.parameters["outcome"]].title,
+            "event": first.problem.classes[1],
             "sizes": [len(first.train), len(first.validation), len(first.test)],
             "protected_in_metric": [
                 work.columns[name].title
@@ -87,14 +95,14 @@ def conclude(work: Work) -> Findings:
             "chosen_in_each_repeat": nested[["consistency", "auc"]].mean().to_dict(),
         },
         files={out["row"]["file"]: out["model"].encode() for out in stored.values()}
-        | {PREDICTIONS_FILE: predictions_csv(first.problem, main)},
+        | {PREDICTIONS_FILE: predictions},
     )
 
 
 # A repeat's units mostly follow one another in a process, and can share its neighbours.
 @lru_cache(maxsize=1)
 def _repeat(job_id: str, work: Work, number: int) -> Repeat:
-    return Repeat(work, number)
+    return Repeat(prepare(work, number))
 
 
 def _judge(repeat: Repeat, candidate: Candidate) -> dict[str, Any]:
@@ -111,17 +119,33 @@ def _on_test(
     repeat: Repeat, row: Row, scores: np.ndarray, threshold: float = 0.5
 ) -> dict[str, Any]:
     positive, number = repeat.positive[repeat.test], {"repeat": repeat.problem.repeat + 1}
-    ranks = percentile_ranks(scores)
-    gaps = {key: matching.gap(ranks) for key, matching in repeat.test_matchings.items()}
-    groups = [
-        number
-        | {"point": row["point"], "label": row["label"], "column": column, "group": group}
-        | comparing.rates(scores[members] > threshold, positive[members])
-        | {"matched_gap": gaps.get((column, group), np.nan)}
-        for (column, group), members in repeat.test_groups.items()
-    ]
-    measures = comparing.measures(scores, positive, repeat.neighbours["test"], threshold)
-    return {"row": number | row | measures, "groups": groups}
+    likeness, redrawn = repeat.test_likeness, repeat.redrawn_likeness or repeat.test_likeness
+    measures = comparing.measures(scores, positive, likeness.neighbours, threshold)
+    for measure in (consistency, beyond_chance):
+        name = measure.__name__
+        measures[f"{name}_shift"] = measure(scores, redrawn.neighbours) - measures[name]
+
+    ranks, band = percentile_ranks(scores), comparing.bands_of(scores)
+    groups, bands = [], []
+    for (column, group), members in repeat.test_groups.items():
+        names = {"point": row["point"], "label": row["label"], "column": column, "group": group}
+        gap, other = (
+            one.matchings[column, group].gap(ranks) if (column, group) in one.matchings else np.nan
+            for one in (likeness, redrawn)
+        )
+        rates = comparing.rates(scores[members], positive[members], threshold)
+        groups.append(
+            number | names | rates | {"matched_gap": gap, "matched_gap_shift": other - gap}
+        )
+        for fifth in np.unique(band[members]).tolist():
+            own = members & (band == fifth)
+            sums = {
+                "cases": int(own.sum()),
+                "scores": scores[own].sum(),
+                "hits": int(positive[own].sum()),
+            }
+            bands.append(names | {"band": fifth} | sums)
+    return {"row": number | row | measures, "groups": groups, "bands": bands}
 
 
 def _headline(repeats: pd.DataFrame) -> str:
@@ -137,14 +161,33 @@ def _error_rates(by_group: pd.DataFrame) -> Iterator[Row]:
         yield row | _beside_plain(own, peers, BY_GROUP)
 
 
+def _calibration(outputs: list[dict[str, Any]], points: set[str]) -> Iterator[Row]:
+    """How often each group has the outcome in each fifth of these models' scores."""
+    rows = [
+        band for output in outputs if output["row"]["point"] in points for band in output["bands"]
+    ]
+    names = ["point", "label", "column", "group", "band"]
+    for cells, own in pd.DataFrame(rows).groupby(names, sort=False) if rows else ():
+        rate = comparing.share_over_splits(own["hits"].to_numpy(), own["cases"].to_numpy())
+        yield (
+            dict(zip(names, cells, strict=True))
+            | {"cases": own["cases"].mean(), "mean_score": own["scores"].sum() / own["cases"].sum()}
+            | rate.columns("outcome_rate")
+        )
+
+
 def _beside_plain(own: pd.DataFrame, everyone: pd.DataFrame, measures: Iterable[str]) -> Row:
     """Each measure's mean over the repeats, and its change from the plain model's in the same."""
     own, plain = own.set_index("repeat"), everyone[everyone["point"] == PLAIN].set_index("repeat")
     row: Row = {}
     for name in measures:
-        least = LEAST.get(name, 0)
-        row |= comparing.interval_over_splits(own[name]).within(least, 1).columns(name)
-        change = comparing.interval_over_splits(own[name] - plain[name])
+        least, shift = LEAST.get(name, 0), f"{name}_shift"
+        level = comparing.interval_over_splits(own[name], name)
+        change = comparing.interval_over_splits(own[name] - plain[name], name)
+        if shift in own:
+            level = with_metric_doubt(level, own[shift])
+            change = with_metric_doubt(change, own[shift] - plain[shift])
+        row |= level.within(least, 1).columns(name)
         row |= change.within(least - 1, 1 - least).columns(f"{name}_change")
     return row
 

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
-from analysis.kinds.frontier.parameters import AUC_TOLERANCE, MAIN_WEIGHT, PLAIN
+from analysis.kinds.frontier.parameters import PLAIN
+from analysis.kinds.shared.metric_choice import protected_counted
 from survey.rules.prose import listed
 
 MEASURE_NAMES = {
@@ -15,86 +18,74 @@ MEASURE_NAMES = {
     "brier": "Brier score",
     "false_positive_rate": "False positive rate",
     "false_negative_rate": "False negative rate",
+    "overestimate": "Risk overstated by",
     "matched_gap": "Matched gap",
 }
 ERROR_RATES = ("false_positive_rate", "false_negative_rate")
-# The least losses that are named, whether or not they can be told from chance.
-LEAST_RATE, LEAST_BRIER = 0.005, 0.0005
-
-
-def has_rivals(result: Result) -> bool:
-    """Release 1.0 trained only MOEW's models, and took no other measures of them."""
-    return "headline" in result.tables
+# What a model does when each measure of a group moves further from 0, the gravest first.
+HARMS = {
+    "false_positive_rate": "wrongly flags more",
+    "false_negative_rate": "misses more",
+    "matched_gap": "widens the gap from like cases for",
+    "overestimate": "further misjudges the risk of",
+}
+LEAST_HARM = 0.005  # that is named, however clear
+LEAST_POSSIBLE_HARM = 0.05  # that gets a caution, though it could be chance
 
 
 def headline_of(result: Result) -> Row:
-    rows = result.tables["frontier"]
-    return next(row for row in rows if row.get("headline", row["weight"] == MAIN_WEIGHT))
+    return next(row for row in result.tables["frontier"] if row["headline"])
 
 
 def finding(result: Result) -> str:
-    return f"{chosen_model(result)} {simplest_remedy(result)}".strip()
+    if headline_of(result)["point"] == PLAIN:
+        return f"{gains_clause(result)}."
+    if harms := harms_clause(result):
+        return f"{gains_clause(result)}. It {harms}."
+    if result.tables["error_rates"]:
+        return f"{gains_clause(result)}. No group is clearly worse off."
+    return f"{gains_clause(result)}. No protected column makes groups to check for harm."
 
 
-def chosen_model(result: Result) -> str:
-    """One sentence, which has what the model gains and everything that it loses."""
-    row = headline_of(result)
-    if row["point"] == PLAIN:
-        return (
-            "The simplest model won: on validation cases, no candidate was more consistent than "
-            f"the plain logistic model and within {AUC_TOLERANCE:g} of its AUC. On held-out cases "
-            f"it has {figures(row)}."
+def gains_clause(result: Result) -> str:
+    """What the chosen model gains in consistency, and what that does to its accuracy."""
+    chosen = headline_of(result)
+    if chosen["point"] == PLAIN:
+        return "No method made the plain logistic model more consistent while keeping its accuracy"
+    rows = {row["measure"]: row for row in result.tables["headline"] if row["group"] is None}
+    alike, auc = rows["consistency"], rows["auc"]
+    changes, said = Estimates([alike, auc], "change"), f"The chosen model, “{chosen['label']}”,"
+    if changes.direction(alike) > 0:
+        said += (
+            " treats like cases more alike than the plain one (consistency "
+            f"{_to_from(alike, '.2f')})"
         )
-    is_clear = (row["consistency_change_low"] or 0) > 0
-    opening = (
-        f"On held-out cases, the chosen model (“{row['label']}”) "
-        f"{'raises consistency' if is_clear else 'does not clearly raise consistency, which goes'} "
-        f"from the plain logistic model’s {_from_to(row, 'consistency')}, while AUC goes from "
-        f"{_from_to(row, 'auc')}"
-    )
-    if not has_rivals(result):
-        return f"{opening}."
-    if losses := list(_losses(result)):
-        return f"{opening}, but it {'; it '.join(losses)}."
-    groups = " and each group’s error rates" * bool(result.tables["error_rates"])
-    return f"{opening}; it flags about as many, and does about as well on Brier score{groups}."
+    else:
+        said += " is not clearly more consistent than the plain one"
+    if direction := changes.direction(auc):
+        how = "more" if direction > 0 else "less"
+        return f"{said}, and is {how} accurate (AUC {_to_from(auc, '.2f')})"
+    return f"{said}, with no clear loss of accuracy"
+
+
+def harms_clause(result: Result) -> str:
+    """Every group that is clearly worse off, by the gravest measure on which it is."""
+    return _harms(result, _clear_harms(result))
 
 
 def cautions(result: Result) -> Iterator[str]:
-    if names := result.facts.get("protected_in_metric"):
+    named = set(map(_group_of, _clear_harms(result)))
+    others = (row for row in _changes(result).rows if _group_of(row) not in named)
+    if possible := [row for row in others if _worsening(row) >= LEAST_POSSIBLE_HARM]:
         yield (
-            f"The metric counts {listed(names)}, so a model can treat two cases differently for "
-            "that alone and still be consistent. Read the matched gaps, which do not count them."
+            f"On these test cases the chosen model {_harms(result, possible)}. That could be "
+            "chance, so check it on more cases before you use the model."
         )
+    yield from protected_counted(result.facts["protected_in_metric"])
 
 
 def group_name(result: Result, column: str, group: str) -> str:
-    titles = {column.name: column.title for column in result.job.case_set.columns}
-    return f"{titles[column]}: {group}"
-
-
-def _losses(result: Result) -> Iterator[str]:
-    rows = [row for row in result.tables["headline"] if row["change"] is not None]
-    for row in (row for row in rows if row["group"] is None):
-        if row["measure"] == "flagged" and abs(row["change"]) >= LEAST_RATE:
-            yield f"flags {row['headline']:.1%} of cases in place of {row['plain']:.1%}"
-        if row["measure"] == "brier" and row["change"] >= LEAST_BRIER:
-            yield f"worsens the Brier score from {row['plain']:.4f} to {row['headline']:.4f}"
-    for rate in ERROR_RATES:
-        worse = [row for row in rows if row["measure"] == rate and row["change"] >= LEAST_RATE]
-        if worse:
-            yield f"raises the {MEASURE_NAMES[rate].lower()} for " + listed(
-                f"“{group_name(result, row['column'], row['group'])}” "
-                f"({row['plain']:.1%} to {row['headline']:.1%})"
-                for row in sorted(worse, key=lambda row: -row["change"])
-            )
-    gaps = (row for row in rows if row["measure"] == "matched_gap")
-    if wider := [row for row in gaps if abs(row["headline"]) >= abs(row["plain"]) + LEAST_RATE]:
-        yield "widens the gap between like cases for " + listed(
-            f"“{group_name(result, row['column'], row['group'])}” "
-            f"({100 * abs(row['plain']):.1f} to {100 * abs(row['headline']):.1f} percentile points)"
-            for row in wider
-        )
+    return f"{column_titles(result)[column]}: {group}"
 
 
 def simplest_remedy(result: Result) -> str:
@@ -111,7 +102,44 @@ def figures(row: Row) -> str:
     return f"consistency {consistency} and AUC {row['auc']:.3f}"
 
 
-def _from_to(row: Row, measure: str) -> str:
-    if row[f"{measure}_change"] is None:
-        return "one value to another, not both defined"
-    return f"{row[measure] - row[f'{measure}_change']:.3f} to {row[measure]:.3f}"
+def _changes(result: Result) -> Estimates:
+    """In each measure of each group, as one family of tests."""
+    rows = (row for row in result.tables["headline"] if row["measure"] in HARMS)
+    return Estimates([row for row in rows if row["change"] is not None], "change")
+
+
+def _clear_harms(result: Result) -> list[Row]:
+    return [row for row in _changes(result).clear if _worsening(row) >= LEAST_HARM]
+
+
+def _worsening(row: Row) -> float:
+    return abs(row["headline"]) - abs(row["plain"])
+
+
+def _group_of(row: Row) -> tuple[str, str]:
+    return row["column"], row["group"]
+
+
+def _harms(result: Result, rows: list[Row]) -> str:
+    clauses, named = [], set()
+    for measure, harm in HARMS.items():
+        if own := [r for r in rows if r["measure"] == measure and _group_of(r) not in named]:
+            named |= set(map(_group_of, own))
+            own.sort(key=_worsening, reverse=True)
+            groups = listed(f"“{group_name(result, *_group_of(row))}”" for row in own)
+            worst = own[0] | {side: abs(own[0][side]) for side in ("plain", "headline")}
+            size = _to_from(worst, ".0%")
+            if measure not in ERROR_RATES:
+                size = size.replace("%", " points", 1).replace("%", "")
+            if len(own) > 1:
+                size = f"“{worst['group']}” most: {size}"
+            clauses.append(f"{harm} {groups} cases ({size})")
+    return listed(clauses) if clauses else ""
+
+
+def _to_from(row: Row, style: str) -> str:
+    """Such as "15%, up from 5%", with more digits if the two would look the same."""
+    after, before = row["headline"], row["plain"]
+    if format(after, style) == format(before, style):
+        style = f".{int(style[1]) + 1}{style[2]}"
+    return f"{after:{style}}, {'up' if after > before else 'down'} from {before:{style}}"

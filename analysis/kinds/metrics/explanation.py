@@ -46,7 +46,8 @@ def explain(
 
     origin = f"{POOLED_METRIC} in the study {work.job.study.slug}, by the rater model."
     description = f"{origin} {work.job.simulation_mark}".strip()
-    drawn = few.matrices(metric.coef_, metric.disagreement_, spreads.values())
+    # Around the slopes before shrinking, or a faint but real cue would be missing from them all.
+    drawn = few.matrices(metric.model_.coefficients, metric.disagreement_, spreads.values())
     files = {
         POOLED_FILE: Metric.from_fitted(encoder, metric, description, drawn).to_json().encode(),
         FEATURES_FILE: features_file(panel.cases.index, features=X),

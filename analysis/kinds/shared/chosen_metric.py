@@ -1,13 +1,27 @@
 """Reading the metric that a job's form chose. For runners only."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+import pandas as pd
+
+from analysis.jobs.kinds import superseded_notice
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.shared.files import metric_content, metric_files
 from analysis.metric_learning import Metric
 from survey.rules.refusal import Refusal
+
+DRAWS = 20
+FEWEST_DESCRIBED = 20
+# Columns that go closely together may each be unclear, though people plainly heed the pair.
+LEAST_UNCLEAR_SHARE = 0.1
+ONLY_PROTECTED = (
+    "Participants told cases apart only by protected columns, so nothing else can say which cases "
+    "are alike. To let protected columns decide that, set without_protected to false."
+)
 
 
 @dataclass(frozen=True)
@@ -16,26 +30,61 @@ class ChosenMetric:
 
     @cached_property
     def source(self) -> Result:
-        return self.work.source(self.work.parameters["metric"])
+        source = self.work.source(self.work.parameters["metric"])
+        if superseded_notice(source.job):  # the job was queued before an upgrade
+            raise Refusal("Its metric is superseded. Launch this analysis again, with a new one.")
+        return source
 
     def as_learned(self, participant: str | None = None) -> Metric:
         """The panel's metric, or one participant's."""
+        if participant is None:
+            return self._panel
+        return Metric.from_json(metric_content(self.source, participant))
+
+    @cached_property
+    def _panel(self) -> Metric:
         source = self.source
         if not metric_files(source):
             raise Refusal(f"No metric could be learned. {source.facts['nothing_learned']}")
-        return Metric.from_json(metric_content(source, participant))
+        return Metric.from_json(metric_content(source))
 
     def in_use(self, participant: str | None = None) -> Metric:
-        metric = self.as_learned(participant)
-        if not self.work.parameters["without_protected"]:
-            return metric
-        if (blind := self.unprotected(metric)) is None:
-            raise Refusal("The metric has only protected features, so none would be left.")
-        return blind
+        """What decides who is alike: the heeded columns, by default less the protected ones."""
+        if not self.columns:
+            raise Refusal(ONLY_PROTECTED)
+        return _reading_only(self.as_learned(participant), self.columns)
 
-    def unprotected(self, metric: Metric) -> Metric | None:
-        protected = [name for name in metric.columns if self.work.columns[name].protected]
-        return metric.without(*protected) if protected != metric.columns else None
+    def blind(self) -> Metric | None:
+        """The same without protected columns, whatever the job's settings."""
+        columns = self.allowed(self.heeded, blind=True)
+        return _reading_only(self.as_learned(), columns) if columns else None
+
+    def draws(self, *, blind: bool = False) -> list[Metric]:
+        """Metrics that the same study might have given. They read the unclear columns too."""
+        metric = self.as_learned()
+        columns = self.allowed(metric.columns, blind=blind)
+        drawn = metric.draws(DRAWS, self.work.seed("metric"))
+        return [_reading_only(one, columns) for one in drawn]
+
+    @cached_property
+    def columns(self) -> list[str]:
+        return self.allowed(self.heeded)
+
+    @cached_property
+    def heeded(self) -> list[str]:
+        """Noise gives every column some weight, which must not excuse a difference in score."""
+        learned, rows = self.as_learned().columns, self.source.tables["importance"]
+        if not any(row.get("clear") for row in rows):
+            return learned
+        return [
+            row["column"] for row in rows if row["clear"] or row["share"] >= LEAST_UNCLEAR_SHARE
+        ]
+
+    def allowed(self, columns: list[str], *, blind: bool = False) -> list[str]:
+        """Those that the job's settings let decide who is alike."""
+        if blind or self.work.parameters["without_protected"]:
+            return [name for name in columns if not self.work.columns[name].protected]
+        return columns
 
     def shares(self) -> dict[str, float]:
         """Each column's share of the panel's metric, largest first, as its own job gave them."""
@@ -47,3 +96,16 @@ class ChosenMetric:
     def judged_cases(self) -> set[str]:
         """The cases that it was learned from."""
         return {row["case"] for row in self.source.tables.get("map", [])}
+
+
+def _reading_only(metric: Metric, columns: Collection[str]) -> Metric:
+    return metric.without(*(name for name in metric.columns if name not in columns))
+
+
+def is_described(cases: pd.DataFrame, metric: Metric) -> np.ndarray:
+    """A mask of the cases that lack nothing which the metric reads, or of all if few do.
+
+    A missing value is put at the mean, which would make a case look like others that it is not.
+    """
+    complete = cases[metric.columns].notna().all(axis="columns").to_numpy()
+    return complete if complete.sum() >= FEWEST_DESCRIBED else np.ones(len(cases), dtype=bool)

@@ -1,11 +1,13 @@
 """The form fields of a job that measures consistency under a learned metric."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
 from django import forms
 
+from analysis.jobs.kinds import superseded_notice
 from analysis.jobs.parameters import JobField, ParametersForm
+from analysis.kinds.shared.files import POOLED_FILE
 from analysis.models import Job
 from survey.models import Judgment, Study
 from survey.rules.prose import listed
@@ -15,9 +17,28 @@ QUICK: dict[str, dict[str, Any]] = {
     "metrics": {"learners": ["rater_model"], "repeats": 2, "bootstraps": 0},
     "comparisons": {"bootstraps": 0},
 }
+SUPERSEDED = "That job’s result is superseded. Run it again first, or leave this empty."
 
 
-class MetricField(JobField):
+class SoundJobField(JobField):
+    """Offers no job whose result cannot be built on, and tells whoever names one why not."""
+
+    def offer_jobs_of(self, study: Study) -> None:
+        super().offer_jobs_of(study)
+        assert self.queryset is not None
+        self._faults = {job.public_id: why for job in self.queryset if (why := self.fault(job))}
+        self.queryset = self.queryset.exclude(public_id__in=self._faults)
+
+    def fault(self, job: Job) -> str:
+        return SUPERSEDED if superseded_notice(job) else ""
+
+    def to_python(self, value: Any) -> Job | None:
+        if why := self._faults.get(str(value)):
+            raise forms.ValidationError(why)
+        return super().to_python(value)
+
+
+class MetricField(SoundJobField):
     """Left empty, a metric is learned: from ratings if the study has any, or else comparisons."""
 
     def __init__(self, **options: Any) -> None:
@@ -35,11 +56,17 @@ class MetricField(JobField):
             )
         super().offer_jobs_of(study)
 
-    def validate(self, value: Job | None) -> None:
-        if value and not value.parameters["features"]:
-            raise forms.ValidationError(
-                "That job read no columns, so it has an embedding but no metric. Choose another."
+    def fault(self, job: Job) -> str:
+        if not job.parameters["features"]:
+            return "That job read no columns, so it has an embedding but no metric. Choose another."
+        if job.state == Job.State.DONE and POOLED_FILE not in job.result_files:
+            return (
+                "That job learned no metric, and its page says why. Choose another, or leave this "
+                "empty to learn one from today’s answers."
             )
+        return super().fault(job)
+
+    def validate(self, value: Job | None) -> None:
         if not value and not any(c.role == "feature" and c.type != "text" for c in self.columns):
             raise forms.ValidationError(
                 "A metric needs numbers or categories that describe the cases, and these have none."
@@ -61,7 +88,10 @@ METRIC_FIELDS: dict[str, forms.Field] = {
         ),
     ),
     "without_protected": forms.BooleanField(
-        required=False, initial=False, label="Remove protected features from the metric"
+        required=False,
+        initial=True,
+        label="Remove protected features from the metric",
+        help_text="Otherwise two cases can count as unlike because of their race or sex alone.",
     ),
 }
 ONLY_COMPARISONS = (
@@ -105,6 +135,15 @@ class BuildsOnMetricForm(ParametersForm):
                 chosen["ignored"] = listed(f"“{PANEL_SETTINGS[name]}”" for name in unmet)
             chosen |= applied
         return chosen
+
+
+def protected_counted(names: Sequence[str]) -> Iterator[str]:
+    """A caution, if these protected columns decided who is alike."""
+    if names:
+        yield (
+            f"The metric counts {listed(names)}, so a score can treat two cases differently for "
+            "that alone and still be consistent. Read the matched gaps, which do not count them."
+        )
 
 
 def ignored_settings(parameters: Mapping[str, Any]) -> Iterator[str]:

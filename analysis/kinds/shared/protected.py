@@ -28,6 +28,10 @@ class Grouping:
     def compared(self) -> list[str]:
         return list(self.members)[:-1]
 
+    def cells(self, group: str) -> dict[str, str]:
+        """What says, in a row of a table, which groups it compares."""
+        return {"column": self.column.name, "group": group, "reference": self.reference}
+
 
 def protected_columns(columns: Iterable[Column]) -> list[Column]:
     return [column for column in columns if column.protected and not column.is_hidden]

@@ -11,14 +11,11 @@ from analysis.kinds.audit import wording as audit_wording
 from analysis.kinds.frontier import dashboard as frontier
 from analysis.kinds.frontier import wording as frontier_wording
 from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
+from survey.rules.prose import listed
 
 
 def dashboard(result: Result) -> Dashboard:
     metric, audited, trained = (_part(result, name) for name in ("metric", "audit", "training"))
-    main = [row for row in metric.tables["importance"][:2] if row["share"]]
-    heeded = " and ".join(
-        f"{audit_wording.title(metric, row['column'])} ({row['share']:.0%})" for row in main
-    )
     leaning = audit.leaning_section(audited)
     learned = replace(
         leaning,
@@ -27,26 +24,32 @@ def dashboard(result: Result) -> Dashboard:
         table=None,
         links=[Link("How the metric was learned", page="metric")],
     )
-    found = audit_wording.gaps_finding(audited, with_figures=False)
-    found = found or audit_wording.consistency_finding(audited)
     return Dashboard(
-        finding=(
-            f"Participants tell cases apart mostly by {heeded}. {found} "
-            f"{frontier_wording.chosen_model(trained)}"
-        ),
+        finding=_finding(metric, audited, trained),
         sections=[learned, *_audit_sections(audited), *_training_sections(trained)],
         cautions=[
             *ignored_settings(result.parameters),
-            *audit_wording.cautions(audited),
-            *frontier_wording.cautions(trained),
+            *dict.fromkeys([*frontier_wording.cautions(trained), *audit_wording.cautions(audited)]),
             " ".join(CAVEATS),
         ],
         method=[
             "Three jobs ran on one metric, and each one’s page gives its method. The audit covers "
-            "the whole case set and the training only its test cases, by default with protected "
-            "features removed from the metric. So a score’s consistency can differ between the two."
+            "the whole case set and the training only its test cases, so a score’s consistency can "
+            "differ a little between the two."
         ],
     )
+
+
+def _finding(metric: Result, audited: Result, trained: Result) -> str:
+    """A sentence for what people heed and what the audit found, and one for the training."""
+    first = audit_wording.gaps_clause(audited)
+    if clear := [row["column"] for row in metric.tables["importance"] if row["clear"]]:
+        heeded = listed(audit_wording.title(metric, column) for column in clear[:2])
+        first = f"Participants tell cases apart mostly by {heeded}; {first}"
+    second = frontier_wording.gains_clause(trained)
+    if harms := frontier_wording.harms_clause(trained):
+        second += f", but it {harms}"
+    return f"{first}. {second}."
 
 
 def open_part(name: str, request: HttpRequest, result: Result) -> HttpResponse:
@@ -56,9 +59,9 @@ def open_part(name: str, request: HttpRequest, result: Result) -> HttpResponse:
 def _audit_sections(audited: Result) -> list[Section]:
     text = audit_wording.consistency_finding(audited)
     sections = [replace(audit.consistency_section(audited), text=text)]
-    if gaps := audited.tables.get("matched_gaps"):
+    if audited.tables["matched_gaps"]:
         sections.insert(0, audit.matched_gaps_section(audited))
-    if gaps and audit_wording.clear_gaps(gaps):
+    if audit_wording.gaps_of(audited).clear:
         sections.insert(1, replace(audit.matched_pairs_section(audited, most=1), table=None))
     elif audited.tables["worst_pairs"]:
         sections.append(audit.worst_pairs_section(audited, most=1))
@@ -70,15 +73,12 @@ def _audit_sections(audited: Result) -> list[Section]:
 
 
 def _training_sections(trained: Result) -> list[Section]:
-    section = frontier.frontier_section(trained)
     first = replace(
-        section,
+        frontier.frontier_section(trained),
         title="3. Training a model to treat like cases alike",
-        text=f"{frontier_wording.simplest_remedy(trained)} {section.text}".strip(),
         links=[Link("The training, and its models", page="training")],
     )
-    changes = [frontier.headline_section(trained)] if frontier_wording.has_rivals(trained) else []
-    return [first, *details(changes)]
+    return [first, *details([frontier.headline_section(trained)])]
 
 
 def _part(result: Result, name: str) -> Result:

@@ -26,6 +26,16 @@ STORY = Kind(
                 "and its models were not recalibrated, so they may flag far more cases than shown."
             ),
             tables=("losses", "leaning", "consistency", "worst_pairs", "frontier"),
-        )
+        ),
+        Correction(
+            notice=(
+                "This story let any column with any weight decide who is alike, so its audit can "
+                "clear a score that penalises a stand-in for race, and its models may keep one."
+            ),
+            tables=(
+                *("losses", "leaning", "matched_gaps", "consistency", "worst_pairs"),
+                *("frontier", "headline"),
+            ),
+        ),
     ],
 )

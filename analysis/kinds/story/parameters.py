@@ -2,9 +2,8 @@ from typing import Any
 
 from django import forms
 
-from analysis.jobs.parameters import JobField
 from analysis.kinds.frontier.parameters import NEEDS_OUTCOME
-from analysis.kinds.shared.metric_choice import BuildsOnMetricForm, MetricField
+from analysis.kinds.shared.metric_choice import BuildsOnMetricForm, MetricField, SoundJobField
 from analysis.kinds.shared.outcomes import OutcomeForm, has_binary_outcome
 
 RUN_NOW = "Run it now, with its defaults"
@@ -15,8 +14,8 @@ class StoryForm(BuildsOnMetricForm, OutcomeForm):
     advanced = PARTS
 
     metric = MetricField(label="Metric learning", empty_label=RUN_NOW)
-    audit = JobField("audit", empty_label=RUN_NOW)
-    training = JobField("frontier", label="Training for consistency", empty_label=RUN_NOW)
+    audit = SoundJobField("audit", empty_label=RUN_NOW)
+    training = SoundJobField("frontier", label="Training for consistency", empty_label=RUN_NOW)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -12,5 +12,5 @@ GATHERED = {
 
 def conclude(work: Work) -> Findings:
     parts = {part: work.source(work.parameters[part]).tables for part in GATHERED}
-    # A job from an earlier release lacks the newer tables, and one on comparisons has no losses.
+    # A job on comparisons has no losses.
     return Findings({name: parts[part].get(name, []) for part in parts for name in GATHERED[part]})

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from analysis.fairness import consistency
-from analysis.fairness.neighbours import nearest_cases
+from analysis.fairness.neighbours import like_cases
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.training.problem import Problem
 from analysis.metric_learning.features import encode
@@ -79,7 +79,7 @@ class Consistency(Objective):
     score_range = (0.0, 1.0)
 
     def bind(self, split: Split, train: Split) -> Scorer:
-        neighbours = nearest_cases(self.points[split.column("row")])
+        neighbours = like_cases(self.points[split.column("row")])
         return lambda predict: consistency(predict(split), neighbours)
 
 

@@ -115,9 +115,9 @@ class ColumnsForm(forms.Form):
         return leaks
 
     def ask_for_event(self, doubt: Doubt) -> None:
-        field = self.fields["positive"]
         choices = [(way.change["positive"], way.words) for way in doubt.ways]
-        field.widget, field.help_text = forms.RadioSelect(choices=choices), ""
+        self.fields["positive"].widget = forms.RadioSelect(choices=choices)
+        self["positive"].help_text = ""
         self.add_error("positive", doubt.question)
 
     def _add_fields(self, place: int, name: str) -> None:

@@ -24,9 +24,10 @@ from analysis.fairness import (
     remedies,
 )
 from analysis.fairness.individual import gaps_by_distance, worst_pairs
-from analysis.fairness.matching import Matching
-from analysis.fairness.neighbours import nearest_cases
-from analysis.fairness.ranks import percentile_ranks
+from analysis.fairness.matching import Matching, matched_pairs, spline_basis
+from analysis.fairness.neighbours import like_cases
+from analysis.fairness.ranks import percentile_ranks, with_metric_doubt
+from analysis.statistics.intervals import Interval
 
 seeds = st.integers(0, 10_000)
 
@@ -42,17 +43,18 @@ def sample(seed=0, count=2000):
 
 def test_a_pure_group_score_has_the_largest_gap_and_earns_little():
     points, group, _, _ = sample()
-    assert matched_gap_interval(group, points, group) == pytest.approx((0.5, 0.5, 0.5))
+    assert matched_gap_interval(group, points, group) == pytest.approx((0.5, 0.5, 0.5), abs=0.004)
     assert consistency(group, points) > 0.75
     assert beyond_chance(group, points) < 0.1
 
 
-def test_a_group_penalty_is_recovered():
+@pytest.mark.parametrize("n_neighbors", [None, 5])
+def test_a_group_penalty_is_recovered(n_neighbors):
     points, group, blind, _ = sample()
     scores = blind + 0.3 * group
     ranks = np.sort(scores).searchsorted([blind, blind + 0.3]) / len(scores)
     truth = np.mean([np.diff(ranks, axis=0)[0, side].mean() for side in (group, ~group)])
-    gap, low, high = matched_gap_interval(scores, points, group)
+    gap, low, high = matched_gap_interval(scores, points, group, n_neighbors=n_neighbors)
     assert gap == pytest.approx(truth, abs=0.005)
     assert 0.08 < low < truth < high
     assert beyond_chance(scores, points) > 0.7, "consistency alone would have passed it"
@@ -73,7 +75,7 @@ def test_noise_and_near_constant_scores_earn_nothing(fault):
 def test_a_blind_score_is_cleared_though_the_groups_differ(count):
     points, group, blind, _ = sample(count=count)
     gap, low, high = matched_gap_interval(blind, points, group)
-    assert Matching(points, group, ~group).raw_gap(percentile_ranks(blind)) > 0.08
+    assert Matching(spline_basis(points), group, ~group).raw_gap(percentile_ranks(blind)) > 0.08
     assert low <= 0 <= high
     assert abs(gap) < 5 / count
     assert beyond_chance(blind, points) > 0.8
@@ -81,8 +83,46 @@ def test_a_blind_score_is_cleared_though_the_groups_differ(count):
 
 def test_groups_with_no_like_cases_get_an_interval_that_says_so():
     points = np.random.default_rng(0).normal(size=400) + 8 * (group := np.arange(400) % 2)
-    gap, low, _ = matched_gap_interval(points, points, group)
-    assert low <= 0 < 0.2 < gap
+    _, low, high = matched_gap_interval(points, points, group)
+    assert low <= 0 <= high
+    assert high - low > 0.4
+
+
+@pytest.mark.parametrize("own_axis", [False, True])
+def test_a_tiny_weight_does_not_excuse_a_proxy(own_axis):
+    points, group, _, random = sample(count=4000)
+    record, district = points[:, 1], group == (random.random(4000) < 0.85)
+    scores = record + 0.6 * district
+    noisy = np.column_stack([record, 0.1 * district]) if own_axis else record + 0.02 * district
+    assert matched_gap(scores, noisy, group) == pytest.approx(
+        truth := matched_gap(scores, record, group), abs=0.01
+    )
+    assert truth > 0.1
+    assert beyond_chance(scores, noisy) == pytest.approx(beyond_chance(scores, record), abs=0.04)
+    smoothed = NeighbourSmoother().fit(noisy.reshape(4000, -1), scores)
+    assert abs(matched_gap(smoothed.predict(noisy.reshape(4000, -1)), record, group)) < 0.02
+    # A proxy that raters really divide on does make cases unlike.
+    assert abs(matched_gap(scores, np.column_stack([record, district]), group)) < 0.01
+
+
+@given(st.lists(st.floats(-1, 1), max_size=20))
+def test_doubt_about_the_metric_only_widens_an_interval(shifts):
+    estimate, low, high = with_metric_doubt(Interval(0.2, 0.1, 0.25), shifts)
+    assert low <= 0.1 < estimate == 0.2 < 0.25 <= high
+    if len(shifts) > 1:
+        assert low < 0.2 + np.mean(shifts) < high
+
+
+def test_no_figure_jumps_as_a_minor_axis_grows():
+    random = np.random.default_rng(0)
+    group = random.random(3000) < 0.5
+    major, minor = random.normal(size=3000), (random.normal(size=3000) + group) / 1.12
+    scores, variances = major + minor, np.linspace(0.02, 0.06, 21)
+    places = [np.column_stack([major, np.sqrt(variance) * minor]) for variance in variances]
+    gaps = [matched_gap(scores, points, group) for points in places]
+    assert gaps[0] > 0.15 > 0.01 > abs(gaps[-1])
+    assert np.abs(np.diff(gaps)).max() < 0.025
+    assert np.abs(np.diff([beyond_chance(scores, points) for points in places])).max() < 0.06
 
 
 @given(seeds)
@@ -130,14 +170,14 @@ def test_last_digits_break_no_tie_between_distances():
 def test_equal_smoothed_scores_tie():
     random = np.random.default_rng(0)
     points, deciles = random.normal(size=(300, 2)), random.integers(1, 11, 300)
-    smoothed = NeighbourSmoother(10).fit(points, deciles / 3).predict(points)
+    smoothed = NeighbourSmoother(10, radius=0).fit(points, deciles / 3).predict(points)
     assert len(set(smoothed)) == len(set(np.round(smoothed * 30)))
 
 
 def test_intervals_are_as_wide_as_fresh_samples_vary():
     def draw(seed):
         points, group, blind, random = sample(seed, 200)
-        scores, near = blind + 0.3 * group + 0.5 * random.normal(size=200), nearest_cases(points)
+        scores, near = blind + 0.3 * group + 0.5 * random.normal(size=200), like_cases(points)
         return [
             consistency_interval(scores, near),
             consistency_interval(scores, near, members=group),
@@ -191,6 +231,13 @@ def test_bad_input_is_named(scores, groups, sides, why):
         matched_gap(scores, [0, 1, 2], list(groups), **sides)
 
 
+def test_one_outlier_does_not_make_all_the_others_alike():
+    points, _, blind, _ = sample()
+    usual = beyond_chance(blind, points)
+    points[0, 1] = 1e6
+    assert beyond_chance(blind, points) == pytest.approx(usual, abs=0.01)
+
+
 def test_members_are_a_mask_of_any_type_or_positions():
     points, group, scores, _ = sample(count=100)
     forms = (group, group.astype(int), group.astype(float), np.flatnonzero(group))
@@ -201,7 +248,7 @@ def test_the_worst_pair_is_near_and_not_an_outlier():
     points = np.append(np.arange(40.0), 1000)[:, None]
     scores = np.append(np.arange(40.0), -1)
     scores[5] = 99
-    (pair, *rest) = worst_pairs(scores, points, nearest_cases(points, 2), count=3)
+    (pair, *rest) = worst_pairs(scores, points, like_cases(points, 2, radius=0), count=3)
     assert pair == (4, 5)
     assert not {4, 5, 40} & set(np.ravel(rest))
 
@@ -210,11 +257,11 @@ def test_the_worst_pair_is_near_and_not_an_outlier():
 def test_the_pairs_behind_a_gap_are_close_matches_that_point_its_way(sign):
     points, group, blind, _ = sample()
     ranks = percentile_ranks(blind + sign * 0.3 * group)
-    ours, theirs = np.transpose(Matching(points, group, ~group).pairs(ranks, 4))
+    ours, theirs = np.transpose(*matched_pairs([sign * ranks], points, group, ~group, 4))
     assert group[ours].all()
     assert not group[theirs].any()
     assert (sign * (ranks[ours] - ranks[theirs]) > 0.1).all()
-    assert np.abs(points[ours] - points[theirs]).max() < 0.05
+    assert np.abs(points[ours] - points[theirs]).max() < 0.15
 
 
 @pytest.mark.parametrize("module", [individual, matching, remedies])

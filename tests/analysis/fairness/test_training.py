@@ -11,13 +11,14 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
-from sklearn.neighbors import KNeighborsRegressor, kneighbors_graph
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.utils.estimator_checks import check_estimator
 
 from analysis.fairness import ConsistentLogisticRegression, NeighbourSmoother, consistency
 from analysis.fairness.comparing import interval_over_splits, most_consistent, rates
 from analysis.fairness.error_rates import calibration, platt_scaling
-from analysis.fairness.stored_models import BoostedTrees
+from analysis.fairness.neighbours import like_cases
+from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
 from analysis.metric_learning.features import Feature
 from analysis.statistics.discrimination import auc_interval
 from analysis.trained import TrainedModel
@@ -37,12 +38,13 @@ def test_scikit_learns_conventions(estimator):
 
 def test_the_penalised_model_minimises_its_stated_objective(data):
     X, y = data
-    first, second = kneighbors_graph(X[:, :1], 10).nonzero()
+    near = like_cases(X[:, :1])
+    weights = np.column_stack([near.sum(one) for one in np.eye(400)])
 
     def objective(theta):
         log_odds = X @ theta[:3] + theta[3]
         loss = np.mean(np.logaddexp(0, log_odds) - y * log_odds) + theta[:3] @ theta[:3] / 800
-        return loss + 0.3 * np.mean((log_odds[first] - log_odds[second]) ** 2)
+        return loss + 0.3 * np.sum(weights * (log_odds[:, None] - log_odds) ** 2) / 400
 
     model = ConsistentLogisticRegression(0.3).fit(X, y, points=X[:, :1])
     slopes = approx_fprime(np.append(model.coef_, model.intercept_), objective)
@@ -54,7 +56,7 @@ def test_the_penalty_runs_from_plain_logistic_to_following_the_metric(data):
     plain, held = (ConsistentLogisticRegression(n).fit(X, y, X[:, 0]) for n in (0, 10))
     assert plain.coef_ == pytest.approx(LogisticRegression(tol=1e-8).fit(X, y).coef_, abs=1e-4)
     before, after = (consistency(model.decision_function(X), X[:, 0]) for model in (plain, held))
-    assert before < 0.85 < 0.97 < after
+    assert before < 0.85 < 0.96 < after
     with pytest.warns(ConvergenceWarning):
         ConsistentLogisticRegression(max_iter=1).fit(X, y)
 
@@ -62,7 +64,9 @@ def test_the_penalty_runs_from_plain_logistic_to_following_the_metric(data):
 def test_smoothing_is_a_mean_over_neighbours_that_ignores_their_order(data):
     X, y = data
     expected = KNeighborsRegressor(50).fit(X[:300], y[:300]).predict(X[300:])
-    assert NeighbourSmoother().fit(X[:300], y[:300]).predict(X[300:]) == pytest.approx(expected)
+    assert NeighbourSmoother(radius=0).fit(X[:300], y[:300]).predict(X[300:]) == pytest.approx(
+        expected
+    )
     tied = X.round()
     forwards, backwards = (NeighbourSmoother().fit(tied[::n], y[::n]).predict(X) for n in (1, -1))
     assert forwards == pytest.approx(backwards)
@@ -82,9 +86,16 @@ def test_stored_trees_give_scikit_learns_probabilities(data):
     assert found == pytest.approx(fitted.predict_proba(new)[:, 1])
 
 
+def test_a_smoothed_model_stored_without_a_radius_keeps_its_outputs(data):
+    X, y = data
+    stored = {"components": np.eye(3), "neighbours": 5, "points": X[:300], "scores": y[:300] * 1.0}
+    expected = KNeighborsRegressor(5).fit(X[:300], y[:300]).predict(X[300:])
+    assert SmoothedScore(**stored).score(X[300:]) == pytest.approx(expected)
+
+
 def test_a_spoilt_model_file_is_refused(data):
     content = json.loads(stored_trees(*data)[1])
-    for text in ("[]", "{}", json.dumps(content | {"format_version": 3})):
+    for text in ("[]", "{}", json.dumps(content | {"format_version": 99})):
         with pytest.raises(ValueError, match="not a trained model"):
             TrainedModel.from_json(text)
     content["model"]["trees"][0]["right"][0] = 0
@@ -103,7 +114,8 @@ def test_recalibration_undoes_a_shift_and_never_reverses_a_model():
 
 def test_error_rates_and_calibration_by_hand():
     scores, positive = np.array([1, 1, 1, 2, 2, 2]), np.array([0, 0, 1, 0, 1, 1], dtype=bool)
-    assert list(rates(scores > 1, positive).values()) == pytest.approx([1 / 2, 1 / 3, 1 / 3])
+    assert list(rates(scores * 0.4, positive).values()) == pytest.approx([1 / 2, 1 / 3, 1 / 3, 0.1])
+    assert np.isnan(rates(scores, positive, 1)["overestimate"])
     bands = calibration(scores, positive, members=np.arange(6) != 0)
     found = [(band.mean_score, band.cases, band.outcome_rate.estimate) for band in bands]
     assert found == [(1, 2, 0.5), (2, 3, pytest.approx(2 / 3))]
@@ -117,9 +129,10 @@ def test_the_headline_is_the_most_consistent_that_keeps_its_auc():
     assert most_consistent(table, "plain", 0.005) == "simple"
 
 
-def test_more_splits_of_the_same_cases_do_not_give_certainty():
-    estimate, _, high = interval_over_splits(np.random.default_rng(0).normal(size=10_000))
-    assert high - estimate == pytest.approx(1.96 / np.sqrt(3), rel=0.02)
+@pytest.mark.parametrize(("measure", "variance"), [("auc", 0.5), ("consistency", 1)])
+def test_more_splits_of_the_same_cases_do_not_give_certainty(measure, variance):
+    estimate, _, high = interval_over_splits(np.random.default_rng(0).normal(size=10_000), measure)
+    assert high - estimate == pytest.approx(1.96 * np.sqrt(variance), rel=0.02)
 
 
 @given(st.integers(0, 10_000))

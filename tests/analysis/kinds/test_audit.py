@@ -1,19 +1,26 @@
 import html
+import re
+from operator import itemgetter
 from random import Random
 
 import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from numpy.random import default_rng
 
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
+from analysis.jobs.running import run_unit
 from analysis.jobs.uploads import uploads_of
 from analysis.kinds.audit.dashboard import dashboard
+from analysis.kinds.audit.parameters import AuditForm
 from analysis.kinds.audit.predictions import read_predictions
 from analysis.kinds.shared.protected import groupings
 from analysis.metric_learning import Metric
 from analysis.trained import TrainedModel
+from benchmarks.referee.redlining import Town, by_record, in_north
+from benchmarks.referee.studies import analyse
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.deletion import delete_study
 from survey.domain.taking_part.simulation import simulate
@@ -38,6 +45,10 @@ def predictions(study, **scorers):
         scores = (str(score(case.values)).replace(".", ",") for score in scorers.values())
         lines.append(";".join([case.key, *scores]))
     return SimpleUploadedFile("scores.csv", "\n".join(lines).encode())
+
+
+def by_sex_and_age(case):
+    return 2 + 2 * (case["sex"] == "Male") - 0.03 * (case["age"] - 44)
 
 
 def by_scorer(rows, **where):
@@ -76,11 +87,12 @@ def test_a_score_that_follows_the_raters_is_the_most_consistent(rated, run_job, 
     assert "What this audit cannot show" in page
 
 
-def test_protected_features_are_measured_and_can_be_removed(make_study, run_job):
+def test_protected_features_decide_who_is_alike_only_if_asked(make_study, run_job):
     study = make_study(cases=60)
-    add_rater(study, "a", range(1, 61), rule=lambda case: 4 if case["sex"] == "Male" else 2)
-    full = run_job(study, "audit")
-    blind = run_job(study, "audit", metric=full.parameters["metric"], without_protected=True)
+    for key in "abc":
+        add_rater(study, key, range(1, 61), rule=by_sex_and_age)
+    blind = run_job(study, "audit")
+    full = run_job(study, "audit", metric=blind.parameters["metric"], without_protected=False)
     assert "rater_model" in study.jobs.get(kind="metrics").parameters["learners"]
     top = Result(full).tables["leaning"][0]
     assert (top["column"], top["protected"]) == ("sex", True)
@@ -88,7 +100,46 @@ def test_protected_features_are_measured_and_can_be_removed(make_study, run_job)
     (offered,) = Result(full).tables["without_protected"]
     assert Result(blind).tables["consistency"][0]["consistency"] == offered["consistency"]
     metric = Metric.from_json(Result(full).file("metric-without-protected.json"))
-    assert not {"sex", "race"} & set(metric.columns)
+    assert metric.columns == ["age"]
+    assert "The metric counts Sex" in " ".join(dashboard(Result(full)).cautions)
+    assert "The metric counts" not in " ".join(dashboard(Result(blind)).cautions)
+
+
+@pytest.mark.parametrize("kind", ["audit", "frontier"])
+def test_raters_who_heed_only_protected_columns_leave_no_metric(make_study, run_job, kind):
+    study = make_study(cases=60)
+    for key in "abc":
+        add_rater(study, key, range(1, 61), rule=lambda case: 4 if case["sex"] == "Male" else 2)
+    assert "only by protected columns" in run_job(study, kind).note
+
+
+def test_a_penalty_on_a_proxy_is_exposed_and_every_clear_gap_is_named(db):
+    def redlining(cases):
+        return by_record(cases) + 0.45 * in_north(cases) + 0.4 * (cases["sex"] == "Male")
+
+    town = Town(scores={"faithful": by_record, "redlining": redlining})
+    audited = analyse(town.study(default_rng(0)), "audit")
+    race = by_scorer(audited.tables["matched_gaps"], column="race")
+    sign = 1 if race["redlining"]["group"] == "Black" else -1
+    gap = sign * town.true_gap(redlining, "race", "Black", "White")
+    assert race["redlining"]["low"] < gap < race["redlining"]["high"]
+    assert race["redlining"]["gap"] == pytest.approx(gap, abs=0.02)
+    assert race["faithful"]["high"] - race["faithful"]["low"] > 0.03, "the metric is uncertain too"
+    learned = by_scorer(audited.tables["consistency"], metric="learned")["redlining"]
+    assert learned["beyond_chance"] == pytest.approx(town.true_consistency(redlining), abs=0.03)
+    gaps, cleared = audited.finding.split("; ")
+    assert gaps.startswith("redlining treats like cases differently by ")
+    assert re.search(r"by Race \((Black .*above White|White .*below Black)\)", gaps)
+    assert re.search(r"by Sex \(Female \d+ .*below Male\)", gaps)
+    assert cleared.startswith("faithful shows no clear gap")
+    assert audited.finding.count(". ") == 1
+
+
+def test_cases_that_the_metric_cannot_place_open_no_gap(db):
+    audited = analyse(Town(scores={"fair": by_record}, blank=0.4).study(default_rng(0)), "audit")
+    assert "no clear gap" in audited.finding
+    left_out = 1500 - audited.tables["consistency"][0]["cases"]
+    assert f"leave out {left_out} cases with no value" in " ".join(audited.dashboard.cautions)
 
 
 def test_the_metric_has_one_set_of_shares(rated, run_job):
@@ -132,7 +183,7 @@ def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job,
         by_scorer(tables["matched_pairs"][::-1], group="African-American")["group"],
     )
     finding = dashboard(Result(job)).finding
-    assert finding.startswith("group treats like cases differently by Race (African-American 50.0")
+    assert finding.startswith("group treats like cases differently by Race (African-American 50 ")
     assert "penalty treats like cases differently by Race" in finding
     assert "rare and blind show no clear gap" in finding
     assert "rare gives one value to 9" in page
@@ -194,11 +245,28 @@ def test_a_split_column_keeps_training_cases_out_of_accuracy(rated, run_job):
         ("case,split,x\n1,validation,0.5\n2,held_out,0.7", {"2"}),
         ("case,split,x\n1,val,0.5\n2,training,0.7", {"1"}),
         ("case,split,x\n1,train,0.5\n2,,0.7", set()),
+        ("case,y_true,is_test,x\n1,1,0,0.5\n2,0,1,0.7", {"2"}),
+        ("case,label,is_train,x\n1,1,False,0.5\n2,0,True,0.7", {"1"}),
     ],
 )
 def test_row_numbers_and_splits_are_not_scores(content, held_out):
     file = read_predictions(content.encode(), {"1", "2"})
     assert (file.scores, file.held_out) == ({"x": {"1": 0.5, "2": 0.7}}, held_out)
+
+
+def test_the_researcher_picks_an_uploads_scorers(rated, run_job):
+    def audited(**settings):
+        columns = {"model": by_priors_and_age, "fee": lambda case: case["age"] % 7}
+        columns |= {"age": itemgetter("age"), "again": itemgetter("two_year_recid")}
+        upload = predictions(rated, **columns)
+        return Result(run_job(rated, "audit", predictions=upload, scores="", **settings))
+
+    guessed = audited()
+    assert list(guessed.facts["labels"]) == ["model", "fee"]
+    assert "not audited: “age”, “again”" in " ".join(dashboard(guessed).cautions)
+    assert list(audited(prediction_columns="Model, age").facts["labels"]) == ["model", "age"]
+    with pytest.raises(Refusal, match="no column “other”"):
+        audited(prediction_columns="other")
 
 
 def test_a_model_is_flipped_and_not_judged_on_its_training_cases(rated, run_job):
@@ -240,7 +308,7 @@ def test_settings_that_an_existing_metric_overrides_are_not_listed_as_applied(
 ):
     arms = [{"key": "plain", "label": "Plain"}, {"key": "warned", "label": "Warned"}]
     study = make_study(cases=20, conditions=arms)
-    simulate(study=study, count=4)
+    simulate(study=study, count=12)
     metric = run_job(study, "metrics", condition="plain", repeats=1, bootstraps=0).public_id
     job = run_job(study, "audit", metric=metric, condition="warned", leave_out_simulated=True)
     assert (job.parameters["condition"], job.parameters["leave_out_simulated"]) == ("plain", False)
@@ -302,6 +370,45 @@ def test_it_needs_something_to_audit_and_a_metric_of_its_own_study(rated, make_s
 def test_ratings_that_teach_nothing_fail_the_audit_plainly(study, run_job):
     add_rater(study, "a", range(1, 31), rule=lambda case: 3, noise=0)
     assert "No metric could be learned" in run_job(study, "audit").note
+
+
+@pytest.mark.parametrize("kind", ["audit", "frontier", "story"])
+def test_a_metric_no_better_than_chance_audits_and_trains_nothing(make_study, run_job, kind):
+    study = make_study(cases=40)
+    for key in "abcdef":
+        add_rater(study, key, range(1, 41), rule=lambda case: 3, noise=1)
+    job = run_job(study, kind)
+    assert job.state == "failed"
+    assert "No metric could be learned" in job.note
+    assert "chance" in job.note
+
+
+def offered_metrics(study, owner):
+    return list(AuditForm(study=study, user=owner).fields["metric"].queryset)
+
+
+def test_a_metric_at_chance_is_not_offered(make_study, run_job, owner):
+    study = make_study(cases=40)
+    for key in "abcdef":
+        add_rater(study, key, range(1, 41), rule=lambda case: 3, noise=1)
+    metric = run_job(study, "metrics", repeats=1, bootstraps=0)
+    assert offered_metrics(study, owner) == []
+    with pytest.raises(Refusal, match="learned no metric"):
+        run_job(study, "audit", metric=metric.public_id)
+
+
+def test_a_superseded_metric_is_not_built_on(rated, run_job, owner):
+    metric = run_job(rated, "metrics", repeats=1, bootstraps=0)
+    assert offered_metrics(rated, owner) == [metric]
+    parameters = {"metric": metric.public_id}
+    queued = launch_job(study=rated, kind="audit", user=owner, parameters=parameters)
+    rated.jobs.filter(kind="metrics").update(revision=0)
+    assert offered_metrics(rated, owner) == []
+    with pytest.raises(Refusal, match="result is superseded"):
+        run_job(rated, "frontier", **parameters)
+    run_unit(queued.units.earliest("pk").pk)
+    queued.refresh_from_db()
+    assert "Its metric is superseded" in queued.note
 
 
 def test_deleting_a_study_deletes_its_uploads_and_spares_another_studys(

@@ -258,7 +258,7 @@ def test_what_cannot_be_learned_from_is_named(owner, case_set, study, run_job, o
     truth.add(b=all_alike[9:])
     job = run_job(truth.study, "comparisons", features="age")
     assert "Every pair was called equally alike" in open_dashboard(owner_client, job)
-    assert "equally alike" in run_job(truth.study, "audit", metric=job.public_id).note
+    assert "equally alike" in run_job(truth.study, "audit").note
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from django.urls import reverse
 
@@ -13,7 +14,7 @@ from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
-from analysis.kinds.frontier.wording import cautions, finding
+from analysis.kinds.frontier.wording import cautions, finding, simplest_remedy
 from analysis.kinds.shared.model_scores import model_scores
 from analysis.kinds.training.objectives import rating_agreement
 from analysis.kinds.training.problem import prepare
@@ -94,7 +95,9 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
         ends = table[[f"{name}_low", name, f"{name}_high"]].to_numpy()
         assert (np.diff(ends, prepend=0, append=1) >= 0).all(), name
 
-    assert not list(cautions(result)), "by default, protected columns do not decide who is alike"
+    assert not result.facts["protected_in_metric"], (
+        "by default, protected columns do not decide who is alike"
+    )
 
     first = result.frame("repeats").query("repeat == 1").set_index("point")
     for point, file in table["file"].dropna().items():
@@ -108,7 +111,9 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
         assert model.output(validation).mean() == expected, f"{point} is recalibrated"
     chosen = load_model(tmp_path / table["file"][table["headline"]].item())
     advice = model_scores(user=job.created_by, case_set=rated.case_set, model=job.public_id)
-    assert advice == dict(zip(cases.index, chosen.output(cases), strict=True))
+    changed = pd.Series(advice) != pd.Series(chosen.output(cases), cases.index)
+    assert changed[chosen.training_cases].mean() > 0.9, "advice is out of fold"
+    assert not changed.drop(chosen.training_cases).any()
     assert table["label"][table["headline"]].item() in open_dashboard(owner_client, job)
 
     models = owner_client.get(f"{job.get_absolute_url()}pages/models/").text
@@ -132,67 +137,96 @@ def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(
         values["two_year_recid"] = int(values["sex"] == "Male" and values["age"] < 60)
         values[score] = values.pop("decile_score")
     cases = store_case_set(name="by-sex", owner=owner, columns=columns, cases=rows)
-    study = rated_by_age(make_study(cases=60, case_set=cases))
+    study = make_study(cases=60, case_set=cases)
+    for key in "abcd":
+        add_rater(
+            study, key, range(1, 61), rule=lambda c: 5.5 - c["age"] / 14 + (c["sex"] == "Male")
+        )
     result = Result(run_job(study, "frontier", repeats=1, budget="quick", without_protected=False))
     gaps = result.frame("error_rates").query("group == 'Female'").set_index("point")["matched_gap"]
     assert gaps["uniform"] < -0.3
     assert abs(gaps["without_protected"]) < 0.1
-    assert "The metric counts Sex and Race" in " ".join(cautions(result))
+    assert "The metric counts Sex" in " ".join(cautions(result))
     # The score's name is no fit name for its model's file.
     file = result.frame("frontier").query("method == 'smoothed' and model == 'score'")["file"]
     address = reverse("admin:job-file", args=[study.slug, result.job.public_id, file.item()])
     assert TrainedModel.from_json(owner_client.get(address).getvalue()).model.kind == "smoothed"
 
 
-def test_a_metric_of_protected_columns_alone_is_not_emptied_by_default(rated, owner):
-    launch = partial(launch_job, study=rated, user=owner)
-    for features, is_blind in {"sex,race": False, "sex,age": True}.items():
-        metric = launch(kind="metrics", parameters={"features": features})
-        job = launch(kind="frontier", parameters={"metric": metric.public_id})
-        assert job.parameters["without_protected"] is is_blind
+def test_calibration_is_shown_by_group(rated, run_job, owner_client):
+    job = run_job(rated, "frontier", methods="smoothed", repeats=3)
+    result = Result(job)
+    assert set(result.frame("frontier")["method"]) == {"plain", "smoothed", "score"}
+    bands = result.frame("calibration").query("point == 'uniform' and column == 'sex'")
+    assert set(bands["group"]) == {"Female", "Male"}
+    assert (
+        bands["outcome_rate"].between(bands["outcome_rate_low"], bands["outcome_rate_high"]).all()
+    )
+    men = bands.query("group == 'Male'")
+    rates = result.frame("error_rates").query("point == 'uniform' and group == 'Male'")
+    excess = np.average(men["mean_score"] - men["outcome_rate"], weights=men["cases"])
+    assert rates["overestimate"].item() == pytest.approx(excess, abs=0.02)
+    assert "Does a probability mean the same" in open_dashboard(owner_client, job)
 
 
-def trained(winner, **changes):
+def trained(winner, doubt=0.01, **changes):
     """A result whose headline model differs from the plain one by these changes."""
-    row = {"consistency": 0.98, "consistency_change": 0.03, "consistency_change_low": 0.02}
-    row |= {"auc": 0.72, "auc_change": -0.001, "weight": None}
+    row = {"consistency": 0.98, "auc": 0.72}
     points = ("uniform", "without_protected", "penalty_1")
     groups = {"false_positive_rate": "Female", "false_negative_rate": "Male"}
-    groups["matched_gap"] = "Female"
+    groups |= {"matched_gap": "Female", "overestimate": "Female"}
     tables = {
         "frontier": [row | {"point": p, "label": p, "headline": p == winner} for p in points],
         "error_rates": [{}],
         "headline": [
             {"measure": name, "column": "sex", "group": groups.get(name)}
             | {"plain": 0.3, "headline": 0.3 + change, "change": change}
-            for name, change in changes.items()
+            | {"low": change - doubt, "high": change + doubt}
+            for name, change in {"consistency": 0.05, "auc": 0, **changes}.items()
         ],
     }
-    return SimpleNamespace(
-        tables=tables, job=SimpleNamespace(case_set=SimpleNamespace(columns=made_up.COLUMNS))
-    )
+    case_set = SimpleNamespace(columns=made_up.COLUMNS)
+    facts = {"protected_in_metric": []}
+    return SimpleNamespace(tables=tables, facts=facts, job=SimpleNamespace(case_set=case_set))
 
 
 @pytest.mark.parametrize(
     ("change", "said"),
     [
-        ({"flagged": 0.21}, "but it flags 51.0% of cases in place of 30.0%"),
-        ({"flagged": -0.01}, "but it flags 29.0% of cases"),
-        ({"brier": 0.002}, "but it worsens the Brier score from 0.3000 to 0.3020"),
-        ({"false_positive_rate": 0.25}, "false positive rate for “Sex: Female” (30.0% to 55.0%)"),
-        ({"false_negative_rate": 0.01}, "false negative rate for “Sex: Male” (30.0% to 31.0%)"),
-        ({"matched_gap": -0.65}, "between like cases for “Sex: Female” (30.0 to 35.0 percentile"),
-        ({"brier": -0.01, "false_positive_rate": -0.1}, "about as well on Brier score and each"),
+        ({}, "(consistency 0.35, up from 0.30), with no clear loss of accuracy. No group is"),
+        ({"consistency": 0.005}, "is not clearly more consistent"),
+        ({"auc": -0.02}, "is less accurate (AUC 0.28, down from 0.30)"),
+        (
+            {"false_positive_rate": 0.25},
+            "It wrongly flags more “Sex: Female” cases (55%, up from 30%)",
+        ),
+        ({"false_negative_rate": 0.02}, "It misses more “Sex: Male” cases (32%, up from 30%)"),
+        ({"matched_gap": -0.65}, "It widens the gap from like cases for “Sex: Female”"),
+        (
+            {"overestimate": 0.1},
+            "misjudges the risk of “Sex: Female” cases (40 points, up from 30)",
+        ),
+        ({"matched_gap": -0.3, "false_positive_rate": -0.1}, "No group is clearly worse off"),
     ],
 )
-def test_any_loss_is_in_the_opening_sentence(change, said):
-    assert said in finding(trained("penalty_1", **change)).split(". ")[0]
+def test_the_finding_names_the_gain_and_any_harm_to_a_group(change, said):
+    assert said in finding(trained("penalty_1", **change))
+
+
+def test_a_harm_that_is_one_test_among_many_is_only_a_caution():
+    alone = trained("penalty_1", doubt=0.055, false_positive_rate=0.06)
+    among = trained(
+        "penalty_1", doubt=0.055, false_positive_rate=0.06, overestimate=0, matched_gap=0
+    )
+    assert "wrongly flags more" in finding(alone)
+    assert "wrongly flags more" not in finding(among)
+    assert "wrongly flags more “Sex: Female”" in " ".join(cautions(among))
 
 
 def test_the_page_says_when_the_simplest_wins():
-    assert "The simplest model won" in finding(trained("uniform"))
-    assert "The simplest remedy won" in finding(trained("without_protected"))
-    assert "simplest" not in finding(trained("penalty_1"))
+    assert "No method made the plain logistic model more" in finding(trained("uniform"))
+    assert "The simplest remedy won" in simplest_remedy(trained("without_protected"))
+    assert "simplest" not in simplest_remedy(trained("penalty_1"))
 
 
 @pytest.mark.parametrize("kind", ["audit", "frontier"])
@@ -208,7 +242,7 @@ def test_a_job_that_release_1_0_left_unfinished_ends_with_the_new_method(rated, 
     job.refresh_from_db()
     assert (job.state, superseded_notice(job)) == ("done", "")
     assert Result(job).tables["error_rates"]
-    assert "consistency" in find_kind(kind).dashboard(Result(job)).finding
+    assert "consisten" in find_kind(kind).dashboard(Result(job)).finding
 
 
 def states(study):
@@ -263,9 +297,8 @@ def test_one_button_tells_the_story(make_study, owner, owner_client, has_score):
     page = open_dashboard(owner_client, story)
     top = Result(study.jobs.get(kind="metrics")).tables["importance"][0]
     assert top["column"] == "age"
-    assert f"tell cases apart mostly by Age ({top['share']:.0%})" in page
-    assert "most weight to “Age”" in page, "the metrics page’s own sentence"
-    assert ("COMPAS decile has a consistency" in page) == has_score
+    assert "tell cases apart mostly by Age;" in page
+    assert ("Its consistency beyond chance" in page) == has_score
     assert (
         owner_client.get(f"{address}pages/audit/").url
         == study.jobs.get(kind="audit").get_absolute_url()

@@ -41,6 +41,13 @@ def study(make_study):
 
 
 @pytest.fixture
+def rated(study):
+    """With enough answers to learn a metric from."""
+    for key in "abcdef":
+        add_rater(study, key, study.protocol.case_keys)
+
+
+@pytest.fixture
 def command(study, tmp_path, capsys):
     def run(name, *jobs, options=()):
         flags = [f"--job={job.public_id}" for job in jobs]
@@ -68,7 +75,7 @@ def ticked(page):
 
 
 def test_an_audits_own_metric_never_stands_in_for_the_researchers(
-    study, owner, owner_client, run_job, command
+    study, rated, owner, owner_client, run_job, command
 ):
     mine, audit = run_job(study, "metrics", **SMALL_JOBS["metrics"]), run_job(study, "audit")
     quick = audit.sources.get()
@@ -119,7 +126,7 @@ def test_only_a_run_with_the_same_settings_replaces_one_in_the_report(study, own
 
 
 def test_a_metric_renewed_for_an_audit_stays_the_researchers_own(
-    study, owner, owner_client, run_job
+    study, rated, owner, owner_client, run_job
 ):
     mine = run_job(study, "metrics", **SMALL_JOBS["metrics"])
     audit = run_job(study, "audit", metric=mine.public_id)
