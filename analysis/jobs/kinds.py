@@ -46,11 +46,13 @@ class Correction:
     """A change of method that supersedes earlier results.
 
     `notice` tells their readers what was wrong. `tables` names what now comes out differently:
-    a whole table, or one column as "table.column".
+    a whole table, or one column as "table.column". `resets` names parameters whose old default
+    was part of the fault, so that an older job takes the new default when it runs again.
     """
 
     notice: str
     tables: Sequence[str]
+    resets: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -128,3 +130,10 @@ def superseded_notice(job: Job) -> str:
     if not notices and any(map(superseded_notice, job.sources.all())):
         return BUILT_ON
     return " ".join(notices)
+
+
+def settings_to_keep(job: Job) -> dict[str, Any]:
+    """Its parameters, less those that a later correction resets."""
+    missed = find_kind(job.kind).missed_by(job.revision)
+    reset = {name for correction in missed for name in correction.resets}
+    return {name: value for name, value in job.parameters.items() if name not in reset}

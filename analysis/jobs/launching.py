@@ -14,7 +14,15 @@ from django.utils import timezone
 from analysis.jobs.ending import abandon_prerequisites, drop_units
 from analysis.jobs.errands import Trip, add_errand
 from analysis.jobs.files import keep
-from analysis.jobs.kinds import CONCLUDE, Call, Kind, Stages, find_kind, superseded_notice
+from analysis.jobs.kinds import (
+    CONCLUDE,
+    Call,
+    Kind,
+    Stages,
+    find_kind,
+    settings_to_keep,
+    superseded_notice,
+)
 from analysis.jobs.naming import first_name
 from analysis.jobs.parameters import JobField, ParametersForm, chosen_participants
 from analysis.jobs.results import Result
@@ -115,7 +123,7 @@ def launch_again(*, job: Job, user: Researcher) -> Job:
     renewed: dict[str, Job] = {}
     try:
         for old in sorted(outdated | {job}, key=lambda one: one.pk):  # sources come first
-            parameters = old.parameters | {
+            parameters = settings_to_keep(old) | {
                 name: renewed[value].public_id
                 for name, value in old.parameters.items()
                 if isinstance(value, str) and value in renewed
@@ -144,15 +152,15 @@ def _relaunch(
 
 def plan_afresh(job: Job) -> None:
     """Start an unfinished job over, because its method was corrected after it was launched."""
-    kind = find_kind(job.kind)
+    kind, kept = find_kind(job.kind), settings_to_keep(job)
     form = kind.form.with_defaults(
-        {name: value for name, value in job.parameters.items() if name not in uploads_of(job)},
+        {name: value for name, value in kept.items() if name not in uploads_of(job)},
         study=job.study,
         user=job.created_by,
     )
     form.is_valid()  # what it was given was checked at its launch; this cleans the new defaults
     parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
-    parameters |= job.parameters
+    parameters |= kept
     stages = _stages(kind, parameters, read_snapshot(job.snapshot) if job.snapshot else None)
     with transaction.atomic():
         as_found = Job.objects.filter(pk=job.pk, revision=job.revision, state__in=Job.UNFINISHED)

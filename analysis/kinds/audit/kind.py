@@ -65,6 +65,7 @@ AUDIT = Kind(
                 *("by_participant", "worst_pairs", "leaning", "without_protected", "flips"),
                 *("accuracy", "error_rates", "calibration", "called_alike"),
             ),
+            resets=("without_protected",),
         ),
     ],
 )

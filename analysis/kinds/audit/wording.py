@@ -55,7 +55,8 @@ def gaps_clause(result: Result) -> str:
     named = {row["scorer"] for row in gaps.clear}
     if rest := [row for row in gaps.rows if row["scorer"] not in named]:
         names = list(dict.fromkeys(labels[row["scorer"]] for row in rest))
-        columns = " or ".join(dict.fromkeys(title(result, row["column"]) for row in rest))
+        *others, last = dict.fromkeys(title(result, row["column"]) for row in rest)
+        columns = f"{', '.join(others)} or {last}" if others else last
         most = max(max(-row["low"], row["high"]) for row in rest)
         clauses.append(
             f"{listed(names)} {'shows' if len(names) == 1 else 'show'} no clear gap between like "

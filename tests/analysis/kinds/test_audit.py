@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from numpy.random import default_rng
 
-from analysis.jobs.launching import launch_job
+from analysis.jobs.launching import launch_again, launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
 from analysis.jobs.uploads import uploads_of
@@ -409,6 +409,16 @@ def test_a_superseded_metric_is_not_built_on(rated, run_job, owner):
     run_unit(queued.units.earliest("pk").pk)
     queued.refresh_from_db()
     assert "Its metric is superseded" in queued.note
+
+
+@pytest.mark.parametrize(("missed", "is_blind"), [(0, False), (1, True)])
+def test_only_an_older_audit_loses_its_protected_columns_when_run_again(
+    rated, run_job, owner, missed, is_blind
+):
+    old = run_job(rated, "audit", without_protected=False, neighbours=7)
+    old.revision -= missed
+    again = launch_again(job=old, user=owner).parameters
+    assert (again["without_protected"], again["neighbours"]) == (is_blind, 7)
 
 
 def test_deleting_a_study_deletes_its_uploads_and_spares_another_studys(
