@@ -56,10 +56,9 @@ def audit(installation: Installation, metric: str) -> None:
     show("Black against white", black, "scorer|gap|low|high|raw_gap")
 
 
-def frontier(installation: Installation, metric: str, **settings: object) -> None:
-    tables = analyze(installation, "wang-2019", "frontier", metric=metric, **settings)["tables"]
-    title = f"Frontier, {settings or 'default settings'}"
-    show(title, tables["frontier"], "label|headline|consistency|auc|flagged|brier")
+def frontier(installation: Installation, metric: str) -> None:
+    tables = analyze(installation, "wang-2019", "frontier", metric=metric)["tables"]
+    show("Frontier", tables["frontier"], "label|headline|consistency|auc|flagged|brier")
     show("The headline beside the plain logistic model", tables["headline"], ".*")
 
     table = pd.DataFrame(tables["frontier"]).set_index("point")
@@ -81,7 +80,6 @@ def main() -> None:
         metric = quick_metric(installation, "wang-2019")
         audit(installation, metric)
         frontier(installation, metric)
-        frontier(installation, metric, without_protected=False)
         designs = analyze(installation, "wang-2019", "planning", simulations=0)["tables"]["designs"]
         shown = [row for row in designs if row["participants"] == 20 or row["recommended"]]
         show("Designs", shown, "participants|cases_each|symmetric|triplet|minutes|cost|recommended")

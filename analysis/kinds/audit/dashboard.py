@@ -29,8 +29,8 @@ PAIRS_SHOWN = 3
 
 LIKENESS_METHOD = (
     "Who is alike is decided by the columns that participants clearly heeded, on the metric’s main "
-    "axes: those with at least a twentieth of the first one’s variance. Noise gives every other "
-    "column a little weight too, which would otherwise excuse a score’s use of it."
+    "axes: one with under a twentieth of the first one’s variance fades out. Noise gives every "
+    "other column a little weight too, which would otherwise excuse a score’s use of it."
 )
 MATCHING_METHOD = (
     "A matched gap is the group’s coefficient when the score’s percentile rank is regressed on the "
@@ -67,8 +67,9 @@ def dashboard(result: Result) -> Dashboard:
         "gap_by_distance": _gaps,
         "by_participant": _by_participant,
         "leaning": leaning_section,
-        "without_protected": _without_protected,
     }
+    if wording.protected_in_use(result):
+        parts["without_protected"] = _without_protected
     return Dashboard(
         finding=wording.finding(result),
         sections=sections_of(

@@ -51,7 +51,9 @@ class Cohort:
     def sample(self, size: int = SAMPLE) -> Self:
         if len(self.cases) <= size:
             return self
-        rows = np.sort(np.random.default_rng(self.seed).permutation(len(self.cases))[:size])
+        return self.take(np.sort(self.shuffled[:size]))
+
+    def take(self, rows: np.ndarray) -> Self:
         return replace(
             self,
             cases=self.cases.iloc[rows],
@@ -62,6 +64,10 @@ class Cohort:
 
     def searchable(self) -> Self:
         return self if self.axes.shape[1] <= MOST_AXES else self.sample()
+
+    @cached_property
+    def shuffled(self) -> np.ndarray:
+        return np.random.default_rng(self.seed).permutation(len(self.cases))
 
     @cached_property
     def axes(self) -> np.ndarray:
@@ -121,23 +127,11 @@ def worst_pairs(cohort: Cohort) -> Iterator[Row]:
 def matched_gaps(
     cohort: Cohort, groupings: Sequence[Grouping], draws: Sequence[Metric]
 ) -> list[Row]:
-    def matchings(points: np.ndarray) -> Iterator[Matching]:
-        basis = spline_basis(points)
-        return (Matching(basis, ours, theirs) for _, ours, theirs in _compared(groupings))
-
-    redrawn = np.array(
-        [
-            [[one.gap(ranks) for ranks in cohort.ranks.values()] for one in matchings(other.points)]
-            for other in cohort.under(draws)
-        ]
-    )
-    rows = []
-    compared = zip(_compared(groupings), matchings(cohort.points), strict=True)
-    for place, ((names, ours, theirs), matching) in enumerate(compared):
+    basis, shifts, rows = spline_basis(cohort.points), _gap_shifts(cohort, groupings, draws), []
+    for place, (names, ours, theirs) in enumerate(_compared(groupings)):
+        matching = Matching(basis, ours, theirs)
         for number, (scorer, ranks) in enumerate(cohort.ranks.items()):
-            gap = matching.interval(ranks)
-            if draws:
-                gap = with_metric_doubt(gap, redrawn[:, place, number] - gap.estimate)
+            gap = with_metric_doubt(matching.interval(ranks), shifts[:, place, number])
             rows.append(
                 {"scorer": scorer, **names, **gap.within(-1, 1).cells("gap")}
                 | {"raw_gap": matching.raw_gap(ranks)}
@@ -177,6 +171,30 @@ def _pair(cohort: Cohort, scorer: str, sides: dict[str, int]) -> Row:
         "gap": ranks[first] - ranks[second],
         "distance": np.linalg.norm(cohort.axes[first] - cohort.axes[second]),
     }
+
+
+def _gap_shifts(
+    cohort: Cohort, groupings: Sequence[Grouping], draws: Sequence[Metric]
+) -> np.ndarray:
+    """How far each draw of the metric moves each gap: shape (n_draws, n_comparisons, n_scorers).
+
+    A sample is enough to show that. It is taken from each group, so that a small one stays whole.
+    """
+    masks = [mask for grouping in groupings for mask in grouping.members.values()]
+    if not masks:
+        return np.empty((0, 0, 0))
+    order = cohort.shuffled
+    rows = np.unique(np.concatenate([order[mask[order]][:SAMPLE_FOR_DRAWS] for mask in masks]))
+    sample, gaps = cohort.take(rows), []
+    for other in (sample, *sample.under(draws)):
+        basis = spline_basis(other.points)
+        matchings = [
+            Matching(basis, ours[rows], theirs[rows]) for _, ours, theirs in _compared(groupings)
+        ]
+        gaps.append(
+            [[one.gap(ranks[rows]) for ranks in cohort.ranks.values()] for one in matchings]
+        )
+    return np.array(gaps)[1:] - gaps[0]
 
 
 def _shifts(cohort: Cohort, draws: Sequence[Metric]) -> dict[tuple[object, ...], list[float]]:

@@ -14,6 +14,15 @@ from survey.rules.refusal import Refusal
 
 PARTICIPANT_BATCHES = 4
 MOST_SCORE_COLUMNS = 6
+FEWEST_CASES = 3
+
+
+def not_a_model(name: str, job: Job) -> str:
+    """Why this file of a finished job cannot be audited, or "" if it can or none is named."""
+    offered = sorted(file for file in job.result_files if file.startswith("model-"))
+    if name in ("", *offered):
+        return ""
+    return f"That job has no model “{name}”. Choose from {', '.join(offered)}."
 
 
 class AuditForm(BuildsOnMetricForm, OutcomeForm):
@@ -75,9 +84,15 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
                 check_size(upload.size)
                 keys = set(self.study.case_set.cases.values_list("key", flat=True))
                 picked = self["prediction_columns"].data or ""
-                read_predictions(upload.read(), keys, picked, inputs_of(self.study.case_set))
+                file = read_predictions(upload.read(), keys, picked, inputs_of(self.study.case_set))
             except Refusal as refusal:
                 raise forms.ValidationError(list(refusal.reasons)) from None
+            for name, scores in file.scores.items():
+                if sum(score is not None for score in scores.values()) < FEWEST_CASES:
+                    raise forms.ValidationError(
+                        f"“{name}” scores fewer than {FEWEST_CASES} cases, which is too few to "
+                        "compare. Give a row for every case that the model scores."
+                    )
         return upload
 
     def clean_model(self) -> Job | None:
@@ -93,6 +108,14 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
                     "quantity, or upload one class’s probability as a file of predictions."
                 )
         return job
+
+    def clean_model_file(self) -> str:
+        name, job = self.cleaned_data["model_file"], self.cleaned_data.get("model")
+        if name and not job and "model" not in self.errors:
+            raise forms.ValidationError("This is one of a job’s files, so choose that job too.")
+        if job and job.state == Job.State.DONE and (fault := not_a_model(name, job)):
+            raise forms.ValidationError(fault)
+        return name
 
     def clean(self) -> dict[str, Any]:
         if self.study.case_set.is_drawn:

@@ -86,7 +86,8 @@ def _likely_scores(table: InputTable, numeric: list[str], inputs: Collection[str
     candidates = [name for name in numeric if not _is_bookkeeping(table, name)]
     if len(candidates) == 1:  # a lone "label" is a predicted one
         return candidates
-    return [n for n in candidates if not (TRUTH.fullmatch(fold(n)) or fold(n) in inputs)]
+    candidates = [name for name in candidates if not TRUTH.fullmatch(fold(name))]
+    return [name for name in candidates if fold(name) not in inputs] or candidates
 
 
 def _is_bookkeeping(table: InputTable, name: str) -> bool:

@@ -105,6 +105,7 @@ def audit_euclidean(work: Work) -> Tables:
 
 
 def audit_unprotected(work: Work) -> list[Row]:
+    """Nothing, unless protected columns count for the rest of the audit."""
     chosen = ChosenMetric(work)
     if (blind := chosen.blind()) is None or blind.columns == chosen.in_use().columns:
         return []
@@ -147,6 +148,9 @@ def conclude(work: Work) -> Findings:
     files = {METRIC_FILE: metric.to_json().encode()}
     if (blind := chosen.blind()) and blind.columns != metric.columns:
         files[UNPROTECTED_FILE] = blind.to_json().encode()
+    unprotected = work.output("audit_unprotected")
+    if blind and not unprotected:
+        unprotected = pd.DataFrame(learned["consistency"]).drop(columns="metric")
     found: dict[str, Any] = {
         **work.output("match_groups"),
         "called_alike": work.output("audit_pairs"),
@@ -156,7 +160,7 @@ def conclude(work: Work) -> Findings:
         "by_participant": sorted(personal, key=lambda row: row["participant"]),
         "worst_pairs": learned["worst_pairs"],
         "leaning": leaning,
-        "without_protected": work.output("audit_unprotected"),
+        "without_protected": unprotected,
     }
     protected = [column.name for column in protected_columns(work.columns.values())]
     outcome = work.job.case_set.outcome

@@ -8,6 +8,7 @@ import pandas as pd
 
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
+from analysis.kinds.audit.parameters import FEWEST_CASES, not_a_model
 from analysis.kinds.audit.predictions import inputs_of, read_predictions
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.outcomes import positive_of
@@ -17,7 +18,6 @@ from survey.importers.reader import some
 from survey.rules.prose import listed
 from survey.rules.refusal import Refusal
 
-FEWEST_CASES = 3
 FEWEST_SHARED = 20
 
 
@@ -159,9 +159,8 @@ def _shared(masks: list[np.ndarray]) -> np.ndarray | None:
 
 def _model_files(source: Result, chosen: str) -> dict[str, tuple[str, str]]:
     """The key and label of each of a job's models to audit, by its file."""
-    offered = [name for name in source.file_names if name.startswith("model-")]
-    if chosen and chosen not in offered:
-        raise Refusal(f"That job has no model “{chosen}”. Choose from {', '.join(offered)}.")
+    if fault := not_a_model(chosen, source.job):  # the job had not finished at this one's launch
+        raise Refusal(fault)
     points = {row["file"]: row for row in source.tables.get("frontier", [])}
     headline = [file for file, row in points.items() if row.get("headline")]
     names = {MODEL_FILE: ("moew", "MOEW model"), UNIFORM_FILE: ("uniform", "Unweighted model")}
@@ -169,4 +168,4 @@ def _model_files(source: Result, chosen: str) -> dict[str, tuple[str, str]]:
         is_main_search = file == (chosen or MODEL_FILE) and row["weight"] is not None
         names[file] = ("moew" if is_main_search else row["point"], row["label"])
     files = [chosen] if chosen else [*headline, MODEL_FILE]
-    return {file: names[file] for file in (*files, UNIFORM_FILE) if file in offered}
+    return {file: names[file] for file in (*files, UNIFORM_FILE) if file in source.file_names}

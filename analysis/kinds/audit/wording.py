@@ -99,8 +99,7 @@ def pairs_finding(result: Result) -> str:
 def cautions(result: Result) -> Iterator[str]:
     labels = result.facts["labels"]
     yield from _uneven_errors(result)
-    counts = (row for row in result.tables["leaning"] if row["used"] and row["protected"])
-    yield from protected_counted([row["label"] for row in counts])
+    yield from protected_counted(protected_in_use(result))
     yield from result.facts["cautions"]
     if undescribed := result.facts["undescribed"]:
         yield (
@@ -129,6 +128,10 @@ def cautions(result: Result) -> Iterator[str]:
     if matched and (rest := [n for n in result.facts["protected"] if n not in matched]):
         names = listed(title(result, name) for name in rest)
         yield f"There is no matched gap for {names}, for want of two groups with enough cases."
+
+
+def protected_in_use(result: Result) -> list[str]:
+    return [row["label"] for row in result.tables["leaning"] if row["used"] and row["protected"]]
 
 
 def title(result: Result, column: str) -> str:

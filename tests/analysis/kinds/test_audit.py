@@ -98,7 +98,8 @@ def test_protected_features_decide_who_is_alike_only_if_asked(make_study, run_jo
     assert (top["column"], top["protected"]) == ("sex", True)
     assert Result(full).tables["matched_gaps"] == Result(blind).tables["matched_gaps"] != []
     (offered,) = Result(full).tables["without_protected"]
-    assert Result(blind).tables["consistency"][0]["consistency"] == offered["consistency"]
+    assert Result(blind).tables["consistency"][0] == {"metric": "learned", **offered}
+    assert Result(blind).tables["without_protected"] == [offered]
     metric = Metric.from_json(Result(full).file("metric-without-protected.json"))
     assert metric.columns == ["age"]
     assert "The metric counts Sex" in " ".join(dashboard(Result(full)).cautions)
@@ -254,6 +255,13 @@ def test_row_numbers_and_splits_are_not_scores(content, held_out):
     assert (file.scores, file.held_out) == ({"x": {"1": 0.5, "2": 0.7}}, held_out)
 
 
+def test_columns_named_as_the_cases_own_are_scores_if_nothing_else_is():
+    file = read_predictions(
+        b"case,age,sex,y_true\n1,3,1,0\n2,4,0,1", {"1", "2"}, "", ["age", "sex"]
+    )
+    assert (list(file.scores), file.passed_over) == (["age", "sex"], ["y_true"])
+
+
 def test_the_researcher_picks_an_uploads_scorers(rated, run_job):
     def audited(**settings):
         columns = {"model": by_priors_and_age, "fee": lambda case: case["age"] % 7}
@@ -274,6 +282,10 @@ def test_a_model_is_flipped_and_not_judged_on_its_training_cases(rated, run_job)
     trained = run_job(rated, "moew", repeats=1, budget="quick", features=features)
     tables = Result(run_job(rated, "audit", model=trained.public_id, scores="")).tables
     assert by_scorer(tables["consistency"])["moew"]["cases"] == 300
+    with pytest.raises(Refusal, match=r"no model “weights\.csv”\. Choose from model-moew"):
+        run_job(rated, "audit", model=trained.public_id, model_file="weights.csv")
+    with pytest.raises(Refusal, match="choose that job too"):
+        run_job(rated, "audit", model_file="model-moew.json")
     assert by_scorer(tables["accuracy"])["moew"]["cases"] == 300 - Result(trained).facts["sizes"][0]
 
     model = TrainedModel.from_json(Result(trained).file("model-uniform.json"))
@@ -350,6 +362,7 @@ def test_a_protected_column_makes_groups_with_the_reference_last(values, column,
         (b"case,score\n1,0.5\n2,high", "Row 3.*not a number"),
         (b"person,score\n1,0.5", "no column “case”"),
         (b"case,note\n1,fine", "1 to 4 columns of scores"),
+        (b"case,score\n1,0.5\n2,0.7\n3,", "fewer than 3 cases"),
     ],
 )
 def test_a_bad_file_is_refused_before_anything_runs(rated, run_job, content, why):
