@@ -15,6 +15,9 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
+
+from benchmarks.referee.people import COLUMNS, defendants, noise, on_scale, panel
 from tests.support.deployment import ROOT
 from tests.support.installation import Installation
 
@@ -48,11 +51,25 @@ def published(site: Installation) -> list[str]:
     return ["wang-2019", "metrics"]
 
 
+def planning(site: Installation) -> list[str]:
+    """On a made-up pilot, in which 20 people each rate the same 400 cases."""
+    random = np.random.default_rng(0)
+    seen = panel(random, defendants(random, 400), people=20, each=400)
+    seen["rating"] = on_scale(2 + 0.7 * np.log1p(seen["priors"]) + noise(random, seen))
+    seen.to_csv(site.home / "pilot.csv", index=False)
+    site.run(
+        *("import_judgments", "study", "pilot.csv", "--new-question", "rating=scale"),
+        *("--cases", "new", "--case-columns", ",".join(column.name for column in COLUMNS)),
+    )
+    return ["study", "planning", "--set", "seconds_per_case=10"]
+
+
 # Each fills an installation, and returns the arguments of `analyze`.
 JOBS: dict[str, Callable[[Installation], list[str]]] = {
     "fogliato": fogliato,
     "immigration": immigration,
     "published": published,
+    "planning": planning,
 }
 
 

@@ -65,7 +65,8 @@ def beside_lme4(site: Installation) -> None:
         seconds.append(time.process_time() - start)
 
     site.run("demo", "--no-serve")
-    job = site.run("analyze", "wang-2019", "effects", "--json", f"--set=references={REFERENCES}")
+    settings = f"--set=references={REFERENCES}", f"--set=linear={','.join(['age', *COUNTS])}"
+    job = site.run("analyze", "wang-2019", "effects", "--json", *settings)
     ours = pd.DataFrame(json.loads(job.stdout)["tables"]["effects"]).fillna({"level": ""})
     ours = ours.set_index(["column", "level"])[["estimate", "se"]].reindex(X.columns)
     ours.loc["age", ""] *= 10
