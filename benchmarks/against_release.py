@@ -78,7 +78,7 @@ def cpu_seconds(source: Path, home: Path, job: str) -> float:
     site.run("setup")
     arguments = JOBS[job](site)
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    site.run("analyze", *arguments)
+    site.run("analyze", *arguments, timeout=None)
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 

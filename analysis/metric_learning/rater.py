@@ -32,6 +32,9 @@ class RaterMetric(IterativeLearner):
         A ``FeatureEncoder``'s ``features_``, which say what column each feature is from. Noise is
         then taken out column by column: β is shrunk by what noise would give it, and Cov(b) is
         kept only for columns that are clear.
+    quick : bool
+        Allow for the cases' levels after the fit. That is several times faster, and a little less
+        precise where people saw different cases.
     tol : float
         The search for the variances stops when the deviance's gradient is this small.
     max_iter : int
@@ -64,9 +67,15 @@ class RaterMetric(IterativeLearner):
     """
 
     def __init__(
-        self, *, features: Sequence[Feature] | None = None, tol: float = 1e-4, max_iter: int = 200
+        self,
+        *,
+        features: Sequence[Feature] | None = None,
+        quick: bool = False,
+        tol: float = 1e-4,
+        max_iter: int = 200,
     ) -> None:
         self.features = features
+        self.quick = quick
         self.tol = tol
         self.max_iter = max_iter
 
@@ -130,6 +139,7 @@ class RaterMetric(IterativeLearner):
                 ratings,
                 raters=raters,
                 cases=_labels("cases", cases, X),
+                quick=self.quick,
                 tol=self.tol,
                 max_iter=self.max_iter,
             )

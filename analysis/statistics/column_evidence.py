@@ -34,7 +34,9 @@ class Evidence:
     def of(cls, model: RaterModel, spreads: Mapping[str, np.ndarray], is_curve: np.ndarray) -> Self:
         """`spreads` has the features' covariance within each column."""
         moves = holm([_moves_p(model, spread, is_curve) for spread in spreads.values()])
-        divides = holm([_opposite_signs_p(model, spread) for spread in spreads.values()])
+        # People whose curves bend opposite ways may still agree on the direction.
+        straight = [parts_of(spread, is_curve)[0] for spread in spreads.values()]
+        divides = holm([_opposite_signs_p(model, spread) for spread in straight])
         # Columns that go closely together may each be unclear, though the set of them is not.
         together = _wald_p(model, np.diag(~is_curve * model.scale**2))
         least = np.nanmin([*moves, *5 * divides, 5 * together, 1])

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 from scipy.linalg import lapack
 from scipy.optimize import OptimizeResult, minimize
@@ -44,7 +43,8 @@ class Crossing:
 
     @cached_property
     def rows_by_rater(self) -> list[np.ndarray]:
-        return list(pd.Series(self.raters).groupby(self.raters).indices.values())
+        ends = np.bincount(self.raters).cumsum()
+        return np.split(np.argsort(self.raters, kind="stable"), ends[:-1])
 
     @cached_property
     def batches(self) -> list[tuple[np.ndarray, np.ndarray]]:

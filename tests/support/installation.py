@@ -38,14 +38,14 @@ class Installation:
         if data := self.environment.get("LIKEWISE_DATA"):
             self.environment["LIKEWISE_DATA"] = os.path.abspath(data)  # noqa: PTH100
 
-    def run(self, *arguments, check=True):
+    def run(self, *arguments, check=True, timeout=600):
         finished = subprocess.run(
             [*self.command, *map(str, arguments)],
             env=self.environment,
             cwd=self.home,
             capture_output=True,
             text=True,
-            timeout=600,
+            timeout=timeout,
         )
         assert not (check and finished.returncode), finished.stderr
         return finished

@@ -58,7 +58,7 @@ def try_designs(
     for each, people in product(cases_each, participants):
         used, points = np.concatenate([pool[:each] for pool in pools[:people]]), X
         if len(case := panel.case[used]) > 2:
-            metric = RaterMetric(tol=TOLERANCE)
+            metric = RaterMetric(quick=True, tol=TOLERANCE)
             points = metric.fit(X[case], panel.rating[used], panel.rater[used], case).transform(X)
         design = {"repeat": repeat, "cases_each": each, "participants": people}
         rows += held_out.losses(points, design)

@@ -102,6 +102,14 @@ def camps(random: Random, effects: tuple[float, float]) -> Verdict:
     return judge(found, ["priors", "race"], split=["race"] if min(effects) < 0 else [])
 
 
+def bends(random: Random) -> Verdict:
+    """All think that priors raise the risk: half mind the first one most, and half the tenth."""
+    cases, seen = rated(random, {"priors": lambda priors: 0 * priors}, people=20, each=60)
+    early, late = 1.5 * (seen["priors"] > 0), 0.2 * seen["priors"].clip(upper=15)
+    seen["rating"] = on_scale(seen["felt"] + early.where(seen["participant"] % 2 == 0, late))
+    return judge(analyse(store_study(cases, COLUMNS, seen), "metrics", **FEW_SPLITS), ["priors"])
+
+
 def felony(degree: pd.Series) -> pd.Series:
     return 0.7 * (degree == "Felony")
 
@@ -121,6 +129,10 @@ WORLDS: dict[str, World] = {
     "Ten people, twelve answers each": partial(
         heeding, curves={"priors": logged}, people=10, each=12
     ),
+    "Three people, sixty answers each": partial(
+        heeding, curves={"priors": logged}, people=3, each=60
+    ),
+    "One direction, and curves that bend opposite ways": bends,
     "Half ignore race, and half heed it": partial(camps, effects=(0, 1)),
     "Half are for, and half against": partial(camps, effects=(-0.9, 0.9)),
 }
