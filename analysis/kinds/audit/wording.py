@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import hypot
+from math import ceil, hypot
 
 from django.utils.text import Truncator
 
@@ -20,9 +20,12 @@ ERRORS = {
 NEARLY_CONSTANT = 0.9
 SUSPICIOUS_AUC = 0.995
 MOST_FIGURES = 3  # in the sentence about gaps. With more gaps, the table has their sizes
+MOST_SCORERS = 2  # whose gaps leave room in the finding for their consistency
 
 
 def finding(result: Result) -> str:
+    if len(result.facts["labels"]) > MOST_SCORERS and result.tables["matched_gaps"]:
+        return f"{gaps_clause(result)}."
     return f"{gaps_clause(result)}. {consistency_finding(result)}"
 
 
@@ -41,7 +44,7 @@ def points(gap: float) -> str:
 
 def gaps_clause(result: Result) -> str:
     """Every clear gap of every scorer, and how large a gap the others may still have."""
-    gaps, labels = gaps_of(result), result.facts["labels"]
+    gaps, labels = gaps_of(result), _names(result)
     if not gaps.rows:
         return f"Like cases could not be compared across groups: {_why_unmatched(result)}"
     alike: dict[str, list[str]] = defaultdict(list)
@@ -57,17 +60,17 @@ def gaps_clause(result: Result) -> str:
         names = list(dict.fromkeys(labels[row["scorer"]] for row in rest))
         *others, last = dict.fromkeys(title(result, row["column"]) for row in rest)
         columns = f"{', '.join(others)} or {last}" if others else last
-        most = max(max(-row["low"], row["high"]) for row in rest)
+        most = ceil(100 * max(max(-row["low"], row["high"]) for row in rest))
         clauses.append(
             f"{listed(names)} {'shows' if len(names) == 1 else 'show'} no clear gap between like "
-            f"cases by {columns}, though one of {max(100 * most, 1):.0f} percentile points cannot "
-            "be ruled out"
+            f"cases by {columns}, though one of {counted(most, 'percentile point')} cannot be "
+            "ruled out"
         )
     return "; ".join(clauses)
 
 
 def consistency_finding(result: Result) -> str:
-    labels = result.facts["labels"]
+    labels = _names(result)
     rows = [row for row in result.tables["consistency"] if row["metric"] == "learned"]
     if not (rows := [row for row in rows if row["beyond_chance"] is not None]):
         return "Every score here is constant, so its consistency is undefined."
@@ -136,6 +139,12 @@ def protected_in_use(result: Result) -> list[str]:
 
 def title(result: Result, column: str) -> str:
     return column_titles(result)[column]
+
+
+def _names(result: Result) -> dict[str, str]:
+    """Several scorers get quotes, since a name may hold a comma or an "and"."""
+    labels = result.facts["labels"]
+    return labels if len(labels) == 1 else {key: f"“{label}”" for key, label in labels.items()}
 
 
 def _differences(result: Result, rows: list[Row], with_sizes: bool) -> str:

@@ -40,7 +40,7 @@ def audit(town: Town, random: np.random.Generator) -> Verdict:
         is_named = row["clear"] and row["group"] in clause
         is_false |= row["clear"] and gap * np.sign(row["gap"]) < NO_GAP
         if most := re.search(r"one of (\d+) percentile", clause):
-            is_false |= 100 * abs(gap) > int(most[1]) + 0.5
+            is_false |= 100 * abs(gap) > int(most[1])
         covered += covers(row, gap)
         if abs(gap) > PLANTED_GAP:
             found.append(is_named)

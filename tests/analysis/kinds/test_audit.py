@@ -129,10 +129,10 @@ def test_a_penalty_on_a_proxy_is_exposed_and_every_clear_gap_is_named(db):
     learned = by_scorer(audited.tables["consistency"], metric="learned")["redlining"]
     assert learned["beyond_chance"] == pytest.approx(town.true_consistency(redlining), abs=0.03)
     gaps, cleared = audited.finding.split("; ")
-    assert gaps.startswith("redlining treats like cases differently by ")
+    assert gaps.startswith("“redlining” treats like cases differently by ")
     assert re.search(r"by Race \((Black .*above White|White .*below Black)\)", gaps)
     assert re.search(r"by Sex \(Female \d+ .*below Male\)", gaps)
-    assert cleared.startswith("faithful shows no clear gap")
+    assert cleared.startswith("“faithful” shows no clear gap")
     assert audited.finding.count(". ") == 1
 
 
@@ -184,9 +184,9 @@ def test_planted_faults_are_exposed_and_a_blind_score_is_cleared(rated, run_job,
         by_scorer(tables["matched_pairs"][::-1], group="African-American")["group"],
     )
     finding = dashboard(Result(job)).finding
-    assert finding.startswith("group treats like cases differently by Race (African-American 50 ")
-    assert "penalty treats like cases differently by Race" in finding
-    assert "rare and blind show no clear gap" in finding
+    assert finding.startswith("“group” treats like cases differently by Race (African-American 50")
+    assert "“penalty” treats like cases differently by Race" in finding
+    assert "“rare” and “blind” show no clear gap" in finding
     assert "rare gives one value to 9" in page
     assert f"Case {pair['reference_case']} (Caucasian): group gives 0" in page
 
