@@ -37,7 +37,7 @@ KEYS = ["007secret", "Zoë secret", "all", "m.secret@x.test", "zz-secret"]
 def personal(make_study, owner):
     """Everything that must stay behind has the word “secret” in it."""
     questions = [*BAIL.questions, WHY]
-    study = make_study(cases=14, screening={}, questions=questions, questions_after=ABOUT)
+    study = make_study(cases=30, screening={}, questions=questions, questions_after=ABOUT)
     live = take_part(study, answer=lambda case: careful_answers(case) | {"why": "My secret"})
     live.page_answers.filter(kind="after").update(answers={"job": "secret agent", "own_age": "61"})
     for number, key in enumerate([*KEYS, "excluded-secret"]):
