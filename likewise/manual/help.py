@@ -46,6 +46,7 @@ SECTIONS = {
     "pay": "paying.md",
     "participant-pay": "paying.md#adjustments",
     "batch": "paying.md#paying-a-batch",
+    "doubts": "paying.md#who-may-have-been-paid",
     "batch-send": "prolific.md#paying",
     "reconcile": "paying.md#reconciling-with-prolific",
     "prolific": "prolific.md",

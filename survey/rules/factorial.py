@@ -3,23 +3,21 @@
 import hashlib
 import json
 import math
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property
 from random import Random
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from survey.rules.columns import Column
 from survey.rules.schema import Line, Name, Schema, require_distinct
 
+if TYPE_CHECKING:
+    from survey.rules.factorial_blocks import Block
+
 MAX_ATTRIBUTES = 40
 MAX_LEVELS = 200
-# Attributes that forbidden combinations tie together are drawn from a list of all that is allowed.
-MAX_TIED_COMBINATIONS = 100_000
 MOST_REDRAWS = 200
 
 Levels = dict[str, str]  # attribute to level
@@ -56,50 +54,6 @@ class Attribute(Schema):
         return Column(name=self.name, type="category", label=self.label, protected=self.protected)
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Attributes that are drawn together, and independently of all the others."""
-
-    attributes: tuple[Attribute, ...]
-    chances: np.ndarray  # of each combination, with an axis for each attribute; 0 if forbidden
-
-    @classmethod
-    def of(cls, attributes: tuple[Attribute, ...], rules: Sequence[Rule]) -> Self:
-        if (count := math.prod(len(one.levels) for one in attributes)) > MAX_TIED_COMBINATIONS:
-            raise ValueError(
-                f"the forbidden combinations tie together {', '.join(a.name for a in attributes)}, "
-                f"which have {count:,} combinations of levels, and {MAX_TIED_COMBINATIONS:,} is "
-                "the most"
-            )
-        odds = reduce(np.multiply.outer, (np.array([*a.weighted.values()]) for a in attributes))
-        for rule in rules:
-            barred = (np.isin(one.levels, rule.get(one.name, one.levels)) for one in attributes)
-            odds[np.ix_(*barred)] = 0
-        # Summed in order, which gives the same last digit on every processor.
-        return cls(attributes, odds / (odds.cumsum()[-1] or 1))
-
-    @cached_property
-    def running_total(self) -> list[float]:
-        return list(self.chances.cumsum().tolist())
-
-    @cached_property
-    def shares(self) -> dict[str, dict[str, float]]:
-        places = np.indices(self.chances.shape).reshape(self.chances.ndim, -1)
-        totals = (np.bincount(own, self.chances.ravel()).tolist() for own in places)
-        return {
-            one.name: dict(zip(one.levels, total, strict=True))
-            for one, total in zip(self.attributes, totals, strict=True)
-        }
-
-    def levels_at(self, place: int) -> Levels:
-        places = zip(self.attributes, np.unravel_index(place, self.chances.shape), strict=True)
-        return {one.name: one.levels[at] for one, at in places}
-
-    def place_of(self, levels: Levels) -> int:
-        places = [one.levels.index(levels[one.name]) for one in self.attributes]
-        return int(np.ravel_multi_index(places, self.chances.shape))
-
-
 class Factorial(Schema):
     """`draws` a `profile` to rate, a `pair` to choose between, or `attributes` of real cases.
 
@@ -133,13 +87,16 @@ class Factorial(Schema):
         return {attribute.name: attribute for attribute in self.attributes}
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        return _blocks(self.attributes, tuple(tuple(rule.items()) for rule in self.forbidden))
+    def blocks(self) -> list["Block"]:
+        # It imports NumPy, and every process imports this module as it starts.
+        from survey.rules.factorial_blocks import blocks_of
+
+        return blocks_of(self.attributes, tuple(tuple(rule.items()) for rule in self.forbidden))
 
     @cached_property
     def size(self) -> int:
         """How many different profiles are allowed."""
-        return math.prod(int(np.count_nonzero(block.chances)) for block in self.blocks)
+        return math.prod(block.size for block in self.blocks)
 
     def allows(self, levels: Mapping[str, str]) -> bool:
         return not any(
@@ -166,13 +123,9 @@ class Factorial(Schema):
             if (drawn := self.draw(random)) not in others:
                 return drawn
         # What is left is too rare to come up by itself.
-        taken = {tuple(block.place_of(one) for block in self.blocks) for one in others}
-        for number, block in enumerate(self.blocks):
-            chances = _chances_left(self.blocks[number:], taken)
-            (place,) = random.choices(range(len(chances)), chances.tolist())
-            drawn |= block.levels_at(place)
-            taken = {places[1:] for places in taken if places[0] == place}
-        return drawn
+        from survey.rules.factorial_blocks import draw_among_the_rest
+
+        return drawn | draw_among_the_rest(self.blocks, random, others)
 
     def pack(self, levels: Levels) -> str:
         """A short form for a participant's order, which only this version can unpack."""
@@ -181,38 +134,6 @@ class Factorial(Schema):
     def unpack(self, packed: str) -> Levels:
         places = zip(self.attributes, map(int, packed.split()), strict=True)
         return {attribute.name: attribute.levels[place] for attribute, place in places}
-
-
-# A design is read afresh for every request that shows its consent page.
-@lru_cache(maxsize=16)
-def _blocks(
-    attributes: tuple[Attribute, ...],
-    forbidden: tuple[tuple[tuple[str, tuple[str, ...]], ...], ...],
-) -> list[Block]:
-    groups, rules = [{one.name} for one in attributes], list(map(dict, forbidden))
-    for rule in rules:
-        tied = set(rule).union(*(group for group in groups if group & rule.keys()))
-        groups = [tied, *(group for group in groups if not group & tied)]
-    return [
-        Block.of(
-            tuple(one for one in attributes if one.name in group),
-            [rule for rule in rules if rule.keys() <= group],
-        )
-        for group in groups
-    ]
-
-
-def _chances_left(blocks: Sequence[Block], taken: Collection[tuple[int, ...]]) -> np.ndarray:
-    """For each combination of the first block, the chance of it in a profile that is not taken.
-
-    A profile is its place in each block. Nothing is subtracted, so the tiniest chance survives.
-    """
-    chances, rests = blocks[0].chances.flatten(), defaultdict(list)
-    for first, *rest in taken:
-        rests[first].append(tuple(rest))
-    for first, own in rests.items():
-        chances[first] *= _chances_left(blocks[1:], own).sum() if blocks[1:] else 0
-    return chances
 
 
 def rules_within(rules: Sequence[Rule], levels: Mapping[str, Collection[str]]) -> list[Rule]:
