@@ -58,7 +58,7 @@ def _renamed(row: Row, names: Mapping[str, str]) -> Row:
 
 
 class _Renamed(Result):
-    """`redact` renames a row. A person's own file, and any file of rows, follow it."""
+    """`redact` renames a row. A result of release 1.1 stores a file for each person too."""
 
     @property
     def file_names(self) -> list[str]:
@@ -66,16 +66,12 @@ class _Renamed(Result):
         return sorted(renamed.get(name, name) for name in super().file_names)
 
     def file(self, name: str) -> bytes:
-        assert self.redact
-        if name in self._own_files:
-            who, stored = self._own_files[name]
-            metric = json.loads(super().file(stored))
-            description = f"The metric of participant {who}. {self.job.simulation_mark}".strip()
-            return json.dumps(metric | {"description": description}, indent=2).encode()
-        content = super().file(name)
-        if name.endswith(".json") and content.startswith(b"["):
-            return json.dumps(list(map(self.redact, json.loads(content)))).encode()
-        return content
+        if name not in self._own_files:
+            return super().file(name)
+        who, stored = self._own_files[name]
+        metric = json.loads(super().file(stored))
+        description = f"The metric of participant {who}. {self.job.simulation_mark}".strip()
+        return json.dumps(metric | {"description": description}, indent=2).encode()
 
     @cached_property
     def _own_files(self) -> dict[str, tuple[str, str]]:

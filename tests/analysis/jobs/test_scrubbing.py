@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from analysis.jobs.results import Result
 from analysis.jobs.scrubbing import scrub_results
+from analysis.kinds.shared.files import personal_metrics
 from analysis.models import Job
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
@@ -60,7 +61,7 @@ def test_the_erased_leave_every_result_and_the_others_stay(
         scrub_results()
     assert b"to-go" not in everything_stored()
     metrics.refresh_from_db()
-    assert "metric-participant-all.json" in Result(metrics).file_names
+    assert [*personal_metrics(Result(metrics))] == ["metric-participant-all.json"]
 
     erase_participant(participant=study.participants.get(key="all"), user=owner)
     assert [row["origin"] for row in Result(Job.objects.get(pk=summary.pk)).tables["accuracy"]] == [

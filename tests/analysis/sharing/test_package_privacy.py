@@ -2,6 +2,7 @@
 
 import io
 import json
+from pathlib import Path
 
 import pytest
 from django.core.management import call_command
@@ -9,12 +10,16 @@ from django.urls import reverse
 from markdown_it import MarkdownIt
 
 from analysis.jobs.kinds import KINDS, find_kind
+from analysis.kinds.shared.files import personal_file
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.privacy import TRAIT_PARAMETERS
 from analysis.sharing.package.rerunning import launch_reruns
+from analysis.sharing.package.writing import write_package
+from likewise.backups.restoring import restore_backup
 from survey.domain.design.studies import add_protocol, template_definition
 from survey.domain.fieldwork.screening import override_inclusion
+from survey.management.base import admin_user
 from survey.models import Participant, Study
 from survey.models.participant import Consent
 from tests.analysis.sharing.test_package_importing import package_of
@@ -84,8 +89,26 @@ def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, own
         by = {"by": "own_age"} if kind == "effects" else {}
         assert run_job(personal, kind, **small_job(personal, kind), **by).state == "done", kind
     package = package_of(personal, owner)
-    assert leaks(unzipped(package)) == []
+    assert leaks(files := unzipped(package)) == []
+    slopes = next(files[name] for name in files if name.endswith("personal_slopes.csv"))
+    assert {"p1", "p5"} <= {row["participant"] for row in csv_rows(slopes)}
     assert reruns_identically(package, owner) == personal.jobs.count()
+
+
+@pytest.mark.slow
+def test_the_results_of_release_1_1_get_pseudonyms_too(transactional_db):
+    with (Path(__file__).parents[2] / "released/1.1/backup.zip").open("rb") as file:
+        restore_backup(file=file)
+    study = Study.objects.get(slug="mixed")
+    metrics = study.jobs.filter(kind="metrics").last()
+    assert personal_file("007") in metrics.result_files
+    package = io.BytesIO()
+    write_package(snapshot=metrics.snapshot, user=admin_user(), file=package, jobs=[metrics])
+    files = unzipped(package.getvalue())
+    assert any("/metric-participant-p" in name for name in files)
+    everything = b"".join(name.encode() + content for name, content in files.items())
+    for own in ("=Zo", personal_file("=Zoë"), personal_file("007"), "participant 007", '"007"'):
+        assert own.encode() not in everything
 
 
 def test_every_choice_of_a_trait_has_one_of_the_names_that_a_package_looks_for(personal, owner):
