@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 from survey.domain.pages.case import CasePage
 from survey.domain.pages.check import CHECK_KEY, CheckPage
-from survey.domain.taking_part.answering import record_page, resume
+from survey.domain.taking_part.answering import is_given_up, record_page, resume
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.models import Status
 
@@ -35,6 +35,7 @@ def take_part(study, pid=None, answer=None, fail_checks=0, stop_after=None):
 def carry_on(participant, answer=None, fail_checks=0, stop_after=None):
     enrolment, progress = resumed(participant)
     while progress.status == Status.STARTED and progress.pages_done != stop_after:
+        assert not is_given_up(enrolment, progress), "no page of theirs would ever be stored"
         page = enrolment.page_after(progress)
         answers = {question.key: _first_answer(question) for question in page.questions}
         if isinstance(page, CasePage) and answer:

@@ -128,6 +128,22 @@ def join_earlier_reward(participant: Participant) -> None:
         record_reward(participant.study, participant.pk, account, reward)
 
 
+def record_excess(study: Study, person: int, amount: int) -> None:
+    """They were sent more in bonuses than is owed. It is paid, and counts against later ones."""
+    for part, batch, reason in [
+        (amount, _own_batch(study), "Prolific’s record shows this much more than was owed."),
+        (-amount, None, "Sent already, so it comes out of any later bonus."),
+    ]:
+        study.ledger.create(
+            participant_id=person,
+            kind=Kind.ADJUSTMENT,
+            amount=part,
+            payable=True,
+            batch=batch,
+            reason=reason,
+        )
+
+
 def _differences(fee: LedgerEntry, account: Account, reward: int) -> list[LedgerEntry]:
     """The unsaved entries that make the ledger say that Prolific pays `reward`."""
     if not (gap := reward - account.by_prolific):

@@ -21,8 +21,8 @@ from django.utils import timezone
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.pay.doubts import unsent
 from survey.domain.pay.ledger import currency_of, due_entries, unpaid_entries
-from survey.domain.pay.payouts import create_batch, describe, lock_open
-from survey.domain.pay.rewards import expect_rewards
+from survey.domain.pay.payouts import IN_BONUS_LINE, create_batch, describe, lock_open
+from survey.domain.pay.rewards import expect_rewards, record_excess
 from survey.domain.prolific.linking import (
     money,
     read_balance,
@@ -209,14 +209,27 @@ def _put_in_order(batch: PayoutBatch, user: Researcher, steps: Sequence[Step]) -
             for step in steps
             if step.is_found_paid
         )
+        for step in steps:
+            if step.is_found_paid and step.excess:
+                record_excess(batch.study, step.payee.pk, step.excess)
         if leaving := [step.payee for step in steps if step.leaves_batch]:
             text = f"Took {counted(len(leaving), 'participant')} out of {describe(batch)}."
             log_activity(study=batch.study, actor=user, text=text)
             # Nobody leaves whose line was shown, unless their record says it was not pasted.
             theirs = batch.entries.filter(participant__in=[one.pk for one in leaving])
             theirs.update(batch=None, shown_at=None)
-        if not (is_left := batch.entries.exists()):
-            PayoutBatch.objects.filter(pk=batch.pk).delete()
+        return _take_out_refused_fees(batch, user, steps)
+
+
+@transaction.atomic
+def _take_out_refused_fees(batch: PayoutBatch, user: Researcher, steps: Sequence[Step]) -> bool:
+    """Also of those who stay because their bonus may have gone. Say whether the batch is left."""
+    _lock_confirmed(batch, user)
+    refused = [step.payee.pk for step in steps if step.is_fee_refused]
+    fees = batch.entries.filter(~IN_BONUS_LINE, participant__in=refused)
+    fees.update(batch=None, shown_at=None)
+    if not (is_left := batch.entries.exists()):
+        PayoutBatch.objects.filter(pk=batch.pk).delete()
     return is_left
 
 
@@ -252,7 +265,9 @@ def _approve(
             step = asked.pop(key)
             step.leaves_batch = not (step.reason or step.verdict.found or step.payee.transfer)
             step.reason = f"{error} If it will not approve them, send their base pay as a bonus."
-            if step.leaves_batch and not _put_in_order(batch, user, [step]):
+            step.is_fee_refused = True
+            take_out = _put_in_order if step.leaves_batch else _take_out_refused_fees
+            if not take_out(batch, user, [step]):
                 raise Refusal(NOBODY, *remarks_on(steps)) from None
 
     unseen = set(asked)

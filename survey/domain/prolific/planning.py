@@ -41,6 +41,7 @@ class Step:
     bonuses: list[int] = field(default_factory=list)  # that Prolific shows, or has accepted
     reason: str = ""
     leaves_batch: bool = False
+    is_fee_refused: bool = False  # Prolific will not pay it, so it must be free to go another way
 
     @property
     def bonus(self) -> int:
@@ -50,6 +51,12 @@ class Step:
     def is_found_paid(self) -> bool:
         is_covered = not (self.reason or self.verdict.bonus or self.payee.transfer)
         return is_covered and sum(self.payee.claim.now) > 0
+
+    @property
+    def excess(self) -> int:
+        """Such as an advance that a lost database sent, and that this one has since set off."""
+        claim = self.payee.claim
+        return max(self.verdict.found - sum(claim.now) - max(sum(claim.later), 0), 0)
 
 
 def plan(
@@ -90,6 +97,7 @@ def _step(
     if verdict.obstacle:
         # Whatever is due again could be pasted again.
         step.leaves_batch = not (may_be_pasted or (shown_at and verdict.found) or payee.transfer)
+        step.is_fee_refused = row.status in ("returned", "rejected")
     elif restored_at and restored_at > recently and _may_have_been_paid(step, restored_at):
         step.verdict = Verdict()
         step.reason = _wait("They may have been paid just before the restore", restored_at)

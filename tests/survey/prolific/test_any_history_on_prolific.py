@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from random import Random
 
 import pytest
+from django.db import transaction
 
 from survey.domain.fieldwork.erasure import erase_participant, withdraw
 from survey.domain.pay.accounts import Account, net
@@ -21,6 +22,13 @@ from survey.domain.pay.payouts import (
 )
 from survey.domain.prolific.linking import require_link
 from survey.domain.prolific.paying import pay_all
+from survey.domain.prolific.reviewing import (
+    grounds_to_reject,
+    reasons_to_return,
+    reject,
+    request_return,
+)
+from survey.domain.prolific.settling import note_restoration
 from survey.domain.prolific.syncing import sync
 from survey.domain.taking_part.answering import record_page
 from survey.domain.taking_part.enrolment import Recruit, enrol
@@ -81,6 +89,8 @@ class History:
 
     def finish(self):
         person = self.someone(Status.STARTED)
+        if person.submission["status"] == "RETURNED":
+            return  # they are told to stop
         carry_on(person.participant, rightly)
         self.reach_the_end(person, person.participant.protocol.instrument.pay.base_minor, BONUS)
         if person.submission["status"] == "ACTIVE":
@@ -158,6 +168,25 @@ class History:
         person = self.someone(on_prolific=["TIMED-OUT", "RETURNED", "REJECTED"])
         route_base_pay(participant=person.participant, as_bonus=True, **self.by_owner)
 
+    def reject_or_ask_for_a_return(self):
+        self.sync()
+        person = self.someone(on_prolific=["AWAITING REVIEW"])
+        row = person.participant.identity.submissions.get()
+        asked = {"submission": row, "api": self.api, **self.by_owner}
+        person.was_withheld = True
+        if self.random.random() < 0.5:
+            reject(ground=next(iter(grounds_to_reject(row)), ""), message="Why. " * 25, **asked)
+        elif reasons := reasons_to_return(row):
+            request_return(reason=reasons[0], **asked)
+
+    def lose_a_payment_to_a_restore(self):
+        with transaction.atomic():
+            with suppress(Refusal):
+                self.pay()
+            transaction.set_rollback(True)
+        note_restoration()
+        self.was_pasted.clear()  # the owner no longer knows, so Prolific's record must tell
+
     def sync(self):
         sync(require_link(self.study), self.api)
 
@@ -212,6 +241,9 @@ class History:
             with suppress(Refusal):
                 self.pay()
             self.say_who_was_paid()
+            # Paying has read the record of whoever it could pay, and reads the others' again.
+            left_out = Participant.objects.filter(ledger__batch=None)
+            settle_doubts(study=self.study, people=left_out, were_paid=False, **self.by_owner)
             self.note_who_is_lost()
             for person in self.people:
                 if not person.is_lost and person.submission["status"] != "APPROVED":
@@ -247,6 +279,8 @@ EVENTS = {
     History.adjust: 4,
     History.withhold_or_restore: 1,
     History.reroute: 1.5,
+    History.reject_or_ask_for_a_return: 1,
+    History.lose_a_payment_to_a_restore: 1,
     History.sync: 1,
     History.pay: 3,
     History.paste: 2,

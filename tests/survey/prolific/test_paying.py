@@ -1,11 +1,12 @@
 import threading
+from contextlib import suppress
 
 import pytest
 
 from analysis.models import Errand
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay
-from survey.domain.pay.ledger import ledger_totals
+from survey.domain.pay.ledger import amount_owed, ledger_totals
 from survey.domain.pay.payouts import discard_batch, mark_paid, show_lines
 from survey.domain.prolific import paying
 from survey.domain.prolific.linking import unlink_study
@@ -75,6 +76,24 @@ def test_a_time_out_that_prolific_will_not_approve_stays_due(prolific, study, ar
     arrive(), arrive("TIMED-OUT")
     assert "will not approve them" in pay()
     assert (prolific.paid(), ledger_totals(study).due) == ([PAID, ("TIMED-OUT", [])], 870)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("status", ["TIMED-OUT", "RETURNED"])
+def test_base_pay_is_not_stuck_in_a_batch_whose_bonus_was_pasted(
+    prolific, study, owner, arrive, make_batch, pay, status
+):
+    prolific.approves_timed_out = False
+    stuck, _ = arrive(status), arrive()
+    show_lines(batch=make_batch(), user=owner)
+    stuck.submission["bonus_payments"].append(20)
+    an_hour_passes()
+    with suppress(Refusal):
+        pay()
+    route_base_pay(participant=stuck, as_bonus=True, user=owner)
+    pay()
+    assert prolific.paid() == [(status, [20, 850]), ("APPROVED", [20])]
+    assert (ledger_totals(study).paid, amount_owed(study)) == (1740, 0)
 
 
 @pytest.mark.slow

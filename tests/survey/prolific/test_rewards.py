@@ -17,7 +17,7 @@ from tests.support.design import revise
 from tests.support.fieldwork import address, rightly, words
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import SCREENER, carry_on, resumed
-from tests.support.prolific import PAY, screen_out_code
+from tests.support.prolific import PAY, an_hour_passes, screen_out_code
 
 
 @pytest.fixture
@@ -87,6 +87,22 @@ def test_a_difference_on_its_way_before_a_restore_is_not_sent_again(prolific, re
     prolific.catch_up()
     pay()
     assert prolific.paid() == [("APPROVED", [65])]
+
+
+def test_an_advance_that_a_lost_database_sent_counts_in_full(prolific, study, owner, arrive, pay):
+    person = arrive("ACTIVE", stop_after=1)
+    adjust_pay(participant=person, amount=100, reason="For their time", user=owner)
+    person.submission["bonus_payments"].append(100)
+    note_restoration()
+    carry_on(person, rightly)
+    prolific.move(person.submission, "AWAITING REVIEW")
+    an_hour_passes()
+    pay()
+    assert ledger_totals(study).paid == prolific.paid_for(person.submission) == 950
+
+    adjust_pay(participant=person, amount=90, reason="Thanks", user=owner)
+    pay()
+    assert ledger_totals(study).paid == prolific.paid_for(person.submission) == 960
 
 
 @pytest.mark.parametrize("amount", [20, 35])
