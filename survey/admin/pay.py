@@ -65,7 +65,9 @@ PAID_BY_PROLIFIC = (*prolific.APPROVED, prolific.SCREENED_OUT)
 @study_view(Role.OWNER)
 def pay(request: HttpRequest, study: Study) -> HttpResponse:
     batches = study.batches.select_related("created_by").annotate(
-        total=Sum("entries__amount", default=0), people=Count("entries__participant", distinct=True)
+        total=Sum("entries__amount", default=0),
+        people=Count("entries__participant", distinct=True)
+        + Count("entries__erasure", distinct=True),
     )
     adjustments = study.ledger.filter(kind=LedgerEntry.Kind.ADJUSTMENT).order_by("-pk")
     transfers = Transfer.objects.filter(batch__study=study)

@@ -119,6 +119,8 @@ def test_no_erased_id_is_kept_or_brought_back(
     found = owner_client.get(address("reconcile", study)).context["found"]
     assert [line.public_id for line in found.without_data] == [kept.public_id]
     assert len(found.erased) == 2
+    batches = owner_client.get(address("pay", study)).context["batches"]
+    assert batches.get(created_by=owner).people == 1
     assert is_returned(study, declined["id"].upper())
 
     withdraw(participant=kept)

@@ -53,8 +53,10 @@ def test_the_pages_of_doubtful_pay_fit_a_phone_and_pass_axe(live_server, study, 
         page.goto(live_server.url + path)
         assert (overflows(page), accessibility_violations(page)) == (False, []), path
 
-    page.get_by_label(f"Choose {'6' * 24}").uncheck()
+    page.get_by_label(f"Choose {'5' * 24}").check()
     page.get_by_role("button", name="The chosen were paid").click()
+    expect(page.get_by_label(f"Choose {'6' * 24}")).not_to_be_checked()
+    page.get_by_role("link", name="Choose everyone").click()
     page.get_by_role("button", name="The chosen were not paid").click()
     expect(page.get_by_text("1 participant is due £9.10")).to_be_visible()
 
