@@ -89,7 +89,8 @@ def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, own
         by = {"by": "own_age"} if kind == "effects" else {}
         assert run_job(personal, kind, **small_job(personal, kind), **by).state == "done", kind
     package = package_of(personal, owner)
-    assert leaks(files := unzipped(package)) == []
+    files = unzipped(package)
+    assert leaks(files) == []
     slopes = next(files[name] for name in files if name.endswith("personal_slopes.csv"))
     assert {"p1", "p5"} <= {row["participant"] for row in csv_rows(slopes)}
     assert reruns_identically(package, owner) == personal.jobs.count()
