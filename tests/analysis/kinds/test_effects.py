@@ -1,14 +1,17 @@
 from itertools import product
 from random import Random
 
+import pandas as pd
 import pytest
 
 from analysis.jobs.results import Result
 from analysis.kinds.effects.dashboard import dashboard
+from benchmarks.referee import studies
 from likewise.samples import make_samples
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.rules.case_answers import CaseAnswers
+from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard
@@ -88,6 +91,27 @@ def test_planted_effects_are_found_with_their_signs(study, analyse, owner_client
     assert "forest plot" in open_dashboard(owner_client, result.job)
 
 
+def test_an_effect_that_turns_round_is_given_for_its_larger_side(study, analyse):
+    add_panel(study, lambda case, *_: 1.5 + ((case["age"] - 40) / 16) ** 2)
+    age = keyed(analyse(study).tables["effects"])["age", None]
+    end, start = map(int, age["change"].removesuffix(" years").split(" instead of "))
+    assert (35 < start < 50 < end, age["clear"]) == (True, True)
+    truth = ((end - 40) / 16) ** 2 - ((start - 40) / 16) ** 2
+    assert age["step_effect"] == pytest.approx(truth, abs=0.15)
+
+
+def test_a_condition_that_lifts_answers_to_the_ceiling_changes_no_weight(make_study, analyse):
+    def rule(case, _, condition):
+        return 3 - 0.04 * (case["age"] - 44) + 1.8 * (condition == "shown")
+
+    add_panel(study := make_study(conditions=ARMS), rule, conditions=["hidden", "shown"])
+    result = analyse(study, features="age")
+    _, lifted = result.tables["interactions"]
+    assert lifted["difference_low"] > 0
+    assert (lifted["clear"], lifted["ceiling"]) == (False, True)
+    assert "no attribute clearly counts for more in either" in dashboard(result).finding
+
+
 def test_another_reference_turns_the_sign_and_nothing_else(study, analyse):
     add_panel(study, by_age_and_sex)
     female = keyed(analyse(study).tables["effects"])["sex", "Female"]
@@ -163,6 +187,31 @@ def test_cases_that_hold_every_combination_are_no_experiment(owner, make_study, 
     male = keyed(result.tables["means"])["sex", "Male"]
     # Ages move the rating by 1.2, which is no doubt about this mean: both ages are always there.
     assert 2.8 < male["low"] < 3 < male["high"] < 3.2
+
+
+def judged_flats(answers):
+    """`answers` has each judgment's participant, case and rating."""
+    cases = pd.DataFrame({"lift": ["yes", "no", "yes", "no"], "area": [*"ccss"]})
+    columns = [Column(name=name, type="category") for name in cases]
+    judgments = pd.DataFrame(answers, columns=["participant", "case", "rating"])
+    return studies.analyse(studies.store_study(cases, columns, judgments), "effects")
+
+
+def test_cases_that_cross_but_are_unevenly_judged_give_associations(db):
+    often = [(who, *one) for who in range(30) for one in [(0, 4 + who % 2), (3, 2 + who % 3 // 2)]]
+    seldom = [*((who, 1, 4) for who in range(4)), *((who, 2, 2) for who in range(4, 7))]
+    found = judged_flats(often + seldom)
+    assert "associations" in found.finding
+    assert [row["causal"] for row in found.tables["effects"]] == [False, False]
+
+
+def test_an_interval_that_rests_on_two_answers_does_not_collapse(db):
+    often = zip([3, 5, 5, 4, 3, 4, 5, 5], [3, 2, 1, 1, 3, 2, 1, 2], strict=True)
+    answers = [
+        (who, *one) for who, two in enumerate(often) for one in zip((0, 3), two, strict=True)
+    ]
+    found = judged_flats([*answers, (0, 2, 1), (1, 1, 4)])
+    assert [row["se"] for row in found.tables["effects"]] == pytest.approx([0.6, 0.6], abs=0.1)
 
 
 def test_numbers_alone_can_be_said_to_be_randomised(study, analyse):

@@ -7,6 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from analysis.dashboards.drawing import draw_chart
+from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
@@ -151,9 +152,10 @@ def test_the_published_study_gives_the_corrected_shares(public_data, owner, anal
     result = analyse(make_samples(owner=owner, say=print), learners="", repeats=1, bootstraps=500)
     shares = result.frame("importance").set_index("column")
     assert shares["share"][["priors_count", "age", "c_charge_degree"]].tolist() == pytest.approx(
-        [0.58, 0.18, 0.10], abs=0.01
+        [0.89, 0.09, 0.02], abs=0.01
     )
-    assert shares["share"][["juv_fel_count", "juv_misd_count"]].sum() < 0.06
+    assert list(shares.index[shares["clear"]]) == ["priors_count", "age", "c_charge_degree"]
+    assert not shares["disputed"].any()
     assert ((shares["low"] <= shares["share"]) & (shares["share"] <= shares["high"])).all()
     logged = [row["column"] for row in result.tables["scales"] if row["log"]]
     assert logged == ["juv_fel_count", "juv_misd_count", "priors_count"]
@@ -176,6 +178,42 @@ def test_stored_metrics_are_the_panels_and_each_participants(study, analyse):
     assert own.importance(unjudged)["age"] > pooled.importance(unjudged)["age"] + 0.1
     dissenter = result.frame("participants").set_index("participant").loc["../dissenter"]
     assert dissenter["personal_symmetric"] < dissenter["pooled_symmetric"] - 0.1
+
+
+def test_people_who_answer_at_random_teach_no_metric(study, analyse):
+    for number in range(30):
+        add_rater(study, f"p{number}", range(1 + number, 21 + number), rule=lambda _: 3, noise=1.3)
+    result = analyse(study, learners="")
+    assert "no better than chance" in dashboard(result).finding
+    assert not any(row["clear"] for row in result.tables["importance"])
+    assert metric_files(result) == {}
+
+
+def test_columns_that_nobody_used_get_next_to_nothing_and_are_not_named(study, analyse):
+    for number in range(30):
+        cases = range(1 + 6 * number, 21 + 6 * number)
+        add_rater(study, f"p{number}", cases, rule=lambda c: 1.5 + c["priors_count"] / 3, noise=0.7)
+    result = analyse(study, learners="")
+    first, *others = result.tables["importance"]
+    assert (first["column"], first["clear"]) == ("priors_count", True)
+    assert sum(row["share"] for row in others) < 0.05
+    assert not any(row["clear"] for row in others)
+    assert dashboard(result).finding.count("“") == 1
+
+
+def test_a_cue_that_turns_round_is_found_though_only_two_people_rate(study, analyse):
+    for key in "ab":
+        add_rater(study, key, range(1, 121), rule=lambda case: 1 + ((case["age"] - 44) / 13) ** 2)
+    first = analyse(study, learners="").tables["importance"][0]
+    assert (first["column"], first["clear"], first["share"] > 0.9) == ("age", True, True)
+
+
+def test_the_papers_learners_run_by_default_only_on_a_design_like_its_own(make_study, owner):
+    def learners(slug, cases):
+        add_rater(study := make_study(slug), "a", range(1, 1 + cases))
+        return launch_job(study=study, kind="metrics", user=owner).parameters["learners"]
+
+    assert (learners("dense", 120), learners("sparse", 30)) == (list(DEFAULT_LEARNERS), [])
 
 
 def test_nothing_is_learned_from_held_out_cases(make_study, owner, analyse):
@@ -228,7 +266,7 @@ def test_a_sparse_design_with_awkward_raters_lists_what_it_skipped(study, analys
         add_rater(study, f"p{number}", range(1 + 20 * number, 21 + 20 * number))
     add_rater(study, "flat", range(1, 31), rule=lambda case: 3, noise=0)
     add_rater(study, "brief", [7], origin=Origin.SIMULATED)
-    result = analyse(study, bootstraps=20)
+    result = analyse(study, bootstraps=20, leave_out_simulated=False)
 
     skipped = result.frame("skipped").set_index("participant")
     assert set(skipped["reason"]["flat"]) == {"They gave one rating throughout."}

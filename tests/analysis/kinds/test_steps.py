@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis.kinds.shared.steps import typical_step
+from analysis.kinds.shared.steps import typical_step, wide_steps
 from survey.rules.columns import Column
 
 
@@ -27,3 +27,17 @@ def test_a_step_is_about_a_standard_deviation_whatever_the_unit(scale):
 )
 def test_a_unit_stands_where_it_is_written(unit, words):
     assert step_of(range(41), unit).words == words
+
+
+@pytest.mark.parametrize(
+    ("values", "ends"),
+    [
+        (range(101), [(10, 90), (10, 50), (50, 90)]),
+        ([0] * 60 + [1] * 40, [(0, 1)]),
+        ([0] * 97 + [1, 1, 2], [(0, 1)]),
+        ([3] * 10, []),
+    ],
+)
+def test_a_wide_step_spans_most_cases_and_always_moves(values, ends):
+    steps = wide_steps(Column(name="x", type="number"), pd.DataFrame({"x": values}))
+    assert [(step.start, step.end) for step in steps] == ends

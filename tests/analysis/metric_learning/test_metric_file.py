@@ -5,7 +5,13 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import cdist
 
-from analysis.metric_learning import FeatureEncoder, Metric, OrdinalMetric, load_metric
+from analysis.metric_learning import (
+    EuclideanMetric,
+    FeatureEncoder,
+    Metric,
+    OrdinalMetric,
+    load_metric,
+)
 
 VERSION_1 = {
     "format": "likewise-metric",
@@ -53,6 +59,18 @@ def test_a_saved_metric_gives_the_learners_distances(tmp_path):
 
 def test_importance_is_each_columns_share_of_squared_distance(metric):
     assert metric.importance(PAIR) == pytest.approx({"age": 9 / 25, "town": 16 / 25})
+
+
+def test_curves_blanks_and_other_plausible_metrics_survive_the_file():
+    cases = pd.DataFrame({"age": [*range(60), None], "town": [*"ab" * 30, "a"]})
+    curving = {"column": "age", "kind": "numeric", "bends": 1, "blank": True}
+    encoder = FeatureEncoder([curving, {"column": "town", "kind": "categorical"}])
+    learner = EuclideanMetric().fit(X := encoder.fit_transform(cases), range(61))
+    stored = Metric.from_fitted(encoder, learner, alternatives=[4 * np.eye(4)]).to_json()
+    loaded = Metric.from_json(stored)
+    np.testing.assert_allclose(loaded.distances(cases), cdist(X, X))
+    (drawn,) = loaded.without("town").draws(5)
+    np.testing.assert_allclose(drawn.distances(cases[["age"]]), 2 * cdist(X[:, :3], X[:, :3]))
 
 
 def test_a_dropped_column_is_no_longer_read(metric):
