@@ -34,6 +34,8 @@ FOLDER = Path(__file__).parent / "1.1"
 RECORDED = json.loads((FOLDER / "recorded.json").read_text())
 STUDIES = RECORDED["studies"]
 CASES = pd.DataFrame(RECORDED["metric_cases"])
+# Estimates by a wrong method, for which the changelog names the column to read instead.
+DROPPED = {f"influence.corrected_weight{end}" for end in ("", "_low", "_high")}
 
 
 @pytest.mark.slow
@@ -83,7 +85,7 @@ def test_a_package_imports_and_its_jobs_give_every_table_and_column(slug, owner)
         for rerun in reruns:
             rerun.job.refresh_from_db()
             then = json.loads(rebuilt.archive.read(f"{rerun.folder}files/result.json"))["tables"]
-            assert columns_of(then) - columns_of(Result(rerun.job).tables) == set(), rerun.name
+            assert columns_of(then) - columns_of(Result(rerun.job).tables) <= DROPPED, rerun.name
             assert not rerun.compare().differences, rerun.name
         recorded_hash = hashlib.sha256(rebuilt.archive.read("frozen/snapshot.json")).hexdigest()
     assert list(rebuilt.study.snapshots.values_list("digest", flat=True)) == [recorded_hash]

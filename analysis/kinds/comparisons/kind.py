@@ -20,7 +20,7 @@ CURVE = (0.125, 0.25, 0.5, 1)
 NOISY_SHARES = Correction(
     "Its shares magnified noise, and it could name columns that nobody used. It also offered a "
     "metric that predicted no better than guessing.",
-    tables=("importance", "agreement", "map", "accuracy", "differences"),
+    tables=("importance", "agreement", "map", "accuracy", "differences", "learning_curve"),
 )
 
 
