@@ -35,7 +35,7 @@ RECORDED = json.loads((FOLDER / "recorded.json").read_text())
 STUDIES = RECORDED["studies"]
 CASES = pd.DataFrame(RECORDED["metric_cases"])
 # Estimates by a wrong method, for which the changelog names the column to read instead.
-DROPPED = {f"influence.corrected_weight{end}" for end in ("", "_low", "_high")}
+DROPPED = {("influence", f"corrected_weight{end}") for end in ("", "_low", "_high")}
 
 
 @pytest.mark.slow
