@@ -1,13 +1,14 @@
 """Rerun the MOEW paper's experiments, and COMPAS. Scores are printed in points (hundredths).
 
-python -m benchmarks.moew_experiments toy|compas|crime|mnist|wine [--paper-scale]
+python -m benchmarks.moew_experiments toy|compas|crime|mnist|wine [--paper] [--repeats N]
+
+With --paper it runs the paper's own recipe, at its 10,000 steps, in place of the default one.
 """
 
 import argparse
 import os
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,170 +19,125 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.moew_tasks import compas, crime, mnist, toy, wine
 from benchmarks.moew_tasks.peers import fairlearn_rows
-from moew import (
-    PAPER,
-    Comparison,
-    Interval,
-    MOEWClassifier,
-    MOEWRegressor,
-    Network,
-    Recipe,
-    Split,
-    compare,
-)
+from benchmarks.moew_tasks.running import Splits, Table, run
+from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe, with_weighting
+from moew.embedding import embed
 from moew.estimators import BaseMOEW
-from moew.objectives import (
-    Accuracy,
-    NegFPRGap,
-    NegWorstClassError,
-    Objective,
-    Threshold,
-)
+from moew.objectives import Accuracy, NegFPRGap, NegWorstClassError, Objective, Threshold
+from moew.splits import encode_labels
 
-FIRST_SEED = 1000  # Defaults were tuned on the seeds below 100.
-COMPONENTS = Recipe(embedding="components")
+Experiment = tuple[list[Table], Callable[[int], Splits]]
 
-Splitter = Callable[[int], tuple[Split, Split, Split]]
+AGAINST_UNIFORM = {"weightings": ["uniform", "moew"], "held_back": False}
+ENCODED = replace(PAPER, embedding="given")
 
 
-@dataclass(frozen=True)
-class Scale:
-    repeats: int
-    full: bool
-    with_slow_rivals: bool
-    sizes: list[int] | None
-    wine_file: Path
-
-    def splits(self, split: Splitter) -> Iterator[tuple[Split, Split, Split]]:
-        return map(split, range(FIRST_SEED, FIRST_SEED + self.repeats))
-
-    def paper(self, **changes: Any) -> dict[str, dict[str, object]]:
-        """The paper's recipe; the quick scale takes a tenth of the steps, ten times as long."""
-        recipe = PAPER if self.full else replace(PAPER, steps=1000, learning_rate=0.01)
-        variant: dict[str, object] = {"recipe": replace(recipe, **changes)}
-        return {"paper's recipe": variant} if self.with_slow_rivals else {}
+def changed(estimator: BaseMOEW, **parameters: Any) -> BaseMOEW:
+    return clone(estimator).set_params(**parameters)
 
 
-def report(
-    title: str,
-    estimator: BaseMOEW,
-    variants: Mapping[str, Mapping[str, object]],
-    splits: Callable[[], Iterator[tuple[Split, Split, Split]]],
-    measures: Mapping[str, Objective],
-    peers: list[dict[str, object]] | None = None,
-    baselines: tuple[str, ...] = ("uniform", "importance"),
-) -> None:
-    """Print a table: the estimator's baselines, then MOEW with each variant's parameters."""
-    estimator.set_params(random_state=0, progress=sys.stderr.isatty())
-    rows = compare(estimator, splits(), measures=measures, weightings=baselines).rows
-    for name, parameters in variants.items():
-        variant = clone(estimator).set_params(**parameters)
-        found = compare(variant, splits(), measures=measures, weightings=["moew"])
-        rows += [row | {"weighting": f"MOEW, {name}"} for row in found.rows]
-    # No overlap is allowed for: the intervals show the luck of the split, on this one data set.
-    comparison = Comparison(rows + (peers or []))
-    header = ["", "validation", "test", "gain over uniform", *measures]
-    print(f"\n{title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
-    for name in dict.fromkeys(row["weighting"] for row in comparison.rows):
-        means = [comparison.score(name, key).mean for key in ("validation", "test", *measures)]
-        cells = [f"{100 * mean:.1f}" for mean in means]
-        cells.insert(2, "" if name == "uniform" else _points(comparison.gain(name)))
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    for peer in dict.fromkeys(str(row["weighting"]) for row in peers or []):
-        first = f"MOEW, {next(iter(variants))}"
-        print(f"\n{first}, less {peer}: {_points(comparison.gain(first, over=peer))}")
+def with_embedding(split: Callable[[int], Splits], seed: int) -> Splits:
+    """Train the paper's autoencoder once, for all the variants that read it."""
+    train, validation, test = split(seed)
+    embedding = embed(encode_labels(train, np.unique(train.y), "training"), PAPER, seed)
+    return replace(train, side={**train.side, "embedding": embedding}), validation, test
 
 
-def _points(gain: Interval) -> str:
-    margin = "" if gain.high is None else f" ± {100 * (gain.high - gain.mean):.1f}"
-    return f"{100 * gain.mean:+.1f}{margin}"
-
-
-def toy_problem(scale: Scale) -> None:
-    splits = partial(scale.splits, toy.split)
-    variants = {"default": {}, "density ratio as importance": {"importance": "covariates"}}
-    estimator = MOEWClassifier(toy.OBJECTIVE)
-    report("Toy: precision at 95% recall", estimator, variants | scale.paper(), splits, {})
-    best = np.mean([toy.OBJECTIVE(t.y, toy.true_probability(t.X)) for *_, t in splits()])
-    print(f"\nThe true probabilities score {100 * best:.1f}.")
-
-
-def compas_defendants(scale: Scale) -> None:
-    splits = partial(scale.splits, compas.split)
-    variants: dict[str, dict[str, object]] = {
-        "default": {},
-        "200 candidates": {"n_batches": 20, "batch_size": 10},
-        "validation rows alone": {"recipe": Recipe(training_rows=False)},
-        "validation rows alone, no zoom": {"recipe": compas.PLAIN_SEARCH},
-        "components": {"recipe": COMPONENTS},
+def likely_causes(paper: BaseMOEW) -> dict[str, BaseMOEW]:
+    """The paper's recipe with one thing changed, to find why it does not gain."""
+    recipes = {
+        "radius 5": replace(ENCODED, radius=5.0),
+        "radius 20": replace(ENCODED, radius=20.0),
+        "embedding whitened, radius 3": replace(ENCODED, whiten=True, radius=3.0),
+        "autoencoder trained ten times as fast": replace(PAPER, learning_rate=0.01),
+        "the default recipe": Recipe(),
     }
-    report(
-        "COMPAS: accuracy less half the Black–white FPR gap",
-        MOEWClassifier(compas.OBJECTIVE),
-        variants | scale.paper(),
-        splits,
-        compas.MEASURES,
-        fairlearn_rows(splits(), compas.OBJECTIVE, compas.MEASURES, scale.with_slow_rivals),
-    )
+    return {name: changed(paper, recipe=recipe) for name, recipe in recipes.items()}
 
 
-def crime_communities(scale: Scale) -> None:
-    splits = partial(scale.splits, crime.split)
-    variants: dict[str, dict[str, object]] = {"components": {"recipe": COMPONENTS}, "groups": {}}
-    one, shifted, own = crime.ONE_THRESHOLD, crime.SHIFTED, Threshold()
-    report(
-        "Crime: accuracy less half the FPR gap, one threshold (fairlearn sets its own coverage)",
-        MOEWClassifier(crime.OBJECTIVE),
-        variants,
-        splits,
-        crime.measures(one),
-        fairlearn_rows(
-            splits(), Accuracy() + 0.5 * NegFPRGap(own), crime.measures(own), scale.with_slow_rivals
-        ),
-    )
+def toy_problem(options: argparse.Namespace) -> Experiment:
+    title, estimator = "Toy: precision at 95% recall", MOEWClassifier(toy.OBJECTIVE)
+    if options.paper:
+        paper = changed(estimator, recipe=ENCODED)
+        table = Table(f"{title}, paper's recipe", paper, likely_causes(paper), {}, AGAINST_UNIFORM)
+        return [table], partial(with_embedding, toy.split)
+    variants = {"moew, from a density ratio": changed(estimator, importance="covariates")}
+    return [Table(title, estimator, variants, options={}, peers=toy.best_possible)], toy.split
+
+
+def against_fairlearn(title: str, objective: Objective, measures: Mapping[str, Objective]) -> Table:
+    estimator = MOEWClassifier(objective, threshold="tuned")
+    variants = {
+        "moew, threshold fixed": changed(estimator, threshold="fixed"),
+        "moew, thresholds by group": changed(estimator, threshold="by_group"),
+    }
+
+    def peers(splits: Splits) -> list[dict[str, Any]]:
+        return fairlearn_rows([splits], objective, measures, with_reduction=True)
+
+    return Table(title, estimator, variants, measures, {"group_thresholds": True}, peers)
+
+
+def compas_defendants(options: argparse.Namespace) -> Experiment:
+    title = "COMPAS: accuracy less half the Black–white FPR gap"
+    if options.paper:
+        paper = MOEWClassifier(compas.OBJECTIVE, recipe=PAPER)
+        table = Table(f"{title}, paper's recipe", paper, {}, compas.MEASURES, AGAINST_UNIFORM)
+        return [table], compas.split
+    return [against_fairlearn(title, compas.OBJECTIVE, compas.MEASURES)], compas.split
+
+
+def crime_communities(options: argparse.Namespace) -> Experiment:
+    if not options.paper:
+        title, objective = "Crime: accuracy less half the FPR gap", Accuracy() + 0.5 * NegFPRGap()
+        return [against_fairlearn(title, objective, crime.measures(Threshold()))], crime.split
+    tables, one, shifted = [], crime.ONE_THRESHOLD, crime.SHIFTED
     for title, objective, rule in (
-        ("approach 1: minus the FPR gap, one threshold", NegFPRGap(one), one),
-        ("approach 2: accuracy with a threshold for each group", Accuracy(shifted), shifted),
+        ("Crime, approach 1: minus the FPR gap, one threshold", NegFPRGap(one), one),
+        ("Crime, approach 2: accuracy with a threshold for each group", Accuracy(shifted), shifted),
     ):
-        estimator, measures = MOEWClassifier(objective), crime.measures(rule)
-        report(f"Crime, {title}; logistic", estimator, variants, splits, measures)
-        if paper := scale.paper():
-            estimator.set_params(model="hinge")
-            report(f"Crime, {title}; hinge", estimator, paper, splits, measures)
+        paper = MOEWClassifier(objective, model="hinge", recipe=ENCODED)
+        variants = {"logistic loss": changed(paper, model="logistic"), **likely_causes(paper)}
+        tables.append(Table(title, paper, variants, crime.measures(rule), AGAINST_UNIFORM))
+    return tables, partial(with_embedding, crime.split)
 
 
-def mnist_digits(scale: Scale) -> None:
-    for hidden in scale.sizes or ([10, 20, 30, 40, 50] if scale.full else [10, 20]):
+def mnist_digits(options: argparse.Namespace) -> Experiment:
+    tables, measures = [], {"accuracy": Accuracy()}
+    for hidden in options.sizes or [10]:
+        title = f"MNIST, {hidden} hidden units: minus the worst digit's error"
         network = Network((hidden,), standardize=False)
-        for name, recipe in _network_recipes(scale, dimensions=5, autoencoder_width=100):
-            report(
-                f"MNIST, {hidden} hidden units, {name}: minus the worst digit's error",
-                MOEWClassifier(NegWorstClassError(), model=network, batch_size=20, **recipe),
-                {name: {}},
-                partial(scale.splits, mnist.split),
-                {"accuracy": Accuracy()},
-                baselines=("uniform",),
-            )
+        estimator = MOEWClassifier(NegWorstClassError(), model=network, batch_size=20)
+        if options.paper:
+            recipe = replace(PAPER, dimensions=5, autoencoder_width=100)
+            paper = changed(estimator, recipe=recipe)
+            tables.append(Table(f"{title}, paper's recipe", paper, {}, measures, AGAINST_UNIFORM))
+        else:
+            weightings = ["uniform", "moew", "threshold", "class_weights"]
+            compared = {"weightings": weightings, "held_back": False}
+            tables.append(Table(title, estimator, {}, measures, compared))
+    return tables, mnist.split
 
 
-def wine_prices(scale: Scale) -> None:
-    splits = partial(scale.splits, partial(wine.split, wine.load(scale.wine_file)))
-    sizes = scale.sizes or ([2, 4, 6, 8, 10, 15, 20] if scale.full else [2, 5, 10])
-    for name, settings in _network_recipes(scale, radius=5.0, autoencoder_width=100):
-        estimator = MOEWRegressor(
-            wine.OBJECTIVE, model=Network((20, 10)), batch_size=20, **settings
+def wine_prices(options: argparse.Namespace) -> Experiment:
+    title = "Wine: minus the worst price band's relative error"
+    estimator = MOEWRegressor(wine.OBJECTIVE, model=Network((20, 10)), batch_size=20)
+    tuned, variants = changed(estimator, threshold="tuned"), {}
+    if options.paper:
+        recipe = replace(PAPER, radius=5.0, autoencoder_width=100)
+        variants["paper's training, uniform"] = with_weighting(
+            changed(estimator, recipe=recipe), "uniform"
         )
-        variants = {
-            f"dimensions={size}": {"recipe": replace(settings["recipe"], dimensions=size)}
-            for size in sizes
-        }
-        title = f"Wine, {name}: minus the worst price band's relative error"
-        report(title, estimator, variants, splits, {}, baselines=("uniform",))
-
-
-def _network_recipes(scale: Scale, **paper_changes: Any) -> list[tuple[str, dict[str, Any]]]:
-    """Networks' baselines depend on the recipe's training, so each recipe has its own table."""
-    return [("default", {"recipe": Recipe()}), *scale.paper(**paper_changes).items()]
+        for size in options.sizes or [10]:
+            paper = changed(estimator, recipe=replace(recipe, dimensions=size))
+            variants[f"paper's recipe, {size} dimensions"] = paper
+        compared = {"weightings": ["uniform", "threshold"], "held_back": False}
+        table = Table(f"{title}, paper's recipe", estimator, variants, {}, compared)
+    else:
+        variants["moew, no offset"] = estimator
+        compared = {"weightings": ["uniform", "moew", "threshold", "class_weights"]}
+        table = Table(title, tuned, variants, {}, compared | {"held_back": False})
+    return [table], partial(wine.split, wine.load(options.wine_file))
 
 
 EXPERIMENTS = {
@@ -197,22 +153,16 @@ def main() -> None:
     sample = Path(os.environ.get("LIKEWISE_DATA", ".")) / "wine_sample.csv"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiment", choices=EXPERIMENTS)
-    parser.add_argument("--paper-scale", action="store_true", help="100 repeats, 10,000 steps")
-    parser.add_argument("--repeats", type=int, help="by default 3, or 100 at the paper's scale")
+    parser.add_argument("--paper", action="store_true", help="the paper's recipe")
+    parser.add_argument("--repeats", type=int, default=3, help="the paper takes 100")
     parser.add_argument("--sizes", type=int, nargs="+", help="hidden units, or embedding sizes")
-    parser.add_argument(
-        "--default-only",
-        action="store_true",
-        help="skip the paper's recipe and fairlearn's reduction",
-    )
+    parser.add_argument("--save", type=Path, help="a file to keep scores in, and to resume from")
     parser.add_argument("--wine-file", type=Path, default=sample, help="Kaggle's wine reviews")
-    given = parser.parse_args()
-    if given.experiment == "wine" and not given.wine_file.is_file():
+    options = parser.parse_args()
+    if options.experiment == "wine" and not options.wine_file.is_file():
         parser.error("Download the wine reviews from Kaggle, and give the CSV as --wine-file.")
-    repeats = given.repeats or (100 if given.paper_scale else 3)
-    scale = Scale(repeats, given.paper_scale, not given.default_only, given.sizes, given.wine_file)
     with threadpool_limits(1):
-        EXPERIMENTS[given.experiment](scale)
+        run(*EXPERIMENTS[options.experiment](options), options.repeats, options.save)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """The paper's embedding: the middle layer of a sigmoid autoencoder on (x, y)."""
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 import torch
-from torch.nn import functional
+from scipy.special import expit
 
-from moew.models.stacked import choose_device, initial_weights
+from moew.models.stacked import Stack, choose_device, initial_weights, minibatches
 from moew.recipe import Recipe
 from moew.scaling import standardize
 from moew.splits import Array, Split
@@ -27,33 +28,27 @@ def encode(train: Split, recipe: Recipe, seed: int, device_name: str | None) -> 
     features = standardize(describe_in_numbers(train.given))
     pairs = np.hstack([features, label], dtype=np.float32)
     inputs = torch.as_tensor(pairs, device=device)
-    label_loss = functional.mse_loss if numeric else functional.cross_entropy
 
     outer, n_features = recipe.autoencoder_width, features.shape[1]
     widths = [pairs.shape[1], outer, recipe.dimensions, outer, pairs.shape[1]]
     layers = [
-        (
-            torch.tensor(initial_weights(rng, 1, *shape)[0], device=device, requires_grad=True),
-            torch.zeros(shape[1], device=device, requires_grad=True),
-        )
-        for shape in pairwise(widths)
+        (initial_weights(rng, 1, *shape), np.zeros((1, shape[1]))) for shape in pairwise(widths)
     ]
+    stack, share = Stack(layers, device), recipe.feature_loss_share
+    scales = [2 * share / n_features] * n_features
+    scales += [(2 if numeric else 1) * (1 - share)] * label.shape[1]
+    scale = torch.tensor(scales, device=device)[:, None] / MINIBATCH
 
-    def activations(values: torch.Tensor, depth: int) -> torch.Tensor:
-        for weights, bias in layers[:depth]:
-            values = torch.addmm(bias, values, weights).sigmoid()
-        return values
+    def slope(batch: torch.Tensor, rebuilt: torch.Tensor) -> torch.Tensor:
+        if not numeric:
+            rebuilt[:, n_features:] = rebuilt[:, n_features:].softmax(dim=1)
+        return rebuilt.sub_(batch.T).mul_(scale)
 
-    parameters = [parameter for layer in layers for parameter in layer]
-    optimizer = torch.optim.Adam(parameters, lr=recipe.learning_rate, fused=True)
-    share = recipe.feature_loss_share
-    for _ in range(recipe.steps):
-        batch = inputs[torch.as_tensor(rng.integers(len(inputs), size=MINIBATCH), device=device)]
-        rebuilt = torch.addmm(layers[3][1], activations(batch, 3), layers[3][0])
-        loss = share * functional.mse_loss(rebuilt[:, :n_features], batch[:, :n_features])
-        loss = loss + (1 - share) * label_loss(rebuilt[:, n_features:], batch[:, n_features:])
-        optimizer.zero_grad()
-        loss.backward()
-        optimizer.step()
-    with torch.no_grad():
-        return activations(inputs, 2).cpu().numpy().astype(float)
+    for rows in minibatches(rng, len(inputs), MINIBATCH, recipe.steps, device):
+        batch = inputs.index_select(0, rows)
+        stack.backpropagate(batch, partial(slope, batch))
+        stack.descend(recipe.learning_rate)
+    middle = pairs
+    for matrix, bias in stack.network(0)[:2]:
+        middle = expit(middle @ matrix.astype(np.float32) + bias)
+    return middle

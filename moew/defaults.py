@@ -17,10 +17,10 @@ FEWEST_ROWS_TO_SEE_A_SHIFT = 300
 FALSE_ALARM_RATE = 0.01
 
 
-def choose_radius(recipe: Recipe, fine_tunes: bool) -> float:
+def choose_radius(recipe: Recipe, fine_tunes: bool, train: Split) -> float:
     if recipe.radius is not None:
         return recipe.radius
-    return 1.0 if fine_tunes else 3.0
+    return 1.0 if fine_tunes and train.classes is not None else 3.0
 
 
 def choose_zoom(recipe: Recipe, model: ModelChoice, train: Split) -> float:
@@ -51,9 +51,26 @@ def choose_training_rows(
         return recipe.training_rows
     return (
         any(isinstance(part, NegFPRGap) for part in parts)
-        and not any(map(is_custom, parts))
-        and (importance is None or importance == "labels")  # Any other declares a shift.
         and _is_small(model, train)
+        and len(validation) >= FEWEST_ROWS_TO_SEE_A_SHIFT
+        and may_pool(objective, model, importance, train, validation)
+    )
+
+
+def may_pool(
+    objective: Objective,
+    model: ModelChoice,
+    importance: Importance,
+    train: Split,
+    validation: Split,
+) -> bool:
+    """Whether a built-in objective can take a linear model's training rows for validation rows."""
+    return (
+        not any(
+            is_custom(part) or isinstance(part, WithTrainingRows) for part in parts_of(objective)
+        )
+        and isinstance(as_model(model), Linear)
+        and (importance is None or importance == "labels")  # Any other declares a shift.
         and _look_alike(train, validation)
     )
 
@@ -66,9 +83,7 @@ def _is_small(model: ModelChoice, train: Split) -> bool:
 
 def _look_alike(train: Split, validation: Split) -> bool:
     """No feature, group, label, or product of the label with those, differs in its mean."""
-    if len(validation) < FEWEST_ROWS_TO_SEE_A_SHIFT or set(validation.side) - set(train.side):
-        return False
-    if "groups" not in validation.side:
+    if "groups" not in validation.side or set(validation.side) - set(train.side):
         return False
     X, y = np.vstack([train.X, validation.X]), np.concatenate([train.y, validation.y])
     groups = np.concatenate([train.groups, validation.groups])

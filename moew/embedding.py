@@ -3,6 +3,7 @@
 import numpy as np
 
 from moew.models.network import require_torch
+from moew.objectives.base import numbers
 from moew.recipe import Embedding, Recipe
 from moew.scaling import principal_components, standardize, whiten
 from moew.splits import Array, Split
@@ -20,6 +21,8 @@ def embed(train: Split, recipe: Recipe, seed: int, device: str | None = "cpu") -
         from moew.autoencoder import encode  # Loads torch.
 
         embedding = encode(train, recipe, seed, device)
+    elif recipe.embedding == "given":
+        embedding = numbers(train, "embedding").reshape(len(train), -1)
     else:
         label, context = _label_columns(train), _context(train, recipe)
         products = (label[:, :, None] * context[:, None, :]).reshape(len(train), -1)
@@ -31,7 +34,9 @@ def embed(train: Split, recipe: Recipe, seed: int, device: str | None = "cpu") -
 
 def _label_columns(train: Split) -> Array:
     if train.classes is None:
-        return standardize(train.y[:, None])
+        # Weight on both tails spreads the predictions, which no slope in the target can do.
+        target = standardize(train.y[:, None])
+        return np.hstack([target, np.abs(target)])
     return (train.y[:, None] == np.arange(1, len(train.classes))).astype(float)
 
 

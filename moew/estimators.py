@@ -21,6 +21,7 @@ from moew.recipe import Recipe, as_recipe
 from moew.run import Run
 from moew.splits import Split, encode_labels, hold_out
 from moew.tabular import Array, Features, Side, as_indexable, category_columns, side_columns
+from moew.thresholds import Tuning
 
 
 class BaseMOEW(BaseEstimator):
@@ -29,9 +30,9 @@ class BaseMOEW(BaseEstimator):
     Parameters
     ----------
     objective : callable, Objective or None
-        ``objective(y_val, output) -> float``, where larger is better and ``y_val`` holds your own
-        labels. Further required arguments name side columns. By default accuracy, or minus the
-        mean squared error.
+        ``objective(y_val, output) -> float``, where larger is better. ``y_val`` holds your own
+        labels, or 0, 1 and so on if the function proves to be written for those. Further required
+        arguments name side columns. By default accuracy, or minus the mean squared error.
     model : {"logistic", "hinge", "ridge", "network"}, Linear, Network, estimator or None
         By default logistic or ridge. A scikit-learn estimator or pipeline must take
         ``sample_weight``, and gets X as you gave it. The others need dense, finite numbers.
@@ -39,6 +40,10 @@ class BaseMOEW(BaseEstimator):
     importance : {"labels", "covariates", "given"}, callable or None
         The weights that the search starts from. "given" reads the side column ``importance``, a
         function takes (X, y), and None is uniform.
+    threshold : {"fixed", "tuned", "by_group"}
+        "fixed" decides by the objective's rule, or else takes the likeliest class. "tuned" lets the
+        search choose a threshold along with the weights, or offsets for more classes or a quantity.
+        "by_group" gives each of ``groups`` its own, at one false positive rate.
     n_batches : int
         The most batches to try.
     batch_size : int
@@ -58,6 +63,8 @@ class BaseMOEW(BaseEstimator):
     ----------
     model_ : DenseModel or a wrapper
         The best model. A scikit-learn one is ``model_.estimator``.
+    decision_rule_ : DecisionRule
+        The thresholds that the winner was scored with, and that ``predict`` applies.
     sample_weight_ : ndarray of shape (n_samples,)
         The weight of each row of ``X`` in that model; 0 for rows held out.
     alpha_ : ndarray
@@ -84,6 +91,7 @@ class BaseMOEW(BaseEstimator):
         model: ModelChoice | None = None,
         recipe: str | Recipe = "default",
         importance: Importance = "labels",
+        threshold: Tuning = "fixed",
         n_batches: int = 10,
         batch_size: int = 5,
         validation_fraction: float = 0.25,
@@ -96,6 +104,7 @@ class BaseMOEW(BaseEstimator):
         self.model = model
         self.recipe = recipe
         self.importance = importance
+        self.threshold = threshold
         self.n_batches = n_batches
         self.batch_size = batch_size
         self.validation_fraction = validation_fraction
@@ -150,6 +159,7 @@ class BaseMOEW(BaseEstimator):
         if run.train.classes is not None:
             self.classes_ = run.train.classes
         self.model_, self.history_, self.held_out_ = run.model, run.history, held
+        self.decision_rule_ = run.decision_rule
         self.alpha_, self.best_score_ = run.alpha, run.best_score
         self.used_training_rows_, self.n_iter_ = run.uses_training_rows, run.model.n_iter
         self.sample_weight_ = np.zeros(len(held))
@@ -173,6 +183,7 @@ class BaseMOEW(BaseEstimator):
             model=model if self.model is None else self.model,
             recipe=as_recipe(self.recipe),
             importance=self.importance,
+            threshold=self.threshold,
             n_batches=self.n_batches,
             batch_size=self.batch_size,
             seed=self._seed(),
@@ -246,9 +257,10 @@ class MOEWClassifier(ClassifierMixin, BaseMOEW):
         output = self._output(X)
         return output if output.ndim == 2 else np.column_stack([1 - output, output])
 
-    def predict(self, X: Features) -> Array:
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
+    def predict(self, X: Features, *, groups: ArrayLike | None = None) -> Array:
+        """The decisions that the objective scored. Only thresholds by group need ``groups``."""
+        output = self._output(X)
+        return self.classes_[self.decision_rule_.decide(output, groups)]
 
 
 class MOEWRegressor(RegressorMixin, BaseMOEW):
@@ -266,7 +278,8 @@ class MOEWRegressor(RegressorMixin, BaseMOEW):
     """
 
     def predict(self, X: Features) -> Array:
-        return self._output(X)
+        output = self._output(X)
+        return self.decision_rule_.adjust(output)
 
 
 def objective_of(estimator: BaseMOEW) -> Objective:

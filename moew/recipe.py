@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-Embedding = Literal["auto", "components", "groups", "labels", "autoencoder"]
+Embedding = Literal["auto", "components", "groups", "labels", "autoencoder", "given"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,10 +14,11 @@ class Recipe:
 
     Parameters
     ----------
-    embedding : {"auto", "components", "groups", "labels", "autoencoder"}
+    embedding : {"auto", "components", "groups", "labels", "autoencoder", "given"}
         What the weights may depend on beside the label: principal components of the features,
-        the ``groups`` side column, nothing, or the paper's autoencoder. "auto" takes groups if
-        the training data has them, the label alone above four classes, and otherwise components.
+        the ``groups`` side column, nothing, or the paper's autoencoder. "given" takes all of z from
+        the side column ``embedding``. "auto" takes groups if the training data has them, the label
+        alone above four classes, and otherwise components.
     dimensions : int
         The number of components, or the width of the autoencoder's middle layer.
     whiten : bool
@@ -28,7 +29,7 @@ class Recipe:
         The paper's λ, the features' share of the autoencoder's loss.
     radius : float or None
         Candidates lie in a ball of this radius; at 0 nothing is searched. By default 3, or 1 for
-        fine-tuned networks, where the batches build on each other.
+        networks that are fine-tuned to classify.
     zoom : float or None
         The search closes in on its best candidates, until the last batch reaches this share of
         the radius. By default 0.05 for a small linear classifier with weights by group and the
@@ -37,6 +38,8 @@ class Recipe:
         Score candidates on the training rows as well as the validation rows. By default only for
         a built-in objective with a gap between groups, a small linear classifier, and data that
         show no shift.
+    guided : bool
+        Let a Gaussian process propose the candidates. Otherwise they are drawn at random.
     start_at_zero : bool
         Try the importance weights themselves as the first candidate.
     local_share : float
@@ -65,6 +68,7 @@ class Recipe:
     radius: float | None = None
     zoom: float | None = None
     training_rows: bool | None = None
+    guided: bool = True
     start_at_zero: bool = True
     local_share: float = 0.5
     p: float = 0.683

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -10,16 +10,20 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from moew import defaults, diagnostics
+from moew.coding import rewards_mistakes, with_right_coding
+from moew.decision_rule import DecisionRule
 from moew.embedding import embed
 from moew.importance import Importance, importance_weights
 from moew.models import DenseModel, ModelChoice, Network, as_model, make_trainer
 from moew.models.base import Model
 from moew.models.solvers import Stopping
-from moew.objectives.base import Objective, ObjectiveLike, Scorer, as_objective
-from moew.objectives.wrappers import WithTrainingRows, is_custom, map_parts
+from moew.objectives.base import Function, Objective, ObjectiveLike, Predict
+from moew.objectives.decisions import Predictions
+from moew.objectives.wrappers import is_custom, map_parts, with_rows_of
 from moew.recipe import Recipe
 from moew.search import Search
 from moew.splits import Array, Split, encode_labels
+from moew.thresholds import Tuner, Tuning
 from moew.weights import example_weights
 
 FORMAT_VERSION = 1
@@ -51,6 +55,7 @@ class Run:
         model: ModelChoice,
         recipe: Recipe,
         importance: Importance,
+        threshold: Tuning,
         n_batches: int,
         batch_size: int,
         seed: int,
@@ -58,10 +63,10 @@ class Run:
         state: Mapping[str, Any] | None = None,
     ) -> None:
         self.train, self.validation = train, validation
-        self.objective = as_objective(objective)
+        self.objective = with_right_coding(objective, validation, train)
+        self._rule: DecisionRule | None = None  # The best model's.
         self._best: Model | None = None
         self._errors: list[str | None] = []
-        self._baseline: Array | None = None  # The plain scores that the search started from.
         self._watched: list[diagnostics.Watched] = []
         self._trainer = make_trainer(model, train, recipe, stopping)
         self.uses_training_rows = (
@@ -71,15 +76,16 @@ class Run:
             if state is None
             else bool(state.get("uses_training_rows", False))
         )
-        chooser = map_parts(self.objective, self._watch)
-        if self.uses_training_rows:
-            chooser = WithTrainingRows(chooser)
-        self._scorer = chooser.bind(validation, train)
+        rows = with_rows_of(validation, train) if self.uses_training_rows else validation
+        self._scorer = map_parts(self.objective, self._watch).bind(rows, train)
+        pools = threshold == "by_group" and recipe.training_rows is None
+        pools = pools and defaults.may_pool(self.objective, model, importance, train, validation)
+        self._tuner = Tuner(threshold, self.objective, self._scorer, rows, train, validation, pools)
         if state is not None:
             self._restore(state)
             return
         self.importance = importance_weights(importance, train, validation)
-        radius = defaults.choose_radius(recipe, self._trainer.fine_tunes)
+        radius = defaults.choose_radius(recipe, self._trainer.fine_tunes, train)
         # The autoencoder is too small to want a GPU unless the networks are on one.
         device = settings.device if isinstance(settings := as_model(model), Network) else "cpu"
         self.embedding = embed(train, recipe, seed, device) if radius else np.ones((len(train), 1))
@@ -94,6 +100,7 @@ class Run:
             p=recipe.p,
             q=recipe.q,
             stop_width=recipe.stop_width,
+            guided=recipe.guided,
             start_at_zero=recipe.start_at_zero,
             local_share=recipe.local_share,
             seed=seed,
@@ -106,6 +113,8 @@ class Run:
     @property
     def best_score(self) -> float | None:
         index = self.search.best_index
+        if index is not None and self._tuner.is_slow:  # Only the winner has been given offsets.
+            return self.evaluate(self.objective, self.validation)
         return None if index is None else self.search.scores[index]
 
     @property
@@ -114,6 +123,13 @@ class Run:
         if self._best is None:
             raise ValueError("No candidate has been scored yet.")
         return self._best
+
+    @property
+    def decision_rule(self) -> DecisionRule:
+        """The best model's thresholds, which follow from it and the data, and so are not saved."""
+        if self._rule is None:
+            self._rule = self._tuner.predictions(_outputs(self.model)).rule
+        return self._rule
 
     @property
     def alpha(self) -> Array:
@@ -148,7 +164,7 @@ class Run:
                 ConvergenceWarning,
                 stacklevel=2,
             )
-        scores, errors = zip(*(_attempt(self._scorer, model) for model in models), strict=True)
+        scores, errors = zip(*(self._attempt(model) for model in models), strict=True)
         search.tell(alphas, scores)
         self._errors += [error and f"{type(error).__name__}: {error}" for error in errors]
         if search.best_index is None:
@@ -158,9 +174,7 @@ class Run:
                     f"{self._errors[-1]}"
                 ) from errors[-1]
         elif search.best_index >= first:
-            self._best = models[search.best_index - first]
-        if self._watched and not first:
-            self._baseline = self._plain_baseline(models, errors)
+            self._best, self._rule = models[search.best_index - first], None
         if self.done:
             for message in self._doubts():
                 warnings.warn(message, stacklevel=2)
@@ -168,7 +182,9 @@ class Run:
     def evaluate(self, objective: ObjectiveLike, split: Split) -> float:
         """The best model's score by any objective, on any rows."""
         encoded = encode_labels(split, self.train.classes, split.name)
-        return _score(as_objective(objective).bind(encoded, self.train), self.model)
+        coded = with_right_coding(objective, self.validation, self.train, is_maximised=False)
+        predictions = Predictions(_outputs(self.model), self.decision_rule, self._tuner.follows)
+        return float(coded.bind(encoded, self.train)(predictions))
 
     def state(self) -> dict[str, Any]:
         """Named arrays, ready for ``numpy.savez``."""
@@ -181,7 +197,6 @@ class Run:
             "uses_training_rows": np.array(self.uses_training_rows),
             "embedding": self.embedding,
             "importance": self.importance,
-            **({} if self._baseline is None else {"baseline": self._baseline}),
             **(self._best.to_arrays() if self._best else {}),
         }
 
@@ -191,16 +206,17 @@ class Run:
         self._watched.append(diagnostics.Watched(part))
         return self._watched[-1]
 
-    def _plain_baseline(
-        self, models: list[Model], errors: Sequence[Exception | None]
-    ) -> Array | None:
-        """Plain scores of the first candidate that was scored: by default, the unsearched one."""
-        for model, error in zip(models, errors, strict=True):
-            if error is None:
-                return diagnostics.plain_scores(
-                    self.validation, model.output(self.validation.given)
-                )
-        return None
+    def _attempt(self, model: Model) -> tuple[float, Exception | None]:
+        output = _outputs(model)
+        try:
+            score = float(
+                self._scorer(output if self._tuner.is_slow else self._tuner.predictions(output))
+            )
+        except Exception as error:
+            if diagnostics.ends_the_search(error):
+                raise
+            return np.nan, error
+        return score, None if np.isfinite(score) else ValueError(f"The score was {score}.")
 
     def _doubts(self) -> Iterator[str]:
         """What the user should know about a search that has ended."""
@@ -215,10 +231,11 @@ class Run:
         if not (self._watched and self.search.radius):
             return
         scores = [score for score in self.search.scores if score is not None]
-        yield from diagnostics.never_varied(self._watched, scores, split)
-        if self._baseline is not None:
-            winner = diagnostics.plain_scores(split, output)
-            yield from diagnostics.far_worse(split, self._baseline, winner)
+        yield from diagnostics.never_varied(self._watched, scores)
+        if isinstance(self.objective, Function) and rewards_mistakes(
+            self.objective, split, self.train
+        ):
+            yield diagnostics.BACKWARDS
 
     def _restore(self, state: Mapping[str, Any]) -> None:
         if state.get("run_format_version") != FORMAT_VERSION:
@@ -226,36 +243,12 @@ class Run:
         self.embedding, self.importance = state["embedding"], state["importance"]
         if len(self.embedding) != len(self.train):
             raise ValueError("This state was saved from different training data.")
-        self._baseline = state.get("baseline")
         self.search = Search.from_json(state["search"].item())
         self._errors = json.loads(state["errors"].item())
         if self.search.best_index is not None:
             self._best = DenseModel.from_arrays(state)
 
 
-def _score(scorer: Scorer, model: Model) -> float:
-    # The cache lets the terms of a sum share one prediction for each split.
-    return float(scorer(cache(lambda split: model.output(split.given))))
-
-
-def _attempt(scorer: Scorer, model: Model) -> tuple[float, Exception | None]:
-    try:
-        score = _score(scorer, model)
-    except Exception as error:
-        if _ends_the_search(error):
-            raise
-        return np.nan, error
-    return score, None if np.isfinite(score) else ValueError(f"The score was {score}.")
-
-
-def _ends_the_search(error: BaseException | None) -> bool:
-    """Running out of time or memory is no fault of the candidate that it interrupts.
-
-    Task queues raise classes of their own, such as Celery's ``SoftTimeLimitExceeded``, with no
-    common base, so these are known by name. One may arrive as the cause of another error.
-    """
-    if error is None:
-        return False
-    names = " ".join(kind.__name__.lower() for kind in type(error).__mro__)
-    is_limit = isinstance(error, MemoryError) or "timeout" in names or "timelimit" in names
-    return is_limit or _ends_the_search(error.__cause__)
+def _outputs(model: Model) -> Predict:
+    # The cache lets the terms of a sum, and the thresholds tried, share one prediction.
+    return cache(lambda split: model.output(split.given))

@@ -42,6 +42,7 @@ class Search:
     p: float = 0.683
     q: float = 0.683
     stop_width: float = 0.0
+    guided: bool = True
     start_at_zero: bool = True
     local_share: float = 0.5
     seed: int = 0
@@ -76,7 +77,7 @@ class Search:
 
     def ask(self) -> Array:
         """The next (batch_size, dimensions) candidates."""
-        if self.best_index is None or self.radius == 0:
+        if self.best_index is None or self.radius == 0 or not self.guided:
             batch = self._uniform(self._rng(), self.batch_size)
             # A search that zooms begins with a look at every scale, from the finest up.
             batch[1:] *= np.geomspace(self.zoom, 1, self.batch_size - 1)[:, None]
@@ -116,7 +117,7 @@ class Search:
         state = json.loads(text)
         if state.pop("format_version", None) != FORMAT_VERSION:
             raise ValueError(f"This is not a search saved in format {FORMAT_VERSION}.")
-        state.setdefault("zoom", 1.0)  # Release 1.0 had none.
+        state = {"zoom": 1.0, "guided": True} | state  # Earlier releases lacked these.
         search = cls(**{each.name: state.pop(each.name) for each in fields(cls) if each.init})
         vars(search).update(state)
         return search

@@ -1,7 +1,8 @@
 """Rows of data with their side columns, and ways to divide them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -88,6 +89,12 @@ class Split:
         if is_missing:
             raise ValueError(f"The {self.name} data's groups have missing values or mixed types.")
         return groups
+
+    @cached_property
+    def group_codes(self) -> tuple[list[Hashable], Array]:
+        """The groups' names, and each row's position among them."""
+        names, codes = np.unique(self.groups, return_inverse=True)
+        return names.tolist(), codes
 
     def column(self, key: str) -> Array:
         """A side column, or the features for the key "X"."""

@@ -11,9 +11,9 @@ import numpy as np
 
 from analysis.statistics.intervals import Interval
 from moew import MOEWClassifier, Split, compare, random_splits
-from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, Scorer
+from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, PrecisionAtRecall, Scorer
 
-CASES, POPULATION = 2_000, 50_000
+CASES, POPULATION = 2_000, 30_000
 OBJECTIVE = Accuracy() + 0.5 * NegFPRGap()
 MEASURES = {"accuracy": Accuracy(), "gap": -1 * NegFPRGap(), "positive rate": PositiveRate()}
 
@@ -29,20 +29,33 @@ class OnPopulation(Objective):
 
 
 def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
-    sample, population = _draw(random, CASES), _draw(random, POPULATION)
+    yield from _study(random, "a gap", 0.5, OBJECTIVE, MEASURES)
+    yield from _study(random, "no gap", 0, OBJECTIVE, {})
+    yield from _study(random, "precision", 0.5, PrecisionAtRecall(0.9), {})
+
+
+def _study(
+    random: np.random.Generator,
+    world: str,
+    shift: float,
+    objective: Objective,
+    measures: dict[str, Objective],
+) -> Iterator[tuple[str, Interval, float]]:
+    sample, population = _draw(random, CASES, shift), _draw(random, POPULATION, shift)
     truths = {
         f"true {name}": OnPopulation(measure.bind(population, population))
-        for name, measure in {"test": OBJECTIVE, **MEASURES}.items()
+        for name, measure in {"test": objective, **measures}.items()
     }
     seed = int(random.integers(2**31))
     comparison = compare(
-        MOEWClassifier(OBJECTIVE, n_batches=4, random_state=seed),
+        MOEWClassifier(objective, n_batches=4, random_state=seed),
         random_splits(sample.X, sample.y, side=sample.side, stratify=True, random_state=seed),
-        measures=MEASURES | truths,
+        measures=measures | truths,
         weightings=["uniform", "moew"],
+        held_back=False,
     )
-    for key in ("test", *MEASURES):
-        name, truth = "score" if key == "test" else key, f"true {key}"
+    for key in ("test", *measures):
+        name, truth = f"{world}: {'score' if key == 'test' else key}", f"true {key}"
         for weighting in ("uniform", "moew"):
             interval = Interval(*astuple(comparison.score(weighting, key)))
             yield f"{name}, {weighting} weights", interval, comparison.score(weighting, truth).mean
@@ -50,10 +63,10 @@ def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
         yield f"{name}, change", change, comparison.gain(measure=truth).mean
 
 
-def _draw(random: np.random.Generator, size: int) -> Split:
-    """Two groups whose base rates differ by about as much as COMPAS's."""
+def _draw(random: np.random.Generator, size: int, shift: float) -> Split:
+    """Two groups whose base rates differ, at a shift of 0.5, by about as much as COMPAS's."""
     groups = random.integers(2, size=size)
     X = np.column_stack([random.normal(size=(size, 3)), groups])
-    X[:, 0] += 0.5 * groups
-    y = X @ [0.9, 0.5, 0, 0.1] - 0.4 + random.logistic(size=size) > 0
+    X[:, 0] += shift * groups
+    y = X @ [0.9, 0.5, 0, shift / 5] - 0.4 + random.logistic(size=size) > 0
     return Split(X, y.astype(int), {"groups": groups})

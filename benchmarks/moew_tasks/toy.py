@@ -1,5 +1,7 @@
 """Two features under covariate shift, judged by precision at 95% recall."""
 
+from typing import Any
+
 import numpy as np
 from scipy.special import expit
 
@@ -11,6 +13,11 @@ OBJECTIVE = PrecisionAtRecall(0.95)
 
 def true_probability(X: np.ndarray) -> np.ndarray:
     return expit(8 * (np.sqrt(X[:, 0]) + X[:, 1] ** 3 - 1.05))
+
+
+def best_possible(splits: tuple[Split, Split, Split]) -> list[dict[str, Any]]:
+    scores = [OBJECTIVE(split.y, true_probability(split.X)) for split in splits[1:]]
+    return [{"weighting": "true probabilities", "validation": scores[0], "test": scores[1]}]
 
 
 def split(seed: int) -> tuple[Split, Split, Split]:

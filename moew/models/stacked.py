@@ -1,5 +1,7 @@
 """K sigmoid networks trained at once, as one model with a leading axis."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +18,8 @@ from moew.splits import Array, Split
 # baseline's K models, which share their weights and minibatches, would be one model.
 JITTER = 0.1
 WARM_UP = 10  # The first parent's steps, in multiples of a batch's.
+DRAWN_AT_ONCE = 100  # Minibatches.
+MOMENTUM, MEMORY, EPSILON = 0.9, 0.999, 1e-8  # Adam's usual β₁, β₂ and ε.
 
 
 def choose_device(name: str | None) -> torch.device:
@@ -29,40 +33,50 @@ def initial_weights(rng: np.random.Generator, count: int, inputs: int, outputs: 
     return rng.uniform(-bound, bound, (count, inputs, outputs)).astype(np.float32)
 
 
+def minibatches(
+    rng: np.random.Generator, rows: int, size: int, steps: int, device: torch.device
+) -> Iterator[torch.Tensor]:
+    for left in range(steps, 0, -DRAWN_AT_ONCE):
+        drawn = rng.integers(rows, size=(min(left, DRAWN_AT_ONCE), size))
+        yield from torch.as_tensor(drawn, device=device)
+
+
 class Stack:
     """The parameters of K networks, and the gradient of each one's weighted loss.
 
     Matrices are (K, outputs, inputs) and activations (K, width, rows), so that the first layer
-    of all K is one wide product. Everything is a view of one vector, which Adam updates in a
-    single pass; at these sizes autograd's bookkeeping would cost more than the arithmetic.
+    of all K is one wide product. Everything is a view of one vector, which Adam updates whole.
+    At these sizes the bookkeeping of autograd and ``torch.optim`` costs more than the arithmetic.
     """
 
-    def __init__(self, layers: Layers, link: str, device: torch.device) -> None:
+    def __init__(self, layers: Layers, device: torch.device) -> None:
         parts = [part for w, b in layers for part in (w.transpose(0, 2, 1), b[:, :, None])]
         flat = np.concatenate([part.ravel() for part in parts], dtype=np.float32)
         self.vector = torch.as_tensor(flat, device=device)
-        self.vector.grad = torch.zeros_like(self.vector)
-        self._link = link
+        self._gradient, self._mean, self._square, self._root = torch.zeros(
+            4, len(flat), device=device
+        )
+        self._steps = 0
 
         def views(vector: torch.Tensor) -> list[tuple[torch.Tensor, torch.Tensor]]:
             pieces = vector.split([part.size for part in parts])
             shaped = [piece.view(part.shape) for piece, part in zip(pieces, parts, strict=True)]
             return list(zip(shaped[::2], shaped[1::2], strict=True))
 
-        self.layers, self.gradients = views(self.vector), views(self.vector.grad)
+        self.layers, self.gradients = views(self.vector), views(self._gradient)
 
-    def backpropagate(self, X: torch.Tensor, targets: torch.Tensor, weights: torch.Tensor) -> None:
-        """Fill ``gradients``, for X (rows, d), targets (outputs, rows), weights (K, 1, rows)."""
+    def backpropagate(self, X: torch.Tensor, slope: Callable[[torch.Tensor], torch.Tensor]) -> None:
+        """Fill ``gradients``, for X (rows, d).
+
+        ``slope`` turns the last layer's values (K, outputs, rows) into the loss's derivative.
+        """
         (first, first_bias), *rest = self.layers
         values = (first.flatten(0, 1) @ X.T).view(len(first), -1, len(X)).add_(first_bias)
         activations = []
         for matrix, bias in rest:
             activations.append(values.sigmoid_())
             values = torch.baddbmm(bias, matrix, values)
-        if self._link != "identity":
-            values = values.sigmoid_() if self._link == "sigmoid" else values.softmax(dim=1)
-        # Each link is paired with the loss whose derivative is prediction minus target.
-        error = values.sub_(targets).mul_(weights)
+        error = slope(values)
         for index in range(len(rest), 0, -1):
             below = activations[index - 1]
             torch.bmm(error, below.mT, out=self.gradients[index][0])
@@ -71,11 +85,31 @@ class Stack:
         torch.mm(error.flatten(0, 1), X, out=self.gradients[0][0].flatten(0, 1))
         torch.sum(error, dim=2, keepdim=True, out=self.gradients[0][1])
 
+    def descend(self, rate: float) -> None:
+        """One step of Adam, along ``gradients``."""
+        self._steps += 1
+        self._mean.lerp_(self._gradient, 1 - MOMENTUM)
+        self._square.lerp_(self._gradient.square_(), 1 - MEMORY)
+        unbias = (1 - MEMORY**self._steps) ** 0.5
+        torch.sqrt(self._square, out=self._root).add_(EPSILON * unbias)
+        self.vector.addcdiv_(
+            self._mean, self._root, value=-rate * unbias / (1 - MOMENTUM**self._steps)
+        )
+
     def network(self, index: int) -> Layers:
         return [
             (w[index].T.cpu().numpy().astype(float), b[index, :, 0].cpu().numpy().astype(float))
             for w, b in self.layers
         ]
+
+
+def loss_slope(
+    link: str, targets: torch.Tensor, weights: torch.Tensor, values: torch.Tensor
+) -> torch.Tensor:
+    """Each link is paired with the loss whose derivative is prediction minus target."""
+    if link != "identity":
+        values = values.sigmoid_() if link == "sigmoid" else values.softmax(dim=1)
+    return values.sub_(targets).mul_(weights)
 
 
 class StackedTrainer:
@@ -117,16 +151,12 @@ class StackedTrainer:
         return [self._export(stack.network(index)) for index in range(len(weights))]
 
     def _train(self, start: Layers, weights: Array, steps: int, rng: np.random.Generator) -> Stack:
-        stack, size = Stack(start, self._link, self._device), self._settings.minibatch
-        optimizer = torch.optim.Adam([stack.vector], lr=self._recipe.learning_rate, fused=True)
-        by_row = self._tensor(weights.T / size)
-        for step in range(steps):
-            if self._recipe.decay:
-                optimizer.param_groups[0]["lr"] = self._recipe.learning_rate * (1 - step / steps)
-            rows = torch.as_tensor(rng.integers(len(self._X), size=size), device=self._device)
+        stack, size = Stack(start, self._device), self._settings.minibatch
+        by_row, rate = self._tensor(weights.T / size), self._recipe.learning_rate
+        for step, rows in enumerate(minibatches(rng, len(self._X), size, steps, self._device)):
             X, targets, batch = (a.index_select(0, rows) for a in (self._X, self._targets, by_row))
-            stack.backpropagate(X, targets.T, batch.T[:, None])
-            optimizer.step()
+            stack.backpropagate(X, partial(loss_slope, self._link, targets.T, batch.T[:, None]))
+            stack.descend(rate * (1 - step / steps) if self._recipe.decay else rate)
         return stack
 
     def _fresh(self, rng: np.random.Generator, count: int) -> Layers:

@@ -7,8 +7,10 @@ from moew.objectives.classification import (
     NegFPRGap,
     NegWorstClassError,
     PositiveRate,
+    Precision,
+    TruePositiveRate,
 )
-from moew.objectives.decisions import Coverage, Rule, ShiftedThresholds, Threshold
+from moew.objectives.decisions import Coverage, Recall, Rule, ShiftedThresholds, Threshold
 from moew.objectives.ranking import AUC, PrecisionAtRecall, TopShareGrade
 from moew.objectives.regression import NegMeanSquaredError, NegWorstRelativeError
 from moew.objectives.wrappers import SubjectTo, WithTrainingRows
@@ -24,14 +26,17 @@ __all__ = [
     "NegWorstRelativeError",
     "Objective",
     "PositiveRate",
+    "Precision",
     "PrecisionAtRecall",
     "Predict",
+    "Recall",
     "Rule",
     "Scorer",
     "ShiftedThresholds",
     "SubjectTo",
     "Threshold",
     "TopShareGrade",
+    "TruePositiveRate",
     "WeightedSum",
     "WithTrainingRows",
 ]

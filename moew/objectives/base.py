@@ -78,9 +78,14 @@ class WeightedSum(Objective):
 
 @dataclass(frozen=True)
 class Function(Objective):
-    """``function(y, output)``, given any side columns that it requires by name."""
+    """``function(y, output)``, given any side columns that it requires by name.
+
+    ``y`` holds the user's labels, or with ``gets_positions`` 0, 1 and so on. Left as None, a search
+    finds out which the function expects.
+    """
 
     function: ObjectiveLike
+    gets_positions: bool | None = None
 
     def bind(self, split: Split, train: Split) -> Scorer:
         side = {
@@ -89,8 +94,9 @@ class Function(Objective):
             if parameter.default is parameter.empty
             and parameter.kind in (parameter.KEYWORD_ONLY, parameter.POSITIONAL_OR_KEYWORD)
         }
+        y = split.y if self.gets_positions else split.labels
         # Copies, so that a function which sorts or rounds in place harms no other score.
-        return lambda predict: self.function(split.labels.copy(), predict(split).copy(), **side)
+        return lambda predict: self.function(y.copy(), predict(split).copy(), **side)
 
 
 def as_objective(objective: ObjectiveLike) -> Objective:

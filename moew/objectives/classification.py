@@ -1,16 +1,14 @@
 """Objectives on a classifier's decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from moew.objectives.base import MINUS_RATE, RATE, Objective, Predict, Scorer, numbers, positives
-from moew.objectives.decisions import Coverage, Rule, Threshold
+from moew.objectives.decisions import EVEN_ODDS, Coverage, Rule
 from moew.splits import Array, Split
 from moew.tabular import group_names
-
-EVEN_ODDS = Threshold(0.5)
 
 
 def predicted_class(output: Array) -> Array:
@@ -26,11 +24,8 @@ class Accuracy(Objective):
     score_range = RATE
 
     def bind(self, split: Split, train: Split) -> Scorer:
-        if self.rule is None:
-            truth = _class_indices(split)
-            return lambda predict: np.mean(predicted_class(predict(split)) == truth)
-        positive, decide = positives(split), self.rule.bind(split, train)
-        return lambda predict: 1 - np.abs(decide(predict) - positive).mean()
+        mistakes = _bind_mistakes(self.rule, split, train)
+        return lambda predict: 1 - mistakes(predict).mean()
 
 
 @dataclass(frozen=True)
@@ -48,20 +43,50 @@ class PositiveRate(Objective):
 
 
 @dataclass(frozen=True)
+class Precision(Objective):
+    """The share of flagged rows that are positive, or 0 if none is flagged."""
+
+    rule: Rule = EVEN_ODDS
+
+    score_range = RATE
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positive, decide = positives(split), self.rule.bind(split, train)
+
+        def score(predict: Predict) -> float:
+            flagged = decide(predict)
+            return flagged @ positive / max(flagged.sum(), 1)
+
+        return score
+
+
+@dataclass(frozen=True)
+class TruePositiveRate(Objective):
+    """The share of positive rows that are flagged."""
+
+    rule: Rule = EVEN_ODDS
+
+    score_range = RATE
+
+    def bind(self, split: Split, train: Split) -> Scorer:
+        positive, decide = positives(split), self.rule.bind(split, train)
+        if not positive.any():
+            raise ValueError(f"Recall is undefined: the {split.name} data has no positives.")
+        return lambda predict: decide(predict)[positive].mean()
+
+
+@dataclass(frozen=True)
 class NegWorstClassError(Objective):
-    """Minus the highest error rate of any class that the data holds."""
+    """Minus the highest error rate of any class that the data holds. ``rule`` is for two."""
+
+    rule: Rule | None = None
 
     score_range = MINUS_RATE
 
     def bind(self, split: Split, train: Split) -> Scorer:
         truth = _class_indices(split)
-        sizes = np.maximum(np.bincount(truth), 1)
-
-        def score(predict: Predict) -> float:
-            wrong = predicted_class(predict(split)) != truth
-            return -(np.bincount(truth, weights=wrong) / sizes).max()
-
-        return score
+        sizes, mistakes = np.maximum(np.bincount(truth), 1), _bind_mistakes(self.rule, split, train)
+        return lambda predict: -(np.bincount(truth, weights=mistakes(predict)) / sizes).max()
 
 
 @dataclass(frozen=True)
@@ -88,7 +113,8 @@ class NegFPRGap(Objective):
                 f"{split.name} data has {names.tolist() or 'none'}."
             )
         decide = self.rule.bind(split, train)
-        return lambda predict: -np.ptp(np.bincount(codes, decide(predict)[counted]) / sizes)
+        rows = np.flatnonzero(counted)
+        return lambda predict: -np.ptp(np.bincount(codes, decide(predict)[rows]) / sizes)
 
 
 @dataclass(frozen=True)
@@ -101,8 +127,12 @@ class CostPerWrongImpression(Objective):
 
     coverage: float = 0.05
 
+    @property
+    def rule(self) -> Rule:
+        return Coverage(self.coverage)
+
     def bind(self, split: Split, train: Split) -> Scorer:
-        positive, decide = positives(split), Coverage(self.coverage).bind(split, train)
+        positive, decide = positives(split), self.rule.bind(split, train)
         saved, lost = numbers(split, "costs") * positive, numbers(split, "impressions") * ~positive
 
         def score(predict: Predict) -> float:
@@ -110,6 +140,14 @@ class CostPerWrongImpression(Objective):
             return blocked @ saved / max(blocked @ lost, 1.0)
 
         return score
+
+
+def _bind_mistakes(rule: Rule | None, split: Split, train: Split) -> Callable[[Predict], Array]:
+    if rule is None:
+        truth = _class_indices(split)
+        return lambda predict: predicted_class(predict(split)) != truth
+    positive, decide = positives(split), rule.bind(split, train)
+    return lambda predict: np.abs(decide(predict) - positive)
 
 
 def _class_indices(split: Split) -> Array:

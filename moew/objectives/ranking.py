@@ -1,13 +1,12 @@
 """Objectives on the order in which a model puts the rows."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import rankdata
 
 from moew.objectives.base import RATE, Objective, Predict, Scorer, numbers, positives
-from moew.objectives.decisions import check_share, top_share
+from moew.objectives.decisions import Coverage, Recall, Rule, check_share
 from moew.splits import Split
 
 
@@ -28,7 +27,11 @@ class AUC(Objective):
 
 @dataclass(frozen=True)
 class PrecisionAtRecall(Objective):
-    """Precision at the highest threshold that finds ``recall`` of the positives."""
+    """Precision at the highest threshold that finds ``recall`` of the positives.
+
+    Each split is scored at its own threshold, since at a fixed one a model could gain precision by
+    missing the recall. The model keeps the threshold of the validation rows.
+    """
 
     recall: float = 0.95
 
@@ -37,15 +40,19 @@ class PrecisionAtRecall(Objective):
     def __post_init__(self) -> None:
         check_share(self.recall)
 
+    @property
+    def rule(self) -> Recall:
+        return Recall(self.recall)
+
     def bind(self, split: Split, train: Split) -> Scorer:
         positive = positives(split)
         if not positive.any():
             raise ValueError(f"Recall is undefined: the {split.name} data has no positives.")
-        needed = max(1, math.ceil(self.recall * positive.sum() - 1e-9))
+        rule = self.rule
 
         def score(predict: Predict) -> float:
             output = predict(split)
-            return positive[output >= np.partition(output[positive], -needed)[-needed]].mean()
+            return positive[output >= rule.lowest_flagged(output[positive])].mean()
 
         return score
 
@@ -59,8 +66,17 @@ class TopShareGrade(Objective):
     def __post_init__(self) -> None:
         check_share(self.share)
 
+    @property
+    def rule(self) -> Rule:
+        return Coverage(self.share)
+
     def bind(self, split: Split, train: Split) -> Scorer:
         if split.classes is not None:
             positives(split)
-        grades = numbers(split, "grades")
-        return lambda predict: np.average(grades, weights=top_share(predict(split), self.share))
+        grades, decide = numbers(split, "grades"), self.rule.bind(split, train)
+
+        def score(predict: Predict) -> float:
+            flagged = decide(predict)
+            return np.average(grades, weights=flagged) if flagged.any() else grades.min()
+
+        return score

@@ -1,6 +1,6 @@
 """Objectives made from other objectives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -70,10 +70,14 @@ class WithTrainingRows(Objective):
 
     def bind(self, split: Split, train: Split) -> Scorer:
         if split.name == "validation":
-            side = {key: np.concatenate([v, train.column(key)]) for key, v in split.side.items()}
-            X, y = stack_rows(split.given, train.given), np.concatenate([split.y, train.y])
-            split = replace(split, X=X, y=y, side=side)
+            split = with_rows_of(split, train)
         return as_objective(self.objective).bind(split, train)
+
+
+def with_rows_of(split: Split, train: Split) -> Split:
+    side = {key: np.concatenate([v, train.column(key)]) for key, v in split.side.items()}
+    X, y = stack_rows(split.given, train.given), np.concatenate([split.y, train.y])
+    return replace(split, X=X, y=y, side=side)
 
 
 def map_parts(objective: ObjectiveLike, change: Callable[[Objective], Objective]) -> Objective:
@@ -89,16 +93,22 @@ def map_parts(objective: ObjectiveLike, change: Callable[[Objective], Objective]
     return change(whole)
 
 
+def signed_parts(objective: ObjectiveLike, sign: int = 1) -> Iterator[tuple[Objective, int]]:
+    """Every objective inside it and then itself, each with −1 if it counts against the whole."""
+    whole = as_objective(objective)
+    if type(whole) is WeightedSum:
+        for weight, term in whole.terms:
+            yield from signed_parts(term, -sign if weight < 0 else sign)
+    elif type(whole) is SubjectTo:
+        yield from signed_parts(whole.objective, sign)
+        yield from signed_parts(whole.constraint)
+    elif type(whole) is WithTrainingRows:
+        yield from signed_parts(whole.objective, sign)
+    yield whole, sign
+
+
 def parts_of(objective: ObjectiveLike) -> list[Objective]:
-    """The objective, and every objective inside it."""
-    parts: list[Objective] = []
-
-    def note(part: Objective) -> Objective:
-        parts.append(part)
-        return part
-
-    map_parts(objective, note)
-    return parts
+    return [part for part, _ in signed_parts(objective)]
 
 
 def is_custom(part: Objective) -> bool:

@@ -15,7 +15,15 @@ from moew import (
     random_splits,
     with_weighting,
 )
-from moew.objectives import Accuracy, NegFPRGap, Objective, WithTrainingRows
+from moew.objectives import (
+    AUC,
+    Accuracy,
+    Coverage,
+    NegFPRGap,
+    Objective,
+    PrecisionAtRecall,
+    WithTrainingRows,
+)
 
 
 def splits(repeats=1):
@@ -44,11 +52,51 @@ def test_splits_divide_the_rows_afresh_each_repeat():
 def test_moew_closes_a_gap_on_test_rows():
     estimator = MOEWClassifier(Accuracy() + 0.5 * NegFPRGap(), n_batches=5, random_state=0)
     comparison = compare(estimator, splits(6), measures={"gap": -1 * NegFPRGap()})
-    uniform, importance, moew = comparison.summary()
+    uniform, importance, moew, *rivals = comparison.summary()
+    assert [row["weighting"] for row in rivals] == ["threshold", "group_weights"]
     assert moew["gain_low"] > 0
     assert moew["gain"] == pytest.approx(moew["test"] - uniform["test"])
     assert abs(importance["gain"]) < 0.01
     assert comparison.gain(measure="gap").high < -0.1
+
+
+@pytest.mark.parametrize(
+    ("objective", "allowed", "rivals"),
+    [
+        (Accuracy() + NegFPRGap(), True, ["threshold", "group_weights", "group_thresholds"]),
+        (Accuracy(Coverage(0.3)), True, ["group_weights", "group_thresholds"]),
+        (PrecisionAtRecall(), True, ["group_weights"]),
+        (AUC(), False, ["group_weights"]),
+    ],
+)
+def test_only_rivals_that_could_change_the_score_are_run(objective, allowed, rivals):
+    estimator = MOEWClassifier(objective, n_batches=1)
+    assert compare(estimator, splits(), group_thresholds=allowed).weightings[3:] == rivals
+
+
+def test_the_recommendation_heeds_only_held_back_rows_and_prefers_the_simple():
+    def recommended(*held_back):
+        flattered = {"validation": 9, "test": 9}
+        rows = [
+            {"repeat": i, "weighting": "moew", "held_back": score, **flattered}
+            for i, score in enumerate(held_back)
+        ]
+        simple = {"weighting": "threshold", "held_back": 0, "validation": 0, "test": 0}
+        return Comparison(rows + [row | simple for row in rows]).recommended()
+
+    assert recommended(1, 2, 3) == "moew"
+    assert recommended(-1, -2, -3) == recommended(-2, 0, 3) == "threshold"
+    assert recommended(np.nan, np.nan) == "moew"
+
+
+def test_a_search_that_only_fits_the_luck_of_validation_is_not_recommended():
+    rng = np.random.default_rng(0)
+    fresh = [
+        [Split(rng.normal(size=(90, 5)), rng.integers(2, size=90)) for _ in "abc"] for _ in range(8)
+    ]
+    comparison = compare(MOEWClassifier(random_state=0), fresh, weightings=["uniform", "moew"])
+    assert comparison.gain(measure="validation").low > 0.03
+    assert comparison.recommended() == "uniform"
 
 
 def test_only_the_winner_meets_the_test_rows():

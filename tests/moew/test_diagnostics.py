@@ -25,42 +25,33 @@ def worst_class_accuracy(y, output):
     return min((output[y == 1] > 0.5).mean(), (output[y == 0] <= 0.5).mean())
 
 
-@pytest.mark.parametrize("threshold", [-0.7, 0.4, 1.8])
-def test_labels_1_and_2_that_ruin_the_model_name_the_remedy(threshold):
-    X, y = data(threshold)
-    with pytest.warns(UserWarning, match=r"far worse.*\(output > 0.5\) with \(y == 2\)"):
-        MOEWClassifier(naive_accuracy, random_state=0).fit(X, y + 1)
+def constant(y, output):
+    return y.mean()
 
 
 @pytest.mark.parametrize(
-    ("objective", "subject"),
-    [(naive_accuracy, "objective"), (Accuracy() + naive_accuracy, "term naive_accuracy")],
+    ("objective", "subject"), [(constant, "objective"), (Accuracy() + constant, "term constant")]
 )
-def test_an_objective_or_a_term_that_never_varies_names_the_remedy(objective, subject):
-    X, y = data()
-    with pytest.warns(UserWarning, match=rf"{subject} never varied.*score 0.*\(y == 'yes'\)"):
-        MOEWClassifier(objective, random_state=0).fit(X, np.array(["no", "yes"], object)[y])
+def test_an_objective_or_a_term_that_never_varies_is_named(objective, subject):
+    with pytest.warns(UserWarning, match=f"{subject} never varied"):
+        MOEWClassifier(objective, random_state=0).fit(*data())
 
 
-@pytest.mark.parametrize(
-    ("labels", "message"), [([1, 2], "far worse"), (["no", "yes"], "never varied")]
-)
-def test_a_search_handed_on_after_every_batch_warns_too(labels, message):
-    X, y = data()
-    train, validation, _ = next(random_splits(X, np.array(labels, object)[y].tolist()))
-    estimator = MOEWClassifier(naive_accuracy, n_batches=4, random_state=0)
+def test_a_search_handed_on_after_every_batch_warns_too():
+    train, validation, _ = next(random_splits(*data()))
+    estimator = MOEWClassifier(constant, n_batches=4, random_state=0)
     run = estimator.start(train, validation)
     for _ in range(3):
         run.step()
         run = estimator.start(train, validation, state=run.state())
-    with pytest.warns(UserWarning, match=message):
+    with pytest.warns(UserWarning, match="never varied"):
         run.step()
 
 
 def test_an_error_that_is_maximised_by_mistake_is_noticed():
     X, _ = data()
     y = X[:, 0] + data(seed=1)[0][:, 0]
-    with pytest.warns(UserWarning, match="mean squared error.*larger is better"):
+    with pytest.warns(UserWarning, match="Larger must be better"):
         MOEWRegressor(mean_squared_error, random_state=0).fit(X, y)
 
 

@@ -7,14 +7,18 @@ import pytest
 from benchmarks.moew_tasks import wine
 
 
-def test_the_toy_experiment_prints_a_gain(monkeypatch, capsys):
+def test_the_toy_experiment_prints_a_gain_and_resumes_from_its_file(monkeypatch, capsys, tmp_path):
     pytest.importorskip("fairlearn")
     from benchmarks import moew_experiments
 
-    monkeypatch.setattr(sys, "argv", ["", "toy", "--repeats", "2", "--default-only"])
-    moew_experiments.main()
-    (row,) = (line for line in capsys.readouterr().out.splitlines() if "MOEW, default" in line)
-    assert float(row.split("|")[4].split("±")[0]) > 2
+    file, printed = tmp_path / "toy.jsonl", []
+    monkeypatch.setattr(sys, "argv", ["", "toy", "--repeats", "2", "--save", str(file)])
+    for _ in range(2):
+        moew_experiments.main()
+        printed.append((capsys.readouterr().out, file.read_text()))
+    assert printed[0] == printed[1]
+    (row,) = (line for line in printed[0][0].splitlines() if line.startswith("| moew |"))
+    assert float(row.split("|")[5].split("±")[0]) > 2
 
 
 def test_wine_features_come_from_kaggles_descriptions(tmp_path):

@@ -1,4 +1,5 @@
 import io
+from functools import partial
 
 import numpy as np
 import pytest
@@ -76,7 +77,7 @@ def test_separable_data_with_constant_and_duplicated_features(loss):
 @pytest.mark.parametrize(("link", "outputs"), [("identity", 1), ("sigmoid", 1), ("softmax", 3)])
 def test_the_stacked_gradient_is_each_networks_own(link, outputs):
     torch = pytest.importorskip("torch")
-    from moew.models.stacked import Stack
+    from moew.models.stacked import Stack, loss_slope
 
     rng, functional = np.random.default_rng(0), torch.nn.functional
     shapes = [(4, 5), (5, 2), (2, outputs)]
@@ -84,8 +85,8 @@ def test_the_stacked_gradient_is_each_networks_own(link, outputs):
     X, weights = (torch.tensor(rng.random(s), dtype=torch.float32) for s in [(6, 4), (3, 6)])
     targets = torch.tensor(rng.normal(size=(6, outputs)), dtype=torch.float32)
     targets = targets.softmax(1) if link == "softmax" else targets.sigmoid()
-    stack = Stack(layers, link, torch.device("cpu"))
-    stack.backpropagate(X, targets.T, weights[:, None])
+    stack = Stack(layers, torch.device("cpu"))
+    stack.backpropagate(X, partial(loss_slope, link, targets.T, weights[:, None]))
 
     loss = {
         "identity": lambda a, b, reduction: (a - b) ** 2 / 2,
