@@ -11,10 +11,12 @@ from analysis.fairness.individual import (
     consistency_interval,
 )
 from analysis.fairness.matching import matched_gap, matched_gap_interval
+from analysis.fairness.objectives import Consistency
 from analysis.fairness.ranks import with_metric_doubt
 from analysis.fairness.remedies import ConsistentLogisticRegression, NeighbourSmoother
 
 __all__ = [
+    "Consistency",
     "ConsistentLogisticRegression",
     "NeighbourSmoother",
     "beyond_chance",

@@ -13,6 +13,7 @@ from analysis.kinds.audit.predictions import inputs_of, read_predictions
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.outcomes import positive_of
 from analysis.kinds.shared.targets import binary_outcomes
+from analysis.statistics.discrimination import natural_threshold
 from analysis.trained import TrainedModel
 from survey.importers.reader import some
 from survey.rules.prose import listed
@@ -30,10 +31,23 @@ class Scorer:
     scores: np.ndarray  # NaN where it gives none
     testable: np.ndarray  # whether it may be judged against that case's outcome
     model_file: str = ""
+    own_threshold: float | None = None
 
     @property
     def scored(self) -> np.ndarray:
         return ~np.isnan(self.scores)
+
+    @property
+    def threshold(self) -> float:
+        """It flags the cases that score above this."""
+        if self.own_threshold is None:
+            return natural_threshold(self.scores[self.scored])
+        return self.own_threshold
+
+
+def scores_of(model: TrainedModel, cases: pd.DataFrame) -> np.ndarray:
+    """Thresholds by group, and a quantity's offset, are part of the score that a case gets."""
+    return model.adjusted(cases) if model.groups or not model.classes else model.output(cases)
 
 
 class Lineup:
@@ -113,11 +127,18 @@ class Lineup:
                     f"{label} was trained to predict “{work.columns[model.outcome].title}”, so it "
                     f"is not judged against “{outcome.title}”."
                 )
-            scores = model.output(work.cases)
+            scores, threshold = scores_of(model, work.cases), model.rule.threshold
+            if model.groups:
+                threshold = 0.5
+                self.cautions.append(
+                    f"{label} has a threshold for each group of "
+                    f"“{work.columns[model.groups.column].title}”. Its scores are scaled here to "
+                    "put each of those at a half."
+                )
             is_judged = outcome and model.outcome == outcome.name and model.classes
             if outcome and is_judged and model.classes[0] == positive_of(work, outcome):
-                scores = 1 - scores  # it gives the chance of the other value
-            yield Scorer(key, label, scores, testable, file)
+                scores, threshold = 1 - scores, 1 - threshold  # of the other value
+            yield Scorer(key, label, scores, testable, file, threshold if model.classes else None)
 
     def _on_shared_cases(self, scorers: list[Scorer]) -> list[Scorer]:
         shared = _shared([scorer.scored for scorer in scorers])
@@ -164,6 +185,8 @@ def _model_files(source: Result, chosen: str) -> dict[str, tuple[str, str]]:
     points = {row["file"]: row for row in source.tables.get("frontier", [])}
     headline = [file for file, row in points.items() if row.get("headline")]
     names = {MODEL_FILE: ("moew", "MOEW model"), UNIFORM_FILE: ("uniform", "Unweighted model")}
+    for row in source.tables.get("comparison", []):
+        names.setdefault(row.get("file", ""), (row["weighting"], row.get("label", "")))
     for file, row in points.items():
         is_main_search = file == (chosen or MODEL_FILE) and row["weight"] is not None
         names[file] = ("moew" if is_main_search else row["point"], row["label"])

@@ -10,9 +10,9 @@ from analysis.fairness import error_rates
 from analysis.fairness.called_alike import JudgedPairs
 from analysis.fairness.ranks import percentile_ranks
 from analysis.jobs.results import Row
-from analysis.kinds.audit.scorers import Scorer
+from analysis.kinds.audit.scorers import Scorer, scores_of
 from analysis.kinds.shared.protected import Grouping
-from analysis.statistics.discrimination import auc_interval, brier_score, natural_threshold
+from analysis.statistics.discrimination import auc_interval, brier_score
 from analysis.statistics.intervals import mean_interval, proportion_interval
 from analysis.trained import TrainedModel
 
@@ -24,10 +24,9 @@ def called_alike(scorer: Scorer, pairs: JudgedPairs) -> Iterator[Row]:
         return
     scores, ranks = scorer.scores[scorer.scored], np.zeros(len(scorer.scores))
     ranks[scorer.scored] = percentile_ranks(scores)
-    threshold = natural_threshold(scores)
-    flagged = scorer.scores > threshold
+    flagged = scorer.scores > scorer.threshold
     yield (
-        {"scorer": scorer.key, "pairs": len(np.unique(alike.pair)), "threshold": threshold}
+        {"scorer": scorer.key, "pairs": len(np.unique(alike.pair)), "threshold": scorer.threshold}
         | alike.mean_gap(flagged).cells("share")
         | unlike.mean_gap(flagged).columns("unlike_share")
         | alike.mean_gap(ranks).columns("gap")
@@ -38,14 +37,15 @@ def flip(model: TrainedModel, cases: pd.DataFrame, grouping: Grouping, group: st
     """Each case of the two groups is scored as if in one, and then as if in the other."""
     name = grouping.column.name
     sides = [grouping.members[group], grouping.members[grouping.reference]]
-    both, outputs = sides[0] | sides[1], []
+    both, as_if = sides[0] | sides[1], []
     for side in sides:
         values = cases[name][side]
         is_number = grouping.column.type == "number"
         typical = values.quantile(0.5, "lower") if is_number else values.mode().iloc[0]
-        outputs.append(model.output(cases.assign(**{name: cases[name].where(side, typical)})[both]))
+        as_if.append(cases.assign(**{name: cases[name].where(side, typical)})[both])
+    outputs = [scores_of(model, version) for version in as_if]
     change, interval = outputs[0] - outputs[1], mean_interval(outputs[0] - outputs[1])
-    decided = (outputs[0] > 0.5) != (outputs[1] > 0.5)
+    decided = model.predict(as_if[0]) != model.predict(as_if[1])
     return (interval.within(-1, 1) if model.classes else interval).cells("change") | {
         "mean_size": np.abs(change).mean(),
         "largest": np.abs(change).max(),
@@ -64,8 +64,7 @@ class Trial:
 
     @classmethod
     def of(cls, scorer: Scorer, rows: np.ndarray, positive: np.ndarray) -> "Trial":
-        threshold = natural_threshold(scorer.scores[scorer.scored])
-        return cls(scorer.key, scorer.scores[rows], positive[rows], threshold)
+        return cls(scorer.key, scorer.scores[rows], positive[rows], scorer.threshold)
 
     @property
     def flagged(self) -> np.ndarray:

@@ -12,9 +12,9 @@ from matplotlib.ticker import PercentFormatter
 from analysis.dashboards import palette
 from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
 from analysis.dashboards.phrases import column_titles
+from analysis.groups import Groups
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons.wording import LEARNERS
-from analysis.kinds.shared.groups import commonest
 from analysis.learners import LEARNERS as FROM_RATINGS
 from analysis.learners import RATER_MODEL
 
@@ -95,7 +95,8 @@ def _shaded(result: Result, figure: Figure, axes: Axes, table: pd.DataFrame, siz
         points.set_linewidth(0.3)
         figure.colorbar(points, label=title)
         return
-    groups = table.groupby(commonest(table["value"]), observed=True)
+    values = table["value"]
+    groups = table.groupby(Groups.of(values, is_number=False).place(values), observed=True)
     marks = [
         axes.scatter(own["x"], own["y"], size, **series_style(index))
         for index, (_, own) in enumerate(groups)

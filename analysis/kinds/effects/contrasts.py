@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from analysis.groups import MOST_GROUPS, OTHER
 from analysis.jobs.results import Row
-from analysis.kinds.shared.groups import MOST_GROUPS, OTHER
 from analysis.kinds.shared.steps import Step, by_frequency, wide_steps
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import read_levels

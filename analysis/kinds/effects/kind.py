@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from django import forms
 
+from analysis.groups import OTHER, level_sizes
 from analysis.jobs.kinds import Correction, Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
 from analysis.kinds.shared import needs
@@ -13,6 +14,7 @@ from analysis.kinds.shared.groups import CONDITION, trait_choices
 from analysis.kinds.shared.seen import columns_seen
 from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
+from survey.domain.design.case_sets import case_frame
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin
 from survey.rules.columns import Column
@@ -97,14 +99,23 @@ class EffectsForm(ShownFeaturesForm):
         return [column for column in seen.values() if not column.is_hidden]
 
     def clean_references(self) -> str:
-        known = {c.name for c in self.offered_columns() if c.type != "number"}
+        known = {c.name: c for c in self.offered_columns() if c.type != "number"}
         for name, level in read_references(self.cleaned_data["references"]).items():
             if name not in known or not level:
                 raise forms.ValidationError(
                     f"Write column=level, with semicolons between, for any of: "
                     f"{', '.join(sorted(known))}."
                 )
+            if level not in (levels := self._levels(known[name])) and level != OTHER:
+                raise forms.ValidationError(
+                    f"“{name}” has no level “{level}”. Choose from {', '.join(levels[:20])}."
+                )
         return self.cleaned_data["references"]
+
+    def _levels(self, column: Column) -> list[str]:
+        cases = case_frame(self.case_set())
+        held = level_sizes(cases[column.name]).index if column.name in cases else []
+        return list(dict.fromkeys([*column.levels, *held]))
 
     def _skewed_counts(self) -> list[str]:
         """The columns that log(1 + x) suits, among the study's own cases."""

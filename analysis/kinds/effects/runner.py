@@ -17,7 +17,7 @@ from analysis.kinds.effects.model import Judged
 from analysis.kinds.shared.arms import Arms
 from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.groups import CONDITION, groups_by_trait, groups_of, halves
+from analysis.kinds.shared.groups import CONDITION, groups_by_trait, groups_of
 from analysis.kinds.shared.seen import (
     cases_seen,
     columns_seen_in,
@@ -201,7 +201,7 @@ def _groupings(
         found.append(("participants", trait, by_person, judgments["participant"]))
     if name := work.parameters["by_column"]:
         column, cases = columns[name], judged.cases
-        by_case = halves(cases[name]) if column.type == "number" else groups_of(cases, column)
+        by_case = groups_of(cases, column)
         found.append(("cases", name, by_case, judgments["case"]))
     for between, by, members, places in found:
         groups = members.array.take(places.to_numpy()).remove_unused_categories()

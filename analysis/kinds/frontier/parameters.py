@@ -5,7 +5,7 @@ from django import forms
 from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import OutcomeForm, has_binary_outcome
-from analysis.kinds.training.parameters import MoewForm
+from analysis.kinds.training.parameters import MoewForm, check_trainable
 
 PLAIN = "uniform"  # the plain logistic model's point
 # The weight of consistency beside AUC's 1 in a MOEW search. The main one makes `model-moew.json`.
@@ -46,7 +46,10 @@ class FrontierForm(FeaturesForm, BuildsOnMetricForm, OutcomeForm):
         outcome = self.study.case_set.outcome
         if outcome is None or not has_binary_outcome(self.study.case_set):
             raise forms.ValidationError(NEEDS_OUTCOME)
-        return {**super().clean(), "outcome": outcome.name}
+        chosen = {**super().clean(), "outcome": outcome.name}
+        if not self.errors:
+            check_trainable(self.study.case_set, chosen)
+        return chosen
 
 
 FrontierForm.base_fields.update(METRIC_FIELDS)

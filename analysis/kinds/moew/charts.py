@@ -22,7 +22,10 @@ COLOURS = {
     "uniform": palette.GREY,
     "importance": palette.ORANGE,
     "moew": palette.BLUE,
-    "thresholds": palette.GREEN,
+    "threshold": palette.SKY,
+    "class_weights": palette.RED,
+    "group_weights": palette.RED,
+    "group_thresholds": palette.GREEN,
 }
 STAGES = 4
 MOST_CELLS = 30
@@ -32,40 +35,35 @@ COLOUR_SCALE = LinearSegmentedColormap.from_list("weights", [LOST, palette.PALE,
 
 
 def comparison(result: Result, figure: Figure) -> None:
-    weightings = result.tables["comparison"]
-    if rival := wording.rival(result):
-        renamed = {key.replace("change", "gain"): value for key, value in rival.items()}
-        weightings = [*weightings, renamed | {"weighting": "thresholds"}]
-    rows = _as_shown(result, pd.DataFrame(weightings), "validation|test|gain")
+    rows = _as_shown(result, result.frame("comparison"), "held_back|test|gain")
     repeats = _as_shown(result, result.frame("repeats"), "test")
     scores, gains = figure.subplots(1, 2, sharey=True)
-    _by_weighting(scores, rows, "test")
+    _by_weighting(result, scores, rows, "test")
     hollow: dict[str, Any] = {"marker": "D", "mfc": "none", "color": palette.INK, "linestyle": ""}
-    scores.plot(rows["validation"], np.arange(len(rows)) + 0.25, markersize=4.5, **hollow)
+    scores.plot(rows["held_back"], np.arange(len(rows)) + 0.25, markersize=4.5, **hollow)
     scores.set_xlabel(_axis_label(result))
 
     tests = repeats.pivot(index="repeat", columns="weighting", values="test")
-    for place, name in list(enumerate(rows["weighting"]))[1 : len(tests.columns)]:
+    for place, name in list(enumerate(rows["weighting"]))[1:]:
         each = tests[name] - tests["uniform"]
         gains.plot(each, np.full(len(each), place + 0.25), "|", color=COLOURS[name])
     gains.axvline(0, color=palette.INK, linewidth=0.8)
-    _by_weighting(gains, rows, "gain")
+    _by_weighting(result, gains, rows, "gain")
     gains.set_xlabel("Change from uniform weights, on test")
     keys = [
         Line2D([], [], marker="o", color=palette.INK, label="Test, with 95% interval"),
-        Line2D([], [], markersize=4.5, label="Validation", **hollow),
+        Line2D([], [], markersize=4.5, label="Held-back validation", **hollow),
         Line2D([], [], marker="|", color=palette.INK, linestyle="", label="One repeat"),
     ]
     figure.legend(handles=keys, loc="outside upper center", ncols=3)
 
 
 def measures(result: Result, figure: Figure) -> None:
-    rival = [row | {"weighting": "thresholds"} for row in result.tables.get("thresholds", [])[1:]]
-    table = pd.DataFrame([*result.tables["measures"], *rival]).replace({None: np.nan})
+    table = result.frame("measures").replace({None: np.nan})
     groups = table.groupby("measure", sort=False)
     panels = figure.subplots(1, groups.ngroups, sharey=True, squeeze=False)[0]
     for axes, (key, rows) in zip(panels, groups, strict=True):
-        _by_weighting(axes, rows, "test")
+        _by_weighting(result, axes, rows, "test")
         axes.set_xlabel(textwrap.fill(MEASURES[str(key)].title, 80 // groups.ngroups))
         axes.xaxis.set_major_locator(MaxNLocator(3, steps=[1, 2, 5, 10]))
         axes.margins(x=0.15)
@@ -77,8 +75,7 @@ def search(result: Result, figure: Figure) -> None:
     axes.fill_between(tried, rows["best_low"], rows["best_high"], color=colour, alpha=0.15, lw=0)
     axes.plot(tried, rows["best"], "o-", color=colour, label="Best so far, with 95% interval")
     axes.plot(tried, rows["median"], "s:", color=palette.SKY, label="Batch’s median")
-    validation = result.tables["comparison"][0]["validation"]  # All that release 1.0 stored.
-    uniform = wording.sign(result) * float(result.facts.get("uniform_best") or validation)
+    uniform = wording.sign(result) * result.facts["uniform_best"]
     axes.axhline(uniform, color=COLOURS["uniform"], linestyle="--", label="Uniform weights")
     axes.set(xlabel="Candidates tried", ylabel=_axis_label(result))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
@@ -130,12 +127,13 @@ def _axis_label(result: Result) -> str:
     return textwrap.fill(f"{wording.score_label(result)} ({better} is better)", 38)
 
 
-def _by_weighting(axes: Axes, rows: pd.DataFrame, key: str) -> None:
+def _by_weighting(result: Result, axes: Axes, rows: pd.DataFrame, key: str) -> None:
     for place, row in enumerate(rows.to_dict("records")):
         colour = COLOURS[row["weighting"]]
         axes.plot([row[f"{key}_low"], row[f"{key}_high"]], [place, place], color=colour, lw=2)
         axes.plot(row[key], place, "o", color=colour)
-    axes.set_yticks(range(len(rows)), [wording.WEIGHTING_NAMES[name] for name in rows["weighting"]])
+    names = wording.names(result)
+    axes.set_yticks(range(len(rows)), [textwrap.fill(names[key], 16) for key in rows["weighting"]])
     axes.set_ylim(len(rows) - 0.4, -0.5)
     axes.xaxis.set_major_locator(MaxNLocator(5))
 

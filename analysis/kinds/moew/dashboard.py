@@ -4,24 +4,38 @@ from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
-from analysis.kinds.moew import charts, wording
+from analysis.kinds.moew import charts, finding, wording
 from analysis.kinds.shared import files
 from analysis.kinds.training.terms import MEASURES
 
-WEIGHTING = Heading("weighting", "Weights", wording.WEIGHTING_NAMES.__getitem__)
+RECOMMENDED = Heading("recommended", "Recommended")
 
 
 def dashboard(result: Result) -> Dashboard:
-    rival = [_thresholds] if wording.rival(result) else []
-    search = [_search, _candidates, _weights, _weight_map]
-    rest = details(section(result) for section in (*rival, *search))
-    groups = [_groups(result)] if result.tables["groups"] else []
+    tables = result.tables
+    scores = _comparison if result.parameters.get("limit") is None else _limit
+    answer = [scores(result), _measures(result)]
+    if tables["groups"]:
+        answer.append(_groups(result, "groups", "Who gains and who loses"))
+    rest = [section(result) for section in (_search, _candidates, _weights, _weight_map)]
+    if "thresholds" in tables and "group_thresholds" not in wording.names(result):
+        rest.insert(0, _thresholds(result))
+    if tables["moew_groups"]:
+        rest.insert(0, _groups(result, "moew_groups", "Who would gain and lose under MOEW"))
     return Dashboard(
-        finding=wording.finding(result),
-        sections=[_comparison(result), _measures(result), *groups, *rest, _downloads(result)],
+        finding=finding.finding(result),
+        sections=[*answer, _downloads(result), *details(rest)],
         method=wording.method(result),
         cautions=wording.cautions(result),
     )
+
+
+def _method(result: Result) -> Heading:
+    return Heading("weighting", "Method", wording.names(result).__getitem__)
+
+
+def _height(result: Result) -> float:
+    return 1.3 + 0.48 * len(result.tables["comparison"])
 
 
 def _score(result: Result, key: str, label: str, plus: str = "") -> Heading:
@@ -40,25 +54,35 @@ def _score_with_interval(result: Result, key: str, label: str, plus: str = "") -
 
 
 def _comparison(result: Result) -> Section:
-    scores = [_score(result, "validation", "Validation"), _score(result, "test", "Test")]
+    scores = [_score(result, "held_back", "Held-back validation"), _score(result, "test", "Test")]
+    scores += _score_with_interval(result, "gain", "Change from uniform", "+")
+    scores += _score_with_interval(result, "lead", "MOEW minus this", "+")
     name = wording.objective_name(result)
     reading = f"The score is {name}; larger is better."
     if wording.sign(result) < 0:
         reading = f"Shown is the {name}; lower is better. Downloaded tables hold it with a minus."
     return Section(
-        "Did the weights help?",
-        f"{reading} Trust the test figure: the validation cases helped to choose the winner, so "
-        "they flatter it.",
+        "MOEW beside the simple things",
+        f"{reading} The recommendation goes by validation cases that were held back from each "
+        "search. The test cases then check it.",
         Chart(
             "comparison",
-            "Test and validation scores of each weighting, and its change from uniform weights.",
+            "Test and validation scores of each method, and its change from uniform weights.",
             partial(charts.comparison, result),
-            size=(7.5, 3.1 if wording.rival(result) else 2.7),
+            size=(7.5, _height(result)),
         ),
-        Table(
-            "comparison",
-            [WEIGHTING, *scores, *_score_with_interval(result, "gain", "Change on test", "+")],
-        ),
+        Table("comparison", [_method(result), RECOMMENDED, *scores]),
+    )
+
+
+def _limit(result: Result) -> Section:
+    met = Heading("limit_met", f"Repeats that met it, of {result.parameters['repeats']}")
+    return Section(
+        "How often the limit was met",
+        f"The objective is {wording.objective_name(result)}. A model that just meets a limit in "
+        "the search often misses it on test cases, by chance. The next section shows by how much, "
+        "and what it cost.",
+        table=Table("comparison", [_method(result), RECOMMENDED, met]),
     )
 
 
@@ -71,36 +95,40 @@ def _measures(result: Result) -> Section:
         "about falls.",
         Chart(
             "measures",
-            "Each measure under each weighting, with 95% intervals.",
+            "Each measure under each method, with 95% intervals.",
             partial(charts.measures, result),
-            size=(7.5, 2.7 if wording.rival(result) else 2.4),
+            size=(7.5, _height(result) - 0.3),
         ),
-        Table("measures", [measure, WEIGHTING, Heading("test", "Test", "z,.3f"), *change]),
+        Table("measures", [measure, _method(result), Heading("test", "Test", "z,.3f"), *change]),
     )
 
 
-def _groups(result: Result) -> Section:
+def _groups(result: Result, table: str, title: str) -> Section:
     titles = column_titles(result)
 
     def name(row: Row) -> str:
         return f"{titles[row['column']]}: {row['group']}, {wording.ERRORS[row['measure']]}"
 
-    changes = Estimates(result.tables["groups"], "change", name, "+z.1%")
+    changes = Estimates(result.tables[table], "change", name, "+z.1%")
+    method = wording.names(result)[result.tables[table][0]["weighting"]]
     return Section(
-        "Who gains and who loses",
-        "Each group’s error rates on test cases, whether or not the objective counts that group. "
-        "Very small groups are left out.",
+        title,
+        f"{method}, beside the unweighted model: each group’s error rates on test cases, whether "
+        "or not the objective compares that group. The larger groups among “All others” are also "
+        "shown by themselves.",
         changes.chart(
-            "groups", "How MOEW changes each group’s error rates.", "Change from uniform weights"
+            table.replace("_", "-"),
+            "How each group’s error rates change.",
+            "Change from uniform weights",
         ),
         Table(
-            "groups",
+            table,
             [
                 Heading("column", "Column", titles.__getitem__),
                 Heading("group", "Group"),
                 Heading("measure", "Error", lambda key: wording.ERRORS[key].capitalize()),
                 Heading("uniform", "Uniform", ".1%"),
-                Heading("moew", "MOEW", ".1%"),
+                Heading("rate", method, ".1%"),
                 *changes.headings("Change"),
                 CLEAR,
             ],
@@ -117,9 +145,9 @@ def _thresholds(result: Result) -> Section:
     return Section(
         "Against a threshold for each group",
         "The simplest way to close the gap keeps the unweighted model, and gives each group the "
-        "threshold at which their false positive rates match on the training cases. It needs each "
-        "case’s group when deciding, which is not always known or lawful. MOEW’s model needs "
-        "the group only if that is among its features.",
+        "threshold at which all have one false positive rate. That reads each case’s group to "
+        "decide, so it is measured here but not offered. To have it, run this again with “Offer a "
+        "threshold for each group”.",
         table=Table(
             "thresholds", [Heading("measure", "Measure", titles.__getitem__), *scores, *difference]
         ),
@@ -192,18 +220,31 @@ def _weight_map(result: Result) -> Section:
 
 
 def _downloads(result: Result) -> Section:
-    text = "From the first repeat, since picking the best repeat would be choosing on test cases."
-    model, scored = "MOEW model", [r for r in result.tables["candidates"] if r["score"] is not None]
+    text = (
+        "From the first repeat, since picking the best repeat would be choosing on test cases. "
+        "Each model holds its thresholds, and makes the very decisions that were scored."
+    )
+    scored = [row for row in result.tables["candidates"] if row["score"] is not None]
     winner = max(scored, key=lambda row: row["score"])
     if not any(value for key, value in winner.items() if key.startswith("alpha_")):
-        text, model = f"{text} {files.UNWEIGHTED_WINNER}", "MOEW’s winner: in effect unweighted"
-    return Section(
-        "Take the model away",
-        text,
-        links=[
-            Link("Weights (CSV)", file=files.WEIGHTS_FILE),
-            Link("Predictions (CSV)", file=files.PREDICTIONS_FILE),
-            Link(f"{model} (JSON)", file=files.MODEL_FILE),
-            Link("Unweighted model (JSON)", file=files.UNIFORM_FILE),
-        ],
-    )
+        text += f" As for MOEW’s: {files.UNWEIGHTED_WINNER}"
+    links = []
+    for row in sorted(result.tables["comparison"], key=lambda row: not row["recommended"]):
+        if not row["file"]:
+            continue
+        label = row["label"]
+        if row["reads_group"]:
+            label += f", which reads “{column_titles(result)[result.parameters['groups']]}”"
+        if row["recommended"]:
+            label = f"Recommended: {label}"
+        links.append(Link(f"{label} (JSON)", file=row["file"]))
+    links.append(Link("MOEW’s weights (CSV)", file=files.WEIGHTS_FILE))
+    links.append(Link("Predictions (CSV)", file=files.PREDICTIONS_FILE))
+    if can_be_audited(result):
+        links.append(Link("Audit the recommended model", page="audit"))
+    return Section("Take the model away", text, links=links)
+
+
+def can_be_audited(result: Result) -> bool:
+    """An audit reads one score for each of the study's own cases."""
+    return result.job.case_set == result.job.study.case_set and len(result.facts["classes"]) <= 2

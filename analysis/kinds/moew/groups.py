@@ -1,53 +1,74 @@
-"""What MOEW's weights do to each group's errors, whether or not the objective counts it."""
+"""What each model does to each group's errors, whether or not the objective compares them."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
 
+import numpy as np
 import pandas as pd
 
+from analysis.groups import FEWEST_TO_COMPARE, OTHER, Groups, as_levels, level_sizes
 from analysis.jobs.results import Row
 from analysis.kinds.moew.tables import p_value
-from analysis.kinds.training.objectives import decision_rule
-from analysis.kinds.training.problem import Problem, group_names
-from moew import Run
-from moew.comparison import repeat_interval
-from moew.splits import encode_labels
+from analysis.kinds.training.problem import Problem
+from moew import Comparison, Run
+from survey.rules.columns import Column
 
-CELL = ["column", "group", "is_counted", "measure"]
+CELL = ["column", "group", "measure"]
+MOST_OTHERS_LISTED = 6
+STEADY_NEGATIVES = 20
 
 
 def error_rates(problem: Problem, runs: Mapping[str, Run]) -> Iterator[Row]:
     """On one repeat's test cases, by the job's own groups and by every protected column."""
     if problem.task != "binary":
         return
-    train, chosen = runs["uniform"].train, problem.parameters.get("groups")
-    test = encode_labels(problem.test, train.classes, "test")
-    decide = decision_rule(problem).bind(test, train)
-
-    def mistakes(run: Run) -> pd.Series:
-        return pd.Series(abs(decide(cache(lambda split: run.model.output(split.X))) - test.y))
-
-    wrong = pd.DataFrame({name: mistakes(runs[name]) for name in ("uniform", "moew")})
+    test, chosen = problem.test, problem.parameters.get("groups")
+    wrong = {
+        name: run.decision_rule.decide(run.model.output(test.X), test) != test.y
+        for name, run in runs.items()
+    }
     for column in problem.work.columns.values():
-        if not (column.name == chosen or column.protected):
+        if column.name != chosen and not column.protected:
             continue
-        names, large = group_names(problem.cases, column)
-        for group in large:
-            is_counted = column.name == chosen and group in problem.compared
+        for group, members in _members(problem.cases, column).items():
             for measure, outcome in (("fpr", 0), ("fnr", 1)):
-                own = wrong[(names[test.side["row"]] == group) & (test.y == outcome)]
-                if len(own):
-                    cell = (column.name, group, is_counted, measure)
-                    yield dict(zip(CELL, cell, strict=True)) | own.mean().to_dict()
+                if (own := members[test.side["row"]] & (test.y == outcome)).any():
+                    cell = dict(zip(CELL, (column.name, group, measure), strict=True))
+                    yield cell | {name: rows[own].mean() for name, rows in wrong.items()}
 
 
-def changes(rates: list[Row], overlap: float) -> Iterator[Row]:
-    """Each rate's mean over the repeats, and how MOEW changed it."""
-    for cell, own in pd.DataFrame(rates, columns=[*CELL, "uniform", "moew"]).groupby(CELL):
-        change = repeat_interval(own["moew"] - own["uniform"], overlap, (-1, 1))
+def changes(rates: list[Row], weighting: str, comparison: Comparison) -> Iterator[Row]:
+    """Each rate's mean over the repeats, and how this model changed it from the unweighted one."""
+    frame = pd.DataFrame(rates, columns=[*CELL, "uniform", weighting])
+    for cell, own in frame.groupby(CELL, sort=False):
+        change = comparison.difference(own[weighting] - own["uniform"], (-1, 1))
         yield {
             **dict(zip(CELL, cell, strict=True)),
-            **own[["uniform", "moew"]].mean(),
+            **{
+                "weighting": weighting,
+                "uniform": own["uniform"].mean(),
+                "rate": own[weighting].mean(),
+            },
             **{"change": change.mean, "low": change.low, "high": change.high},
             "p": p_value(change, len(own)),
         }
+
+
+def scarce(problem: Problem) -> list[str]:
+    """The compared groups with too few negative test cases for a steady false positive rate."""
+    if problem.task != "binary" or not problem.groups:
+        return []
+    negatives = problem.test.groups[problem.test.y == 0]
+    return [name for name in problem.compared if (negatives == name).sum() < STEADY_NEGATIVES]
+
+
+def _members(cases: pd.DataFrame, column: Column) -> dict[str, np.ndarray]:
+    """The column's groups, and then the largest of its "all others", where harm could hide."""
+    groups, values = Groups.of_column(cases, column), cases[column.name]
+    placed = groups.place(values)
+    members = {name: (placed == name).to_numpy() for name in groups.names}
+    others = level_sizes(values[placed == OTHER])
+    if len(others) == 1:
+        members[others.index[0]] = members.pop(OTHER)
+    for name in others.index[others >= FEWEST_TO_COMPARE][:MOST_OTHERS_LISTED]:
+        members.setdefault(name, (as_levels(values) == name).to_numpy())
+    return members

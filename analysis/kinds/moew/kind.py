@@ -1,7 +1,12 @@
 from typing import Any
 
-from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
-from analysis.kinds.moew.dashboard import dashboard
+from django.http import Http404, HttpRequest, HttpResponseRedirect
+from django.urls import reverse
+
+from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic, superseded_notice
+from analysis.jobs.results import Result
+from analysis.kinds.moew.dashboard import can_be_audited, dashboard
+from analysis.kinds.moew.finding import recommended
 from analysis.kinds.shared import needs
 from analysis.kinds.training.parameters import BUDGETS, MoewForm
 from analysis.snapshots.answers import Answers
@@ -20,12 +25,25 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     ]
 
 
+def open_audit(request: HttpRequest, result: Result) -> HttpResponseRedirect:
+    """The audit's form, filled in for the recommended model."""
+    job = result.job
+    if superseded_notice(job) or not can_be_audited(result):
+        raise Http404
+    query = {"model": job.public_id, "model_file": recommended(result)["file"]}
+    if metric := job.parameters.get("metric"):
+        query["metric"] = metric
+    return HttpResponseRedirect(
+        reverse("admin:job-launch", args=[job.study.slug, "audit"], query=query)
+    )
+
+
 MOEW = Kind(
     key="moew",
     title="Train with MOEW",
     description=(
         "Search for the example weights that make a model do best by an objective you choose, "
-        "such as accuracy with equal false positive rates, and test whether they helped."
+        "such as accuracy with equal false positive rates, and test them against simpler ways."
     ),
     question="Can a model do better by an objective of my own?",
     topic=Topic.MODELS,
@@ -34,6 +52,7 @@ MOEW = Kind(
     runner="analysis.kinds.moew.runner",
     plan=plan,
     dashboard=dashboard,
+    pages={"audit": open_audit},
     corrections=[
         Correction(
             notice=(
@@ -45,14 +64,17 @@ MOEW = Kind(
         ),
         Correction(
             notice=(
-                "It could say that MOEW helped while a group that it left out fared worse. Its "
-                "model’s advice was too good on the training cases, and it could take an outcome "
-                "in words the wrong way round."
+                "Its gap left some groups out, so it could say that MOEW helped while they fared "
+                "worse. It could call a real gain chance, or a limit that was nearly met no help. "
+                "Its model files lack the thresholds behind their figures. Its advice was too good "
+                "on the training cases, and it could take an outcome in words the wrong way round. "
+                "Its objective of consistency let a proxy for a protected column pass."
             ),
             tables=(
                 *("comparison", "measures", "thresholds", "repeats"),
                 *("search", "candidates", "weights"),
             ),
+            resets=("without_protected",),
         ),
     ],
 )

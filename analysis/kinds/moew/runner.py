@@ -7,13 +7,15 @@ import numpy as np
 
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
-from analysis.kinds.moew import downloads, groups, tables, thresholds, weighting
+from analysis.kinds.moew import downloads, groups, tables, weighting
+from analysis.kinds.moew.contest import Contest, offered
 from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.estimators import in_plain_words, make_estimator, make_measures
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.problem import Problem, judged_cases, prepare
-from moew import Comparison, DenseModel, Run, final_scores, with_weighting
-from moew.comparison import WEIGHTINGS, known_ranges
+from analysis.trained import TrainedModel
+from moew import Comparison, Run
+from moew.comparison import known_ranges
 from moew.diagnostics import is_perfect
 from moew.estimators import objective_of
 from moew.models.network import require_torch
@@ -22,34 +24,26 @@ from survey.rules.refusal import Refusal
 
 
 def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
-    """Take one repeat's three searches from batch `start` up to `stop`.
+    """Take one repeat's searches from batch `start` up to `stop`.
 
     Returns their states for the next unit or, after the last batch, what they found.
     """
     parameters = work.parameters
     _prepare_torch(parameters)
     problem, batches = prepare(work, repeat), BUDGETS[parameters["budget"]][0]
-    estimator = make_estimator(problem, work.seed("search", repeat))
     states = work.output("search", repeat=repeat, stop=start) if start else {}
     with in_plain_words():
-        runs = {
-            name: with_weighting(estimator, name).start(
-                problem.train, problem.validation, state=states.get(name)
-            )
-            for name in WEIGHTINGS
-        }
+        contest = Contest(problem, states)
         for batch in range(start, stop):
-            for run in runs.values():
-                if not run.done:
-                    run.step()
-            if (best := runs["moew"].best_score) is not None:
+            contest.step()
+            if (best := contest.runs["moew"].best_score) is not None:
                 work.report(
                     f"Repeat {repeat + 1} of {parameters['repeats']}, batch {batch + 1} of "
                     f"{batches}: the best validation score so far is {best:.4g}."
                 )
         if stop < batches:
-            return {name: run.state() for name, run in runs.items()}
-        return _found(problem, runs, repeat)
+            return contest.states()
+        return _found(contest)
 
 
 def conclude(work: Work) -> Findings:
@@ -58,25 +52,36 @@ def conclude(work: Work) -> Findings:
     repeats = list(work.outputs("search", stop=batches))
     # The first repeat is the one shown and offered: picking the best would be choosing on test.
     first, problem = repeats[0], prepare(work, 0)
-    models = {name: DenseModel.from_arrays(arrays) for name, arrays in first["models"].items()}
+    models = {name: TrainedModel.from_json(text) for name, text in first["models"].items()}
     measures, objective = make_measures(problem), objective_of(make_estimator(problem, 0))
     comparison = Comparison(
         [row for found in repeats for row in found["scores"]],
         overlap=len(problem.test) / (len(problem.train) + len(problem.validation)),
         ranges=known_ranges(objective, measures),
     )
-    rival = [found["rival"] for found in repeats if "rival" in found]
-    against = tables.against_thresholds(comparison, rival, list(measures)) if rival else []
+    recommended = comparison.recommended(models)
+    shown = [name for name in comparison.weightings if name in (*models, "importance")]
+    scores = tables.scores(comparison, shown, recommended, models, work.parameters)
     rates = [row for found in repeats for row in found["error_rates"]]
-    by_group = list(groups.changes(rates, comparison.overlap))
-    mark_clear([*by_group, *against[:1]])
+    by_group = {
+        name: list(groups.changes(rates, name, comparison))
+        for name in dict.fromkeys([recommended, "moew"])
+        if name != "uniform"
+    }
+    for rows in by_group.values():
+        mark_clear(rows)
     return Findings(
         tables={
-            "comparison": comparison.summary(),
-            "measures": tables.measures(comparison, list(measures)),
-            **({"thresholds": against} if against else {}),
-            "groups": by_group,
-            "repeats": [row | {"repeat": row["repeat"] + 1} for row in comparison.rows],
+            "comparison": scores,
+            "measures": tables.measures(comparison, shown, list(measures)),
+            **tables.against_thresholds(comparison, list(measures)),
+            "groups": by_group.get(recommended, []),
+            "moew_groups": [] if recommended == "moew" else by_group["moew"],
+            "repeats": [
+                row | {"repeat": row["repeat"] + 1}
+                for row in comparison.rows
+                if row["weighting"] in shown
+            ],
             "search": tables.best_so_far(
                 [found["history"] for found in repeats], objective.score_range
             ),
@@ -87,6 +92,7 @@ def conclude(work: Work) -> Findings:
             "outcome": work.columns[work.parameters["outcome"]].title,
             "classes": problem.classes,
             "compared": problem.compared,
+            "scarce": first["scarce"],
             "sizes": [len(problem.train), len(problem.validation), len(problem.test)],
             "judged": (judged := len(judged_cases(work))),
             "left_out": len(work.cases) - len(problem.cases) - judged,
@@ -104,27 +110,26 @@ def conclude(work: Work) -> Findings:
     )
 
 
-def _found(problem: Problem, runs: dict[str, Run], repeat: int) -> dict[str, Any]:
-    measures, searched, uniform = make_measures(problem), runs["moew"], runs["uniform"]
+def _found(contest: Contest) -> dict[str, Any]:
+    problem, runs = contest.problem, contest.runs
+    searched, uniform = runs["moew"], runs["uniform"]
     found = {
-        "scores": [
-            {"repeat": repeat, "weighting": name, **final_scores(run, problem.test, measures)}
-            for name, run in runs.items()
-        ],
+        "scores": contest.scores(),
         "error_rates": list(groups.error_rates(problem, runs)),
         "history": searched.history,
         "cells": weighting.cell_weights(problem, searched.sample_weight),
         "with_training_rows": searched.uses_training_rows,
         "uniform_best": uniform.best_score,
     }
-    if thresholds.is_a_rival(problem.parameters):
-        scores = thresholds.rival_scores(uniform, problem.test, measures)
-        found["rival"] = {"repeat": repeat, "weighting": "thresholds", **scores}
-    if repeat > 0:
+    if problem.repeat > 0:
         return found
     return found | {
         "weights": searched.sample_weight,
-        "models": {name: runs[name].state() for name in ("uniform", "moew")},
+        "models": {
+            name: downloads.trained_model(problem, runs[name]).to_json()
+            for name in offered(list(runs), problem.parameters)
+        },
+        "scarce": groups.scarce(problem),
         "radius": searched.search.radius,
         "is_unweighted": not searched.alpha.any(),
         "suspect": _suspected_leak(problem, uniform),

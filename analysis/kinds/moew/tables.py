@@ -1,6 +1,6 @@
 """The tables of a `moew` result, from what its repeats found."""
 
-from dataclasses import replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,33 +9,63 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from analysis.jobs.results import Row
+from analysis.kinds.moew.methods import file_of, name_of
+from analysis.kinds.training.terms import TERMS
+from analysis.trained import TrainedModel
 from moew import Comparison, Interval
-from moew.comparison import WEIGHTINGS, repeat_interval
+from moew.comparison import repeat_interval
 from moew.objectives.base import Range
 
 
-def measures(comparison: Comparison, keys: list[str]) -> list[Row]:
+def scores(
+    comparison: Comparison,
+    weightings: list[str],
+    recommended: str,
+    models: Mapping[str, TrainedModel],
+    parameters: Mapping[str, Any],
+) -> list[Row]:
+    """Each weighting's scores, its gain over uniform weights, and MOEW's `lead` over it."""
+    repeats, rows = pd.DataFrame(comparison.rows), []
+    for row in comparison.summary():
+        if (name := row["weighting"]) not in weightings:
+            continue
+        own, lead = repeats[repeats["weighting"] == name], comparison.gain(over=name)
+        row |= {"held_back": own["held_back"].mean(), "recommended": name == recommended}
+        row |= {"gain_p": p_value(comparison.gain(name), len(own))}
+        row |= _columns("lead", lead) | {"lead_p": p_value(lead, len(own))}
+        row["label"] = name_of(name, models["uniform"].classes)
+        row["file"] = file_of(name) if name in models else None
+        row["reads_group"] = name in models and models[name].groups is not None
+        if (limit := parameters.get("limit")) is not None:
+            second = parameters["second"]
+            row["limit_met"] = int((TERMS[second].sign * (own[second] - limit) >= 0).sum())
+        rows.append(row)
+    return rows
+
+
+def measures(comparison: Comparison, weightings: list[str], keys: list[str]) -> list[Row]:
     return [
         {"measure": key, "weighting": weighting}
         | _columns("test", comparison.score(weighting, key))
         | _columns("change", comparison.gain(weighting, measure=key))
         for key in keys
-        for weighting in WEIGHTINGS
+        for weighting in weightings
     ]
 
 
-def against_thresholds(comparison: Comparison, rival: list[Row], keys: list[str]) -> list[Row]:
-    """The rival's score and measures, their change from uniform, and MOEW's difference from it."""
-    both = replace(comparison, rows=comparison.rows + rival)
-    return [
+def against_thresholds(comparison: Comparison, keys: list[str]) -> dict[str, list[Row]]:
+    """A threshold for each group: its figures, their change from uniform, and MOEW's lead."""
+    if (rival := "group_thresholds") not in comparison.weightings:
+        return {}
+    rows = [
         {"measure": "score" if key == "test" else key}
-        | _columns("test", both.score("thresholds", key))
-        | _columns("change", both.gain("thresholds", measure=key))
-        | {"moew": both.score("moew", key).mean}
-        | _columns("difference", both.gain("moew", over="thresholds", measure=key))
-        | {"p": p_value(both.gain("moew", over="thresholds", measure=key), len(rival))}
+        | _columns("test", comparison.score(rival, key))
+        | _columns("change", comparison.gain(rival, measure=key))
+        | {"moew": comparison.score("moew", key).mean}
+        | _columns("difference", comparison.gain(over=rival, measure=key))
         for key in ("test", *keys)
     ]
+    return {"thresholds": rows}
 
 
 def best_so_far(histories: list[list[Row]], ends: Range) -> list[Row]:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.training.problem import Problem, quarters
+from analysis.kinds.training.problem import Problem
 from analysis.metric_learning.features import Feature
 from moew.scaling import standardize
 
@@ -52,9 +52,17 @@ def _outcomes(problem: Problem) -> pd.DataFrame:
         return pd.DataFrame({"outcome": np.array(names)[problem.train.y], "order": problem.train.y})
     # Cut on all cases, so that every repeat has the same quarters.
     values = problem.cases[problem.parameters["outcome"]].reset_index(drop=True)
-    bands = quarters(values.to_numpy())
+    bands = _quarters(values.to_numpy())
     frame = pd.DataFrame({"outcome": bands, "order": values.groupby(bands).transform("min")})
     return frame.iloc[problem.train.side["row"]].reset_index(drop=True)
+
+
+def _quarters(values: np.ndarray) -> np.ndarray:
+    """Each number's band, named by its ends. Tied values may leave fewer than four."""
+    bands = pd.qcut(values, 4, duplicates="drop", labels=False)
+    ends = pd.Series(values).groupby(bands).agg(["min", "max"])
+    names = {band: f"{low:.4g} to {high:.4g}" for band, low, high in ends.itertuples()}
+    return pd.Series(bands).map(names).fillna("").to_numpy(str)
 
 
 def _axis(problem: Problem, feature: Feature, standardized: np.ndarray) -> dict[str, Any]:

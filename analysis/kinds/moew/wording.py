@@ -1,34 +1,25 @@
-"""The sentences of a `moew` dashboard, computed from its result."""
+"""The names, cautions and method of a `moew` dashboard, computed from its result."""
 
 import math
 
-from analysis.dashboards.estimates import Estimates
-from analysis.dashboards.phrases import column_titles, quoted
+from analysis.dashboards.phrases import quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.terms import TERMS, chosen_terms
 
-WEIGHTING_NAMES = {
-    "uniform": "Uniform",
-    "importance": "Importance",
-    "moew": "MOEW",
-    "thresholds": "Group thresholds",
-}
 ERRORS = {"fpr": "false positives", "fnr": "false negatives"}
 # Changes that are large enough to warn of.
 ACCURACY_LOST = 0.02
-FALSE_POSITIVES_ADDED = 0.03
 POSITIVE_RATE_MOVED = 0.1
 NEARLY_PERFECT = 0.999
 INTERVALS = (
     "Intervals on test figures are for what these models would score on the population that "
     "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
-    "Bengio’s correction because repeats share cases, and differences are paired by repeat. "
-    "They err on the wide side: in simulations they held the truth 94 to 100% of the time, "
-    "and most did so 98% of the time or more. They leave out that a gap or a worst error "
-    "looks larger on few cases than it is. Those on the search and on the weights describe "
-    "this case set alone, and leave out the luck of the sample. A group is named only if the rise "
-    "in its errors passes Holm’s correction over all groups and both kinds of error."
+    "Bengio’s correction because repeats share cases. Differences are paired by repeat, which "
+    "cancels much of the sample’s luck, so they take half of that correction. The intervals leave "
+    "out that a gap or a worst error looks larger on few cases than it is. Those on the search and "
+    "on the weights describe this case set alone. A group is named only if the rise in its errors "
+    "passes Holm’s correction over all groups and both kinds of error."
 )
 
 
@@ -81,111 +72,13 @@ def searched_cases(result: Result) -> str:
     return f"validation cases, joined by the training cases in {pooled} of {repeats} repeats"
 
 
-def rival(result: Result) -> Row | None:
-    """The score of a threshold for each group, if the result has one."""
-    return next(iter(result.tables.get("thresholds", [])), None)
-
-
-def finding(result: Result) -> str:
-    """Whether it helped, and then any group that fares worse."""
-    if uncounted := _at_others_expense(result):
-        return f"{uncounted} {harm(result)}".strip()
-    return f"{_verdict(result)}: {_scores(result)}{_against_rival(result)}. {harm(result)}".strip()
-
-
-def _verdict(result: Result) -> str:
-    moew = by_weighting(result.tables["comparison"])["moew"]
-    if moew["gain_low"] is None:
-        return "One repeat cannot show whether MOEW helped"
-    if moew["gain_low"] > 0:
-        return "MOEW helped"
-    if moew["gain_high"] < 0:
-        return "MOEW did not help, and did harm"
-    if round(moew["gain"], decimals(result)) > 0:
-        return "MOEW did not help by more than chance could explain"
-    return "MOEW did not help"
-
-
-def _scores(result: Result) -> str:
-    if result.parameters.get("limit") is not None:
-        return _against_limit(result)
-    rows, spec = by_weighting(result.tables["comparison"]), f"z,.{decimals(result)}f"
-    ours, plain = (_number(sign(result) * rows[key]["test"], spec) for key in ("moew", "uniform"))
-    return (
-        f"on held-out cases, {objective_name(result)} was {ours} against {plain} with uniform "
-        f"weights{' (lower is better)' if sign(result) < 0 else ''}"
-    )
-
-
-def _harms(result: Result) -> list[Row]:
-    return [row for row in Estimates(result.tables["groups"], "change").clear if row["change"] > 0]
-
-
-def harm(result: Result) -> str:
-    """The largest clear rise in a group's errors. A group that nothing watched over comes first."""
-    if not (harms := _harms(result)):
-        return ""
-    row = min(harms, key=lambda row: row["is_counted"])
-    return (
-        f"By “{column_titles(result)[row['column']]}”, it gives “{row['group']}” more "
-        f"{ERRORS[row['measure']]}: {row['moew']:.0%}, up from {row['uniform']:.0%}."
-    )
-
-
-def _at_others_expense(result: Result) -> str:
-    """Said in place of any verdict, if a gap may have been closed on groups that it leaves out.
-
-    That needs no proof of harm, and so it names no group.
-    """
-    if "fpr_gap" not in chosen_terms(result.parameters):
-        return ""
-    own = [row for row in result.tables["groups"] if row["column"] == result.parameters["groups"]]
-    rates = [row for row in own if row["measure"] == "fpr"]
-    if all(row["is_counted"] for row in rates):
-        return ""
-    scope = f"MOEW’s objective counts only {quoted(result.facts['compared'])}"
-    before, after = (
-        max(row[key] for row in rates) - min(row[key] for row in rates)
-        for key in ("uniform", "moew")
-    )
-    if round(after, 2) > round(before, 2):
-        return (
-            f"{scope}, and over all groups the gap in false positive rates went from {before:.2f} "
-            f"to {after:.2f}."
-        )
-    worse = [row for row in rates if row["change"] > FALSE_POSITIVES_ADDED] + _harms(result)
-    if any(row in own and not row["is_counted"] for row in worse):
-        return f"{scope}, and a group that it leaves out may fare worse."
-    return ""
-
-
-def _number(value: float, spec: str) -> str:
-    return format(value, spec).replace("-", "−")
-
-
-def _against_limit(result: Result) -> str:
-    """A score under a limit mixes two scales, so its terms are given apart."""
-    parts = []
-    for key in chosen_terms(result.parameters):
-        rows = by_weighting([row for row in result.tables["measures"] if row["measure"] == key])
-        ours, plain = (_number(rows[name]["test"], "z,.3f") for name in ("moew", "uniform"))
-        parts.append(f"{TERMS[key].name} was {ours} against {plain}")
-    limit = _number(result.parameters["limit"], "g")
-    return f"on held-out cases, {parts[0]} with uniform weights, and {parts[1]} (limit {limit})"
-
-
-def _against_rival(result: Result) -> str:
-    if (row := rival(result)) is None:
-        return ""
-    if "clear" not in row:
-        return ""
-    direction = Estimates([row], "difference").direction(row)
-    verdict = {-1: "did better", 0: "did about as well", 1: "did worse"}[direction]
-    return f", and a threshold for each group {verdict}"
+def names(result: Result) -> dict[str, str]:
+    return {row["weighting"]: row["label"] for row in result.tables["comparison"]}
 
 
 def cautions(result: Result) -> list[str]:
-    ours = {row["measure"]: row for row in result.tables["measures"] if row["weighting"] == "moew"}
+    (chosen,) = (row["weighting"] for row in result.tables["comparison"] if row["recommended"])
+    ours = {row["measure"]: row for row in result.tables["measures"] if row["weighting"] == chosen}
     found = []
     is_perfect = any(
         row["measure"] in ("accuracy", "auc") and row["test"] >= NEARLY_PERFECT
@@ -201,19 +94,19 @@ def cautions(result: Result) -> list[str]:
         found.append("Every candidate had the same score, so the search had nothing to choose by.")
     if "accuracy" in ours and ours["accuracy"]["change"] < -ACCURACY_LOST:
         found.append(
-            f"MOEW’s weights cost {-100 * ours['accuracy']['change']:.1f} points of accuracy. "
-            "Check that this is a trade you want."
+            f"The recommended model costs {-100 * ours['accuracy']['change']:.1f} points of "
+            "accuracy. Check that this is a trade you want."
         )
     if (rate := ours.get("positive_rate")) and abs(rate["change"]) > POSITIVE_RATE_MOVED:
         found.append(
-            f"MOEW’s model flags {rate['test']:.0%} of cases, against "
+            f"The recommended model flags {rate['test']:.0%} of cases, against "
             f"{rate['test'] - rate['change']:.0%} with uniform weights. Flagging nearly everyone "
             "or no one is an easy way to game an objective; a fixed share rules it out."
         )
-    if result.parameters.get("limit") is not None:
+    if (scarce := result.facts["scarce"]) and "fpr_gap" in chosen_terms(result.parameters):
         found.append(
-            "A model that misses the limit scores below −1, and one that just meets it in "
-            "the search often misses it on test. Read the measures apart, not the mean score."
+            f"The false positive rate of {quoted(scarce)} rests on very few cases, so much of the "
+            "gap is chance. Use more cases, or a column with larger groups."
         )
     if failed := result.facts["failed"]:
         found.append(f"{len(failed):,} candidates could not be scored and were passed over.")
@@ -233,9 +126,9 @@ def method(result: Result) -> list[str]:
     if facts["judged"]:
         target += f". The {facts['judged']:,} cases that participants judged are set aside"
     baselines = (
-        f"The two baselines train {batches * size} networks each, with their weights fixed."
+        f"Every other method trains {batches * size} networks too."
         if parameters["model"] == "network"
-        else "With fixed weights a linear model has one optimum, so each baseline is fitted once."
+        else "With fixed weights a linear model has one optimum, so it is fitted once."
     )
     return [
         f"{target}. Each repeat divides the cases at random into {train:,} for training, "
@@ -244,6 +137,15 @@ def method(result: Result) -> list[str]:
         f"{facts['dimensions']} parameters. A Gaussian process proposes {batches} batches of "
         f"{size} settings of them, a model is trained for each, and the best on the "
         f"{searched_cases(result)} is kept. Only that model meets the test cases. {baselines}",
+        "The rivals are what one would try first, on the same cases and by the same objective: a "
+        "threshold or offset tuned for the unweighted model, and a random search of as many "
+        "weights for each class, or each class in each group. A rival that could not change the "
+        "score is left out.",
+        "A search flatters itself on the cases that it chose by. So each method is also run "
+        "without a third of the validation cases, and scored on that third. The best there is "
+        "recommended, unless a simpler one is within half a standard error of it, or its lead over "
+        "the unweighted model fails a one-sided t test at 10%. A limit is judged on the cases that "
+        "the search chose by, as that third is too small. Test cases play no part in this.",
         "Importance weights match the outcome’s shares in training to those in validation. Random "
         "splits have nearly the same shares, so expect these to score as uniform weights do.",
         INTERVALS,

@@ -1,16 +1,14 @@
 """Dividing cases into groups by a column, and participants by a trait."""
 
-import math
 from collections.abc import Container, Iterable
 
 import pandas as pd
 
+from analysis.groups import MOST_GROUPS, Groups
 from analysis.snapshots.answers import Answers
 from survey.models import Study
-from survey.rules.columns import Column, as_text
+from survey.rules.columns import Column
 
-MOST_GROUPS = 6
-OTHER = "All others"
 CONDITION = "condition"
 EVERYONE = "all"
 # Demographics have no schema, so their names are read from this many participants.
@@ -27,17 +25,16 @@ def group_choices(columns: Iterable[Column], first: Container[str] = ()) -> list
 
 
 def groups_of(cases: pd.DataFrame, column: Column) -> pd.Series:
-    """Each case's group: the column's chosen levels or else its commonest, and then the rest."""
-    return commonest(cases[column.name], column.levels)
+    """Each case's group, however small, for a description."""
+    return Groups.of_column(cases, column, fewest=1).place(cases[column.name])
 
 
-def commonest(values: pd.Series, levels: Iterable[str] = ()) -> pd.Series:
-    ranked = list(values.value_counts().index)
-    # A single value left over is better named than called "all others".
-    kept = list(levels) or (ranked if len(ranked) == MOST_GROUPS + 1 else ranked[:MOST_GROUPS])
-    grouped = values.where(values.isin(kept) | values.isna(), OTHER)
-    order = pd.CategoricalDtype(list(dict.fromkeys([*kept, OTHER])))
-    return grouped.astype(order).cat.remove_unused_categories()
+def grouped(values: pd.Series) -> pd.Series:
+    """The same for values of no known type. Many different numbers make a quantity."""
+    numbers = pd.to_numeric(values, errors="coerce")
+    if is_number := numbers.nunique() > MOST_GROUPS:
+        values = numbers
+    return Groups.of(values, is_number).place(values)
 
 
 def trait_choices(study: Study) -> dict[str, str]:
@@ -62,15 +59,5 @@ def groups_by_trait(answers: Answers, trait: str) -> pd.Series:
         asked = (question for question in instrument.background_questions if question.key == trait)
         labels = {option.key: option.label for question in asked for option in question.options}
     if not labels:
-        return halves(values)
+        return grouped(values)
     return values.map(labels).astype(pd.CategoricalDtype(list(dict.fromkeys(labels.values()))))
-
-
-def halves(values: pd.Series) -> pd.Series:
-    """Many numbers are cut at their median. Of anything else, the commonest values are kept."""
-    numbers = pd.to_numeric(values, errors="coerce")
-    if numbers.nunique() > MOST_GROUPS:
-        median = numbers.median()
-        labels = [f"Up to {median:g}", f"Over {median:g}"]
-        return pd.cut(numbers, [-math.inf, median, math.inf], labels=labels)
-    return commonest(values.map(as_text, na_action="ignore"))

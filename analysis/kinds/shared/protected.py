@@ -6,11 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.shared.groups import MOST_GROUPS, OTHER
-from analysis.metric_learning.features import read_levels
+from analysis.groups import FEWEST_TO_COMPARE, OTHER, Groups
 from survey.rules.columns import Column
-
-FEWEST_IN_A_GROUP = 10
 
 
 @dataclass(frozen=True)
@@ -45,27 +42,11 @@ def groupings(cases: pd.DataFrame, columns: Iterable[Column]) -> list[Grouping]:
 
 def _members(cases: pd.DataFrame, column: Column) -> dict[str, np.ndarray]:
     """The reference is the last of the column's chosen levels, or else its commonest value."""
-    labels = read_levels(cases, column.name)
-    sizes = pd.Series(labels[labels != ""]).value_counts().sort_index()
-    if column.type == "number" and len(sizes) > MOST_GROUPS:
-        members = _halves(cases[column.name])
-    else:
-        large = sizes[sizes >= FEWEST_IN_A_GROUP].sort_values(ascending=False, kind="stable")
-        commonest = list(large.index[:MOST_GROUPS])
-        levels = [level for level in column.levels if level in large]
-        levels = levels or commonest[1:] + commonest[:1]
-        members = {level: labels == level for level in levels}
-        rest = ~np.isin(labels, [*levels, ""]) | members.pop(OTHER, False)
-        members[OTHER] = rest
-        if len(members) > 2:
-            reference = list(members)[-2]
-            members[reference] = members.pop(reference)
-    return {name: mask for name, mask in members.items() if mask.sum() >= FEWEST_IN_A_GROUP}
-
-
-def _halves(values: pd.Series) -> dict[str, np.ndarray]:
-    middle = min(values.quantile(0.5, interpolation="lower"), values[values < values.max()].max())
-    return {
-        f"Up to {middle:g}": (values <= middle).to_numpy(),
-        f"Over {middle:g}": (values > middle).to_numpy(),
-    }
+    groups = Groups.of_column(cases, column)
+    placed, names = groups.place(cases[column.name]), list(groups.names)
+    named = [name for name in names if name != OTHER]
+    if groups.cut is None and len(named) > 1:
+        reference = named[-1] if named[-1] in column.levels else named[0]
+        names.sort(key=lambda name: name == reference)
+    members = {name: (placed == name).to_numpy() for name in names}
+    return {name: mask for name, mask in members.items() if mask.sum() >= FEWEST_TO_COMPARE}

@@ -8,7 +8,14 @@ from django.utils.module_loading import import_string
 
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.problem import Problem
-from analysis.kinds.training.terms import MEASURES, TERMS, WATCHED, chosen_terms, uses_groups
+from analysis.kinds.training.terms import (
+    MEASURES,
+    TERMS,
+    WATCHED,
+    chosen_terms,
+    rule_name,
+    uses_groups,
+)
 from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe
 from moew.objectives import Objective, SubjectTo
 from moew.objectives.base import as_objective
@@ -23,6 +30,7 @@ def make_estimator(problem: Problem, seed: int) -> MOEWClassifier | MOEWRegresso
         _objective(problem),
         model={"linear": None, "hinge": "hinge", "network": network}[parameters["model"]],
         recipe=_recipe(problem),
+        threshold="tuned" if rule_name(parameters) == "tuned" else "fixed",
         n_batches=batches,
         batch_size=size,
         random_state=seed,
@@ -32,6 +40,8 @@ def make_estimator(problem: Problem, seed: int) -> MOEWClassifier | MOEWRegresso
 def make_measures(problem: Problem) -> dict[str, Objective]:
     """The objective's own terms and the watched ones, each with the sign that people read."""
     keys = dict.fromkeys([*WATCHED[problem.task], *chosen_terms(problem.parameters)])
+    if rule_name(problem.parameters) == "recall":
+        keys |= dict.fromkeys(["precision", "recall"])
     return {
         key: MEASURES[key].sign * _build(key, problem)
         for key in keys
@@ -44,7 +54,7 @@ def in_plain_words() -> Iterator[None]:
     """The library names what is wrong with the data; the dashboard gives its own cautions."""
     try:
         with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "The (objective|winning model|model predicts)")
+            warnings.filterwarnings("ignore", "The (objective|model predicts|validation data)")
             yield
     except ValueError as error:
         raise Refusal(str(error)) from error

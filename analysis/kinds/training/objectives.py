@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from analysis.fairness import consistency
-from analysis.fairness.neighbours import like_cases
-from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.fairness import Consistency
 from analysis.kinds.training.problem import Problem
+from analysis.kinds.training.terms import rule_name
 from analysis.metric_learning.features import encode
 from moew import Split, objectives
+from moew.comparison import HELD_BACK_SHARE
 from moew.objectives import Objective
 from moew.objectives.base import Predict, Scorer
 from survey.rules.refusal import Refusal
@@ -19,7 +19,7 @@ FEWEST_RATED_CASES = 20
 
 
 def accuracy(problem: Problem) -> Objective:
-    return objectives.Accuracy(decision_rule(problem) if problem.task == "binary" else None)
+    return objectives.Accuracy(_rule_if_binary(problem))
 
 
 def auc(problem: Problem) -> Objective:
@@ -34,8 +34,16 @@ def positive_rate(problem: Problem) -> Objective:
     return objectives.PositiveRate(decision_rule(problem))
 
 
+def precision(problem: Problem) -> Objective:
+    return objectives.Precision(decision_rule(problem))
+
+
+def recall(problem: Problem) -> Objective:
+    return objectives.TruePositiveRate(decision_rule(problem))
+
+
 def worst_class_error(problem: Problem) -> Objective:
-    return objectives.NegWorstClassError()
+    return objectives.NegWorstClassError(_rule_if_binary(problem))
 
 
 def precision_at_recall(problem: Problem) -> Objective:
@@ -61,26 +69,20 @@ def worst_relative_error(problem: Problem) -> Objective:
 
 
 def decision_rule(problem: Problem) -> objectives.Rule:
-    """How cases are flagged. An objective with a share of its own is measured at that share."""
-    share = problem.parameters.get("coverage")
-    decisions = problem.parameters.get("decisions", "coverage" if share else "threshold")
-    if decisions == "threshold":
-        return objectives.Threshold()
-    rule = objectives.ShiftedThresholds if decisions == "shifted" else objectives.Coverage
-    return rule(problem.parameters["coverage"])
+    """How cases are flagged. A search that tunes its threshold stands it in for even odds."""
+    parameters = problem.parameters
+    match rule_name(parameters):
+        case "recall":
+            return objectives.Recall(parameters["recall"])
+        case "coverage":
+            return objectives.Coverage(parameters["coverage"])
+        case "shifted":
+            return objectives.ShiftedThresholds(parameters["coverage"])
+    return objectives.Threshold()
 
 
-@dataclass(frozen=True, eq=False)
-class Consistency(Objective):
-    """Among a split's own cases. `points` places every case of the problem under the metric."""
-
-    points: np.ndarray
-
-    score_range = (0.0, 1.0)
-
-    def bind(self, split: Split, train: Split) -> Scorer:
-        neighbours = like_cases(self.points[split.column("row")])
-        return lambda predict: consistency(predict(split), neighbours)
+def _rule_if_binary(problem: Problem) -> objectives.Rule | None:
+    return decision_rule(problem) if problem.task == "binary" else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,7 @@ class Agreement(Objective):
 
 
 def learned_consistency(problem: Problem) -> Objective:
-    return Consistency(ChosenMetric(problem.work).in_use().transform(problem.cases))
+    return Consistency()
 
 
 def rating_agreement(problem: Problem) -> Objective:
@@ -119,5 +121,8 @@ def rating_agreement(problem: Problem) -> Objective:
     sign = 1 if problem.parameters["higher_rating"] == "higher" else -1
     rated = Split(encode(problem.features, work.cases.loc[means.index]), sign * means.to_numpy())
     order = np.random.default_rng(work.seed("rated", problem.repeat)).permutation(len(rated))
-    halves = zip(("validation", "test"), np.array_split(order, 2), strict=True)
+    parts = np.array_split(order, 2)
+    if problem.is_trial:
+        parts = np.split(parts[0], [round(len(parts[0]) * (1 - HELD_BACK_SHARE))])
+    halves = zip(("validation", "test"), parts, strict=True)
     return Agreement({name: rated.take(rows, name) for name, rows in halves})

@@ -6,16 +6,19 @@ from analysis.kinds.shared.features import FeaturesForm
 from analysis.kinds.shared.metric_choice import quick_metric
 from analysis.kinds.shared.outcomes import OutcomeForm, task_of
 from analysis.kinds.shared.seen import overlaid_names
+from analysis.kinds.training.checks import usable_cases
 from analysis.kinds.training.terms import (
     TERMS,
     WATCHED,
     NumberColumnField,
     chosen_terms,
+    rule_name,
     sources_of,
     uses_groups,
 )
-from survey.domain.design.case_sets import case_sets_by_name, find_case_set
+from survey.domain.design.case_sets import case_frame, case_sets_by_name, find_case_set
 from survey.models import CaseSet, Role
+from survey.rules.refusal import Refusal
 
 # Batches, and candidates in each.
 BUDGETS = {"quick": (4, 5), "standard": (10, 5), "thorough": (20, 10)}
@@ -30,6 +33,13 @@ def _reloading() -> forms.Select:
     return forms.Select({"data-reload": True})
 
 
+def check_trainable(case_set: CaseSet, parameters: dict[str, Any]) -> None:
+    try:
+        usable_cases(case_frame(case_set), {one.name: one for one in case_set.columns}, parameters)
+    except Refusal as refusal:
+        raise forms.ValidationError(list(refusal.reasons)) from None
+
+
 class MoewForm(FeaturesForm, OutcomeForm):
     """The preset `changed` names the choice that reopened the page, if one did."""
 
@@ -42,6 +52,7 @@ class MoewForm(FeaturesForm, OutcomeForm):
         "weight",
         "limit",
         "groups",
+        "group_thresholds",
     ]
     field_order += [*TERM_FIELDS, "features", "model", "budget", "repeats"]
     advanced = ("limit", "decisions", "log1p", "recipe", "hidden_units")
@@ -79,7 +90,16 @@ class MoewForm(FeaturesForm, OutcomeForm):
     )
     groups = forms.ChoiceField(
         required=False,
-        help_text="Whose false positive rates are compared. A quantity is cut into quarters.",
+        help_text="Whose false positive rates are compared. A quantity is cut at its median.",
+    )
+    group_thresholds = forms.BooleanField(
+        required=False,
+        initial=False,
+        label="Offer a threshold for each group",
+        help_text=(
+            "It often closes a gap best, but reads each case’s group to decide. Where that is "
+            "protected, the law may forbid it."
+        ),
     )
     model = forms.ChoiceField(
         initial="linear",
@@ -172,6 +192,7 @@ class MoewForm(FeaturesForm, OutcomeForm):
             self.add_error("model", "Hinge loss is for classes, and this outcome is a quantity.")
         if self.errors:
             return chosen
+        check_trainable(self.case_set(), chosen)
 
         batches, size = BUDGETS[chosen["budget"]]
         is_large = self.case_set().size * batches * size > MOST_WORK_IN_A_UNIT
@@ -179,11 +200,12 @@ class MoewForm(FeaturesForm, OutcomeForm):
             is_large or chosen["model"] == "network" or chosen["recipe"] == "paper"
         )
         # Settings that have no effect are not kept, so a result never lists them.
-        shares = any("decisions" not in TERMS[key].fields for key in chosen_terms(chosen))
+        shares = any(TERMS[key].rule == "coverage" for key in chosen_terms(chosen))
         unused = {
             "hidden_units": chosen["model"] != "network",
             "weight": chosen.get("limit") is not None,
-            "coverage": chosen.get("decisions", "threshold") == "threshold" and not shares,
+            "coverage": rule_name(chosen) not in ("coverage", "shifted") and not shares,
+            "decisions": any(TERMS[key].rule for key in chosen_terms(chosen)),
         }
         return {name: value for name, value in chosen.items() if not unused.get(name)}
 
@@ -251,7 +273,14 @@ class MoewForm(FeaturesForm, OutcomeForm):
             wanted |= {"weight"} if self._task == "regression" else {"weight", "limit"}
         if "decisions" in wanted and all("decisions" in TERMS[key].fields for key in terms):
             self.advanced = (*self.advanced, "coverage")  # type: ignore[assignment]
-        for name in {*TERM_FIELDS, "weight", "limit"} - wanted:
+        if set(terms) == {"accuracy", "fpr_gap"}:
+            self.fields["decisions"].initial = "tuned"
+        rule = rule_name(dict(zip(("objective", "second"), terms, strict=False)))
+        if rule != "threshold":  # Earlier jobs hold it, so it is still read.
+            self.fields["decisions"].widget = forms.HiddenInput()
+        if self._task == "binary" and rule != "recall" and "agreement" not in terms:
+            wanted.add("group_thresholds")
+        for name in {*TERM_FIELDS, "weight", "limit", "group_thresholds"} - wanted:
             del self.fields[name]
 
 

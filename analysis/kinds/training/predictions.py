@@ -1,6 +1,6 @@
 """Trained models' outputs for every case, as a file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,10 +15,16 @@ FOLDS = 5
 Refit = Callable[[Problem], TrainedModel]
 
 
-def predictions_csv(problem: Problem, trained: dict[str, TrainedModel], refit: Refit) -> bytes:
+def predictions_csv(
+    problem: Problem,
+    trained: dict[str, TrainedModel],
+    refit: Refit,
+    deciding: Mapping[str, TrainedModel] | None = None,
+) -> bytes:
     """Every case of the set, with the split that it was in. One with no outcome was in none.
 
     The last of the models is the main one, which `refit` trains again on fewer training cases.
+    Those in `deciding` get a column of their decisions.
     """
     cases = problem.work.cases
     table = pd.DataFrame({"split": ""}, index=cases.index)
@@ -32,6 +38,8 @@ def predictions_csv(problem: Problem, trained: dict[str, TrainedModel], refit: R
     if problem.task != "multiclass":
         main = table.iloc[:, -1]
         table[OUT_OF_FOLD] = _out_of_fold(problem, refit).reindex(cases.index).fillna(main)
+    for name, model in (deciding or {}).items():
+        table[f"{name}_decision"] = model.predict(cases)
     return b"".join(write_csv(["case", *table.columns], table.itertuples()))
 
 

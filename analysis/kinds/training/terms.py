@@ -29,6 +29,8 @@ class Term:
     source
         Set if it comes from participants: the study's learned "metric", or its "ratings". The
         cases that they judged are then never trained, validated or tested on.
+    rule
+        Set if it brings its own threshold, which then decides for the other term too.
     fields
         Its settings, which the form shows while the term is chosen. Terms that name the same
         setting share one field.
@@ -40,6 +42,7 @@ class Term:
     is_error: bool = False
     needs_groups: bool = False
     source: Literal["metric", "ratings"] | None = None
+    rule: Literal["coverage", "recall"] | None = None
     fields: Mapping[str, forms.Field] = field(default_factory=dict)
 
     @property
@@ -63,8 +66,9 @@ DECISIONS = forms.ChoiceField(
     label="Cases to flag",
     choices=[
         ("threshold", "Those whose probability is above a half"),
+        ("tuned", "Those above a threshold that the search chooses"),
         ("coverage", "A fixed share, with one threshold for all"),
-        ("shifted", "A fixed share, with a threshold for each group"),
+        ("shifted", "A fixed share, with a threshold for each group, which reads the group"),
     ],
 )
 BUILDERS = "analysis.kinds.training.objectives"
@@ -116,11 +120,13 @@ TERMS = {
     "precision_at_recall": Term(
         "precision at a set recall",
         f"{BUILDERS}.precision_at_recall",
+        rule="recall",
         fields={"recall": forms.FloatField(initial=0.95, min_value=0.01, max_value=1)},
     ),
     "cost_per_impression": Term(
         "cost saved per wrongly flagged impression",
         f"{BUILDERS}.cost_per_impression",
+        rule="coverage",
         fields={
             "costs": NumberColumnField(label="Cost saved by flagging a positive case"),
             "impressions": NumberColumnField(label="Impressions lost by flagging a negative case"),
@@ -131,6 +137,7 @@ TERMS = {
         "mean grade of the top share",
         f"{BUILDERS}.top_grade",
         tasks=("binary", "regression"),
+        rule="coverage",
         fields={"grades": NumberColumnField(label="Graded score"), "coverage": COVERAGE},
     ),
     "squared_error": Term(
@@ -143,7 +150,12 @@ TERMS = {
         is_error=True,
     ),
 }
-MEASURES = {**TERMS, "positive_rate": Term("positive rate", f"{BUILDERS}.positive_rate")}
+MEASURES = {
+    **TERMS,
+    "positive_rate": Term("positive rate", f"{BUILDERS}.positive_rate"),
+    "precision": Term("precision at the model’s threshold", f"{BUILDERS}.precision"),
+    "recall": Term("recall at the model’s threshold", f"{BUILDERS}.recall"),
+}
 
 # Measured whatever the objective is, so that gaming it shows. The first is the default objective.
 WATCHED: dict[Task, tuple[str, ...]] = {
@@ -157,10 +169,23 @@ def chosen_terms(parameters: Mapping[str, Any]) -> list[str]:
     return [key for key in (parameters.get("objective"), parameters.get("second")) if key in TERMS]
 
 
+def rule_name(parameters: Mapping[str, Any]) -> str:
+    """How cases are flagged: by a term's own rule, or else as `decisions` says."""
+    own = (TERMS[key].rule for key in chosen_terms(parameters))
+    return next(filter(None, own), parameters.get("decisions", "threshold"))
+
+
+def side_columns(parameters: Mapping[str, Any]) -> dict[str, str]:
+    """The case set's column for each side column that the terms read."""
+    fields = (item for key in chosen_terms(parameters) for item in TERMS[key].fields.items())
+    return {name: parameters[name] for name, one in fields if isinstance(one, NumberColumnField)}
+
+
 def sources_of(parameters: Mapping[str, Any]) -> set[str]:
     return {source for key in chosen_terms(parameters) if (source := TERMS[key].source)}
 
 
 def uses_groups(parameters: Mapping[str, Any]) -> bool:
     by_term = any(TERMS[key].needs_groups for key in chosen_terms(parameters))
-    return by_term or parameters.get("decisions") == "shifted" or parameters["recipe"] == "groups"
+    by_rule = rule_name(parameters) == "shifted" or parameters.get("group_thresholds", False)
+    return by_term or by_rule or parameters.get("recipe") == "groups"

@@ -282,11 +282,11 @@ def test_a_model_is_flipped_and_not_judged_on_its_training_cases(rated, run_job)
     trained = run_job(rated, "moew", repeats=1, budget="quick", features=features)
     tables = Result(run_job(rated, "audit", model=trained.public_id, scores="")).tables
     assert by_scorer(tables["consistency"])["moew"]["cases"] == 300
-    with pytest.raises(Refusal, match=r"no model “weights\.csv”\. Choose from model-moew"):
+    with pytest.raises(Refusal, match=r"no model “weights\.csv”\. Choose from .*model-moew"):
         run_job(rated, "audit", model=trained.public_id, model_file="weights.csv")
     with pytest.raises(Refusal, match="choose that job too"):
         run_job(rated, "audit", model_file="model-moew.json")
-    assert by_scorer(tables["accuracy"])["moew"]["cases"] == 300 - Result(trained).facts["sizes"][0]
+    assert by_scorer(tables["accuracy"])["moew"]["cases"] == Result(trained).facts["sizes"][2]
 
     model = TrainedModel.from_json(Result(trained).file("model-uniform.json"))
     women, men = (

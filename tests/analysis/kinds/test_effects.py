@@ -166,7 +166,7 @@ def test_effects_are_compared_by_background_and_by_another_attribute(study, anal
     add_panel(study, rule)
     result = analyse(study, by="Age", by_column="sex", features="sex,age")
     rows = keyed(result.tables["interactions"], "column", "group")
-    assert rows["sex", "Over 25.5"]["difference"] == pytest.approx(0.8, abs=0.15)
+    assert rows["sex", "Over 25"]["difference"] == pytest.approx(0.8, abs=0.15)
     assert rows["age", "Female"]["difference_high"] < 0
     assert rows["age", "Male"]["step_effect_low"] < 0 < rows["age", "Male"]["step_effect_high"]
     assert "a difference is an association" in open_dashboard(owner_client, result.job)
@@ -252,4 +252,5 @@ def test_what_cannot_be_answered_is_refused_with_the_cause(study, run_job):
 
 def test_an_unknown_reference_names_the_levels(study, run_job):
     add_panel(study, by_age_and_sex, people=2, cases=30)
-    assert "Choose from Male, Female" in run_job(study, "effects", references="sex=X").note
+    with pytest.raises(Refusal, match=r"“sex” has no level “X”\. Choose from Male, Female"):
+        run_job(study, "effects", references="sex=X")

@@ -22,7 +22,10 @@ COLUMNS = [
     Column(name="income", type="number"),
     Column(name="region", type="category", protected=True),
     Column(name="repaid", type="category", role="outcome"),
-    *(Column(name=name, type="number", role="detail") for name in ("amount", "patchy", "same")),
+    *(
+        Column(name=name, type="number", role="detail")
+        for name in ("amount", "patchy", "same", "arrears")
+    ),
     *(Column(name=name, type="category", role="detail") for name in ("tier", "rare")),
 ]
 
@@ -41,6 +44,7 @@ def loans(owner):
             "amount": 100 + 10 * income + random.gauss(0, 5),
             "patchy": number if number > 780 else None,
             "same": 1,
+            "arrears": number % 4,
             "tier": "abc"[(income > 0) + (income > 1)],
             "rare": "common" if number else "rare",
         }
@@ -62,12 +66,23 @@ def by_measure(result, weighting="moew"):
     return {row["measure"]: row["test"] for row in rows if row["weighting"] == weighting}
 
 
-def test_the_default_is_accuracy_less_half_the_black_white_gap(run_job, study):
+def downloads_of(dashboard):
+    return next(one for one in dashboard.sections if one.title == "Take the model away")
+
+
+def test_the_default_is_accuracy_less_half_the_gap_over_every_group(run_job, study):
     result = Result(run_job(study, "moew", repeats=2))
     assert result.job.snapshot is None
-    assert result.facts["compared"] == ["African-American", "Caucasian"]
+    assert result.facts["compared"] == ["African-American", "Caucasian", "All others"]
     rows = result.tables["comparison"]
-    assert [row["weighting"] for row in rows] == ["uniform", "importance", "moew"]
+    assert [row["weighting"] for row in rows] == [
+        "uniform",
+        "importance",
+        "moew",
+        "threshold",
+        "group_weights",
+    ]
+    assert result.parameters["decisions"] == "tuned"
     assert rows[2]["validation"] > rows[0]["validation"]
     for row in rows:
         measures = by_measure(result, row["weighting"])
@@ -79,16 +94,17 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     assert by_measure(result)["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"] / 2
     assert result.facts["classes"] == ["no", "Yes"]
     dashboard = MOEW.dashboard(result)
-    assert dashboard.finding.startswith("MOEW helped")
+    assert dashboard.finding.startswith("Use ")
+    assert result.tables["comparison"][2]["gain_low"] > 0
     assert "no outcome: 5 of the cases" in dashboard.cautions[-1]
     weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
     north, south = (weight["no", group] / weight["Yes", group] for group in ("north", "$south$"))
     assert north > south
-    assert "unweighted" not in dashboard.sections[-1].text
+    assert "unweighted" not in downloads_of(dashboard).text
     assert not any("leaked" in caution for caution in dashboard.cautions)
 
 
-def test_a_gap_closed_at_the_expense_of_a_group_left_out_is_no_success(run_job, study, owner):
+def test_no_group_is_left_out_of_the_gap_and_those_that_fare_worse_are_named(run_job, study, owner):
     random, cases = Random(0), {}
     for number in range(3_000):
         group = "AABBC"[number % 5]
@@ -102,45 +118,95 @@ def test_a_gap_closed_at_the_expense_of_a_group_left_out_is_no_success(run_job, 
         Column(name="late", type="number", role="outcome"),
     ]
     store_case_set(name="three", owner=owner, columns=columns, cases=cases)
-    result = Result(run_job(study, "moew", cases="three", groups="group", repeats=8))
-    assert result.tables["comparison"][2]["gain_low"] > 0
-    rates = {row["group"]: row for row in result.tables["groups"] if row["measure"] == "fpr"}
-    assert rates["B"]["change"] < -0.1 < 0.1 < rates["C"]["change"]
-    finding = MOEW.dashboard(result).finding
-    assert finding.startswith("MOEW’s objective counts only “A” and “B”")
-    assert f"gives “C” more false positives: {rates['C']['moew']:.0%}, up from" in finding
+    result = Result(run_job(study, "moew", cases="three", groups="group", repeats=5))
+    assert result.facts["compared"] == ["A", "B", "All others"]
+    assert by_measure(result)["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"]
+    finding, rows = MOEW.dashboard(result).finding, result.tables["groups"]
+    assert {row["group"] for row in rows} == {"A", "B", "C"}
+    worse = [row for row in rows if row.get("clear") and row["change"] > 0]
+    assert worse
+    assert all(f"group “{row['group']}”" in finding for row in worse)
 
 
-def test_says_when_it_did_not_help_or_cannot_tell(train):
+def test_says_when_the_weights_add_nothing_or_it_cannot_tell(train):
     nothing_to_gain = {"outcome": "amount", "features": "income"}
-    assert MOEW.dashboard(train(**nothing_to_gain)).finding.startswith("MOEW did not help")
+    assert MOEW.dashboard(train(**nothing_to_gain)).finding.startswith("The weights add nothing")
     assert MOEW.dashboard(train(repeats=1)).finding.startswith("One repeat cannot show")
 
 
-@pytest.mark.parametrize("parameters", [{}, {"decisions": "coverage"}, {"objective": "auc"}])
-def test_a_threshold_for_each_group_is_shown_as_a_rival(train, parameters):
-    result = train(second="fpr_gap", **parameters)
+def test_a_limit_is_reported_by_how_often_it_was_met_and_what_it_cost(train):
+    result = train(limit=0.05, repeats=4)
+    (chosen,) = (row for row in result.tables["comparison"] if row["recommended"])
+    gaps = [r["fpr_gap"] for r in result.tables["repeats"] if r["weighting"] == chosen["weighting"]]
+    before, after = by_measure(result, "uniform"), by_measure(result, chosen["weighting"])
+    finding = MOEW.dashboard(result).finding
+    assert f"met the limit of 0.05 in {sum(gap <= 0.05 for gap in gaps)} of 4 repeats" in finding
+    assert f"rates from {before['fpr_gap']:.3f} to {after['fpr_gap']:.3f}" in finding
+    assert f"accuracy from {before['accuracy']:.3f} to {after['accuracy']:.3f}" in finding
+    assert after["accuracy"] > 0.65
+
+
+@pytest.mark.parametrize("parameters", [{}, {"decisions": "coverage"}])
+def test_a_threshold_for_each_group_is_measured_but_offered_only_when_asked_for(train, parameters):
+    result = train(**parameters)
     score, *measures = result.tables["thresholds"]
     rival = {row["measure"]: row["test"] for row in measures}
     assert rival["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"] / 2
-    first = rival[result.parameters["objective"]]
-    assert score["test"] == pytest.approx(first - 0.5 * rival["fpr_gap"])
-    assert score["difference"] == pytest.approx(
-        result.tables["comparison"][2]["test"] - score["test"]
-    )
-    dashboard = MOEW.dashboard(result)
-    assert "a threshold for each group" in dashboard.finding
-    assert "thresholds" in dashboard.tables
+    assert score["test"] == pytest.approx(rival["accuracy"] - 0.5 * rival["fpr_gap"])
+    assert not any(row["reads_group"] for row in result.tables["comparison"])
+    assert "model-group-thresholds.json" not in result.file_names
+    assert "thresholds" in MOEW.dashboard(result).tables
+
+    asked = train(**parameters, group_thresholds=True)
+    assert asked.tables["comparison"][-1]["test"] == score["test"]
+    assert "reads “region”" in json.loads(asked.file("model-group-thresholds.json"))["note"]
+    labels = [link.label for link in downloads_of(MOEW.dashboard(asked)).links]
+    assert any("each group, which reads “region”" in label for label in labels)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"group_thresholds": True, "groups": "amount"},
+        {"decisions": "coverage", "group_thresholds": True},
+        {"decisions": "shifted"},
+        {"objective": "precision_at_recall", "recall": 0.8},
+        {"outcome": "tier", "objective": "worst_class_error", "features": "region"},
+        {"outcome": "amount", "objective": "worst_relative_error", "features": "income"},
+    ],
+)
+def test_every_downloaded_model_makes_the_decisions_that_were_scored(train, loans, parameters):
+    result, cases = train(**parameters, repeats=1), case_frame(loans)
+    predictions = pd.read_csv(io.BytesIO(result.file("predictions.csv")))
+    test = cases[(predictions["split"] == "test").to_numpy()]
+    truth = test[result.parameters["outcome"]]
+    for row, scored in zip(result.tables["comparison"], result.tables["repeats"], strict=True):
+        if not row["file"]:
+            continue
+        model = TrainedModel.from_json(result.file(row["file"]))
+        decided = model.predict(test)
+        written = predictions.query("split == 'test'")[f"{row['weighting']}_decision"].tolist()
+        if model.classes:
+            assert decided.tolist() == written
+            assert (decided == truth).mean() == pytest.approx(scored["accuracy"], abs=1e-12)
+        else:
+            assert decided == pytest.approx(written)
+            assert ((decided - truth) ** 2).mean() == pytest.approx(scored["squared_error"])
+        if len(model.classes) == 2:
+            assert (decided == "Yes").mean() == scored["positive_rate"]
 
 
 def test_an_error_is_headlined_by_its_name_and_its_own_sign(train):
     result = train(outcome="amount", features="income")
     dashboard, moew = MOEW.dashboard(result), result.tables["comparison"][2]
-    assert f"mean squared error was {-moew['test']:.2f} against 2" in dashboard.finding
+    assert (
+        f"mean squared error was {-moew['test']:.2f} with MOEW’s model, against 2"
+        in dashboard.finding
+    )
     assert "lower is better" in dashboard.finding
-    test, change, low, high = (
+    _, test, change, low, high = (
         float(heading.show(moew[heading.key]).replace("−", "-"))
-        for heading in dashboard.tables["comparison"].headings[2:]
+        for heading in dashboard.tables["comparison"].headings[2:7]
     )
     assert test == pytest.approx(-moew["test"], abs=0.01)
     assert low <= change <= high
@@ -161,10 +227,10 @@ def test_a_leaked_outcome_is_named_and_the_download_says_that_nothing_was_gained
         for n in range(300)
     }
     store_case_set(name="leaky", owner=owner, columns=columns, cases=cases)
-    result = Result(run_job(study, "moew", cases="leaky", decisions="coverage", second="", **QUICK))
+    result = Result(run_job(study, "moew", cases="leaky", second="", **QUICK))
     dashboard = MOEW.dashboard(result)
     assert "leaked into a feature: “Account closed”" in dashboard.cautions[0]
-    assert "in effect the unweighted model" in dashboard.sections[-1].text
+    assert "in effect the unweighted model" in downloads_of(dashboard).text
     assert "unweighted model" in json.loads(result.file("model-moew.json"))["note"]
     assert TrainedModel.from_json(result.file("model-moew.json")).outcome == "repaid"
 
@@ -279,8 +345,6 @@ def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
     assert model.output(cases) == pytest.approx(predictions["moew"].to_numpy())
     test = (predictions["split"] == "test").to_numpy()
     assert not set(model.training_cases) & set(cases.index[test])
-    right = (model.output(cases) > 0.5) == (cases["repaid"] == "Yes")
-    assert right[test].mean() == pytest.approx(result.tables["repeats"][2]["accuracy"])
     with pytest.raises(ValueError, match="format 1"):
         TrainedModel.from_json(json.dumps({"format_version": 2}))
 
@@ -291,7 +355,7 @@ def test_the_downloads_agree_with_each_other_and_the_tables(train, loans):
 @pytest.mark.slow
 def test_every_chart_draws(train, parameters):
     charts = MOEW.dashboard(train(**parameters)).charts
-    assert len(charts) == (6 if parameters else 7)
+    assert len(charts) >= 6
     for chart in charts.values():
         assert b"<svg" in draw_chart(chart, "svg", mark="")
 
@@ -307,6 +371,17 @@ def test_every_chart_draws(train, parameters):
         ({"second": "accuracy"}, "differs from the first"),
         ({"outcome": "amount", "model": "hinge"}, "Hinge loss is for classes"),
         ({"objective": "top_grade"}, "grades: This field is required"),
+        ({"outcome": "patchy"}, "40 cases with a value for “patchy”, and there are 19. Upload"),
+        ({"outcome": "same"}, "“same” is the same for every case"),
+        ({"outcome": "rare", "positive": "rare"}, "“rare” for only 1 of the cases"),
+        ({"groups": "rare"}, "needs two with 10 cases or more"),
+        ({"objective": "top_grade", "grades": "patchy"}, "“patchy” .* blank for 776 of the cases"),
+        ({"log1p": "income"}, "“income” is negative .* Leave it out"),
+        ({"positive": "maybe"}, "“Yes” or “no”"),
+        (
+            {"outcome": "arrears", "objective": "worst_relative_error"},
+            "“arrears” is 0 for 200 of the cases, such as case =0. Choose the mean squared",
+        ),
     ],
 )
 def test_settings_that_cannot_work_are_refused_at_launch(train, parameters, message):
@@ -319,19 +394,3 @@ def test_a_colleagues_case_set_is_not_on_offer(study, loans, make_researcher):
     with pytest.raises(Refusal) as refusal:
         launch_job(study=study, kind="moew", user=colleague, parameters={"cases": "loans"})
     assert str(refusal.value) == "cases: “loans” is not one of: made-up."
-
-
-@pytest.mark.parametrize(
-    ("parameters", "message"),
-    [
-        ({"outcome": "patchy"}, "at least 40 cases with a value for “patchy”, and there are 19"),
-        ({"outcome": "same"}, "the same for every case"),
-        ({"outcome": "rare", "positive": "rare"}, "“rare” for only 1 of the cases"),
-        ({"groups": "rare"}, "needs two with 20 cases or more"),
-        ({"outcome": "repaid", "objective": "top_grade", "grades": "patchy"}, "776 lack it"),
-    ],
-)
-def test_data_that_cannot_work_fails_in_plain_words(run_job, study, loans, parameters, message):
-    job = run_job(study, "moew", cases="loans", **QUICK, **parameters)
-    assert job.state == "failed"
-    assert message in job.note

@@ -2,11 +2,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from analysis.jobs.results import Result
 from analysis.kinds.training.parameters import MoewForm
 from survey.domain.design.case_sets import store_case_set
 from survey.rules.columns import Column
 from tests.support.browser import sign_in
 from tests.support.jobs import run_all_jobs
+from tests.support.raters import add_rater
 
 
 def test_the_form_launches_as_it_opens_and_ends_on_a_dashboard(owner_client, study):
@@ -20,6 +22,27 @@ def test_the_form_launches_as_it_opens_and_ends_on_a_dashboard(owner_client, stu
     assert "model-moew.json" in page
 
 
+def test_the_dashboard_leads_to_an_audit_of_its_model_at_that_models_threshold(
+    owner_client, study, run_job
+):
+    for name in "abc":
+        add_rater(study, name, range(1, 13))
+    job = run_job(study, "moew", budget="quick", repeats=1)
+    link = reverse("admin:job-page", args=[study.slug, job.public_id, "audit"])
+    assert link in owner_client.get(job.get_absolute_url()).text
+    form = owner_client.get(link, follow=True).context["form"]
+    (chosen,) = (row for row in Result(job).tables["comparison"] if row["recommended"])
+    assert (form["model"].value(), form["model_file"].value()) == (job.public_id, chosen["file"])
+
+    audit = run_job(study, "audit", model=job.public_id, model_file="model-threshold.json")
+    audited = {row["scorer"]: row for row in Result(audit).tables["accuracy"]}["threshold"]
+    scored = {row["weighting"]: row for row in Result(job).tables["repeats"]}["threshold"]
+    assert audited["threshold"] != 0.5
+    assert (audited["accuracy"], audited["flagged"]) == pytest.approx(
+        (scored["accuracy"], scored["positive_rate"])
+    )
+
+
 def test_the_form_shows_only_the_chosen_objectives_settings(study, owner):
     def fields(**preset):
         return set(MoewForm(initial=preset, study=study, user=owner).fields)
@@ -29,6 +52,7 @@ def test_the_form_shows_only_the_chosen_objectives_settings(study, owner):
         "limit",
         "decisions",
         "coverage",
+        "group_thresholds",
     }
     assert fields(objective="precision_at_recall") - fields() == {"recall"}
 

@@ -164,7 +164,7 @@ def test_raters_are_compared_by_a_demographic(study, run_job):
     for age, person in enumerate(simulate(study=study, count=8), start=20):
         Participant.objects.filter(pk=person.pk).update(demographics={"Age": str(age)})
     rows = Result(run_job(study, "summary", compare_by="Age")).tables["comparison"]
-    assert column(rows, "group")[:2] == ["Up to 23.5", "Over 23.5"]
+    assert column(rows, "group")[:2] == ["Up to 23", "Over 23"]
 
 
 @pytest.mark.parametrize(
