@@ -21,7 +21,7 @@ from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Researcher, Role, Study
+from survey.models import Origin, Researcher, Role, Study
 
 SNAPSHOTS_OFFERED = 20
 
@@ -72,6 +72,7 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
         "tab": "data",
         "offers": [*offers, now] if default else [now, *offers],
         "counts": count_participants(study),
+        "has_own_ids": study.participants.filter(origin=Origin.IMPORTED, identity=None).exists(),
     }
     return TemplateResponse(request, "analysis/sharing/package.html", context)
 

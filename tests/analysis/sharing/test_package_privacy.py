@@ -122,6 +122,13 @@ def test_every_choice_of_a_trait_has_one_of_the_names_that_a_package_looks_for(p
     assert offering == set(TRAIT_PARAMETERS)
 
 
+def test_the_page_says_that_own_ids_keep_their_order(study, owner_client):
+    take_part(study)
+    assert "keep the order" not in owner_client.get(reverse("admin:package", args=["trial"])).text
+    add_rater(study, "ann@example.test", range(1, 7))
+    assert "keep the order" in owner_client.get(reverse("admin:package", args=["trial"])).text
+
+
 def test_everything_is_kept_only_on_request(personal, owner, owner_client, tmp_path):
     snapshot = find_snapshot(study=personal)
     call_command("export_package", "trial", tmp_path / "all.zip", "--personal-data")
