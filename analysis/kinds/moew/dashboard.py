@@ -2,7 +2,7 @@ from functools import partial
 
 from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
-from analysis.dashboards.phrases import column_titles
+from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.moew import charts, finding, wording
 from analysis.kinds.shared import files
@@ -224,6 +224,11 @@ def _downloads(result: Result) -> Section:
         "From the first repeat, since picking the best repeat would be choosing on test cases. "
         "Each model holds its thresholds, and makes the very decisions that were scored."
     )
+    columns = result.job.case_set.columns
+    if read := [
+        c.title for c in columns if c.protected and c.name in result.parameters["features"]
+    ]:
+        text += f" All of them read {quoted(read)}, which you chose among the features."
     scored = [row for row in result.tables["candidates"] if row["score"] is not None]
     winner = max(scored, key=lambda row: row["score"])
     if not any(value for key, value in winner.items() if key.startswith("alpha_")):

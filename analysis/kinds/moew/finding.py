@@ -100,14 +100,19 @@ def _harms(result: Result) -> str:
     if not rises:
         return ""
     titles, parts = column_titles(result), []
+    is_one_column = len({row["column"] for row in rises}) == 1
     for measure in dict.fromkeys(row["measure"] for row in rises):
         own = [row for row in rises if row["measure"] == measure]
-        names = [f"{titles[row['column']]} “{row['group']}”" for row in own]
+        names = [f"“{row['group']}”" for row in own]
+        if not is_one_column:
+            names = [f"{titles[row['column']]} “{row['group']}”" for row in own]
         names[0] += f" ({own[0]['rate']:.0%}, up from {own[0]['uniform']:.0%})"
         parts.append(f"more {ERRORS[measure]} for {listed(names)}")
     chosen = recommended(result)
     is_named = _is_advised(chosen) or "limit_met" in chosen
     subject = "That" if is_named else f"Using {spoken(result, chosen)}"
+    if is_one_column:
+        subject = f"By “{titles[rises[0]['column']]}”, {subject[0].lower()}{subject[1:]}"
     return f"{subject} means {', and '.join(parts)}."
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.groups import FEWEST_TO_COMPARE, OTHER, Groups, as_levels, level_sizes
 from analysis.jobs.results import Row
 from analysis.kinds.moew.tables import p_value
+from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.problem import Problem
 from moew import Comparison, Run
 from survey.rules.columns import Column
@@ -51,6 +52,13 @@ def changes(rates: list[Row], weighting: str, comparison: Comparison) -> Iterato
             **{"change": change.mean, "low": change.low, "high": change.high},
             "p": p_value(change, len(own)),
         }
+
+
+def mark_by_family(rows: list[Row], problem: Problem) -> None:
+    """The compared groups are tested apart, so that many small groups cannot drown them."""
+    compared = {(problem.parameters.get("groups"), name) for name in problem.compared}
+    mark_clear(row for row in rows if (row["column"], row["group"]) in compared)
+    mark_clear(row for row in rows if (row["column"], row["group"]) not in compared)
 
 
 def scarce(problem: Problem) -> list[str]:

@@ -9,7 +9,6 @@ from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.moew import downloads, groups, tables, weighting
 from analysis.kinds.moew.contest import Contest, offered
-from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.estimators import in_plain_words, make_estimator, make_measures
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.problem import Problem, judged_cases, prepare
@@ -69,7 +68,7 @@ def conclude(work: Work) -> Findings:
         if name != "uniform"
     }
     for rows in by_group.values():
-        mark_clear(rows)
+        groups.mark_by_family(rows, problem)
     return Findings(
         tables={
             "comparison": scores,

@@ -19,7 +19,8 @@ INTERVALS = (
     "cancels much of the sample’s luck, so they take half of that correction. The intervals leave "
     "out that a gap or a worst error looks larger on few cases than it is. Those on the search and "
     "on the weights describe this case set alone. A group is named only if the rise in its errors "
-    "passes Holm’s correction over all groups and both kinds of error."
+    "passes Holm’s correction over both kinds of error: among the compared groups, or among the "
+    "rest."
 )
 
 
@@ -108,11 +109,24 @@ def cautions(result: Result) -> list[str]:
             f"The false positive rate of {quoted(scarce)} rests on very few cases, so much of the "
             "gap is chance. Use more cases, or a column with larger groups."
         )
+    if result.parameters.get("limit") is not None:
+        found += _limit_missed(result, chosen)
     if failed := result.facts["failed"]:
         found.append(f"{len(failed):,} candidates could not be scored and were passed over.")
     if left_out := result.facts["left_out"]:
         found.append(f"Left out for having no outcome: {left_out:,} of the cases.")
     return found
+
+
+def _limit_missed(result: Result, chosen: str) -> list[str]:
+    rows = by_weighting(result.tables["comparison"])
+    if 2 * rows[chosen]["limit_met"] >= result.parameters["repeats"]:
+        return []
+    notice = "The recommended model mostly misses the limit on new cases, so do not rely on it."
+    surest = max(rows.values(), key=lambda row: row["limit_met"])
+    if surest["limit_met"] > rows[chosen]["limit_met"]:
+        notice += f" “{surest['label']}” met it most often, at the cost shown below."
+    return [notice]
 
 
 def method(result: Result) -> list[str]:

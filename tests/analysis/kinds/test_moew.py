@@ -100,6 +100,7 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
     north, south = (weight["no", group] / weight["Yes", group] for group in ("north", "$south$"))
     assert north > south
+    assert "All of them read “region”" in downloads_of(dashboard).text
     assert "unweighted" not in downloads_of(dashboard).text
     assert not any("leaked" in caution for caution in dashboard.cautions)
 
@@ -125,7 +126,7 @@ def test_no_group_is_left_out_of_the_gap_and_those_that_fare_worse_are_named(run
     assert {row["group"] for row in rows} == {"A", "B", "C"}
     worse = [row for row in rows if row.get("clear") and row["change"] > 0]
     assert worse
-    assert all(f"group “{row['group']}”" in finding for row in worse)
+    assert all(f"“{row['group']}”" in finding.partition("By “group”")[2] for row in worse)
 
 
 def test_says_when_the_weights_add_nothing_or_it_cannot_tell(train):
@@ -143,6 +144,8 @@ def test_a_limit_is_reported_by_how_often_it_was_met_and_what_it_cost(train):
     assert f"met the limit of 0.05 in {sum(gap <= 0.05 for gap in gaps)} of 4 repeats" in finding
     assert f"rates from {before['fpr_gap']:.3f} to {after['fpr_gap']:.3f}" in finding
     assert f"accuracy from {before['accuracy']:.3f} to {after['accuracy']:.3f}" in finding
+    is_warned = any("misses the limit" in one for one in MOEW.dashboard(result).cautions)
+    assert is_warned == (chosen["limit_met"] < 2)
     assert after["accuracy"] > 0.65
 
 
