@@ -1,6 +1,6 @@
 """Learning from triplets: real votes beside cblearn, then simulated answers.
 
-Run: python -m benchmarks.comparisons [materials | million | careless]
+Run: python -m benchmarks.comparisons [materials | million | careless | odd]
 
 The first needs cblearn, and materials/triplets.csv in the folder that LIKEWISE_DATA names.
 """
@@ -14,14 +14,19 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import pdist
+from scipy.special import log_softmax
 from threadpoolctl import threadpool_limits
 
-from analysis.metric_learning import TripletEmbedding, TripletMetric
+from analysis.metric_learning import OddOneEmbedding, OddOneMetric, TripletEmbedding, TripletMetric
 from analysis.metric_learning.comparison_measures import agreement_ceiling
 from analysis.metric_learning.comparisons import hits, triplet_margins
+from analysis.metric_learning.odd_one_out import odd_hits, oddness
 from tests.support.simulated_comparisons import (
     Truth,
+    answered_odd_ones,
     answered_triplets,
+    as_two_triplets,
     random_questions,
     sharpened,
 )
@@ -104,8 +109,41 @@ def careless() -> None:
         print(n_people, share, *np.mean(found, axis=0).round(3), sep="\t", flush=True)
 
 
+def odd() -> None:
+    """Odd ones out among 60 cases, by their own likelihood and as two triplets, over 20 studies."""
+    print("answers  learner  of each fit: new answers predicted, their log loss, distances' size")
+    for n_answers, has_features in [(300, True), (3000, True), (3000, False)]:
+        found = []
+        for seed in range(20):
+            random = np.random.default_rng(seed)
+            X = random.normal(size=(60, 9))
+            points = X @ random.normal(size=(9, 3))
+            points *= sharpened(random, points)
+            trios, new = (answered_odd_ones(random, points, n) for n in (n_answers, 5000))
+            if has_features:
+                fits = OddOneMetric().fit(X, trios), TripletMetric().fit(X, as_two_triplets(trios))
+                placed = [fit.transform(X) for fit in fits]
+            else:
+                own = OddOneEmbedding(random_state=0).fit(trios)
+                rival = TripletEmbedding(random_state=0).fit(as_two_triplets(trios))
+                placed = [own.embedding_, rival.embedding_]
+            found.append(
+                [
+                    (
+                        odd_hits(one, new).mean(),
+                        -log_softmax(oddness(one, new), axis=1)[:, 0].mean(),
+                        pdist(one).mean() / pdist(points).mean(),
+                    )
+                    for one in (*placed, points)
+                ]
+            )
+        for name, row in zip(("own", "two triplets", "truth"), np.mean(found, axis=0), strict=True):
+            kind = "metric" if has_features else "embedding"
+            print(n_answers, kind, name, *row.round(3), sep="\t", flush=True)
+
+
 if __name__ == "__main__":
-    parts = {"materials": materials, "million": million, "careless": careless}
+    parts = {"materials": materials, "million": million, "careless": careless, "odd": odd}
     with threadpool_limits(1):
         for name in sys.argv[1:] or parts:
             parts[name]()

@@ -16,6 +16,7 @@ from analysis.metric_learning.losses import NoTripletsError, knn_loss, triplet_l
 from analysis.metric_learning.lsml import LSML
 from analysis.metric_learning.metric import Metric, load_metric
 from analysis.metric_learning.mmc import MMC
+from analysis.metric_learning.odd_one_out import OddOneEmbedding, OddOneMetric
 from analysis.metric_learning.ordinal import OrdinalMetric
 from analysis.metric_learning.rater import RaterMetric
 
@@ -30,6 +31,8 @@ __all__ = [
     "MetricLearner",
     "NoTripletsError",
     "NothingToLearn",
+    "OddOneEmbedding",
+    "OddOneMetric",
     "OrdinalMetric",
     "PairEmbedding",
     "PairMetric",

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 MOST_CASES = 1_000_000
+ODD_ONE = -1.0  # in place of a likeness, where kinds of question are mixed
 
 
 def check_questions(questions: ArrayLike, width: int, n_cases: int = MOST_CASES) -> np.ndarray:
@@ -59,11 +60,14 @@ class Answers:
     ends : (n_pairs, 2)
         The distinct pairs of cases whose distance some question involves.
     signs : sparse (n_rows, n_pairs)
-        Turns those distances into each row's margin, which is high where "yes" is likely.
+        Turns those distances into each row's margin, which is high where "yes" is likely. An odd
+        one out has two, one for each other pair, and all rows' first ones come before the second.
     yes, no : (n_rows,)
         The votes on each side. A graded likeness is split between the two.
     raters : (n_rows,) or None
         Positions in ``participants``.
+    trios : (n_rows,) or None
+        For odd ones out, a number for each row's question. Each answer to it has a row.
     """
 
     n_cases: int
@@ -74,6 +78,7 @@ class Answers:
     raters: np.ndarray | None
     participants: np.ndarray
     are_pairs: bool
+    trios: np.ndarray | None = None
 
     @classmethod
     def of(
@@ -107,6 +112,32 @@ class Answers:
             raters=None if raters is None else raters[kept],
             participants=labels,
             are_pairs=alike is not None,
+        )
+
+    @classmethod
+    def of_odd_ones(
+        cls, trios: np.ndarray, n_cases: int, participants: ArrayLike | None = None
+    ) -> Self:
+        """From checked trios, each with its odd case first."""
+        raters, labels = np.zeros(len(trios), dtype=int), np.empty(0)
+        if participants is not None:
+            raters, labels = number_participants(participants, len(trios))
+        given = np.column_stack([trios[:, 0], np.sort(trios[:, 1:]), raters])
+        rows, votes = np.unique(given, axis=0, return_counts=True)
+        pairs = np.sort(rows[:, [[1, 2], [0, 1], [0, 2]]])
+        distinct, sides = np.unique(pairs[..., 0] * n_cases + pairs[..., 1], return_inverse=True)
+        sides = sides.reshape(-1, 3)
+        asked = np.column_stack([np.sort(rows[:, :3]), rows[:, 3]])
+        return cls(
+            n_cases=n_cases,
+            ends=np.column_stack(np.divmod(distinct, n_cases)),
+            signs=_subtraction(np.vstack([sides[:, :2], sides[:, ::2]]), len(distinct)),
+            yes=votes.astype(float),
+            no=np.zeros(len(rows)),
+            raters=None if participants is None else rows[:, 3],
+            participants=labels,
+            are_pairs=False,
+            trios=np.unique(asked, axis=0, return_inverse=True)[1],
         )
 
     @property

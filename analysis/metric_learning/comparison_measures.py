@@ -8,11 +8,13 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import betainc, ndtri, stdtrit
+from scipy.integrate import quad
+from scipy.special import betainc, gammainc, ndtri, stdtrit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from analysis.metric_learning.answers import (
+    ODD_ONE,
     Answers,
     check_alike,
     check_questions,
@@ -21,6 +23,7 @@ from analysis.metric_learning.answers import (
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import PairMetric, TripletMetric, hits, pair_distances
 from analysis.metric_learning.metric import column_shares
+from analysis.metric_learning.odd_one_out import oddness
 from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import UNKNOWN, Interval, proportion_interval
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
@@ -79,6 +82,29 @@ def _best_accuracy(mean: float, agreement: float) -> float:
     return float(mean * betainc(b, a + 1, 0.5) + (1 - mean) * betainc(a, b + 1, 0.5))
 
 
+def odd_one_ceiling(questions: np.ndarray, places: np.ndarray) -> Ceiling:
+    """The same for odd ones out, from a number for each answer's question and the place it named.
+
+    The three cases' chances are supposed to have the Dirichlet distribution with that agreement.
+    """
+    counts = pd.crosstab(questions, places).to_numpy()
+    counts = counts[counts.sum(axis=1) > 1]
+    if not len(counts):
+        return Ceiling(UNKNOWN, np.nan, 0)
+    votes = counts.sum(axis=1)
+    agreement = proportion_interval((counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1)))
+    return Ceiling(Interval(*map(_best_of_three, agreement)), float(agreement.estimate), len(votes))
+
+
+def _best_of_three(agreement: float) -> float:
+    """The mean of the greatest of three chances, which are three gamma variables' shares."""
+    if not 1 / 3 + 1e-4 < agreement < 1 - 1e-4:
+        return float(np.clip(agreement, 1 / 3, 1))
+    shape = (1 - agreement) / (3 * agreement - 1)
+    end = shape + 10 * np.sqrt(shape) + 30
+    return quad(lambda x: 1 - gammainc(shape, x) ** 3, 0, end, points=[shape])[0] / (3 * shape)
+
+
 def euclidean_pair_hits(
     X: np.ndarray, pairs: ArrayLike, alike: ArrayLike, train: np.ndarray
 ) -> np.ndarray:
@@ -105,17 +131,28 @@ def column_p_values(
     The questions are as `mixed` has them. A fitted share is no guide to this, since it is a length,
     which noise can only add to. So the answers are regressed on each column's own distances.
     """
-    is_pair, columns = ~np.isnan(alike), list(dict.fromkeys(owners))
+    is_pair, is_odd, columns = alike >= 0, alike == ODD_ONE, list(dict.fromkeys(owners))
     sides = np.where(is_pair[:, None], questions[:, 1:2], np.sort(questions[:, 1:]))
     y = np.where(is_pair, alike, questions[:, 1] < questions[:, 2])
+    # An odd one out gives a row to each of its cases, measured from the mean of the three.
+    rows, trios = (
+        np.r_[np.flatnonzero(~is_odd), np.flatnonzero(is_odd).repeat(3)],
+        questions[is_odd],
+    )
+    y = np.r_[y[~is_odd], np.tile([1, 0, 0], len(trios)) + 1 / 2 - 1 / 3]
     nearness = np.empty((len(y), len(columns)))
     for place, column in enumerate(columns):
         points = X[:, np.equal(owners, column)]
         first, second = (pair_distances(points, np.c_[questions[:, 0], side]) for side in sides.T)
-        nearness[:, place] = np.where(is_pair, 0, second) - first
-    raters, anchors = pd.Series(participants), pd.Series(questions[:, 0])
+        odd = oddness(points, trios)
+        odd -= odd.mean(axis=1, keepdims=True)
+        nearness[:, place] = np.r_[(np.where(is_pair, 0, second) - first)[~is_odd], odd.ravel()]
+    anchors = pd.Series(np.where(is_odd, questions.min(axis=1), questions[:, 0])[rows])
+    # One participant's rows would be taken as independent, which a trio's three are not.
+    is_alone = is_odd.any() and not np.ptp(participants)
+    raters = pd.Series(rows if is_alone else participants[rows])
     try:
-        model = ClusteredModel(np.c_[nearness, is_pair], y, raters=raters, sets=anchors)
+        model = ClusteredModel(np.c_[nearness, is_pair[rows]], y, raters=raters, sets=anchors)
     except TooFewAnswers:
         return dict.fromkeys(columns, np.nan)
     effects = map(model.tested, np.eye(len(columns) + 1))

@@ -4,6 +4,9 @@ An attentive person says "yes" with probability ``expit(margin)``. For a triplet
 ``d(anchor, far) - d(anchor, near)``, and for a pair it is ``threshold - d(left, right)``. Where
 participants are known, each attends to a share of the questions, their reliability, and answers
 the rest without regard to the cases. For pairs, each also has a leniency, added to the threshold.
+
+An odd one out is a choice of the nearest among three pairs, each with odds ``exp(-d)``. Its margin
+is the log odds of the pair that was left, against the two others together.
 """
 
 from copy import copy
@@ -63,7 +66,7 @@ class ComparisonModel:
             np.zeros(len(answers.ends)) if X is None else distances_between(X, answers.ends) ** 2
         )
         # A guess at a pair follows the person's own habit, so "always yes" counts as guessing.
-        self.guesses: np.ndarray | float = 0.5
+        self.guesses: np.ndarray | float = 0.5 if answers.trios is None else 1 / 3
         if answers.are_pairs and answers.raters is not None:
             said, asked = map(answers.by_participant, (answers.yes, answers.votes))
             self.guesses = ((said + 0.5) / (asked + 1))[answers.raters]
@@ -96,6 +99,8 @@ class ComparisonModel:
         if (n_rows := len(answers.yes)) < 4 * FOLDS:
             return 1.0
         folds = np.random.default_rng(0).permutation(n_rows) % FOLDS
+        if answers.trios is not None:  # or a question's other answers would speak against these
+            folds = folds[answers.trios]
 
         @cache
         def held_out_loss(place: int) -> float:
@@ -127,7 +132,11 @@ class ComparisonModel:
         margins, gaps, distances = self._margins(at)
         loss, by_margin, by_attention = self._loss(margins, at.attention)
 
-        pulls = self.signs_back @ by_margin / distances
+        by_sign = by_margin
+        if answers.trios is not None:
+            against = (answers.signs @ distances).reshape(2, -1)
+            by_sign = (by_margin * np.exp(margins - against)).ravel()
+        pulls = self.signs_back @ by_sign / distances
         gaps *= pulls[:, None]
         by_point = self.steps_back @ gaps
         by_loss = Parameters(
@@ -149,6 +158,8 @@ class ComparisonModel:
         squares = np.einsum("ij,ij->i", gaps, gaps) + at.even @ at.even * self.plain_squares
         distances = np.sqrt(squares + 1e-12)
         margins = self.answers.signs @ distances + at.threshold.sum()
+        if self.answers.trios is not None:
+            margins = -np.logaddexp(*-margins.reshape(2, -1))
         if at.leniency.size:
             margins += at.leniency[self.answers.raters]
         return margins, gaps, distances
@@ -180,7 +191,8 @@ class ComparisonModel:
         """Rough second derivatives, so that parts with few answers and many converge together."""
         answers, total = self.answers, self.answers.votes.sum()
         if self.X is None:
-            met = abs(self.steps_back) @ (abs(self.signs_back) @ answers.votes)
+            votes = np.resize(answers.votes, answers.signs.shape[0])
+            met = abs(self.steps_back) @ (abs(self.signs_back) @ votes)
         else:
             met = np.full(self.X.shape[1], 4 * total)
         by_axis = 0.1 * met[:, None] / like.axes.shape[1] + 2 * self.penalty

@@ -102,7 +102,7 @@ class _ComparisonLearner(BaseEstimator):
         return found
 
 
-class _FeatureLearner(_ComparisonLearner, LinearMap):
+class FeatureLearner(_ComparisonLearner, LinearMap):
     def _learn(self, X: np.ndarray, answers: Answers) -> Self:
         standard, scale = standardise(X)
         self._n_features_out = n_features = X.shape[1]
@@ -128,7 +128,7 @@ class _FeatureLearner(_ComparisonLearner, LinearMap):
         return self
 
 
-class _Embedding(_ComparisonLearner):
+class Embedding(_ComparisonLearner):
     def _learn(self, answers: Answers) -> Self:
         model = self._model(answers, None)
         width = max(self.n_components, ROOMY)
@@ -152,7 +152,9 @@ def _along_main_axes(points: np.ndarray) -> np.ndarray:
     return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
 
 
-def _checked(questions: ArrayLike, width: int, n_cases: int | None) -> tuple[np.ndarray, int]:
+def checked_questions(
+    questions: ArrayLike, width: int, n_cases: int | None
+) -> tuple[np.ndarray, int]:
     """The questions, and how many cases there are: by default, up to the last that they name."""
     if n_cases is None:
         rows = check_questions(questions, width)
@@ -161,7 +163,7 @@ def _checked(questions: ArrayLike, width: int, n_cases: int | None) -> tuple[np.
     return check_questions(questions, width, n_cases), n_cases
 
 
-class TripletMetric(_FeatureLearner):
+class TripletMetric(FeatureLearner):
     """A metric from answers to "which of these two is more like that one?".
 
     A triplet is three positions in X: the anchor, the case judged nearer, and the other. On
@@ -228,7 +230,7 @@ class TripletMetric(_FeatureLearner):
         return _accuracy(self.decision_function(X, triplets))
 
 
-class PairMetric(_FeatureLearner):
+class PairMetric(FeatureLearner):
     """A metric from answers to "are these two alike?": yes or no, or a likeness from 0 to 1.
 
     The expected answer is ``expit(threshold - d(left, right))``, and the loss is its summed
@@ -289,7 +291,7 @@ class PairMetric(_FeatureLearner):
         return _accuracy(self.decision_function(X, pairs), alike)
 
 
-class TripletEmbedding(_Embedding):
+class TripletEmbedding(Embedding):
     """Coordinates for cases that have no features, from triplets. Minimises::
 
         sum of softplus(d(anchor, near) - d(anchor, far)) + penalty * ‖embedding‖²
@@ -322,7 +324,7 @@ class TripletEmbedding(_Embedding):
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no triplet."""
         if y is not None:  # which a pipeline passes
             raise TypeError("An embedding takes triplets alone. With features, use TripletMetric.")
-        return self._learn(Answers.of(*_checked(triplets, 3, n_cases), None, participants))
+        return self._learn(Answers.of(*checked_questions(triplets, 3, n_cases), None, participants))
 
     def decision_function(self, triplets: ArrayLike) -> np.ndarray:
         """The log odds that an attentive person finds the second case nearer than the third."""
@@ -341,7 +343,7 @@ class TripletEmbedding(_Embedding):
         return _accuracy(self.decision_function(triplets))
 
 
-class PairEmbedding(_Embedding):
+class PairEmbedding(Embedding):
     """Coordinates as in ``TripletEmbedding``, from answers as in ``PairMetric``.
 
     Examples
@@ -360,7 +362,7 @@ class PairEmbedding(_Embedding):
         n_cases: int | None = None,
     ) -> Self:
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no pair."""
-        asked, n_cases = _checked(pairs, 2, n_cases)
+        asked, n_cases = checked_questions(pairs, 2, n_cases)
         return self._learn(Answers.of(asked, n_cases, check_alike(alike, len(asked)), participants))
 
     def decision_function(self, pairs: ArrayLike) -> np.ndarray:

@@ -1,7 +1,8 @@
-"""Learning from triplets, pairs or both at once.
+"""Learning from triplets, pairs, odd ones out, or several of these at once.
 
 A question is a row of three positions. A triplet's are as usual, and its ``alike`` is NaN. A pair
-has its two cases first, and its third is not read.
+has its two cases first, and its third is not read. An odd one out comes before the two others, and
+its ``alike`` is ``ODD_ONE``.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from analysis.metric_learning.answers import ODD_ONE
 from analysis.metric_learning.comparison_measures import euclidean_pair_hits
 from analysis.metric_learning.comparisons import (
     PairEmbedding,
@@ -20,6 +22,10 @@ from analysis.metric_learning.comparisons import (
     hits,
     triplet_margins,
 )
+from analysis.metric_learning.odd_one_out import OddOneEmbedding, OddOneMetric, odd_hits
+
+METRICS = {"triplets": TripletMetric, "pairs": PairMetric, "odd_ones": OddOneMetric}
+EMBEDDINGS = {"triplets": TripletEmbedding, "pairs": PairEmbedding, "odd_ones": OddOneEmbedding}
 
 
 def by_kind(
@@ -29,8 +35,10 @@ def by_kind(
     is_triplet = np.isnan(alike)
     if is_triplet.any():
         yield "triplets", is_triplet, (questions[is_triplet],)
-    if (is_pair := ~is_triplet).any():
+    if (is_pair := alike >= 0).any():
         yield "pairs", is_pair, (questions[is_pair, :2], alike[is_pair])
+    if (is_odd := alike == ODD_ONE).any():
+        yield "odd_ones", is_odd, (questions[is_odd],)
 
 
 def held_out_hits(
@@ -46,6 +54,8 @@ def held_out_hits(
             continue
         if kind == "triplets":
             found[test] = hits(triplet_margins(points, questions[test]))
+        elif kind == "odd_ones":
+            found[test] = odd_hits(points, questions[test])
         elif train[rows].any():
             found[test] = euclidean_pair_hits(points, answers[0], answers[1], train[rows])
     return found
@@ -89,7 +99,7 @@ class _Mixed(BaseEstimator):
 
 
 class MixedMetric(_Mixed):
-    """``TripletMetric`` or ``PairMetric``, or a blend of the two.
+    """The metric for each kind of question, or a blend of several.
 
     ``loss_`` is the cross-entropy of the answers that it learned from.
     """
@@ -103,7 +113,7 @@ class MixedMetric(_Mixed):
     ) -> Self:
         fits, self.loss_ = [], 0.0
         for kind, rows, answers in by_kind(questions, alike):
-            learner: Any = (PairMetric if kind == "pairs" else TripletMetric)(**self.get_params())
+            learner: Any = METRICS[kind](**self.get_params())
             learner.fit(X, *answers, participants=_among(participants, rows))
             fits.append((learner, rows, learner.transform(X)))
             if not learner.fallback_reason_:
@@ -119,7 +129,7 @@ class MixedMetric(_Mixed):
 
 
 class MixedEmbedding(_Mixed):
-    """``TripletEmbedding`` or ``PairEmbedding``, or a blend. Only the length of X is read."""
+    """The embedding for each kind of question, or a blend. Only the length of X is read."""
 
     def fit(
         self,
@@ -130,8 +140,7 @@ class MixedEmbedding(_Mixed):
     ) -> Self:
         fits = []
         for kind, rows, answers in by_kind(questions, alike):
-            embedding = PairEmbedding if kind == "pairs" else TripletEmbedding
-            learner: Any = embedding(**self.get_params())
+            learner: Any = EMBEDDINGS[kind](**self.get_params())
             learner.fit(*answers, participants=_among(participants, rows), n_cases=len(X))
             fits.append((learner, rows, learner.embedding_))
         weights = self._weights(fits, participants)
@@ -145,9 +154,12 @@ def _cross_entropy(
     """It allows for guesses, which would otherwise count most against the sharpest metric."""
     if participants is not None:
         reliability = learner.reliability_[np.searchsorted(learner.participants_, participants)]
-        chances = 0.5 + reliability[:, None] * (chances - 0.5)
-    yes = np.nan_to_num(alike, nan=1)
-    return -np.vdot(np.column_stack([1 - yes, yes]), np.log(chances.clip(1e-12)))
+        guess = 1 / chances.shape[1]
+        chances = guess + reliability[:, None] * (chances - guess)
+    logs, yes = np.log(chances.clip(1e-12)), np.nan_to_num(alike, nan=1)
+    if isinstance(learner, OddOneMetric):
+        return -logs[:, 0].sum()
+    return -np.vdot(np.column_stack([1 - yes, yes]), logs)
 
 
 def _among(participants: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:

@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit
 
 from analysis.metric_learning.comparisons import hits, pair_distances, triplet_margins
+from analysis.metric_learning.odd_one_out import oddness
 
 
 def random_questions(random, n_cases, n, width=3):
@@ -38,6 +39,18 @@ def answered_pairs(random, points, n, leniency=0):
     distances = pair_distances(points, pairs)
     chances = expit(np.median(distances) + leniency - distances)
     return pairs, random.random(n) < chances, chances
+
+
+def answered_odd_ones(random, points, n):
+    """Trios, each with the case that was called odd first."""
+    trios = random_questions(random, len(points), n)
+    odd = (oddness(points, trios) + random.gumbel(size=trios.shape)).argmax(axis=1)
+    return np.take_along_axis(trios, (odd[:, None] + np.arange(3)) % 3, axis=1)
+
+
+def as_two_triplets(trios):
+    """Each of the two that were left is nearer to the other than to the odd one."""
+    return np.vstack([trios[:, [1, 2, 0]], trios[:, [2, 1, 0]]])
 
 
 @dataclass
