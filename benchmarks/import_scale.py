@@ -26,6 +26,7 @@ import pandas as pd
 
 CASES = 200
 QUESTIONS = ["likelihood", "bail", "confidence"]
+BAIL = ["--template", "bail"]
 Rows = Iterator[list[object]]
 
 
@@ -96,7 +97,7 @@ def measure(rows: Callable[[int], Rows], judgments: int) -> tuple[Cost, float]:
         likewise(home, "setup")
         likewise(home, "import_cases", "cases", write(folder / "cases.csv", iter(cases)))
         file = write(folder / "judgments.csv", rows(judgments // CASES))
-        cost = likewise(home, "import_judgments", "scale", file, "--cases", "cases")
+        cost = likewise(home, "import_judgments", "scale", file, "--cases", "cases", *BAIL)
         with closing(sqlite3.connect(home / "likewise.sqlite3")) as database:
             (stored,) = database.execute("SELECT count(*) FROM survey_judgment").fetchone()
         if stored != judgments:

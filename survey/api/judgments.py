@@ -10,7 +10,7 @@ from survey.domain.access import log_activity
 from survey.domain.imports.unfinished import require_whole
 from survey.exports.fields import ORIGIN
 from survey.models import Comparison, Judgment, Role
-from survey.rules.comparisons import CHOSEN, SELECTIONS, SIDES
+from survey.rules.comparisons import CHOSEN, ODD, PLACES, SELECTIONS, SIDES
 
 
 class JudgmentSerializer(serializers.Serializer[Judgment]):
@@ -83,6 +83,7 @@ class ComparisonSerializer(serializers.Serializer[Comparison]):
         allow_null=True,
         help_text="For a pair: yes, no or the scale’s point.",
     )
+    odd = serializers.SerializerMethodField(help_text="For an odd one out: that case’s id.")
     selection = serializers.ChoiceField(list(SELECTIONS))
     showing = serializers.IntegerField()
     position = serializers.IntegerField(allow_null=True)
@@ -91,6 +92,10 @@ class ComparisonSerializer(serializers.Serializer[Comparison]):
 
     def get_chosen(self, comparison: Comparison) -> str | None:
         return getattr(comparison, f"{comparison.answers.get(CHOSEN)}_key", None)
+
+    def get_odd(self, comparison: Comparison) -> str | None:
+        places = dict(zip(PLACES, ("anchor", *SIDES), strict=True))
+        return getattr(comparison, f"{places.get(comparison.answers.get(ODD))}_key", None)
 
 
 @extend_schema(tags=["data"], summary="List a study's pairs and triplets")

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from survey.datasets import COMPAS_COLUMNS
-from survey.importers.doubts import Doubt, Undecided, Way, option
+from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.leaks import leaking
 from survey.importers.reader import (
+    BadCell,
     InputTable,
     NotANumber,
     Problems,
@@ -16,9 +17,12 @@ from survey.importers.reader import (
     is_missing,
     is_number,
     quoted,
+    skipped_rows,
     some,
+    unpacked,
     words_of,
 )
+from survey.importers.row_filter import RowFilter
 from survey.rules.columns import CaseValues, Column, Value, as_text, plain_event, value_named
 from survey.rules.refusal import Refusal
 
@@ -27,6 +31,7 @@ MAX_CASE_COLUMNS = 1_000
 MAX_CATEGORIES = 30
 MAX_CATEGORY_LENGTH = 60
 MAX_LEVEL_LENGTH = 1_000
+MAX_TEXT_LENGTH = 200_000
 RARE_SHARE = 0.05
 
 _IDS = ("id", "case", "case id")
@@ -37,6 +42,13 @@ _SCORES = {"score", "decile", "prediction", "predicted", "probability"}
 _SCORES_THAT_DESCRIBE = {"credit", "fico", "test", "exam", "sat"}
 _PERSONAL = re.compile(r"(first|last|full) ?(name)?|(sur)?name|dob|date of birth|.*case number")
 _BUILT_IN = {column.name: column for column in COMPAS_COLUMNS}
+
+
+def case_rows(table: InputTable, rows: RowFilter) -> InputTable:
+    """The rows to import, with the fields of any JSON cells as columns."""
+    if not len(table := rows.applied(unpacked(table)[0])):
+        raise Refusal("No row is left.", *skipped_rows(table.skipped), code="no_rows", field="only")
+    return table
 
 
 def header_doubt(table: InputTable) -> Doubt | None:
@@ -51,10 +63,11 @@ def header_doubt(table: InputTable) -> Doubt | None:
     if alike < len(table.columns) / 2 or table.find(*_IDS):
         return None
     return Doubt(
+        "header",
         f"The first row looks like a case: {some(table.names, 6)}. Is it the header?",
         [
-            Way("It is a case", option("--header", "no"), {"has_header": False}),
-            Way("It is the header", option("--header", "yes"), {"has_header": True}),
+            Way("It is a case", "header", ["no"]),
+            Way("It is the header", "header", ["yes"]),
         ],
     )
 
@@ -91,11 +104,15 @@ def suggest_columns(
     outcome = outcome or next((name for name, role in roles.items() if role == "outcome"), "")
     if len(table) > MAX_CASES or len(table.columns) > MAX_CASE_COLUMNS:
         raise Refusal(
-            f"A case set may have up to {MAX_CASES:,} cases and {MAX_CASE_COLUMNS:,} columns."
+            f"A case set may have up to {MAX_CASES:,} cases and {MAX_CASE_COLUMNS:,} columns.",
+            code="too_large",
+            field="file",
         )
     outcome_column = table.require(outcome) if outcome else table.find(*OUTCOMES)
     if outcome and outcome_column == id_column:
-        raise Refusal("The id and the outcome must be different columns.")
+        raise Refusal(
+            "The id and the outcome must be different columns.", code="same_column", field="outcome"
+        )
     is_about_people = table.find("dob", "date of birth")
     columns = [
         corrected(
@@ -157,7 +174,7 @@ def read_cases(
     table: InputTable, *, id_column: str, columns: Sequence[Column]
 ) -> tuple[list[Column], dict[str, CaseValues]]:
     """The columns with their levels, and the cases by id. Without ids, cases count from 1."""
-    _check_roles(columns)
+    _check_roles(columns, id_column)
     problems = Problems()
     numbered = map(str, range(1, len(table) + 1))
     ids = table.ids(id_column, problems) if id_column else list(numbered)
@@ -185,19 +202,21 @@ def with_event(
         if positive:
             raise Refusal(
                 f"{quoted(positive)} can be the event only of an outcome with two values, and "
-                f"these cases have {f'one with {len(values):,}' if outcome else 'no outcome'}."
+                f"these cases have {f'one with {len(values):,}' if outcome else 'no outcome'}.",
+                code="no_event",
+                field="positive",
             )
         return list(columns)
     if not (event := value_named(positive, values) if positive else plain_event(values)):
         question = f"Which value of {quoted(outcome.name)} is the event that scores predict?"
         if positive:
             question = f"No case has the outcome {quoted(positive)}. {question}"
-        ways = [Way(quoted(one), option("--positive", one), {"positive": one}) for one in values]
-        raise Undecided(Doubt(question, ways))
+        ways = [Way(quoted(one), "positive", [one]) for one in values]
+        raise Undecided(Doubt("event", question, ways))
     return [column.changed(positive=event) if column == outcome else column for column in columns]
 
 
-def _check_roles(columns: Sequence[Column]) -> None:
+def _check_roles(columns: Sequence[Column], id_column: str) -> None:
     faults = [
         f"The score {quoted(column.name)} must be a number column."
         for column in columns
@@ -205,10 +224,10 @@ def _check_roles(columns: Sequence[Column]) -> None:
     ]
     if sum(column.role == "outcome" for column in columns) > 1:
         faults.append("Only one column can be the outcome.")
-    if all(column.is_hidden for column in columns):
-        faults.append("The cases need at least one column that describes them, besides the id.")
+    if not (columns or fold(id_column) in _IDS):  # as when the delimiter is an unknown one
+        faults.append("The cases need at least one column besides the id.")
     if faults:
-        raise Refusal(*faults)
+        raise Refusal(*faults, code="bad_role", field="role")
 
 
 def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[Value]:
@@ -216,9 +235,9 @@ def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[V
         read = partial(_number, table.number_reader(column.name))
         numbers = table.read(column.name, read, problems)
         return [int(n) if n is not None and n.is_integer() else n for n in numbers]
-    cells = table.column(column.name)
+    cells, texts = table.column(column.name), table.read(column.name, _text, problems)
     if column.type == "text":
-        return [cell or None for cell in cells]
+        return texts
     # "male" and "Male" are one category, spelt as most rows spell it. "a" and "A" may be two.
     spellings: dict[str, str] = {}
     usual = {
@@ -228,13 +247,19 @@ def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[V
     return [usual[cell] or None for cell in cells]
 
 
+def _text(cell: str) -> str | None:
+    if len(cell) > MAX_TEXT_LENGTH:
+        why = f"is over {MAX_TEXT_LENGTH:,} characters long. Shorten it, or leave the column out"
+        raise BadCell(why, code="too_long", field="role")
+    return cell or None
+
+
 def _number(read: Callable[[str], float | None], cell: str) -> float | None:
     try:
         return read(cell)
     except NotANumber:
-        raise ValueError(
-            "is not a number. Correct it, or name it as a missing value (--missing)"
-        ) from None
+        why = "is not a number. Correct it, or name it as a missing value"
+        raise BadCell(why, code="not_a_number", field="missing") from None
 
 
 def _with_levels(column: Column, values: Sequence[Value]) -> Column:
@@ -267,6 +292,7 @@ def explain(
     }
     notes = [
         *table.notes,
+        *(f"Skipped. {line}" for line in skipped_rows(table.skipped)),
         f"Ids come from {quoted(id_column)}."
         if id_column
         else "No column holds ids, so the cases are numbered from 1.",

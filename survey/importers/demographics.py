@@ -1,9 +1,20 @@
 """Reading what a file says about participants, without anything that would identify them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from survey.importers.reader import InputTable, Problems, fold, words_of
+from survey.importers.judgments.tools.qualtrics import qualtrics
+from survey.importers.reader import (
+    File,
+    InputTable,
+    Problems,
+    fold,
+    skipped_rows,
+    unpacked,
+    words_of,
+)
+from survey.importers.row_filter import EVERY_ROW, RowFilter
 from survey.rules.instrument import RESERVED_KEYS
 from survey.rules.questions import MAX_TEXT_ANSWER
 from survey.rules.refusal import Refusal
@@ -30,6 +41,8 @@ class Demographics:
     people: dict[str, dict[str, str] | None]
     # The ids of the person and of any submission, in each row that says so.
     revoked: list[tuple[str, str]] = field(default_factory=list)
+    wording: dict[str, str] = field(default_factory=dict)  # the traits' questions
+    skipped: list[str] = field(default_factory=list)
 
 
 def is_trait(table: InputTable, name: str) -> bool:
@@ -39,7 +52,10 @@ def is_trait(table: InputTable, name: str) -> bool:
     is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS or (
         name in _OUR_VERDICTS and set(_OUR_VERDICTS) <= set(table.columns)
     )
-    return not is_reserved and not any(map(_IDENTIFIER.fullmatch, set(table.columns[name])))
+    cells = set(table.columns[name])
+    if is_reserved or any(len(cell) > MAX_TEXT_ANSWER for cell in cells):
+        return False
+    return not any(map(_IDENTIFIER.fullmatch, cells))
 
 
 def is_revoked(cell: str) -> bool:
@@ -54,14 +70,26 @@ def read_trait(cell: str) -> str | None:
     return None if cell in _NO_VALUE else cell
 
 
-def read_demographics(table: InputTable) -> Demographics:
+def wording_of(table: InputTable, names: Iterable[str]) -> dict[str, str]:
+    """The question behind each of these columns, where the file gives one."""
+    texts = {name: " ".join(table.texts.get(name, "").split())[:1_000] for name in names}
+    return {name: text for name, text in texts.items() if text not in ("", name)}
+
+
+def read_demographics(table: InputTable, rows: RowFilter = EVERY_ROW) -> Demographics:
     """Prolific's demographic export, or any table with a row for each participant."""
+    export = qualtrics(File("", table))
+    table = rows.applied(unpacked(export.table if export else table)[0])
     id_column = table.require(
-        "Participant id", "PROLIFIC_PID", "participant", "Submission id", "WorkerId"
+        "Participant id", "PROLIFIC_PID", "participant", "Submission id", "WorkerId", "ResponseId"
     )
     traits = [name for name in table.names if name != id_column and is_trait(table, name)]
     if not 0 < len(traits) <= MAX_TRAITS:
-        raise Refusal(f"The file needs from 1 to {MAX_TRAITS} columns that describe participants.")
+        raise Refusal(
+            f"The file needs from 1 to {MAX_TRAITS} columns that describe participants.",
+            code="too_many_columns",
+            field="file",
+        )
     problems = Problems()
     ids = table.ids(id_column, problems)
     values = {name: table.read(name, read_trait, problems) for name in traits}
@@ -81,4 +109,6 @@ def read_demographics(table: InputTable) -> Demographics:
                 problems.add(table.rows[place], name, value, why)
     problems.refuse()
     left_out = [name for name in table.names if name not in (id_column, *traits)]
-    return Demographics(traits, left_out, people, revoked)
+    return Demographics(
+        traits, left_out, people, revoked, wording_of(table, traits), skipped_rows(table.skipped)
+    )

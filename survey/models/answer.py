@@ -43,7 +43,10 @@ class Judgment(Answer):
 
 
 class Comparison(Answer):
-    """A triplet, whose answer is the `chosen` side, or a pair with no anchor, and how `alike`."""
+    """A triplet, whose answer is the `chosen` side, or a pair with no anchor, and how `alike`.
+
+    Of three cases, one may instead be `odd`: the first, which is kept as the anchor, or another.
+    """
 
     anchor = models.ForeignKey(Case, models.PROTECT, null=True, db_index=False, related_name="+")
     left = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="+")

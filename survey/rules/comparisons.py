@@ -2,16 +2,18 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal, NamedTuple, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
 from survey.rules.columns import Value
-from survey.rules.schema import Name, Schema, require_distinct
+from survey.rules.schema import Name, Schema, added, require_distinct
 
 MAX_COMPARISONS_EACH = 5_000
 CHOSEN, ALIKE = "chosen", "alike"  # the key of a triplet's answer, and of a pair's
 SIDES = ("left", "right")
+# Of three cases, one may be called the odd one out. They are kept as an anchor, a left and a right.
+ODD, PLACES = "odd", ("first", "second", "third")
 Selection = Literal["random", "shared", "adaptive", "imported"]
 SELECTIONS: dict[str, str] = {
     "random": "Drawn at random for this participant",
@@ -29,6 +31,7 @@ class Comparisons(Schema):
 
     triplets: int = Field(default=0, ge=0, le=MAX_COMPARISONS_EACH)
     pairs: int = Field(default=0, ge=0, le=MAX_COMPARISONS_EACH)
+    odd_ones: Annotated[int, Field(ge=0, le=MAX_COMPARISONS_EACH)] = added(0)  # only imported
     triplet_question: Name = "Which of the two is more like the reference case?"
     pair_question: Name = "Should these two be treated alike?"
     # From least alike to most. Without it, the answer is yes or no.
@@ -42,14 +45,14 @@ class Comparisons(Schema):
 
     @model_validator(mode="after")
     def _counts_agree(self) -> Self:
-        if not (self.triplets or self.pairs):
+        if not (self.triplets or self.pairs or self.odd_ones):
             raise ValueError("comparisons need a number of triplets or of pairs")
         if len(self.pair_scale) == 1:
             raise ValueError("a scale of likeness needs two points or more")
         require_distinct("label", (label.casefold() for label in self.pair_scale))
         if self.adaptive and not self.triplets:
             raise ValueError("only triplets can be chosen adaptively, and there are none")
-        fewest = min(filter(None, (self.random_triplets, self.pairs)))
+        fewest = min(filter(None, (self.random_triplets, self.pairs)), default=0)
         if max(self.shared, self.repeats) > fewest:
             raise ValueError(
                 "shared and repeated questions are taken from the random ones, "
@@ -79,7 +82,8 @@ class Comparisons(Schema):
 class Compared(NamedTuple):
     """One comparison that is not stored yet. A pair has no anchor.
 
-    A triplet's answer is one of `SIDES`, and a pair's is a key of `Comparisons.likeness`.
+    A triplet's answer is one of `SIDES`, a pair's is a key of `Comparisons.likeness`, and an odd
+    one out is one of `PLACES`.
     """
 
     anchor: str | None
@@ -92,3 +96,21 @@ class Compared(NamedTuple):
     seconds: float | None = None
     submitted_at: datetime | None = None
     shown: Mapping[str, Value] | None = None
+
+    @property
+    def question(self) -> str:
+        return question_of(self.anchor, self.answer)
+
+    @property
+    def named(self) -> str | None:
+        """The case that was chosen, or called odd."""
+        cases = {"left": self.left, "right": self.right}
+        cases |= zip(PLACES, (self.anchor or "", self.left, self.right), strict=True)
+        return cases.get(self.answer)
+
+
+def question_of(anchor: str | None, answer: str) -> str:
+    """The key under which an answer is stored."""
+    if anchor is None:
+        return ALIKE
+    return ODD if answer in PLACES else CHOSEN

@@ -263,6 +263,7 @@ def _of_comparisons(answered: Instrument, revised: Instrument) -> Iterator[Chang
     if (
         new is None
         or (old.triplets and not new.triplets)
+        or (old.odd_ones and not new.odd_ones)
         or (old.pairs and not (new.pairs and old.likeness == new.likeness))
     ):
         text = "The pairs and triplets must stay, and any scale of likeness must keep its points."

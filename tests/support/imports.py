@@ -13,6 +13,8 @@ from survey.exports.exporting import export_table
 from survey.models import Judgment, Study
 from tests.support.forms import fields_in
 
+BAIL = ("--template", "bail")
+
 
 def upload(text, name="file.csv"):
     return SimpleUploadedFile(name, text.encode())
@@ -63,8 +65,8 @@ def refusal(*arguments):
 
 
 def advised(message, answer):
-    """The option that a refusal names for this answer, as a shell would split it."""
-    return shlex.split(re.search(rf"{answer}: add (--\S+ ('[^']*'|\S+))\.( |$)", message)[1])
+    """The options that a refusal names for this answer, as a shell would split it."""
+    return shlex.split(re.search(rf"{answer}: add (( ?--\S+ ('[^']*'|\S+?))+)\.(\s|$)", message)[1])
 
 
 def questions_of(slug):

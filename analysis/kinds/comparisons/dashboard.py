@@ -74,9 +74,8 @@ def _importance(result: Result) -> Section:
 
 def _accuracy(result: Result) -> Section:
     rows = result.tables["accuracy"]
-    kinds = [
-        Heading(kind, f"On {kind}", ".1%") for kind in ("triplets", "pairs") if kind in rows[0]
-    ]
+    names = {"triplets": "triplets", "pairs": "pairs", "odd_ones": "odd ones out"}
+    kinds = [Heading(kind, f"On {name}", ".1%") for kind, name in names.items() if kind in rows[0]]
     text = f"{wording.against_rivals(result)} {wording.about_the_ceiling(result)}"
     return Section(
         "How well it predicts answers",

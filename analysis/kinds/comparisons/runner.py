@@ -99,7 +99,8 @@ def conclude(work: Work) -> Findings:
         "learner": learners[0],
         "participants": len(asked.participants),
         "cases": len(asked.cases),
-        "triplets": (~asked.is_pair).sum(),
+        "triplets": np.isnan(asked.alike).sum(),
+        "odd_ones": asked.is_odd_one.sum(),
         "pairs": asked.is_pair.sum(),
         "adaptive": asked.is_adaptive.sum(),
         "imported": (work.answers.comparisons["selection"] == "imported").any(),
@@ -152,10 +153,11 @@ def _beats_guessing(p: float, accuracy: Any, facts: dict[str, Any]) -> bool:
     error = UNKNOWN
     if accuracy and accuracy[0]["learner"] == "metric":
         error = Interval(*(accuracy[0][name] for name in ("accuracy", "low", "high"))).complement()
+    chance = 1 - (facts["guessing"] or 0.5)
     # Where nearly all pairs are unlike, even the true metric seldom beats always saying so.
-    if p < STRONG and facts["pairs"]:
+    if error.high < chance or (p < STRONG and facts["pairs"]):
         return True
-    return beats_chance(p, error, chance=1 - (facts["guessing"] or 0.5))
+    return beats_chance(p, error, chance=chance)
 
 
 def _folds(work: Work) -> np.ndarray:

@@ -13,7 +13,7 @@ from scipy.stats import rankdata
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.asked import Asked
-from analysis.metric_learning.comparison_measures import agreement_ceiling
+from analysis.metric_learning.comparison_measures import agreement_ceiling, odd_one_ceiling
 from analysis.metric_learning.comparisons import pair_distances
 from analysis.metric_learning.geometry import main_plane
 from analysis.statistics.by_question import mean_by_question
@@ -83,11 +83,12 @@ def ceilings(asked: Asked) -> list[Row]:
             # Only which answers belong together matters, so each group gets a made-up question.
             group, response = pd.factorize(question[among])[0] + 2, asked.response[among]
             made_up = np.column_stack([group, response > 0.5, response <= 0.5])
-            found = (
-                agreement_ceiling(made_up[:, :2] * [1, 0], response)
-                if kind == "pairs"
-                else agreement_ceiling(made_up)
-            )
+            if kind == "odd_ones":
+                found = odd_one_ceiling(group, response)
+            elif kind == "pairs":
+                found = agreement_ceiling(made_up[:, :2] * [1, 0], response)
+            else:
+                found = agreement_ceiling(made_up)
             if found.n_questions:
                 rows.append(
                     {"kind": kind, "between": between, "questions": found.n_questions}
@@ -103,7 +104,7 @@ def bounds(asked: Asked, hits: np.ndarray, ceilings: list[Row]) -> dict[str, Any
         if (tested := rows & np.isfinite(hits)).any():
             sizes.append(len(np.unique(asked.question[tested])))
             yes = _mean(asked, np.where(tested, asked.response > 0.5, np.nan)).estimate
-            guesses.append(max(yes, 1 - yes) if kind == "pairs" else 0.5)
+            guesses.append({"pairs": max(yes, 1 - yes), "triplets": 1 / 2, "odd_ones": 1 / 3}[kind])
             own = (row for row in ceilings if row["kind"] == kind)
             quoted.append(
                 max(own, key=lambda row: min(row["questions"], ENOUGH_QUESTIONS), default={})
@@ -156,7 +157,7 @@ def participants(
 ) -> pd.DataFrame:
     given = pd.DataFrame({"rater": asked.rater, "question": asked.question, "hit": hits})
     change = pd.Series(asked.response).groupby([asked.rater, asked.question]).diff()
-    by_person = given.assign(same=1 - change.abs()).groupby("rater")
+    by_person = given.assign(same=1 - change.abs().clip(upper=1)).groupby("rater")
     return pd.DataFrame(
         {
             "participant": asked.participants,
@@ -171,7 +172,11 @@ def participants(
 
 
 def _kinds(asked: Asked) -> dict[str, np.ndarray]:
-    kinds = {"triplets": ~asked.is_pair, "pairs": asked.is_pair}
+    kinds = {
+        "triplets": np.isnan(asked.alike),
+        "pairs": asked.is_pair,
+        "odd_ones": asked.is_odd_one,
+    }
     return {kind: rows for kind, rows in kinds.items() if rows.any()}
 
 

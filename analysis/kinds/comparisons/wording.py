@@ -90,15 +90,25 @@ def cautions(result: Result) -> Iterator[str]:
 
 def method(result: Result) -> Iterator[str]:
     facts = result.facts
-    kinds = [counted(facts[f"{kind}s"], kind) for kind in ("triplet", "pair") if facts[f"{kind}s"]]
-    yield (
+    nouns = {"triplets": "triplet", "pairs": "pair", "odd_ones": "odd-one-out question"}
+    kinds = [counted(facts[kind], noun) for kind, noun in nouns.items() if facts.get(kind)]
+    sentences = [
         f"{counted(facts['participants'], 'participant')} answered {listed(kinds)} about "
         f"{counted(facts['cases'], 'case')}. An answer is modelled as logistic in the cases’ "
-        "distances. The embedding places each case freely, so it cannot place new ones. "
-        + "The metric weighs the cases’ columns, so it can. " * (facts["learner"] == "metric")
-        + "Triplets and pairs are fitted apart, and blended by their numbers. " * (len(kinds) > 1)
-        + "What is learned from people carries their biases: it shows what they treat as alike, "
-        "not what is just."
+        "distances."
+    ]
+    if facts.get("odd_ones"):
+        sentences.append("An odd one out is one choice of the nearest among three pairs.")
+    sentences.append("The embedding places each case freely, so it cannot place new ones.")
+    if facts["learner"] == "metric":
+        sentences.append("The metric weighs the cases’ columns, so it can.")
+    if len(kinds) > 1:
+        sentences.append(
+            "Each kind of question is fitted apart, and they are blended by their numbers."
+        )
+    yield (
+        f"{' '.join(sentences)} What is learned from people carries their biases: it shows what "
+        "they treat as alike, not what is just."
     )
     yield (
         f"The questions are cut into {FOLDS} parts, and each is predicted from the rest. Every "

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
+from analysis.metric_learning.answers import ODD_ONE
 from analysis.snapshots.answers import Answers
-from survey.rules.comparisons import SIDES, Comparisons
+from survey.rules.comparisons import PLACES, SIDES, Comparisons
 
 
 @dataclass(frozen=True)
@@ -20,9 +21,9 @@ class Asked:
     ----------
     questions
         Three positions in `cases`: the anchor, the case judged nearer and the other; or a pair's
-        two, the lower first, and then −1.
+        two, the lower first, and then −1; or an odd one out, and the two others.
     alike
-        A pair's likeness from 0 to 1, and NaN for a triplet.
+        A pair's likeness from 0 to 1, NaN for a triplet, and `ODD_ONE` for an odd one out.
     rater
         Positions in `participants`.
     """
@@ -44,12 +45,18 @@ class Asked:
         triplets = [anchor, np.where(chose_left, left, right), np.where(chose_left, right, left)]
         pairs = [np.minimum(left, right), np.maximum(left, right), anchor]
         likeness = (answers.instrument.comparisons or Comparisons(pairs=1)).likeness
+        questions = np.where(is_pair, pairs, triplets).T
+        alike = np.where(is_pair, given["answer"].map(likeness).astype(float), np.nan)
+        for place, name in enumerate(PLACES):
+            own = (given["answer"] == name).to_numpy()
+            questions[own] = np.roll(np.c_[anchor, left, right][own], -place, axis=1)
+            alike[own] = ODD_ONE
         rater, participants = pd.factorize(given["participant"])
         return cls(
             cases=cases,
             participants=list(participants),
-            questions=np.where(is_pair, pairs, triplets).T,
-            alike=np.where(is_pair, given["answer"].map(likeness).astype(float), np.nan),
+            questions=questions,
+            alike=alike,
             rater=rater,
             is_adaptive=(given["selection"] == "adaptive").to_numpy(),
         )
@@ -58,12 +65,18 @@ class Asked:
     def is_pair(self) -> np.ndarray:
         return self.questions[:, 2] < 0
 
+    @property
+    def is_odd_one(self) -> np.ndarray:
+        return self.alike == ODD_ONE
+
     @cached_property
     def question(self) -> np.ndarray:
         """A number for each distinct question, whichever way round it was shown or answered."""
-        return self._numbered(
-            np.column_stack([self.questions[:, 0], np.sort(self.questions[:, 1:])])
+        anchored = np.column_stack([self.questions[:, 0], np.sort(self.questions[:, 1:])])
+        numbers = np.where(
+            self.is_odd_one, len(self.alike) + self.company, self._numbered(anchored)
         )
+        return np.unique(numbers, return_inverse=True)[1]
 
     @cached_property
     def company(self) -> np.ndarray:
@@ -72,8 +85,10 @@ class Asked:
 
     @cached_property
     def response(self) -> np.ndarray:
-        """Each answer from 0 to 1, so that two answers to one question can be compared."""
-        return np.where(self.is_pair, self.alike, self.questions[:, 1] < self.questions[:, 2])
+        """Each answer from 0 to 1, or an odd one's rank of 0, 1 or 2, to set beside another."""
+        sides = np.where(self.is_pair, self.alike, self.questions[:, 1] < self.questions[:, 2])
+        ranks = (self.questions[:, :1] > self.questions[:, 1:]).sum(axis=1)
+        return np.where(self.is_odd_one, ranks, sides)
 
     def _numbered(self, rows: np.ndarray) -> np.ndarray:
         keys = np.ravel_multi_index(tuple(rows.T + 1), (len(self.cases) + 1,) * 3)

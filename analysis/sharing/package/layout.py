@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, StringConstraints, ValidationError, mode
 
 from analysis.sharing.archives import MEGABYTE, ArchiveReader, Format
 from survey.rules.columns import Column
-from survey.rules.comparisons import SIDES, Compared, Selection
+from survey.rules.comparisons import PLACES, SIDES, Compared, Selection
 from survey.rules.instrument import Instrument
 from survey.rules.schema import Line, Markdown, Name, Schema, require_distinct
 from survey.rules.shown import shown_names
@@ -221,8 +221,9 @@ class Frozen(Stored):
             return self
         if design is None or not set(given.participant) <= set(self.participants.participant):
             raise ValueError("a comparison is by an unknown participant, or was never asked")
+        of_three = (*SIDES, *PLACES) if design.odd_ones else SIDES
         for anchor, answer in set(zip(map(bool, given.anchor), given.answer, strict=True)):
-            if answer not in (SIDES if anchor else design.likeness):
+            if answer not in (of_three if anchor else design.likeness):
                 raise ValueError(f"“{answer}” is not an answer to a comparison")
         pages = [
             page

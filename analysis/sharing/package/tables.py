@@ -9,7 +9,7 @@ from survey.domain.fieldwork.screening import exclusions
 from survey.exports import fields
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
-from survey.exports.comparisons import answer_cells, comparison_fields
+from survey.exports.comparisons import answer_cells, comparison_fields, questions_among
 from survey.exports.formulas import guard_formula
 from survey.exports.table import ExportTable, Field
 from survey.models import Origin, Participant, Status, Study
@@ -120,11 +120,12 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
 def _comparisons(study: Study, frozen: Frozen) -> ExportTable:
     assert frozen.comparisons
     origins = dict(zip(frozen.participants.participant, frozen.participants.origin, strict=True))
+    described = [fields.PARTICIPANT, fields.ORIGIN, *comparison_fields(study)]
+    asked = questions_among(described)
     rows = (
-        (who, origins[who], *answer_cells(*one[:4]), *one[4:8])
+        (who, origins[who], *answer_cells(one, asked), *one[4:8])
         for who, one in frozen.comparisons.rows
     )
-    described = [fields.PARTICIPANT, fields.ORIGIN, *comparison_fields(study)]
     return ExportTable(described, rows, len(frozen.comparisons.left))
 
 

@@ -13,6 +13,7 @@ from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
 from survey.models import Comparison, Judgment, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
+from survey.rules.comparisons import CHOSEN, ODD
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
 from survey.rules.screening import ScreeningPolicy
@@ -135,12 +136,14 @@ def _judgments(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
 
 def _comparisons(people: ParticipantQuerySet) -> Iterator[str]:
     counts = Comparison.objects.filter(participant__in=people).aggregate(
-        triplet=Count("anchor"),
+        triplet=Count("pk", filter=Q(answers__has_key=CHOSEN)),
+        odd=Count("pk", filter=Q(answers__has_key=ODD)),
         pair=Count("pk", filter=Q(anchor=None)),
         adaptive=Count("pk", filter=Q(selection="adaptive")),
         repeats=Count("pk", filter=Q(showing__gt=1)),
     )
-    if kinds := [counted(counts[kind], kind) for kind in ("triplet", "pair") if counts[kind]]:
+    nouns = {"triplet": "triplet", "pair": "pair", "odd": "odd-one-out question"}
+    if kinds := [counted(counts[kind], noun) for kind, noun in nouns.items() if counts[kind]]:
         repeats = f", {counts['repeats']:,} of them as repeats" if counts["repeats"] else ""
         who = counted(people.count(), "included participant")
         yield f"The {who} answered {listed(kinds)}{repeats}."

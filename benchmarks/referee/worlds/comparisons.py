@@ -12,7 +12,7 @@ from benchmarks.referee.studies import analyse, store_study
 from benchmarks.referee.worlds.effects import Curve, Random
 from benchmarks.referee.worlds.metrics import judge
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.rules.comparisons import Compared
+from survey.rules.comparisons import PLACES, Compared
 
 EACH = 25
 
@@ -22,22 +22,26 @@ def compared(
     cues: Mapping[str, Curve],
     people: int = 20,
     careless: float = 0,
-    pairs: bool = False,
+    kind: str = "triplets",
 ) -> Verdict:
     cases, size = defendants(random, 100), people * EACH
     points = pd.DataFrame({name: cue(cases[name]) for name, cue in cues.items()}, cases.index)
     asked = np.array([random.choice(len(cases), 3, replace=False) for _ in range(size)])
     placed = points.to_numpy(float)[asked]
     left, right = np.linalg.norm(placed[:, 1:] - placed[:, :1], axis=2).T
-    heeds = (random.random(people) >= careless).repeat(EACH)
+    pairs, heeds = kind == "pairs", (random.random(people) >= careless).repeat(EACH)
     says_yes = heeds * ((2.5 if pairs else right) - left) + random.logistic(size=size) > 0
     words = ("yes", "no") if pairs else ("left", "right")
+    answers = np.where(says_yes, *words)
+    if kind == "odd_ones":
+        between = np.c_[np.linalg.norm(placed[:, 1] - placed[:, 2], axis=1), right, left]
+        odd = (random.gumbel(size=(size, 3)) - heeds[:, None] * between).argmax(axis=1)
+        answers = np.array(PLACES)[odd]
     rows = [
-        Compared(*((None, *ids[:2]) if pairs else ids), words[0] if yes else words[1])
-        for ids, yes in zip(asked.astype(str).tolist(), says_yes, strict=True)
+        Compared(*((None, *ids[:2]) if pairs else ids), answer)
+        for ids, answer in zip(asked.astype(str).tolist(), answers.tolist(), strict=True)
     ]
-    design = {"pairs" if pairs else "triplets": EACH}
-    study = store_study(cases, COLUMNS, questions=[], comparisons=design)
+    study = store_study(cases, COLUMNS, questions=[], comparisons={kind: EACH})
     own = (rows[start : start + EACH] for start in range(0, size, EACH))
     answered = [Respondent(f"p{number}", comparisons=one) for number, one in enumerate(own)]
     add_respondents(study=study, respondents=answered)
@@ -57,5 +61,7 @@ WORLDS: dict[str, World] = {
     "A threshold at three priors, and a third careless": partial(
         compared, cues={"priors": lambda n: 3 * (n >= 3)}, careless=1 / 3
     ),
-    "Pairs, by raw priors": partial(compared, cues={"priors": lambda n: 0.8 * n}, pairs=True),
+    "Pairs, by raw priors": partial(compared, cues={"priors": lambda n: 0.8 * n}, kind="pairs"),
+    "Odd ones out, at random": partial(compared, cues={}, kind="odd_ones"),
+    "Odd ones out, by priors and the charge": partial(compared, cues=TWO_CUES, kind="odd_ones"),
 }

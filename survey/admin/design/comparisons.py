@@ -56,7 +56,8 @@ class ComparisonsForm(Editor):
 
     def revised_instrument(self) -> Instrument:
         given = {name: one for name, one in self.cleaned_data.items() if one not in (None, "")}
-        is_asked = given.get("triplets") or given.get("pairs")
+        given["odd_ones"] = self.current()["odd_ones"]  # which only an import brings
+        is_asked = given.get("triplets") or given.get("pairs") or given["odd_ones"]
         return self.instrument.changed(comparisons=given if is_asked else None)
 
 

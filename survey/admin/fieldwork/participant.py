@@ -23,7 +23,7 @@ from survey.domain.pages.comparison import IDENTICAL
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
-from survey.rules.comparisons import ALIKE, CHOSEN
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD
 from survey.rules.flags import Showing, check_answers, is_rushed
 from survey.rules.questions import Question
 from survey.rules.screening import is_known_time
@@ -142,6 +142,8 @@ def _seen(record: Mapping[str, Value]) -> str:
 
 def _compared_as(answers: Mapping[str, str]) -> str:
     """A bare “right” would read as a mark."""
+    if ODD in answers:
+        return f"The {answers[ODD]} is odd"
     return f"The one on the {answers[CHOSEN]}" if CHOSEN in answers else answers.get(ALIKE, "")
 
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 
-from survey.admin.imports.uploads import MissingField, TableField
+from survey.admin.imports.uploads import MissingField, RowsForm, TableField
 from survey.importers.cases import corrected, suggest_column, suggest_columns, suggest_id
 from survey.importers.doubts import Doubt
 from survey.importers.leaks import leaking
@@ -50,8 +50,10 @@ class EventField(forms.CharField):
         )
 
 
-class CaseFileForm(forms.Form):
-    file = TableField(help_text="CSV, TSV, xlsx, SPSS or Stata, with a row for each case.")
+class CaseFileForm(RowsForm):
+    field_order = ["file", "name"]
+
+    file = TableField(help_text="CSV, TSV, xlsx, JSON, SPSS or Stata, with a row for each case.")
     name = forms.SlugField(
         max_length=60,
         required=False,
@@ -115,7 +117,7 @@ class ColumnsForm(forms.Form):
         return leaks
 
     def ask_for_event(self, doubt: Doubt) -> None:
-        choices = [(way.change["positive"], way.words) for way in doubt.ways]
+        choices = [(way.values[0], way.words) for way in doubt.ways]
         self.fields["positive"].widget = forms.RadioSelect(choices=choices)
         self["positive"].help_text = ""
         self.add_error("positive", doubt.question)

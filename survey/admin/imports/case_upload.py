@@ -15,9 +15,10 @@ from survey.admin.imports.steps import Onward, Visit, answer, succeeded, turned_
 from survey.admin.imports.uploads import is_long_list, own_upload, read_named
 from survey.domain.imports.case_imports import import_cases
 from survey.domain.imports.pending import hold_upload
-from survey.importers.cases import header_doubt
+from survey.importers.cases import case_rows, header_doubt
 from survey.importers.doubts import Undecided
-from survey.importers.reader import some
+from survey.importers.reader import skipped_rows, some
+from survey.importers.row_filter import RowFilter
 from survey.rules.refusal import Refusal
 
 MOST_CASES = 5_000  # that a request stores
@@ -33,7 +34,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             user=researcher(request),
             purpose="cases",
             files=[file],
-            state={"name": name},
+            state={"name": name, **form.rows_chosen()},
             large=is_long_list(form, MOST_CASES),
         )
         return redirect("admin:case-set-review", pending.token)
@@ -57,16 +58,18 @@ def review(request: HttpRequest, token: str) -> HttpResponse:
 def check_columns(visit: Visit) -> str | Onward:
     pending, posted = visit.pending, visit.posted
     if "header" in posted:
-        pending.state["has_header"] = posted["header"] == "True"
+        pending.state["has_header"] = posted["header"] == "yes"
         pending.save()
         return Onward(visit.address)
     try:
         has_header = pending.state.get("has_header", True)
         table = read_named(pending.names[0], pending.content(), has_header=has_header)
+        doubt = None if "has_header" in pending.state else header_doubt(table)
+        table = case_rows(table, RowFilter.of(pending.state))
     except Refusal as refusal:
-        again = reverse("admin:case-set-upload", query={"name": pending.state["name"]})
+        typed = {name: "; ".join(pending.state[name]) for name in ("only", "skip")}
+        again = reverse("admin:case-set-upload", query={"name": pending.state["name"], **typed})
         return turned_away(pending, again, refusal)
-    doubt = None if "has_header" in pending.state else header_doubt(table)
     form = ColumnsForm(posted or None, table=table, name=pending.state["name"])
     held_out = [name for name, column in form.suggested.items() if column.role == "held_out"]
     held_out += pending.state.get("held_out", [])
@@ -94,7 +97,7 @@ def check_columns(visit: Visit) -> str | Onward:
         "form": form,
         "file": pending.names[0],
         "size": len(table),
-        "notes": table.notes,
+        "notes": [*table.notes, *(f"Skipped. {line}" for line in skipped_rows(table.skipped))],
         "doubt": doubt,
         "held_out": some(dict.fromkeys(held_out)),
         "uncorrectable": len(table.names[MAX_CORRECTABLE:]),

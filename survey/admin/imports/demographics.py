@@ -1,6 +1,5 @@
 """Importing demographics: upload, preview, confirm."""
 
-from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.loader import render_to_string
@@ -9,11 +8,19 @@ from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded, turned_away
-from survey.admin.imports.uploads import TableField, is_long_list, own_upload, read_named, tables_in
+from survey.admin.imports.uploads import (
+    RowsForm,
+    TableField,
+    is_long_list,
+    own_upload,
+    read_named,
+    tables_in,
+)
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.unfinished import require_whole
 from survey.importers.demographics import Demographics, read_demographics
+from survey.importers.row_filter import RowFilter
 from survey.models import Role, Study
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
@@ -23,7 +30,9 @@ MOST_ROWS = 250
 MOST_PARTICIPANTS = 1_000
 
 
-class DemographicsForm(forms.Form):
+class DemographicsForm(RowsForm):
+    field_order = ["file"]
+
     file = TableField(
         help_text="Prolific’s demographic export, or a table with a participant column."
     )
@@ -37,10 +46,15 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(form):
             large = is_long_list(form, MOST_ROWS) or study.participants.count() > MOST_PARTICIPANTS
             if not large:
-                join_demographics(study=study, demographics=read_demographics(*tables_in(form)))
+                read = read_demographics(tables_in(form)[0], RowFilter.of(form.cleaned_data))
+                join_demographics(study=study, demographics=read)
             user, files = researcher(request), [form.cleaned_data["file"]]
             pending = hold_upload(
-                user=user, purpose=_purpose(study), files=files, state={}, large=large
+                user=user,
+                purpose=_purpose(study),
+                files=files,
+                state=form.rows_chosen(),
+                large=large,
             )
             return redirect("admin:import-demographics-review", study.slug, pending.token)
     context = {
@@ -82,7 +96,8 @@ def confirm(visit: Visit) -> Onward:
 
 
 def _read(pending: Pending) -> Demographics:
-    return read_demographics(read_named(pending.names[0], pending.content()))
+    table = read_named(pending.names[0], pending.content())
+    return read_demographics(table, RowFilter.of(pending.state))
 
 
 def _purpose(study: Study) -> str:

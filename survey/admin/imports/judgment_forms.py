@@ -1,5 +1,6 @@
 """The files of an import, and the study that they go into."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -21,9 +22,10 @@ from survey.domain.imports.destination import Destination, check_new_slug, free_
 from survey.domain.imports.pending import Pending
 from survey.models import CaseSet, Researcher, Role, Study
 from survey.models.participant import MANY_JUDGMENTS
+from survey.rules.definition import read_template, template_names
 from survey.rules.refusal import Refusal
 
-IN_THE_FILE = "*"  # which no case set can be named
+IN_THE_FILE = AS_THEY_ARE = "*"  # which no case set or template can be named
 MANY_CASES = 20_000
 
 
@@ -52,8 +54,8 @@ class JudgmentFilesForm(AnswerFilesForm):
     judgments = TablesField(
         help_text=(
             "A survey tool’s export, a row for each judgment or each respondent, or a "
-            "case-by-respondent matrix for each question. CSV, TSV, xlsx, SPSS or Stata, zipped "
-            "or not. You can choose several files."
+            "case-by-respondent matrix for each question. CSV, TSV, xlsx, JSON, SPSS or Stata, "
+            "zipped or not. You can choose several files."
         ),
     )
     participants = TableField(
@@ -73,24 +75,13 @@ class JudgmentFilesForm(AnswerFilesForm):
         return judgments + [(part, file) for part, file in extras if file]
 
 
-class NamesStudy(forms.Form):
-    """The fields of the study that an import makes."""
-
+class NamesCases(forms.Form):
     without_cases: str
 
-    title = forms.CharField(
-        max_length=200, help_text="The new study takes its questions from your file."
-    )
-    slug = forms.SlugField(
-        label="Short name",
-        max_length=60,
-        required=False,
-        help_text="For addresses and commands. Left empty, it is made from the title.",
-    )
     cases = forms.ChoiceField(
         label="Case set", help_text="The cases that your file’s ids refer to, unless it has them."
     )
-    field_order = ["title", "slug", "cases"]
+    field_order = ["title", "slug", "cases", "template"]
 
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -101,12 +92,6 @@ class NamesStudy(forms.Form):
 
     def clean(self) -> None:
         cleaned = self.cleaned_data
-        if "title" in cleaned and "slug" in cleaned:
-            cleaned["slug"] = cleaned["slug"] or slugify(cleaned["title"])[:60]
-            with refusals_on(self, "slug"):
-                if not cleaned["slug"]:
-                    raise Refusal("Give a short name in Latin letters, since the title has none.")
-                check_new_slug(cleaned["slug"])
         if cleaned.get("cases") == IN_THE_FILE:
             cleaned["cases"] = None
         elif "cases" in cleaned:
@@ -115,17 +100,76 @@ class NamesStudy(forms.Form):
 
     def about_study(self) -> dict[str, Any]:
         """What an upload keeps for `destination_of`."""
-        slug, title, cases = (self.cleaned_data[name] for name in ("slug", "title", "cases"))
-        return {"slug": slug, "title": title, "cases": cases and cases.pk}
+        about = {name: self.cleaned_data.get(name, "") for name in ("slug", "title", "template")}
+        return about | {"cases": (cases := self.cleaned_data["cases"]) and cases.pk}
 
 
-class NewStudyForm(NamesStudy, JudgmentFilesForm):
+class NamesStudy(NamesCases):
+    """The fields of the study that an import makes."""
+
+    title = forms.CharField(max_length=200)
+    slug = forms.SlugField(
+        label="Short name",
+        max_length=60,
+        required=False,
+        help_text="For addresses and commands. Left empty, it is made from the title.",
+    )
+
+    def clean(self) -> None:
+        super().clean()
+        cleaned = self.cleaned_data
+        if "title" in cleaned and "slug" in cleaned:
+            cleaned["slug"] = cleaned["slug"] or slugify(cleaned["title"])[:60]
+            with refusals_on(self, "slug"):
+                if not cleaned["slug"]:
+                    raise Refusal("Give a short name in Latin letters, since the title has none.")
+                check_new_slug(cleaned["slug"])
+
+
+def _sources_of_questions() -> dict[str, str]:
+    templates = {name: read_template(name) for name in template_names()}
+    return {"": "From my file"} | {
+        name: f"From the template “{template.title}”"
+        for name, template in templates.items()
+        if template.instrument.questions
+    }
+
+
+class DesignForm(NamesCases, JudgmentFilesForm):
     without_cases = "None: the file has the cases’ columns too"
+
+    template = forms.ChoiceField(
+        label="Questions",
+        choices=_sources_of_questions,
+        required=False,
+        help_text="A template also brings its terms of pay, and its rules on whom to exclude.",
+    )
+
+
+class NewStudyForm(NamesStudy, DesignForm):
+    pass
+
+
+class RedesignForm(DesignForm):
+    """For a study whose only import was undone."""
+
+    def __init__(self, *args: Any, destination: Destination, **kwargs: Any) -> None:
+        cases = destination.case_set.name if destination.case_set else IN_THE_FILE
+        super().__init__(*args, initial={"cases": cases}, **kwargs)
+        choices = {**_sources_of_questions(), AS_THEY_ARE: "The study’s own, keeping its design"}
+        self.fields["template"].choices = choices  # type: ignore[attr-defined]
 
 
 def destination_of(pending: Pending, study: Study | None) -> Destination:
+    state = pending.state
     if study:
-        return Destination.of(study)
-    slug, title, cases = (pending.state[name] for name in ("slug", "title", "cases"))
-    case_set = cases and get_object_or_404(case_sets_of(pending.user, Role.OWNER), pk=cases)
-    return Destination(slug, title, case_set, new_cases=free_name(slug, pending.user))
+        destination = Destination.of(study, keeps_design=state.get("template") == AS_THEY_ARE)
+        if destination.study or "cases" not in state:
+            return destination
+    else:
+        destination = Destination(state["slug"], state["title"], None)
+    cases, user = state["cases"], pending.user
+    case_set = cases and get_object_or_404(case_sets_of(user, Role.OWNER), pk=cases)
+    is_its_own = destination.vacated and not destination.case_set
+    name = destination.new_cases if is_its_own else free_name(destination.slug, user)
+    return replace(destination, case_set=case_set, new_cases=name, template=state["template"])

@@ -26,6 +26,9 @@ from survey.importers.reader import File, read_files
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
 
+MOST_CHANGES = 20  # that can be taken back
+SHAPE = ("layout", "pattern", "task_columns")  # after which the questions are suggested afresh
+
 
 @researcher_view
 def review_new(request: HttpRequest, token: str) -> HttpResponse:
@@ -50,15 +53,19 @@ def _review(request: HttpRequest, token: str, study: Study | None) -> HttpRespon
 
 def check_import(visit: Visit) -> str | Onward:
     pending, posted = visit.pending, visit.posted
+    if "back" in posted:
+        _take_back(pending)
+        return Onward(visit.address)
     destination = destination_of(pending, visit.study)
     context: dict[str, Any] = {"destination": destination}
     try:
         mapped, plan = _mapped(pending, destination), None
-        doubts = list(likely_questions(mapped)) if destination.study else []
+        doubts = list(likely_questions(mapped)) if not mapped.has_own_questions else []
         try:
             plan = plan_import(destination=destination, mapped=mapped)
         except Undecided as undecided:
             doubts += undecided.doubts
+            context["faults"] = undecided.faults and undecided.faults.reasons
         except Refusal as refusal:
             context["faults"] = refusal.reasons
         context["form"] = form = MappingForm(posted or None, mapped=mapped, doubts=doubts)
@@ -71,17 +78,26 @@ def check_import(visit: Visit) -> str | Onward:
         context["preview"] = plan and plan.preview
     except Refusal as refusal:
         context["faults"] = refusal.reasons
+    context["can_go_back"] = bool(pending.state.get("earlier"))
     return render_to_string("survey/imports/_judgment_review.html", context)
 
 
 def _update(visit: Visit, form: MappingForm) -> Onward:
     pending, before, after = visit.pending, form.choices, form.chosen()
-    pending.state["earlier"], pending.state["choices"] = before.plain(), after.plain()
-    if (before.layout, before.pattern) != (after.layout, after.pattern):
+    if before.plain() != after.plain():
+        earlier = [*pending.state.get("earlier", []), before.plain()]
+        pending.state |= {"earlier": earlier[-MOST_CHANGES:], "choices": after.plain()}
+    if any(getattr(before, name) != getattr(after, name) for name in SHAPE):
         pending.state["is_suggested"] = False
     pending.save()
     unseen = (messages.WARNING, "You changed the mapping. Check the new preview, then import.")
     return Onward(visit.address, [unseen] if "confirm" in visit.posted else [])
+
+
+def _take_back(pending: Pending) -> None:
+    if earlier := pending.state.get("earlier"):
+        pending.state["choices"] = earlier.pop()
+        pending.save()
 
 
 def _upload_url(destination: Destination) -> str:
@@ -91,6 +107,7 @@ def _upload_url(destination: Destination) -> str:
         "title": destination.title,
         "slug": destination.slug,
         "cases": destination.case_set.name if destination.case_set else IN_THE_FILE,
+        "template": destination.template,
     }
     return reverse("admin:import-new", query=typed)
 
@@ -111,9 +128,7 @@ def _mapped(pending: Pending, destination: Destination) -> Mapped:
         mapped = under(Choices.parse(pending.state["choices"]))
     except Refusal:
         # Choices under which no mapping can be shown are dropped, or they could not be mended.
-        if "earlier" in pending.state:
-            pending.state["choices"] = pending.state.pop("earlier")
-            pending.save()
+        _take_back(pending)
         raise
     if not pending.state.get("is_suggested"):
         stored = (

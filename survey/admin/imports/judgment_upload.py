@@ -7,8 +7,9 @@ from django.template.response import TemplateResponse
 
 from survey import hooks
 from survey.admin.access import researcher, researcher_view, study_view
-from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm
+from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm, RedesignForm
 from survey.domain.fieldwork.counts import count_participants
+from survey.domain.imports.destination import Destination
 from survey.domain.imports.pending import hold_upload
 from survey.domain.imports.undoing import latest_import, people_of, undo_import
 from survey.models import Role, Study
@@ -35,8 +36,11 @@ def upload_new(request: HttpRequest) -> HttpResponse:
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     form = JudgmentFilesForm(*posted)
+    if (destination := Destination.of(study)).vacated:
+        form = RedesignForm(*posted, user=researcher(request), destination=destination)
     if form.is_valid():
-        return redirect("admin:import-review", study.slug, _hold(request, form, study))
+        about = form.about_study() if isinstance(form, RedesignForm) else {}
+        return redirect("admin:import-review", study.slug, _hold(request, form, study, **about))
     context = {"title": "Import judgments", "tab": "data", "lead": LEAD, "form": form}
     return TemplateResponse(request, TEMPLATE, context)
 

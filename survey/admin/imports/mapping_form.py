@@ -1,6 +1,5 @@
 """An import's mapping, as suggested, to be corrected."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -9,7 +8,8 @@ from zoneinfo import available_timezones
 from django import forms
 
 from survey.admin.imports.case_forms import ASPECTS, EventField, column_fields
-from survey.admin.imports.uploads import MissingField
+from survey.admin.imports.doubts_form import DoubtsForm
+from survey.admin.imports.uploads import MissingField, PairsField, RowsForm
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.cells import answer_reader
 from survey.importers.judgments.choices import Choices
@@ -52,7 +52,7 @@ class Row(NamedTuple):
     text: str = ""  # the question, where the file gives it
 
 
-class MappingForm(forms.Form):
+class MappingForm(DoubtsForm, RowsForm):
     layout = forms.ChoiceField(choices=[(key, layout.title) for key, layout in LAYOUTS.items()])
     pattern = forms.CharField(
         label="Pattern of the headers",
@@ -60,16 +60,16 @@ class MappingForm(forms.Form):
         max_length=200,
         help_text="For the wide layout: Defendant_{case}_{question}, or {loop}_{question}.",
     )
-    only = forms.RegexField(
-        r"^[^=;]+=[^;]*(;[^=;]+=[^;]*)*$",
-        label="Read only the rows where",
-        required=False,
-        max_length=1_000,
-        help_text="To leave out practice or other screens: phase=test; trial_type=survey-likert.",
-        error_messages={"invalid": "Write column=value, with semicolons between."},
+    split = PairsField(
+        "Columns that answer several questions",
+        "With the column that says which, as in response=trial_type; value=question.",
+    )
+    task_columns = PairsField(
+        "Each question’s columns, task by task",
+        "As in chosen=Q1,Q2,Q3. A rating has a column for each profile of each task.",
     )
     time_zone = forms.ChoiceField(required=False, help_text="For times that state none.")
-    date_order = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS, required=False)
+    dates = forms.ChoiceField(label="Order of dates", choices=DATE_ORDERS, required=False)
     similar_ids = forms.ChoiceField(
         label="Ids such as ANNA and anna", choices=SIMILAR_IDS, required=False
     )
@@ -82,15 +82,15 @@ class MappingForm(forms.Form):
         initial = choices.plain() | {
             "layout": layout.key,
             "pattern": found.pattern,
-            "missing": "; ".join(choices.missing),
-            "only": "; ".join(f"{name}={value}" for name, value in choices.only.items()),
+            "split": [f"{name}={by}" for name, by in choices.splits.items()],
+            "task_columns": [f"{n}={','.join(own)}" for n, own in choices.task_columns.items()],
         }
-        super().__init__(data, initial=initial)
+        super().__init__(data, doubts=doubts, initial=initial)
+        self.has_profiles = mapped.upload.has_profiles
         zones = [("", "UTC"), *((zone, zone) for zone in sorted(available_timezones() - {"UTC"}))]
         self.fields["time_zone"].choices = zones  # type: ignore[attr-defined]
         if mapped.holds_cases:  # which only the long layout can
             self.fields["layout"].disabled = self.fields["pattern"].disabled = True
-        self.doubts = [(doubt, self._ask(doubt)) for doubt in doubts]
         self.sources = list(self._sources(mapped))
         self.columns = dict(self._columns(mapped))
         self.codes = dict(self._codes(mapped))
@@ -102,25 +102,21 @@ class MappingForm(forms.Form):
         return [(key, rows, ends.get(key, [])) for key, rows in self.codes.items()]
 
     def chosen(self) -> Choices:
-        """The corrected choices. Another layout or pattern starts the mapping afresh."""
+        """The corrected choices. Another shape of the file starts the mapping afresh."""
         cleaned, changed = self.cleaned_data, set(self.changed_data)
-        pairs = (part.partition("=") for part in cleaned["only"].split(";") if part)
-        choices = self.choices.changed(
-            only={name.strip(): value.strip() for name, _, value in pairs},
-            **{
-                name: cleaned[name]
-                for name in ("time_zone", "date_order", "similar_ids", "missing", "positive")
-            },
-        )
+        typed = ("only", "skip", "time_zone", "dates", "similar_ids", "missing", "positive")
+        choices = self.choices.changed(splits={}, task_columns={}, **{n: cleaned[n] for n in typed})
+        for name in ("split", "task_columns"):
+            choices = choices.given(name, cleaned[name])
         if changed & {"layout", "pattern"}:
             choices = choices.changed(layout=cleaned["layout"], pattern=cleaned["pattern"])
         else:
             choices = self._with_sources(self._with_details(choices, changed), changed)
-        for doubt, field in self.doubts:
-            if field and cleaned[field.name]:
-                choices = choices.merged(doubt.ways[int(cleaned[field.name])].change)
+        choices = self.settled(choices)
         if (choices.layout, choices.pattern) != (self.choices.layout, self.choices.pattern):
             return choices.changed(renames={}, codes={}, questions={}, case_columns={})
+        if choices.task_columns != self.choices.task_columns:
+            return choices.changed(questions={})
         return choices
 
     def _with_details(self, choices: Choices, changed: set[str]) -> Choices:
@@ -157,14 +153,6 @@ class MappingForm(forms.Form):
                 else:
                     now["renames"][name] = target
         return Choices.parse(now)
-
-    def _ask(self, doubt: Doubt) -> forms.BoundField | None:
-        if not (ways := [(str(n), way.words) for n, way in enumerate(doubt.ways) if way.change]):
-            return None
-        field = forms.ChoiceField(
-            label=doubt.question, choices=ways, required=False, widget=forms.RadioSelect
-        )
-        return self._add(f"doubt:{doubt.question}", field)
 
     def _sources(self, mapped: Mapped) -> Iterable[Row]:
         def rank(pair: tuple[Sheet, Source]) -> tuple[bool, bool, bool]:
@@ -231,12 +219,6 @@ class MappingForm(forms.Form):
         )
         return self._add(about, field)
 
-    def _add(self, about: str, field: forms.Field) -> forms.BoundField:
-        # Named by content, so that a stale page cannot map one column as another.
-        name = f"f{hashlib.sha256(about.encode()).hexdigest()[:12]}"
-        self.fields[name] = field
-        return self[name]
-
 
 def _meanings(
     mapped: Mapped, question: Question, cells: Sequence[str]
@@ -254,5 +236,5 @@ def _meanings(
                 meanings[cell] = answer_reader(mapped.files[0].sheet, question)(cell) or NO_ANSWER
         else:  # a scale whose order is still open
             point = choices.codes.get(question.key, {}).get(cell, str(point_of(cell)))
-            meanings[cell] = point if point in labels else NO_ANSWER * (not point)
+            meanings[cell] = point if point in labels else ("" if point else NO_ANSWER)
     return labels, meanings

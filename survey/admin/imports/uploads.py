@@ -9,8 +9,8 @@ from django.http import HttpRequest
 
 from survey.admin.access import researcher
 from survey.domain.imports.pending import Pending, find_upload
-from survey.importers.reader import InputTable, check_size, naming, read_files, read_table
-from survey.importers.reader.archive import SUFFIXES, unpacked_size
+from survey.importers.reader import InputTable, check_size, naming, quoted, read_files, read_table
+from survey.importers.reader.archive import JSON_SUFFIXES, SUFFIXES, unpacked_size
 from survey.rules.refusal import Refusal
 
 GONE = "That upload is gone: it was imported, discarded, or left for over a day."
@@ -33,7 +33,7 @@ class TableField(forms.FileField):
     tables: Sequence[InputTable] = ()
 
     def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
-        return {"accept": ",".join([*SUFFIXES, ".txt", ".zip"])}
+        return {"accept": ",".join([*SUFFIXES, *JSON_SUFFIXES, ".txt", ".zip"])}
 
     def validate(self, value: UploadedFile | None) -> None:
         super().validate(value)
@@ -76,13 +76,43 @@ class TablesField(TableField):
         return [clean_one(file, initial) for file in data or [None]]
 
 
-class MissingField(forms.CharField):
-    def __init__(self, help_text: str) -> None:
-        label, help_text = "Values that mean “missing”", f"Such as Unknown; -99. {help_text}"
-        super().__init__(label=label, required=False, max_length=1_000, help_text=help_text)
+class ListField(forms.CharField):
+    """Values with semicolons between."""
+
+    def __init__(self, label: str, help_text: str) -> None:
+        super().__init__(label=label, required=False, max_length=5_000, help_text=help_text)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "; ".join(value) if isinstance(value, list | tuple) else value
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(self.prepare_value(initial), data)
 
     def clean(self, value: str) -> list[str]:
         return [part.strip() for part in super().clean(value).split(";") if part.strip()]
+
+
+class MissingField(ListField):
+    def __init__(self, help_text: str) -> None:
+        super().__init__("Values that mean “missing”", f"Such as Unknown; -99. {help_text}")
+
+
+class PairsField(ListField):
+    def clean(self, value: str) -> list[str]:
+        pairs = super().clean(value)
+        if faulty := [one for one in pairs if "=" not in one[1:] or len(one) > 1_000]:
+            raise forms.ValidationError(
+                f"{quoted(faulty[0])} needs a name, then “=”, then a value."
+            )
+        return pairs
+
+
+class RowsForm(forms.Form):
+    only = PairsField("Read only the rows where", "Optional. Such as phase=test; split=train.")
+    skip = PairsField("Leave out the rows where", "Optional. Such as kind=check; id=pilot.")
+
+    def rows_chosen(self) -> dict[str, list[str]]:
+        return {name: self.cleaned_data[name] for name in ("only", "skip")}
 
 
 def read_named(name: str, content: bytes, *, has_header: bool = True) -> InputTable:

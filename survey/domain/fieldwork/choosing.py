@@ -14,6 +14,7 @@ from survey.domain.fieldwork.screening import included
 from survey.models import Comparison, Participant, Protocol, Status, Study
 from survey.models.participant import IS_LIVE, IS_PERSON, IS_REVOKED, STALE_AFTER
 from survey.models.protocol import Choosing, NextTriplet
+from survey.rules.comparisons import CHOSEN
 
 IS_ADAPTIVE = Q(content__comparisons__adaptive=True)
 
@@ -41,7 +42,7 @@ def trusted_triplets(study: Study) -> QuerySet[Comparison]:
     people = study.participants.filter(IS_PERSON, included(study.policy) | so_far).exclude(
         IS_REVOKED
     )
-    return Comparison.objects.filter(participant__in=people, anchor__isnull=False)
+    return Comparison.objects.filter(participant__in=people, answers__has_key=CHOSEN)
 
 
 def basis_of(answers: QuerySet[Comparison]) -> str:

@@ -30,8 +30,12 @@ def import_cases(
 
 def delete_case_set(*, case_set: CaseSet, user: Researcher) -> None:
     if case_set.owner != user:
-        raise Refusal("Only the researcher who uploaded a case set can delete it.")
+        raise Refusal(
+            "Only the researcher who uploaded a case set can delete it.", code="not_owner"
+        )
     try:
         case_set.delete()
     except ProtectedError:
-        raise Refusal(f"“{case_set}” cannot be deleted: a study or an analysis uses it.") from None
+        raise Refusal(
+            f"“{case_set}” cannot be deleted: a study or an analysis uses it.", code="in_use"
+        ) from None

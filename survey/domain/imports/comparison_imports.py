@@ -1,30 +1,31 @@
 """Planning an import of pairs and triplets. It is then stored as one of judgments is."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from typing import Any
 
 from survey.domain.imports.destination import Destination, cases_of
 from survey.domain.imports.imported_design import Conditions
 from survey.domain.imports.imported_roster import StudyRoster
-from survey.domain.imports.judgment_imports import Plan, check_destination
+from survey.domain.imports.judgment_imports import Plan, about_redesign, check_destination
 from survey.importers.comparisons.columns import arrange, ids_in
 from survey.importers.comparisons.likeness import LikenessReader, scale_in
+from survey.importers.comparisons.overview import overview_of
 from survey.importers.comparisons.repeats import add_new
 from survey.importers.comparisons.rows import Row, Rows
-from survey.importers.doubts import Undecided
 from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.cells import Cells
+from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.people import read_people
 from survey.importers.judgments.person import Person
-from survey.importers.judgments.preview import SHOWN_ROWS, Preview, about_people
+from survey.importers.judgments.preview import Preview, about_people
 from survey.importers.judgments.sheet import Arrangement
-from survey.importers.reader import File, naming, some
+from survey.importers.reader import File, naming, skipped_rows, some
 from survey.models import Participant, Study
-from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, Compared, Comparisons
+from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, ODD, Compared, Comparisons
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases
 from survey.rules.instrument import Instrument
@@ -32,15 +33,15 @@ from survey.rules.refusal import Refusal
 from survey.rules.screening import ScreeningPolicy
 
 
-def plan_comparisons(*, destination: Destination, file: File, renames: Mapping[str, str]) -> Plan:
+def plan_comparisons(*, destination: Destination, file: File, choices: Choices) -> Plan:
     """Read and check everything, and store nothing."""
     last_activity, study = check_destination(destination), destination.study
     instrument = study.protocol.instrument if study else Instrument()
     design, conditions = instrument.comparisons, Conditions(study)
-    roster = StudyRoster(destination.slug, destination.existing, instrument)
+    roster = StudyRoster(destination.slug, destination.existing, instrument, choices.similar_ids)
     with naming(file.name):
         scale = design.pair_scale if design else ()
-        sheet, found = arrange(file, renames, scale)
+        sheet, found = arrange(file, choices, scale)
         if destination.case_set:
             cases = cases_of(destination.case_set)
         else:
@@ -50,7 +51,7 @@ def plan_comparisons(*, destination: Destination, file: File, renames: Mapping[s
         has_scale = bool(design and design.pairs)
         is_export = has_scale and all(map(found.column_for, ("selection", "origin")))
         if not has_scale and (column := found.column_for(ALIKE)):
-            scale = scale_in(sheet.table.column(column))
+            scale = scale_in(column, sheet.table.column(column), choices.codes.get(ALIKE, {}))
             found.notes += [_about_scale(scale)] if scale else []
         cells = Cells(replace(sheet, cases=CaseIds(cases.values)), found, instrument, conditions)
         skipped = _gather(cells, found, roster, LikenessReader(scale, is_export=is_export))
@@ -59,10 +60,12 @@ def plan_comparisons(*, destination: Destination, file: File, renames: Mapping[s
     completed = [p for key, p in roster.people.items() if key in roster.stored and p.comparisons]
     people = [*newcomers, *completed]
     if not (people or (study and roster.people)):
-        raise Refusal("There is no comparison to import.", *skipped)
+        raise Refusal("There is no comparison to import.", *skipped, code="no_rows", field="file")
     compared = {case for person in people for one in person.comparisons for case in one[:3] if case}
     notes = [*found.notes, *sheet.table.notes, *cells.notes]
-    notes += ["Times that state no zone are read as UTC."] * cells.times.assumed_utc
+    if cells.times.assumed_utc:
+        notes.append("Times that state no zone are read as UTC.")
+    notes += about_redesign(destination)
     notes += about_people(newcomers, study.policy if study else ScreeningPolicy())
     definition = revised = None
     if study is None:
@@ -70,7 +73,8 @@ def plan_comparisons(*, destination: Destination, file: File, renames: Mapping[s
         definition = _new_design(destination.title, asking, cases, compared, people, conditions)
     elif people:
         revised = _revision(study, people, scale)
-        notes += ["The study’s design gains these comparisons, as a new version."] * bool(revised)
+        if revised:
+            notes.append("The study’s design gains these comparisons, as a new version.")
         if outside := len(compared.difference(study.protocol.case_keys)):
             notes.append(f"Cases outside the study’s sample, imported all the same: {outside:,}.")
     preview = Preview(
@@ -80,8 +84,7 @@ def plan_comparisons(*, destination: Destination, file: File, renames: Mapping[s
         completed_participants=len(completed),
         skipped=skipped,
         notes=notes,
-        header=["Participant", "Anchor", "Left", "Right", "Answer"],
-        rows=_first_rows(people, scale),
+        overview=partial(overview_of, people, scale),
         noun="comparison",
     )
     return Plan(
@@ -101,23 +104,19 @@ def _gather(
     cells: Cells, found: Arrangement, roster: StudyRoster, likeness: LikenessReader
 ) -> list[str]:
     """Give the roster's people their new comparisons, and say what was skipped."""
-    passed_over = Counter(cells.sheet.export.skipped)
+    passed_over = Counter(cells.table.skipped)
     by_person: dict[Person, list[Row]] = defaultdict(list)
-    try:
-        people = read_people(cells, found, roster, passed_over)
-        for row in Rows(cells, found, likeness):
-            if person := people[row.place]:
-                by_person[person].append(row)
-    except Undecided as undecided:
-        remedy = "Make it plain in the file: ids spelt alike or wholly apart, dates as 2024-05-22."
-        raise Refusal(*(f"{doubt.question} {remedy}" for doubt in undecided.doubts)) from None
+    people = read_people(cells, found, roster, passed_over)
+    for row in Rows(cells, found, likeness):
+        if person := people[row.place]:
+            by_person[person].append(row)
     cells.problems.refuse()
     known = sum(
         add_new(own, rows, _stored(roster.stored.get(own.key)), cells, found.column_for("position"))
         for own, rows in by_person.items()
     )
     cells.problems.refuse()
-    skipped = [f"Rows {why}: {count:,}." for why, count in passed_over.items() if count]
+    skipped = skipped_rows(passed_over)
     if known:
         skipped.append(f"Comparisons that are stored already: {known:,}.")
     if left_out := [source.name for source in found.sources if not source.target]:
@@ -132,7 +131,7 @@ def _stored(participant: Participant | None) -> list[Compared]:
         "answers", "anchor__key", "left__key", "right__key", "selection", "showing", "position"
     )
     return [
-        Compared(anchor, left, right, answers[CHOSEN if anchor else ALIKE], *details)
+        Compared(anchor, left, right, *answers.values(), *details)
         for answers, anchor, left, right, *details in rows
     ]
 
@@ -140,8 +139,8 @@ def _stored(participant: Participant | None) -> list[Compared]:
 def _asking(instrument: Instrument, people: Sequence[Person], scale: Sequence[str]) -> Instrument:
     """With each kind of comparison that these people made and it lacks, as many as they made."""
     design, gained = instrument.comparisons, {}
-    for kind, has_anchor in (("triplets", True), ("pairs", False)):
-        each = (sum(bool(one.anchor) == has_anchor for one in own.comparisons) for own in people)
+    for kind, question in (("triplets", CHOSEN), ("pairs", ALIKE), ("odd_ones", ODD)):
+        each = (sum(one.question == question for one in own.comparisons) for own in people)
         if (most := min(max(each), MAX_COMPARISONS_EACH)) and not getattr(design, kind, 0):
             gained[kind] = max(most, design.shared, design.repeats) if design else most
     if not gained:
@@ -176,19 +175,12 @@ def _revision(study: Study, people: Sequence[Person], scale: Sequence[str]) -> I
     if study.state != Study.State.CLOSED:
         raise Refusal(
             "The study does not ask this kind of comparison, and an import does not change what "
-            "its participants will be asked. Add the kind on its Design tab, or close it first."
+            "its participants will be asked. Add the kind on its Design tab, or close it first.",
+            code="not_asked",
+            field="slug",
         )
     return revised
 
 
 def _about_scale(scale: Sequence[str]) -> str:
     return f"Pairs are on a scale from {scale[0]}, the least alike, to {scale[-1]}, the most."
-
-
-def _first_rows(people: Sequence[Person], scale: Sequence[str]) -> list[list[str]]:
-    labels = {str(point): label for point, label in enumerate(scale, start=1)}
-    firsts = islice(((own.key, one) for own in people for one in own.comparisons), SHOWN_ROWS)
-    return [
-        [who, one.anchor or "", one.left, one.right, labels.get(one.answer, one.answer)]
-        for who, one in firsts
-    ]

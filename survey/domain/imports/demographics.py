@@ -44,7 +44,11 @@ def join_demographics(*, study: Study, demographics: Demographics, must_match: b
         if joined != participant.demographics:
             participant.demographics, changed[participant.key] = joined, participant
     if must_match and not matched:
-        raise Refusal("No id in the file belongs to a participant of this study.")
+        raise Refusal(
+            "No id in the file belongs to a participant of this study.",
+            code="unknown_participants",
+            field="file",
+        )
 
     counts = {
         "People in the file who are not in the study": strangers,
@@ -54,6 +58,7 @@ def join_demographics(*, study: Study, demographics: Demographics, must_match: b
     notes = [f"Columns imported: {some(demographics.traits, 30)}."]
     if demographics.left_out:
         notes.append(f"Columns never stored: {some(demographics.left_out, 30)}.")
+    notes += [f"Skipped. {line}" for line in demographics.skipped]
     notes += [f"{what}: {count:,}." for what, count in counts.items() if count]
     return Join(list(changed.values()), len(matched), revoked, notes)
 
@@ -64,7 +69,7 @@ def import_demographics(*, study: Study, demographics: Demographics, user: Resea
     join = join_demographics(study=study, demographics=demographics)
     if join.changed:
         gain = f"the demographics of {counted(len(join.changed), 'participant')}"
-        record = study.imports.create(gain=gain)
+        record = study.imports.create(gain=gain, trait_wording=demographics.wording)
         before = dict(study.participants.values_list("pk", "demographics"))
         changes = (
             ImportChange(

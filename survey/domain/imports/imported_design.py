@@ -1,22 +1,22 @@
 """The design of a study that is made for imported judgments."""
 
 import hashlib
+import math
 import re
 from collections.abc import Sequence
-from statistics import median
 
 from survey.domain.design.studies import template_definition
+from survey.domain.imports.destination import Destination
 from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.upload import Mapped
-from survey.importers.reader import fold, some
-from survey.models import Status, Study
+from survey.importers.reader import fold, quoted, some
+from survey.models import Study
 from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases
 from survey.rules.instrument import MAX_CASES_EACH, Instrument
-
-TEMPLATE = "bail"
+from survey.rules.refusal import Refusal
 
 
 class Conditions:
@@ -42,17 +42,40 @@ class Conditions:
         return key
 
 
+def template_for_import(name: str) -> StudyDefinition:
+    """No file says what was drawn or advised, so a design that does either gives only questions."""
+    try:
+        template = template_definition(name)
+    except Refusal as refusal:
+        raise Refusal(*refusal.reasons, code="unknown_template", field="template") from None
+    if not (instrument := template.instrument).questions:
+        why = f"The template “{name}” asks nothing about single cases."
+        raise Refusal(why, code="unknown_template", field="template")
+    if instrument.factorial or instrument.advice:
+        questions = [question.changed(after_advice=False) for question in instrument.questions]
+        return StudyDefinition(title=name).changed(
+            instrument=Instrument().changed(questions=questions)
+        )
+    return template
+
+
 def design_for(
-    *, title: str, mapped: Mapped, cases: Cases, people: Sequence[Person], conditions: Conditions
+    *,
+    destination: Destination,
+    mapped: Mapped,
+    cases: Cases,
+    people: Sequence[Person],
+    conditions: Conditions,
 ) -> tuple[StudyDefinition, list[str]]:
     """A study of the cases that these people judged, and a note on what was assumed.
 
-    It has the file's own questions and nothing else, or else it is the bail study.
+    It has the file's own questions and nothing else, or else it is a template's.
     """
-    if mapped.has_own_questions:
-        template = StudyDefinition(title=title).changed(instrument=mapped.instrument)
+    title = destination.title
+    if destination.template:
+        template = template_for_import(destination.template)
     else:
-        template = template_definition(TEMPLATE)
+        template = StudyDefinition(title=title).changed(instrument=mapped.instrument)
     judged = list(dict.fromkeys(case for person in people for case, _ in person.judgments))
     is_whole = mapped.holds_cases and len(judged) == len(cases.values)
     held = sorted(
@@ -61,58 +84,42 @@ def design_for(
     most = max(len({case for case, _ in person.judgments}) for person in people)
     instrument = template.instrument.changed(
         sample={"method": "all"} if is_whole else {"method": "listed", "cases": judged},
+        repeated_cases=min(template.instrument.repeated_cases, most),
         cases_each=min(most, MAX_CASES_EACH) if most < len(judged) else None,
         conditions=[{"key": key, "label": conditions.labels[key]} for key in held],
     )
     instrument, _ = fit_to_cases(instrument, cases.columns, judged)
-    instrument, outcome_notes = _marked_by_outcome(instrument, cases, mapped.has_own_questions)
-    least, timing_notes = _least_minutes(template, people)
-    definition = template.changed(
-        title=title, instrument=instrument, screening=template.screening.changed(min_minutes=least)
-    )
-    arms = [f"The conditions are {some([conditions.labels[key] for key in held])}."] * bool(held)
-    return definition, [*arms, *outcome_notes, *timing_notes]
+    instrument, notes = _marked_by_outcome(instrument, cases)
+    if held:
+        notes.insert(0, f"The conditions are {some([conditions.labels[key] for key in held])}.")
+    screening = template.screening
+    if any(_is_included_though_fast(person, screening.min_minutes) for person in people):
+        screening = screening.changed(min_minutes=None)
+        notes.append("No least time is set, since the file says who is included.")
+    return template.changed(title=title, instrument=instrument, screening=screening), notes
 
 
-def _marked_by_outcome(
-    instrument: Instrument, cases: Cases, is_own: bool
-) -> tuple[Instrument, list[str]]:
-    """The template marks decisions by an outcome of 0 or 1, which files also write as words."""
+def _is_included_though_fast(person: Person, least_minutes: float | None) -> bool:
+    is_fast = person.facts.get("duration", math.inf) < 60 * (least_minutes or 0)
+    return is_fast and bool(person.facts.get("included"))
+
+
+def _marked_by_outcome(instrument: Instrument, cases: Cases) -> tuple[Instrument, list[str]]:
+    """A template marks decisions by an outcome of 0 or 1, which files also write as words."""
     outcome = next((column for column in cases.columns if column.role == "outcome"), None)
     if not (outcome and (decision := instrument.with_role("decision"))):
         return instrument, []
     values = {as_text(case[outcome.name]).casefold() for case in cases.values.values()}
     pairs = (("0", "1"), ("no", "yes"), ("false", "true"), ("n", "y"))
-    if is_own or not (pair := next((pair for pair in pairs if values & set(pair)), None)):
-        return instrument, [
-            f"To mark decisions, say on the Design tab which “{outcome.name}” is right."
-        ]
-    options = [option.changed(correct_for=pair[option.key == "no"]) for option in decision.options]
-    questions = [q.changed(options=options) if q == decision else q for q in instrument.questions]
-    note = f"Granting bail counts as right where “{outcome.name}” is {pair[0]}."
+    pair = next((pair for pair in pairs if values & set(pair)), None)
+    if not (pair and decision.predicts):
+        advice = f"To mark decisions, say on the Design tab which “{outcome.name}” is right."
+        return instrument, [advice]
+    options = [one.changed(correct_for=pair[one.correct_for == "1"]) for one in decision.options]
+    marked = decision.changed(options=options)
+    questions = [marked if question == decision else question for question in instrument.questions]
+    note = (
+        f"In {quoted(marked.key)}, {quoted(marked.affirmative.label)} counts as right where "
+        f"{quoted(outcome.name)} is {marked.predicts}."
+    )
     return instrument.changed(questions=questions), [note]
-
-
-def _least_minutes(
-    template: StudyDefinition, people: Sequence[Person]
-) -> tuple[float | None, list[str]]:
-    """The template's least time, unless these people evidently took another kind of study."""
-    least, size = template.screening.min_minutes, template.instrument.sample.size
-    timed = [
-        person
-        for person in people
-        if "duration" in person.facts and person.facts.get("status") in (None, Status.FINISHED)
-    ]
-    if not (timed and least and size):
-        return least, []
-    fast = [person for person in timed if person.facts["duration"] < least * 60]
-    if any(person.facts.get("included") for person in fast):
-        return None, ["No least time is set, since the file says who is included."]
-    each = median(len(person.judgments) for person in timed)
-    if len(fast) > len(timed) / 2 and each < size:
-        scaled = round(least * each / size, 1)
-        return scaled, [
-            f"The bail study’s least time, {least:g} minutes for {size} cases, would exclude most "
-            f"people. It is scaled to {scaled:g} minutes for their {each:g} cases."
-        ]
-    return least, []

@@ -1,5 +1,6 @@
 """Telling which of a study's participants a file speaks of, and what it would change for them."""
 
+import re
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -8,7 +9,8 @@ from django.db.models.functions import Lower
 from django.utils.crypto import salted_hmac
 
 from survey.domain.fieldwork.traces import digest, id_digest
-from survey.importers.doubts import Doubt, Undecided, Way, option
+from survey.importers.doubts import Doubt, Undecided, Way
+from survey.importers.judgments.cells import MAX_RECRUITER_ID_LENGTH
 from survey.importers.judgments.person import Person
 from survey.importers.reader import plain, quoted
 from survey.models import Origin, Participant, Status, Study, Trace
@@ -16,6 +18,7 @@ from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
+_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 # What a file calls each fact, and the participant's field that holds it.
 FACTS = {
     "status": "status",
@@ -47,6 +50,8 @@ class StudyRoster:
         self._shared = cache(lambda pairs: dict(pairs))  # few combinations of answers occur
 
     def __call__(self, key: str, recruiter_id: str) -> Person:
+        if self._is_new_address(key):
+            return self._by_address(key, recruiter_id)
         folded = recruiter_id.lower()
         key = self._keys.get(folded) or self._spelt(key) or self._pseudonym(recruiter_id)
         if key not in self.people:
@@ -55,7 +60,11 @@ class StudyRoster:
             self.people[key] = Person(key, is_withdrawn=True)
         elif recruiter_id:
             if self._recruiter_ids.setdefault(key, folded) != folded:
-                raise Refusal(f"Participant {quoted(key)} is given two Prolific or worker ids.")
+                raise Refusal(
+                    f"Participant {quoted(key)} is given two Prolific or worker ids.",
+                    code="two_recruiter_ids",
+                    field="file",
+                )
             self._keys[folded], self.people[key].recruiter_id = key, recruiter_id
         return self.people[key]
 
@@ -78,16 +87,28 @@ class StudyRoster:
         """Their background, less the answers to the study's own questions."""
         return {name: value for name, value in person.background.items() if name not in self._asked}
 
+    def _is_new_address(self, key: str) -> bool:
+        """Release 1.1 took an e-mail address for a key, and those whom it stored keep theirs."""
+        if not _ADDRESS.fullmatch(key):
+            return False
+        return not (plain(key) in self._spellings or self._was_erased(key, ""))
+
+    def _by_address(self, address: str, recruiter_id: str) -> Person:
+        """An address names someone, so it is kept apart as a recruiter's id is."""
+        if not recruiter_id and len(address) > MAX_RECRUITER_ID_LENGTH:
+            return self(self._pseudonym(address.lower()), "")
+        return self("", recruiter_id or address.lower())
+
     def _spelt(self, key: str) -> str:
         first = key if key in self.stored else self._spellings.setdefault(plain(key), key)
         if first != key and not self._similar_ids:
             ways = [
-                Way(words, option("--similar-ids", answer), {"similar_ids": answer})
-                for words, answer in (("One participant", "same"), ("Two", "different"))
+                Way("One participant", "similar_ids", ["same"]),
+                Way("Two", "similar_ids", ["different"]),
             ]
             how = "letter case" if first.casefold() == key.casefold() else "how they are written"
             question = f"{quoted(first)} and {quoted(key)} differ only in {how}. Who are they?"
-            raise Undecided(Doubt(question, ways))
+            raise Undecided(Doubt("similar_ids", question, ways))
         return first if self._similar_ids == "same" else key
 
     def _was_erased(self, key: str, recruiter_id: str) -> bool:

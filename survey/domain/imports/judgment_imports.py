@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import IntegrityError
 from django.db.models import ProtectedError
@@ -11,7 +11,7 @@ from survey.domain.access import lock_study
 from survey.domain.design.case_sets import check_short_name, store_case_set
 from survey.domain.design.studies import add_protocol, create_study, redesign_study
 from survey.domain.imports.destination import Destination, cases_of, check_new_slug
-from survey.domain.imports.imported_design import TEMPLATE, Conditions, design_for
+from survey.domain.imports.imported_design import Conditions, design_for, template_for_import
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
 from survey.domain.imports.storing import UNWATCHED, Watch, store_import
@@ -22,9 +22,9 @@ from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.preview import Preview, preview_of
 from survey.importers.judgments.upload import Mapped, Upload
-from survey.importers.reader import naming
+from survey.importers.reader import naming, skipped_rows
 from survey.models import CaseSet, Import, Researcher, Study
-from survey.rules.definition import StudyDefinition, read_template
+from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
@@ -40,16 +40,23 @@ class Plan:
     preview: Preview
     last_activity: int | None
     revised: Instrument | None = None  # the next version of the study's design, if it needs one
+    trait_wording: dict[str, str] = field(default_factory=dict)
 
 
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:
     study, case_set = destination.study, destination.case_set
     instrument = study.protocol.instrument if study else None
-    if destination.is_bail and not study:
-        instrument = read_template(TEMPLATE).instrument
-    if case_set is None or choices.case_columns:
+    if destination.template and not study:
+        instrument = template_for_import(destination.template).instrument
+    if case_set is None or choices.case_columns or upload.has_profiles:
         return Mapped(upload, choices, instrument, None, cases_of(case_set) if case_set else None)
     return Mapped(upload, choices, instrument, case_set.cases.values_list("key", flat=True))
+
+
+def about_redesign(destination: Destination) -> list[str]:
+    if destination.vacated is None:
+        return []
+    return ["The study has no answers left, so this replaces its design, with any edits to that."]
 
 
 def check_destination(destination: Destination) -> int | None:
@@ -71,15 +78,15 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     similar_ids, conditions = mapped.choices.similar_ids, Conditions(study)
     roster = StudyRoster(destination.slug, destination.existing, mapped.instrument, similar_ids)
     gathering = Gathering(mapped.instrument, roster, conditions)
-    if participants := mapped.participants():
+    if participants := mapped.participants:
         with naming(participants[0].name):
             gathering.add_participants(*participants)
     for sheet, _, found in mapped.files:
         with naming(sheet.name):
             gathering.add_judgments(sheet, found)
     if not any(person.judgments or person.is_withdrawn for person in roster.people.values()):
-        skipped = (f"Rows {why}: {n:,}." for why, n in gathering.skipped_rows.items() if n)
-        raise Refusal("There is no judgment to import.", *skipped)
+        skipped = skipped_rows(gathering.skipped_rows)
+        raise Refusal("There is no judgment to import.", *skipped, code="no_rows", field="file")
 
     newcomers = roster.newcomers()
     known = (person for key, person in roster.people.items() if key in roster.stored)
@@ -90,17 +97,25 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
         cases = cases_of(destination.case_set) if destination.case_set else mapped.cases
         assert cases, "a fault would have said why"
         definition, notes = design_for(
-            title=destination.title,
+            destination=destination,
             mapped=mapped,
             cases=cases,
             people=newcomers,
             conditions=conditions,
         )
         policy, sample = definition.screening, list(cases.values)
-        gathering.notes += notes
+        gathering.notes += [*notes, *about_redesign(destination)]
     preview = preview_of(mapped, gathering, newcomers, completed, policy=policy, sample=sample)
     return Plan(
-        destination, definition, mapped.cases, roster, newcomers, completed, preview, last_activity
+        destination,
+        definition,
+        mapped.cases,
+        roster,
+        newcomers,
+        completed,
+        preview,
+        last_activity,
+        trait_wording=mapped.trait_wording(),
     )
 
 
@@ -108,7 +123,8 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
     """Store all of a plan or none of it."""
     existing, roster = plan.destination.existing, plan.roster
     changed_meanwhile = Refusal(
-        "The study changed during the import, so nothing was stored. Try again."
+        "The study changed during the import, so nothing was stored. Try again.",
+        code="changed_meanwhile",
     )
 
     def begin() -> Import:
@@ -124,6 +140,7 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
         return Import(
             study=study,
             protocol=protocol,
+            trait_wording=plan.trait_wording,
             made_study=bool(plan.definition),
             made_cases=plan.destination.case_set is None,
         )

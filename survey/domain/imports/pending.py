@@ -18,7 +18,7 @@ from survey.models import Researcher
 
 FOLDER = "pending"
 KEPT_FOR = timedelta(days=1)
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass

@@ -25,7 +25,7 @@ from survey.models import (
 )
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
-from survey.rules.comparisons import ALIKE, CHOSEN, Compared
+from survey.rules.comparisons import Compared, question_of
 from survey.rules.slots import Slot
 
 BATCH_SIZE = 2_000
@@ -125,7 +125,7 @@ def save_comparisons(*, study: Study, compared: list[tuple[Participant, list[Com
     rows = (
         (
             *(person.pk, None if anchor is None else pks[anchor], pks[left], pks[right]),
-            as_json(ALIKE if anchor is None else CHOSEN, answer),
+            as_json(question_of(anchor, answer), answer),
             *(*page, as_stored(at), json.dumps(shown) if shown else None),
         )
         for person, comparisons in compared

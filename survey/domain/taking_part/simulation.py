@@ -26,7 +26,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     """Add finishers who pass screening. The same seed on the same study gives the same people."""
     protocol = study.protocol
     instrument = protocol.instrument
-    if not (instrument.questions or instrument.comparisons):
+    if not (instrument.questions or (instrument.comparisons and instrument.comparisons.pages)):
         raise Refusal(
             "The study asks nothing about its cases yet, so there is nothing to simulate."
         )

@@ -1,29 +1,48 @@
 """Finding the columns of a file of comparisons, and the cases that they name."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
 
+from survey.importers.doubts import Doubt, Undecided, Way, together
 from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices
+from survey.importers.judgments.codes import CODINGS
+from survey.importers.judgments.completion import completion_doubts
 from survey.importers.judgments.fields import JUDGMENT_FIELDS, PERSON_FIELDS, ImportField
 from survey.importers.judgments.sheet import Arrangement, Sheet, Source
 from survey.importers.judgments.tools.export import NO_ANSWER, Export
-from survey.importers.reader import File, check_id, fold, is_missing, quoted, some
-from survey.rules.comparisons import ALIKE, CHOSEN, SIDES
+from survey.importers.reader import (
+    File,
+    InputTable,
+    check_id,
+    fold,
+    is_missing,
+    plain,
+    quoted,
+    some,
+)
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD, SIDES
 from survey.rules.refusal import Refusal
 
 VOTES = ("votes_left", "votes_right")
 VOTERS = "all-voters"
+WINNER = "winner"
+ANSWERS = (CHOSEN, ALIKE, ODD)
 DETAILS = ("selection", "showing", "position", "seconds", "submitted_at")
 FIELDS = {
     "anchor": ImportField("A triplet’s reference case"),
     "left": ImportField("The first case", ("first",)),
     "right": ImportField("The second case", ("second",)),
+    "third": ImportField("The third case, of which one is odd"),
+    WINNER: ImportField("The case that was chosen, where its side is not known"),
+    "loser": ImportField("The case that was not chosen"),
     CHOSEN: ImportField("The case that is more like the anchor"),
     ALIKE: ImportField("How alike a pair is"),
+    ODD: ImportField("The odd one out", ("odd one out", "odd one", "oddball")),
     "votes_left": ImportField("How many chose the first", ("votes_first",)),
     "votes_right": ImportField("How many chose the second", ("votes_second",)),
     "selection": ImportField("How the cases came to be asked"),
@@ -32,31 +51,40 @@ FIELDS = {
 }
 
 
-def arrange(
-    file: File, renames: Mapping[str, str], pair_scale: Collection[str]
-) -> tuple[Sheet, Arrangement]:
+def arrange(file: File, choices: Choices, pair_scale: Collection[str]) -> tuple[Sheet, Arrangement]:
     """The rows that have an answer, and what each column holds."""
-    table, choices, found = file.table, Choices.parse({"renames": renames}), Arrangement()
-    if unused := [old for old in renames if not table.find(old)]:
-        raise Refusal(f"There is nothing named {some(unused)} to rename.")
-    sheet = Sheet(file.name, Export(table), choices, (), CaseIds(()), {})
-    sheet.map_columns(table.names, FIELDS, found, answers=False)
+    export, found = Export(file.table).unpacking(), Arrangement()
+    if unused := [old for old in choices.renames if not export.find(old)]:
+        why = f"There is nothing named {some(unused)} to rename."
+        raise Refusal(why, code="unknown_column", field="rename")
+    if unused := [name for name in choices.codes if name not in (*ANSWERS, *CODINGS)]:
+        why = f"Codes are for {some(ANSWERS)}, and not for {some(unused)}."
+        raise Refusal(why, code="unknown_question", field="code")
+    sheet = Sheet(file.name, export, choices, (), CaseIds(()), {}).filtered()
+    sheet.map_columns(sheet.table.names, FIELDS, found, answers=False)
     if found.faults:
-        raise Refusal(*found.faults)
-    if missing := _missing(found):
-        raise Refusal(
-            f"The file has no column {missing}. It has {some(table.names, 12)}. If one of those "
-            "holds it, rename that one."
-        )
-    export = _answered(sheet.export, found, pair_scale)
+        raise together(found.faults)
+    _place_cases(found)
+    _check_columns(found, sheet.table)
+    if doubts := list(completion_doubts(sheet, found)):
+        raise Undecided(*doubts)
+    export = _answered(_recoded(sheet, found), found, pair_scale)
     if found.column_for(VOTES[0]):
         export = _of_voters(export, found)
     return replace(sheet, export=export), found
 
 
+def columns_of(found: Arrangement) -> dict[str, str]:
+    """By what they hold. A winner is a left case that is always chosen."""
+    columns = {source.target: source.columns[0] for source in found.sources}
+    if WINNER in columns:
+        columns |= {"left": columns[WINNER], CHOSEN: columns[WINNER]}
+    return columns
+
+
 def ids_in(sheet: Sheet, found: Arrangement) -> list[str]:
     """The cases that a file names, in an order that does not depend on its rows'."""
-    cells = sheet.cells(found.columns_for(SIDES))
+    cells = sheet.cells(found.columns_for([*SIDES, WINNER]))
     cells.update(
         cell for cell in sheet.cells(found.columns_for(["anchor"])) if not is_missing(cell)
     )
@@ -67,26 +95,87 @@ def ids_in(sheet: Sheet, found: Arrangement) -> list[str]:
     return sorted(ids, key=lambda key: (len(key), key))
 
 
-def _missing(found: Arrangement) -> str:
-    has = {source.target for source in found.sources}
-    needed = [*SIDES]
-    if has.intersection(VOTES):
-        if has & {CHOSEN, ALIKE}:
-            raise Refusal("The file has both counts of votes and single answers. Leave one out.")
-        needed += ["anchor", *VOTES]
-    elif not has & {CHOSEN, ALIKE}:
-        return f"{quoted(CHOSEN)}, for triplets, or {quoted(ALIKE)}, for pairs"
+def _place_cases(found: Arrangement) -> None:
+    """Make the cases an anchor, a left and a right one, whichever way the file gives them."""
+    has = {source.target: source for source in found.sources}
+    moves = {}
+    if has.keys() >= set(SIDES):  # a winner beside both sides only says which was chosen
+        moves = {"loser": "", WINNER: "" if has.keys() & {*ANSWERS, *VOTES} else CHOSEN}
+    elif CHOSEN in has:
+        moves = {"loser": "", WINNER: ""}
+    elif WINNER in has:
+        moves = dict.fromkeys(("loser", "left"), "right")
+        found.notes.append("The file does not say which side a case was on, so sides are drawn.")
+    if ODD in has and "anchor" not in has:
+        three = [has[name] for name in (*SIDES, "third") if name in has] or _numbered(found)
+        for source, place in zip(three, ("anchor", *SIDES), strict=False):
+            source.target = place
     else:
-        needed += ["anchor"] * (ALIKE not in has) + ["participant"] * ("recruiter_id" not in has)
-    return some([name for name in needed if name not in has])
+        for name, source in has.items():
+            source.target = (moves | {"third": ""}).get(name, name)
+
+
+def _numbered(found: Arrangement) -> list[Source]:
+    """The one set of three columns named like stim1, stim2 and stim3, if there is just one."""
+    families = defaultdict(list)
+    for source in sorted(found.sources, key=lambda source: source.name):
+        if not source.target and re.search(r"[\dabc]$", source.name, re.IGNORECASE):
+            families[source.name[:-1]].append(source)
+    threes = [family for family in families.values() if len(family) == 3]
+    return threes[0] if len(threes) == 1 else []
+
+
+def _check_columns(found: Arrangement, table: InputTable) -> None:
+    has = columns_of(found)
+    needed = [*SIDES]
+    if has.keys() & set(VOTES):
+        if has.keys() & set(ANSWERS):
+            why = "The file has both counts of votes and single answers. Leave one out."
+            raise Refusal(why, code="votes_and_answers", field="rename")
+        needed += ["anchor", *VOTES]
+    elif has.keys() >= {"anchor", *SIDES} and not has.keys() & set(ANSWERS):
+        question = "The file has no column “chosen”, to say which case is more like the anchor."
+        ways = [
+            Way(f"It is always {quoted(has[side])}", "rename", [f"{has[side]}={WINNER}"])
+            for side in SIDES
+        ]
+        ways.append(Way("Another column says", "rename", [f"COLUMN={CHOSEN}"], is_example=True))
+        raise Undecided(Doubt("missing_column", question, ways))
+    else:
+        if not has.keys() & set(ANSWERS):
+            needed.append(CHOSEN if "anchor" in has else ALIKE)
+        elif ALIKE not in has:
+            needed.append("anchor")
+        if "recruiter_id" not in has:
+            needed.append("participant")
+    if missing := [name for name in needed if name not in has]:
+        if ODD in has and missing != ["participant"]:
+            missing = ["first", "second", "third"]
+        raise Refusal(
+            f"The file has no column {some(missing)}. It has {some(table.names, 12)}. If one of "
+            "those holds it, rename that one.",
+            code="missing_column",
+            field="rename",
+        )
+
+
+def _recoded(sheet: Sheet, found: Arrangement) -> Export:
+    table = sheet.table.blanking(sheet.choices.missing, found.columns_for(ANSWERS))
+    columns = dict(table.columns)
+    for name in ANSWERS:
+        codes = {plain(code): new for code, new in sheet.choices.codes.get(name, {}).items()}
+        if codes and (column := found.column_for(name)):
+            meanings = {cell: codes.get(plain(cell), cell) for cell in set(columns[column])}
+            columns[column] = list(map(meanings.__getitem__, columns[column]))
+    return replace(sheet.export, table=replace(table, columns=columns))
 
 
 def _answered(export: Export, found: Arrangement, pair_scale: Collection[str]) -> Export:
     """“None” may be a point of the scale, and “NA” a case."""
-    table, labels = export.table, set(map(fold, pair_scale))
+    table, labels, columns = export.table, set(map(fold, pair_scale)), columns_of(found)
     chosen = table.column(name) if (name := found.column_for(CHOSEN)) else repeat("")
-    sides = zip(*(table.column(found.column_for(side)) for side in SIDES), strict=True)
-    answers = zip(*map(table.column, found.columns_for([CHOSEN, ALIKE, *VOTES])), strict=True)
+    sides = zip(*(table.column(columns[side]) for side in SIDES), strict=True)
+    answers = zip(*map(table.column, found.columns_for([*ANSWERS, WINNER, *VOTES])), strict=True)
     keep = (
         any(not is_missing(cell) or fold(cell) in labels for cell in cells)
         or (choice != "" and choice in shown)
@@ -100,7 +189,7 @@ def _of_voters(export: Export, found: Arrangement) -> Export:
     for source in found.sources:
         if source.target in DETAILS:
             source.target = ""
-    if found.columns_for(["participant", "recruiter_id"]):
+    if found.participant_column:
         return export
     found.sources.append(Source(VOTERS, [VOTERS], "participant", {}))
     found.notes.append(

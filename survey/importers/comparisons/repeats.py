@@ -7,9 +7,9 @@ from survey.importers.comparisons.rows import UNNUMBERED, Row
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.gathering import NOT_THEIRS
 from survey.importers.judgments.person import Person
-from survey.rules.comparisons import Compared
+from survey.rules.comparisons import ODD, Compared
 
-Asked = tuple[str | None, str, str]
+Asked = tuple[str | None, ...]
 
 _CONFLICT = (
     "differs from the answer that the study holds for this participant and these cases. If they "
@@ -64,9 +64,11 @@ def _may_be_one(given: Compared, known: Compared) -> bool:
 
 
 def _asked(one: Compared) -> Asked:
+    if one.question == ODD:
+        return ODD, *sorted([one.anchor or "", one.left, one.right])
     return one.anchor, min(one.left, one.right), max(one.left, one.right)
 
 
 def _meaning(one: Compared) -> str:
     """The answer, whichever side each case was on."""
-    return getattr(one, one.answer) if one.anchor else one.answer
+    return one.named or one.answer

@@ -1,18 +1,26 @@
 """Turning a file's rows into comparisons."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from survey.importers.comparisons.columns import DETAILS, VOTES
+from survey.importers.comparisons.columns import DETAILS, VOTES, WINNER, columns_of
 from survey.importers.comparisons.likeness import LikenessReader
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.sheet import Arrangement
-from survey.importers.reader import fold, is_missing
+from survey.importers.reader import BadCell, fold, is_missing
 from survey.importers.reader.limits import check_shape
-from survey.rules.comparisons import ALIKE, CHOSEN, SIDES, Compared
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD, PLACES, SIDES, Compared
 
 UNNUMBERED = 0  # the showing of a comparison whose row states none
+# What a cell may say in place of a case's id, and the answer that this is.
+_SIDES = {"left": "left", "right": "right", "first": "left", "second": "right"}
+_PLACES = {place: place for place in PLACES} | {
+    "left": "first",
+    "middle": "second",
+    "right": "third",
+}
 
 
 class Row(NamedTuple):
@@ -26,7 +34,7 @@ class Rows:
 
     def __init__(self, cells: Cells, found: Arrangement, likeness: LikenessReader) -> None:
         self._cells, self._likeness = cells, likeness
-        self._columns = {source.target: source.columns[0] for source in found.sources}
+        self._columns = columns_of(found)
 
     def __iter__(self) -> Iterator[Row]:
         if VOTES[0] not in self._columns:
@@ -47,7 +55,9 @@ class Rows:
 
     def _answers(self) -> Iterator[Row]:
         cells, columns, blank = self._cells, self._columns, [None] * len(self._cells.table)
-        chosen = cells.table.column(columns[CHOSEN]) if CHOSEN in columns else blank
+        chosen, odd = (
+            cells.table.column(columns[n]) if n in columns else blank for n in (CHOSEN, ODD)
+        )
         alike: Any = blank
         if ALIKE in columns:
             alike = cells.table.read(columns[ALIKE], self._likeness, cells.problems)
@@ -58,25 +68,38 @@ class Rows:
             for name in DETAILS
         )
         for place, anchor, left, right in self._questions():
-            choice, answer = chosen[place] or "", alike[place]
-            if anchor is None and not is_missing(choice):
-                cells.fault(place, columns[CHOSEN], "answers a triplet, but the row has no anchor")
+            choice, outsider, answer = chosen[place] or "", odd[place] or "", alike[place]
+            question = ALIKE if anchor is None else CHOSEN if is_missing(outsider) else ODD
+            if question != CHOSEN and not is_missing(choice):
+                lacks = "has no anchor" if anchor is None else "has an odd one out too"
+                cells.fault(place, columns[CHOSEN], f"answers a triplet, but the row {lacks}")
             elif anchor and answer:
                 cells.fault(place, columns[ALIKE], "answers a pair, but the row has an anchor")
+            elif anchor is None and not is_missing(outsider):
+                cells.fault(place, columns[ODD], "is an odd one out, but the row has two cases")
+            elif anchor and question == ODD:
+                answer = self._named(
+                    place, ODD, dict(zip((anchor, left, right), PLACES, strict=True))
+                )
             elif anchor and choice:
-                answer = self._side(place, choice, left, right)
+                if WINNER in columns and _is_swapped(anchor, left, right):
+                    left, right = right, left
+                answer = self._named(place, CHOSEN, {left: "left", right: "right"})
             if answer:
                 how: Any = selections[place] or "imported", showings[place] or UNNUMBERED
                 given = Compared(anchor, left, right, answer, *how, *(own[place] for own in others))
-                yield Row(place, columns[CHOSEN if anchor and choice else ALIKE], given)
+                yield Row(place, columns[question], given)
 
-    def _side(self, place: int, choice: str, left: str, right: str) -> str | None:
-        if (case := self._cells.sheet.cases.find(choice)) in (left, right):
-            return SIDES[case == right]
-        if fold(choice) in SIDES:
-            return fold(choice)
+    def _named(self, place: int, question: str, answers: dict[str, str]) -> str | None:
+        """The answer of a cell that names one of the row's cases, or its place."""
+        column, words = self._columns[question], _PLACES if question == ODD else _SIDES
+        cell = self._cells.table.columns[column][place]
+        if answer := answers.get(self._cells.sheet.cases.find(cell) or "") or words.get(fold(cell)):
+            return answer
         why = "is neither of the row’s two cases, nor “left” or “right”"
-        self._cells.fault(place, self._columns[CHOSEN], why)
+        if question == ODD:
+            why = "is none of the row’s three cases, nor “first”, “second” or “third”"
+        self._cells.fault(place, column, BadCell(why, code="unknown_answer", field="code"))
         return None
 
     def _questions(self) -> Iterator[tuple[int, str | None, str, str]]:
@@ -90,9 +113,8 @@ class Rows:
                 continue
             if left == right or anchor in (left, right):
                 twice = columns["right" if left == right else "anchor"]
-                cells.fault(
-                    place, twice, "is compared with itself. Delete the row if it is a check"
-                )
+                why = "is compared with itself. Leave such rows out if they are checks"
+                cells.fault(place, twice, BadCell(why, code="same_case", field="skip"))
             else:
                 yield place, anchor or None, left, right
 
@@ -100,3 +122,9 @@ class Rows:
         """Empty for a pair."""
         cases = self._cells.sheet.cases
         return (cases.find(cell) or "") if is_missing(cell) else cases.require(cell)
+
+
+def _is_swapped(anchor: str, winner: str, loser: str) -> bool:
+    """As if by chance, since someone whose choice is always on the left is flagged as careless."""
+    digest = hashlib.sha256(repr((anchor, sorted([winner, loser]))).encode()).digest()
+    return (winner < loser) == (digest[0] < 128)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 from survey.importers.reader import (
+    BadCell,
     InputTable,
     NotANumber,
     fold,
@@ -51,30 +52,35 @@ class AnswerReader:
         if is_missing(cell):
             return None
         labels = some([option.label for option in self.question.options])
-        raise ValueError(
-            f"is not an answer to {self.question.key}. Use one of {labels}, or say what it means "
-            "(--code)"
-        )
+        why = f"is not an answer to {self.question.key}. Use one of {labels}, or say what it means"
+        raise BadCell(why, code="unknown_answer", field="code")
 
     def _typed(self, cell: str, read_number: NumberReader) -> str | None:
         if self.question.type == "text":
             if len(cell) > MAX_IMPORTED_TEXT:
                 raise ValueError(f"is over {MAX_IMPORTED_TEXT:,} characters long")
             return None if cell in ("", "NA", "null") else cell  # as R and jsPsych write a gap
-        remedy = "Correct it, or name it as a missing value (--missing)"
+        remedy = "Correct it, or name it as a missing value"
         try:
             number = read_number(cell)
         except NotANumber:
-            raise ValueError(f"is not a number. {remedy}") from None
+            raise BadCell(
+                f"is not a number. {remedy}", code="not_a_number", field="missing"
+            ) from None
         if number is not None and not self.question.could_store(as_text(number)):
             low, high = self.question.ends
-            raise ValueError(f"is not from {low:g} to {high:g}. {remedy}")
+            why = f"is not from {low:g} to {high:g}. {remedy}"
+            raise BadCell(why, code="out_of_range", field="missing")
         return as_text(number) or None
 
     def _option(self, name: str) -> str | None:
         if name and plain(name) not in self._meanings:
             keys = some([option.key for option in self.question.options])
-            raise Refusal(f"{self.question.key} has no option {quoted(name)}. Choose from {keys}.")
+            raise Refusal(
+                f"{self.question.key} has no option {quoted(name)}. Choose from {keys}.",
+                code="unknown_option",
+                field="code",
+            )
         return self._meanings[plain(name)] if name else None
 
 

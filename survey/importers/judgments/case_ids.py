@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from survey.importers.reader import check_id, quoted
+from survey.importers.reader import BadCell, check_id, quoted
+
+_DECIMALS = re.compile(r"(?<=\d)[.,]0{1,2}$")  # as pandas and spreadsheets give whole numbers
 
 
 class CaseIds:
@@ -12,11 +14,15 @@ class CaseIds:
         self._keys = {key: key for key in keys}
         alike = Counter(key.casefold() for key in self._keys)
         self._folded = {key.casefold(): key for key in self._keys if alike[key.casefold()] == 1}
+        whole = {key: _DECIMALS.sub("", key) for key in self._keys if _DECIMALS.search(key)}
+        shared = Counter(whole.values())
+        self._whole = {number: key for key, number in whole.items() if shared[number] == 1}
         self._padded = {key.lstrip("0"): key for key in self._keys if key.startswith("0")}
 
     def find(self, text: str) -> str | None:
         found = self._keys.get(text) or self._folded.get(text.casefold())
-        return found or self._keys.get(re.sub(r"(?<=\d)[.,]0{1,2}$", "", text))
+        whole = _DECIMALS.sub("", text)
+        return found or self._keys.get(whole) or self._whole.get(whole)
 
     def require(self, text: str) -> str:
         if found := self.find(text):
@@ -26,4 +32,4 @@ class CaseIds:
                 f"is not in the case set, though {quoted(padded)} is. "
                 "A spreadsheet may have dropped the zeros"
             )
-        raise ValueError("is not in the case set")
+        raise BadCell("is not in the case set", code="unknown_case")

@@ -1,17 +1,19 @@
 """Turning a sheet's columns into checked values."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
 from survey.importers.demographics import read_trait
+from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.answers import AnswerReader
+from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.sheet import Arrangement, Sheet
-from survey.importers.judgments.times import TimeReader
-from survey.importers.reader import Problems, check_id, fold, is_missing, plain, quoted, some
-from survey.rules.comparisons import SELECTIONS
+from survey.importers.judgments.times import TimeReader, clock_seconds, is_clock, is_time
+from survey.importers.reader import Problems, check_id, is_missing, plain, quoted, some
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
@@ -31,17 +33,7 @@ _RANGES = {
     "minutes": (0, 10**6, False),
 }
 _MOST_NUMBERED = {"task": 10**9, "profile": 1_000}
-# Spreadsheets translate TRUE and FALSE.
-_TRUTHS = dict.fromkeys(("true", "yes", "1", "1.0", "wahr", "vrai", "verdadero"), True) | (
-    dict.fromkeys(("false", "no", "0", "0.0", "falsch", "faux", "falso"), False)
-)
-_WORDS: dict[str, Mapping[str, Any]] = {
-    "finished": _TRUTHS,
-    "included": _TRUTHS,
-    "status": {fold(s): s for s in ("finished", "started", "screened_out", "withdrawn")},
-    "origin": {origin: origin for origin in ("live", "imported", "simulated", "preview")},
-    "selection": {selection: selection for selection in SELECTIONS},
-}
+MOST_SKIPPED = 5  # unknown cases, whose rows are offered for leaving out
 
 
 class Cells:
@@ -61,7 +53,7 @@ class Cells:
         self._readers = {q.key: answer_reader(sheet, q) for q in sheet.questions}
         self._case_columns: dict[str, list[str | None]] = {}
 
-    def fault(self, place: int, column: str, why: str) -> None:
+    def fault(self, place: int, column: str, why: str | ValueError) -> None:
         self.problems.add(self.table.rows[place], column, self.table.columns[column][place], why)
 
     def answers(self, question: str, column: str) -> list[str | None]:
@@ -74,7 +66,38 @@ class Cells:
         if column not in self._case_columns:  # every block of a matrix asks for the same one
             read = self.table.read(column, self.sheet.cases.require, self.problems)
             self._case_columns[column] = read
+            if None in read:
+                cells = zip(self.table.column(column), read, strict=True)
+                self.offer_to_skip(column, {cell for cell, case in cells if case is None})
         return self._case_columns[column]
+
+    def offer_to_skip(self, column: str, values: set[str]) -> None:
+        """A few rows that name no case are often checks or practice. Many mean the wrong cases."""
+        if len(values) <= MOST_SKIPPED and values != set(self.table.column(column)):
+            way = Way("Pass over those rows", "skip", [f"{column}={one}" for one in sorted(values)])
+            question = (
+                f"Are the rows whose {quoted(column)} is {some(sorted(values))} about no case?"
+            )
+            self.problems.doubts.append(Doubt("unknown_case", question, [way]))
+
+    def coded(self, name: str, column: str, people: Sequence[str | None] = ()) -> list[str | None]:
+        """An empty cell says nothing. Given the rows' `people`, one of each one's must say."""
+        cells, coding = self.table.column(column), CODINGS[name]
+        given = {cell for cell in set(cells) if not is_missing(cell)}
+        if name == "finished" and given and all(map(is_time, given)):
+            meanings = {cell: "yes" if cell in given else "no" for cell in set(cells)}
+        else:
+            meanings = coding.meanings(cells, self.sheet.choices.codes.get(name, {}))
+        counted: Iterable[bool] = map(given.__contains__, cells)
+        if people and len(given) < len(set(cells)):
+            stated = {who for who, cell in zip(people, cells, strict=True) if cell in given}
+            counted = (
+                c in given or who not in stated for who, c in zip(people, cells, strict=True)
+            )
+        said = [cell if counts else None for cell, counts in zip(cells, counted, strict=True)]
+        unknown = Counter(cell for cell in said if cell is not None and cell not in meanings)
+        self.problems.doubts += coding.doubts(column, unknown)
+        return [None if cell is None else meanings.get(cell) for cell in said]
 
     def background(self, column: str) -> list[str | None]:
         asked = next((q for q in self._instrument.background_questions if q.key == column), None)
@@ -82,15 +105,15 @@ class Cells:
 
     def field(self, name: str, column: str) -> Sequence[Any]:
         convert: Callable[[str], Any]
+        if name in CODINGS:
+            return self.coded(name, column)
         if name in _RANGES:
             read = self.table.number_reader(column)
             if name in _DURATIONS:
-                read = partial(self._duration, read, column)
+                read = partial(self._duration, read, column, 60 if name == "minutes" else 1)
             convert = partial(_number, read, *_RANGES[name])
         elif name in ("task", "profile"):
             convert = _numbering(self.table.column(column), most=_MOST_NUMBERED[name]).get
-        elif name in _WORDS:
-            convert = partial(_word, _WORDS[name])
         elif name in _TIMES:
             convert = self.times
         elif name == "condition":
@@ -105,12 +128,14 @@ class Cells:
         return TimeReader(
             chain.from_iterable(map(self.table.column, columns)),
             zone=self.sheet.export.time_zone or self.sheet.choices.time_zone,
-            date_order=self.sheet.choices.date_order,
+            date_order=self.sheet.choices.dates,
         )
 
     def _duration(
-        self, read: Callable[[str], float | None], column: str, cell: str
+        self, read: Callable[[str], float | None], column: str, unit: int, cell: str
     ) -> float | None:
+        if ":" in cell and is_clock(cell):
+            return clock_seconds(cell) / unit
         if (number := read(cell)) is None or number >= 0:
             return number
         note = f"Negative times in {quoted(column)} are taken as unknown."
@@ -134,7 +159,8 @@ def _number(
     if number is None:
         return None
     if not least <= number <= most or (is_whole and not number.is_integer()):
-        raise ValueError(f"is not a {'whole ' * is_whole}number from {least} to {most:,}")
+        kind = "whole number" if is_whole else "number"
+        raise ValueError(f"is not a {kind} from {least} to {most:,}")
     return int(number) if is_whole else number
 
 
@@ -145,17 +171,11 @@ def _numbering(cells: Iterable[str], most: int) -> dict[str, int]:
         return {cell: int(name) for cell, name in names.items()}
     in_order = sorted(set(names.values()), key=lambda name: (len(name), name))
     if len(in_order) > most:
-        raise Refusal(f"A task may have up to {most:,} profiles.")
+        raise Refusal(
+            f"A task may have up to {most:,} profiles.", code="too_many_profiles", field="rename"
+        )
     places = {name: place for place, name in enumerate(in_order, start=1)}
     return {cell: places[name] for cell, name in names.items()}
-
-
-def _word(words: Mapping[str, Any], cell: str) -> Any:
-    if is_missing(cell):
-        return None
-    if fold(cell) not in words:
-        raise ValueError(f"is not one of {some(words, 4)}. Correct it, or leave the column out")
-    return words[fold(cell)]
 
 
 def _is_placeholder(cell: str) -> bool:

@@ -30,7 +30,7 @@ PERSON_FIELDS = {
     "condition": ImportField("Condition"),
     "status": ImportField("Status: started, finished…"),
     "finished": ImportField("Whether they finished"),
-    "duration": ImportField("Total time in seconds", ("Duration (in seconds)",)),
+    "duration": ImportField("Total time in seconds", ("duration in seconds",)),
     "minutes": ImportField("Total time in minutes"),
     "checks_failed": ImportField("Attention checks failed"),
     "started_at": ImportField("Start time", ("StartDate", "start date")),

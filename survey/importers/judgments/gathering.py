@@ -1,14 +1,17 @@
 """Collecting the judgments of any layout, person by person."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Any
 
+from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.people import Roster, named_person, read_people
 from survey.importers.judgments.person import Person
+from survey.importers.judgments.second_answers import second_answer_doubt
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import quoted
@@ -16,6 +19,7 @@ from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 
 Row = tuple[int, Person, CaseAnswers]  # with its place in the table
+_UNJUDGED = CaseAnswers("", {})
 
 
 @dataclass
@@ -29,10 +33,10 @@ class Gathering:
 
     def add_judgments(self, sheet: Sheet, found: Arrangement) -> None:
         cells = Cells(sheet, found, self.instrument, self.condition_key)
-        rows_are_people = not all(block.participant for block in found.blocks)
-        people = (
-            read_people(cells, found, self.roster, self.skipped_rows) if rows_are_people else []
-        )
+        people: list[Person | None] = []
+        if not all(block.participant for block in found.blocks):
+            keys = [] if found.participant_column else self._numbered(cells, found)
+            people = read_people(cells, found, self.roster, self.skipped_rows, keys)
         unanswered = {place for place, person in enumerate(people) if person}
         for block in found.blocks:
             own: Iterable[Person | None] = people
@@ -49,9 +53,40 @@ class Gathering:
             person.is_listed = True
         self._finish(cells)
 
+    def _numbered(self, cells: Cells, found: Arrangement) -> list[str]:
+        """Keys for respondents without ids. Another such file may have taken their numbers."""
+        numbers = [str(number) for number in range(1, len(cells.table) + 1)]
+        answer = cells.sheet.choices.unnamed
+        if answer == "same" or not self._differs_from_namesakes(cells, found, numbers):
+            cells.notes.append("No column names the respondents, so they are numbered from 1.")
+            return numbers
+        if not answer:
+            question = (
+                f"No column of {quoted(cells.sheet.name)} names its respondents, and another file "
+                "has brought people by the same numbers. Who are these?"
+            )
+            other = Way("Other people", "unnamed", ["different"])
+            same = Way("The same people, in the same order", "unnamed", ["same"])
+            raise Undecided(Doubt("unnamed_respondents", question, [other, same]))
+        # By its content, so that importing the file again finds the same people.
+        mark = hashlib.sha256(repr(cells.table.columns).encode()).hexdigest()[:6]
+        cells.notes.append(f"No column names the respondents, so they are numbered from {mark}-1.")
+        return [f"{mark}-{number}" for number in numbers]
+
+    def _differs_from_namesakes(self, cells: Cells, found: Arrangement, keys: list[str]) -> bool:
+        """Whether a row says anything new of the person who has its key already."""
+        known = [self.roster(key, "").judgments for key in keys]
+        return any(known) and any(
+            answer != judgments.get((block.case, 1), _UNJUDGED).answers.get(question)
+            for block in found.blocks
+            for question, column in block.columns.items()
+            for judgments, answer in zip(known, cells.answers(question, column), strict=True)
+            if judgments and answer
+        )
+
     def _finish(self, cells: Cells) -> None:
         cells.problems.refuse()
-        self.skipped_rows.update(cells.sheet.export.skipped)
+        self.skipped_rows.update(cells.table.skipped)
         self.notes += [*cells.table.notes, *cells.notes]
         if cells.times.assumed_utc:
             self.notes.append("Times that state no zone are read as UTC.")
@@ -89,7 +124,9 @@ class Gathering:
             for place, (answers, person, case, showing, *details) in enumerate(in_file_order)
             if answers and person and case
         )
-        each_row = cells.sheet.holds_cases or cells.sheet.export.is_log
+        each_row = cells.sheet.each_row_is_occasion or any(
+            cells.sheet.is_repeated(block.columns[question]) for question in asked
+        )
         if "showing" not in block.columns and (each_row or "task" in {*block.columns} - {*asked}):
             rows = _with_showings(rows, each_row)
         for place, person, given in rows:
@@ -120,7 +157,10 @@ class Gathering:
                     f"gave for case {quoted(known.case)} "
                     + ("and the study holds already" if is_stored else "in another row or column")
                 )
-                cells.fault(place, block.columns[question], why)
+                cells.fault(place, column := block.columns[question], why)
+                is_long = not (block.case or block.participant or "showing" in block.columns)
+                if is_long and not (is_stored or cells.sheet.is_repeated(column)):
+                    cells.problems.doubts.append(second_answer_doubt(column))
             elif not earlier and person.is_fixed:
                 cells.fault(place, block.columns[question], NOT_THEIRS)
         self.repeats += given.answers.keys() <= known.answers.keys()

@@ -75,7 +75,9 @@ def _names(sheet: Sheet, found: Arrangement) -> list[str]:
     if not (columns := found.columns_for([CASE_COLUMN])):
         raise Refusal(
             "No column describes the cases. Say which do or, if the file has only their ids, "
-            "upload the cases first and choose their case set."
+            "upload the cases first and choose their case set.",
+            code="missing_column",
+            field="case_columns",
         )
     return [sheet.table.find(typed.get(name, name)) or typed[name] for name in columns]
 
@@ -84,7 +86,11 @@ def _rows(
     sheet: Sheet, found: Arrangement, names: Sequence[str], has_ids: bool
 ) -> list[tuple[str, ...]]:
     if has_ids != bool(found.column_for("case")):
-        raise Refusal("Either every file needs a column of case ids, or none may have one.")
+        raise Refusal(
+            "Either every file needs a column of case ids, or none may have one.",
+            code="missing_column",
+            field="file",
+        )
     own = [found.column_for("case")] * has_ids + [sheet.export.find(n) or n for n in names]
     return list(zip(*map(sheet.table.column, own), strict=True))
 
@@ -112,7 +118,11 @@ def _suggested(table: InputTable, sheet: Sheet, id_column: str) -> list[Column]:
 def _among(stored: Cases, names: Sequence[str]) -> list[Column]:
     known = {column.name.casefold(): column for column in stored.columns}
     if unknown := [name for name in names if name.casefold() not in known]:
-        raise Refusal(f"The study’s case set has no column {some(unknown)}.")
+        raise Refusal(
+            f"The study’s case set has no column {some(unknown)}.",
+            code="unknown_column",
+            field="case_columns",
+        )
     return [known[name.casefold()].changed(name=name) for name in names]
 
 
@@ -131,7 +141,11 @@ def _matched(read: Mapping[str, CaseValues], cases: Cases, has_ids: bool) -> lis
     }
     by_values = {likeness: key for key, likeness in own.items()}
     if not has_ids and len(by_values) < len(own):
-        raise Refusal("These columns do not tell the study’s cases apart. Give all of its columns.")
+        raise Refusal(
+            "These columns do not tell the study’s cases apart. Give all of its columns.",
+            code="missing_column",
+            field="case_columns",
+        )
     ids = []
     for key, case in read.items():
         ids.append(key if has_ids else by_values.get(_likeness(case), ""))
@@ -139,6 +153,8 @@ def _matched(read: Mapping[str, CaseValues], cases: Cases, has_ids: bool) -> lis
             which = quoted(key) if has_ids else f"of {some([*map(as_text, case.values())])}"
             raise Refusal(
                 f"The study’s case set has no case {which} as this file describes it, and a case "
-                "set never changes. Undo the earlier import, and import the files together."
+                "set never changes. Undo the earlier import, and import the files together.",
+                code="unknown_case",
+                field="file",
             )
     return ids

@@ -1,7 +1,7 @@
 """Reading who each row belongs to, and what it says about them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from survey.importers.judgments.cells import Cells
@@ -25,17 +25,24 @@ def named_person(roster: Roster, key: str, recruiter_id: str = "") -> Person:
 
 
 def read_people(
-    cells: Cells, found: Arrangement, roster: Roster, skipped: Counter[str]
+    cells: Cells,
+    found: Arrangement,
+    roster: Roster,
+    skipped: Counter[str],
+    keys: Sequence[str] = (),
 ) -> list[Person | None]:
-    """Each row's person, or None for a row to pass over."""
+    """Each row's person, or None for a row to pass over. `keys` are for a file that has none."""
     fields = cells.sheet.fields(PERSON_FIELDS)
     columns = {name: column for name in fields if (column := found.column_for(name))}
     if "participant" not in columns and "recruiter_id" in columns:
         columns["participant"] = columns["recruiter_id"]
-    values = {name: cells.field(name, column) for name, column in columns.items()}
-    if "participant" not in values:
-        values["participant"] = [str(number) for number in range(1, len(cells.table) + 1)]
-        cells.notes.append("No column names the respondents, so they are numbered from 1.")
+    ids = cells.field("participant", columns["participant"]) if "participant" in columns else keys
+    values: dict[str, Sequence[Any]] = {"participant": ids}
+    for name, column in columns.items():
+        if name in ("finished", "status"):
+            values[name] = cells.coded(name, column, ids)
+        elif name != "participant":
+            values[name] = cells.field(name, column)
     traits = [source.columns[0] for source in found.sources if source.target == BACKGROUND]
     background = {name: cells.background(name) for name in traits}
 
@@ -72,7 +79,9 @@ def _settled(values: dict[str, Any]) -> dict[str, Any]:
     """One way to state each fact, without those that the row leaves open."""
     facts = {name: value for name, value in values.items() if value is not None}
     if "finished" in facts:
-        facts.setdefault("status", "finished" if facts.pop("finished") else "started")
+        facts.setdefault("status", "finished" if facts.pop("finished") == "yes" else "started")
+    if "included" in facts:
+        facts["included"] = facts["included"] == "yes"
     if "minutes" in facts:
         facts.setdefault("duration", round(facts.pop("minutes") * 60, 6))
     if facts.get("status") == "started":

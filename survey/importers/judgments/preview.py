@@ -1,20 +1,20 @@
 """Saying what an import adds, what it passes over, and what it assumes."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 
 from survey.importers.judgments.gathering import Gathering
+from survey.importers.judgments.overview import Overview, overview_of
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.upload import Mapped
-from survey.importers.reader import quoted, some
-from survey.rules.columns import as_text
+from survey.importers.reader import quoted, skipped_rows, some
 from survey.rules.prose import counted
 from survey.rules.questions import Question
 from survey.rules.screening import ScreeningPolicy
 
-SHOWN_ROWS = 5
 NAMED_FILES = 5
+NAMED_COLUMNS = 30
 
 
 @dataclass(frozen=True)
@@ -25,8 +25,7 @@ class Preview:
     completed_participants: int  # in the study already, and added to
     skipped: list[str]
     notes: list[str]
-    header: list[str]
-    rows: list[list[str]]  # the first few judgments
+    overview: Callable[[], Overview]  # which takes a while, and is not always wanted
     noun: str = "judgment"
 
     @property
@@ -64,15 +63,6 @@ def preview_of(
     if filled := sum(len(person.completed()) for person in completed):
         notes.append(f"Stored judgments that gain a missing answer or time: {filled:,}.")
 
-    questions = mapped.instrument.questions
-    labels = {q.key: {option.key: option.label for option in q.options} for q in questions}
-
-    def shown(key: str, answer: str) -> str:
-        return labels[key].get(answer, answer)
-
-    firsts = ((own, given) for own in people for given in (*own.added(), *own.completed()))
-    first_few = list(islice(firsts, SHOWN_ROWS))
-    is_timed = any(given.seconds is not None for _, given in first_few)
     return Preview(
         participants=len(newcomers),
         judgments=sum(len(person.judgments) - len(person.stored) for person in people),
@@ -80,16 +70,7 @@ def preview_of(
         completed_participants=len(completed),
         skipped=list(_skipped(mapped, gathering)),
         notes=list(dict.fromkeys(notes)),
-        header=["Participant", "Case", *(key.capitalize() for key in labels)]
-        + ["Seconds"] * is_timed,
-        rows=[
-            [
-                *(person.key, given.case),
-                *(shown(key, given.answers.get(key, "")) for key in labels),
-                *[as_text(given.seconds)] * is_timed,
-            ]
-            for person, given in first_few
-        ],
+        overview=partial(overview_of, people, mapped.instrument.questions),
     )
 
 
@@ -130,13 +111,11 @@ def _described(question: Question) -> str:
 
 
 def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:
-    for why, count in gathering.skipped_rows.items():
-        if count:
-            yield f"Rows {why}: {count:,}."
+    yield from skipped_rows(gathering.skipped_rows)
     if gathering.repeats:
         yield f"Judgments that are stored already, or given twice alike: {gathering.repeats:,}."
     if left_out := [source.name for _, source in mapped.sources() if not source.target]:
-        yield f"Columns left out: {some(dict.fromkeys(left_out))}."
+        yield f"Columns left out: {some(dict.fromkeys(left_out), NAMED_COLUMNS)}."
 
 
 def about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
@@ -151,10 +130,12 @@ def about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[
         "Participants who are simulated, and stay marked so": sum(
             person.is_simulated for person in people
         ),
-        "Participants whose Prolific or worker id is kept apart, for owners only": sum(
+        "Participants whose recruiter’s id or e-mail address is kept apart, for owners only": sum(
             bool(person.recruiter_id) for person in people
         ),
     }
     yield from (f"{what}: {count:,}." for what, count in counts.items() if count)
+    if people and not any("status" in person.facts for person in people):
+        yield "Nothing that was read says who finished, so everyone counts as finished."
     if finishers and least and not times:
         yield "There are no total times, so the timing filter does not apply."

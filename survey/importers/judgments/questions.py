@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
-from survey.importers.doubts import Doubt, Undecided, Way, option
+from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.answers import YES_NO
 from survey.importers.judgments.choices import Choices, NewQuestion
+from survey.importers.judgments.far_values import far_cells, far_doubt
 from survey.importers.judgments.fields import BACKGROUND
 from survey.importers.judgments.scales import point_of, points_of
 from survey.importers.reader import fold, is_missing, is_number, naming, plain, quoted, some
@@ -60,6 +61,8 @@ def keys_of(choices: Choices) -> dict[str, str]:
     for name in choices.questions:
         wanted = choices.renamed(name) or _PACKAGING.sub("", name)
         wanted = "answer" if name.lower() == "case" else wanted  # from headers such as Case_5
+        if ": " in name:  # a part of a column, such as Response: object-1
+            wanted = wanted.replace("-", "_")
         key, taken = wanted.lower(), {*RESERVED_KEYS, BACKGROUND, *keys.values()}
         if key in taken or not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", key):
             key = suggest_key(wanted, taken=taken, otherwise="question")
@@ -68,7 +71,8 @@ def keys_of(choices: Choices) -> dict[str, str]:
 
 
 def suggest_type(given: Given) -> QuestionType:
-    answers = given.answers
+    far = far_cells(given.cells)
+    answers = [cell for cell in given.answers if cell not in far]
     if {plain(cell) for cell in answers} <= {*YES_NO, "yes", "no"}:
         return "yes_no"
     placed = points_of(answers, given.codes).values()
@@ -90,7 +94,11 @@ def new_question(
     coded, read = {plain(cell): meaning for cell, meaning in codes.items()}, dict(codes)
     answers = [cell for cell in given.answers if coded.get(plain(cell)) != ""]
     if not answers:
-        raise Refusal(f"No row has an answer to {quoted(name)}.")
+        raise Refusal(
+            f"No row has an answer to {quoted(name)}.", code="no_answers", field="new_question"
+        )
+    if asked.type in ("scale", "number", "choice") and not asked.ends:
+        check_far_values(name, key, given, codes)
     if asked.type == "yes_no":
         question["options"] = [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}]
     elif asked.type == "choice":
@@ -109,6 +117,13 @@ def new_question(
         return Question.parse(question), read
 
 
+def check_far_values(name: str, key: str, given: Given, codes: Mapping[str, str]) -> None:
+    coded = set(map(plain, codes))
+    unsettled = {cell: count for cell, count in given.cells.items() if plain(cell) not in coded}
+    if far := far_cells(unsettled):
+        raise Undecided(*(far_doubt(name, key, cell, unsettled) for cell in far))
+
+
 def with_roles(questions: Sequence[Question]) -> list[Question]:
     """The first question that can take each role has it."""
     roles: dict[str, str] = {}
@@ -125,10 +140,9 @@ def with_roles(questions: Sequence[Question]) -> list[Question]:
 
 def _check_not_fractions(name: str, answers: Sequence[str]) -> None:
     if all(map(_FRACTION.fullmatch, answers)) and not set(map(plain, answers)) <= {"0", "1"}:
-        change = {"questions": {name: {"type": "number"}}}
-        way = Way("Keep them as numbers", option("--new-question", f"{name}=number"), change)
+        way = Way("Keep them as numbers", "new_question", [f"{name}=number"])
         text = f"A probability runs from 0 to 100, but {quoted(name)} has only fractions of 1."
-        raise Undecided(Doubt(text, [way]))
+        raise Undecided(Doubt("fractions", text, [way]))
 
 
 def _choices(name: str, answers: Iterable[str], codes: Mapping[str, str]) -> list[dict[str, str]]:
@@ -138,7 +152,9 @@ def _choices(name: str, answers: Iterable[str], codes: Mapping[str, str]) -> lis
     if len(spellings) > MAX_OPTIONS:
         raise Refusal(
             f"{quoted(name)} has {len(spellings):,} different answers, and a choice may have "
-            f"{MAX_OPTIONS}. Import it as text."
+            f"{MAX_OPTIONS}. Import it as text.",
+            code="too_many_options",
+            field="new_question",
         )
     options: dict[str, str] = {}
     for place, (_, label) in enumerate(sorted(spellings.items()), start=1):
@@ -152,31 +168,19 @@ def _scale(
     if unplaced := [cell for cell, point in points.items() if point is None]:
         first = f"{key}:{unplaced[0]}="
         ways = [
-            Way("Give each answer its point", f"{option('--code', f'{first}1')}, and so on"),
-            Way("Or say that it is no answer", option("--code", first)),
+            Way("Give each answer its point", "code", [f"{first}1"], is_example=True),
+            Way("Or say that it is no answer", "code", [first], is_example=True),
         ]
-        raise Undecided(Doubt(f"Where on the scale of {quoted(name)} is {some(unplaced)}?", ways))
+        question = f"Where on the scale of {quoted(name)} is {some(unplaced)}?"
+        raise Undecided(Doubt("unplaced_answer", question, ways))
     used = {point for point in points.values() if point is not None}
     low, high = asked.ends or (min(*used, 1), max(used))
-    if not asked.ends and high - low >= max(LONGEST_USUAL_SCALE, 2 * len(used)):
-        far = low if low < 0 else high
-        ways = [
-            Way(
-                f"{far} means no answer",
-                option("--code", f"{key}:{far}="),
-                {"codes": {key: {str(far): ""}}},
-            ),
-            Way(
-                f"The scale runs from {low} to {high}",
-                option("--scale", f"{name}={low}..{high}"),
-                {"questions": {name: {"type": "scale", "ends": [low, high]}}},
-            ),
-        ]
-        raise Undecided(Doubt(f"Is {far} a point on the scale of {quoted(name)}?", ways))
     if not 0 < high - low < MAX_OPTIONS:
         raise Refusal(
             f"{quoted(name)} runs from {low} to {high}, and a scale has 2 to {MAX_OPTIONS} points. "
-            "Give its ends (--scale), or import it as a number."
+            "Give its ends, or import it as a number.",
+            code="scale_length",
+            field="scale",
         )
     labels = {point: cell for cell, point in [*points.items()][::-1] if not is_number(cell)}
     options = [{"key": str(n), "label": labels.get(n, str(n))} for n in range(low, high + 1)]

@@ -8,15 +8,21 @@ from survey.importers.reader import fold, plain
 _NUMBERED = re.compile(
     r"(-?\d{1,4})(?:(?: ?[-–=.:)] ?| )(?=\D).+)?|\D.* \((-?\d{1,4})\)", re.DOTALL
 )
-# The words of the usual English scales: each pole, and how far toward it an answer goes.
-_POLES = (
-    *(("disagree", "agree"), ("unlikely", "likely"), ("unfair", "fair"), ("bad", "good")),
-    *(("dissatisfied", "satisfied"), ("unacceptable", "acceptable"), ("low", "high")),
-    *(("guessing", "confident"), ("uncertain", "certain"), ("unimportant", "important")),
+# A label of an English scale is a degree of some quality. These run from the least to the most.
+_DEGREES = (
+    *("not at all", "not", "not very", "not so", "a little", "slightly", "somewhat", "moderately"),
+    *("fairly", "quite", "", "mostly", "very", "highly", "strongly", "extremely", "completely"),
 )
-_OFTEN_LOPSIDED = ("bad", "low")  # as in low, medium, high and very high
-_DEGREES = ("slightly", "somewhat", "moderately", "", "very", "strongly", "extremely", "completely")
+_LABEL = re.compile(rf"(?:({'|'.join(sorted(filter(None, _DEGREES), reverse=True))})\b ?)?(.*)")
 _MIDDLE = re.compile(r"neither.*|neutral|medium|moderate")
+# Besides these, the lower of two poles is the other with a prefix.
+_POLES = (("guessing", "confident"), ("bad", "good"), ("low", "high"))
+_OFTEN_LOPSIDED = ("bad", "low")  # as in low, medium, high and very high
+_NEGATIONS = ("un", "dis", "in", "im", "ir", "il")
+_LADDERS = (
+    ("never", "rarely", "seldom", "occasionally", "sometimes", "often", "usually", "always"),
+    ("very poor", "poor", "fair", "good", "very good", "excellent"),
+)
 
 
 def point_of(cell: str) -> int | None:
@@ -42,19 +48,50 @@ def points_of(cells: Collection[str], codes: Mapping[str, float]) -> dict[str, i
 
 def _by_words(labels: Collection[str], *, mirrored: bool = False) -> dict[str, int | None]:
     """If `mirrored`, “Strongly agree” shows that there was a “Strongly disagree” to choose."""
+    ladder = next((own for own in _LADDERS if set(map(fold, labels)) <= set(own)), None)
+    strengths = (
+        {a: ladder.index(fold(a)) for a in labels} if ladder else _strengths(labels, mirrored)
+    )
+    order = sorted(set(strengths.values()))
+    return {label: order.index(strength) + 1 for label, strength in strengths.items()}
+
+
+def _strengths(labels: Collection[str], mirrored: bool) -> dict[str, int]:
+    """Empty, unless the labels are degrees of one quality, or of it and its opposite."""
+    middle = {label: 0 for label in labels if _MIDDLE.fullmatch(fold(label))}
+    parts = {
+        label: (found[1] or "", found[2])
+        for label in labels
+        if label not in middle and (found := _LABEL.fullmatch(fold(label)))
+    }
+    qualities = {quality for _, quality in parts.values()}
+    low, high = _poles(qualities)
+    if not qualities <= {low, high} or (not low and len(parts) < 2):
+        return {}
+    has_denial = any(degree.startswith("not") for degree, _ in parts.values())
+    if has_denial and (middle or low in qualities - {""}):
+        return {}  # nothing shows whether “not at all fair” lies below “neutral” or “unfair”
+    sign = {low: -1, high: 1}
+    strengths = middle | {
+        label: sign[quality] * (_DEGREES.index(degree) + 1)
+        for label, (degree, quality) in parts.items()
+    }
+    if mirrored and len(qualities) == 2 and low not in _OFTEN_LOPSIDED:
+        for strength in {-own for own in strengths.values()}.difference(strengths.values()):
+            words = f"{_DEGREES[abs(strength) - 1]} {high if strength > 0 else low}"
+            strengths[words.strip().capitalize()] = strength
+    return strengths
+
+
+def _poles(qualities: set[str]) -> tuple[str | None, str]:
+    """The lower and the higher. A lone quality with no known opposite is the higher."""
     for low, high in _POLES:
-        strengths = {
-            f"{degree} {pole}".strip(): sign * strength
-            for sign, pole in ((-1, low), (1, high))
-            for strength, degree in enumerate(_DEGREES, start=1)
-        }
-        own = {a: 0 if _MIDDLE.fullmatch(fold(a)) else strengths.get(fold(a)) for a in labels}
-        if None not in own.values():
-            used = {strength or 0 for strength in own.values()}
-            is_two_sided = min(used, default=0) < 0 < max(used) and low not in _OFTEN_LOPSIDED
-            if mirrored and is_two_sided:
-                unused = {-strength for strength in used} - used
-                own |= {words.capitalize(): n for words, n in strengths.items() if n in unused}
-            order = sorted({strength or 0 for strength in own.values()})
-            return {label: order.index(strength or 0) + 1 for label, strength in own.items()}
-    return {}
+        if qualities <= {low, high}:
+            return low, high
+    longest = max(qualities, key=len)
+    for prefix in _NEGATIONS:
+        opposite = longest.removeprefix(prefix)
+        is_plain = len(qualities) == 1 and prefix in ("un", "dis")  # unlike “important”
+        if opposite != longest and (opposite in qualities or is_plain):
+            return longest, opposite
+    return None, longest

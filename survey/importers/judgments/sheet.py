@@ -1,9 +1,10 @@
 """A file of judgments with all that is needed to interpret it, and what a layout makes of it."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
+from typing import Self
 
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.answers import likely_question
@@ -12,8 +13,9 @@ from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, ImportField
 from survey.importers.judgments.questions import keys_of
 from survey.importers.judgments.tools import Export
-from survey.importers.reader import InputTable, fold, quoted, some
+from survey.importers.reader import InputTable, fold, plain, quoted, some, words_of
 from survey.rules.questions import Question
+from survey.rules.refusal import Refusal
 
 
 @dataclass
@@ -44,9 +46,17 @@ class Arrangement:
     sources: list[Source] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     pattern: str = ""
-    faults: list[str] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)  # of its shape: answers may remove faults
+    faults: list[Refusal] = field(default_factory=list)
+    later_doubts: list[Doubt] = field(default_factory=list)  # which a fault would make idle
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def participant_column(self) -> str:
+        return self.column_for("participant") or self.column_for("recruiter_id")
+
+    def fault(self, reason: str, *, code: str, field: str) -> None:
+        self.faults.append(Refusal(reason, code=code, field=field))
 
     def column_for(self, target: str) -> str:
         return next((s.columns[0] for s in self.sources if s.target == target), "")
@@ -62,12 +72,34 @@ class Sheet:
     choices: Choices
     questions: Sequence[Question]
     cases: CaseIds
-    loop_map: Mapping[str, str]
+    loop_map: Mapping[str, str]  # by the plain spelling of what headers give in place of a case
     holds_cases: bool = False  # its own columns describe them
 
     @property
     def table(self) -> InputTable:
         return self.export.table
+
+    @property
+    def each_row_is_occasion(self) -> bool:
+        """Whether a second row about a case is taken for a repeat, unasked."""
+        return self.holds_cases or self.export.is_log
+
+    def is_repeated(self, column: str) -> bool:
+        """Whether the researcher says that its further answers about a case are repeats."""
+        return any(self.export.find(n) == column for n, by in self.choices.splits.items() if not by)
+
+    def with_table(self, table: InputTable) -> Self:
+        return replace(self, export=replace(self.export, table=table))
+
+    def filtered(self) -> Self:
+        """With the chosen rows. A rename may call a column by any name that its tool gives it."""
+        renames = {self.export.find(old) or old: new for old, new in self.choices.renames.items()}
+        choices = self.choices.changed(renames=renames | self.choices.renames)
+        table = choices.applied(self.table, self.export.find)
+        return replace(self.with_table(table), choices=choices)
+
+    def case_in_header(self, text: str) -> str | None:
+        return self.loop_map.get(plain(text)) if self.loop_map else self.cases.find(text)
 
     @cached_property
     def question_labels(self) -> dict[str, str]:
@@ -95,9 +127,11 @@ class Sheet:
         wanted = fold(self.question_named(chosen) or chosen) if chosen else ""
         target = usual if chosen is None else targets.get(wanted, "")
         if chosen and not target:
-            into.faults.append(
+            into.fault(
                 f"{quoted(name)} cannot be imported as {quoted(chosen)}. "
-                f"Choose from {some(offered, 30)}."
+                f"Choose from {some(offered, 30)}.",
+                code="unknown_target",
+                field="rename",
             )
         into.sources.append(Source(name, columns, target, offered, may_answer))
         return into.sources[-1]
@@ -130,16 +164,16 @@ class Sheet:
             is_single = target not in ("", BACKGROUND, CASE_COLUMN)
             if is_single and claimed.setdefault(target, name) != name:
                 both = f"{quoted(claimed[target])} and {quoted(name)}"
-                into.faults.append(f"{both} cannot both be imported as {target}.")
+                why = f"{both} cannot both be imported as {target}."
+                into.fault(why, code="target_taken", field="rename")
 
     def only_question(self, columns: list[str], into: Arrangement) -> str:
         """The question of a file that answers just one, and does not name it in its headers."""
         usual = self.usual_question(columns)
         question = self.source(self.name, columns, usual, self.question_labels, into).target
         if not question:
-            into.faults.append(
-                f"Say which question this file answers: {some(self.question_labels)}."
-            )
+            why = f"Say which question this file answers: {some(self.question_labels)}."
+            into.fault(why, code="no_question", field="question")
         return question
 
     def usual_question(self, columns: list[str]) -> str:
@@ -162,11 +196,11 @@ class Sheet:
         describing = set(map(self.export.find, self.choices.case_columns))
         case_ids = set(map(fold, known.get("case", ())))
         usual = {n: CASE_COLUMN for n in free if n in describing and fold(n) not in case_ids}
-        for rank in range(4):
+        for rank in range(6):
             called = {
                 fold(alias): name
                 for name in free
-                for alias in (name, *self.export.aliases.get(name, ()))[rank : rank + 1]
+                for alias in self._names_of(name)[rank : rank + 1]
             }
             for key, headers in known.items():
                 found = (called.get(fold(header)) for header in headers)
@@ -174,6 +208,10 @@ class Sheet:
                 if name and fold(key) not in taken and key not in usual.values():
                     usual[name] = key
         return usual
+
+    def _names_of(self, column: str) -> tuple[str, ...]:
+        """R and SPSS respell a header's spaces and signs, so the last is its words alone."""
+        return column, *self.export.aliases.get(column, ()), " ".join(words_of(column))
 
     def _headers_of(self, key: str) -> list[str]:
         return [name for name, own in self._question_names.items() if own == key]

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from survey.importers.cases import OUTCOMES
-from survey.importers.doubts import Doubt, Way, option
+from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.answers import likely_question
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.questions import suggest_type
 from survey.importers.judgments.sheet import Arrangement, Sheet, Source
 from survey.importers.judgments.upload import MOST_QUESTIONS, Mapped
-from survey.importers.reader import fold, is_missing, quoted, words_of
+from survey.importers.reader import fold, is_missing, quoted, some, words_of
 
 _ANSWER_WORDS = re.compile(r"cho(ice|sen|se)|select(ed)?|rating|response|answer|decision|q\d*")
 
@@ -24,11 +24,24 @@ def likely_questions(mapped: Mapped) -> Iterator[Doubt]:
             taken.add(question)
             name = source.name
             ways = [
-                Way(words, option("--rename", f"{name}={target}"), {"renames": {name: target}})
-                for words, target in ((f"Import it as {question}", question), ("Leave it out", ""))
+                Way(f"Import it as {question}", "rename", [f"{name}={question}"]),
+                Way("Leave it out", "rename", [f"{name}="]),
             ]
-            text = sheet.question_labels[question]
-            yield Doubt(f"{quoted(name)} looks like an answer to {quoted(text)}. Is it?", ways)
+            text = quoted(sheet.question_labels[question])
+            yield Doubt(
+                "likely_answer", f"{quoted(name)} looks like an answer to {text}. Is it?", ways
+            )
+
+
+def require_questions(mapped: Mapped) -> None:
+    """For a new study that was given none, where nobody sees the suggestions before they count."""
+    if mapped.has_own_questions and not mapped.choices.questions:
+        ways = [Way("Name each one", "new_question", ["COLUMN=TYPE"], is_example=True)]
+        if asked := suggest_choices(mapped, ()).questions:
+            values = [f"{name}={question.type}" for name, question in asked.items()]
+            ways = [Way(f"The file seems to answer {some(asked)}", "new_question", values)]
+        ways.append(Way("Or take a template’s", "template", ["bail"], is_example=True))
+        raise Undecided(Doubt("no_question", "A new study needs its questions.", ways))
 
 
 def suggest_choices(mapped: Mapped, stored: Sequence[str]) -> Choices:
@@ -36,14 +49,20 @@ def suggest_choices(mapped: Mapped, stored: Sequence[str]) -> Choices:
     sheet, layout, found = mapped.files[0]
     lacks_ids = layout.key == "long" and not found.column_for("case")
     known = stored if lacks_ids and all(map(sheet.export.find, stored)) else ()
-    choices = mapped.choices.merged({"case_columns": {name: {} for name in known}})
+    choices = mapped.choices.merged(
+        {"case_columns": {name: mapped.choices.case_columns.get(name, {}) for name in known}}
+    )
     if not mapped.has_own_questions:
         return choices
     types, describing = _sorted_columns(mapped, ignoring=set(map(sheet.export.find, known)))
     return choices.merged(
         {
             "questions": {name: {"type": types[name]} for name in list(types)[:MOST_QUESTIONS]},
-            "case_columns": {name: {} for name in describing if mapped.holds_cases},
+            "case_columns": {
+                name: {}
+                for name in describing
+                if mapped.holds_cases and not sheet.export.attributes
+            },
         }
     )
 
@@ -82,12 +101,12 @@ def _unmapped(mapped: Mapped) -> Iterator[tuple[Sheet, Arrangement, Source]]:
     for sheet, _, found in mapped.files:
         for source in found.sources:
             is_open = not source.target and mapped.choices.renamed(source.name) is None
-            if is_open and source.may_answer:
+            if is_open and source.may_answer and source.name not in sheet.export.of_respondents:
                 yield sheet, found, source
 
 
 def _is_of_person(sheet: Sheet, found: Arrangement, source: Source) -> bool:
-    who = found.column_for("participant") or found.column_for("recruiter_id")
+    who = found.participant_column
     return len(sheet.cells([who] if who else [])) > 1 and _is_fixed_by(sheet, who, source)
 
 

@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 
 from dateutil import parser
 
-from survey.importers.doubts import Doubt, Undecided, Way, option
-from survey.importers.reader import is_missing, quoted
+from survey.importers.doubts import Doubt, Undecided, Way
+from survey.importers.reader import BadCell, is_missing, quoted
 
 _NUMERIC = re.compile(r"(\d{1,2})([-/.])(\d{1,2})\2(\d{4}|\d\d)(?!\d),?(.*)")
 _SPELT_OUT = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d.*|(?=.*[a-z]{3})(?=.*\b\d{4}\b).*", re.IGNORECASE)
@@ -18,6 +18,25 @@ _BEFORE_OFFSET = re.compile(r"\b(GMT|UTC) ?(?=[-+]\d)|(?<=\d{4}) \([^)]*\)$")
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4, "BST": 1} | {
     "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "AEST": 10, "AEDT": 11
 }  # fmt: skip
+# Seconds since 1970, from 2001 on. Three more digits make them milliseconds, and six microseconds.
+_UNIX = re.compile(r"([1-3]\d{9})((?:\d{3}){0,3})(?:[.,](\d+))?", re.ASCII)
+_CLOCK = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
+
+
+def is_time(cell: str) -> bool:
+    """Whether it is written like a date and time."""
+    is_spelt = _SPELT_OUT.fullmatch(cell[:100]) and re.search(r"\d:\d\d|^\d{4}\W", cell[:100])
+    return bool(is_spelt or _NUMERIC.fullmatch(cell) or _UNIX.fullmatch(cell))
+
+
+def is_clock(cell: str) -> bool:
+    return bool(_CLOCK.fullmatch(cell))
+
+
+def clock_seconds(cell: str) -> float:
+    """Of a span of time such as 0:12:30."""
+    hours, minutes, seconds = map(float, cell.split(":"))
+    return 3600 * hours + 60 * minutes + seconds
 
 
 class UnknownZone(Exception):
@@ -35,6 +54,9 @@ class TimeReader:
     def __call__(self, cell: str) -> datetime | None:
         if is_missing(cell):
             return None
+        if unix := _UNIX.fullmatch(cell):
+            fraction = timedelta(seconds=float(f"0.{unix[2]}{unix[3] or 0}"))
+            return datetime.fromtimestamp(int(unix[1]), UTC) + fraction
         if numeric := _NUMERIC.fullmatch(cell):
             cell = self._year_first(*numeric.groups())
         try:
@@ -44,9 +66,8 @@ class TimeReader:
                 moment = moment.replace(tzinfo=self._zone or UTC)
             return moment.astimezone(UTC)
         except UnknownZone as name:
-            raise ValueError(
-                f"is in {name}, which may be several zones. Choose the time zone (--time-zone)"
-            ) from None
+            why = f"is in {name}, which may be several zones. Choose the time zone"
+            raise BadCell(why, code="unknown_zone", field="time_zone") from None
         except (ValueError, OverflowError):
             raise ValueError("is not a date and time such as 2024-05-22 14:30") from None
 
@@ -54,11 +75,9 @@ class TimeReader:
         order = self._date_order or ("dmy" if separator == "." else "")
         if not order and int(first) != int(second):
             date = quoted(separator.join([first, second, year]))
-            ways = [
-                Way(f"The {unit}", option("--dates", order), {"date_order": order})
-                for unit, order in (("day", "dmy"), ("month", "mdy"))
-            ]
-            raise Undecided(Doubt(f"Does {date} start with the day or the month?", ways))
+            ways = [Way("The day", "dates", ["dmy"]), Way("The month", "dates", ["mdy"])]
+            question = f"Does {date} start with the day or the month?"
+            raise Undecided(Doubt("date_order", question, ways))
         day, month = (first, second) if order == "dmy" else (second, first)
         return f"{year.rjust(3, '0').rjust(4, '2')}-{month:0>2}-{day:0>2}{time}"
 

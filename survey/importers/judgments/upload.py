@@ -4,21 +4,42 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from math import isinf
 
-from survey.importers.demographics import is_trait
-from survey.importers.doubts import Doubt, Undecided
+from survey.importers.demographics import is_trait, wording_of
+from survey.importers.doubts import Doubt, Undecided, together
+from survey.importers.judgments.arranging import Arranged, arrange
 from survey.importers.judgments.case_ids import CaseIds
-from survey.importers.judgments.choices import Choices
-from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, PERSON_FIELDS
-from survey.importers.judgments.layouts.layout import Layout
-from survey.importers.judgments.layouts.registry import layout_of
+from survey.importers.judgments.choices import Choices, NewQuestion
+from survey.importers.judgments.codes import CODINGS
+from survey.importers.judgments.completion import completion_doubts
+from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS
 from survey.importers.judgments.own_cases import CaseRows, Cases
-from survey.importers.judgments.questions import Given, keys_of, new_question, with_roles
+from survey.importers.judgments.questions import (
+    Given,
+    check_far_values,
+    keys_of,
+    new_question,
+    with_roles,
+)
+from survey.importers.judgments.second_answers import occasions
 from survey.importers.judgments.sheet import Arrangement, Sheet, Source
 from survey.importers.judgments.tools import Export, unwrap
-from survey.importers.judgments.tools.export import NO_ANSWER, NOT_DATA
-from survey.importers.reader import File, Problems, fold, is_missing, naming, plain, quoted, some
+from survey.importers.judgments.tools.conjoint import PROFILE, as_profiles, drawn_in
+from survey.importers.judgments.tools.export import NOT_DATA
+from survey.importers.judgments.tools.qualtrics import qualtrics
+from survey.importers.reader import (
+    File,
+    Problems,
+    about,
+    fold,
+    is_missing,
+    naming,
+    plain,
+    quoted,
+    skipped_rows,
+    some,
+)
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
@@ -34,11 +55,10 @@ class Upload:
     participants: File | None = None
     loop_map: File | None = None
 
-
-class Arranged(NamedTuple):
-    sheet: Sheet
-    layout: Layout
-    found: Arrangement
+    @property
+    def has_profiles(self) -> bool:
+        """Whether it is a conjoint export, which describes its own cases."""
+        return any(drawn_in(file.table) for file in self.judgments)
 
 
 class Mapped:
@@ -60,18 +80,24 @@ class Mapped:
         self.has_own_questions, self.holds_cases = instrument is None, case_keys is None
         self.cases: Cases | None = None
         self.case_columns: Sequence[Column] = []  # of a new case set, even if a value is refused
-        self._faults: list[str] = []
+        self._faults: list[Refusal] = []
         self._doubts: list[Doubt] = []
-        if len(choices.questions) > MOST_QUESTIONS:
-            raise Refusal(f"A study may have up to {MOST_QUESTIONS} questions about its cases.")
-        # Until its answers are read, a new question is only a name.
-        named = (Question(key=key, text=key, type="text") for key in keys_of(choices).values())
-        self.instrument = instrument or Instrument().changed(questions=list(named))
         self._case_ids = CaseIds(case_keys or ())
         self._loop_map = self._read_loop_map(upload.loop_map) if upload.loop_map else {}
-        self.files = [self._arrange(file) for file in upload.judgments]
+        exports = []
+        for file in upload.judgments:
+            with naming(file.name):
+                exports.append(unwrap(file, choices))
+            self.choices = as_profiles(self.choices, exports[-1])
+        self._arrange(exports, instrument)
+        if (questions := self._with_parts()) != self.choices.questions:
+            self.choices = self.choices.changed(questions=questions)
+            self._arrange(exports, instrument)
+        self.participants = self._arrange_participants()
         if self.has_own_questions:
             self._make_questions()
+        else:
+            self._check_numbers()
         if self.holds_cases and not any(file.found.faults for file in self.files):
             self._find_cases(stored)
 
@@ -90,69 +116,66 @@ class Mapped:
     def answers_to(self, key: str) -> Given:
         return self.given(pair for pair in self.sources() if pair[1].target == key)
 
-    def participants(self) -> tuple[Sheet, Arrangement] | None:
-        """The participants file, whose further columns are background."""
-        if self.upload.participants is None:
-            return None
-        name, table = self.upload.participants
-        choices = self.choices.changed(renames={}, case_columns={})
-        sheet, found = Sheet(name, Export(table), choices, (), self._case_ids, {}), Arrangement()
-        sheet.map_columns(table.names, PERSON_FIELDS, found, answers=False)
-        if not (found.column_for("participant") or found.column_for("recruiter_id")):
-            raise Refusal(f"{name}: The file has no column “participant”.")
-        asked = {question.key for question in self.instrument.background_questions}
-        for source in found.sources:
-            if not source.target and (source.name in asked or is_trait(table, source.name)):
-                source.target = BACKGROUND
-        return replace(sheet, choices=choices.changed(codes={})), found
+    def trait_wording(self) -> dict[str, str]:
+        arranged = [(file.sheet, file.found) for file in self.files]
+        wording: dict[str, str] = {}
+        for sheet, found in filter(None, [*arranged, self.participants]):
+            wording |= wording_of(sheet.table, found.columns_for([BACKGROUND]))
+        return wording
 
     def refuse_faults(self) -> None:
         # No mapping can mend this, so say it before asking for one.
-        not_data = sum(file.sheet.export.skipped.get(NOT_DATA, 0) for file in self.files)
+        not_data = sum(file.sheet.table.skipped.get(NOT_DATA, 0) for file in self.files)
         if not_data and not any(len(file.sheet.table) for file in self.files):
-            raise Refusal(
-                f"Every row is skipped. Rows {NOT_DATA}: {not_data:,}. "
-                "Export again once the survey has real responses."
-            )
-        # A doubt about a file's shape comes first, since its answer may remove the faults.
-        if doubts := {str(doubt): doubt for f in self.files for doubt in f.found.doubts}:
-            raise Undecided(*doubts.values())
-        faults = [f"{f.sheet.name}: {fault}" for f in self.files for fault in f.found.faults]
+            reasons = skipped_rows(self.files[0].sheet.table.skipped)
+            advice = "Export again once the survey has real responses."
+            raise Refusal("Every row is skipped.", *reasons, advice, code="no_rows", field="file")
+        _ask([doubt for file in self.files for doubt in file.found.doubts])
+        faults = [about(f.sheet.name, fault) for f in self.files for fault in f.found.faults]
         if faults := faults or list(self._unused_choices()):
-            raise Refusal(*faults[:MOST_FAULTS])
+            raise together(faults[:MOST_FAULTS])
+        # An answer to one of these changes which values a question has.
+        _ask([doubt for file in self.files for doubt in file.found.later_doubts])
         if self._faults:
-            raise Refusal(*self._faults)
-        if self._doubts:
-            raise Undecided(*self._doubts)
+            raise together(self._faults)
+        _ask(self._doubts)
 
-    def _unused_choices(self) -> Iterator[str]:
+    def _unused_choices(self) -> Iterator[Refusal]:
+        sheets = [file.sheet for file in self.files]
         names = {fold(source.name) for _, source in self.sources()}
-        names.update(fold(name) for file in self.files for name in file.sheet.table.names)
-        names.update(fold(file.sheet.name) for file in self.files)
-        if unused := [old for old in self.choices.renames if fold(old) not in names]:
-            yield f"There is nothing named {some(unused)} to rename."
+        names.update(fold(sheet.name) for sheet in sheets)
+        names.update(fold(name) for sheet in sheets for name in sheet.export.parts)
+        sheets += self.participants[:1] if self.participants else ()
+        for field, chosen in (("rename", self.choices.renames), ("split", self.choices.splits)):
+            known = {name for name in chosen for sheet in sheets if sheet.export.find(name)}
+            if unused := [old for old in chosen if fold(old) not in names and old not in known]:
+                why = f"There is nothing named {some(unused)} to {field}."
+                yield Refusal(why, code="unknown_column", field=field)
         keys = [question.key for question in self.instrument.questions]
         for name in self.choices.codes:
-            if not self.files[0].sheet.question_named(name):
-                yield f"There is no question {quoted(name)}. Choose from {some(keys)}."
+            if not (sheets[0].question_named(name) or name in (*CODINGS, PROFILE)):
+                why = f"There is no question {quoted(name)}. Choose from {some(keys)}."
+                yield Refusal(why, code="unknown_question", field="code")
         for name, key in keys_of(self.choices).items():
-            asked = self.instrument.question(key)
-            if not (
-                self.has_own_questions
-                or (asked and asked.type == self.choices.questions[name].type)
-            ):
-                yield (
+            asked, kind = self.instrument.question(key), self.choices.questions[name].type
+            if not (self.has_own_questions or (asked and asked.type == kind)):
+                yield Refusal(
                     f"The study has its questions already ({some(keys)}), and {quoted(name)} is "
-                    "none of them. Map the column to one, or import it into a new study."
+                    "none of them. Map the column to one, or import it into a new study.",
+                    code="has_questions",
+                    field="rename",
                 )
             elif not any(file.found.column_for(key) for file in self.files):
-                yield f"No column answers {quoted(name)}. The file has {self._left_out(0)}."
+                why = f"No column answers {quoted(name)}. The file has {self._left_out(0)}."
+                yield Refusal(why, code="unknown_column", field="new_question")
         for place, (sheet, _, found) in enumerate(self.files):
             if not any(map(found.column_for, keys)):
                 listed = f" ({some(keys)})" if keys else ""
-                yield (
+                yield Refusal(
                     f"{sheet.name}: Nothing is mapped to a question{listed}. "
-                    f"The file has {self._left_out(place)}."
+                    f"The file has {self._left_out(place)}.",
+                    code="no_question",
+                    field="new_question" if self.has_own_questions else "rename",
                 )
 
     def _left_out(self, place: int) -> str:
@@ -161,37 +184,76 @@ class Mapped:
         names.sort(key=lambda name: name in sheet.export.paperwork)
         return some(names, 12) or "no other column"
 
-    def _arrange(self, file: File) -> Arranged:
-        choices = self.choices
-        with naming(file.name):
-            export = unwrap(file, keep_wide=bool(choices.pattern) or choices.layout == "wide")
-            for name, value in choices.only.items():
-                cells = export.table.column(export.find(name) or name)
-                wanted = {cell for cell in set(cells) if plain(cell) == plain(value)}
-                otherwise = f"whose {quoted(name)} is not {quoted(value)}"
-                export = export.keeping((cell in wanted for cell in cells), otherwise)
-        questions, cases = self.instrument.questions, self._case_ids
-        sheet = Sheet(
-            file.name, export, choices, questions, cases, self._loop_map, self.holds_cases
-        )
-        layout = layout_of(sheet)
-        found = layout.arrange(sheet)
-        answering = found.columns_for(sheet.question_labels)
-        describing = found.columns_for([CASE_COLUMN])
-        table = export.table.blanking(choices.missing, [*answering, *describing])
-        export = replace(export, table=table)
-        if export.is_log:
-            naming_case = found.columns_for(["case"]) or describing
-            for columns, what in ((naming_case, "that name no case"), (answering, NO_ANSWER)):
-                rows = zip(*(export.table.columns[name] for name in columns), strict=True)
-                if columns:
-                    export = export.keeping((not all(map(is_missing, row)) for row in rows), what)
-        return Arranged(replace(sheet, export=export), layout, found)
+    def _arrange(self, exports: Sequence[Export], instrument: Instrument | None) -> None:
+        if len(self.choices.questions) > MOST_QUESTIONS:
+            why = f"A study may have up to {MOST_QUESTIONS} questions about its cases."
+            raise Refusal(why, code="too_many_questions", field="new_question")
+        # Until its answers are read, a new question is only a name.
+        named = (Question(key=key, text=key, type="text") for key in keys_of(self.choices).values())
+        self.instrument = instrument or Instrument().changed(questions=list(named))
+        shared = self.choices, self.instrument.questions, self._case_ids, self._loop_map
+        self.files: list[Arranged] = []
+        for (name, _), export in zip(self.upload.judgments, exports, strict=True):
+            with naming(name):
+                self.files.append(arrange(Sheet(name, export, *shared, self.holds_cases)))
 
-    def _make_questions(self) -> None:
+    def _with_parts(self) -> dict[str, NewQuestion]:
+        """The new questions, with one for each part of a column that answers several."""
+        questions: dict[str, NewQuestion] = {}
+        for name, asked in self.choices.questions.items():
+            parts = [part for file in self.files for part in _parts_of(name, file)]
+            wanted = [part for part in parts if self.choices.renamed(part) != ""]
+            named = {
+                file.sheet.export.find(one) for file in self.files for one in self.choices.questions
+            }
+            own = [part for part in wanted if part not in named] if parts else [name]
+            questions |= dict.fromkeys(own, asked)
+        return questions
+
+    def _arrange_participants(self) -> tuple[Sheet, Arrangement] | None:
+        """The participants file, whose further columns are background."""
+        if (file := self.upload.participants) is None:
+            return None
+        with naming(file.name):
+            export = (qualtrics(file) or Export(file.table)).unpacking()
+        targets = {"", BACKGROUND, *PERSON_FIELDS}
+        renames = {old: new for old, new in self.choices.renames.items() if new in targets}
+        choices = self.choices.changed(renames=renames, case_columns={}, questions={})
+        sheet, found = Sheet(file.name, export, choices, (), self._case_ids, {}), Arrangement()
+        sheet.map_columns(sheet.table.names, PERSON_FIELDS, found, answers=False)
+        if not found.participant_column:
+            why = "The file has no column “participant”."
+            found.fault(why, code="missing_column", field="participants")
+        self._faults += [about(file.name, fault) for fault in found.faults]
+        self._doubts += completion_doubts(sheet, found)
+        asked = {question.key for question in self.instrument.background_questions}
+        for source in found.sources:
+            is_open = not source.target and choices.renamed(source.name) is None
+            if is_open and (source.name in asked or is_trait(sheet.table, source.name)):
+                source.target = BACKGROUND
+        return sheet, found
+
+    def _codes(self) -> dict[str, dict[str, str]]:
+        """By the key of a question, whichever of its names the researcher used."""
         codes: dict[str, dict[str, str]] = defaultdict(dict)
         for name, own in self.choices.codes.items():
-            codes[self.files[0].sheet.question_named(name)] |= own
+            codes[self.files[0].sheet.question_named(name) or name] |= own
+        return codes
+
+    def _check_numbers(self) -> None:
+        """Ends refuse a far value, where a question has them. Our own exports hold no codes."""
+        if all(
+            file.found.column_for("origin") and not file.sheet.export.tool for file in self.files
+        ):
+            return
+        for question in self.instrument.questions:
+            if question.type == "number" and any(map(isinf, question.ends)):
+                with self._keeping_faults():
+                    key = question.key
+                    check_far_values(key, key, self.answers_to(key), self._codes()[key])
+
+    def _make_questions(self) -> None:
+        codes = self._codes()
         questions = {question.key: question for question in self.instrument.questions}
         for name, key in keys_of(self.choices).items():
             with self._keeping_faults():
@@ -199,19 +261,16 @@ class Mapped:
                 questions[key], codes[key] = new_question(name, key, asked, given, codes[key])
         self.instrument = self.instrument.changed(questions=with_roles([*questions.values()]))
         # Copied unchecked, since a cell may be longer than a researcher's own code can be.
-        reading = self.choices.model_copy(update={"codes": codes})
-        self.files = [
-            file._replace(
-                sheet=replace(file.sheet, questions=self.instrument.questions, choices=reading)
-            )
-            for file in self.files
-        ]
+        for place, file in enumerate(self.files):
+            reading = file.sheet.choices.model_copy(update={"codes": codes})
+            sheet = replace(file.sheet, questions=self.instrument.questions, choices=reading)
+            self.files[place] = file._replace(sheet=sheet)
 
     def _find_cases(self, stored: Cases | None) -> None:
         filled = [file for file in self.files if len(file.sheet.table)]
         with self._keeping_faults():
             if not filled:
-                raise Refusal("No row has both a case and an answer.")
+                raise Refusal("No row has both a case and an answer.", code="no_rows", field="file")
             rows = CaseRows([(file.sheet, file.found) for file in filled], stored)
             self.case_columns = [] if stored else rows.columns
             self.cases, sheets = rows.read()
@@ -224,7 +283,7 @@ class Mapped:
         except Undecided as undecided:
             self._doubts += undecided.doubts
         except Refusal as refusal:
-            self._faults += refusal.reasons
+            self._faults.append(refusal)
 
     def _read_loop_map(self, file: File) -> dict[str, str]:
         table, problems = file.table, Problems()
@@ -233,7 +292,25 @@ class Mapped:
             cases = table.read(table.require("case"), self._case_ids.require, problems)
             loop_map: dict[str, str] = {}
             for row, loop, case in zip(table.rows, loops, cases, strict=True):
-                if case and loop_map.setdefault(loop, case) != case:
+                if case and loop_map.setdefault(plain(loop), case) != case:
                     problems.add(row, column, loop, "is given another case above")
             problems.refuse()
         return loop_map
+
+
+def _parts_of(name: str, file: Arranged) -> list[str]:
+    """The columns that take this one's place. A tool's do if they answer about the same cases."""
+    sheet, _, found = file
+    parts = next((own for old, own in sheet.export.parts.items() if fold(old) == fold(name)), ())
+    if parts and (column := sheet.table.find(name)):
+        columns = [sheet.table.columns[part] for part in parts]
+        several = (places for places in occasions(sheet, found, column) if len(places) > 1)
+        answering = (sum(any(c[place] for place in own) for c in columns) for own in several)
+        if max(answering, default=0) < 2:
+            return []
+    return [part for part in parts if not all(map(is_missing, sheet.table.columns[part]))]
+
+
+def _ask(doubts: Sequence[Doubt]) -> None:
+    if doubts:
+        raise Undecided(*{doubt.question: doubt for doubt in doubts}.values())

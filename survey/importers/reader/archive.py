@@ -12,6 +12,7 @@ from survey.importers.reader.limits import MAX_UNPACKED_BYTES, MAX_ZIPPED_FILES
 from survey.rules.refusal import Refusal
 
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".sav", ".zsav", ".dta")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 # Real tables pack about twenty to one. Small ones may pack as well as they like.
 MAX_PACKING = 100
 SMALL_BYTES = 10_000_000
@@ -45,22 +46,27 @@ def is_archive(content: bytes) -> bool:
     if unpacked > limit:
         raise Refusal(
             f"The file unpacks to {unpacked // 10**6:,} MB, over the limit of {limit // 10**6} MB "
-            "for a file of its size. Give the table as a plain CSV file."
+            "for a file of its size. Give the table as a plain CSV file.",
+            code="too_large",
+            field="file",
         )
     return not is_workbook
 
 
 def zipped_tables(content: bytes) -> dict[str, bytes]:
-    """By name. Text files count only if there is no other table, since most are read-me notes."""
+    """By name. JSON and text files count only if there is no other table, since most are notes."""
     with _opened(io.BytesIO(content)) as archive:
         paths = [PurePosixPath(name) for name in sorted(archive.namelist())]
         own = [p for p in paths if not any(part.startswith((".", "__", "~$")) for part in p.parts)]
-        tables = [path for path in own if path.suffix.lower() in SUFFIXES]
-        tables = tables or [path for path in own if path.suffix.lower() == ".txt"]
+        kinds = (SUFFIXES, JSON_SUFFIXES, (".txt",))
+        found = ([path for path in own if path.suffix.lower() in kind] for kind in kinds)
+        tables = next(filter(None, found), [])
         if not 0 < len(tables) <= MAX_ZIPPED_FILES:
             raise Refusal(
                 f"A zip file must hold from 1 to {MAX_ZIPPED_FILES:,} tables, each saved as CSV, "
-                f"TSV, xlsx, SPSS or Stata. This one has {len(tables):,}."
+                f"TSV, xlsx, JSON, SPSS or Stata. This one has {len(tables):,}.",
+                code="not_a_table",
+                field="file",
             )
         return {str(path): archive.read(str(path)) for path in tables}
 
@@ -72,5 +78,7 @@ def _opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
             yield archive
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError):
         raise Refusal(
-            "The file is damaged, or has a password. Download or save it again."
+            "The file is damaged, or has a password. Download or save it again.",
+            code="damaged_file",
+            field="file",
         ) from None

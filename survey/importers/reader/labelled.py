@@ -3,7 +3,7 @@
 import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from survey.importers.reader.limits import check_shape
@@ -30,19 +30,25 @@ def labelled_records(content: bytes) -> Labelled:
 
     read = pyreadstat.read_sav if _SPSS.match(content) else pyreadstat.read_dta
     try:
-        _, about = read(io.BytesIO(content), metadataonly=True, output_format="dict")
-        rows, width = about.number_rows or 0, about.number_columns or 0
+        _, declared = read(
+            io.BytesIO(content), metadataonly=True, user_missing=True, output_format="dict"
+        )
+        rows, width = declared.number_rows or 0, declared.number_columns or 0
         check_shape(rows=rows, columns=width, cells=rows * width)
         values, about = read(io.BytesIO(content), output_format="dict")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
-        raise Refusal("This SPSS or Stata file is damaged. Save it again, or as CSV.") from None
+        raise Refusal(
+            "This SPSS or Stata file is damaged. Save it again, or as CSV.",
+            code="damaged_file",
+            field="file",
+        ) from None
 
-    # Labels that repeat would merge values that the file keeps apart.
     labels = {
-        name: own
+        name: _not_missing(own, declared.missing_ranges.get(name, ()))
         for name, own in about.variable_value_labels.items()
-        if len(set(own.values())) == len(own)
     }
+    # Labels that repeat would merge values that the file keeps apart.
+    labels = {name: own for name, own in labels.items() if len(set(own.values())) == len(own)}
     columns = [
         [name, *(labels.get(name, {}).get(value) or _text(value) for value in column)]
         for name, column in values.items()
@@ -55,6 +61,14 @@ def labelled_records(content: bytes) -> Labelled:
             for name, own in labels.items()
         },
     )
+
+
+def _not_missing(labels: dict[Any, str], ranges: Sequence[Any]) -> dict[Any, str]:
+    return {
+        code: label
+        for code, label in labels.items()
+        if not any(missing["lo"] <= code <= missing["hi"] for missing in ranges)
+    }
 
 
 def _text(value: Any) -> str:

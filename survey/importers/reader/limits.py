@@ -13,7 +13,11 @@ MAX_CELLS = 40_000_000
 def check_size(size: int) -> None:
     """Callers that know a file's size can refuse it before they read it."""
     if size > MAX_BYTES:
-        raise Refusal(f"The file is over the limit of {MAX_BYTES // 10**6} MB. Split it in parts.")
+        raise Refusal(
+            f"The file is over the limit of {MAX_BYTES // 10**6} MB. Split it in parts.",
+            code="too_large",
+            field="file",
+        )
 
 
 def check_shape(*, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
@@ -23,4 +27,8 @@ def check_shape(*, rows: int = 0, columns: int = 0, cells: int = 0) -> None:
         (cells, MAX_CELLS, "cells"),
     ):
         if count > limit:
-            raise Refusal(f"The file is over the limit of {limit:,} {what}. Split it in parts.")
+            raise Refusal(
+                f"The file is over the limit of {limit:,} {what}. Split it in parts.",
+                code="too_large",
+                field="file",
+            )

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from survey.exports.formulas import unguard_formula
 from survey.importers.reader.archive import is_archive, zipped_tables
-from survey.importers.reader.delimited import delimited_records
+from survey.importers.reader.delimited import decoded, delimited_records
 from survey.importers.reader.labelled import is_labelled, labelled_records
 from survey.importers.reader.limits import check_shape, check_size
 from survey.importers.reader.numbers import is_number
 from survey.importers.reader.problems import Problems, naming, some
+from survey.importers.reader.records import is_json, json_records
 from survey.importers.reader.table import InputTable, fold
 from survey.importers.reader.workbook import workbook_records
 from survey.rules.refusal import Refusal
@@ -63,29 +64,49 @@ def read_table(content: bytes, *, has_header: bool = True) -> InputTable:
     check_size(len(content))
     if is_archive(content):
         if len(members := zipped_tables(content)) > 1:
-            raise Refusal(f"The zip file has several tables: {some(members)}. Give just one.")
+            raise Refusal(
+                f"The zip file has several tables: {some(members)}. Give just one.",
+                code="several_tables",
+                field="file",
+            )
         (content,) = members.values()
     return _read(content, has_header)
 
 
 def _read(content: bytes, has_header: bool) -> InputTable:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise Refusal("This is an old or a password-protected workbook. Save it as xlsx or CSV.")
+        raise Refusal(
+            "This is an old or a password-protected workbook. Save it as xlsx or CSV.",
+            code="not_a_table",
+            field="file",
+        )
     if is_archive(content):
-        raise Refusal("This is a zip file within a zip file. Unpack it first.")
+        raise Refusal(
+            "This is a zip file within a zip file. Unpack it first.",
+            code="not_a_table",
+            field="file",
+        )
     if is_labelled(content):
         records, texts, codes = labelled_records(content)
         tidy = _Tidied().__getitem__
         return replace(
-            _table(records, "", [], has_header=True),
+            _exact_table(records),
             texts={name: tidy(text) for name, text in texts.items()},
             codes={name: {tidy(a): n for a, n in own.items()} for name, own in codes.items()},
         )
     if content.startswith(b"PK\x03\x04"):
-        delimiter, (records, notes) = "", workbook_records(content)
-    else:
-        records, delimiter, notes = delimited_records(content)
-    return _table(records, delimiter, notes, has_header)
+        records, notes = workbook_records(content)
+        return _table(records, "", notes, has_header)
+    text, notes = decoded(content)
+    if is_json(text):
+        return replace(_exact_table(json_records(text)), notes=notes)
+    return _table(*delimited_records(text), notes, has_header)
+
+
+def _exact_table(records: Iterator[list[str]]) -> InputTable:
+    """For a format that names its columns, and so has no titles or totals. Rows count from 1."""
+    header = list(map(_Tidied().__getitem__, next(records)))
+    return _built(header, _filled_rows(records), "", [])
 
 
 def _table(
@@ -94,7 +115,7 @@ def _table(
     rows = _filled_rows(records)
     start = list(islice(rows, 50))
     if not start:
-        raise Refusal("The file is empty.")
+        raise Refusal("The file is empty.", code="no_rows", field="file")
     titles = next(place for place in range(len(start)) if not _is_title(start[place:]))
     header_row, header = start[titles]
     if titles:
@@ -104,9 +125,13 @@ def _table(
         width = max(len(cells) for _, cells in start[titles:])
         header = [f"Column {place}" for place in range(1, width + 1)]
     body = _without_footer(chain(start[titles + has_header :], rows), len(header), notes)
+    return _built(header, body, delimiter, notes)
+
+
+def _built(header: list[str], body: Iterator[Row], delimiter: str, notes: list[str]) -> InputTable:
     numbers, cells = _columns(header, body)
     if not numbers:
-        raise Refusal("The file has a header, but no rows below it.")
+        raise Refusal("The file has a header, but no rows below it.", code="no_rows", field="file")
     columns, repeated = _name(header, cells)
     return InputTable(columns, numbers, delimiter, repeated, notes)
 

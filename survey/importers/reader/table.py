@@ -35,6 +35,10 @@ def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
+def skipped_rows(skipped: Mapping[str, int]) -> list[str]:
+    return [f"Rows {why}: {count:,}." for why, count in skipped.items() if count]
+
+
 class NotANumber(ValueError):
     pass
 
@@ -50,6 +54,7 @@ class InputTable:
     texts: Mapping[str, str] = field(default_factory=dict)  # a column's question, where it is given
     # In SPSS and Stata files: for a column whose cells are value labels, each label's number.
     codes: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    skipped: Mapping[str, int] = field(default_factory=dict)  # rows, by what they are
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -66,12 +71,20 @@ class InputTable:
     def require(self, *names: str) -> str:
         if found := self.find(*names):
             return found
-        raise Refusal(f"The file has no column {quoted(names[0])}. It has {some(self.names, 12)}.")
+        raise Refusal(
+            f"The file has no column {quoted(names[0])}. It has {some(self.names, 12)}.",
+            code="unknown_column",
+            field="file",
+        )
 
     def column(self, name: str) -> list[str]:
         name = self.require(name)
         if name in self.repeated:
-            raise Refusal(f"Several columns are headed {quoted(name)}. Rename or delete one.")
+            raise Refusal(
+                f"Several columns are headed {quoted(name)}. Rename or delete one.",
+                code="repeated_column",
+                field="file",
+            )
         return self.columns[name]
 
     def where(self, keep: Iterable[bool]) -> Self:
@@ -81,6 +94,12 @@ class InputTable:
             return self
         columns = {name: list(compress(cells, keep)) for name, cells in self.columns.items()}
         return replace(self, columns=columns, rows=list(compress(self.rows, keep)))
+
+    def keeping(self, keep: Iterable[bool], otherwise: str) -> Self:
+        """The same, and the other rows are counted. `otherwise` follows the word “Rows”."""
+        table = self.where(keep)
+        gone = self.skipped.get(otherwise, 0) + len(self) - len(table)
+        return replace(table, skipped={**self.skipped, otherwise: gone})
 
     def blanking(self, missing: Collection[str], among: Iterable[str]) -> Self:
         """With these columns emptied wherever they hold one of the values that mean “missing”."""
@@ -106,7 +125,7 @@ class InputTable:
             try:
                 values[cell] = convert(cell)
             except ValueError as fault:
-                faults[cell] = str(fault)
+                faults[cell] = fault
         if faults:
             for row, cell in zip(self.rows, cells, strict=True):
                 if cell in faults:

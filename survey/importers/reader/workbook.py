@@ -81,5 +81,7 @@ def _refusing_damage() -> Iterator[None]:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise Refusal(
-            "The file is not an xlsx workbook, or is damaged. Save it again as xlsx or CSV."
+            "The file is not an xlsx workbook, or is damaged. Save it again as xlsx or CSV.",
+            code="damaged_file",
+            field="file",
         ) from error

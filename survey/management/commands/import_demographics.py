@@ -4,8 +4,10 @@ from typing import Any
 
 from survey.domain.imports.demographics import import_demographics, join_demographics
 from survey.importers.demographics import read_demographics
+from survey.importers.row_filter import RowFilter
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.management.files import read_file
+from survey.management.importing import add_lists, naming_options
 from survey.rules.prose import counted
 
 
@@ -16,9 +18,12 @@ class Command(LikewiseCommand):
         parser.add_argument("slug")
         parser.add_argument("file", type=Path)
         parser.add_argument("--dry-run", action="store_true", help="store nothing")
+        add_lists(parser, "only", "skip")
 
+    @naming_options()
     def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
-        study, demographics = find_study(slug), read_demographics(read_file(file))
+        study = find_study(slug)
+        demographics = read_demographics(read_file(file), RowFilter.of(options))
         if dry_run:
             join = join_demographics(study=study, demographics=demographics)
         else:

@@ -12,6 +12,9 @@ from survey.rules.vignette import placeholders
 def check_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if instrument.comparisons:
+        if not (instrument.comparisons.pages or instrument.questions):
+            text = "Odd ones out can be imported but not asked, and the study asks nothing else."
+            yield Item("fault", "comparisons", text)
         if len(design.cases) < (least := 3 if instrument.comparisons.triplets else 2):
             yield Item("fault", "cases", f"These comparisons need {least} cases or more.")
     elif not instrument.questions:

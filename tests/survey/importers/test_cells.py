@@ -69,7 +69,7 @@ def test_times_keep_their_zone(cell, zone):
 
 
 def test_a_zones_name_that_several_share_is_not_guessed():
-    with pytest.raises(ValueError, match="--time-zone"):
+    with pytest.raises(ValueError, match="Choose the time zone"):
         TimeReader([], zone="", date_order="")("2024-05-22 20:00 IST")
 
 

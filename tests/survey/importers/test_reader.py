@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from survey.exports.formulas import guard_formula
-from survey.importers.reader import Problems, limits, read_table
+from survey.importers.reader import Problems, limits, read_table, unpacked
 from survey.rules.refusal import Refusal
 from tests.support.zips import zipped
 
@@ -205,3 +205,33 @@ def test_a_workbooks_cells_read_as_the_sheet_shows_them():
     assert table.column("text") == ["One\ntwo"]
     assert [table.numbers(name, Problems()) for name in ("rate", "pay")] == [[7.25], [41000]]
     assert [table.unit(name) for name in ("rate", "pay")] == ["%", "€"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_json_file_of_records_is_a_table(encoding):
+    text = (
+        '[{"id": 12345678901234567890, "x": 1.50, "more": {"a": [true]}}, {"id": "é", "x": null}]'
+    )
+    table = read_table(text.encode(encoding))
+
+    assert table.columns == {
+        "id": ["12345678901234567890", "é"],
+        "x": ["1.50", ""],
+        "more": ['{"a": [true]}', ""],
+    }
+    assert unpacked(table)[0].columns["more"] == ["true", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[{"a": 1},\n{"a": ', "is JSON, and is damaged at line 2"),
+        ("[[1, 2], [3, 4]]", "not a list of records"),
+        ("[" * 100_000, "is JSON, and is damaged"),
+        ("[]", "no rows"),
+    ],
+    ids=["cut short", "lists", "deep", "empty"],
+)
+def test_other_json_is_named_as_such(text, cause):
+    with pytest.raises(Refusal, match=cause):
+        read_table(text.encode())

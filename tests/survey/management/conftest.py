@@ -1,13 +1,17 @@
 import pytest
 from django.core.management import CommandError
 
-from tests.support.imports import run, saved
+from tests.support.imports import BAIL, run, saved
 
 
 @pytest.fixture
 def bring(case_set, tmp_path):
+    """Imports into a bail study, unless it is given other questions."""
+
     def import_text(text, *options, name="file.csv"):
         file = saved(tmp_path, text, name)
+        if "--new-question" not in options:
+            options = (*BAIL, *options)
         return run("import_judgments", "new", file, "--cases", "made-up", *options)
 
     return import_text

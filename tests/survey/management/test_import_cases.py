@@ -56,9 +56,9 @@ def test_faults_are_listed_together_and_nothing_is_stored(import_cases):
 
     assert str(error.value).splitlines() == [
         "Row 3, column “id”: “1” is also the id of a case above, with another “age”.",
-        "Row 4, column “age”: “3o” is not a number. Correct it, or name it as a missing value "
-        "(--missing).",
+        "Row 4, column “age”: “3o” is not a number. Correct it, or name it as a missing value.",
         "Row 5, column “id”: the cell is empty, and needs an id.",
+        "The option for this is --missing.",
     ]
     assert not CaseSet.objects.exists()
 

@@ -3,16 +3,21 @@
 import csv
 from collections import Counter
 
+import numpy as np
+import pandas as pd
 import pytest
 from django.urls import reverse
 
+from analysis.jobs.results import Result
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.imports import storing
 from survey.models import CaseSet, Origin, Study
 from survey.models.answer import Comparison
+from tests.support.api import api_client
 from tests.support.browser import accessibility_violations, overflows, sign_in
-from tests.support.imports import export_bytes, held_files, refusal, run, saved, upload
+from tests.support.imports import BAIL, export_bytes, held_files, refusal, run, saved, upload
 from tests.support.jobs import waited_for
+from tests.support.simulated_comparisons import answered_odd_ones
 from tests.support.zips import unzipped
 
 HEADER = "participant,anchor,left,right,chosen,alike\n"
@@ -109,7 +114,7 @@ def test_a_bad_row_is_named_and_nothing_is_stored(bring, row, cause):
         ("participant,anchor,left,right\nann,a,b,c", "no column “chosen”"),
         (pairs("", "NA"), "no comparison to import"),
         (pairs(1, 2), "2 could mean alike, or not"),
-        (pairs(1, 5, 99), "“99” is not an answer"),
+        (pairs(1, 5, 99), "99 means no answer: add --code alike:99="),
         (pairs(1, 500), "up to 101 points"),
         ("participant,left,right,alike,position\nann,a,b,1,3\nann,a,c,1,3", "Row 3, column “pos"),
         ("participant,left,right,alike\nann,a,b,1\nANN,a,c,1", "only in letter case"),
@@ -180,7 +185,7 @@ def test_nothing_is_added_for_the_erased_or_for_those_who_answered_here(bring, o
 def test_a_closed_study_of_ratings_gains_comparisons_until_they_are_undone(bring, study, tmp_path):
     a, b, c = study.protocol.case_keys[:3]
     ratings = saved(tmp_path, f"participant,case,bail\nann,{a},yes\n", "ratings.csv")
-    run("import_judgments", "rated", ratings, "--cases", "made-up")
+    run("import_judgments", "rated", ratings, "--cases", "made-up", *BAIL)
     text = HEADER + f"ann,{a},{b},{c},left,\nbob,{a},{b},{c},right,\n"
     assert "Design tab" in bring(text, slug=study.slug, how=refusal)
     bring(text, slug="rated")
@@ -261,3 +266,65 @@ def test_the_packages_readme_names_the_comparisons(bring, tmp_path):
     readme = unzipped(package.read_bytes())["README.md"].decode()
     assert "It holds 5 comparisons by 2 participants" in readme
     assert "`data/comparisons.csv`" in readme
+
+
+def test_a_choice_may_name_its_place_or_have_a_code(bring):
+    text = (
+        "participant,anchor,first,second,chosen\nann,a,b,c,Second\nann,b,a,c,first\nann,c,a,b,F\n"
+    )
+    bring(text, "--code", "chosen:F=left")
+
+    assert [row[4]["chosen"] for row in answers()] == ["right", "left", "left"]
+
+
+def test_winners_do_not_all_stand_on_one_side(bring):
+    bring("participant,anchor,winner,loser\n" + "".join(f"ann,x,w{n},l{n}\n" for n in range(60)))
+
+    assert all(row[2 + (row[4]["chosen"] == "right")][0] == "w" for row in answers())
+    assert 20 < sum(row[4]["chosen"] == "left" for row in answers()) < 40
+
+
+def test_odd_ones_out_read_back_from_their_export(bring, owner_client):
+    bring(BOTH)
+    bring("participant,first,second,third,odd one out\nann,a,b,c,b\ncy,c,a,b,first\n")
+    exported = export_bytes("alike", "comparisons").decode("utf-8-sig")
+    bring(exported, slug="copy")
+
+    assert ("ann", "a", "b", "c", {"odd": "second"}, 1) in answers()
+    assert (answers("copy"), design("copy").odd_ones) == (answers(), 1)
+    assert "nothing new" in bring("participant,x1,x2,x3,odd\nann,c,a,b,b\n")
+    assert "differs from" in bring("participant,x1,x2,x3,odd\nann,c,a,b,a\n", how=refusal)
+    listed = api_client(Study.objects.first().memberships.get().user)
+    rows = listed.get("/api/v1/studies/alike/comparisons/").json()["results"]
+    assert {row["odd"] for row in rows} == {"b", "c", None}
+
+
+def test_a_doubt_is_settled_in_the_admin(owner_client):
+    form = {"title": "Alike", "cases": "*", "file": upload(pairs(1, 2, "x")), "skip": "alike=x"}
+    page = owner_client.post(reverse("admin:import-comparisons-new"), form, follow=True)
+    ((_, field),) = page.context["form"].doubts
+    url = page.request["PATH_INFO"]
+    assert "This adds 2 comparisons" in owner_client.post(url, {field.name: 1}, follow=True).text
+    owner_client.post(url, {"confirm": ""})
+
+    assert [row[4]["alike"] for row in answers()] == ["yes", "no"]
+
+
+@pytest.mark.slow
+@pytest.mark.postgresql_too
+def test_odd_ones_out_are_analysed_and_packaged(bring, owner, owner_client, tmp_path, run_job):
+    random = np.random.default_rng(0)
+    cases = pd.DataFrame(random.normal(size=(30, 3)).round(2), columns=["used", "idle", "spare"])
+    run("import_cases", "own", saved(tmp_path, cases.to_csv(index_label="id"), "cases.csv"))
+    trios = answered_odd_ones(random, 3 * cases[["used"]].to_numpy(), 600)
+    rows = pd.DataFrame(np.sort(trios), columns=["first", "second", "third"])
+    bring(rows.assign(odd=trios[:, 0], participant=rows.index // 60).to_csv(), "--cases", "own")
+
+    job = run_job(Study.objects.get(), "comparisons", bootstraps=20)
+    result = Result(job)
+    assert [row["column"] for row in result.tables["importance"] if row["clear"]] == ["used"]
+    assert result.facts["guessing"] == pytest.approx(1 / 3)
+    assert "600 odd-one-out questions" in owner_client.get(job.get_absolute_url()).text
+    run("export_package", "alike", package := tmp_path / "package.zip", "--personal-data")
+    run("import_package", package, "--slug", "copy")
+    assert len({study.snapshots.get().digest for study in Study.objects.all()}) == 1

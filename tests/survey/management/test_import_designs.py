@@ -12,6 +12,7 @@ from django.urls import reverse
 from analysis.jobs.results import Result
 from survey.models import CaseSet, Judgment, Study
 from tests.support.imports import (
+    BAIL,
     advised,
     asking,
     export_bytes,
@@ -102,6 +103,16 @@ def test_the_monitor_does_not_hold_the_imported_to_the_bail_studys_terms(bring, 
         (["Slightly likely", "Very likely"], [], [1, 2], (1, 2)),
         (["Confident", "Completely guessing", "Neither"], [], [4, 1, 3], (1, 5)),
         (["Low", "Very high", "Medium", "High"], [], [1, 4, 2, 3], (1, 4)),
+        (
+            ["Extremely confident", "Not at all confident", "Slightly confident"],
+            [],
+            [3, 1, 2],
+            (1, 3),
+        ),
+        (["Very", "A little", "Not at all"], [], [3, 2, 1], (1, 3)),
+        (["Appropriate", "Very inappropriate", "Neutral"], [], [4, 1, 3], (1, 5)),
+        (["Very important", "Not important", "Important"], [], [3, 1, 2], (1, 3)),
+        (["Often", "Never", "Sometimes"], [], [3, 1, 2], (1, 3)),
         (["Gut", "Mäßig", "2"], ["--code", "x:mäßig=1", "--code", "x:Gut=3"], [3, 1, 2], (1, 3)),
     ],
 )
@@ -230,7 +241,7 @@ def test_a_zipped_export_is_read_whole(case_set, tmp_path):
     members = {f"data/{who}.csv": f"participant,case,bail\n{who},1,no\n".encode() for who in "ab"}
     clutter = {"README.txt": b"Hello", "__MACOSX/data/._a.csv": b"\x00\x05"}
     (file := tmp_path / "export.zip").write_bytes(zipped(members | clutter))
-    run("import_judgments", "new", file, "--cases", "made-up")
+    run("import_judgments", "new", file, "--cases", "made-up", *BAIL)
 
     assert set(stored("new")) == {("a", "1"), ("b", "1")}
 

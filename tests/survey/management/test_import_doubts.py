@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from survey.models import Participant, Study
-from tests.support.imports import advised, saved, stored
+from survey.models import Judgment, Participant, Study
+from tests.support.imports import advised, asking, saved, stored
 
 TWO_WAYS = "id,Case_5,Case_6,Case_7\n1,Likely,Unlikely,Neither\n3,Likely,Neither,Likely\n"
 MATRIX = """\
@@ -50,9 +50,7 @@ def test_a_matrix_without_a_header(refused):
     assert "looks like the case “1”" in refused("1,Yes,No\n3,No,No\n4,No,Yes\n")
 
 
-@pytest.mark.parametrize(
-    ("name", "values"), [("Median", MEDIANS), ("Mean rating", MEANS), ("Max", [4, 5, 4, 5, 5, 5])]
-)
+@pytest.mark.parametrize(("name", "values"), [("Median", MEDIANS), ("Mean rating", MEANS)])
 def test_a_named_summary_is_no_rater(bring, name, values):
     said = bring(MATRIX.format(name, *values), "--question", "likelihood")
 
@@ -60,7 +58,7 @@ def test_a_named_summary_is_no_rater(bring, name, values):
     assert f"and not to be one: “{name}”" in said
 
 
-@pytest.mark.parametrize("values", [MEDIANS, MEANS, [13, 16, 16, 17, 20, 14]])
+@pytest.mark.parametrize("values", [MEDIANS, MEANS, [13, 16, 16, 17, 20, 14], [4, 5, 4, 5, 5, 5]])
 def test_an_unnamed_summary_is_asked_about(bring, refused, values):
     file = MATRIX.format("F", *values), "--question", "likelihood"
     bring(*file, *advised(refused(*file), "A summary, to leave out"))
@@ -79,7 +77,7 @@ def test_a_rater_may_have_such_a_name(bring, name, options):
 
 def test_numbered_headers_without_their_import_ids_may_be_a_loop(bring, refused, tmp_path):
     message = refused(TWO_HEADERS)
-    assert "Give a loop map (--loop-map)" in message
+    assert "Give a loop map: for example, --loop-map" in message
 
     bring(TWO_HEADERS, "--loop-map", saved(tmp_path, "loop,case\n1,42\n3,22\n", "loop.csv"))
     bring(TWO_HEADERS.replace("R_a1", "R_b2"), *advised(message, "They are case ids"))
@@ -121,3 +119,117 @@ def test_an_id_that_gained_a_decimal_point_is_noticed(bring, refused, tmp_path):
 
     bring(*arguments, "--similar-ids", "same")
     assert stored("new") == {("7", "1"): {"bail": "no"}}
+
+
+def statuses():
+    return list(Participant.objects.order_by("key").values_list("status", flat=True))
+
+
+def test_a_column_that_sets_apart_those_who_stopped_in_any_language(bring, refused):
+    text = "id,Lõpetatud,1_bail,2_bail\n" + "".join(f"{who},jah,no,no\n" for who in "abcde")
+    file = [f"{text}f,ei,no,\n", "--layout=wide"]
+    file += advised(refused(*file), "“Lõpetatud” says so")
+    for question in refused(*file).splitlines():
+        file += advised(question, "Finished" if "“jah”" in question else "Did not finish")
+    bring(*file)
+
+    assert statuses() == ["finished"] * 5 + ["started"]
+
+
+def test_many_values_of_progress_are_settled_at_once(bring, refused):
+    rows = (f"p{n},{min(100, 10 * n)},no\n" for n in range(1, 12))
+    file = ["participant,Progress,1_bail\n" + "".join(rows)]
+    file += advised(refused(*file), "“Progress” says so")
+    bring(*file, *advised(refused(*file), "Finished only if it is “100”"))
+
+    assert set(Participant.objects.filter(status="finished").values_list("key")) == {
+        ("p10",),
+        ("p11",),
+    }
+
+
+def test_an_empty_cell_does_not_pass_for_finished(bring, refused):
+    text = "participant,finished,case,bail\na,,1,no\na,1,2,no\nb,,1,no\n"
+    bring(text, *advised(refused(text), "Did not finish"))
+
+    assert statuses() == ["finished", "started"]
+
+
+def test_a_code_of_the_files_own_unsettles_its_other_numbers(refused):
+    text = "participant,finished,1_bail\na,2,no\nb,1,no\n"
+
+    assert "what does “1” mean" in refused(text, "--code", "finished:2=yes")
+
+
+@pytest.mark.parametrize(
+    ("header", "times", "answer"),
+    [("Bearbeitungszeit", (50, 60), "minutes"), ("Durée", ("0:50:00", "1:00:00"), "seconds")],
+)
+def test_a_total_time_under_another_name(bring, refused, header, times, answer):
+    text = "participant,{},1_bail\na,{},no\nb,{},no\n".format(header, *times)
+    bring(text, *advised(refused(text), f"in {answer}"))
+
+    assert sorted(Participant.objects.values_list("seconds", flat=True)) == [3000, 3600]
+
+
+def test_a_participants_file_is_asked_about_too(bring, refused, tmp_path):
+    people = saved(tmp_path, "participant,Voltooid\na,Waar\nb,Onwaar\n", "people.csv")
+    file = ["participant,case,bail\na,1,no\nb,1,no\n", "--participants", people]
+    bring(*file, *advised(refused(*file), "says so"))
+
+    assert statuses() == ["finished", "started"]
+
+
+def test_a_far_value_may_be_an_answer_and_is_asked_about_in_a_later_file_too(bring, refused):
+    file = "participant,case,x\na,1,2\na,2,5\na,3,999\n", *asking(x="number")
+    bring(*file, *advised(refused(*file), "999 is an answer"))
+
+    assert stored("new")["a", "3"] == {"x": "999"}
+    assert "far outside" in refused("participant,case,x\nb,1,2\nb,2,-99\n")
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Repeats of one question", [{"x": "2"}, {"x": "5"}]),
+        ("always in one order", [{"x_first": "2", "x_second": "5"}]),
+    ],
+)
+def test_a_second_answer_that_no_column_explains(bring, refused, answer, expected):
+    file = "participant,case,x\na,1,2\na,1,5\n", *asking(x="number")
+    bring(*file, *advised(refused(*file), answer))
+
+    assert list(Judgment.objects.order_by("showing").values_list("answers", flat=True)) == expected
+
+
+def test_a_column_that_names_each_rows_question(bring):
+    text = "participant,case,question,value\na,1,bail,no\na,1,likelihood,4\na,2,bail,yes\n"
+    bring(text, "--split", "value=question")
+
+    assert stored("new") == {
+        ("a", "1"): {"bail": "no", "likelihood": "4"},
+        ("a", "2"): {"bail": "yes"},
+    }
+
+
+@pytest.mark.parametrize(
+    ("headers", "options"),
+    [
+        ("Q5_1,Q5_2", ["--rename=Q5=bail"]),
+        ("A1_Q5,A2_Q5", ["--rename=Q5=bail"]),
+        ("Q1,Q2", ["--question=bail"]),
+        ("Q1,Q2", asking(bail="yes_no")),
+    ],
+)
+def test_a_loop_map_fits_any_shape_of_header(bring, tmp_path, headers, options):
+    loop_map = saved(tmp_path, "loop,case\n1,42\n2,22\n", "loop.csv")
+    text = f"StartDate,ResponseId,{headers}\n2024-06-10,R_a,No,Yes\n"
+    bring(text, "--loop-map", loop_map, *options)
+
+    assert stored("new") == {("R_a", "42"): {"bail": "no"}, ("R_a", "22"): {"bail": "yes"}}
+
+
+def test_a_loop_as_spss_spells_it_is_not_taken_for_cases(refused):
+    text = "StartDate,ResponseId,A1_bail,A2_bail\n2024-06-10,R_a,No,Yes\n"
+
+    assert "may be rows of a Qualtrics loop" in refused(text)

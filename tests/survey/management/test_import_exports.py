@@ -9,7 +9,7 @@ from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.exporting import export_table
 from survey.models import Judgment, Study
-from tests.support.imports import run, saved, stored
+from tests.support.imports import BAIL, run, saved, stored
 from tests.support.participants import take_part
 
 TABLES = ("judgments", "participants", "payments")
@@ -59,7 +59,7 @@ def test_into_itself_nothing_changes(answered, export):
 
 def test_into_a_new_study_only_live_becomes_imported(answered, export):
     files = (export(answered, "judgments"), "--participants", export(answered, "participants"))
-    run("import_judgments", "copy", *files, "--cases", "made-up")
+    run("import_judgments", "copy", *files, "--cases", "made-up", *BAIL)
 
     def rows(study, table):
         frame = pd.read_csv(export(study, table), dtype=str, keep_default_na=False)
@@ -71,7 +71,7 @@ def test_into_a_new_study_only_live_becomes_imported(answered, export):
 
 
 def test_the_wide_export_keeps_first_showings_and_who_is_simulated(answered, export):
-    run("import_judgments", "copy", export(answered, "judgments_wide"), "--cases", "made-up")
+    run("import_judgments", "copy", export(answered, "judgments_wide"), "--cases", "made-up", *BAIL)
 
     copy = Study.objects.get(slug="copy")
     assert copy.participants.filter(origin="simulated").count() == 2

@@ -8,7 +8,8 @@ from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.sheet import Arrangement, Block
 from survey.models import Identity, Participant, Study
-from tests.support.imports import run, saved, stored
+from survey.rules.definition import read_template
+from tests.support.imports import BAIL, advised, asking, questions_of, refusal, run, saved, stored
 
 PID = "5f3a9c0b1d2e4f6a7b8c9d0e"
 ANSWERS = {
@@ -73,7 +74,7 @@ def test_a_new_study_is_closed_and_lists_the_cases_judged(bring, owner):
 def test_other_cases_get_a_listing_vignette_and_their_own_outcome(owner, tmp_path):
     run("import_cases", "loans", saved(tmp_path, "id,income,outcome\nL_1,5,Yes\nL_2,9,No\n"))
     file = saved(tmp_path, "participant,L_1_bail,L_2_bail\na,no,yes\n")
-    run("import_judgments", "new", file, "--cases", "loans")
+    run("import_judgments", "new", file, "--cases", "loans", *BAIL)
 
     study = Study.objects.get()
     assert study.protocol.instrument.vignette == "- Income: **{income}**"
@@ -84,12 +85,13 @@ def test_faults_are_listed_together_and_nothing_is_stored(bring):
     with pytest.raises(CommandError) as error:
         bring("participant,case,bail\na,1,yes\na,999,yes\na,2,maybe\na,1,no\n5.6E+23,1,no\n")
 
-    unknown, label, conflict, mangled, hint = str(error.value).splitlines()
+    unknown, label, conflict, mangled, hint, *doubts = str(error.value).splitlines()
     assert unknown == "file.csv: Row 3, column “case”: “999” is not in the case set."
     assert "Row 4, column “bail”: “maybe” is not an answer" in label
     assert "Row 5, column “bail”: “no” conflicts with “yes”" in conflict
     assert "Row 6, column “participant”: “5.6E+23” is an id that a spreadsheet" in mangled
-    assert "--new-question" in hint
+    assert hint == "The option for this is --code."
+    assert "add --skip case=999." in doubts[0]
     assert not Study.objects.exists()
 
 
@@ -164,11 +166,40 @@ def test_a_qualtrics_export_with_a_loop_and_codes(bring, tmp_path):
     assert "192.0.2" not in said
 
 
-def test_a_short_study_gets_a_least_time_in_proportion(bring):
-    said = bring("participant,minutes,1_bail,2_bail\na,2,no,no\nb,3,no,no\nc,0.1,no,no\n")
+def test_a_new_study_is_a_bail_study_only_if_asked(case_set, tmp_path):
+    file = saved(tmp_path, "participant,minutes,1_bail,2_bail\na,50,no,no\nb,3,no,yes\n")
+    command = ["import_judgments", "new", file, "--cases", "made-up"]
+    message = refusal(*command)
+    assert "--template bail" in message
+    assert not Study.objects.exists()
 
-    assert {p.key for p in included_participants(Study.objects.get())} == {"a", "b"}
-    assert "It is scaled" in said
+    run(*command, *advised(message, "seems to answer “bail”"))
+    assert included_participants(Study.objects.get()).count() == 2
+    assert not Study.objects.get().ledger.exclude(amount=0).exists()
+    run("undo_import", "new")
+    assert "under 45 minutes, whom screening leaves out: 1" in run(*command, *BAIL)
+    assert included_participants(Study.objects.get()).get().key == "a"
+
+
+@pytest.mark.parametrize(
+    ("template", "question", "answer"),
+    [("loans", "approve", "yes"), ("advice", "final", "40"), ("conjoint", "chosen", "no")],
+)
+def test_any_template_gives_its_questions(bring, template, question, answer):
+    bring(f"participant,case,{question}\na,1,{answer}\n", "--template", template)
+
+    assert stored("new") == {("a", "1"): {question: answer}}
+    assert list(questions_of("new")) == [
+        q.key for q in read_template(template).instrument.questions
+    ]
+
+
+def test_after_an_undoing_a_file_that_brings_no_design_keeps_the_studys(bring, tmp_path):
+    bring("participant,case,x\na,1,3\n", *asking(x="number"))
+    run("undo_import", "new")
+    run("import_judgments", "new", saved(tmp_path, "participant,case,x\nb,2,4\n"))
+
+    assert stored("new") == {("b", "2"): {"x": "4"}}
 
 
 def test_prolific_ids_are_kept_apart_and_still_import_once(bring):
@@ -180,6 +211,18 @@ def test_prolific_ids_are_kept_apart_and_still_import_once(bring):
     Identity.objects.all().delete()
     assert "nothing new" in bring(text)
     assert not Identity.objects.exists()
+
+
+def test_an_address_is_kept_apart_unless_it_is_a_stored_key_already(bring):
+    bring("participant,case,bail\nold,1,no\n")
+    Participant.objects.update(key="old@example.org")
+    text = "participant,case,bail\nold@example.org,1,no\nAnn@example.org,1,yes\n"
+    bring(text)
+
+    ann = Identity.objects.get()
+    assert (ann.recruiter_id, Participant.objects.count()) == ("ann@example.org", 2)
+    assert "@" not in ann.participant.key
+    assert "nothing new" in bring(text.lower())
 
 
 def test_a_new_layout_is_one_registration(bring, monkeypatch):
@@ -204,9 +247,9 @@ def test_the_published_wide_file_holds_the_three_matrices(owner, public_data):
         "--rename",
         "Decision=bail",
     ]
-    run("import_judgments", "wide", folder / "survey_wide.csv", "--cases", "compas", *wide)
+    run("import_judgments", "wide", folder / "survey_wide.csv", "--cases", "compas", *BAIL, *wide)
     matrices = [path for path in folder.glob("*.csv") if path.stem != "survey_wide"]
-    run("import_judgments", "matrices", *matrices, "--cases", "compas")
+    run("import_judgments", "matrices", *matrices, "--cases", "compas", *BAIL)
 
     assert stored("wide") == stored("matrices")
     assert [len(answers) for answers in stored("wide").values()] == [3] * 4_000
@@ -217,7 +260,7 @@ def test_the_published_wide_file_holds_the_three_matrices(owner, public_data):
 def test_real_qualtrics_exports(case_set, public_data, tmp_path):
     def bring(name, *options):
         file = public_data / "qualtrics" / name
-        return run("import_judgments", "new", file, "--cases", "made-up", *options)
+        return run("import_judgments", "new", file, "--cases", "made-up", *BAIL, *options)
 
     loop_map = saved(tmp_path, "loop,case\n" + "".join(f"{n},{n}\n" for n in range(1, 9)))
     with pytest.raises(CommandError, match="previews, tests or spam: 3"):

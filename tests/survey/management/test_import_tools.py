@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from survey.models import Identity, Participant
-from tests.support.imports import asking, questions_of, run, saved, stored
+from tests.support.imports import BAIL, asking, questions_of, run, saved, stored
 from tests.support.zips import zipped
 
 PID = "5f3a9c0b1d2e4f6a7b8c9d0e"
@@ -63,7 +63,9 @@ def of_people(*fields):
 def test_limesurvey(owner, tmp_path):
     run("import_cases", "own", saved(tmp_path, "id,age\nSQ01,30\nSQ02,40\nSQ03,50\n"))
     both = ["--rename", "RISKA=likelihood", "--rename", "RISKB=likelihood"]
-    said = run("import_judgments", "new", saved(tmp_path, LIMESURVEY), "--cases", "own", *both)
+    said = run(
+        "import_judgments", "new", saved(tmp_path, LIMESURVEY), "--cases", "own", *BAIL, *both
+    )
 
     assert "with the pattern {question}[{case}]" in said
     assert stored("new")["1", "SQ03"] == {"likelihood": "3"}

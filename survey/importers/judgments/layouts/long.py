@@ -3,7 +3,7 @@
 from survey.importers.judgments.fields import JUDGMENT_FIELDS, PERSON_FIELDS
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
-from survey.importers.reader import some
+from survey.importers.reader import quoted, some
 
 MOST_PROFILES = 20  # in a task
 
@@ -11,7 +11,7 @@ MOST_PROFILES = 20  # in a task
 def recognises(sheet: Sheet) -> bool:
     found = arrange(sheet)
     has_answers = any(map(found.column_for, sheet.question_labels))
-    return has_answers or bool(found.column_for("case") and _names_people(found))
+    return has_answers or bool(found.column_for("case") and found.participant_column)
 
 
 def arrange(sheet: Sheet) -> Arrangement:
@@ -23,11 +23,14 @@ def arrange(sheet: Sheet) -> Arrangement:
     timer = columns.pop("seconds", "")
     found.blocks.append(Block(columns, timers=[timer] if timer else []))
     has_cases = "case" in columns or sheet.holds_cases
-    for what, is_there in (("participant", _names_people(found)), ("case", has_cases)):
+    for what, is_there in (("participant", found.participant_column), ("case", has_cases)):
         if not is_there:
-            found.faults.append(
-                f"No column is mapped to “{what}”. The file has {some(sheet.table.names, 12)}."
-            )
+            why = f"No column is mapped to “{what}”. The file has {some(sheet.table.names, 12)}."
+            found.fault(why, code="missing_column", field="rename")
+    for column in found.columns_for(sheet.question_labels):
+        if column in sheet.export.of_respondents:
+            why = f"{quoted(column)} has one answer for all tasks. Name a column for each task."
+            found.fault(why, code="task_columns", field="task_columns")
     return found
 
 
@@ -46,10 +49,6 @@ def _drop_unlikely_tasks(sheet: Sheet, found: Arrangement) -> None:
     place = usual.get("profile")
     if place and (not found.column_for("task") or len(sheet.cells(place.columns)) > MOST_PROFILES):
         place.target = ""
-
-
-def _names_people(found: Arrangement) -> bool:
-    return bool(found.column_for("participant") or found.column_for("recruiter_id"))
 
 
 LONG = Layout("long", "Long: a row for each judgment", recognises, arrange)

@@ -2,12 +2,13 @@
 
 import re
 
-from survey.importers.doubts import Doubt, Way, option
+from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, RESPONDENT
 from survey.importers.judgments.layouts.layout import Layout
-from survey.importers.judgments.layouts.patterns import names_every_case
-from survey.importers.judgments.layouts.summaries import named_summaries, unnamed_summaries
+from survey.importers.judgments.layouts.patterns import cases_named
+from survey.importers.judgments.layouts.summaries import is_named_summary, summaries
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.judgments.times import is_time
 from survey.importers.reader import check_id, fold, quoted, some, words_of
 
 _PERSON = re.compile(r"(rater|respondent|participant|subject|judge|worker|[rps])[\W_]*\d", re.I)
@@ -32,15 +33,13 @@ def arrange(sheet: Sheet) -> Arrangement:
     found = Arrangement()
     case_column, *others = sheet.table.names
     unsettled = [name for name in others if sheet.choices.renamed(name) is None]
-    if summaries := named_summaries(sheet.table, unsettled):
-        found.notes.append(
-            f"Taken to sum up the respondents, and not to be one: {some(summaries)}."
-        )
-    left_out = {*summaries, *(name for name in others if sheet.choices.renamed(name) == "")}
+    if named := list(filter(is_named_summary, unsettled)):
+        found.notes.append(f"Taken to sum up the respondents, and not to be one: {some(named)}.")
+    left_out = {*named, *(name for name in others if sheet.choices.renamed(name) == "")}
     respondents = [name for name in others if name not in left_out]
     question = sheet.only_question(respondents, found)
     for name in others:
-        usual, offered = RESPONDENT * (name not in left_out), {RESPONDENT: "A respondent"}
+        usual, offered = "" if name in left_out else RESPONDENT, {RESPONDENT: "A respondent"}
         sheet.source(name, [name], usual, offered, found, may_answer=False)
     found.doubts += _layout_doubts(sheet) or _summary_doubts(sheet, respondents)
     for name in respondents:
@@ -48,7 +47,7 @@ def arrange(sheet: Sheet) -> Arrangement:
             columns = {"case": case_column, question: name}
             found.blocks.append(Block(columns, participant=check_id(name)))
         except ValueError as fault:
-            found.faults.append(f"The header {quoted(name)} {fault}.")
+            found.fault(f"The header {quoted(name)} {fault}.", code="bad_header", field="file")
     return found
 
 
@@ -56,34 +55,38 @@ def _layout_doubts(sheet: Sheet) -> list[Doubt]:
     if sheet.choices.layout:
         return []
     first, *others = sheet.table.names
-    as_matrix = option("--layout", "matrix"), {"layout": "matrix"}
     if sheet.cases.find(first):
         question = (
             f"The first row of {quoted(sheet.name)} looks like the case {quoted(first)}. If it "
             "is, add a header that names the respondents."
         )
-        return [Doubt(question, [Way("It is the header", *as_matrix)])]
-    names_cases = any(word in CASE_WORDS for word in words_of(first))
-    if names_cases or not others or _PERSON.match(others[0]) or not names_every_case(sheet, others):
+        return [Doubt("header", question, [Way("It is the header", "layout", ["matrix"])])]
+    if any(word in CASE_WORDS for word in words_of(first)) or any(map(_PERSON.match, others[:1])):
+        return []
+    # Respondents are often numbered as cases are, so the first column alone shows little.
+    has_times = any(is_time(sheet.table.columns[name][0]) for name in others)
+    if not (has_times or len(cases_named(sheet, others)) >= min(2, len(others) or 1)):
         return []
     question = (
-        f"In {quoted(sheet.name)}, both the first column and the headers ({some(others, 3)}) "
-        "could name cases. What is a row?"
+        f"In {quoted(sheet.name)}, the first column, {quoted(first)}, could name cases or "
+        f"respondents. The others are {some(others, 10)}. What is a row?"
     )
-    as_wide = option("--layout", "wide"), {"layout": "wide"}
-    return [Doubt(question, [Way("A respondent", *as_wide), Way("A case", *as_matrix)])]
+    ways = [Way("A respondent", "layout", ["wide"]), Way("A case", "layout", ["matrix"])]
+    return [Doubt("layout", question, ways)]
 
 
 def _summary_doubts(sheet: Sheet, respondents: list[str]) -> list[Doubt]:
     return [
         Doubt(
-            f"{quoted(name)} is the {statistic} of the other columns in every row. What is it?",
+            "summary_column",
+            f"In every row, {quoted(name)} follows the {statistic} of the respondents beside it. "
+            "What is it?",
             [
-                Way(words, option("--rename", f"{name}={target}"), {"renames": {name: target}})
-                for words, target in (("A summary, to leave out", ""), ("A respondent", RESPONDENT))
+                Way("A summary, to leave out", "rename", [f"{name}="]),
+                Way("A respondent", "rename", [f"{name}={RESPONDENT}"]),
             ],
         )
-        for name, statistic in unnamed_summaries(sheet.table, respondents)
+        for name, statistic in summaries(sheet.table, respondents).items()
         if sheet.choices.renamed(name) is None
     ]
 

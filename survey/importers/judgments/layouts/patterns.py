@@ -44,6 +44,8 @@ class Pattern:
             return
         for between in self._between.finditer(framed[1]):
             before, after = framed[1][: between.start(1)], framed[1][between.end(1) :]
+            if not between[1] and before[-1].isdigit() and after[0].isdigit():
+                continue  # Q12 is not question Q1 about case 2
             yield (after, before) if self._slots[0] == "question" else (before, after)
 
 
@@ -55,29 +57,38 @@ def suggest_pattern(sheet: Sheet) -> str:
     ):
         return "{question}[{case}]"  # LimeSurvey's, whether or not the case set has these ids
     is_qualtrics = sheet.export.tool == QUALTRICS
-    looks_looped = is_qualtrics and any(re.match(r"\d+_Q\d", h) for h in headers)
-    if sheet.loop_map or sheet.export.loop_columns or looks_looped:
+    if sheet.loop_map:
+        is_looped = any(
+            re.match(r"\d+_", h) and sheet.case_in_header(h.split("_")[0]) for h in headers
+        )
+    else:
+        is_looped = is_qualtrics and any(re.match(r"\d+_Q\d", h) for h in headers)
+        is_looped |= any(h.startswith(f"{row}_") for h, row in sheet.export.loop_rows.items())
+    if is_looped:
         return "{loop}_{question}"
     cases: dict[str, set[str]] = defaultdict(set)
     named: dict[str, int] = defaultdict(int)
     for header in headers[:1_000]:
-        if is_qualtrics and re.fullmatch(r"Q\d+", header):
+        if is_qualtrics and not sheet.loop_map and re.fullmatch(r"Q\d+", header):
             continue  # a question's number
         edges = [edge.start() for edge in _EDGE.finditer(header)][:16]
         for start, end in combinations(edges, 2):
-            if sheet.cases.find(case := header[start:end]):
+            if sheet.case_in_header(case := header[start:end]):
                 for pattern, question in _patterns_around(header[:start], header[end:]):
                     cases[pattern].add(case)
-                    named[pattern] += bool(sheet.question_named(question))
+                    named[pattern] += bool(
+                        sheet.question_named(question) or sheet.choices.renamed(question)
+                    )
     return max(cases, key=lambda pattern: (named[pattern], len(cases[pattern])), default="")
 
 
-def names_every_case(sheet: Sheet, headers: Sequence[str]) -> bool:
-    """Whether nearly all these headers name a case, under one pattern."""
-    if not (text := suggest_pattern(sheet)) or (pattern := Pattern(text)).is_loop:
-        return False
-    named = (any(sheet.cases.find(case) for case, _ in pattern.splits(h)) for h in headers)
-    return sum(named) > 0.75 * len(headers)
+def cases_named(sheet: Sheet, headers: Sequence[str]) -> set[str]:
+    """The cases that these headers name, under the likeliest pattern."""
+    if not (text := suggest_pattern(sheet)):
+        return set()
+    pattern = Pattern(text)
+    named = (sheet.case_in_header(case) for header in headers for case, _ in pattern.splits(header))
+    return set(filter(None, named))
 
 
 def _patterns_around(before: str, after: str) -> Iterator[tuple[str, str]]:

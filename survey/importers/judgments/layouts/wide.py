@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
-from survey.importers.doubts import Doubt, Way, option
+from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, ImportField
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.patterns import Pattern, suggest_pattern
@@ -12,8 +12,10 @@ from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.reader import fold, quoted, some
 
 _TIMER = re.compile(r".*page submit|seconds")
-_LOOPED = re.compile(r"\d+_")
+_LOOPED = re.compile(r"A?\d+_")  # SPSS allows no name to start with a digit
 _CLICKS = re.compile(r".*(first click|last click|click count)")
+_REMEDY = "Give a loop map: a file with the columns loop and case."
+_OTHER_CODES = f"Are these other codes for its cases? {_REMEDY}"
 # In a row for each respondent, a bare "id" can only be theirs.
 _WHO = PERSON_FIELDS["participant"]
 _FIELDS = PERSON_FIELDS | {"participant": ImportField(_WHO.label, (*_WHO.headers, "id"))}
@@ -34,7 +36,7 @@ def arrange(sheet: Sheet) -> Arrangement:
     try:
         pattern = Pattern(found.pattern or "{case}_{question}")
     except ValueError as fault:
-        found.faults.append(str(fault))
+        found.fault(str(fault), code="bad_pattern", field="pattern")
         return found
 
     split = {name: _split(sheet, pattern, name) for name in sheet.table.names}
@@ -44,15 +46,20 @@ def arrange(sheet: Sheet) -> Arrangement:
         if not (is_left_out or _CLICKS.fullmatch(fold(header.question))):
             by_question[fold(header.question)].append(header)
     if not by_question:
-        found.faults.append(
+        what = "a row of the loop map" if sheet.loop_map else "a case of the case set"
+        why = (
             f"No header fits the pattern {quoted(found.pattern or '{case}_{question}')} and names "
-            f"a case of the case set. The headers are {some(sheet.table.names)}. If they name "
-            "cases by other codes, give a loop map (--loop-map) with the columns loop and case."
+            f"{what}. The headers are {some(sheet.table.names)}."
         )
+        if sheet.loop_map:
+            found.fault(why, code="no_header_fits", field="pattern")
+        else:
+            found.fault(f"{why} {_OTHER_CODES}", code="no_header_fits", field="loop_map")
+    is_sole = sum(not _TIMER.fullmatch(name) for name in by_question) == 1
     targeted = [
         (header, target)
         for headers in by_question.values()
-        for target in [_target(sheet, headers, found)]
+        for target in [_target(sheet, headers, found, is_sole)]
         for header in headers
     ]
     _add_blocks(sheet, pattern, targeted, found)
@@ -69,7 +76,7 @@ def _split(sheet: Sheet, pattern: Pattern, column: str) -> Header | None:
             header.question
         )
         is_case = header.case.isdecimal() if pattern.is_loop else sheet.cases.find(header.case)
-        is_case = is_case or header.case in sheet.loop_map
+        is_case = is_case or sheet.case_in_header(header.case)
         # With one question and a fixed start, as in Case_{case}, fitting is evidence enough.
         return bool(is_question or (not header.question and header.case != column)), bool(is_case)
 
@@ -78,12 +85,16 @@ def _split(sheet: Sheet, pattern: Pattern, column: str) -> Header | None:
     return best if best and any(evidence(best)) else None
 
 
-def _target(sheet: Sheet, headers: list[Header], found: Arrangement) -> str:
+def _target(sheet: Sheet, headers: list[Header], found: Arrangement, is_sole: bool) -> str:
     name, columns = headers[0].question, [header.column for header in headers]
     if not name:
         return sheet.only_question(columns, found)
     usual = sheet.question_named(name) or ("seconds" if _TIMER.fullmatch(fold(name)) else "")
-    if not usual and fold(name) in CASE_WORDS:  # Case_5 names a case, and no question
+    # Case_5 names a case, and no question. So may Flat 5, in a file that is known to be wide.
+    choices = sheet.choices
+    is_wide = choices.layout or choices.pattern or sheet.loop_map
+    is_asked = choices.questions or choices.renamed(sheet.name)
+    if not usual and (fold(name) in CASE_WORDS or (is_sole and is_wide and is_asked)):
         usual = sheet.usual_question(columns)
     offered = sheet.question_labels | {"seconds": "Seconds on the page"}
     return sheet.source(name, columns, usual, offered, found).target
@@ -93,31 +104,25 @@ def _add_blocks(
     sheet: Sheet, pattern: Pattern, targeted: list[tuple[Header, str]], found: Arrangement
 ) -> None:
     answered = [(header, target) for header, target in targeted if target not in ("", "seconds")]
-    is_looped = any(
-        header.column in sheet.export.loop_columns and header.column.startswith(f"{header.case}_")
-        for header, _ in answered
-    )
-    remedy = "Give a loop map (--loop-map): a file with the columns loop and case."
+    is_looped = any(sheet.export.loop_rows.get(one.column) == one.case for one, _ in answered)
     if (pattern.is_loop or is_looped) and not sheet.loop_map:
-        found.faults.append(
-            "The numbers that start these headers are rows of a Qualtrics loop, and not case ids. "
-            + remedy
-        )
+        why = "The numbers in these headers are rows of a Qualtrics loop, and not case ids."
+        found.fault(f"{why} {_REMEDY}", code="needs_loop_map", field="loop_map")
         return
     numbered = [header.column for header, _ in answered if _LOOPED.match(header.column)]
     if numbered and sheet.export.may_loop and not (sheet.loop_map or sheet.choices.pattern):
-        way = Way(
-            "They are case ids", option("--pattern", found.pattern), {"pattern": found.pattern}
-        )
-        question = f"The numbers in {some(numbered, 3)} may be rows of a Qualtrics loop. {remedy}"
-        found.doubts.append(Doubt(question, [way]))
+        question = f"The numbers in {some(numbered, 3)} may be rows of a Qualtrics loop. Are they?"
+        ways = [
+            Way("They are case ids", "pattern", [found.pattern]),
+            Way("They are. Give a loop map", "loop_map", ["loop.csv"], is_example=True),
+        ]
+        found.doubts.append(Doubt("may_be_loop", question, ways))
         return
 
     blocks: dict[str, list[Block]] = defaultdict(list)
     unknown = {}
     for header, target in answered:
-        named = sheet.loop_map.get(header.case, "") if sheet.loop_map else header.case
-        if not (case := sheet.cases.find(named)):
+        if not (case := sheet.case_in_header(header.case)):
             unknown[header.case] = header.column
             continue
         # Two columns may ask one question, each in its own branch of the survey.
@@ -132,10 +137,9 @@ def _add_blocks(
     found.blocks += [block for own in blocks.values() for block in own]
     if unknown:
         lacking = "loop rows that the loop map" if sheet.loop_map else "cases that the case set"
-        advice = "" if sheet.loop_map else f" Are these other codes for its cases? {remedy}"
-        found.faults.append(
-            f"These headers name {lacking} lacks: {some(unknown.values())}.{advice}"
-        )
+        advice = "" if sheet.loop_map else f" {_OTHER_CODES}"
+        why = f"These headers name {lacking} lacks: {some(unknown.values())}.{advice}"
+        found.fault(why, code="unknown_case", field="loop_map")
 
 
 WIDE = Layout("wide", "Wide: a row for each respondent", recognises, arrange)

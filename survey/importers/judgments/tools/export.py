@@ -1,15 +1,18 @@
 """A tool's export, and what is known of its columns."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
-from survey.importers.reader import InputTable, fold
+from survey.importers.doubts import Doubt
+from survey.importers.reader import InputTable, fold, is_missing, quoted, unpacked
 from survey.importers.reader.limits import check_shape
+from survey.rules.refusal import Refusal
 
 NOT_DATA = "that are previews, tests or spam"
 NO_ANSWER = "without any answer"
 ROUND = "round"
+MOST_PARTS = 200
 
 
 @dataclass(frozen=True)
@@ -20,13 +23,17 @@ class Export:
     aliases: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     answers: Collection[str] = ()  # the columns that are known to hold answers
     paperwork: Collection[str] = ()  # those that describe neither a case nor a judgment
-    skipped: Mapping[str, int] = field(default_factory=dict)  # rows, by what they are
     is_log: bool = False  # some rows are other screens than cases
     # For each round of a wide file, its columns by the name that they share with other rounds.
     rounds: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     time_zone: str = ""
-    loop_columns: frozenset[str] = frozenset()
+    loop_rows: Mapping[str, str] = field(default_factory=dict)  # of a Qualtrics loop, by column
     may_loop: bool = False  # the header row that would say so is gone
+    # A column of the file, to the columns that now hold its answers.
+    parts: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    attributes: Sequence[str] = ()  # of a conjoint export's profiles
+    of_respondents: Collection[str] = ()  # its columns that are about no task
+    doubts: Sequence[Doubt] = ()
 
     def find(self, name: str) -> str | None:
         """A column, by its own name or another."""
@@ -41,9 +48,47 @@ class Export:
         return replace(self, table=replace(self.table, columns=columns))
 
     def keeping(self, keep: Iterable[bool], otherwise: str) -> Self:
-        table = self.table.where(keep)
-        gone = self.skipped.get(otherwise, 0) + len(self.table) - len(table)
-        return replace(self, table=table, skipped={**self.skipped, otherwise: gone})
+        return replace(self, table=self.table.keeping(keep, otherwise))
+
+    def without(self, column: str) -> Self:
+        columns = {name: cells for name, cells in self.table.columns.items() if name != column}
+        return replace(self, table=replace(self.table, columns=columns))
+
+    def splitting(self, column: str, labels: Sequence[str]) -> Self:
+        """With a column for each question that `column` answers. `labels` gives each row's."""
+        rows = list(zip(labels, self.table.column(column), strict=True))
+        asked = dict.fromkeys(label for label, cell in rows if not is_missing(cell))
+        if len(asked) > MOST_PARTS:
+            why = (
+                f"{quoted(column)} would be split into {len(asked):,} questions, which is too many."
+            )
+            raise Refusal(why, code="too_many_questions", field="split")
+        check_shape(cells=len(rows) * (len(self.table.columns) + len(asked)))
+        export, aliases = self, {f"{column}: {label}".strip(): (label,) for label in asked}
+        for name, (label,) in aliases.items():
+            export = export.adding(name, (cell if own == label else "" for own, cell in rows))
+        return replace(
+            export,
+            aliases={**self.aliases, **aliases},
+            answers=[*(name for name in self.answers if name != column), *aliases],
+            parts={**self.parts, column: list(aliases)},
+        )
+
+    def unpacking(self) -> Self:
+        """With the fields of JSON cells as columns. Those of an answer's cell are answers."""
+        table, aliases = unpacked(self.table, mixed=self.answers if self.is_log else ())
+        held = [name for name in self.answers if any(n.startswith(f"{name}.") for n in aliases)]
+        fields = [name for name in aliases if any(name.startswith(f"{own}.") for own in held)]
+        wrappers = [] if self.is_log else held
+        return replace(
+            self,
+            table=table,
+            aliases={
+                **self.aliases,
+                **{n: (*self.aliases.get(n, ()), *a) for n, a in aliases.items()},
+            },
+            answers=[*(name for name in self.answers if name not in wrappers), *fields],
+        )
 
     def by_round(self) -> Self:
         """With a row for each round of each row."""

@@ -1,17 +1,14 @@
 """Exports of experiments, which log other screens among the cases: jsPsych, Gorilla and oTree."""
 
-import json
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
 from survey.importers.judgments.fields import PERSON_FIELDS, PROLIFIC_ID
 from survey.importers.judgments.tools.export import Export
 from survey.importers.reader import File, InputTable, Problems, fold, is_missing
-from survey.rules.columns import as_text
 
 _JSPSYCH_ANSWERS = ("response", "responses", "button_pressed", "key_press")
 _JSPSYCH_PAPERWORK = re.compile(
@@ -22,7 +19,6 @@ _OTREE_ROUND = re.compile(r"(\w+)\.(\d+)\.((?:player|group|subsession)\..+)")
 _OTREE_PAPERWORK = re.compile(
     r"(participant|session)\..*|.*\.(id_in_group|role|payoff|id_in_subsession|round_number)"
 )
-MAX_KEYS = 200
 
 
 def jspsych(file: File) -> Export | None:
@@ -36,8 +32,6 @@ def jspsych(file: File) -> Export | None:
     export = Export(table, "jsPsych", {}, answers, paperwork, is_log=True).adding(
         "position", places
     )
-    for name in answers:
-        export = _unpacking(export, name)
     names = [
         n for key in ("participant", "recruiter_id") for n in (key, *PERSON_FIELDS[key].headers)
     ]
@@ -49,31 +43,6 @@ def jspsych(file: File) -> Export | None:
         notes += [] if run else ["No column names the participants, so each file is taken as one."]
     export = replace(export, table=replace(export.table, notes=[*table.notes, *notes]))
     return _timed(export, "rt")
-
-
-def _unpacking(export: Export, name: str) -> Export:
-    """A survey trial puts all its answers in one cell, as JSON. Each becomes a column."""
-    cells, found = export.table.columns[name], {}
-    for cell in dict.fromkeys(cells):
-        if cell.startswith("{"):
-            with suppress(ValueError, RecursionError):
-                found[cell] = json.loads(cell)
-    keys = list(dict.fromkeys(key for answers in found.values() for key in answers))[:MAX_KEYS]
-    columns = {**export.table.columns, name: ["" if cell in found else cell for cell in cells]}
-    for key in keys:
-        texts = {cell: _storable(as_text(answers.get(key))) for cell, answers in found.items()}
-        columns[f"{name}.{_storable(key)}"] = [texts.get(cell, "") for cell in cells]
-    aliases = {f"{name}.{key}": (key,) for key in map(_storable, keys)}
-    return replace(
-        export,
-        table=replace(export.table, columns=columns),
-        aliases={**export.aliases, **aliases},
-        answers=[*export.answers, *aliases],
-    )
-
-
-def _storable(text: str) -> str:
-    return text.replace("\x00", "").encode(errors="replace").decode().strip()
 
 
 def gorilla(file: File) -> Export | None:
@@ -108,22 +77,24 @@ def _by_screen(export: Export, who: str) -> Export:
     def cells(*names: str) -> list[str]:
         return table.columns[name] if (name := table.find(*names)) else [""] * len(table)
 
-    screens = list(zip(cells("display"), cells("Screen Name", "Screen"), strict=True))
-    zones, response = cells("Zone Name", "Object Name"), table.require("Response")
+    screens: list[tuple[str, ...]] = list(
+        zip(cells("display"), cells("Screen Name", "Screen"), strict=True)
+    )
+    response = table.require("Response")
     # The buttons of one question are zones too, but only one of them answers in a trial.
-    events = set(zip(cells(who), cells("Trial Number"), screens, zones, strict=True))
-    crowded = {key[2] for key, count in Counter(e[:3] for e in events).items() if count > 1}
-    asked = [(*s, zone if s in crowded else "") for s, zone in zip(screens, zones, strict=True)]
-    questions = list(dict.fromkeys(asked))[:MAX_KEYS]
-    telling = [place for place in range(3) if len({one[place] for one in questions}) > 1]
+    trials, asked = list(zip(cells(who), cells("Trial Number"), strict=True)), screens
+    for names in (cells("Zone Name", "Object Name"), cells("Object ID")):
+        events = Counter(event[:2] for event in set(zip(trials, asked, names, strict=True)))
+        crowded = {question for (_, question), count in events.items() if count > 1}
+        asked = [(*q, name if q in crowded else "") for q, name in zip(asked, names, strict=True)]
+    questions = set(asked)
+    telling = [place for place in range(4) if len({one[place] for one in questions}) > 1]
     if not telling:
         return replace(export, answers=[response])
-    names = {one: " ".join(filter(None, (one[place] for place in telling))) for one in questions}
-    for one, name in names.items():
-        own = zip(asked, table.columns[response], strict=True)
-        export = export.adding(f"{response}: {name}", (c if q == one else "" for q, c in own))
-    aliases = {f"{response}: {name}": (name, one[2], one[1]) for one, name in names.items()}
-    return replace(export, answers=list(aliases), aliases={**export.aliases, **aliases})
+    labels = {one: " ".join(filter(None, (one[place] for place in telling))) for one in questions}
+    export = export.splitting(response, [labels[one] for one in asked])
+    aliases = {f"{response}: {label}": (label, one[2], one[1]) for one, label in labels.items()}
+    return replace(export, aliases={**export.aliases, **aliases})
 
 
 def otree(file: File) -> Export | None:

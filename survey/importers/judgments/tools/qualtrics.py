@@ -10,10 +10,15 @@ from survey.importers.reader import File, InputTable, Problems, fold
 QUALTRICS = "Qualtrics"
 # Qualtrics's own columns that nothing imports. Several would identify a person.
 _UNWANTED = re.compile(
-    r"status|progress|recorded ?date|ip ?address|recipient.*|location.*|external.*reference"
+    r"status|recorded ?date|ip ?address|recipient.*|location.*|external.*reference"
     r"|distribution ?channel|response ?set|name|email ?address|q (recaptcha|relevantid|dupl).*"
 )
 _SURELY_UNWANTED = re.compile(r"location ?(lat|long|acc).*|recipient ?(first|last|e-?mail).*")
+# The third header row says what a column is, whatever its header has been changed to.
+_IMPORT_ID = re.compile(r"ImportId\W+?(\w+)")
+_IN_LOOP = re.compile(r"(\d+)_QID")
+_FIELDS = {"_recordId": "participant", "finished": "finished", "duration": "duration"}
+_FIELDS |= {"startDate": "started_at", "endDate": "finished_at"}
 _NOT_DATA_FLAGS = 1 | 2 | 8  # a numeric status sums these: preview, test and spam
 _NOT_DATA = re.compile(r"preview|test|spam", re.IGNORECASE)
 _DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
@@ -42,18 +47,19 @@ def qualtrics(file: File) -> Export | None:
     responses = table.where(place >= headers for place in range(len(table)))
     own = set() if headers or table.find("ResponseSet") else _researchers_own(table)
     status = None if table.find("Status") in own else table.find("Status")
-    data = responses.where(_are_data(responses, status))
+    data = responses.keeping(_are_data(responses, status), NOT_DATA)
     wanted = {n: c for n, c in data.columns.items() if n in own or not _UNWANTED.fullmatch(fold(n))}
     zones = re.findall(r"timeZone\W+([\w/+-]+)", " ".join(details.values()))
     has_texts = headers > bool(marked)
     texts = {name: cells[0] for name, cells in table.columns.items() if has_texts and cells[0]}
+    ids = {name: found[1] for name, text in details.items() if (found := _IMPORT_ID.search(text))}
     return Export(
         replace(data, columns=wanted, texts={**table.texts, **texts}),
         QUALTRICS,
+        {name: (_FIELDS[one],) for name, one in ids.items() if one in _FIELDS},
         paperwork=["UserLanguage"],
         time_zone=next(iter({*zones[:1]} & available_timezones()), "UTC" if "Z" in zones else ""),
-        loop_columns=frozenset(n for n, text in details.items() if re.search(r"\W\d+_QID", text)),
-        skipped={NOT_DATA: len(responses) - len(data)},
+        loop_rows={name: row[1] for name, one in ids.items() if (row := _IN_LOOP.match(one))},
         may_loop=not marked and bool(headers or all(map(table.find, ("StartDate", "ResponseId")))),
     )
 

@@ -18,11 +18,13 @@ from tests.support.imports import (
     held_files,
     posted_from,
     questions_of,
+    run,
     saved,
     stored,
     upload,
 )
 from tests.support.jobs import waited_for
+from tests.survey.management.test_import_conjoint import EXPORT as CONJOINT
 
 WIDE = (
     "ResponseId,Gender,D_1_Decision,D_1_Risk,D_2_Decision,D_2_Risk\n<b>R</b>,F,Yes,tief,No,hoch\n"
@@ -153,7 +155,7 @@ def test_an_outcome_is_no_answer_though_no_case_comes_twice(owner_client):
     text += "a,shown,1,White,0,2\na,shown,2,Black,1,5\nb,hidden,3,White,1,4\nb,hidden,4,Black,0,1\n"
     page = owner_client.get(start(owner_client, text, "*"))
     preview = page.context["preview"]
-    assert preview.header == ["Participant", "Case", "Risk"]
+    assert [tally.question for tally in preview.overview().tallies] == ["risk"]
     assert "The outcome, hidden from participants: “outcome”." in preview.notes
     assert "The conditions are “hidden”, “shown”." in preview.notes
     assert "Pattern of the headers" not in page.text
@@ -197,7 +199,7 @@ def test_public_studies_need_no_editing(
 
 
 def test_a_refused_file_is_uploaded_again_without_retyping(owner_client, case_set):
-    form = {"title": "Q&A", "slug": "loop", "cases": "made-up"}
+    form = {"title": "Q&A", "slug": "loop", "cases": "made-up", "template": "bail"}
     judgments = upload("participant,bail\na,yes\n")
     url = owner_client.post(reverse("admin:import-new"), {**form, "judgments": judgments}).url
     assert 'name="again"' in owner_client.get(url).text
@@ -216,6 +218,35 @@ def test_an_export_of_previews_says_so_before_it_asks_for_a_mapping(owner_client
 
     assert "previews, tests or spam: 2" in page.text
     assert "No column is mapped" not in page.text
+
+
+def test_a_settled_doubt_can_be_taken_back(owner_client, case_set):
+    url = start(owner_client, "participant,case,x\na,1,1\na,2,5\na,3,-99\n")
+    ((doubt, _),) = owner_client.get(url).context["form"].doubts
+    assert "2 judgments" in choose(owner_client, url, {doubt.question: "0"}).text
+
+    assert "far outside" in owner_client.post(url, {"back": ""}, follow=True).text
+
+
+def test_a_conjoint_export_needs_no_mapping(owner_client):
+    choose(owner_client, start(owner_client, CONJOINT, cases="*"), {}, confirm="")
+
+    study = Study.objects.get()
+    assert [column.name for column in study.case_set.columns] == ["Garden", "Rent"]
+    assert (list(questions_of("new")), study.participants.first().cases_judged) == (["chosen"], 4)
+
+
+@pytest.mark.parametrize(("source", "asked"), [("", ["bail"]), ("*", ["x"]), ("bail", None)])
+def test_after_an_undoing_the_questions_are_chosen_again(owner_client, case_set, source, asked):
+    choose(owner_client, start(owner_client, "participant,case,x\na,1,no\n"), {}, confirm="")
+    run("undo_import", "new")
+    text = LONG.replace("bail", "x") if source == "*" else LONG
+    form = {"cases": "made-up", "template": source, "judgments": upload(text)}
+    url = owner_client.post(reverse("admin:import", args=["new"]), form).url
+    choose(owner_client, url, {}, confirm="")
+
+    assert list(questions_of("new")) == (asked or ["likelihood", "bail", "confidence"])
+    assert len(stored("new")) == 1
 
 
 def test_a_taken_name_is_refused_at_once(owner_client, study):

@@ -1,0 +1,97 @@
+"""What an import would store: a grid of people by cases, and each question's values."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from survey.importers.judgments.person import Person
+from survey.rules.case_answers import CaseAnswers
+from survey.rules.prose import counted
+from survey.rules.questions import Question
+
+SHOWN_PEOPLE = 8
+SHOWN_CASES = 8
+SHOWN_QUESTIONS = 3  # in a cell of the grid
+SHOWN_VALUES = 12
+LONGEST = 40  # characters of one answer
+
+
+@dataclass(frozen=True)
+class Tally:
+    question: str
+    counts: list[tuple[str, int]]
+
+
+@dataclass(frozen=True)
+class Overview:
+    caption: str
+    header: list[str]
+    rows: list[list[str]]
+    tallies: list[Tally]
+
+
+def overview_of(people: Sequence[Person], questions: Sequence[Question]) -> Overview:
+    new = {person: [*person.added(), *person.completed()] for person in people}
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    pairs = Counter(pair for own in new.values() for given in own for pair in given.answers.items())
+    for (key, answer), count in pairs.items():
+        counts[key][answer] = count
+    asked = [question for question in questions if question.key in counts]
+    in_cell = sorted(asked, key=lambda question: question.type == "text")[:SHOWN_QUESTIONS]
+
+    # Both ends, since what is no respondent tends to come last.
+    judges = [person for person in people if new[person]]
+    shown = list(dict.fromkeys([*judges[: SHOWN_PEOPLE - 2], *judges[-2:]]))
+    judged = Counter(given.case for person in shown for given in new[person])
+    cases = [case for case, _ in judged.most_common(SHOWN_CASES)]
+    cases.sort(key=lambda case: (len(case), case))
+    rows = [
+        [person.key, *_cells(new[person], cases, in_cell), f"{len(new[person]):,}"]
+        for person in shown
+    ]
+    everything = {given.case for own in new.values() for given in own}
+    caption = (
+        f"{_part(len(shown), len(judges), 'participant')} down, and "
+        f"{_part(len(cases), len(everything), 'case')} across. "
+        f"A cell holds {' / '.join(question.key for question in in_cell)}."
+    )
+    header = ["Participant", *(f"Case {case}" for case in cases), "Judgments"]
+    return Overview(caption, header, rows, [_tally(q, counts[q.key]) for q in asked])
+
+
+def _part(shown: int, total: int, noun: str) -> str:
+    return counted(total, noun) if shown == total else f"{shown} of {counted(total, noun)}"
+
+
+def _cells(judgments: list[CaseAnswers], cases: list[str], questions: list[Question]) -> list[str]:
+    """A repeat follows the first answer, after a comma."""
+    cells: dict[str, list[str]] = {case: [] for case in cases}
+    for given in sorted(judgments, key=lambda given: given.showing):
+        if given.case in cells:
+            answers = (_label(q, given.answers.get(q.key, "–")) for q in questions)
+            cells[given.case].append(" / ".join(answers))
+    return [", ".join([*own[:3], "…"] if own[3:] else own) for own in cells.values()]
+
+
+def _label(question: Question, answer: str) -> str:
+    option = question.option(answer)
+    label = option.label if option else answer
+    return label if len(label) <= LONGEST else f"{label[: LONGEST - 1]}…"
+
+
+def _tally(question: Question, counts: Mapping[str, int]) -> Tally:
+    """Of many values, those at the two ends, where a code for “no answer” would be."""
+    if question.options:
+        answers = [option.key for option in question.options]
+    elif question.is_typed_number:
+        answers = sorted(counts, key=float)
+    else:
+        answers = sorted(counts, key=lambda answer: -counts[answer])
+    if len(answers) > SHOWN_VALUES:
+        answers = [answer for answer in answers if answer in counts]
+    rows = [(_label(question, answer), counts.get(answer, 0)) for answer in answers]
+    if len(rows) > SHOWN_VALUES:
+        low, high = (5, len(rows) - 5) if question.is_quantity else (10, len(rows))
+        between = sum(count for _, count in rows[low:high])
+        rows[low:high] = [(f"({counted(high - low, 'other value')})", between)]
+    return Tally(question.key, rows)

@@ -1,0 +1,53 @@
+"""Keeping a file's rows, or leaving them out, by a value."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator
+
+from survey.importers.reader import InputTable, plain, quoted
+from survey.rules.schema import Line, Schema
+
+
+def _check(condition: str) -> str:
+    if "=" not in condition[1:]:
+        raise ValueError(f"{quoted(condition)} needs a column, then “=”, then a value")
+    return condition
+
+
+Condition = Annotated[Line, AfterValidator(_check)]
+
+
+class RowFilter(Schema):
+    # Each is COLUMN=VALUE. A row needs one of the values that `only` gives for each column.
+    only: tuple[Condition, ...] = ()
+    skip: tuple[Condition, ...] = ()
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        return cls.parse({name: fields.get(name, ()) for name in ("only", "skip")})
+
+    def applied(
+        self, table: InputTable, find: Callable[[str], str | None] = lambda name: None
+    ) -> InputTable:
+        """`find` may know a column by another name."""
+        for conditions, is_kept in ((self.only, True), (self.skip, False)):
+            for name, values in _by_column(conditions).items():
+                cells, wanted = table.column(find(name) or name), set(map(plain, values))
+                named = {cell for cell in set(cells) if plain(cell) in wanted}
+                verb = "is not" if is_kept else "is"
+                why = f"whose {quoted(name)} {verb} {' or '.join(map(quoted, values))}"
+                table = table.keeping(((cell in named) == is_kept for cell in cells), why)
+        return table
+
+
+EVERY_ROW = RowFilter()
+
+
+def _by_column(conditions: Iterable[str]) -> dict[str, list[str]]:
+    values = defaultdict(list)
+    for condition in conditions:
+        name, _, value = condition.partition("=")
+        values[name.strip()].append(value.strip())
+    return values
