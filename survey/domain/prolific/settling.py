@@ -90,9 +90,9 @@ def _look_for(link: ProlificStudy, api: Prolific, transfers: QuerySet[Transfer])
     for start in range(0, len(wanted), MOST_PAID_AT_ONCE):
         group, shown = wanted[start : start + MOST_PAID_AT_ONCE], []
         rows = link.submissions.filter(identity__participant__transfers__in=group).distinct()
-        bonuses = defaultdict(list)
+        bonuses: dict[int | None, list[int]] = defaultdict(list)
         for row, amounts in read_records(rows.select_related("identity"), api).items():
-            bonuses[row.identity and row.identity.participant_id] += amounts
+            bonuses[row.identity.participant_id if row.identity else None] += amounts
         for transfer in (one for one in group if one.participant_id in bonuses):
             if bonuses[transfer.participant_id].count(transfer.amount) > transfer.alike_before:
                 shown.append(transfer.pk)

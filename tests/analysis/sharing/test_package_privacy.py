@@ -25,6 +25,7 @@ from survey.models.participant import Consent
 from tests.analysis.sharing.test_package_importing import package_of
 from tests.support.api import csv_rows
 from tests.support.design import stored
+from tests.support.imports import saved
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.mixed_study import BAIL_KINDS, careful_answers, small_job
 from tests.support.participants import take_part
@@ -127,6 +128,15 @@ def test_the_page_says_that_own_ids_keep_their_order(study, owner_client):
     assert "keep the order" not in owner_client.get(reverse("admin:package", args=["trial"])).text
     add_rater(study, "ann@example.test", range(1, 7))
     assert "keep the order" in owner_client.get(reverse("admin:package", args=["trial"])).text
+
+
+def test_ids_imported_as_the_recruiters_give_no_order_away(study, tmp_path):
+    ids = [f"{letter}@example.test" for letter in "abcdefghijklmnop"]
+    rows = "".join(f"{one},{study.protocol.case_keys[0]},yes\n" for one in ids)
+    file = saved(tmp_path, f"participant,case,bail\n{rows}")
+    call_command("import_judgments", "trial", file, "--rename", "participant=recruiter_id")
+    by_key = [one.identity.recruiter_id for one in study.participants.order_by("key")]
+    assert sorted(by_key) == ids != by_key
 
 
 def test_everything_is_kept_only_on_request(personal, owner, owner_client, tmp_path):
