@@ -89,8 +89,8 @@ def compas_defendants(options: argparse.Namespace) -> Experiment:
 
 def crime_communities(options: argparse.Namespace) -> Experiment:
     if not options.paper:
-        title, objective = "Crime: accuracy less half the FPR gap", Accuracy() + 0.5 * NegFPRGap()
-        return [against_fairlearn(title, objective, crime.measures(Threshold()))], crime.split
+        title, fair = "Crime: accuracy less half the FPR gap", Accuracy() + 0.5 * NegFPRGap()
+        return [against_fairlearn(title, fair, crime.measures(Threshold()))], crime.split
     tables, one, shifted = [], crime.ONE_THRESHOLD, crime.SHIFTED
     for title, objective, rule in (
         ("Crime, approach 1: minus the FPR gap, one threshold", NegFPRGap(one), one),
@@ -136,7 +136,8 @@ def wine_prices(options: argparse.Namespace) -> Experiment:
     else:
         variants["moew, no offset"] = estimator
         compared = {"weightings": ["uniform", "moew", "threshold", "class_weights"]}
-        table = Table(title, tuned, variants, {}, compared | {"held_back": False})
+        peers = partial(wine.stretched, estimator)
+        table = Table(title, tuned, variants, {}, compared | {"held_back": False}, peers)
     return [table], partial(wine.split, wine.load(options.wine_file))
 
 

@@ -24,14 +24,13 @@ def with_right_coding(
 
     Of a measure that is only watched, nothing says whether larger is better.
     """
-    signs = {id(part.function): sign for part, sign in signed_parts(objective) if _is_open(part)}
+    signs = {id(p.function): sign for p, sign in signed_parts(objective) if isinstance(p, Function)}
 
     def recode(part: Objective) -> Objective:
-        if not _is_open(part) or split.classes is None or _are_positions(split.classes):
+        is_plain = split.classes is None or _are_positions(split.classes)
+        if is_plain or not isinstance(part, Function) or part.gets_positions is not None:
             return part
-        assert isinstance(part, Function)
-        directions = (signs[id(part.function)],) if is_maximised else (1, -1)
-        return _choose(part, split, train, directions)
+        return _choose(part, split, train, (signs[id(part.function)],) if is_maximised else (1, -1))
 
     return map_parts(objective, recode)
 
@@ -48,7 +47,7 @@ def _choose(function: Function, split: Split, train: Split, signs: tuple[int, ..
     merits = [max(_merit(sign * scores) for sign in signs) for scores in (own, positions)]
     if merits[0] != merits[1]:
         return codings[int(merits[1] > merits[0])]
-    if not merits[0] or np.array_equal(*(_order(s[-RANDOM_PROBES:]) for s in (own, positions))):
+    if not merits[0] or _order(own) == _order(positions):
         return codings[0]
     assert split.classes is not None
     name = getattr(function.function, "__name__", repr(function.function))
@@ -95,12 +94,9 @@ def _known_outputs(split: Split) -> list[Array]:
     return [output[:, 1] if count == 2 else output for output in outputs]
 
 
-def _order(scores: Array) -> Array:
-    return np.argsort(scores.round(12), kind="stable")
-
-
-def _is_open(part: Objective) -> bool:
-    return isinstance(part, Function) and part.gets_positions is None
+def _order(scores: Array) -> list[int]:
+    """How it ranks the random predictions."""
+    return np.argsort(scores[-RANDOM_PROBES:].round(12), kind="stable").tolist()
 
 
 def _are_positions(classes: Array) -> bool:

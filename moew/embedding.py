@@ -34,7 +34,7 @@ def embed(train: Split, recipe: Recipe, seed: int, device: str | None = "cpu") -
 
 def _label_columns(train: Split) -> Array:
     if train.classes is None:
-        # Weight on both tails spreads the predictions, which no slope in the target can do.
+        # No slope in the target can put weight on both of its tails.
         target = standardize(train.y[:, None])
         return np.hstack([target, np.abs(target)])
     return (train.y[:, None] == np.arange(1, len(train.classes))).astype(float)

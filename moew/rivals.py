@@ -1,6 +1,7 @@
 """What a practitioner would try before MOEW, each as an estimator with the same budget."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier
@@ -30,7 +31,7 @@ def with_weighting(estimator: BaseMOEW, weighting: str) -> BaseMOEW:
     unweighted = {"recipe": replace(recipe, radius=0.0), "importance": None}
     # The paper's recipe sizes its ball for an autoencoder, so these take the default's.
     by_cell = replace(recipe, guided=False, whiten=True, start_at_zero=True, radius=None)
-    changes = {
+    changes: dict[str, dict[str, Any]] = {
         "uniform": unweighted | {"threshold": "fixed"},
         "importance": {"recipe": unweighted["recipe"], "threshold": "fixed"},
         "threshold": unweighted | {"threshold": "tuned"},

@@ -50,7 +50,7 @@ def _study(
     comparison = compare(
         MOEWClassifier(objective, n_batches=4, random_state=seed),
         random_splits(sample.X, sample.y, side=sample.side, stratify=True, random_state=seed),
-        measures=measures | truths,
+        measures={**measures, **truths},
         weightings=["uniform", "moew"],
         held_back=False,
     )

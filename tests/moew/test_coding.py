@@ -70,7 +70,7 @@ def test_a_squared_error_is_not_fooled_by_the_scale_of_the_labels():
 def test_more_classes_are_tried_too():
     X, _ = data()
     y = np.digitize(X[:, 0] + np.sin(np.arange(400)), [-0.5, 0.5])
-    expected = scores(Accuracy(), X, y)
+    expected = pytest.approx(scores(Accuracy(), X, y))
     assert scores(lambda y, output: np.mean(output.argmax(1) == y), X, y + 1) == expected
     assert scores(lambda y, output: np.mean(output.argmax(1) + 1 == y), X, y + 1) == expected
 

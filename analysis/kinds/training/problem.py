@@ -80,8 +80,10 @@ def prepare(work: Work, repeat: int) -> Problem:
     seed, blank = work.seed("split", repeat), np.empty((len(cases), 0))
     parts = next(random_splits(blank, y, side=side, stratify=bool(classes), random_state=seed))
     encoder, X = encode_cases(work, cases, train=parts[0].side["row"])
-    splits = (Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts)
-    return Problem(work, repeat, cases, encoder.features_, classes, groups, *splits)
+    train, validation, test = (
+        Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts
+    )
+    return Problem(work, repeat, cases, encoder.features_, classes, groups, train, validation, test)
 
 
 def judged_cases(work: Work) -> set[str]:

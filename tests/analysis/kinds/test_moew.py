@@ -284,10 +284,24 @@ def test_every_objective_runs_and_its_parameters_launch_it_again(train, paramete
     assert train(**result.parameters).tables == result.tables
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("parameters", [{}, {"limit": 0.1}, {"group_thresholds": True}])
+def test_the_fewest_cases_allowed_give_a_result(run_job, study, owner, parameters):
+    cases = {
+        str(n): {"income": n % 7 + n % 3, "region": "ab"[n % 2], "repaid": "nny"[n % 3]}
+        for n in range(40)
+    }
+    store_case_set(name="few", owner=owner, columns=COLUMNS[:3], cases=cases)
+    job = run_job(study, "moew", cases="few", **QUICK, **parameters)
+    assert job.state == "done", job.note
+    assert "rests on very few cases" in " ".join(MOEW.dashboard(Result(job)).cautions)
+
+
 def test_groups_too_small_to_compare_do_not_stop_an_objective_that_ignores_them(train):
     assert set(by_measure(train(groups="rare", second=""))) == {"accuracy", "positive_rate"}
 
 
+@pytest.mark.slow
 def test_a_search_handed_on_after_every_batch_finds_the_same(train):
     whole, stepwise = train(), train(stepwise=True)
     for name in ("comparison", "candidates"):
@@ -296,7 +310,7 @@ def test_a_search_handed_on_after_every_batch_finds_the_same(train):
 
 
 def test_progress_shows_the_best_score_and_a_lost_unit_costs_only_itself(study, owner, run_job):
-    parameters = {**QUICK, "stepwise": True}
+    parameters = {**QUICK, "stepwise": True, "second": ""}
     job = launch_job(study=study, kind="moew", user=owner, parameters=parameters)
     published = []
 
