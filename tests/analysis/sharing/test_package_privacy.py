@@ -131,7 +131,7 @@ def test_the_page_says_that_own_ids_keep_their_order(study, owner_client):
 
 
 def test_ids_imported_as_the_recruiters_give_no_order_away(study, tmp_path):
-    ids = [f"{letter}@example.test" for letter in "abcdefghijklmnop"]
+    ids = [f"Student {letter}" for letter in "abcdefghijklmnop"]
     rows = "".join(f"{one},{study.protocol.case_keys[0]},yes\n" for one in ids)
     file = saved(tmp_path, f"participant,case,bail\n{rows}")
     call_command("import_judgments", "trial", file, "--rename", "participant=recruiter_id")
