@@ -13,6 +13,7 @@ from survey.admin.imports.uploads import MissingField, PairsField, RowsForm
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.cells import answer_reader
 from survey.importers.judgments.choices import Choices
+from survey.importers.judgments.far_values import far_cells
 from survey.importers.judgments.fields import CASE_COLUMN, RESPONDENT
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.questions import keys_of
@@ -230,11 +231,14 @@ def _meanings(
     if question.key in new and new[question.key].type == "scale":
         points = {*map(point_of, [*cells, *labels]), *range(1, len(cells) + 1)}
         labels = {str(n): f"Point {n}" for n in sorted(n for n in points if n is not None)}
+    far = far_cells(mapped.answers_to(question.key).cells)
     for cell in cells:
         if question.options:
             with suppress(ValueError, Refusal):
                 meanings[cell] = answer_reader(mapped.files[0].sheet, question)(cell) or NO_ANSWER
         else:  # a scale whose order is still open
-            point = choices.codes.get(question.key, {}).get(cell, str(point_of(cell)))
+            point = choices.codes.get(question.key, {}).get(
+                cell, "?" if cell in far else str(point_of(cell))
+            )
             meanings[cell] = point if point in labels else ("" if point else NO_ANSWER)
     return labels, meanings

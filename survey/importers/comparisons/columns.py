@@ -91,7 +91,9 @@ def ids_in(sheet: Sheet, found: Arrangement) -> list[str]:
     ids = set()
     for cell in cells:
         with suppress(ValueError):  # which is listed, with its row, as the column is read
-            ids.add(re.sub(r"^(\d+)\.0$", r"\1", check_id(cell)))  # as pandas writes beside gaps
+            # As pandas writes a number beside gaps, or a keyboard in East Asia its digits.
+            is_number = re.fullmatch(r"\d+(\.0)?", check_id(cell))
+            ids.add(fold(cell).removesuffix(".0") if is_number else cell)
     return sorted(ids, key=lambda key: (len(key), key))
 
 

@@ -1,6 +1,7 @@
 """Matching a file's ids to the case set's."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
@@ -21,7 +22,7 @@ class CaseIds:
 
     def find(self, text: str) -> str | None:
         found = self._keys.get(text) or self._folded.get(text.casefold())
-        whole = _DECIMALS.sub("", text)
+        whole = _DECIMALS.sub("", unicodedata.normalize("NFKC", text))
         return found or self._keys.get(whole) or self._whole.get(whole)
 
     def require(self, text: str) -> str:

@@ -1,7 +1,7 @@
 """What a researcher decides about an import. Anything left empty is worked out from the file."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, Self, get_args
 from zoneinfo import available_timezones
 
@@ -13,6 +13,7 @@ from survey.rules.questions import QuestionType
 from survey.rules.refusal import Refusal
 from survey.rules.schema import Line, Schema
 
+_zones = cache(available_timezones)
 TYPES = get_args(QuestionType)
 CORRECTIONS = ("type", "role", "protected", "label")  # of what is suggested of a case's column
 # The fields that `Choices.given` reads, in an order in which each can follow the others.
@@ -54,7 +55,7 @@ class Choices(RowFilter):
     @field_validator("time_zone")
     @classmethod
     def _zone_exists(cls, name: str) -> str:
-        if name and name not in available_timezones():
+        if name and name not in _zones():
             raise ValueError(f"“{name}” is not a time zone. Use a name such as Europe/London")
         return name
 

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from survey.importers.doubts import Doubt, Way
+from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import is_clock, is_time
 from survey.importers.reader import fold, is_missing, is_number, quoted, some, words_of
@@ -21,7 +22,8 @@ _FINISHED = re.compile(
     r"|abgeschlossen|fortschritt|letzte seite|voltooid|voortgang|verzonden|termin[éa]|soumis"
     r"|finaliz|conclu[iís]|ukończ|slutför|fullfør|gennemfør|tamamla|заверш|完成|完了|완료"
 )
-_ENDINGS = re.compile(r"(in|not )?completed?|(un|not )?finished|partial|abandoned|timed.out")
+_UNFINISHED = re.compile(r"(in|not )completed?|(un|not )finished|partial|abandoned|timed.out")
+_ENDINGS = re.compile(f"completed?|finished|{_UNFINISHED.pattern}")
 _DURATION = re.compile(
     r"dura[tcç]|dauer|duur|durée|varighe|kesto|süre|elapsed|second[ei]?s|secondi|sekund|segundos"
     r"|minut|\b(secs?|mins)\b|^time$|(total|completion|survey) ?time|time ?(taken|spent|total|sum)"
@@ -46,7 +48,7 @@ def completion_doubts(sheet: Sheet, found: Arrangement) -> Iterator[Doubt]:
     who = found.participant_column
     people = sheet.table.columns[who] if who else list(map(str, sheet.table.rows))
     stated = {name: _by_person(people, sheet.table.columns[name]) for name in unread}
-    stated = {name: own for name, own in stated.items() if len(set(own.values())) > 1}
+    stated = {name: own for name, own in stated.items() if _says_something(own)}
     timing = [name for name, own in stated.items() if _may_be_duration(name, own)]
     if timing and not found.columns_for(["duration", "minutes"]):
         units = {"duration": "is the total time in seconds", "minutes": "is it in minutes"}
@@ -86,6 +88,16 @@ def _by_person(people: list[str], cells: list[str]) -> dict[str, str]:
                 return {}
             values[person] = cell
     return values
+
+
+def _says_something(values: Mapping[str, str]) -> bool:
+    """A value that several people all share says nothing, unless it is that they did not finish."""
+    given = set(values.values())
+    if len(given) != 1:
+        return bool(given)
+    (cell,) = given
+    is_denial = CODINGS["finished"].usual(cell) == "no" or bool(_UNFINISHED.fullmatch(fold(cell)))
+    return is_denial or (len(values) == 1 and cell != "")
 
 
 def _may_be_duration(name: str, values: Mapping[str, str]) -> bool:

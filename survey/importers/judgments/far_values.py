@@ -8,6 +8,7 @@ from itertools import product
 from survey.importers.doubts import Doubt, Way
 from survey.importers.reader import InputTable, Problems, is_missing, quoted
 from survey.rules.columns import as_text
+from survey.rules.prose import counted
 
 MOST_AT_AN_END = 3  # as in 97, 98 and 99
 FEWEST_OTHERS = 10  # answers, to show where the usual ones end
@@ -33,10 +34,10 @@ def far_cells(cells: Mapping[str, int]) -> list[str]:
 
 
 def far_doubt(name: str, key: str, cell: str, cells: Mapping[str, int]) -> Doubt:
-    times = "once" if cells[cell] == 1 else f"{cells[cell]:,} times"
+    where = f"{counted(cells[cell], 'cell')} of {quoted(name)}"
     return Doubt(
         "far_value",
-        f"{quoted(name)} has the value {quoted(cell)} {times}, far outside its others. What is it?",
+        f"{quoted(cell)}, in {where}, is far outside its other values. What is it?",
         [
             Way(f"{cell} means no answer", "code", [f"{key}:{cell}="]),
             Way(f"{cell} is an answer", "code", [f"{key}:{cell}={cell}"]),

@@ -1,7 +1,7 @@
 """What an import would store: a grid of people by cases, and each question's values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from survey.importers.judgments.person import Person
@@ -42,34 +42,50 @@ def overview_of(people: Sequence[Person], questions: Sequence[Question]) -> Over
     # Both ends, since what is no respondent tends to come last.
     judges = [person for person in people if new[person]]
     shown = list(dict.fromkeys([*judges[: SHOWN_PEOPLE - 2], *judges[-2:]]))
-    judged = Counter(given.case for person in shown for given in new[person])
-    cases = [case for case, _ in judged.most_common(SHOWN_CASES)]
-    cases.sort(key=lambda case: (len(case), case))
+    # Hardly two people see the same profile, so those go by their places.
+    by_task = all(given.task and given.profile for person in shown for given in new[person])
+    heading, noun = (_place, "place") if by_task else (_case, "case")
+    judged = Counter(heading(given) for person in shown for given in new[person])
+    columns = [name for name, _ in judged.most_common(SHOWN_CASES)]
+    columns.sort(key=lambda name: (len(name), name))
     rows = [
-        [person.key, *_cells(new[person], cases, in_cell), f"{len(new[person]):,}"]
+        [person.key, *_cells(new[person], heading, columns, in_cell), f"{len(new[person]):,}"]
         for person in shown
     ]
-    everything = {given.case for own in new.values() for given in own}
+    everything = {heading(given) for own in new.values() for given in own}
     caption = (
         f"{_part(len(shown), len(judges), 'participant')} down, and "
-        f"{_part(len(cases), len(everything), 'case')} across. "
+        f"{_part(len(columns), len(everything), noun)} across. "
         f"A cell holds {' / '.join(question.key for question in in_cell)}."
     )
-    header = ["Participant", *(f"Case {case}" for case in cases), "Judgments"]
+    header = ["Participant", *columns, "Judgments"]
     return Overview(caption, header, rows, [_tally(q, counts[q.key]) for q in asked])
+
+
+def _case(given: CaseAnswers) -> str:
+    return f"Case {given.case}"
+
+
+def _place(given: CaseAnswers) -> str:
+    return f"Task {given.task}, no. {given.profile}"
 
 
 def _part(shown: int, total: int, noun: str) -> str:
     return counted(total, noun) if shown == total else f"{shown} of {counted(total, noun)}"
 
 
-def _cells(judgments: list[CaseAnswers], cases: list[str], questions: list[Question]) -> list[str]:
+def _cells(
+    judgments: list[CaseAnswers],
+    heading: Callable[[CaseAnswers], str],
+    columns: list[str],
+    questions: list[Question],
+) -> list[str]:
     """A repeat follows the first answer, after a comma."""
-    cells: dict[str, list[str]] = {case: [] for case in cases}
+    cells: dict[str, list[str]] = {name: [] for name in columns}
     for given in sorted(judgments, key=lambda given: given.showing):
-        if given.case in cells:
+        if (name := heading(given)) in cells:
             answers = (_label(q, given.answers.get(q.key, "–")) for q in questions)
-            cells[given.case].append(" / ".join(answers))
+            cells[name].append(" / ".join(answers))
     return [", ".join([*own[:3], "…"] if own[3:] else own) for own in cells.values()]
 
 

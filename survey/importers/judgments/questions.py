@@ -83,7 +83,8 @@ def suggest_type(given: Given) -> QuestionType:
         whole = [point_of(cell.rstrip("% ")) for cell in answers]
         percents = [point for point in whole if point is not None and 0 <= point <= 100]
         return "probability" if len(percents) == len(whole) and max(percents) > 80 else "number"
-    return "choice" if len(answers) <= min(MOST_USUAL_CHOICES, given.cells.total() / 2) else "text"
+    is_choice = 2 <= len(answers) <= min(MOST_USUAL_CHOICES, given.cells.total() / 2)
+    return "choice" if is_choice else "text"
 
 
 def new_question(

@@ -85,7 +85,9 @@ def _sorted_columns(
     given = {name: mapped.given(own) for name, own in sources.items()}
     types = {name: suggest_type(own) for name, own in given.items() if own.answers}
     answers = [name for name in types if name not in of_cases]
-    if marked:
+    if not (answers or mapped.holds_cases):  # so they are answers on which everyone agrees
+        answers = list(types)
+    elif marked:
         answers = [name for name in answers if name in marked]
     elif mapped.holds_cases and not of_cases:  # nothing shows which columns go with the case
         named = [name for name in answers if any(map(_ANSWER_WORDS.fullmatch, words_of(name)))]

@@ -20,6 +20,8 @@ _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT
 }  # fmt: skip
 # Seconds since 1970, from 2001 on. Three more digits make them milliseconds, and six microseconds.
 _UNIX = re.compile(r"([1-3]\d{9})((?:\d{3}){0,3})(?:[.,](\d+))?", re.ASCII)
+# A spreadsheet's days, from 1982 to 2063, where a cell has lost its format.
+_SERIAL, _DAY_ZERO = re.compile(r"[3-5]\d{4}([.,]\d+)?", re.ASCII), datetime(1899, 12, 30)  # noqa: DTZ001
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d):([0-5]\d(?:\.\d+)?)", re.ASCII)
 
 
@@ -82,6 +84,8 @@ class TimeReader:
         return f"{year.rjust(3, '0').rjust(4, '2')}-{month:0>2}-{day:0>2}{time}"
 
     def _parse(self, text: str) -> datetime:
+        if _SERIAL.fullmatch(text):
+            return _DAY_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
         if not _SPELT_OUT.fullmatch(text):
             raise ValueError(text)
         try:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from survey.importers.reader.limits import check_shape
@@ -16,7 +17,9 @@ MAX_FIELDS = 200  # of one column's cells
 MAX_DEPTH = 4
 _START = re.compile(r'\s*(\[\s*)?\{\s*("|\})|\s*\[\s*[][]')
 # Numbers stay as they are written, so that a long id keeps its digits.
-_DECODER = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=lambda name: None)
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=lambda name: None, strict=False
+)
 _GAP = re.compile(r"\s*")
 
 
@@ -86,17 +89,22 @@ def _are_records(value: Any) -> bool:
 
 
 def _records_in(cells: list[str], *, is_mixed: bool) -> dict[str, dict[str, str]]:
-    first = next((cell for cell in cells if not is_missing(cell)), "")
-    if not (is_mixed or is_json(first)):
+    firsts = islice((cell for cell in cells if not is_missing(cell)), 3)
+    if not (is_mixed or any(map(is_json, firsts))):
         return {}
     records = {}
     for cell in dict.fromkeys(cells):
         with suppress(ValueError, RecursionError):
             if is_json(cell) and isinstance(value := _lone(_DECODER.decode(cell)), dict):
                 records[cell] = dict(_fields(value))
-        if not (is_mixed or cell in records or is_missing(cell) or cell == "[]"):
-            return {}
-    return records
+    if is_mixed:
+        return records
+    # A damaged record stays whole in every field, so that reading one of them names its row.
+    damaged = {cell for cell in set(cells) if not (cell in records or is_missing(cell))} - {"[]"}
+    if len(damaged) >= len(records):
+        return {}
+    fields = {field: None for own in records.values() for field in own}
+    return records | {cell: dict.fromkeys(fields, cell) for cell in damaged}
 
 
 def _lone(value: Any) -> Any:

@@ -51,6 +51,7 @@ def test_numeric_labels_are_not_mixed_with_other_keys():
         ("5/22/24 2:30 PM", ""),
         ("22/05/2024 15:30", "Europe/London"),
         ("22.5.2024 14:30", ""),
+        ("45434.6875", "Europe/Berlin"),
         ("22 May 2024 14:30", ""),
         ("2024/05/22 4:30:00 PM GMT+2", ""),
         ("2024/05/22 9:30:00 AM GMT-5", "Asia/Tokyo"),

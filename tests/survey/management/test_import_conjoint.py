@@ -39,6 +39,7 @@ def chosen():
     ("text", "options"),
     [
         (EXPORT, ASKED),
+        (EXPORT.replace("F-", "f-").replace("Garden", "GARDEN", 1), ASKED),
         (EXPORT, ["--case-columns", "F-1-1-1,F-1-1-2", *asking(Q1="choice")]),
         (EXPORT.replace("F-", "K-").replace("-", "_"), ASKED),
         (EXPORT.replace(",1,", ",Flat A,").replace(",2,", ",Flat B,"), ASKED),

@@ -148,6 +148,13 @@ def test_many_values_of_progress_are_settled_at_once(bring, refused):
     }
 
 
+def test_a_file_of_one_participant_is_asked_about_too(bring, refused):
+    text = "participant,case,bail,completed\na,1,no,False\na,2,no,False\n"
+    bring(text, *advised(refused(text), "says so"))
+
+    assert statuses() == ["started"]
+
+
 def test_an_empty_cell_does_not_pass_for_finished(bring, refused):
     text = "participant,finished,case,bail\na,,1,no\na,1,2,no\nb,,1,no\n"
     bring(text, *advised(refused(text), "Did not finish"))

@@ -67,6 +67,13 @@ def test_an_unused_cell_may_be_large(bring):
     assert len(stored("new")) == 2
 
 
+def test_a_damaged_json_cell_is_named_by_its_row(refused):
+    cells = ['"{""bail"": ""no""}"', '"{""bail"": ""yes""}"', '"{""bail"": ""y"']
+    text = "participant,case,answers\n" + "".join(f"a,{n},{c}\n" for n, c in enumerate(cells, 1))
+
+    assert "Row 4, column “answers”" in refused(text)
+
+
 def test_qualtrics_wording_of_background_is_kept(bring):
     text = "ResponseId,Q7,1_bail\nResponse ID,How old are you?,Bail?\nR_a,31,no\n"
     bring(text, "--pattern={case}_{question}", "--rename=Q7=background")

@@ -71,7 +71,8 @@ def _layout_doubts(sheet: Sheet) -> list[Doubt]:
         f"In {quoted(sheet.name)}, the first column, {quoted(first)}, could name cases or "
         f"respondents. The others are {some(others, 10)}. What is a row?"
     )
-    ways = [Way("A respondent", "layout", ["wide"]), Way("A case", "layout", ["matrix"])]
+    rows = {"A respondent": "wide", "A case": "matrix", "One judgment": "long"}
+    ways = [Way(words, "layout", [layout]) for words, layout in rows.items()]
     return [Doubt("layout", question, ways)]
 
 

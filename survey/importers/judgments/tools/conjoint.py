@@ -24,7 +24,7 @@ CHOSEN, TASK, PROFILE = "chosen", "task", "profile"
 NEITHER = "0"
 MOST_ATTRIBUTES = 100
 # R and SPSS respell the hyphens.
-_DRAWN = re.compile(r"([FK])[-_.](\d{1,3})[-_.](\d{1,3})(?:[-_.](\d{1,3}))?")
+_DRAWN = re.compile(r"([FK])[-_.](\d{1,3})[-_.](\d{1,3})(?:[-_.](\d{1,3}))?", re.IGNORECASE)
 _PLACES = {"left": 1, "first": 1, "right": 2, "second": 2, "third": 3}
 _PLACES |= {letter: place for place, letter in enumerate(ascii_lowercase, start=1)}
 
@@ -76,9 +76,12 @@ def by_profile(export: Export, choices: Choices) -> Export:
         texts=texts,
     )
     has_levels = map(any, zip(*levels.values(), strict=True))
+    long = long.keeping(has_levels, "of profiles that were never drawn")
+    if lacking := [name for name in levels if not all(long.columns[name])]:
+        long.notes.append(f"Some profiles have no level of {some(lacking)}.")
     return replace(
         export,
-        table=long.keeping(has_levels, "of profiles that were never drawn"),
+        table=long,
         answers=list(answers),
         attributes=list(levels),
         of_respondents=list(rest),
@@ -111,8 +114,9 @@ def as_profiles(choices: Choices, export: Export) -> Choices:
 
 def _levels(table: InputTable, drawn: Drawn) -> dict[str, list[str]]:
     """A column for each attribute, in the order of the profiles and then of the respondents."""
-    named = {cell for rows in drawn.values() for name, _ in rows for cell in table.columns[name]}
-    attributes = sorted(cell for cell in named if not is_missing(cell))
+    named = _given(table, (name for rows in drawn.values() for name, _ in rows))
+    usual = {fold(cell): cell for cell, _ in reversed(named.most_common())}
+    spellings, attributes = {cell: usual[fold(cell)] for cell in named}, sorted(usual.values())
     if not 0 < len(attributes) <= MOST_ATTRIBUTES:
         raise Refusal(
             f"A conjoint export needs from 1 to {MOST_ATTRIBUTES} attributes, and this one names "
@@ -126,8 +130,8 @@ def _levels(table: InputTable, drawn: Drawn) -> dict[str, list[str]]:
         for pair in rows:
             cells = zip(*(table.columns[name] for name in pair), strict=True)
             for place, (attribute, level) in enumerate(cells, start=number * len(table)):
-                if attribute in levels:
-                    levels[attribute][place] = level
+                if attribute in spellings:
+                    levels[spellings[attribute]][place] = level
     return levels
 
 
