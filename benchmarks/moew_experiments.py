@@ -115,7 +115,8 @@ def mnist_digits(options: argparse.Namespace) -> Experiment:
         else:
             weightings = ["uniform", "moew", "threshold", "class_weights"]
             compared = {"weightings": weightings, "held_back": False}
-            tables.append(Table(title, estimator, {}, measures, compared))
+            variants = {"moew, with offsets": changed(estimator, threshold="tuned")}
+            tables.append(Table(title, estimator, variants, measures, compared))
     return tables, mnist.split
 
 

@@ -47,9 +47,10 @@ def _study(
         for name, measure in {"test": objective, **measures}.items()
     }
     seed = int(random.integers(2**31))
+    stratify = not isinstance(objective, PrecisionAtRecall)  # As in the job.
     comparison = compare(
         MOEWClassifier(objective, n_batches=4, random_state=seed),
-        random_splits(sample.X, sample.y, side=sample.side, stratify=True, random_state=seed),
+        random_splits(sample.X, sample.y, side=sample.side, stratify=stratify, random_state=seed),
         measures={**measures, **truths},
         weightings=["uniform", "moew"],
         held_back=False,
