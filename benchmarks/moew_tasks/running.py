@@ -78,14 +78,15 @@ def _print(table: Table, rows: list[Row]) -> None:
         return max(among, key=lambda name: comparison.score(name).mean)
 
     rival = best([name for name in names if name in SIMPLEST_FIRST and name != "moew"])
-    header = ["", "validation", "test", "over uniform", f"over {rival}", *table.measures]
+    against = dict.fromkeys(["uniform", rival])
+    header = ["", "validation", "test", *(f"over {name}" for name in against), *table.measures]
     print(f"\n{table.title}\n\n| {' | '.join(header)} |\n{'|---' * len(header)}|")
     for name in names:
         means = [
             comparison.score(name, key).mean for key in ("validation", "test", *table.measures)
         ]
         cells = [f"{100 * mean:.1f}" for mean in means]
-        cells[2:2] = [_points(comparison.gain(name, over)) for over in ("uniform", rival)]
+        cells[2:2] = [_points(comparison.gain(name, over)) for over in against]
         print(f"| {name} | {' | '.join(cells)} |")
     if "held_back" in rows[0]:
         own = [name for name in names if name in SIMPLEST_FIRST]
