@@ -21,6 +21,8 @@ from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
 ACCURACY = Heading("accuracy", "Accuracy", ".1%").with_interval("low", "high")
 BETWEEN = {"people": "Different people", "repeats": "One person’s repeats"}
 
+KINDS = {"triplets": "triplets", "pairs": "pairs", "odd_ones": "odd ones out"}
+
 
 def dashboard(result: Result) -> Dashboard:
     parts = {
@@ -74,8 +76,7 @@ def _importance(result: Result) -> Section:
 
 def _accuracy(result: Result) -> Section:
     rows = result.tables["accuracy"]
-    names = {"triplets": "triplets", "pairs": "pairs", "odd_ones": "odd ones out"}
-    kinds = [Heading(kind, f"On {name}", ".1%") for kind, name in names.items() if kind in rows[0]]
+    kinds = [Heading(kind, f"On {name}", ".1%") for kind, name in KINDS.items() if kind in rows[0]]
     text = f"{wording.against_rivals(result)} {wording.about_the_ceiling(result)}"
     return Section(
         "How well it predicts answers",
@@ -174,7 +175,7 @@ def _ceiling(result: Result) -> Section:
         table=Table(
             "ceiling",
             [
-                Heading("kind", "Asked", str.capitalize),
+                Heading("kind", "Asked", lambda kind: KINDS[kind].capitalize()),
                 Heading("between", "Between", BETWEEN.__getitem__),
                 Heading("questions", "Questions", ","),
                 Heading("agreement", "Agreement", ".1%"),
