@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -22,14 +23,14 @@ def power(result: Result, figure: Figure) -> None:
     axes.plot(chosen["cases_each"], chosen["participants"], "o", label="Cheapest", **RING)
     axes.set(xscale="log", xlabel="Cases for each participant", ylim=(0, None))
     axes.set_ylabel("Participants needed for 80% power")
-    axes.set_xticks(designs["cases_each"].unique())
+    axes.set_xticks(_apart(designs["cases_each"]))
     _plain_numbers(axes)
     figure.legend(loc="outside right upper")
 
 
 def by_cases(result: Result, figure: Figure) -> None:
     axes = _curves(result, figure, "cases_each")
-    axes.set_xticks(result.frame("designs")["cases_each"].unique())
+    axes.set_xticks(_apart(result.frame("designs")["cases_each"]))
     axes.set_xlabel("Cases for each participant")
 
 
@@ -61,3 +62,12 @@ def _curves(result: Result, figure: Figure, x: str) -> Axes:
 def _plain_numbers(axes: Axes) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+
+
+def _apart(sizes: Iterable[int]) -> list[int]:
+    """Those whose labels do not touch on a log scale."""
+    ticks: list[int] = []
+    for size in sorted(sizes):
+        if not ticks or size >= 1.5 * ticks[-1]:
+            ticks.append(size)
+    return ticks

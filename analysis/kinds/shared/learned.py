@@ -47,10 +47,10 @@ def leading_columns(result: Result) -> str:
     """The two clear columns with most weight, and every protected one that is clear."""
     shares = shares_of(result)
     protected = {column.name for column in result.job.case_set.columns if column.protected}
-    chosen = [
-        row for place, row in enumerate(shares.clear) if place < 2 or row["column"] in protected
-    ]
-    if not chosen:
-        return ""
-    first, *others = (f"{shares.name(row)} ({shares.show(row['share'])})" for row in chosen)
-    return f"{first}, and then to {listed(others)}" if others else first
+    names = {
+        row["column"]: f"{shares.name(row)} ({shares.show(row['share'])})" for row in shares.clear
+    }
+    leaders = ", and then to ".join(list(names.values())[:2])
+    if lesser := [names[column] for column in list(names)[2:] if column in protected]:
+        return f"{leaders}, with some to {listed(lesser)}"
+    return leaders
