@@ -77,9 +77,9 @@ class Feature(BaseModel):
 
     @model_serializer(mode="wrap")
     def _without_unused(self, write: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        unwritten = LogScale._fields if self.log_scale == LogScale() else ()
+        unwritten = [*LogScale._fields] if self.log_scale == LogScale() else []
         if not self.knots:
-            unwritten += ("knots", "heights")
+            unwritten += ["knots", "heights"]
         return {name: value for name, value in write(self).items() if name not in unwritten}
 
     @property

@@ -103,7 +103,7 @@ def listed_triplet_losses(distances: np.ndarray, ratings: np.ndarray, *, rule: R
     The shapes are (n_people, n_cases, n_cases) and (n_people, n_cases).
     """
     gaps = rating_gaps(ratings, ratings[:, None], rule)
-    gaps[:, *np.diag_indices(ratings.shape[1])] = -1
+    gaps[:, np.eye(ratings.shape[1], dtype=bool)] = -1
     near, far = gaps[..., None], gaps[:, :, None]
     is_triplet = (near >= 0) & (near + margin(ratings, 0) < far)
     excess = distances[..., None] - distances[:, :, None]

@@ -21,7 +21,7 @@ def fitting_curves(values: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarra
     knots = (np.quantile(values, steps) + np.quantile(distinct[[0, -1]], steps)) / 2
     line = (knots - knots.mean()) / knots.std()
     heights = np.column_stack([np.ones(len(knots)), line, np.eye(len(knots))[:, 2:]])
-    triangle = np.linalg.qr(curve(values, knots, heights) / np.sqrt(len(values)), mode="r")
+    triangle = np.linalg.qr(curve(values, knots, heights) / np.sqrt(len(values))).R
     if np.abs(triangle.diagonal()).min() < 1e-3:  # no value lies where some knot matters
         return fitting_curves(values, bends - 1)
     return knots, np.linalg.solve(triangle.T, heights.T)[2:]

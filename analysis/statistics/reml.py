@@ -122,7 +122,8 @@ class Likelihood:
             shared = np.concatenate([X[rows] @ fixed, y[rows, None]], axis=2)
             self.cross_products[raters, used, self.n_levels :] = Q.mT @ shared
             for start, factor in zip(starts, factors, strict=False):
-                np.add.at(self.cross_products, (raters[:, None], used, start + factor[rows]), Q)
+                places = raters[:, None], used, start + factor[rows]
+                np.add.at(self.cross_products, places, Q)  # type: ignore[arg-type]
 
         # For each variance, how many effects it has, and how many answers inform one of them.
         self.counts = np.array([n_raters] * len(own) + sizes, dtype=float)

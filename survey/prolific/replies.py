@@ -123,7 +123,7 @@ class BulkBonus(Reply):
 
 class Amount(Reply):
     amount: Whole = 0
-    currency: str = Field("", max_length=3)
+    currency: str = Field(default="", max_length=3)
 
 
 class Breakdown(Reply):

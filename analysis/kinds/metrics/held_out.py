@@ -85,7 +85,7 @@ def batches(panel: Panel, train: np.ndarray, only: int | None = None) -> Iterato
     rows = rows[np.lexsort((is_test, panel.rater[rows]))]
     people, starts, sizes = np.unique(panel.rater[rows], return_index=True, return_counts=True)
     shapes = pd.DataFrame({"all": sizes, "test": np.add.reduceat(is_test.astype(int), starts)})
-    for (size, n_test), alike in shapes.groupby(["all", "test"]).indices.items():  # type: ignore[misc]
+    for (size, n_test), alike in shapes.groupby(["all", "test"]).indices.items():
         step = max(ROWS_AT_ONCE // size, 1)
         for some in np.split(alike, range(step, len(alike), step)):
             own = rows[starts[some, None] + np.arange(size)]

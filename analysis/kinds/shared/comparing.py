@@ -40,7 +40,7 @@ def beside_first(
     """
     known = {group: estimate for group, estimate in estimates.items() if estimate.is_known}
     means = {group: estimate.clustered(judgments) for group, estimate in known.items()}
-    spreads, against = {group: means[group].rater_sd for group in means}, next(iter(known), None)
+    spreads, against = {group: means[group].rater_sd for group in means}, next(iter(known), "")
     for group, own in means.items():
         row = {"group": group, **(own.share_interval() if are_shares else own.interval())._asdict()}
         if group == against:
