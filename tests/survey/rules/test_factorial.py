@@ -93,6 +93,7 @@ def test_extreme_weights_repeat_no_profile(draws):
         assert all(factorial.allows(factorial.unpack(slot["levels"])) for slot in slots)
 
 
+@pytest.mark.slow
 def test_a_profile_that_must_differ_keeps_its_relative_chance():
     factorial = grid([(1000, 0.001, 0.003)] + [(1000, 0.001, 0.001)] * 3)
     random, usual = Random(0), dict.fromkeys(NAMES, "x")

@@ -4,6 +4,7 @@ import pytest
 
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.fieldwork.screening import included_participants
+from survey.domain.pay.ledger import amount_owed
 from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
@@ -139,7 +140,7 @@ def test_a_faulty_threshold_is_not_applied(study, owner_client, minutes):
     assert Study.objects.get().policy == study.policy
 
 
-def test_erasing_asks_first_and_warns_of_money_owed(study, owner_client):
+def test_erasing_asks_first_and_keeps_what_is_owed(study, owner_client):
     ann = finisher(study, "ann")
     withdraw(participant=ann)
     assert "withdrew" in words(owner_client.get(address("participant", study, ann)))
@@ -149,4 +150,4 @@ def test_erasing_asks_first_and_warns_of_money_owed(study, owner_client):
     assert study.participants.exists()
 
     assert "Erased 1 participant" in words(owner_client.post(erase, follow=True))
-    assert not study.participants.exists()
+    assert amount_owed(study) == 910

@@ -117,6 +117,8 @@ def test_an_enrolment_finds_participants_only_through_an_index_of_its_own(make_s
             assert any(narrow in step for narrow in ("token=?", "status=?", "started_at>?")), step
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 @pytest.mark.django_db(transaction=True)
 def test_upgrading_fills_the_tallies(make_study):
     study = make_study(cases_each=2, repeated_cases=1, conditions=ARMS, attention_checks=[])
