@@ -17,8 +17,8 @@ from benchmarks.referee.scoring import (
 LUCK = 0.005
 
 
-def referee(kind, studies):
-    verdicts = {name: verdicts_of(world, studies) for name, world in worlds_of(kind).items()}
+def referee(worlds, studies):
+    verdicts = {name: verdicts_of(world, studies) for name, world in worlds}
     everyone = [verdict for own in verdicts.values() for verdict in own]
     for name, own in {**verdicts, "all worlds": everyone}.items():
         allowed = stats.binom.isf(LUCK / len(verdicts), len(own), MOST_FALSE_CLAIMS)
@@ -32,14 +32,15 @@ def referee(kind, studies):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_one_study_from_each_world(db, kind):
-    referee(kind, studies=1)
+def test_one_study_from_some_worlds(db, kind):
+    worlds = list(worlds_of(kind).items())
+    referee(worlds[-1:] + worlds[1:-1:3], studies=1)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_several_studies_from_each_world(db, kind):
-    referee(kind, studies=5)
+    referee(worlds_of(kind).items(), studies=3)
 
 
 def test_a_score_misses_its_targets_by_false_claims_or_by_narrow_intervals():

@@ -20,6 +20,7 @@ from survey.rules.refusal import Refusal
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import ARMS
+from tests.support.raters import add_rater
 from tests.support.templates import from_template
 
 
@@ -169,9 +170,9 @@ def test_an_analyst_deletes_only_their_own(study, launch, make_researcher, clien
     assert list(study.jobs.all()) == [owners]
 
 
-def test_a_launch_is_refused_if_its_source_goes_meanwhile(study, launch, owner):
-    launch("metrics")
-    metric, audit = finish(study), find_kind("audit")
+def test_a_launch_is_refused_if_its_source_goes_meanwhile(make_study, run_job, owner):
+    add_rater(study := make_study(cases=40), "a", range(1, 41))
+    metric, audit = run_job(study, "metrics", repeats=1, bootstraps=0), find_kind("audit")
     form = audit.form.with_defaults({"metric": metric.public_id}, study=study, user=owner)
     assert form.is_valid()
     delete_job(job=metric, user=owner)
