@@ -102,7 +102,7 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
         while not visitor.is_finished:
             assert visitor.submit() == 200
         site.run("simulate", "trial", "-n", 3)
-        [job] = site.launch({}, kind="summary")
+        [job] = site.launch({"leave_out_simulated": False}, kind="summary")
         assert site.outcome(job)["accuracy"]
         assert visitor.send("GET", "/static/likewise/participant.css").status == 200
 
