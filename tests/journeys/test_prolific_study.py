@@ -36,7 +36,8 @@ def test_from_a_draft_to_a_paid_study(tmp_path, browser, page):
 
             follow(page, "Design")
             press(page, "Close")
-            wait_until(lambda: study["status"] == "COMPLETED")
+            # It is stopped, and the stranger's submission still waits.
+            wait_until(lambda: study["status"] == "AWAITING REVIEW")
     *finishers, stranger = prolific.submissions.values()
     assert [one["status"] for one in finishers] == ["APPROVED"] * 2
     assert sum(sum(one["bonus_payments"]) for one in finishers) == 50
