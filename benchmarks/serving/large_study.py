@@ -24,22 +24,19 @@ ORIGINALS, COPIES = 20, 249
 REPEATS = 60
 PAGES = {"study": "", "monitor": "monitor/", "participant list": "participants/"}
 
-# Simulating 5,000 people takes minutes, so 20 are copied, with their judgments and earnings.
+# Simulating 5,000 people takes minutes, so 20 are copied, with their judgments.
 COPY = f"""
 from django.db import connection, transaction
-from survey.models import LedgerEntry, Participant
+from survey.models import Participant
 from survey.models.public_id import new_public_id
 
 with transaction.atomic(), connection.cursor() as cursor:
     for person in Participant.objects.filter(origin="simulated"):
-        original, entries = person.pk, list(person.ledger.all())
+        original = person.pk
         for _ in range({COPIES}):
             person.pk, person.public_id = None, new_public_id()
             person.key = person.public_id
             person.save()
-            for entry in entries:
-                entry.pk, entry.participant = None, person
-            LedgerEntry.objects.bulk_create(entries)
             columns = "case_id, showing, position, answers, seconds"
             cursor.execute(
                 f"INSERT INTO survey_judgment (participant_id, {{columns}}) "

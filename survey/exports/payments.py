@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from survey.domain.pay.accounts import Payee, net
 from survey.domain.pay.doubts import entries_in_doubt
+from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import (
     IN_OPEN_BATCH,
     IS_EXTRA,
@@ -58,15 +59,15 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
     def payees() -> Iterator[tuple[Payee, tuple[Cell, ...], bool]]:
         for person in earners.order_by("pk").iterator():
             yield (person.pk, None), (person.key, person.origin, person.status), person.is_payable
-        owed = _sums(study.ledger.filter(participant=None, payable=True))
         for payee in sorted(erased, key=lambda payee: payee[1] or 0):
-            origin = Origin.LIVE if payee in owed else Origin.IMPORTED
-            yield payee, (None, origin.value, ERASED), payee in owed
+            yield payee, (None, Origin.LIVE.value, ERASED), True
 
     def rows() -> Iterator[list[Cell]]:
         ledger = study.ledger.all()
         kinds = (~IS_EXTRA, Q(kind=LedgerEntry.Kind.BONUS), Q(kind=LedgerEntry.Kind.ADJUSTMENT))
-        by_kind = [_sums(ledger.filter(kind)) for kind in kinds]
+        bases, bonuses, adjustments = (_sums(ledger.filter(kind)) for kind in kinds)
+        for person, base, bonus in notional_pay(participants):
+            bases[person, None], bonuses[person, None] = base, bonus
         paid = _sums(ledger.filter(batch__paid_at__isnull=False))
         in_doubt = _sums(entries_in_doubt(study))
         carried = {payee: net(one.held_back) for payee, one in deducted_accounts(study).items()}
@@ -76,7 +77,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
             "paid": paid,
         }
         for payee, about, is_payable in payees():
-            amounts = [sums.get(payee, 0) for sums in by_kind]
+            amounts = [sums.get(payee, 0) for sums in (bases, bonuses, adjustments)]
             otherwise = "unpaid" if is_payable else "notional"
             yield [
                 *about,

@@ -29,7 +29,7 @@ class PayoutBatch(Addressable):
 
 
 class LedgerEntry(models.Model):
-    """An amount in the study's minor units. A mistake is corrected by another entry."""
+    """What a live participant earned, in minor units. A mistake is corrected by another entry."""
 
     class Kind(models.TextChoices):
         BASE = "base"
@@ -48,8 +48,6 @@ class LedgerEntry(models.Model):
     erasure = models.PositiveIntegerField(null=True)
     kind = models.CharField(max_length=10, choices=Kind)
     amount = models.IntegerField()
-    # False for imported and simulated participants, whose pay is worked out but never owed.
-    payable = models.BooleanField()
     # A fee that goes out in the bonus line, and not by an approval or a screen-out code.
     as_bonus = models.BooleanField(default=False)
     reason = models.TextField(blank=True)

@@ -46,6 +46,9 @@ def test_the_backup_opens_whole(transactional_db, settings):
         restore_backup(file=file)
     owner, researcher = User.objects.get(username="admin"), Client()
     rows = {label: apps.get_model(label)._base_manager.count() for label in RECORDED["rows"]}
+    # Pay that is never owed is no longer stored: it took a base and a bonus entry each.
+    payouts = [row["payout"] for then in STUDIES.values() for row in then["exports"]["payments"]]
+    rows["survey.ledgerentry"] += 2 * payouts.count("notional")
     assert rows == RECORDED["rows"]
 
     researcher.post("/admin/login/", {"username": "admin", "password": RECORDED["password"]})

@@ -155,7 +155,7 @@ def _pay(study: Study) -> Iterator[str]:
     def money(*amounts: float) -> str:
         return _span(format_money(round(amount), currency_of(study)) for amount in amounts)
 
-    owed = study.ledger.filter(payable=True).values_list("amount", flat=True)
+    owed = study.ledger.values_list("amount", flat=True)
     kinds = ("base", "bonus", "screen_out", "adjustment")
     bases, bonuses, screen_outs, adjustments = (list(owed.filter(kind=kind)) for kind in kinds)
     if any(bases):

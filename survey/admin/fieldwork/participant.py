@@ -20,6 +20,7 @@ from survey.domain.fieldwork.flagging import comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pages.check import CHECK_KEY
 from survey.domain.pages.comparison import IDENTICAL
+from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
@@ -125,10 +126,16 @@ def _show(
         ],
         "overrides": participant.overrides.select_related("author"),
         "form": form if participant.status in (Status.STARTED, Status.FINISHED) else None,
-        "pay": participant.ledger.aggregate(total=Sum("amount"))["total"],
+        "pay": _pay(participant),
         "currency": currency_of(study),
     }
     return TemplateResponse(request, "survey/fieldwork/participant.html", context)
+
+
+def _pay(participant: Participant) -> int | None:
+    for _, base, bonus in notional_pay(Participant.objects.filter(pk=participant.pk)):
+        return base + bonus
+    return participant.ledger.aggregate(total=Sum("amount"))["total"]
 
 
 def _seen(record: Mapping[str, Value]) -> str:

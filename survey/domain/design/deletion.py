@@ -15,7 +15,7 @@ def has_real_participants(study: Study) -> bool:
     """Of those who took it here. The erased count too, as long as the ledger holds their pay."""
     # A package's participants keep their origin, but were never given a link.
     real = study.participants.filter(IS_LIVE, token__isnull=False)
-    return real.exists() or study.ledger.filter(payable=True).exists()
+    return real.exists() or study.ledger.exists()
 
 
 def require_deletable(study: Study) -> None:

@@ -129,7 +129,7 @@ def _make_way(
         )
     # The ledger outlives erased participants, and with it the currency.
     currency = study.protocol.instrument.pay.currency
-    if instrument.pay.currency != currency and study.ledger.filter(payable=True).exists():
+    if instrument.pay.currency != currency and study.ledger.exists():
         raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
     if misfits(list(answered_protocols(study))[-1:]):
         if simulated_participants(study).have_many_judgments():

@@ -84,9 +84,7 @@ def forget_withdrawn(*, study: Study) -> None:
     gone = study.participants.filter(status=Status.WITHDRAWN).exclude(pk__in=owed)
     erase_identities(study, study.identities.filter(participant__in=gone))
     for person in (erased := list(gone.filter(is_erased=True).order_by("pk"))):
-        if person.is_simulated:
-            person.ledger.all().delete()
-        else:
+        if not person.is_simulated:
             row = Study.objects.filter(pk=study.pk)
             row.update(erased_count=F("erased_count") + 1)
             person.ledger.update(reason="", erasure=Subquery(row.values("erased_count")))
@@ -123,7 +121,7 @@ def simulated_participants(study: Study) -> ParticipantQuerySet:
 
 
 def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = unwatched) -> int:
-    """Remove every simulated participant with their notional pay, and say how many there were."""
+    """Remove every simulated participant, and say how many there were."""
     require_role(study=study, user=user, role=Role.OWNER)
     if count := remove_unpaid(study, simulated_participants(study), on_progress):
         log_activity(study=study, actor=user, text=f"Removed the simulated participants ({count}).")
@@ -145,7 +143,6 @@ def remove_unpaid(
         with transaction.atomic():
             lock_study(study.pk)
             erase_derived_data(study, some, since)
-            LedgerEntry.objects.filter(participant__in=some).delete()
             some.delete()
     return len(everyone)
 

@@ -19,7 +19,6 @@ from survey.models import (
     Identity,
     Import,
     ImportChange,
-    LedgerEntry,
     Origin,
     Override,
     PageAnswer,
@@ -91,7 +90,7 @@ def complete_people(
 def replace_judgments(
     *, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]
 ) -> None:
-    """Write them afresh, with the notional pay that follows from them."""
+    """Write them afresh."""
     comparisons = Comparison.objects.filter(participant__in=[own for own, _ in answered])
     compared = dict(comparisons.values_list("participant").annotate(Count("pk")))
     for participant, judgments in answered:
@@ -99,7 +98,6 @@ def replace_judgments(
         participant.flags, participant.flags_cover = "", 0
         participant.save(update_fields=["cases_judged", "flags", "flags_cover"])
         participant.judgments.all().delete()
-        participant.ledger.exclude(kind=LedgerEntry.Kind.ADJUSTMENT).delete()
     save_judgments(study=study, answered=answered)
 
 

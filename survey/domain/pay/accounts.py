@@ -30,8 +30,7 @@ class Account:
 
     @classmethod
     def of(cls, participant: Participant) -> Self:
-        payable = participant.ledger.filter(payable=True)
-        return cls(list(payable.select_related("batch").order_by("pk")))
+        return cls(list(participant.ledger.select_related("batch").order_by("pk")))
 
     @property
     def waiting(self) -> list[LedgerEntry]:
@@ -113,6 +112,6 @@ class Account:
 
 def accounts(entries: QuerySet[LedgerEntry]) -> dict[Payee, Account]:
     own: dict[Payee, list[LedgerEntry]] = defaultdict(list)
-    for entry in entries.filter(payable=True).select_related("batch").order_by("pk"):
+    for entry in entries.select_related("batch").order_by("pk"):
         own[entry.participant_id, entry.erasure].append(entry)
     return {payee: Account(entries) for payee, entries in own.items()}

@@ -149,7 +149,6 @@ def _append(
         study=study,
         kind=LedgerEntry.Kind.ADJUSTMENT,
         amount=amount,
-        payable=True,
         reason=reason.strip(),
         author=user,
     )

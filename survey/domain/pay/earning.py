@@ -1,20 +1,20 @@
 """What a participant earns by reaching an ending."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
+
+from django.db.models import QuerySet
 
 from survey.domain.pay.accounts import net
 from survey.domain.pay.rewards import join_earlier_reward
-from survey.models import LedgerEntry, Participant
-from survey.rules.columns import Value
+from survey.models import Judgment, LedgerEntry, Participant, Protocol, Status
+from survey.models.participant import IS_LIVE, IS_PREVIEW
 from survey.rules.instrument import Instrument
 from survey.rules.money import to_minor
+from survey.rules.pay import Judged
 
 
 def earnings(
-    *,
-    participant: Participant,
-    instrument: Instrument,
-    judged: Iterable[tuple[Mapping[str, str], Value]],
+    *, participant: Participant, instrument: Instrument, judged: Iterable[Judged]
 ) -> list[LedgerEntry]:
     """A finisher's unsaved base and bonus entries.
 
@@ -25,6 +25,22 @@ def earnings(
         _entry(participant, LedgerEntry.Kind.BASE, instrument.pay.base_minor),
         _entry(participant, LedgerEntry.Kind.BONUS, bonus),
     ]
+
+
+def notional_pay(people: QuerySet[Participant]) -> Iterator[tuple[int, int, int]]:
+    """The id, base pay and bonus of each finisher who is never paid, and so is in no ledger."""
+    finishers = people.filter(status=Status.FINISHED).exclude(IS_LIVE | IS_PREVIEW)
+    for protocol in Protocol.objects.filter(pk__in=finishers.values("protocol")):
+        terms, outcome = protocol.instrument.pay, protocol.case_set.outcome
+        outcomes = {}
+        if outcome and terms.most_bonus(cases=1):
+            cases = protocol.case_set.cases.values_list("pk", "values").iterator()
+            outcomes = {case: values[outcome.name] for case, values in cases}
+        for person in finishers.filter(protocol=protocol).values_list("pk", flat=True):
+            firsts = Judgment.objects.filter(participant=person, showing=1)
+            rows = firsts.values_list("answers", "case") if outcomes else []
+            judged = ((answers, outcomes[case]) for answers, case in rows)
+            yield person, terms.base_minor, terms.bonus_for(protocol.instrument.questions, judged)
 
 
 def screen_out_earnings(*, participant: Participant, instrument: Instrument) -> list[LedgerEntry]:
@@ -50,10 +66,5 @@ def credit(*, participant: Participant, earned: list[LedgerEntry]) -> None:
 
 def _entry(participant: Participant, kind: str, amount: int, **details: object) -> LedgerEntry:
     return LedgerEntry(
-        study_id=participant.study_id,
-        participant=participant,
-        kind=kind,
-        amount=amount,
-        payable=participant.is_payable,
-        **details,
+        study_id=participant.study_id, participant=participant, kind=kind, amount=amount, **details
     )

@@ -10,7 +10,7 @@ from survey.models import LedgerEntry, Study
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
 IS_EXTRA = Q(kind__in=[LedgerEntry.Kind.BONUS, LedgerEntry.Kind.ADJUSTMENT])
 IN_OPEN_BATCH = Q(batch__isnull=False, batch__paid_at=None)
-IS_WAITING = Q(payable=True, batch=None, participant__identity__isnull=False)
+IS_WAITING = Q(batch=None, participant__identity__isnull=False)
 
 
 def deducted_accounts(study: Study) -> dict[Payee, Account]:
@@ -36,8 +36,6 @@ class Totals:
     carried_forward: int
     without_id: int  # unpaid, and its earner is anonymous or erased
 
-    notional: int  # what simulated and imported participants would have earned
-
 
 def currency_of(study: Study) -> str:
     return study.protocol.instrument.pay.currency
@@ -56,7 +54,7 @@ def unpaid_entries(study: Study) -> QuerySet[LedgerEntry]:
 
 def ledger_totals(study: Study) -> Totals:
     def total(which: Q) -> Sum:
-        return Sum("amount", filter=which & Q(payable=True), default=0)
+        return Sum("amount", filter=which, default=0)
 
     held = Q(pk__in=_held_back(study))
     sums = study.ledger.aggregate(
@@ -68,14 +66,13 @@ def ledger_totals(study: Study) -> Totals:
         due=total(IS_WAITING & ~held),
         carried_forward=total(held),
         without_id=total(Q(batch=None, participant__identity=None) & ~held),
-        notional=Sum("amount", filter=Q(payable=False), default=0),
     )
     return Totals(**sums)
 
 
 def cost_so_far(study: Study) -> int:
     """All that is earned, paid yet or not. A deduction counts once it has a bonus to come from."""
-    return _sum(study.ledger.filter(payable=True).exclude(pk__in=_held_back(study)))
+    return _sum(study.ledger.exclude(pk__in=_held_back(study)))
 
 
 def amount_owed(study: Study) -> int:

@@ -87,9 +87,7 @@ def record_reward(study: Study, person: int, account: Account, reward: int) -> b
     batch = _own_batch(study)
     if fee is None:
         amount = reward - account.by_prolific
-        study.ledger.create(
-            participant_id=person, kind=Kind.REWARD, amount=amount, payable=True, batch=batch
-        )
+        study.ledger.create(participant_id=person, kind=Kind.REWARD, amount=amount, batch=batch)
         return True
     if account.waiting_fee:
         if account.is_withheld:
@@ -138,7 +136,6 @@ def record_excess(study: Study, person: int, amount: int) -> None:
             participant_id=person,
             kind=Kind.ADJUSTMENT,
             amount=part,
-            payable=True,
             batch=batch,
             reason=reason,
         )
@@ -162,7 +159,6 @@ def _beside(fee: LedgerEntry, kind: str, amount: int) -> LedgerEntry:
         participant_id=fee.participant_id,
         kind=kind,
         amount=amount,
-        payable=True,
         as_bonus=kind == Kind.TOP_UP,
         created_at=fee.created_at,
         found_unpaid_at=fee.found_unpaid_at,

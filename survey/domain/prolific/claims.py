@@ -53,7 +53,7 @@ def payees_of(link: ProlificStudy, entries: QuerySet[LedgerEntry]) -> list[Payee
     """The people behind a batch's entries, or behind those that are due."""
     people, chosen = entries.values("participant"), set(entries.values_list("pk", flat=True))
     ledgers, transfers, submissions = defaultdict(list), defaultdict(list), defaultdict(list)
-    whole = LedgerEntry.objects.filter(participant__in=people, payable=True)
+    whole = LedgerEntry.objects.filter(participant__in=people)
     for entry in whole.select_related("batch", "participant").order_by("created_at", "pk"):
         ledgers[entry.participant].append(entry)
     for transfer in Transfer.objects.filter(participant__in=people).order_by("pk"):

@@ -122,7 +122,7 @@ def is_full(study: Study) -> bool:
 
 def _paid_and_gone(study: Study) -> int:
     withdrawn = study.participants.filter(IS_LIVE, is_tallied=Value(False), status=Status.WITHDRAWN)
-    fees = LedgerEntry.objects.filter(IS_BASE, payable=True, amount__gt=0)
+    fees = LedgerEntry.objects.filter(IS_BASE, amount__gt=0)
     erased = fees.filter(study=study, participant=None).count() if study.erased_count else 0
     return erased + fees.filter(participant__in=withdrawn).count()
 

@@ -10,12 +10,10 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from survey.domain.pay.earning import earnings
 from survey.models import (
     Answer,
     Comparison,
     Judgment,
-    LedgerEntry,
     Origin,
     PageAnswer,
     PageOrder,
@@ -24,7 +22,6 @@ from survey.models import (
     Study,
 )
 from survey.rules.case_answers import CaseAnswers
-from survey.rules.columns import as_text
 from survey.rules.comparisons import Compared, question_of
 from survey.rules.slots import Slot
 
@@ -51,7 +48,7 @@ class Respondent:
 def add_respondents(
     *, study: Study, respondents: Iterable[Respondent], origin: Origin = Origin.IMPORTED
 ) -> list[Participant]:
-    """Store new respondents, already checked, with their answers and what they would earn."""
+    """Store new respondents, already checked, with their answers."""
     answered, compared, orders, page_answers = [], [], [], []
     for respondent in respondents:
         about = dict(vars(respondent))
@@ -83,13 +80,11 @@ def add_respondents(
 
 
 def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseAnswers]]]) -> None:
-    """Store every judgment of participants who have none yet, and what the finishers would earn."""
-    outcome, instrument = study.case_set.outcome, study.protocol.instrument
-    pks, outcomes, cases = {}, {}, study.case_set.cases.all()
+    """Store every judgment of participants who have none yet."""
+    cases = study.case_set.cases.all()
     if len(judged := {own.case for _, judgments in answered for own in judgments}) < 30_000:
         cases = cases.filter(key__in=judged)  # SQLite takes no longer list
-    for key, pk, values in cases.values_list("key", "pk", "values").iterator():
-        pks[key], outcomes[key] = pk, as_text(values[outcome.name]) if outcome else None
+    pks = dict(cases.values_list("key", "pk").iterator())
 
     if any(own.task is not None for _, judgments in answered for own in judgments):
         study.has_tasks = True
@@ -105,17 +100,6 @@ def save_judgments(*, study: Study, answered: list[tuple[Participant, list[CaseA
         for case, answers, *page, at, task, profile, shown, later in judgments
     )
     _insert(Judgment, ["participant_id", "case_id", *CaseAnswers._fields[1:]], rows)
-    entries = (
-        entry
-        for participant, judgments in answered
-        if participant.status == Status.FINISHED
-        for entry in earnings(
-            participant=participant,
-            instrument=instrument,
-            judged=((own.answers, outcomes[own.case]) for own in judgments if own.showing == 1),
-        )
-    )
-    LedgerEntry.objects.bulk_create(entries, batch_size=BATCH_SIZE)
 
 
 def save_comparisons(*, study: Study, compared: list[tuple[Participant, list[Compared]]]) -> None:

@@ -5,6 +5,7 @@ from analysis.kinds.summary.dashboard import dashboard
 from likewise.samples import make_samples
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.design.studies import template_definition
+from survey.domain.pay.earning import notional_pay
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant, Status
@@ -41,7 +42,7 @@ def test_the_published_study_gives_the_known_figures(public_data, owner, run_job
     )
     assert paired["difference"] == pytest.approx(0.612 - 0.635, abs=1e-3)
     assert paired["low"] < 0 < paired["high"]
-    assert sum(study.ledger.filter(kind="bonus").values_list("amount", flat=True)) == 8960
+    assert sum(bonus for *_, bonus in notional_pay(study.participants.all())) == 8960
 
 
 def test_accuracy_and_errors_follow_the_answers(make_study, run_job):

@@ -47,7 +47,7 @@ def test_the_rebuilt_study_freezes_to_the_same_answers(
     assert copy.participants.filter(included_by_hand=True).count() == 3
     assert (copy.state, copy.case_set.owner) == ("closed", reader)
     assert case_frame(copy.case_set).equals(case_frame(mixed.case_set))
-    assert not copy.ledger.filter(payable=True).exists()
+    assert not copy.ledger.exists()
     for page in ("study", "participants", "monitor", "pay", "report"):
         address = reverse(f"admin:{page}", args=["copy"])
         assert client_of(reader).get(address, follow=True).status_code == 200

@@ -28,9 +28,7 @@ def person(study, number):
 
 def test_the_methods_give_the_real_counts(mixed):
     text = methods_paragraph(mixed, with_pay=True)
-    bonuses = sorted(
-        mixed.ledger.filter(payable=True, kind="bonus").values_list("amount", flat=True)
-    )
+    bonuses = sorted(mixed.ledger.filter(kind="bonus").values_list("amount", flat=True))
     pay = mixed.protocol.instrument.pay
     for sentence in [
         "We recruited 6 participants through Prolific",

@@ -4,6 +4,7 @@ import pytest
 from django.core.management import CommandError
 
 from survey.domain.fieldwork.screening import included_participants
+from survey.domain.pay.earning import notional_pay
 from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.sheet import Arrangement, Block
@@ -68,7 +69,7 @@ def test_a_new_study_is_closed_and_lists_the_cases_judged(bring, owner):
     }
     assert study.memberships.get().user == owner
     assert included_participants(study).count() == 2  # no times, so no timing filter
-    assert not study.ledger.filter(payable=True).exists()
+    assert not study.ledger.exists()
 
 
 def test_other_cases_get_a_listing_vignette_and_their_own_outcome(owner, tmp_path):
@@ -78,7 +79,7 @@ def test_other_cases_get_a_listing_vignette_and_their_own_outcome(owner, tmp_pat
 
     study = Study.objects.get()
     assert study.protocol.instrument.vignette == "- Income: **{income}**"
-    assert study.ledger.get(kind="bonus").amount == 20
+    assert [bonus for *_, bonus in notional_pay(study.participants.all())] == [20]
 
 
 def test_faults_are_listed_together_and_nothing_is_stored(bring):
@@ -175,7 +176,7 @@ def test_a_new_study_is_a_bail_study_only_if_asked(case_set, tmp_path):
 
     run(*command, *advised(message, "seems to answer “bail”"))
     assert included_participants(Study.objects.get()).count() == 2
-    assert not Study.objects.get().ledger.exclude(amount=0).exists()
+    assert not any(base or bonus for _, base, bonus in notional_pay(Participant.objects.all()))
     run("undo_import", "new")
     assert "under 45 minutes, whom screening leaves out: 1" in run(*command, *BAIL)
     assert included_participants(Study.objects.get()).get().key == "a"

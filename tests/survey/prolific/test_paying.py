@@ -344,7 +344,7 @@ def add_finishers(prolific, link, count, batch=None):
     for person in add_rows(study, count):
         recruiter_id = prolific.add_submission(link.remote_id)["participant"]
         identities.append(Identity(participant=person, study=study, recruiter_id=recruiter_id))
-        own = {"study": study, "participant": person, "payable": True, "batch": batch}
+        own = {"study": study, "participant": person, "batch": batch}
         entries += [LedgerEntry(kind="base", amount=850, **own)]
         entries += [LedgerEntry(kind="bonus", amount=20, **own)]
     Identity.objects.bulk_create(identities)

@@ -18,7 +18,7 @@ def test_what_release_1_1_knew_and_got_wrong_is_put_right(study, owner, link, ap
     Participant.objects.update(consent="given")
     batch = study.batches.create(created_by=owner, paid_at=timezone.now())
     for kind in ("screen_out", "adjustment"):
-        screened_out.ledger.create(study=study, kind=kind, amount=20, payable=True, batch=batch)
+        screened_out.ledger.create(study=study, kind=kind, amount=20, batch=batch)
     batch.transfers.create(participant=screened_out, amount=20, state="paid")
     screened_out.identity.submissions.update(bonuses=20)
     due = ledger_totals(study).due

@@ -112,7 +112,7 @@ def test_a_page_reads_no_answers_and_costs_no_query_per_person(
     def queries_after_adding(count):
         add_rows(study, count, status="started", condition="hidden")
         LedgerEntry.objects.bulk_create(
-            LedgerEntry(study=study, participant=person, kind="base", amount=850, payable=True)
+            LedgerEntry(study=study, participant=person, kind="base", amount=850)
             for person in add_rows(study, count, seconds=3_000, condition="shown")
         )
         with CaptureQueriesContext(connection) as captured:

@@ -182,7 +182,7 @@ def test_removing_simulated_participants_leaves_real_ones(study, owner, ann):
     assert remove_simulated(study=study, user=owner) == 3
 
     assert list(study.participants.all()) == [ann]
-    assert (ledger_totals(study).notional, ledger_totals(study).due) == (0, 910)
+    assert ledger_totals(study).due == 910
 
 
 def test_recruiter_ids_go_only_from_a_closed_paid_up_study(study, make_study, owner, ann):

@@ -98,9 +98,7 @@ def test_previews_simulated_and_imported_people_are_never_paid(study, next_batch
             adjust(person, 100)
     with pytest.raises(Refusal, match="Nothing is due"):
         next_batch()
-    totals = ledger_totals(study)
-    assert cost_so_far(study) == 0
-    assert totals.notional >= 1_700
+    assert not study.ledger.exists()
 
 
 def test_anonymous_earnings_are_counted_but_have_no_line(make_study, owner):

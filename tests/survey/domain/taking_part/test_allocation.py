@@ -87,7 +87,7 @@ def test_the_tallies_follow_everyone_who_gains_loses_or_regains_a_place(make_stu
         take_part(study, stop_after=1)
         assert tallied(study) == recounted(study)
         event(random.choice(live.order_by("pk")))
-        paid_and_gone = study.ledger.filter(kind="base", payable=True).exclude(participant__in=live)
+        paid_and_gone = study.ledger.filter(kind="base").exclude(participant__in=live)
         assert places_taken(study) == live.holding_places().count() + paid_and_gone.count()
 
 

@@ -28,7 +28,7 @@ def test_simulated_participants_are_marked_included_and_never_owed(study):
     call_command("simulate", "trial", n=3, stdout=io.StringIO())
     call_command("simulate", "trial", n=2, stdout=io.StringIO())
     assert [person.origin for person in included_participants(study)] == [Origin.SIMULATED] * 5
-    assert set(LedgerEntry.objects.values_list("payable", flat=True)) == {False}
+    assert not LedgerEntry.objects.exists()
 
 
 def test_raters_track_the_outcome_and_differ(make_study):
