@@ -122,8 +122,7 @@ def to_json(
     """The file's content from tables given column by column. Equal answers give equal bytes."""
     data = {
         "format_version": 2 if history else 1,
-        # A completion code has no bearing on an analysis, and should not travel with the data.
-        "instrument": instrument.changed(codes={}).plain(),
+        "instrument": instrument.for_analysis().plain(),
         "participants": participants,
         "judgments": judgments,
     }

@@ -21,7 +21,7 @@ def history_of(protocol: Protocol, people: Sequence[Participant]) -> dict[str, A
     arrivals = {pk: place for place, pk in enumerate(sorted(person.pk for person in people))}
     earlier = {
         # Only an owner may see pay terms, and only the current ones are taken out for others.
-        str(one.version): one.instrument.without_pay().changed(codes={}).plain()
+        str(one.version): one.instrument.without_pay().for_analysis().plain()
         for one in protocols.values()
         if one.version < protocol.version
     }

@@ -75,4 +75,5 @@ def lifted_rules(old: Instrument, new: Instrument) -> Iterator[str]:
 
 
 def differing(old: Schema, new: Schema) -> list[str]:
-    return [name for (name, before), (_, after) in zip(old, new, strict=True) if before != after]
+    before, after = old.as_dict(), new.as_dict()
+    return [name for name in before | after if before.get(name) != after.get(name)]

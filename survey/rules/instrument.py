@@ -1,8 +1,8 @@
 """The instrument: all that a participant sees, is asked and is paid."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from survey.rules.advice import Advice
 from survey.rules.columns import Column, Value
@@ -13,6 +13,7 @@ from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
 from survey.rules.questions import Option, Question
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
+from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
 from survey.rules.vignette import placeholders, show
 from survey.rules.wording import Wording
 
@@ -28,6 +29,7 @@ RESERVED_KEYS = frozenset(
 
 Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]*$", max_length=40)]
 Questions = Annotated[tuple[Question, ...], Field(max_length=50)]
+SomeSection = TypeVar("SomeSection", bound=Section)
 
 
 class Sample(Schema):
@@ -93,6 +95,11 @@ class CompletionCodes(Schema):
 
 
 class Instrument(Schema):
+    """Beside these fields, it holds the `sections` of any blocks and recruiters that have one."""
+
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[SectionKey, Any]
+
     heading: Name = "Research study"
     consent: Markdown = ""
     instructions: Markdown = ""
@@ -122,6 +129,17 @@ class Instrument(Schema):
     practice: Practice = added(Practice())
     comprehension_questions: Questions = added(())
     comprehension_screens_out: bool = added(False)  # those who fail it twice
+
+    @classmethod
+    def settings(cls) -> dict[str, Any]:
+        return super().settings() | SECTIONS
+
+    @model_validator(mode="after")
+    def _read_sections(self) -> Self:
+        sections = read_sections(self.sections)
+        self.sections.clear()
+        self.sections.update(sections)
+        return self
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -167,6 +185,13 @@ class Instrument(Schema):
         return self
 
     @property
+    def sections(self) -> dict[str, Section]:
+        return self.__pydantic_extra__
+
+    def section(self, model: type[SomeSection]) -> SomeSection | None:
+        return next((one for one in self.sections.values() if isinstance(one, model)), None)
+
+    @property
     def only_compares(self) -> bool:
         return self.comparisons is not None and not self.questions
 
@@ -203,7 +228,8 @@ class Instrument(Schema):
 
     @property
     def background_questions(self) -> tuple[Question, ...]:
-        return (*self.screening_questions, *self.questions_before, *self.questions_after)
+        others = (question for one in self.sections.values() for question in one.questions)
+        return (*self.screening_questions, *self.questions_before, *self.questions_after, *others)
 
     def money(self, minor: int) -> str:
         """An amount as participants read it."""
@@ -233,6 +259,11 @@ class Instrument(Schema):
     def without_pay(self) -> Self:
         """As everyone but an owner may see it."""
         return self.changed(pay={"currency": self.pay.currency})
+
+    def for_analysis(self) -> Self:
+        """Without completion codes and the like, which should not travel with the data."""
+        unneeded = (key for key, one in self.sections.items() if not one.bears_on_answers)
+        return self.changed(codes={}, **dict.fromkeys(unneeded))
 
     def question(self, key: str) -> Question | None:
         return next((question for question in self.questions if question.key == key), None)

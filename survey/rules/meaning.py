@@ -11,6 +11,7 @@ from survey.rules.display import columns_of
 from survey.rules.instrument import Condition, Instrument
 from survey.rules.phrasing import UNPHRASED
 from survey.rules.questions import Option, Question
+from survey.rules.sections import SECTIONS
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -64,8 +65,9 @@ def changes_of_meaning(
         *_of_comprehension(answered, revised),
         *_of_comparisons(answered, revised),
     ]
+    aside = {key for key, section in SECTIONS.items() if not section.bears_on_answers}
     for name in differing(answered, revised):
-        if name not in WITHOUT_BEARING | COMPARED_IN_PARTS:
+        if name not in WITHOUT_BEARING | COMPARED_IN_PARTS | aside:
             changes.append(Change("alters", f"The {name_of(name)} changed."))
     return list(dict.fromkeys(changes))
 

@@ -46,13 +46,22 @@ class Schema(BaseModel):
             reasons = (describe_fault(one, _settings_at(cls, one["loc"][:-1])) for one in faults)
             raise Refusal(*reasons) from None
 
+    @classmethod
+    def settings(cls) -> dict[str, Any]:
+        """The names that a file can give here, and their types."""
+        return {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+
+    def as_dict(self) -> dict[str, Any]:
+        """Unlike `dict(self)`, without any cached properties."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return fields | (self.model_extra or {})
+
     def plain(self) -> dict[str, Any]:
         return self.model_dump(mode="json")
 
     def changed(self, **changes: Any) -> Self:
         """A checked copy with some fields replaced."""
-        own = {name: getattr(self, name) for name in type(self).model_fields}
-        return self.parse(own | changes, is_edit=True)
+        return self.parse(self.as_dict() | changes, is_edit=True)
 
 
 def added(default: Any) -> Any:
@@ -66,18 +75,18 @@ def require_distinct(what: str, names: Iterable[str]) -> None:
             raise ValueError(f"the {what} “{name}” is used twice")
 
 
-def _settings_at(model: type[BaseModel], place: Sequence[str | int]) -> list[str]:
+def _settings_at(model: type[Schema], place: Sequence[str | int]) -> list[str]:
     """The names that the part at this place can hold."""
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    settings = model.settings()
     for depth, step in enumerate(place):
-        if step in fields:
-            inner = next(_models_in(fields[str(step)].annotation), None)
+        if step in settings:
+            inner = next(_models_in(settings[str(step)]), None)
             return _settings_at(inner, place[depth + 1 :]) if inner else []
-    return list(fields)
+    return list(settings)
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+def _models_in(annotation: Any) -> Iterator[type[Schema]]:
+    if isinstance(annotation, type) and issubclass(annotation, Schema):
         yield annotation
     for argument in get_args(annotation):
         yield from _models_in(argument)
