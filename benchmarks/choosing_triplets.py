@@ -19,7 +19,7 @@ from analysis.metric_learning import (
 from analysis.metric_learning.comparisons import triplet_margins
 from benchmarks.metric_study import NINE_FEATURES, defendants
 from tests.support.simulated_comparisons import (
-    Truth,
+    TrueOrder,
     answered_triplets,
     ordered,
     random_questions,
@@ -63,11 +63,11 @@ class Panel:
             chances[rater::N_RATERS] = self.chances(triplets[rater::N_RATERS], rater)
         return ordered(self.random, triplets, chances)
 
-    def truth(self) -> Truth:
+    def truth(self) -> TrueOrder:
         """What most of the panel would say of triplets of unseen defendants."""
         unseen = random_questions(self.random, len(self.points) - N_CASES, 5000) + N_CASES
         chances = np.mean([self.chances(unseen, rater) for rater in range(N_RATERS)], axis=0)
-        return Truth(ordered(self.random, unseen, chances > 0.5))
+        return TrueOrder(ordered(self.random, unseen, chances > 0.5))
 
 
 def one_study(kind: str, seed: int) -> list[float]:
@@ -121,7 +121,7 @@ def featureless(n_studies: int) -> None:
         random = np.random.default_rng(seed)
         points = random.normal(size=(60, 3))
         points *= sharpened(random, points)
-        truth, chosen = Truth.of(random, points), np.empty((0, 3), int)
+        truth, chosen = TrueOrder.of(random, points), np.empty((0, 3), int)
         while len(chosen) < chosen_sizes[-1]:
             batch = choose_triplets(None, chosen, 200, n_cases=60, random_state=len(chosen))
             chances = expit(triplet_margins(points, batch))

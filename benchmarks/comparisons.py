@@ -23,7 +23,7 @@ from analysis.metric_learning.comparison_measures import agreement_ceiling
 from analysis.metric_learning.comparisons import hits, triplet_margins
 from analysis.metric_learning.odd_one_out import odd_hits, oddness
 from tests.support.simulated_comparisons import (
-    Truth,
+    TrueOrder,
     answered_odd_ones,
     answered_triplets,
     as_two_triplets,
@@ -78,7 +78,7 @@ def fit_a_million(with_features: bool) -> str:
     return (
         f"{'20' if with_features else 'no'} features: {seconds:.0f} CPU s, "
         f"peak {peak / (2**20 if sys.platform == 'darwin' else 2**10):.0f} MB, "
-        f"error {Truth.of(random, points).error(found):.3f}"
+        f"error {TrueOrder.of(random, points).error(found):.3f}"
     )
 
 
@@ -103,7 +103,7 @@ def careless() -> None:
             guessed = who < share * n_people
             triplets[guessed] = random_questions(random, 200, guessed.sum())
             fits = [TripletMetric().fit(X, triplets, labels) for labels in (None, who)]
-            truth, own = Truth.of(random, points), fits[1].reliability_[who]
+            truth, own = TrueOrder.of(random, points), fits[1].reliability_[who]
             errors = [truth.error(fitted.transform(X)) for fitted in fits]
             found.append([*errors, own[~guessed].mean(), own[guessed].mean() if share else np.nan])
         print(n_people, share, *np.mean(found, axis=0).round(3), sep="\t", flush=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.statistics.by_question import mean_by_question
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class JudgedPairs:
         """A number for each distinct pair."""
         return self.ends @ [self.ends.max(initial=0) + 1, 1]
 
-    def mean_gap(self, values: np.ndarray) -> Interval:
+    def mean_gap(self, values: np.ndarray) -> ConfidenceInterval:
         """Between the two cases of a pair, in a value from 0 to 1. Each pair counts once."""
         if not len(self.ends):
             return UNKNOWN

@@ -11,7 +11,7 @@ from analysis.fairness.error_rates import BANDS, decisions
 from analysis.fairness.individual import beyond_chance, consistency
 from analysis.fairness.neighbours import Neighbours
 from analysis.statistics.discrimination import are_probabilities, brier_score
-from analysis.statistics.intervals import Interval, mean_interval, wilson_interval
+from analysis.statistics.intervals import ConfidenceInterval, mean_interval, wilson_interval
 
 # The variance that no number of splits removes, as a multiple of the variance between splits. It is
 # n/(N - n) for noise that comes from n of the N cases: 1/3 for the test quarter, as Nadeau and
@@ -51,7 +51,7 @@ def bands_of(scores: np.ndarray) -> np.ndarray:
     return 1 + np.quantile(scores, np.linspace(0, 1, BANDS + 1)[1:-1]).searchsorted(scores)
 
 
-def interval_over_splits(values: ArrayLike, measure: str) -> Interval:
+def interval_over_splits(values: ArrayLike, measure: str) -> ConfidenceInterval:
     """The mean of a test figure over random splits, with a 95% interval for the method.
 
     The splits share their cases, so more of them cannot shrink the interval to nothing.
@@ -60,10 +60,10 @@ def interval_over_splits(values: ArrayLike, measure: str) -> Interval:
     splits = np.count_nonzero(~np.isnan(np.asarray(values, dtype=float)))
     shared = SHARED_BY_TESTING if measure in MOSTLY_OF_TESTING else SHARED_BY_TRAINING
     reach = (high - mean) * np.sqrt(1 + splits * shared)
-    return Interval(mean, mean - reach, mean + reach)
+    return ConfidenceInterval(mean, mean - reach, mean + reach)
 
 
-def share_over_splits(hits: np.ndarray, cases: np.ndarray) -> Interval:
+def share_over_splits(hits: np.ndarray, cases: np.ndarray) -> ConfidenceInterval:
     """A share of some test cases, pooled over the splits, as if of as many independent cases."""
     size = cases.mean() / (1 / len(cases) + SHARED_BY_TESTING)
     return wilson_interval(hits.sum() / cases.sum(), size)

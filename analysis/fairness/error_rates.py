@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from analysis.statistics.intervals import Interval, proportion_interval
+from analysis.statistics.intervals import ConfidenceInterval, proportion_interval
 
 BANDS = 5
 LEAST_SLOPE = 0.01
@@ -18,7 +18,7 @@ class Band(NamedTuple):
     most: float
     cases: int
     mean_score: float
-    outcome_rate: Interval
+    outcome_rate: ConfidenceInterval
 
 
 def decisions(flagged: np.ndarray, positive: np.ndarray) -> dict[str, np.ndarray]:

@@ -15,7 +15,7 @@ from analysis.fairness.ranks import (
     is_constant,
     percentile_ranks,
 )
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 
 PAIRS_SAMPLED = 100_000
 LOCAL_TRUST = 0.75  # set by the intervals' coverage in simulation
@@ -60,7 +60,7 @@ def beyond_chance(scores: ArrayLike, points: ArrayLike | Neighbours) -> float:
 
 def consistency_interval(
     scores: ArrayLike, points: ArrayLike | Neighbours, *, members: ArrayLike | None = None
-) -> Interval:
+) -> ConfidenceInterval:
     """`consistency` as `(estimate, low, high)`, with a 95% interval over samples of this size.
 
     `members` is a mask or the positions of the cases to average over. Their neighbours may be any.
@@ -74,12 +74,14 @@ def consistency_interval(
     return gap.complement().within(0, 1)
 
 
-def beyond_chance_interval(scores: ArrayLike, points: ArrayLike | Neighbours) -> Interval:
+def beyond_chance_interval(scores: ArrayLike, points: ArrayLike | Neighbours) -> ConfidenceInterval:
     """`beyond_chance` as `(estimate, low, high)`, with a 95% interval over samples of this size."""
     return both_intervals(scores, points)[1]
 
 
-def both_intervals(scores: ArrayLike, points: ArrayLike | Neighbours) -> tuple[Interval, Interval]:
+def both_intervals(
+    scores: ArrayLike, points: ArrayLike | Neighbours
+) -> tuple[ConfidenceInterval, ConfidenceInterval]:
     """`consistency_interval` and `beyond_chance_interval`, for the cost of one."""
     ranks, near = _ranked(scores, points)
     if is_constant(ranks):
@@ -94,7 +96,7 @@ def both_intervals(scores: ArrayLike, points: ArrayLike | Neighbours) -> tuple[I
 
 def gaps_by_distance(
     scores: np.ndarray, points: np.ndarray, edges: Sequence[float], seed: int
-) -> Iterator[Interval]:
+) -> Iterator[ConfidenceInterval]:
     """The mean rank gap between random pairs, in bands between these quantiles of distance."""
     # So that the rows' order does not pick the pairs.
     order = np.lexsort((scores, *_tied_if_close(points).T))

@@ -12,7 +12,7 @@ from analysis.fairness.axes import main_axes
 from analysis.fairness.individual import widest_pairs
 from analysis.fairness.neighbours import Neighbours, as_points, like_cases
 from analysis.fairness.ranks import as_scores, influence_through_ranks, percentile_ranks
-from analysis.statistics.intervals import Interval, t_interval
+from analysis.statistics.intervals import ConfidenceInterval, t_interval
 
 MATCHES = 5
 # In standard deviations of the first axis. Knots at quantiles would crowd into clusters of cases,
@@ -72,7 +72,7 @@ def matched_gap_interval(
     group: Hashable = None,
     reference: Hashable = None,
     n_neighbors: int | None = None,
-) -> Interval:
+) -> ConfidenceInterval:
     """`matched_gap` as `(estimate, low, high)`, with a 95% interval that holds the metric fixed."""
     places, (ours, theirs) = as_points(points), _sides(groups, group, reference)
     if len(ours) != len(places):
@@ -129,11 +129,11 @@ class Matching:
         """The difference between the groups' means, however unlike they are."""
         return float(ranks[self._group].mean() - ranks[self._reference].mean())
 
-    def interval(self, ranks: np.ndarray) -> Interval:
+    def interval(self, ranks: np.ndarray) -> ConfidenceInterval:
         """For the sampling of the cases, and for what the weights leave unbalanced."""
         gap, design, weights = self.gap(ranks), self._design, self._weights[self._rows]
         if min(self._group.sum(), self._reference.sum()) < 2:
-            return Interval(gap, np.nan, np.nan)
+            return ConfidenceInterval(gap, np.nan, np.nan)
         residuals = ranks[self._rows] - design @ (self._inverse @ (ranks[self._rows] @ design))
         leverage = np.einsum("ij,ij->i", design @ self._inverse, design)
         influence = influence_through_ranks(ranks, self._weights)

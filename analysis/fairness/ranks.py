@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special, stats
 
-from analysis.statistics.intervals import Interval, t_interval
+from analysis.statistics.intervals import ConfidenceInterval, t_interval
 
 
 def as_scores(scores: ArrayLike, count: int) -> np.ndarray:
@@ -39,7 +39,9 @@ def influence_through_ranks(ranks: np.ndarray, slopes: np.ndarray) -> np.ndarray
     return influence - influence.mean()
 
 
-def interval_from_influence(estimate: float, influence: np.ndarray, excess: float) -> Interval:
+def interval_from_influence(
+    estimate: float, influence: np.ndarray, excess: float
+) -> ConfidenceInterval:
     """The 95% interval of a statistic over pairs, from each case's influence on it.
 
     A pair's own noise shows in the influence of both its cases. `excess` is the variance that is
@@ -47,10 +49,10 @@ def interval_from_influence(estimate: float, influence: np.ndarray, excess: floa
     """
     whole = float(influence @ influence)
     reach = float(special.ndtri(0.975) * np.sqrt(max(whole - excess, whole / 2)))
-    return Interval(estimate, estimate - reach, estimate + reach)
+    return ConfidenceInterval(estimate, estimate - reach, estimate + reach)
 
 
-def with_metric_doubt(interval: Interval, shifts: ArrayLike) -> Interval:
+def with_metric_doubt(interval: ConfidenceInterval, shifts: ArrayLike) -> ConfidenceInterval:
     """Widen an interval that holds the metric fixed.
 
     `shifts` is how far the estimate moves under each draw from the metric's sampling distribution.
@@ -65,4 +67,4 @@ def with_metric_doubt(interval: Interval, shifts: ArrayLike) -> Interval:
     estimate, low, high = interval
     spread = t_interval(0, known.var(ddof=1) * (1 + 1 / len(known)), len(known) - 1).high
     below, above = abs(known.mean()) + np.hypot([estimate - low, high - estimate], spread)
-    return Interval(estimate, float(estimate - below), float(estimate + above))
+    return ConfidenceInterval(estimate, float(estimate - below), float(estimate + above))

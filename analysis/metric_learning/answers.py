@@ -52,7 +52,7 @@ def number_participants(participants: ArrayLike, n_answers: int) -> tuple[np.nda
 
 
 @dataclass(frozen=True)
-class Answers:
+class VoteCounts:
     """A row for each distinct question, or for each participant who was asked it.
 
     Attributes

@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 from analysis.metric_learning.answers import (
     ODD_ONE,
-    Answers,
+    VoteCounts,
     check_alike,
     check_questions,
     number_participants,
@@ -25,7 +25,7 @@ from analysis.metric_learning.comparisons import PairMetric, TripletMetric, hits
 from analysis.metric_learning.metric import column_shares
 from analysis.metric_learning.odd_one_out import oddness
 from analysis.statistics.clustered import ClusteredModel
-from analysis.statistics.intervals import UNKNOWN, Interval, proportion_interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, proportion_interval
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
 from analysis.statistics.rater_model import TooFewAnswers
 
@@ -35,7 +35,7 @@ WEAK_PENALTY = 0.3
 
 
 class Ceiling(NamedTuple):
-    best: Interval  # the accuracy of always giving the answer that most people would
+    best: ConfidenceInterval  # the accuracy of always giving the answer that most people would
     agreement: float  # how often two answers to one question are the same
     n_questions: int  # those answered more than once
 
@@ -53,7 +53,7 @@ def agreement_ceiling(questions: ArrayLike, alike: ArrayLike | None = None) -> C
     if alike is not None:
         likeness = check_alike(alike, len(rows))
         rows, sides = rows[likeness != 0.5], likeness[likeness != 0.5].round()
-    answers = Answers.of(rows, int(rows.max(initial=0)) + 1, sides)
+    answers = VoteCounts.of(rows, int(rows.max(initial=0)) + 1, sides)
     repeated = answers.votes > 1
     if not repeated.any():
         return Ceiling(UNKNOWN, np.nan, 0)
@@ -61,7 +61,7 @@ def agreement_ceiling(questions: ArrayLike, alike: ArrayLike | None = None) -> C
     agreement = proportion_interval(1 - 2 * yes * (votes - yes) / (votes * (votes - 1)))
     # Which side of a triplet is "yes" is arbitrary.
     mean = 0.5 if alike is None else float(np.mean(yes / votes))
-    best = Interval(*(_best_accuracy(mean, value) for value in agreement))
+    best = ConfidenceInterval(*(_best_accuracy(mean, value) for value in agreement))
     if alike is not None:
         # Where agreement is no more than chance, the commoner answer's share sets the ceiling.
         commoner = proportion_interval((yes if mean > 0.5 else votes - yes) / votes)
@@ -93,7 +93,9 @@ def odd_one_ceiling(questions: np.ndarray, places: np.ndarray) -> Ceiling:
         return Ceiling(UNKNOWN, np.nan, 0)
     votes = counts.sum(axis=1)
     agreement = proportion_interval((counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1)))
-    return Ceiling(Interval(*map(_best_of_three, agreement)), float(agreement.estimate), len(votes))
+    return Ceiling(
+        ConfidenceInterval(*map(_best_of_three, agreement)), float(agreement.estimate), len(votes)
+    )
 
 
 def _best_of_three(agreement: float) -> float:
@@ -213,10 +215,13 @@ class Refits:
 
     def intervals(
         self, shares: Mapping[str, float], spreads: Mapping[str, np.ndarray], clear: Container[str]
-    ) -> dict[str, Interval]:
+    ) -> dict[str, ConfidenceInterval]:
         """Around the metric's own shares. One that is not ``clear`` reaches down to 0."""
         if not self.draws:
-            return {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
+            return {
+                column: ConfidenceInterval(share, np.nan, np.nan)
+                for column, share in shares.items()
+            }
         centre, *draws = (
             np.sqrt(list(column_shares(one, spreads).values()))
             for one in (self.centre, *self.draws)
@@ -228,6 +233,6 @@ class Refits:
         parts = map(Distance, centre, lengths.T, (column in clear for column in spreads))
         found = zip(shares.items(), share_intervals(list(parts)), strict=True)
         return {
-            column: Interval(share, min(low, share), max(high, share))
+            column: ConfidenceInterval(share, min(low, share), max(high, share))
             for (column, share), (_, low, high) in found
         }

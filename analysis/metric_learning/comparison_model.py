@@ -18,7 +18,7 @@ import numpy as np
 from scipy.optimize import OptimizeResult
 from scipy.special import expit, log_expit, logit
 
-from analysis.metric_learning.answers import Answers
+from analysis.metric_learning.answers import VoteCounts
 from analysis.metric_learning.geometry import descend, distances_between
 
 # Before their first answer, a participant is credited with this much attention and guessing.
@@ -57,7 +57,7 @@ class Parameters(NamedTuple):
 class ComparisonModel:
     """The negative log posterior of some answers, given standardised features X or none."""
 
-    def __init__(self, answers: Answers, X: np.ndarray | None, penalty: float) -> None:
+    def __init__(self, answers: VoteCounts, X: np.ndarray | None, penalty: float) -> None:
         self.answers, self.X, self.penalty = answers, X, penalty
         self.steps = answers.steps()
         self.steps_back, self.signs_back = self.steps.T, answers.signs.T

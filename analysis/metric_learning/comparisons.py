@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from analysis.metric_learning.answers import MOST_CASES, Answers, check_alike, check_questions
+from analysis.metric_learning.answers import MOST_CASES, VoteCounts, check_alike, check_questions
 from analysis.metric_learning.base import LinearMap, NothingToLearn, warn_unconverged
 from analysis.metric_learning.comparison_model import TYPICAL_DISTANCE, ComparisonModel, Parameters
 from analysis.metric_learning.constraints import Seed
@@ -67,7 +67,7 @@ class _ComparisonLearner(BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def _model(self, answers: Answers, X: np.ndarray | None) -> ComparisonModel:
+    def _model(self, answers: VoteCounts, X: np.ndarray | None) -> ComparisonModel:
         """Check the settings, and whether there is anything to learn."""
         check_scalar(self.n_components, "n_components", (int, np.integer), min_val=1)
         check_scalar(self.max_iter, "max_iter", (int, np.integer), min_val=1)
@@ -103,7 +103,7 @@ class _ComparisonLearner(BaseEstimator):
 
 
 class FeatureLearner(_ComparisonLearner, LinearMap):
-    def _learn(self, X: np.ndarray, answers: Answers) -> Self:
+    def _learn(self, X: np.ndarray, answers: VoteCounts) -> Self:
         standard, scale = standardise(X)
         self._n_features_out = n_features = X.shape[1]
         model = self._model(answers, standard)
@@ -129,7 +129,7 @@ class FeatureLearner(_ComparisonLearner, LinearMap):
 
 
 class Embedding(_ComparisonLearner):
-    def _learn(self, answers: Answers) -> Self:
+    def _learn(self, answers: VoteCounts) -> Self:
         model = self._model(answers, None)
         width = max(self.n_components, ROOMY)
         points = np.zeros((answers.n_cases, width))
@@ -211,7 +211,7 @@ class TripletMetric(FeatureLearner):
         """Learn from a row of X for each case, and a triplet and a participant for each answer."""
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(triplets, 3, len(cases))
-        return self._learn(cases, Answers.of(asked, len(cases), participants=participants))
+        return self._learn(cases, VoteCounts.of(asked, len(cases), participants=participants))
 
     def decision_function(self, X: ArrayLike, triplets: ArrayLike) -> np.ndarray:
         """The log odds that an attentive person finds the second case nearer than the third."""
@@ -261,7 +261,7 @@ class PairMetric(FeatureLearner):
         """Learn from a row of X for each case, and two positions in X for each answer."""
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(pairs, 2, len(cases))
-        answers = Answers.of(asked, len(cases), check_alike(alike, len(asked)), participants)
+        answers = VoteCounts.of(asked, len(cases), check_alike(alike, len(asked)), participants)
         return self._learn(cases, answers)
 
     def fit_transform(
@@ -324,7 +324,9 @@ class TripletEmbedding(Embedding):
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no triplet."""
         if y is not None:  # which a pipeline passes
             raise TypeError("An embedding takes triplets alone. With features, use TripletMetric.")
-        return self._learn(Answers.of(*checked_questions(triplets, 3, n_cases), None, participants))
+        return self._learn(
+            VoteCounts.of(*checked_questions(triplets, 3, n_cases), None, participants)
+        )
 
     def decision_function(self, triplets: ArrayLike) -> np.ndarray:
         """The log odds that an attentive person finds the second case nearer than the third."""
@@ -363,7 +365,9 @@ class PairEmbedding(Embedding):
     ) -> Self:
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no pair."""
         asked, n_cases = checked_questions(pairs, 2, n_cases)
-        return self._learn(Answers.of(asked, n_cases, check_alike(alike, len(asked)), participants))
+        return self._learn(
+            VoteCounts.of(asked, n_cases, check_alike(alike, len(asked)), participants)
+        )
 
     def decision_function(self, pairs: ArrayLike) -> np.ndarray:
         """The log odds that a typical, attentive person calls each pair alike."""

@@ -12,7 +12,12 @@ from analysis.metric_learning.comparisons import (
     hits,
     triplet_margins,
 )
-from analysis.statistics.intervals import Interval, mean_interval, proportion_interval, t_interval
+from analysis.statistics.intervals import (
+    ConfidenceInterval,
+    mean_interval,
+    proportion_interval,
+    t_interval,
+)
 
 FOLDS = 5
 FEWEST_TESTED, ENOUGH_TESTED = 30, 3_000
@@ -26,10 +31,10 @@ FEWEST_TO_STOP, ABOVE_CHANCE = 300, 0.55
 class HeldOutAccuracy(NamedTuple):
     n_answers: int
     n_tested: int
-    learned: Interval
-    halfway: Interval  # from the first half of the answers, on the same triplets
-    euclidean: Interval | None
-    gain: Interval  # of ``learned`` over ``halfway``
+    learned: ConfidenceInterval
+    halfway: ConfidenceInterval  # from the first half of the answers, on the same triplets
+    euclidean: ConfidenceInterval | None
+    gain: ConfidenceInterval  # of ``learned`` over ``halfway``
     has_stopped_rising: bool
 
 
@@ -61,7 +66,7 @@ def held_out_accuracy(
         if tested.sum() >= ENOUGH_TESTED:
             break
 
-    def accuracy(scored: np.ndarray) -> Interval:
+    def accuracy(scored: np.ndarray) -> ConfidenceInterval:
         return _widened(proportion_interval(scored), scored, participants[tested]).within(0, 1)
 
     now, before = scores[:, tested]
@@ -92,7 +97,9 @@ def fitted_points(
         return metric.fit(X, triplets, who).transform(X)
 
 
-def _widened(interval: Interval, values: np.ndarray, participants: np.ndarray) -> Interval:
+def _widened(
+    interval: ConfidenceInterval, values: np.ndarray, participants: np.ndarray
+) -> ConfidenceInterval:
     """To what the differences between participants call for, if that is more."""
     labels, people = np.unique(participants, return_inverse=True)
     if (count := len(labels)) < FEWEST_PARTICIPANTS:

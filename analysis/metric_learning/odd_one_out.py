@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 from sklearn.utils.validation import validate_data
 
-from analysis.metric_learning.answers import Answers, check_questions
+from analysis.metric_learning.answers import VoteCounts, check_questions
 from analysis.metric_learning.comparisons import Embedding, FeatureLearner, checked_questions
 from analysis.metric_learning.geometry import distances_between
 from analysis.statistics.frames import all_numbers
@@ -51,7 +51,7 @@ class OddOneMetric(FeatureLearner):
         """Learn from a row of X for each case, and a trio and a participant for each answer."""
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(trios, 3, len(cases))
-        return self._learn(cases, Answers.of_odd_ones(asked, len(cases), participants))
+        return self._learn(cases, VoteCounts.of_odd_ones(asked, len(cases), participants))
 
     def predict_proba(self, X: ArrayLike, trios: ArrayLike) -> np.ndarray:
         """The chance that an attentive person calls each case odd: shape (n_trios, 3)."""
@@ -87,7 +87,9 @@ class OddOneEmbedding(Embedding):
         """Cases are numbered from 0. Give ``n_cases`` if the last may be in no trio."""
         if y is not None:  # which a pipeline passes
             raise TypeError("An embedding takes trios alone. With features, use OddOneMetric.")
-        return self._learn(Answers.of_odd_ones(*checked_questions(trios, 3, n_cases), participants))
+        return self._learn(
+            VoteCounts.of_odd_ones(*checked_questions(trios, 3, n_cases), participants)
+        )
 
     def predict_proba(self, trios: ArrayLike) -> np.ndarray:
         """The chance that an attentive person calls each case odd: shape (n_trios, 3)."""

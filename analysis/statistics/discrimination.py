@@ -3,10 +3,10 @@
 import numpy as np
 from scipy import special, stats
 
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 
 
-def auc_interval(scores: np.ndarray, positive: np.ndarray) -> Interval:
+def auc_interval(scores: np.ndarray, positive: np.ndarray) -> ConfidenceInterval:
     """The area under the ROC curve, with DeLong's 95% interval."""
     if min(positive.sum(), (~positive).sum()) < 2:
         return UNKNOWN
@@ -18,7 +18,7 @@ def auc_interval(scores: np.ndarray, positive: np.ndarray) -> Interval:
     ]
     area = float(beaten[0].mean())
     reach = special.ndtri(0.975) * np.sqrt(sum(own.var(ddof=1) / len(own) for own in beaten))
-    return Interval(area, max(area - reach, 0), min(area + reach, 1))
+    return ConfidenceInterval(area, max(area - reach, 0), min(area + reach, 1))
 
 
 def natural_threshold(scores: np.ndarray) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 
-class Interval(NamedTuple):
+class ConfidenceInterval(NamedTuple):
     estimate: float
     low: float
     high: float
@@ -18,13 +18,13 @@ class Interval(NamedTuple):
     def excludes_zero(self) -> bool:
         return bool(self.low > 0 or self.high < 0)
 
-    def complement(self) -> "Interval":
+    def complement(self) -> "ConfidenceInterval":
         """The interval of one minus the value."""
-        return Interval(1 - self.estimate, 1 - self.high, 1 - self.low)
+        return ConfidenceInterval(1 - self.estimate, 1 - self.high, 1 - self.low)
 
-    def within(self, least: float, most: float) -> "Interval":
+    def within(self, least: float, most: float) -> "ConfidenceInterval":
         """Cut to the range that the quantity can take."""
-        return Interval(*map(float, np.clip(self, least, most)))
+        return ConfidenceInterval(*map(float, np.clip(self, least, most)))
 
     def columns(self, name: str) -> dict[str, float]:
         """As three cells of a result table's row."""
@@ -35,7 +35,7 @@ class Interval(NamedTuple):
         return {name: self.estimate, "low": self.low, "high": self.high}
 
 
-UNKNOWN = Interval(np.nan, np.nan, np.nan)
+UNKNOWN = ConfidenceInterval(np.nan, np.nan, np.nan)
 
 
 class Effect(NamedTuple):
@@ -49,7 +49,7 @@ class Effect(NamedTuple):
     def standard_error(self) -> float:
         return float(np.sqrt(self.variance))
 
-    def interval(self, slack: float = 0) -> Interval:
+    def interval(self, slack: float = 0) -> ConfidenceInterval:
         """`slack` is a bias that it may have, either way."""
         found = t_interval(*self)
         return found._replace(low=found.low - slack, high=found.high + slack)
@@ -74,32 +74,32 @@ def satterthwaite(parts: Iterable[tuple[float, float]], total: float | None = No
     return max(whole**2 / unsteadiness, min(freedom for variance, freedom in known if variance))
 
 
-def t_interval(estimate: float, variance: float, freedom: float) -> Interval:
+def t_interval(estimate: float, variance: float, freedom: float) -> ConfidenceInterval:
     reach = float(special.stdtrit(freedom, 0.975) * np.sqrt(variance))
-    return Interval(float(estimate), float(estimate - reach), float(estimate + reach))
+    return ConfidenceInterval(float(estimate), float(estimate - reach), float(estimate + reach))
 
 
-def mean_interval(values: ArrayLike) -> Interval:
+def mean_interval(values: ArrayLike) -> ConfidenceInterval:
     """Student's interval for the mean of independent values."""
     known = _known(values)
     return _around(known.mean(), [_variance_of_mean(known)])
 
 
-def proportion_interval(values: ArrayLike) -> Interval:
+def proportion_interval(values: ArrayLike) -> ConfidenceInterval:
     """Wilson's interval for the mean of independent values between 0 and 1."""
     known = _known(values)
     return UNKNOWN if known.empty else wilson_interval(known.mean(), len(known))
 
 
-def wilson_interval(share: float, size: float) -> Interval:
+def wilson_interval(share: float, size: float) -> ConfidenceInterval:
     """For any effective size, which SciPy's, taking whole counts, is not."""
     pull = special.ndtri(0.975) ** 2 / size
     centre, reach = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
     low, high = (centre - reach) / (1 + pull), (centre + reach) / (1 + pull)
-    return Interval(share, min(low, share), max(high, share)).within(0, 1)
+    return ConfidenceInterval(share, min(low, share), max(high, share)).within(0, 1)
 
 
-def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
+def crossed_interval(values: pd.DataFrame, train_share: float) -> ConfidenceInterval:
     """The mean of held-out scores, a row for each participant and a column for each split.
 
     Scores in a row share a participant, those in a column share their cases, and the splits
@@ -121,7 +121,7 @@ def crossed_interval(values: pd.DataFrame, train_share: float) -> Interval:
     )
 
 
-def rank_correlation(first: pd.Series, second: pd.Series) -> Interval:
+def rank_correlation(first: pd.Series, second: pd.Series) -> ConfidenceInterval:
     """Spearman's correlation over the labels that both have, with Bonett and Wright's interval."""
     pairs = pd.concat([first, second], axis="columns").dropna()
     if len(pairs) < 5 or (pairs.nunique() < 2).any():
@@ -131,7 +131,7 @@ def rank_correlation(first: pd.Series, second: pd.Series) -> Interval:
     nearly = 1 - 12 / (len(pairs) ** 3 - len(pairs))
     reach = special.ndtri(0.975) * np.sqrt((1 + rho**2 / 2) / (len(pairs) - 3))
     low, high = np.tanh(np.arctanh(np.clip(rho, -nearly, nearly)) + np.array([-reach, reach]))
-    return Interval(rho, min(float(low), rho), max(float(high), rho))
+    return ConfidenceInterval(rho, min(float(low), rho), max(float(high), rho))
 
 
 def _known(values: ArrayLike) -> pd.Series:
@@ -142,12 +142,12 @@ def _variance_of_mean(values: pd.Series) -> tuple[float, int]:
     return values.var() / max(len(values), 1), len(values) - 1
 
 
-def _around(mean: float, parts: list[tuple[float, int]]) -> Interval:
+def _around(mean: float, parts: list[tuple[float, int]]) -> ConfidenceInterval:
     """From independent parts of the variance, each with its degrees of freedom."""
     parts = [(variance, freedom) for variance, freedom in parts if freedom > 0]
     total = sum(variance for variance, _ in parts)
     if not parts:
-        return Interval(mean, np.nan, np.nan)
+        return ConfidenceInterval(mean, np.nan, np.nan)
     if not total:
-        return Interval(mean, mean, mean)
+        return ConfidenceInterval(mean, mean, mean)
     return t_interval(mean, total, satterthwaite(parts))

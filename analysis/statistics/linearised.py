@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.two_way import Mean
 
 FEWEST_JUDGMENTS = 5
@@ -42,7 +42,7 @@ class Estimate:
 
     def interval(
         self, judgments: pd.DataFrame, *, apart: pd.Series | None = None, share: bool = False
-    ) -> Interval:
+    ) -> ConfidenceInterval:
         found = self.clustered(judgments, apart)
         return found.share_interval() if share else found.interval()
 

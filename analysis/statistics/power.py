@@ -13,13 +13,13 @@ import numpy as np
 from scipy import special
 from scipy.optimize import brentq
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.rater_model import RaterModel
 
 POWER = 0.8
 FEWEST_PARTICIPANTS = 5
 MOST_PARTICIPANTS = 5_000
-_HANDS = 200  # sets of cases over which one participant's information is averaged
+_SAMPLES = 200  # sets of cases over which one participant's information is averaged
 _WORLDS = 200  # plausible sets of variances
 
 
@@ -130,7 +130,7 @@ class Pilot:
         """The chance that the effect's 95% interval excludes zero, on the right side."""
         return float(self._powers(size, effect).mean())
 
-    def power_interval(self, size: Size, effect: float) -> Interval:
+    def power_interval(self, size: Size, effect: float) -> ConfidenceInterval:
         """That chance, and a 95% interval for what it would be if the variances were known.
 
         Its upper end allows for variances of 0, which no plausible world quite has.
@@ -138,7 +138,7 @@ class Pilot:
         powers = self._powers(size, effect)
         power, luckiest = float(powers.mean()), replace(self, plausible=self.least)
         low, high = np.quantile(powers, 0.025), luckiest.power(size, effect)
-        return Interval(power, min(low, power), max(high, power))
+        return ConfidenceInterval(power, min(low, power), max(high, power))
 
     def detectable(self, size: Size) -> float:
         """The smallest effect that has 80% power, or NaN if the design can test none."""
@@ -163,7 +163,7 @@ class Pilot:
         people, each, pool = size = size._replace(cases=size.cases_seen)
         rater_sd, case_sd, noise_sd = np.sqrt(random.choice(self.plausible, axis=1))
         cases = self.X[random.choice(len(self.X), pool, replace=pool > len(self.X))]
-        rater, case = np.repeat(np.arange(people), each), balanced_hands(size, random)
+        rater, case = np.repeat(np.arange(people), each), assign_cases(size, random)
         slopes = effect * self.change / (self.change @ self.change)
         slopes = slopes + self._slope_sds(rater_sd) * random.normal(size=(people, len(slopes)))
         X = cases[case]
@@ -221,9 +221,9 @@ class Pilot:
 
         @cache
         def variance(cases_each: int) -> float:
-            rows = np.random.default_rng(0).integers(len(self.X), size=(_HANDS, cases_each))
-            hands = self._design[rows]
-            seen = hands.mT @ hands / self.noise_sd**2
+            rows = np.random.default_rng(0).integers(len(self.X), size=(_SAMPLES, cases_each))
+            shown = self._design[rows]
+            seen = shown.mT @ shown / self.noise_sd**2
             return self._variance(np.linalg.solve(np.eye(len(own)) + seen * own, seen).mean(axis=0))
 
         return variance
@@ -233,7 +233,7 @@ class Pilot:
         return float(change @ np.linalg.pinv(information, rcond=1e-10, hermitian=True) @ change)
 
 
-def balanced_hands(size: Size, random: np.random.Generator) -> np.ndarray:
+def assign_cases(size: Size, random: np.random.Generator) -> np.ndarray:
     """Each participant's cases, end to end: at random, but so that all are seen about as often."""
     people, each, pool = size
     per_deck = pool // each

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.rater_model import RaterModel
 
 LOW, HIGH = 0.025, 0.975
@@ -23,10 +23,10 @@ class Distance:
     draws: np.ndarray
     is_clear: bool  # whether it can be told from zero
 
-    def interval(self) -> Interval:
+    def interval(self) -> ConfidenceInterval:
         return _holding(self.estimate, self.draws * self.is_clear, self.draws)
 
-    def over(self, other: "Distance") -> Interval:
+    def over(self, other: "Distance") -> ConfidenceInterval:
         """The ratio to a distance that can be told from zero."""
         ratios = self.draws / np.maximum(other.draws, 1e-9 * other.estimate)
         return _holding(self.estimate / other.estimate, ratios * self.is_clear, ratios)
@@ -93,7 +93,7 @@ class Distances:
         return freedom / self.random.chisquare(freedom, self.size)
 
 
-def share_intervals(parts: Sequence[Distance]) -> list[Interval]:
+def share_intervals(parts: Sequence[Distance]) -> list[ConfidenceInterval]:
     """Each squared distance's share of their sum.
 
     Noise gives a part that is truly zero some length, and many such parts together take a share
@@ -117,8 +117,8 @@ def _share(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
     return part / np.where(whole > 0, whole, 1)
 
 
-def _holding(estimate: float, for_low: np.ndarray, for_high: np.ndarray) -> Interval:
+def _holding(estimate: float, for_low: np.ndarray, for_high: np.ndarray) -> ConfidenceInterval:
     if not len(for_low):
-        return Interval(estimate, np.nan, np.nan)
+        return ConfidenceInterval(estimate, np.nan, np.nan)
     low, high = np.quantile(for_low, LOW), np.quantile(for_high, HIGH)
-    return Interval(estimate, float(min(low, estimate)), float(max(high, estimate)))
+    return ConfidenceInterval(estimate, float(min(low, estimate)), float(max(high, estimate)))

@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from analysis.statistics.intervals import NO_EFFECT, Effect, Interval, satterthwaite
+from analysis.statistics.intervals import NO_EFFECT, ConfidenceInterval, Effect, satterthwaite
 from analysis.statistics.opposite_signs import OwnEffects
 from analysis.statistics.reml import Crossing, Likelihood, Optimum
 
@@ -126,7 +126,7 @@ class RaterModel:
             * np.array([noise, [*ratios, np.nan][0], [*solution.own_ratios, np.nan][0]])
         )
 
-    def effect(self, change: np.ndarray) -> Interval:
+    def effect(self, change: np.ndarray) -> ConfidenceInterval:
         """How far the answer moves when the features change by this much."""
         return self.tested(change).interval()
 

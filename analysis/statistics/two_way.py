@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from analysis.statistics.intervals import UNKNOWN, Interval, t_interval, wilson_interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, t_interval, wilson_interval
 
 PANELS_DRAWN = 200
 ROUNDING = 1e-12
@@ -40,12 +40,12 @@ class Mean:
         by_case = pulls.groupby(known["case"], observed=True).sum()
         return cls(estimate, [np.bincount(rater, pulls)], by_case, float(pulls @ pulls))
 
-    def interval(self) -> Interval:
+    def interval(self) -> ConfidenceInterval:
         """Answers that never vary say nothing of how others would, and so give no interval."""
         variance, freedom = self._precision()
         return t_interval(self.estimate, self._unless_nothing(variance), freedom)
 
-    def between_shares(self, one: "Mean", other: "Mean") -> Interval:
+    def between_shares(self, one: "Mean", other: "Mean") -> ConfidenceInterval:
         """For this difference of two shares: Newcombe's interval, from those of the shares.
 
         It stays wide where one group is small and nearly unanimous, which Student's does not.
@@ -53,7 +53,7 @@ class Mean:
         first, second = one.share_interval(), other.share_interval()
         ours, theirs, both = (mean._precision()[0] for mean in (one, other, self))
         if np.isnan(both):
-            return Interval(self.estimate, np.nan, np.nan)
+            return ConfidenceInterval(self.estimate, np.nan, np.nan)
         alike = (ours + theirs - both) / (2 * np.sqrt(ours * theirs)) if ours * theirs > 0 else 0
         arms = np.abs([np.subtract(first[1:], first[0]), np.subtract(second[:0:-1], second[0])])
         cancelled = 2 * np.clip(alike, -1, 1) * np.square(arms.min(axis=0))
@@ -63,9 +63,9 @@ class Mean:
             np.fmin(self.estimate - down, plain.low),
             np.fmax(self.estimate + up, plain.high),
         )
-        return Interval(self.estimate, low, high).within(-1, 1)
+        return ConfidenceInterval(self.estimate, low, high).within(-1, 1)
 
-    def p_value(self, interval: Interval | None = None) -> float:
+    def p_value(self, interval: ConfidenceInterval | None = None) -> float:
         """Two-sided, against zero. It agrees with its own interval, or with a wider one."""
         estimate, low, high = interval or self.interval()
         freedom, arm = self._precision()[1], estimate - low if estimate > 0 else high - estimate
@@ -78,11 +78,11 @@ class Mean:
         pulls = np.concatenate(self.by_rater)
         return float(np.sqrt(_clustered(pulls)[0] * len(pulls)))
 
-    def share_interval(self) -> Interval:
+    def share_interval(self) -> ConfidenceInterval:
         """For a mean between 0 and 1: Wilson's, at the size that has this variance."""
         variance, freedom = self._precision()
         if np.isnan(variance):
-            return Interval(self.estimate, np.nan, np.nan)
+            return ConfidenceInterval(self.estimate, np.nan, np.nan)
         fewest = min(len(pulls) for pulls in (*self.by_rater, self.by_case) if len(pulls) > 1)
         return _as_share(self.estimate, variance, freedom, otherwise=fewest)
 
@@ -105,7 +105,7 @@ class Mean:
         return variance, max(variance**2 / unsteadiness if unsteadiness else 0, fewest)
 
 
-def majority_share(judgments: pd.DataFrame, right: pd.Series, seed: int = 0) -> Interval:
+def majority_share(judgments: pd.DataFrame, right: pd.Series, seed: int = 0) -> ConfidenceInterval:
     """The share of cases that a majority got right, a tie counting as half.
 
     Another panel would vote otherwise. What that does to many cases at once, as when a panel is
@@ -129,7 +129,9 @@ def majority_share(judgments: pd.DataFrame, right: pd.Series, seed: int = 0) -> 
     return _as_share(won.mean(), won.var() / n_cases + of_panel, np.inf, otherwise=n_cases)
 
 
-def _as_share(share: float, variance: float, freedom: float, *, otherwise: int) -> Interval:
+def _as_share(
+    share: float, variance: float, freedom: float, *, otherwise: int
+) -> ConfidenceInterval:
     """Korn and Graubard's effective size. It is `otherwise` if the values never vary."""
     share = float(np.clip(share, 0, 1))
     if variance < 1e-15:

@@ -12,14 +12,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.linearised import Estimate, auc, brier
 
 PEOPLE, EACH, POOL = 60, 30, 200
 TRUST = 0.4
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     rater = np.repeat(np.arange(PEOPLE), EACH)
     case = np.concatenate([random.choice(POOL, EACH, replace=False) for _ in range(PEOPLE)])
     study = _draw(random, rater, case)

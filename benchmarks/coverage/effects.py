@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.kinds.effects.model import Judged
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.two_way import Mean
 from tests.support.simulated_ratings import SLOPES, Ratings, simulate_ratings
 
@@ -19,7 +19,7 @@ CHANGES = np.eye(len(SLOPES))
 TWO_VALUED = 2  # a feature that is -1 or 1
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     study = simulate_ratings(random)
     for question, y in _answers(study).items():
         judgments = pd.DataFrame({"participant": study.rater, "case": study.case, "value": y})

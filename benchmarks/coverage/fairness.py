@@ -26,7 +26,7 @@ from analysis.fairness.matching import Matching, spline_basis
 from analysis.fairness.neighbours import like_cases
 from analysis.fairness.ranks import percentile_ranks
 from analysis.statistics.discrimination import auc_interval
-from analysis.statistics.intervals import Interval, mean_interval, proportion_interval
+from analysis.statistics.intervals import ConfidenceInterval, mean_interval, proportion_interval
 
 AUDITED, TRAINED, REPEATS = 600, 2_000, 10
 POPULATION, FRESH_SAMPLES = 400_000, 400
@@ -58,7 +58,7 @@ class Cases(NamedTuple):
         return Cases(*(field[rows] for field in self))
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     truths = _audit_truths()
     for name, interval in _audit(_draw(random, AUDITED), random):
         yield f"audit: {name}", interval, truths[name]
@@ -75,7 +75,7 @@ def _draw(random: np.random.Generator, size: int) -> Cases:
     return Cases(X, positive, random.normal(size=size))
 
 
-def _audit(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, Interval]]:
+def _audit(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval]]:
     yield from _among_neighbours(cases)
     yield from _case_by_case(cases)
     scores, seed = cases.scores(), int(random.integers(2**31))
@@ -86,7 +86,7 @@ def _audit(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, Int
     yield "gap by distance, middle", bands[2]
 
 
-def _among_neighbours(cases: Cases) -> Iterator[tuple[str, Interval]]:
+def _among_neighbours(cases: Cases) -> Iterator[tuple[str, ConfidenceInterval]]:
     scores, near = cases.scores(), like_cases(cases.points)
     yield "consistency", consistency_interval(scores, near)
     yield "consistency in a group", consistency_interval(scores, near, members=cases.group)
@@ -94,7 +94,7 @@ def _among_neighbours(cases: Cases) -> Iterator[tuple[str, Interval]]:
     yield "beyond chance, noise", beyond_chance_interval(cases.noise, near)
 
 
-def _case_by_case(cases: Cases) -> Iterator[tuple[str, Interval]]:
+def _case_by_case(cases: Cases) -> Iterator[tuple[str, ConfidenceInterval]]:
     scores, positive, group = cases.scores(), cases.positive, cases.group
     yield "flip", mean_interval(cases.scores(1) - cases.scores(0))
     yield "accuracy", proportion_interval((scores > 0.5) == positive)
@@ -129,7 +129,9 @@ def _audit_truths() -> dict[str, float]:
     return {name: float(truth) for name, truth in truths.items()}
 
 
-def _frontier(cases: Cases, random: np.random.Generator) -> Iterator[tuple[str, Interval]]:
+def _frontier(
+    cases: Cases, random: np.random.Generator
+) -> Iterator[tuple[str, ConfidenceInterval]]:
     repeats = pd.DataFrame(_one_repeat(cases, random) for _ in range(REPEATS))
     hits, sizes = repeats.pop("band hits").to_numpy(), repeats.pop("band cases").to_numpy()
     yield "calibration in a group", comparing.share_over_splits(hits, sizes)

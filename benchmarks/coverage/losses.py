@@ -11,7 +11,7 @@ import pandas as pd
 from analysis.metric_learning import RaterMetric, triplet_loss
 from analysis.metric_learning.protocol import training_mask
 from analysis.statistics.intervals import (
-    Interval,
+    ConfidenceInterval,
     crossed_interval,
     mean_interval,
     rank_correlation,
@@ -22,7 +22,7 @@ PEOPLE, CASES, SPLITS, TRAIN_SHARE = 10, 100, 5, 0.7
 CORRELATION = 0.5
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     study = simulate_ratings(random, PEOPLE, CASES, CASES)
     ratings = np.clip(np.round(study.y), 1, 5)
     own, plain = np.empty((2, PEOPLE, SPLITS))

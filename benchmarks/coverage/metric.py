@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.rater_distances import Distances, share_intervals
 from analysis.statistics.rater_model import RaterModel
 from tests.support.simulated_ratings import simulate_ratings
@@ -12,7 +12,7 @@ from tests.support.simulated_ratings import simulate_ratings
 DESIGNS = {"full": (20, 200, 200), "sparse": (100, 20, 300)}
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     for design, size in DESIGNS.items():
         study = simulate_ratings(random, *size)
         model = RaterModel(study.X, study.y, raters=study.rater, cases=study.case)

@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from moew import MOEWClassifier, Split, compare, random_splits
 from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, PrecisionAtRecall, Scorer
 
@@ -28,7 +28,7 @@ class OnPopulation(Objective):
         return self.scorer
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     yield from _study(random, "a gap", 0.5, OBJECTIVE, MEASURES)
     yield from _study(random, "no gap", 0, OBJECTIVE, {})
     yield from _study(random, "precision", 0.5, PrecisionAtRecall(0.9), {})
@@ -40,7 +40,7 @@ def _study(
     shift: float,
     objective: Objective,
     measures: dict[str, Objective],
-) -> Iterator[tuple[str, Interval, float]]:
+) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     sample, population = _draw(random, CASES, shift), _draw(random, POPULATION, shift)
     truths = {
         f"true {name}": OnPopulation(measure.bind(population, population))
@@ -58,9 +58,9 @@ def _study(
     for key in ("test", *measures):
         name, truth = f"{world}: {'score' if key == 'test' else key}", f"true {key}"
         for weighting in ("uniform", "moew"):
-            interval = Interval(*astuple(comparison.score(weighting, key)))
+            interval = ConfidenceInterval(*astuple(comparison.score(weighting, key)))
             yield f"{name}, {weighting} weights", interval, comparison.score(weighting, truth).mean
-        change = Interval(*astuple(comparison.gain(measure=key)))
+        change = ConfidenceInterval(*astuple(comparison.gain(measure=key)))
         yield f"{name}, change", change, comparison.gain(measure=truth).mean
 
 

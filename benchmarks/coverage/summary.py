@@ -11,11 +11,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.intervals import Interval, proportion_interval
+from analysis.statistics.intervals import ConfidenceInterval, proportion_interval
 from analysis.statistics.two_way import Mean, majority_share
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     study = _draw(random, *np.divmod(np.arange(20 * 200), 200))
     world, right, cases = _world(), study["right"], study.drop_duplicates("case")
     cleared = study[~study["happened"]]

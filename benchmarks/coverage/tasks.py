@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.statistics.clustered import ClusteredModel
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 
 PEOPLE, EACH, ATTRIBUTES = 100, 10, 4
 
 
-def trial(random: np.random.Generator) -> Iterator[tuple[str, Interval, float]]:
+def trial(random: np.random.Generator) -> Iterator[tuple[str, ConfidenceInterval, float]]:
     raters = pd.Series(np.repeat(np.arange(PEOPLE), 2 * EACH))
     for pool in (20_000, 100, 12):
         met = np.concatenate([random.choice(pool, EACH, replace=False) for _ in range(PEOPLE)])

@@ -14,7 +14,7 @@ def comparing_study(owner, case_set, slug="trial", **design):
     return from_template("triplets", owner, case_set, slug, False, comparisons=design, **shown)
 
 
-class Truth:
+class PlantedRaters:
     """People who heed these columns, among the first `size` cases of a study."""
 
     def __init__(self, study, size=60, seed=0, points=None, **weights):

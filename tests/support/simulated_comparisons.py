@@ -54,7 +54,7 @@ def as_two_triplets(trios):
 
 
 @dataclass
-class Truth:
+class TrueOrder:
     """Random triplets in their true order, on which to measure a learner's error."""
 
     triplets: np.ndarray

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.statistics.power import Size, balanced_hands
+from analysis.statistics.power import Size, assign_cases
 
 # In standard units, about as large as in the published study.
 SLOPES = (0.75, -0.2, 0.12, 0.03, 0.02, 0.01, 0.0)
@@ -43,7 +43,7 @@ def simulate_ratings(
     cases[:, 2::2] = np.sign(cases[:, 2::2])  # some features have two values
     rater, case = (
         np.repeat(np.arange(people), each),
-        balanced_hands(Size(people, each, pool), random),
+        assign_cases(Size(people, each, pool), random),
     )
     own = slopes + slope_sds * random.normal(size=(people, len(slopes)))
     y = 3 + (cases[case] * own[rater]).sum(axis=1) + random.normal(0, 0.63, len(case))

@@ -29,7 +29,7 @@ from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
 from analysis.metric_learning.comparison_measures import Refits, column_p_values
 from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric, held_out_hits
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 from analysis.statistics.multiplicity import FALSE_ALARMS, holm
 
 # The result says when there was nothing to learn, so the worker's log need not.
@@ -75,7 +75,9 @@ def fit_everything(work: Work, learner: str) -> dict[str, Any]:
         n_resamples=_refits(work) or FEWEST_REFITS,
         seed=work.seed("intervals"),
     )
-    intervals = {column: Interval(share, np.nan, np.nan) for column, share in shares.items()}
+    intervals = {
+        column: ConfidenceInterval(share, np.nan, np.nan) for column, share in shares.items()
+    }
     if _refits(work):
         intervals = refits.intervals(shares, spreads, clear)
     origin = f"The metric in the study {work.job.study.slug}, from comparisons."
@@ -152,7 +154,9 @@ def conclude(work: Work) -> Findings:
 def _beats_guessing(p: float, accuracy: Any, facts: dict[str, Any]) -> bool:
     error = UNKNOWN
     if accuracy and accuracy[0]["learner"] == "metric":
-        error = Interval(*(accuracy[0][name] for name in ("accuracy", "low", "high"))).complement()
+        error = ConfidenceInterval(
+            *(accuracy[0][name] for name in ("accuracy", "low", "high"))
+        ).complement()
     chance = 1 - (facts["guessing"] or 0.5)
     # Where nearly all pairs are unlike, even the true metric seldom beats always saying so.
     if error.high < chance or (p < STRONG and facts["pairs"]):

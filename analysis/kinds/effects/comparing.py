@@ -12,7 +12,7 @@ from analysis.jobs.results import Row
 from analysis.kinds.effects.contrasts import Contrast
 from analysis.kinds.effects.model import Judged, Model
 from analysis.kinds.shared.arms import Arms
-from analysis.statistics.intervals import NO_EFFECT, Effect, Interval
+from analysis.statistics.intervals import NO_EFFECT, ConfidenceInterval, Effect
 from analysis.statistics.linearised import Estimate
 from analysis.statistics.multiplicity import FALSE_ALARMS
 from analysis.statistics.ordered_probit import ordered_probit, points_of
@@ -53,7 +53,7 @@ class Comparison:
                 rows.append(
                     {**contrast.row(), "group": name}
                     | self.judged.stepped(effect.interval(), contrast).columns("step_effect")
-                    | Interval(*np.multiply(gap.interval(slack), contrast.step)).columns(
+                    | ConfidenceInterval(*np.multiply(gap.interval(slack), contrast.step)).columns(
                         "difference"
                     )
                     | {"p": p, "ordinal_p": self._ordinal_p(place, contrast, gap, p)}

@@ -10,7 +10,7 @@ from analysis.kinds.effects.contrasts import Attribute
 from analysis.kinds.effects.model import Judged
 from analysis.kinds.shared.arms import Arms
 from analysis.kinds.shared.comparing import beside_first
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.linearised import mean
 from analysis.statistics.two_way import Mean
 
@@ -64,7 +64,7 @@ class Means:
     def _mean(self, own: pd.DataFrame) -> Row:
         found = Mean.of(own, own["value"], by_person=False)
         if self._over_cases and len(found.by_case) == 1:
-            interval = Interval(found.estimate, np.nan, np.nan)
+            interval = ConfidenceInterval(found.estimate, np.nan, np.nan)
         elif self._is_scale:
             interval = found.interval().within(*self._judged.ends)
         else:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.kinds.effects.contrasts import Contrast
 from analysis.statistics.clustered import ClusteredModel
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 from survey.rules.refusal import Refusal
 
@@ -62,7 +62,7 @@ class Judged:
                 f"{MOST_CELLS:,}. Choose fewer columns, or compare fewer groups."
             )
 
-    def stepped(self, effect: Interval, contrast: Contrast) -> Interval:
+    def stepped(self, effect: ConfidenceInterval, contrast: Contrast) -> ConfidenceInterval:
         """The effect of the change that the contrast's words describe."""
         span = self.ends[1] - self.ends[0]
-        return Interval(*np.multiply(effect, contrast.step)).within(-span, span)
+        return ConfidenceInterval(*np.multiply(effect, contrast.step)).within(-span, span)

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.jobs.results import Row
 from analysis.learners import ALWAYS_SHOWN, BASELINES, LEARNERS, RATER_MODEL
 from analysis.metric_learning.protocol import Losses
-from analysis.statistics.intervals import Interval, crossed_interval
+from analysis.statistics.intervals import ConfidenceInterval, crossed_interval
 
 LOSSES = list(Losses._fields)
 SHARES = ("triplet", "symmetric")
@@ -27,7 +27,7 @@ def compare_learners(
     learners = list(dict.fromkeys([*ALWAYS_SHOWN, *parameters["learners"]]))
     learners.sort(key=lambda key: LEARNERS[key].is_replication)  # the chart rules those off
 
-    def interval(loss: str, learner: str, baseline: str | None = None) -> Interval:
+    def interval(loss: str, learner: str, baseline: str | None = None) -> ConfidenceInterval:
         grid = grids[loss][learner] - (grids[loss][baseline] if baseline else 0)
         most = 1 if loss in SHARES else np.inf
         found = crossed_interval(grid, parameters["train_share"])

@@ -11,7 +11,7 @@ from analysis.kinds.shared.panel import described_panel
 from analysis.kinds.shared.steps import Step, typical_step
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.features import Feature
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 from analysis.statistics.rater_distances import Distances
 
 PRICES = 2_001  # the rises at which a column's distance is worked out
@@ -41,7 +41,7 @@ def trade_offs(
         length, equivalent = lengths[step], UNKNOWN
         # No two cases differ by more than the column's range, so no such price means anything.
         if unit and (ratio := length.over(lengths[unit])).estimate <= multiples[-1]:
-            equivalent = Interval(*np.interp(ratio, multiples, rises))
+            equivalent = ConfidenceInterval(*np.interp(ratio, multiples, rises))
         relative = length.over(lengths[priced[0]]) if priced[0] in clear else UNKNOWN
         rows.append(
             {"column": step.column.name, "change": step.words, "clear": step in clear}

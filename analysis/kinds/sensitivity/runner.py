@@ -14,7 +14,7 @@ from analysis.kinds.shared.encoding import encode_cases
 from analysis.learners import LEARNERS
 from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
 from analysis.metric_learning.protocol import training_mask
-from analysis.statistics.intervals import UNKNOWN, Interval, t_interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, t_interval
 from survey.rules.refusal import Refusal
 
 COMPARED = ("euclidean", "lsml", "ordinal")
@@ -78,7 +78,7 @@ def conclude(work: Work) -> Findings:
     )
 
 
-def _over_draws(values: pd.Series, overlap: float) -> tuple[Interval, float]:
+def _over_draws(values: pd.Series, overlap: float) -> tuple[ConfidenceInterval, float]:
     """The mean's interval and p value, with Nadeau and Bengio's correction for shared cases."""
     count = int(values.count())
     if count < 2 or not (variance := values.var() * (1 / count + overlap)):

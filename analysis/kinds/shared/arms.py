@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from analysis.snapshots.answers import Answers
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.multiplicity import FALSE_ALARMS
 from survey.rules.prose import counted, listed
 
@@ -79,8 +79,8 @@ class Arms:
         return spreads[str(kept.idxmax())] * math.sqrt(kept.max() / kept.min() - 1)
 
     def widened(
-        self, difference: Interval, one: str, other: str, spreads: Mapping[str, float]
-    ) -> Interval:
+        self, difference: ConfidenceInterval, one: str, other: str, spreads: Mapping[str, float]
+    ) -> ConfidenceInterval:
         slack = self.slack(one, other, spreads)
         return difference._replace(low=difference.low - slack, high=difference.high + slack)
 

@@ -9,7 +9,7 @@ from analysis.dashboards.layout import Heading
 from analysis.jobs.results import Row
 from analysis.jobs.work import Work
 from analysis.kinds.shared.arms import Arms
-from analysis.statistics.intervals import UNKNOWN, Interval
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 from analysis.statistics.linearised import Estimate
 from analysis.statistics.multiplicity import FALSE_ALARMS, holm
 from analysis.statistics.two_way import Mean
@@ -53,7 +53,7 @@ def beside_first(
         yield row | {"against": against} | difference_cells(gap, found)
 
 
-def difference_cells(gap: Mean, interval: Interval | None = None) -> Row:
+def difference_cells(gap: Mean, interval: ConfidenceInterval | None = None) -> Row:
     found = interval or gap.interval()
     return found.columns("difference") | {"p": gap.p_value(found)}
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.multiplicity import FALSE_ALARMS
 from survey.rules.prose import listed
 
@@ -20,7 +20,7 @@ NEGLIGIBLE = 0.005
 DRAWS_STORED = 30
 
 
-def beats_chance(p: float, error: Interval, *, chance: float) -> bool:
+def beats_chance(p: float, error: ConfidenceInterval, *, chance: float) -> bool:
     """`p` tests that no column matters, and `error` is the share of held-out mistakes."""
     if p < STRONG:
         return not error.low > chance - NEGLIGIBLE

@@ -18,7 +18,7 @@ MEASURES = {"rating": "rating", "yes": "decision", "right": "accuracy"}
 
 
 @dataclass(frozen=True)
-class Groups:
+class ParticipantGroups:
     """`members` has the group of each participant who is compared. Conditions also have `arms`."""
 
     members: pd.Series
@@ -36,7 +36,7 @@ class Groups:
 
 
 def compare_participants(
-    judgments: pd.DataFrame, groups: Groups, rating: Question | None
+    judgments: pd.DataFrame, groups: ParticipantGroups, rating: Question | None
 ) -> list[Row]:
     """Each group's means, and their difference from the first group that was asked.
 

@@ -7,7 +7,7 @@ import pandas as pd
 from analysis.jobs.results import Row
 from analysis.kinds.shared.comparing import beside_first
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.statistics.intervals import Interval, proportion_interval
+from analysis.statistics.intervals import ConfidenceInterval, proportion_interval
 from analysis.statistics.linearised import mean_by_person
 from analysis.statistics.two_way import Mean, majority_share
 from survey.rules.columns import plain_event
@@ -57,7 +57,7 @@ def accuracy(judgments: pd.DataFrame, origins: pd.Series) -> list[Row]:
     ]
 
 
-class Truth:
+class CaseOutcomes:
     """The judged cases' outcomes. An alarm is the decision that is right for the event.
 
     `scores` holds, under its name, whether each score raises the alarm for each case.
@@ -115,7 +115,7 @@ class Truth:
 
     def _rates(
         self, judgments: pd.DataFrame, scores: Mapping[str, pd.Series], cases: pd.Index
-    ) -> dict[str, Interval]:
+    ) -> dict[str, ConfidenceInterval]:
         """Each judge's share of right decisions on these cases."""
         own = judgments[judgments["case"].isin(cases)]
         return {

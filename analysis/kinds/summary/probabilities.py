@@ -12,7 +12,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.shared.chances import Event, event_of
 from analysis.kinds.shared.comparing import beside_first
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.kinds.summary.comparison import Groups
+from analysis.kinds.summary.comparison import ParticipantGroups
 from analysis.kinds.summary.decisions import PARTICIPANTS
 from analysis.snapshots.answers import values_of
 from analysis.statistics.discrimination import are_probabilities
@@ -27,7 +27,7 @@ STRETCHES = 5
 
 
 def score_probabilities(
-    work: Work, compared: Groups | None
+    work: Work, compared: ParticipantGroups | None
 ) -> tuple[dict[str, list[Row]], dict[str, Any] | None]:
     """The tables, and the facts about them if there are any."""
     answers, tables = work.answers, {name: list[Row]() for name in (*TABLES, COMPARISON)}

@@ -11,7 +11,7 @@ from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of, positive_of
 from analysis.kinds.shared.seen import cases_seen, drawn_titles, groups_seen
 from analysis.kinds.summary import decisions, descriptives
-from analysis.kinds.summary.comparison import Groups, compare_participants
+from analysis.kinds.summary.comparison import ParticipantGroups, compare_participants
 from analysis.kinds.summary.probabilities import beside_score, score_probabilities
 from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.discrimination import natural_threshold
@@ -37,7 +37,7 @@ def conclude(work: Work) -> Findings:
     outcome = work.job.case_set.outcome
     if decision and outcome and judgments["right"].notna().any():
         known = outcomes[outcomes.index.isin(judgments.dropna(subset="right")["case"])]
-        truth = decisions.Truth(decision, known, positive_of(work, outcome))
+        truth = decisions.CaseOutcomes(decision, known, positive_of(work, outcome))
         facts["alarm"] = truth.alarm.label
         facts["all_clear"] = next(one.label for one in decision.options if one != truth.alarm)
         if (name := parameters["score"]) and cases[name].notna().any():
@@ -54,7 +54,7 @@ def conclude(work: Work) -> Findings:
             seen = groups_seen(work, judgments, parameters["group"])
             errors, gaps = truth.errors(judgments, guesses, seen), truth.error_gaps(judgments, seen)
 
-    groups, rating = Groups.of(work), instrument.with_role("rating")
+    groups, rating = ParticipantGroups.of(work), instrument.with_role("rating")
     facts["arms"] = groups.arms.facts() if groups and groups.arms else None
     chances, facts["probability"] = score_probabilities(work, groups)
     # Drawn profiles are no sample of anything but the design, which `effects` checks them against.

@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.power import Pilot, Size, balanced_hands
+from analysis.statistics.power import Pilot, Size, assign_cases
 from analysis.statistics.rater_model import RaterModel
 from benchmarks.referee.people import by_person, on_scale
 from benchmarks.referee.scoring import Verdict, World, covers
@@ -57,7 +57,7 @@ class Piloted:
     def _answered(
         self, random: np.random.Generator, cases: pd.DataFrame, size: Size, effect: float = 0
     ) -> pd.DataFrame:
-        case = balanced_hands(size, random)
+        case = assign_cases(size, random)
         seen = cases.loc[case].reset_index(drop=True)
         seen = seen.assign(case=case, participant=np.arange(len(case)) // size.cases_each)
         record = np.square(seen["record"]) - 1 if self.is_curved else 0

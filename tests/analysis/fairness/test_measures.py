@@ -27,7 +27,7 @@ from analysis.fairness.individual import gaps_by_distance, worst_pairs
 from analysis.fairness.matching import Matching, matched_pairs, spline_basis
 from analysis.fairness.neighbours import like_cases
 from analysis.fairness.ranks import percentile_ranks, with_metric_doubt
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 
 seeds = st.integers(0, 10_000)
 
@@ -107,7 +107,7 @@ def test_a_tiny_weight_does_not_excuse_a_proxy(own_axis):
 
 @given(st.lists(st.floats(-1, 1), max_size=20))
 def test_doubt_about_the_metric_only_widens_an_interval(shifts):
-    estimate, low, high = with_metric_doubt(Interval(0.2, 0.1, 0.25), shifts)
+    estimate, low, high = with_metric_doubt(ConfidenceInterval(0.2, 0.1, 0.25), shifts)
     assert low <= 0.1 < estimate == 0.2 < 0.25 <= high
     if len(shifts) > 1:
         assert low < 0.2 + np.mean(shifts) < high

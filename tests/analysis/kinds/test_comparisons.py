@@ -24,7 +24,7 @@ from survey.rules.refusal import Refusal
 from tests.analysis.kinds.test_audit import predictions
 from tests.analysis.sharing.test_package_importing import package_of
 from tests.support.api import api_client, launch
-from tests.support.compared import Truth, comparing_study
+from tests.support.compared import PlantedRaters, comparing_study
 from tests.support.dashboards import open_dashboard
 from tests.support.jobs import run_all_jobs
 from tests.support.raters import add_rater
@@ -53,7 +53,7 @@ def bare(owner):
 
 @pytest.mark.slow
 def test_a_known_metric_is_recovered(owner, case_set, run_job, owner_client):
-    truth = Truth(comparing_study(owner, case_set), age=6, priors_count=3)
+    truth = PlantedRaters(comparing_study(owner, case_set), age=6, priors_count=3)
     shared, people = truth.draw(25), {}
     for key in ["guesser", *"abcdefg"]:
         own, careless = truth.draw(70), key == "guesser"
@@ -100,7 +100,7 @@ def test_a_known_metric_is_recovered(owner, case_set, run_job, owner_client):
 
 def test_no_question_is_both_learned_from_and_tested(bare, run_job):
     """Each question has an arbitrary answer that everyone gives, which only a leak can predict."""
-    truth = Truth(bare, points=np.zeros((30, 1)))
+    truth = PlantedRaters(bare, points=np.zeros((30, 1)))
     fixed = truth.answers(90, selection="shared")
     swapped = [
         one._replace(
@@ -120,7 +120,7 @@ def test_no_question_is_both_learned_from_and_tested(bare, run_job):
 
 @pytest.mark.slow
 def test_cases_without_columns_are_embedded(bare, run_job, owner, owner_client):
-    truth = Truth(bare, points=np.linspace(0, 30, 30)[:, None])
+    truth = PlantedRaters(bare, points=np.linspace(0, 30, 30)[:, None])
     truth.add(only=truth.answers(400, selection="imported"))
     job = run_job(bare, "comparisons")
     result = Result(job)
@@ -136,7 +136,7 @@ def test_cases_without_columns_are_embedded(bare, run_job, owner, owner_client):
 
 @pytest.mark.slow
 def test_adaptive_answers_are_learned_from_and_never_tested(owner, case_set, run_job, owner_client):
-    truth = Truth(comparing_study(owner, case_set), age=8)
+    truth = PlantedRaters(comparing_study(owner, case_set), age=8)
     truth.add(a=truth.answers(300, selection="adaptive"))
     job = run_job(truth.study, "comparisons", **FEW)
     assert Result(job).tables["accuracy"] == []
@@ -151,7 +151,7 @@ def test_adaptive_answers_are_learned_from_and_never_tested(owner, case_set, run
 @pytest.mark.slow
 @pytest.mark.parametrize("design", [{}, {"pair_scale": list("abcde"), "triplets": 5}])
 def test_pairs_are_learned_from_and_audited(design, owner, case_set, run_job, owner_client):
-    truth = Truth(comparing_study(owner, case_set, pairs=5, **design), age=5)
+    truth = PlantedRaters(comparing_study(owner, case_set, pairs=5, **design), age=5)
     triplets = 40 * ("triplets" in design)
     truth.add(**{key: truth.answers(70, 2) + truth.answers(triplets) for key in "abcde"})
     job = run_job(truth.study, "comparisons", **FEW | {"bootstraps": 20})
@@ -179,7 +179,7 @@ def test_ratings_and_comparisons_are_set_side_by_side(make_study, run_job, owner
         study = make_study(slug, cases=60, comparisons={"triplets": 5, "pairs": 5})
         for key in "abc":
             add_rater(study, key, range(1, 61), rule=lambda case: 1 + (case["age"] - 18) // 11)
-        truth = Truth(study, **{column: 6})
+        truth = PlantedRaters(study, **{column: 6})
         truth.add(d=truth.answers(120) + truth.answers(pairs, 2))
         job = run_job(study, "comparisons", **FEW)
         assert "Do ratings and comparisons agree?" in open_dashboard(owner_client, job)
@@ -234,7 +234,7 @@ def test_users_text_stays_text_and_values_may_be_missing(owner, run_job, owner_c
         columns=[Column(name="kind", label=nasty, type="category", role="feature")],
         cases={f"{nasty}{n}": {"kind": kinds[n % 4]} for n in range(20)},
     )
-    truth = Truth(comparing_study(owner, cases), points=9 * np.eye(4)[np.arange(20) % 4])
+    truth = PlantedRaters(comparing_study(owner, cases), points=9 * np.eye(4)[np.arange(20) % 4])
     truth.add(**{nasty: truth.answers(60)})
     job = run_job(truth.study, "comparisons", bootstraps=0)
     explorer = owner_client.get(f"{job.get_absolute_url()}pages/explorer/").text
@@ -248,7 +248,7 @@ def test_what_cannot_be_learned_from_is_named(owner, case_set, study, run_job, o
     add_rater(study, "a", range(1, 7))
     with pytest.raises(Refusal, match="needs answers to pairs or triplets"):
         run_job(study, "comparisons")
-    truth = Truth(comparing_study(owner, case_set, "pairs", pairs=5), age=1)
+    truth = PlantedRaters(comparing_study(owner, case_set, "pairs", pairs=5), age=1)
     all_alike = [Compared(None, "1", str(other), "yes") for other in range(2, 20)]
     truth.add(a=all_alike[:9])
     with pytest.raises(Refusal, match="needs 10 comparisons, and has 9"):

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from analysis.metric_learning import TripletEmbedding, TripletMetric, choose_triplets
 from analysis.metric_learning.comparisons import triplet_margins
-from tests.support.simulated_comparisons import Truth, answered_triplets, ordered
+from tests.support.simulated_comparisons import TrueOrder, answered_triplets, ordered
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -84,7 +84,7 @@ def test_chosen_triplets_teach_more_than_as_many_random_ones(features, batch, bo
             asked = choose_triplets(known, chosen, batch, n_cases=len(X), random_state=step)
             chances = expit(triplet_margins(points, asked))
             chosen = np.vstack([chosen, ordered(random, asked, chances)])
-        truth = Truth.of(random, points)
+        truth = TrueOrder.of(random, points)
         for answers in (chosen, answered_triplets(random, points, len(chosen))):
             if features:
                 errors.append(truth.error(TripletMetric().fit(X, answers).transform(X)))

@@ -20,11 +20,11 @@ from analysis.metric_learning import (
     TripletEmbedding,
     TripletMetric,
 )
-from analysis.metric_learning.answers import Answers
+from analysis.metric_learning.answers import VoteCounts
 from analysis.metric_learning.comparison_model import ComparisonModel
 from analysis.metric_learning.comparisons import hits, pair_distances, triplet_margins
 from tests.support.simulated_comparisons import (
-    Truth,
+    TrueOrder,
     answered_pairs,
     answered_triplets,
     random_questions,
@@ -56,7 +56,7 @@ def study(kind, random, n):
 @pytest.mark.parametrize("features", [X, None], ids=["features", "none"])
 @pytest.mark.parametrize("width", [2, 3])
 def test_the_gradient_is_that_of_the_objective(random, width, features, with_people):
-    answers = Answers.of(
+    answers = VoteCounts.of(
         random_questions(random, 30, 60, width),
         30,
         random.random(60) if width == 2 else None,
@@ -71,7 +71,7 @@ def test_the_gradient_is_that_of_the_objective(random, width, features, with_peo
 
 def test_merging_repeats_leaves_the_loss_of_every_answer(random):
     triplets = random.integers(4, size=(200, 3))
-    model = ComparisonModel(Answers.of(triplets, 30), None, 0)
+    model = ComparisonModel(VoteCounts.of(triplets, 30), None, 0)
     assert len(model.answers.yes) < 50
     expected = np.logaddexp(0, -triplet_margins(POINTS, triplets)).sum()
     assert model.objective(model.start(POINTS))[0] == pytest.approx(expected)
@@ -83,7 +83,7 @@ def test_a_planted_metric_is_recovered_in_its_own_units_and_reaches_unseen_cases
     fitted = kind().fit(X, *answers)
     np.testing.assert_allclose(fitted.get_mahalanobis_matrix(), PLANTED @ PLANTED.T, atol=2)
     unseen = random.normal(size=(100, 4))
-    truth = Truth.of(random, unseen @ PLANTED)
+    truth = TrueOrder.of(random, unseen @ PLANTED)
     assert truth.error(fitted.transform(unseen)) < 0.04 < 0.2 < truth.error(unseen)
 
 
@@ -98,7 +98,7 @@ def test_an_embedding_recovers_planted_distances(random, kind, n_components):
 
 def test_graded_likeness_teaches_more_than_yes_or_no(random):
     pairs, alike, likeness = answered_pairs(random, POINTS, 150)
-    truth = Truth.of(random, POINTS)
+    truth = TrueOrder.of(random, POINTS)
     graded, plain = (PairMetric().fit(X, pairs, answers) for answers in (likeness, alike))
     assert truth.error(graded.transform(X)) < truth.error(plain.transform(X)) / 2
     np.testing.assert_allclose(graded.predict_proba(X, pairs)[:, 1], likeness, atol=0.08)
@@ -108,7 +108,7 @@ def test_answers_that_teach_nothing_leave_nearly_the_euclidean_metric(random):
     wide = random.normal(size=(80, 25))
     fitted = TripletMetric(random_state=0).fit(wide, answered_triplets(random, wide, 300))
     trusting = clone(fitted).set_params(penalty=1).fit(wide, answered_triplets(random, wide, 300))
-    truth = Truth.of(random, wide)
+    truth = TrueOrder.of(random, wide)
     assert truth.error(fitted.transform(wide)) < 0.1 < truth.error(trusting.transform(wide))
 
 
@@ -143,7 +143,7 @@ def test_careless_participants_are_found_and_count_for_less(random, kind):
     triplets[who == 3] = triplets[who == 3][:, [0, 2, 1]]
     aware = kind(random_state=0).fit(*cases, triplets, participants=who)
     assert aware.reliability_[:4].max() < 0.5 < 0.8 < aware.reliability_[4:].min()
-    blind, truth = kind(random_state=0).fit(*cases, triplets), Truth.of(random, POINTS).triplets
+    blind, truth = kind(random_state=0).fit(*cases, triplets), TrueOrder.of(random, POINTS).triplets
     assert 1 - aware.score(*cases, truth) < 0.8 * (1 - blind.score(*cases, truth))
     assert blind.reliability_.shape == (0,)
 

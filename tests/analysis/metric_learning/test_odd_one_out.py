@@ -7,7 +7,7 @@ from scipy.spatial.distance import pdist
 from scipy.special import softmax
 
 from analysis.metric_learning import OddOneEmbedding, OddOneMetric, TripletMetric
-from analysis.metric_learning.answers import Answers
+from analysis.metric_learning.answers import VoteCounts
 from analysis.metric_learning.comparison_measures import odd_one_ceiling
 from analysis.metric_learning.comparison_model import ComparisonModel
 from analysis.metric_learning.odd_one_out import odd_hits, oddness
@@ -28,7 +28,7 @@ def random():
 @pytest.mark.parametrize("features", [X, None], ids=["features", "none"])
 def test_the_gradient_is_that_of_the_objective(random, features, with_people):
     people = random.integers(3, size=60) if with_people else None
-    answers = Answers.of_odd_ones(answered_odd_ones(random, POINTS, 60), len(X), people)
+    answers = VoteCounts.of_odd_ones(answered_odd_ones(random, POINTS, 60), len(X), people)
     model = ComparisonModel(answers, features, penalty=0.5)
     at = model.start(random.normal(size=(len(X) if features is None else 4, 2)))
 
@@ -38,7 +38,7 @@ def test_the_gradient_is_that_of_the_objective(random, features, with_people):
 
 def test_the_loss_is_that_of_one_choice_among_three(random):
     trios = answered_odd_ones(random, POINTS, 200)
-    model = ComparisonModel(Answers.of_odd_ones(trios, len(X)), None, penalty=0)
+    model = ComparisonModel(VoteCounts.of_odd_ones(trios, len(X)), None, penalty=0)
 
     expected = -np.log(softmax(oddness(POINTS, trios), axis=1)[:, 0]).sum()
     assert model.objective(model.start(POINTS))[0] == pytest.approx(expected)

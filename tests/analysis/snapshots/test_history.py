@@ -14,7 +14,7 @@ from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.writing import write_package
 from analysis.snapshots.freezing import snapshot_content, take_snapshot
-from analysis.statistics.intervals import Interval
+from analysis.statistics.intervals import ConfidenceInterval
 from survey.domain.design.revisions import revise_study
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.screening import included_participants
@@ -82,7 +82,7 @@ def test_only_those_who_could_have_been_in_each_condition_are_compared(study, ow
 def test_uneven_dropout_is_found_and_widens_a_difference(study):
     add(study, "ab" * 20)
     add(study, "ab" * 3, Status.STARTED)
-    spreads, gap = {"A": 1, "B": 2}, Interval(0.5, 0.3, 0.7)
+    spreads, gap = {"A": 1, "B": 2}, ConfidenceInterval(0.5, 0.3, 0.7)
     assert Arms.of(frozen(study)[1]).widened(gap, "A", "B", spreads) == gap
     add(study, "b" * 23, Status.STARTED)
     take_part(study, stop_after=1)  # still at work
