@@ -12,9 +12,10 @@ from django.utils.http import urlencode
 
 from analysis.jobs.errands import Trip, send_errand
 from analysis.models import Errand
-from survey.domain.prolific import linking, paying, reviewing, signed_links, syncing, tokens
-from survey.models import ProlificStudy, ProlificSubmission, Restoration, Role
+from survey.models import Restoration, Role
+from survey.prolific import linking, paying, reviewing, signed_links, syncing, tokens
 from survey.prolific.client import Prolific
+from survey.prolific.models import ProlificStudy, ProlificSubmission
 from survey.rules.refusal import Refusal
 
 

@@ -18,7 +18,7 @@ from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.allocation import is_full
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
-from survey.rules.prolific import is_local
+from survey.prolific.rules import is_local
 from survey.rules.prose import counted
 
 RECENT_JOBS = 5

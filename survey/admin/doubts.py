@@ -11,8 +11,8 @@ from survey.admin.reconciling import ticked
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import currency_of
 from survey.domain.pay.payouts import IN_BONUS_LINE, settle_doubts
-from survey.domain.prolific.linking import link_of
 from survey.models import Role, Study
+from survey.prolific.linking import link_of
 from survey.rules.prose import counted
 
 

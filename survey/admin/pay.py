@@ -14,7 +14,6 @@ from django.views.decorators.http import require_POST
 
 from survey.admin import doubts, reconciling
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.prolific import ask_worker
 from survey.domain.pay.accounts import Account, net
 from survey.domain.pay.adjustments import (
     adjust_pay,
@@ -26,7 +25,6 @@ from survey.domain.pay.adjustments import (
     withhold_pay,
 )
 from survey.domain.pay.doubts import entries_in_doubt
-from survey.domain.pay.grounds import grounds_in
 from survey.domain.pay.ledger import cost_so_far, currency_of, due_entries, ledger_totals
 from survey.domain.pay.payouts import (
     batchable_entries,
@@ -38,23 +36,25 @@ from survey.domain.pay.payouts import (
     payments_of,
     show_lines,
 )
-from survey.domain.prolific.linking import link_of, require_link
-from survey.domain.prolific.paying import confirm_batch
-from survey.domain.prolific.reviewing import unwanted_approvals
-from survey.domain.prolific.tokens import is_connected
 from survey.models import (
     LedgerEntry,
     Participant,
     PayoutBatch,
-    ProlificSubmission,
     Researcher,
     Role,
     Study,
     Trace,
     Transfer,
 )
-from survey.models.prolific import IS_UNKNOWN, SETTLING_TIME
-from survey.rules import prolific
+from survey.models.ledger import IS_UNKNOWN
+from survey.prolific import rules as prolific
+from survey.prolific.grounds import grounds_in
+from survey.prolific.linking import link_of, require_link
+from survey.prolific.models import SETTLING_TIME, ProlificSubmission
+from survey.prolific.paying import confirm_batch
+from survey.prolific.reviewing import unwanted_approvals
+from survey.prolific.tokens import is_connected
+from survey.prolific.views import ask_worker
 from survey.rules.money import format_money, to_minor
 
 RECENT_ADJUSTMENTS = 20

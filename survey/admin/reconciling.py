@@ -7,10 +7,10 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.fieldwork.erasing import confirm_erasure
-from survey.domain.pay.reconciling import reconcile_export, reconcile_synced
-from survey.domain.prolific.linking import link_of
 from survey.importers.reader import check_size
 from survey.models import Participant, Role, Study
+from survey.prolific.linking import link_of
+from survey.prolific.reconciling import reconcile_export, reconcile_synced
 from survey.rules.refusal import Refusal
 
 

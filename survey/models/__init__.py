@@ -1,7 +1,7 @@
 from survey.models.answer import Answer, Comparison, Judgment, PageAnswer
 from survey.models.case import Case, CaseSet
 from survey.models.imports import Import, ImportChange
-from survey.models.ledger import LedgerEntry, PayoutBatch
+from survey.models.ledger import LedgerEntry, PayoutBatch, Restoration, Transfer
 from survey.models.participant import (
     Identity,
     Origin,
@@ -12,13 +12,6 @@ from survey.models.participant import (
     Status,
     Tally,
     Trace,
-)
-from survey.models.prolific import (
-    ProlificStudy,
-    ProlificSubmission,
-    ProlificToken,
-    Restoration,
-    Transfer,
 )
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
@@ -43,9 +36,6 @@ __all__ = [
     "Participant",
     "PayoutBatch",
     "Progress",
-    "ProlificStudy",
-    "ProlificSubmission",
-    "ProlificToken",
     "Protocol",
     "Researcher",
     "Restoration",

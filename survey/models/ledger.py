@@ -89,3 +89,51 @@ class LedgerEntry(models.Model):
     @property
     def in_bonus_line(self) -> bool:
         return self.as_bonus or self.is_extra
+
+
+class Transfer(models.Model):
+    """One person's bonus on its way. The row is committed before the recruiter is asked to pay."""
+
+    class State(models.TextChoices):
+        UNKNOWN = "unknown"
+        ACCEPTED = "accepted"
+        PAID = "paid"  # the recruiter's record shows it
+        FAILED = "failed", "Not paid"
+
+    batch = models.ForeignKey(PayoutBatch, models.CASCADE, related_name="transfers")
+    participant = models.ForeignKey(
+        Participant, models.SET_NULL, null=True, related_name="transfers"
+    )
+    amount = models.IntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
+    # The recruiter's id for those sent together. Empty if it was found to be paid already.
+    reference = models.CharField(max_length=64, blank=True)
+    # How many bonuses of this very amount they had before, so that one more is this one.
+    alike_before = models.PositiveIntegerField(default=0)
+    sent_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["batch", "participant"],
+                condition=~models.Q(state="failed"),
+                name="transfer_once",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.amount}, {self.state}"
+
+
+IS_UNKNOWN = models.Q(state=Transfer.State.UNKNOWN)
+IS_UNSETTLED = IS_UNKNOWN | models.Q(state=Transfer.State.ACCEPTED)
+HAS_FAILED = models.Q(state=Transfer.State.FAILED)
+
+
+class Restoration(models.Model):
+    """When this database came out of a backup. What it replaced may just have paid someone."""
+
+    at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return str(self.at)

@@ -11,12 +11,12 @@ from django.utils import timezone
 from survey.models.protocol import Protocol
 from survey.models.public_id import Addressable
 from survey.models.study import Study
-from survey.rules.prolific import FAILED_CHECKS_TO_REJECT
 from survey.rules.screening import is_known_time
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
 STALE_AFTER = timedelta(minutes=30)
 MANY_JUDGMENTS = 10_000
+FAILED_CHECKS_FOR_CODE = 2  # so many get the code for failed attention checks
 
 
 class Origin(models.TextChoices):
@@ -178,7 +178,7 @@ class Participant(Addressable):
         """For the ending that they reached. Without one, it is the code that asks for a return."""
         codes = self.protocol.instrument.codes
         if self.reached == Status.FINISHED:
-            inattentive = self.checks_failed >= FAILED_CHECKS_TO_REJECT
+            inattentive = self.checks_failed >= FAILED_CHECKS_FOR_CODE
             return (inattentive and codes.failed_attention) or codes.completed
         return (self.reached == Status.SCREENED_OUT and codes.screened_out) or codes.no_consent
 

@@ -7,7 +7,7 @@ from survey.domain.pay.accounts import Account, net
 from survey.domain.taking_part.enrolment import Busy, TurnedAway
 from survey.models import Participant, Status
 from survey.participant.responses import show
-from survey.rules import prolific
+from survey.prolific import rules as prolific
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import fill

@@ -7,7 +7,6 @@ from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest, HttpResponse, QueryDict
 
 from survey.domain.pages.texts import render_text
-from survey.domain.prolific.signed_links import came_from_prolific
 from survey.domain.taking_part.enrolment import (
     Recruit,
     TermsChanged,
@@ -18,7 +17,8 @@ from survey.domain.taking_part.enrolment import (
 from survey.models import Study
 from survey.participant.endings import declined, refused
 from survey.participant.responses import keep_for_back, not_found, participant_view, see_other, show
-from survey.rules.prolific import LINK_PARAMETERS
+from survey.prolific.rules import LINK_PARAMETERS
+from survey.prolific.signed_links import came_from_prolific
 from survey.rules.refusal import Refusal
 
 

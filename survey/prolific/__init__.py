@@ -1,1 +1,1 @@
-"""Prolific's API, and what to conclude from its replies. No Django."""
+"""All that Likewise knows of Prolific. The rest of it sees only the class in `recruiter`."""

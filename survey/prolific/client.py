@@ -26,7 +26,7 @@ from survey.prolific.replies import (
     Reply,
     Results,
 )
-from survey.rules.prolific import bonus_lines
+from survey.prolific.rules import bonus_lines
 from survey.rules.refusal import Refusal
 
 TIMEOUT_SECONDS = 20

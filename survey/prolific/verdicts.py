@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from survey.rules.prolific import APPROVED, PAYS_FEE, UNDER_REVIEW
+from survey.prolific.rules import APPROVED, PAYS_FEE, UNDER_REVIEW
 
 CAN_BE_APPROVED = (UNDER_REVIEW, "timed out")
 

@@ -18,7 +18,8 @@ from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
 from survey.exports.catalogue import EXPORTS
 from survey.exports.writers import FORMATS
-from survey.models import ProlificStudy, Role
+from survey.models import Role
+from survey.prolific.models import ProlificStudy
 from tests.support.api import api_client
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants

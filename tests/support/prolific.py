@@ -25,11 +25,10 @@ import yaml
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.db.models import F
 
-from survey.domain.prolific import paying
-from survey.domain.prolific.linking import link_study
 from survey.models import LedgerEntry, PayoutBatch, Restoration, Transfer
-from survey.prolific import client
+from survey.prolific import client, paying
 from survey.prolific.client import Prolific
+from survey.prolific.linking import link_study
 
 TOKEN = "Zx9-a_made_up_token_for_the_stand_in-Q7"
 WORKSPACE, PROJECT = "a1" * 12, "b2" * 12

@@ -22,12 +22,12 @@ from moew import MOEWClassifier, Split
 from moew.objectives import AUC
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.studies import definition_of
-from survey.domain.prolific.paying import pay_all
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import EXPORTS
 from survey.exports.exporting import export_table
 from survey.models import Study
+from survey.prolific.paying import pay_all
 from survey.rules.definition import write_definition
 from tests.support import made_up
 from tests.support.browser import PASSWORD

@@ -11,7 +11,7 @@ from likewise.processes import default_workers
 from likewise.samples import OPEN, analyse_samples, make_samples
 from likewise.serving import require_free_port, serve
 from survey.management.base import LikewiseCommand, admin_user
-from survey.rules.prolific import LINK_PARAMETERS
+from survey.prolific.rules import LINK_PARAMETERS
 
 HOST = "127.0.0.1"
 FETCH_SECONDS = 12

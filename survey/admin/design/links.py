@@ -3,7 +3,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from survey.models import Study
-from survey.rules.prolific import LINK_PARAMETERS
+from survey.prolific.rules import LINK_PARAMETERS
 
 PROLIFIC_QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in LINK_PARAMETERS)
 

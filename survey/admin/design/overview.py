@@ -15,12 +15,12 @@ from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of, warnings_of
-from survey.domain.prolific.linking import link_of, serious_differences
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
+from survey.prolific.linking import link_of, serious_differences
+from survey.prolific.rules import is_local
 from survey.rules.money import to_minor
-from survey.rules.prolific import is_local
 from survey.rules.refusal import Refusal
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}

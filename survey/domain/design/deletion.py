@@ -6,8 +6,9 @@ from survey import hooks
 from survey.domain.access import lock_study, require_role
 from survey.domain.design.profiles import drop_unused_profiles
 from survey.domain.fieldwork.purging import purge_on_commit
-from survey.models import ProlificStudy, Researcher, Role, Study
+from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_LIVE
+from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
 
 

@@ -10,7 +10,8 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.erasure import forget_withdrawn
-from survey.models import ProlificStudy, Researcher, Role, Study
+from survey.models import Researcher, Role, Study
+from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
 
 

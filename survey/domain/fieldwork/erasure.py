@@ -23,7 +23,6 @@ from survey.models import (
     PageAnswer,
     PageOrder,
     Participant,
-    ProlificStudy,
     Researcher,
     Role,
     Status,
@@ -31,6 +30,7 @@ from survey.models import (
     Trace,
 )
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
+from survey.prolific.models import ProlificStudy
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
 

@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 
 from survey.domain.pay.ledger import unpaid_entries
 from survey.models import LedgerEntry, Restoration, Study, Transfer
-from survey.models.prolific import HAS_FAILED
+from survey.models.ledger import HAS_FAILED
 
 
 def last_restored_at() -> datetime | None:

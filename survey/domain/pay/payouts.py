@@ -13,18 +13,11 @@ from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import IS_BASE, IS_EXTRA, currency_of, deducted_accounts, due_entries
 from survey.domain.pay.rewards import expect_rewards, follow_submissions
-from survey.models import (
-    LedgerEntry,
-    Participant,
-    PayoutBatch,
-    ProlificStudy,
-    Researcher,
-    Role,
-    Study,
-)
-from survey.models.prolific import HAS_FAILED, IS_UNKNOWN
+from survey.models import LedgerEntry, Participant, PayoutBatch, Researcher, Role, Study
+from survey.models.ledger import HAS_FAILED, IS_UNKNOWN
+from survey.prolific.models import ProlificStudy
+from survey.prolific.rules import MOST_PAID_AT_ONCE
 from survey.rules.money import format_money
-from survey.rules.prolific import MOST_PAID_AT_ONCE
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 

@@ -14,8 +14,9 @@ from survey.domain.access import log_activity
 from survey.domain.pay.accounts import Account, accounts, net
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import currency_of
-from survey.models import LedgerEntry, Origin, Participant, PayoutBatch, ProlificStudy, Study
-from survey.rules.prolific import APPROVED, SCREENED_OUT, UNPAID
+from survey.models import LedgerEntry, Origin, Participant, PayoutBatch, Study
+from survey.prolific.models import ProlificStudy
+from survey.prolific.rules import APPROVED, SCREENED_OUT, UNPAID
 from survey.rules.prose import counted
 
 Kind = LedgerEntry.Kind

@@ -11,9 +11,9 @@ from typing import Self
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
-from survey.domain.prolific.places import places_returned, replaced_unfinished
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
+from survey.prolific.places import places_returned, replaced_unfinished
 from survey.rules.ordering import Hand, draw_slots, least_used
 from survey.rules.slots import Slot
 

@@ -3,7 +3,8 @@
 from django.db.models import Q
 
 from survey.domain.fieldwork.traces import submission_digest
-from survey.models import Identity, ProlificSubmission, Study
+from survey.models import Identity, Study
+from survey.prolific.models import ProlificSubmission
 
 
 def is_returned(study: Study, submission_id: str) -> bool:

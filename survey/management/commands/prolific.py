@@ -4,11 +4,11 @@ from typing import Any
 from django.conf import settings
 
 from survey.admin.design.links import entry_link
-from survey.domain.prolific import linking, paying, syncing
-from survey.domain.prolific.tokens import connect
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.models import Study
+from survey.prolific import linking, paying, syncing
 from survey.prolific.client import Prolific
+from survey.prolific.tokens import connect
 from survey.rules.refusal import Refusal
 
 

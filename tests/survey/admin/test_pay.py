@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.fieldwork.screening import included_participants
 from survey.domain.pay.payouts import create_batch
-from survey.domain.prolific.settling import note_restoration
+from survey.prolific.settling import note_restoration
 from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 

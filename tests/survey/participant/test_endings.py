@@ -8,7 +8,7 @@ from survey.domain.fieldwork.erasure import erase_participant, erase_recruiter_i
 from survey.domain.pay.adjustments import withhold_pay
 from survey.domain.pay.payouts import create_batch, mark_paid, payments_of
 from survey.models import Participant, Trace
-from survey.rules.prolific import RETURN_URL
+from survey.prolific.rules import RETURN_URL
 from tests.support.fieldwork import finisher, words
 from tests.support.participants import IDS, SCREENER, carry_on, consent, filled_in, take_part
 

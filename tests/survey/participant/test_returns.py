@@ -4,7 +4,8 @@ import pytest
 
 from survey.domain.taking_part import enrolment
 from survey.domain.taking_part.allocation import note_replacements
-from survey.models import Participant, ProlificStudy
+from survey.models import Participant
+from survey.prolific.models import ProlificStudy
 from survey.rules.wording import Wording
 from tests.support.fieldwork import words
 from tests.support.participants import IDS, consent, filled_in, read_form, take_part

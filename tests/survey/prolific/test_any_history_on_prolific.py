@@ -20,19 +20,19 @@ from survey.domain.pay.payouts import (
     settle_doubts,
     show_lines,
 )
-from survey.domain.prolific.linking import require_link
-from survey.domain.prolific.paying import pay_all
-from survey.domain.prolific.reviewing import (
+from survey.domain.taking_part.answering import record_page
+from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.models import Participant, Status
+from survey.prolific.linking import require_link
+from survey.prolific.paying import pay_all
+from survey.prolific.reviewing import (
     grounds_to_reject,
     reasons_to_return,
     reject,
     request_return,
 )
-from survey.domain.prolific.settling import note_restoration
-from survey.domain.prolific.syncing import sync
-from survey.domain.taking_part.answering import record_page
-from survey.domain.taking_part.enrolment import Recruit, enrol
-from survey.models import Participant, Status
+from survey.prolific.settling import note_restoration
+from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.design import revise
 from tests.support.fieldwork import rightly

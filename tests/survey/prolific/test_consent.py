@@ -12,9 +12,9 @@ from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.fieldwork.screening import included_participants, override_inclusion
 from survey.domain.pay.ledger import ledger_totals
-from survey.domain.pay.reconciling import reconcile_export
-from survey.domain.prolific.syncing import sync
 from survey.models import Participant
+from survey.prolific.reconciling import reconcile_export
+from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs

@@ -7,11 +7,11 @@ from survey.domain.fieldwork.erasure import erase_recruiter_ids, withdraw
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay, withhold_pay
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.pay.payouts import mark_paid
-from survey.domain.prolific.paying import preview
-from survey.domain.prolific.settling import note_restoration
-from survey.domain.prolific.syncing import sync
 from survey.domain.taking_part.answering import record_page
 from survey.models import LedgerEntry, PayoutBatch
+from survey.prolific.paying import preview
+from survey.prolific.settling import note_restoration
+from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.design import revise
 from tests.support.fieldwork import address, rightly, words

@@ -17,12 +17,13 @@ from survey.domain.design.team import set_role
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.accounts import Account
 from survey.domain.pay.ledger import amount_owed
-from survey.domain.prolific.settling import note_restoration
-from survey.domain.prolific.syncing import sync, sync_running_studies
-from survey.domain.prolific.tokens import connect, is_connected
-from survey.models import Participant, ProlificStudy, Study
+from survey.models import Participant, Study
+from survey.prolific.models import ProlificStudy
 from survey.prolific.replies import Listing
+from survey.prolific.settling import note_restoration
+from survey.prolific.syncing import sync, sync_running_studies
 from survey.prolific.terms import differences, terms_of
+from survey.prolific.tokens import connect, is_connected
 from survey.rules.refusal import Refusal
 from tests.support.design import revise
 from tests.support.fieldwork import address, words

@@ -4,8 +4,8 @@ from django.db import connection
 from django.utils import timezone
 
 from survey.domain.pay.ledger import ledger_totals
-from survey.domain.prolific.syncing import read_submissions
 from survey.models import Participant
+from survey.prolific.syncing import read_submissions
 
 
 @pytest.mark.slow

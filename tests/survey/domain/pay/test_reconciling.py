@@ -9,17 +9,17 @@ from hypothesis import strategies as st
 
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.adjustments import adjust_pay, record_approval, route_base_pay, withhold_pay
-from survey.domain.pay.grounds import grounds_in
 from survey.domain.pay.ledger import amount_owed, ledger_totals
 from survey.domain.pay.payouts import create_batch, discard_batch, mark_paid
-from survey.domain.pay.reconciling import (
+from survey.exports.exporting import export_table
+from survey.prolific.export import Submission, read_submissions
+from survey.prolific.grounds import grounds_in
+from survey.prolific.reconciling import (
     Record,
     reconcile,
     reconcile_export,
 )
-from survey.exports.exporting import export_table
-from survey.importers.submissions import Submission, read_submissions
-from survey.rules.prolific import bonus_lines
+from survey.prolific.rules import bonus_lines
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import add_rows, finisher, rightly
 from tests.support.participants import carry_on, take_part

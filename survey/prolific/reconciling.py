@@ -10,11 +10,12 @@ from survey.domain.fieldwork.consent import revoke_consent
 from survey.domain.fieldwork.screening import exclusions
 from survey.domain.fieldwork.traces import id_digest
 from survey.domain.pay.accounts import Account, accounts, net
-from survey.domain.pay.grounds import decline_codes, grounds_in, total_seconds
 from survey.domain.pay.rewards import take_back_fee
-from survey.importers.submissions import Submission, read_submissions
-from survey.models import ProlificStudy, Researcher, Role, Status, Study
-from survey.rules.prolific import UNDER_REVIEW, UNPAID
+from survey.models import Researcher, Role, Status, Study
+from survey.prolific.export import Submission, read_submissions
+from survey.prolific.grounds import decline_codes, grounds_in, total_seconds
+from survey.prolific.models import ProlificStudy
+from survey.prolific.rules import UNDER_REVIEW, UNPAID
 
 WAIT_FOR_RETURN = "They have been asked to return it. Wait, and look again before Prolific pays it."
 NO_DATA_ADVICE = "Ask them what happened. You may then ask for a return, or reject it."

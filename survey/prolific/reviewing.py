@@ -9,12 +9,13 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.accounts import Account
 from survey.domain.pay.adjustments import restore_pay, withhold_pay
-from survey.domain.pay.grounds import decline_codes, recorded_grounds
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
-from survey.domain.prolific.settling import read_records
-from survey.models import Participant, ProlificSubmission, Researcher, Role, Status, Study
+from survey.models import Participant, Researcher, Role, Status, Study
 from survey.prolific.client import Prolific, ProlificError
-from survey.rules.prolific import NO_DATA, POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW
+from survey.prolific.grounds import decline_codes, recorded_grounds
+from survey.prolific.models import ProlificSubmission
+from survey.prolific.rules import NO_DATA, POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW
+from survey.prolific.settling import read_records
 from survey.rules.refusal import Refusal
 
 

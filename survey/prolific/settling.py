@@ -11,20 +11,13 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.payouts import close_batch, describe, is_under_way
 from survey.domain.pay.rewards import follow_submissions
-from survey.domain.prolific.claims import payees_of
-from survey.models import (
-    PayoutBatch,
-    ProlificStudy,
-    ProlificSubmission,
-    Researcher,
-    Restoration,
-    Role,
-    Transfer,
-)
-from survey.models.prolific import IS_UNKNOWN, IS_UNSETTLED, SETTLING_TIME
+from survey.models import PayoutBatch, Researcher, Restoration, Role, Transfer
+from survey.models.ledger import IS_UNKNOWN, IS_UNSETTLED
+from survey.prolific.claims import payees_of
 from survey.prolific.client import Prolific
+from survey.prolific.models import SETTLING_TIME, ProlificStudy, ProlificSubmission
 from survey.prolific.replies import Record
-from survey.rules.prolific import MOST_PAID_AT_ONCE, SCREENED_OUT
+from survey.prolific.rules import MOST_PAID_AT_ONCE, SCREENED_OUT
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 

@@ -12,17 +12,18 @@ from survey.domain.access import lock_study
 from survey.domain.fieldwork.consent import revoke_consent
 from survey.domain.fieldwork.traces import id_digest, submission_digest
 from survey.domain.imports.demographics import update_demographics
-from survey.domain.prolific.linking import follow_state, read_listing, store
-from survey.domain.prolific.settling import settle
-from survey.domain.prolific.tokens import connect
 from survey.domain.taking_part.allocation import note_replacements
 from survey.importers.demographics import read_demographics
 from survey.importers.reader import fold, read_table
-from survey.models import Identity, ProlificStudy, ProlificSubmission, Study, Trace, Transfer
-from survey.models.prolific import IS_UNKNOWN, IS_UNSETTLED
+from survey.models import Identity, Study, Trace, Transfer
+from survey.models.ledger import IS_UNKNOWN, IS_UNSETTLED
 from survey.prolific.client import Prolific
+from survey.prolific.linking import follow_state, read_listing, store
+from survey.prolific.models import ProlificStudy, ProlificSubmission
 from survey.prolific.replies import Entry
-from survey.rules.prolific import SUBMITTED
+from survey.prolific.rules import SUBMITTED
+from survey.prolific.settling import settle
+from survey.prolific.tokens import connect
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 

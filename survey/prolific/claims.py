@@ -6,9 +6,10 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from survey.models import LedgerEntry, ProlificStudy, ProlificSubmission, Transfer
+from survey.models import LedgerEntry, Transfer
+from survey.prolific.models import ProlificStudy, ProlificSubmission
+from survey.prolific.rules import APPROVED, PAYS_FEE
 from survey.prolific.verdicts import Claim
-from survey.rules.prolific import APPROVED, PAYS_FEE
 
 
 @dataclass(frozen=True)

@@ -8,19 +8,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from survey.domain.pay.doubts import last_restored_at
-from survey.domain.prolific.claims import Payee, payees_of
-from survey.domain.prolific.settling import read_records
 from survey.importers.reader import some
-from survey.models import (
-    LedgerEntry,
-    PayoutBatch,
-    ProlificStudy,
-    Transfer,
-)
-from survey.models.prolific import SETTLING_TIME
+from survey.models import LedgerEntry, PayoutBatch, Transfer
+from survey.prolific.claims import Payee, payees_of
 from survey.prolific.client import Prolific
+from survey.prolific.models import SETTLING_TIME, ProlificStudy
+from survey.prolific.rules import UNDER_REVIEW
+from survey.prolific.settling import read_records
 from survey.prolific.verdicts import Verdict, judge
-from survey.rules.prolific import UNDER_REVIEW
 from survey.rules.prose import counted
 
 MOST_NAMED = 10

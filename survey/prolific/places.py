@@ -3,8 +3,9 @@
 from django.db.models import Exists, OuterRef, QuerySet
 
 from survey.domain.pay.ledger import deducted_accounts
-from survey.models import Participant, ProlificSubmission, Status, Study
+from survey.models import Participant, Status, Study
 from survey.models.participant import IS_LIVE
+from survey.prolific.models import ProlificSubmission
 
 GIVEN_UP = ("returned", "timed out")
 

@@ -3,12 +3,13 @@
 from dataclasses import astuple
 
 from survey.domain.access import log_activity, require_role
-from survey.domain.prolific.linking import read_balance, read_listing, store
 from survey.domain.taking_part.enrolment import Recruit
-from survey.models import ProlificStudy, Researcher, Role
+from survey.models import Researcher, Role
 from survey.prolific.client import Prolific
+from survey.prolific.linking import read_balance, read_listing, store
+from survey.prolific.models import ProlificStudy
+from survey.prolific.rules import LINK_PARAMETERS
 from survey.prolific.signatures import is_signed
-from survey.rules.prolific import LINK_PARAMETERS
 from survey.rules.refusal import Refusal
 
 

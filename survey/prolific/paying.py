@@ -23,22 +23,23 @@ from survey.domain.pay.doubts import unsent
 from survey.domain.pay.ledger import currency_of, due_entries, unpaid_entries
 from survey.domain.pay.payouts import IN_BONUS_LINE, create_batch, describe, lock_open
 from survey.domain.pay.rewards import expect_rewards, record_excess
-from survey.domain.prolific.linking import (
+from survey.models import PayoutBatch, Researcher, Role, Transfer
+from survey.models.ledger import IS_UNKNOWN
+from survey.prolific.client import Prolific, ProlificError
+from survey.prolific.linking import (
     money,
     read_balance,
     read_listing,
     require_funds,
     require_link,
 )
-from survey.domain.prolific.planning import UNKNOWN, Step, plan, remarks_on
-from survey.domain.prolific.settling import close_if_paid, settle
-from survey.domain.prolific.syncing import read_submissions
-from survey.models import PayoutBatch, ProlificStudy, Researcher, Role, Transfer
-from survey.models.prolific import IS_UNKNOWN
-from survey.prolific.client import Prolific, ProlificError
+from survey.prolific.models import ProlificStudy
+from survey.prolific.planning import UNKNOWN, Step, plan, remarks_on
 from survey.prolific.replies import BulkBonus
+from survey.prolific.rules import APPROVED, MOST_PAID_AT_ONCE
+from survey.prolific.settling import close_if_paid, settle
+from survey.prolific.syncing import read_submissions
 from survey.rules.progress import Progress, unwatched
-from survey.rules.prolific import APPROVED, MOST_PAID_AT_ONCE
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 

@@ -11,13 +11,14 @@ from survey.domain.design.lifecycle import open_study
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
 from survey.domain.fieldwork.traces import digest
-from survey.models import ProlificStudy, Researcher, Role, Study, Transfer
-from survey.models.prolific import IS_UNKNOWN
+from survey.models import Researcher, Role, Study, Transfer
+from survey.models.ledger import IS_UNKNOWN
 from survey.prolific.client import Prolific, ProlificError
+from survey.prolific.models import ProlificStudy
 from survey.prolific.replies import ID, Listing
+from survey.prolific.rules import is_local
 from survey.prolific.terms import Difference, differences, terms_of
 from survey.rules.money import format_money
-from survey.rules.prolific import is_local
 from survey.rules.refusal import Refusal
 
 # By the state here, then the status there. None publishes, or starts what was not paused.

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from survey.models import Participant, Status, Study
 from survey.models.participant import IS_LIVE
-from survey.rules.prolific import rejection_grounds, speed_limit
+from survey.prolific.rules import rejection_grounds, speed_limit
 from survey.rules.screening import is_known_time
 
 

@@ -12,8 +12,9 @@ from django.utils.crypto import salted_hmac
 from django.views.decorators.debug import sensitive_variables
 
 from survey.domain.access import lock_study, log_activity, require_role
-from survey.models import ProlificStudy, ProlificToken, Researcher, Role, Study
+from survey.models import Researcher, Role, Study
 from survey.prolific.client import Prolific
+from survey.prolific.models import ProlificStudy, ProlificToken
 from survey.rules.refusal import Refusal
 
 

@@ -20,13 +20,14 @@ from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.design.links import entry_link
 from survey.domain.design.readiness import warnings_of
 from survey.domain.pay.ledger import currency_of
-from survey.domain.prolific import linking, reviewing, tokens
-from survey.domain.prolific.settling import explain_bonuses
-from survey.domain.prolific.signed_links import accept_unsigned
-from survey.models import ProlificSubmission, ProlificToken, Role, Status, Study
+from survey.models import Role, Status, Study
+from survey.prolific import linking, reviewing, tokens
+from survey.prolific.models import ProlificSubmission, ProlificToken
+from survey.prolific.rules import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW, is_local
+from survey.prolific.settling import explain_bonuses
+from survey.prolific.signed_links import accept_unsigned
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
-from survey.rules.prolific import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW, is_local
 
 MOST_PLACES = 50_000
 

@@ -2,14 +2,12 @@ from datetime import date, timedelta
 
 from django.conf import settings
 from django.db import models
-from django.utils import timezone
 
-from survey.models.ledger import PayoutBatch
-from survey.models.participant import Identity, Participant
+from survey.models.participant import Identity
 from survey.models.public_id import Addressable
 from survey.models.study import Study
 from survey.prolific.replies import Listing
-from survey.rules.prolific import day_paid_unasked
+from survey.prolific.rules import day_paid_unasked
 
 # Prolific pays a bonus "in the following minutes". Until then, its record proves nothing.
 SETTLING_TIME = timedelta(hours=1)
@@ -82,51 +80,3 @@ class ProlificSubmission(Addressable):
     @property
     def paid_unasked_on(self) -> date | None:
         return day_paid_unasked(self.status, self.completed_at)
-
-
-class Transfer(models.Model):
-    """One person's bonus on its way. The row is committed before Prolific is asked to pay."""
-
-    class State(models.TextChoices):
-        UNKNOWN = "unknown"
-        ACCEPTED = "accepted"
-        PAID = "paid"  # Prolific's record shows it
-        FAILED = "failed", "Not paid"
-
-    batch = models.ForeignKey(PayoutBatch, models.CASCADE, related_name="transfers")
-    participant = models.ForeignKey(
-        Participant, models.SET_NULL, null=True, related_name="transfers"
-    )
-    amount = models.IntegerField()
-    state = models.CharField(max_length=10, choices=State, default=State.UNKNOWN)
-    # Prolific's id for those that were sent together. Empty if it was found to be paid already.
-    reference = models.CharField(max_length=64, blank=True)
-    # How many bonuses of this very amount they had before, so that one more is this one.
-    alike_before = models.PositiveIntegerField(default=0)
-    sent_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["batch", "participant"],
-                condition=~models.Q(state="failed"),
-                name="transfer_once",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.amount}, {self.state}"
-
-
-IS_UNKNOWN = models.Q(state=Transfer.State.UNKNOWN)
-IS_UNSETTLED = IS_UNKNOWN | models.Q(state=Transfer.State.ACCEPTED)
-HAS_FAILED = models.Q(state=Transfer.State.FAILED)
-
-
-class Restoration(models.Model):
-    """When this database came out of a backup. What it replaced may just have paid someone."""
-
-    at = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return str(self.at)

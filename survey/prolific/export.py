@@ -6,7 +6,7 @@ from datetime import date, datetime
 from survey.importers.demographics import is_revoked
 from survey.importers.reader import Problems, fold, read_table
 from survey.prolific.replies import read_time
-from survey.rules.prolific import APPROVED, PAYS_FEE, SUBMITTED, day_paid_unasked
+from survey.prolific.rules import APPROVED, PAYS_FEE, SUBMITTED, day_paid_unasked
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,0 @@
-"""Running and paying a study through Prolific's API. No call is made inside a transaction."""
