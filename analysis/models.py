@@ -3,8 +3,9 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from survey.models import CaseSet, Import, Participant, Role, Study
+from survey.models import CaseSet, Participant, Study
 from survey.models.public_id import Addressable
+from work.models import Leased
 
 NAME_LENGTH = 160
 
@@ -110,69 +111,13 @@ class Job(Addressable):
         return counts["done"] / counts["all"] if counts["all"] else float(self.state == "done")
 
 
-class Errand(Addressable):
-    """Work that is no analysis, such as writing a report. It is one unit, and goes first."""
+class Unit(Leased):
+    """One call of a function in a job's runner."""
 
-    kind = models.CharField(max_length=40)
-    arguments = models.JSONField(default=dict)
-    study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="errands")
-    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="errands")  # that waits
-    # Only this researcher may see it, and only while they hold this role.
-    asked_by = models.ForeignKey(
-        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+"
-    )
-    role = models.CharField(max_length=10, choices=Role, default=Role.OWNER)
-
-    state = models.CharField(max_length=10, choices=Job.State, default=Job.State.QUEUED)
-    progress = models.FloatField(default=0)
-    note = models.TextField(blank=True)  # what it did, or why it failed
-    file = models.CharField(max_length=200, blank=True)  # its place in storage
-    filename = models.CharField(max_length=400, blank=True)
-    # For an import: what it has begun to store, and the address and messages that it ends on.
-    begun = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")
-    onward = models.JSONField(null=True)
-    finished_at = models.DateTimeField(null=True)
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(
-                fields=["kind"],
-                condition=models.Q(study=None, asked_by=None),
-                name="one_recurring_errand",
-            )
-        ]
-
-    def __str__(self) -> str:
-        return f"{self.kind} {self.public_id}"
-
-    def get_absolute_url(self) -> str:
-        return reverse("admin:errand", args=[self.public_id])
-
-    @property
-    def is_finished(self) -> bool:
-        return self.state not in Job.UNFINISHED
-
-
-class Unit(models.Model):
-    """One call of a function in a job's runner, or an errand. Its state is not in the broker."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        PUBLISHED = "published"
-        RUNNING = "running"
-        DONE = "done"
-
-    job = models.ForeignKey(Job, models.CASCADE, null=True, related_name="units", db_index=False)
-    errand = models.OneToOneField(Errand, models.CASCADE, null=True, related_name="unit")
+    job = models.ForeignKey(Job, models.CASCADE, related_name="units", db_index=False)
     stage = models.PositiveIntegerField(default=0)
     function = models.CharField(max_length=60)
     arguments = models.JSONField(default=dict)
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    publisher = models.CharField(max_length=200, blank=True)
-    # Counts claims, so it also tells the current claim from an earlier one that lapsed.
-    attempt = models.PositiveIntegerField(default=0)
-    # When its lease lapses or, for a waiting errand, when it may start.
-    due_at = models.DateTimeField(null=True)
     output = models.CharField(max_length=200, blank=True)
 
     class Meta:
@@ -182,27 +127,4 @@ class Unit(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.function} of {self.job or self.errand}"
-
-
-class Worker(models.Model):
-    """A heartbeat, so that the web process can tell whether jobs will run without a broker."""
-
-    name = models.CharField(max_length=200, primary_key=True)
-    seen_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.name
-
-
-class LooseFile(models.Model):
-    """A stored file that no other row names, because it is being written or deleted.
-
-    Should the process die meanwhile, this is how the file is found again.
-    """
-
-    place = models.CharField(max_length=400, primary_key=True)
-    since = models.DateTimeField(default=timezone.now)
-
-    def __str__(self) -> str:
-        return self.place
+        return f"{self.function} of {self.job}"

@@ -31,9 +31,9 @@ from tests.support.forms import fields_in
 from tests.support.installation import wait_until
 
 # Those that recur have neither a study nor a researcher, and never finish.
-UNFINISHED = """SELECT count(*) FROM analysis_errand
-    WHERE finished_at IS NULL AND coalesce(study_id, asked_by_id) IS NOT NULL"""
-FAILED = "SELECT note FROM analysis_errand WHERE state = 'failed' AND note NOT LIKE '%erased%'"
+UNFINISHED = """SELECT count(*) FROM work_errand
+    WHERE finished_at IS NULL AND coalesce(subject_id, asked_by_id) IS NOT NULL"""
+FAILED = "SELECT note FROM work_errand WHERE state = 'failed' AND note NOT LIKE '%erased%'"
 REQUESTS = {
     "launch": ("analyses/start/summary/", {}),
     "report": ("report/", {}),

@@ -8,11 +8,11 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, include, path
 
 from analysis.jobs.families import asked_for
-from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from survey.admin.access import researcher
 from survey.domain.access import studies_of
 from survey.domain.fieldwork.counts import count_participants
+from work.workers import any_worker_alive
 
 RECENT_JOBS = 12
 

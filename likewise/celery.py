@@ -1,4 +1,4 @@
-"""The Celery application. A message names a unit; everything else is in the database."""
+"""The Celery application. A message names a row; everything else is in the database."""
 
 import os
 import re
@@ -50,8 +50,16 @@ def _set_up_django(**_: object) -> None:
     django.setup()
 
 
+# These name what they call, because a pool child imports this module before Django is set up.
+
+
 @app.task(name="likewise.run_unit")
 def run_unit(unit_id: int) -> None:
     close_old_connections()
-    # By name, because a pool child imports this module before Django is set up.
     import_string("analysis.jobs.running.run_unit")(unit_id)
+
+
+@app.task(name="likewise.run_errand")
+def run_errand(errand_id: int) -> None:
+    close_old_connections()
+    import_string("work.errands.run_errand")(errand_id)

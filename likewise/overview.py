@@ -8,12 +8,16 @@ from django.template.response import TemplateResponse
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from analysis.jobs.errands import send_errand
 from analysis.jobs.families import asked_for
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
-from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
+from survey.domain.fieldwork.erasure import (
+    remove_many_simulated,
+    remove_simulated,
+    simulated_participants,
+)
 from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.allocation import is_full
 from survey.domain.taking_part.simulation import rehearse
@@ -55,7 +59,7 @@ def add_simulated(request: HttpRequest, study: Study) -> HttpResponse:
 def clear_simulated(request: HttpRequest, study: Study) -> HttpResponse:
     user = researcher(request)
     if simulated_participants(study).have_many_judgments():
-        return redirect(send_errand(study=study, user=user, role=Role.OWNER, kind="removal"))
+        return redirect(send_errand(remove_many_simulated, study=study, user=user))
     count = remove_simulated(study=study, user=user)
     messages.success(request, f"Removed {counted(count, 'simulated participant')}.")
     return redirect(study)

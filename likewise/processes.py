@@ -106,7 +106,7 @@ def _child(
     # A process group of its own lets it be stopped with all its children, and only by us. It
     # stays in our session, because Linux ignores a worker's low priority from one to another.
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", "likewise.tether", str(os.getpid()), *module_and_arguments],
+        [sys.executable, "-P", "-m", "likewise.child", str(os.getpid()), *module_and_arguments],
         env={**os.environ, **ONE_THREAD, **environment},
         stdin=subprocess.DEVNULL,
         stdout=output,

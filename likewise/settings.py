@@ -35,6 +35,7 @@ if LIKEWISE_URL:
 INSTALLED_APPS = [
     "likewise",
     "likewise.accounts",
+    "work",
     "survey",
     "analysis",
     "likewise.site.SiteConfig",
@@ -207,6 +208,24 @@ WEB_PROCESSES = env.int("LIKEWISE_WEB_PROCESSES", 1)
 REDIS_URL = env.str("REDIS_URL", "")
 UNIT_LEASE_SECONDS = env.float("LIKEWISE_LEASE_SECONDS", 20)
 UNIT_TIME_LIMIT_SECONDS = env.int("LIKEWISE_UNIT_SECONDS", 900)
+# Where workers find errands. They import the first list as they start, and the second on demand.
+RECURRING_ERRAND_MODULES = [
+    "survey.prolific.errands",
+    "survey.domain.tidying",
+    "analysis.adaptive.errand",
+    "analysis.jobs.tidying",
+]
+ERRAND_MODULES = [
+    "survey.domain.design.deletion",
+    "survey.domain.fieldwork.erasure",
+    "survey.domain.fieldwork.flagging",
+    "survey.domain.imports.undoing",
+    "survey.admin.imports.steps",
+    "survey.exports.exporting",
+    "analysis.jobs.launching",
+    "analysis.sharing.package.writing",
+    "analysis.sharing.report.rendering",
+]
 
 LOGGING = {
     "version": 1,

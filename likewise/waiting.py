@@ -6,11 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from importlib import import_module
 
-from analysis.jobs.ending import call_off, end_job
+from analysis.jobs.ending import end_job, stop_job
 from analysis.jobs.kinds import find_kind
-from analysis.jobs.workers import any_worker_alive
 from analysis.models import Job
 from likewise import processes
+from work.workers import any_worker_alive
 
 STOPPED = "The worker stopped unexpectedly, perhaps for want of memory. Try a smaller job."
 
@@ -35,7 +35,7 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
                 time.sleep(0.1)
                 job.refresh_from_db()
         except KeyboardInterrupt:
-            call_off(job)
+            stop_job(job)
             job.refresh_from_db()
 
 

@@ -8,8 +8,9 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from celery import signals
 from celery.exceptions import SecurityWarning, SoftTimeLimitExceeded
@@ -17,10 +18,12 @@ from django.conf import settings
 from django.db import connection
 
 from analysis.jobs import running
-from analysis.jobs.dispatching import SPARE_PLACES, Dispatcher
-from analysis.jobs.errands import schedule_recurring
-from analysis.jobs.workers import note_alive, note_stopped
-from likewise.celery import app, run_unit
+from analysis.jobs.dispatching import Dispatcher
+from analysis.models import Job
+from likewise.celery import app, run_errand, run_unit
+from work import errands
+from work.dispatching import SPARE_PLACES, BaseDispatcher, ErrandDispatcher
+from work.workers import note_alive, note_stopped
 
 logger = logging.getLogger(__name__)
 
@@ -35,9 +38,12 @@ def run_worker(*, processes: int) -> None:
     warnings.simplefilter("ignore", SecurityWarning)
     if sys.platform != "win32":
         os.nice(19)  # when the cores are all busy, participants come first
-    dispatcher = Dispatcher(name=_name(), capacity=processes, publish=run_unit.delay)
+    dispatchers = [  # errands go first
+        ErrandDispatcher(name=_name(), capacity=processes, publish=run_errand.delay),
+        Dispatcher(name=_name(), capacity=processes, publish=run_unit.delay),
+    ]
     stopping = threading.Event()
-    thread = threading.Thread(target=_dispatch, args=(dispatcher, stopping), daemon=True)
+    thread = threading.Thread(target=_dispatch, args=(dispatchers, stopping), daemon=True)
     signals.worker_ready.connect(lambda **_: thread.start(), weak=False)
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     try:
@@ -52,19 +58,27 @@ def run_worker(*, processes: int) -> None:
         ).start()
     finally:
         stopping.set()
-        note_stopped(dispatcher.name)
+        note_stopped(_name())
 
 
 def work_through(jobs: Sequence[int]) -> None:
     """Run these jobs' units one by one. It takes no others, so it does not say that it is alive."""
-    taken: list[int] = []
-    dispatcher = Dispatcher(name=_name(), capacity=1, publish=taken.append, only_jobs=jobs)
-    while dispatcher.tick():
+    taken: list[Callable[[], None]] = []
+
+    def taking(run: Callable[[int], None]) -> Callable[[int], None]:
+        return lambda pk: taken.append(partial(run, pk))
+
+    steps = Dispatcher(_name(), 1, taking(running.run_unit), only_jobs=jobs)
+    subjects = [Job(pk=pk) for pk in jobs]
+    freezing = ErrandDispatcher(_name(), 0, taking(errands.run_errand), only_about=subjects)
+    while steps.tick():
+        if not taken:
+            freezing.tick()
         if not taken:
             time.sleep(BUSY_PAUSE)
         while taken:
             with _time_limit():
-                running.run_unit(taken.pop())
+                taken.pop()()
 
 
 @contextmanager
@@ -89,15 +103,16 @@ def _name() -> str:
     return f"{socket.gethostname()}:{os.getpid()}"
 
 
-def _dispatch(dispatcher: Dispatcher, stopping: threading.Event) -> None:
+def _dispatch(dispatchers: Sequence[BaseDispatcher], stopping: threading.Event) -> None:
     pause = next_heartbeat = 0.0
     while not stopping.wait(pause):
         try:
             if time.monotonic() >= next_heartbeat:
-                note_alive(dispatcher.name)
-                schedule_recurring()
+                note_alive(_name())
+                errands.schedule_recurring()
                 next_heartbeat = time.monotonic() + settings.UNIT_LEASE_SECONDS / 4
-            pause = BUSY_PAUSE if dispatcher.tick() else IDLE_PAUSE
+            are_busy = [dispatcher.tick() for dispatcher in dispatchers]
+            pause = BUSY_PAUSE if any(are_busy) else IDLE_PAUSE
         except Exception as error:  # the database or the broker is away, and will be back
             logger.warning("Could not dispatch: %s", error)
             connection.close()

@@ -9,10 +9,10 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 from threadpoolctl import threadpool_limits
 
-from analysis.jobs.errands import Trip
 from survey.domain.fieldwork.choosing import (
     basis_of,
     protocols_due,
+    protocols_in_use,
     record,
     replace_table,
     rest,
@@ -20,11 +20,13 @@ from survey.domain.fieldwork.choosing import (
     trusted_triplets,
 )
 from survey.models.protocol import Choosing, Protocol
+from work import errands
+from work.models import Errand
 
 logger = logging.getLogger(__name__)
 
 # After this many seconds it starts on no other study, and gives its place to other errands.
-TRIP_SECONDS = 2
+ERRAND_SECONDS = 2
 # A study rests this many times the CPU time that its turn took.
 REST = 2
 REST_AFTER_FAILURE_SECONDS = 60
@@ -32,8 +34,14 @@ MEASURE_EVERY = timedelta(seconds=30)
 FAILED = "The fit failed, and will be tried again in a minute. The worker’s log has the details."
 
 
-def choosing(trip: Trip) -> None:
-    end = time.monotonic() + TRIP_SECONDS
+@errands.register(
+    "choosing",
+    "Choosing triplets",
+    every=timedelta(seconds=3),
+    is_wanted=lambda: protocols_in_use().exists(),
+)
+def choosing(errand: Errand) -> None:
+    end = time.monotonic() + ERRAND_SECONDS
     for protocol in protocols_due():
         _refresh(protocol)
         if time.monotonic() > end:

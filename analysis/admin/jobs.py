@@ -15,10 +15,10 @@ from analysis.jobs.families import asked_for, delete_job, deleted_with
 from analysis.jobs.files import MissingFile
 from analysis.jobs.launching import launch_again
 from analysis.jobs.naming import rename_job
-from analysis.jobs.workers import any_worker_alive
 from analysis.models import NAME_LENGTH, Job
 from survey.admin.access import researcher, study_view
 from survey.models import Role, Study
+from work.workers import any_worker_alive
 
 JOBS_PER_PAGE = 25
 

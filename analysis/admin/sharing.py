@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from analysis.jobs.errands import send_errand
 from analysis.models import Job, Snapshot
 from analysis.sharing.contents import (
     Coverage,
@@ -17,8 +16,11 @@ from analysis.sharing.contents import (
     reported_by_default,
 )
 from analysis.sharing.package.choosing import NOW, Selection, default_snapshot, usable_snapshots
+from analysis.sharing.package.writing import make_package
+from analysis.sharing.report.rendering import make_report
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.unfinished import require_whole
 from survey.models import Origin, Researcher, Role, Study
@@ -34,7 +36,7 @@ def report(request: HttpRequest, study: Study) -> HttpResponseBase:
     with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
     role = Role.OWNER if with_pay else Role.VIEWER
     arguments = {"with_pay": with_pay, "jobs": _ticked(request, study)}
-    return redirect(send_errand(study=study, user=user, role=role, kind="report", **arguments))
+    return redirect(send_errand(make_report, study=study, user=user, role=role, **arguments))
 
 
 @study_view(Role.VIEWER)
@@ -58,7 +60,7 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
             "with_personal_data": "with_personal_data" in request.POST,
         }
         return redirect(
-            send_errand(study=study, user=user, role=Role.ANALYST, kind="package", **arguments)
+            send_errand(make_package, study=study, user=user, role=Role.ANALYST, **arguments)
         )
     default = default_snapshot(study)
     recent = usable_snapshots(study)[:SNAPSHOTS_OFFERED]

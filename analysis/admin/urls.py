@@ -1,6 +1,6 @@
 from django.urls import URLPattern, URLResolver, include, path
 
-from analysis.admin import errands, importing, jobs, launch, results, sharing
+from analysis.admin import importing, jobs, launch, results, sharing
 
 job_patterns = [
     path("", jobs.job_page, name="job"),
@@ -27,6 +27,4 @@ study_patterns: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("studies/<slug:slug>/", include(study_patterns)),
     path("packages/import/", importing.upload_package, name="package-import"),
-    path("errands/<slug:errand_id>/", errands.errand_page, name="errand"),
-    path("errands/<slug:errand_id>/file/", errands.errand_file, name="errand-file"),
 ]

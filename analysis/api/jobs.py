@@ -7,15 +7,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.api.serializers import JobSerializer, LaunchSerializer
-from analysis.jobs.ending import call_off, cancel_job
-from analysis.jobs.errands import wait_for_errands
+from analysis.jobs.ending import cancel_job, stop_job
 from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
-from analysis.models import Errand, Job
+from analysis.models import Job
 from survey.api.base import Endpoint, Filters, ListEndpoint
 from survey.domain.access import require_role, studies_of
 from survey.models import Role
 from survey.rules.refusal import Refusal
+from work.errands import wait_for
+from work.models import Errand
 
 
 class JobEndpoint(Endpoint):
@@ -66,11 +67,10 @@ class JobList(ListEndpoint, JobEndpoint):
         study = self.find_study(asked.validated_data.pop("study"), Role.ANALYST)
         job = launch_job(study=study, user=self.user, **asked.validated_data)
         # So that it has its snapshot, or is refused, however large the study is.
-        launched = job.with_sources()
-        if freezing := list(Errand.objects.filter(job__in=launched)):
-            wait_for_errands(freezing)
-            if failed := Errand.objects.filter(job__in=launched, state=Job.State.FAILED).first():
-                call_off(job)
+        if freezing := Errand.objects.about(*job.with_sources()):
+            wait_for(freezing)
+            if failed := freezing.filter(state=Errand.State.FAILED).first():
+                stop_job(job)
                 raise Refusal(failed.note)
             job.refresh_from_db()
         response = self.describe(job)

@@ -6,11 +6,11 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
-from analysis.jobs.files import delete_on_commit
 from analysis.models import Job
 from survey.domain.access import log_activity
 from survey.models import Researcher
 from survey.rules.refusal import Refusal
+from work.files import delete_on_commit
 
 
 @transaction.atomic
@@ -29,13 +29,13 @@ def drop_units(job: Job) -> None:
 
 
 def cancel_job(*, job: Job, user: Researcher) -> None:
-    if not call_off(job):
+    if not stop_job(job):
         raise Refusal("This job has already ended.")
     log_activity(study=job.study, actor=user, text=f"Cancelled “{job}”.")
     job.refresh_from_db()
 
 
-def call_off(job: Job, note: str = "") -> bool:
+def stop_job(job: Job, note: str = "") -> bool:
     """Cancel the job, and those that were launched only for it. False if it had already ended."""
     if ended := end_job(job, Job.State.CANCELLED, note=note):
         abandon_prerequisites(job.sources.all())
@@ -46,4 +46,4 @@ def abandon_prerequisites(jobs: Iterable[Job]) -> None:
     """Cancel those that nobody asked for by name, unless another job still waits for them."""
     for job in jobs:
         if job.is_prerequisite and not job.dependents.filter(state__in=Job.UNFINISHED).exists():
-            call_off(job, note="The analysis that needed it will not run.")
+            stop_job(job, note="The analysis that needed it will not run.")

@@ -6,13 +6,13 @@ from operator import attrgetter
 from django.db import transaction
 from django.db.models import QuerySet
 
-from analysis.jobs.files import delete_on_commit
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.models import Researcher, Role
 from survey.rules.prose import listed
 from survey.rules.refusal import Refusal
+from work.files import delete_on_commit
 
 
 def asked_for(jobs: QuerySet[Job]) -> QuerySet[Job]:

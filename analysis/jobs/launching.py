@@ -11,9 +11,7 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
-from analysis.jobs.ending import abandon_prerequisites, drop_units
-from analysis.jobs.errands import Trip, add_errand
-from analysis.jobs.files import keep
+from analysis.jobs.ending import abandon_prerequisites, drop_units, end_job
 from analysis.jobs.kinds import (
     CONCLUDE,
     Call,
@@ -34,6 +32,9 @@ from survey.domain.access import lock_study, log_activity
 from survey.domain.imports.unfinished import require_whole
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
+from work import errands
+from work.files import keep
+from work.models import Errand
 
 MAX_UNITS = 20_000
 MAX_UNFINISHED_JOBS = 50
@@ -93,10 +94,15 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
         raise
 
 
-def freeze_and_plan(trip: Trip) -> None:
-    """The errand that finishes a large study's launch."""
-    job = trip.errand.job
-    if job is None or job.is_finished:
+def _fail_launch(errand: Errand) -> None:
+    if (job := errand.subject) and end_job(job, Job.State.FAILED, note=errand.note):
+        abandon_prerequisites(job.sources.all())
+
+
+@errands.register("freezing", "Freezing the answers", on_failure=_fail_launch)
+def freeze_and_plan(errand: Errand, job: Job) -> None:
+    """Finish a large study's launch."""
+    if job.is_finished:
         return
     people = chosen_participants(job.study, job.parameters, needed=1)
     snapshot, answers = take_snapshot(study=job.study, participants=people)
@@ -189,7 +195,7 @@ def _queue(job: Job, sources: list[Job], stages: Stages) -> Job:
     keep(uploads_of(job).values())
     _add_units(job, stages)
     if not stages:
-        add_errand(kind="freezing", study=study, job=job)
+        errands.enqueue(freeze_and_plan, job)
     log_activity(study=study, actor=job.created_by, text=f"Launched “{job}”.")
     return job
 

@@ -9,8 +9,6 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
-from analysis.jobs.errands import recall_files
-from analysis.jobs.files import delete_on_commit
 from analysis.jobs.scrubbing import scrub_results
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
@@ -18,6 +16,8 @@ from survey.domain.access import lock_study
 from survey.models import Participant, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED
 from survey.rules.refusal import Refusal
+from work.errands import recall_files
+from work.files import delete_on_commit
 
 NOTE = "Answers were erased while this analysis was using them. Run it again."
 UNDONE = "An import was undone while this analysis was using its answers. Run it again."
@@ -85,15 +85,13 @@ def _with_dependents(jobs: QuerySet[Job]) -> QuerySet[Job]:
     return Job.objects.filter(pk__in=found)
 
 
-def require_idle(study: Study) -> None:
+def require_idle(*, study: Study) -> None:
     if study.jobs.filter(state__in=Job.UNFINISHED).exists():
         raise Refusal("An analysis of this study is running. Cancel it, or let it finish, first.")
 
 
 def discard_analyses(*, study: Study) -> None:
     """Delete the files of its snapshots and jobs, whose rows go with the study's."""
-    require_idle(study)
     delete_on_commit(study.snapshots.values_list("file", flat=True))
-    delete_on_commit(study.errands.values_list("file", flat=True))
     for job in study.jobs.all():
         delete_on_commit([*job.result_files.values(), *uploads_of(job).values()])

@@ -7,16 +7,10 @@ from contextlib import suppress
 
 from django.db import transaction
 
-from analysis.jobs.files import (
-    MissingFile,
-    delete_on_commit,
-    dropping_unkept,
-    keep,
-    new_place,
-    write_file,
-)
+from analysis.jobs.files import MissingFile
 from analysis.jobs.results import MAIN_FILE, Result
 from analysis.models import Job
+from work.files import delete_on_commit, dropping_unkept, keep, new_place, write_file
 
 
 def scrub_results() -> None:

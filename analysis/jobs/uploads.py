@@ -7,10 +7,11 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from analysis.jobs.files import read_file, write_file
+from analysis.jobs.files import read_file
 from analysis.jobs.kinds import find_kind
 from analysis.models import Job
 from survey.models import Study
+from work.files import write_file
 
 
 def store_upload(study: Study, file: File) -> str:

@@ -15,17 +15,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils.text import compress_sequence
 
-from analysis.jobs.files import (
-    MissingFile,
-    are_stored,
-    delete_on_commit,
-    dropping_unkept,
-    keep,
-    new_place,
-    open_file,
-    read_file,
-    write_file,
-)
+from analysis.jobs.files import MissingFile, are_stored, open_file, read_file
 from analysis.models import Snapshot
 from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, without_pay
 from analysis.snapshots.history import history_of
@@ -37,6 +27,7 @@ from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 from survey.rules.shown import shown_names
+from work.files import delete_on_commit, dropping_unkept, keep, new_place, write_file
 
 FOLDER = "snapshots"
 IN_TASK = ("task", "profile")

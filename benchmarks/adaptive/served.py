@@ -135,7 +135,7 @@ def main() -> None:
             deployment.working(start_new_session=True),
             ThreadPoolExecutor(options.together * N_RATERS) as pool,
         ):
-            wait_until(lambda: deployment.rows("SELECT name FROM analysis_worker"))
+            wait_until(lambda: deployment.rows("SELECT name FROM work_worker"))
             for first in range(0, len(studies), options.together):
                 sessions = [
                     pool.submit(study.take_part, url, rater, options.pace)

@@ -75,7 +75,7 @@ def measure(processes: Sequence[subprocess.Popen], visitors: list[Visitor]) -> d
 
 def likewise(database: str) -> dict[str, Any]:
     with site(database) as (deployment, services), deployment.serving() as url:
-        wait_until(lambda: deployment.value("SELECT count(*) FROM analysis_worker"))
+        wait_until(lambda: deployment.value("SELECT count(*) FROM work_worker"))
         visitors = [Visitor(url, STUDY) for _ in range(PARTICIPANTS)]
         return measure([deployment.server, *services], visitors)
 

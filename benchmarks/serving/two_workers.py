@@ -10,7 +10,7 @@ from benchmarks.serving.harness import STUDY, cpu_seconds, print_table, site
 from tests.support.installation import wait_until
 
 PARTICIPANTS = 40
-ALIVE = "SELECT count(*) FROM analysis_worker"
+ALIVE = "SELECT count(*) FROM work_worker"
 
 
 def main() -> None:

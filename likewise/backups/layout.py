@@ -4,18 +4,18 @@ from datetime import datetime
 
 from pydantic import ConfigDict
 
-from analysis.jobs import errands
 from analysis.sharing.archives import MEGABYTE, Format
 from survey.domain.imports import pending
 from survey.rules.schema import Schema
+from work import errands
 
 BACKUP = Format(name="likewise-backup", noun="backup", version=1, max_bytes=500_000 * MEGABYTE)
 FILES = "files/"
 
 LEFT_OUT_TABLES = frozenset(
     # Who is signed in or locked out, and which workers are alive, mean nothing at another time.
-    {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration", "analysis.worker"}
-    | {"accounts.formpost"}
+    {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration"}
+    | {"accounts.formpost", "work.worker", "analysis.worker"}  # the last until release 1.1
     # A token spends money, and each restore notes its own time.
     | {"survey.prolifictoken", "survey.restoration"}
 )

@@ -27,6 +27,7 @@ from likewise.backups.schema import (
 from survey.domain.fieldwork.purging import purge_on_commit
 from survey.prolific.settling import note_restoration
 from survey.rules.refusal import Refusal
+from work.models import Errand
 
 _BAD_ROWS = (DataError, IntegrityError, ProgrammingError, ValidationError)
 _BAD_JSON = (OverflowError, RecursionError, TypeError, ValueError)
@@ -93,5 +94,7 @@ def _load_tables(archive: ArchiveReader, contents: Contents, tables: Tables) -> 
 def _restart_unfinished_jobs() -> None:
     """A backup holds no partial outputs, so these jobs start again from their first unit."""
     Unit.objects.update(state=Unit.State.WAITING, publisher="", attempt=0, due_at=None, output="")
+    unfinished = Errand.objects.unfinished()
+    unfinished.update(state=Errand.State.WAITING, publisher="", attempt=0, due_at=None)
     running = Job.objects.filter(state=Job.State.RUNNING)
     running.update(state=Job.State.QUEUED, started_at=None, note="")

@@ -98,7 +98,7 @@ def _needed_places(tables: Tables) -> set[str]:
 
 def _loose_places(tables: Tables) -> set[str]:
     """Answers that no row names, such as the snapshot that an erasure is about to delete."""
-    if (model := tables.get("analysis.loosefile")) is None:
+    if (model := tables.get("work.loosefile") or tables.get("analysis.loosefile")) is None:
         return set()
     loose = model._base_manager.values_list("place", flat=True)
     return {place for place in loose if place.startswith(("snapshots/", "results/"))}

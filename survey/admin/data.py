@@ -9,13 +9,19 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 
-from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.undoing import latest_import
 from survey.exports.catalogue import EXPORTS, exports_for
-from survey.exports.exporting import choose_participants, conditions_of, export_table, needs_worker
+from survey.exports.exporting import (
+    choose_participants,
+    conditions_of,
+    export_table,
+    make_workbook,
+    needs_worker,
+)
 from survey.exports.writers import FORMATS
 from survey.models import Role, Study
 from survey.rules.refusal import Refusal
@@ -76,8 +82,8 @@ def export(request: HttpRequest, study: Study, table: str, format: str) -> HttpR
     user, filters = researcher(request), FilterForm(request.GET, study=study).filters()
     require_role(study=study, user=user, role=EXPORTS[table].role)
     if needs_worker(study=study, table=table, format=format, **filters):
-        asked = {"kind": "workbook", "table": table, **filters}
-        return redirect(hooks.send_errand(study=study, user=user, role=Role.ANALYST, **asked))
+        asked = {"study": study, "table": table, **filters}
+        return redirect(send_errand(make_workbook, user=user, role=Role.ANALYST, **asked))
     return export_table(study=study, table=table, user=user, format=format, **filters).response()
 
 

@@ -47,6 +47,7 @@ from survey.models import (
     Transfer,
 )
 from survey.models.ledger import IS_UNKNOWN
+from survey.prolific import errands
 from survey.prolific import rules as prolific
 from survey.prolific.grounds import grounds_in
 from survey.prolific.linking import link_of, require_link
@@ -195,7 +196,7 @@ def send(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
         return _confirm(request, batch, "send", **context)
     confirm_batch(batch=batch, user=researcher(request))
     then = reverse("admin:pay", args=[study.slug])
-    return ask_worker(request, study, "pay", then=then, batch=batch.public_id)
+    return ask_worker(request, study, errands.pay, then=then, batch=batch.public_id)
 
 
 @study_view(Role.OWNER)

@@ -7,4 +7,5 @@ urlpatterns = [
     path("studies/<slug:slug>/prolific/", include("survey.prolific.views")),
     path("", include("survey.admin.imports.urls")),
     path("", include("survey.admin.data")),
+    path("errands/<slug:errand_id>/", include("survey.admin.errands")),
 ]

@@ -3,12 +3,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
-from survey import hooks
 from survey.api.base import Endpoint
 from survey.api.participants import SelectionFilters
 from survey.api.schema import file_responses, path_choice
+from survey.domain.errands import await_file
 from survey.exports.catalogue import EXPORTS
-from survey.exports.exporting import export_table, needs_worker
+from survey.exports.exporting import export_table, make_workbook, needs_worker
 from survey.exports.writers import FORMATS
 from survey.models import Role
 
@@ -30,7 +30,7 @@ class ExportFile(Endpoint):
         study = self.find_study(slug, EXPORTS[table].role)
         asked = {"study": study, "table": table, **self.filters}
         if needs_worker(format=extension, **asked) and (
-            made := hooks.await_file(kind="workbook", user=self.user, role=Role.ANALYST, **asked)
+            made := await_file(make_workbook, user=self.user, role=Role.ANALYST, **asked)
         ):
             made["Content-Type"] = FORMATS[extension].content_type
             return made

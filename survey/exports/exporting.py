@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
@@ -17,6 +18,8 @@ from survey.models import Participant, Researcher, Role, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.refusal import Refusal
+from work import errands
+from work.models import Errand
 
 # Only the wide table of a very sparse design comes near this, and it is almost all blanks.
 MAX_CELLS = 200_000_000
@@ -106,3 +109,12 @@ def export_table(
     log_activity(study=study, actor=user, text=f"Exported {table} as {writer.label}{only}.")
     filename = f"{'-'.join([study.slug, table, *filters])}.{format}"
     return Download(filename, writer.content_type, content)
+
+
+@errands.register("workbook", "Excel workbook", makes_file=True)
+def make_workbook(errand: Errand, study: Study, **asked: Any) -> None:
+    download = export_table(
+        study=study, user=errand.user, format="xlsx", on_progress=errand.report, **asked
+    )
+    errand.output.writelines(download.content)
+    errand.filename = download.filename

@@ -15,29 +15,28 @@ from django.utils.http import urlencode
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from survey import hooks
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.design.links import entry_link
 from survey.domain.design.readiness import warnings_of
+from survey.domain.errands import send_errand
 from survey.domain.pay.ledger import currency_of
 from survey.models import Role, Status, Study
-from survey.prolific import linking, reviewing, tokens
+from survey.prolific import errands, linking, reviewing, tokens
 from survey.prolific.models import ProlificSubmission, ProlificToken
 from survey.prolific.rules import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW, is_local
 from survey.prolific.settling import explain_bonuses
 from survey.prolific.signed_links import accept_unsigned
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
+from work.errands import ErrandKind
 
 MOST_PLACES = 50_000
 
 
 def ask_worker(
-    request: HttpRequest, study: Study, kind: str, *, then: str = "", **arguments: Any
+    request: HttpRequest, study: Study, kind: ErrandKind, *, then: str = "", **arguments: Any
 ) -> HttpResponse:
-    errand = hooks.send_errand(
-        study=study, user=researcher(request), role=Role.OWNER, kind=f"prolific_{kind}", **arguments
-    )
+    errand = send_errand(kind, study=study, user=researcher(request), **arguments)
     then = then or reverse("admin:prolific", args=[study.slug])
     return redirect(f"{errand.get_absolute_url()}?{urlencode({'then': then})}")
 
@@ -100,17 +99,17 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
         with refusals_on(token_form, "token"):
             typed = token_form.cleaned_data["token"]
             offered = tokens.offer_token(study=study, token=typed, user=researcher(request))
-            return ask_worker(request, study, "token", offered=offered.pk)
+            return ask_worker(request, study, errands.token, offered=offered.pk)
     if token and link_form.is_valid():
         with refusals_on(link_form, "study_id"):
             remote_id = linking.read_study_id(link_form.cleaned_data["study_id"])
-            return ask_worker(request, study, "link", remote_id=remote_id)
+            return ask_worker(request, study, errands.link, remote_id=remote_id)
     if draft_form.is_valid():
         with refusals_on(draft_form):
             linking.require_draftable(study)
             fields = draft_form.cleaned_data  # Prolific reads the description as HTML
             fields["description"] = linebreaks(fields["description"], autoescape=True)
-            return ask_worker(request, study, "draft", address=address, **fields)
+            return ask_worker(request, study, errands.draft, address=address, **fields)
 
     context = {
         "title": "Prolific",
@@ -141,14 +140,14 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
     user = researcher(request)
     match request.POST.get("action"):
         case "sync":
-            return ask_worker(request, study, "sync", then=request.POST.get("then", ""))
+            return ask_worker(request, study, errands.sync, then=request.POST.get("then", ""))
         case "resume":
             linking.resume(link=linking.require_link(study), user=user)
-            return ask_worker(request, study, "sync")
+            return ask_worker(request, study, errands.sync)
         case "update":
-            return ask_worker(request, study, "update", address=entry_link(request, study))
+            return ask_worker(request, study, errands.update, address=entry_link(request, study))
         case "signed":
-            return ask_worker(request, study, "signatures")
+            return ask_worker(request, study, errands.signatures)
         case "unsigned":
             accept_unsigned(link=linking.require_link(study), user=user)
             messages.success(request, "Links need no longer be signed.")
@@ -178,7 +177,9 @@ def publish(request: HttpRequest, study: Study) -> HttpResponse:
         linking.require_publishable(link, address)
         linking.require_draftable(study)
         shown = form.cleaned_data | {"shown_at": form.cleaned_data["shown_at"].isoformat()}
-        return ask_worker(request, study, "publish", address=address, state=study.state, **shown)
+        return ask_worker(
+            request, study, errands.publish, address=address, state=study.state, **shown
+        )
     shown = {"cost": link.cost, "remote_id": link.remote_id, "shown_at": timezone.now()}
     context = {
         "title": "Publish on Prolific?",
@@ -236,7 +237,7 @@ def submission(request: HttpRequest, study: Study, submission_id: str) -> HttpRe
     return_form = _form(request, "return", ReturnForm, reasons)
     reject_form = _form(request, "reject", RejectForm, grounds)
     explain_form = _form(request, "explain", ExplainForm)
-    for kind, form in [("ask_return", return_form), ("reject", reject_form)]:
+    for kind, form in [(errands.ask_return, return_form), (errands.reject, reject_form)]:
         if form.is_valid():
             asked = {"submission": row.public_id, **form.cleaned_data}
             # This page goes with the id of someone who withdrew, once they are owed nothing.

@@ -93,7 +93,7 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
             start(name)
         password = site.run("setup").stdout.split()[-1]
         site.make_study()
-        wait_until(lambda: site.value("SELECT count(*) FROM analysis_worker") == 2)
+        wait_until(lambda: site.value("SELECT count(*) FROM work_worker") == 2)
         wait_until(lambda: passes_its_check("web"))
         assert passes_its_check("worker")
 

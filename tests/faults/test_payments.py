@@ -66,8 +66,10 @@ class Site:
         return post(self.ada, "/admin/studies/trial/pay/batches/").headers["Location"] + "send/"
 
     def wait_for_workers(self):
-        waiting = "SELECT count(*) FROM analysis_errand WHERE study_id IS NOT NULL AND state IN "
-        wait_until(lambda: not self.deployment.value(waiting + "('queued', 'running')"))
+        waiting = "SELECT count(*) FROM work_errand WHERE subject_id IS NOT NULL AND state IN "
+        wait_until(
+            lambda: not self.deployment.value(waiting + "('waiting', 'published', 'running')")
+        )
 
     def latest_transfers(self):
         rows = self.deployment.rows("SELECT state FROM survey_transfer ORDER BY id DESC LIMIT 2")

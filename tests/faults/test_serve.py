@@ -7,7 +7,7 @@ from tests.support.installation import is_healthy, wait_until
 
 pytestmark = pytest.mark.slow
 
-WORKERS = "SELECT count(*) FROM analysis_worker"
+WORKERS = "SELECT count(*) FROM work_worker"
 
 
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGTERM, signal.SIGHUP], ids=str)

@@ -17,7 +17,7 @@ def test_a_unit_that_outlasts_the_visibility_timeout_and_its_lease_runs_once(
         wait_until(lambda: gate.starts(0))
         first_lease = production.value(due)
         with production.working():
-            wait_until(lambda: production.value("SELECT count(*) FROM analysis_worker") == 2)
+            wait_until(lambda: production.value("SELECT count(*) FROM work_worker") == 2)
             wait_until(lambda: production.value("SELECT now()") > first_lease)
             assert not redis.client().exists("unacked"), "Redis could deliver it again"
             gate.open()

@@ -11,12 +11,13 @@ from django.test import Client
 from django.urls import reverse
 
 from analysis.dashboards.drawing import draw_chart
-from analysis.jobs.errands import send_errand
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
+from survey.domain.errands import send_errand
 from survey.exports.catalogue import EXPORTS
+from survey.exports.exporting import make_workbook
 from survey.exports.writers import FORMATS
 from survey.models import Role
 from survey.prolific.models import ProlificStudy
@@ -106,8 +107,8 @@ def world(case_set, owner, owner_client, run_job):
         **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
-    asked = {"study": study, "user": owner, "role": Role.OWNER, "kind": "workbook"}
-    usual["errand_id"] = send_errand(**asked, table="judgments").public_id
+    asked = {"study": study, "user": owner, "role": Role.OWNER}
+    usual["errand_id"] = send_errand(make_workbook, **asked, table="judgments").public_id
     run_all_jobs()
     queued = launch_job(study=study, kind="summary", user=owner).public_id
     special = {

@@ -34,6 +34,7 @@ FOLDER = Path(__file__).parent / "1.1"
 RECORDED = json.loads((FOLDER / "recorded.json").read_text())
 STUDIES = RECORDED["studies"]
 CASES = pd.DataFrame(RECORDED["metric_cases"])
+MOVED = {"analysis.errand": "work.errand", "analysis.loosefile": "work.loosefile"}
 # Estimates by a wrong method, for which the changelog names the column to read instead.
 DROPPED = {("influence", f"corrected_weight{end}") for end in ("", "_low", "_high")}
 
@@ -45,7 +46,8 @@ def test_the_backup_opens_whole(transactional_db, settings):
     with (FOLDER / "backup.zip").open("rb") as file:
         restore_backup(file=file)
     owner, researcher = User.objects.get(username="admin"), Client()
-    rows = {label: apps.get_model(label)._base_manager.count() for label in RECORDED["rows"]}
+    models = {label: apps.get_model(MOVED.get(label, label)) for label in RECORDED["rows"]}
+    rows = {label: model._base_manager.count() for label, model in models.items()}
     # Pay that is never owed is no longer stored: it took a base and a bonus entry each.
     payouts = [row["payout"] for then in STUDIES.values() for row in then["exports"]["payments"]]
     rows["survey.ledgerentry"] += 2 * payouts.count("notional")

@@ -1,12 +1,15 @@
 from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.running import run_unit
+from work.dispatching import ErrandDispatcher
+from work.errands import run_errand
 
 
 def run_all_jobs():
-    """Dispatch and run every queued unit in this process, as a worker would."""
-    dispatcher = Dispatcher(name="tests", capacity=1_000, publish=run_unit)
+    """Dispatch and run every queued errand and unit in this process, as a worker would."""
+    errands = ErrandDispatcher(name="tests", capacity=1_000, publish=run_errand)
+    jobs = Dispatcher(name="tests", capacity=1_000, publish=run_unit)
     for _ in range(1_000):
-        if not dispatcher.tick():
+        if not any([errands.tick(), jobs.tick()]):
             return
     raise AssertionError("jobs are stuck")
 

@@ -16,9 +16,9 @@ from analysis.jobs.results import MAIN_FILE, Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.sharing.archives import ArchiveWriter, writing_archive
-from analysis.sharing.contents import Coverage
+from analysis.sharing.contents import Coverage, find_jobs
 from analysis.sharing.package import layout
-from analysis.sharing.package.choosing import Selection
+from analysis.sharing.package.choosing import Selection, find_snapshot
 from analysis.sharing.package.privacy import for_publishing, published
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
@@ -28,9 +28,11 @@ from survey.domain.access import is_owner, log_activity
 from survey.domain.design.studies import definition_of
 from survey.domain.imports.unfinished import require_whole
 from survey.exports.writers import write_csv
-from survey.models import CaseSet, Researcher, Status
+from survey.models import CaseSet, Researcher, Status, Study
 from survey.rules.definition import write_definition
 from survey.rules.progress import Progress, unwatched, watched
+from work import errands
+from work.models import Errand
 
 
 def write_package(
@@ -164,3 +166,24 @@ def _add_job(
         for extension in CONTENT_TYPES:
             figure = draw_chart(chart, extension, mark=job.simulation_mark)
             archive.add(f"{folder}figures/{name}.{extension}", figure)
+
+
+@errands.register("package", "Replication package", makes_file=True)
+def make_package(
+    errand: Errand,
+    study: Study,
+    snapshot: str,
+    jobs: list[str] | None = None,
+    with_personal_data: bool = False,
+) -> None:
+    chosen = find_jobs(study, jobs)
+    found = find_snapshot(study=study, name=snapshot, jobs=chosen)
+    write_package(
+        snapshot=found,
+        user=errand.user,
+        file=errand.output,
+        jobs=chosen,
+        with_personal_data=with_personal_data,
+        on_progress=errand.report,
+    )
+    errand.filename = f"{study.slug}-{found}.zip"

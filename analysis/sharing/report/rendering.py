@@ -19,7 +19,7 @@ from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
-from analysis.sharing.contents import coverage_notices, reported_by_default
+from analysis.sharing.contents import coverage_notices, find_jobs, reported_by_default
 from analysis.sharing.report.flow import Flow
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
@@ -29,6 +29,8 @@ from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.instrument import Instrument
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.vignette import render
+from work import errands
+from work.models import Errand
 
 ROWS_PRINTED = 40
 ROWS_KEPT = 1_000
@@ -140,3 +142,18 @@ def _used_other_people(job: Job) -> bool:
         return any(map(_used_other_people, job.sources.all()))
     used, now = job.snapshot.participants.all(), chosen_participants(job.study, job.parameters, 0)
     return set(used.values_list("pk")) != set(now.values_list("pk"))
+
+
+@errands.register("report", "Study report", makes_file=True)
+def make_report(
+    errand: Errand, study: Study, with_pay: bool, jobs: list[str] | None = None
+) -> None:
+    html = render_report(
+        study=study,
+        user=errand.user,
+        with_pay=with_pay,
+        jobs=find_jobs(study, jobs),
+        on_progress=errand.report,
+    )
+    errand.output.write(html.encode())
+    errand.filename = f"{study.slug}-report.html"

@@ -2,10 +2,10 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-from analysis.jobs.workers import any_worker_alive
 from likewise.worker import run_worker
 from survey.management.base import LikewiseCommand
 from survey.rules.refusal import Refusal
+from work.workers import any_worker_alive
 
 
 class Command(LikewiseCommand):

@@ -7,14 +7,14 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.admin.design.links import entry_link
 from survey.admin.design.versions import history
 from survey.domain.access import require_role
-from survey.domain.design.deletion import delete_study, has_real_participants
+from survey.domain.design.deletion import delete_large_study, delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of, warnings_of
+from survey.domain.errands import send_errand
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
@@ -95,8 +95,7 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         user = researcher(request)
         if Participant.objects.filter(study=study).have_many_judgments():
-            errand = hooks.send_errand(study=study, user=user, role=Role.OWNER, kind="deletion")
-            return redirect(errand)
+            return redirect(send_errand(delete_large_study, study=study, user=user))
         delete_study(study=study, user=user)
         messages.success(request, f"Deleted “{study.title}”.")
         return redirect("admin:index")

@@ -11,11 +11,11 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
-from survey import hooks
 from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import stage_of, stages
-from survey.domain.fieldwork.flagging import refresh_flags, with_stale_flags
+from survey.domain.fieldwork.flagging import refresh_flags, refresh_many_flags, with_stale_flags
 from survey.domain.fieldwork.screening import excluded, exclusions, included, with_reasons
 from survey.domain.pay.ledger import currency_of
 from survey.models import LedgerEntry, Origin, Participant, Role, Study
@@ -97,7 +97,7 @@ def standing(participant: Participant, study: Study) -> dict[str, Any]:
 @study_view(Role.VIEWER)
 def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
     if is_flagging := with_stale_flags(study).have_many_judgments():
-        hooks.send_errand(study=study, user=researcher(request), role=Role.VIEWER, kind="flagging")
+        send_errand(refresh_many_flags, study=study, user=researcher(request), role=Role.VIEWER)
     else:
         refresh_flags(study)
     filters = Filters(request.GET, study=study)

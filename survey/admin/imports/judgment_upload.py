@@ -5,13 +5,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
-from survey import hooks
 from survey.admin.access import researcher, researcher_view, study_view
 from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm, RedesignForm
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.destination import Destination
 from survey.domain.imports.pending import hold_upload
-from survey.domain.imports.undoing import latest_import, people_of, undo_import
+from survey.domain.imports.undoing import latest_import, people_of, undo_import, undo_large_import
 from survey.models import Role, Study
 
 TEMPLATE = "survey/imports/judgment_upload.html"
@@ -60,8 +60,7 @@ def undo(request: HttpRequest, study: Study) -> HttpResponse:
         # The page names the import that it showed, so that a second click undoes no other.
         shown = record.pk if record and request.POST.get("import") == str(record.pk) else 0
         if record and shown and people_of(record).have_many_judgments():
-            asked = {"kind": "undoing", "record": shown}
-            return redirect(hooks.send_errand(study=study, user=user, role=Role.OWNER, **asked))
+            return redirect(send_errand(undo_large_import, study=study, user=user, record=shown))
         messages.success(request, undo_import(study=study, user=user, only=shown))
         return redirect("admin:data", study.slug)
     context = {"title": "Undo the latest import?", "tab": "data", "record": record}

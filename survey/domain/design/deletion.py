@@ -5,11 +5,14 @@ from django.db import transaction
 from survey import hooks
 from survey.domain.access import lock_study, require_role
 from survey.domain.design.profiles import drop_unused_profiles
+from survey.domain.fieldwork.erasure import remove_unpaid
 from survey.domain.fieldwork.purging import purge_on_commit
 from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_LIVE
 from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
+from work import errands
+from work.models import Errand
 
 
 def has_real_participants(study: Study) -> bool:
@@ -27,6 +30,8 @@ def require_deletable(study: Study) -> None:
         )
     if (link := ProlificStudy.objects.filter(study=study).first()) and link.listing.can_recruit:
         raise Refusal("Prolific may still send people to this study. Close it first.")
+    for check in hooks.study_deletion_checks:
+        check(study=study)
 
 
 @transaction.atomic
@@ -38,6 +43,14 @@ def delete_study(*, study: Study, user: Researcher) -> None:
     require_deletable(study)
     for hook in hooks.before_study_deletion:
         hook(study=study)
+    errands.forget(Errand.objects.about(study))
     study.delete()
     purge_on_commit()
     drop_unused_profiles()
+
+
+@errands.register("deletion", "Deleting the study")
+def delete_large_study(errand: Errand, study: Study) -> None:
+    require_deletable(study)
+    remove_unpaid(study, study.participants.filter(token=None), errand.report)
+    delete_study(study=study, user=errand.user)

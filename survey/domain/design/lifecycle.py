@@ -5,14 +5,15 @@ from contextlib import contextmanager, suppress
 
 from django.db import transaction
 
-from survey import hooks
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.models import Researcher, Role, Study
 from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
+from work.errands import find_kind
 
 
 @contextmanager
@@ -64,6 +65,4 @@ def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None
             links = links.exclude(content__status="unpublished")
         if links.update(is_move_due=True):
             with suppress(Refusal):  # the next sync tells Prolific in any case
-                hooks.send_errand(
-                    study=study, user=user, role=Role.OWNER, kind="prolific_move", state=state
-                )
+                send_errand(find_kind("prolific_move"), study=study, user=user, state=state)

@@ -32,7 +32,10 @@ from survey.models import (
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
 from survey.prolific.models import ProlificStudy
 from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
+from work import errands
+from work.models import Errand
 
 REMOVED_AT_ONCE = 5_000  # judgments
 PAUSE_FOR_WRITERS = 0.1  # SQLite has no queue: a waiting writer tries again this often
@@ -126,6 +129,12 @@ def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = 
     if count := remove_unpaid(study, simulated_participants(study), on_progress):
         log_activity(study=study, actor=user, text=f"Removed the simulated participants ({count}).")
     return count
+
+
+@errands.register("removal", "Removing simulated participants")
+def remove_many_simulated(errand: Errand, study: Study) -> str:
+    count = remove_simulated(study=study, user=errand.user, on_progress=errand.report)
+    return f"Removed {counted(count, 'simulated participant')}."
 
 
 def remove_unpaid(

@@ -13,6 +13,8 @@ from survey.models import Comparison, Judgment, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.flags import SEPARATOR, Showing, check_answers
 from survey.rules.progress import Progress, unwatched, watched
+from work import errands
+from work.models import Errand
 
 PEOPLE_AT_ONCE = 100
 
@@ -56,3 +58,9 @@ def comparisons_of(people: list[int]) -> dict[int, list[Showing]]:
     ):
         found[pk].append(Showing(f"{f'{anchor}: ' if anchor else ''}{left} and {right}", *rest))
     return found
+
+
+@errands.register("flagging", "Working out flags")
+def refresh_many_flags(errand: Errand, study: Study) -> str:
+    refresh_flags(study, errand.report)
+    return "The flags are up to date."

@@ -13,6 +13,8 @@ from survey.models.participant import ParticipantQuerySet
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.progress import Progress, unwatched
 from survey.rules.refusal import Refusal
+from work import errands
+from work.models import Errand
 
 
 def latest_import(study: Study) -> Import | None:
@@ -41,6 +43,11 @@ def undo_import(
         why = "That is no longer the study’s latest import, so nothing was undone."
         raise Refusal(why, code="not_latest")
     return take_back(record=record, user=user, on_progress=on_progress)
+
+
+@errands.register("undoing", "Undoing the import")
+def undo_large_import(errand: Errand, study: Study, record: int) -> str:
+    return undo_import(study=study, user=errand.user, only=record, on_progress=errand.report)
 
 
 def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwatched) -> str:

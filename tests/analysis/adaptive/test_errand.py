@@ -11,7 +11,6 @@ from django.utils.html import strip_tags
 
 from analysis.adaptive import errand
 from analysis.adaptive.evidence import Evidence, read_evidence
-from analysis.jobs.errands import schedule_recurring
 from survey.domain.fieldwork.choosing import trusted_triplets
 from survey.domain.fieldwork.erasure import erase_participant, remove_simulated, withdraw
 from survey.domain.fieldwork.screening import override_inclusion
@@ -25,6 +24,7 @@ from tests.support.design import address, revise, stored
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import carry_on, resumed, take_part
 from tests.support.templates import from_template
+from work.errands import schedule_recurring
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +59,7 @@ def pass_time(seconds):
 
 def refresh(after=100):
     pass_time(after)
-    errand.choosing(None)
+    errand.choosing.function(None)
 
 
 def table(study):
@@ -94,7 +94,7 @@ def test_the_table_is_replaced_when_answers_arrive_and_only_then(
     assert all(len(set(cases) & set(study.protocol.case_keys)) == 3 for _, cases in first)
     pass_time(100)
     with django_assert_num_queries(2):
-        errand.choosing(None)
+        errand.choosing.function(None)
     carry_on(person)
     refresh()
     assert [version for version, _ in table(study)] == [2] * 100
@@ -109,7 +109,7 @@ def test_other_studies_cost_one_query(adaptive, owner, study, django_assert_num_
     long_ago = timezone.now() - timedelta(hours=1)
     Participant.objects.filter(pk=take_part(adaptive("over")).pk).update(last_seen_at=long_ago)
     with django_assert_num_queries(1):
-        errand.choosing(None)
+        errand.choosing.function(None)
 
 
 def test_it_learns_only_from_people_whom_screening_keeps(adaptive, owner):
@@ -190,7 +190,7 @@ def test_a_study_whose_fit_fails_goes_on_at_random_and_holds_up_no_other(
 
 
 def test_studies_take_turns_when_a_trip_has_time_for_one(adaptive, monkeypatch):
-    monkeypatch.setattr(errand, "TRIP_SECONDS", 0)
+    monkeypatch.setattr(errand, "ERRAND_SECONDS", 0)
     studies, versions = [adaptive("one"), adaptive("two")], []
     for _ in range(3):
         for study in studies:

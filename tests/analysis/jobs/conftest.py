@@ -7,6 +7,7 @@ from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
 from analysis.models import Unit
 from likewise.backups.files import stored_places
+from work.models import Errand
 
 
 @pytest.fixture(autouse=True)
@@ -22,7 +23,8 @@ def launch(study, owner):
 @pytest.fixture
 def lapse():
     """Let every lease run out."""
-    return lambda: Unit.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+    past = timezone.now() - timedelta(minutes=1)
+    return lambda: [model.objects.update(due_at=past) for model in (Unit, Errand)]
 
 
 @pytest.fixture

@@ -1,14 +1,18 @@
 import pytest
 
-from analysis.jobs.dispatching import MAX_ATTEMPTS, Dispatcher
+from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.ending import cancel_job
-from analysis.jobs.errands import schedule_recurring, send_errand
-from analysis.jobs.leases import claim
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
 from analysis.models import Job, Unit
-from survey.models import Role
+from survey.domain.errands import send_errand
+from survey.domain.fieldwork.erasure import remove_many_simulated
+from survey.domain.fieldwork.flagging import refresh_many_flags
 from tests.support.jobs import run_all_jobs
+from work.dispatching import MAX_ATTEMPTS, ErrandDispatcher
+from work.errands import run_errand, schedule_recurring
+from work.leases import claim
+from work.models import Errand
 
 
 def tick(name="one", capacity=2, **options):
@@ -16,6 +20,12 @@ def tick(name="one", capacity=2, **options):
     published = []
     Dispatcher(name=name, capacity=capacity, publish=published.append, **options).tick()
     return [Unit.objects.get(pk=pk) for pk in published]
+
+
+def errands_of_a_round(name="one", capacity=2):
+    published = []
+    ErrandDispatcher(name=name, capacity=capacity, publish=published.append).tick()
+    return [Errand.objects.get(pk=pk) for pk in published]
 
 
 def test_a_worker_keeps_no_more_than_its_capacity_in_flight(launch):
@@ -68,22 +78,25 @@ def test_many_jobs_take_turns(launch):
 def test_an_errand_does_not_wait_for_a_step_to_end(launch, study, owner):
     launch(units=9)
     assert len(tick()) == 2
-    errand = send_errand(study=study, user=owner, role=Role.OWNER, kind="removal")
-    assert [unit.errand for unit in tick()] == [errand]
-    run_unit(errand.unit.pk)
-    assert tick() == []
+    kinds = remove_many_simulated, refresh_many_flags
+    first, second = (send_errand(kind, study=study, user=owner) for kind in kinds)
+    assert errands_of_a_round() == [first]
+    assert errands_of_a_round() == tick() == []
+    run_errand(first.pk)
+    assert (tick(), errands_of_a_round()) == ([], [second])
 
 
 def test_recurring_work_runs_once_in_each_period_whatever_the_workers(db, lapse):
     schedule_recurring()
     schedule_recurring()
-    units = tick("one") + tick("two")
-    assert sorted(unit.function for unit in units) == ["syncing", "tidying"]  # none is adaptive
-    for unit in units:
-        run_unit(unit.pk)
-    assert tick() == []
+    errands = errands_of_a_round("one") + errands_of_a_round("two")
+    kinds = ["forgetting", "syncing", "tidying", "tidying_results"]  # no study is adaptive
+    assert sorted(errand.kind for errand in errands) == kinds
+    for errand in errands:
+        run_errand(errand.pk)
+    assert errands_of_a_round() == []
     lapse()
-    assert tick() == units
+    assert errands_of_a_round(capacity=9) == errands
 
 
 def test_a_commands_own_worker_takes_no_other_job(launch):
@@ -115,7 +128,7 @@ def test_a_broker_that_is_down_loses_no_unit(launch, lapse):
 def test_a_unit_whose_workers_keep_dying_fails_its_job(launch, lapse):
     job, claims = launch(units=1), 0
     while published := tick():
-        claims += bool(claim(published[0].pk))
+        claims += bool(claim(Unit.objects.all(), published[0].pk))
         lapse()
     job.refresh_from_db()
     assert (job.state, claims) == (Job.State.FAILED, MAX_ATTEMPTS)

@@ -11,12 +11,11 @@ from django.db import connections
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.jobs.errands import schedule_recurring, send_errand
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
-from analysis.jobs.workers import note_alive
-from analysis.models import Errand, Job, Snapshot
+from analysis.models import Job, Snapshot
 from survey.domain.design.case_sets import store_case_set
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Judgment, Role, Study
@@ -28,6 +27,9 @@ from tests.support.installation import wait_until
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
+from work.errands import KINDS, ErrandKind, schedule_recurring
+from work.models import Errand
+from work.workers import note_alive
 
 
 @pytest.fixture
@@ -41,7 +43,7 @@ def answered(study):
 def worker(monkeypatch):
     """One that is alive, and works whenever a request waits for it."""
     note_alive("elsewhere")
-    monkeypatch.setattr("analysis.jobs.errands.time.sleep", lambda _: run_all_jobs())
+    monkeypatch.setattr("work.errands.time.sleep", lambda _: run_all_jobs())
 
 
 def ask_for_workbook(client, study):
@@ -186,17 +188,17 @@ def test_progress_is_shown_while_others_write_in_the_middle_of_a_read(
         with ThreadPoolExecutor(1) as pool:
             return pool.submit(run).result()
 
-    def workbook(trip):
+    def read(errand, study):
         rows = Judgment.objects.iterator(chunk_size=1)
         next(rows)
         elsewhere(lambda: note_alive("elsewhere"))
-        trip.report(0.5)
+        errand.report(0.5)
         wait_until(lambda: elsewhere(Errand.objects.filter(progress=0.5).exists), seconds=10)
         rows.close()
 
     settings.UNIT_LEASE_SECONDS = 0.5
-    monkeypatch.setattr("analysis.errands.workbook", workbook)
-    errand = send_errand(study=answered, user=owner, role=Role.OWNER, kind="workbook")
+    monkeypatch.setitem(KINDS, "reading", kind := ErrandKind("reading", "Reading", read))
+    errand = send_errand(kind, study=answered, user=owner)
     run_all_jobs()
     errand.refresh_from_db()
     assert errand.state == Job.State.DONE

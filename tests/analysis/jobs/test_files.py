@@ -10,9 +10,7 @@ from django.core.management import call_command
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.jobs.files import delete_loose_files, write_file
 from analysis.jobs.launching import launch_job
-from analysis.models import LooseFile
 from analysis.sharing.package.choosing import Selection
 from analysis.sharing.report.rendering import render_report
 from analysis.snapshots import freezing
@@ -23,6 +21,8 @@ from survey.models import Judgment
 from survey.rules.refusal import Refusal
 from tests.support.api import api_client
 from tests.support.jobs import run_all_jobs
+from work.files import delete_loose_files, write_file
+from work.models import LooseFile
 
 
 @pytest.fixture

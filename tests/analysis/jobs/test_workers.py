@@ -3,8 +3,8 @@ from datetime import timedelta
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.jobs.workers import any_worker_alive, note_alive, note_stopped
-from analysis.models import Worker
+from work.models import Worker
+from work.workers import any_worker_alive, note_alive, note_stopped
 
 
 def test_a_worker_is_alive_until_it_stops(db):

@@ -21,6 +21,7 @@ from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.mixed_study import ARMS, SMALL_JOBS
 from tests.support.raters import add_rater
 from tests.support.zips import unzipped
+from work.models import Errand
 
 ONE_CONDITION = "It covers only the condition “Warned”, not the whole study."
 NO_SIMULATED = "It leaves out the study’s 4 simulated participants."
@@ -198,7 +199,7 @@ def test_a_choice_that_cannot_be_met_is_refused(study, owner_client, run_job, co
 
     address = reverse("admin:report", args=[study.slug])
     assert "is not the id" in owner_client.post(address, {"job": "gone"}, follow=True).text
-    assert not study.errands.exists()
+    assert not Errand.objects.exists()
 
 
 def test_a_full_package_never_parts_a_job_from_its_sources(study, owner, run_job, monkeypatch):

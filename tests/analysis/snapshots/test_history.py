@@ -7,7 +7,6 @@ from collections import Counter
 import pytest
 
 from analysis.dashboards.showing import dashboard_of
-from analysis.jobs.files import delete_on_commit
 from analysis.jobs.results import Result
 from analysis.kinds.shared.arms import Arms, arm_cautions
 from analysis.sharing.package.choosing import find_snapshot
@@ -23,6 +22,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Origin, Status, Study
 from survey.rules.case_answers import CaseAnswers
 from tests.support.participants import take_part
+from work.files import delete_on_commit
 
 ARMS = [{"key": key, "label": key.upper()} for key in "abc"]
 

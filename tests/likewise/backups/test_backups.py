@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 
-from analysis.jobs.files import delete_loose_files, read_file, write_file
+from analysis.jobs.files import read_file
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.models import Job, Unit
@@ -25,6 +25,7 @@ from tests.support.mixed_study import mixed_study
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
+from work.files import delete_loose_files, write_file
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

@@ -5,7 +5,6 @@ import io
 import pytest
 from django.core.management import call_command
 
-from analysis.jobs.errands import schedule_recurring
 from analysis.jobs.results import Result
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
@@ -19,6 +18,7 @@ from survey.rules.refusal import Refusal
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs
 from tests.support.zips import unzipped
+from work.errands import schedule_recurring
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@ from contextlib import suppress
 
 import pytest
 
-from analysis.models import Errand
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay
 from survey.domain.pay.ledger import amount_owed, ledger_totals
@@ -17,6 +16,7 @@ from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import add_rows, address, at_once, words
 from tests.support.prolific import APPROVE, BUSY, PAY, SET_UP, TRIES_WHEN_BUSY, an_hour_passes
+from work.models import Errand
 
 PAID = ("APPROVED", [20])
 

@@ -8,7 +8,6 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 from django.test import Client
 
-from analysis.models import Errand
 from likewise.backups.saving import save_backup
 from likewise.logs import RedactingFormatter
 from survey.domain.design.deletion import delete_study
@@ -31,6 +30,7 @@ from tests.support.jobs import run_all_jobs
 from tests.support.participants import SCREENER, read_form
 from tests.support.prolific import BUSY, PROJECT, TOKEN, TRIES_WHEN_BUSY, WORKSPACE
 from tests.support.zips import unzipped
+from work.models import Errand
 
 pytestmark = pytest.mark.slow
 

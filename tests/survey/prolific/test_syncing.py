@@ -2,7 +2,6 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.forms.models import model_to_dict
 
-from analysis.jobs.errands import schedule_recurring
 from survey.domain.design.lifecycle import close_study
 from survey.domain.fieldwork.erasure import erase_participant, erase_recruiter_ids, withdraw
 from survey.domain.pay.adjustments import withhold_pay
@@ -17,6 +16,7 @@ from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import ARMS
 from tests.support.participants import carry_on
 from tests.support.prolific import TOKEN
+from work.errands import schedule_recurring
 
 
 def stored():

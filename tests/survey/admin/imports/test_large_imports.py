@@ -10,10 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.jobs.dispatching import MAX_ATTEMPTS
-from analysis.jobs.errands import schedule_recurring
 from analysis.jobs.launching import launch_job
-from analysis.models import Errand, Unit
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from survey.domain.imports import judgment_imports, storing
@@ -24,6 +21,8 @@ from survey.rules.refusal import Refusal
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.imports import held_files, posted_from, run, saved, stored, upload
 from tests.support.jobs import run_all_jobs, waited_for
+from work.dispatching import MAX_ATTEMPTS
+from work.models import Errand
 
 LONG = "participant,case,age,bail\n" + "".join(
     f"{who},{case},{case}0,{'yes' if who < 'c' or case == 1 else 'no'}\n"
@@ -79,7 +78,7 @@ def die(monkeypatch):
             patch.setattr(storing, "abandon", lambda **_: None)
             with pytest.raises(Killed):
                 run_all_jobs()
-        Unit.objects.update(due_at=timezone.now() - timedelta(minutes=1))
+        Errand.objects.update(due_at=timezone.now() - timedelta(minutes=1))
 
     return run_until_killed
 
@@ -278,22 +277,20 @@ def test_a_death_after_the_last_transaction_imports_nothing_again(
 ):
     asked = confirm(owner_client, start(owner_client))
     with monkeypatch.context() as patch:
-        patch.setattr("analysis.jobs.running.end_errand", lambda *_, **__: raising(Killed)())
+        patch.setattr("work.errands._end", lambda *_, **__: raising(Killed)())
         die()
 
     assert "Imported 6 judgments" in waited_for(owner_client, asked).text
     assert (len(stored("new")), Import.objects.count()) == (6, 1)
 
 
-def test_tidying_takes_back_what_killed_every_worker(owner_client, large, on_storing, die):
+def test_what_killed_every_worker_is_taken_back(owner_client, large, on_storing, die):
     on_storing(raising(Killed))
     confirm(owner_client, start(owner_client))
     die()
-    Unit.objects.update(attempt=MAX_ATTEMPTS)
-    run_all_jobs()
+    Errand.objects.update(attempt=MAX_ATTEMPTS)
     assert Study.objects.exists()
 
-    schedule_recurring()
     run_all_jobs()
 
     assert not Study.objects.exists()
@@ -305,7 +302,7 @@ def test_undoing_an_import_as_it_is_stored_stops_it(owner_client, owner, study, 
     ).url
     asked = confirm(owner_client, url)
     monkeypatch.setattr(
-        "analysis.jobs.errands.Trip.report", lambda *_: undo_import(study=study, user=owner)
+        "work.models.Errand.report", lambda *_: undo_import(study=study, user=owner)
     )
 
     assert "undone while it was being stored" in waited_for(owner_client, asked).text

@@ -1,4 +1,4 @@
-"""`python -m likewise.tether PARENT MODULE...` runs a module until its parent process is gone.
+"""`python -m likewise.child PARENT MODULE...` runs a module until its parent process is gone.
 
 A parent that is killed outright cannot stop its children, which would hold the port for ever.
 """

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.db.models.functions import Now
 
-from analysis.models import Worker
+from work.models import Worker
 
 
 def note_alive(name: str) -> None:
