@@ -201,7 +201,7 @@ def _published_study(
     respondents = (
         Respondent(
             key=person,
-            judgments=[
+            records=[
                 CaseAnswers(case, {key: chosen[key][person][case] for key in chosen})
                 for case in cases
             ],

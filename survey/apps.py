@@ -2,13 +2,20 @@ from importlib import import_module
 
 from django.apps import AppConfig
 
-# Each of these registers a recruiter as it is imported.
-RECRUITER_MODULES = ["survey.prolific.models"]
+# Each registers its blocks or recruiter as it is imported.
+PLUG_INS = [
+    "survey.blocks.texts",
+    "survey.blocks.questionnaires",
+    "survey.blocks.comprehension",
+    "survey.blocks.cases.block",
+    "survey.blocks.comparisons",
+    "survey.prolific.models",
+]
 
 
 class SurveyConfig(AppConfig):
     name = "survey"
 
     def ready(self) -> None:
-        for module in RECRUITER_MODULES:
+        for module in PLUG_INS:
             import_module(module)

@@ -158,7 +158,7 @@ def _judgment_columns(
     people: Sequence[Participant], participants: ParticipantQuerySet, instrument: Instrument
 ) -> tuple[dict[str, list[Any]], ...]:
     """The judgments, and apart, since a question may share a name, their tasks and showings."""
-    keys, seen = [question.key for question in instrument.questions], shown_names(instrument)
+    keys, seen = [question.key for question in instrument.case_parts], shown_names(instrument)
     stored = Judgment.objects.filter(participant__in=participants).order_by("participant_id")
     rows = stored.values_list(
         "participant_id",

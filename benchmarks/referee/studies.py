@@ -105,7 +105,7 @@ def add_judgments(
         showings[who, case] = showings.get((who, case), 0) + 1
         answers = {key: as_text(row[key]) for key in keys if pd.notna(row.get(key))}
         page = {"task": row.get("task"), "shown": row.get("shown")}
-        people[who].judgments.append(CaseAnswers(str(case), answers, showings[who, case], **page))
+        people[who].records.append(CaseAnswers(str(case), answers, showings[who, case], **page))
     add_respondents(study=study, respondents=people.values(), origin=origin)
 
 

@@ -11,9 +11,10 @@ from benchmarks.serving.harness import DATABASES, STUDY, print_table, site
 MEASURE = f"""
 import json, time
 from django.db import transaction
-from survey.domain.taking_part import queries
+from survey.domain.taking_part import queries, storing
 from survey.management.base import find_study
 from survey.models import PageAnswer, Participant, Progress
+from survey.rules.case_answers import PageAnswers
 from tests.support.participants import take_part
 
 def read_progress(token):
@@ -22,20 +23,22 @@ def read_progress(token):
     return public_id, Progress(*values)
 
 @transaction.atomic
-def store_page(rows, before, after, joins):
+def store_answers(case_set, answered, turn):
     row = Participant.objects.filter(pk=person.pk, status="started", pages_done=before.pages_done)
-    if row.update(pages_done=after.pages_done):
-        rows[0].save()
+    if row.update(pages_done=turn.after.pages_done):
+        PageAnswer.objects.create(participant=person, **answered[0][1][0]._asdict())
 
 person = take_part(find_study("{STUDY}"), stop_after=0)
-ways = {{"SQL": (queries.read_progress, queries.store_page), "ORM": (read_progress, store_page)}}
+ways = {{
+    "SQL": (queries.read_progress, storing.store_answers), "ORM": (read_progress, store_answers)
+}}
 spent = dict.fromkeys(ways, 0)
 for way in [*ways] * 1_000:
     (read, store), start = ways[way], time.process_time()
     _, before = read(person.token)
     after = before._replace(pages_done=before.pages_done + 1)
-    row = PageAnswer(participant=person, position=after.pages_done, answers={{}})
-    store([row], before, after, False)
+    answered = [(person.pk, [PageAnswers("instructions", {{}}, position=after.pages_done)])]
+    store(case_set=person.study.case_set, answered=answered, turn=storing.Turn(before, after))
     assert read(person.token)[1] == after
     spent[way] += time.process_time() - start
 print(json.dumps(spent))

@@ -90,5 +90,7 @@ def help_address(context: Context) -> str:
     match = getattr(context.get("request"), "resolver_match", None)
     if not match or match.namespace != "admin":
         return ""
-    job = context.get("job")
-    return section_for(match.url_name or "", job.kind if job else match.kwargs.get("kind", ""))
+    job, route = context.get("job"), match.url_name or ""
+    if route == "design-block":
+        route = f"design-{match.kwargs['key']}"
+    return section_for(route, job.kind if job else match.kwargs.get("kind", ""))

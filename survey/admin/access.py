@@ -93,9 +93,11 @@ def study_view(role: Role) -> Callable[[View], View]:
 
 @contextmanager
 def refusals_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
-    """Show a refusal raised inside the block as the form's errors."""
+    """Show a refusal raised inside the block as the form's errors, beside any field it names."""
     try:
         yield
     except Refusal as refusal:
+        if refusal.field in form.fields and not form[refusal.field].is_hidden:
+            field = field or refusal.field
         for reason in refusal.reasons:
             form.add_error(field, reason)

@@ -14,7 +14,7 @@ from survey.domain.access import require_role
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.undoing import latest_import
-from survey.exports.catalogue import EXPORTS, exports_for
+from survey.exports.catalogue import all_exports, exports_for
 from survey.exports.exporting import (
     choose_participants,
     conditions_of,
@@ -77,10 +77,10 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.ANALYST)
 def export(request: HttpRequest, study: Study, table: str, format: str) -> HttpResponseBase:
-    if table not in EXPORTS or format not in FORMATS:
+    if table not in all_exports() or format not in FORMATS:
         raise Http404
     user, filters = researcher(request), FilterForm(request.GET, study=study).filters()
-    require_role(study=study, user=user, role=EXPORTS[table].role)
+    require_role(study=study, user=user, role=all_exports()[table].role)
     if needs_worker(study=study, table=table, format=format, **filters):
         asked = {"study": study, "table": table, **filters}
         return redirect(send_errand(make_workbook, user=user, role=Role.ANALYST, **asked))

@@ -7,7 +7,7 @@ from survey.api.base import Endpoint
 from survey.api.participants import SelectionFilters
 from survey.api.schema import file_responses, path_choice
 from survey.domain.errands import await_file
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table, make_workbook, needs_worker
 from survey.exports.writers import FORMATS
 from survey.models import Role
@@ -21,13 +21,15 @@ class ExportFile(Endpoint):
     @extend_schema(
         tags=["data"],
         summary="Export a table",
-        parameters=[path_choice("table", EXPORTS), path_choice("extension", FORMATS)],
+        parameters=[path_choice("table", all_exports()), path_choice("extension", FORMATS)],
         responses=file_responses(format.content_type for format in FORMATS.values()),
     )
     def get(self, request: Request, slug: str, table: str, extension: str) -> HttpResponseBase:
-        if table not in EXPORTS or extension not in FORMATS:
-            raise NotFound(f"The tables are {', '.join(EXPORTS)}; each as {', '.join(FORMATS)}.")
-        study = self.find_study(slug, EXPORTS[table].role)
+        if table not in all_exports() or extension not in FORMATS:
+            raise NotFound(
+                f"The tables are {', '.join(all_exports())}; each as {', '.join(FORMATS)}."
+            )
+        study = self.find_study(slug, all_exports()[table].role)
         asked = {"study": study, "table": table, **self.filters}
         if needs_worker(format=extension, **asked) and (
             made := await_file(make_workbook, user=self.user, role=Role.ANALYST, **asked)

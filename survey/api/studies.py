@@ -35,7 +35,7 @@ class QuestionSerializer(serializers.Serializer[Any]):
 class StudySerializer(serializers.ModelSerializer[Study]):
     role = serializers.SerializerMethodField(help_text="Yours.")
     case_set = serializers.CharField(source="case_set.name")
-    questions = QuestionSerializer(source="protocol.instrument.questions", many=True)
+    questions = QuestionSerializer(source="protocol.instrument.case_parts", many=True)
     conditions = OptionSerializer(source="protocol.instrument.conditions", many=True)
     counts = serializers.SerializerMethodField()
 

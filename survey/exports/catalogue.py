@@ -1,48 +1,23 @@
 """Every table that can be exported, and who may export it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
 from django.db.models import QuerySet
 
+from survey.domain.taking_part.blocks import BLOCKS
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
-from survey.exports.comparisons import comparisons_table
-from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import payments_table
 from survey.exports.practice import practice_table
-from survey.exports.table import ExportTable
+from survey.exports.table import Export, ExportTable
 from survey.models import Participant, Role, Study
 
 
-@dataclass(frozen=True)
-class Export:
-    title: str
-    description: str
-    build: Callable[[Study, QuerySet[Participant]], ExportTable]
-    role: Role = Role.ANALYST
-
-
 def _codebook_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
-    others = (name for name in EXPORTS if name != "codebook")
-    return codebook_of({name: EXPORTS[name].build(study, participants) for name in others})
+    others = {name: export for name, export in all_exports().items() if name != "codebook"}
+    return codebook_of({name: export.build(study, participants) for name, export in others.items()})
 
 
-EXPORTS = {
-    "judgments": Export(
-        "Judgments", "A row for each case that a participant judged.", judgments_table
-    ),
-    "judgments_wide": Export(
-        "Judgments, wide",
-        "A row for each participant, and a column for each case and question.",
-        wide_judgments_table,
-    ),
-    "comparisons": Export(
-        "Comparisons",
-        "A row for each pair or triplet that a participant answered.",
-        comparisons_table,
-    ),
+_OF_EVERY_STUDY = {
     "participants": Export(
         "Participants",
         "Progress, inclusion and its reasons, background answers and demographics.",
@@ -72,5 +47,10 @@ EXPORTS = {
 }
 
 
+def all_exports() -> dict[str, Export]:
+    of_blocks = {name: one for block in BLOCKS.values() for name, one in block.exports.items()}
+    return of_blocks | _OF_EVERY_STUDY
+
+
 def exports_for(role: Role) -> dict[str, Export]:
-    return {name: export for name, export in EXPORTS.items() if role.covers(export.role)}
+    return {name: export for name, export in all_exports().items() if role.covers(export.role)}

@@ -10,7 +10,7 @@ from django.utils.http import content_disposition_header
 from survey.domain.access import log_activity
 from survey.domain.fieldwork.screening import included
 from survey.domain.imports.unfinished import require_whole
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.fields import condition_field
 from survey.exports.workbook import check_fits
 from survey.exports.writers import FORMATS
@@ -67,10 +67,10 @@ def needs_worker(
 
     Owners' tables are never left in storage, where erasing the recruiter ids would miss them.
     """
-    if format != "xlsx" or EXPORTS[table].role == Role.OWNER:
+    if format != "xlsx" or all_exports()[table].role == Role.OWNER:
         return False
     participants = choose_participants(study=study, is_included=is_included, condition=condition)
-    built = EXPORTS[table].build(study, participants)
+    built = all_exports()[table].build(study, participants)
     check_fits(rows=built.size, columns=len(built.fields))
     return built.size * len(built.fields) > WORKBOOK_CELLS_AT_ONCE
 
@@ -86,14 +86,14 @@ def export_table(
     on_progress: Progress = unwatched,
 ) -> Download:
     """Log an export and begin it. Its rows are read as its content is."""
-    if table not in EXPORTS:
-        raise Refusal(f"There is no table “{table}”. Choose from {', '.join(EXPORTS)}.")
+    if table not in all_exports():
+        raise Refusal(f"There is no table “{table}”. Choose from {', '.join(all_exports())}.")
     if format not in FORMATS:
         raise Refusal(f"There is no format “{format}”. Choose from {', '.join(FORMATS)}.")
-    if EXPORTS[table].role != Role.OWNER:  # paying people need not wait for an import
+    if all_exports()[table].role != Role.OWNER:  # paying people need not wait for an import
         require_whole(study)
     participants = choose_participants(study=study, is_included=is_included, condition=condition)
-    built, writer = EXPORTS[table].build(study, participants), FORMATS[format]
+    built, writer = all_exports()[table].build(study, participants), FORMATS[format]
     if (cells := built.size * len(built.fields)) > MAX_CELLS:
         raise Refusal(
             f"This table would have {cells:,} cells, and the limit is {MAX_CELLS:,}. "

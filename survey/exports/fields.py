@@ -52,11 +52,11 @@ def condition_field(study: Study) -> Field:
 
 
 def case_question_fields(study: Study) -> list[Field]:
-    return _question_fields(study, attrgetter("questions"))
+    return _question_fields(study, attrgetter("case_parts"))
 
 
 def background_question_fields(study: Study) -> list[Field]:
-    return _question_fields(study, attrgetter("background_questions"))
+    return _question_fields(study, attrgetter("background_parts"))
 
 
 def shown_fields(study: Study) -> list[Field]:
@@ -100,13 +100,13 @@ def _question_fields(
 
 
 def _question_field(versions: Sequence[Question]) -> Field:
-    key, text = versions[-1].key, versions[-1].text
-    text += " (From 0 to 100.)" * (versions[-1].type == "probability" and "100" not in text)
-    text += " (Asked after the advice.)" * versions[-1].after_advice
+    key, text = versions[-1].key, versions[-1].codebook_text
+    if versions[-1].after_advice:
+        text += " (Asked after the advice.)"
     options = {option.key: option.label for question in versions for option in question.options}
     if all(question.is_typed_number for question in versions):
         return Field(key, "number", text)
-    always_chosen = all(question.options for question in versions)
+    always_chosen = all(question.is_choice for question in versions)
     if always_chosen and all(map(_WHOLE_NUMBER.fullmatch, options)):
         return Field(key, "integer", text, options)
     return Field(key, "string", text, options)

@@ -16,7 +16,7 @@ from survey.importers.reader import (
 )
 from survey.importers.row_filter import EVERY_ROW, RowFilter
 from survey.rules.instrument import RESERVED_KEYS
-from survey.rules.questions import MAX_TEXT_ANSWER
+from survey.rules.questions.text import MAX_TEXT_ANSWER
 from survey.rules.refusal import Refusal
 
 MAX_TRAITS = 200

@@ -55,13 +55,13 @@ class Progress(NamedTuple):
     """The fields of a participant that answering changes. Every page reads and writes these."""
 
     status: str
-    pages_done: int
-    cases_judged: int
-    checks_failed: int
     last_seen_at: datetime
-    is_timed: bool
-    filling: str
-    is_replaced: bool  # which only a sync changes
+    pages_done: int = 0
+    cases_judged: int = 0
+    checks_failed: int = 0
+    is_timed: bool = True
+    settled_slot: str = ""
+    is_replaced: bool = False  # which only a sync changes
 
 
 def active() -> Q:
@@ -107,8 +107,8 @@ class Participant(Addressable):
     pages_done = models.PositiveIntegerField(default=0)
     cases_judged = models.PositiveIntegerField(default=0)  # with their comparisons
     checks_failed = models.PositiveIntegerField(default=0)
-    # What the current page asks, if that was chosen as the page before it was stored.
-    filling = models.TextField(blank=True, default="")
+    # The current page's slot as JSON, if their answers made it differ from the one in their order.
+    settled_slot = models.TextField(blank=True, default="")
     is_tallied = models.BooleanField(default=False)  # whether a `Tally` counts them
     # Unfinished, and replaced by the recruiter, since they returned the study or timed out.
     is_replaced = models.BooleanField(default=False)

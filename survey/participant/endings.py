@@ -2,7 +2,7 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from survey.domain.pages.texts import render_text
+from survey.blocks.texts import render_text
 from survey.domain.pay.accounts import Account, net
 from survey.domain.taking_part.enrolment import Busy, TurnedAway
 from survey.models import Participant, Status

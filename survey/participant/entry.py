@@ -6,7 +6,7 @@ from contextlib import suppress
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest, HttpResponse, QueryDict
 
-from survey.domain.pages.texts import render_text
+from survey.blocks.texts import render_text
 from survey.domain.taking_part.enrolment import (
     Recruit,
     TermsChanged,

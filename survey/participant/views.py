@@ -1,7 +1,8 @@
 """The resume link, which always shows the first page not yet submitted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
@@ -11,7 +12,6 @@ from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.taking_part.answering import (
     Enrolment,
     Unanswered,
-    corrections,
     is_given_up,
     record_page,
     resume,
@@ -111,8 +111,8 @@ def _ask(
         _field(
             question,
             wording,
-            typed=request.POST.get(question.key, ""),
-            error=wording.prompt_for(question) if question in unanswered else "",
+            request.POST,
+            error=question.prompt(wording) if question in unanswered else "",
             has_focus=question in unanswered[:1],
         )
         if request.method == "POST"
@@ -130,7 +130,7 @@ def _ask(
         progress=fill(wording.progress, {"number": number, "total": total}),
         fields=fields,
         notice=notice,
-        corrections=corrections(enrolment, progress),
+        previous=enrolment.page_at(progress.pages_done) if progress.pages_done else None,
         not_saved=not_saved,
         has_error=bool(unanswered or not_saved),
         can_withdraw=True,
@@ -138,11 +138,17 @@ def _ask(
     )
 
 
-def _field(question: Question, wording: Wording, **state: object) -> str:
-    ends = wording.ends_of(question) if question.has_slider else []
-    context = {"question": question, "wording": wording, "field": state, "ends": ends}
-    return render_to_string("participant/_question.html", context)
+def _field(question: Question, wording: Wording, posted: Mapping[str, Any], **state: Any) -> str:
+    context = {
+        "question": question,
+        "wording": wording,
+        "typed": posted.get(question.key, ""),
+        "parts": [(part, posted.get(part.key, "")) for part in question.parts],
+    }
+    return render_to_string(question.template, context | state | question.context(wording))
 
 
 # Every case asks the same questions, and rendering them is most of a page's cost.
-_blank_field = lru_cache(maxsize=256)(_field)
+@lru_cache(maxsize=256)
+def _blank_field(question: Question, wording: Wording) -> str:
+    return _field(question, wording, {})

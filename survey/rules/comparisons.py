@@ -67,6 +67,11 @@ class Comparisons(Schema):
         return max(1, round(self.random_share * self.triplets))
 
     @property
+    def cases_a_page(self) -> int:
+        """At most."""
+        return 3 if self.triplets else 2
+
+    @property
     def pages(self) -> int:
         """With the repeats, but not the attention checks."""
         return sum(count + self.repeats for count in (self.triplets, self.pairs) if count)
@@ -99,7 +104,19 @@ class Compared(NamedTuple):
 
     @property
     def question(self) -> str:
-        return question_of(self.anchor, self.answer)
+        """The key under which its answer is stored."""
+        if self.anchor is None:
+            return ALIKE
+        return ODD if self.answer in PLACES else CHOSEN
+
+    @property
+    def answers(self) -> Mapping[str, str]:
+        return {self.question: self.answer}
+
+    @property
+    def cases(self) -> tuple[str, ...]:
+        sides = self.left, self.right
+        return sides if self.anchor is None else (self.anchor, *sides)
 
     @property
     def named(self) -> str | None:
@@ -107,10 +124,3 @@ class Compared(NamedTuple):
         cases = {"left": self.left, "right": self.right}
         cases |= zip(PLACES, (self.anchor or "", self.left, self.right), strict=True)
         return cases.get(self.answer)
-
-
-def question_of(anchor: str | None, answer: str) -> str:
-    """The key under which an answer is stored."""
-    if anchor is None:
-        return ALIKE
-    return ODD if answer in PLACES else CHOSEN

@@ -128,7 +128,7 @@ def repeats(showings: Sequence[Showing], questions: Sequence[Question]) -> Flag 
 def _differs(question: Question, first: Mapping[str, str], second: Mapping[str, str]) -> bool:
     """On a scale, a move of up to a quarter of its length is ordinary noise."""
     one, other = first.get(question.key, ""), second.get(question.key, "")
-    if question.type == "text" or not all(map(question.could_store, (one, other))):
+    if question.is_free_text or not all(map(question.could_store, (one, other))):
         return False
     if not question.is_quantity:
         return one != other

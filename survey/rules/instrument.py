@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, SerializeAsAny, StringConstraints, model_validator
 
 from survey.rules.advice import Advice
 from survey.rules.columns import Column, Value
@@ -11,7 +11,7 @@ from survey.rules.factorial import Factorial
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
-from survey.rules.questions import Option, Question
+from survey.rules.questions import Option, Question, parts_of
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
 from survey.rules.vignette import placeholders, show
@@ -28,7 +28,7 @@ RESERVED_KEYS = frozenset(
 )
 
 Code = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]*$", max_length=40)]
-Questions = Annotated[tuple[Question, ...], Field(max_length=50)]
+Questions = Annotated[tuple[SerializeAsAny[Question], ...], Field(max_length=50)]
 SomeSection = TypeVar("SomeSection", bound=Section)
 
 
@@ -98,7 +98,7 @@ class Instrument(Schema):
     """Beside these fields, it holds the `sections` of any blocks and recruiters that have one."""
 
     model_config = ConfigDict(extra="allow")
-    __pydantic_extra__: dict[SectionKey, Any]
+    __pydantic_extra__: dict[SectionKey, Any] = Field(init=False)
 
     heading: Name = "Research study"
     consent: Markdown = ""
@@ -143,16 +143,16 @@ class Instrument(Schema):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        keys = [question.key for question in self.all_questions]
+        keys = self.question_keys
         require_distinct("question key", keys)
-        require_distinct("role", (question.role for question in self.questions if question.role))
+        require_distinct("role", (part.role for part in self.case_parts if part.role))
         require_distinct("condition key", (condition.key for condition in self.conditions))
         if reserved := sorted(RESERVED_KEYS.intersection(keys)):
             raise ValueError(f"“{reserved[0]}” names a column of the exports; use another key")
         for question in (*self.screening_questions, *self.comprehension_questions):
-            if not (question.options and question.required):
+            if not (question.is_choice and question.required):
                 raise ValueError(f"the question “{question.key}” must be a required choice")
-        for question in self.questions:
+        for question in self.case_parts:
             if question.role == "decision" and not question.required:
                 raise ValueError(f"the decision “{question.key}” must be required")
         for check in self.attention_checks:
@@ -227,6 +227,21 @@ class Instrument(Schema):
         return (*self.questions, *self.background_questions, *self.comprehension_questions)
 
     @property
+    def question_keys(self) -> list[str]:
+        """With those of their parts."""
+        own = ({one.key: None for one in (asked, *asked.parts)} for asked in self.all_questions)
+        return [key for keys in own for key in keys]
+
+    @property
+    def case_parts(self) -> tuple[Question, ...]:
+        """The questions about each case as they are stored: one for each part of an answer."""
+        return parts_of(self.questions)
+
+    @property
+    def background_parts(self) -> tuple[Question, ...]:
+        return parts_of(self.background_questions)
+
+    @property
     def background_questions(self) -> tuple[Question, ...]:
         others = (question for one in self.sections.values() for question in one.questions)
         return (*self.screening_questions, *self.questions_before, *self.questions_after, *others)
@@ -266,18 +281,18 @@ class Instrument(Schema):
         return self.changed(codes={}, **dict.fromkeys(unneeded))
 
     def question(self, key: str) -> Question | None:
-        return next((question for question in self.questions if question.key == key), None)
+        return next((part for part in self.case_parts if part.key == key), None)
 
     def attention_check(self, index: int) -> tuple[Question, Option]:
         """The question whose options a check shows, and the option that it asks for."""
         check = self.attention_checks[index]
-        asked = next(question for question in self.questions if question.key == check.question)
+        asked = next(part for part in self.case_parts if part.key == check.question)
         wanted = asked.as_option(check.answer)
         assert wanted, "the instrument was checked"
         return asked, wanted
 
     def with_role(self, role: str) -> Question | None:
-        return next((question for question in self.questions if question.role == role), None)
+        return next((part for part in self.case_parts if part.role == role), None)
 
     @property
     def measure(self) -> Question | None:

@@ -62,6 +62,8 @@ def changes_of_meaning(
         *_of_headings(answered, revised, columns),
         *_of_questions(answered.questions, revised.questions),
         *_of_questions(answered.background_questions, revised.background_questions),
+        *_of_questions(answered.case_parts, revised.case_parts),
+        *_of_questions(answered.background_parts, revised.background_parts),
         *_of_comprehension(answered, revised),
         *_of_comparisons(answered, revised),
     ]
@@ -204,15 +206,8 @@ def _fault(old: Question, new: Question) -> str:
         return "must keep its type"
     if new.after_advice != old.after_advice:
         return f"must stay {'after' if old.after_advice else 'before'} the advice"
-    # Analyses number options by their place, and a longer scale gives each number a new meaning.
-    if old.type == "scale" and new.numbers != old.numbers:
-        return "must keep the points of its scale, in their order"
-    if list(new.numbers)[: len(old.options)] != list(old.numbers):
-        return "must keep its options, in their order. New ones can follow them"
-    if old.type == "number" and old.has_slider and new.ends != old.ends:
-        return "must keep the ends of its slider"
-    if old.type == "number" and (new.ends[0] > old.ends[0] or new.ends[1] < old.ends[1]):
-        return "must go on taking every number that it took. Its range can only widen"
+    if fault := old.fault_in(new):
+        return fault
     labels = _labels(new.options)
     if moved := _moved(_labels(old.options), labels):
         return f"cannot move the label “{labels[moved[0]]}” to another option"

@@ -1,13 +1,14 @@
 """A simulated rater: a noisy linear impression of each case, with tastes of their own."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
 from survey.rules.columns import Column, as_text
 from survey.rules.factorial import Factorial, Levels
-from survey.rules.questions import Option, Question
+from survey.rules.questions import Option, Question, parts_of
+from survey.rules.questions.numbers import finite_ends
 
 MEAN_WEIGHT_ON_ADVICE = 0.4
 
@@ -76,15 +77,16 @@ class Rater:
 
         With no quantity to move, they sometimes adopt advice of 1 or 0 as a yes or a no.
         """
-        scales = (q for q in questions if q.is_quantity and q.role != "confidence")
+        parts = parts_of(questions)
+        scales = (q for q in parts if q.is_quantity and q.role != "confidence")
         if advice is not None and (scale := next(scales, None)):
-            low, high = _range(scale)
+            low, high = finite_ends(scale)
             advised = self._direction(scale) * (4 * (advice - low) / ((high - low) or 1) - 2)
             own = np.clip(self.felt, -2, 2)
             self.felt = own + self.trust * (advised - own)
             advice = None
-        answers = {question.key: self._answer(question, self.felt) for question in questions}
-        decision = next((question for question in questions if question.is_binary), None)
+        answers = self._ask(questions, self._answer)
+        decision = next((part for part in parts if part.is_binary), None)
         if decision and advice in (0, 1) and self.random.uniform() < self.trust:
             answers[decision.key] = next(k for k in decision.numbers if decision.value(k) == advice)
         return answers
@@ -115,42 +117,27 @@ class Rater:
         asked, expected = question.chance_of.casefold(), (self.expected or "").casefold()
         return -1 if asked and expected and asked != expected else 1
 
-    def guess(self, question: Question) -> str:
-        """Any answer to a background question that lets the rater go on."""
-        if question.type == "text":
-            return "simulated"
-        if question.is_typed_number:
-            return _number(question, self.random.uniform())
-        allowed = [option for option in question.options if not option.screens_out]
-        return str(self.random.choice([option.key for option in allowed or question.options]))
+    def guess(self, questions: Sequence[Question]) -> dict[str, str]:
+        """Any answers that let the rater go on, to questions that are not about a case."""
+        return self._ask(questions, lambda part: part.guess(self.random))
 
-    def _answer(self, question: Question, felt: float) -> str:
+    def _ask(
+        self, questions: Sequence[Question], answer: Callable[[Question], str]
+    ) -> dict[str, str]:
+        answers = (question.simulate(answer, self.random) for question in questions)
+        return {key: given for own in answers for key, given in own.items()}
+
+    def _answer(self, question: Question) -> str:
         # A decision may be asked both before advice and after it, but only one has the role.
-        decision = self.decision
+        decision, felt = self.decision, self.felt
         if decision and question.after_advice != decision.after_advice:
             question = decision if question.numbers == decision.numbers else question
-        options = question.options
         if question.role == "decision":
-            low, high = sorted(options, key=lambda option: self._is_high(question, option))
+            low, high = sorted(question.options, key=lambda one: self._is_high(question, one))
             return (high if felt + self.random.normal(0, 0.3) > self.threshold else low).key
-        if question.is_typed_number:
-            return _number(question, (self._direction(question) * felt + 2) / 4)
-        if question.type != "scale":
-            return self.guess(question)
+        if not question.is_quantity:
+            return question.guess(self.random)
         if question.role == "confidence":
             felt = abs(felt - self.threshold) - 0.3 + self.random.normal(0, 0.6)
-        # An impression from -2 to 2 spans the scale.
-        return options[int(np.clip((felt + 2) / 4 * len(options), 0, len(options) - 1))].key
-
-
-def _number(question: Question, share: float) -> str:
-    """The answer that lies this share of the way from the lowest to the highest."""
-    low, high = _range(question)
-    decimals = 0 if high - low >= 5 else 2
-    return as_text(float(np.clip(round(low + share * (high - low), decimals), low, high)))
-
-
-def _range(question: Question) -> tuple[float, float]:
-    low, high = question.ends
-    low = low if np.isfinite(low) else min(high, 0)
-    return low, high if np.isfinite(high) else low + 60
+        # An impression from -2 to 2 spans the answers.
+        return question.answer_at((self._direction(question) * felt + 2) / 4)

@@ -1,7 +1,10 @@
 """The base of every structure that researchers write and Likewise stores as JSON."""
 
+import re
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import count
 from typing import Annotated, Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
@@ -11,6 +14,7 @@ from survey.rules.refusal import Refusal
 
 # PostgreSQL cannot store a NUL character.
 _STORABLE = r"^[^\x00]*$"
+_KEY_WORDS, _KEY_LENGTH = 4, 30
 
 Key = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
 Line = Annotated[str, StringConstraints(pattern=_STORABLE, max_length=1_000)]
@@ -64,15 +68,32 @@ class Schema(BaseModel):
         return self.parse(self.as_dict() | changes, is_edit=True)
 
 
-def added(default: Any) -> Any:
+def added(default: Any, **about: Any) -> Any:
     """A field that release 1.0 lacked. Left out at its default, it changes no snapshot's hash."""
-    return Field(default, exclude_if=lambda value: value == default)
+    return Field(default, exclude_if=lambda value: value == default, **about)
 
 
 def require_distinct(what: str, names: Iterable[str]) -> None:
-    for name, count in Counter(names).items():
-        if count > 1:
+    for name, uses in Counter(names).items():
+        if uses > 1:
             raise ValueError(f"the {what} “{name}” is used twice")
+
+
+def suggest_key(text: str, *, taken: Collection[str], otherwise: str) -> str:
+    """A free key from the first words of `text`, or from `otherwise` if they are not Latin."""
+    return _free_name(text, r"[a-z][a-z0-9]*", taken, otherwise)
+
+
+def suggest_code(label: str, *, taken: Collection[str], otherwise: str) -> str:
+    """The same for an option, whose code keeps the numbers of a label such as “18–24”."""
+    return _free_name(label.replace("–", " "), r"[a-z0-9]+", taken, otherwise)
+
+
+def _free_name(text: str, word: str, taken: Collection[str], otherwise: str) -> str:
+    plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    stem = "_".join(re.findall(word, plain)[:_KEY_WORDS])[:_KEY_LENGTH] or otherwise
+    candidates = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
+    return next(key for key in candidates if key not in taken)
 
 
 def _settings_at(model: type[Schema], place: Sequence[str | int]) -> list[str]:

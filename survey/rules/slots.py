@@ -5,33 +5,15 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 from itertools import count
 from random import Random
-from typing import NotRequired, TypedDict, TypeVar
+from typing import Any, TypeVar
 
 from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import MOST_REDRAWS, Factorial, Levels
 
 Drawn = TypeVar("Drawn")
-
-
-class Slot(TypedDict):
-    """A place in a participant's order: the kind of page, and what that kind needs to know."""
-
-    kind: str
-    case: NotRequired[str]
-    showing: NotRequired[int]
-    check: NotRequired[int]
-    practice: NotRequired[bool]
-    retry: NotRequired[bool]
-    rows: NotRequired[str]  # the order of a table's rows, by their usual places
-    levels: NotRequired[str]  # as `Factorial.pack` gives them
-    task: NotRequired[int]
-    other_levels: NotRequired[str]
-    other_showing: NotRequired[int]
-    anchor: NotRequired[str]
-    left: NotRequired[str]
-    right: NotRequired[str]
-    selection: NotRequired[str]
-    identical: NotRequired[bool]
+# A place in a participant's order: the `kind` of page, and the texts and numbers that it needs.
+# Enrolment balances the use of any `case`.
+Slot = dict[str, Any]
 
 
 def profile_slots(factorial: Factorial, random: Random) -> Iterator[Slot]:
@@ -46,12 +28,12 @@ def profile_slots(factorial: Factorial, random: Random) -> Iterator[Slot]:
     for task in count(1):
         if factorial.draws == "profile":
             levels, showing = meet(factorial.draw_unlike(random, met.values()))
-            yield Slot(kind="case", levels=levels, showing=showing)
+            yield {"kind": "case", "levels": levels, "showing": showing}
             continue
         # Shuffled, since only the second has had to differ.
         pair = [first := factorial.draw(random), factorial.draw_unlike(random, [first])]
         (levels, showing), (other, other_showing) = map(meet, random.sample(pair, 2))
-        slot = Slot(kind="profiles", task=task, levels=levels, showing=showing)
+        slot = {"kind": "profiles", "task": task, "levels": levels, "showing": showing}
         yield {**slot, "other_levels": other, "other_showing": other_showing}
 
 
@@ -76,11 +58,12 @@ def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -
         random.shuffle(own)
         if repeated == own[-1:]:  # nothing would stand between it and its repeat
             own.reverse()
-        repeated.sort(key=own.index)
-        for first in repeated:
+        chosen = set(map(id, repeated))
+        places = [place for place, slot in enumerate(own) if id(slot) in chosen]
+        for place in places:
             # In the second half of what follows, so that it tests more than memory.
-            soonest = max((own.index(first) + len(own)) // 2, own.index(repeated[-1])) + 1
-            again: Slot = {**first, "left": first["right"], "right": first["left"], "showing": 2}
+            first, soonest = own[place], max((place + len(own)) // 2, places[-1]) + 1
+            again = {**first, "left": first["right"], "right": first["left"], "showing": 2}
             own.insert(random.randint(soonest, len(own)), again)
         for _ in range(design.checks):
             twin, other = random.sample(pool, 2)
@@ -93,7 +76,7 @@ def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -
 def comparison_slot(cases: Sequence[str], random: Random, selection: str = "random") -> Slot:
     """Of three cases the first is the anchor. The sides are drawn."""
     left, right = random.sample(cases[-2:], 2)
-    slot = Slot(kind="pair", left=left, right=right, selection=selection, showing=1)
+    slot = {"kind": "pair", "left": left, "right": right, "selection": selection, "showing": 1}
     return {**slot, "kind": "triplet", "anchor": cases[0]} if len(cases) == 3 else slot
 
 

@@ -38,7 +38,7 @@ def remark_html(
     for column in columns if tells_outcome else ():
         if column.role == "outcome":
             own["outcome"] = instrument.show(column.name, values[column.name])
-    for question in instrument.questions:
+    for question in instrument.case_parts:
         own[ANSWER + question.key] = _as_value(question, answers.get(question.key))
     # A column that shares a name with one of these must not lend it its phrasing.
     phrasing = {name: rules for name, rules in instrument.phrasing.items() if name not in own}
@@ -49,6 +49,4 @@ def remark_html(
 def _as_value(question: Question, answer: str | None) -> Value:
     if answer is None:
         return NO_ANSWER
-    if question.is_typed_number:
-        return float(answer)
-    return option.label if (option := question.option(answer)) else answer
+    return float(answer) if question.is_typed_number else question.label_of(answer)

@@ -5,10 +5,7 @@ from typing import Annotated, Literal
 from pydantic import StringConstraints
 
 from survey.rules.formats import decimal_sign
-from survey.rules.phrasing import Phrasing
-from survey.rules.questions import Question
 from survey.rules.schema import Name, Schema, added
-from survey.rules.vignette import fill
 
 
 class Wording(Schema):
@@ -136,23 +133,3 @@ class Wording(Schema):
         own, standard = dict(self), dict(Wording())
         is_unwritten = own[exact] == standard[exact] and own[general] != standard[general]
         return str(own[general if is_unwritten else exact])
-
-    def prompt_for(self, question: Question) -> str:
-        """What to say beside a question that lacks a valid answer."""
-        if question.type == "probability":
-            return fill(self.enter_number_between, {"minimum": 0, "maximum": 100})
-        if question.type != "number":
-            return self.enter_text if question.type == "text" else self.choose_answer
-        prompt = {
-            (False, False): self.enter_number,
-            (True, False): self.enter_number_from,
-            (False, True): self.enter_number_up_to,
-            (True, True): self.enter_number_between,
-        }[question.minimum is not None, question.maximum is not None]
-        ends = {"minimum": question.minimum, "maximum": question.maximum}
-        return fill(prompt, ends, self.language)
-
-    def ends_of(self, question: Question) -> list[str]:
-        """As they are written under its slider."""
-        phrasing = Phrasing(format="out_of_100" if question.type == "probability" else "auto")
-        return [phrasing.phrase(end, self.language) for end in question.ends]

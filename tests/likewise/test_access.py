@@ -16,7 +16,7 @@ from analysis.jobs.results import Result
 from likewise.accounts.tokens import grants_of
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.errands import send_errand
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.exporting import make_workbook
 from survey.exports.writers import FORMATS
 from survey.models import Role
@@ -123,6 +123,7 @@ def world(case_set, owner, owner_client, run_job):
         "job-page": {"job_id": metrics.public_id, "name": "explorer"},
         "snapshot": {"id": summary.snapshot.public_id},
         "snapshot-file": {"id": summary.snapshot.public_id},
+        "design-block": {"key": "comparisons"},
         "design-condition": {"key": "plain"},
         "design-condition-remove": {"key": "plain"},
     }
@@ -202,7 +203,7 @@ def downloads(study, browser, script):
         return reverse(name, args=[study.slug, *arguments])
 
     addresses = [of_study("admin:design-download", 1)]
-    for table, format in product(EXPORTS, FORMATS):
+    for table, format in product(all_exports(), FORMATS):
         addresses += [of_study(f"{site}:export", table, format) for site in ("admin", "api")]
     for job in study.jobs.all():
         result, id = Result(job), job.public_id

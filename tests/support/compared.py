@@ -44,5 +44,5 @@ class PlantedRaters:
         return [self.answer(cases, **options) for cases in self.draw(count, size)]
 
     def add(self, **answers):
-        people = (Respondent(key, comparisons=own) for key, own in answers.items())
+        people = (Respondent(key, own) for key, own in answers.items())
         return add_respondents(study=self.study, respondents=people)

@@ -3,8 +3,7 @@
 import secrets
 from html.parser import HTMLParser
 
-from survey.domain.pages.case import CasePage
-from survey.domain.pages.check import CHECK_KEY, CheckPage
+from survey.blocks.cases.pages import CHECK_KEY, CasePage, CheckPage
 from survey.domain.taking_part.answering import is_given_up, record_page, resume
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.models import Status

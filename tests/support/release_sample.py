@@ -24,7 +24,7 @@ from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.studies import definition_of
 from survey.domain.taking_part.enrolment import Recruit, enrol
 from survey.domain.taking_part.simulation import simulate
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
 from survey.models import Study
 from survey.prolific.paying import pay_all
@@ -150,7 +150,7 @@ def _write_study(study, folder, owner):
         _write_package(study, folder / f"{study.slug}.zip")
     # The codebook's wording may improve, and most of the studies share their cases.
     left_out = ["codebook", *["cases"] * (study.slug not in ("mixed", "conjoint"))]
-    tables = [table for table in EXPORTS if table not in left_out]
+    tables = [table for table in all_exports() if table not in left_out]
     return {
         "jobs": {job.public_id: [job.kind, job.name] for job in study.jobs.all()},
         "exports": {table: exported_rows(study, table, owner) for table in tables},

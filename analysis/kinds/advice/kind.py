@@ -70,7 +70,9 @@ class AdviceForm(ChanceForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         instrument, case_set = self.study.protocol.instrument, self.study.case_set
-        questions = [(q.key, q.title) for q in instrument.questions if q.is_quantity or q.is_binary]
+        questions = [
+            (q.key, q.title) for q in instrument.case_parts if q.is_quantity or q.is_binary
+        ]
         for name, key in zip(("first", "final"), _likely_questions(instrument), strict=True):
             self.offer(name, [("", "Choose…")] * (not key) + questions, key)
 
@@ -130,12 +132,12 @@ class AdviceForm(ChanceForm):
 
 
 def _quantities(instrument: Instrument) -> list[Question]:
-    usable = [q for q in instrument.questions if q.is_quantity and q.role != "confidence"]
+    usable = [q for q in instrument.case_parts if q.is_quantity and q.role != "confidence"]
     return sorted(usable, key=lambda question: (question.role != "rating", not question.chance_of))
 
 
 def _decisions(instrument: Instrument) -> list[Question]:
-    return [question for question in instrument.questions if question.is_binary]
+    return [question for question in instrument.case_parts if question.is_binary]
 
 
 def _likely_questions(instrument: Instrument) -> tuple[str, str]:

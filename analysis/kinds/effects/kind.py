@@ -73,7 +73,7 @@ class EffectsForm(ShownFeaturesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         instrument = self.study.protocol.instrument
-        usable = [q for q in instrument.questions if q.is_quantity or len(q.options) == 2]
+        usable = [q for q in instrument.case_parts if q.is_quantity or len(q.options) == 2]
         roles = ("decision", "rating") if instrument.draws_pairs else ("rating", "decision")
         usable.sort(key=lambda question: [question.role != role for role in roles])
         self.offer(

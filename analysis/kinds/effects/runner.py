@@ -38,7 +38,7 @@ FEWEST_SAMPLED_CASES = 10
 
 def conclude(work: Work) -> Findings:
     answers, parameters, instrument = work.answers, work.parameters, work.answers.instrument
-    question = next(q for q in instrument.questions if q.key == parameters["question"])
+    question = next(q for q in instrument.case_parts if q.key == parameters["question"])
     given = answers.judgments[["participant", "case", question.key]].dropna()
     factorial, drawn = instrument.factorial, drawn_names(instrument)
     cases, rows = cases_seen(work, given)

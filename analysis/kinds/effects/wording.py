@@ -254,7 +254,7 @@ def by(result: Result, between: str) -> str:
     if between == "cases":
         return f"“{column_titles(result)[result.parameters['by_column']]}”"
     trait = result.parameters["by"]
-    asked = result.job.study.protocol.instrument.background_questions
+    asked = result.job.study.protocol.instrument.background_parts
     text = next((question.text for question in asked if question.key == trait), trait)
     return CONDITION if trait == CONDITION else f"“{text}”"
 

@@ -71,7 +71,7 @@ def without_bonus(design: Row) -> Row:
 
 
 def _brier_share(answers: Answers, outcomes: pd.Series) -> float:
-    questions = [question for question in answers.instrument.questions if question.chance_of]
+    questions = [question for question in answers.instrument.case_parts if question.chance_of]
     if not (questions and answers.instrument.pay.brier_bonus):
         return 0.0
     given = answers.judgments[[question.key for question in questions]]

@@ -11,8 +11,8 @@ from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.panel import panel_of
 from analysis.kinds.shared.steps import typical_step
 from analysis.statistics.power import Pilot
-from survey.rules.ordering import draw_cases
 from survey.rules.refusal import Refusal
+from survey.rules.sampling import draw_cases
 
 MOST_CASES = 2_000  # of a pool, which are enough to stand for it
 
@@ -46,9 +46,9 @@ def pilots_by_pool(work: Work) -> tuple[dict[int, Pilot], dict[str, Any]]:
         pilot = pilot.with_rater_sd(usual * float(np.linalg.norm(pilot.change)))
 
     keys, random = list(work.cases.index), np.random.default_rng(work.seed("pools"))
-    sampled, pilots = len(draw_cases(instrument, keys).cases), {}
+    sampled, pilots = len(draw_cases(instrument, keys).sample), {}
     for size in pool_sizes(sampled, len(keys) - instrument.practice.size):
-        pool = draw_cases(with_pool(instrument, size, sampled), keys).cases
+        pool = draw_cases(with_pool(instrument, size, sampled), keys).sample
         cases = work.cases.loc[random.permutation(pool)[:MOST_CASES]]
         if (own := pilot.with_cases(encoder.transform(cases))).can_estimate:
             pilots[len(pool)] = own

@@ -41,7 +41,7 @@ def trait_choices(study: Study) -> dict[str, str]:
     """What is known of participants, and its wording."""
     instrument = study.protocol.instrument
     traits = {CONDITION: "Condition"} if instrument.conditions else {}
-    traits |= {q.key: q.text for q in instrument.background_questions if q.type != "text"}
+    traits |= {q.key: q.text for q in instrument.background_parts if not q.is_free_text}
     described = study.participants.exclude(demographics={})[:PARTICIPANTS_SCANNED]
     names = {name for person in described for name in person.demographics}
     wording = study.trait_wording
@@ -56,7 +56,7 @@ def groups_by_trait(answers: Answers, trait: str) -> pd.Series:
         labels = {arm.key: arm.label for arm in instrument.conditions}
     else:
         values = people["background"].map(lambda known: known.get(trait))
-        asked = (question for question in instrument.background_questions if question.key == trait)
+        asked = (question for question in instrument.background_parts if question.key == trait)
         labels = {option.key: option.label for question in asked for option in question.options}
     if not labels:
         return grouped(values)

@@ -22,17 +22,17 @@ BANDS = 5
 def agreement(answers: Answers, seen: np.ndarray) -> list[Row]:
     """`seen` is the same for judgments of one case that was shown in one way."""
     rows, judgments = [], answers.judgments.assign(case=seen)
-    for question in answers.instrument.questions:
+    for question in answers.instrument.case_parts:
         given = judgments.dropna(subset=question.key)
         # A choice within a task depends on the other profiles, so cases cannot be compared.
         is_relative = answers.has_tasks and not question.is_quantity
-        if given.empty or question.type == "text" or is_relative:
+        if given.empty or question.is_free_text or is_relative:
             continue
         if question.is_typed_number:
             level, values = "interval", values_of(given, question).to_numpy()
             alpha = interval_alpha(pd.factorize(given["case"])[0], values)
         else:
-            level = "ordinal" if question.type == "scale" else "nominal"
+            level = "ordinal" if question.is_quantity else "nominal"
             counts = given.groupby(["case", question.key]).size().unstack(fill_value=0)
             by_option = counts.reindex(columns=question.numbers, fill_value=0).to_numpy()
             alpha = krippendorff_alpha(by_option, ordinal=level == "ordinal")
@@ -45,7 +45,7 @@ def agreement(answers: Answers, seen: np.ndarray) -> list[Row]:
 def questions(answers: Answers) -> Iterator[Row]:
     """How often each question was answered and, for a quantity, how highly."""
     judgments = answers.judgments
-    for question in answers.instrument.questions:
+    for question in answers.instrument.case_parts:
         if count := judgments[question.key].count():
             row = {"question": question.key, "text": question.text, "type": question.type}
             values, mean = pd.Series([np.nan]), UNKNOWN
@@ -58,8 +58,8 @@ def questions(answers: Answers) -> Iterator[Row]:
 
 def distribution(answers: Answers) -> Iterator[Row]:
     """The share of answers at each option, or in each band of a number."""
-    for question in answers.instrument.questions:
-        if question.type != "text" and answers.judgments[question.key].count():
+    for question in answers.instrument.case_parts:
+        if not question.is_free_text and answers.judgments[question.key].count():
             counts = banded(answers.judgments, question).value_counts(sort=False)
             for label, count in counts.items():
                 share = count / counts.sum()

@@ -75,7 +75,7 @@ class SummaryForm(ChanceForm):
             "compare_by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits)
         )
         instrument = self.study.protocol.instrument
-        chances = [q for q in instrument.questions if q.type == "probability"]
+        chances = [q for q in instrument.case_parts if q.type == "probability"]
         likely = [q for q in chances if q.chance_of] or [q for q in chances if q.role == "rating"]
         likely.sort(key=lambda question: question.role != "rating")
         choices = [*((question.key, question.title) for question in chances), ("", "None")]

@@ -98,9 +98,7 @@ def import_package(
     study = store_import(
         begin=begin,
         people=_people(frozen, contents.standings),
-        judgments_of=lambda person: (
-            len(person.respondent.judgments) + len(person.respondent.comparisons)
-        ),
+        judgments_of=lambda person: len(person.respondent.records),
         store=partial(_add_people, user=user),
         gain="a replication package",
         makes_study=True,
@@ -183,11 +181,11 @@ def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> lis
         shown = {
             name: column[row] for name, column in frozen.shown.items() if column[row] is not None
         }
-        respondents[key].judgments.append(
+        respondents[key].records.append(
             CaseAnswers(given.case[row], answers, *place, None, *task, shown or None)
         )
     for key, compared in frozen.comparisons.rows if frozen.comparisons else ():
-        respondents[key].comparisons.append(compared)
+        respondents[key].records.append(compared)
     parts = respondents.values(), people.origin, people.background
     if (history := frozen.study_history) is None:
         return list(map(_Person, *parts))

@@ -195,7 +195,7 @@ class Frozen(Stored):
         keys = zip(given.participant, given.case, given.showing, strict=True)
         if len(set(keys)) < len(given.case):
             raise ValueError("a judgment is given twice")
-        if given.answers.keys() != {question.key for question in self.instrument.questions}:
+        if given.answers.keys() != {question.key for question in self.instrument.case_parts}:
             raise ValueError("the answers are not to the protocol’s questions")
         people, history = len(self.participants.participant), self.study_history
         if history and not len(history.protocol_version) == len(history.arrival) == people:
@@ -206,7 +206,7 @@ class Frozen(Stored):
             len(column) != len(given.case) for column in self.shown.values()
         ):
             raise ValueError("what was shown does not fit the protocol or the judgments")
-        for asked in self.instrument.questions:
+        for asked in self.instrument.case_parts:
             # Release 1.1 let a number's range be narrowed after it had answers.
             question = asked.model_copy(update={"minimum": None, "maximum": None})
             for answer in set(given.answers[question.key]):

@@ -9,6 +9,7 @@ from analysis.kinds.shared.files import personal_file
 from analysis.models import Job
 from analysis.snapshots.answers import dump
 from survey.models import Origin
+from survey.rules.instrument import Instrument
 
 # The parameters by which a kind lets the researcher choose something of people's background.
 TRAIT_PARAMETERS = ("by", "compare_by")
@@ -26,9 +27,9 @@ def for_publishing(content: bytes, jobs: Iterable[Job]) -> tuple[bytes, dict[str
         {name: value for name, value in known.items() if name in traits}
         for known in people["background"]
     ]
-    for question in data["instrument"]["questions"]:
-        if question["type"] == "text":
-            judgments[question["key"]] = [text and LEFT_OUT for text in judgments[question["key"]]]
+    for part in Instrument.parse(data["instrument"]).case_parts:
+        if part.is_free_text:
+            judgments[part.key] = [text and LEFT_OUT for text in judgments[part.key]]
 
     # Those who answered here have random ids already.
     names = _pseudonyms(people["participant"]) if Origin.IMPORTED in people["origin"] else {}

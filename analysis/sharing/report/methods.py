@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Count, Max, Min, Q
 from django.utils.dateformat import format as format_date
 
-from analysis.sharing.report.design import describe_design
 from analysis.sharing.report.flow import Flow
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
+from survey.domain.taking_part.blocks import blocks_of
 from survey.models import Comparison, Judgment, Origin, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.comparisons import CHOSEN, ODD
@@ -101,7 +101,8 @@ def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
         yield "No judgment is included in the analysis."
         return
     yield from answers
-    yield from describe_design(instrument)
+    for block in blocks_of(instrument):
+        yield from block.methods(instrument)
     if people.filter(origin=Origin.LIVE).exists():
         checks = len(instrument.attention_checks)
         if asked := instrument.comparisons:

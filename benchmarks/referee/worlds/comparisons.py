@@ -43,7 +43,7 @@ def compared(
     ]
     study = store_study(cases, COLUMNS, questions=[], comparisons={kind: EACH})
     own = (rows[start : start + EACH] for start in range(0, size, EACH))
-    answered = [Respondent(f"p{number}", comparisons=one) for number, one in enumerate(own)]
+    answered = [Respondent(f"p{number}", one) for number, one in enumerate(own)]
     add_respondents(study=study, respondents=answered)
     found = analyse(study, "comparisons", bootstraps=20)
     # Only where the metric's form is the world's do its shares have a truth.

@@ -166,7 +166,7 @@ class PracticeForm(Editor):
 
 @study_view(Role.OWNER)
 def advice(request: HttpRequest, study: Study) -> HttpResponse:
-    asked = study.protocol.instrument.questions
+    asked = study.protocol.instrument.case_parts
     placeholders = {
         "advice": "the score, on the scale of the answers",
         "score": "the score as it is stored",

@@ -36,7 +36,7 @@ class ChecksForm(Editor):
         checks = self.instrument.attention_checks
         asked = [
             (f"{question.key}:{option.key}", f"{option.label} ({question.text})")
-            for question in self.instrument.questions
+            for question in self.instrument.case_parts
             for option in question.options or _numbers(question, checks)
         ]
         self.rows = forms.formset_factory(CheckRow)(

@@ -11,10 +11,10 @@ from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
 from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
-from survey.rules.editing import suggest_key
 from survey.rules.factorial import rules_within
 from survey.rules.instrument import MAX_PAGES_OF_PROFILES, Instrument
 from survey.rules.refusal import Refusal
+from survey.rules.schema import suggest_key
 
 DRAWS = {
     "": "Nothing: cases are shown as they are",

@@ -1,11 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
 
-from survey.admin.access import study_view
-from survey.admin.design.editing import Editor, LinesField, edit
-from survey.models import Role, Study
+from survey.admin.design.editing import Editor, LinesField
 from survey.rules.comparisons import MAX_COMPARISONS_EACH, Comparisons
 from survey.rules.instrument import Instrument
 
@@ -59,13 +56,3 @@ class ComparisonsForm(Editor):
         given["odd_ones"] = self.current()["odd_ones"]  # which only an import brings
         is_asked = given.get("triplets") or given.get("pairs") or given["odd_ones"]
         return self.instrument.changed(comparisons=given if is_asked else None)
-
-
-@study_view(Role.OWNER)
-def comparisons(request: HttpRequest, study: Study) -> HttpResponse:
-    lead = (
-        "Ask directly which cases are alike. They are drawn from the whole sample, and stand side "
-        "by side as vignettes or in a table. With no question about each case, the study asks "
-        "only these."
-    )
-    return edit(request, ComparisonsForm(request, study), title="Pairs and triplets", lead=lead)

@@ -11,8 +11,9 @@ from survey.admin.design.advice import TIMINGS, AdviceEditor
 from survey.admin.design.editing import KeyField, TextField, edit, save
 from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
-from survey.rules.editing import put, suggest_key
+from survey.rules.editing import put
 from survey.rules.instrument import Condition, Instrument
+from survey.rules.schema import suggest_key
 
 INHERITED = "Left empty or unchanged, the study’s own {} used."
 

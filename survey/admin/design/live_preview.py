@@ -10,9 +10,9 @@ from survey.admin.access import researcher, study_view
 from survey.admin.design.advice import AdviceForm
 from survey.admin.design.editing import Editor
 from survey.admin.design.vignette import PhrasingForm, column_at
+from survey.blocks.texts import render_text
 from survey.domain.design.advice import with_model_scores
 from survey.domain.design.examples import example_cases
-from survey.domain.pages.texts import render_text
 from survey.models import Role, Study
 from survey.rules.checklist.texts import text_faults
 from survey.rules.checklist.vignettes import format_advice, vignette_faults

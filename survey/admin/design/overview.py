@@ -15,6 +15,7 @@ from survey.domain.design.deletion import delete_large_study, delete_study, has_
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.readiness import checklist_of, warnings_of
 from survey.domain.errands import send_errand
+from survey.domain.taking_part.blocks import BLOCKS
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
@@ -40,6 +41,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
         "tab": "design",
         "protocol": study.protocol,
         "instrument": instrument,
+        "blocks": [(one, one.summary(instrument)) for one in BLOCKS.values() if one.title],
         "history": history(study),
     }
     if require_role(study=study, user=researcher(request), role=Role.VIEWER) == Role.OWNER:
@@ -104,5 +106,7 @@ def delete(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _page_for(part: str, study: Study) -> str:
+    if part in BLOCKS and BLOCKS[part].title:
+        return reverse("admin:design-block", args=[study.slug, part])
     name = {"screening": "screening", "quota": "design-pay"}.get(part, f"design-{part}")
     return reverse(f"admin:{name}", args=[study.slug])

@@ -15,29 +15,31 @@ from survey.models import Role, Study
 from survey.rules.editing import moved_up, put_question
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
-from survey.rules.scales import USUAL_SCALES
-
-WITH_OPTIONS = {"scale": "Scale", "yes_no": "Yes or no", "choice": "Choice"}
-ALL_TYPES = {**WITH_OPTIONS, "number": "Number", "probability": "Probability", "text": "Text"}
+from survey.rules.questions.question import TYPES
 
 
 class Group(NamedTuple):
     title: str
     hint: str
-    types: dict[str, str]
+    needs_choice: bool = False
+
+    @property
+    def types(self) -> dict[str, str]:
+        usable = (one for one in TYPES.values() if one.is_choice or not self.needs_choice)
+        return {one.type_name: one.label for one in usable}
 
 
 # By the instrument's field, in the order that participants meet them.
 GROUPS = {
     "screening_questions": Group(
-        "Screening questions", "Asked first. Some answers end the study.", WITH_OPTIONS
+        "Screening questions", "Asked first. Some answers end the study.", needs_choice=True
     ),
-    "questions_before": Group("Before the cases", "About the participant.", ALL_TYPES),
+    "questions_before": Group("Before the cases", "About the participant."),
     "comprehension_questions": Group(
-        "Comprehension questions", "About the instructions, with two tries.", WITH_OPTIONS
+        "Comprehension questions", "About the instructions, with two tries.", needs_choice=True
     ),
-    "questions": Group("About each case", "Asked under every case.", ALL_TYPES),
-    "questions_after": Group("After the cases", "About the participant.", ALL_TYPES),
+    "questions": Group("About each case", "Asked under every case."),
+    "questions_after": Group("After the cases", "About the participant."),
 }
 
 
@@ -56,13 +58,13 @@ def questions(request: HttpRequest, study: Study) -> HttpResponse:
 def add_question(request: HttpRequest, study: Study, group: str, type_: str) -> HttpResponse:
     if group not in GROUPS or type_ not in GROUPS[group].types:
         raise Http404
-    return _edit(request, QuestionForm(request, study, group, type_, None))
+    return _edit(request, QuestionForm(request, study, group, TYPES[type_], None))
 
 
 @study_view(Role.OWNER)
 def edit_question(request: HttpRequest, study: Study, key: str) -> HttpResponse:
     group, question = _find(study, key)
-    return _edit(request, QuestionForm(request, study, group, question.type, question))
+    return _edit(request, QuestionForm(request, study, group, type(question), question))
 
 
 @study_view(Role.OWNER)
@@ -90,8 +92,7 @@ def _edit(request: HttpRequest, form: QuestionForm) -> HttpResponse:
     return edit(
         request,
         form,
-        title=f"{GROUPS[form.group].title}: {ALL_TYPES.get(form.type, form.type).lower()}",
+        title=f"{GROUPS[form.group].title}: {form.type.label.lower()}",
         template="question.html",
         back="admin:design-questions",
-        usual_scales=USUAL_SCALES if form.type == "scale" and not form.old else (),
     )

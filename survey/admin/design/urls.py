@@ -10,8 +10,8 @@ from survey.admin.design import (
     vignette,
 )
 from survey.admin.design.attention_checks import attention_checks
+from survey.admin.design.blocks import edit_block
 from survey.admin.design.cases import cases
-from survey.admin.design.comparisons import comparisons
 from survey.admin.design.live_preview import live_preview
 from survey.admin.design.new_study import new_study
 from survey.admin.design.pay_terms import pay_terms
@@ -29,7 +29,6 @@ design = [
     path("cases/", cases, name="design-cases"),
     path("attributes/", attributes.attributes, name="design-attributes"),
     path("attributes/forbidden/", attributes.forbidden, name="design-forbidden"),
-    path("comparisons/", comparisons, name="design-comparisons"),
     path("advice/", advice.advice, name="design-advice"),
     path("practice/", advice.practice, name="design-practice"),
     path("vignette/", vignette.vignette, name="design-vignette"),
@@ -49,6 +48,7 @@ design = [
     path("upload/", definition.upload_definition, name="design-upload"),
     path("versions/<int:version>/", version, name="design-version"),
     path("versions/<int:version>.yaml", definition.download_definition, name="design-download"),
+    path("<slug:key>/", edit_block, name="design-block"),
 ]
 
 urlpatterns = [

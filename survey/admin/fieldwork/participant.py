@@ -15,11 +15,11 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.fieldwork.participants import standing
+from survey.blocks.cases.pages import CHECK_KEY
+from survey.blocks.comparisons import IDENTICAL
 from survey.domain.fieldwork.consent import renew_consent
 from survey.domain.fieldwork.flagging import comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
-from survey.domain.pages.check import CHECK_KEY
-from survey.domain.pages.comparison import IDENTICAL
 from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import currency_of
 from survey.models import PageAnswer, Participant, Role, Status, Study
@@ -109,17 +109,17 @@ def _show(
         "tab": "participants",
         **standing(participant, study),
         **_other_pages(participant),
-        "flags": check_answers(showings, instrument.questions, compared),
+        "flags": check_answers(showings, instrument.case_parts, compared),
         "compared": [(one, _compared_as(one.answers)) for one in compared[:CASES_PER_PAGE]],
         "more_compared": len(compared) > CASES_PER_PAGE,
         "median_seconds": statistics.median(times) if times else None,
-        "questions": instrument.questions,
+        "questions": instrument.case_parts,
         "page": page,
         "judgments": [
             (
                 shown,
                 seen.get((shown.case, shown.showing)),
-                _labels(instrument.questions, shown.answers),
+                _labels(instrument.case_parts, shown.answers),
                 is_rushed(shown.seconds),
             )
             for shown in page
@@ -166,7 +166,7 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
             tries.append(page.passed)
         else:
             told.update(page.answers)
-    asked = [question for question in instrument.background_questions if question.key in told]
+    asked = [question for question in instrument.background_parts if question.key in told]
     background = zip((question.text for question in asked), _labels(asked, told), strict=True)
     wording = participant.study.trait_wording
     traits = ((wording.get(name, name), value) for name, value in participant.demographics.items())
@@ -188,5 +188,4 @@ def _describe_check(participant: Participant, page: PageAnswer) -> tuple[PageAns
 
 def _labels(questions: Sequence[Question], answers: Mapping[str, str]) -> list[str]:
     """The answer to each question, as the participant saw it."""
-    given = ((question, answers.get(question.key, "")) for question in questions)
-    return [option.label if (option := asked.option(key)) else key for asked, key in given]
+    return [question.label_of(answers.get(question.key, "")) for question in questions]

@@ -185,7 +185,7 @@ class MappingForm(DoubtsForm, RowsForm):
             yield column.name, [self._add(f"{a}:{column.name}", field) for a, field in fields]
 
     def _codes(self, mapped: Mapped) -> Iterable[tuple[str, list[Row]]]:
-        questions = mapped.instrument.questions
+        questions = mapped.instrument.case_parts
         for question in questions:
             key, counts = question.key, mapped.answers_to(question.key).cells
             # More are surely not answers, and the refusal shows some.

@@ -4,8 +4,8 @@ from survey import hooks
 from survey.models import CaseSet, Researcher
 from survey.rules.advice import MAX_SCORES, Advice
 from survey.rules.instrument import Instrument
-from survey.rules.ordering import draw_cases
 from survey.rules.refusal import Refusal
+from survey.rules.sampling import draw_cases
 
 
 def with_model_scores(instrument: Instrument, case_set: CaseSet, user: Researcher) -> Instrument:
@@ -13,8 +13,10 @@ def with_model_scores(instrument: Instrument, case_set: CaseSet, user: Researche
     given = [instrument.advice, *(arm.advice for arm in instrument.conditions)]
     if not any(advice and advice.model for advice in given):
         return instrument
-    hand = draw_cases(instrument, list(case_set.cases.order_by("pk").values_list("key", flat=True)))
-    keys = [*hand.cases, *hand.practice]
+    drawn = draw_cases(
+        instrument, list(case_set.cases.order_by("pk").values_list("key", flat=True))
+    )
+    keys = [*drawn.sample, *drawn.practice]
 
     def filled(advice: Advice | None) -> Advice | None:
         if not (advice and advice.model) or advice.scores.keys() >= set(keys):

@@ -11,8 +11,8 @@ from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
 from survey.rules.fitting import phrasing_for
 from survey.rules.instrument import Instrument
-from survey.rules.ordering import Hand, draw_cases
 from survey.rules.refusal import Refusal
+from survey.rules.sampling import DrawnCases, draw_cases
 
 
 def create_study(
@@ -66,18 +66,18 @@ def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Proto
     if instrument.factorial and instrument.draws_profiles:
         examples = example_profiles(instrument.factorial)
         store_profiles(study.case_set, examples)
-        hand = Hand(list(examples))
+        drawn = DrawnCases(list(examples))
     else:
         available = study.case_set.cases.order_by("pk").values_list("key", flat=True)
-        hand = draw_cases(instrument, list(available))
+        drawn = draw_cases(instrument, list(available))
     if study.has_tasks != instrument.draws_pairs and not study.participants.counted().exists():
         study.has_tasks = instrument.draws_pairs
         study.save(update_fields=["has_tasks"])
     study.protocol = study.protocols.create(
         version=version,
         content=instrument.plain(),
-        case_keys=hand.cases,
-        practice_keys=hand.practice,
+        case_keys=drawn.sample,
+        practice_keys=drawn.practice,
     )
     return study.protocol
 

@@ -71,7 +71,7 @@ def _erase_answers(study: Study, people: QuerySet[Participant]) -> None:
         demographics={},
         pages_done=0,
         cases_judged=0,
-        filling="",
+        settled_slot="",
         flags="",
         flags_cover=0,
         included_by_hand=None,

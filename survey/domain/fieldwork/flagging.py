@@ -25,7 +25,7 @@ def with_stale_flags(study: Study) -> ParticipantQuerySet:
 
 def refresh_flags(study: Study, on_progress: Progress = unwatched) -> None:
     stale = list(with_stale_flags(study).values_list("pk", "protocol_id", "cases_judged"))
-    asked = {one.pk: one.instrument.questions for one in study.protocols.all()} if stale else {}
+    asked = {one.pk: one.instrument.case_parts for one in study.protocols.all()} if stale else {}
     starts = range(0, len(stale), PEOPLE_AT_ONCE)
     for start in watched(starts, len(starts), on_progress):
         people = stale[start : start + PEOPLE_AT_ONCE]

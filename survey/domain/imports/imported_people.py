@@ -7,13 +7,8 @@ from django.db.models import Count, Max
 
 from survey.domain.fieldwork.screening import exclusions
 from survey.domain.imports.imported_roster import FACTS, StudyRoster
-from survey.domain.taking_part.respondents import (
-    BATCH_SIZE,
-    Respondent,
-    add_respondents,
-    save_comparisons,
-    save_judgments,
-)
+from survey.domain.taking_part.respondents import Respondent, add_answers, add_respondents
+from survey.domain.taking_part.storing import BATCH_SIZE
 from survey.importers.judgments.person import Person
 from survey.models import (
     Identity,
@@ -21,14 +16,13 @@ from survey.models import (
     ImportChange,
     Origin,
     Override,
-    PageAnswer,
     Participant,
     Researcher,
     Status,
     Study,
 )
 from survey.models.answer import Comparison
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.case_answers import CaseAnswers, PageAnswers, Record
 
 FILES_WORD = "As the imported file says."
 # Among an `ImportChange`'s fields: the participant's comparisons after this one are the import's.
@@ -80,7 +74,7 @@ def complete_people(
             setattr(participant, name, value)
         participant.save(update_fields=list(changes))
     if compared := [(own, person.comparisons) for person, own in pairs if person.comparisons]:
-        save_comparisons(study=record.study, compared=compared)
+        add_answers(study=record.study, answered=compared)
     if pairs:
         answered = [(participant, list(person.judgments.values())) for person, participant in pairs]
         replace_judgments(study=record.study, answered=answered)
@@ -98,7 +92,7 @@ def replace_judgments(
         participant.flags, participant.flags_cover = "", 0
         participant.save(update_fields=["cases_judged", "flags", "flags_cover"])
         participant.judgments.all().delete()
-    save_judgments(study=study, answered=answered)
+    add_answers(study=study, answered=answered)
 
 
 def _plain(value: object) -> object:
@@ -111,9 +105,9 @@ def _respondent(person: Person, roster: StudyRoster) -> Respondent:
         return Respondent(person.key, **facts)
     judgments, traits = list(person.judgments.values()), roster.traits(person)
     told = dict(sorted(person.background.items() - traits.items()))
-    pages = [PageAnswer(kind="after", answers=told)] if told else []
-    facts |= {"demographics": traits, "page_answers": pages, "comparisons": person.comparisons}
-    return Respondent(person.key, judgments, **facts)
+    pages = [PageAnswers("after", told)] if told else []
+    records: list[Record] = [*judgments, *person.comparisons, *pages]
+    return Respondent(person.key, records, demographics=traits, **facts)
 
 
 def _keep_verdicts(

@@ -35,7 +35,7 @@ class StudyRoster:
         self, slug: str, study: Study | None, instrument: Instrument, similar_ids: str = ""
     ) -> None:
         self._slug, self._study, self._similar_ids = slug, study, similar_ids
-        self._asked = {question.key for question in instrument.background_questions}
+        self._asked = {question.key for question in instrument.background_parts}
         self.people: dict[str, Person] = {}
         self.stored: dict[str, Participant] = {}
         self._keys: dict[str, str] = {}  # by recruiter id

@@ -20,7 +20,7 @@ def earnings(
 
     `judged` holds the answers and the case's outcome for each first showing.
     """
-    bonus = instrument.pay.bonus_for(instrument.questions, judged)
+    bonus = instrument.pay.bonus_for(instrument.case_parts, judged)
     return [
         _entry(participant, LedgerEntry.Kind.BASE, instrument.pay.base_minor),
         _entry(participant, LedgerEntry.Kind.BONUS, bonus),
@@ -40,7 +40,7 @@ def notional_pay(people: QuerySet[Participant]) -> Iterator[tuple[int, int, int]
             firsts = Judgment.objects.filter(participant=person, showing=1)
             rows = firsts.values_list("answers", "case") if outcomes else []
             judged = ((answers, outcomes[case]) for answers, case in rows)
-            yield person, terms.base_minor, terms.bonus_for(protocol.instrument.questions, judged)
+            yield person, terms.base_minor, terms.bonus_for(protocol.instrument.case_parts, judged)
 
 
 def screen_out_earnings(*, participant: Participant, instrument: Instrument) -> list[LedgerEntry]:

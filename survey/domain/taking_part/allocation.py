@@ -11,10 +11,11 @@ from typing import Self
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
+from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
 from survey.prolific.places import places_returned, replaced_unfinished
-from survey.rules.ordering import Hand, draw_slots, least_used
+from survey.rules.sampling import least_used
 from survey.rules.slots import Slot
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
@@ -46,7 +47,9 @@ class Allocation:
         allocation._set_aside(holders)
         return allocation
 
-    def assign(self, random: Random, condition: str = "") -> tuple[str, list[Slot]]:
+    def assign(
+        self, random: Random, condition: str = "", *, is_preview: bool = False
+    ) -> tuple[str, list[Slot]]:
         """The next participant's condition, unless one is given, and their order."""
         protocol = self.protocol
         if not condition and (keys := [arm.key for arm in protocol.instrument.conditions]):
@@ -54,12 +57,16 @@ class Allocation:
             (condition,) = least_used(keys, people, 1, random)
         uses = self._tally(condition).cases
         cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
-        slots = draw_slots(
+        assignment = Assignment(
             protocol.instrument,
-            condition,
-            Hand(cases, protocol.practice_keys, protocol.case_keys),
             random,
+            condition,
+            cases,
+            protocol.practice_keys,
+            protocol.case_keys,
+            is_preview,
         )
+        slots = draw_slots(assignment)
         self._count(condition, slots, +1)
         return condition, slots
 

@@ -7,59 +7,41 @@ which is read every time.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
-from typing import Any, cast
+from functools import lru_cache, partial
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
-from survey.domain.pages import Page, page_for
 from survey.domain.pay.earning import credit, earnings, screen_out_earnings
-from survey.domain.taking_part.queries import read_progress, store_page
+from survey.domain.taking_part.order import Order
+from survey.domain.taking_part.page import Page
+from survey.domain.taking_part.queries import read_progress
 from survey.domain.taking_part.returns import has_returned
+from survey.domain.taking_part.storing import MODELS, Turn, store_answers
 from survey.models import (
-    Judgment,
     LedgerEntry,
     Origin,
-    PageAnswer,
     Participant,
     Progress,
     Protocol,
     Status,
 )
-from survey.rules.questions import Option, Question
+from survey.rules.case_answers import AdvisedAnswers
+from survey.rules.questions import Question, parts_of
 from survey.rules.slots import Slot
 
 
 @dataclass(frozen=True)
-class Enrolment:
+class Enrolment(Order):
     """What was fixed when a participant started."""
 
     participant_id: int
     slug: str
-    is_preview: bool
-    condition: str
-    protocol: Protocol
-    slots: tuple[Slot, ...]
 
-    def page_after(self, progress: Progress) -> Page:
-        """The first page that someone who is still at work has not submitted."""
-        return self.page_at(progress.pages_done + 1, progress.filling)
-
-    def page_at(self, position: int, filling: str = "") -> Page:
-        slot, own = (
-            self.slots[position - 1],
-            {"participant": self.participant_id, "filling": filling},
-        )
-        return page_for(self.protocol, self.condition, slot, position, **own)
-
-    def number_of(self, position: int) -> int:
-        """As the participant counts pages, to whom a second try is no new page."""
-        return position - sum(at <= position for at in self._retries)
-
-    @cached_property
-    def _retries(self) -> list[int]:
-        return [at for at, slot in enumerate(self.slots, 1) if "retry" in slot]
+    @property
+    def is_preview(self) -> bool:
+        return self.origin == Origin.PREVIEW
 
 
 class Unanswered(Exception):
@@ -92,22 +74,21 @@ def record_page(
         return False
     page, now = enrolment.page_after(progress), timezone.now()
     answers = _read_answers(page, answers)
-    rows, seconds = page.rows(answers), _seconds(progress.last_seen_at, now)
-    for row in rows:
-        row.participant_id, row.position = enrolment.participant_id, position
-        row.submitted_at, row.seconds = now, seconds
-    is_timed = progress.is_timed and seconds is not None
-    turned = progress._replace(pages_done=position, last_seen_at=now, is_timed=is_timed)
-    after = page.advance(turned, answers)
-    joins = page.first_position < position and isinstance(rows[0], Judgment)
-    if after.status == Status.STARTED and after.pages_done < len(enrolment.slots):
-        following = enrolment.page_at(after.pages_done + 1)
-        if not following.is_filled_late or enrolment.is_preview:
-            return store_page(rows, progress, after, joins)
-        with transaction.atomic():
-            return store_page(rows, progress, after._replace(filling=following.fill()), joins)
+    seconds = _seconds(progress.last_seen_at, now)
+    stamp: dict[str, Any] = {"position": position, "seconds": seconds, "submitted_at": now}
+    records = [record._replace(**stamp) for record in page.records(answers)]
+    seen = progress._replace(last_seen_at=now, is_timed=progress.is_timed and seconds is not None)
+    after = enrolment.turn(page, answers, seen, records)
+    store = partial(
+        store_answers,
+        case_set=enrolment.protocol.case_set,
+        answered=[(enrolment.participant_id, records)],
+        turn=Turn(progress, after),
+    )
+    if enrolment.has_more(after):
+        return store()
     with transaction.atomic():
-        if is_stored := store_page(rows, progress, after, joins):
+        if is_stored := store():
             _end(enrolment, now)
     return is_stored
 
@@ -118,22 +99,6 @@ def is_given_up(enrolment: Enrolment, progress: Progress) -> bool:
     return is_in_doubt and has_returned(enrolment.participant_id)
 
 
-def corrections(enrolment: Enrolment, progress: Progress) -> list[tuple[Question, list[Option]]]:
-    """Straight after a failed second try, each question that was missed, with its right answers."""
-    if not (progress.pages_done and "retry" in enrolment.slots[progress.pages_done - 1]):
-        return []
-    tried = PageAnswer.objects.filter(
-        participant=enrolment.participant_id, position=progress.pages_done, passed=False
-    ).first()
-    if tried is None:
-        return []
-    questions = enrolment.protocol.instrument.comprehension_questions
-    right = ((asked, [one for one in asked.options if one.is_right]) for asked in questions)
-    return [
-        (asked, own) for asked, own in right if asked.option(tried.answers[asked.key]) not in own
-    ]
-
-
 def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, str]) -> bool:
     """Whether a page that was not stored said anything new, which a double click does not."""
     given = {name: typed for name, typed in answers.items() if name[:1] != "_" and typed.strip()}
@@ -141,26 +106,27 @@ def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, s
         return bool(given)
     page = enrolment.page_at(position)
     language = page.instrument.wording.language
-    asked = (question for question in page.questions if question.key in given)
-    rows = page.rows({q.key: q.read_answer(given[q.key], language) or "" for q in asked})
-    stored = type(rows[0])._default_manager.filter(
-        participant=enrolment.participant_id, position__in=(page.first_position, position)
+    asked = (part for part in parts_of(page.questions) if part.key in given)
+    records = page.records({q.key: q.read_answer(given[q.key], language) or "" for q in asked})
+    first = position - 1 if isinstance(records[0], AdvisedAnswers) else position
+    stored = MODELS[type(records[0])]._default_manager.filter(
+        participant=enrolment.participant_id, position=first
     )
-    kept = {getattr(row, "profile", None): row.answers for row in stored.order_by("position")}
+    kept = {getattr(row, "profile", None): row.answers for row in stored}
     # A case's judgment may hold another page's answers too.
     return not all(
-        row.answers.items() <= kept.get(getattr(row, "profile", None), {}).items() for row in rows
+        one.answers.items() <= kept.get(getattr(one, "profile", None), {}).items()
+        for one in records
     )
 
 
 def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
-    answers, unanswered = {}, []
+    answers, unanswered = dict[str, str](), []
     for question in page.questions:
-        typed = submitted.get(question.key, "")
-        if (answer := question.read_answer(typed, page.instrument.wording.language)) is not None:
-            answers[question.key] = answer
-        elif question.required or typed.strip():
+        if (own := question.read(submitted, page.instrument.wording.language)) is None:
             unanswered.append(question)
+        else:
+            answers |= own
     if unanswered:
         raise Unanswered(unanswered)
     return answers
@@ -197,8 +163,7 @@ def _enrolment(public_id: str) -> Enrolment | None:
     row = Participant.objects.filter(public_id=public_id).values_list(*fixed, "order__slots")
     for pk, slug, origin, condition, protocol, made, slots in row:
         shared = tuple(_slot(**slot) for slot in slots or ())
-        is_preview = origin == Origin.PREVIEW
-        return Enrolment(pk, slug, is_preview, condition, _protocol(protocol, made), shared)
+        return Enrolment(_protocol(protocol, made), condition, shared, origin, pk, slug)
     return None
 
 
@@ -211,4 +176,4 @@ def _protocol(pk: int, made: datetime) -> Protocol:
 @lru_cache(maxsize=50_000)
 def _slot(**slot: Any) -> Slot:
     """One copy of each slot, which thousands of people's orders then share."""
-    return cast(Slot, slot)
+    return slot

@@ -13,15 +13,14 @@ from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from survey.domain.access import lock_study
-from survey.domain.design.profiles import store_profiles_in
 from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
 from survey.domain.taking_part.allocation import Allocation, is_full
+from survey.domain.taking_part.blocks import prepare_slots
 from survey.domain.taking_part.returns import is_returned
 from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
 from survey.rules.refusal import Refusal
-from survey.rules.slots import Slot
 
 # For a whole study, not for an address: no address is stored, and a lab shares one.
 MAX_ENROLMENTS_A_MINUTE = 1_200
@@ -168,13 +167,12 @@ def _admit(
 ) -> Participant:
     if preview:
         allocation = Allocation.of_rehearsal(study, Origin.PREVIEW)
-        condition, slots = allocation.assign(Random(), condition)
-        slots.insert(0, Slot(kind="consent"))
+        condition, slots = allocation.assign(Random(), condition, is_preview=True)
     else:
         allocation = Allocation.of_live(study)
         condition, slots = allocation.assign(Random(), condition)
         allocation.save()
-    store_profiles_in(slots, study.protocol)
+    prepare_slots(slots, study.protocol)
     public_id, now = new_public_id(), timezone.now()
     participant = Participant.objects.create(
         study=study,

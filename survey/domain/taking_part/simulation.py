@@ -6,14 +6,16 @@ from random import Random
 
 import numpy as np
 from django.db import transaction
+from django.utils import timezone
 
 from survey.domain.access import lock_study, log_activity
 from survey.domain.design.case_sets import case_frame
-from survey.domain.design.profiles import store_profiles_in
-from survey.domain.pages import page_for
 from survey.domain.taking_part.allocation import Allocation
+from survey.domain.taking_part.blocks import prepare_slots
+from survey.domain.taking_part.order import Order
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.models import Origin, Participant, Researcher, Study
+from survey.models import Origin, Participant, Progress, Researcher, Status, Study
+from survey.rules.case_answers import Record
 from survey.rules.prose import counted
 from survey.rules.raters import Consensus, Rater
 from survey.rules.refusal import Refusal
@@ -45,16 +47,19 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     respondents = []
     for number in islice((n for n in count_from(1) if _key(n) not in taken), count):
         condition, slots = allocation.assign(Random(f"{seed} {number}"))
-        respondent = Respondent(key=_key(number), condition=condition, slots=slots)
-        _take_part(study, respondent, Rater(consensus, np.random.default_rng([seed, number])))
-        respondents.append(respondent)
+        order = Order(protocol, condition, slots, Origin.SIMULATED, None)
+        rater = Rater(consensus, np.random.default_rng([seed, number]))
+        records, seconds = _take_part(study, order, rater)
+        respondents.append(
+            Respondent(_key(number), records, condition=condition, seconds=seconds, slots=slots)
+        )
 
     with transaction.atomic():
         lock_study(study.pk)
         is_overtaken = study.participants.filter(key=respondents[0].key).exists()
         if is_overtaken or not study.protocols.filter(pk=protocol.pk).exists():
             raise Refusal("The study changed while these were simulated, so they were not added.")
-        store_profiles_in((slot for one in respondents for slot in one.slots), protocol)
+        prepare_slots([slot for one in respondents for slot in one.slots], protocol)
         return add_respondents(study=study, respondents=respondents, origin=Origin.SIMULATED)
 
 
@@ -70,14 +75,30 @@ def _key(number: int) -> str:
     return f"sim-{number:03}"
 
 
-def _take_part(study: Study, respondent: Respondent, rater: Rater) -> None:
-    """Fill in the respondent's answers and times."""
-    protocol = study.protocol
-    slots = {at: slot for at, slot in enumerate(respondent.slots, 1) if "retry" not in slot}
-    usual = (protocol.instrument.expected_minutes or 0) * 60 or SECONDS_A_PAGE * len(slots)
+def _take_part(study: Study, order: Order, rater: Rater) -> tuple[list[Record], float]:
+    """Go through the pages as a person does. Gives the records, and the total time."""
+    pages = order.number_of(len(order.slots))
+    usual = (order.protocol.instrument.expected_minutes or 0) * 60 or SECONDS_A_PAGE * pages
     least = (study.policy.min_minutes or 0) * 60 + 1
-    respondent.seconds = round(max(usual * rater.random.lognormal(0, 0.2), least), 3)
-    times = rater.random.dirichlet(np.full(len(slots), 5)) * respondent.seconds
-    for (position, slot), seconds in zip(slots.items(), times.round(3).tolist(), strict=True):
-        page = page_for(protocol, respondent.condition, slot, position)
-        page.simulate(rater, respondent, seconds)
+    total = round(max(usual * rater.random.lognormal(0, 0.2), least), 3)
+    shares = rater.random.dirichlet(np.full(pages, 5))
+
+    progress = Progress(Status.STARTED, last_seen_at=timezone.now())
+    records: list[Record] = []
+    submitted = []
+    while order.has_more(progress):
+        page = order.page_after(progress)
+        answers = page.simulate(rater)
+        submitted.append((page.position, own := page.records(answers)))
+        records += own
+        progress = order.turn(page, answers, progress, records)
+    if progress.status != Status.STARTED:
+        raise Refusal("Nobody can finish this study without being screened out. See its checklist.")
+
+    shares = np.resize(shares, len(submitted))  # since pages may have been passed over
+    times = (shares / shares.sum() * total).round(3).tolist()
+    return [
+        record._replace(position=position, seconds=seconds)
+        for (position, own), seconds in zip(submitted, times, strict=True)
+        for record in own
+    ], total

@@ -56,10 +56,15 @@ class AnswerReader:
         raise BadCell(why, code="unknown_answer", field="code")
 
     def _typed(self, cell: str, read_number: NumberReader) -> str | None:
-        if self.question.type == "text":
+        if not self.question.is_typed_number:
             if len(cell) > MAX_IMPORTED_TEXT:
                 raise ValueError(f"is over {MAX_IMPORTED_TEXT:,} characters long")
-            return None if cell in ("", "NA", "null") else cell  # as R and jsPsych write a gap
+            if cell in ("", "NA", "null"):  # as R and jsPsych write a gap
+                return None
+            if not self.question.could_store(cell):
+                why = f"is not an answer to {self.question.key}"
+                raise BadCell(why, code="unknown_answer", field="code")
+            return cell
         remedy = "Correct it, or name it as a missing value"
         try:
             number = read_number(cell)

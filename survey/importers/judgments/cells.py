@@ -100,7 +100,7 @@ class Cells:
         return [None if cell is None else meanings.get(cell) for cell in said]
 
     def background(self, column: str) -> list[str | None]:
-        asked = next((q for q in self._instrument.background_questions if q.key == column), None)
+        asked = next((q for q in self._instrument.background_parts if q.key == column), None)
         return self.table.read(column, AnswerReader(asked) if asked else read_trait, self.problems)
 
     def field(self, name: str, column: str) -> Sequence[Any]:

@@ -9,11 +9,12 @@ from pydantic import field_validator
 
 from survey.importers.reader import fold, quoted
 from survey.importers.row_filter import RowFilter
-from survey.rules.questions import QuestionType
 from survey.rules.refusal import Refusal
 from survey.rules.schema import Line, Schema
 
 _zones = cache(available_timezones)
+# The types of question that can be made from a column of answers.
+QuestionType = Literal["scale", "yes_no", "choice", "number", "probability", "text"]
 TYPES = get_args(QuestionType)
 CORRECTIONS = ("type", "role", "protected", "label")  # of what is suggested of a case's column
 # The fields that `Choices.given` reads, in an order in which each can follow the others.

@@ -100,7 +100,7 @@ class Gathering:
             is_given = name in block.columns and name not in asked
             return cells.field(name, block.columns[name]) if is_given else repeat(None)
 
-        asked = [q.key for q in self.instrument.questions if q.key in block.columns]
+        asked = [q.key for q in self.instrument.case_parts if q.key in block.columns]
         chosen = list(zip(*(cells.answers(q, block.columns[q]) for q in asked), strict=True))
         # Few combinations of answers occur, so judgments share them.
         shared = {

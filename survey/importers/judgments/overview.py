@@ -37,7 +37,7 @@ def overview_of(people: Sequence[Person], questions: Sequence[Question]) -> Over
     for (key, answer), count in pairs.items():
         counts[key][answer] = count
     asked = [question for question in questions if question.key in counts]
-    in_cell = sorted(asked, key=lambda question: question.type == "text")[:SHOWN_QUESTIONS]
+    in_cell = sorted(asked, key=lambda question: question.is_free_text)[:SHOWN_QUESTIONS]
 
     # Both ends, since what is no respondent tends to come last.
     judges = [person for person in people if new[person]]
@@ -90,8 +90,7 @@ def _cells(
 
 
 def _label(question: Question, answer: str) -> str:
-    option = question.option(answer)
-    label = option.label if option else answer
+    label = question.label_of(answer)
     return label if len(label) <= LONGEST else f"{label[: LONGEST - 1]}…"
 
 

@@ -70,7 +70,7 @@ def preview_of(
         completed_participants=len(completed),
         skipped=list(_skipped(mapped, gathering)),
         notes=list(dict.fromkeys(notes)),
-        overview=partial(overview_of, people, mapped.instrument.questions),
+        overview=partial(overview_of, people, mapped.instrument.case_parts),
     )
 
 
@@ -87,11 +87,11 @@ def _how_it_was_read(mapped: Mapped) -> Iterator[str]:
         if sheet.export.time_zone:
             yield f"Times are in {sheet.export.time_zone}, as the file says."
     if mapped.has_own_questions:
-        yield from map(_described, mapped.instrument.questions)
+        yield from map(_described, mapped.instrument.case_parts)
     if mapped.cases:
         yield from mapped.cases.notes
     targets = {source.target for _, source in mapped.sources()}
-    if missing := [q.key for q in mapped.instrument.questions if q.key not in targets]:
+    if missing := [q.key for q in mapped.instrument.case_parts if q.key not in targets]:
         yield f"This import has no answers to {some(missing)}. Analyses give what they can without."
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.answers import YES_NO
-from survey.importers.judgments.choices import Choices, NewQuestion
+from survey.importers.judgments.choices import Choices, NewQuestion, QuestionType
 from survey.importers.judgments.far_values import far_cells, far_doubt
 from survey.importers.judgments.fields import BACKGROUND
 from survey.importers.judgments.scales import point_of, points_of
 from survey.importers.reader import fold, is_missing, is_number, naming, plain, quoted, some
-from survey.rules.editing import suggest_code, suggest_key
 from survey.rules.instrument import RESERVED_KEYS
-from survey.rules.questions import MAX_OPTIONS, Question, QuestionType
+from survey.rules.questions.question import MAX_OPTIONS, Question
 from survey.rules.refusal import Refusal
+from survey.rules.schema import suggest_code, suggest_key
 
 LONGEST_USUAL_SCALE = 11
 MOST_USUAL_CHOICES = 12

@@ -42,7 +42,7 @@ from survey.importers.reader import (
 )
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.questions import Text
 from survey.rules.refusal import Refusal
 
 MOST_FAULTS = 20
@@ -151,7 +151,7 @@ class Mapped:
             if unused := [old for old in chosen if fold(old) not in names and old not in known]:
                 why = f"There is nothing named {some(unused)} to {field}."
                 yield Refusal(why, code="unknown_column", field=field)
-        keys = [question.key for question in self.instrument.questions]
+        keys = [question.key for question in self.instrument.case_parts]
         for name in self.choices.codes:
             if not (sheets[0].question_named(name) or name in (*CODINGS, PROFILE)):
                 why = f"There is no question {quoted(name)}. Choose from {some(keys)}."
@@ -189,9 +189,9 @@ class Mapped:
             why = f"A study may have up to {MOST_QUESTIONS} questions about its cases."
             raise Refusal(why, code="too_many_questions", field="new_question")
         # Until its answers are read, a new question is only a name.
-        named = (Question(key=key, text=key, type="text") for key in keys_of(self.choices).values())
+        named = (Text(key=key, text=key, type="text") for key in keys_of(self.choices).values())
         self.instrument = instrument or Instrument().changed(questions=list(named))
-        shared = self.choices, self.instrument.questions, self._case_ids, self._loop_map
+        shared = self.choices, self.instrument.case_parts, self._case_ids, self._loop_map
         self.files: list[Arranged] = []
         for (name, _), export in zip(self.upload.judgments, exports, strict=True):
             with naming(name):
@@ -226,7 +226,7 @@ class Mapped:
             found.fault(why, code="missing_column", field="participants")
         self._faults += [about(file.name, fault) for fault in found.faults]
         self._doubts += completion_doubts(sheet, found)
-        asked = {question.key for question in self.instrument.background_questions}
+        asked = {question.key for question in self.instrument.background_parts}
         for source in found.sources:
             is_open = not source.target and choices.renamed(source.name) is None
             if is_open and (source.name in asked or is_trait(sheet.table, source.name)):
@@ -246,8 +246,8 @@ class Mapped:
             file.found.column_for("origin") and not file.sheet.export.tool for file in self.files
         ):
             return
-        for question in self.instrument.questions:
-            if question.type == "number" and any(map(isinf, question.ends)):
+        for question in self.instrument.case_parts:
+            if question.is_typed_number and any(map(isinf, question.ends)):
                 with self._keeping_faults():
                     key = question.key
                     check_far_values(key, key, self.answers_to(key), self._codes()[key])
@@ -263,7 +263,7 @@ class Mapped:
         # Copied unchecked, since a cell may be longer than a researcher's own code can be.
         for place, file in enumerate(self.files):
             reading = file.sheet.choices.model_copy(update={"codes": codes})
-            sheet = replace(file.sheet, questions=self.instrument.questions, choices=reading)
+            sheet = replace(file.sheet, questions=self.instrument.case_parts, choices=reading)
             self.files[place] = file._replace(sheet=sheet)
 
     def _find_cases(self, stored: Cases | None) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
 from survey.exports.writers import FORMATS
 from survey.management.base import LikewiseCommand, admin_user, find_study
@@ -16,7 +16,7 @@ class Command(LikewiseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
-        parser.add_argument("table", help=", ".join(EXPORTS))
+        parser.add_argument("table", help=", ".join(all_exports()))
         parser.add_argument(
             "--format", choices=FORMATS, help="by default the output's extension, or else csv"
         )

@@ -1,6 +1,8 @@
 """The checklist that a study must pass to open, and to be changed while it is open."""
 
-from survey.rules.checklist import language, pay, plan, stages, texts, vignettes
+from collections.abc import Callable, Iterable
+
+from survey.rules.checklist import language, pay, plan, texts, vignettes
 from survey.rules.checklist.item import Design, Item
 
 __all__ = ["Design", "Item", "run_checklist"]
@@ -11,12 +13,6 @@ _CHECKS = (
     language.check_language,
     vignettes.check_vignettes,
     plan.check_questions,
-    plan.check_sample,
-    plan.check_attributes,
-    plan.check_size,
-    plan.check_comparisons,
-    stages.check_stages,
-    stages.check_comprehension,
     plan.check_conditions,
     plan.check_screening,
     pay.check_codes,
@@ -29,6 +25,7 @@ _CHECKS = (
 _GRAVEST_FIRST = ("fault", "warning", "passed")
 
 
-def run_checklist(design: Design) -> list[Item]:
-    items = (item for check in _CHECKS for item in check(design))
+def run_checklist(design: Design, more: Iterable[Callable[[Design], Iterable[Item]]]) -> list[Item]:
+    """What every study needs, and `more`: the checks of its blocks."""
+    items = (item for check in (*_CHECKS, *more) for item in check(design))
     return sorted(items, key=lambda item: _GRAVEST_FIRST.index(item.level))

@@ -8,21 +8,7 @@ from survey.rules.columns import CaseValues, Column
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
 
-Part = Literal[
-    "texts",
-    "cases",
-    "attributes",
-    "vignette",
-    "questions",
-    "comparisons",
-    "advice",
-    "practice",
-    "conditions",
-    "pay",
-    "wording",
-    "quota",
-    "screening",
-]
+Part = str  # a page of the Design tab, such as "texts", or the key of a block that has one
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from survey.rules.checklist.item import Design, Item, Part
 from survey.rules.definition import read_template, template_names
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
-from survey.rules.scales import USUAL_SCALES
+from survey.rules.questions import parts_of
+from survey.rules.questions.choices import USUAL_SCALES
 
 # Shorter words, such as “No”, belong to many languages.
 _WORD = re.compile(r"[a-zA-Z]{3}")
@@ -82,7 +83,7 @@ def _texts(instrument: Instrument) -> Iterator[tuple[Part, str]]:
 def _questions(instrument: Instrument) -> Iterator[tuple[Part, str]]:
     # Its options are shown as the two profiles.
     choice = instrument.with_role("decision") if instrument.draws_pairs else None
-    for question in instrument.all_questions:
+    for question in (*instrument.all_questions, *parts_of(instrument.all_questions)):
         yield "questions", question.text
         for option in question.options if question is not choice else ():
             yield "questions", option.label

@@ -111,7 +111,7 @@ def check_bonus(design: Design) -> Iterator[Item]:
 def check_brier_bonus(design: Design) -> Iterator[Item]:
     if not design.instrument.pay.brier_bonus:
         return
-    scored = [question for question in design.instrument.questions if question.chance_of]
+    scored = [question for question in design.instrument.case_parts if question.chance_of]
     if not design.outcome:
         text = "There is a bonus for accurate chances, but the case set has no outcome column."
         yield Item("fault", "pay", text)

@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from survey.rules.checklist.item import Design, Item, braced
 from survey.rules.features import MAX_FEATURES, feature_count
 from survey.rules.instrument import MAX_CASES_EACH
-from survey.rules.scales import first_point_of
 from survey.rules.vignette import placeholders
 
 
 def check_questions(design: Design) -> Iterator[Item]:
+    for question in design.instrument.all_questions:
+        if placeholders(question.text):
+            text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
+            yield Item("warning", "questions", text)
+        yield from (Item("warning", "questions", text) for text in question.warnings())
+
+
+def check_case_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if instrument.comparisons:
-        if not (instrument.comparisons.pages or instrument.questions):
-            text = "Odd ones out can be imported but not asked, and the study asks nothing else."
-            yield Item("fault", "comparisons", text)
-        if len(design.cases) < (least := 3 if instrument.comparisons.triplets else 2):
-            yield Item("fault", "cases", f"These comparisons need {least} cases or more.")
-    elif not instrument.questions:
+        return
+    if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
     elif instrument.draws_pairs and not instrument.with_role("decision"):
         text = "Nobody is asked to choose between the profiles. The choice is a yes-or-no decision."
@@ -25,20 +28,6 @@ def check_questions(design: Design) -> Iterator[Item]:
     elif not (instrument.with_role("rating") or instrument.draws_pairs):
         text = "No question is marked as the rating, from which a metric is best learned."
         yield Item("warning", "questions", text)
-    for question in instrument.all_questions:
-        if placeholders(question.text):
-            text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
-            yield Item("warning", "questions", text)
-        first = first_point_of([option.label for option in question.options])
-        if question.type == "scale" and first not in (None, question.first_point):
-            text = f"The labels of “{question.text}” count from {first}, but analyses count from "
-            yield Item("warning", "questions", f"{text}{question.first_point}.")
-    for question in instrument.screening_questions:
-        ending = [option.screens_out for option in question.options]
-        if all(ending):
-            yield Item("fault", "questions", f"Every answer to “{question.text}” ends the study.")
-        elif not any(ending):
-            yield Item("warning", "questions", f"“{question.text}” screens nobody out.")
 
 
 def check_sample(design: Design) -> Iterator[Item]:
@@ -102,19 +91,6 @@ def check_size(design: Design) -> Iterator[Item]:
             "attributes" if factorial else "cases",
             f"{text} {MAX_FEATURES}. {remedy} analyse only some of them at a time.",
         )
-
-
-def check_comparisons(design: Design) -> Iterator[Item]:
-    if (comparisons := design.instrument.comparisons) is None:
-        return
-    if not (comparisons.shared or comparisons.repeats):
-        text = "No comparison is shared or repeated, so nothing will show how far people agree."
-        yield Item("warning", "comparisons", text)
-    if design.instrument.only_compares and (
-        design.instrument.has_advice or design.instrument.feedback
-    ):
-        text = "Advice and feedback go with questions about each case, and there are none."
-        yield Item("warning", "advice", text)
 
 
 def check_conditions(design: Design) -> Iterator[Item]:

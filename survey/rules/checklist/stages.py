@@ -1,11 +1,11 @@
-"""Checks of advice, feedback and comprehension questions."""
+"""Checks of advice and feedback."""
 
 from collections.abc import Collection, Iterator
 
 from survey.rules.advice import Advice
 from survey.rules.checklist.item import Design, Item, Part, braced
 from survey.rules.columns import as_text
-from survey.rules.questions import Question
+from survey.rules.questions import Question, parts_of
 from survey.rules.stages import ANSWER
 from survey.rules.vignette import placeholders
 
@@ -23,13 +23,6 @@ def check_stages(design: Design) -> Iterator[Item]:
         yield Item("warning", "cases", text)
 
 
-def check_comprehension(design: Design) -> Iterator[Item]:
-    for question in design.instrument.comprehension_questions:
-        if len({option.is_right for option in question.options}) < 2:
-            text = f"“{question.text}” needs a right answer and a wrong one."
-            yield Item("fault", "questions", text)
-
-
 def _check_arm(design: Design, arm: str) -> Iterator[Item]:
     instrument, condition = design.instrument, design.instrument.condition(arm)
     advice, stages = instrument.advice_for(arm), instrument.stages_for(arm)
@@ -43,13 +36,13 @@ def _check_arm(design: Design, arm: str) -> Iterator[Item]:
     of_advice = {"advice", "score"} if advice and advice.has_source else set()
     if advice:
         part: Part = "conditions" if condition and condition.advice else "advice"
-        name = f"The advice{where * (part == 'conditions')}"
+        name = f"The advice{where}" if part == "conditions" else "The advice"
         if not advice.text.strip():
             yield Item("fault", part, f"{name} has no words.")
         known = of_advice | _answers(*stages[:-1])
         yield from _check_text(design, advice.text, known, part, name)
         if advice.gives_score:
-            yield from _check_source(design, advice, stages[-1], part, name)
+            yield from _check_source(design, advice, parts_of(stages[-1]), part, name)
 
     known = of_advice | _answers(*stages) | ({"outcome"} if design.outcome else set())
     yield from _check_text(
@@ -71,7 +64,7 @@ def _check_outcomes(design: Design, arm: str) -> Iterator[Item]:
 
 
 def _answers(*stages: tuple[Question, ...]) -> set[str]:
-    return {ANSWER + question.key for stage in stages for question in stage}
+    return {ANSWER + question.key for stage in stages for question in parts_of(stage)}
 
 
 def _check_text(

@@ -4,24 +4,25 @@ import pytest
 from django.urls import reverse
 
 from survey.domain.taking_part.simulation import simulate
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from tests.support.api import csv_rows
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.participants import take_part
 
 DATA = "/admin/studies/trial/data/"
-FOR_ANALYSTS = set(EXPORTS) - {"payments", "recruiter_ids"}
+FOR_ANALYSTS = set(all_exports()) - {"payments", "recruiter_ids"}
 
 
 @pytest.mark.parametrize(
-    ("role", "allowed"), [("viewer", set()), ("analyst", FOR_ANALYSTS), ("owner", set(EXPORTS))]
+    ("role", "allowed"),
+    [("viewer", set()), ("analyst", FOR_ANALYSTS), ("owner", set(all_exports()))],
 )
 def test_each_role_is_offered_what_it_may_download(
     study, make_researcher, client_of, role, allowed
 ):
     client = client_of(make_researcher("colleague", study, role))
     assert set(re.findall(r"exports/(\w+)\.csv", client.get(DATA).text)) == allowed
-    for table in EXPORTS:
+    for table in all_exports():
         response = client.get(reverse("admin:export", args=["trial", table, "csv"]))
         assert response.status_code == (200 if table in allowed else 403)
     assert study.activity.filter(text__startswith="Exported").count() == len(allowed)

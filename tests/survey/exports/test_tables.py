@@ -12,7 +12,7 @@ from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.exports import exporting, workbook
-from survey.exports.catalogue import EXPORTS
+from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
@@ -145,7 +145,7 @@ def test_payments_follow_the_ledger(study, owner, rows):
 def test_recruiter_ids_are_in_their_own_table_alone(study, content):
     pid = "5f3c9d2e1a4b6c7d8e9f0a1b"
     take_part(study, pid=pid)
-    assert [table for table in EXPORTS if pid.encode() in content(table)] == ["recruiter_ids"]
+    assert [table for table in all_exports() if pid.encode() in content(table)] == ["recruiter_ids"]
 
 
 def test_cases_are_the_whole_case_set(study, content):
@@ -157,7 +157,7 @@ def test_cases_are_the_whole_case_set(study, content):
 def test_codebook_describes_every_column_and_option(study, rows, content):
     take_part(study)
     codebook = rows("codebook")
-    for table in EXPORTS:
+    for table in all_exports():
         own = [row for row in codebook if row["table"] == table and not row["value"]]
         assert [row["column"] for row in own] == content(table).decode().splitlines()[0].split(",")
         assert all(row["description"] for row in own)

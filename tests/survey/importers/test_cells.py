@@ -7,7 +7,7 @@ from survey.importers.doubts import Undecided
 from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.times import TimeReader
 from survey.rules.definition import read_template
-from survey.rules.questions import Question
+from survey.rules.questions import Scale
 
 LIKELIHOOD, BAIL, _ = read_template("bail").instrument.questions
 
@@ -36,7 +36,7 @@ def test_once_a_number_has_a_code_no_other_number_is_taken_as_a_key():
 
 def test_numeric_labels_are_not_mixed_with_other_keys():
     options = [{"key": n + 1, "label": n} for n in range(3)]
-    read = AnswerReader(Question(key="q", text="Q", type="scale", options=options))
+    read = AnswerReader(Scale(key="q", text="Q", type="scale", options=options))
 
     with pytest.raises(ValueError, match="is not an answer"):
         read("0")

@@ -63,9 +63,10 @@ def test_a_file_makes_a_closed_study_whose_pages_open(bring, owner_client):
     assert (study.state, study.protocol.instrument.only_compares) == ("closed", True)
     assert (design().triplets, design().pairs, design().pair_scale) == (2, 1, ())
     assert (study.protocol.case_keys, list(study.case_set.columns)) == (["a", "b", "c"], [])
-    pages = ("study", "design", "design-comparisons", "participants", "monitor", "data")
+    pages = ("study", "design", "participants", "monitor", "data")
     addresses = [reverse(f"admin:{page}", args=["alike"]) for page in (*pages, "import-done")]
     addresses += [
+        reverse("admin:design-block", args=["alike", "comparisons"]),
         reverse("admin:case-set", args=[study.case_set.public_id]),
         reverse("admin:participant", args=["alike", study.participants.first().public_id]),
     ]

@@ -134,7 +134,7 @@ def test_an_adaptive_answer_takes_a_fixed_number_of_queries(client, compare):
 
 
 def test_comparisons_stand_beside_ratings_and_keep_their_meaning(owner_client, owner, study):
-    page = address("design-comparisons", study)
+    page = address("design-block", study, "comparisons")
     submit(owner_client, page, {"pairs": "3", "pair_scale": "\r\n".join(SCALE), "come_first": "on"})
     assert instrument_of(study).comparisons.likeness == {"1": 0, "2": 0.5, "3": 1}
     study = revise(study, owner)

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from survey.datasets.loans import LOANS_COLUMNS, made_up_loans
-from survey.rules.checklist import Design, run_checklist
+from survey.domain.design.readiness import check_design
+from survey.rules.checklist import Design
 from survey.rules.columns import Column
 from survey.rules.definition import read_template
 from tests.support import made_up
@@ -24,7 +25,7 @@ JUROR = {
 
 def said(level, columns=made_up.COLUMNS, cases=CASES, quota=20, **changes):
     definition = TEMPLATE.changed(quota=quota, instrument=BAIL.changed(**changes))
-    items = run_checklist(Design(definition, columns, cases))
+    items = check_design(Design(definition, columns, cases))
     return " ".join(item.text for item in items if item.level == level)
 
 
@@ -43,7 +44,7 @@ def test_the_bail_template_has_no_fault():
 
 def test_the_loans_template_has_not_even_a_warning():
     design = Design(read_template("loans"), LOANS_COLUMNS, list(made_up_loans().values())[:120])
-    assert {item.level for item in run_checklist(design)} == {"passed"}
+    assert {item.level for item in check_design(design)} == {"passed"}
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from survey.rules.definition import (
     template_names,
     write_definition,
 )
-from survey.rules.editing import suggest_code, suggest_key
 from survey.rules.instrument import Condition
 from survey.rules.refusal import Refusal
+from survey.rules.schema import suggest_code, suggest_key
 
 LOANS = read_template("loans")
 TEXT = st.text(st.characters(codec="utf-8", exclude_characters="\x00"), min_size=1, max_size=60)

@@ -5,7 +5,8 @@ from babel.numbers import parse_decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survey.rules.checklist import Design, run_checklist
+from survey.domain.design.readiness import check_design
+from survey.rules.checklist import Design
 from survey.rules.columns import Column
 from survey.rules.definition import StudyDefinition, read_definition, write_definition
 from survey.rules.fitting import fit_to_cases
@@ -150,6 +151,6 @@ def test_the_checklist_advises_on_numbers_that_read_badly(vignette, values, unit
     instrument = Instrument(vignette=vignette, phrasing={"x": {"blank": "?", **phrasing}})
     definition = StudyDefinition(title="T").changed(instrument=instrument)
     columns = [Column(name="x", type="number", unit=unit)]
-    items = run_checklist(Design(definition, columns, [{"x": value} for value in values]))
+    items = check_design(Design(definition, columns, [{"x": value} for value in values]))
     said = [item.text for item in items if (item.level, item.part) == ("warning", "vignette")]
     assert [advice in text for text in said] == [True] * bool(advice)

@@ -4,10 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.rules.definition import read_template
 from survey.rules.instrument import Sample
-from survey.rules.ordering import Hand, draw_sample, draw_slots
 from survey.rules.refusal import Refusal
+from survey.rules.sampling import draw_sample
 
 BAIL = read_template("bail").instrument
 
@@ -15,7 +16,7 @@ BAIL = read_template("bail").instrument
 @given(st.integers(1, 40), st.integers(0, 50), st.integers())
 def test_every_case_and_check_appears_once_and_repeats_come_later(count, repeats, seed):
     cases = [str(number) for number in range(count)]
-    pages = draw_slots(BAIL.changed(repeated_cases=repeats), "", Hand(cases), Random(seed))
+    pages = draw_slots(Assignment(BAIL.changed(repeated_cases=repeats), Random(seed), cases=cases))
     shown = [(page["case"], page["showing"]) for page in pages if page["kind"] == "case"]
     again = [case for case, showing in shown if showing == 2]
     assert sorted(case for case, showing in shown if showing == 1) == sorted(cases)

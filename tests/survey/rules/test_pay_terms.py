@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from survey.rules.definition import read_template
 from survey.rules.money import format_money, to_major, to_minor
 from survey.rules.pay import PayTerms, mark_decision
-from survey.rules.questions import Question
+from survey.rules.questions import Probability, YesNo
 
 BAIL = read_template("bail").instrument
 
@@ -53,7 +53,7 @@ def test_participants_read_money_in_the_studys_language(language, written):
     assert instrument.money(123450) == written
 
 
-CHANCE = Question(key="p", text="Will it?", type="probability", chance_of="Yes")
+CHANCE = Probability(key="p", text="Will it?", type="probability", chance_of="Yes")
 
 
 @given(st.integers(1, 100), st.integers(0, 100), st.integers(0, 100))
@@ -79,7 +79,7 @@ def test_the_brier_bonus_is_what_participants_are_told_and_is_rounded_once():
 
 def test_a_penalty_for_wrong_decisions_never_eats_the_brier_bonus():
     options = [{"key": key, "label": key, "correct_for": key} for key in ("yes", "no")]
-    decision = Question(key="d", text="So?", type="yes_no", role="decision", options=options)
+    decision = YesNo(key="d", text="So?", type="yes_no", role="decision", options=options)
     terms = PayTerms(bonus_per_right="0.10", penalty_per_wrong="5", brier_bonus="1")
     earned = [
         terms.bonus_for([decision, CHANCE], [({"d": d, "p": "80"}, "yes")]) for d in ("yes", "no")

@@ -2,10 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from survey.rules.questions import Question
+from survey.rules.questions import Number
 from survey.rules.vignette import show
 
-NUMBER = Question(key="amount", text="How much?", type="number")
+NUMBER = Number(key="amount", text="How much?", type="number")
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from survey.domain.pages.texts import render_text
+from survey.blocks.texts import render_text
 from survey.rules.checklist.texts import TEXT_PLACEHOLDERS
 from survey.rules.wording import Wording
 from tests.support.design import address, instrument_of, stored, submit, told

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from survey.domain.design.case_sets import find_case_set, store_case_set
 from survey.domain.design.readiness import checklist_of
+from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.models import Study
 from survey.rules.definition import read_definition, read_template
-from survey.rules.ordering import Hand, draw_slots
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.design import address, fields_in, instrument_of, revise, stored, submit, told
@@ -171,7 +171,7 @@ def test_no_repeat_follows_itself(count, repeats, seed):
     bail = read_template("bail").instrument
     instrument = bail.changed(repeated_cases=repeats, attention_checks=[], comparisons=asked)
     cases = list("abcdefgh")
-    slots = draw_slots(instrument, "", Hand(cases[:count], (), cases), Random(seed))[1:]
+    slots = draw_slots(Assignment(instrument, Random(seed), cases=cases[:count], sample=cases))[1:]
     subjects = [slot.get("case") or {slot["left"], slot["right"]} for slot in slots]
     assert len(subjects) == 2 * (count + min(repeats, count))
     assert all(one != following for one, following in pairwise(subjects))

@@ -1,9 +1,7 @@
 import pytest
 from django.db import IntegrityError
 
-from survey.domain.pages import PAGES, Page
 from survey.domain.taking_part.answering import record_page
-from survey.rules.questions import Question
 from tests.support.participants import resumed, take_part
 
 FIRST = {"likelihood": "1", "bail": "yes", "confidence": "1"}
@@ -31,20 +29,3 @@ def test_nobody_moves_on_without_their_answer(transactional_db, person):
     with pytest.raises(IntegrityError):
         record_page(enrolment=enrolment, progress=progress, position=2, answers=FIRST)
     assert resumed(person)[1].pages_done == 1
-
-
-def test_a_new_kind_of_page_needs_only_its_class(client, study, monkeypatch):
-    class ReasonPage(Page):
-        template = "pages/background"
-        questions = (Question(key="why", text="Why was that?", type="text"),)
-
-    monkeypatch.setitem(PAGES, "reason", ReasonPage)
-    monkeypatch.setattr(
-        "survey.domain.taking_part.allocation.draw_slots", lambda *_: [{"kind": "reason"}]
-    )
-    person = take_part(study, stop_after=0)
-
-    assert "Why was that?" in client.get(person.resume_path).text
-    ending = client.post(person.resume_path, {"_page": 1, "why": "A hunch"}, follow=True)
-    assert "You have finished" in ending.text
-    assert person.page_answers.get(kind="reason").answers == {"why": "A hunch"}

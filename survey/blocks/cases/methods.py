@@ -44,4 +44,6 @@ def _stages(instrument: Instrument, key: str) -> str:
     advice, arm = instrument.advice_for(key), instrument.condition(key)
     who = f"In “{arm.label}”, participants" if arm else "Participants"
     did = TIMINGS[advice.shown] if advice else "answered without advice"
-    return f"{who} {did}{', and got feedback on each case' * bool(instrument.feedback_for(key))}."
+    if instrument.feedback_for(key):
+        did += ", and got feedback on each case"
+    return f"{who} {did}."

@@ -1,25 +1,29 @@
 """The pages about one case: judging it, judging it again after advice, and learning its outcome."""
 
-from datetime import datetime
-from functools import cached_property, lru_cache
+from collections.abc import Mapping
+from functools import cached_property
 
-from survey.domain.pages.page import Page
-from survey.domain.taking_part.queries import read_answers, read_cases
-from survey.domain.taking_part.respondents import Respondent
-from survey.models import Answer, Case, CaseSet, Judgment, PageAnswer, Progress
+from survey.domain.taking_part.page import Page
+from survey.domain.taking_part.queries import read_answers, stored_case
+from survey.models import Case, PageAnswer, Progress
 from survey.rules import shown
 from survey.rules.advice import Advice
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.columns import CaseValues, Value
 from survey.rules.display import cases_html
 from survey.rules.factorial import Levels, profile_key
-from survey.rules.questions import Question
+from survey.rules.questions import Option, Question
 from survey.rules.raters import Rater
 from survey.rules.stages import ANSWER, remark_html
+from survey.rules.vignette import fill
+
+CHECK_KEY = "check"
 
 
 class ShowsCases(Page):
     """What pages of one case and of several share. The slot may order a table's `rows`."""
+
+    template = "pages/case"
 
     @property
     def is_practice(self) -> bool:
@@ -42,7 +46,7 @@ class ShowsCases(Page):
         columns = self.protocol.case_set.columns
         return cases_html(self.instrument, self.condition, columns, cases, headings, self.row_order)
 
-    def record_of(self, levels: Levels) -> dict[str, Value]:
+    def shown_with(self, levels: Levels) -> dict[str, Value]:
         """What to store of how a case was shown."""
         record: dict[str, Value] = {shown.level_name(name): one for name, one in levels.items()}
         if rows := self.row_order:
@@ -53,8 +57,8 @@ class ShowsCases(Page):
 class CasePage(ShowsCases):
     """One case to judge. Its slot has the `case`, or drawn `levels`, or both, and the `showing`."""
 
-    template = "pages/case"
     stage = 0
+    record_type = CaseAnswers
 
     @property
     def questions(self) -> tuple[Question, ...]:
@@ -100,28 +104,23 @@ class CasePage(ShowsCases):
             tells_outcome=tells_outcome,
         )
 
-    def record(self) -> dict[str, Value] | None:
-        record = self.record_of(self.levels)
+    def records(self, answers: Mapping[str, str]) -> list[Record]:
+        seen = self.shown_with(self.levels)
         if (number := self._advised_number()) is not None:
-            record[shown.ADVICE] = number
-        return record or None
-
-    def rows(self, answers: dict[str, str]) -> list[Answer]:
+            seen[shown.ADVICE] = number
         if self.is_practice:
-            record = {"case": self.key, **(self.record() or {})}
-            return [PageAnswer(kind="practice", answers=answers, shown=record)]
-        case, showing = self.case.pk, self.slot["showing"]
-        return [Judgment(case_id=case, showing=showing, answers=answers, shown=self.record())]
+            return [PageAnswers("practice", answers, shown={"case": self.key, **seen})]
+        return [self.record_type(self.key, answers, self.slot["showing"], shown=seen)]
 
-    def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
-        return progress._replace(cases_judged=progress.cases_judged + (not self.is_practice))
+    def advance(self, progress: Progress, answers: Mapping[str, str]) -> Progress:
+        if self.stage or self.is_practice:
+            return progress
+        return progress._replace(cases_judged=progress.cases_judged + 1)
 
-    def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
-        if not self.is_practice:
+    def simulate(self, rater: Rater) -> dict[str, str]:
+        if not self.stage:
             rater.look_at(self.slot.get("case"), self.levels)
-            answers = rater.judge(self.questions, self._advised_number())
-            place = (self.slot["showing"], self.position, seconds)
-            respondent.judgments.append(CaseAnswers(self.key, answers, *place, shown=self.record()))
+        return rater.judge(self.questions, self._advised_number())
 
     def _advised_number(self) -> float | None:
         if not (self.advice and self.advice.gives_score):
@@ -130,10 +129,11 @@ class CasePage(ShowsCases):
         return self.advice.number(self.advice.score(self.key, self.values, columns))
 
     def _earlier_answers(self) -> dict[str, str]:
-        if self.participant is None or self.position == self.first_position:
+        if self.participant is None or not self.stage:
             return {}
         if self.is_practice:
-            places = {"participant": self.participant, "position__gte": self.first_position}
+            first = self.position - min(self.stage, len(self.instrument.stages_for(self.condition)))
+            places = {"participant": self.participant, "position__gte": first}
             pages = PageAnswer.objects.filter(**places).values_list("answers", flat=True)
             return {key: answer for answers in pages for key, answer in answers.items()}
         return read_answers(self.participant, self.case.pk, self.slot["showing"])
@@ -143,20 +143,7 @@ class AdvicePage(CasePage):
     """The same case again, with advice. Its answers join the judgment of the page before."""
 
     stage = 1
-
-    @property
-    def first_position(self) -> int:
-        return self.position - 1
-
-    def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
-        return progress
-
-    def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
-        if not self.is_practice:
-            first = respondent.judgments.pop()
-            answers = {**first.answers, **rater.judge(self.questions, self._advised_number())}
-            both = first._replace(answers=answers, shown=self.record(), advice_seconds=seconds)
-            respondent.judgments.append(both)
+    record_type = AdvisedAnswers
 
 
 class FeedbackPage(CasePage):
@@ -168,30 +155,40 @@ class FeedbackPage(CasePage):
     def questions(self) -> tuple[Question, ...]:
         return ()
 
-    @property
-    def first_position(self) -> int:
-        return self.position - len(self.instrument.stages_for(self.condition))
-
     def remark(self) -> str:
         text = self.instrument.feedback_for(self.condition, is_practice=self.is_practice)
         return self.word(text, tells_outcome=True)
 
-    def rows(self, answers: dict[str, str]) -> list[Answer]:
-        return [PageAnswer(kind="feedback", answers={})]
+    def records(self, answers: Mapping[str, str]) -> list[Record]:
+        return [PageAnswers("feedback", {})]
 
-    def advance(self, progress: Progress, answers: dict[str, str]) -> Progress:
-        return progress
-
-    def simulate(self, rater: Rater, respondent: Respondent, seconds: float) -> None:
+    def simulate(self, rater: Rater) -> dict[str, str]:
         """Simulated participants learn nothing."""
+        return {}
 
 
-def stored_case(case_set: CaseSet, key: str) -> Case:
-    """It is shared between requests: do not change it."""
-    return _case(case_set.pk, case_set.created_at, key)
+class CheckPage(Page):
+    """An attention check. Its slot's `check` is an index into the instrument's."""
 
+    template = "pages/check"
 
-# A case never changes. Its set's time is part of the key in case a row's number is used again.
-@lru_cache(maxsize=10_000)
-def _case(case_set: int, made: datetime, key: str) -> Case:
-    return read_cases(case_set, [key])[key]
+    @property
+    def wanted(self) -> Option:
+        return self.instrument.attention_check(self.slot["check"])[1]
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        asked, wanted = self.instrument.attention_check(self.slot["check"])
+        text = fill(self.instrument.wording.attention_check, {"answer": wanted.label})
+        return (asked.model_copy(update={"key": CHECK_KEY, "text": text, "required": True}),)
+
+    def passes(self, answers: Mapping[str, str]) -> bool:
+        return answers.get(CHECK_KEY) == self.wanted.key
+
+    def advance(self, progress: Progress, answers: Mapping[str, str]) -> Progress:
+        if self.passes(answers):
+            return progress
+        return progress._replace(checks_failed=progress.checks_failed + 1)
+
+    def simulate(self, rater: Rater) -> dict[str, str]:
+        return {CHECK_KEY: self.wanted.key}

@@ -1,14 +1,14 @@
 """Pages that are only read."""
 
-from survey.domain.pages.page import Page
+from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.domain.taking_part.page import Page
 from survey.models import Protocol
 from survey.rules.money import to_minor
+from survey.rules.slots import Slot
 from survey.rules.vignette import render
 
 
 class ConsentPage(Page):
-    """Only a preview has one in its order. Everyone else consents before they are enrolled."""
-
     template = "pages/consent"
 
     def text(self) -> str:
@@ -25,6 +25,25 @@ class InstructionsPage(Page):
                 self.instrument.wording.brier_rule, {"most": self.instrument.money(most)}
             )
         return html
+
+
+@register
+class Consent(Block):
+    key, place, pages = "consent", 0, {"consent": ConsentPage}
+
+    def plan(self, assignment: Assignment) -> list[Slot]:
+        """Everyone but a preview consents before they are enrolled."""
+        return [{"kind": "consent"}] if assignment.is_preview else []
+
+
+@register
+class Instructions(Block):
+    key, place, pages = "instructions", 30, {"instructions": InstructionsPage}
+
+    def plan(self, assignment: Assignment) -> list[Slot]:
+        instrument = assignment.instrument
+        words = instrument.instructions_for(assignment.condition).strip()
+        return [{"kind": "instructions"}] if words or instrument.pay.brier_bonus else []
 
 
 def render_text(text: str, protocol: Protocol) -> str:

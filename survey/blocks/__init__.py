@@ -1,0 +1,1 @@
+"""The blocks of pages that a protocol is made of."""

@@ -1,0 +1,115 @@
+"""The cases to judge, with their practice, repeats and attention checks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from random import Random
+
+from survey.blocks.cases.methods import describe_design
+from survey.blocks.cases.pages import AdvicePage, CasePage, CheckPage, FeedbackPage
+from survey.blocks.cases.profiles import ProfilesPage
+from survey.domain.design.profiles import store_profiles_in
+from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.exports.judgments import judgments_table, wide_judgments_table
+from survey.exports.table import Export
+from survey.models import Protocol
+from survey.rules.checklist import plan, stages
+from survey.rules.checklist.item import Design, Item
+from survey.rules.instrument import Instrument
+from survey.rules.slots import Slot, profile_slots
+
+
+@register
+class Practice(Block):
+    key, place, pages = "practice", 50, {}
+
+    def plan(self, assignment: Assignment) -> list[Slot]:
+        drawn = _first_pages(assignment, assignment.practice, assignment.instrument.practice.size)
+        return [*_with_later_pages(assignment, ({**slot, "practice": True} for slot in drawn))]
+
+
+@register
+class Cases(Block):
+    key, place = "cases", 60
+    pages = {
+        "case": CasePage,
+        "advice": AdvicePage,
+        "feedback": FeedbackPage,
+        "profiles": ProfilesPage,
+        "check": CheckPage,
+    }
+    exports = {
+        "judgments": Export(
+            "Judgments", "A row for each case that a participant judged.", judgments_table
+        ),
+        "judgments_wide": Export(
+            "Judgments, wide",
+            "A row for each participant, and a column for each case and question.",
+            wide_judgments_table,
+        ),
+    }
+
+    def plan(self, assignment: Assignment) -> list[Slot]:
+        instrument, random = assignment.instrument, assignment.random
+        judged = _first_pages(assignment, assignment.cases, instrument.cases_each or 0)
+        _add_repeats(judged, min(instrument.repeated_cases, len(judged)), random)
+        for index in range(len(instrument.attention_checks)):
+            after_first_case = random.randint(min(1, len(judged)), len(judged))
+            judged.insert(after_first_case, {"kind": "check", "check": index})
+        return [*_with_later_pages(assignment, judged)]
+
+    def prepare(self, slots: Iterable[Slot], protocol: Protocol) -> None:
+        store_profiles_in(slots, protocol)
+
+    def checklist(self, design: Design) -> Iterator[Item]:
+        yield from plan.check_case_questions(design)
+        yield from plan.check_sample(design)
+        yield from plan.check_attributes(design)
+        yield from plan.check_size(design)
+        yield from stages.check_stages(design)
+
+    def methods(self, instrument: Instrument) -> Iterator[str]:
+        return describe_design(instrument)
+
+
+def _first_pages(assignment: Assignment, cases: Sequence[str], pages: int) -> list[Slot]:
+    """One for each of these cases or, where profiles are drawn, as many as `pages`."""
+    factorial, random = assignment.instrument.factorial, assignment.random
+    if factorial and assignment.instrument.draws_profiles:
+        return list(islice(profile_slots(factorial, random), pages))
+    shuffled = random.sample(cases, len(cases))
+    slots: list[Slot] = [{"kind": "case", "case": case, "showing": 1} for case in shuffled]
+    if factorial:
+        for slot in slots:
+            slot["levels"] = factorial.pack(factorial.draw(random))
+    return slots
+
+
+def _add_repeats(judged: list[Slot], repeats: int, random: Random) -> None:
+    """They take early cases and show them late, so that they test more than memory."""
+    early = max(repeats, len(judged) // 2)
+    showings = Counter(map(_subject, judged))
+    for place in sorted(random.sample(range(early), repeats)):
+        first = judged[place]
+        showings[_subject(first)] += 1
+        soonest = min(max(early, place + 2), len(judged))
+        again = {**first, "showing": showings[_subject(first)]}
+        judged.insert(random.randint(soonest, len(judged)), again)
+
+
+def _subject(slot: Slot) -> str:
+    return slot.get("case") or slot["levels"]
+
+
+def _with_later_pages(assignment: Assignment, firsts: Iterable[Slot]) -> Iterator[Slot]:
+    instrument, condition = assignment.instrument, assignment.condition
+    is_advised_between = len(instrument.stages_for(condition)) > 1
+    feedback = {one: instrument.feedback_for(condition, is_practice=one) for one in (False, True)}
+    for first in firsts:
+        slot = first if first["kind"] == "check" else first | assignment.layout
+        yield slot
+        if slot["kind"] == "case":
+            if is_advised_between:
+                yield {**slot, "kind": "advice"}
+            if feedback["practice" in slot]:
+                yield {**slot, "kind": "feedback"}

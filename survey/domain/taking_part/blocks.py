@@ -1,0 +1,101 @@
+"""A protocol is a list of blocks, each of which gives a run of pages."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from survey.domain.taking_part.page import Page
+from survey.models import Protocol
+from survey.rules import sections
+from survey.rules.checklist.item import Design, Item
+from survey.rules.instrument import Instrument
+from survey.rules.slots import Slot
+
+if TYPE_CHECKING:
+    from survey.exports.table import Export
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What a newcomer's pages are drawn from. Cases are given by their ids."""
+
+    instrument: Instrument
+    random: Random
+    condition: str = ""
+    cases: Sequence[str] = ()  # theirs to judge
+    practice: Sequence[str] = ()
+    sample: Sequence[str] = ()  # the whole study's
+    is_preview: bool = False
+
+    @cached_property
+    def layout(self) -> Slot:
+        """For every slot that shows a case: any order of a table's rows, by their usual places."""
+        if self.instrument.layout != "table" or not self.instrument.shuffle_rows:
+            return {}
+        places = range(len(self.instrument.columns_shown(self.condition)))
+        return {"rows": " ".join(map(str, self.random.sample(places, len(places))))}
+
+
+class Block:
+    key: ClassVar[str]  # of its settings in a definition, and in its editor's address
+    place: ClassVar[int]  # the lowest comes first
+    pages: ClassVar[Mapping[str, type[Page]]]  # by the kind that slots are stored with
+    settings: ClassVar[type[sections.Section] | None] = None
+    exports: ClassVar[Mapping[str, "Export"]] = {}
+
+    # With a title, it has a part on the Design tab. Its editor is made from its settings,
+    # unless it gives the dotted path of an `Editor`.
+    title: ClassVar[str] = ""
+    lead: ClassVar[str] = ""
+    editor: ClassVar[str] = ""
+
+    def plan(self, assignment: Assignment) -> list[Slot]:
+        """A slot for each page that this participant may get. `Page.settle` has the last word."""
+        raise NotImplementedError
+
+    def place_in(self, instrument: Instrument) -> int:
+        return self.place
+
+    def prepare(self, slots: Iterable[Slot], protocol: Protocol) -> None:
+        """Store anything that its slots refer to. The study is locked."""
+
+    def checklist(self, design: Design) -> Iterator[Item]:
+        yield from ()
+
+    def summary(self, instrument: Instrument) -> str:
+        """For the Design tab."""
+        return "Included." if self.key in instrument.sections else "None."
+
+    def methods(self, instrument: Instrument) -> Iterator[str]:
+        """Sentences for the methods of a report."""
+        yield from ()
+
+
+BLOCKS: dict[str, Block] = {}
+PAGES: dict[str, type[Page]] = {}
+SomeBlock = TypeVar("SomeBlock", bound=type[Block])
+
+
+def register(block: SomeBlock) -> SomeBlock:
+    BLOCKS[block.key] = block()
+    PAGES.update(block.pages)
+    if block.settings:
+        sections.register(block.key, block.settings)
+    return block
+
+
+def blocks_of(instrument: Instrument) -> list[Block]:
+    """In order. A block with settings of its own is there only if the instrument has them."""
+    used = (one for one in BLOCKS.values() if not one.settings or one.key in instrument.sections)
+    return sorted(used, key=lambda block: block.place_in(instrument))
+
+
+def draw_slots(assignment: Assignment) -> list[Slot]:
+    return [slot for block in blocks_of(assignment.instrument) for slot in block.plan(assignment)]
+
+
+def prepare_slots(slots: Sequence[Slot], protocol: Protocol) -> None:
+    for block in blocks_of(protocol.instrument):
+        block.prepare(slots, protocol)
