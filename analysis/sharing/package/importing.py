@@ -30,7 +30,7 @@ from survey.models import (
     Study,
 )
 from survey.models.public_id import new_public_id
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.case_answers import CaseAnswers, PageAnswers
 from survey.rules.definition import read_definition
 from survey.rules.refusal import Refusal
 
@@ -205,21 +205,27 @@ def _lost(lost: layout.FrozenLost, origin: Origin) -> Iterator[_Person]:
 
 def _add_people(record: Import, people: Sequence[_Person], user: Researcher) -> None:
     study, respondents = record.study, [person.respondent for person in people]
+    asked = {part.key for part in study.protocol.instrument.background_parts}
+    for person in people:
+        known = person.background.items()
+        person.respondent.demographics = {key: one for key, one in known if key not in asked}
+        if told := {key: one for key, one in known if key in asked}:
+            person.respondent.records.append(PageAnswers("after", told))
     # Stored as imported, so that nobody is owed pay here, and only then given their origins.
     stored = add_respondents(study=study, respondents=respondents, origin=Origin.IMPORTED)
     changes = (ImportChange(made_by=record, participant=one, is_new=True) for one in stored)
     ImportChange.objects.bulk_create(changes)
     policy, reprieves = study.policy, []
     versions = {protocol.version: protocol for protocol in study.protocols.all()}
-    for person, (_, origin, background, version, is_included) in zip(stored, people, strict=True):
+    for person, (_, origin, _, version, is_included) in zip(stored, people, strict=True):
         person.protocol = versions[version]
-        person.origin, person.demographics = origin, background
+        person.origin = origin
         if is_included and exclusions(person, policy):
             person.included_by_hand = True
             reason = "In the snapshot of the replication package."
             reprieves.append(
                 Override(participant=person, included=True, reason=reason, author=user)
             )
-    changed = ["protocol", "origin", "demographics", "included_by_hand"]
+    changed = ["protocol", "origin", "included_by_hand"]
     Participant.objects.bulk_update(stored, changed, batch_size=200)
     Override.objects.bulk_create(reprieves)
