@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.jobs.families import asked_for
 from survey.admin.access import researcher, study_view
-from survey.admin.design.links import entry_link
+from survey.admin.recruiting import entry_link
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.erasure import (
@@ -22,8 +22,8 @@ from survey.domain.pay.ledger import amount_owed, currency_of
 from survey.domain.taking_part.allocation import is_full
 from survey.domain.taking_part.simulation import rehearse
 from survey.models import Role, Study
-from survey.prolific.rules import is_local
 from survey.rules.prose import counted
+from survey.rules.recruiters import is_local, recruiter_of
 
 RECENT_JOBS = 5
 # What a request can make in a few seconds. The `simulate` command goes further.
@@ -73,6 +73,7 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         "counts": count_participants(study),
         "is_full": is_full(study),
         "link": link,
+        "link_hint": recruiter_of(study.protocol.instrument).link_hint,
         "link_is_local": is_local(link),
         "currency": currency_of(study),
         # Templates call this, and only the owners' part of the page does.

@@ -9,7 +9,7 @@ PLUG_INS = [
     "survey.blocks.comprehension",
     "survey.blocks.cases.block",
     "survey.blocks.comparisons",
-    "survey.prolific.models",
+    "survey.prolific.recruiter",
 ]
 
 

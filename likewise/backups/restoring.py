@@ -25,7 +25,7 @@ from likewise.backups.schema import (
     unknown_migrations,
 )
 from survey.domain.fieldwork.purging import purge_on_commit
-from survey.prolific.settling import note_restoration
+from survey.domain.pay.doubts import note_restoration
 from survey.rules.refusal import Refusal
 from work.models import Errand
 

@@ -24,3 +24,12 @@ document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// <input data-recruiter="name"> is shown only while that recruiter is chosen.
+function showRecruitersSettings() {
+  for (const input of document.querySelectorAll("[data-recruiter]")) {
+    input.closest(".field").hidden = input.dataset.recruiter !== input.form.elements.recruiter.value;
+  }
+}
+document.addEventListener("change", showRecruitersSettings);
+showRecruitersSettings();

@@ -7,26 +7,24 @@ from django.contrib import messages
 from django.db.models import Count, Q, Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.template.response import TemplateResponse
-from django.urls import path, reverse
-from django.utils import timezone
+from django.urls import path
 from django.views.decorators.http import require_POST
 
-from survey.admin import doubts, reconciling
 from survey.admin.access import refusals_on, researcher, study_view
+from survey.admin.recruiting import recruiters_page
 from survey.domain.pay.accounts import Account, net
 from survey.domain.pay.adjustments import (
     adjust_pay,
     can_withhold,
     record_approval,
     restore_pay,
-    routable_fee,
     route_base_pay,
     withhold_pay,
 )
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import cost_so_far, currency_of, due_entries, ledger_totals
 from survey.domain.pay.payouts import (
+    IN_BONUS_LINE,
     batchable_entries,
     create_batch,
     discard_batch,
@@ -34,6 +32,7 @@ from survey.domain.pay.payouts import (
     is_under_way,
     mark_paid,
     payments_of,
+    settle_doubts,
     show_lines,
 )
 from survey.models import (
@@ -44,23 +43,14 @@ from survey.models import (
     Role,
     Study,
     Trace,
-    Transfer,
 )
 from survey.models.ledger import IS_UNKNOWN
-from survey.prolific import errands
-from survey.prolific import rules as prolific
-from survey.prolific.grounds import grounds_in
-from survey.prolific.linking import link_of, require_link
-from survey.prolific.models import SETTLING_TIME, ProlificSubmission
-from survey.prolific.paying import confirm_batch
-from survey.prolific.reviewing import unwanted_approvals
-from survey.prolific.tokens import is_connected
-from survey.prolific.views import ask_worker
-from survey.rules.money import format_money, to_minor
+from survey.rules.money import format_money, to_major, to_minor
+from survey.rules.prose import counted
+from survey.rules.refusal import Refusal
 
 RECENT_ADJUSTMENTS = 20
 MAX_ADJUSTMENT = 1_000
-PAID_BY_PROLIFIC = (*prolific.APPROVED, prolific.SCREENED_OUT)
 
 
 @study_view(Role.OWNER)
@@ -71,19 +61,10 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         + Count("entries__erasure", distinct=True),
     )
     adjustments = study.ledger.filter(kind=LedgerEntry.Kind.ADJUSTMENT).order_by("-pk")
-    transfers = Transfer.objects.filter(batch__study=study)
-    overdue = transfers.filter(
-        state=Transfer.State.ACCEPTED,
-        sent_at__lt=timezone.now() - SETTLING_TIME,
-        participant__identity__submissions__isnull=False,
-    )
-    link, totals, in_doubt = link_of(study), ledger_totals(study), entries_in_doubt(study)
+    totals, in_doubt = ledger_totals(study), entries_in_doubt(study)
     people, total = Count("participant", distinct=True), Sum("amount", default=0)
     doubted = in_doubt.aggregate(
         people=people, total=total, due=Sum("amount", filter=Q(batch=None), default=0)
-    )
-    strangers = ProlificSubmission.objects.filter(
-        link__study=study, identity=None, status__in=PAID_BY_PROLIFIC
     )
     context = {
         "title": "Pay",
@@ -91,11 +72,6 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         "due": totals.due - doubted["due"],
         "batched": totals.in_open_batches - (doubted["total"] - doubted["due"]),
         "next_batch": batchable_entries(study).aggregate(people=people, total=total),
-        "strangers": strangers.exclude(remote_id="").count(),
-        "unwanted": unwanted_approvals(study),
-        "link": link,
-        "unknown": set(transfers.filter(IS_UNKNOWN).values_list("batch", flat=True)),
-        "overdue": set(overdue.values_list("batch", flat=True)),
         "tab": "pay",
         "currency": currency_of(study),
         "totals": totals,
@@ -105,7 +81,7 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
         "recruiter_ids": study.identities.count(),
         "digests": study.traces.filter(of=Trace.Of.RECRUITER_ID).count(),
     }
-    return TemplateResponse(request, "survey/pay/pay.html", context)
+    return recruiters_page(request, study, "survey/pay/pay.html", context)
 
 
 @study_view(Role.OWNER)
@@ -113,103 +89,66 @@ def pay(request: HttpRequest, study: Study) -> HttpResponse:
 def create(request: HttpRequest, study: Study) -> HttpResponse:
     batch = create_batch(study=study, user=researcher(request))
     if (made := study.batches.filter(pk__gte=batch.pk, paid_at=None).count()) > 1:
-        messages.warning(
-            request,
-            f"That made {made} batches, since Prolific takes one study and "
-            f"{prolific.MOST_PAID_AT_ONCE} bonuses at a time, and anyone who may have been paid "
-            "is kept apart. This is the first.",
-        )
+        recruiter, why = study.recruiter, "anyone who may have been paid is kept apart"
+        if size := recruiter.batch_size:
+            why = f"{recruiter.label} takes one study and {size} bonuses at a time, and {why}"
+        else:
+            why = f"each is for one of the recruiter’s studies, and {why}"
+        messages.warning(request, f"That made {made} batches, since {why}. This is the first.")
     return redirect("admin:batch", study.slug, batch.public_id)
 
 
 @study_view(Role.OWNER)
 def batch_page(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
-    link, unknown = link_of(study), batch.transfers.filter(IS_UNKNOWN).count()
+    unknown = batch.transfers.filter(IS_UNKNOWN).count()
     # A linked study's lines are shown only on request, since pasting is checked by nothing.
-    is_wanted, in_doubt = not link or request.method == "POST", is_in_doubt(batch)
+    is_wanted = request.method == "POST" or not study.recruiter.is_linked(study)
+    in_doubt = is_in_doubt(batch)
     shows_lines = is_wanted and not (batch.paid_at or unknown or in_doubt)
     if shows_lines:
         show_lines(batch=batch, user=researcher(request))
     payments = payments_of(batch)
-    transfers = {
-        transfer.participant.public_id: transfer
-        for transfer in batch.transfers.select_related("participant").order_by("pk")
-        if transfer.participant
-    }
-    gone = {who for who, one in transfers.items() if one.state != Transfer.State.FAILED}
-    by_id = {payment.recruiter_id: payment for payment in payments if payment.recruiter_id}
-    approved = {who: payment for who, payment in by_id.items() if payment.approve}
-    grounds = grounds_in(study)
-    recruiter_studies = sorted({payment.recruiter_study_id or "" for payment in by_id.values()})
     context = {
         "title": f"Payout batch {batch}",
         "tab": "pay",
         "currency": currency_of(study),
         "batch": batch,
-        "payments": [
-            (one, grounds.get(one.public_id or ""), transfers.get(one.public_id or ""))
-            for one in payments
-        ],
-        "link": link,
-        "is_connected": is_connected(study),
+        "payments": payments,
         "shows_lines": shows_lines,
+        "lines": [f"{one.recruiter_id},{to_major(one.base + one.bonus)}" for one in payments],
         "in_doubt": in_doubt,
         "unknown": unknown,
-        "has_transfers": bool(transfers),
         "is_under_way": is_under_way(batch),
-        "recruiter_studies": recruiter_studies,
-        # Release 1.0 made one batch of everyone.
-        "is_too_wide": len(recruiter_studies) > 1 or len(by_id) > prolific.MOST_PAID_AT_ONCE,
         "base": sum(payment.base for payment in payments),
         "bonus": sum(payment.bonus for payment in payments),
-        "approve_lines": prolific.approve_lines(approved),
-        "bonus_lines": prolific.bonus_lines(
-            (who, one.bonus) for who, one in by_id.items() if one.public_id not in gone
-        ),
-        "rejectable": sum(payment.public_id in grounds for payment in approved.values()),
     }
-    return TemplateResponse(request, "survey/pay/batch.html", context)
+    return recruiters_page(request, study, "survey/pay/batch.html", context)
 
 
 @study_view(Role.OWNER)
 def paid(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
     if request.method != "POST":
-        return _confirm(request, batch, "paid", title=f"Mark batch {batch} as paid")
+        return confirm(request, batch, "survey/pay/paid.html", title=f"Mark batch {batch} as paid")
     mark_paid(batch=batch, user=researcher(request))
     messages.success(request, "The batch is marked as paid.")
     return redirect("admin:pay", study.slug)
 
 
 @study_view(Role.OWNER)
-def send(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
-    batch = get_object_or_404(study.batches, public_id=batch_id)
-    reward = require_link(study).listing.reward
-    if request.method != "POST":
-        payments = payments_of(batch)
-        approved = [one for one in payments if one.approve]
-        bonus = sum(one.bonus for one in payments)
-        bonus += sum(max(one.base - reward, 0) for one in approved)
-        total = reward * len(approved) + bonus
-        context = {"title": f"Pay batch {batch}?", "reward": reward, "bonus": bonus, "total": total}
-        return _confirm(request, batch, "send", **context)
-    confirm_batch(batch=batch, user=researcher(request))
-    then = reverse("admin:pay", args=[study.slug])
-    return ask_worker(request, study, errands.pay, then=then, batch=batch.public_id)
-
-
-@study_view(Role.OWNER)
 def discard(request: HttpRequest, study: Study, batch_id: str) -> HttpResponse:
     batch = get_object_or_404(study.batches, public_id=batch_id)
     if request.method != "POST":
-        return _confirm(request, batch, "discard", title=f"Discard batch {batch}")
+        return confirm(request, batch, "survey/pay/discard.html", title=f"Discard batch {batch}")
     discard_batch(batch=batch, user=researcher(request))
     messages.success(request, "The batch is discarded.")
     return redirect("admin:doubts" if batch.lines_shown_at else "admin:pay", study.slug)
 
 
-def _confirm(request: HttpRequest, batch: PayoutBatch, page: str, **context: Any) -> HttpResponse:
+def confirm(
+    request: HttpRequest, batch: PayoutBatch, template: str, **context: Any
+) -> HttpResponse:
     payments = payments_of(batch)
     usual = {
         "tab": "pay",
@@ -217,8 +156,40 @@ def _confirm(request: HttpRequest, batch: PayoutBatch, page: str, **context: Any
         "currency": currency_of(batch.study),
         "approvals": sum(payment.approve for payment in payments),
         "bonus": sum(payment.bonus for payment in payments),
+        "total": sum(payment.base + payment.bonus for payment in payments),
     }
-    return TemplateResponse(request, f"survey/pay/{page}.html", usual | context)
+    return recruiters_page(request, batch.study, template, usual | context)
+
+
+@study_view(Role.OWNER)
+def doubts(request: HttpRequest, study: Study) -> HttpResponse:
+    """Saying who was paid, of those who may have been."""
+    if (answer := request.POST.get("answer")) in ("paid", "unpaid"):
+        people, user = ticked(request, study), researcher(request)
+        count = settle_doubts(study=study, people=people, were_paid=answer == "paid", user=user)
+        messages.success(request, f"Recorded {counted(count, 'participant')} as {answer}.")
+        return redirect("admin:doubts" if entries_in_doubt(study) else "admin:pay", study.slug)
+    rows = entries_in_doubt(study).values(
+        "participant__public_id", "participant__identity__recruiter_id"
+    )
+    context = {
+        "title": "Who was paid?",
+        "tab": "pay",
+        "currency": currency_of(study),
+        "people": rows.annotate(
+            base=Sum("amount", filter=~IN_BONUS_LINE, default=0),
+            bonus=Sum("amount", filter=IN_BONUS_LINE, default=0),
+            shown=Count("pk", filter=Q(shown_at__isnull=False)),
+        ).order_by("participant_id"),
+    }
+    return recruiters_page(request, study, "survey/pay/doubts.html", context)
+
+
+def ticked(request: HttpRequest, study: Study) -> list[Participant]:
+    people = study.participants.counted().filter(public_id__in=request.POST.getlist("participant"))
+    if not people:
+        raise Refusal("Tick at least one participant.")
+    return list(people)
 
 
 class ReasonForm(forms.Form):
@@ -262,7 +233,6 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
             return redirect(request.path)
 
     own = Account.of(participant)
-    submissions = ProlificSubmission.objects.filter(identity__participant=participant)
     context = {
         "title": f"Pay of {participant}",
         "tab": "pay",
@@ -272,14 +242,11 @@ def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
         "due": set(due_entries(study).filter(participant=participant)),
         "account": own,
         "can_withhold": can_withhold(own),
-        "grounds": grounds_in(study).get(participant.public_id),
-        "base": None if submissions.filter(status__in=PAID_BY_PROLIFIC) else routable_fee(own),
         "in_doubt": set(entries_in_doubt(study).filter(participant=participant)),
         "adjustment": adjustment,
         "reversal": reversal,
-        "submissions": submissions,
     }
-    return TemplateResponse(request, "survey/pay/account.html", context)
+    return recruiters_page(request, study, "survey/pay/account.html", context)
 
 
 def _record(
@@ -299,11 +266,8 @@ urlpatterns = [
     path("", pay, name="pay"),
     path("batches/", create, name="batch-new"),
     path("batches/<slug:batch_id>/", batch_page, name="batch"),
-    path("batches/<slug:batch_id>/send/", send, name="batch-send"),
     path("batches/<slug:batch_id>/paid/", paid, name="batch-paid"),
     path("batches/<slug:batch_id>/discard/", discard, name="batch-discard"),
-    path("doubts/", doubts.doubts, name="doubts"),
-    path("reconcile/", reconciling.reconcile, name="reconcile"),
-    path("reconcile/erase/", reconciling.erase, name="reconcile-erase"),
+    path("doubts/", doubts, name="doubts"),
     path("participants/<slug:participant_id>/", account, name="participant-pay"),
 ]

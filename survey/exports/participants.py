@@ -1,6 +1,7 @@
 """The participants, and apart from them the recruiter's ids."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from django.db.models import QuerySet
 
@@ -63,11 +64,10 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
 
 def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     identities = Identity.objects.filter(participant__in=participants).order_by("participant_id")
-    fields = [
-        PARTICIPANT,
-        Field("recruiter_id", "string", "The person’s id at the recruiter: PROLIFIC_PID."),
-        Field("recruiter_study_id", "string", "The study’s id at the recruiter: STUDY_ID."),
-        Field("submission_id", "string", "The submission’s id at the recruiter: SESSION_ID."),
-    ]
+    fields, parameters = [PARTICIPANT], study.recruiter.id_parameters
+    whose = {"recruiter_id": "person", "recruiter_study_id": "study", "submission_id": "submission"}
+    for name, parameter in zip_longest(whose, parameters):
+        in_link = f": {parameter}" if parameter else ""
+        fields.append(Field(name, "string", f"The {whose[name]}’s id at the recruiter{in_link}."))
     rows = identities.values_list("participant__key", *(field.name for field in fields[1:]))
     return ExportTable(fields, rows.iterator(), identities.count())

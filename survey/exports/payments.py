@@ -24,7 +24,7 @@ FIELDS = [
     PARTICIPANT,
     ORIGIN,
     Field("status", "string", STATUS.description, {**STATUS.options, ERASED: "Erased"}),
-    Field("base", "number", "The base fee or a screen-out’s pay, or Prolific’s reward if more."),
+    Field("base", "number", "The base or screen-out pay, or the recruiter’s reward if more."),
     Field("bonus", "number", "The bonus earned by decisions."),
     Field("adjustments", "number", "The sum of the owners’ corrections, which may be negative."),
     Field("total", "number", "Base, bonus and adjustments together."),

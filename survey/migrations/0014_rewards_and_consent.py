@@ -57,7 +57,7 @@ class Migration(migrations.Migration):
                     ("screen_out", "Screen-out"),
                     ("bonus", "Bonus"),
                     ("adjustment", "Adjustment"),
-                    ("reward", "Difference in Prolific’s reward"),
+                    ("reward", "Difference in the recruiter’s reward"),
                     ("top_up", "Rest of the base pay"),
                 ],
                 max_length=10,

@@ -9,7 +9,7 @@ from survey.models.study import Study
 
 class PayoutBatch(Addressable):
     study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
-    # Nobody, for the one batch that collects what Prolific paid without being asked.
+    # Nobody, for the one batch that collects what the recruiter paid unasked.
     created_by = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+"
     )
@@ -17,7 +17,7 @@ class PayoutBatch(Addressable):
     paid_at = models.DateTimeField(null=True)
     # When its lines were last put before an owner, who may have pasted them.
     lines_shown_at = models.DateTimeField(null=True)
-    # When an owner last said to pay it through Prolific's API, unless that no longer stands.
+    # When an owner last said to pay it through the recruiter's API, unless that no longer stands.
     confirmed_at = models.DateTimeField(null=True)
     approvals_sent_at = models.DateTimeField(null=True)
 
@@ -36,8 +36,8 @@ class LedgerEntry(models.Model):
         SCREEN_OUT = "screen_out", "Screen-out"
         BONUS = "bonus"
         ADJUSTMENT = "adjustment"
-        # What Prolific pays for the submission, less the fee that is in the ledger.
-        REWARD = "reward", "Difference in Prolific’s reward"
+        # What the recruiter pays for the submission, less the fee that is in the ledger.
+        REWARD = "reward", "Difference in the recruiter’s reward"
         # What that reward falls short of the fee. It goes in the bonus line.
         TOP_UP = "top_up", "Rest of the base pay"
 

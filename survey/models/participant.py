@@ -11,6 +11,7 @@ from django.utils import timezone
 from survey.models.protocol import Protocol
 from survey.models.public_id import Addressable
 from survey.models.study import Study
+from survey.rules.recruiters import Recruit
 from survey.rules.screening import is_known_time
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
@@ -44,8 +45,8 @@ class Status(models.TextChoices):
 
 class Consent(models.TextChoices):
     GIVEN = "given"
-    REVOKED = "revoked"  # on Prolific
-    RENEWED = "renewed"  # since then, by an owner's word. Prolific's record stays as it was
+    REVOKED = "revoked"  # at the recruiter
+    RENEWED = "renewed"  # since then, by an owner's word. The recruiter's record stands
 
 
 IS_REVOKED = Q(consent=Consent.REVOKED)
@@ -233,6 +234,10 @@ class Identity(models.Model):
 
     def __str__(self) -> str:
         return f"Identity of {self.participant}"
+
+    @property
+    def recruit(self) -> Recruit:
+        return Recruit(self.recruiter_id, self.recruiter_study_id, self.submission_id)
 
 
 class Trace(models.Model):

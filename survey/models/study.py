@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from survey.models.case import CaseSet
+from survey.rules.recruiters import RECRUITERS, Recruiter, recruiter_of
 from survey.rules.screening import ScreeningPolicy
 
 if TYPE_CHECKING:
@@ -52,6 +53,20 @@ class Study(models.Model):
     def protocol(self) -> "Protocol":
         """The version that new participants get."""
         return self.protocols.latest("version")
+
+    @property
+    def recruiter(self) -> Recruiter:
+        """The design's. A study that has turned to an anonymous link still deals with its last."""
+        current = recruiter_of(self.protocol.instrument)
+        return current if current.has_ids else self.recruiter_in_use or current
+
+    @property
+    def recruiter_in_use(self) -> Recruiter | None:
+        """The one whose people's ids it holds, or to which it is linked."""
+        sent = self.identities.filter(participant__origin="live")
+        name = sent.values_list("participant__protocol__content__recruiter", flat=True).first()
+        known = (kind(self.protocol.instrument) for kind in RECRUITERS.values())
+        return next((one for one in known if one.name == name or one.is_linked(self)), None)
 
     @property
     def policy(self) -> ScreeningPolicy:

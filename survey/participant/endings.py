@@ -1,4 +1,4 @@
-"""The pages that end a study. Each says what the person is paid, and what to do on Prolific."""
+"""The pages that end a study. Each says what the person is paid, and what to do next."""
 
 from django.http import HttpRequest, HttpResponse
 
@@ -7,8 +7,8 @@ from survey.domain.pay.accounts import Account, net
 from survey.domain.taking_part.enrolment import Busy, TurnedAway
 from survey.models import Participant, Status
 from survey.participant.responses import show
-from survey.prolific import rules as prolific
 from survey.rules.instrument import Instrument
+from survey.rules.recruiters import Recruit, recruiter_of
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import fill
 from survey.rules.wording import Wording
@@ -29,15 +29,15 @@ def refused(request: HttpRequest, instrument: Instrument, refusal: Refusal) -> H
             context["pay"] = _unpaid(instrument)
     elif isinstance(refusal, Busy):
         context["retry"] = instrument.wording.retry
-    elif instrument.recruiter == "prolific":
-        context["return_url"] = prolific.SUBMISSIONS_URL
+    else:
+        context["return_url"] = recruiter_of(instrument).home_url
     return show(request, "ending", instrument, 403, **context)
 
 
 def given_up(request: HttpRequest, instrument: Instrument) -> HttpResponse:
     wording = instrument.wording
     context = {"title": wording.finished_title, "message": wording.was_returned}
-    context["return_url"] = prolific.SUBMISSIONS_URL
+    context["return_url"] = recruiter_of(instrument).home_url
     return show(request, "ending", instrument, 200, can_withdraw=True, **context)
 
 
@@ -45,6 +45,7 @@ def ending_for(request: HttpRequest, participant: Participant, notice: str) -> H
     """Reached only by reading a committed status, so no code is shown before the data is safe."""
     instrument = participant.protocol.instrument
     wording, has_finished = instrument.wording, participant.reached == Status.FINISHED
+    recruit = participant.identity.recruit if hasattr(participant, "identity") else None
     return show(
         request,
         "ending",
@@ -57,7 +58,7 @@ def ending_for(request: HttpRequest, participant: Participant, notice: str) -> H
         text=render_text(instrument.debrief, participant.protocol) if has_finished else "",
         can_withdraw=participant.status != Status.WITHDRAWN,
         is_preview=participant.is_preview,
-        **_way_back(instrument, participant.completion_code),
+        **_way_back(instrument, participant.completion_code, recruit, has_finished),
     )
 
 
@@ -70,17 +71,11 @@ def _message(participant: Participant) -> str:
     return wording.screened_out
 
 
-def _way_back(instrument: Instrument, code: str) -> dict[str, str]:
-    if instrument.recruiter != "prolific":
-        return {"code": code}
-    wording = instrument.wording
-    if not code:
-        return {"step": wording.return_submission, "return_url": prolific.SUBMISSIONS_URL}
-    is_return = code == instrument.codes.no_consent
-    step = (
-        wording.exact_or_own("return_by_code", "submit_code") if is_return else wording.submit_code
-    )
-    return {"code": code, "step": step, "return_url": prolific.RETURN_URL + code}
+def _way_back(
+    instrument: Instrument, code: str, recruit: Recruit | None = None, has_finished: bool = False
+) -> dict[str, str]:
+    way = recruiter_of(instrument).way_back(code=code, recruit=recruit, has_finished=has_finished)
+    return {"code": code, "step": way.step, "return_url": way.url}
 
 
 def _pay(participant: Participant) -> str:

@@ -8,7 +8,6 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 
 from survey.blocks.texts import render_text
 from survey.domain.taking_part.enrolment import (
-    Recruit,
     TermsChanged,
     enrol,
     require_place,
@@ -17,18 +16,17 @@ from survey.domain.taking_part.enrolment import (
 from survey.models import Study
 from survey.participant.endings import declined, refused
 from survey.participant.responses import keep_for_back, not_found, participant_view, see_other, show
-from survey.prolific.rules import LINK_PARAMETERS
-from survey.prolific.signed_links import came_from_prolific
+from survey.rules.recruiters import Recruit, recruiter_of
 from survey.rules.refusal import Refusal
 
 
 @participant_view
 def entry(request: HttpRequest, slug: str) -> HttpResponse:
-    study = Study.objects.filter(slug=slug).select_related("prolific").first()
+    study = Study.objects.filter(slug=slug).first()
     if study is None:
         return not_found(request)
     instrument, ticket = study.protocol.instrument, request.POST.get("_ticket", "")
-    recruit = _recruit(request) if instrument.recruiter == "prolific" else None
+    recruit = recruiter_of(instrument).identify(_parameters(request))
     declines = "_decline" in request.POST
     is_admissible = _is_admissible(request, study, recruit, ticket)
     try:
@@ -59,25 +57,16 @@ def _parameters(request: HttpRequest) -> dict[str, str]:
     }
 
 
-def _recruit(request: HttpRequest) -> Recruit | None:
-    given = _parameters(request)
-    return Recruit.from_link(*(given.get(name, "") for name in LINK_PARAMETERS))
-
-
 def _is_admissible(
     request: HttpRequest, study: Study, recruit: Recruit | None, ticket: str
 ) -> bool:
     """A signature lapses before most people have read the terms, so the ticket attests it."""
-    if not (recruit and _requires_signature(study)):
+    recruiter = recruiter_of(study.protocol.instrument)
+    if not (recruit and recruiter.signs_links(study)):
         return True
     with suppress(BadSignature):
         return bool(_witness(study, recruit).unsign(ticket.rpartition(":")[0]))
-    token = _parameters(request).get("prolific_token", "")
-    return came_from_prolific(study.prolific, recruit, token)
-
-
-def _requires_signature(study: Study) -> bool:
-    return hasattr(study, "prolific") and study.prolific.requires_signature
+    return recruiter.is_signed(study, recruit, _parameters(request))
 
 
 def _witness(study: Study, recruit: Recruit | None) -> Signer:
@@ -86,7 +75,8 @@ def _witness(study: Study, recruit: Recruit | None) -> Signer:
 
 def _consent(request: HttpRequest, study: Study, recruit: Recruit | None) -> HttpResponse:
     protocol, showing = study.protocol, secrets.token_hex(16)
-    if _requires_signature(study):
+    recruiter = recruiter_of(protocol.instrument)
+    if recruiter.signs_links(study):
         showing = _witness(study, recruit).sign(showing)
     page = show(
         request,
@@ -95,6 +85,7 @@ def _consent(request: HttpRequest, study: Study, recruit: Recruit | None) -> Htt
         text=render_text(protocol.instrument.consent, protocol),
         ticket=_signer(study, recruit).sign(showing),
         is_anonymous=recruit is None,
+        recruiters_notice=recruiter.consent_notice,
         notice=protocol.instrument.wording.consent_again if request.method == "POST" else "",
     )
     # With no ids and no cookie, only this very page's ticket tells Back from a newcomer.

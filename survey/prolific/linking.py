@@ -14,11 +14,11 @@ from survey.domain.fieldwork.traces import digest
 from survey.models import Researcher, Role, Study, Transfer
 from survey.models.ledger import IS_UNKNOWN
 from survey.prolific.client import Prolific, ProlificError
-from survey.prolific.models import ProlificStudy
+from survey.prolific.models import ProlificStudy, link_of
 from survey.prolific.replies import ID, Listing
-from survey.prolific.rules import is_local
 from survey.prolific.terms import Difference, differences, terms_of
 from survey.rules.money import format_money
+from survey.rules.recruiters import is_local
 from survey.rules.refusal import Refusal
 
 # By the state here, then the status there. None publishes, or starts what was not paused.
@@ -27,10 +27,6 @@ _MOVES: dict[str, dict[str, str]] = {
     Study.State.PAUSED: {"active": "PAUSE", "scheduled": "CANCEL_PUBLISH"},
     Study.State.CLOSED: {"active": "STOP", "paused": "STOP", "scheduled": "CANCEL_PUBLISH"},
 }
-
-
-def link_of(study: Study) -> ProlificStudy | None:
-    return ProlificStudy.objects.filter(study=study).select_related("study").first()
 
 
 def require_link(study: Study) -> ProlificStudy:
@@ -117,7 +113,7 @@ def create_draft(
 
 def require_draftable(study: Study) -> None:
     if study.protocol.instrument.recruiter != "prolific":
-        raise Refusal("The study uses an anonymous link. Choose Prolific under its recruitment.")
+        raise Refusal("The study does not use Prolific. Choose it under Recruitment and pay.")
     require_ready(
         definition=definition_of(study),
         case_set=study.case_set,

@@ -80,3 +80,7 @@ class ProlificSubmission(Addressable):
     @property
     def paid_unasked_on(self) -> date | None:
         return day_paid_unasked(self.status, self.completed_at)
+
+
+def link_of(study: Study) -> ProlificStudy | None:
+    return ProlificStudy.objects.filter(study=study).select_related("study").first()

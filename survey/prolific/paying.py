@@ -22,7 +22,6 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.pay.doubts import unsent
 from survey.domain.pay.ledger import currency_of, due_entries, unpaid_entries
 from survey.domain.pay.payouts import IN_BONUS_LINE, create_batch, describe, lock_open
-from survey.domain.pay.rewards import expect_rewards, record_excess
 from survey.models import PayoutBatch, Researcher, Role, Transfer
 from survey.models.ledger import IS_UNKNOWN
 from survey.prolific.client import Prolific, ProlificError
@@ -36,6 +35,7 @@ from survey.prolific.linking import (
 from survey.prolific.models import ProlificStudy
 from survey.prolific.planning import UNKNOWN, Step, plan, remarks_on
 from survey.prolific.replies import BulkBonus
+from survey.prolific.rewards import expect_rewards, record_excess
 from survey.prolific.rules import APPROVED, MOST_PAID_AT_ONCE
 from survey.prolific.settling import close_if_paid, settle
 from survey.prolific.syncing import read_submissions

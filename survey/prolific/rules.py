@@ -4,7 +4,6 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
-from urllib.parse import urlsplit
 
 from survey.rules.money import to_major
 from survey.rules.prose import counted
@@ -18,6 +17,11 @@ DEVIATIONS_TO_REJECT = 3
 MOST_PAID_AT_ONCE = 200  # bonus lines
 SHORTEST_REJECTION = 100  # characters
 TIME_TO_REVIEW = timedelta(days=21)
+
+# The least that Prolific allows and what it advises, in minor units an hour, on base pay alone.
+HOURLY_FLOOR = {"GBP": 600, "USD": 800}
+HOURLY_ADVISED = {"GBP": 900, "USD": 1_200}
+LEAST_FOR_SCREEN_OUT = {"GBP": 10, "USD": 14}  # that its code can pay
 
 # The grounds for rejection that a researcher judges, by Prolific's name for each.
 NO_DATA = {"NO_DATA": "gave no data, or did not finish"}
@@ -34,11 +38,6 @@ SCREENED_OUT = "screened out"
 PAYS_FEE = (*SUBMITTED, SCREENED_OUT)
 # Under these it has paid nothing, and will not unless it is asked.
 UNPAID = ("timed out", "returned", "rejected")
-
-
-def is_local(link: str) -> bool:
-    """Whether only this computer can follow it."""
-    return urlsplit(link).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def day_paid_unasked(status: str, completed_at: datetime | None) -> date | None:

@@ -10,13 +10,13 @@ from django.utils import timezone
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.payouts import close_batch, describe, is_under_way
-from survey.domain.pay.rewards import follow_submissions
-from survey.models import PayoutBatch, Researcher, Restoration, Role, Transfer
+from survey.models import PayoutBatch, Researcher, Role, Transfer
 from survey.models.ledger import IS_UNKNOWN, IS_UNSETTLED
 from survey.prolific.claims import payees_of
 from survey.prolific.client import Prolific
 from survey.prolific.models import SETTLING_TIME, ProlificStudy, ProlificSubmission
 from survey.prolific.replies import Record
+from survey.prolific.rewards import follow_submissions
 from survey.prolific.rules import MOST_PAID_AT_ONCE, SCREENED_OUT
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
@@ -116,10 +116,3 @@ def explain_bonuses(
     )
     text = f"Said what the bonuses on submission {submission} were for."
     log_activity(study=study, actor=user, text=text)
-
-
-def note_restoration() -> None:
-    """Void what a restored database still means to do, since it may have been done."""
-    Restoration.objects.create()
-    PayoutBatch.objects.exclude(confirmed_at=None).filter(paid_at=None).update(confirmed_at=None)
-    ProlificStudy.objects.filter(is_move_due=True).update(is_move_due=False)

@@ -1,15 +1,10 @@
 """Admitting only those whose link Prolific has signed."""
 
-from dataclasses import astuple
-
 from survey.domain.access import log_activity, require_role
-from survey.domain.taking_part.enrolment import Recruit
 from survey.models import Researcher, Role
 from survey.prolific.client import Prolific
 from survey.prolific.linking import read_balance, read_listing, store
 from survey.prolific.models import ProlificStudy
-from survey.prolific.rules import LINK_PARAMETERS
-from survey.prolific.signatures import is_signed
 from survey.rules.refusal import Refusal
 
 
@@ -33,13 +28,3 @@ def accept_unsigned(*, link: ProlificStudy, user: Researcher) -> None:
     require_role(study=link.study, user=user, role=Role.OWNER)
     store(link, requires_signature=False)
     log_activity(study=link.study, actor=user, text="Stopped requiring signed links.")
-
-
-def came_from_prolific(link: ProlificStudy, recruit: Recruit, token: str) -> bool:
-    """By the stored keys. Anyone's study could lead here, so the token must name ours."""
-    parameters = dict(zip(LINK_PARAMETERS, astuple(recruit), strict=True))
-    # A representative sample's people come from studies of its own, with other ids.
-    if recruit.study_id != link.remote_id:
-        parameters["workspace_id"] = link.workspace
-    address = link.listing.external_study_url
-    return is_signed(token, keys=link.keys, address=address, parameters=parameters)

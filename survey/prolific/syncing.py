@@ -21,6 +21,7 @@ from survey.prolific.client import Prolific
 from survey.prolific.linking import follow_state, read_listing, store
 from survey.prolific.models import ProlificStudy, ProlificSubmission
 from survey.prolific.replies import Entry
+from survey.prolific.returns import replaced_unfinished
 from survey.prolific.rules import SUBMITTED
 from survey.prolific.settling import settle
 from survey.prolific.tokens import connect
@@ -137,7 +138,7 @@ def _store_submissions(link: ProlificStudy, entries: Sequence[Entry]) -> None:
     # Prolific withholds a returned submission's data, as one whose consent is revoked.
     revoke_consent(study=study, submissions=[(one.participant_id, one.id) for one in returned])
     _trace_returns(study, entries)
-    note_replacements(study)
+    note_replacements(study, replaced_unfinished(study))
     if any(row.identity_id for row in (*new, *changed)):
         store(link, has_demographics=False)
     store(link, synced_at=timezone.now())

@@ -80,7 +80,7 @@ def differences(
     """`address` may lack its origin, and `currency`, which is the workspace's, may be unknown."""
     pay, there = instrument.pay, currency or instrument.pay.currency
     if instrument.recruiter != "prolific":
-        yield Difference("Recruitment", "an anonymous link, which records no ids", "Prolific")
+        yield Difference("Recruitment", "not through Prolific, so none of its ids", "Prolific")
     if not _leads_to(listing.external_study_url, address):
         yield Difference("Link", address, listing.external_study_url or "none")
     yield from _of_codes(instrument, listing)

@@ -16,18 +16,19 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.design.links import entry_link
+from survey.admin.recruiting import entry_link
 from survey.domain.design.readiness import warnings_of
 from survey.domain.errands import send_errand
 from survey.domain.pay.ledger import currency_of
 from survey.models import Role, Status, Study
 from survey.prolific import errands, linking, reviewing, tokens
-from survey.prolific.models import ProlificSubmission, ProlificToken
-from survey.prolific.rules import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW, is_local
+from survey.prolific.models import ProlificSubmission, ProlificToken, link_of
+from survey.prolific.rules import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW
 from survey.prolific.settling import explain_bonuses
 from survey.prolific.signed_links import accept_unsigned
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
+from survey.rules.recruiters import is_local
 from work.errands import ErrandKind
 
 MOST_PLACES = 50_000
@@ -122,7 +123,7 @@ def page(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def _show(request: HttpRequest, study: Study, name: str, context: dict[str, Any]) -> HttpResponse:
-    link, address = linking.link_of(study), entry_link(request, study)
+    link, address = link_of(study), entry_link(request, study)
     context |= {"tab": "prolific", "link": link, "link_is_local": is_local(address)}
     context |= {"is_connected": tokens.is_connected(study)}
     if link:

@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import ConfigDict, Field, SerializeAsAny, StringConstraints, model_validator
+from pydantic import (
+    ConfigDict,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from survey.rules.advice import Advice
 from survey.rules.columns import Column, Value
@@ -12,6 +20,7 @@ from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
 from survey.rules.questions import Option, Question, parts_of
+from survey.rules.recruiters import RECRUITERS, RecruiterName
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
 from survey.rules.vignette import placeholders, show
@@ -114,11 +123,11 @@ class Instrument(Schema):
     sample: Sample = Sample()
     cases_each: int | None = Field(default=None, ge=1, le=MAX_CASES_EACH)
     repeated_cases: int = Field(default=0, ge=0, le=MAX_CASES_EACH)
-    recruiter: Literal["prolific", "anonymous"] = "anonymous"
+    recruiter: RecruiterName = "anonymous"
     expected_minutes: int | None = Field(default=None, ge=1, le=10_000)
     pay: PayTerms = PayTerms()
     codes: CompletionCodes = CompletionCodes()
-    wording: Wording = Wording()
+    wording: Wording = Field(default=Wording(), validate_default=True)
     phrasing: dict[Line, Phrasing] = {}
     layout: Literal["vignette", "table"] = added("vignette")
     shuffle_rows: bool = added(True)  # of a table, once for each participant
@@ -133,6 +142,15 @@ class Instrument(Schema):
     @classmethod
     def settings(cls) -> dict[str, Any]:
         return super().settings() | SECTIONS
+
+    @field_validator("wording")
+    @classmethod
+    def _suits_the_recruiter(cls, wording: Wording, info: ValidationInfo) -> Wording:
+        phrases = RECRUITERS[info.data.get("recruiter", "anonymous")].phrases
+        standard = (
+            name for name in phrases if getattr(wording, name) == Wording.model_fields[name].default
+        )
+        return wording.model_copy(update={name: phrases[name] for name in standard})
 
     @model_validator(mode="after")
     def _read_sections(self) -> Self:

@@ -9,6 +9,8 @@ from survey.rules.schema import Name, Schema, added
 
 
 class Wording(Schema):
+    """Snapshots' hashes rest on these defaults, so a recruiter replaces those that name another."""
+
     language: Annotated[str, StringConstraints(pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")] = "en"
     direction: Literal["ltr", "rtl"] = "ltr"
 

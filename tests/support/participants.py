@@ -5,8 +5,9 @@ from html.parser import HTMLParser
 
 from survey.blocks.cases.pages import CHECK_KEY, CasePage, CheckPage
 from survey.domain.taking_part.answering import is_given_up, record_page, resume
-from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.enrolment import enrol
 from survey.models import Status
+from survey.rules.recruiters import Recruit
 
 IDS = {"PROLIFIC_PID": "5f" * 12, "STUDY_ID": "6a" * 12, "SESSION_ID": "7b" * 12}
 SCREENER = {
@@ -26,7 +27,7 @@ def consent(client, ids=IDS, **posted):
 def take_part(study, pid=None, answer=None, fail_checks=0, stop_after=None):
     """A live participant. `answer(case)` gives answers to a case; the rest are first options."""
     recruit = Recruit(pid or secrets.token_hex(12), "study", secrets.token_hex(12))
-    is_recruited = study.protocol.instrument.recruiter == "prolific"
+    is_recruited = study.protocol.instrument.recruiter != "anonymous"
     participant = enrol(study=study, recruit=recruit if is_recruited else None)
     return carry_on(participant, answer, fail_checks, stop_after)
 

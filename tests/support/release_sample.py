@@ -22,13 +22,14 @@ from moew import MOEWClassifier, Split
 from moew.objectives import AUC
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.design.studies import definition_of
-from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
 from survey.models import Study
 from survey.prolific.paying import pay_all
 from survey.rules.definition import write_definition
+from survey.rules.recruiters import Recruit
 from tests.support import made_up
 from tests.support.browser import PASSWORD
 from tests.support.fieldwork import rightly

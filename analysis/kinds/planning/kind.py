@@ -15,7 +15,6 @@ from analysis.kinds.shared import needs
 from analysis.kinds.shared.features import ScaledFeaturesForm
 from analysis.snapshots.answers import Answers
 from survey.models import Study
-from survey.rules.checklist.pay import PROLIFIC_HOURLY
 from survey.rules.money import SYMBOLS
 
 STUDIES_PER_UNIT = 50
@@ -87,8 +86,7 @@ class PlanningForm(ScaledFeaturesForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         currency = self.study.protocol.instrument.pay.currency
-        _, advised = PROLIFIC_HOURLY.get(currency, PROLIFIC_HOURLY["USD"])
-        self.fields["hourly_rate"].initial = advised / 100
+        self.fields["hourly_rate"].initial = 9.0 if currency == "GBP" else 12.0  # as panels advise
         self.fields["hourly_rate"].label = f"Hourly rate ({SYMBOLS[currency]})"
         rating = self.study.protocol.instrument.with_role("rating")
         span = rating.ends[1] - rating.ends[0] if rating else math.inf

@@ -16,6 +16,7 @@ from survey.models.participant import ParticipantQuerySet
 from survey.rules.comparisons import CHOSEN, ODD
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
+from survey.rules.recruiters import recruiter_of
 from survey.rules.screening import ScreeningPolicy
 
 
@@ -49,11 +50,12 @@ def methods_paragraph(study: Study, *, with_pay: bool) -> str:
 def _recruitment(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
     origins = dict(people.order_by().values_list("origin").annotate(Count("pk")))
     if live := origins.get(Origin.LIVE):
-        prolific = study.protocol.instrument.recruiter == "prolific"
         span = people.filter(origin=Origin.LIVE).aggregate(Min("started_at"), Max("started_at"))
         days = list(dict.fromkeys(format_date(time, "j F Y") for time in span.values() if time))
         when = ("", " on {}", " between {} and {}")[len(days)].format(*days)
-        source = "Prolific" if prolific else "an open link"
+        used = study.protocols.filter(pk__in=people.filter(origin=Origin.LIVE).values("protocol"))
+        sources = (recruiter_of(one.instrument).source for one in used.order_by("version"))
+        source = listed(dict.fromkeys(sources))
         yield f"We recruited {counted(live, 'participant')} through {source}{when}."
     if imported := origins.get(Origin.IMPORTED):
         yield f"We imported the answers of {counted(imported, 'participant')}, collected elsewhere."

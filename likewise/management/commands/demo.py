@@ -11,7 +11,7 @@ from likewise.processes import default_workers
 from likewise.samples import OPEN, analyse_samples, make_samples
 from likewise.serving import require_free_port, serve
 from survey.management.base import LikewiseCommand, admin_user
-from survey.prolific.rules import LINK_PARAMETERS
+from survey.models import Study
 
 HOST = "127.0.0.1"
 FETCH_SECONDS = 12
@@ -50,8 +50,9 @@ class Command(LikewiseCommand):
         )
 
     def _welcome(self, site: str, *, open_browser: bool) -> None:
-        # Made-up ids stand where Prolific would put a participant's own.
-        ids = urlencode({name: f"demo{secrets.token_hex(3)}" for name in LINK_PARAMETERS})
+        # Made-up ids stand where the recruiter would put a participant's own.
+        names = Study.objects.get(slug=OPEN).recruiter.id_parameters
+        ids = urlencode({name: f"demo{secrets.token_hex(3)}" for name in names})
         admin_url = site + reverse("admin:index")
         self.stdout.write(
             f"Participant link: {site}{reverse('participant:entry', args=[OPEN])}?{ids}"

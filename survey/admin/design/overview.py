@@ -8,8 +8,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
-from survey.admin.design.links import entry_link
 from survey.admin.design.versions import history
+from survey.admin.recruiting import entry_link, recruiters_page
 from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_large_study, delete_study, has_real_participants
 from survey.domain.design.lifecycle import close_study, open_study, pause_study
@@ -19,9 +19,8 @@ from survey.domain.taking_part.blocks import BLOCKS
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
 from survey.models.participant import IS_SIMULATED
-from survey.prolific.linking import link_of, serious_differences
-from survey.prolific.rules import is_local
 from survey.rules.money import to_minor
+from survey.rules.recruiters import is_local, recruiter_of
 from survey.rules.refusal import Refusal
 
 MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
@@ -42,18 +41,17 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
         "protocol": study.protocol,
         "instrument": instrument,
         "blocks": [(one, one.summary(instrument)) for one in BLOCKS.values() if one.title],
+        "chosen_recruiter": recruiter_of(instrument),
         "history": history(study),
     }
     if require_role(study=study, user=researcher(request), role=Role.VIEWER) == Role.OWNER:
         items, link = checklist_of(study), entry_link(request, study)
-        linked = link_of(study)
         context |= {
             "checklist": [(item, _page_for(item.part, study)) for item in items],
             "faults": sum(item.level == "fault" for item in items),
             "warnings": sum(item.level == "warning" for item in items),
             "link": link,
             "link_is_local": is_local(link),
-            "differences": serious_differences(linked, link) if linked else [],
             "codes": [(WAYS_OUT[way], code) for way, code in instrument.codes],
             "bonus": to_minor(instrument.pay.bonus_per_right),
             "penalty": to_minor(instrument.pay.penalty_per_wrong),
@@ -61,7 +59,7 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
             "screen_out": to_minor(instrument.pay.screen_out),
             "can_delete": not has_real_participants(study),
         }
-    return TemplateResponse(request, "survey/design/design.html", context)
+    return recruiters_page(request, study, "survey/design/design.html", context)
 
 
 @study_view(Role.OWNER)

@@ -9,17 +9,19 @@ from django.http import HttpRequest, HttpResponse
 
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, edit
+from survey.admin.design.settings_form import filled_in, settings_fields
 from survey.domain.design.revisions import binding_protocol
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import CompletionCodes
 from survey.rules.money import SYMBOLS
+from survey.rules.recruiters import RECRUITERS, Recruiter, recruiter_of
+from survey.rules.sections import Section
 
-RECRUITERS = {"prolific": "Prolific", "anonymous": "An anonymous link"}
 AMOUNTS = ("base", "bonus_per_right", "penalty_per_wrong", "brier_bonus", "screen_out")
 
 
-def _amount(label: str, help_text: str) -> forms.DecimalField:
+def _amount(label: str, help_text: str = "") -> forms.DecimalField:
     return forms.DecimalField(
         label=label,
         help_text=help_text,
@@ -31,21 +33,19 @@ def _amount(label: str, help_text: str) -> forms.DecimalField:
 
 
 def _code(label: str, help_text: str = "") -> forms.CharField:
-    characters = RegexValidator(r"^[A-Za-z0-9_-]*$", "Give the code alone, not Prolific’s link.")
+    characters = RegexValidator(r"^[A-Za-z0-9_-]*$", "Give the code alone, not a link.")
     return forms.CharField(
         label=label, help_text=help_text, required=False, max_length=40, validators=[characters]
     )
 
 
 class PayForm(Editor):
-    recruiter = forms.ChoiceField(
-        label="Recruit through", choices=RECRUITERS, widget=forms.RadioSelect
-    )
+    recruiter = forms.ChoiceField(label="Recruit through", widget=forms.RadioSelect)
     quota = forms.IntegerField(
         required=False,
         min_value=1,
         max_value=1_000_000,
-        help_text="How many may finish. For Prolific, leave it empty and set the places there.",
+        help_text="How many may finish.",
     )
     expected_minutes = forms.IntegerField(
         required=False,
@@ -63,15 +63,11 @@ class PayForm(Editor):
         "Largest bonus for each case’s probability",
         "By the Brier score, which pays most for honest chances. The instructions explain it.",
     )
-    screen_out = _amount(
-        "Pay for those who are screened out", "Set Prolific’s screen-out code to pay the same."
-    )
-    completed = _code(
-        "Completion code", "Give Prolific the same codes. Participants get the one that applies."
-    )
+    screen_out = _amount("Pay for those who are screened out")
+    completed = _code("Completion code", "Participants get the one that applies.")
     no_consent = _code(
         "Code for those who do not consent",
-        "Also for those who withdraw early or find no place. On Prolific, let it request a return.",
+        "Also for those who withdraw early or find no place.",
     )
     screened_out = _code("Code for those who are screened out")
     failed_attention = _code(
@@ -84,21 +80,55 @@ class PayForm(Editor):
         if binding_protocol(study):
             self.fields["currency"].disabled = True
             self.fields["currency"].help_text = "Fixed, since the study has answers."
+        offered = sorted(RECRUITERS.values(), key=lambda one: not one.has_ids)
+        self.offer("recruiter", [(one.name, one.label) for one in offered])
+        for name, hint in recruiter_of(self.instrument).hints.items():
+            self.fields[name].help_text = f"{self.fields[name].help_text} {hint}".strip()
+        own = {}
+        for one in offered:
+            for name, field in settings_fields(one.Settings or Section).items():
+                field.required = False
+                field.widget.attrs["data-recruiter"] = one.name
+                own[f"{one.name}-{name}"] = field
+        self.fields = {"recruiter": self.fields["recruiter"], **own, **self.fields}
 
     def current(self) -> dict[str, Any]:
         terms = {**dict(self.instrument.pay), **dict(self.instrument.codes)}
+        for one in RECRUITERS.values():
+            settings = one(self.instrument).settings or Section()
+            terms |= {f"{one.name}-{name}": value for name, value in settings}
         return {**super().current(), **terms, "quota": self.definition.quota}
+
+    def clean(self) -> None:
+        """The settings of a recruiter that is not chosen are hidden, and count for nothing."""
+        super().clean()
+        for name, field in self.fields.items():
+            if field.widget.attrs.get("data-recruiter") not in (None, self["recruiter"].data):
+                self.errors.pop(name, None)
 
     def revised(self) -> StudyDefinition:
         given = self.cleaned_data
         amounts = {name: given[name] or Decimal(0) for name in AMOUNTS}
         instrument = self.instrument.changed(
             recruiter=given["recruiter"],
+            **self._settings(RECRUITERS[given["recruiter"]]),
+            wording=recruiter_of(self.instrument).reworded,
             expected_minutes=given["expected_minutes"],
             pay={"currency": given["currency"], **amounts},
             codes={name: given[name] for name in CompletionCodes.model_fields},
         )
         return self.definition.changed(quota=given["quota"], instrument=instrument)
+
+    def _settings(self, chosen: type[Recruiter]) -> dict[str, Any]:
+        """The chosen recruiter's, in place of any other's."""
+        sections: dict[str, Any] = {one.name: None for one in RECRUITERS.values() if one.Settings}
+        if model := chosen.Settings:
+            given = {
+                name: self.cleaned_data[f"{chosen.name}-{name}"] for name in model.model_fields
+            }
+            settings = model.parse(filled_in(given), is_edit=True)
+            sections[chosen.name] = None if settings == model() else settings
+        return sections
 
 
 @study_view(Role.OWNER)

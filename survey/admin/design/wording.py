@@ -7,7 +7,7 @@ from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, edit
 from survey.models import Role, Study
 from survey.rules.instrument import Instrument
-from survey.rules.wording import Wording
+from survey.rules.recruiters import recruiter_of
 
 
 class WordingForm(Editor):
@@ -22,7 +22,10 @@ class WordingForm(Editor):
 
     def __init__(self, request: HttpRequest, study: Study) -> None:
         super().__init__(request, study)
-        for name, standard in Wording():
+        recruiter = recruiter_of(self.instrument)
+        for name, standard in recruiter.standard_wording():
+            if name in recruiter.unused_phrases:
+                continue
             widget = forms.TextInput({"dir": "auto"})
             phrase = forms.CharField(
                 label=standard, required=False, max_length=1_000, widget=widget
@@ -30,16 +33,13 @@ class WordingForm(Editor):
             self.fields.setdefault(name, phrase)
 
     def current(self) -> dict[str, Any]:
-        standard = dict(Wording())
-        return {
-            name: own
-            for name, own in self.instrument.wording
-            if own != standard[name] or name in self.base_fields
-        }
+        always = {name: getattr(self.instrument.wording, name) for name in self.base_fields}
+        return recruiter_of(self.instrument).reworded | always
 
     def revised_instrument(self) -> Instrument:
-        wording = {name: own for name, own in self.cleaned_data.items() if own}
-        return self.instrument.changed(wording=wording)
+        # Phrases that only another recruiter uses have no field, and are kept.
+        given = self.current() | self.cleaned_data
+        return self.instrument.changed(wording={name: own for name, own in given.items() if own})
 
 
 @study_view(Role.OWNER)

@@ -12,7 +12,7 @@ from survey.domain.pay.ledger import cost_so_far
 from survey.domain.taking_part.allocation import places_taken
 from survey.models import Role, Study
 from survey.models.participant import STALE_AFTER
-from survey.rules.checklist.pay import PROLIFIC_HOURLY
+from survey.rules.recruiters import recruiter_of
 
 
 @study_view(Role.VIEWER)
@@ -56,8 +56,8 @@ def _pay(study: Study, pace: Pace | None) -> dict[str, Any] | None:
     if not (terms.is_paid or cost):
         return None
     rate = pace.hourly_rate(terms.base_minor) if pace else None
-    floor, _ = PROLIFIC_HOURLY.get(terms.currency, (0, 0))
-    is_low = instrument.recruiter == "prolific" and rate is not None and rate < floor
+    floor = recruiter_of(instrument).hourly_floor.get(terms.currency, 0)
+    is_low = rate is not None and rate < floor
     return {
         "currency": terms.currency,
         "cost": cost,

@@ -9,7 +9,6 @@ from survey.domain.fieldwork.erasure import remove_unpaid
 from survey.domain.fieldwork.purging import purge_on_commit
 from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_LIVE
-from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
 from work import errands
 from work.models import Errand
@@ -28,8 +27,8 @@ def require_deletable(study: Study) -> None:
             "This study has real participants who took it here, so it cannot be deleted. "
             "Close it instead."
         )
-    if (link := ProlificStudy.objects.filter(study=study).first()) and link.listing.can_recruit:
-        raise Refusal("Prolific may still send people to this study. Close it first.")
+    if (recruiter := study.recruiter).is_recruiting(study):
+        raise Refusal(f"{recruiter.label} may still send people to this study. Close it first.")
     for check in hooks.study_deletion_checks:
         check(study=study)
 

@@ -1,19 +1,15 @@
 """Opening, pausing and closing a study."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready
 from survey.domain.design.studies import definition_of
-from survey.domain.errands import send_errand
-from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.models import Researcher, Role, Study
-from survey.prolific.models import ProlificStudy
 from survey.rules.refusal import Refusal
-from work.errands import find_kind
 
 
 @contextmanager
@@ -58,11 +54,5 @@ def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None
     with unchanged(study):
         study.state = state
         study.save(update_fields=["state"])
-        forget_withdrawn(study=study)  # release 1.0 kept their ids until the study closed
         log_activity(study=study, actor=user, text=text)
-        links = ProlificStudy.objects.filter(study=study)
-        if state == Study.State.OPEN:  # which publishes nothing
-            links = links.exclude(content__status="unpublished")
-        if links.update(is_move_due=True):
-            with suppress(Refusal):  # the next sync tells Prolific in any case
-                send_errand(find_kind("prolific_move"), study=study, user=user, state=state)
+        study.recruiter.follow_state(study, user)

@@ -19,6 +19,7 @@ from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import require_phrased_columns
 from survey.rules.instrument import Instrument
 from survey.rules.meaning import Change, changes_of_meaning
+from survey.rules.recruiters import recruiter_of
 from survey.rules.refusal import Refusal
 
 
@@ -126,6 +127,13 @@ def _make_way(
             "This study has answers, which must stay readable.",
             *faults,
             "To make this change, start a new study from a copy of this one.",
+        )
+    # One recruiter's ids would be taken for another's, and paid there.
+    chosen = recruiter_of(instrument)
+    if chosen.has_ids and (held := study.recruiter_in_use) and held.name != chosen.name:
+        raise Refusal(
+            f"The study already recruits through {held.source}. "
+            f"To use {chosen.source}, start a new study from a copy of this one."
         )
     # The ledger outlives erased participants, and with it the currency.
     currency = study.protocol.instrument.pay.currency

@@ -11,6 +11,7 @@ from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
 from survey.rules.fitting import phrasing_for
 from survey.rules.instrument import Instrument
+from survey.rules.recruiters import recruiter_of
 from survey.rules.refusal import Refusal
 from survey.rules.sampling import DrawnCases, draw_cases
 
@@ -101,7 +102,7 @@ def definition_to_copy(study: Study, protocol: Protocol | None = None) -> StudyD
 def with_new_code(definition: StudyDefinition) -> StudyDefinition:
     """The definition with completion codes of its own, since a shared code can be guessed."""
     instrument = definition.instrument
-    if instrument.recruiter != "prolific":
+    if not recruiter_of(instrument).needs_codes:
         return definition
     endings = {"completed", "no_consent", *(ending for ending, code in instrument.codes if code)}
     if instrument.can_screen_out:

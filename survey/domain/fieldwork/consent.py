@@ -1,4 +1,4 @@
-"""Consent that was revoked on Prolific. The answers stay stored, and enter nothing."""
+"""Consent that was revoked at the recruiter. The answers stay stored, and enter nothing."""
 
 from collections.abc import Iterable
 
@@ -39,7 +39,7 @@ def revoke_consent(*, study: Study, submissions: Iterable[tuple[str, str]]) -> i
         rows = study.participants.filter(pk__in=found)
         erase_derived_data(study, rows)
         rows.update(consent=Consent.REVOKED)
-        text = f"Left out {counted(len(found), 'participant')} who revoked consent on Prolific."
+        text = f"Left out {counted(len(found), 'participant')} who revoked their consent."
         log_activity(study=study, actor=None, text=text)
     return len(found)
 

@@ -30,7 +30,6 @@ from survey.models import (
     Trace,
 )
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
-from survey.prolific.models import ProlificStudy
 from survey.rules.progress import Progress, unwatched, watched
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
@@ -163,7 +162,7 @@ def erase_recruiter_ids(*, study: Study, user: Researcher) -> int:
     require_role(study=study, user=user, role=Role.OWNER)
     if obstacle := obstacle_to_erasing_ids(study):
         raise Refusal(obstacle)
-    ProlificStudy.objects.filter(study=study).delete()  # or the next sync would bring ids back
+    study.recruiter.erase_ids(study)
     count, _ = study.identities.all().delete()
     study.traces.exclude(of=Trace.Of.KEY).delete()
     purge_on_commit()
@@ -178,8 +177,8 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
         return "Someone is still answering, and will need their id to be paid."
     if unpaid_entries(study).exists():
         return "Some participants are still owed money, and are paid by their ids."
-    if ProlificStudy.objects.filter(study=study, is_move_due=True).exists():
-        return "Prolific has not yet been told to stop the study."
+    if (recruiter := study.recruiter).is_behind(study):
+        return f"{recruiter.label} has not yet been told to stop the study."
     return None
 
 

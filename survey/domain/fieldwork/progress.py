@@ -25,7 +25,7 @@ class Pace:
         return self.median_seconds / 60
 
     def hourly_rate(self, base: int) -> int | None:
-        """Minor units an hour, on the base pay alone as Prolific reckons it."""
+        """Minor units an hour, on the base pay alone."""
         return math.floor(base * 3600 / self.median_seconds) if self.median_seconds else None
 
 

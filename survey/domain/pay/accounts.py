@@ -21,8 +21,8 @@ def net(entries: Iterable[LedgerEntry]) -> int:
 class Account:
     """One person's entries, oldest first.
 
-    Their fee goes out whole, with any difference in Prolific's reward, unless all their pay was
-    reversed. Their bonus and adjustments, the extras, go out as one amount, so those wait until
+    Their fee goes out whole, with any difference in the recruiter's reward, unless all their pay
+    was reversed. Their bonus and adjustments, the extras, go out as one amount, so those wait until
     together they are above zero.
     """
 
@@ -55,13 +55,13 @@ class Account:
         return [entry for entry in self.waiting if not entry.is_extra and entry.kind != top_up]
 
     @property
-    def by_prolific(self) -> int:
-        """What Prolific has paid or will pay for their submission, as opposed to in bonuses."""
+    def by_recruiter(self) -> int:
+        """What the recruiter has paid or will pay for their submission, and not in bonuses."""
         return net(entry for entry in self.entries if not entry.in_bonus_line)
 
     @property
     def approved_fee(self) -> LedgerEntry | None:
-        """Their fee, if the ledger says that Prolific has paid it."""
+        """Their fee, if the ledger says that the recruiter has paid it."""
         fee = self.fee
         return fee if fee and not fee.as_bonus and fee.batch and fee.batch.paid_at else None
 
@@ -93,7 +93,7 @@ class Account:
 
     @property
     def is_fee_a_bonus(self) -> bool:
-        """Whether it goes in a bonus line, so that Prolific must not pay it too."""
+        """Whether it goes in a bonus line, so that the recruiter must not pay it too."""
         return bool(self.fee and (self.fee.as_bonus or self.is_fee_part_sent))
 
     @property

@@ -60,7 +60,7 @@ def restore_pay(*, participant: Participant, reason: str, user: Researcher) -> N
 
 @transaction.atomic
 def route_base_pay(*, participant: Participant, as_bonus: bool, user: Researcher) -> None:
-    """Send their fee in the bonus line, or through Prolific again. No amount changes.
+    """Send their fee in the bonus line, or by an approval again. No amount changes.
 
     It may be one that the ledger calls paid, since a pasted approval can fail.
     """
@@ -78,13 +78,14 @@ def route_base_pay(*, participant: Participant, as_bonus: bool, user: Researcher
 
 @transaction.atomic
 def record_approval(*, participant: Participant, user: Researcher) -> None:
-    """Take an owner's word that Prolific has paid a fee which no batch holds."""
+    """Take an owner's word that the recruiter has paid a fee which no batch holds."""
     account, study = _lock_account(participant, user), participant.study
     _require_no_doubt(participant)
     if not account.waiting_fee:
         raise Refusal("Their base pay is already in a batch, or they have earned none.")
     record_reward(study, participant.pk, account, net(account.fee_parts))
-    text = f"Said that Prolific has paid the submission of participant {participant.public_id}."
+    who = f"participant {participant.public_id}"
+    text = f"Said that {study.recruiter.label} has paid the submission of {who}."
     log_activity(study=study, actor=user, text=text)
     forget_withdrawn(study=study)
 

@@ -10,8 +10,17 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from survey.domain.pay.ledger import unpaid_entries
-from survey.models import LedgerEntry, Restoration, Study, Transfer
+from survey.models import LedgerEntry, PayoutBatch, Restoration, Study, Transfer
 from survey.models.ledger import HAS_FAILED
+from survey.rules.recruiters import RECRUITERS
+
+
+def note_restoration() -> None:
+    """Void what a restored database still means to do, since it may have been done."""
+    Restoration.objects.create()
+    PayoutBatch.objects.exclude(confirmed_at=None).filter(paid_at=None).update(confirmed_at=None)
+    for recruiter in RECRUITERS.values():
+        recruiter.cancel_calls()
 
 
 def last_restored_at() -> datetime | None:
@@ -19,7 +28,7 @@ def last_restored_at() -> datetime | None:
 
 
 def unsent(entries: QuerySet[LedgerEntry]) -> QuerySet[LedgerEntry]:
-    """Without those of people whose bonus has gone through Prolific's API, or may have."""
+    """Without those of people whose bonus has gone through the recruiter's API, or may have."""
     own = Transfer.objects.filter(batch=OuterRef("batch"), participant=OuterRef("participant"))
     return entries.exclude(Exists(own.exclude(HAS_FAILED)))
 

@@ -26,7 +26,7 @@ def deducted_accounts(study: Study) -> dict[Payee, Account]:
 class Totals:
     """Minor units. The first three say what the money is for, and the next five where it is."""
 
-    base: int  # with screen-outs' pay, and whatever more Prolific paid for a submission
+    base: int  # with screen-outs' pay, and whatever more the recruiter paid for a submission
     bonus: int
     adjustments: int
 

@@ -1,4 +1,4 @@
-"""Payout batches: set aside what is due, pay it on Prolific, then record that it was paid."""
+"""Payout batches: set aside what is due, pay it at the recruiter, then record that it was paid."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +12,8 @@ from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.erasure import forget_withdrawn
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.ledger import IS_BASE, IS_EXTRA, currency_of, deducted_accounts, due_entries
-from survey.domain.pay.rewards import expect_rewards, follow_submissions
 from survey.models import LedgerEntry, Participant, PayoutBatch, Researcher, Role, Study
 from survey.models.ledger import HAS_FAILED, IS_UNKNOWN
-from survey.prolific.models import ProlificStudy
-from survey.prolific.rules import MOST_PAID_AT_ONCE
 from survey.rules.money import format_money
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
@@ -34,7 +31,7 @@ class Payment:
     recruiter_id: str | None
     recruiter_study_id: str | None
     approve: bool
-    base: int  # which Prolific pays, on an approval or by the screen-out code
+    base: int  # which the recruiter pays, on an approval or by the screen-out code
     bonus: int  # with adjustments, and base pay that is sent as a bonus
 
 
@@ -42,12 +39,12 @@ class Payment:
 def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
     """Put all that is due into new batches, and return the first.
 
-    Each is one paste on Prolific: the people of one of its studies, and no more than it takes.
+    Each holds the people of one of the recruiter's studies, and no more than it pays at once.
     Whoever finishes afterwards goes in a later batch. Those in doubt never share one with others.
     """
     require_role(study=lock_study(study.pk), user=user, role=Role.OWNER)
-    if link := ProlificStudy.objects.filter(study=study).first():
-        expect_rewards(link, due_entries(study))
+    recruiter = study.recruiter
+    recruiter.expect_fees(study)
     in_doubt = set(entries_in_doubt(study).values_list("participant", flat=True))
     due: dict[tuple[str, bool], dict[int, list[int]]] = {}
     rows = batchable_entries(study).order_by("participant_id")
@@ -61,17 +58,18 @@ def create_batch(*, study: Study, user: Researcher) -> PayoutBatch:
 
     batches = []
     for people in (list(own.values()) for own in due.values()):
-        for start in range(0, len(people), MOST_PAID_AT_ONCE):
+        size = recruiter.batch_size or len(people)
+        for start in range(0, len(people), size):
             batches.append(batch := study.batches.create(created_by=user))
-            entries = [*chain(*people[start : start + MOST_PAID_AT_ONCE])]
+            entries = [*chain(*people[start : start + size])]
             study.ledger.filter(pk__in=entries).update(batch=batch)
             log_activity(study=study, actor=user, text=f"Made {describe(batch)}.")
     return batches[0]
 
 
 def batchable_entries(study: Study) -> QuerySet[LedgerEntry]:
-    """What is due, without those in doubt unless Prolific's record can tell what they were paid."""
-    if ProlificStudy.objects.filter(study=study).exists():
+    """What is due, without those in doubt unless the recruiter's record tells what they got."""
+    if study.recruiter.is_linked(study):
         return due_entries(study)
     return due_entries(study).exclude(participant__in=entries_in_doubt(study).values("participant"))
 
@@ -96,8 +94,7 @@ def close_batch(batch: PayoutBatch) -> None:
     batch.paid_at = timezone.now()
     batch.save(update_fields=["paid_at"])
     # Before any id goes: pasting an approval may have paid nothing, or too little.
-    if link := ProlificStudy.objects.filter(study=batch.study_id).first():
-        follow_submissions(link)
+    batch.study.recruiter.follow_payments(batch.study)
     forget_withdrawn(study=batch.study)
 
 
@@ -118,7 +115,8 @@ def discard_batch(*, batch: PayoutBatch, user: Researcher) -> None:
     study = lock_open(batch, user)
     require_known(batch)
     if is_under_way(batch):
-        raise Refusal("Some of this batch has gone to Prolific, so it can only be paid in full.")
+        label = study.recruiter.label
+        raise Refusal(f"Some of this batch has gone to {label}, so it can only be paid in full.")
     log_activity(study=study, actor=user, text=f"Discarded {describe(batch)}.")
     if batch.lines_shown_at:
         batch.entries.update(shown_at=batch.lines_shown_at)
@@ -179,9 +177,10 @@ def is_under_way(batch: PayoutBatch) -> bool:
 
 def require_known(batch: PayoutBatch) -> None:
     if batch.transfers.filter(IS_UNKNOWN).exists():
+        label = batch.study.recruiter.label
         raise Refusal(
-            "It is not known whether Prolific paid this batch’s bonuses. "
-            "Sync with Prolific to settle that first."
+            f"It is not known whether {label} paid this batch’s bonuses. "
+            f"Sync with {label} to settle that first."
         )
 
 

@@ -14,7 +14,6 @@ from survey.domain.pay.ledger import IS_BASE, deducted_accounts
 from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
-from survey.prolific.places import places_returned, replaced_unfinished
 from survey.rules.sampling import least_used
 from survey.rules.slots import Slot
 
@@ -117,7 +116,7 @@ def places_taken(study: Study) -> int:
     """
     accounts = deducted_accounts(study).values()
     withheld = [one.fee.kind for one in accounts if one.fee and one.is_withheld]
-    freed = withheld.count(LedgerEntry.Kind.BASE) + places_returned(study)
+    freed = withheld.count(LedgerEntry.Kind.BASE) + study.recruiter.places_returned(study)
     return _holding(study) + _paid_and_gone(study) - freed
 
 
@@ -147,9 +146,8 @@ def release_places(study: Study, people: QuerySet[Participant]) -> None:
     allocation.save()
 
 
-def note_replacements(study: Study) -> None:
+def note_replacements(study: Study, replaced: QuerySet[Participant]) -> None:
     """Under the study's lock. A replacement comes long before the place would have lapsed."""
-    replaced = replaced_unfinished(study)
     study.participants.filter(is_replaced=True).exclude(pk__in=replaced).update(is_replaced=False)
     newly = replaced.filter(is_replaced=False)
     release_places(study, newly)

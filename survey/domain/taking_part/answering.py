@@ -14,10 +14,10 @@ from django.db import transaction
 from django.utils import timezone
 
 from survey.domain.pay.earning import credit, earnings, screen_out_earnings
+from survey.domain.taking_part.enrolment import has_returned
 from survey.domain.taking_part.order import Order
 from survey.domain.taking_part.page import Page
 from survey.domain.taking_part.queries import read_progress
-from survey.domain.taking_part.returns import has_returned
 from survey.domain.taking_part.storing import MODELS, Turn, store_answers
 from survey.models import (
     LedgerEntry,

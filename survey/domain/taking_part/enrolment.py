@@ -1,11 +1,8 @@
 """Admitting a participant, exactly once."""
 
-import re
 import secrets
-from dataclasses import dataclass
 from datetime import timedelta
 from random import Random
-from typing import Self
 
 from django.db import transaction
 from django.db.models.functions import Lower
@@ -16,10 +13,10 @@ from survey.domain.access import lock_study
 from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
 from survey.domain.taking_part.allocation import Allocation, is_full
 from survey.domain.taking_part.blocks import prepare_slots
-from survey.domain.taking_part.returns import is_returned
 from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
+from survey.rules.recruiters import Recruit, recruiter_of
 from survey.rules.refusal import Refusal
 
 # For a whole study, not for an address: no address is stored, and a lab shares one.
@@ -27,33 +24,6 @@ MAX_ENROLMENTS_A_MINUTE = 1_200
 
 # At the start of a preview's token, so that its link can be told from a wrong one once it is gone.
 PREVIEW_MARK = "preview-"
-
-_ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,63}")
-
-
-@dataclass(frozen=True)
-class Recruit:
-    """The ids that the recruiter puts in the link."""
-
-    recruiter_id: str
-    study_id: str = ""
-    submission_id: str = ""
-
-    @classmethod
-    def from_link(cls, *ids: str) -> Self | None:
-        """None without a real participant id. An unreplaced placeholder counts as missing.
-
-        Some tools add a query of their own to the link's end, which is no part of an id.
-        """
-        given = (text.partition("?")[0].strip() for text in ids)
-        real = [text if _ID.fullmatch(text) else "" for text in given]
-        return cls(*real) if real[0] else None
-
-    @property
-    def proofs(self) -> set[str]:
-        """A participant id is no secret, so a link must also match the first in one of these."""
-        study, submission = self.study_id.lower(), self.submission_id.lower()
-        return {link_secret(study, submission), link_secret(study, "")}
 
 
 class TurnedAway(Refusal):
@@ -76,20 +46,22 @@ def returning_participant(
     *, study: Study, recruit: Recruit | None, ticket: str = ""
 ) -> Participant | None:
     """Whoever enrolled by this link or consent page. A second attempt is refused."""
+    instrument = study.protocol.instrument
+    can_resume = recruit is not None and recruiter_of(instrument).can_resume(recruit)
+    if ticket and not can_resume:
+        holder = study.participants.filter(token=_token(study, recruit, ticket)).first()
+        if holder:
+            return holder
     if recruit is None:
-        return (
-            study.participants.filter(token=_token(study, None, ticket)).first() if ticket else None
-        )
-    wording = study.protocol.instrument.wording
+        return None
+    wording, proofs = instrument.wording, _proofs(recruit) if can_resume else set()
     same_id = study.identities.alias(id_=Lower("recruiter_id")).filter(
         id_=recruit.recruiter_id.lower()
     )
     earlier = list(same_id.filter(participant__is_erased=False).select_related("participant"))
     for one in earlier:
         known = link_secret(one.recruiter_study_id, one.submission_id).lower()
-        if one.participant.token and any(
-            constant_time_compare(known, own) for own in recruit.proofs
-        ):
+        if one.participant.token and any(constant_time_compare(known, own) for own in proofs):
             return one.participant
     # A link that lost its submission on the way may still be theirs, but a new one never is.
     if not recruit.submission_id and any(o.participant.status == Status.STARTED for o in earlier):
@@ -97,19 +69,32 @@ def returning_participant(
     if earlier:
         raise TurnedAway(wording.already_taken_part)
     if trace := study.traces.filter(digest=id_digest(study, recruit.recruiter_id)).first():
-        links = {link_digest(study, recruit.recruiter_id, own) for own in recruit.proofs}
+        links = {link_digest(study, recruit.recruiter_id, own) for own in proofs}
         raise TurnedAway(wording.already_taken_part, trace.code if trace.link in links else "")
     return None
+
+
+def _proofs(recruit: Recruit) -> set[str]:
+    """A participant id is no secret, so a link must also match the first in one of these."""
+    study, submission = recruit.study_id.lower(), recruit.submission_id.lower()
+    return {link_secret(study, submission), link_secret(study, "")}
+
+
+def has_returned(participant_id: int) -> bool:
+    """Whether they gave up their submission at the recruiter, which then pays for no more work."""
+    one = Identity.objects.filter(participant=participant_id).select_related("study").first()
+    return one is not None and one.study.recruiter.is_returned(one.study, one.submission_id)
 
 
 def require_place(*, study: Study, recruit: Recruit | None) -> None:
     """Refuse, in the study's own words, if a newcomer cannot start."""
     instrument = study.protocol.instrument
-    if recruit and is_returned(study, recruit.submission_id):
+    recruiter = recruiter_of(instrument)
+    if recruit and recruiter.is_returned(study, recruit.submission_id):
         raise Refusal(instrument.wording.was_returned)
     if study.state != Study.State.OPEN:
         raise TurnedAway(instrument.wording.closed)
-    if instrument.recruiter == "prolific" and recruit is None:
+    if recruiter.has_ids and recruit is None:
         raise Refusal(instrument.wording.bad_link)
     if is_full(study):
         raise TurnedAway(instrument.wording.full)

@@ -11,6 +11,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions import parts_of
 from survey.rules.questions.choices import USUAL_SCALES
+from survey.rules.recruiters import RECRUITERS, recruiter_of
 
 # Shorter words, such as “No”, belong to many languages.
 _WORD = re.compile(r"[a-zA-Z]{3}")
@@ -46,6 +47,7 @@ def _supplied() -> frozenset[str]:
     texts = [text for one in instruments for _, text in _texts(one)]
     texts += [text for one in instruments for _, text in one.wording]
     texts += [text for one in instruments for text in one.vignette.splitlines()]
+    texts += [text for one in RECRUITERS.values() for text in one.phrases.values()]
     texts += chain.from_iterable(USUAL_SCALES.values())
     return frozenset(line for text in texts for line in _lines(text))
 
@@ -73,10 +75,9 @@ def _texts(instrument: Instrument) -> Iterator[tuple[Part, str]]:
         yield "practice", instrument.practice.feedback
     yield from _questions(instrument)
     yield from _values(instrument)
-    unseen = _unseen(instrument)
+    unseen = [*_unseen(instrument), *recruiter_of(instrument).unused_phrases]
     for name, text in instrument.wording:
-        is_for_others = "Prolific" in text and instrument.recruiter != "prolific"
-        if name not in ("language", "direction", *unseen) and not is_for_others:
+        if name not in ("language", "direction", *unseen):
             yield "wording", text
 
 

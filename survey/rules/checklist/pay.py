@@ -4,79 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from survey.rules.checklist.item import Design, Item
 from survey.rules.columns import as_text
-from survey.rules.money import format_money, to_minor
+from survey.rules.money import format_money
 from survey.rules.pay import mark_decision
 from survey.rules.questions import Question
-
-# The least that Prolific allows and what it advises, in minor units an hour, on base pay alone.
-PROLIFIC_HOURLY = {"GBP": (600, 900), "USD": (800, 1_200)}
-PROLIFIC_SCREEN_OUT = {"GBP": 10, "USD": 14}  # the least that its code can pay
+from survey.rules.recruiters import recruiter_of
 
 
-def check_codes(design: Design) -> Iterator[Item]:
-    instrument, codes = design.instrument, design.instrument.codes
-    if instrument.recruiter != "prolific":
-        if instrument.pay.is_paid:
-            text = "The study offers pay, but an anonymous link records no id to pay it to."
-            yield Item("warning", "pay", text)
-        return
-    given = [code.casefold() for _, code in codes if code]
-    if not codes.completed:
-        yield Item("fault", "pay", "There is no completion code for those who finish.")
-    elif len(set(given)) < len(given):
-        text = (
-            "Two endings have the same code, and Prolific needs all of a study’s codes to differ."
-        )
-        yield Item("fault", "pay", text)
-    else:
-        yield Item("passed", "pay", "The completion code is set.")
-    if not codes.no_consent:
-        text = "There is no code for those who decline, withdraw early or find no place."
+def check_recruiter(design: Design) -> Iterator[Item]:
+    recruiter = recruiter_of(design.instrument)
+    if design.instrument.pay.is_paid and not recruiter.has_ids:
+        text = f"The study offers pay, but {recruiter.label.lower()} records no id to pay it to."
         yield Item("warning", "pay", text)
-
-
-def check_screen_outs(design: Design) -> Iterator[Item]:
-    instrument, pay = design.instrument, design.instrument.pay
-    if instrument.recruiter != "prolific" or not instrument.can_screen_out:
-        return
-    least = PROLIFIC_SCREEN_OUT.get(pay.currency, 0)
-    pays = f"Prolific’s screen-out code pays at least {format_money(least, pay.currency)}."
-    if not instrument.codes.screened_out:
-        yield Item("warning", "pay", "There is no completion code for those who are screened out.")
-    elif not pay.screen_out:
-        yield Item("warning", "pay", f"No pay is set for those who are screened out. {pays}")
-    elif to_minor(pay.screen_out) < least:
-        yield Item("fault", "pay", f"The pay for those who are screened out is too low. {pays}")
-
-
-def check_hourly_rate(design: Design) -> Iterator[Item]:
-    pay, minutes = design.instrument.pay, design.instrument.expected_minutes
-    if design.instrument.recruiter != "prolific":
-        return
-    if pay.currency not in PROLIFIC_HOURLY:
-        yield Item("fault", "pay", "Prolific pays in pounds or US dollars.")
-        return
-    if not minutes:
-        yield Item(
-            "fault", "pay", "Give the expected time, so that the hourly rate can be checked."
-        )
-        return
-
-    def money(minor: int) -> str:
-        return format_money(minor, pay.currency)
-
-    floor, advised = PROLIFIC_HOURLY[pay.currency]
-    rate = pay.base_minor * 60 // minutes
-    pays = f"The base pay comes to {money(rate)} an hour"
-    if rate < floor:
-        enough = money(-(-floor * minutes // 60))
-        text = f"{pays}, under Prolific’s floor of {money(floor)}. Pay at least {enough}."
-        yield Item("fault", "pay", text)
-    elif rate < advised:
-        text = f"{pays}. Prolific allows {money(floor)} or more, and advises {money(advised)}."
-        yield Item("warning", "pay", text)
-    else:
-        yield Item("passed", "pay", f"{pays}, which meets the {money(advised)} Prolific advises.")
+    yield from recruiter.check(design)
 
 
 def check_bonus(design: Design) -> Iterator[Item]:
@@ -145,15 +84,6 @@ def _arms_without(design: Design, questions: Sequence[Question]) -> str:
 
 def check_cost(design: Design) -> Iterator[Item]:
     pay, quota = design.instrument.pay, design.definition.quota
-    is_recruited = design.instrument.recruiter == "prolific"
-    if quota and is_recruited:
-        yield Item(
-            "warning",
-            "quota",
-            "Prolific replaces someone who returns the study at once, but the quota holds their "
-            "place for 30 minutes and turns the replacement away. Leave it empty, and set the "
-            "number of places on Prolific.",
-        )
     if not pay.is_paid:
         return
     most = pay.base_minor + pay.most_bonus(design.cases_each)
@@ -161,10 +91,9 @@ def check_cost(design: Design) -> Iterator[Item]:
     if quota:
         total = format_money(most * quota, pay.currency)
         text = f"{each}, so {quota:,} can cost up to {total}, before the recruiter’s fees."
-        yield Item("passed", "quota", text + " Screen-outs are extra." * bool(pay.screen_out))
-    elif is_recruited:
-        yield Item(
-            "passed", "quota", f"{each}. The places that you set on Prolific limit the cost."
-        )
+        yield Item("passed", "quota", f"{text} Screen-outs are extra." if pay.screen_out else text)
+    elif (recruiter := recruiter_of(design.instrument)).has_places:
+        text = f"{each}. The places that you set on {recruiter.label} limit the cost."
+        yield Item("passed", "quota", text)
     else:
         yield Item("warning", "quota", f"{each}, and with no quota the cost has no limit.")

@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.fieldwork.screening import included_participants
+from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.payouts import create_batch
-from survey.prolific.settling import note_restoration
 from tests.support.fieldwork import address, finisher, words
 from tests.support.participants import take_part
 

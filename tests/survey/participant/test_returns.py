@@ -6,6 +6,7 @@ from survey.domain.taking_part import enrolment
 from survey.domain.taking_part.allocation import note_replacements
 from survey.models import Participant
 from survey.prolific.models import ProlificStudy
+from survey.prolific.returns import replaced_unfinished
 from survey.rules.wording import Wording
 from tests.support.fieldwork import words
 from tests.support.participants import IDS, consent, filled_in, read_form, take_part
@@ -24,7 +25,7 @@ def synced(study, status, **more):
     link.submissions.create(
         remote_id=IDS["SESSION_ID"], identity=study.identities.first(), status=status, **more
     )
-    note_replacements(study)
+    note_replacements(study, replaced_unfinished(study))
 
 
 def test_an_unfinished_person_with_a_new_submission_gets_the_code_to_return_it(client, study):

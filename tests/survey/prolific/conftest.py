@@ -3,9 +3,10 @@ from django.utils import timezone
 
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.pay.payouts import create_batch
-from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.enrolment import enrol
 from survey.prolific import paying
 from survey.prolific.tokens import offer_token
+from survey.rules.recruiters import Recruit
 from tests.support.fieldwork import rightly, wrongly
 from tests.support.jobs import run_all_jobs
 from tests.support.made_up import COLUMNS, defendants

@@ -10,7 +10,7 @@ from django.db import transaction
 from survey.domain.fieldwork.erasure import erase_participant, withdraw
 from survey.domain.pay.accounts import Account, net
 from survey.domain.pay.adjustments import adjust_pay, restore_pay, route_base_pay, withhold_pay
-from survey.domain.pay.doubts import entries_in_doubt
+from survey.domain.pay.doubts import entries_in_doubt, note_restoration
 from survey.domain.pay.ledger import amount_owed, ledger_totals
 from survey.domain.pay.payouts import (
     create_batch,
@@ -21,7 +21,7 @@ from survey.domain.pay.payouts import (
     show_lines,
 )
 from survey.domain.taking_part.answering import record_page
-from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Status
 from survey.prolific.linking import require_link
 from survey.prolific.paying import pay_all
@@ -31,8 +31,8 @@ from survey.prolific.reviewing import (
     reject,
     request_return,
 )
-from survey.prolific.settling import note_restoration
 from survey.prolific.syncing import sync
+from survey.rules.recruiters import Recruit
 from survey.rules.refusal import Refusal
 from tests.support.design import revise
 from tests.support.fieldwork import rightly

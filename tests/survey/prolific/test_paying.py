@@ -5,13 +5,13 @@ import pytest
 
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay
+from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.ledger import amount_owed, ledger_totals
 from survey.domain.pay.payouts import discard_batch, mark_paid, show_lines
 from survey.models import Identity, LedgerEntry, PayoutBatch, Transfer
 from survey.prolific import paying
 from survey.prolific.linking import unlink_study
 from survey.prolific.paying import confirm_batch, pay_batch, preview
-from survey.prolific.settling import note_restoration
 from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import add_rows, address, at_once, words

@@ -5,12 +5,12 @@ import pytest
 from survey.domain.design.lifecycle import close_study
 from survey.domain.fieldwork.erasure import erase_recruiter_ids, withdraw
 from survey.domain.pay.adjustments import adjust_pay, route_base_pay, withhold_pay
+from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.ledger import amount_owed, cost_so_far, ledger_totals
 from survey.domain.pay.payouts import mark_paid
 from survey.domain.taking_part.answering import record_page
 from survey.models import LedgerEntry, PayoutBatch
 from survey.prolific.paying import preview
-from survey.prolific.settling import note_restoration
 from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
 from tests.support.design import revise

@@ -15,11 +15,11 @@ from survey.domain.design.lifecycle import close_study, open_study, pause_study
 from survey.domain.design.team import set_role
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.pay.accounts import Account
+from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.ledger import amount_owed
 from survey.models import Participant, Study
 from survey.prolific.models import ProlificStudy
 from survey.prolific.replies import Listing
-from survey.prolific.settling import note_restoration
 from survey.prolific.syncing import sync, sync_running_studies
 from survey.prolific.terms import differences, terms_of
 from survey.prolific.tokens import connect, is_connected

@@ -6,8 +6,8 @@ from survey.domain.design.lifecycle import close_study
 from survey.domain.fieldwork.erasure import erase_participant, erase_recruiter_ids, withdraw
 from survey.domain.pay.adjustments import withhold_pay
 from survey.domain.taking_part.allocation import is_full, places_taken
-from survey.domain.taking_part.returns import is_returned
 from survey.prolific.models import ProlificStudy, ProlificSubmission
+from survey.prolific.returns import is_returned
 from survey.prolific.syncing import sync, sync_running_studies
 from survey.rules.refusal import Refusal
 from tests.support.design import revise

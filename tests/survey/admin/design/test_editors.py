@@ -4,7 +4,7 @@ from survey.blocks.texts import render_text
 from survey.rules.checklist.texts import TEXT_PLACEHOLDERS
 from survey.rules.wording import Wording
 from tests.support.design import address, instrument_of, stored, submit, told
-from tests.support.participants import take_part
+from tests.support.participants import IDS, take_part
 
 PARTS = ["texts", "cases", "vignette", "checks", "pay", "wording"]
 SEX = 0  # its place among the columns
@@ -107,12 +107,12 @@ def test_pay_and_codes(owner_client, draft):
 
 
 def test_every_word_can_be_changed_and_reaches_participants(owner_client, client, make_study):
-    study = make_study(recruiter="anonymous")
+    study = make_study()
     own = {name: f"¡{standard}" for name, standard in Wording()}
     own |= {"language": "es", "direction": "rtl"}
     submit(owner_client, address("design-wording", study), own)
     assert instrument_of(study).wording.plain() == own
-    assert "¡I agree to take part" in client.get(f"/s/{study.slug}/").text
+    assert "¡I agree to take part" in client.get(f"/s/{study.slug}/", IDS).text
 
 
 def test_conditions_inherit_what_they_do_not_change(owner_client, draft):

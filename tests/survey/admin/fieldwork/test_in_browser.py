@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.payouts import create_batch
-from survey.prolific.settling import note_restoration
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.fieldwork import add_rows, address, finisher
 

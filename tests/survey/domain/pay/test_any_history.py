@@ -25,9 +25,10 @@ from survey.domain.pay.payouts import (
     show_lines,
 )
 from survey.domain.taking_part.answering import record_page
-from survey.domain.taking_part.enrolment import Recruit, enrol
+from survey.domain.taking_part.enrolment import enrol
 from survey.exports.exporting import export_table
 from survey.models import Participant, Status
+from survey.rules.recruiters import Recruit
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import rightly
 from tests.support.participants import SCREENER, carry_on, resumed

@@ -278,7 +278,7 @@ def test_erasing_someone_with_a_carried_deduction_keeps_cost_and_paid_equal(
 
 
 def test_a_batch_is_one_paste_for_one_prolific_study(study, next_batch, monkeypatch):
-    monkeypatch.setattr("survey.domain.pay.payouts.MOST_PAID_AT_ONCE", 2)
+    monkeypatch.setattr("survey.prolific.recruiter.ProlificRecruiter.batch_size", 2)
     for pid in ("a1", "b1", "a2", "a3"):
         Identity.objects.filter(participant=finisher(study, pid)).update(recruiter_study_id=pid[0])
     next_batch()

@@ -1,13 +1,26 @@
-"""Whom Prolific has replaced, and the places in a quota that this has freed."""
+"""Submissions that were given up on Prolific, and the places in a quota that this has freed."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from survey.domain.fieldwork.traces import submission_digest
 from survey.domain.pay.ledger import deducted_accounts
 from survey.models import Participant, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.prolific.models import ProlificSubmission
 
 GIVEN_UP = ("returned", "timed out")
+
+
+def is_returned(study: Study, submission_id: str) -> bool:
+    """As of the last sync. One that timed out is not, since its finisher is still paid."""
+    given_up = Q(status="returned")
+    if code := study.protocol.instrument.codes.no_consent:
+        given_up |= Q(code__iexact=code)
+    synced = ProlificSubmission.objects.filter(given_up, link__study=study)
+    return bool(submission_id) and (
+        synced.filter(remote_id__iexact=submission_id).exists()
+        or study.traces.filter(digest=submission_digest(study, submission_id)).exists()
+    )
 
 
 def replaced_unfinished(study: Study) -> QuerySet[Participant]:

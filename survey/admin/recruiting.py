@@ -1,0 +1,33 @@
+"""The parts of researchers' pages that the study's recruiter supplies."""
+
+from importlib import import_module
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from survey.models import Study
+from survey.rules.recruiters import recruiter_of
+
+
+def entry_link(request: HttpRequest | None, study: Study) -> str:
+    """The address to give the recruiter. With no request and no LIKEWISE_URL, it has no origin."""
+    link = settings.LIKEWISE_URL + reverse("participant:entry", args=[study.slug])
+    if request:
+        link = request.build_absolute_uri(link)
+    return recruiter_of(study.protocol.instrument).link(link)
+
+
+def recruiters_page(
+    request: HttpRequest, study: Study, template: str, context: dict[str, Any]
+) -> TemplateResponse:
+    """A general page, or the recruiter's version of it, which goes by the template's own name."""
+    recruiter, page = study.recruiter, PurePosixPath(template).stem
+    contexts = import_module(recruiter.pages).CONTEXTS if recruiter.pages else {}
+    if page in contexts:
+        context |= contexts[page](study, context)
+    template = recruiter.templates.get(page, template)
+    return TemplateResponse(request, template, context | {"recruiter": recruiter})
