@@ -220,9 +220,11 @@ ERRAND_MODULES = [
     "survey.domain.fieldwork.erasure",
     "survey.domain.fieldwork.flagging",
     "survey.domain.imports.undoing",
-    "survey.admin.imports.steps",
+    "survey.domain.imports.reviewing",
+    "survey.admin.imports.upgrading",
     "survey.exports.exporting",
     "analysis.jobs.launching",
+    "analysis.sharing.package.uploading",
     "analysis.sharing.package.writing",
     "analysis.sharing.report.rendering",
 ]

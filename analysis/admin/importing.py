@@ -1,20 +1,21 @@
-"""Importing a replication package, and taking the steps of any large import on a worker."""
+"""Importing a replication package."""
+
+from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from analysis.sharing.archives import sha256_of
-from analysis.sharing.package.importing import Rebuilt, import_package
-from analysis.sharing.package.rerunning import launch_reruns
+from analysis.sharing.package.uploading import rebuild_large_study, rebuild_study
 from survey.admin.access import refusals_on, researcher, researcher_view
-from survey.admin.imports.steps import Onward, Visit, answer, turned_away
-from survey.admin.imports.uploads import is_large_file
+from survey.admin.errands import show_note
+from survey.admin.imports.fields import is_large_file
 from survey.domain.imports.pending import hold_upload
+from survey.domain.imports.reviewing import latest_errand, send_upload
 from survey.models import Researcher
-from survey.rules.refusal import Refusal
 
 
 class PackageForm(forms.Form):
@@ -29,37 +30,28 @@ class PackageForm(forms.Form):
 
 @researcher_view
 def upload_package(request: HttpRequest) -> HttpResponseBase:
+    user = researcher(request)
+    errand = latest_errand(user, request.GET.get("upload", ""))
+    if errand and "imported" in errand.result:
+        return redirect("admin:jobs", errand.result["imported"]["study"])
     form = PackageForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
-        user, given = researcher(request), form.cleaned_data
-        file = given.pop("file")
-        if is_large_file(file):
-            key = f"{sha256_of(file)} {given['slug']}"
-            held = hold_upload(user=user, purpose="package", files=[file], state=given, large=True)
-            return answer(request, rebuild, held, key=key)
+        given = form.cleaned_data
+        if is_large_file(file := given.pop("file")):
+            return _leave_to_worker(file, user, given)
         with refusals_on(form):
-            rebuilt = import_package(file=file, user=user, slug=given["slug"])
-            return _rerun(rebuilt, user, given["rerun"]).follow(request)
+            imported = rebuild_study(file=file, user=user, **given)
+            show_note(request, imported.note)
+            return redirect("admin:jobs", imported.study)
     context = {"title": "Import a replication package", "form": form}
     return TemplateResponse(request, "analysis/sharing/import.html", context)
 
 
-def rebuild(visit: Visit) -> Onward:
-    pending, user, given = visit.pending, visit.pending.user, visit.pending.state
-    try:
-        with pending.open() as file:
-            rebuilt = import_package(file=file, user=user, slug=given["slug"], watch=visit.watch)
-            onward = _rerun(rebuilt, user, given["rerun"])
-    except Refusal as refusal:
-        typed = {name: value or "" for name, value in given.items()}
-        return turned_away(pending, reverse("admin:package-import", query=typed), refusal)
-    pending.discard()
-    return onward
-
-
-def _rerun(rebuilt: Rebuilt, user: Researcher, is_wanted: bool) -> Onward:
-    said = [(messages.SUCCESS, "The study is rebuilt from the package.")]
-    for rerun in launch_reruns(rebuilt=rebuilt, user=user) if is_wanted else ():
-        if rerun.obstacle:
-            said.append((messages.WARNING, f"Could not run {rerun.name}. {rerun.obstacle}"))
-    return Onward(reverse("admin:jobs", args=[rebuilt.study.slug]), said)
+def _leave_to_worker(file: Any, user: Researcher, given: dict[str, Any]) -> HttpResponseBase:
+    """It leads back here, to the form as it was filled in or else on to the study."""
+    key = f"{sha256_of(file)} {given['slug']}"  # the same for a double click
+    pending = hold_upload(user=user, kind="package", files=[file], state=given, is_large=True)
+    errand = send_upload(rebuild_large_study, pending, key=key)
+    typed = {name: value or "" for name, value in given.items()}
+    back = reverse("admin:package-import", query={**typed, "upload": errand.arguments["token"]})
+    return redirect(reverse("admin:errand", args=[errand.public_id], query={"then": back}))

@@ -19,14 +19,18 @@ def move_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
             new.subject_model, new.subject_id = "analysis.job", old.job_id
         elif old.study_id:
             new.subject_model, new.subject_id = "survey.study", old.study_id
+        if old.arguments.get("purpose") == "package":
+            new.kind = "rebuilding"
         if old.begun_id:
             new.result = {"record": old.begun_id}
+        if old.kind == "importing" and new.kind == old.kind:
+            new.result["back"] = old.onward[0] if old.onward else old.arguments["address"]
         if unit := units.filter(errand=old).first():
             new.state, new.attempt, new.due_at = unit.state, unit.attempt, unit.due_at
         else:
             new.state = old.state
         if old.state == "failed" and old.begun and old.begun.is_partial:  # tidying had yet to do it
-            new.kind, new.arguments = "abandoning", new.result
+            new.kind, new.arguments = "abandoning", {"record": old.begun_id}
             new.state, new.finished_at = "waiting", None
         if old.onward and old.state == "done":
             new.note = "\n".join(text for _, text in old.onward[1])

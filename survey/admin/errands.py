@@ -1,7 +1,8 @@
 """The page on which a researcher waits for a file, a removal or an import."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils import timezone
@@ -9,7 +10,6 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from survey.admin.access import researcher, researcher_view
-from survey.admin.imports.steps import Onward
 from survey.domain.access import require_role, studies_of
 from survey.domain.errands import file_of
 from survey.models import Role
@@ -25,11 +25,22 @@ def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
         return HttpResponseClientRefresh()
     if errand is None:
         return TemplateResponse(request, "admin/errand.html", {"title": "Gone"}, status=404)
-    if onward := _onward(errand, request.GET.get("then", "")):
-        return onward.follow(request)
+    # Where to go on to: `then` however it ends, and `back` only if it succeeds.
+    then, back = (_own_address(request.GET.get(name, "")) for name in ("then", "back"))
+    back = back or errand.result.get("back", "")  # as release 1.1 stored it for an import
+    if errand.state == Errand.State.DONE and (rest := errand.result.get("next")):
+        show_note(request, errand.note, messages.WARNING)
+        return redirect(reverse("admin:errand", args=[rest], query={"then": then}))
+    if errand.state == Errand.State.DONE and (then or back):
+        show_note(request, errand.note)
+        return HttpResponseRedirect(then or back)
+    if errand.state == Errand.State.FAILED and then:
+        show_note(request, errand.note, messages.ERROR, messages.ERROR)
+        return HttpResponseRedirect(then)
     context = {
         "title": find_kind(errand.kind).title,
         "errand": errand,
+        "back": back,
         "worker_alive": any_worker_alive(),
         "kept_until": (errand.finished_at or timezone.now()) + KEPT_FOR,
     }
@@ -43,21 +54,16 @@ def errand_file(request: HttpRequest, errand_id: str) -> HttpResponseBase:
     return file_of(errand)
 
 
-def _onward(errand: Errand, then: str) -> Onward | None:
-    """Where a finished errand leads: to the page that it chose, or back to the one that asked."""
-    if errand.state == Errand.State.DONE and "onward" in errand.result:
-        return Onward(*errand.result["onward"])
-    if errand.state == Errand.State.DONE and "next" in errand.result:
-        rest = reverse("admin:errand", args=[errand.result["next"]], query={"then": then})
-        return Onward(rest, [(messages.WARNING, line) for line in errand.note.splitlines()])
-    if errand.is_finished and url_has_allowed_host_and_scheme(then, None):
-        # A note opens with what was done. Any further lines are about what was not.
-        first, further = messages.SUCCESS, messages.WARNING
-        if errand.state == Errand.State.FAILED:
-            first = further = messages.ERROR
-        lines = enumerate(errand.note.splitlines())
-        return Onward(then, [(further if place else first, line) for place, line in lines])
-    return None
+def show_note(
+    request: HttpRequest, note: str, first: int = messages.SUCCESS, further: int = messages.WARNING
+) -> None:
+    """A note opens with what was done. Any further lines are about what was not."""
+    for place, line in enumerate(note.splitlines()):
+        messages.add_message(request, further if place else first, line)
+
+
+def _own_address(address: str) -> str:
+    return address if url_has_allowed_host_and_scheme(address, None) else ""
 
 
 def _find(request: HttpRequest, errand_id: str) -> Errand | None:

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
+from typing import Any, Literal, Self
 
 from survey.datasets import COMPAS_COLUMNS
 from survey.importers.doubts import Doubt, Undecided, Way
@@ -13,6 +15,8 @@ from survey.importers.reader import (
     InputTable,
     NotANumber,
     Problems,
+    RawFile,
+    examples,
     fold,
     is_missing,
     is_number,
@@ -22,7 +26,7 @@ from survey.importers.reader import (
     unpacked,
     words_of,
 )
-from survey.importers.row_filter import RowFilter
+from survey.importers.row_filter import RowFilter, pair
 from survey.rules.columns import CaseValues, Column, Value, as_text, plain_event, value_named
 from survey.rules.refusal import Refusal
 
@@ -33,6 +37,8 @@ MAX_CATEGORY_LENGTH = 60
 MAX_LEVEL_LENGTH = 1_000
 MAX_TEXT_LENGTH = 200_000
 RARE_SHARE = 0.05
+CORRECTIONS = ("type", "role", "protected", "label")  # of what is suggested of a column
+MAX_CORRECTABLE = 240  # columns that a page shows
 
 _IDS = ("id", "case", "case id")
 OUTCOMES = ("outcome", "two_year_recid", "reoffended", "target")
@@ -44,11 +50,107 @@ _PERSONAL = re.compile(r"(first|last|full) ?(name)?|(sur)?name|dob|date of birth
 _BUILT_IN = {column.name: column for column in COMPAS_COLUMNS}
 
 
-def case_rows(table: InputTable, rows: RowFilter) -> InputTable:
-    """The rows to import, with the fields of any JSON cells as columns."""
-    if not len(table := rows.applied(unpacked(table)[0])):
+class CaseChoices(RowFilter):
+    """What a researcher decides about a file of cases. Anything left empty is worked out."""
+
+    name: str  # of the case set
+    header: Literal["", "yes", "no"] = ""
+    id: str | None = None  # the column of ids. With "", the cases are numbered.
+    missing: tuple[str, ...] = ()
+    outcome: str = ""
+    positive: str = ""
+    corrections: dict[str, dict[str, str]] = {}  # by column, then by aspect
+
+    @classmethod
+    def of(cls, fields: Mapping[str, Any]) -> Self:
+        """From a command's options."""
+        corrections: dict[str, dict[str, str]] = {}
+        for aspect in CORRECTIONS:
+            for name, value in map(pair, fields.get(aspect, ())):
+                corrections.setdefault(name, {})[aspect] = value
+        given = {name: fields[name] for name in cls.model_fields if fields.get(name)}
+        return cls.parse({"name": "", **given, "corrections": corrections})
+
+    def holding_out(self, names: Sequence[str]) -> Self:
+        held = {name: self.corrections.get(name, {}) | {"role": "held_out"} for name in names}
+        return self.changed(corrections=self.corrections | held)
+
+
+@dataclass(frozen=True)
+class CaseColumn:
+    name: str
+    examples: str
+    aspects: dict[str, str]  # each of the `CORRECTIONS`, as suggested or corrected
+
+
+@dataclass(frozen=True)
+class CaseTable:
+    """What a researcher needs to see of a file of cases, to correct its columns."""
+
+    choices: CaseChoices
+    size: int
+    names: list[str]
+    id_column: str
+    columns: list[CaseColumn]
+    held_out: list[str]  # as giving the outcome away
+    notes: list[str]
+
+    @property
+    def uncorrectable(self) -> int:
+        return len(self.names) - len(self.columns)
+
+    @property
+    def some_held_out(self) -> str:
+        return some(self.held_out)
+
+
+def read_case_file(file: RawFile, choices: CaseChoices) -> tuple[InputTable, Doubt | None]:
+    """The rows to import, with any JSON cells' fields as columns, and any doubt of the header."""
+    whole = file.read(has_header=choices.header != "no").table
+    doubt = None if choices.header else header_doubt(whole)
+    if not len(table := choices.applied(unpacked(whole)[0])):
         raise Refusal("No row is left.", *skipped_rows(table.skipped), code="no_rows", field="only")
-    return table
+    return table, doubt
+
+
+def chosen_columns(table: InputTable, choices: CaseChoices) -> tuple[InputTable, str, list[Column]]:
+    """The table without its missing values, its column of ids, and the columns to store."""
+    id_column = _id_column(table, choices)
+    table = table.blanking(choices.missing, set(table.names) - {id_column})
+    columns = suggest_columns(
+        table, id_column=id_column, outcome=choices.outcome, corrections=choices.corrections
+    )
+    return table, id_column, columns
+
+
+def describe_cases(table: InputTable, choices: CaseChoices, held_out: Sequence[str]) -> CaseTable:
+    """`held_out` adds to the columns that give away the suggested outcome."""
+    suggested = {one.name: one for one in suggest_columns(table, id_column=suggest_id(table))}
+    columns = []
+    for name in table.names[:MAX_CORRECTABLE]:
+        aspects = aspects_of(suggested.get(name) or suggest_column(table, name))
+        if name not in suggested:
+            aspects["role"] = "skip"
+        aspects |= choices.corrections.get(name, {})
+        columns.append(CaseColumn(name, examples(table.columns[name]), aspects))
+    leaks = [name for name, column in suggested.items() if column.role == "held_out"]
+    return CaseTable(
+        choices=choices,
+        size=len(table),
+        names=list(table.names),
+        id_column=_id_column(table, choices),
+        columns=columns,
+        held_out=list(dict.fromkeys([*leaks, *held_out])),
+        notes=[*table.notes, *(f"Skipped. {line}" for line in skipped_rows(table.skipped))],
+    )
+
+
+def aspects_of(column: Column) -> dict[str, str]:
+    return {aspect: str(getattr(column, aspect)) for aspect in CORRECTIONS}
+
+
+def _id_column(table: InputTable, choices: CaseChoices) -> str:
+    return suggest_id(table) if choices.id is None else choices.id and table.require(choices.id)
 
 
 def header_doubt(table: InputTable) -> Doubt | None:

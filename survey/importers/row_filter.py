@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator
 
 from survey.importers.reader import InputTable, plain, quoted
+from survey.rules.refusal import Refusal
 from survey.rules.schema import Line, Schema
 
 
@@ -43,6 +44,15 @@ class RowFilter(Schema):
 
 
 EVERY_ROW = RowFilter()
+
+
+def pair(text: str) -> tuple[str, str]:
+    """An option's value of the form NAME=VALUE."""
+    left, equals, right = text.rpartition("=")
+    if not (left and equals):
+        why = f"{quoted(text)} needs a name, then “=”, then a value."
+        raise Refusal(why, code="bad_option")
+    return left.strip(), right.strip()
 
 
 def _by_column(conditions: Iterable[str]) -> dict[str, list[str]]:

@@ -1,14 +1,15 @@
-"""What the import commands share: their options, and how they print a refusal and a preview."""
+"""What the import commands share: their options and files, and what they print."""
 
 from argparse import ArgumentParser
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from shlex import quote
 
 from survey.domain.imports.judgment_imports import Plan, commit_import
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.overview import Overview
-from survey.importers.reader import printable
+from survey.importers.reader import MAX_BYTES, RawFile, check_size, naming, printable
 from survey.management.base import LikewiseCommand
 from survey.models import Researcher
 from survey.rules.refusal import Refusal
@@ -61,6 +62,12 @@ def add_answer_options(parser: ArgumentParser) -> None:
     add("--time-zone", metavar="ZONE", help="of times that state none; UTC if not given")
     add("--dates", choices=["dmy", "mdy"], help="how to read 01/02/2024")
     add("--dry-run", action="store_true", help="show what would be stored, and store nothing")
+
+
+def raw_file(path: Path) -> RawFile:
+    with naming(path.name), path.open("rb") as file:
+        check_size(path.stat().st_size)
+        return RawFile(path.name, file.read(MAX_BYTES + 1))  # a pipe has no size to check first
 
 
 @contextmanager

@@ -33,7 +33,7 @@ def filled_in(page, **changes):
 
 
 def posted_from(page, **changes):
-    """Like `filled_in`, from the HTML alone, for a form that a worker rendered."""
+    """Like `filled_in`, from the HTML alone."""
     return fields_in(page.text) | changes
 
 

@@ -16,7 +16,7 @@ from survey.domain.design.case_sets import COMPAS, agrees_on_events, store_case_
 from survey.domain.design.profiles import store_profiles
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
-from survey.domain.imports.storing import UNWATCHED, Watch, store_import
+from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, store_import
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import (
     CaseSet,
@@ -56,7 +56,7 @@ class _Person(NamedTuple):
 
 
 def import_package(
-    *, file: IO[bytes], user: Researcher, slug: str = "", watch: Watch = UNWATCHED
+    *, file: IO[bytes], user: Researcher, slug: str = "", callbacks: Callbacks = NO_CALLBACKS
 ) -> Rebuilt:
     """Make a closed study that `user` owns, or nothing. Results come only from a rerun."""
     archive = read_archive(file, layout.PACKAGE)
@@ -103,7 +103,7 @@ def import_package(
         gain="a replication package",
         makes_study=True,
         user=user,
-        watch=watch,
+        callbacks=callbacks,
     )
     snapshot, _ = take_snapshot(study=study, participants=included_participants(study))
     same_answers = snapshot.digest == archive.hashes[layout.SNAPSHOT_FILE]

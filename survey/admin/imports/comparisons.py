@@ -3,33 +3,23 @@
 from django.core.files import File as Uploaded
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, researcher_view, study_view
-from survey.admin.imports.doubts_form import DoubtsForm
-from survey.admin.imports.judgment_forms import AnswerFilesForm, NamesStudy, destination_of
-from survey.admin.imports.judgment_upload import LEAD
-from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded, turned_away
-from survey.admin.imports.uploads import (
+from survey.admin.imports.fields import (
     PairsField,
     RowsForm,
     TableField,
-    own_upload,
-    read_named,
     tables_in,
 )
-from survey.domain.imports.comparison_imports import plan_comparisons
-from survey.domain.imports.judgment_imports import commit_import
-from survey.domain.imports.pending import hold_upload
-from survey.importers.doubts import Undecided
+from survey.admin.imports.judgment_forms import AnswerFilesForm, NamesStudy
+from survey.admin.imports.judgments import LEAD
+from survey.admin.imports.reviewing import ReviewPage
+from survey.domain.imports.pending import Pending, hold_upload
 from survey.importers.judgments.choices import Choices
-from survey.importers.reader import File, fold
+from survey.importers.reader import fold
 from survey.models import Role, Study
-from survey.rules.refusal import Refusal
-
-REVIEW = "survey/imports/_comparisons_review.html"
 
 
 class ComparisonsForm(RowsForm, AnswerFilesForm):
@@ -81,16 +71,6 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
     return _upload(request, study)
 
 
-@researcher_view
-def review_new(request: HttpRequest, token: str) -> HttpResponse:
-    return _review(request, token, None)
-
-
-@study_view(Role.OWNER)
-def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
-    return _review(request, token, study)
-
-
 def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
     user, initial = researcher(request), request.GET.dict()
     data, sent = (request.POST, request.FILES) if request.method == "POST" else (None, None)
@@ -102,9 +82,13 @@ def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
         typed = {name: form.data.get(name, "") for name in form.fields if name != "file"}
         state = {"choices": form.choices.plain(), "typed": typed}
         state |= form.about_study() if isinstance(form, NewStudyForm) else {}
-        files, large = [form.cleaned_data["file"]], form.is_large(study)
         held = hold_upload(
-            user=user, purpose=_purpose(study), files=files, state=state, large=large
+            user=user,
+            kind="comparisons",
+            study=study,
+            files=[form.cleaned_data["file"]],
+            state=state,
+            is_large=form.is_large(study),
         )
         if study:
             return redirect("admin:import-comparisons-review", study.slug, held.token)
@@ -113,41 +97,13 @@ def _upload(request: HttpRequest, study: Study | None) -> HttpResponse:
     return TemplateResponse(request, "survey/imports/upload.html", context)
 
 
-def _review(request: HttpRequest, token: str, study: Study | None) -> HttpResponse:
-    pending = own_upload(request, token, _purpose(study))
-    if "discard" in request.POST:
-        return discarded(pending, study)
-    return answer(request, check, pending, study, title="Check the comparisons", tab="data")
+def _upload_url(pending: Pending) -> str:
+    typed = pending.state["typed"]
+    if pending.study:
+        return reverse("admin:import-comparisons", args=[pending.study.slug], query=typed)
+    return reverse("admin:import-comparisons-new", query=typed)
 
 
-def check(visit: Visit) -> str | Onward:
-    pending, study = visit.pending, visit.study
-    destination, (name,) = destination_of(pending, study), pending.names
-    choices = Choices.parse(pending.state["choices"])
-    route = "admin:import-comparisons" if study else "admin:import-comparisons-new"
-    again = reverse(route, args=[study.slug] if study else [], query=pending.state["typed"])
-    if "again" in visit.posted:
-        pending.discard()
-        return Onward(again)
-    try:
-        file = File(name, read_named(name, pending.content()))
-        plan = plan_comparisons(destination=destination, file=file, choices=choices)
-        if "confirm" not in visit.posted:
-            return render_to_string(REVIEW, {"preview": plan.preview})
-        commit_import(plan=plan, user=pending.user, watch=visit.watch)
-    except Undecided as undecided:
-        form = DoubtsForm(visit.posted or None, doubts=undecided.doubts)
-        if not form.is_valid():
-            faults = undecided.faults and undecided.faults.reasons
-            return render_to_string(REVIEW, {"form": form, "faults": faults})
-        pending.state["choices"] = form.settled(choices).plain()
-        pending.save()
-        return Onward(visit.address)
-    except Refusal as refusal:
-        return turned_away(pending, again, refusal)
-    done = reverse("admin:import-done", args=[destination.slug])
-    return succeeded(pending, done, f"Imported {plan.preview.gain}.")
-
-
-def _purpose(study: Study | None) -> str:
-    return f"comparisons for {study.pk if study else 'a new study'}"
+PAGE = ReviewPage("comparisons", "Check the comparisons", _upload_url)
+review_new = researcher_view(PAGE.answer)
+review = study_view(Role.OWNER)(PAGE.answer)

@@ -2,28 +2,22 @@
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.imports.steps import Onward, Visit, answer, discarded, succeeded, turned_away
-from survey.admin.imports.uploads import (
+from survey.admin.imports.fields import (
     RowsForm,
     TableField,
     is_long_list,
-    own_upload,
-    read_named,
     tables_in,
 )
-from survey.domain.imports.demographics import import_demographics, join_demographics
+from survey.admin.imports.reviewing import ReviewPage
+from survey.domain.imports.demographics import join_demographics
 from survey.domain.imports.pending import Pending, hold_upload
-from survey.domain.imports.unfinished import require_whole
-from survey.importers.demographics import Demographics, read_demographics
+from survey.importers.demographics import read_demographics
 from survey.importers.row_filter import RowFilter
 from survey.models import Role, Study
-from survey.rules.prose import counted
-from survey.rules.refusal import Refusal
 
 # That a request joins, which it does under the write lock.
 MOST_ROWS = 250
@@ -48,13 +42,13 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
             if not large:
                 read = read_demographics(tables_in(form)[0], RowFilter.of(form.cleaned_data))
                 join_demographics(study=study, demographics=read)
-            user, files = researcher(request), [form.cleaned_data["file"]]
             pending = hold_upload(
-                user=user,
-                purpose=_purpose(study),
-                files=files,
-                state=form.rows_chosen(),
-                large=large,
+                user=researcher(request),
+                kind="demographics",
+                study=study,
+                files=[form.cleaned_data["file"]],
+                state={"choices": form.rows_chosen()},
+                is_large=large,
             )
             return redirect("admin:import-demographics-review", study.slug, pending.token)
     context = {
@@ -67,38 +61,10 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
     return TemplateResponse(request, "survey/imports/upload.html", context)
 
 
-@study_view(Role.OWNER)
-def review(request: HttpRequest, study: Study, token: str) -> HttpResponse:
-    pending = own_upload(request, token, _purpose(study))
-    if "discard" in request.POST:
-        return discarded(pending, study)
-    step = confirm if request.method == "POST" else preview
-    return answer(request, step, pending, study, title="Check the demographics", tab="data")
+def _upload_url(pending: Pending) -> str:
+    assert pending.study
+    return reverse("admin:import-demographics", args=[pending.study.slug])
 
 
-def preview(visit: Visit) -> str | Onward:
-    assert visit.study
-    try:
-        join = join_demographics(study=visit.study, demographics=_read(visit.pending))
-    except Refusal as refusal:
-        again = reverse("admin:import-demographics", args=[visit.study.slug])
-        return turned_away(visit.pending, again, refusal)
-    return render_to_string("survey/imports/_demographics_review.html", {"join": join})
-
-
-def confirm(visit: Visit) -> Onward:
-    pending, study = visit.pending, visit.study
-    assert study
-    require_whole(study)
-    join = import_demographics(study=study, demographics=_read(pending), user=pending.user)
-    done = f"Joined demographics to {counted(join.matched, 'participant')}."
-    return succeeded(pending, reverse("admin:import-done", args=[study.slug]), done)
-
-
-def _read(pending: Pending) -> Demographics:
-    table = read_named(pending.names[0], pending.content())
-    return read_demographics(table, RowFilter.of(pending.state))
-
-
-def _purpose(study: Study) -> str:
-    return f"demographics for {study.pk}"
+PAGE = ReviewPage("demographics", "Check the demographics", _upload_url)
+review = study_view(Role.OWNER)(PAGE.answer)

@@ -1,31 +1,28 @@
 """The files of an import, and the study that they go into."""
 
-from dataclasses import replace
 from typing import Any
 
 from django import forms
 from django.core.files import File
-from django.shortcuts import get_object_or_404
 from django.utils.text import slugify
 
 from survey.admin.access import refusals_on
-from survey.admin.imports.uploads import (
+from survey.admin.imports.fields import (
     TableField,
     TablesField,
     have_many_cells,
     is_large_file,
     tables_in,
 )
-from survey.domain.access import case_sets_of
 from survey.domain.design.starting import case_set_named, case_set_names
-from survey.domain.imports.destination import Destination, check_new_slug, free_name
-from survey.domain.imports.pending import Pending
-from survey.models import CaseSet, Researcher, Role, Study
+from survey.domain.imports.destination import Destination, check_new_slug
+from survey.domain.imports.reviewing import OWN_DESIGN
+from survey.models import CaseSet, Researcher, Study
 from survey.models.participant import MANY_JUDGMENTS
 from survey.rules.definition import read_template, template_names
 from survey.rules.refusal import Refusal
 
-IN_THE_FILE = AS_THEY_ARE = "*"  # which no case set or template can be named
+IN_THE_FILE = "*"  # which no case set can be named
 MANY_CASES = 20_000
 
 
@@ -156,20 +153,5 @@ class RedesignForm(DesignForm):
     def __init__(self, *args: Any, destination: Destination, **kwargs: Any) -> None:
         cases = destination.case_set.name if destination.case_set else IN_THE_FILE
         super().__init__(*args, initial={"cases": cases}, **kwargs)
-        choices = {**_sources_of_questions(), AS_THEY_ARE: "The study’s own, keeping its design"}
+        choices = {**_sources_of_questions(), OWN_DESIGN: "The study’s own, keeping its design"}
         self.fields["template"].choices = choices  # type: ignore[attr-defined]
-
-
-def destination_of(pending: Pending, study: Study | None) -> Destination:
-    state = pending.state
-    if study:
-        destination = Destination.of(study, keeps_design=state.get("template") == AS_THEY_ARE)
-        if destination.study or "cases" not in state:
-            return destination
-    else:
-        destination = Destination(state["slug"], state["title"], None)
-    cases, user = state["cases"], pending.user
-    case_set = cases and get_object_or_404(case_sets_of(user, Role.OWNER), pk=cases)
-    is_its_own = destination.vacated and not destination.case_set
-    name = destination.new_cases if is_its_own else free_name(destination.slug, user)
-    return replace(destination, case_set=case_set, new_cases=name, template=state["template"])

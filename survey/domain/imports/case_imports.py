@@ -1,30 +1,39 @@
 """Making a case set from a researcher's file, and deleting one."""
 
-from collections.abc import Sequence
-
 from django.db.models import ProtectedError
 
 from survey.domain.design.case_sets import store_case_set
-from survey.importers.cases import explain, read_cases, with_event
-from survey.importers.reader import InputTable
+from survey.importers.cases import (
+    CaseChoices,
+    chosen_columns,
+    explain,
+    read_case_file,
+    read_cases,
+    with_event,
+)
+from survey.importers.doubts import Undecided
+from survey.importers.reader import InputTable, RawFile
 from survey.models import CaseSet, Researcher
-from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
 
 def import_cases(
-    *,
-    name: str,
-    table: InputTable,
-    id_column: str,
-    columns: Sequence[Column],
-    user: Researcher,
-    positive: str = "",
+    *, file: RawFile, choices: CaseChoices, user: Researcher
 ) -> tuple[CaseSet, list[str]]:
-    """Store a table as a case set, and say what was assumed. Importing it again changes nothing."""
+    """Store a file as a case set, and say what was assumed. Importing it again changes nothing."""
+    table, doubt = read_case_file(file, choices)
+    if doubt:
+        raise Undecided(doubt)
+    return store_cases(table=table, choices=choices, user=user)
+
+
+def store_cases(
+    *, table: InputTable, choices: CaseChoices, user: Researcher
+) -> tuple[CaseSet, list[str]]:
+    table, id_column, columns = chosen_columns(table, choices)
     columns, cases = read_cases(table, id_column=id_column, columns=columns)
-    columns = with_event(columns, cases, positive)
-    case_set = store_case_set(name=name, owner=user, columns=columns, cases=cases)
+    columns = with_event(columns, cases, choices.positive)
+    case_set = store_case_set(name=choices.name, owner=user, columns=columns, cases=cases)
     return case_set, explain(table, id_column=id_column, columns=columns, size=len(cases))
 
 

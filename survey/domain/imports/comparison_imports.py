@@ -23,7 +23,7 @@ from survey.importers.judgments.people import read_people
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.preview import Preview, about_people
 from survey.importers.judgments.sheet import Arrangement
-from survey.importers.reader import File, naming, skipped_rows, some
+from survey.importers.reader import RawFile, naming, skipped_rows, some
 from survey.models import Participant, Study
 from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, ODD, Compared, Comparisons
 from survey.rules.definition import StudyDefinition
@@ -33,15 +33,16 @@ from survey.rules.refusal import Refusal
 from survey.rules.screening import ScreeningPolicy
 
 
-def plan_comparisons(*, destination: Destination, file: File, choices: Choices) -> Plan:
+def plan_comparisons(*, destination: Destination, file: RawFile, choices: Choices) -> Plan:
     """Read and check everything, and store nothing."""
     last_activity, study = check_destination(destination), destination.study
     instrument = study.protocol.instrument if study else Instrument()
     design, conditions = instrument.comparisons, Conditions(study)
     roster = StudyRoster(destination.slug, destination.existing, instrument, choices.similar_ids)
+    table = file.read()
     with naming(file.name):
         scale = design.pair_scale if design else ()
-        sheet, found = arrange(file, choices, scale)
+        sheet, found = arrange(table, choices, scale)
         if destination.case_set:
             cases = cases_of(destination.case_set)
         else:

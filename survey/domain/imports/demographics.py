@@ -7,8 +7,10 @@ from django.db import transaction
 from survey.domain.access import lock_study, log_activity
 from survey.domain.fieldwork.consent import revoke_consent
 from survey.domain.fieldwork.purging import purge_on_commit
-from survey.importers.demographics import Demographics
-from survey.importers.reader import some
+from survey.domain.imports.unfinished import require_whole
+from survey.importers.demographics import Demographics, read_demographics
+from survey.importers.reader import RawFile, some
+from survey.importers.row_filter import RowFilter
 from survey.models import ImportChange, Participant, Researcher, Status, Study
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
@@ -63,8 +65,18 @@ def join_demographics(*, study: Study, demographics: Demographics, must_match: b
     return Join(list(changed.values()), len(matched), revoked, notes)
 
 
+def import_demographics(
+    *, study: Study, file: RawFile, rows: RowFilter, user: Researcher, dry_run: bool = False
+) -> Join:
+    require_whole(study)
+    demographics = read_demographics(file.read().table, rows)
+    if dry_run:
+        return join_demographics(study=study, demographics=demographics)
+    return _store(study, demographics, user)
+
+
 @transaction.atomic
-def import_demographics(*, study: Study, demographics: Demographics, user: Researcher) -> Join:
+def _store(study: Study, demographics: Demographics, user: Researcher) -> Join:
     lock_study(study.pk)  # so that nobody withdraws between the match and the write
     join = join_demographics(study=study, demographics=demographics)
     if join.changed:

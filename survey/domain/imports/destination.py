@@ -19,7 +19,7 @@ class Destination:
     study: Study | None = None  # if it keeps its design
     new_cases: str = ""  # the name for the case set that the files describe
     template: str = ""  # or else a new study has the files' questions
-    vacated: Study | None = None  # which the new design takes over
+    emptied: Study | None = None  # which the new design takes over
 
     @classmethod
     def of(cls, study: Study, *, keeps_design: bool = False) -> Self:
@@ -30,11 +30,11 @@ class Destination:
             return cls(study.slug, study.title, study.case_set, study)
         made_cases = undone.filter(made_cases=True, case_set=study.case_set).exists()
         case_set = None if made_cases else study.case_set
-        return cls(study.slug, study.title, case_set, new_cases=study.case_set.name, vacated=study)
+        return cls(study.slug, study.title, case_set, new_cases=study.case_set.name, emptied=study)
 
     @property
     def existing(self) -> Study | None:
-        return self.study or self.vacated
+        return self.study or self.emptied
 
 
 def destination_named(

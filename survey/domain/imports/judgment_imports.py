@@ -1,6 +1,6 @@
 """Importing judgments: a plan that can be previewed, and then stored."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -10,17 +10,24 @@ from django.db.models import ProtectedError
 from survey.domain.access import lock_study
 from survey.domain.design.case_sets import check_short_name, store_case_set
 from survey.domain.design.studies import add_protocol, create_study, redesign_study
-from survey.domain.imports.destination import Destination, cases_of, check_new_slug
+from survey.domain.imports.destination import (
+    Destination,
+    cases_of,
+    check_new_slug,
+    destination_named,
+)
 from survey.domain.imports.imported_design import Conditions, design_for, template_for_import
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
-from survey.domain.imports.storing import UNWATCHED, Watch, store_import
+from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, store_import
 from survey.domain.imports.unfinished import require_whole
+from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.person import Person
 from survey.importers.judgments.preview import Preview, preview_of
+from survey.importers.judgments.suggestions import likely_questions, require_questions
 from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.reader import naming, skipped_rows
 from survey.models import CaseSet, Import, Researcher, Study
@@ -43,6 +50,38 @@ class Plan:
     trait_wording: dict[str, str] = field(default_factory=dict)
 
 
+def plan_judgments(
+    *,
+    slug: str,
+    upload: Upload,
+    choices: Choices,
+    user: Researcher,
+    cases: str = "",
+    template: str = "",
+    on_left_out: Callable[[Doubt], object] = lambda doubt: None,
+) -> Plan:
+    """Plan an import in one go, where nobody sees a suggestion before it counts.
+
+    `on_left_out` is told of each column that is left out, though it seems to answer a question.
+    """
+    if choices.positive and not choices.case_columns:
+        why = "An event can be named only where the file’s own columns describe the cases."
+        raise Refusal(why, code="bad_option", field="case_columns")
+    destination = destination_named(
+        slug=slug,
+        cases=cases,
+        user=user,
+        makes_cases=bool(choices.case_columns) or upload.has_profiles,
+        template=template,
+        keeps_design=not (template or choices.questions),
+    )
+    mapped = map_upload(destination=destination, upload=upload, choices=choices)
+    require_questions(mapped)
+    for doubt in likely_questions(mapped):
+        on_left_out(doubt)
+    return plan_import(destination=destination, mapped=mapped)
+
+
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:
     study, case_set = destination.study, destination.case_set
     instrument = study.protocol.instrument if study else None
@@ -54,7 +93,7 @@ def map_upload(*, destination: Destination, upload: Upload, choices: Choices) ->
 
 
 def about_redesign(destination: Destination) -> list[str]:
-    if destination.vacated is None:
+    if destination.emptied is None:
         return []
     return ["The study has no answers left, so this replaces its design, with any edits to that."]
 
@@ -119,7 +158,7 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     )
 
 
-def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> Study:
+def commit_import(*, plan: Plan, user: Researcher, callbacks: Callbacks = NO_CALLBACKS) -> Study:
     """Store all of a plan or none of it."""
     existing, roster = plan.destination.existing, plan.roster
     changed_meanwhile = Refusal(
@@ -167,37 +206,37 @@ def commit_import(*, plan: Plan, user: Researcher, watch: Watch = UNWATCHED) -> 
             gain=plan.preview.gain,
             makes_study=existing is None,
             user=user,
-            watch=watch,
+            callbacks=callbacks,
         )
     except IntegrityError:  # someone in the file has just enrolled
         raise changed_meanwhile from None
 
 
 def _make_study(
-    plan: Plan, definition: StudyDefinition, vacated: Study | None, user: Researcher
+    plan: Plan, definition: StudyDefinition, emptied: Study | None, user: Researcher
 ) -> Study:
     case_set, name = plan.destination.case_set, plan.destination.new_cases
-    old = _set_aside(vacated, name, user) if vacated and not case_set else None
+    old = _set_aside(emptied, name, user) if emptied and not case_set else None
     if case_set is None:
         assert plan.cases
         columns, cases = plan.cases.columns, plan.cases.values
         case_set = store_case_set(name=name, owner=user, columns=columns, cases=cases)
-    if vacated is None:
+    if emptied is None:
         slug = plan.destination.slug
         return create_study(
             slug=slug, definition=definition, case_set=case_set, owner=user, closed=True
         )
-    redesign_study(study=vacated, definition=definition, case_set=case_set)
+    redesign_study(study=emptied, definition=definition, case_set=case_set)
     if old:
         with suppress(ProtectedError):  # by a result of the undone import
             old.delete()
-    return vacated
+    return emptied
 
 
-def _set_aside(vacated: Study, name: str, user: Researcher) -> CaseSet | None:
+def _set_aside(emptied: Study, name: str, user: Researcher) -> CaseSet | None:
     """Free the name of the case set that the undone import made, unless others use it."""
-    old = vacated.case_set
-    was_made = vacated.imports.filter(made_cases=True, case_set=old).exists()
+    old = emptied.case_set
+    was_made = emptied.imports.filter(made_cases=True, case_set=old).exists()
     if not (was_made and (old.name, old.owner, old.studies.count()) == (name, user, 1)):
         return None
     old.name = f"{name[:40]}-{old.public_id}"

@@ -30,14 +30,14 @@ PERSON = 20  # a person's own rows take as long to store as this many judgments
 
 
 @dataclass(frozen=True)
-class Watch:
+class Callbacks:
     """How a worker follows an import. `on_begun` runs in the transaction that makes its record."""
 
     on_progress: Progress = unwatched
     on_begun: Callable[[Import], object] = lambda record: None
 
 
-UNWATCHED = Watch()
+NO_CALLBACKS = Callbacks()
 
 
 def store_import(
@@ -49,7 +49,7 @@ def store_import(
     gain: str,
     makes_study: bool,
     user: Researcher,
-    watch: Watch,
+    callbacks: Callbacks,
 ) -> Study:
     """`begin` returns the import's record, unsaved, with its study made or locked."""
     first, *others = batches = _batches(people, judgments_of)
@@ -66,12 +66,12 @@ def store_import(
         require_whole(record.study)
         record.gain, record.is_partial, record.case_set = STORING, True, record.study.case_set
         record.save()
-        watch.on_begun(record)
+        callbacks.on_begun(record)
         add(record, first)
     storing = Import.objects.filter(pk=record.pk, gain=STORING)
     try:
         for done, some in enumerate(others, start=1):
-            watch.on_progress(done / len(batches))
+            callbacks.on_progress(done / len(batches))
             if not connection.in_atomic_block:
                 # A writer that waits for SQLite tries less often the longer it has waited.
                 time.sleep(min((time.monotonic() - since) / 2, PAUSE_FOR_WRITERS))

@@ -7,8 +7,9 @@ from zoneinfo import available_timezones
 
 from pydantic import field_validator
 
+from survey.importers.cases import CORRECTIONS
 from survey.importers.reader import fold, quoted
-from survey.importers.row_filter import RowFilter
+from survey.importers.row_filter import RowFilter, pair
 from survey.rules.refusal import Refusal
 from survey.rules.schema import Line, Schema
 
@@ -16,7 +17,6 @@ _zones = cache(available_timezones)
 # The types of question that can be made from a column of answers.
 QuestionType = Literal["scale", "yes_no", "choice", "number", "probability", "text"]
 TYPES = get_args(QuestionType)
-CORRECTIONS = ("type", "role", "protected", "label")  # of what is suggested of a case's column
 # The fields that `Choices.given` reads, in an order in which each can follow the others.
 FIELDS = (
     *("layout", "pattern", "time_zone", "dates", "similar_ids", "unnamed", "positive"),
@@ -130,14 +130,6 @@ class Choices(RowFilter):
                 name, new = pair(value)
                 return {"case_columns": {name: self.case_columns.get(name, {}) | {field: new}}}
         return {field: value}
-
-
-def pair(text: str) -> tuple[str, str]:
-    left, equals, right = text.rpartition("=")
-    if not (left and equals):
-        why = f"{quoted(text)} needs a name, then “=”, then a value."
-        raise Refusal(why, code="bad_option")
-    return left.strip(), right.strip()
 
 
 def _listed(text: str) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from math import isinf
+from typing import Self
 
 from survey.importers.demographics import is_trait, wording_of
 from survey.importers.doubts import Doubt, Undecided, together
@@ -31,12 +32,14 @@ from survey.importers.judgments.tools.qualtrics import qualtrics
 from survey.importers.reader import (
     File,
     Problems,
+    RawFile,
     about,
     fold,
     is_missing,
     naming,
     plain,
     quoted,
+    read_files,
     skipped_rows,
     some,
 )
@@ -54,6 +57,19 @@ class Upload:
     judgments: Sequence[File]
     participants: File | None = None
     loop_map: File | None = None
+
+    @classmethod
+    def read(
+        cls,
+        judgments: Iterable[RawFile],
+        participants: RawFile | None = None,
+        loop_map: RawFile | None = None,
+    ) -> Self:
+        return cls(
+            [file for raw in judgments for file in read_files(*raw)],
+            participants.read() if participants else None,
+            loop_map.read() if loop_map else None,
+        )
 
     @property
     def has_profiles(self) -> bool:

@@ -19,7 +19,7 @@ from survey.importers.reader.problems import (
     quoted,
     some,
 )
-from survey.importers.reader.reading import File, read_files, read_table
+from survey.importers.reader.reading import File, RawFile, read_files, read_table
 from survey.importers.reader.records import unpacked
 from survey.importers.reader.table import (
     InputTable,
@@ -38,6 +38,7 @@ __all__ = [
     "InputTable",
     "NotANumber",
     "Problems",
+    "RawFile",
     "about",
     "check_id",
     "check_size",

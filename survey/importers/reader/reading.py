@@ -46,6 +46,18 @@ class File(NamedTuple):
     table: InputTable
 
 
+class RawFile(NamedTuple):
+    """A file as a command, a page or a program gives it."""
+
+    name: str
+    content: bytes
+
+    def read(self, *, has_header: bool = True) -> File:
+        """Its one table. A refusal names the file."""
+        with naming(self.name):
+            return File(self.name, read_table(self.content, has_header=has_header))
+
+
 def read_files(name: str, content: bytes) -> list[File]:
     """A file's table, or each table of a zip file. A refusal names the file."""
     with naming(name):

@@ -5,10 +5,8 @@ from typing import Any
 from survey.domain.imports.comparison_imports import plan_comparisons
 from survey.domain.imports.destination import destination_named
 from survey.importers.judgments.choices import Choices
-from survey.importers.reader import File
 from survey.management.base import LikewiseCommand, admin_user
-from survey.management.files import read_file
-from survey.management.importing import add_answer_options, carry_out, naming_options
+from survey.management.importing import add_answer_options, carry_out, naming_options, raw_file
 
 
 class Command(LikewiseCommand):
@@ -28,7 +26,7 @@ class Command(LikewiseCommand):
 
     @naming_options()
     def handle(self, *, slug: str, file: Path, cases: str, dry_run: bool, **options: Any) -> None:
-        user, read, choices = admin_user(), File(file.name, read_file(file)), Choices.of(options)
+        user, read, choices = admin_user(), raw_file(file), Choices.of(options)
         destination = destination_named(slug=slug, cases=cases, user=user, makes_cases=not cases)
         plan = plan_comparisons(destination=destination, file=read, choices=choices)
         carry_out(self, plan, user, dry_run=dry_run)

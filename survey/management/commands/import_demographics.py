@@ -2,12 +2,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.imports.demographics import import_demographics, join_demographics
-from survey.importers.demographics import read_demographics
+from survey.domain.imports.demographics import import_demographics
 from survey.importers.row_filter import RowFilter
 from survey.management.base import LikewiseCommand, admin_user, find_study
-from survey.management.files import read_file
-from survey.management.importing import add_lists, naming_options
+from survey.management.importing import add_lists, naming_options, raw_file
 from survey.rules.prose import counted
 
 
@@ -22,12 +20,13 @@ class Command(LikewiseCommand):
 
     @naming_options()
     def handle(self, *, slug: str, file: Path, dry_run: bool, **options: Any) -> None:
-        study = find_study(slug)
-        demographics = read_demographics(read_file(file), RowFilter.of(options))
-        if dry_run:
-            join = join_demographics(study=study, demographics=demographics)
-        else:
-            join = import_demographics(study=study, demographics=demographics, user=admin_user())
+        join = import_demographics(
+            study=find_study(slug),
+            file=raw_file(file),
+            rows=RowFilter.of(options),
+            user=admin_user(),
+            dry_run=dry_run,
+        )
         for note in join.notes:
             self.say(note)
         done = "would change" if dry_run else "changed"

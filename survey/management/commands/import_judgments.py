@@ -2,16 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.imports.destination import destination_named
-from survey.domain.imports.judgment_imports import map_upload, plan_import
+from survey.domain.imports.judgment_imports import plan_judgments
+from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.layouts.registry import LAYOUTS
-from survey.importers.judgments.suggestions import likely_questions, require_questions
 from survey.importers.judgments.upload import Upload
-from survey.importers.reader import File, read_files
 from survey.management import importing
 from survey.management.base import LikewiseCommand, admin_user
-from survey.management.files import read_bytes, read_file
+from survey.management.importing import raw_file
 from survey.rules.refusal import Refusal
 
 
@@ -43,31 +41,25 @@ class Command(LikewiseCommand):
     def handle(self, *, slug: str, files: list[Path], dry_run: bool, **options: Any) -> None:
         user, choices = admin_user(), _choices(files, options)
         extras = (options["participants"], options["loop_map"])
-        upload = Upload(
-            [file for path in files for file in read_files(path.name, read_bytes(path))],
-            *(path and File(path.name, read_file(path)) for path in extras),
-        )
-        destination = destination_named(
+        upload = Upload.read(map(raw_file, files), *(path and raw_file(path) for path in extras))
+        plan = plan_judgments(
             slug=slug,
-            cases=options["cases"],
+            upload=upload,
+            choices=choices,
             user=user,
-            makes_cases=bool(choices.case_columns) or upload.has_profiles,
+            cases=options["cases"],
             template=options["template"],
-            keeps_design=not (options["template"] or choices.questions),
+            on_left_out=self.mention,
         )
-        mapped = map_upload(destination=destination, upload=upload, choices=choices)
-        require_questions(mapped)
-        for doubt in likely_questions(mapped):
-            self.say(f"Left out. {importing.with_options(doubt._replace(ways=doubt.ways[:1]))}")
-        plan = plan_import(destination=destination, mapped=mapped)
         importing.carry_out(self, plan, user, dry_run=dry_run)
+
+    def mention(self, doubt: Doubt) -> None:
+        self.say(f"Left out. {importing.with_options(doubt._replace(ways=doubt.ways[:1]))}")
 
 
 def _choices(files: list[Path], options: dict[str, Any]) -> Choices:
     choices, questions = Choices.of(options), options["question"]
     if questions and len(questions) != len(files):
         raise Refusal("Give --question once for each file.")
-    if choices.positive and not choices.case_columns:
-        raise Refusal("--positive goes with --case-columns.")
     named = dict(zip((path.name for path in files), questions, strict=False))
     return choices.merged({"renames": named})

@@ -155,7 +155,7 @@ def test_an_outcome_is_no_answer_though_no_case_comes_twice(owner_client):
     text += "a,shown,1,White,0,2\na,shown,2,Black,1,5\nb,hidden,3,White,1,4\nb,hidden,4,Black,0,1\n"
     page = owner_client.get(start(owner_client, text, "*"))
     preview = page.context["preview"]
-    assert [tally.question for tally in preview.overview().tallies] == ["risk"]
+    assert [tally.question for tally in preview.overview.tallies] == ["risk"]
     assert "The outcome, hidden from participants: “outcome”." in preview.notes
     assert "The conditions are “hidden”, “shown”." in preview.notes
     assert "Pattern of the headers" not in page.text
@@ -271,7 +271,7 @@ def test_several_files_go_into_an_existing_study(owner_client, study):
     form = {"file": upload("participant,Sex\na,Male\n")}
     url = owner_client.post(reverse("admin:import-demographics", args=["trial"]), form).url
     assert "matches 1 participant" in owner_client.get(url).text
-    owner_client.post(url)
+    owner_client.post(url, {"confirm": ""})
     assert study.participants.get().demographics == {"Sex": "Male"}
     assert not held_files()
 

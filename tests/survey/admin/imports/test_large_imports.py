@@ -33,7 +33,7 @@ LONG = "participant,case,age,bail\n" + "".join(
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("survey.admin.imports.uploads.MOST_BYTES", 0)
+    monkeypatch.setattr("survey.admin.imports.fields.MOST_BYTES", 0)
 
 
 @pytest.fixture(autouse=True)

@@ -1,25 +1,33 @@
-"""The first and last pages of an import of judgments, and the one that undoes it."""
+"""Importing judgments: upload, map the columns, confirm, and undo."""
+
+from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from survey.admin.access import researcher, researcher_view, study_view
-from survey.admin.imports.judgment_forms import JudgmentFilesForm, NewStudyForm, RedesignForm
+from survey.admin.imports.judgment_forms import (
+    IN_THE_FILE,
+    JudgmentFilesForm,
+    NewStudyForm,
+    RedesignForm,
+)
+from survey.admin.imports.mapping_form import MappingForm
+from survey.admin.imports.reviewing import ReviewForm, ReviewPage
+from survey.domain.access import case_sets_of
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.destination import Destination
-from survey.domain.imports.pending import hold_upload
+from survey.domain.imports.pending import Pending, hold_upload
+from survey.domain.imports.reviewing import Review, destination_of
 from survey.domain.imports.undoing import latest_import, people_of, undo_import, undo_large_import
 from survey.models import Role, Study
 
 TEMPLATE = "survey/imports/judgment_upload.html"
 LEAD = "Next you see what would be imported and skipped. Nothing is stored until you confirm."
-
-
-def purpose_of(study: Study | None) -> str:
-    return f"judgments for {study.pk}" if study else "judgments for a new study"
 
 
 @researcher_view
@@ -36,7 +44,7 @@ def upload_new(request: HttpRequest) -> HttpResponse:
 def upload(request: HttpRequest, study: Study) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else ()
     form = JudgmentFilesForm(*posted)
-    if (destination := Destination.of(study)).vacated:
+    if (destination := Destination.of(study)).emptied:
         form = RedesignForm(*posted, user=researcher(request), destination=destination)
     if form.is_valid():
         about = form.about_study() if isinstance(form, RedesignForm) else {}
@@ -72,5 +80,32 @@ def _hold(
 ) -> str:
     parts, files = zip(*form.files_by_part(), strict=True)
     state = {"parts": parts, "choices": {}, **about}
-    user, purpose, large = researcher(request), purpose_of(study), form.is_large(study)
-    return hold_upload(user=user, purpose=purpose, files=files, state=state, large=large).token
+    user, is_large = researcher(request), form.is_large(study)
+    pending = hold_upload(
+        user=user, kind="judgments", study=study, files=files, state=state, is_large=is_large
+    )
+    return pending.token
+
+
+def _upload_url(pending: Pending) -> str:
+    if pending.study:
+        return reverse("admin:import", args=[pending.study.slug])
+    typed = {name: pending.state[name] for name in ("title", "slug", "template")}
+    case_set = case_sets_of(pending.user).filter(pk=pending.state["cases"]).first()
+    typed["cases"] = case_set.name if case_set else IN_THE_FILE
+    return reverse("admin:import-new", query=typed)
+
+
+def _form(data: Any, *, review: Review) -> ReviewForm:
+    return MappingForm(data, review=review) if review.mapping else ReviewForm(None, review=review)
+
+
+PAGE = ReviewPage(
+    "judgments",
+    "Check the import",
+    _upload_url,
+    _form,
+    lambda pending: {"destination": destination_of(pending)},
+)
+review_new = researcher_view(PAGE.answer)
+review = study_view(Role.OWNER)(PAGE.answer)

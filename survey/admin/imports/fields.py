@@ -1,19 +1,31 @@
-"""What the import pages share: taking a file, and finding it again on the next page."""
+"""The fields that the import pages share, and which files are too large for a request."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpRequest
 
-from survey.admin.access import researcher
-from survey.domain.imports.pending import Pending, find_upload
-from survey.importers.reader import InputTable, check_size, naming, quoted, read_files, read_table
+from survey.importers.reader import (
+    InputTable,
+    RawFile,
+    check_size,
+    naming,
+    quoted,
+    read_files,
+)
 from survey.importers.reader.archive import JSON_SUFFIXES, SUFFIXES, unpacked_size
 from survey.rules.refusal import Refusal
 
-GONE = "That upload is gone: it was imported, discarded, or left for over a day."
+TYPES = [("number", "Number"), ("category", "Category"), ("text", "Text")]
+ROLES = [
+    ("feature", "Feature"),
+    ("detail", "Detail"),
+    ("outcome", "Outcome"),
+    ("score", "Score"),
+    ("held_out", "Held out"),
+    ("skip", "Leave out"),
+]
 # A request deals with no more than this. A worker does the rest.
 MOST_BYTES = 1_000_000
 MOST_CELLS = 50_000
@@ -47,7 +59,7 @@ class TableField(forms.FileField):
                 raise forms.ValidationError(list(refusal.reasons)) from None
 
     def read(self, name: str, content: bytes) -> list[InputTable]:
-        return [read_named(name, content)]
+        return [RawFile(name, content).read().table]
 
 
 def tables_in(form: forms.Form) -> list[InputTable]:
@@ -115,12 +127,27 @@ class RowsForm(forms.Form):
         return {name: self.cleaned_data[name] for name in ("only", "skip")}
 
 
-def read_named(name: str, content: bytes, *, has_header: bool = True) -> InputTable:
-    with naming(name):
-        return read_table(content, has_header=has_header)
+class EventField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            required=False,
+            max_length=1_000,
+            label="The event that scores predict",
+            help_text=(
+                "One of the outcome’s two values. It can be left empty if it is 1, yes, true, "
+                "positive or high."
+            ),
+        )
 
 
-def own_upload(request: HttpRequest, token: str, purpose: str) -> Pending:
-    if pending := find_upload(user=researcher(request), token=token, purpose=purpose):
-        return pending
-    raise Refusal(GONE)
+def column_fields(name: str, aspects: Mapping[str, str]) -> dict[str, forms.Field]:
+    """For correcting what is suggested of a case's column."""
+    fields = {
+        "type": forms.ChoiceField(choices=TYPES, initial=aspects["type"]),
+        "role": forms.ChoiceField(choices=ROLES, initial=aspects["role"]),
+        "protected": forms.BooleanField(required=False, initial=aspects["protected"] == "True"),
+        "label": forms.CharField(required=False, max_length=1_000, initial=aspects["label"]),
+    }
+    for aspect, field in fields.items():
+        field.widget.attrs["aria-label"] = f"{aspect.capitalize()}: {name}"
+    return fields
