@@ -29,7 +29,7 @@ def move_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
             new.state, new.attempt, new.due_at = unit.state, unit.attempt, unit.due_at
         else:
             new.state = old.state
-        if old.state == "failed" and old.begun and old.begun.is_partial:  # tidying had yet to do it
+        if old.state == "failed" and old.begun and not old.begun.is_undone:  # left for tidying
             new.kind, new.arguments = "abandoning", {"record": old.begun_id}
             new.state, new.finished_at = "waiting", None
         if old.onward and old.state == "done":

@@ -3,3 +3,4 @@
 from likewise import settings
 
 settings.INSTALLED_APPS.append("tests.support.toy.apps.ToyConfig")
+settings.ERRAND_MODULES.append("tests.support.roll_call_errand")
