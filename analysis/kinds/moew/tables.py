@@ -12,7 +12,7 @@ from analysis.jobs.results import Row
 from analysis.kinds.moew.methods import file_of, name_of
 from analysis.kinds.training.terms import TERMS
 from analysis.trained import TrainedModel
-from moew import Comparison, ConfidenceInterval
+from moew import Comparison, Interval
 from moew.comparison import repeat_interval
 from moew.objectives.base import Range
 
@@ -105,7 +105,7 @@ def mean_weights(repeats: list[list[Row]]) -> list[Row]:
     ]
 
 
-def p_value(change: ConfidenceInterval, repeats: int) -> float:
+def p_value(change: Interval, repeats: int) -> float:
     """The one that goes with its t interval. A change that never varies tests nothing."""
     if change.low is None or change.high is None or change.low == change.high:
         return np.nan
@@ -115,11 +115,11 @@ def p_value(change: ConfidenceInterval, repeats: int) -> float:
     return float(2 * special.stdtr(repeats - 1, -errors))
 
 
-def _between_repeats(values: ArrayLike, ends: Range) -> ConfidenceInterval:
+def _between_repeats(values: ArrayLike, ends: Range) -> Interval:
     """These describe searches of this case set, so no other sample of cases is allowed for."""
     known = pd.Series(values).dropna()
-    return repeat_interval(known, 0, ends) if len(known) else ConfidenceInterval(np.nan, None, None)
+    return repeat_interval(known, 0, ends) if len(known) else Interval(np.nan, None, None)
 
 
-def _columns(name: str, interval: ConfidenceInterval) -> dict[str, Any]:
+def _columns(name: str, interval: Interval) -> dict[str, Any]:
     return {name: interval.mean, f"{name}_low": interval.low, f"{name}_high": interval.high}
