@@ -66,11 +66,14 @@ def finding_of(job: Job) -> str:
         return ""
 
 
-def fill_in_blanks() -> None:
-    """Release 1.0 stored neither names nor findings, and an erasure clears a finding."""
+def name_unnamed_jobs() -> None:
     unnamed = Job.objects.filter(name="")
     for job in unnamed.all():
         unnamed.filter(pk=job.pk).update(name=_made_name(job, {}))
+
+
+def fill_in_findings() -> None:
+    """An erasure clears a job's finding."""
     for job in Job.objects.filter(state=Job.State.DONE, finding="", erasures_pending=0):
         if Result(job).is_whole:
             as_read = Job.objects.filter(pk=job.pk, result_files=job.result_files)

@@ -3,21 +3,20 @@
 from contextlib import suppress
 from datetime import datetime
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
-from analysis.jobs.scrubbing import scrub_results
+from analysis.jobs.files import MissingFile
+from analysis.jobs.results import MAIN_FILE, Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
-from survey.domain.access import lock_study
 from survey.models import Participant, Study
-from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED
+from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.refusal import Refusal
 from work.errands import recall_files
-from work.files import delete_on_commit
+from work.files import delete_on_commit, dropping_unkept, keep, new_place, write_file
 
 NOTE = "Answers were erased while this analysis was using them. Run it again."
 UNDONE = "An import was undone while this analysis was using its answers. Run it again."
@@ -30,15 +29,12 @@ def withdraw_snapshots(
 
     It runs inside the erasure's transaction, before the participants' rows go.
     """
-    # It imports pandas, and every process imports this module as it starts.
-    from analysis.snapshots.freezing import FOLDER
-
     holding = study.snapshots.filter(participants__in=participants, withdrawn_at=None)
     if since:
         holding = holding.filter(created_at__gte=since)
     places = dict(holding.values_list("pk", "file"))
     Snapshot.objects.filter(pk__in=places).update(withdrawn_at=timezone.now(), file="")
-    delete_on_commit([*places.values(), *_strays(FOLDER)])
+    delete_on_commit(places.values())
     if participants.exclude(IS_PREVIEW).exists():
         recall_files(study, "Answers were erased or taken back, so this file is gone. Ask again.")
 
@@ -55,26 +51,6 @@ def withdraw_snapshots(
     done = naming.filter(state=Job.State.DONE)
     if done.update(erasures_pending=F("erasures_pending") + 1, finding=""):
         transaction.on_commit(scrub_results, robust=True)
-
-
-def withdraw_revoked() -> None:
-    """Release 1.1 knew who had revoked their consent, and still froze their answers."""
-    frozen = Participant.objects.filter(
-        IS_REVOKED, snapshots__in=Snapshot.objects.filter(withdrawn_at=None)
-    )
-    for study in Study.objects.filter(participants__in=frozen).distinct():
-        with transaction.atomic():
-            people = lock_study(study.pk).participants.filter(IS_REVOKED)
-            withdraw_snapshots(study=study, participants=people, since=None)
-
-
-def _strays(folder: str) -> set[str]:
-    """Snapshots' files that no row names, which release 1.0 left when a write was cut short."""
-    with suppress(FileNotFoundError):
-        names = default_storage.listdir(folder)[1]
-        of_that_release = {f"{folder}/{name}" for name in names if "-" not in name}
-        return of_that_release.difference(Snapshot.objects.values_list("file", flat=True))
-    return set()
 
 
 def _with_dependents(jobs: QuerySet[Job]) -> QuerySet[Job]:
@@ -95,3 +71,19 @@ def discard_analyses(*, study: Study) -> None:
     delete_on_commit(study.snapshots.values_list("file", flat=True))
     for job in study.jobs.all():
         delete_on_commit([*job.result_files.values(), *uploads_of(job).values()])
+
+
+def scrub_results() -> None:
+    """Rewrite results without erased participants' rows. `Result` hides those from the first."""
+    for job in Job.objects.filter(erasures_pending__gt=0):
+        result, files = Result(job), job.result_files
+        with suppress(MissingFile), dropping_unkept() as written:
+            kept = {name: files[name] for name in result.file_names}
+            place = new_place(f"results/{job.public_id}", MAIN_FILE)
+            written.append(write_file(place, result.file(MAIN_FILE)))
+            # After a further erasure meanwhile, it is left for that one's turn.
+            as_read = Job.objects.filter(pk=job.pk, erasures_pending=job.erasures_pending)
+            with transaction.atomic():
+                if as_read.update(result_files={**kept, MAIN_FILE: place}, erasures_pending=0):
+                    keep(written)
+                    delete_on_commit(set(files.values()) - set(kept.values()))

@@ -15,9 +15,8 @@ from analysis.jobs.ending import end_job
 from analysis.jobs.kinds import CONCLUDE, find_kind
 from analysis.jobs.launching import plan_afresh
 from analysis.jobs.naming import finding_of
-from analysis.jobs.outputs import pack
 from analysis.jobs.results import result_files
-from analysis.jobs.work import Work
+from analysis.jobs.work import Work, pack
 from analysis.models import Job, Unit
 from work.files import dropping_unkept, keep, new_place, write_file
 from work.leases import claim, failing_on_error, kept_alive, still_held

@@ -1,16 +1,17 @@
-"""All that a runner's function may read."""
+"""All that a runner's function may read, and how what it returns is stored."""
 
 import hashlib
+import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from analysis.jobs.files import read_file
-from analysis.jobs.outputs import unpack
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot, Unit
@@ -19,6 +20,8 @@ from analysis.snapshots.freezing import read_snapshot
 from survey.domain.design.case_sets import case_frame
 from survey.models import CaseSet
 from survey.rules.columns import Column
+
+_ARRAY = "__array__"
 
 
 @dataclass(frozen=True)
@@ -103,3 +106,30 @@ def _profiles(case_set: CaseSet, snapshot: Snapshot, digest: str) -> pd.DataFram
 @lru_cache(maxsize=2)
 def _answers(snapshot: Snapshot, digest: str) -> Answers:
     return read_snapshot(snapshot)
+
+
+def pack(output: Any) -> bytes:
+    """JSON values with NumPy arrays anywhere inside, never a pickle."""
+    arrays: list[np.ndarray] = []
+
+    def set_aside(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        if not isinstance(value, np.ndarray):
+            raise TypeError(f"A unit cannot return a {type(value).__name__}")
+        arrays.append(value)
+        return {_ARRAY: len(arrays)}
+
+    outline = json.dumps(output, default=set_aside).encode()
+    buffer = io.BytesIO()
+    np.savez(buffer, np.frombuffer(outline, np.uint8), *arrays, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def unpack(content: bytes) -> Any:
+    with np.load(io.BytesIO(content)) as archive:
+
+        def restore(value: dict[str, Any]) -> Any:
+            return archive[f"arr_{value[_ARRAY]}"] if _ARRAY in value else value
+
+        return json.loads(archive["arr_0"].tobytes(), object_hook=restore)

@@ -43,6 +43,11 @@ def move_rows(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     schema_editor.connection.check_constraints()
 
 
+def queue_repairs(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
+    if apps.get_model("survey", "Study").objects.exists():
+        apps.get_model("work", "Errand").objects.create(kind="upgrading")
+
+
 class Migration(migrations.Migration):
     dependencies = [("analysis", "0007_undone_imports"), ("work", "0001_initial")]
 
@@ -77,4 +82,5 @@ class Migration(migrations.Migration):
         migrations.DeleteModel("Errand"),
         migrations.DeleteModel("LooseFile"),
         migrations.DeleteModel("Worker"),
+        migrations.RunPython(queue_repairs, migrations.RunPython.noop),
     ]

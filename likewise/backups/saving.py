@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import connection, transaction
 from django.utils import timezone
 
-from analysis.jobs.scrubbing import scrub_results
+from analysis.jobs.removals import scrub_results
 from analysis.sharing.archives import ArchiveWriter, chunks_of, writing_archive
 from likewise.backups.files import stored_places
 from likewise.backups.layout import (

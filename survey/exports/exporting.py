@@ -16,7 +16,7 @@ from survey.exports.workbook import check_fits
 from survey.exports.writers import FORMATS
 from survey.models import Participant, Researcher, Role, Study
 from survey.models.participant import ParticipantQuerySet
-from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from survey.rules.refusal import Refusal
 from work import errands
 from work.models import Errand
@@ -83,7 +83,7 @@ def export_table(
     format: str = "csv",
     is_included: bool | None = None,
     condition: str = "",
-    on_progress: Progress = unwatched,
+    on_progress: OnProgress = ignore_progress,
 ) -> Download:
     """Log an export and begin it. Its rows are read as its content is."""
     if table not in all_exports():
@@ -101,7 +101,7 @@ def export_table(
         )
     if format == "xlsx":
         check_fits(rows=built.size, columns=len(built.fields))
-    content = writer.write(built.columns, watched(built.rows, built.size, on_progress))
+    content = writer.write(built.columns, with_progress(built.rows, built.size, on_progress))
 
     filters = [{None: "", True: "included", False: "excluded"}[is_included], condition]
     filters = [name for name in filters if name]

@@ -39,7 +39,7 @@ from survey.prolific.rewards import expect_rewards, record_excess
 from survey.prolific.rules import APPROVED, MOST_PAID_AT_ONCE
 from survey.prolific.settling import close_if_paid, settle
 from survey.prolific.syncing import read_submissions
-from survey.rules.progress import Progress, unwatched
+from survey.rules.progress import OnProgress, ignore_progress
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 
@@ -89,7 +89,7 @@ def pay_batch(
     batch: PayoutBatch,
     api: Prolific,
     user: Researcher,
-    on_progress: Progress = unwatched,
+    on_progress: OnProgress = ignore_progress,
     after: int = 0,
     seconds: float = math.inf,
 ) -> str:
@@ -139,7 +139,7 @@ def _pay(
     api: Prolific,
     batch: PayoutBatch,
     user: Researcher,
-    on_progress: Progress = unwatched,
+    on_progress: OnProgress = ignore_progress,
     after: int = 0,
     deadline: float = math.inf,
 ) -> str:

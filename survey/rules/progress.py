@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
-Progress = Callable[[float], object]
+OnProgress = Callable[[float], object]
 
 
-def unwatched(share: float) -> None:
+def ignore_progress(share: float) -> None:
     """For work that nobody is waiting on."""
 
 
-def watched(items: Iterable[T], count: int, on_progress: Progress) -> Iterator[T]:
+def with_progress(items: Iterable[T], count: int, on_progress: OnProgress) -> Iterator[T]:
     """The items, with the share that is done reported about once in each hundredth."""
     for done, item in enumerate(items):
         if done and not done % max(count // 100, 1):

@@ -51,6 +51,7 @@ def test_the_backup_opens_whole(transactional_db, settings):
     # Pay that is never owed is no longer stored: it took a base and a bonus entry each.
     payouts = [row["payout"] for then in STUDIES.values() for row in then["exports"]["payments"]]
     rows["survey.ledgerentry"] += 2 * payouts.count("notional")
+    rows["analysis.errand"] -= 1  # the repairs that the upgrade queues
     assert rows == RECORDED["rows"]
 
     researcher.post("/admin/login/", {"username": "admin", "password": RECORDED["password"]})

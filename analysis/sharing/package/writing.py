@@ -30,7 +30,7 @@ from survey.domain.imports.unfinished import require_whole
 from survey.exports.writers import write_csv
 from survey.models import CaseSet, Researcher, Status, Study
 from survey.rules.definition import write_definition
-from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from work import errands
 from work.models import Errand
 
@@ -42,7 +42,7 @@ def write_package(
     file: IO[bytes],
     jobs: Sequence[Job] | None = None,
     with_personal_data: bool = False,
-    on_progress: Progress = unwatched,
+    on_progress: OnProgress = ignore_progress,
 ) -> Selection:
     """Write the package, with `jobs` and all that they build on, and return what it holds.
 
@@ -79,7 +79,7 @@ def write_package(
         archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
-        for job, folder in watched(folders.items(), len(folders), on_progress):
+        for job, folder in with_progress(folders.items(), len(folders), on_progress):
             _add_job(archive, published(job, names), folder, case_files)
         contents = layout.Contents(
             study=study.slug,

@@ -27,7 +27,7 @@ from survey.domain.design.examples import example_page
 from survey.domain.imports.unfinished import require_whole
 from survey.models import Origin, Participant, Researcher, Study
 from survey.rules.instrument import Instrument
-from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from survey.rules.vignette import render
 from work import errands
 from work.models import Errand
@@ -42,7 +42,7 @@ def render_report(
     user: Researcher,
     with_pay: bool,
     jobs: Sequence[Job] | None = None,
-    on_progress: Progress = unwatched,
+    on_progress: OnProgress = ignore_progress,
 ) -> str:
     require_whole(study)
     jobs = reported_by_default(study) if jobs is None else jobs
@@ -50,7 +50,7 @@ def render_report(
         jobs, key=lambda job: (job.used_undone_import, list(KINDS).index(job.kind), job.pk)
     )
     analyses, lost = [], []
-    for job in watched(in_order, len(in_order), on_progress):
+    for job in with_progress(in_order, len(in_order), on_progress):
         try:
             analyses.append(_analysis(job, with_pay=with_pay))
         except MissingFile as missing:

@@ -30,7 +30,7 @@ from survey.models import (
     Trace,
 )
 from survey.models.participant import IS_PERSON, IS_SIMULATED, ParticipantQuerySet
-from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 from work import errands
@@ -122,7 +122,9 @@ def simulated_participants(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(IS_SIMULATED, study=study)
 
 
-def remove_simulated(*, study: Study, user: Researcher, on_progress: Progress = unwatched) -> int:
+def remove_simulated(
+    *, study: Study, user: Researcher, on_progress: OnProgress = ignore_progress
+) -> int:
     """Remove every simulated participant, and say how many there were."""
     require_role(study=study, user=user, role=Role.OWNER)
     if count := remove_unpaid(study, simulated_participants(study), on_progress):
@@ -139,7 +141,7 @@ def remove_many_simulated(errand: Errand, study: Study) -> str:
 def remove_unpaid(
     study: Study,
     people: QuerySet[Participant],
-    on_progress: Progress,
+    on_progress: OnProgress,
     since: datetime | None = None,
 ) -> int:
     """Remove those who were never owed anything, leaving no trace. Say how many there were.
@@ -183,13 +185,13 @@ def obstacle_to_erasing_ids(study: Study) -> str | None:
 
 
 def a_few_at_a_time(
-    study: Study, people: Sequence[int], on_progress: Progress = unwatched
+    study: Study, people: Sequence[int], on_progress: OnProgress = ignore_progress
 ) -> Iterator[QuerySet[Participant]]:
     """With pauses, so that others' answers are stored in between."""
     each = study.protocol.instrument.answers_for(study.protocol.cases_each) or 1
     size = min(REMOVED_AT_ONCE // each, 200) or 1
     starts = range(0, len(people), size)
-    for start in watched(starts, len(starts), on_progress):
+    for start in with_progress(starts, len(starts), on_progress):
         if start and not connection.in_atomic_block:
             time.sleep(PAUSE_FOR_WRITERS)
         yield study.participants.filter(pk__in=people[start : start + size])

@@ -12,7 +12,7 @@ from django.db.models import F
 from survey.models import Comparison, Judgment, Participant, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.flags import SEPARATOR, Showing, check_answers
-from survey.rules.progress import Progress, unwatched, watched
+from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from work import errands
 from work.models import Errand
 
@@ -23,11 +23,11 @@ def with_stale_flags(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(study=study).counted().exclude(flags_cover=F("cases_judged"))
 
 
-def refresh_flags(study: Study, on_progress: Progress = unwatched) -> None:
+def refresh_flags(study: Study, on_progress: OnProgress = ignore_progress) -> None:
     stale = list(with_stale_flags(study).values_list("pk", "protocol_id", "cases_judged"))
     asked = {one.pk: one.instrument.case_parts for one in study.protocols.all()} if stale else {}
     starts = range(0, len(stale), PEOPLE_AT_ONCE)
-    for start in watched(starts, len(starts), on_progress):
+    for start in with_progress(starts, len(starts), on_progress):
         people = stale[start : start + PEOPLE_AT_ONCE]
         showings, alike = _showings([pk for pk, *_ in people]), defaultdict(list)
         compared = comparisons_of([pk for pk, *_ in people])

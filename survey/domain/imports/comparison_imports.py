@@ -11,18 +11,15 @@ from survey.domain.imports.imported_design import Conditions
 from survey.domain.imports.imported_roster import StudyRoster
 from survey.domain.imports.judgment_imports import Plan, about_redesign, check_destination
 from survey.importers.comparisons.columns import arrange, ids_in
-from survey.importers.comparisons.likeness import LikenessReader, scale_in
-from survey.importers.comparisons.overview import overview_of
 from survey.importers.comparisons.repeats import add_new
-from survey.importers.comparisons.rows import Row, Rows
-from survey.importers.judgments.case_ids import CaseIds
+from survey.importers.comparisons.rows import LikenessReader, Row, Rows, scale_in
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.choices import Choices
+from survey.importers.judgments.overview import overview_of_comparisons
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.people import read_people
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person, read_people
 from survey.importers.judgments.preview import Preview, about_people
-from survey.importers.judgments.sheet import Arrangement
+from survey.importers.judgments.sheet import Arrangement, CaseIds
 from survey.importers.reader import RawFile, naming, skipped_rows, some
 from survey.models import Participant, Study
 from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, ODD, Compared, Comparisons
@@ -85,7 +82,7 @@ def plan_comparisons(*, destination: Destination, file: RawFile, choices: Choice
         completed_participants=len(completed),
         skipped=skipped,
         notes=notes,
-        overview=partial(overview_of, people, scale),
+        overview=partial(overview_of_comparisons, people, scale),
         noun="comparison",
     )
     return Plan(

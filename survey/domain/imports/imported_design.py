@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from survey.domain.design.studies import template_definition
 from survey.domain.imports.destination import Destination
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.importers.judgments.upload import Mapped
 from survey.importers.reader import fold, quoted, some
 from survey.models import Study

@@ -9,7 +9,7 @@ from survey.domain.fieldwork.screening import exclusions
 from survey.domain.imports.imported_roster import FACTS, StudyRoster
 from survey.domain.taking_part.respondents import Respondent, add_answers, add_respondents
 from survey.domain.taking_part.storing import BATCH_SIZE
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.models import (
     Identity,
     Import,

@@ -11,7 +11,7 @@ from django.utils.crypto import salted_hmac
 from survey.domain.fieldwork.traces import digest, id_digest
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import MAX_RECRUITER_ID_LENGTH
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.importers.reader import plain, quoted
 from survey.models import Origin, Participant, Status, Study, Trace
 from survey.rules.case_answers import CaseAnswers

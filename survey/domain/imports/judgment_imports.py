@@ -25,7 +25,7 @@ from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.importers.judgments.preview import Preview, preview_of
 from survey.importers.judgments.suggestions import likely_questions, require_questions
 from survey.importers.judgments.upload import Mapped, Upload

@@ -20,7 +20,7 @@ from survey.domain.imports.case_imports import delete_case_set
 from survey.domain.imports.undoing import take_back
 from survey.domain.imports.unfinished import STORING, require_whole
 from survey.models import Import, Researcher, Study
-from survey.rules.progress import Progress, unwatched
+from survey.rules.progress import OnProgress, ignore_progress
 from survey.rules.refusal import Refusal
 
 T = TypeVar("T")
@@ -33,7 +33,7 @@ PERSON = 20  # a person's own rows take as long to store as this many judgments
 class Callbacks:
     """How a worker follows an import. `on_begun` runs in the transaction that makes its record."""
 
-    on_progress: Progress = unwatched
+    on_progress: OnProgress = ignore_progress
     on_begun: Callable[[Import], object] = lambda record: None
 
 

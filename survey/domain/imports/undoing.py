@@ -11,7 +11,7 @@ from survey.domain.imports.unfinished import STORING, TAKING_BACK
 from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.case_answers import CaseAnswers
-from survey.rules.progress import Progress, unwatched
+from survey.rules.progress import OnProgress, ignore_progress
 from survey.rules.refusal import Refusal
 from work import errands
 from work.models import Errand
@@ -26,7 +26,11 @@ def people_of(record: Import) -> ParticipantQuerySet:
 
 
 def undo_import(
-    *, study: Study, user: Researcher, only: int | None = None, on_progress: Progress = unwatched
+    *,
+    study: Study,
+    user: Researcher,
+    only: int | None = None,
+    on_progress: OnProgress = ignore_progress,
 ) -> str:
     """Take back the latest import, provided that it is the `only` one meant, and say what it was.
 
@@ -50,7 +54,9 @@ def undo_large_import(errand: Errand, study: Study, record: int) -> str:
     return undo_import(study=study, user=errand.user, only=record, on_progress=errand.report)
 
 
-def take_back(*, record: Import, user: Researcher, on_progress: Progress = unwatched) -> str:
+def take_back(
+    *, record: Import, user: Researcher, on_progress: OnProgress = ignore_progress
+) -> str:
     study = record.study
     with transaction.atomic():
         own = lock_study(study.pk).imports.filter(pk=record.pk, is_undone=False)

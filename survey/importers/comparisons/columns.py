@@ -8,13 +8,12 @@ from dataclasses import replace
 from itertools import repeat
 
 from survey.importers.doubts import Doubt, Undecided, Way, together
-from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.completion import completion_doubts
 from survey.importers.judgments.fields import JUDGMENT_FIELDS, PERSON_FIELDS, ImportField
-from survey.importers.judgments.sheet import Arrangement, Sheet, Source
-from survey.importers.judgments.tools.export import NO_ANSWER, Export
+from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet, Source
+from survey.importers.judgments.tools.export import NO_ANSWER, ToolExport
 from survey.importers.reader import (
     File,
     InputTable,
@@ -53,7 +52,7 @@ FIELDS = {
 
 def arrange(file: File, choices: Choices, pair_scale: Collection[str]) -> tuple[Sheet, Arrangement]:
     """The rows that have an answer, and what each column holds."""
-    export, found = Export(file.table).unpacking(), Arrangement()
+    export, found = ToolExport(file.table).unpacking(), Arrangement()
     if unused := [old for old in choices.renames if not export.find(old)]:
         why = f"There is nothing named {some(unused)} to rename."
         raise Refusal(why, code="unknown_column", field="rename")
@@ -161,7 +160,7 @@ def _check_columns(found: Arrangement, table: InputTable) -> None:
         )
 
 
-def _recoded(sheet: Sheet, found: Arrangement) -> Export:
+def _recoded(sheet: Sheet, found: Arrangement) -> ToolExport:
     table = sheet.table.blanking(sheet.choices.missing, found.columns_for(ANSWERS))
     columns = dict(table.columns)
     for name in ANSWERS:
@@ -172,7 +171,7 @@ def _recoded(sheet: Sheet, found: Arrangement) -> Export:
     return replace(sheet.export, table=replace(table, columns=columns))
 
 
-def _answered(export: Export, found: Arrangement, pair_scale: Collection[str]) -> Export:
+def _answered(export: ToolExport, found: Arrangement, pair_scale: Collection[str]) -> ToolExport:
     """“None” may be a point of the scale, and “NA” a case."""
     table, labels, columns = export.table, set(map(fold, pair_scale)), columns_of(found)
     chosen = table.column(name) if (name := found.column_for(CHOSEN)) else repeat("")
@@ -186,7 +185,7 @@ def _answered(export: Export, found: Arrangement, pair_scale: Collection[str]) -
     return export.keeping(keep, NO_ANSWER)
 
 
-def _of_voters(export: Export, found: Arrangement) -> Export:
+def _of_voters(export: ToolExport, found: Arrangement) -> ToolExport:
     """Counts of votes tell nothing of a single answer, and seldom who gave it."""
     for source in found.sources:
         if source.target in DETAILS:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from survey.importers.comparisons.rows import UNNUMBERED, Row
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.gathering import NOT_THEIRS
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.rules.comparisons import ODD, Compared
 
 Asked = tuple[str | None, ...]

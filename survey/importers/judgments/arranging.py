@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from survey.importers.judgments.completion import completion_doubts
 from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, PERSON_FIELDS
-from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.long import LONG
 from survey.importers.judgments.layouts.registry import layout_of
 from survey.importers.judgments.layouts.wide import WIDE
 from survey.importers.judgments.second_answers import ORDER, in_order, second_answer_doubts
-from survey.importers.judgments.sheet import Arrangement, Sheet
+from survey.importers.judgments.sheet import Arrangement, Layout, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import InputTable, fold, is_missing
 

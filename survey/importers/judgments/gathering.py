@@ -9,8 +9,7 @@ from typing import Any
 
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import Cells
-from survey.importers.judgments.people import Roster, named_person, read_people
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person, Roster, named_person, read_people
 from survey.importers.judgments.second_answers import second_answer_doubt
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER

@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.rules.case_answers import CaseAnswers
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD, PLACES, SIDES, Compared
 from survey.rules.prose import counted
 from survey.rules.questions import Question
 
@@ -14,6 +16,7 @@ SHOWN_CASES = 8
 SHOWN_QUESTIONS = 3  # in a cell of the grid
 SHOWN_VALUES = 12
 LONGEST = 40  # characters of one answer
+SHOWN_ROWS = 8
 
 
 @dataclass(frozen=True)
@@ -110,3 +113,26 @@ def _tally(question: Question, counts: Mapping[str, int]) -> Tally:
         between = sum(count for _, count in rows[low:high])
         rows[low:high] = [(f"({counted(high - low, 'other value')})", between)]
     return Tally(question.key, rows)
+
+
+def overview_of_comparisons(people: Sequence[Person], scale: Sequence[str]) -> Overview:
+    labels = {str(point): label for point, label in enumerate(scale, start=1)}
+
+    def words(one: Compared) -> str:
+        if one.question == ALIKE:
+            return labels.get(one.answer, one.answer)
+        return f"{one.named} is odd" if one.question == ODD else f"{one.named} is nearer"
+
+    firsts = islice(((own.key, one) for own in people for one in own.comparisons), SHOWN_ROWS)
+    rows = [[who, one.anchor or "", one.left, one.right, words(one)] for who, one in firsts]
+    counts = Counter((one.question, one.answer) for own in people for one in own.comparisons)
+    options = {CHOSEN: SIDES, ALIKE: tuple(labels) or ("no", "yes"), ODD: PLACES}
+    tallies = [
+        Tally(question, [(labels.get(answer, answer), counts[question, answer]) for answer in own])
+        for question, own in options.items()
+        if any(counts[question, answer] for answer in own)
+    ]
+    header = ["Participant", "Anchor", "Left", "Right", "Answer"]
+    if [tally.question for tally in tallies] == [ODD]:
+        header[1:4] = map(str.capitalize, PLACES)
+    return Overview("The first comparisons.", header, rows, tallies)

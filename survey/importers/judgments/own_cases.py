@@ -4,9 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from survey.importers.cases import MAX_CATEGORIES, explain, read_cases, suggest_columns, with_event
-from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.fields import CASE_COLUMN
-from survey.importers.judgments.sheet import Arrangement, Sheet
+from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet
 from survey.importers.reader import InputTable, quoted, some
 from survey.rules.columns import CaseValues, Column, as_text
 from survey.rules.refusal import Refusal
@@ -91,7 +90,9 @@ def _rows(
             code="missing_column",
             field="file",
         )
-    own = [found.column_for("case")] * has_ids + [sheet.export.find(n) or n for n in names]
+    own = [sheet.export.find(name) or name for name in names]
+    if has_ids:
+        own.insert(0, found.column_for("case"))
     return list(zip(*map(sheet.table.column, own), strict=True))
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.overview import Overview, overview_of
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.importers.judgments.upload import Mapped
 from survey.importers.reader import quoted, skipped_rows, some
 from survey.rules.prose import counted

@@ -1,6 +1,9 @@
 """A file of judgments with all that is needed to interpret it, and what a layout makes of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
@@ -8,14 +11,50 @@ from typing import Self
 
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.answers import likely_question
-from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, ImportField
 from survey.importers.judgments.questions import keys_of
-from survey.importers.judgments.tools import Export
-from survey.importers.reader import InputTable, fold, plain, quoted, some, words_of
+from survey.importers.judgments.tools import ToolExport
+from survey.importers.reader import (
+    BadCell,
+    InputTable,
+    check_id,
+    fold,
+    plain,
+    quoted,
+    some,
+    words_of,
+)
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
+
+_DECIMALS = re.compile(r"(?<=\d)[.,]0{1,2}$")  # as pandas and spreadsheets give whole numbers
+
+
+class CaseIds:
+    def __init__(self, keys: Iterable[str]) -> None:
+        self._keys = {key: key for key in keys}
+        alike = Counter(key.casefold() for key in self._keys)
+        self._folded = {key.casefold(): key for key in self._keys if alike[key.casefold()] == 1}
+        whole = {key: _DECIMALS.sub("", key) for key in self._keys if _DECIMALS.search(key)}
+        shared = Counter(whole.values())
+        self._whole = {number: key for key, number in whole.items() if shared[number] == 1}
+        self._padded = {key.lstrip("0"): key for key in self._keys if key.startswith("0")}
+
+    def find(self, text: str) -> str | None:
+        found = self._keys.get(text) or self._folded.get(text.casefold())
+        whole = _DECIMALS.sub("", unicodedata.normalize("NFKC", text))
+        return found or self._keys.get(whole) or self._whole.get(whole)
+
+    def require(self, text: str) -> str:
+        if found := self.find(text):
+            return found
+        if padded := self._padded.get(check_id(text)):
+            raise ValueError(
+                f"is not in the case set, though {quoted(padded)} is. "
+                "A spreadsheet may have dropped the zeros"
+            )
+        raise BadCell("is not in the case set", code="unknown_case")
 
 
 @dataclass
@@ -68,7 +107,7 @@ class Arrangement:
 @dataclass(frozen=True)
 class Sheet:
     name: str
-    export: Export
+    export: ToolExport
     choices: Choices
     questions: Sequence[Question]
     cases: CaseIds
@@ -224,3 +263,13 @@ class Sheet:
             for question in self.questions:
                 names.setdefault(fold(getattr(question, aspect)), question.key)
         return names
+
+
+@dataclass(frozen=True)
+class Layout:
+    """A way of laying judgments out in a table."""
+
+    key: str
+    title: str
+    recognises: Callable[[Sheet], bool]
+    arrange: Callable[[Sheet], Arrangement]

@@ -10,7 +10,6 @@ from typing import Self
 from survey.importers.demographics import is_trait, wording_of
 from survey.importers.doubts import Doubt, Undecided, together
 from survey.importers.judgments.arranging import Arranged, arrange
-from survey.importers.judgments.case_ids import CaseIds
 from survey.importers.judgments.choices import Choices, NewQuestion
 from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.completion import completion_doubts
@@ -24,8 +23,8 @@ from survey.importers.judgments.questions import (
     with_roles,
 )
 from survey.importers.judgments.second_answers import occasions
-from survey.importers.judgments.sheet import Arrangement, Sheet, Source
-from survey.importers.judgments.tools import Export, unwrap
+from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet, Source
+from survey.importers.judgments.tools import ToolExport, unwrap
 from survey.importers.judgments.tools.conjoint import PROFILE, as_profiles, drawn_in
 from survey.importers.judgments.tools.export import NOT_DATA
 from survey.importers.judgments.tools.qualtrics import qualtrics
@@ -200,7 +199,7 @@ class Mapped:
         names.sort(key=lambda name: name in sheet.export.paperwork)
         return some(names, 12) or "no other column"
 
-    def _arrange(self, exports: Sequence[Export], instrument: Instrument | None) -> None:
+    def _arrange(self, exports: Sequence[ToolExport], instrument: Instrument | None) -> None:
         if len(self.choices.questions) > MOST_QUESTIONS:
             why = f"A study may have up to {MOST_QUESTIONS} questions about its cases."
             raise Refusal(why, code="too_many_questions", field="new_question")
@@ -231,7 +230,7 @@ class Mapped:
         if (file := self.upload.participants) is None:
             return None
         with naming(file.name):
-            export = (qualtrics(file) or Export(file.table)).unpacking()
+            export = (qualtrics(file) or ToolExport(file.table)).unpacking()
         targets = {"", BACKGROUND, *PERSON_FIELDS}
         renames = {old: new for old, new in self.choices.renames.items() if new in targets}
         choices = self.choices.changed(renames=renames, case_columns={}, questions={})

@@ -10,8 +10,8 @@ from django.utils.html import escape
 from analysis.jobs.families import asked_for, delete_job, launched_by
 from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.launching import launch_again, launch_from_form, launch_job
-from analysis.jobs.naming import fill_in_blanks
 from analysis.jobs.results import Result
+from analysis.jobs.tidying import upgrade
 from analysis.models import Job
 from likewise.backups.files import stored_places
 from survey.domain.fieldwork.erasure import erase_participant
@@ -22,6 +22,7 @@ from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import ARMS
 from tests.support.raters import add_rater
 from tests.support.templates import from_template
+from work.errands import enqueue, run_errand
 
 
 @pytest.fixture
@@ -108,7 +109,7 @@ def test_the_list_gives_the_dashboards_finding(study, run_job, owner_client):
 def test_old_jobs_gain_a_name_and_a_finding(study, run_job):
     job = run_job(study, "effects", condition="plain")
     study.jobs.update(name="", finding="")
-    fill_in_blanks()
+    run_errand(enqueue(upgrade).pk)
     assert study.jobs.values_list("name", "finding").get() == (job.name, job.finding)
 
 

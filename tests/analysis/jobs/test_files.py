@@ -11,16 +11,17 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.jobs.launching import launch_job
+from analysis.jobs.tidying import upgrade
 from analysis.sharing.package.choosing import Selection
 from analysis.sharing.report.rendering import render_report
 from analysis.snapshots import freezing
 from survey.domain.design.deletion import delete_study
-from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Judgment
 from survey.rules.refusal import Refusal
 from tests.support.api import api_client
 from tests.support.jobs import run_all_jobs
+from work.errands import enqueue, run_errand
 from work.files import delete_loose_files, write_file
 from work.models import LooseFile
 
@@ -116,10 +117,10 @@ def test_what_a_dead_process_left_is_deleted_once_it_cannot_be_in_use(done, stor
     assert stored() == [done.result_files["result.json"], done.snapshot.file.name]
 
 
-def test_an_erasure_finds_a_snapshot_that_the_first_release_left(
-    done, owner, stored, django_capture_on_commit_callbacks
+def test_the_upgrade_deletes_a_snapshot_that_the_first_release_left(
+    done, stored, django_capture_on_commit_callbacks
 ):
     default_storage.save(f"snapshots/{'a' * 64}.json.gz", ContentFile(b"answers"))
     with django_capture_on_commit_callbacks(execute=True):
-        erase_participant(participant=done.study.participants.first(), user=owner)
-    assert stored() == [done.result_files["result.json"]]
+        run_errand(enqueue(upgrade).pk)
+    assert stored() == [done.result_files["result.json"], done.snapshot.file.name]

@@ -6,8 +6,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.urls import reverse
 
+from analysis.jobs.removals import scrub_results
 from analysis.jobs.results import Result
-from analysis.jobs.scrubbing import scrub_results
 from analysis.kinds.shared.files import personal_metrics
 from analysis.models import Job
 from analysis.sharing.package.choosing import find_snapshot

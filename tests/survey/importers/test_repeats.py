@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 
 from survey.importers.comparisons.repeats import add_new
 from survey.importers.comparisons.rows import UNNUMBERED, Row
-from survey.importers.judgments.person import Person
+from survey.importers.judgments.people import Person
 from survey.rules.comparisons import SIDES, Compared
 
 triplets = st.builds(

@@ -5,9 +5,8 @@ from django.core.management import CommandError
 
 from survey.domain.fieldwork.screening import included_participants
 from survey.domain.pay.earning import notional_pay
-from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.registry import LAYOUTS
-from survey.importers.judgments.sheet import Arrangement, Block
+from survey.importers.judgments.sheet import Arrangement, Block, Layout
 from survey.models import Identity, Participant, Study
 from survey.rules.definition import read_template
 from tests.support.imports import BAIL, advised, asking, questions_of, refusal, run, saved, stored

@@ -6,6 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from analysis.jobs.results import Result
+from analysis.jobs.tidying import upgrade
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.methods import methods_paragraph
@@ -18,7 +19,7 @@ from survey.rules.refusal import Refusal
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs
 from tests.support.zips import unzipped
-from work.errands import schedule_recurring
+from work.errands import enqueue
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def test_what_was_frozen_before_no_longer_holds_them(
         sync(link, api)
     else:
         Participant.objects.filter(pk=ann.pk).update(consent="revoked")
-        schedule_recurring()
+        enqueue(upgrade)
         run_all_jobs()
 
     job.refresh_from_db()

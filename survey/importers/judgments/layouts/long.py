@@ -1,8 +1,7 @@
 """A row for each judgment, as in the `judgments` export."""
 
 from survey.importers.judgments.fields import JUDGMENT_FIELDS, PERSON_FIELDS
-from survey.importers.judgments.layouts.layout import Layout
-from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.judgments.sheet import Arrangement, Block, Layout, Sheet
 from survey.importers.reader import quoted, some
 
 MOST_PROFILES = 20  # in a task

@@ -4,10 +4,9 @@ import re
 
 from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, RESPONDENT
-from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.patterns import cases_named
 from survey.importers.judgments.layouts.summaries import is_named_summary, summaries
-from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.judgments.sheet import Arrangement, Block, Layout, Sheet
 from survey.importers.judgments.times import is_time
 from survey.importers.reader import check_id, fold, quoted, some, words_of
 

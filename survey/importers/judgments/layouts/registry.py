@@ -1,8 +1,7 @@
-from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.long import LONG
 from survey.importers.judgments.layouts.matrix import MATRIX
 from survey.importers.judgments.layouts.wide import WIDE
-from survey.importers.judgments.sheet import Sheet
+from survey.importers.judgments.sheet import Layout, Sheet
 from survey.rules.refusal import Refusal
 
 # A file gets the first layout that recognises it. These recognise loosely, so put a new one first.

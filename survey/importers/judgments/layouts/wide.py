@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, ImportField
-from survey.importers.judgments.layouts.layout import Layout
 from survey.importers.judgments.layouts.patterns import Pattern, suggest_pattern
-from survey.importers.judgments.sheet import Arrangement, Block, Sheet
+from survey.importers.judgments.sheet import Arrangement, Block, Layout, Sheet
 from survey.importers.reader import fold, quoted, some
 
 _TIMER = re.compile(r".*page submit|seconds")

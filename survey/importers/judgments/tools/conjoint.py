@@ -15,7 +15,7 @@ from string import ascii_lowercase
 from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.choices import Choices, NewQuestion
 from survey.importers.judgments.codes import Coding
-from survey.importers.judgments.tools.export import Export
+from survey.importers.judgments.tools.export import ToolExport
 from survey.importers.reader import InputTable, fold, is_missing, plain, quoted, some
 from survey.importers.reader.limits import check_shape
 from survey.rules.refusal import Refusal
@@ -42,7 +42,7 @@ def drawn_in(table: InputTable) -> Drawn:
     return dict(sorted(drawn.items()))
 
 
-def by_profile(export: Export, choices: Choices) -> Export:
+def by_profile(export: ToolExport, choices: Choices) -> ToolExport:
     table = export.table
     if not (drawn := drawn_in(table)):
         return export
@@ -90,7 +90,7 @@ def by_profile(export: Export, choices: Choices) -> Export:
     )
 
 
-def as_profiles(choices: Choices, export: Export) -> Choices:
+def as_profiles(choices: Choices, export: ToolExport) -> Choices:
     """The choices, where they name the export's own columns in place of those made from them."""
     if not export.attributes:
         return choices

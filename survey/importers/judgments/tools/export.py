@@ -16,7 +16,7 @@ MOST_PARTS = 200
 
 
 @dataclass(frozen=True)
-class Export:
+class ToolExport:
     table: InputTable
     tool: str = ""
     # A column's other names. The first that is a field or a question says what it holds.

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 
-from survey.importers.judgments.tools.export import Export
+from survey.importers.judgments.tools.export import ToolExport
 from survey.importers.reader import File, fold
 
 # Each of LimeSurvey's own columns: as a code, in full, and the field that it holds.
@@ -21,7 +21,7 @@ _MTURK = {
 }
 
 
-def limesurvey(file: File) -> Export | None:
+def limesurvey(file: File) -> ToolExport | None:
     table = file.table
     submitted = table.find("submitdate", "Date submitted")
     if not submitted or not (
@@ -33,10 +33,10 @@ def limesurvey(file: File) -> Export | None:
     if any(_HIDDEN_DATE in date for date in dates):
         del aliases[submitted]
     finished = ("no" if date in ("", "N", "NA") else "yes" for date in dates)
-    return Export(table, "LimeSurvey", aliases).adding("finished", finished)
+    return ToolExport(table, "LimeSurvey", aliases).adding("finished", finished)
 
 
-def mturk(file: File) -> Export | None:
+def mturk(file: File) -> ToolExport | None:
     table = file.table
     rounds: dict[str, dict[str, str]] = defaultdict(dict)
     for name in table.names:
@@ -51,7 +51,7 @@ def mturk(file: File) -> Export | None:
     own = {name: (name.partition(".")[2],) for name in names if "." in name}
     timing = {table.find(name) or name: fields for name, fields in _MTURK.items()}
     paperwork = [name for name in table.names if name not in own]
-    export = Export(table, "MTurk", own | timing, answers, paperwork)
+    export = ToolExport(table, "MTurk", own | timing, answers, paperwork)
     if rounds:  # whose time is the whole HIT's
         export = replace(export, rounds=rounds, aliases=own)
     if status := table.find("AssignmentStatus"):

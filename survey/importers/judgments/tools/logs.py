@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import PurePath
 
 from survey.importers.judgments.fields import PERSON_FIELDS, PROLIFIC_ID
-from survey.importers.judgments.tools.export import Export
+from survey.importers.judgments.tools.export import ToolExport
 from survey.importers.reader import File, InputTable, Problems, fold, is_missing
 
 _JSPSYCH_ANSWERS = ("response", "responses", "button_pressed", "key_press")
@@ -21,7 +21,7 @@ _OTREE_PAPERWORK = re.compile(
 )
 
 
-def jspsych(file: File) -> Export | None:
+def jspsych(file: File) -> ToolExport | None:
     table = file.table
     if not (table.find("trial_type") and (index := table.find("trial_index"))):
         return None
@@ -29,7 +29,7 @@ def jspsych(file: File) -> Export | None:
     paperwork = [name for name in table.names if _JSPSYCH_PAPERWORK.fullmatch(fold(name))]
     # Its indices start at 0, and pages here at 1.
     places = (str(int(cell) + 1) if cell.isdecimal() else cell for cell in table.columns[index])
-    export = Export(table, "jsPsych", {}, answers, paperwork, is_log=True).adding(
+    export = ToolExport(table, "jsPsych", {}, answers, paperwork, is_log=True).adding(
         "position", places
     )
     names = [
@@ -45,7 +45,7 @@ def jspsych(file: File) -> Export | None:
     return _timed(export, "rt")
 
 
-def gorilla(file: File) -> Export | None:
+def gorilla(file: File) -> ToolExport | None:
     table = file.table
     who, kind = table.find("Participant Private ID"), table.find("Zone Type", "Response Type")
     if not (who and kind and table.find("Response")):
@@ -55,7 +55,7 @@ def gorilla(file: File) -> Export | None:
     display = table.find("display")
     first = len(table.names) if own or not display else table.names.index(display) + 1
     aliases = {who: ("participant",), "Trial Number": ("position",), **own}
-    export = Export(
+    export = ToolExport(
         table,
         "Gorilla",
         aliases | _recruiter_ids(table, "Participant Public ID"),
@@ -70,7 +70,7 @@ def gorilla(file: File) -> Export | None:
     return _timed(_by_screen(export, who), "Reaction Time")
 
 
-def _by_screen(export: Export, who: str) -> Export:
+def _by_screen(export: ToolExport, who: str) -> ToolExport:
     """Gorilla logs every question's answer under Response. Each gets a column of its own."""
     table = export.table
 
@@ -97,7 +97,7 @@ def _by_screen(export: Export, who: str) -> Export:
     return replace(export, aliases={**export.aliases, **aliases})
 
 
-def otree(file: File) -> Export | None:
+def otree(file: File) -> ToolExport | None:
     table = file.table
     if not (code := table.find("participant.code")):
         return None
@@ -110,7 +110,7 @@ def otree(file: File) -> Export | None:
     rounds: dict[str, dict[str, str]] = {}
     for app, own in repeated.items():
         for columns in own.values():
-            prefix = f"{app}." * (len(repeated) > 1)
+            prefix = f"{app}." if len(repeated) > 1 else ""
             rounds[str(len(rounds) + 1)] = {prefix + n: column for n, column in columns.items()}
     names = [*(name for own in rounds.values() for name in own), *table.names]
     paperwork = [name for name in names if _OTREE_PAPERWORK.fullmatch(name)]
@@ -123,7 +123,7 @@ def otree(file: File) -> Export | None:
     }
     if any(table.columns.get("participant.mturk_worker_id", ())):
         aliases["participant.mturk_worker_id"] = ("recruiter_id",)
-    export = Export(table, "oTree", aliases, paperwork=paperwork, rounds=rounds, is_log=True)
+    export = ToolExport(table, "oTree", aliases, paperwork=paperwork, rounds=rounds, is_log=True)
     if bots := table.find("participant._is_bot"):
         is_bot = (fold(cell) in ("1", "true") for cell in table.columns[bots])
         export = export.adding("origin", ("simulated" if bot else "imported" for bot in is_bot))
@@ -141,7 +141,7 @@ def _recruiter_ids(table: InputTable, name: str) -> dict[str, tuple[str, ...]]:
     return {name: ("recruiter_id",)} if given and all(map(PROLIFIC_ID.fullmatch, given)) else {}
 
 
-def _timed(export: Export, milliseconds: str) -> Export:
+def _timed(export: ToolExport, milliseconds: str) -> ToolExport:
     def seconds(name: str) -> Iterator[str]:
         for time in export.table.numbers(name, Problems()):
             yield "" if time is None else f"{time / 1000:.6f}"

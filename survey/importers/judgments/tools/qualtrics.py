@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from zoneinfo import available_timezones
 
-from survey.importers.judgments.tools.export import NOT_DATA, Export
+from survey.importers.judgments.tools.export import NOT_DATA, ToolExport
 from survey.importers.reader import File, InputTable, Problems, fold
 
 QUALTRICS = "Qualtrics"
@@ -24,7 +24,7 @@ _NOT_DATA = re.compile(r"preview|test|spam", re.IGNORECASE)
 _DATA = {"", "ip address", "imported", "offline", "normal", "ex"}
 
 
-def qualtrics(file: File) -> Export | None:
+def qualtrics(file: File) -> ToolExport | None:
     """Drop the further header rows, the rows that are not data, and the unwanted columns."""
     table = _with_current_names(file.table)
     marked = [
@@ -53,7 +53,7 @@ def qualtrics(file: File) -> Export | None:
     has_texts = headers > bool(marked)
     texts = {name: cells[0] for name, cells in table.columns.items() if has_texts and cells[0]}
     ids = {name: found[1] for name, text in details.items() if (found := _IMPORT_ID.search(text))}
-    return Export(
+    return ToolExport(
         replace(data, columns=wanted, texts={**table.texts, **texts}),
         QUALTRICS,
         {name: (_FIELDS[one],) for name, one in ids.items() if one in _FIELDS},
