@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.statistics.by_question import mean_by_question
 from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
+from analysis.statistics.two_way import mean_by_question
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """95% intervals for means, shares and correlations. A bound that cannot be estimated is NaN."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -62,16 +62,19 @@ class Effect(NamedTuple):
 NO_EFFECT = Effect(np.nan, np.nan, np.nan)
 
 
-def satterthwaite(parts: Iterable[tuple[float, float]], total: float | None = None) -> float:
+def satterthwaite(parts: Iterable[tuple[Any, float]], total: Any = None) -> Any:
     """The degrees of freedom of a sum of variances, from each one's own.
 
     Where the parts overlap, `total` is the variance that they make. A part without any is exact.
+    The variances may be arrays of one shape.
     """
     known = [(variance, freedom) for variance, freedom in parts if freedom > 0]
-    if not (unsteadiness := sum(variance**2 / freedom for variance, freedom in known)):
+    unsteadiness = sum(variance**2 / freedom for variance, freedom in known)
+    if not np.any(unsteadiness):
         return min((freedom for _, freedom in known), default=np.inf)
     whole = sum(variance for variance, _ in known) if total is None else total
-    return max(whole**2 / unsteadiness, min(freedom for variance, freedom in known if variance))
+    fewest = min(freedom for variance, freedom in known if np.any(variance))
+    return np.maximum(whole**2 / unsteadiness, fewest)
 
 
 def t_interval(estimate: float, variance: float, freedom: float) -> ConfidenceInterval:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.statistics.discrimination import placements
 from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.two_way import Mean
 
@@ -125,24 +126,18 @@ def auc(scores: pd.Series, happened: pd.Series, behind: pd.Series | None = None)
     if ones.empty or zeros.empty:
         return NOT_ESTIMATED
 
-    def placements(shift: float) -> tuple[pd.Series, pd.Series]:
-        return _share_below(zeros, ones + shift), 1 - _share_below(ones, zeros + shift)
+    def placed(shift: float) -> list[pd.Series]:
+        shares = placements(ones.to_numpy(), zeros.to_numpy(), shift)
+        return [pd.Series(own, side.index) for own, side in zip(shares, (ones, zeros), strict=True)]
 
     def steepness() -> pd.Series:
         step = known.std() / 4 or 1
-        sides = zip(placements(step), placements(-step), strict=True)
+        sides = zip(placed(step), placed(-step), strict=True)
         return pd.concat((up - down) / (2 * step * len(up)) for up, down in sides)
 
-    parts = [mean(side) for side in placements(0)]
+    parts = [mean(side) for side in placed(0)]
     pulls, size = pd.concat(part.pulls for part in parts), min(part.size for part in parts)
     return _through_means(Estimate(parts[0].value, pulls, size), scores, behind, steepness)
-
-
-def _share_below(others: pd.Series, values: pd.Series) -> pd.Series:
-    """A tie counts as half."""
-    ordered = np.sort(others)
-    below = np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")
-    return pd.Series(below / (2 * len(ordered)), values.index)
 
 
 def _through_means(

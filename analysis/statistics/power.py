@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 from scipy.optimize import brentq
 
-from analysis.statistics.intervals import ConfidenceInterval
+from analysis.statistics.intervals import ConfidenceInterval, satterthwaite
 from analysis.statistics.rater_model import RaterModel
 
 POWER = 0.8
@@ -194,8 +194,8 @@ class Pilot:
         of_people, of_cases = (raters + blur) / people, self._per_case * cases / spare
         of_noise = self._per_case * noise / (people * each)
         variance = of_people + of_cases
-        freedom = variance**2 / (of_people**2 / (people - 1) + (of_cases + of_noise) ** 2 / spare)
-        return variance, np.maximum(freedom, min(people - 1, spare))
+        parts = [(of_people, people - 1), (of_cases + of_noise, spare)]
+        return variance, satterthwaite(parts, total=variance)
 
     def _spare_cases(self, size: Size) -> int:
         """Those that are seen, less one for each thing that must be estimated from them."""

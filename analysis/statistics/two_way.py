@@ -13,7 +13,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, special
 
-from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, t_interval, wilson_interval
+from analysis.statistics.intervals import (
+    UNKNOWN,
+    ConfidenceInterval,
+    satterthwaite,
+    t_interval,
+    wilson_interval,
+)
 
 PANELS_DRAWN = 200
 ROUNDING = 1e-12
@@ -101,8 +107,32 @@ class Mean:
         parts = [(part, freedom) for part, freedom in (*people, (cases, case_freedom)) if freedom]
         if not parts:
             return np.nan, np.nan
-        fewest, unsteadiness = min(f for _, f in parts), sum(v**2 / f for v, f in parts)
-        return variance, max(variance**2 / unsteadiness if unsteadiness else 0, fewest)
+        return variance, satterthwaite(parts, total=variance)
+
+
+def mean_by_question(
+    values: np.ndarray, question: np.ndarray, rater: np.ndarray, ends: np.ndarray | None = None
+) -> Mean:
+    """A mean over answers to comparisons, in which each distinct question counts once.
+
+    Each array has an entry for every answer, and values that are NaN are left out.
+    Both the participants and the questions are treated as samples. Given each answer's two cases
+    as `ends`, it is the cases that are, so that pairs which share one are not independent.
+    """
+    known = ~np.isnan(values)
+    values, (question, asked), (rater, people) = (
+        values[known],
+        pd.factorize(question[known]),
+        pd.factorize(rater[known]),
+    )
+    weights = 1 / np.bincount(question)[question] / len(asked)
+    estimate = float(weights @ values) if len(values) else np.nan
+    pulls = weights * (values - estimate)
+    clusters = question[:, None] if ends is None else ends[known]
+    by_cluster = pd.Series(pulls.repeat(clusters.shape[1])).groupby(clusters.ravel()).sum()
+    # A participant's repeats of a question are counted by both clusterings.
+    own = pd.Series(pulls).groupby(question * len(people) + rater).sum()
+    return Mean(estimate, [np.bincount(rater, pulls)], by_cluster, clusters.shape[1] * (own @ own))
 
 
 def majority_share(judgments: pd.DataFrame, right: pd.Series, seed: int = 0) -> ConfidenceInterval:

@@ -16,8 +16,7 @@ from analysis.kinds.shared.asked import Asked
 from analysis.metric_learning.comparison_measures import agreement_ceiling, odd_one_ceiling
 from analysis.metric_learning.comparisons import pair_distances
 from analysis.metric_learning.geometry import main_plane
-from analysis.statistics.by_question import mean_by_question
-from analysis.statistics.two_way import Mean
+from analysis.statistics.two_way import Mean, mean_by_question
 
 NAMES = (
     *("accuracy", "differences", "ceiling", "importance"),

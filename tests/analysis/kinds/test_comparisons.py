@@ -14,7 +14,7 @@ from analysis.metric_learning import Metric
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.report.rendering import render_report
-from analysis.statistics.by_question import mean_by_question
+from analysis.statistics.two_way import mean_by_question
 from survey.domain.design.case_sets import case_frame, store_case_set
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate

@@ -39,6 +39,14 @@ def test_independent_judgments_get_delongs_interval():
     assert found == pytest.approx(expected, abs=5e-4)
 
 
+def test_delongs_interval_is_that_from_every_pair_of_cases():
+    scores, positive = np.random.default_rng(0).integers(5, size=60), np.arange(60) % 3 == 0
+    wins = (np.sign(scores[positive, None] - scores[~positive]) + 1) / 2
+    variance = wins.mean(axis=1).var(ddof=1) / 20 + wins.mean(axis=0).var(ddof=1) / 40
+    expected = wins.mean() + 1.959964 * np.sqrt(variance) * np.array([0, -1, 1])
+    assert auc_interval(scores, positive) == pytest.approx(expected)
+
+
 def test_more_answers_on_the_same_cases_do_not_narrow_an_interval_over_cases():
     own = judgments(0)
     copies = pd.concat([own] * 5, ignore_index=True).assign(participant=range(5 * SIZE))
