@@ -28,7 +28,7 @@ class ResearcherSite(AdminSite):
             path("studies/<slug:slug>/", include("likewise.overview")),
             path("", include("survey.admin.urls")),
             path("", include("analysis.admin.urls")),
-            path("", include("likewise.accounts.urls")),
+            path("", include("likewise.accounts.views")),
             *super().get_urls(),
         ]
 

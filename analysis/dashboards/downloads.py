@@ -2,9 +2,8 @@
 
 import re
 
-from analysis.dashboards.layout import Table
+from analysis.dashboards.layout import Cell, Table
 from analysis.dashboards.showing import columns_of, dashboard_of, plain_table
-from analysis.dashboards.tables import Cell, show_table
 from analysis.jobs.results import Result
 from survey.exports.writers import write_csv
 
@@ -43,7 +42,7 @@ def table_csv(result: Result, name: str) -> bytes:
 
 def table_latex(result: Result, name: str) -> bytes:
     """A booktabs `tabular`, headed and rounded as on the dashboard."""
-    table = show_table(_shown(result, name), result.tables[name])
+    table = _shown(result, name).show(result.tables[name])
     alignment = "".join("r" if cell.is_number else "l" for cell in table.header) or "l"
     lines = [
         rf"% Needs \usepackage{{booktabs}}. From Likewise job {result.job.public_id}.",

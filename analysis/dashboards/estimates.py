@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.dashboards import palette
 from analysis.dashboards.layout import Chart, Heading
+from analysis.dashboards.marks import name_rows
 from analysis.jobs.results import Row
 from analysis.statistics.multiplicity import FALSE_ALARMS, holm
 from survey.rules.prose import listed
@@ -113,9 +114,7 @@ class Estimates:
                 values = [_number(rows[place][self.key]) for place in places]
                 axes.plot(values, places, "o", color=palette.BLUE, mfc=face, label=label)
         names = [fill(self.name(row), 34, max_lines=2, placeholder="…") for row in rows]
-        axes.set_yticks(range(len(rows)), names, fontsize=9)
-        axes.set_ylim(len(rows) - 0.5, -0.5)
-        axes.grid(False, axis="y")
+        name_rows(axes, names, fontsize=9)
         axes.set_xlabel(fill(f"{axis}, with 95% interval", 60))
 
     def _column(self, row: Row, part: str) -> str:

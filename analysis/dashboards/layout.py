@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -51,10 +51,34 @@ class Heading:
 PARTICIPANT = (Heading("participant", "Participant"), Heading("origin", "Origin", str.capitalize))
 
 
+class Cell(NamedTuple):
+    text: str
+    is_number: bool
+
+
+class ShownTable(NamedTuple):
+    header: list[Cell]
+    rows: list[list[Cell]]
+
+
 @dataclass(frozen=True)
 class Table:
     name: str  # in the result's tables
     headings: Sequence[Heading]
+
+    def show(self, rows: Sequence[Mapping[str, Any]]) -> ShownTable:
+        """These rows as people read them."""
+        columns = [
+            (heading, any(type(row.get(heading.key)) in (int, float) for row in rows))
+            for heading in self.headings
+        ]
+        return ShownTable(
+            header=[Cell(heading.label, is_number) for heading, is_number in columns],
+            rows=[
+                [Cell(one.show(row.get(one.key)), is_number) for one, is_number in columns]
+                for row in rows
+            ],
+        )
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """Pieces that many charts are drawn from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from textwrap import fill
-from typing import Any
-
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from typing import TYPE_CHECKING, Any
 
 from analysis.dashboards import palette
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 
 def series_style(index: int) -> dict[str, Any]:
@@ -16,14 +17,14 @@ def series_style(index: int) -> dict[str, Any]:
     return {"color": palette.COLOURS[place], "marker": palette.MARKERS[place]}
 
 
-def dots(axes: Axes, rows: Any, column: str, places: Any, **style: Any) -> None:
+def dots(axes: "Axes", rows: Any, column: str, places: Any, **style: Any) -> None:
     """A dot for each row's value of `column`, with its interval through it."""
-    prefix = f"{column}_" * (f"{column}_low" in rows)
+    prefix = f"{column}_" if f"{column}_low" in rows else ""
     axes.hlines(places, rows[f"{prefix}low"], rows[f"{prefix}high"], color=style["color"])
     axes.plot(rows[column], places, linestyle="none", **style)
 
 
-def panels_of_groups(figure: Figure, table: Any, titles: Mapping[str, str], column: str) -> Any:
+def panels_of_groups(figure: "Figure", table: Any, titles: Mapping[str, str], column: str) -> Any:
     """A panel for each `measure` and in it a row for each `group`, which any panel may lack."""
     groups, by_measure = list(table["group"].unique()), table.groupby("measure", sort=False)
     panels = figure.subplots(1, len(by_measure), sharey=True, squeeze=False)[0]
@@ -35,10 +36,17 @@ def panels_of_groups(figure: Figure, table: Any, titles: Mapping[str, str], colu
     return dict(zip(table["measure"].unique(), panels, strict=True))
 
 
-def label_rows(axes: Axes, labels: Any) -> None:
-    """Name the rows, from the top down."""
-    axes.set_yticks(range(len(labels)), [fill(label, 24, max_lines=2) for label in labels])
-    axes.set_ylim(len(labels) - 0.5, -0.5)
+def name_rows(axes: "Axes", names: Sequence[str], **font: Any) -> None:
+    """From the top down."""
+    axes.set_yticks(range(len(names)), names, **font)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.grid(False, axis="y")
+
+
+def label_rows(axes: "Axes", labels: Any) -> None:
+    """The same with the names wrapped, and a line to lead the eye from each to its dots."""
+    name_rows(axes, [fill(label, 24, max_lines=2) for label in labels])
+    axes.grid(True, axis="y")
 
 
 def shortened(text: str, most: int = 30) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from analysis.jobs.results import Result, Row
+from analysis.jobs.results import Result
 from survey.rules.prose import listed
 
 
@@ -22,19 +22,3 @@ def signed(value: float, digits: int = 3) -> str:
 def amount(value: float) -> str:
     """Two significant figures, which is all that a wide interval supports."""
     return f"{float(f'{value:.2g}'):,.10g}"
-
-
-def bracket(row: Row, digits: int = 3) -> str:
-    """The row's interval, to follow its estimate in a sentence."""
-    if row["low"] is None:
-        return ""
-    return f" (95% interval {signed(row['low'], digits)} to {signed(row['high'], digits)})"
-
-
-def direction(row: Row, column: str = "") -> int:
-    """The sign that a whole interval has, or 0 if it includes zero or is unknown.
-
-    It is the row's own interval, or that of one of its columns.
-    """
-    low, high = (row[f"{column}_{end}" if column else end] for end in ("low", "high"))
-    return 0 if low is None else (low > 0) - (high < 0)

@@ -3,7 +3,6 @@ from typing import Any
 from django import template
 
 from analysis.dashboards.layout import Table
-from analysis.dashboards.tables import show_table
 from analysis.jobs.families import launched_by
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.naming import settings_of
@@ -36,7 +35,7 @@ def result_table(result: Result, table: Table, caption: str, unfolded: int) -> d
     rows = result.tables[table.name]
     return {
         "caption": caption,
-        "table": show_table(table, rows[:ROWS_SHOWN]),
+        "table": table.show(rows[:ROWS_SHOWN]),
         "row_count": len(rows),
         "is_cut": len(rows) > ROWS_SHOWN,
         "is_folded": len(rows) > unfolded,

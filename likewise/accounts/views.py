@@ -3,7 +3,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
+from django.urls import path, reverse
 from django.views.decorators.http import require_POST
 
 from likewise.accounts.tokens import MAX_NAME, create_token, grants_of, revoke_token
@@ -50,3 +50,9 @@ def revoke(request: HttpRequest, grant_id: str) -> HttpResponse:
     revoke_token(grant=grant)
     messages.success(request, f"The token “{grant}” is revoked.")
     return redirect("admin:tokens")
+
+
+urlpatterns = [
+    path("tokens/", tokens, name="tokens"),
+    path("tokens/<slug:grant_id>/revoke/", revoke, name="token-revoke"),
+]

@@ -74,7 +74,7 @@ class AdviceForm(ChanceForm):
             (q.key, q.title) for q in instrument.case_parts if q.is_quantity or q.is_binary
         ]
         for name, key in zip(("first", "final"), _likely_questions(instrument), strict=True):
-            self.offer(name, [("", "Choose…")] * (not key) + questions, key)
+            self.offer(name, questions if key else [("", "Choose…"), *questions], key)
 
         types = ["number"]
         if _has_two_answers(instrument, _decisions(instrument)):

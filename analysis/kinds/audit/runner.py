@@ -21,9 +21,8 @@ from analysis.kinds.shared.asked import Asked
 from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
-from analysis.kinds.shared.outcomes import positive_of
+from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
 from analysis.kinds.shared.protected import groupings, protected_columns
-from analysis.kinds.shared.targets import binary_outcomes
 from analysis.metric_learning import Metric
 from analysis.metric_learning.features import encode
 from analysis.trained import TrainedModel

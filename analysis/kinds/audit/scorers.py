@@ -11,8 +11,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.audit.parameters import FEWEST_CASES, not_a_model
 from analysis.kinds.audit.predictions import inputs_of, read_predictions
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
-from analysis.kinds.shared.outcomes import positive_of
-from analysis.kinds.shared.targets import binary_outcomes
+from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
 from analysis.statistics.discrimination import natural_threshold
 from analysis.trained import TrainedModel
 from survey.importers.reader import some

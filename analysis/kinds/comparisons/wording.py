@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.dashboards.estimates import Estimates
-from analysis.dashboards.phrases import column_titles, direction, quoted
+from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.shared.learned import leading_columns
 from survey.rules.prose import counted, listed
@@ -32,14 +32,18 @@ def finding(result: Result) -> str:
 def against_rivals(result: Result) -> str:
     """How the metric fares beside each other one, on the same answers."""
     verdicts = {-1: "is less accurate than", 0: "is not clearly different from", 1: "beats"}
-    rows = [row for row in result.tables["differences"] if row["learner"] == "metric"]
-    gaps = Estimates(rows, "difference")
+    gaps = _gaps(result)
     return " ".join(
         f"{'It' if place else LEARNERS['metric']} {verdicts[gaps.direction(row)]} "
         f"{LEARNERS[row['baseline']].replace('The', 'the')}: "
         f"{_points(row['difference'], row['low'], row['high'])}."
-        for place, row in enumerate(rows)
+        for place, row in enumerate(gaps.rows)
     )
+
+
+def _gaps(result: Result) -> Estimates:
+    rows = [row for row in result.tables["differences"] if row["learner"] == "metric"]
+    return Estimates(rows, "difference")
 
 
 def last_doubling(result: Result) -> str:
@@ -72,8 +76,9 @@ def cautions(result: Result) -> Iterator[str]:
     facts = result.facts
     if facts["nothing_learned"]:
         return
-    for row in result.tables["differences"]:
-        if row["baseline"] == "embedding" and direction(row) < 0:
+    gaps = _gaps(result)
+    for row in gaps.rows:
+        if row["baseline"] == "embedding" and gaps.direction(row) < 0:
             yield (
                 "The embedding, which reads no columns, is more accurate than the metric. People "
                 "may be attending to something that the chosen columns miss."

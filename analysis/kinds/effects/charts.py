@@ -8,7 +8,7 @@ from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from analysis.dashboards import palette
 from analysis.dashboards.estimates import MOST_DRAWN, Estimates
-from analysis.dashboards.marks import dodge, dots, series_style, shortened
+from analysis.dashboards.marks import dodge, dots, name_rows, series_style, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 
@@ -52,14 +52,13 @@ def _in_groups(figure: Figure, table: pd.DataFrame, column: str) -> tuple[Axes, 
 def means(result: Result, figure: Figure) -> None:
     table, axes = result.frame("means").head(MOST_DRAWN), figure.subplots()
     axes.axvline(result.facts["mean"], color=palette.GREY, linestyle=":", label="All judgments")
-    axes.hlines(table.index, table["low"], table["high"], color=palette.BLUE)
-    axes.plot(table["mean"], table.index, "o", color=palette.BLUE, label="Mean, with 95% interval")
+    dots(axes, table, "mean", table.index, label="Mean, with 95% interval", **series_style(0))
     _mean_axes(result, axes, table)
     figure.legend(loc="outside upper right", ncols=2)
 
 
 def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
-    _name_rows(result, axes, rows, "label", separator=": ")
+    _name_levels(result, axes, rows, "label", separator=": ")
     if yes := result.facts["yes"]:
         axes.set_xlabel(f"Share of answers that were “{shortened(yes)}”")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -71,7 +70,7 @@ def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
 
 def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
     axes.axvline(0, color=palette.INK, linewidth=1)
-    _name_rows(result, axes, rows, "change", separator="\n")
+    _name_levels(result, axes, rows, "change", separator="\n")
     if yes := result.facts["yes"]:
         axes.set_xlabel(
             fill(f"Change in the chance of “{shortened(yes)}”, in percentage points", 60)
@@ -86,7 +85,7 @@ def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
         axes.set_xlabel(f"Change in the answer, in {unit}")
 
 
-def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:
+def _name_levels(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:
     titles = column_titles(result)
     names = [
         f"{shortened(titles[column])}{separator}{shortened(str(text), 42)}"
@@ -97,9 +96,7 @@ def _name_rows(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separat
             f"{name} †" if by else name
             for name, by in zip(names, rows["left_out"].notna(), strict=True)
         ]
-    axes.set_yticks(range(len(names)), names, fontsize=9)
-    axes.set_ylim(len(names) - 0.5, -0.5)
-    axes.grid(False, axis="y")
+    name_rows(axes, names, fontsize=9)
     columns = rows["column"].to_numpy()
     for place in np.flatnonzero(columns[1:] != columns[:-1]):
         axes.axhline(place + 0.5, color=palette.PALE, linewidth=0.6)

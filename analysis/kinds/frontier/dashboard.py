@@ -1,6 +1,9 @@
 from collections.abc import Iterator
 from functools import partial
 
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
@@ -19,6 +22,7 @@ FRONTIER = [
     Heading("flagged", "Flagged", ".1%"),
     Heading("brier", "Brier score", ".3f"),
 ]
+MODEL_FIGURES = [one for one in FRONTIER if one.key in ("consistency", "auc", "flagged", "brier")]
 
 
 def dashboard(result: Result) -> Dashboard:
@@ -163,3 +167,20 @@ def _method(result: Result) -> Iterator[str]:
         "of this size. They are widened because the repeats share their training and test cases, "
         "and for the uncertainty in the metric. Changes are paired by repeat."
     )
+
+
+def models_page(request: HttpRequest, result: Result) -> HttpResponse:
+    """Each file with its own figures, which are those of the first repeat."""
+    first = {row["point"]: row for row in result.tables["repeats"] if row["repeat"] == 1}
+    context = {
+        "title": "Models trained for consistency",
+        "tab": "analyses",
+        "job": result.job,
+        "headings": MODEL_FIGURES,
+        "points": [
+            point | {"figures": [one.show(first[point["point"]][one.key]) for one in MODEL_FIGURES]}
+            for point in result.tables["frontier"]
+            if point["file"]
+        ],
+    }
+    return TemplateResponse(request, "analysis/frontier/models.html", context)

@@ -1,8 +1,7 @@
 from typing import Any
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages, Topic
-from analysis.kinds.frontier.dashboard import dashboard
-from analysis.kinds.frontier.models_page import models_page
+from analysis.kinds.frontier.dashboard import dashboard, models_page
 from analysis.kinds.frontier.parameters import WEIGHTS, FrontierForm
 from analysis.kinds.shared import needs
 from analysis.snapshots.answers import Answers

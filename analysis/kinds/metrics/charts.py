@@ -7,15 +7,20 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import shortened
+from analysis.dashboards.marks import name_rows, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.kinds.metrics.wording import LOSS_TITLES
 from analysis.learners import LEARNERS, learner_label
 
 MOST_COLUMNS = 15
 PANEL_COLOUR = "#44AA99"
 MOST_NAMED_PARTICIPANTS = 40
+LOSS_TITLES = {
+    "symmetric": "Symmetric triplet",
+    "triplet": "Paper’s triplet",
+    "knn_l1": "kNN L1",
+    "knn_l2": "kNN L2",
+}
 LOSS_AXES = {
     "triplet": "Share of triplets in the wrong order",
     "symmetric": "Share of triplets in the wrong order",
@@ -35,7 +40,7 @@ def symmetric(result: Result, figure: Figure) -> None:
     axes = figure.subplots()
     axes.barh(table.index, table["symmetric"], height=0.65, color=_colours(table["learner"]))
     _whiskers(axes, table["symmetric_low"], table["symmetric_high"])
-    _name_rows(axes, [learner_label(key) for key in table["learner"]])
+    name_rows(axes, [learner_label(key) for key in table["learner"]])
     if 0 < (leading := len(table) - len(replicating(result))) < len(table):
         axes.axhline(leading - 0.5, color=palette.GREY, linewidth=1, linestyle="--")
         place = axes.get_yaxis_transform()
@@ -80,7 +85,7 @@ def importance(result: Result, figure: Figure) -> None:
         figure.legend(split[:1], ["Participants pull opposite ways"], loc="outside upper right")
     _whiskers(axes, table["low"], table["high"])
     names = zip(_short_titles(result, table["column"]), table["clear"], strict=True)
-    _name_rows(axes, [name if is_clear else f"{name} (not clear)" for name, is_clear in names])
+    name_rows(axes, [name if is_clear else f"{name} (not clear)" for name, is_clear in names])
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.set_xlabel("Share of the panel’s metric")
 
@@ -158,14 +163,8 @@ def _loss_panels(figure: Figure, learners: pd.Series) -> list[tuple[str, Axes]]:
     panels = list(zip(LOSS_TITLES, grid.flat, strict=True))
     for loss, axes in panels:
         axes.set_title(f"{LOSS_TITLES[loss]} loss")
-        _name_rows(axes, [learner_label(key) for key in learners])
+        name_rows(axes, [learner_label(key) for key in learners])
     return panels
-
-
-def _name_rows(axes: Axes, names: list[str]) -> None:
-    axes.set_yticks(range(len(names)), names)
-    axes.set_ylim(len(names) - 0.4, -0.6)
-    axes.grid(False, axis="y")
 
 
 def _whiskers(axes: Axes, low: pd.Series, high: pd.Series) -> None:

@@ -16,8 +16,8 @@ from analysis.dashboards.layout import (
 from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
+from analysis.kinds.metrics.charts import LOSS_TITLES
 from analysis.kinds.metrics.learned_sections import disputed, learned_sections
-from analysis.kinds.metrics.wording import LOSS_TITLES
 from analysis.kinds.shared.features import left_out_as_incomplete, never_seen
 from analysis.kinds.shared.learned import leading_columns
 from analysis.kinds.shared.seen import AFTER_ADVICE

@@ -4,7 +4,7 @@ from functools import partial
 
 from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table, details
-from analysis.dashboards.phrases import amount, bracket, column_titles, direction, quoted, signed
+from analysis.dashboards.phrases import amount, column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.shared.files import POOLED_FILE
@@ -216,11 +216,12 @@ def _learnability(result: Result) -> Section | None:
     personal = next(row for row in result.tables["learnability"] if row["learner"] == "personal")
     if personal["correlation"] is None:
         return None
-    verdict = {-1: "Yes", 0: "Not clearly", 1: "No, the reverse"}[direction(personal)]
+    found = Estimates([personal], "correlation")
+    verdict = {-1: "Yes", 0: "Not clearly", 1: "No, the reverse"}[found.direction(personal)]
     return Section(
         "Are consistent raters easier to learn from?",
         f"{verdict}: the rank correlation between a participant’s consistency and their personal "
-        f"metric’s loss is {signed(personal['correlation'], 2)}{bracket(personal, 2)}. Consistency "
+        f"metric’s loss is {found.phrase(personal)}. Consistency "
         f"compares {CONSISTENCY_MEASURES[result.facts['consistency_measure']]}.",
         Chart(
             "learnability",
@@ -231,9 +232,7 @@ def _learnability(result: Result) -> Section | None:
             "learnability",
             [
                 Heading("learner", "Learner", learner_label),
-                *Heading(
-                    "correlation", "Correlation of consistency and loss", "+.2f"
-                ).with_interval("low", "high"),
+                *found.headings("Correlation of consistency and loss"),
             ],
         ),
     )

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 from django import forms
 
+from analysis.groups import as_levels
 from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.work import Work
 from analysis.snapshots.answers import Answers
@@ -130,3 +132,22 @@ def marks_of(answers: Answers, outcomes: pd.Series) -> pd.Series:
     }
     pairs = zip(shown[decision.key], shown["case"].map(outcomes), strict=True)
     return pd.Series([marks.get(pair) for pair in pairs], shown.index, dtype=float)
+
+
+def targets_of(work: Work, cases: pd.DataFrame, outcome: Column) -> tuple[np.ndarray, list[str]]:
+    """Each case's place among the classes, and the classes; or its quantity, and none."""
+    labels = as_levels(cases[outcome.name])
+    sizes = labels.value_counts()
+    if outcome.type == "number" and len(sizes) > 2:
+        return cases[outcome.name].to_numpy(), []
+    classes = in_class_order(sizes.index, positive_of(work, outcome))
+    return labels.map(classes.index).to_numpy(int), classes
+
+
+def binary_outcomes(work: Work) -> tuple[np.ndarray, np.ndarray]:
+    """Masks of the cases with an outcome, and with the event. Empty unless it has two values."""
+    outcome = work.job.case_set.outcome
+    if not (outcome and (event := positive_of(work, outcome))):
+        return np.zeros(len(work.cases), dtype=bool), np.zeros(len(work.cases), dtype=bool)
+    labels = as_levels(work.cases[outcome.name]).to_numpy()
+    return labels != "", labels == event

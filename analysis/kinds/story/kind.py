@@ -1,9 +1,25 @@
 from functools import partial
 
 from analysis.jobs.kinds import Correction, Kind, Topic
+from analysis.jobs.results import Findings
+from analysis.jobs.work import Work
 from analysis.kinds.shared import needs
 from analysis.kinds.story.dashboard import dashboard, open_part
 from analysis.kinds.story.parameters import PARTS, StoryForm
+
+GATHERED = {
+    "metric": ("losses",),
+    "audit": ("leaning", "matched_gaps", "consistency", "worst_pairs"),
+    "training": ("frontier", "headline"),
+}
+
+
+def conclude(work: Work) -> Findings:
+    """A story computes nothing of its own: it gathers the main tables of its three jobs."""
+    parts = {part: work.source(work.parameters[part]).tables for part in GATHERED}
+    # A job on comparisons has no losses.
+    return Findings({name: parts[part].get(name, []) for part in parts for name in GATHERED[part]})
+
 
 STORY = Kind(
     key="story",
@@ -16,7 +32,7 @@ STORY = Kind(
     topic=Topic.MODELS,
     needs=[needs.real_cases, needs.binary_outcome, needs.a_metric],
     form=StoryForm,
-    runner="analysis.kinds.story.runner",
+    runner=__name__,
     dashboard=dashboard,
     pages={part: partial(open_part, part) for part in PARTS},
     corrections=[

@@ -71,9 +71,8 @@ class SummaryForm(ChanceForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         traits = trait_choices(self.study)
-        self.offer(
-            "compare_by", [("", "Nothing"), *traits.items()], CONDITION * (CONDITION in traits)
-        )
+        usual = CONDITION if CONDITION in traits else ""
+        self.offer("compare_by", [("", "Nothing"), *traits.items()], usual)
         instrument = self.study.protocol.instrument
         chances = [q for q in instrument.case_parts if q.type == "probability"]
         likely = [q for q in chances if q.chance_of] or [q for q in chances if q.role == "rating"]

@@ -10,8 +10,7 @@ from analysis.groups import Groups
 from analysis.jobs.work import Work
 from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.shared.encoding import encode_cases
-from analysis.kinds.shared.outcomes import Task
-from analysis.kinds.shared.targets import targets_of
+from analysis.kinds.shared.outcomes import Task, targets_of
 from analysis.kinds.training.checks import usable_cases
 from analysis.kinds.training.terms import rule_name, side_columns
 from analysis.metric_learning.features import Feature

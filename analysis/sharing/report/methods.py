@@ -167,8 +167,9 @@ def _pay(study: Study) -> Iterator[str]:
         spread = f" (range {money(min(bonuses), max(bonuses))})" if len(set(bonuses)) > 1 else ""
         mean = money(statistics.fmean(bonuses))
         terms = study.protocol.instrument.pay
-        grounds = ["correct decisions"] * bool(terms.bonus_per_right or not terms.brier_bonus)
-        grounds += ["accurate probabilities, by the Brier score,"] * bool(terms.brier_bonus)
+        grounds = ["correct decisions"] if terms.bonus_per_right or not terms.brier_bonus else []
+        if terms.brier_bonus:
+            grounds.append("accurate probabilities, by the Brier score,")
         yield f"Their bonus for {listed(grounds)} averaged {mean}{spread}."
     if screen_outs:
         yield f"Those who were screened out earned {money(min(screen_outs), max(screen_outs))}."

@@ -13,7 +13,6 @@ from django.utils import timezone
 from analysis.dashboards.drawing import draw_chart
 from analysis.dashboards.layout import Section
 from analysis.dashboards.showing import dashboard_of
-from analysis.dashboards.tables import show_table
 from analysis.jobs.files import MissingFile
 from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.parameters import chosen_participants
@@ -80,7 +79,8 @@ def _by_condition(instrument: Instrument, show: Callable[[str], str]) -> list[tu
     alike = defaultdict(list)
     for key, label in labels.items():
         alike[show(key)].append(label)
-    return [("; ".join(names) * (len(alike) > 1), html) for html, names in alike.items() if html]
+    differ = len(alike) > 1
+    return [("; ".join(names) if differ else "", html) for html, names in alike.items() if html]
 
 
 def _advice_text(instrument: Instrument, condition: str) -> str:
@@ -129,7 +129,7 @@ def _section(section: Section, result: Result) -> dict[str, Any]:
         svg = draw_chart(section.chart, "svg", mark=result.job.simulation_mark)
         shown["image"] = base64.b64encode(svg).decode()
     if section.table and (rows := result.tables[section.table.name]):
-        shown["table"] = show_table(section.table, rows[:ROWS_KEPT])
+        shown["table"] = section.table.show(rows[:ROWS_KEPT])
         shown |= {"row_count": len(rows), "is_long": len(rows) > ROWS_PRINTED}
     return shown
 

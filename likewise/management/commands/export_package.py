@@ -48,7 +48,7 @@ class Command(LikewiseCommand):
         reasons = dict(selection.left_out)
         for job in finished_jobs(study):
             if job in selection.jobs:
-                brought = ", which another builds on" * (job not in selection.chosen)
+                brought = "" if job in selection.chosen else ", which another builds on"
                 self.say(f"Holds {job}{brought}.")
             elif job in reasons:
                 self.say(f"Left out the job {job}, because {reasons[job]}.")
