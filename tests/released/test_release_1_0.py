@@ -30,7 +30,7 @@ from survey.models import Participant, Study
 from survey.rules.definition import read_definition
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import filled_in
-from tests.support.release_sample import columns_of, exported_rows, start_run
+from tests.support.release_sample import assert_replicates, columns_of, exported_rows, start_run
 
 FOLDER = Path(__file__).parent / "1.0"
 
@@ -100,6 +100,8 @@ def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, rec
             rerun.job.refresh_from_db()
             then = json.loads(rebuilt.archive.read(f"{rerun.folder}files/result.json"))["tables"]
             assert columns_of(then) - columns_of(Result(rerun.job).tables) == set(), rerun.name
+            if rerun.job.kind == "metrics":
+                assert_replicates(then, Result(rerun.job).tables)
         compared = {rerun.job.kind: rerun.compare() for rerun in reruns}
         assert {kind: one.differences for kind, one in compared.items() if one.differences} == {}
         assert "importance" in compared["metrics"].superseded

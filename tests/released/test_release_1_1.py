@@ -28,7 +28,7 @@ from survey.models import Participant, Study
 from survey.rules.definition import read_definition, write_definition
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import carry_on
-from tests.support.release_sample import columns_of, exported_rows, start_run
+from tests.support.release_sample import assert_replicates, columns_of, exported_rows, start_run
 
 FOLDER = Path(__file__).parent / "1.1"
 RECORDED = json.loads((FOLDER / "recorded.json").read_text())
@@ -93,6 +93,8 @@ def test_a_package_imports_and_its_jobs_give_every_table_and_column(slug, owner)
             then = json.loads(rebuilt.archive.read(f"{rerun.folder}files/result.json"))["tables"]
             assert columns_of(then) - columns_of(Result(rerun.job).tables) <= DROPPED, rerun.name
             assert not rerun.compare().differences, rerun.name
+            if rerun.job.kind == "metrics":
+                assert_replicates(then, Result(rerun.job).tables)
         recorded_hash = hashlib.sha256(rebuilt.archive.read("frozen/snapshot.json")).hexdigest()
     assert list(rebuilt.study.snapshots.values_list("digest", flat=True)) == [recorded_hash]
 

@@ -14,6 +14,7 @@ from analysis.jobs.naming import rename_job
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import MODEL_FILE, POOLED_FILE
 from analysis.metric_learning import load_metric
+from analysis.sharing.package.comparing import compare_tables
 from analysis.trained import load_model
 from likewise.accounts.models import User
 from likewise.accounts.tokens import create_token
@@ -53,6 +54,28 @@ def exported_rows(study, table, user):
 
 def columns_of(tables):
     return {(name, column) for name, rows in tables.items() for row in rows for column in row}
+
+
+def _replication_in(tables):
+    """A `metrics` result's figures for the paper's learners, which no correction has changed.
+
+    They share their tables with rows that were corrected, so a rerun excuses those tables whole.
+    Intervals are left out, since 1.0 let them pass the ends of their scale.
+    """
+    return {
+        name: [
+            {key: value for key, value in row.items() if not key.endswith(("low", "high"))}
+            for row in tables[name]
+            if row["learner"] in ("euclidean", "ordinal")
+        ]
+        for name in ("fits", "skipped", "losses", "differences")
+    }
+
+
+def assert_replicates(then, now):
+    match = compare_tables(_replication_in(then), _replication_in(now))
+    assert match.differences == []
+    assert match.values > 100
 
 
 def write_sample(folder):
@@ -150,7 +173,7 @@ def _write_study(study, folder, owner):
     if study.jobs.exists():
         _write_package(study, folder / f"{study.slug}.zip")
     # The codebook's wording may improve, and most of the studies share their cases.
-    left_out = ["codebook", *["cases"] * (study.slug not in ("mixed", "conjoint"))]
+    left_out = ["codebook"] if study.slug in ("mixed", "conjoint") else ["codebook", "cases"]
     tables = [table for table in all_exports() if table not in left_out]
     return {
         "jobs": {job.public_id: [job.kind, job.name] for job in study.jobs.all()},
