@@ -10,6 +10,7 @@ def fields_in(page):
         if re.search('type="(checkbox|radio|file)"', html) and " checked" not in html:
             continue
         chosen = re.search(r'value="([^"]*)" selected', html) or re.search(r'value="([^"]*)"', html)
-        value = unescape(chosen[1]) if chosen else "on" * (" checked" in html)
+        unvalued = "on" if " checked" in html else ""
+        value = unescape(chosen[1]) if chosen else unvalued
         fields[re.search(r'name="([^"]*)"', html)[1]] = value
     return fields

@@ -44,7 +44,7 @@ def rehearsed(owner, case_set):
 
 def answers_of(study, user):
     rows = [*exported(study, user), *exported(study, user, "comparisons")]
-    left_out = (*NOT_IN_A_PACKAGE, *["row_order"] * ("anchor" in rows[0]))
+    left_out = (*NOT_IN_A_PACKAGE, "row_order") if "anchor" in rows[0] else NOT_IN_A_PACKAGE
     return sorted([cell for cell in row.items() if cell[0] not in left_out] for row in rows)
 
 

@@ -153,4 +153,4 @@ def test_the_checklist_advises_on_numbers_that_read_badly(vignette, values, unit
     columns = [Column(name="x", type="number", unit=unit)]
     items = check_design(Design(definition, columns, [{"x": value} for value in values]))
     said = [item.text for item in items if (item.level, item.part) == ("warning", "vignette")]
-    assert [advice in text for text in said] == [True] * bool(advice)
+    assert [advice in text for text in said] == ([True] if advice else [])

@@ -20,7 +20,7 @@ def test_every_page_is_accessible_and_fits_a_phone(live_server, loans, owner, pa
     faults = {}
     for path in ["/admin/new-study/", *paths]:
         assert page.goto(live_server.url + path, wait_until="networkidle").ok
-        if found := accessibility_violations(page) + ["overflows"] * overflows(page):
+        if (found := (accessibility_violations(page), overflows(page))) != ([], False):
             faults[path] = found
     assert faults == {}
 

@@ -34,9 +34,9 @@ def test_saving_any_editor_untouched_changes_nothing(owner_client, owner, case_s
         "pay",
         "wording",
     ]
-    pages = [
-        address(f"design-{part}", study) for part in parts + ["forbidden"] * (name == "conjoint")
-    ]
+    if name == "conjoint":
+        parts.append("forbidden")
+    pages = [address(f"design-{part}", study) for part in parts]
     pages += [address("design-question", study, one.key) for one in instrument.all_questions]
     pages += [address("design-condition", study, arm.key) for arm in instrument.conditions]
     for page in pages:
