@@ -1,9 +1,13 @@
 from collections.abc import Callable
+from typing import Any
 
+from csp.utils import build_policy
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
+from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpRequest, HttpResponseBase, JsonResponse
 from django.shortcuts import render
+from django.urls import is_valid_path
 
 from survey.importers.reader import MAX_BYTES
 
@@ -25,13 +29,37 @@ def client_address(get_response: Handler) -> Handler:
     return middleware
 
 
+def participant_pages(get_response: Handler) -> Handler:
+    """Serve these at once. They use no session, cookie or sign-in, and the middleware for those
+    would take a quarter of an answer's time. A wrong address or a large body goes the usual way.
+    """
+    headers = {"Content-Security-Policy": build_policy(), "X-Frame-Options": "DENY"}
+
+    @convert_exception_to_response
+    def serve(request: HttpRequest) -> Any:
+        request.get_host()  # which refuses a host that is not allowed
+        match: Any = request.resolver_match
+        return match.func(request, **match.kwargs)
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        match = request.path_info.startswith("/s/") and is_valid_path(request.path_info)
+        if not match or _size(request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            return get_response(request)
+        request.resolver_match = match
+        response = serve(request)
+        for name, value in {**headers, "Content-Length": len(response.content)}.items():
+            response[name] = value
+        return response
+
+    return middleware
+
+
 def body_limit(get_response: Handler) -> Handler:
     """Refuse a large request unread. Django's own limit leaves out uploaded files."""
     form_limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
-        length = request.META.get("CONTENT_LENGTH", "")
-        size = int(length) if length.isdecimal() else 0
+        size = _size(request)
         if size <= form_limit or (request.user.is_staff and size <= form_limit + MAX_BYTES):
             return get_response(request)
         if request.path.startswith("/api/"):
@@ -41,3 +69,8 @@ def body_limit(get_response: Handler) -> Handler:
         return render(request, "admin/too_large.html", context, status=413)
 
     return middleware
+
+
+def _size(request: HttpRequest) -> int:
+    length = request.META.get("CONTENT_LENGTH", "")
+    return int(length) if length.isdecimal() else 0

@@ -66,6 +66,20 @@ def test_a_file_past_the_limit_is_refused_unread(owner_client):
     assert "up to 250 MB" in refused.text
 
 
+def test_a_participants_pages_keep_the_guards_of_the_others(client, study):
+    path = take_part(study, stop_after=1).resume_path
+    usual = client.get(reverse("admin:login")).headers
+    guards = ("Content-Security-Policy", "X-Frame-Options", "X-Content-Type-Options")
+    assert client.get(path, headers={"Host": "elsewhere.example"}).status_code == 400
+    assert client.post(path, {"file": SimpleUploadedFile("a", b"0" * 6_000_000)}).status_code == 413
+
+    shown = client.get(path)
+    study.participants.update(pages_done=999)
+    client.raise_request_exception = False
+    for response in (shown, client.get(path), client.get("/s/trial/")):
+        assert [response[name] for name in guards] == [usual[name] for name in guards]
+
+
 def test_a_failing_request_logs_no_resume_link(client, study, caplog):
     participant = take_part(study, stop_after=1)
     study.participants.update(pages_done=999)
