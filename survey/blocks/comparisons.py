@@ -8,8 +8,8 @@ from survey.blocks.cases.pages import ShowsCases
 from survey.domain.taking_part.blocks import Assignment, Block, register
 from survey.domain.taking_part.page import History
 from survey.domain.taking_part.queries import stored_case, take_triplet
+from survey.exports.catalogue import Export
 from survey.exports.comparisons import comparisons_table
-from survey.exports.table import Export
 from survey.models import Case, Progress
 from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.checklist.item import Design, Item

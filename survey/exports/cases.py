@@ -17,6 +17,8 @@ def cases_table(study: Study, participants: QuerySet[Participant]) -> ExportTabl
 
 def _field(column: Column) -> Field:
     unit = f", in {column.unit}" if column.unit else ""
-    role = "protected " * column.protected + column.role.replace("_", " ")
+    role = column.role.replace("_", " ")
+    if column.protected:
+        role = f"protected {role}"
     description = f"{column.title}{unit} ({role})."
     return Field(column.name, "number" if column.type == "number" else "string", description)

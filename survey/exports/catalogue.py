@@ -1,5 +1,8 @@
 """Every table that can be exported, and who may export it."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 from django.db.models import QuerySet
 
 from survey.domain.taking_part.blocks import BLOCKS
@@ -8,8 +11,18 @@ from survey.exports.codebook import codebook_of
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import payments_table
 from survey.exports.practice import practice_table
-from survey.exports.table import Export, ExportTable
+from survey.exports.table import ExportTable
 from survey.models import Participant, Role, Study
+
+
+@dataclass(frozen=True)
+class Export:
+    """A table that researchers of this role can ask for."""
+
+    title: str
+    description: str
+    build: Callable[[Study, QuerySet[Participant]], ExportTable]
+    role: Role = Role.ANALYST
 
 
 def _codebook_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:

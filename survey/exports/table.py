@@ -1,14 +1,10 @@
-"""A table on its way out: described columns, and rows that are read once."""
+"""A table on its way out: described columns, and rows that are read once. No Django."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from typing import Literal, TypeAlias
-
-from django.db.models import QuerySet
-
-from survey.models import Participant, Role, Study
 
 Cell: TypeAlias = str | int | float | Decimal | bool | datetime | None
 Rows: TypeAlias = Iterable[Sequence[Cell]]
@@ -42,16 +38,6 @@ class ExportTable:
                 name = f"{field_.name}_{number}"
             names[name] = None
         return list(names)
-
-
-@dataclass(frozen=True)
-class Export:
-    """A table that researchers of this role can ask for."""
-
-    title: str
-    description: str
-    build: Callable[[Study, QuerySet[Participant]], ExportTable]
-    role: Role = Role.ANALYST
 
 
 def time_text(time: datetime) -> str:

@@ -38,7 +38,7 @@ class Column(Schema):
     def with_unit(self, amount: str) -> str:
         """An amount with its sign of money or of per cent, if the column has one."""
         if is_money(self.unit):
-            return f"{self.unit}{' ' * self.unit.isalpha()}{amount}"
+            return f"{self.unit} {amount}" if self.unit.isalpha() else f"{self.unit}{amount}"
         return f"{amount}%" if self.unit == "%" else amount
 
     @property

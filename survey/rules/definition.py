@@ -1,7 +1,7 @@
 """A whole study as one readable YAML file."""
 
 from collections import Counter
-from functools import cache
+from functools import cache, partial
 from importlib import resources
 from typing import IO, Any, Literal
 
@@ -30,6 +30,9 @@ class StudyDefinition(Schema):
     instrument: Instrument = Field(default=Instrument(), alias="protocol")
 
 
+_unreadable = partial(Refusal, code="unreadable", field="definition")
+
+
 class _Loader(yaml.SafeLoader):
     """Reads every scalar but a null as text, so that `no` and `007` stay what was typed."""
 
@@ -42,7 +45,9 @@ class _Loader(yaml.SafeLoader):
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
             ((repeated, _),) = Counter(key.value for key, _ in node.value).most_common(1)
-            raise Refusal(f"“{repeated}” is given twice, from line {node.start_mark.line + 1} on.")
+            raise _unreadable(
+                f"“{repeated}” is given twice, from line {node.start_mark.line + 1} on."
+            )
         return mapping
 
 
@@ -57,16 +62,16 @@ class _Dumper(yaml.SafeDumper):
 
 def read_definition(text: str) -> StudyDefinition:
     if len(text) > MAX_CHARACTERS:
-        raise Refusal(f"A study definition may have up to {MAX_CHARACTERS:,} characters.")
+        raise _unreadable(f"A study definition may have up to {MAX_CHARACTERS:,} characters.")
     try:
         _check_shape(text)
         data = yaml.load(text, _Loader)
     except yaml.YAMLError as error:
-        raise Refusal(f"The study definition is not valid YAML: {error}") from None
+        raise _unreadable(f"The study definition is not valid YAML: {error}") from None
     if not isinstance(data, dict):
-        raise Refusal("This is not a study definition: it should have a title and a protocol.")
+        raise _unreadable("This is not a study definition: it should have a title and a protocol.")
     if data.pop("format_version", "1") != "1":
-        raise Refusal("This definition's format_version needs a later release of Likewise.")
+        raise _unreadable("This definition's format_version needs a later release of Likewise.")
     return StudyDefinition.parse(data)
 
 
@@ -86,7 +91,11 @@ def template_names() -> list[str]:
 @cache
 def read_template(name: str) -> StudyDefinition:
     if name not in template_names():
-        raise Refusal(f"There is no template “{name}”. Choose from {', '.join(template_names())}.")
+        raise Refusal(
+            f"There is no template “{name}”. Choose from {', '.join(template_names())}.",
+            code="unknown_template",
+            field="template",
+        )
     return read_definition((_TEMPLATES / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
@@ -95,22 +104,24 @@ def _check_shape(text: str) -> None:
     depth = 0
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.AliasEvent):
-            raise Refusal("A study definition cannot use YAML aliases; write the part out in full.")
+            raise _unreadable(
+                "A study definition cannot use YAML aliases; write the part out in full."
+            )
         if getattr(event, "tag", None):
-            raise Refusal(
+            raise _unreadable(
                 "A study definition cannot use YAML tags. Quote text that starts with “!”."
             )
         depth += isinstance(event, yaml.CollectionStartEvent)
         depth -= isinstance(event, yaml.CollectionEndEvent)
         if depth > MAX_NESTING:
-            raise Refusal(f"A study definition may be nested up to {MAX_NESTING} levels deep.")
+            raise _unreadable(f"A study definition may be nested up to {MAX_NESTING} levels deep.")
 
 
 def read_definition_file(file: IO[bytes]) -> StudyDefinition:
     content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
-        raise Refusal(f"A study definition may have up to {MAX_CHARACTERS:,} characters.")
+        raise _unreadable(f"A study definition may have up to {MAX_CHARACTERS:,} characters.")
     try:
         return read_definition(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise Refusal("A study definition must be a text file saved as UTF-8.") from None
+        raise _unreadable("A study definition must be a text file saved as UTF-8.") from None

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(items: Iterable[str]) -> str:

@@ -48,7 +48,7 @@ class Schema(BaseModel):
                     one | {"loc": ()} if one["type"] == "value_error" else one for one in faults
                 ]
             reasons = (describe_fault(one, _settings_at(cls, one["loc"][:-1])) for one in faults)
-            raise Refusal(*reasons) from None
+            raise Refusal(*reasons, code="invalid") from None
 
     @classmethod
     def settings(cls) -> dict[str, Any]:

@@ -14,8 +14,9 @@ def level_name(attribute: str) -> str:
 
 def shown_names(instrument: Instrument) -> list[str]:
     drawn = instrument.factorial.by_name if instrument.factorial else ()
-    return [
-        *map(level_name, drawn),
-        *[ROW_ORDER] * (instrument.layout == "table"),
-        *[ADVICE] * instrument.has_advice,
-    ]
+    names = [level_name(attribute) for attribute in drawn]
+    if instrument.layout == "table":
+        names.append(ROW_ORDER)
+    if instrument.has_advice:
+        names.append(ADVICE)
+    return names

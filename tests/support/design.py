@@ -41,6 +41,8 @@ class _Fields(HTMLParser):
 
 
 def address(name, study, *arguments):
+    if name == "design-comparisons":
+        return address("design-block", study, "comparisons")
     return reverse(f"admin:{name}", args=[study.slug, *arguments])
 
 

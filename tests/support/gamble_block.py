@@ -4,8 +4,9 @@ from pydantic import Field
 
 from survey.domain.taking_part.blocks import Block
 from survey.domain.taking_part.page import Page
+from survey.exports.catalogue import Export
 from survey.exports.fields import PARTICIPANT
-from survey.exports.table import Export, ExportTable
+from survey.exports.table import ExportTable
 from survey.exports.table import Field as Column
 from survey.models import PageAnswer
 from survey.rules.checklist import Item

@@ -84,8 +84,8 @@ class AdviceEditor(Editor):
             {
                 "shown": given["shown"],
                 "text": given["advice_text"],
-                "column": name * (kind == "column"),
-                "model": name * (kind == "model"),
+                "column": name if kind == "column" else "",
+                "model": name if kind == "model" else "",
                 "scores": stored.scores if stored and is_same_source else {},
                 "times": 1 if given["times"] is None else given["times"],
                 "values": given["values"],

@@ -58,7 +58,7 @@ def _stored(field: forms.BoundField) -> Any:
 
 def _as_posted(value: Any) -> list[str]:
     if isinstance(value, bool):
-        return ["on"] * value
+        return ["on"] if value else []
     values = value if isinstance(value, list | tuple) else [value]
     return [text for one in values if one is not None and (text := str(one).replace("\r\n", "\n"))]
 

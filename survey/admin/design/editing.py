@@ -12,29 +12,17 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher
 from survey.admin.design import conflicts
-from survey.domain.design.readiness import warnings_of
 from survey.domain.design.revisions import (
     WouldRescore,
     binding_protocol,
-    changes_since,
-    revise_study,
 )
+from survey.domain.design.saving import save_design
 from survey.domain.design.studies import definition_of
+from survey.domain.fieldwork.erasure import simulated_participants
 from survey.models import Study
-from survey.models.participant import IS_SIMULATED
-from survey.rules.changes import lifted_rules, unreached_conditions
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import Instrument
-from survey.rules.prose import counted, listed
-
-# What saving says after the changes of each effect that it allows.
-CONSEQUENCES = {
-    "alters": "Earlier answers count together with later ones. If that would mix two meanings, "
-    "change it back.",
-    "rescores": "New analyses read all answers, earlier ones too, by these roles and right "
-    "answers, so run again any that you rely on. Those who have already started are paid on the "
-    "terms they began with: if those were unfair to them, adjust their pay.",
-}
+from survey.rules.prose import listed
 
 
 class TextField(forms.CharField):
@@ -161,32 +149,11 @@ class Editor(forms.Form):
 
 
 def save(request: HttpRequest, study: Study, definition: StudyDefinition) -> None:
-    before, simulated = study.protocol, _count_simulated(study)
-    of_meaning = changes_since(before, definition.instrument)
-    is_open = study.state == Study.State.OPEN
-    known = warnings_of(study) if is_open else []
     user, may_rescore = researcher(request), "_rescore" in request.POST
-    changes = revise_study(study=study, user=user, definition=definition, may_rescore=may_rescore)
-    text = f"Saved the {', '.join(changes)}." if changes else "Nothing was changed."
-    if study.protocol.version > before.version:
-        text += f" New participants get version {study.protocol.version}."
-    messages.success(request, text)
-    dropped = len(before.instrument.attention_checks) - len(definition.instrument.attention_checks)
-    if dropped > 0:
-        messages.warning(request, f"That removed {counted(dropped, 'attention check')}.")
-    if simulated and not _count_simulated(study):
-        messages.warning(request, "That removed the simulated participants, who no longer fit.")
-    for notice in (unreached_conditions, lifted_rules):
-        for warning in notice(before.instrument, definition.instrument):
-            messages.warning(request, warning)
-    # An open study takes people on the new design at once, before anyone reads its checklist.
-    for warning in warnings_of(study) if is_open and changes else ():
-        if warning not in known:
-            messages.warning(request, warning)
-    if binding_protocol(study):
-        for effect, advice in CONSEQUENCES.items():
-            if texts := [change.text for change in of_meaning if change.effect == effect]:
-                messages.warning(request, " ".join([*texts, advice]))
+    saved = save_design(study=study, user=user, definition=definition, may_rescore=may_rescore)
+    messages.success(request, saved.summary)
+    for warning in saved.warnings:
+        messages.warning(request, warning)
 
 
 def edit(
@@ -214,10 +181,6 @@ def edit(
         "form": form,
         "back": back,
         "answered": binding_protocol(form.study),
-        "simulated": _count_simulated(form.study),
+        "simulated": simulated_participants(form.study).count(),
     }
     return TemplateResponse(request, f"survey/design/{template}", context)
-
-
-def _count_simulated(study: Study) -> int:
-    return study.participants.filter(IS_SIMULATED).count()

@@ -65,9 +65,9 @@ def live_preview(request: HttpRequest, study: Study) -> HttpResponse:
         instrument = instrument.model_copy(update={"vignette": vignette})
         for case in cases.items():
             html = cases_html(instrument, "", columns, [case[1]])
-            shown.append(
-                (f"Case {case[0]}", html + _remarks(instrument, columns, case) * is_advice)
-            )
+            if is_advice:
+                html += _remarks(instrument, columns, case)
+            shown.append((f"Case {case[0]}", html))
 
     context = {
         "shown": shown,

@@ -9,12 +9,11 @@ from django.utils.text import slugify
 
 from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.domain.access import case_sets_of
+from survey.domain.design import starting
 from survey.domain.design.case_sets import name_of
-from survey.domain.design.starting import Started, case_set_for, case_set_names, start_study
-from survey.domain.design.studies import definition_to_copy, template_definition, with_new_code
-from survey.models import Researcher, Role, Study
+from survey.domain.design.starting import case_set_names, owned_studies
+from survey.models import Researcher
 from survey.rules.definition import (
-    StudyDefinition,
     read_definition_file,
     read_template,
     template_names,
@@ -39,8 +38,6 @@ class NewStudyForm(forms.Form):
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
-        # A copy takes the pay terms along, and only owners may see those.
-        self.owned = Study.objects.filter(memberships__user=user, memberships__role=Role.OWNER)
         templates = {name: f"Template: {read_template(name).title}" for name in template_names()}
         self.fields["start"] = forms.ChoiceField(
             label="Start from",
@@ -52,7 +49,7 @@ class NewStudyForm(forms.Form):
             label="Study to copy",
             required=False,
             choices={"": "Choose a study"}
-            | {study.slug: f"{study.title} ({study.slug})" for study in self.owned},
+            | {study.slug: f"{study.title} ({study.slug})" for study in owned_studies(user)},
             help_text="Its design is copied, but not its participants, team or codes.",
         )
         self.fields["case_set"] = forms.ChoiceField(
@@ -71,31 +68,16 @@ class NewStudyForm(forms.Form):
             if not given["slug"]:
                 self.add_error("slug", "Give a short name in Latin letters or digits.")
 
-    def start(self) -> Started:
-        given = self.cleaned_data
-        case_set = None
-        match given["start"]:
-            case "copy":
-                original = self.owned.get(slug=given["original"])
-                definition = with_new_code(definition_to_copy(original))
-                if (
-                    given["case_set"] in ("", name_of(original.case_set, self.user))
-                    and definition.case_set
-                ):
-                    case_set = original.case_set
-            case "file":
-                definition = read_definition_file(given["file"])
-            case "blank":
-                definition = StudyDefinition(title=given["title"])
-            case template:
-                definition = template_definition(template)
-        name = given["case_set"] or definition.case_set
-        return start_study(
+    def start(self) -> starting.Started:
+        given, start = self.cleaned_data, self.cleaned_data["start"]
+        return starting.new_study(
+            user=self.user,
             slug=given["slug"],
-            definition=definition.changed(title=given["title"]),
-            case_set=case_set or case_set_for(definition=definition, name=name, user=self.user),
-            owner=self.user,
-            fit=given["start"] != "file" and case_set is None,
+            title=given["title"],
+            template="" if start in OTHER_STARTS else start,
+            original=given["original"] if start == "copy" else "",
+            definition=read_definition_file(given["file"]) if start == "file" else None,
+            cases=given["case_set"],
         )
 
 

@@ -1,7 +1,7 @@
 """The Design tab's front page, and the actions on it."""
 
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
@@ -12,18 +12,17 @@ from survey.admin.design.versions import history
 from survey.admin.recruiting import entry_link, recruiters_page
 from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_large_study, delete_study, has_real_participants
-from survey.domain.design.lifecycle import close_study, open_study, pause_study
-from survey.domain.design.readiness import checklist_of, warnings_of
+from survey.domain.design.lifecycle import change_state
+from survey.domain.design.readiness import checklist_of
 from survey.domain.errands import send_errand
 from survey.domain.taking_part.blocks import BLOCKS
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Participant, Role, Study
-from survey.models.participant import IS_SIMULATED
 from survey.rules.money import to_minor
 from survey.rules.recruiters import is_local, recruiter_of
 from survey.rules.refusal import Refusal
 
-MOVES = {"open": open_study, "pause": pause_study, "close": close_study}
+MOVES = {"open": "open", "pause": "paused", "close": "closed"}
 WAYS_OUT = {
     "completed": "Finished",
     "no_consent": "Declined, withdrew or found no place",
@@ -65,18 +64,11 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
 @study_view(Role.OWNER)
 @require_POST
 def move(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.POST.get("move") not in MOVES:
-        raise Http404
-    MOVES[request.POST["move"]](study=study, user=researcher(request))
+    state = MOVES.get(request.POST.get("move", ""), "")
+    warnings = change_state(study=study, user=researcher(request), state=state)
     messages.success(request, f"The study is {study.state}.")
-    is_open = study.state == Study.State.OPEN
-    if is_open and (warnings := warnings_of(study)):
-        messages.warning(
-            request, " ".join(["It opened against the checklist’s advice.", *warnings])
-        )
-    if is_open and study.participants.filter(IS_SIMULATED).exists():
-        text = "Remove the simulated participants, under Overview, before you analyse real answers."
-        messages.warning(request, text)
+    for warning in warnings:
+        messages.warning(request, warning)
     return redirect("admin:design", study.slug)
 
 

@@ -10,8 +10,8 @@ from survey.blocks.cases.pages import AdvicePage, CasePage, CheckPage, FeedbackP
 from survey.blocks.cases.profiles import ProfilesPage
 from survey.domain.design.profiles import store_profiles_in
 from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.exports.catalogue import Export
 from survey.exports.judgments import judgments_table, wide_judgments_table
-from survey.exports.table import Export
 from survey.models import Protocol
 from survey.rules.checklist import plan, stages
 from survey.rules.checklist.item import Design, Item

@@ -18,12 +18,14 @@ from survey.rules.refusal import Refusal
 COMPAS = "compas"
 
 
-def check_short_name(name: str) -> None:
+def check_short_name(name: str, field: str = "name") -> None:
     """Studies and case sets are named in addresses, file names and commands."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", name):
         raise Refusal(
             f"“{name}” cannot be a short name. Use up to 60 letters, digits, hyphens or "
-            "underscores, starting with a letter or digit."
+            "underscores, starting with a letter or digit.",
+            code="bad_name",
+            field=field,
         )
 
 
@@ -132,7 +134,11 @@ def find_case_set(*, name: str, user: Researcher, role: Role = Role.OWNER) -> Ca
     ):
         raise Refusal(f"Using the case set “{name}” here takes the role of {role} in its study.")
     known = ", ".join(sorted({COMPAS, *usable}))
-    raise Refusal(f"There is no case set named “{name}”. Choose from {known}.")
+    raise Refusal(
+        f"There is no case set named “{name}”. Choose from {known}.",
+        code="unknown_cases",
+        field="cases",
+    )
 
 
 def case_frame(case_set: CaseSet) -> pd.DataFrame:

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity, require_role
-from survey.domain.design.readiness import require_ready
+from survey.domain.design.readiness import require_ready, warnings_of
 from survey.domain.design.studies import definition_of
 from survey.models import Researcher, Role, Study
+from survey.models.participant import IS_SIMULATED
 from survey.rules.refusal import Refusal
 
 
@@ -19,8 +20,26 @@ def unchanged(study: Study) -> Iterator[None]:
     with transaction.atomic():
         stored = lock_study(study.pk)
         if (stored.state, stored.protocol.pk) != seen:
-            raise Refusal("Someone changed the study a moment ago. Look it over and try again.")
+            raise Refusal(
+                "Someone changed the study a moment ago. Look it over and try again.",
+                code="conflict",
+            )
         yield
+
+
+def change_state(*, study: Study, user: Researcher, state: str) -> list[str]:
+    """Open, pause or close it, and return any warnings."""
+    moves = {"open": open_study, "paused": pause_study, "closed": close_study}
+    if state not in moves:
+        raise Refusal(f"Choose a state from {', '.join(moves)}.", code="invalid", field="state")
+    moves[state](study=study, user=user)
+    warnings = []
+    if study.state == Study.State.OPEN:
+        if advice := warnings_of(study):
+            warnings.append(" ".join(["It opened against the checklist’s advice.", *advice]))
+        if study.participants.filter(IS_SIMULATED).exists():
+            warnings.append("Analyses use the simulated participants until a real one finishes.")
+    return warnings
 
 
 def open_study(*, study: Study, user: Researcher) -> None:
@@ -38,7 +57,7 @@ def pause_study(*, study: Study, user: Researcher) -> None:
     """Take no new participants for now."""
     require_role(study=study, user=user, role=Role.OWNER)
     if study.state not in (Study.State.OPEN, Study.State.PAUSED):
-        raise Refusal("Only an open study can be paused.")
+        raise Refusal("Only an open study can be paused.", code="not_open", field="state")
     _move(study, user, Study.State.PAUSED, "Paused the study.")
 
 

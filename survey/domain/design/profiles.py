@@ -28,7 +28,8 @@ def profile_set_for(
         own.save(update_fields=["column_specs"])
         return own
     taken = set(CaseSet.objects.filter(owner=owner).values_list("name", flat=True))
-    names = (f"{slug[:44]}-profiles{f'-{n}' * (n > 1)}" for n in count(1))
+    stem = f"{slug[:44]}-profiles"
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     return CaseSet.objects.create(
         name=next(name for name in names if name not in taken),
         owner=owner,

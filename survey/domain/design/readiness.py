@@ -44,7 +44,7 @@ def require_ready(*, definition: StudyDefinition, case_set: CaseSet | None, othe
     """Refuse with `otherwise`, followed by each fault, unless the design passes the checklist."""
     items = check_design(_design(definition, case_set))
     if faults := [item.text for item in items if item.level == "fault"]:
-        raise Refusal(otherwise, *faults)
+        raise Refusal(otherwise, *faults, code="not_ready", field="definition")
 
 
 def _design(

@@ -127,6 +127,8 @@ def _make_way(
             "This study has answers, which must stay readable.",
             *faults,
             "To make this change, start a new study from a copy of this one.",
+            code="has_answers",
+            field="definition",
         )
     # One recruiter's ids would be taken for another's, and paid there.
     chosen = recruiter_of(instrument)
@@ -138,12 +140,17 @@ def _make_way(
     # The ledger outlives erased participants, and with it the currency.
     currency = study.protocol.instrument.pay.currency
     if instrument.pay.currency != currency and study.ledger.exists():
-        raise Refusal(f"The currency must stay {currency}, since pay has been recorded in it.")
+        raise Refusal(
+            f"The currency must stay {currency}, since pay has been recorded in it.",
+            code="has_answers",
+            field="definition",
+        )
     if misfits(list(answered_protocols(study))[-1:]):
         if simulated_participants(study).have_many_judgments():
             raise Refusal(
                 "This change does not fit the simulated participants’ answers, which are many. "
-                "Remove them on the study’s overview first."
+                "Remove them on the study’s overview first.",
+                code="many_simulated",
             )
         remove_simulated(study=study, user=user)
 
@@ -172,6 +179,8 @@ def _require_same_scoring(study: Study, instrument: Instrument) -> None:
             " ".join(["Nothing was saved, since earlier answers would be rescored.", *texts]),
             "Confirm that below only if the design was wrong from the start. To ask something "
             "else, add a new question.",
+            code="would_rescore",
+            field="may_rescore",
         )
 
 

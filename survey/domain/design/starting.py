@@ -1,12 +1,28 @@
 """Starting a study from a template, another study, a definition file, or nothing."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import QuerySet
 
 from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
 from survey.domain.design.advice import with_model_scores
-from survey.domain.design.case_sets import COMPAS, case_sets_by_name, find_case_set, store_case_set
-from survey.domain.design.studies import create_study
+from survey.domain.design.case_sets import (
+    COMPAS,
+    case_sets_by_name,
+    find_case_set,
+    name_of,
+    store_case_set,
+)
+from survey.domain.design.lifecycle import open_study
+from survey.domain.design.studies import (
+    create_study,
+    definition_to_copy,
+    template_definition,
+    with_new_code,
+)
 from survey.models import CaseSet, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases, require_phrased_columns
@@ -28,7 +44,11 @@ def case_set_names(user: Researcher) -> list[str]:
 
 def case_set_named(*, name: str, user: Researcher) -> CaseSet:
     if not name:
-        raise Refusal(f"Choose a case set for the study: {', '.join(case_set_names(user))}.")
+        raise Refusal(
+            f"Choose a case set for the study: {', '.join(case_set_names(user))}.",
+            code="no_cases",
+            field="cases",
+        )
     if name == LOANS and not case_sets_of(user, Role.OWNER).filter(name=LOANS).exists():
         return store_case_set(
             name=LOANS,
@@ -38,7 +58,11 @@ def case_set_named(*, name: str, user: Researcher) -> CaseSet:
             credit=LOANS_CREDIT,
         )
     if (found := find_case_set(name=name, user=user)).is_drawn:
-        raise Refusal(f"“{name}” holds the profiles that one study draws, and no other can use it.")
+        raise Refusal(
+            f"“{name}” holds the profiles that one study draws, and no other can use it.",
+            code="drawn_cases",
+            field="cases",
+        )
     return found
 
 
@@ -47,8 +71,60 @@ def case_set_for(*, definition: StudyDefinition, name: str, user: Researcher) ->
     if not definition.instrument.draws_profiles:
         return case_set_named(name=name, user=user)
     if name:
-        raise Refusal(f"This design draws its own profiles, so it cannot use the cases “{name}”.")
+        raise Refusal(
+            f"This design draws its own profiles, so it cannot use the cases “{name}”.",
+            code="drawn_cases",
+            field="cases",
+        )
     return None
+
+
+def new_study(
+    *,
+    user: Researcher,
+    slug: str,
+    title: str = "",
+    template: str = "",
+    original: str = "",
+    definition: StudyDefinition | None = None,
+    cases: str = "",
+    opens: bool = False,
+) -> Started:
+    """From a template, a copy of the `original` study, a definition, or else nothing.
+
+    `cases` names a case set to use in place of the design's own.
+    """
+    is_borrowed, case_set = definition is None, None
+    if original:
+        copied = _owned_study(user, original)
+        definition = with_new_code(definition_to_copy(copied))
+        if definition.case_set and cases in ("", name_of(copied.case_set, user)):
+            is_borrowed, case_set = False, copied.case_set
+    elif template:
+        definition = template_definition(template)
+    definition = definition or StudyDefinition(title=title or slug)
+    definition = definition.changed(title=title or definition.title)
+    name = cases or definition.case_set
+    case_set = case_set or case_set_for(definition=definition, name=name, user=user)
+    # A study that cannot open is not kept, so the same request works once the fault is mended.
+    with transaction.atomic() if opens else nullcontext():
+        started = start_study(
+            slug=slug, definition=definition, case_set=case_set, owner=user, fit=is_borrowed
+        )
+        if opens:
+            open_study(study=started.study, user=user)
+    return started
+
+
+def owned_studies(user: Researcher) -> QuerySet[Study]:
+    """Those that they can copy. A copy takes the pay terms along, which only owners may see."""
+    return Study.objects.filter(memberships__user=user, memberships__role=Role.OWNER)
+
+
+def _owned_study(user: Researcher, slug: str) -> Study:
+    if (study := owned_studies(user).filter(slug=slug).first()) is None:
+        raise Refusal(f"You own no study named “{slug}”.", code="unknown_study", field="original")
+    return study
 
 
 def start_study(

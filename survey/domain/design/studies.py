@@ -29,7 +29,7 @@ def create_study(
 
     One that draws profiles gets a case set of its own.
     """
-    check_short_name(slug)
+    check_short_name(slug, "slug")
     instrument = definition.instrument
     try:
         with transaction.atomic():
@@ -49,7 +49,9 @@ def create_study(
             add_protocol(study=study, instrument=instrument, version=1)
             log_activity(study=study, actor=owner, text="Created the study.")
     except IntegrityError:
-        raise Refusal(f"There is already a study named “{slug}”.") from None
+        raise Refusal(
+            f"There is already a study named “{slug}”.", code="slug_taken", field="slug"
+        ) from None
     return study
 
 

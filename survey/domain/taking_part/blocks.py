@@ -14,7 +14,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.slots import Slot
 
 if TYPE_CHECKING:
-    from survey.exports.table import Export
+    from survey.exports.catalogue import Export
 
 
 @dataclass(frozen=True)

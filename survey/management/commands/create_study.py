@@ -2,12 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
-from survey.domain.design.lifecycle import open_study
 from survey.domain.design.readiness import checklist_of
-from survey.domain.design.starting import case_set_for, start_study
-from survey.domain.design.studies import template_definition
+from survey.domain.design.starting import new_study
 from survey.management.base import LikewiseCommand, admin_user
 from survey.rules.definition import read_definition_file, template_names
 
@@ -24,27 +20,18 @@ class Command(LikewiseCommand):
         parser.add_argument("--open", action="store_true", help="open it to participants")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        owner = admin_user()
+        definition = None
         if options["file"]:
             with options["file"].open("rb") as file:
                 definition = read_definition_file(file)
-        else:
-            definition = template_definition(options["template"])
-        name = options["cases"] or definition.case_set
-        case_set = case_set_for(definition=definition, name=name, user=owner)
-
-        # A study that cannot open is not kept, so the same command works once the fault is mended.
-        with transaction.atomic():
-            study, notes = start_study(
-                slug=options["slug"],
-                definition=definition,
-                case_set=case_set,
-                owner=owner,
-                fit=not options["file"],
-            )
-            if options["open"]:
-                open_study(study=study, user=owner)
-
+        study, notes = new_study(
+            user=admin_user(),
+            slug=options["slug"],
+            template=options["template"] or "",
+            definition=definition,
+            cases=options["cases"] or "",
+            opens=options["open"],
+        )
         remarks = [item for item in checklist_of(study) if item.level != "passed"]
         for line in [*notes, *(f"{item.level.capitalize()}: {item.text}" for item in remarks)]:
             self.say(line)

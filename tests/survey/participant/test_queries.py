@@ -12,7 +12,8 @@ def statements_for_an_answer(client, participant):
     with CaptureQueriesContext(connection) as queries:
         page = client.post(participant.resume_path, form, follow=True)
     assert filled_in(page.text)["_page"] == str(participant.pages_done + 2)
-    return [query["sql"].split()[0] for query in queries if "SAVEPOINT" not in query["sql"]]
+    logged = (query["sql"].removeprefix("1 times: ") for query in queries)
+    return [sql.split()[0] for sql in logged if "SAVEPOINT" not in sql]
 
 
 def test_an_answer_takes_the_same_few_queries_however_large_the_study(client, make_study):

@@ -52,7 +52,7 @@ def test_a_rehearsal_is_pointed_out_on_opening_and_when_it_goes(study, owner_cli
     simulate(study=study, count=1)
     Study.objects.update(state=Study.State.DRAFT)
     opened = owner_client.post(address("design-state", study), {"move": "open"}, follow=True)
-    assert "Remove the simulated participants" in words(opened)
+    assert "simulated participants until a real one finishes" in words(opened)
 
     fewer = {"questions": study.protocol.instrument.questions[:2], "attention_checks": []}
     assert "removed the simulated participants" in upload(owner_client, study, **fewer)
