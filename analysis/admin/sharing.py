@@ -23,7 +23,7 @@ from survey.domain.access import require_role
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Origin, Researcher, Role, Study
+from survey.models import Researcher, Role, Study
 
 SNAPSHOTS_OFFERED = 20
 
@@ -74,18 +74,18 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
         "tab": "data",
         "offers": [*offers, now] if default else [now, *offers],
         "counts": count_participants(study),
-        "has_own_ids": study.participants.filter(origin=Origin.IMPORTED, identity=None).exists(),
     }
     return TemplateResponse(request, "analysis/sharing/package.html", context)
 
 
 def _offer(snapshot: Snapshot, user: Researcher) -> dict[str, Any]:
     selection = Selection.of(snapshot, user)
+    offered = Selection.of(snapshot, user, with_personal_data=True).offered
     return {
         "name": snapshot.digest,
         "snapshot": snapshot,
         "coverage": Coverage.of(snapshot),
-        "rows": _rows(selection.offered, selection.chosen),
+        "rows": _rows(offered, selection.chosen),
         "left_out": selection.left_out,
     }
 

@@ -156,21 +156,28 @@ def chosen_participants(
         chosen = chosen.filter(condition=condition)
     if version := parameters.get("protocol_version"):
         chosen = chosen.filter(protocol__version=version)
+    simulated = chosen.filter(origin=Origin.SIMULATED).count()
     if parameters["leave_out_simulated"]:
         chosen = chosen.exclude(origin=Origin.SIMULATED)
-    if (found := chosen.count()) < needed:
-        started = Participant.objects.filter(study=study).counted().count()
-        raise Refusal(
-            f"This analysis needs at least {counted(needed, 'included participant')}, "
-            f"and has {found}. "
-            + (
-                f"Of the {started} who started, the others are unfinished, excluded by "
-                "screening, or left out by your settings."
-                if started > found
-                else "Open the study, import judgments, or add simulated participants."
-            )
+    if (found := chosen.count()) >= needed:
+        return chosen
+    started = Participant.objects.filter(study=study).counted().count()
+    if parameters["leave_out_simulated"] and simulated:
+        advice = (
+            f"It leaves out {counted(simulated, 'simulated participant')}. To analyse those, "
+            "untick “Leave out simulated participants”, or set leave_out_simulated to false."
         )
-    return chosen
+    elif started > found:
+        advice = (
+            f"Of the {started} who started, the others are unfinished, excluded by screening, or "
+            "left out by your settings."
+        )
+    else:
+        advice = "Open the study, import judgments, or add simulated participants."
+    raise Refusal(
+        f"This analysis needs at least {counted(needed, 'included participant')}, and has "
+        f"{found}. {advice}"
+    )
 
 
 def _as_posted(name: str, field: forms.Field, value: Any) -> Any:

@@ -1,7 +1,9 @@
 """A job's result: tables and facts as versioned JSON, beside any files that it offers."""
 
+import hashlib
 import json
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -103,14 +105,41 @@ class Result:
         return bool(row.get("origin")) and row.get("participant") not in self._present
 
 
-def result_files(job: Job, findings: Findings) -> dict[str, bytes]:
+def result_files(job: Job, findings: Findings, ids: Mapping[str, str]) -> dict[str, bytes]:
+    """`ids` turns the pseudonyms that the runner saw back into participants' own ids."""
     content = {
         "format_version": FORMAT_VERSION,
         "revision": job.revision,
-        "tables": findings.tables,
-        "facts": findings.facts,
+        "tables": renamed(_plain(findings.tables), ids),
+        "facts": _plain(findings.facts),
     }
-    return {**findings.files, MAIN_FILE: json.dumps(_plain(content), allow_nan=False).encode()}
+    return {**findings.files, MAIN_FILE: json.dumps(content, allow_nan=False).encode()}
+
+
+def renamed(tables: Mapping[str, list[Row]], names: Mapping[str, str]) -> dict[str, list[Row]]:
+    """People's own rows get these names, and follow any other rows in the order of their names."""
+
+    def whose(row: Row) -> str:
+        return row.get("participant", "") if row.get("origin") else ""
+
+    def rename(row: Row) -> Row:
+        if (name := names.get(whose(row))) is None:
+            return row
+        row = row | {"participant": name}
+        return row | {"file": personal_file(name)} if row.get("file") else row
+
+    return {name: sorted(map(rename, rows), key=whose) for name, rows in tables.items()}
+
+
+def personal_file(participant: str) -> str:
+    return f"metric-participant-{fit_for_a_file(participant)}.json"
+
+
+def fit_for_a_file(name: str) -> str:
+    """A participant's id or a column's name may be any text."""
+    if re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name):
+        return name
+    return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def _plain(value: Any) -> Any:

@@ -42,19 +42,20 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
     if kind.missed_by(job.revision):
         plan_afresh(job)
         return
-    function = getattr(import_module(kind.runner), unit.function)
+    function, work = getattr(import_module(kind.runner), unit.function), Work(job)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
     with _thread_pools(len(sys.modules)).limit(limits=1):
-        output = function(Work(job), **unit.arguments)
+        output = function(work, **unit.arguments)
     if unit.function != CONCLUDE:
         written.append(write_file(new_place("units", f"{job.public_id}.npz"), pack(output)))
         with transaction.atomic():
             if still_held(unit).update(state=Unit.State.DONE, output=written[0]):
                 keep(written)
         return
-    output = replace(output, facts={**output.facts, "changes": Work(job).changes})
+    output = replace(output, facts={**output.facts, "changes": work.changes})
+    ids = work.answers.ids if job.snapshot else {}
     files, versions = {}, _library_versions()
-    for name, content in result_files(job, output).items():
+    for name, content in result_files(job, output, ids).items():
         files[name] = write_file(new_place(f"results/{job.public_id}", name), content)
         written.append(files[name])
     job.result_files = files

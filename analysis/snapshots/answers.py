@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from analysis.snapshots.pseudonyms import give_pseudonyms
 from survey.rules.comparisons import Compared
 from survey.rules.instrument import Instrument
 from survey.rules.meaning import changes_of_meaning
@@ -17,7 +18,7 @@ COMPARISON_COLUMNS = ("participant", *Compared._fields[:8])
 
 @dataclass(frozen=True)
 class Answers:
-    """The included participants and their judgments, each sorted by id.
+    """The included participants and their judgments, each sorted by pseudonym.
 
     Attributes
     ----------
@@ -41,6 +42,9 @@ class Answers:
     lost
         With `LOST_COLUMNS`: how many people started and are not included, where the participants
         are in several conditions.
+    ids
+        Each pseudonym's own id. No number may depend on these, and a result gets them as it is
+        stored.
     """
 
     instrument: Instrument
@@ -51,10 +55,12 @@ class Answers:
     comparisons: pd.DataFrame = field(default_factory=lambda: _comparisons({}))
     versions: dict[int, Instrument] = field(default_factory=dict)
     lost: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=LOST_COLUMNS))
+    ids: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, content: bytes) -> Self:
         data = json.loads(content)
+        pseudonyms = give_pseudonyms(data)
         showings = _frame(data["judgments"], ["seconds", "position"])
         instrument, history = Instrument.parse(data["instrument"]), data.get("study_history", {})
         people = _frame(data["participants"], ["seconds"]).set_index("participant")
@@ -70,6 +76,7 @@ class Answers:
             comparisons=_comparisons(data.get("comparisons", {})),
             versions=earlier | {history.get("version", 1): instrument},
             lost=pd.DataFrame(history.get("lost"), columns=LOST_COLUMNS),
+            ids={pseudonym: key for key, pseudonym in pseudonyms.items()},
         )
 
     @property

@@ -156,7 +156,7 @@ def conclude(work: Work) -> Findings:
         "flips": work.output("flip_groups"),
         **{name: learned[name] + euclidean[name] for name in euclidean},
         **_against_the_outcome(work, scorers),
-        "by_participant": sorted(personal, key=lambda row: row["participant"]),
+        "by_participant": personal,
         "worst_pairs": learned["worst_pairs"],
         "leaning": leaning,
         "without_protected": unprotected,

@@ -1,7 +1,6 @@
 """Fitting a model to a question's answers."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +31,9 @@ class Judged:
     ends: tuple[float, float]  # the least and greatest answers possible
     least_squares: bool
 
-    def fit(self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any) -> Model:
+    def fit(
+        self, X: np.ndarray, rows: np.ndarray | slice = slice(None), *, quick: bool = False
+    ) -> Model:
         own = self.judgments.iloc[rows]
         try:
             y = own["value"].to_numpy()
@@ -40,7 +41,7 @@ class Judged:
                 raise TooFewAnswers("There are too few answers.")
             if self.least_squares:
                 return ClusteredModel(X, y, raters=own["participant"], sets=own["set"])
-            return RaterModel(X, y, raters=own["participant"], cases=own["case"], **options)
+            return RaterModel(X, y, raters=own["participant"], cases=own["case"], quick=quick)
         except TooFewAnswers as error:
             raise Refusal(f"{error} Choose fewer columns.") from None
 

@@ -14,9 +14,10 @@ from analysis.fairness.error_rates import platt_scaling
 from analysis.fairness.matching import Matching, spline_basis
 from analysis.fairness.neighbours import RADIUS, Neighbours, like_cases
 from analysis.fairness.stored_models import BoostedTrees, SmoothedScore
+from analysis.jobs.results import fit_for_a_file
 from analysis.kinds.frontier.parameters import MAIN_WEIGHT, PENALTIES, PLAIN, WEIGHTS
 from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
-from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE, fit_for_a_file
+from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.protected import Grouping, groupings, protected_columns
 from analysis.kinds.training.estimators import in_plain_words
 from analysis.kinds.training.objectives import learned_consistency

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.jobs.results import Findings, Row
+from analysis.jobs.results import Findings, Row, personal_file
 from analysis.jobs.work import Work
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, POOLED_METRIC, personal_file
+from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, POOLED_METRIC
 from analysis.kinds.shared.learned import DRAWS_STORED
 from analysis.kinds.shared.panel import Panel, described_panel
 from analysis.kinds.shared.seen import followed_advice, overlaid_names

@@ -91,7 +91,9 @@ class ChosenMetric:
         return {row["column"]: row["share"] for row in self.source.tables["importance"]}
 
     def participants(self) -> list[str]:
-        return [participant for participant in metric_files(self.source) if participant]
+        """Those who have a metric of their own, in an order that owes nothing to their ids."""
+        files = metric_files(self.source)
+        return [key for key in Work(self.source.job).answers.ids.values() if key in files]
 
     def judged_cases(self) -> set[str]:
         """The cases that it was learned from."""

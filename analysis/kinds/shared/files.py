@@ -1,12 +1,10 @@
 """The files that results offer, which other analyses read by these names."""
 
-import hashlib
 import json
-import re
 from collections.abc import Callable
 from functools import partial
 
-from analysis.jobs.results import Result, Row
+from analysis.jobs.results import Result, Row, personal_file
 
 POOLED_FILE = "metric-pooled.json"
 POOLED_METRIC = "The pooled metric"  # as its description begins
@@ -24,17 +22,6 @@ UNWEIGHTED_WINNER = (
 )
 METRIC_FILE = "metric.json"
 UNPROTECTED_FILE = "metric-without-protected.json"
-
-
-def personal_file(participant: str) -> str:
-    return f"metric-participant-{fit_for_a_file(participant)}.json"
-
-
-def fit_for_a_file(name: str) -> str:
-    """A participant's id or a column's name may be any text."""
-    if re.fullmatch(r"[A-Za-z0-9_-]{1,40}", name):
-        return name
-    return hashlib.sha256(name.encode()).hexdigest()[:16]
 
 
 def metric_files(result: Result) -> dict[str | None, str]:

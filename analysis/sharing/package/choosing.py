@@ -7,7 +7,7 @@ from typing import Self
 from django.db.models import QuerySet
 
 from analysis.jobs.files import are_stored
-from analysis.jobs.kinds import find_kind
+from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.uploads import uploads_of
 from analysis.models import Job, Snapshot
 from analysis.sharing.contents import Coverage, finished_jobs
@@ -19,6 +19,10 @@ from survey.models import Origin, Researcher, Role, Study
 from survey.rules.refusal import Refusal
 
 NOW = "now"
+FOLLOWS_IDS = (
+    "it is superseded, and its numbers could undo the pseudonyms. Run it again, or keep personal "
+    "data"
+)
 
 
 def usable_snapshots(study: Study) -> QuerySet[Snapshot]:
@@ -70,9 +74,16 @@ class Selection:
     left_out: list[tuple[Job, str]]  # any that would have been chosen, and why it cannot be
 
     @classmethod
-    def of(cls, snapshot: Snapshot, user: Researcher, chosen: Sequence[Job] | None = None) -> Self:
+    def of(
+        cls,
+        snapshot: Snapshot,
+        user: Researcher,
+        chosen: Sequence[Job] | None = None,
+        *,
+        with_personal_data: bool = False,
+    ) -> Self:
         """With no choice made, it takes what researchers launched themselves."""
-        offered, obstacles = _sort_out(snapshot, user)
+        offered, obstacles = _sort_out(snapshot, user, with_personal_data)
         if chosen is None:
             chosen = [job for job in offered if not job.is_prerequisite]
             left_out = [(job, why) for job, why in obstacles.items() if not job.is_prerequisite]
@@ -93,7 +104,9 @@ class Selection:
         return cls(offered, [job for job in jobs if job in chosen], jobs, left_out)
 
 
-def _sort_out(snapshot: Snapshot, user: Researcher) -> tuple[list[Job], dict[Job, str]]:
+def _sort_out(
+    snapshot: Snapshot, user: Researcher, with_personal_data: bool
+) -> tuple[list[Job], dict[Job, str]]:
     """Of the jobs that used this snapshot or none, those that can be shared, and why not others."""
     study = snapshot.study
     usable = case_sets_of(user, Role.ANALYST).values_list("pk", flat=True)
@@ -111,9 +124,18 @@ def _sort_out(snapshot: Snapshot, user: Researcher) -> tuple[list[Job], dict[Job
             obstacles[job] = "it needs the pay terms, which only an owner’s package has"
         elif not are_stored([*job.result_files.values(), *uploads_of(job).values()]):
             obstacles[job] = "one of its files is missing"
+        elif not with_personal_data and _may_follow_ids(job):
+            obstacles[job] = FOLLOWS_IDS
         else:
             offered.append(job)
     return offered, obstacles
+
+
+def _may_follow_ids(job: Job) -> bool:
+    """Releases 1.0 and 1.1 drew by the order of the ids, and all such results are superseded."""
+    if job.snapshot is None or not superseded_notice(job):
+        return False
+    return job.snapshot.participants.filter(origin=Origin.IMPORTED).exists()
 
 
 def _freeze(study: Study) -> Snapshot:

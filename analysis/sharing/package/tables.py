@@ -150,18 +150,19 @@ def _exclusions(snapshot: Snapshot, with_own_ids: bool) -> ExportTable:
     """Everyone else who started, with the reasons that the study gives today."""
     study, policy = snapshot.study, snapshot.study.policy
     others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
+    reasons = {
+        person: [
+            (person.origin, person.status, why.rule, why.reason, why.value, why.threshold)
+            for why in exclusions(person, policy) or [NOT_IN_SNAPSHOT]
+        ]
+        for person in others.order_by("pk")
+    }
+    # Not in the order of their storing, which for imported people is often that of their ids.
+    people = sorted(reasons, key=lambda person: repr(reasons[person]))
     rows = [
-        (
-            _name(person, number, with_own_ids),
-            person.origin,
-            person.status,
-            why.rule,
-            why.reason,
-            why.value,
-            why.threshold,
-        )
-        for number, person in enumerate(others.order_by("pk"), 1)
-        for why in exclusions(person, policy) or [NOT_IN_SNAPSHOT]
+        (_name(person, number, with_own_ids), *reason)
+        for number, person in enumerate(people, 1)
+        for reason in reasons[person]
     ]
     described = [
         Field("rule", "string", "The rule that leaves them out. Each rule has its own row."),

@@ -19,7 +19,7 @@ from analysis.sharing.archives import ArchiveWriter, writing_archive
 from analysis.sharing.contents import Coverage, find_jobs
 from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection, find_snapshot
-from analysis.sharing.package.privacy import for_publishing, published
+from analysis.sharing.package.privacy import PublishedResult, for_publishing
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.answers import without_pay
@@ -49,7 +49,8 @@ def write_package(
     Personal data are imported people's own ids, free text, and background that no job reads.
     """
     require_whole(snapshot.study)
-    study, selection = snapshot.study, Selection.of(snapshot, user, jobs)
+    study = snapshot.study
+    selection = Selection.of(snapshot, user, jobs, with_personal_data=with_personal_data)
     with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
     case_files = {
@@ -80,7 +81,7 @@ def write_package(
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
         for job, folder in with_progress(folders.items(), len(folders), on_progress):
-            _add_job(archive, published(job, names), folder, case_files)
+            _add_job(archive, PublishedResult(job, names=names), folder, case_files)
         contents = layout.Contents(
             study=study.slug,
             credit=study.credit,
@@ -119,11 +120,12 @@ def _add_answers(
 
 def _standings(snapshot: Snapshot, names: Mapping[str, str]) -> dict[str, layout.Standing]:
     unusual = snapshot.participants.exclude(status=Status.FINISHED, checks_failed=0)
-    rows = unusual.order_by("pk").values_list("key", "status", "checks_failed")
-    return {
+    rows = unusual.values_list("key", "status", "checks_failed")
+    standings = {
         names.get(key, key): layout.Standing.parse({"status": status, "checks_failed": failed})
         for key, status, failed in rows
     }
+    return dict(sorted(standings.items()))
 
 
 def _packed_cases(case_set: CaseSet) -> bytes:

@@ -3,6 +3,7 @@
 import io
 import json
 from pathlib import Path
+from random import Random
 
 import pytest
 from django.core.management import call_command
@@ -10,24 +11,27 @@ from django.urls import reverse
 from markdown_it import MarkdownIt
 
 from analysis.jobs.kinds import KINDS, find_kind
-from analysis.kinds.shared.files import personal_file
-from analysis.sharing.package.choosing import find_snapshot
+from analysis.models import Job
+from analysis.sharing.package.choosing import Selection, find_snapshot
 from analysis.sharing.package.importing import import_package
-from analysis.sharing.package.privacy import TRAIT_PARAMETERS
+from analysis.sharing.package.privacy import TRAIT_PARAMETERS, for_publishing
 from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
+from analysis.snapshots.freezing import snapshot_content
 from likewise.backups.restoring import restore_backup
 from survey.domain.design.studies import add_protocol, template_definition
 from survey.domain.fieldwork.screening import override_inclusion
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.management.base import admin_user
 from survey.models import Participant, Study
 from survey.models.participant import Consent
+from survey.rules.case_answers import CaseAnswers
+from survey.rules.refusal import Refusal
 from tests.analysis.sharing.test_package_importing import package_of
 from tests.support.api import csv_rows
 from tests.support.design import stored
-from tests.support.imports import saved
 from tests.support.jobs import fetch_when_ready, run_all_jobs
-from tests.support.mixed_study import BAIL_KINDS, careful_answers, small_job
+from tests.support.mixed_study import ARMS, BAIL_KINDS, careful_answers, small_job
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.zips import unzipped
@@ -93,24 +97,22 @@ def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, own
     files = unzipped(package)
     assert leaks(files) == []
     slopes = next(files[name] for name in files if name.endswith("personal_slopes.csv"))
-    assert {"p1", "p5"} <= {row["participant"] for row in csv_rows(slopes)}
+    assert [row["participant"] for row in csv_rows(slopes)] == [f"p{n}" for n in range(1, 7)]
     assert reruns_identically(package, owner) == personal.jobs.count()
 
 
 @pytest.mark.slow
-def test_the_results_of_release_1_1_get_pseudonyms_too(transactional_db):
+def test_the_results_of_release_1_1_go_only_with_personal_data(transactional_db):
     with (Path(__file__).parents[2] / "released/1.1/backup.zip").open("rb") as file:
         restore_backup(file=file)
     study = Study.objects.get(slug="mixed")
     metrics = study.jobs.filter(kind="metrics").last()
-    assert personal_file("007") in metrics.result_files
-    package = io.BytesIO()
-    write_package(snapshot=metrics.snapshot, user=admin_user(), file=package, jobs=[metrics])
-    files = unzipped(package.getvalue())
-    assert any("/metric-participant-p" in name for name in files)
-    everything = b"".join(name.encode() + content for name, content in files.items())
-    for own in ("=Zo", personal_file("=Zoë"), personal_file("007"), "participant 007", '"007"'):
-        assert own.encode() not in everything
+    by_default = Selection.of(metrics.snapshot, admin_user())
+    assert [job for job in by_default.jobs if job.snapshot] == []
+    asked = {"snapshot": metrics.snapshot, "user": admin_user(), "jobs": [metrics]}
+    with pytest.raises(Refusal, match="could undo the pseudonyms"):
+        write_package(file=io.BytesIO(), **asked)
+    assert write_package(file=io.BytesIO(), with_personal_data=True, **asked).jobs == [metrics]
 
 
 def test_every_choice_of_a_trait_has_one_of_the_names_that_a_package_looks_for(personal, owner):
@@ -123,20 +125,60 @@ def test_every_choice_of_a_trait_has_one_of_the_names_that_a_package_looks_for(p
     assert offering == set(TRAIT_PARAMETERS)
 
 
-def test_the_page_says_that_own_ids_keep_their_order(study, owner_client):
-    take_part(study)
-    assert "keep the order" not in owner_client.get(reverse("admin:package", args=["trial"])).text
-    add_rater(study, "ann@example.test", range(1, 7))
-    assert "keep the order" in owner_client.get(reverse("admin:package", args=["trial"])).text
+def imported_class(make_study, slug, ids):
+    """The same people whatever their `ids`, stored in the order of those, as a file often is."""
+    listed = sorted(map(str, range(1, 31)), reverse=ids[0] > ids[1])
+    design = {"conditions": ARMS, "sample": {"method": "listed", "cases": listed}}
+    study = make_study(slug, screening={"max_failed_checks": 1}, **design)
+    people = []
+    for number, key in enumerate(ids):
+        random = Random(max(number, 1))  # the first two answer alike
+        judgments = [
+            CaseAnswers(
+                case.key, careful_answers(case) | random.choice([{}, {}, {"likelihood": "3"}])
+            )
+            for case in study.case_set.cases.filter(key__in=study.protocol.case_keys)
+        ]
+        arm, failed = ARMS[number > 3]["key"], [0, 0, 0, 1, 0, 1, 0, 2, 3][number]
+        people.append(Respondent(key, judgments, condition=arm, checks_failed=failed))
+    add_respondents(study=study, respondents=sorted(people, key=lambda person: person.key))
+    for key in ids:
+        study.participants.filter(key=key).update(demographics={"Postcode": key})
+    return study
 
 
-def test_ids_imported_as_the_recruiters_give_no_order_away(study, tmp_path):
-    ids = [f"Student {letter}" for letter in "abcdefghijklmnop"]
-    rows = "".join(f"{one},{study.protocol.case_keys[0]},yes\n" for one in ids)
-    file = saved(tmp_path, f"participant,case,bail\n{rows}")
-    call_command("import_judgments", "trial", file, "--rename", "participant=recruiter_id")
-    by_key = [one.identity.recruiter_id for one in study.participants.order_by("key")]
-    assert sorted(by_key) == ids != by_key
+@pytest.mark.parametrize(
+    "kinds",
+    [[], pytest.param(["metrics", "audit"], marks=pytest.mark.slow)],
+    ids=["data", "results"],
+)
+def test_nothing_in_a_package_depends_on_the_ids(kinds, make_study, owner, run_job, monkeypatch):
+    monkeypatch.setattr("analysis.kinds.audit.runner.MOST_PARTICIPANTS", 3)
+    tables, packages = [], []
+    for slug, ids in {"forward": "abcdefghi", "backward": "ihgfedcba"}.items():
+        study = imported_class(make_study, slug, ids)
+        for kind in kinds:
+            assert run_job(study, kind, **small_job(study, kind)).state == "done"
+        packages.append(package_of(study, owner))
+        files = unzipped(packages[-1])
+        standings = list(json.loads(files["manifest.json"])["standings"].items())
+        kept = (name for name in files if name.endswith((".csv", "snapshot.json")))
+        tables.append({name: files[name] for name in kept} | {"standings": standings})
+    assert [name for name in tables[0] if tables[0][name] != tables[1][name]] == []
+    assert reruns_identically(packages[1], owner) == len(kinds)
+
+
+def test_people_who_answered_alike_are_not_left_in_the_order_of_their_ids(study):
+    for key in "abcd":
+        add_rater(study, key, range(1, 7), noise=0)
+    published = []
+    for countries in (["Peru", "Chad", "Peru", "Fiji"], ["Chad", "Fiji", "Peru", "Peru"]):
+        for key, country in zip("abcd", countries, strict=True):
+            study.participants.filter(key=key).update(demographics={"Age": key, "Country": country})
+        content = snapshot_content(find_snapshot(study=study, name="now"))
+        published.append(for_publishing(content, [Job(parameters={"by": "Country"})])[0])
+    assert published[0] == published[1]
+    assert b"Fiji" in published[0]
 
 
 def test_everything_is_kept_only_on_request(personal, owner, owner_client, tmp_path):

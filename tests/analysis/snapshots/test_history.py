@@ -16,11 +16,12 @@ from analysis.snapshots.freezing import snapshot_content, take_snapshot
 from analysis.statistics.intervals import ConfidenceInterval
 from survey.domain.design.revisions import revise_study
 from survey.domain.design.studies import definition_of
-from survey.domain.fieldwork.screening import included_participants
+from survey.domain.fieldwork.screening import included_participants, override_inclusion
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Origin, Status, Study
 from survey.rules.case_answers import CaseAnswers
+from survey.rules.refusal import Refusal
 from tests.support.participants import take_part
 from work.files import delete_on_commit
 
@@ -133,3 +134,10 @@ def test_simulated_participants_are_left_out_once_a_real_one_has_finished(study,
     assert run_job(study, "summary").snapshot.simulated_count == 0
     assert find_snapshot(study=study, name="now").simulated_count == 0
     assert run_job(study, "summary", leave_out_simulated=False).snapshot.simulated_count == 2
+
+
+def test_a_refusal_names_the_setting_that_leaves_the_simulated_out(study, owner, run_job):
+    simulate(study=study, count=2)
+    override_inclusion(participant=take_part(study), included=False, reason="Me", user=owner)
+    with pytest.raises(Refusal, match=r"leaves out 2 simulated .* leave_out_simulated to false"):
+        run_job(study, "summary")

@@ -49,7 +49,7 @@ def test_only_snapshots_that_held_them_are_deleted(
     with pytest.raises(Refusal, match="erased"):
         read_snapshot(study.snapshots.get(pk=both.pk))
     kept = read_snapshot(study.snapshots.get(pk=only_bob.pk))
-    assert list(kept.participants.index) == [bob.key]
+    assert list(kept.ids.values()) == [bob.key]
 
 
 def test_results_are_marked_and_jobs_stopped_through_their_sources(study, make_job):
