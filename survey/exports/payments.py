@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Q, QuerySet, Sum
 
-from survey.domain.pay.accounts import Payee, net
+from survey.domain.pay.accounts import AccountKey, net
 from survey.domain.pay.doubts import entries_in_doubt
 from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import (
@@ -56,7 +56,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
     is_everyone = participants.count() == study.participants.counted().count()
     erased = _sums(study.ledger.filter(participant=None)) if is_everyone else {}
 
-    def payees() -> Iterator[tuple[Payee, tuple[Cell, ...], bool]]:
+    def payees() -> Iterator[tuple[AccountKey, tuple[Cell, ...], bool]]:
         for person in earners.order_by("pk").iterator():
             yield (person.pk, None), (person.key, person.origin, person.status), person.is_payable
         for payee in sorted(erased, key=lambda payee: payee[1] or 0):
@@ -92,6 +92,6 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
     return ExportTable(FIELDS, rows(), earners.count() + len(erased))
 
 
-def _sums(entries: QuerySet[LedgerEntry]) -> dict[Payee, int]:
+def _sums(entries: QuerySet[LedgerEntry]) -> dict[AccountKey, int]:
     sums = entries.values_list("participant_id", "erasure").annotate(Sum("amount"))
     return {(participant, erasure): amount for participant, erasure, amount in sums}

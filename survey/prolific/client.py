@@ -16,7 +16,6 @@ from survey.prolific.replies import (
     Balance,
     BulkBonus,
     Cost,
-    Counts,
     Entry,
     Keys,
     Listing,
@@ -25,6 +24,7 @@ from survey.prolific.replies import (
     Record,
     Reply,
     Results,
+    SubmissionCount,
 )
 from survey.prolific.rules import bonus_lines
 from survey.rules.refusal import Refusal
@@ -106,7 +106,7 @@ class Prolific:
         found: dict[str, Entry] = {}
         query: dict[str, Any] = {"study": study, "ordering": "started_at", "page_size": PAGE_SIZE}
         for _ in range(2):  # pages shift while people arrive
-            total = self._get(Counts, f"studies/{study}/submissions/counts/").TOTAL
+            total = self._get(SubmissionCount, f"studies/{study}/submissions/counts/").TOTAL
             found |= self._all(Results[Entry], "submissions/", lambda n, _: query | {"page": n})
             if len(found) >= total:
                 break

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from survey.domain.errands import send_errand
 from survey.models import Restoration, Study
-from survey.prolific import linking, paying, reviewing, signed_links, syncing, tokens
+from survey.prolific import linking, paying, reviewing, syncing, tokens
 from survey.prolific.client import Prolific
 from survey.prolific.models import ProlificStudy, ProlificSubmission
 from survey.rules.refusal import Refusal
@@ -47,7 +47,7 @@ def update(errand: Errand, study: Study, address: str) -> str:
 @errands.register("prolific_signatures", "Requiring signed links")
 def signatures(errand: Errand, study: Study) -> str:
     with _linked(study) as (linked, api):
-        signed_links.require_signatures(link=linked, api=api, user=errand.user)
+        linking.require_signatures(link=linked, api=api, user=errand.user)
     return "Newcomers now need a link that Prolific has signed."
 
 

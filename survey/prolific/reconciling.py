@@ -22,7 +22,7 @@ NO_DATA_ADVICE = "Ask them what happened. You may then ask for a return, or reje
 
 
 @dataclass(frozen=True)
-class Record:
+class Enrolled:
     """What is known here of someone with a recruiter id."""
 
     public_id: str
@@ -82,7 +82,7 @@ Finding = tuple[list[Line], str, str]  # the list, what is known here, and what 
 
 
 def reconcile(
-    records: Sequence[Record],
+    records: Sequence[Enrolled],
     submissions: Sequence[Submission],
     decline_codes: Collection[str] = (),
     erased_ids: Collection[str] = (),
@@ -105,7 +105,7 @@ def reconcile(
     return found
 
 
-def _is_withheld_or_unearned(record: Record | None) -> bool:
+def _is_withheld_or_unearned(record: Enrolled | None) -> bool:
     """Whether a return would leave nothing to do here."""
     return record is None or not record.account.fee or record.account.is_withheld
 
@@ -123,7 +123,7 @@ def _of_stranger(
     return found.without_data, "no record", NO_DATA_ADVICE if waits else ""
 
 
-def _findings(found: Reconciliation, record: Record, sub: Submission | None) -> Iterator[Finding]:
+def _findings(found: Reconciliation, record: Enrolled, sub: Submission | None) -> Iterator[Finding]:
     has_ended = record.reached in (Status.FINISHED, Status.SCREENED_OUT)
     if record.has_revoked_consent and record.cases_judged:
         yield found.took_back, record.progress, ""
@@ -145,7 +145,7 @@ def _findings(found: Reconciliation, record: Record, sub: Submission | None) -> 
         yield found.only_excluded, "; ".join(record.exclusions), ""
 
 
-def _of_unfinished(found: Reconciliation, record: Record, sub: Submission) -> Iterator[Finding]:
+def _of_unfinished(found: Reconciliation, record: Enrolled, sub: Submission) -> Iterator[Finding]:
     given = net(record.account.extras)
     if sub.is_submitted:
         advice = "" if sub.is_approved else NO_DATA_ADVICE
@@ -157,7 +157,7 @@ def _of_unfinished(found: Reconciliation, record: Record, sub: Submission) -> It
         yield found.unfinished, record.progress, advice
 
 
-def _of_fee(found: Reconciliation, record: Record, sub: Submission) -> Iterator[Finding]:
+def _of_fee(found: Reconciliation, record: Enrolled, sub: Submission) -> Iterator[Finding]:
     account, fee = record.account, record.account.fee
     as_bonus = account.is_fee_a_bonus
     is_paid = bool(fee and fee.batch and fee.batch.paid_at)
@@ -190,7 +190,7 @@ def _how_to_reject(account: Account, sub: Submission | None) -> str:
     return f"To reject them, {_first(account)}withhold their pay."
 
 
-def _undo(record: Record, sub: Submission) -> str:
+def _undo(record: Enrolled, sub: Submission) -> str:
     account = record.account
     if any(one.in_bonus_line and one.batch and one.batch.paid_at for one in account.entries):
         if sub.status == UNDER_REVIEW:
@@ -207,8 +207,8 @@ def _first(account: Account) -> str:
 
 
 def _pair(
-    records: Sequence[Record], submissions: Sequence[Submission]
-) -> Iterator[tuple[Record | None, Submission | None]]:
+    records: Sequence[Enrolled], submissions: Sequence[Submission]
+) -> Iterator[tuple[Enrolled | None, Submission | None]]:
     """Each person once. Of several submissions, one that was handed in counts before the rest."""
     by_submission = {r.submission_id: r.recruiter_id for r in records if r.submission_id}
     chosen: dict[str, Submission] = {}
@@ -264,11 +264,11 @@ def _reconcile_study(study: Study, submissions: Sequence[Submission]) -> Reconci
     return reconcile(_records(study), submissions, decline_codes(study), erased)
 
 
-def _records(study: Study) -> list[Record]:
+def _records(study: Study) -> list[Enrolled]:
     policy, grounds, ledger = study.policy, grounds_in(study), accounts(study.ledger.all())
     people = study.participants.filter(identity__isnull=False).counted()
     return [
-        Record(
+        Enrolled(
             public_id=person.public_id,
             recruiter_id=person.identity.recruiter_id,
             submission_id=person.identity.submission_id,

@@ -145,7 +145,7 @@ class Cost(Reply):
         return self.rewards.total + self.bonuses.total
 
 
-class Counts(Reply):
+class SubmissionCount(Reply):
     TOTAL: Whole = 0
 
 

@@ -25,7 +25,6 @@ from survey.prolific import errands, linking, reviewing, tokens
 from survey.prolific.models import ProlificSubmission, ProlificToken, link_of
 from survey.prolific.rules import POOR_ANSWERS, SHORTEST_REJECTION, UNDER_REVIEW
 from survey.prolific.settling import explain_bonuses
-from survey.prolific.signed_links import accept_unsigned
 from survey.prolific.terms import pays_screen_outs
 from survey.rules.money import to_minor
 from survey.rules.recruiters import is_local
@@ -150,7 +149,7 @@ def act(request: HttpRequest, study: Study) -> HttpResponse:
         case "signed":
             return ask_worker(request, study, errands.signatures)
         case "unsigned":
-            accept_unsigned(link=linking.require_link(study), user=user)
+            linking.accept_unsigned(link=linking.require_link(study), user=user)
             messages.success(request, "Links need no longer be signed.")
         case "forget":
             tokens.forget_token(study=study, user=user)

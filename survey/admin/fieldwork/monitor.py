@@ -5,7 +5,7 @@ from django.template.response import TemplateResponse
 from django.utils import timezone
 
 from survey.admin.access import study_view
-from survey.domain.fieldwork.choosing_watch import choosing_so_far
+from survey.domain.fieldwork.choosing_status import choosing_so_far
 from survey.domain.fieldwork.counts import add_up, count_by_condition
 from survey.domain.fieldwork.progress import Pace, dropout_places, median_pace
 from survey.domain.pay.ledger import cost_so_far

@@ -17,7 +17,7 @@ SHARES_OF_MEDIAN = (0.25, 0.33, 0.5, 0.67, 0.75)
 
 
 @dataclass(frozen=True)
-class Effect:
+class PolicyEffect:
     """What a policy would do, beside the one in force. Verdicts given by hand stand."""
 
     finished: int
@@ -29,7 +29,7 @@ class Effect:
     newly_included: int
 
 
-def try_policy(study: Study, policy: ScreeningPolicy) -> Effect:
+def try_policy(study: Study, policy: ScreeningPolicy) -> PolicyEffect:
     before, after = included(study.policy), included(policy)
     counts = _count_each(
         study,
@@ -41,7 +41,7 @@ def try_policy(study: Study, policy: ScreeningPolicy) -> Effect:
         before & ~after,
         after & ~before,
     )
-    return Effect(*counts)
+    return PolicyEffect(*counts)
 
 
 def threshold_ladders(study: Study, policy: ScreeningPolicy) -> dict[str, list[tuple[float, int]]]:

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from survey.models import LedgerEntry, Participant
 
 # A participant's number or, once they are erased, the erasure's.
-Payee = tuple[int | None, int | None]
+AccountKey = tuple[int | None, int | None]
 
 
 def net(entries: Iterable[LedgerEntry]) -> int:
@@ -110,8 +110,8 @@ class Account:
         return self.extras_sent > max(net(self.extras), 0)
 
 
-def accounts(entries: QuerySet[LedgerEntry]) -> dict[Payee, Account]:
-    own: dict[Payee, list[LedgerEntry]] = defaultdict(list)
+def accounts(entries: QuerySet[LedgerEntry]) -> dict[AccountKey, Account]:
+    own: dict[AccountKey, list[LedgerEntry]] = defaultdict(list)
     for entry in entries.select_related("batch").order_by("pk"):
         own[entry.participant_id, entry.erasure].append(entry)
     return {payee: Account(entries) for payee, entries in own.items()}

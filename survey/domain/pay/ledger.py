@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q, QuerySet, Sum
 
-from survey.domain.pay.accounts import Account, Payee, accounts
+from survey.domain.pay.accounts import Account, AccountKey, accounts
 from survey.models import LedgerEntry, Study
 
 IS_BASE = Q(kind=LedgerEntry.Kind.BASE)
@@ -13,7 +13,7 @@ IN_OPEN_BATCH = Q(batch__isnull=False, batch__paid_at=None)
 IS_WAITING = Q(batch=None, participant__identity__isnull=False)
 
 
-def deducted_accounts(study: Study) -> dict[Payee, Account]:
+def deducted_accounts(study: Study) -> dict[AccountKey, Account]:
     """Only a deduction can hold money back, and few people have one."""
     deductions = study.ledger.filter(batch=None, amount__lt=0)
     if not (deducted := set(deductions.values_list("participant", flat=True))):

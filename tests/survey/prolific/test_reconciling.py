@@ -15,7 +15,7 @@ from survey.exports.exporting import export_table
 from survey.prolific.export import Submission, read_submissions
 from survey.prolific.grounds import grounds_in
 from survey.prolific.reconciling import (
-    Record,
+    Enrolled,
     reconcile,
     reconcile_export,
 )
@@ -27,8 +27,14 @@ from tests.support.participants import carry_on, take_part
 EXPORT = 'Submission id,Participant id,Status,Languages\r\n007,5f1a,TIMED-OUT,"Czech, Māori"\r\n'
 
 
+@pytest.fixture
+def study(make_study):
+    """Long enough for two attention checks."""
+    return make_study()
+
+
 def finished(who, **facts):
-    return Record(f"p-{who}", who, f"s-{who}", reached="finished", **facts)
+    return Enrolled(f"p-{who}", who, f"s-{who}", reached="finished", **facts)
 
 
 def submitted(who, status="awaiting review"):
