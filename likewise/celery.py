@@ -9,6 +9,9 @@ from django.conf import settings
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
 
+# On a core that the pages keep busy, a job then gets about a quarter. At 19 it would starve.
+NICENESS = 5
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "likewise.settings")
 # Celery prefers these to its configuration, and they would be another program's.
 for name in list(os.environ):
@@ -48,6 +51,12 @@ else:
 def _set_up_django(**_: object) -> None:
     """Called as the worker and each child start. Answering it keeps Django's log format."""
     django.setup()
+
+
+@signals.worker_process_init.connect
+def _yield_to_pages(**_: object) -> None:
+    """Only the pool's processes do, so that the worker dispatches and says that it is alive."""
+    os.nice(NICENESS)
 
 
 # These name what they call, because a pool child imports this module before Django is set up.

@@ -36,8 +36,6 @@ def run_worker(*, processes: int) -> None:
     """Work until a signal says to stop."""
     # Its advice is about pickled messages, and names an option that this command lacks.
     warnings.simplefilter("ignore", SecurityWarning)
-    if sys.platform != "win32":
-        os.nice(19)  # when the cores are all busy, participants come first
     dispatchers = [  # errands go first
         ErrandDispatcher(name=_name(), capacity=processes, publish=run_errand.delay),
         Dispatcher(name=_name(), capacity=processes, publish=run_unit.delay),
