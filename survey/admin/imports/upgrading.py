@@ -25,7 +25,7 @@ def finish_step(
 ) -> str:
     page, data = PAGES[purpose.split()[0]], QueryDict(posted, mutable=True)
     if "date_order" in data:
-        data["dates"] = data["date_order"]
+        data.setlist("dates", data.getlist("date_order"))
     if "header" in data:
         data["header"] = "yes" if data["header"] == "True" else "no"
     if data and page is demographics.PAGE:

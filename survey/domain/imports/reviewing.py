@@ -141,7 +141,8 @@ def _cases(pending: Pending, confirm: bool, callbacks: Callbacks) -> Review | Im
             pending.state["held_out"] = [*said, *leaks]
             pending.choose(choices.plain())
             review.table = describe_cases(table, choices, [*said, *leaks])
-            raise Refusal("The outcome that you chose changes some roles. Check them.")
+            why = "The outcome that you chose changes some roles. Check them."
+            raise Refusal(why, code="gives_outcome_away", field="role")
         case_set, _ = store_cases(table=table, choices=choices, user=pending.user)
     except Refusal as refusal:
         review.note(refusal)
