@@ -7,6 +7,7 @@ from django.conf import settings
 from likewise.backups.saving import save_backup
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand
+from survey.management.file_names import require_extension
 from survey.rules.refusal import Refusal
 
 
@@ -21,6 +22,7 @@ class Command(LikewiseCommand):
         own = (settings.MEDIA_ROOT, settings.DATABASES["default"]["NAME"])
         if any(file.resolve().is_relative_to(str(path)) for path in own):
             raise Refusal(f"{file} is among the installation’s own files. Write it elsewhere.")
+        require_extension(file, ["zip"], advice="A backup is a zip, so end its name with .zip.")
         with whole_file(file) as output:
             contents = save_backup(file=output)
         self.say(f"Saved {file} ({contents.summary}).")

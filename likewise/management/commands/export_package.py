@@ -7,6 +7,7 @@ from analysis.sharing.package.choosing import NOW, find_snapshot
 from analysis.sharing.package.writing import write_package
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.management.file_names import require_extension
 
 
 class Command(LikewiseCommand):
@@ -34,6 +35,7 @@ class Command(LikewiseCommand):
         )
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
+        require_extension(file, ["zip"], advice="A package is a zip, so end its name with .zip.")
         study = find_study(slug)
         jobs = find_jobs(study, options["job"])
         snapshot = find_snapshot(study=study, name=options["snapshot"], jobs=jobs)

@@ -12,6 +12,12 @@ from analysis.sharing.contents import (
 from analysis.sharing.report.rendering import render_report
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.management.file_names import require_extension
+
+ONLY_HTML = (
+    "The report is a web page, so end its name with .html. For a PDF, print it from a browser. "
+    "For Word or LibreOffice, copy it from the browser and paste it into a document."
+)
 
 
 class Command(LikewiseCommand):
@@ -28,6 +34,7 @@ class Command(LikewiseCommand):
         )
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
+        require_extension(file, ("html", "htm"), advice=ONLY_HTML)
         study = find_study(slug)
         jobs = find_jobs(study, options["job"]) or reported_by_default(study)
         with whole_file(file) as output:

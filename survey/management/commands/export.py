@@ -8,6 +8,7 @@ from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
 from survey.exports.writers import FORMATS
 from survey.management.base import LikewiseCommand, admin_user, find_study
+from survey.management.file_names import extension_of, require_extension
 from survey.rules.refusal import Refusal
 
 
@@ -31,7 +32,10 @@ class Command(LikewiseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         output = options["output"]
-        extension = output.suffix[1:].lower() if output else ""
+        if output and not options["format"]:
+            advice = "End its name with .csv, .jsonl or .xlsx. R, SPSS and Stata all read CSV."
+            require_extension(output, [*FORMATS, "txt"], advice=advice)
+        extension = extension_of(output) if output else ""
         format = options["format"] or (extension if extension in FORMATS else "csv")
         if format == "xlsx" and not output and sys.stdout.isatty():
             raise Refusal("A workbook cannot be shown in a terminal. Give --output FILE.")
