@@ -2,10 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from survey.domain.fieldwork.screening import exclusions
-from survey.models import Participant, Status
+from survey.models import Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.screening import ScreeningPolicy
 
@@ -18,6 +18,19 @@ LABELS = {
     "too_fast": "Excluded: too fast",
     "by_hand": "Excluded by hand",
 }
+# Every rule that is not listed here is an exclusion.
+WAYS_OUT = {
+    "screened_out": "Screened out",
+    "withdrawn": "Dropped out",
+    "consent_revoked": "Dropped out",
+    "unfinished": "Dropped out",
+}
+
+
+class Departure(NamedTuple):
+    way: str
+    people: int
+    reasons: list[tuple[str, int]]
 
 
 @dataclass(frozen=True)
@@ -46,6 +59,36 @@ class Flow:
     def stages(self) -> dict[str, int]:
         left_out = {label: self.left_out[rule] for rule, label in LABELS.items()}
         return {"Started": self.started, **left_out, "Included": self.included}
+
+    @property
+    def departures(self) -> list[Departure]:
+        """The ways by which anyone left, in the order in which they come."""
+        ways: dict[str, list[tuple[str, int]]] = {}
+        for rule, label in LABELS.items():
+            if count := self.left_out[rule]:
+                reason = label.removeprefix("Excluded").lstrip(": ")
+                ways.setdefault(WAYS_OUT.get(rule, "Excluded"), []).append((reason, count))
+        return [Departure(way, sum(n for _, n in own), own) for way, own in ways.items()]
+
+
+def described_participants(study: Study) -> ParticipantQuerySet:
+    """The real ones. Simulated ones are described only where there are no others."""
+    everyone = Participant.objects.filter(study=study).counted()
+    real = everyone.exclude(origin=Origin.SIMULATED)
+    return real if real.exists() else everyone
+
+
+def flows_by_condition(study: Study, people: ParticipantQuerySet) -> list[tuple[str, Flow]]:
+    """Under each one's label. A condition is drawn at the start, so everyone counts in theirs."""
+    labels = {arm.key: arm.label for arm in study.protocol.instrument.conditions}
+    used = set(people.order_by().values_list("condition", flat=True).distinct())
+    return [
+        (
+            labels.get(key, key) or "No condition",
+            Flow.of(people.filter(condition=key), study.policy),
+        )
+        for key in [*labels, *sorted(used - set(labels))]
+    ]
 
 
 def _is_reprieved(person: Participant, policy: ScreeningPolicy) -> bool:

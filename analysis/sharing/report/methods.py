@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from django.db.models import Count, Max, Min, Q
 from django.utils.dateformat import format as format_date
 
-from analysis.sharing.report.flow import Flow
+from analysis.sharing.report.flow import Flow, described_participants
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
@@ -21,11 +21,7 @@ from survey.rules.screening import ScreeningPolicy
 
 
 def methods_paragraph(study: Study, *, with_pay: bool) -> str:
-    """About the real participants. Simulated ones are described only where there are no others."""
-    everyone = Participant.objects.filter(study=study).counted()
-    simulated = everyone.filter(origin=Origin.SIMULATED)
-    real = everyone.exclude(origin=Origin.SIMULATED)
-    described = real if real.exists() else simulated
+    described = described_participants(study)
     if not described.exists():
         return " ".join(["Nobody has taken part yet.", *_erasures(study)])
     sentences = [
@@ -39,7 +35,8 @@ def methods_paragraph(study: Study, *, with_pay: bool) -> str:
         sentences.append(f"The median time was {pace.minutes:,.1f} minutes, over {finishers}.")
     if with_pay:
         sentences += _pay(study)
-    if described is real and (added := simulated.count()):
+    simulated = Participant.objects.filter(study=study, origin=Origin.SIMULATED)
+    if added := simulated.exclude(pk__in=described).count():
         sentences.append(
             f"The study also holds {counted(added, 'simulated participant')}, left out of these "
             "counts; any result that includes them is marked."

@@ -19,7 +19,7 @@ from analysis.jobs.parameters import chosen_participants
 from analysis.jobs.results import Result
 from analysis.models import Job
 from analysis.sharing.contents import coverage_notices, find_jobs, reported_by_default
-from analysis.sharing.report.flow import Flow
+from analysis.sharing.report.flow import Flow, described_participants, flows_by_condition
 from analysis.sharing.report.methods import methods_paragraph
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
@@ -60,6 +60,7 @@ def render_report(
         "made_at": timezone.now(),
         "release": metadata.version("likewise"),
         "methods": methods_paragraph(study, with_pay=with_pay),
+        "diagram": _flow_diagram(study),
         **_flow_table(study),
         "questions": instrument.questions,
         "comparisons": instrument.comparisons,
@@ -85,6 +86,16 @@ def _by_condition(instrument: Instrument, show: Callable[[str], str]) -> list[tu
 
 def _advice_text(instrument: Instrument, condition: str) -> str:
     return render(advice.text, {}) if (advice := instrument.advice_for(condition)) else ""
+
+
+def _flow_diagram(study: Study) -> dict[str, Any]:
+    people = described_participants(study)
+    arms = flows_by_condition(study, people)
+    return {
+        "started": sum(flow.started for _, flow in arms),
+        "is_simulated": people.filter(origin=Origin.SIMULATED).exists(),
+        "arms": arms,
+    }
 
 
 def _flow_table(study: Study) -> dict[str, Any]:

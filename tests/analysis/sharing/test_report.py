@@ -4,6 +4,7 @@ import re
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
@@ -11,12 +12,13 @@ from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.rendering import render_report
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.fieldwork.screening import override_inclusion
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Role
+from survey.models import Role, Status
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows
 from tests.support.jobs import fetch_when_ready
-from tests.support.mixed_study import BAIL_KINDS, recruiter_id, small_job, took
+from tests.support.mixed_study import ARMS, BAIL_KINDS, recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.templates import from_template
@@ -67,6 +69,39 @@ def test_a_rehearsal_is_never_described_as_people(study):
     assert text.startswith("No person has taken part. What follows describes 3 simulated")
     assert "recruited" not in text
     assert "earned" not in text
+
+
+def diagram_of(study, user):
+    html = render_report(study=study, user=user, with_pay=False)
+    return " ".join(
+        strip_tags(
+            re.search("<figure.*</figure>", html, re.DOTALL)[0].replace("<li", " <li")
+        ).split()
+    )
+
+
+def test_the_diagram_follows_each_condition_from_start_to_analysis(make_study, owner):
+    study = make_study(conditions=ARMS, screening={"max_failed_checks": 0, "min_minutes": 5})
+    simulate(study=study, count=1)
+    assert diagram_of(study, owner).startswith("The flow of simulated participants Started: 1")
+    fates = {
+        "plain": [{}, {}, {"status": Status.SCREENED_OUT}, {"status": Status.WITHDRAWN}],
+        "warned": [{}, {"status": Status.STARTED}, {"checks_failed": 1}, {"seconds": 9}],
+        "": [{}],
+    }
+    people = [
+        Respondent(f"{arm}{number}", condition=arm, **fate)
+        for arm in fates
+        for number, fate in enumerate(fates[arm])
+    ]
+    add_respondents(study=study, respondents=people)
+    assert diagram_of(study, owner) == (
+        "The flow of participants Started: 9 "
+        "Plain: 4 Screened out: 1 Dropped out: 1 Withdrew; answers erased: 1 Analysed: 2 "
+        "Warned: 4 Dropped out: 1 Did not finish: 1 "
+        "Excluded: 2 Attention checks: 1 Too fast: 1 Analysed: 1 "
+        "No condition: 1 Analysed: 1"
+    )
 
 
 def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
