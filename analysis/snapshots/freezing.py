@@ -25,6 +25,7 @@ from survey.domain.imports.unfinished import require_whole
 from survey.models import Comparison, Judgment, Origin, Participant, Protocol, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
+from survey.rules.questions import with_scores
 from survey.rules.refusal import Refusal
 from survey.rules.shown import shown_names
 from work.files import delete_on_commit, dropping_unkept, keep, new_place, write_file
@@ -116,7 +117,7 @@ def _freeze(
     instrument = protocol.instrument
     judgments, tasks, shown = _judgment_columns(people, participants, instrument)
     about, compared = (
-        _participant_columns(people, participants),
+        _participant_columns(people, participants, instrument),
         _comparison_columns(people, participants),
     )
     history = history_of(protocol, people) if with_history else {}
@@ -142,9 +143,9 @@ def _store(snapshot: Snapshot, people: Sequence[Participant], content: bytes) ->
 
 
 def _participant_columns(
-    people: Sequence[Participant], participants: ParticipantQuerySet
+    people: Sequence[Participant], participants: ParticipantQuerySet, instrument: Instrument
 ) -> dict[str, list[Any]]:
-    background = background_answers(participants)
+    background = background_answers(participants, instrument)
     return {
         "participant": [person.key for person in people],
         "origin": [person.origin for person in people],
@@ -171,13 +172,13 @@ def _judgment_columns(
         "shown",
     )
     shared = cache(lambda text: text)  # a million rows hold only a few different texts
-    by_person = {}
+    by_person, scored = {}, with_scores(instrument.questions)
     for participant_id, own in groupby(rows.iterator(chunk_size=5_000), itemgetter(0)):
         ordered = sorted(
             (
                 shared(case),
                 *details,
-                *(shared(answers.get(key)) for key in keys),
+                *map(shared, map(scored(answers).get, keys)),
                 *(map(shown.get, seen) if shown else [None] * len(seen)),
             )
             for _, case, *details, answers, shown in own

@@ -1,4 +1,4 @@
-// Sliders, and keys that answer one question after another. The pages work without this.
+// Sliders, follow-up questions, and keys that answer one question after another. The pages work without this.
 document.documentElement.classList.add("with-keys");
 
 const SECOND_DIGIT_MS = 1000;
@@ -8,7 +8,25 @@ let reached = null; // the question that the keyboard has been moved to, which t
 
 const BOX = "[type=text], textarea";
 const isAnswered = (question) =>
-  question.querySelector(":checked") || question.querySelector(BOX)?.value;
+  question.querySelector("input:checked") ||
+  [...question.querySelectorAll(`${BOX}, select`)].some((field) => field.value);
+
+// In the page's order, so that hiding one hides those that follow from it.
+function showFollowUps() {
+  for (const followUp of document.querySelectorAll(".conditional")) {
+    const given = new FormData(followUp.form);
+    const triggers = followUp.dataset.after.trim().split(" ").map((pair) => pair.split("="));
+    followUp.hidden = followUp.disabled = !triggers.some(([name, value]) => given.get(name) === value);
+  }
+}
+
+// “None of these” and the other boxes rule each other out.
+function keepApart(box) {
+  const clashing = "exclusive" in box.dataset ? "[type=checkbox]" : "[data-exclusive]";
+  for (const other of box.closest(".question").querySelectorAll(clashing)) {
+    if (box.checked && other !== box) other.checked = false;
+  }
+}
 
 // Only the box is sent. Its slider has no handle until there is an answer, so it suggests none.
 function joinSlider(slider) {
@@ -49,7 +67,7 @@ function joinSlider(slider) {
 // An option's key is its place, unless the labels count from another number, as 0 to 10 does.
 // Where they are numbers that no counting gives, such as 20% or −3, a key would mislead.
 function giveKeys(question) {
-  const labels = [...question.querySelectorAll(".options label")];
+  const labels = [...question.querySelectorAll(".options > label:not([data-key]):has([type=radio])")];
   const numbers = labels.map((label) => parseFloat(label.textContent.replace(/[−–]/, "-")));
   const starts = new Set(numbers.map((number, place) => number - place).filter(Number.isFinite));
   const [start = 1, ...others] = starts;
@@ -60,6 +78,7 @@ function giveKeys(question) {
 function choose(question, key) {
   const option = question.querySelector(`[data-key="${key}"] input`);
   if (option) option.checked = true;
+  showFollowUps();
   return option;
 }
 
@@ -69,27 +88,33 @@ function answer(event) {
   const refined = isQuick && choose(last.question, last.key + event.key);
   last = refined ? { ...last, key: last.key + event.key, time: event.timeStamp } : null;
   if (refined) return event.preventDefault();
-  if (event.target.matches(BOX)) return;
+  if (event.target.matches(`${BOX}, select`)) return;
 
-  const open = () => [...document.querySelectorAll(".question")].filter((one) => !isAnswered(one));
+  const open = () =>
+    [...document.querySelectorAll(".question:not([hidden] *)")].filter((one) => !isAnswered(one));
   const question = reached ?? open().find((one) => one.contains(event.target)) ?? open()[0];
   if (!question) return;
-  const box = question.querySelector(BOX);
+  const box = !question.querySelector(".options") && question.querySelector(BOX);
   if (box) return box.value || box.focus(); // an empty one then takes the digit
   const option = choose(question, event.key);
   if (!option) return reached || enter(question);
   event.preventDefault();
   option.focus();
-  enter(open().find((one) => question.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING));
+  const next = open().find((one) => question.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING);
+  enter(option.closest(".specifies")?.nextElementSibling ?? next);
   last = { question, key: event.key, time: event.timeStamp };
   reached = null;
 }
 
-const enter = (question) => question?.querySelector("input, textarea").focus();
+const enter = (question) => question?.querySelector("input, textarea, select").focus();
 
 document.addEventListener("focusin", ({ target }) => {
   reached = target.matches(":focus-visible") ? target.closest(".question") : null;
   last = null;
+});
+document.addEventListener("change", ({ target }) => {
+  if (target.matches(".several [type=checkbox]")) keepApart(target);
+  showFollowUps();
 });
 document.addEventListener("pointerdown", () => (reached = last = null));
 
@@ -100,6 +125,7 @@ addEventListener("pageshow", (event) => {
 
 document.addEventListener("DOMContentLoaded", () => {
   document.querySelectorAll(".question").forEach(giveKeys);
+  showFollowUps();
   document.querySelectorAll("[type=range]").forEach(joinSlider);
   // Back and Reload then fetch the current page, and do not send the form again.
   if ("posted" in document.body.dataset) history.replaceState(null, "", location.href);

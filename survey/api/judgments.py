@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import F, QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -11,6 +13,7 @@ from survey.domain.imports.unfinished import require_whole
 from survey.exports.fields import ORIGIN
 from survey.models import Comparison, Judgment, Role
 from survey.rules.comparisons import CHOSEN, ODD, PLACES, SELECTIONS, SIDES
+from survey.rules.questions import with_scores
 
 
 class JudgmentSerializer(serializers.Serializer[Judgment]):
@@ -58,6 +61,13 @@ class JudgmentList(AnswerList):
     serializer_class = JudgmentSerializer
     filter_serializer = JudgmentFilters
     noun = "judgments"
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        judgments: Any = super().paginate_queryset(queryset)
+        scored = with_scores(self.study.protocol.instrument.questions)
+        for judgment in judgments:
+            judgment.answers = scored(judgment.answers)
+        return judgments
 
     def get_queryset(self) -> QuerySet[Judgment]:
         case = self.filters.pop("case_key", None)

@@ -6,7 +6,8 @@ from survey.domain.taking_part.blocks import Assignment, Block, register
 from survey.domain.taking_part.page import Page
 from survey.models import Progress, Status
 from survey.rules.checklist.item import Design, Item
-from survey.rules.questions import Question
+from survey.rules.questions import Question, parts_of
+from survey.rules.showing import pages_of
 from survey.rules.slots import Slot
 
 # Each kind of page, and the instrument's field that holds its questions.
@@ -22,7 +23,12 @@ class QuestionnairePage(Page):
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        return getattr(self.instrument, GROUPS[self.slot["kind"]])
+        questions = getattr(self.instrument, GROUPS[self.slot["kind"]])
+        return pages_of(questions)[self.slot.get("page", 0)]
+
+    @property
+    def only_tells(self) -> bool:
+        return not parts_of(self.questions)
 
 
 class ScreeningPage(QuestionnairePage):
@@ -36,7 +42,8 @@ class ScreeningPage(QuestionnairePage):
 
 class Questionnaire(Block):
     def plan(self, assignment: Assignment) -> list[Slot]:
-        return [{"kind": self.key}] if getattr(assignment.instrument, GROUPS[self.key]) else []
+        pages = pages_of(getattr(assignment.instrument, GROUPS[self.key]))
+        return [{"kind": self.key, "page": number} for number in range(len(pages))]
 
 
 @register

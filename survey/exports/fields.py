@@ -5,14 +5,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 from survey.domain.design.revisions import answered_protocols
 from survey.exports.table import Cell, Field
-from survey.models import Origin, Status, Study
+from survey.models import Origin, Protocol, Status, Study
 from survey.rules import shown
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
+from survey.rules.showing import is_met
 
 PARTICIPANT = Field("participant", "string", "The participant’s id in this study.")
 CASE = Field("case", "string", "The case’s id in the case file.")
@@ -75,6 +76,35 @@ def shown_fields(study: Study) -> list[Field]:
     return [fields[name] for name in names]
 
 
+class ShownColumns:
+    """A column for each question with a `show_if`, which tells a hidden one from a skipped one."""
+
+    def __init__(self, versions: Mapping[int, Instrument], group: str) -> None:
+        asked = {version: getattr(one, group) for version, one in versions.items()}
+        self._triggers = {
+            version: {question.key: one.triggers(question) for question in asked[version]}
+            for version, one in versions.items()
+        }
+        texts = {q.key: q.text for own in asked.values() for q in own if q.show_if and q.parts}
+        self.keys = list(texts)
+        self.fields = [
+            Field(f"{key}_shown", "boolean", f"Whether earlier answers called for “{text}”")
+            for key, text in texts.items()
+        ]
+
+    @classmethod
+    def of(cls, study: Study, group: str) -> Self:
+        """With versions known by their protocols' numbers in the database."""
+        return cls({protocol.pk: protocol.instrument for protocol in _protocols(study)}, group)
+
+    def cells(self, version: int, answers: Mapping[str, Any]) -> list[Cell]:
+        """Empty where their version lacks the question."""
+        own = self._triggers.get(version, {})
+        return [
+            (not own[key] or is_met(own[key], answers)) if key in own else None for key in self.keys
+        ]
+
+
 def answer_cells(fields: Sequence[Field], answers: Mapping[str, Any]) -> list[Cell]:
     return [
         _READERS[field.type](answer) if (answer := answers.get(field.name)) else None
@@ -82,10 +112,13 @@ def answer_cells(fields: Sequence[Field], answers: Mapping[str, Any]) -> list[Ce
     ]
 
 
-def _instruments(study: Study) -> list[Instrument]:
+def _protocols(study: Study) -> list[Protocol]:
     """Not the versions that nobody holds any more, whose questions may be long gone."""
-    protocols = dict.fromkeys([*answered_protocols(study), study.protocol])
-    return [protocol.instrument for protocol in protocols]
+    return list(dict.fromkeys([*answered_protocols(study), study.protocol]))
+
+
+def _instruments(study: Study) -> list[Instrument]:
+    return [protocol.instrument for protocol in _protocols(study)]
 
 
 def _question_fields(

@@ -10,6 +10,7 @@ from survey.exports.fields import (
     ORIGIN,
     PARTICIPANT,
     TASK_FIELDS,
+    ShownColumns,
     answer_cells,
     case_question_fields,
     condition_field,
@@ -17,20 +18,23 @@ from survey.exports.fields import (
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Judgment, Participant, Study
+from survey.rules.questions import with_scores
 
 ADVICE_SECONDS = Field("advice_seconds", "number", "The time spent on the page after advice.")
 
 
 def judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions = case_question_fields(study)
+    scored = with_scores(study.protocol.instrument.questions)
     judgments = Judgment.objects.filter(participant__in=participants)
     stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
     of_tasks, seen = TASK_FIELDS if study.has_tasks else [], shown_fields(study)
     later = [ADVICE_SECONDS] if study.protocol.instrument.has_advice else []
+    conditional = ShownColumns.of(study, "questions")
     columns = stored.values_list(
         *("participant__key", "participant__origin", "participant__condition"),
         *("case__key", "showing", "position", *(field.name for field in of_tasks)),
-        *("shown", "answers", "seconds", "advice_seconds", "submitted_at"),
+        *("participant__protocol", "shown", "answers", "seconds", "advice_seconds", "submitted_at"),
     )
     fields = [
         PARTICIPANT,
@@ -42,6 +46,7 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
         *of_tasks,
         *seen,
         *questions,
+        *conditional.fields,
         Field("seconds", "number", "The time spent on the page, if known."),
         *later,
         Field("submitted_at", "datetime", "When the page was submitted, if known."),
@@ -50,11 +55,12 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
         (
             *about,
             *[(shown or {}).get(field.name) for field in seen],
-            *answer_cells(questions, answers),
+            *answer_cells(questions, scored(answers)),
+            *conditional.cells(version, answers),
             *(seconds, advised)[: 1 + len(later)],
             submitted_at,
         )
-        for *about, shown, answers, seconds, advised, submitted_at in columns.iterator()
+        for *about, version, shown, answers, seconds, advised, submitted_at in columns.iterator()
     )
     return ExportTable(fields, rows, judgments.count())
 
@@ -62,6 +68,7 @@ def judgments_table(study: Study, participants: QuerySet[Participant]) -> Export
 def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     """First showings, with columns for the cases that anyone judged, in the case file's order."""
     questions = case_question_fields(study)
+    scored = with_scores(study.protocol.instrument.questions)
     firsts = Judgment.objects.filter(showing=1)
     judged = firsts.filter(participant__in=participants).values("case_id")
     cases = dict(study.case_set.cases.filter(pk__in=judged).order_by("pk").values_list("pk", "key"))
@@ -76,7 +83,8 @@ def wide_judgments_table(study: Study, participants: QuerySet[Participant]) -> E
         for pk, key, origin in list(participants.order_by("pk").values_list("pk", "key", "origin")):
             own = dict(firsts.filter(participant_id=pk).values_list("case_id", "answers"))
             cells = (
-                answer_cells(questions, own[case]) if case in own else unanswered for case in cases
+                answer_cells(questions, scored(own[case])) if case in own else unanswered
+                for case in cases
             )
             yield [key, *chain.from_iterable(cells), origin]
 

@@ -12,6 +12,7 @@ from survey.exports.fields import (
     ORIGIN,
     PARTICIPANT,
     STATUS,
+    ShownColumns,
     answer_cells,
     background_question_fields,
     condition_field,
@@ -19,12 +20,16 @@ from survey.exports.fields import (
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Identity, Participant, Study
+from survey.rules.questions import Grid
+from survey.rules.shown import ROW_SEPARATOR
 
 
 def participants_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions, policy = background_question_fields(study), study.policy
     all_demographics = participants.values_list("demographics", flat=True).iterator()
     traits = sorted({trait for demographics in all_demographics for trait in demographics})
+    conditional, shuffled = ShownColumns.of(study, "background_questions"), _shuffled_grids(study)
+    orders = {key: None for grids in shuffled.values() for key in grids}
     fields = [
         PARTICIPANT,
         ORIGIN,
@@ -38,6 +43,8 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
         Field("finished_at", "datetime", "When the participant finished, if known."),
         Field("protocol_version", "integer", "The version of the study that they were given."),
         *questions,
+        *conditional.fields,
+        *(Field(f"{key}_order", "string", "The grid’s rows, from the top.") for key in orders),
         *trait_fields(study, traits),
         # Last, so that a question or demographic of the same name keeps it.
         Field("flags", "string", "Signs of careless answering, separated by semicolons."),
@@ -46,7 +53,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
 
     def rows() -> Iterator[list[Cell]]:
         refresh_flags(study)
-        background = background_answers(participants)
+        background = background_answers(participants, study.protocol.instrument)
         versions = dict(study.protocols.values_list("pk", "version"))
         for person in with_reasons(participants).order_by("pk").iterator():
             reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
@@ -55,11 +62,31 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
                 *(not reasons, "; ".join(reasons), person.minutes, person.checks_failed),
                 *(person.started_at, person.finished_at, versions[person.protocol_id]),
                 *answer_cells(questions, background[person.pk]),
+                *conditional.cells(person.protocol_id, background[person.pk]),
+                *(_row_order(shuffled[person.protocol_id].get(key), person) for key in orders),
                 *map(person.demographics.get, traits),
                 *(person.flags, vars(person)["reason_by_hand"]),
             ]
 
     return ExportTable(fields, rows(), participants.count())
+
+
+def _shuffled_grids(study: Study) -> dict[int, dict[str, Grid]]:
+    """By protocol, and then by key."""
+    return {
+        protocol.pk: {
+            one.key: one
+            for one in protocol.instrument.all_questions
+            if isinstance(one, Grid) and one.shuffle_rows
+        }
+        for protocol in study.protocols.all()
+    }
+
+
+def _row_order(grid: Grid | None, person: Participant) -> str | None:
+    if grid is None or not person.answered_here:
+        return None
+    return ROW_SEPARATOR.join(row.key for row in grid.row_order(person.public_id))
 
 
 def recruiter_ids_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:

@@ -1,12 +1,9 @@
 """The resume link, which always shows the first page not yet submitted."""
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
-from typing import Any
+from collections.abc import Sequence
 
 from django.db import Error
 from django.http import HttpRequest, HttpResponse
-from django.template.loader import render_to_string
 
 from survey.domain.fieldwork.erasure import withdraw
 from survey.domain.taking_part.answering import (
@@ -19,6 +16,7 @@ from survey.domain.taking_part.answering import (
 )
 from survey.models import Participant, Progress, Status
 from survey.participant.endings import ending_for, given_up
+from survey.participant.fields import fields_of
 from survey.participant.responses import (
     not_found,
     participant_view,
@@ -28,7 +26,6 @@ from survey.participant.responses import (
 )
 from survey.rules.questions import Question
 from survey.rules.vignette import fill
-from survey.rules.wording import Wording
 
 
 @participant_view
@@ -107,18 +104,7 @@ def _ask(
     number, total = map(enrolment.number_of, (current.position, len(enrolment.slots)))
     instrument = current.instrument
     wording = instrument.wording
-    fields = [
-        _field(
-            question,
-            wording,
-            request.POST,
-            error=question.prompt(wording) if question in unanswered else "",
-            has_focus=question in unanswered[:1],
-        )
-        if request.method == "POST"
-        else _blank_field(question, wording)
-        for question in current.questions
-    ]
+    posted = request.POST if request.method == "POST" else None
     return show(
         request,
         current.template,
@@ -128,7 +114,7 @@ def _ask(
         done=number - 1,
         total=total,
         progress=fill(wording.progress, {"number": number, "total": total}),
-        fields=fields,
+        fields=fields_of(current, posted, unanswered),
         notice=notice,
         previous=enrolment.page_at(progress.pages_done) if progress.pages_done else None,
         not_saved=not_saved,
@@ -136,19 +122,3 @@ def _ask(
         can_withdraw=True,
         is_preview=enrolment.is_preview,
     )
-
-
-def _field(question: Question, wording: Wording, posted: Mapping[str, Any], **state: Any) -> str:
-    context = {
-        "question": question,
-        "wording": wording,
-        "typed": posted.get(question.key, ""),
-        "parts": [(part, posted.get(part.key, "")) for part in question.parts],
-    }
-    return render_to_string(question.template, context | state | question.context(wording))
-
-
-# Every case asks the same questions, and rendering them is most of a page's cost.
-@lru_cache(maxsize=256)
-def _blank_field(question: Question, wording: Wording) -> str:
-    return _field(question, wording, {})

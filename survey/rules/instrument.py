@@ -23,6 +23,7 @@ from survey.rules.questions import Option, Question, parts_of
 from survey.rules.recruiters import RECRUITERS, RecruiterName
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
+from survey.rules.showing import Triggers, check_conditions, triggers_of
 from survey.rules.vignette import placeholders, show
 from survey.rules.wording import Wording
 
@@ -173,6 +174,7 @@ class Instrument(Schema):
         for question in self.case_parts:
             if question.role == "decision" and not question.required:
                 raise ValueError(f"the decision “{question.key}” must be required")
+        check_conditions(self.questions, self.background_questions, self.comprehension_questions)
         for check in self.attention_checks:
             asked = self.question(check.question)
             if not (asked and asked.as_option(check.answer)):
@@ -301,6 +303,9 @@ class Instrument(Schema):
     def question(self, key: str) -> Question | None:
         return next((part for part in self.case_parts if part.key == key), None)
 
+    def triggers(self, question: Question) -> Triggers:
+        return triggers_of(question, self.all_questions)
+
     def attention_check(self, index: int) -> tuple[Question, Option]:
         """The question whose options a check shows, and the option that it asks for."""
         check = self.attention_checks[index]
@@ -332,7 +337,8 @@ class Instrument(Schema):
 
     @property
     def columns_ever_shown(self) -> set[str]:
-        return {name for arm in self.arms for name in self.columns_shown(arm)}
+        asked = {name for part in self.case_parts for name in placeholders(part.text)}
+        return asked.union(*map(self.columns_shown, self.arms))
 
     def advice_for(self, condition_key: str) -> Advice | None:
         """None where there is none, or it is withheld."""

@@ -1,5 +1,6 @@
 """What a new version of an instrument does to the meaning of the answers to an earlier one."""
 
+import operator
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeVar
@@ -231,15 +232,15 @@ def _words(question: Question) -> dict[str, str]:
 
 
 def _of_question(old: Question, new: Question) -> Iterator[Change]:
-    def marking(question: Question) -> tuple[object, ...]:
-        right = {one.key: one.correct_for for one in question.options if one.correct_for}
-        return question.role, question.chance_of, right
-
     yield from _reworded(_words(old), _words(new))
-    if marking(old) != marking(new):
+    if old.marking != new.marking:
         yield Change("rescores", f"The role or the right answers of “{new.text}” changed.")
-    others = set(differing(old, new)) - {"text", "options", "role", "chance_of"}
-    if others or len(new.options) > len(old.options):
+    others = set(differing(old.unmarked(), new.unmarked()))
+    others -= {"text", "options", "role", "chance_of"}
+    if others & {"show_if", "new_page"}:
+        yield Change("alters", f"When “{new.text}” is shown changed.")
+    flags = ([(one.specify, one.exclusive) for one in each.options] for each in (old, new))
+    if others - {"show_if", "new_page"} or operator.ne(*flags):
         yield Change("alters", f"The answers that “{new.text}” offers or takes changed.")
 
 

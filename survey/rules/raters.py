@@ -11,6 +11,7 @@ from survey.rules.questions import Option, Question, parts_of
 from survey.rules.questions.numbers import finite_ends
 
 MEAN_WEIGHT_ON_ADVICE = 0.4
+ITEM_NOISE = 0.7  # by which further questions about a case get answers of their own
 
 
 class Consensus:
@@ -78,14 +79,14 @@ class Rater:
         With no quantity to move, they sometimes adopt advice of 1 or 0 as a yes or a no.
         """
         parts = parts_of(questions)
-        scales = (q for q in parts if q.is_quantity and q.role != "confidence")
-        if advice is not None and (scale := next(scales, None)):
+        scale = next((q for q in parts if q.is_quantity and q.role != "confidence"), None)
+        if advice is not None and scale:
             low, high = finite_ends(scale)
             advised = self._direction(scale) * (4 * (advice - low) / ((high - low) or 1) - 2)
             own = np.clip(self.felt, -2, 2)
             self.felt = own + self.trust * (advised - own)
             advice = None
-        answers = self._ask(questions, self._answer)
+        answers = self._ask(questions, lambda part: self._answer(part, scale))
         decision = next((part for part in parts if part.is_binary), None)
         if decision and advice in (0, 1) and self.random.uniform() < self.trust:
             answers[decision.key] = next(k for k in decision.numbers if decision.value(k) == advice)
@@ -127,7 +128,7 @@ class Rater:
         answers = (question.simulate(answer, self.random) for question in questions)
         return {key: given for own in answers for key, given in own.items()}
 
-    def _answer(self, question: Question) -> str:
+    def _answer(self, question: Question, leading: Question | None) -> str:
         # A decision may be asked both before advice and after it, but only one has the role.
         decision, felt = self.decision, self.felt
         if decision and question.after_advice != decision.after_advice:
@@ -139,5 +140,7 @@ class Rater:
             return question.guess(self.random)
         if question.role == "confidence":
             felt = abs(felt - self.threshold) - 0.3 + self.random.normal(0, 0.6)
+        elif question.role is None and question != leading:
+            felt += self.random.normal(0, ITEM_NOISE)
         # An impression from -2 to 2 spans the answers.
         return question.answer_at((self._direction(question) * felt + 2) / 4)

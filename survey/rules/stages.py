@@ -6,7 +6,7 @@ from survey.rules.advice import Advice
 from survey.rules.columns import CaseValues, Column, Value
 from survey.rules.display import columns_of, visible
 from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.questions import Question, with_scores
 from survey.rules.vignette import render
 
 ANSWER = "answer:"  # and a question's key, as a placeholder
@@ -38,6 +38,7 @@ def remark_html(
     for column in columns if tells_outcome else ():
         if column.role == "outcome":
             own["outcome"] = instrument.show(column.name, values[column.name])
+    answers = with_scores(instrument.questions)(answers)
     for question in instrument.case_parts:
         own[ANSWER + question.key] = _as_value(question, answers.get(question.key))
     # A column that shares a name with one of these must not lend it its phrasing.

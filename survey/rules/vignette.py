@@ -37,9 +37,16 @@ def show(value: Value, phrasing: Phrasing | None, language: str) -> str:
     return (phrasing or UNPHRASED).phrase(value, language)
 
 
-def fill(line: str, values: CaseValues, language: str = "en") -> str:
+def fill(
+    line: str,
+    values: CaseValues,
+    language: str = "en",
+    phrasing: Mapping[str, Phrasing] | None = None,
+) -> str:
     """Plain text with its placeholders filled in."""
-    return _PLACEHOLDER.sub(lambda found: _substitute(found, values, {}, language), line)
+    return _PLACEHOLDER.sub(
+        lambda found: _substitute(found, values, phrasing or {}, language), line
+    )
 
 
 def render(

@@ -24,7 +24,7 @@ class Budget(WithOptions):
         answers = super().read(posted, language)
         return answers if answers and sum(map(float, answers.values())) == self.total else None
 
-    def prompt(self, wording):
+    def prompt(self, wording, posted):
         return f"Share out exactly {self.total} points."
 
     def simulate(self, answer, random):

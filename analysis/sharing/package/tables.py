@@ -1,6 +1,6 @@
 """A package's data as tables for people, R and pandas, and the descriptor that lists them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from analysis.models import Snapshot
@@ -95,6 +95,10 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
     questions = [
         field for field in fields.case_question_fields(study) if field.name in given.answers
     ]
+    rows = (
+        dict(zip(given.answers, row, strict=True))
+        for row in zip(*given.answers.values(), strict=True)
+    )
     columns: list[tuple[Field, Any]] = [
         (fields.PARTICIPANT, given.participant),
         (fields.ORIGIN, map(origins.get, given.participant)),
@@ -112,6 +116,7 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
             if field.name in frozen.shown
         ),
         *((question, given.answers[question.name]) for question in questions),
+        *_shown_columns(frozen, "questions", given.participant, rows),
         (Field("seconds", "number", "The time spent on the page, if known."), given.seconds),
     ]
     return _from_columns(columns, len(given.case))
@@ -143,7 +148,31 @@ def _participants(study: Study, frozen: Frozen) -> ExportTable:
     for field in fields.trait_fields(study, keys):
         cells = [answers.get(field.name) for answers in people.background]
         columns.append((asked.get(field.name, field), cells))
+    # Only where the package holds the answers that tell.
+    told = (one for one in frozen.instrument.background_questions if one.show_if)
+    known = [
+        f"{q.key}_shown" for q in told if any(k in keys for k, _ in frozen.instrument.triggers(q))
+    ]
+    shown = _shown_columns(frozen, "background_questions", people.participant, people.background)
+    columns += [column for column in shown if column[0].name in known]
     return _from_columns(columns, len(people.participant))
+
+
+def _shown_columns(
+    frozen: Frozen, group: str, whose: Iterable[str], answers: Iterable[Mapping[str, Any]]
+) -> list[tuple[Field, Any]]:
+    versions, version_of = {1: frozen.instrument}, {}
+    if history := frozen.study_history:
+        versions = history.earlier | {history.version: frozen.instrument}
+        version_of = dict(
+            zip(frozen.participants.participant, history.protocol_version, strict=True)
+        )
+    if not (shown := fields.ShownColumns(versions, group)).fields:
+        return []
+    rows = [
+        shown.cells(version_of.get(who, 1), own) for who, own in zip(whose, answers, strict=True)
+    ]
+    return [(field, [row[place] for row in rows]) for place, field in enumerate(shown.fields)]
 
 
 def _exclusions(snapshot: Snapshot, with_own_ids: bool) -> ExportTable:

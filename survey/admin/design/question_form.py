@@ -1,12 +1,13 @@
 """The form for one question, with a row for each of its options."""
 
+from itertools import takewhile
 from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator
 from django.http import HttpRequest
 
-from survey.admin.design.editing import Editor, KeyField
+from survey.admin.design.editing import Editor, KeyField, LinesField
 from survey.admin.design.settings_form import filled_in, settings_fields
 from survey.domain.design.readiness import case_values
 from survey.models import Study
@@ -15,6 +16,7 @@ from survey.rules.editing import put_question
 from survey.rules.instrument import RESERVED_KEYS, Instrument
 from survey.rules.questions.choices import WithOptions, YesNo
 from survey.rules.questions.question import OPTION_KEY, Question, Row
+from survey.rules.questions.text import Note
 from survey.rules.schema import suggest_key
 
 ROLES = {
@@ -24,6 +26,7 @@ ROLES = {
 }
 THE_CHOICE = ("decision", "The choice between the profiles: the chosen one is stored as yes")
 MAX_OUTCOMES_OFFERED = 100
+ASKED_ONCE = ("screening_questions", "questions_before", "questions_after")
 
 
 class OptionRow(forms.Form):
@@ -51,6 +54,7 @@ class QuestionForm(Editor):
     required = forms.BooleanField(label="Participants must answer", required=False)
     optional = forms.BooleanField(label="Participants may leave it blank", required=False)
     after_advice = forms.BooleanField(label="Ask it after the advice", required=False)
+    new_page = forms.BooleanField(label="Start a new page with it", required=False)
     chance_of = forms.ChoiceField(
         required=False, help_text="Accuracy, and the bonus for it, are judged by this."
     )
@@ -74,12 +78,16 @@ class QuestionForm(Editor):
             self.fields["chance_of"].label = label
         if is_of_cases and self.instrument.draws_pairs and self.type is YesNo:
             self.offer("role", [("", "Asked about each profile"), THE_CHOICE])
+        is_answered = self.type is not Note
+        if not is_answered:
+            self.fields["text"].label = "Heading"
         applies = {
-            "role": is_of_cases,
-            "optional": is_of_cases,
+            "role": is_of_cases and bool(self.type.roles),
+            "optional": is_of_cases and is_answered,
+            "new_page": group in ASKED_ONCE,
             "after_advice": is_of_cases and not self.instrument.draws_pairs,
             "chance_of": asks_chance,
-            "required": group in ("questions_before", "questions_after"),
+            "required": group in ("questions_before", "questions_after") and is_answered,
         }
         self.fields = {
             name: field for name, field in self.fields.items() if applies.get(name, True)
@@ -87,12 +95,33 @@ class QuestionForm(Editor):
         added = [name for name in self.type.model_fields if name not in Question.model_fields]
         used = [name for name in self.type.uses if name not in ("options", "chance_of")]
         self.fields |= settings_fields(self.type, [*used, *added])
+        if earlier := self._earlier_answers():
+            self.fields["show_if"] = forms.MultipleChoiceField(
+                label="Show it only after these answers",
+                help_text="Tick answers to one question. With none ticked, everyone sees it.",
+                required=False,
+                choices=earlier,
+                widget=forms.CheckboxSelectMultiple,
+            )
         if issubclass(self.type, WithOptions):
             self._add_rows(self.type, request.GET.get("scale", ""))
 
+    @property
+    def option_rows(self) -> forms.BaseFormSet | None:
+        """In a template, `form.rows` would be a grid's field of that name."""
+        return self.rows
+
     def current(self) -> dict[str, Any]:
         question = self.old or self.type.model_construct()
-        return question.for_builder() | {"optional": not question.required}
+        rule = question.show_if
+        ticked = [f"{rule.question}:{answer}" for answer in rule.answers] if rule else []
+        return question.for_builder() | {"optional": not question.required, "show_if": ticked}
+
+    def clean_show_if(self) -> dict[str, Any] | None:
+        ticked = [one.split(":") for one in self.cleaned_data["show_if"]]
+        if len({key for key, _ in ticked}) > 1:
+            raise forms.ValidationError("Tick answers to one question only.")
+        return {"question": ticked[0][0], "answers": [one for _, one in ticked]} if ticked else None
 
     def clean(self) -> None:
         super().clean()
@@ -111,8 +140,31 @@ class QuestionForm(Editor):
         rows: list[Row] = [
             {"label": "", "key": "", **filled_in(row.cleaned_data)} for row in self.rows or ()
         ]
+        if pasted := given.pop("pasted", None):
+            while rows and not rows[-1]["label"]:
+                rows.pop()
+            rows += [{"label": label, "key": ""} for label in pasted]
         question = self.type.from_builder(given, rows, self.old)
         return put_question(self.instrument, self.group, question, replacing)
+
+    def _earlier_answers(self) -> list[tuple[str, list[tuple[str, str]]]]:
+        """By question, those on which this one could depend."""
+        if self.group == "comprehension_questions":
+            return []
+        groups = (
+            ASKED_ONCE[: ASKED_ONCE.index(self.group) + 1]
+            if self.group in ASKED_ONCE
+            else [self.group]
+        )
+        asked = [one for group in groups for one in getattr(self.instrument, group)]
+        if self.group == "questions":
+            asked.sort(key=lambda question: question.after_advice)
+        choices = []
+        for question in takewhile(lambda one: one != self.old, asked):
+            for one in [question] if _marks(question) else question.parts:
+                if marks := _marks(one):
+                    choices.append((one.text, marks))
+        return choices
 
     def _add_rows(self, own: type[WithOptions], usual: str) -> None:
         extras: dict[str, forms.Field] = {}
@@ -127,6 +179,8 @@ class QuestionForm(Editor):
                 required=False,
                 choices=[("", "Not set"), *((value, value) for value in values)],
             )
+        for flag, label in own.option_flags.items():
+            extras[flag] = forms.BooleanField(label=label, required=False)
         options = [dict(option) for option in self.old.options] if self.old else []
         options = options or [{"label": label} for label in own.usual_labels.get(usual, ())]
         options = options or list(own.fixed_rows)
@@ -140,6 +194,11 @@ class QuestionForm(Editor):
         self.rows_hint, self.usual_labels = own.rows_hint, {} if self.old else own.usual_labels
         if not own.fixed_rows:
             self.more_rows = "Add an option"
+            self.fields["pasted"] = LinesField(
+                label="Paste a list of options",
+                rows=3,
+                help_text="One on each line. They go after any that are typed below.",
+            )
             if self.old:
                 self.rows_hint += " Empty a saved label to remove its option."
 
@@ -152,3 +211,8 @@ class QuestionForm(Editor):
             found = sorted({as_text(case.get(outcome.name)) for case in cases})
             named.update(found[:MAX_OUTCOMES_OFFERED])
         return sorted(named - {""})
+
+
+def _marks(question: Question) -> list[tuple[str, str]]:
+    chosen = (option for option in question.options if question.mark_of(option.key))
+    return [(f"{question.key}:{option.key}", option.label) for option in chosen]

@@ -12,7 +12,7 @@ from survey.admin.design.editing import edit, save
 from survey.admin.design.question_form import QuestionForm
 from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
-from survey.rules.editing import moved_up, put_question
+from survey.rules.editing import moved_up, put_question, with_copy
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 from survey.rules.questions.question import TYPES
@@ -70,10 +70,12 @@ def edit_question(request: HttpRequest, study: Study, key: str) -> HttpResponse:
 @study_view(Role.OWNER)
 @require_POST
 def arrange_question(request: HttpRequest, study: Study, key: str) -> HttpResponse:
-    group, _ = _find(study, key)
+    group, question = _find(study, key)
     instrument = study.protocol.instrument
     if "remove" in request.POST:
         instrument = put_question(instrument, group, None, key)
+    elif "duplicate" in request.POST:
+        instrument = with_copy(instrument, group, question)
     else:
         instrument = instrument.changed(**{group: moved_up(getattr(instrument, group), key)})
     save(request, study, definition_of(study).changed(instrument=instrument))

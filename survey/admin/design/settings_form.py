@@ -7,9 +7,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from django import forms
 from django.utils.text import capfirst
 
-from survey.admin.design.editing import LinesField
-from survey.rules.schema import Schema
+from survey.admin.design.editing import LinesField, TextField
+from survey.rules.schema import Markdown, Schema
 
+_MARKDOWN = list(get_args(Markdown)[1:])
 FIELDS: dict[type, type[forms.Field]] = {
     bool: forms.BooleanField,
     int: forms.IntegerField,
@@ -29,6 +30,8 @@ def settings_fields(
         about: dict[str, Any] = {"label": label, "help_text": setting.description or ""}
         if get_origin(held) is tuple:
             fields[name] = LinesField(rows=5, **about)
+        elif setting.metadata == _MARKDOWN:
+            fields[name] = TextField(rows=8, **about)
         elif get_origin(held) is Literal:
             choices = [(value, capfirst(value)) for value in get_args(held)]
             fields[name] = forms.ChoiceField(choices=choices, **about)

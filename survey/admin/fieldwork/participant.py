@@ -26,7 +26,7 @@ from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD
 from survey.rules.flags import Showing, check_answers, is_rushed
-from survey.rules.questions import Question
+from survey.rules.questions import Question, with_scores
 from survey.rules.screening import is_known_time
 from survey.rules.shown import ROW_ORDER
 
@@ -119,7 +119,7 @@ def _show(
             (
                 shown,
                 seen.get((shown.case, shown.showing)),
-                _labels(instrument.case_parts, shown.answers),
+                _labels(instrument.case_parts, with_scores(instrument.questions)(shown.answers)),
                 is_rushed(shown.seconds),
             )
             for shown in page
@@ -166,6 +166,7 @@ def _other_pages(participant: Participant) -> dict[str, Any]:
             tries.append(page.passed)
         else:
             told.update(page.answers)
+    told = dict(with_scores(instrument.background_questions)(told))
     asked = [question for question in instrument.background_parts if question.key in told]
     background = zip((question.text for question in asked), _labels(asked, told), strict=True)
     wording = participant.study.trait_wording
@@ -182,7 +183,7 @@ def _describe_check(participant: Participant, page: PageAnswer) -> tuple[PageAns
     assert page.position is not None, "only checks answered here are stored, each in its place"
     slot = participant.order.slots[page.position - 1]
     asked, wanted = participant.protocol.instrument.attention_check(slot["check"])
-    (chosen,) = _labels([asked], {asked.key: page.answers[CHECK_KEY]})
+    (chosen,) = _labels([asked], {asked.key: page.answers.get(CHECK_KEY, "")})
     return page, wanted.label, chosen
 
 

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 from functools import cached_property
 
-from survey.domain.taking_part.page import Page
+from survey.domain.taking_part.page import History, Page
 from survey.domain.taking_part.queries import read_answers, stored_case
 from survey.models import Case, PageAnswer, Progress
 from survey.rules import shown
 from survey.rules.advice import Advice
 from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.columns import CaseValues, Value
-from survey.rules.display import cases_html
+from survey.rules.display import cases_html, columns_of, visible
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
 from survey.rules.raters import Rater
+from survey.rules.slots import Slot
 from survey.rules.stages import ANSWER, remark_html
 from survey.rules.vignette import fill
 
@@ -45,6 +46,17 @@ class ShowsCases(Page):
     def html(self, cases: list[CaseValues], headings: tuple[str, ...] = ()) -> str:
         columns = self.protocol.case_set.columns
         return cases_html(self.instrument, self.condition, columns, cases, headings, self.row_order)
+
+    def filled(self, question: Question, values: CaseValues) -> Question:
+        """With a case's values in its words."""
+        instrument = self.instrument
+
+        def reword(text: str) -> str:
+            known = visible(values, columns_of(instrument, self.protocol.case_set.columns))
+            return fill(text, known, instrument.wording.language, instrument.phrasing)
+
+        has_values = any("{" in one.text for one in (question, *question.parts))
+        return question.reworded(reword) if has_values else question
 
     def shown_with(self, levels: Levels) -> dict[str, Value]:
         """What to store of how a case was shown."""
@@ -86,6 +98,16 @@ class CasePage(ShowsCases):
         advice = self.instrument.advice_for(self.condition)
         return advice if advice and (self.stage or advice.shown == "first") else None
 
+    def worded(self, question: Question) -> Question:
+        return self.filled(super().worded(question), self.values)
+
+    def earlier_answers(self, history: History) -> Mapping[str, str]:
+        return history.unsaved[-1].answers if self.stage else {}
+
+    def settle(self, history: History) -> Slot:
+        """It has a case to show, even with no question."""
+        return super().settle(history) or self.slot
+
     def vignette(self) -> str:
         return self.html([self.values])
 
@@ -100,7 +122,7 @@ class CasePage(ShowsCases):
             self.protocol.case_set.columns,
             (self.key, self.values),
             advice=self.advice,
-            answers=self._earlier_answers() if ANSWER in text else {},
+            answers=self._stored_answers() if ANSWER in text else {},
             tells_outcome=tells_outcome,
         )
 
@@ -128,7 +150,7 @@ class CasePage(ShowsCases):
         columns = self.protocol.case_set.columns
         return self.advice.number(self.advice.score(self.key, self.values, columns))
 
-    def _earlier_answers(self) -> dict[str, str]:
+    def _stored_answers(self) -> dict[str, str]:
         if self.participant is None or not self.stage:
             return {}
         if self.is_practice:
@@ -180,7 +202,8 @@ class CheckPage(Page):
     def questions(self) -> tuple[Question, ...]:
         asked, wanted = self.instrument.attention_check(self.slot["check"])
         text = fill(self.instrument.wording.attention_check, {"answer": wanted.label})
-        return (asked.model_copy(update={"key": CHECK_KEY, "text": text, "required": True}),)
+        own = {"key": CHECK_KEY, "text": text, "required": True, "show_if": None}
+        return (asked.model_copy(update=own),)
 
     def passes(self, answers: Mapping[str, str]) -> bool:
         return answers.get(CHECK_KEY) == self.wanted.key

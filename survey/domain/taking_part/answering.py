@@ -28,7 +28,7 @@ from survey.models import (
     Status,
 )
 from survey.rules.case_answers import AdvisedAnswers
-from survey.rules.questions import Question, parts_of
+from survey.rules.questions import Question
 from survey.rules.slots import Slot
 
 
@@ -105,9 +105,13 @@ def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, s
     if not (given and 0 < position <= len(enrolment.slots)):
         return bool(given)
     page = enrolment.page_at(position)
-    language = page.instrument.wording.language
-    asked = (part for part in parts_of(page.questions) if part.key in given)
-    records = page.records({q.key: q.read_answer(given[q.key], language) or "" for q in asked})
+    read = dict[str, str]()
+    for question in page.questions:
+        if any(part.key in given for part in question.parts):
+            if (own := question.read(given, page.instrument.wording.language)) is None:
+                return True
+            read |= own
+    records = page.records(read)
     first = position - 1 if isinstance(records[0], AdvisedAnswers) else position
     stored = MODELS[type(records[0])]._default_manager.filter(
         participant=enrolment.participant_id, position=first
@@ -120,10 +124,18 @@ def were_dropped(*, enrolment: Enrolment, position: int, answers: Mapping[str, s
     )
 
 
+def is_unseen(page: Page, question: Question, submitted: Mapping[str, object]) -> bool:
+    """Whether it was still hidden when the page was sent, as it is without a script."""
+    return page.follows_here(question) and f"_seen_{question.key}" not in submitted
+
+
 def _read_answers(page: Page, submitted: Mapping[str, str]) -> dict[str, str]:
     answers, unanswered = dict[str, str](), []
     for question in page.questions:
-        if (own := question.read(submitted, page.instrument.wording.language)) is None:
+        if not page.is_shown(question, answers):
+            continue
+        own = question.read(submitted, page.instrument.wording.language)
+        if own is None or (not own and is_unseen(page, question, submitted)):
             unanswered.append(question)
         else:
             answers |= own
@@ -163,7 +175,7 @@ def _enrolment(public_id: str) -> Enrolment | None:
     row = Participant.objects.filter(public_id=public_id).values_list(*fixed, "order__slots")
     for pk, slug, origin, condition, protocol, made, slots in row:
         shared = tuple(_slot(**slot) for slot in slots or ())
-        return Enrolment(_protocol(protocol, made), condition, shared, origin, pk, slug)
+        return Enrolment(_protocol(protocol, made), condition, shared, origin, pk, public_id, slug)
     return None
 
 

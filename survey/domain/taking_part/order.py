@@ -19,11 +19,12 @@ class Order:
     slots: Sequence[Slot]
     origin: str
     participant_id: int | None
+    seed: str
 
     def page_at(self, position: int, settled: str = "") -> Page:
         slot = json.loads(settled) if settled else self.slots[position - 1]
         page = PAGES[slot["kind"]]
-        return page(self.protocol, self.condition, slot, position, self.participant_id)
+        return page(self.protocol, self.condition, slot, position, self.participant_id, self.seed)
 
     def page_after(self, progress: Progress) -> Page:
         """The first page that someone who is still at work has not submitted."""

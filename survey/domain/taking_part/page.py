@@ -8,8 +8,9 @@ from typing import ClassVar
 from survey.models import PageAnswer, Progress, Protocol
 from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.questions import Question, parts_of
 from survey.rules.raters import Rater
+from survey.rules.showing import Triggers, is_met
 from survey.rules.slots import Slot
 
 
@@ -43,6 +44,7 @@ class Page:
     slot: Slot
     position: int  # in the order, from 1
     participant: int | None = None  # their row's number, unless they are simulated
+    seed: str = ""  # their own, for whatever is shuffled
 
     @classmethod
     def is_counted(cls, slot: Slot) -> bool:
@@ -57,12 +59,39 @@ class Page:
     def questions(self) -> tuple[Question, ...]:
         return ()
 
+    def worded(self, question: Question) -> Question:
+        """As this participant reads it."""
+        return question.arranged(self.seed)
+
+    def triggers(self, question: Question) -> Triggers:
+        return self.instrument.triggers(question)
+
+    def is_shown(self, question: Question, answers: Mapping[str, object]) -> bool:
+        """After these answers on this page, and those that `settle` found on earlier ones."""
+        if not question.show_if or question.key in self.slot.get("called_for", "").split():
+            return True
+        return is_met(self.triggers(question), answers)
+
+    def follows_here(self, question: Question) -> bool:
+        """Whether it waits for an answer on this very page."""
+        waits_for = {key for key, _ in self.triggers(question)} if question.show_if else set()
+        return bool(waits_for) and any(part.key in waits_for for part in parts_of(self.questions))
+
+    def earlier_answers(self, history: History) -> Mapping[str, str]:
+        """Those on which its questions may depend."""
+        return {key: answer for page in history.pages for key, answer in page.answers.items()}
+
     def settle(self, history: History) -> Slot | None:
         """The slot to show now that its turn has come, or None to pass it over.
 
         It is asked once, as the page before it is submitted, so that a reload shows the same.
         """
-        return self.slot
+        if not (conditional := [question for question in self.questions if question.show_if]):
+            return self.slot
+        earlier = self.earlier_answers(history)
+        if called := [one.key for one in conditional if is_met(self.triggers(one), earlier)]:
+            return {**self.slot, "called_for": " ".join(called)}
+        return self.slot if len(conditional) < len(self.questions) else None
 
     def records(self, answers: Mapping[str, str]) -> list[Record]:
         """Valid answers, and what they were answers to. The records are all of one type."""

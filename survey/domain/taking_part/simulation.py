@@ -13,6 +13,7 @@ from survey.domain.design.case_sets import case_frame
 from survey.domain.taking_part.allocation import Allocation
 from survey.domain.taking_part.blocks import prepare_slots
 from survey.domain.taking_part.order import Order
+from survey.domain.taking_part.page import Page
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Participant, Progress, Researcher, Status, Study
 from survey.rules.case_answers import Record
@@ -47,7 +48,7 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
     respondents = []
     for number in islice((n for n in count_from(1) if _key(n) not in taken), count):
         condition, slots = allocation.assign(Random(f"{seed} {number}"))
-        order = Order(protocol, condition, slots, Origin.SIMULATED, None)
+        order = Order(protocol, condition, slots, Origin.SIMULATED, None, "")
         rater = Rater(consensus, np.random.default_rng([seed, number]))
         records, seconds = _take_part(study, order, rater)
         respondents.append(
@@ -88,7 +89,7 @@ def _take_part(study: Study, order: Order, rater: Rater) -> tuple[list[Record], 
     submitted = []
     while order.has_more(progress):
         page = order.page_after(progress)
-        answers = page.simulate(rater)
+        answers = _only_shown(page, page.simulate(rater))
         submitted.append((page.position, own := page.records(answers)))
         records += own
         progress = order.turn(page, answers, progress, records)
@@ -102,3 +103,11 @@ def _take_part(study: Study, order: Order, rater: Rater) -> tuple[list[Record], 
         for (position, own), seconds in zip(submitted, times, strict=True)
         for record in own
     ], total
+
+
+def _only_shown(page: Page, answers: dict[str, str]) -> dict[str, str]:
+    for question in page.questions:
+        if not page.is_shown(question, answers):
+            hidden = {part.key for part in question.parts}
+            answers = {key: answer for key, answer in answers.items() if key not in hidden}
+    return answers

@@ -9,7 +9,6 @@ from survey.rules.checklist.item import Design, Item, Part
 from survey.rules.definition import read_template, template_names
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
-from survey.rules.questions import parts_of
 from survey.rules.questions.choices import USUAL_SCALES
 from survey.rules.recruiters import RECRUITERS, recruiter_of
 
@@ -17,6 +16,10 @@ from survey.rules.recruiters import RECRUITERS, recruiter_of
 _WORD = re.compile(r"[a-zA-Z]{3}")
 _PLACEHOLDER = re.compile(r"\{[^{}|]*\}")
 QUOTED_LENGTH = 80
+OF_SOME_QUESTIONS = (
+    *("slider", "slider_unset", "prefer_not_to_say", "answer_each_row", "specify"),
+    *("specify_missing", "tick_all", "tick_one", "tick_alone", "rank_hint", "rank_each"),
+)
 
 
 def check_language(design: Design) -> Iterator[Item]:
@@ -84,7 +87,7 @@ def _texts(instrument: Instrument) -> Iterator[tuple[Part, str]]:
 def _questions(instrument: Instrument) -> Iterator[tuple[Part, str]]:
     # Its options are shown as the two profiles.
     choice = instrument.with_role("decision") if instrument.draws_pairs else None
-    for question in (*instrument.all_questions, *parts_of(instrument.all_questions)):
+    for question in instrument.all_questions:
         yield "questions", question.text
         for option in question.options if question is not choice else ():
             yield "questions", option.label
@@ -120,7 +123,7 @@ def _unseen(instrument: Instrument) -> list[str]:
     """The phrases of those parts that this study does not have."""
     compared, is_tested = instrument.comparisons, bool(instrument.comprehension_questions)
     needed: dict[tuple[str, ...], object] = {
-        ("slider", "slider_unset"): any(one.has_slider for one in instrument.all_questions),
+        ("follows",): any(one.show_if for one in instrument.all_questions),
         ("practice",): instrument.practice.size,
         ("first_profile", "second_profile"): instrument.draws_pairs,
         ("comprehension_title", "comprehension_retry"): is_tested,
@@ -131,4 +134,6 @@ def _unseen(instrument: Instrument) -> list[str]:
         ("alike", "not_alike"): compared and compared.pairs and not compared.pair_scale,
         ("brier_rule",): instrument.pay.brier_bonus,
     }
-    return [name for names, is_used in needed.items() if not is_used for name in names]
+    unseen = [name for names, is_used in needed.items() if not is_used for name in names]
+    used = {name for question in instrument.all_questions for name in question.phrases()}
+    return [*unseen, *(name for name in OF_SOME_QUESTIONS if name not in used)]

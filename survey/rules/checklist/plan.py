@@ -9,9 +9,17 @@ from survey.rules.vignette import placeholders
 
 
 def check_questions(design: Design) -> Iterator[Item]:
-    for question in design.instrument.all_questions:
-        if placeholders(question.text):
-            text = f"Placeholders are not filled in questions: “{question.text}” shows as it is."
+    instrument = design.instrument
+    visible = [column.name for column in design.columns if not column.is_hidden]
+    for question in instrument.all_questions:
+        named = {name for one in (question, *question.parts) for name in placeholders(one.text)}
+        if named and question not in instrument.questions:
+            text = f"Only a question about a case can show its values: “{question.text}” cannot."
+            yield Item("warning", "questions", text)
+        elif unknown := sorted(named.difference(visible)):
+            text = (
+                f"“{question.text}” cannot show {braced(unknown)}. It can use what a vignette can."
+            )
             yield Item("warning", "questions", text)
         yield from (Item("warning", "questions", text) for text in question.warnings())
 

@@ -1,18 +1,25 @@
 """The types of question. Each is a subclass of `Question`, which registers itself on import."""
 
 from survey.rules.questions.choices import Choice, Scale, YesNo
+from survey.rules.questions.grid import Grid
+from survey.rules.questions.lists import Ranking, Several
 from survey.rules.questions.numbers import Number, Probability
-from survey.rules.questions.question import Option, Question, parts_of
-from survey.rules.questions.text import Text
+from survey.rules.questions.question import Option, Question, parts_of, with_scores
+from survey.rules.questions.text import Note, Text
 
 __all__ = [
     "Choice",
+    "Grid",
+    "Note",
     "Number",
     "Option",
     "Probability",
     "Question",
+    "Ranking",
     "Scale",
+    "Several",
     "Text",
     "YesNo",
     "parts_of",
+    "with_scores",
 ]

@@ -1,12 +1,20 @@
 """Questions that are answered by choosing one option."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
-from survey.rules.questions.question import Question, Row, register
+from numpy.random import Generator
+
+from survey.rules.questions.question import Option, Question, Row, register
+from survey.rules.questions.text import Text
 from survey.rules.refusal import Refusal
-from survey.rules.schema import suggest_code
+from survey.rules.schema import added, suggest_code
+from survey.rules.wording import Wording
+
+TICKED, UNTICKED = "1", "0"
+DECLINED = "-"  # in the form, which no option's key can be
+SPECIFY = {"specify": "Asks them to say what"}
 
 
 def _from_zero(low: str, high: str) -> tuple[str, ...]:
@@ -47,17 +55,49 @@ class WithOptions(Question):
             taken.add(row["key"])
         return cls.parse({**given, "options": rows})
 
+    def check(self) -> None:
+        super().check()
+        if sum(option.specify for option in self.options) > 1:
+            raise ValueError("only one option can ask for the participant’s own words")
+
+    @property
+    def own_words(self) -> tuple[Question, ...]:
+        """The part that an option such as “other” asks for, if there is one."""
+        asking = (option for option in self.options if option.specify)
+        return tuple(
+            self.part(Text, f"{self.key}_text", f"{self.text} {one.label} (in their own words)")
+            for one in asking
+        )
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
+        return {"own_words": posted.get(f"{self.key}_text", "")}
+
+    def phrases(self) -> Iterator[str]:
+        if self.own_words:
+            yield from ("specify", "specify_missing")
+
+    def read_own_words(
+        self, chosen: Sequence[Option], posted: Mapping[str, str]
+    ) -> dict[str, str] | None:
+        """None if they are called for, and missing."""
+        for part in self.own_words if any(option.specify for option in chosen) else ():
+            words = part.read_answer(posted.get(part.key, ""))
+            return None if words is None else {part.key: words}
+        return {}
+
+    def simulate_own_words(self, chosen: Sequence[Option], random: Generator) -> dict[str, str]:
+        asked = self.own_words if any(option.specify for option in chosen) else ()
+        return {part.key: part.guess(random) for part in asked}
+
 
 class OneOption(WithOptions):
     template = "participant/questions/options.html"
     is_choice = True
 
 
-@register
-class Scale(OneOption):
-    type_name, label = "scale", "Scale"
-    roles = ("rating", "confidence")
-    is_quantity = True
+class Points(WithOptions):
+    """Its options are the numbered points of a scale."""
+
     blank_rows = 5
     rows_hint = (
         "From lowest to highest, as many as you need. "
@@ -65,12 +105,15 @@ class Scale(OneOption):
     )
     usual_labels = USUAL_SCALES
 
+    may_decline: bool = added(False, title="Offer “prefer not to say”, outside the scale")
+
     @property
     def ends(self) -> tuple[float, float]:
         return self.first_point, self.first_point + len(self.options) - 1
 
-    def value(self, answer: str) -> float:
-        return self.numbers[answer]
+    def phrases(self) -> Iterator[str]:
+        if self.may_decline:
+            yield "prefer_not_to_say"
 
     def fault_in(self, revised: Question) -> str:
         # Analyses number options by their place, so a longer scale gives each a new meaning.
@@ -107,6 +150,41 @@ class Scale(OneOption):
                 keys.append(row["key"])
         return cls.parse({**given, "options": rows, "first_point": first})
 
+
+@register
+class Scale(Points, OneOption):
+    type_name, label = "scale", "Scale"
+    roles = ("rating", "confidence")
+    is_quantity = True
+
+    @property
+    def parts(self) -> tuple[Question, ...]:
+        """Someone who declines has no answer, so that no analysis takes it for a point."""
+        if not self.may_decline:
+            return (self,)
+        return self, self.part(Tick, f"{self.key}_declined", f"{self.text} (declined to say)")
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
+        return {"declined": DECLINED}
+
+    def read(self, posted: Mapping[str, str], language: str) -> dict[str, str] | None:
+        typed = posted.get(self.key, "").strip()
+        if self.could_store(typed) or (self.may_decline and typed == DECLINED):
+            return self.with_answer(typed)
+        return None if self.required or typed else {}
+
+    def with_answer(self, answer: str) -> dict[str, str]:
+        """What to store for an option's key, or for `DECLINED`."""
+        if answer == DECLINED:
+            return {f"{self.key}_declined": TICKED}
+        return {part.key: answer if part is self else UNTICKED for part in self.parts}
+
+    def value(self, answer: str) -> float:
+        return self.numbers[answer]
+
+    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+        return self.with_answer(answer(self))
+
     def answer_at(self, share: float) -> str:
         points = len(self.options)
         return self.options[int(min(max(share * points, 0), points - 1))].key
@@ -134,6 +212,40 @@ class YesNo(OneOption):
 class Choice(OneOption):
     type_name, label = "choice", "Choice"
     roles = ("decision",)
+    option_flags = SPECIFY
+
+    @property
+    def parts(self) -> tuple[Question, ...]:
+        return (self, *self.own_words)
+
+    def read(self, posted: Mapping[str, str], language: str) -> dict[str, str] | None:
+        typed = posted.get(self.key, "").strip()
+        if (chosen := self.option(typed)) is None:
+            return None if self.required or typed else {}
+        words = self.read_own_words([chosen], posted)
+        return None if words is None else {self.key: typed, **words}
+
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
+        is_chosen = self.option(posted.get(self.key, ""))
+        return wording.specify_missing if is_chosen else wording.choose_answer
+
+    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+        given = answer(self)
+        chosen = [option for option in self.options if option.key == given]
+        return {self.key: given, **self.simulate_own_words(chosen, random)}
+
+
+class Tick(Choice):
+    """A part that says whether a box was ticked. It is never taken for a decision."""
+
+    options: tuple[Option, ...] = (
+        Option(key=TICKED, label="Yes"),
+        Option(key=UNTICKED, label="No"),
+    )
+
+    @property
+    def is_binary(self) -> bool:
+        return False
 
 
 def first_point_of(labels: Sequence[str]) -> int | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self
 
 from numpy.random import Generator
@@ -44,9 +45,13 @@ class TypedNumber(Question):
             step /= 10
         return round(step, 12)
 
-    def context(self, wording: Wording) -> dict[str, Any]:
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
         ends = self.ends if self.has_slider else ()
         return {"ends": [self.ends_phrasing.phrase(end, wording.language) for end in ends]}
+
+    def phrases(self) -> Iterator[str]:
+        if self.has_slider:
+            yield from ("slider", "slider_unset")
 
     def read_answer(self, typed: str, language: str = "en") -> str | None:
         typed = typed.strip().removesuffix(self.unit).rstrip()
@@ -58,7 +63,7 @@ class TypedNumber(Question):
         except ValueError:
             return False
 
-    def prompt(self, wording: Wording) -> str:
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         low, high = self.ends
         prompt = {
             (False, False): wording.enter_number,

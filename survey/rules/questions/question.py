@@ -12,6 +12,7 @@ from survey.rules.wording import Wording
 MAX_OPTIONS = 101
 OPTION_KEY = r"^([A-Za-z0-9_]+|-[0-9]+)$"
 Role = Literal["rating", "decision", "confidence"]
+SomePart = TypeVar("SomePart", bound="Question")
 Row = dict[str, Any]  # an option, as it was typed in the builder
 
 
@@ -24,6 +25,15 @@ class Option(Schema):
     screens_out: bool = False
     # For a comprehension question.
     is_right: bool = added(False)
+    specify: bool = added(False)  # “other, please say”: choosing it asks for their own words
+    exclusive: bool = added(False)  # “none of these”: it cannot be ticked with another
+
+
+class ShowIf(Schema):
+    """The key of an earlier question or row, and those of its options that call for this one."""
+
+    question: Key
+    answers: tuple[Name, ...] = Field(min_length=1, max_length=MAX_OPTIONS)
 
 
 class Question(Schema):
@@ -43,6 +53,8 @@ class Question(Schema):
     is_typed_number: ClassVar[bool] = False
     is_quantity: ClassVar[bool] = False
     is_free_text: ClassVar[bool] = False  # someone's own words, which packages leave out
+    has_score: ClassVar[bool] = False
+    option_flags: ClassVar[dict[str, str]] = {}  # of `Option`'s, with their labels in the builder
 
     key: Key
     text: Name
@@ -61,6 +73,8 @@ class Question(Schema):
     )
     chance_of: Line = added("")  # the value of the outcome whose chance it asks for
     after_advice: bool = added(False)
+    show_if: ShowIf | None = added(None)
+    new_page: bool = added(False)
 
     @model_validator(mode="wrap")
     @classmethod
@@ -89,6 +103,9 @@ class Question(Schema):
             raise ValueError(f"a {self.type} question has no options")
         if "options" in self.uses and len(self.options) < 2:
             raise ValueError("this question needs two options or more")
+        for flag in {"specify", "exclusive"}.difference(self.option_flags):
+            if any(getattr(option, flag) for option in self.options):
+                raise ValueError(f"no option of a {self.type} question can have “{flag}”")
         if self.role == "rating" and not self.is_quantity:
             raise ValueError("the rating must be a scale, a number or a probability")
         if self.role == "confidence" and self.role not in self.roles:
@@ -111,12 +128,28 @@ class Question(Schema):
     def has_slider(self) -> bool:
         return False
 
-    def context(self, wording: Wording) -> dict[str, Any]:
+    def part(self, part_type: type[SomePart], key: str, text: str, **own: Any) -> SomePart:
+        """For `parts`. It may be left empty, unless `own` says otherwise."""
+        own = {"required": False, "after_advice": self.after_advice, **own}
+        return part_type.model_construct(key=key, text=text, type=part_type.type_name, **own)
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
         """For its template, which has `question`, `typed`, `parts`, `error` and `has_focus` too."""
         return {}
 
+    def phrases(self) -> Iterator[str]:
+        """The names of any phrases of `Wording` that only such a question shows."""
+        yield from ()
+
+    def arranged(self, seed: str) -> Self:
+        """With its parts in the order of the participant who has this seed."""
+        return self
+
+    def reworded(self, reword: Callable[[str], str]) -> Self:
+        return self.model_copy(update={"text": reword(self.text)})
+
     def with_suffix(self, suffix: str) -> Self:
-        """The same question under other keys, so that one page can ask it twice."""
+        """The same question under other keys, so that it can be asked twice."""
         return self.model_copy(update={"key": self.key + suffix})
 
     def read(self, posted: Mapping[str, str], language: str) -> dict[str, str] | None:
@@ -137,7 +170,7 @@ class Question(Schema):
     def could_store(self, answer: str) -> bool:
         return answer in self.numbers
 
-    def prompt(self, wording: Wording) -> str:
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         """What to say beside it when it lacks a valid answer."""
         return wording.choose_answer
 
@@ -161,6 +194,14 @@ class Question(Schema):
         """A stored answer as analyses count it. Of two options, the affirmative is 1."""
         return float(answer == self.affirmative.key)
 
+    def scores(self, answers: Mapping[str, str]) -> dict[str, str]:
+        """With `has_score`, the parts that are never stored, but worked out from the others."""
+        return {}
+
+    def mark_of(self, answer: str) -> tuple[str, str] | None:
+        """The part and the value that show that this option was chosen, for `show_if`."""
+        return (self.key, answer) if self.is_choice and self.option(answer) else None
+
     def label_of(self, answer: str) -> str:
         """A stored answer as the participant saw it."""
         return option.label if (option := self.option(answer)) else answer
@@ -181,6 +222,16 @@ class Question(Schema):
     def as_option(self, answer: str) -> Option | None:
         """What an attention check can ask for."""
         return self.option(answer)
+
+    @property
+    def marking(self) -> tuple[object, ...]:
+        """How its answers are scored. Participants see none of it, so it can be mended later."""
+        right = {one.key: one.correct_for for one in self.options if one.correct_for}
+        return self.role, self.chance_of, right
+
+    def unmarked(self) -> Self:
+        """Without whatever a subclass adds to the `marking`."""
+        return self
 
     def fault_in(self, revised: "Question") -> str:
         """What a new version of the same type must keep, if it would misread earlier answers."""
@@ -243,3 +294,15 @@ def register(question_type: SomeType) -> SomeType:
 
 def parts_of(questions: Iterable[Question]) -> tuple[Question, ...]:
     return tuple(part for question in questions for part in question.parts)
+
+
+def with_scores(questions: Iterable[Question]) -> Callable[[Mapping[str, str]], Mapping[str, str]]:
+    """A function that adds these questions' scores to stored answers."""
+    scored = [question for question in questions if question.has_score]
+
+    def add(answers: Mapping[str, str]) -> Mapping[str, str]:
+        for question in scored:
+            answers = {**answers, **question.scores(answers)}
+        return answers
+
+    return add

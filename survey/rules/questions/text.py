@@ -1,9 +1,13 @@
-"""A question that is answered in the participant's own words."""
+"""Words: the participant's own as an answer, or the researcher's among the questions."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from numpy.random import Generator
 
 from survey.rules.questions.question import Question, register
-from survey.rules.schema import added
+from survey.rules.schema import Markdown, added
+from survey.rules.vignette import render
 from survey.rules.wording import Wording
 
 MAX_TEXT_ANSWER = 1_000
@@ -24,8 +28,25 @@ class Text(Question):
     def could_store(self, answer: str) -> bool:
         return True
 
-    def prompt(self, wording: Wording) -> str:
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         return wording.enter_text
 
     def guess(self, random: Generator) -> str:
         return "simulated"
+
+
+@register
+class Note(Question):
+    """Its `text` is a heading. Alone on a page, it makes a page of text."""
+
+    type_name, label = "note", "Words to read"
+    template = "participant/questions/note.html"
+
+    body: Markdown = added("", title="Words under it", description="Markdown.")
+
+    @property
+    def parts(self) -> tuple[Question, ...]:
+        return ()
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
+        return {"body": render(self.body, {})}

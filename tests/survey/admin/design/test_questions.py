@@ -84,3 +84,47 @@ def test_attention_checks_can_be_added_and_removed(owner_client, draft):
     submit(owner_client, address("design-checks", draft), fields)
     checks = [(check.question, check.answer) for check in instrument_of(draft).attention_checks]
     assert checks == [("likelihood", "2"), ("bail", "no")]
+
+
+def test_a_grid_is_pasted_and_saves_untouched_as_it_was(owner_client, draft):
+    fields = {"text": "Trust", "rows": "relied = I relied on it\n\nI doubted it (reversed)"}
+    add(owner_client, draft, "questions_after", "grid", fields | {"pasted": "No\nSomewhat\nYes"})
+    (grid,) = instrument_of(draft).questions_after
+    assert [(row.key, row.text, row.reversed) for row in grid.rows] == [
+        ("relied", "I relied on it", False),
+        ("trust2", "I doubted it", True),
+    ]
+    assert grid.numbers == {"1": 1, "2": 2, "3": 3}
+    again = submit(owner_client, address("design-question", draft, "trust"))
+    assert told(again)[-1] == "Nothing was changed."
+
+
+def test_a_follow_up_keeps_to_its_question(owner_client, draft):
+    used = {"text": "Used", "options-1-exclusive": "on", **options("Age", "None")}
+    add(owner_client, draft, "questions_before", "several", used)
+    add(owner_client, draft, "questions_after", "text", {"text": "Why", "show_if": ["used:age"]})
+    assert instrument_of(draft).questions_before[0].options[1].exclusive
+
+    submit(owner_client, address("design-question", draft, "used"), {"key": "cues"})
+    submit(owner_client, address("design-question", draft, "why"))
+    assert instrument_of(draft).questions_after[0].show_if.plain() == {
+        "question": "cues",
+        "answers": ["age"],
+    }
+    removed = owner_client.post(
+        address("design-question-arrange", draft, "cues"), {"remove": ""}, follow=True
+    )
+    assert "“Why” is shown only after" in removed.text
+
+
+def test_a_duplicate_follows_its_original_under_new_keys(owner_client, draft):
+    fields = {"text": "Trust", "rows": "relied = I relied on it", "pasted": "No\nYes"}
+    add(owner_client, draft, "questions", "grid", fields)
+    for key in ("trust", "trust", "likelihood"):
+        owner_client.post(address("design-question-arrange", draft, key), {"duplicate": ""})
+    parts = instrument_of(draft).case_parts
+    assert [part.key for part in parts] == [
+        *("likelihood", "likelihood_2", "bail", "confidence"),
+        *("relied", "trust", "relied_3", "trust_3", "relied_2", "trust_2"),
+    ]
+    assert [part.role for part in parts[:2]] == ["rating", None]

@@ -1,0 +1,121 @@
+"""Questions whose answer says something of every option: ticking some, or ranking them all."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from survey.rules.questions.choices import SPECIFY, TICKED, UNTICKED, Scale, Tick, WithOptions
+from survey.rules.questions.question import Option, Question, register
+from survey.rules.vignette import fill
+from survey.rules.wording import Wording
+
+MAX_RANKED = 20
+
+
+@register
+class Several(WithOptions):
+    type_name, label = "several", "Tick all that apply"
+    template = "participant/questions/several.html"
+    option_flags = {**SPECIFY, "exclusive": "Rules out the others"}
+
+    @property
+    def ticks(self) -> tuple[Question, ...]:
+        return tuple(
+            self.part(Tick, f"{self.key}_{option.key}", f"{self.text} {option.label}")
+            for option in self.options
+        )
+
+    @property
+    def parts(self) -> tuple[Question, ...]:
+        return (*self.ticks, *self.own_words)
+
+    def mark_of(self, answer: str) -> tuple[str, str] | None:
+        return (f"{self.key}_{answer}", TICKED) if self.option(answer) else None
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
+        ticked = self._ticked(posted)
+        pairs = zip(self.options, self.ticks, strict=True)
+        boxes = [(option, tick.key, option in ticked) for option, tick in pairs]
+        return super().context(wording, posted) | {"boxes": boxes}
+
+    def read(self, posted: Mapping[str, str], language: str) -> dict[str, str] | None:
+        if not (ticked := self._ticked(posted)):
+            return None if self.required else {}
+        words = self.read_own_words(ticked, posted)
+        return None if words is None or self._clashing(ticked) else self._stored(ticked) | words
+
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
+        if clashing := self._clashing(ticked := self._ticked(posted)):
+            return fill(wording.tick_alone, {"answer": clashing.label})
+        return wording.specify_missing if ticked else wording.tick_one
+
+    def phrases(self) -> Iterator[str]:
+        yield from super().phrases()
+        yield from ("tick_all", "tick_one")
+        if any(option.exclusive for option in self.options):
+            yield "tick_alone"
+
+    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+        """Earlier options are ticked more often."""
+        chances = zip(self.options, np.linspace(0.6, 0.2, len(self.options)), strict=True)
+        ticked = [one for one, chance in chances if random.uniform() < chance and not one.exclusive]
+        ticked = ticked or [next((one for one in self.options if one.exclusive), self.options[0])]
+        return self._stored(ticked) | self.simulate_own_words(ticked, random)
+
+    def _ticked(self, posted: Mapping[str, str]) -> list[Option]:
+        return [one for one in self.options if posted.get(f"{self.key}_{one.key}") == TICKED]
+
+    def _stored(self, ticked: list[Option]) -> dict[str, str]:
+        pairs = zip(self.options, self.ticks, strict=True)
+        return {tick.key: TICKED if option in ticked else UNTICKED for option, tick in pairs}
+
+    def _clashing(self, ticked: list[Option]) -> Option | None:
+        return next((one for one in ticked if one.exclusive and len(ticked) > 1), None)
+
+
+@register
+class Ranking(WithOptions):
+    type_name, label = "ranking", "Ranking"
+    template = "participant/questions/ranking.html"
+
+    def check(self) -> None:
+        super().check()
+        if len(self.options) > MAX_RANKED:
+            raise ValueError(f"a ranking may have up to {MAX_RANKED} options")
+
+    @property
+    def parts(self) -> tuple[Question, ...]:
+        """Each option's place, from 1."""
+        places = tuple(Option(key=str(n), label=str(n)) for n in range(1, len(self.options) + 1))
+        return tuple(
+            self.part(Scale, f"{self.key}_{one.key}", f"{self.text} {one.label}", options=places)
+            for one in self.options
+        )
+
+    def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
+        pairs = zip(self.options, self.parts, strict=True)
+        return {"rows": [(option, part, posted.get(part.key, "")) for option, part in pairs]}
+
+    def read(self, posted: Mapping[str, str], language: str) -> dict[str, str] | None:
+        if (places := super().read(posted, language)) == {} and not self.required:
+            return {}
+        return places if places and len(set(places.values())) == len(self.options) else None
+
+    def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
+        return wording.rank_each
+
+    def phrases(self) -> Iterator[str]:
+        yield from ("rank_hint", "rank_each")
+
+    def fault_in(self, revised: Question) -> str:
+        if list(revised.numbers) != list(self.numbers):
+            return "must keep its options, since a place means something else among others"
+        return ""
+
+    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+        """Earlier options tend to come first."""
+        count = len(self.options)
+        places = np.argsort(np.argsort(np.arange(count) + random.normal(0, count / 2, count))) + 1
+        return {part.key: str(place) for part, place in zip(self.parts, places, strict=True)}
