@@ -9,9 +9,9 @@ from datetime import datetime
 from decimal import Decimal
 from itertools import chain, islice
 
-from survey.exports.formulas import guard_formula
 from survey.exports.table import Cell, Rows, time_text
 from survey.exports.workbook import write_xlsx
+from survey.rules.formulas import guard_formula
 
 CELLS_PER_PIECE = 20_000
 

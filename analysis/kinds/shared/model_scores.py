@@ -11,9 +11,9 @@ from analysis.jobs.parameters import label_of
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import OUT_OF_FOLD, PREDICTIONS_FILE, UNIFORM_FILE
 from analysis.models import Job
-from survey.exports.formulas import unguard_formula
 from survey.models import CaseSet, Researcher, Role
 from survey.rules.columns import plain_event
+from survey.rules.formulas import unguard_formula
 from survey.rules.refusal import Refusal
 
 TRAINING_KINDS = ("moew", "frontier")

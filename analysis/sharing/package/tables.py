@@ -10,9 +10,9 @@ from survey.exports import fields
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
 from survey.exports.comparisons import answer_cells, comparison_fields, questions_among
-from survey.exports.formulas import guard_formula
 from survey.exports.table import ExportTable, Field
 from survey.models import Origin, Participant, Status, Study
+from survey.rules.formulas import guard_formula
 from survey.rules.screening import Exclusion
 
 NOT_IN_SNAPSHOT = Exclusion(

@@ -26,7 +26,8 @@ class Group(NamedTuple):
     @property
     def types(self) -> dict[str, str]:
         usable = (one for one in TYPES.values() if one.is_choice or not self.needs_choice)
-        return {one.type_name: one.label for one in usable}
+        in_order = sorted(usable, key=lambda one: (not one.is_choice, one.label))
+        return {one.type_name: one.label for one in in_order}
 
 
 # By the instrument's field, in the order that participants meet them.
@@ -34,12 +35,12 @@ GROUPS = {
     "screening_questions": Group(
         "Screening questions", "Asked first. Some answers end the study.", needs_choice=True
     ),
-    "questions_before": Group("Before the cases", "About the participant."),
+    "questions_before": Group("Before the cases", "Asked once."),
     "comprehension_questions": Group(
         "Comprehension questions", "About the instructions, with two tries.", needs_choice=True
     ),
     "questions": Group("About each case", "Asked under every case."),
-    "questions_after": Group("After the cases", "About the participant."),
+    "questions_after": Group("After the cases", "Asked once."),
 }
 
 

@@ -8,7 +8,6 @@ from itertools import chain, islice, zip_longest
 from statistics import median_low
 from typing import NamedTuple
 
-from survey.exports.formulas import unguard_formula
 from survey.importers.reader.archive import is_archive, zipped_tables
 from survey.importers.reader.delimited import decoded, delimited_records
 from survey.importers.reader.labelled import is_labelled, labelled_records
@@ -18,6 +17,7 @@ from survey.importers.reader.problems import Problems, naming, some
 from survey.importers.reader.records import is_json, json_records
 from survey.importers.reader.table import InputTable, fold
 from survey.importers.reader.workbook import workbook_records
+from survey.rules.formulas import unguard_formula
 from survey.rules.refusal import Refusal
 
 Row = tuple[int, list[str]]

@@ -14,7 +14,7 @@ from survey.rules.wording import Wording
 
 TICKED, UNTICKED = "1", "0"
 DECLINED = "-"  # in the form, which no option's key can be
-SPECIFY = {"specify": "Asks them to say what"}
+SPECIFY = {"specify": "Asks what"}
 
 
 def _from_zero(low: str, high: str) -> tuple[str, ...]:

@@ -13,10 +13,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
-from survey.exports.formulas import guard_formula, unguard_formula
 from survey.exports.table import ExportTable, Field
 from survey.exports.workbook import check_fits, write_xlsx
 from survey.exports.writers import write_csv, write_jsonl
+from survey.rules.formulas import guard_formula, unguard_formula
 from survey.rules.refusal import Refusal
 
 FORMULAS = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1+1", "\t=1", "\n=1", "＝1+1", "-", "#N/A"]

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from survey.exports.formulas import guard_formula
 from survey.importers.reader import Problems, limits, read_table, unpacked
+from survey.rules.formulas import guard_formula
 from survey.rules.refusal import Refusal
 from tests.support.zips import zipped
 
