@@ -14,9 +14,10 @@ from django.utils import timezone
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.models import Job, Snapshot
+from likewise.worker import work_through
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.errands import send_errand
-from survey.domain.fieldwork.erasure import erase_participant
+from survey.domain.fieldwork.erasure import erase_participant, remove_many_simulated
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Judgment, Role, Study
 from survey.rules.columns import Column
@@ -58,6 +59,14 @@ def test_a_large_study_is_frozen_by_a_worker_to_the_same_result(answered, owner,
     run_all_jobs()
     job.refresh_from_db()
     assert (job.snapshot, Result(job).tables) == (small.snapshot, Result(small).tables)
+
+
+def test_a_commands_own_worker_freezes_its_job_and_takes_no_other_errand(answered, owner, large):
+    other = send_errand(remove_many_simulated, study=answered, user=owner)
+    job = launch_job(study=answered, kind="summary", user=owner)
+    work_through([job.pk])
+    job.refresh_from_db()
+    assert (job.state, Errand.objects.unfinished().get()) == ("done", other)
 
 
 def test_what_a_large_study_cannot_support_fails_with_the_cause(answered, large, run_job):
