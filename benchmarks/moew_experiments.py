@@ -20,15 +20,16 @@ from threadpoolctl import threadpool_limits
 from benchmarks.moew_tasks import compas, crime, mnist, toy, wine
 from benchmarks.moew_tasks.peers import fairlearn_rows
 from benchmarks.moew_tasks.running import Splits, Table, run
-from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe, with_weighting
+from moew import PAPER, MOEWClassifier, MOEWRegressor, Network, Recipe
 from moew.embedding import embed
 from moew.estimators import BaseMOEW
-from moew.objectives import Accuracy, NegFPRGap, NegWorstClassError, Objective, Threshold
+from moew.objectives import Accuracy, NegFPRGap, Objective, Threshold
 from moew.splits import encode_labels
 
 Experiment = tuple[list[Table], Callable[[int], Splits]]
 
 AGAINST_UNIFORM = {"weightings": ["uniform", "moew"], "held_back": False}
+AGAINST_RIVALS = AGAINST_UNIFORM | {"weightings": ["uniform", "moew", "threshold", "class_weights"]}
 ENCODED = replace(PAPER, embedding="given")
 
 
@@ -36,10 +37,10 @@ def changed(estimator: BaseMOEW, **parameters: Any) -> BaseMOEW:
     return clone(estimator).set_params(**parameters)
 
 
-def with_embedding(split: Callable[[int], Splits], seed: int) -> Splits:
+def with_embedding(split: Callable[[int], Splits], seed: int, recipe: Recipe = PAPER) -> Splits:
     """Train the paper's autoencoder once, for all the variants that read it."""
     train, validation, test = split(seed)
-    embedding = embed(encode_labels(train, np.unique(train.y), "training"), PAPER, seed)
+    embedding = embed(encode_labels(train, np.unique(train.y), "training"), recipe, seed)
     return replace(train, side={**train.side, "embedding": embedding}), validation, test
 
 
@@ -72,7 +73,7 @@ def against_fairlearn(title: str, objective: Objective, measures: Mapping[str, O
         "moew, thresholds by group": changed(estimator, threshold="by_group"),
     }
 
-    def peers(splits: Splits) -> list[dict[str, Any]]:
+    def peers(splits: Splits, seed: int) -> list[dict[str, Any]]:
         return fairlearn_rows([splits], objective, measures, with_reduction=True)
 
     return Table(title, estimator, variants, measures, {"group_thresholds": True}, peers)
@@ -107,39 +108,45 @@ def mnist_digits(options: argparse.Namespace) -> Experiment:
     for hidden in options.sizes or [10]:
         title = f"MNIST, {hidden} hidden units: minus the worst digit's error"
         network = Network((hidden,), standardize=False)
-        estimator = MOEWClassifier(NegWorstClassError(), model=network, batch_size=20)
+        estimator = MOEWClassifier(mnist.OBJECTIVE, model=network, **budget(options))
         if options.paper:
-            recipe = replace(PAPER, dimensions=5, autoencoder_width=100)
-            paper = changed(estimator, recipe=recipe)
-            tables.append(Table(f"{title}, paper's recipe", paper, {}, measures, AGAINST_UNIFORM))
+            paper = changed(estimator, recipe=ENCODED)
+            variants = {"radius 5": changed(paper, recipe=replace(ENCODED, radius=5.0))}
+            peers, alone = partial(mnist.unweighted, paper), {"weightings": ["moew"]}
+            tables.append(
+                Table(f"{title}, paper's recipe", paper, variants, measures, alone, peers)
+            )
         else:
-            weightings = ["uniform", "moew", "threshold", "class_weights"]
-            compared = {"weightings": weightings, "held_back": False}
             variants = {"moew, with offsets": changed(estimator, threshold="tuned")}
-            tables.append(Table(title, estimator, variants, measures, compared))
-    return tables, mnist.split
+            tables.append(Table(title, estimator, variants, measures, AGAINST_RIVALS))
+    if not options.paper:
+        return tables, mnist.split
+    encoder = replace(PAPER, dimensions=5, autoencoder_width=100)
+    return tables, partial(with_embedding, mnist.split, recipe=encoder)
 
 
 def wine_prices(options: argparse.Namespace) -> Experiment:
     title = "Wine: minus the worst price band's relative error"
-    estimator = MOEWRegressor(wine.OBJECTIVE, model=Network((20, 10)), batch_size=20)
-    tuned, variants = changed(estimator, threshold="tuned"), {}
+    estimator = MOEWRegressor(wine.OBJECTIVE, model=Network((20, 10)), **budget(options))
+    tuned = changed(estimator, threshold="tuned")
     if options.paper:
         recipe = replace(PAPER, radius=5.0, autoencoder_width=100)
-        variants["paper's training, uniform"] = with_weighting(
-            changed(estimator, recipe=recipe), "uniform"
-        )
-        for size in options.sizes or [10]:
-            paper = changed(estimator, recipe=replace(recipe, dimensions=size))
-            variants[f"paper's recipe, {size} dimensions"] = paper
-        compared = {"weightings": ["uniform", "threshold"], "held_back": False}
-        table = Table(f"{title}, paper's recipe", estimator, variants, {}, compared)
+        variants = {
+            f"paper's recipe, {size} dimensions": changed(
+                estimator, recipe=replace(recipe, dimensions=size)
+            )
+            for size in options.sizes or [10]
+        }
+        rivals = {"weightings": ["uniform", "threshold", "class_weights"], "held_back": False}
+        table = Table(f"{title}, paper's recipe", tuned, variants, {}, rivals)
     else:
-        variants["moew, no offset"] = estimator
-        compared = {"weightings": ["uniform", "moew", "threshold", "class_weights"]}
-        peers = partial(wine.stretched, estimator)
-        table = Table(title, tuned, variants, {}, compared | {"held_back": False}, peers)
+        variants, peers = {"moew, no offset": estimator}, partial(wine.stretched, estimator)
+        table = Table(title, tuned, variants, {}, AGAINST_RIVALS, peers)
     return [table], partial(wine.split, wine.load(options.wine_file))
+
+
+def budget(options: argparse.Namespace) -> dict[str, int]:
+    return dict(zip(("n_batches", "batch_size"), options.networks, strict=True))
 
 
 EXPERIMENTS = {
@@ -158,6 +165,9 @@ def main() -> None:
     parser.add_argument("--paper", action="store_true", help="the paper's recipe")
     parser.add_argument("--repeats", type=int, default=3, help="the paper takes 100")
     parser.add_argument("--sizes", type=int, nargs="+", help="hidden units, or embedding sizes")
+    parser.add_argument(
+        "--networks", type=int, nargs=2, default=[10, 20], help="batches, and networks in each"
+    )
     parser.add_argument("--save", type=Path, help="a file to keep scores in, and to resume from")
     parser.add_argument("--wine-file", type=Path, default=sample, help="Kaggle's wine reviews")
     options = parser.parse_args()

@@ -29,7 +29,7 @@ class Table:
     variants
         Further estimators, by name.
     peers
-        Gives the rows of other libraries' methods on one split.
+        Gives the rows of other methods on one split, given its seed.
     """
 
     title: str
@@ -37,7 +37,7 @@ class Table:
     variants: Mapping[str, BaseMOEW] = field(default_factory=dict)
     measures: Mapping[str, Objective] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=lambda: {"held_back": False})
-    peers: Callable[[Splits], list[Row]] = lambda splits: []
+    peers: Callable[[Splits, int], list[Row]] = lambda splits, seed: []
 
     def rows(self, splits: Splits, seed: int) -> list[Row]:
         def scores(estimator: BaseMOEW, **options: Any) -> list[Row]:
@@ -47,7 +47,8 @@ class Table:
         rows = scores(self.estimator, **self.options)
         for name, variant in self.variants.items():
             rows += [row | {"weighting": name} for row in scores(variant, weightings=["moew"])]
-        return [row | {"table": self.title, "repeat": seed} for row in rows + self.peers(splits)]
+        rows += self.peers(splits, seed)
+        return [row | {"table": self.title, "repeat": seed} for row in rows]
 
 
 def run(

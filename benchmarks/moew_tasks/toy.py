@@ -15,7 +15,7 @@ def true_probability(X: np.ndarray) -> np.ndarray:
     return expit(8 * (np.sqrt(X[:, 0]) + X[:, 1] ** 3 - 1.05))
 
 
-def best_possible(splits: tuple[Split, Split, Split]) -> list[dict[str, Any]]:
+def best_possible(splits: tuple[Split, Split, Split], seed: int) -> list[dict[str, Any]]:
     scores = [OBJECTIVE(split.y, true_probability(split.X)) for split in splits[1:]]
     return [{"weighting": "true probabilities", "validation": scores[0], "test": scores[1]}]
 

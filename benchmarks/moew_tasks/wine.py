@@ -31,7 +31,9 @@ def load(path: Path) -> Split:
     return Split(np.column_stack([table["points"], *flags]), np.log(table["price"].to_numpy()))
 
 
-def stretched(estimator: BaseMOEW, splits: tuple[Split, Split, Split]) -> list[dict[str, Any]]:
+def stretched(
+    estimator: BaseMOEW, splits: tuple[Split, Split, Split], seed: int
+) -> list[dict[str, Any]]:
     """The unweighted model's predictions, shifted and stretched: is that all that weights do?
 
     Choosing on the test rows is no method. It shows the most that any such change could give.
