@@ -3,6 +3,8 @@
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, islice
+from operator import length_hint
 from typing import Any
 
 import numpy as np
@@ -14,20 +16,21 @@ from sklearn.utils import check_random_state
 from tqdm.auto import tqdm
 
 from moew.estimators import BaseMOEW, objective_of
-from moew.objectives import SubjectTo
+from moew.halves import CUTS, bias_and_error, describes_whole, half_scores, ids_of_test_rows
+from moew.objectives import Objective, PrecisionAtRecall, SubjectTo
 from moew.objectives.base import MINUS_RATE, RATE, UNBOUNDED, ObjectiveLike, Range, as_objective
+from moew.objectives.wrappers import map_parts
 from moew.rivals import SIMPLEST_FIRST, weightings_for, with_weighting
 from moew.run import Run
-from moew.splits import Split, hold_out
+from moew.splits import Array, Split, hold_out
 from moew.tabular import fingerprints
 
-# Nadeau and Bengio's correction suits a fixed model. Much of a paired difference's spread comes
-# from the search instead, and averages out over repeats. This share was set by simulation.
-SHARED_BY_DIFFERENCES = 0.5
 HELD_BACK_SHARE = 1 / 3
 SURE_ENOUGH = 0.9  # That the best beats uniform weights, for any change to be recommended.
 CLOSE_ENOUGH = 0.5  # Standard errors behind the best, for a simpler weighting to be preferred.
 REUSED_SHARE = 0.25  # Independent samples of discrete data have a few equal rows too.
+
+Splits = tuple[Split, Split, Split]
 
 
 @dataclass(frozen=True)
@@ -49,15 +52,19 @@ class Comparison:
         A ``repeat``, a ``weighting`` and the scores of one finished search.
     overlap : float
         Test rows over the other rows, where the repeats redivide one data set. It widens the
-        intervals to allow for the luck of that one sample. 0 suits independent repeats.
+        intervals of scores that have no ``halves``. 0 suits independent repeats.
     ranges : dict
         The lowest and highest possible value of each measure, which no interval passes. Without
         one, scores that all lie between 0 and 1, or between −1 and 0, are taken for rates.
+    halves : list of dict
+        For each of ``rows``, its test scores on the same random halves of the data set. Intervals
+        are then for what these very models score, on average, on the population.
     """
 
     rows: list[dict[str, Any]]
     overlap: float = 0.0
     ranges: Mapping[str, Range] = field(default_factory=dict)
+    halves: Sequence[Mapping[str, Array]] = field(default=(), repr=False, compare=False)
 
     @property
     def weightings(self) -> list[str]:
@@ -85,7 +92,8 @@ class Comparison:
     def score(self, weighting: str, measure: str = "test") -> Interval:
         """One weighting's mean score."""
         values = list(self._by_repeat(weighting, measure).values())
-        return repeat_interval(values, self.overlap, self._range(measure))
+        halves = list(self._halves(weighting, measure).values())
+        return self._interval(values, halves, self._range(measure))
 
     def gain(
         self, weighting: str = "moew", over: str = "uniform", measure: str = "test"
@@ -94,11 +102,9 @@ class Comparison:
         ours, theirs = self._by_repeat(weighting, measure), self._by_repeat(over, measure)
         low, high = self._range(measure)
         differences = [ours[repeat] - theirs[repeat] for repeat in ours]
-        return self.difference(differences, (low - high, high - low))
-
-    def difference(self, differences: ArrayLike, ends: Range = UNBOUNDED) -> Interval:
-        """The mean of any paired difference between two weightings, given for each repeat."""
-        return repeat_interval(differences, SHARED_BY_DIFFERENCES * self.overlap, ends)
+        first, second = self._halves(weighting, measure), self._halves(over, measure)
+        halves = [first[repeat] - second[repeat] for repeat in first if second]
+        return self._interval(differences, halves, (low - high, high - low))
 
     def summary(self) -> list[dict[str, Any]]:
         """A row for each weighting: its mean scores, and its paired test gain over uniform."""
@@ -111,6 +117,22 @@ class Comparison:
                 | {"gain": gain.mean, "gain_low": gain.low, "gain_high": gain.high}
             )
         return table
+
+    def _interval(self, values: list[float], halves: list[Array], ends: Range) -> Interval:
+        if len(halves) < 2:
+            return repeat_interval(values, self.overlap, ends)
+        mean, (bias, error) = np.mean(values), bias_and_error(np.array(values), np.array(halves))
+        return _around(float(mean), stdtrit(CUTS, 0.975) * error, ends, bias)
+
+    def _halves(self, weighting: str, measure: str) -> dict[int, Array]:
+        """By repeat, or empty if they cannot give this score an interval."""
+        found = {
+            row["repeat"]: halves[measure]
+            for row, halves in zip(self.rows, self.halves, strict=False)
+            if row["weighting"] == weighting and measure in halves
+        }
+        scores = np.array(list(self._by_repeat(weighting, measure).values()))
+        return found if found and describes_whole(scores, np.array(list(found.values()))) else {}
 
     def _range(self, measure: str) -> Range:
         if measure in self.ranges:
@@ -147,7 +169,8 @@ def held_back_score(trial: Run, held: Split) -> float:
     """A trial's winner on the rows held back from it, or NaN if they are too few to score.
 
     So few rows would meet a tight limit only by luck, or by flagging nobody. So a limit is judged
-    where the search met it, and only the main objective on these.
+    where the search met it, and only the main objective on these. Precision is taken at exactly
+    its recall, so that no model is recommended for missing that.
     """
     objective = trial.objective
     if isinstance(objective, SubjectTo):
@@ -155,14 +178,18 @@ def held_back_score(trial: Run, held: Split) -> float:
             return found
         objective = as_objective(objective.objective)
     try:
-        return trial.evaluate(objective, held)
+        return trial.evaluate(map_parts(objective, _at_exact_recall), held)
     except ValueError:
         return np.nan
 
 
+def _at_exact_recall(part: Objective) -> Objective:
+    return replace(part, exact=True) if type(part) is PrecisionAtRecall else part
+
+
 def compare(
     estimator: BaseMOEW,
-    splits: Iterable[tuple[Split, Split, Split]],
+    splits: Iterable[Splits],
     *,
     measures: Mapping[str, ObjectiveLike] | None = None,
     weightings: Sequence[str] | None = None,
@@ -178,8 +205,8 @@ def compare(
     ----------
     estimator : MOEWClassifier or MOEWRegressor
     splits : iterable of (Split, Split, Split)
-        As ``random_splits`` gives. If later repeats test on rows that the first one held, the
-        intervals allow for that overlap.
+        As ``random_splits`` gives. If the second repeat tests on rows that the first one held, the
+        intervals allow for the luck of that one sample.
     measures : dict or None
         Further objectives to score the winners by, under their names.
     weightings : sequence of str, or None
@@ -195,26 +222,40 @@ def compare(
     -------
     Comparison
     """
-    rng, rows = check_random_state(estimator.random_state), []
-    first_rows, overlap = np.empty(0), 0.0
-    for repeat, (train, validation, test) in enumerate(
-        tqdm(splits, unit="repeat", disable=not estimator.progress)
+    rng, measures = check_random_state(estimator.random_state), measures or {}
+    count, remaining = length_hint(splits), iter(splits)
+    first_two = list(islice(remaining, 2))
+    overlap = _overlap(*first_two) if len(first_two) == 2 else 0.0
+    rows, halves = [], []
+    for repeat, triple in enumerate(
+        tqdm(
+            chain(first_two, remaining), total=count, unit="repeat", disable=not estimator.progress
+        )
     ):
-        if repeat == 0:
-            weightings = weightings or weightings_for(estimator, train, group_thresholds)
-            first_rows = np.concatenate(
-                [fingerprints(split.given, split.y) for split in (train, validation, test)]
-            )
-        elif np.isin(fingerprints(test.given, test.y), first_rows).mean() > REUSED_SHARE:
-            overlap = len(test) / (len(train) + len(validation))
-        seed = rng.randint(2**31 - 1)
-        for weighting in weightings or ():
+        train, validation, test = triple
+        weightings = weightings or weightings_for(estimator, train, group_thresholds)
+        seed, runs = rng.randint(2**31 - 1), []
+        for weighting in weightings:
             contender = with_weighting(estimator, weighting).set_params(random_state=seed)
-            scores = final_scores(_finished(contender, train, validation), test, measures or {})
-            if held_back and len(weightings or ()) > 1:
+            run = _finished(contender, train, validation)
+            scores = final_scores(run, test, measures)
+            if held_back and len(weightings) > 1:
                 scores["held_back"] = _trial_score(contender, train, validation, seed)
             rows.append({"repeat": repeat, "weighting": weighting, **scores})
-    return Comparison(rows, overlap, known_ranges(objective_of(estimator), measures or {}))
+            if overlap:
+                runs.append(run)
+        if overlap:
+            ids = ids_of_test_rows(triple, np.random.default_rng(seed))
+            halves += half_scores(runs, {"test": run.objective, **measures}, test, ids)
+    return Comparison(rows, overlap, known_ranges(objective_of(estimator), measures), halves)
+
+
+def _overlap(first: Splits, second: Splits) -> float:
+    """Test rows over the other rows if these divide one data set, and otherwise 0."""
+    train, validation, test = second
+    known = np.concatenate([fingerprints(split.given, split.y) for split in first])
+    is_reused = np.isin(fingerprints(test.given, test.y), known).mean() > REUSED_SHARE
+    return len(test) / (len(train) + len(validation)) if is_reused else 0.0
 
 
 def _finished(estimator: BaseMOEW, train: Split, validation: Split) -> Run:
@@ -253,5 +294,10 @@ def repeat_interval(values: ArrayLike, overlap: float, ends: Range) -> Interval:
     if count < 2:
         return Interval(mean, None, None)
     margin = float(stdtrit(count - 1, 0.975) * sample.std(ddof=1) * np.sqrt(1 / count + overlap))
-    low, high = np.clip([mean - margin, mean + margin], *ends).tolist()
+    return _around(mean, margin, ends)
+
+
+def _around(mean: float, margin: float, ends: Range, bias: float = 0) -> Interval:
+    """Kept within the ends, and stretched to hold the mean."""
+    low, high = np.clip([mean - bias - margin, mean - bias + margin], *ends).tolist()
     return Interval(mean, min(low, mean), max(high, mean))

@@ -23,7 +23,7 @@ BACKWARDS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Watched(Objective):
+class Recorded(Objective):
     """A user's own objective, which notes every score that it gives."""
 
     objective: Objective
@@ -58,10 +58,10 @@ def is_perfect(split: Split, output: Array) -> bool:
     return np.bincount(split.y).min() >= 10 and AUC()(split.y, output) >= NEARLY_PERFECT
 
 
-def never_varied(watched: list[Watched], scores: list[float]) -> Iterator[str]:
+def never_varied(recorded: list[Recorded], scores: list[float]) -> Iterator[str]:
     """A message if all the candidates got one score, from the whole objective or a term of it."""
     # A resumed search has not seen each term's earlier scores, but it knows their sums.
-    series = [(f"objective's term {each.name}", each.scores) for each in watched]
+    series = [(f"objective's term {each.name}", each.scores) for each in recorded]
     for name, values in [("objective", scores), *series]:
         if len(values) >= len(scores) > 1 and len(set(values)) == 1:
             yield (

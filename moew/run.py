@@ -67,7 +67,7 @@ class Run:
         self._rule: DecisionRule | None = None  # The best model's.
         self._best: Model | None = None
         self._errors: list[str | None] = []
-        self._watched: list[diagnostics.Watched] = []
+        self._recorded: list[diagnostics.Recorded] = []
         self._trainer = make_trainer(model, train, recipe, stopping)
         self.uses_training_rows = (
             defaults.choose_training_rows(
@@ -77,7 +77,7 @@ class Run:
             else bool(state.get("uses_training_rows", False))
         )
         rows = with_rows_of(validation, train) if self.uses_training_rows else validation
-        self._scorer = map_parts(self.objective, self._watch).bind(rows, train)
+        self._scorer = map_parts(self.objective, self._record).bind(rows, train)
         pools = threshold == "by_group" and recipe.training_rows is None
         pools = pools and defaults.may_pool(self.objective, model, importance, train, validation)
         self._tuner = Tuner(threshold, self.objective, self._scorer, rows, train, validation, pools)
@@ -132,6 +132,11 @@ class Run:
         return self._rule
 
     @property
+    def predictions(self) -> Predictions:
+        """The best model with its thresholds, as an objective gets it."""
+        return Predictions(_outputs(self.model), self.decision_rule, self._tuner.follows)
+
+    @property
     def alpha(self) -> Array:
         return np.array(self.search.alphas[self.search.best_index or 0])
 
@@ -176,15 +181,17 @@ class Run:
         elif search.best_index >= first:
             self._best, self._rule = models[search.best_index - first], None
         if self.done:
-            for message in self._doubts():
+            for message in self._warnings():
                 warnings.warn(message, stacklevel=2)
 
     def evaluate(self, objective: ObjectiveLike, split: Split) -> float:
         """The best model's score by any objective, on any rows."""
         encoded = encode_labels(split, self.train.classes, split.name)
-        coded = with_right_coding(objective, self.validation, self.train, is_maximised=False)
-        predictions = Predictions(_outputs(self.model), self.decision_rule, self._tuner.follows)
-        return float(coded.bind(encoded, self.train)(predictions))
+        return float(self.coded(objective).bind(encoded, self.train)(self.predictions))
+
+    def coded(self, measure: ObjectiveLike) -> Objective:
+        """The measure, set to get the labels that it was written for."""
+        return with_right_coding(measure, self.validation, self.train, is_maximised=False)
 
     def state(self) -> dict[str, Any]:
         """Named arrays, ready for ``numpy.savez``."""
@@ -200,11 +207,11 @@ class Run:
             **(self._best.to_arrays() if self._best else {}),
         }
 
-    def _watch(self, part: Objective) -> Objective:
+    def _record(self, part: Objective) -> Objective:
         if not is_custom(part):
             return part
-        self._watched.append(diagnostics.Watched(part))
-        return self._watched[-1]
+        self._recorded.append(diagnostics.Recorded(part))
+        return self._recorded[-1]
 
     def _attempt(self, model: Model) -> tuple[float, Exception | None]:
         output = _outputs(model)
@@ -218,7 +225,7 @@ class Run:
             return np.nan, error
         return score, None if np.isfinite(score) else ValueError(f"The score was {score}.")
 
-    def _doubts(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         """What the user should know about a search that has ended."""
         if failures := [error for error in self._errors if error]:
             yield (
@@ -228,10 +235,10 @@ class Run:
         split, output = self.validation, self.model.output(self.validation.given)
         if diagnostics.is_perfect(split, output):
             yield diagnostics.LEAK
-        if not (self._watched and self.search.radius):
+        if not (self._recorded and self.search.radius):
             return
         scores = [score for score in self.search.scores if score is not None]
-        yield from diagnostics.never_varied(self._watched, scores)
+        yield from diagnostics.never_varied(self._recorded, scores)
         if isinstance(self.objective, Function) and rewards_mistakes(
             self.objective, split, self.train
         ):

@@ -17,7 +17,7 @@ from moew.objectives.decisions import (
     Rule,
     ShiftedThresholds,
 )
-from moew.objectives.wrappers import WithTrainingRows, is_custom, parts_of, with_rows_of
+from moew.objectives.wrappers import WithTrainingRows, parts_of, with_rows_of
 from moew.splits import Array, Split
 
 Tuning = Literal["fixed", "tuned", "by_group"]
@@ -29,9 +29,9 @@ OFFSET_STEPS = np.geomspace(1.0, 0.05, 300)
 
 
 def rule_of(objective: Objective) -> Rule:
-    """The first rule that a built-in term names, other than even odds."""
-    rules = (getattr(part, "rule", None) for part in parts_of(objective) if not is_custom(part))
-    return next((rule for rule in rules if rule not in (None, EVEN_ODDS)), EVEN_ODDS)
+    """The first rule that a term has as its ``rule``, other than even odds."""
+    rules = (getattr(part, "rule", None) for part in parts_of(objective))
+    return next((r for r in rules if isinstance(r, Rule) and r != EVEN_ODDS), EVEN_ODDS)
 
 
 def can_tune(objective: Objective, tuning: Tuning, train: Split) -> bool:
@@ -94,7 +94,7 @@ class Tuner:
         if self._tuning == "by_group":
             return self._group_thresholds(output)
         if self._tuning == "fixed":
-            return rule.fit(output, self._rows, self._train)
+            return rule.fit(output, self._rule_rows, self._train)
 
         def score(candidate: DecisionRule) -> float:
             return float(np.nan_to_num(self._scorer(Predictions(output, candidate)), nan=-np.inf))
@@ -106,6 +106,14 @@ class Tuner:
             return _best_along(values, lambda value: DecisionRule(just_below(value)), score)
         residuals = self._rows.y - values
         return _best_along(residuals, lambda value: DecisionRule(offsets=(value,)), score)
+
+    @cached_property
+    def _rule_rows(self) -> Split:
+        """A rule is set on the rows that its term is scored on, or a search could game it."""
+        pooled = (part for part in parts_of(self._objective) if isinstance(part, WithTrainingRows))
+        if self.follows != EVEN_ODDS and self.follows in map(rule_of, pooled):
+            return with_rows_of(self._validation, self._train)
+        return self._rows
 
     @cached_property
     def _group_scorer(self) -> tuple[Split, Scorer]:

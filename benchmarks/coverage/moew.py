@@ -1,7 +1,8 @@
 """Do `moew.compare`'s intervals hold what its models score on the population?
 
 A study is one sample, redivided ten times as the MOEW job does. The truth is the mean score of
-those same winners on a fresh sample so large that its own error hardly counts.
+those same winners, each with its own thresholds, on a fresh sample so large that its own
+error hardly counts.
 """
 
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from analysis.statistics.intervals import ConfidenceInterval
 from moew import MOEWClassifier, Split, compare, random_splits
 from moew.objectives import Accuracy, NegFPRGap, Objective, PositiveRate, PrecisionAtRecall, Scorer
 
-CASES, POPULATION = 2_000, 30_000
+CASES, POPULATION = 2_000, 60_000
 OBJECTIVE = Accuracy() + 0.5 * NegFPRGap()
 MEASURES = {"accuracy": Accuracy(), "gap": -1 * NegFPRGap(), "positive rate": PositiveRate()}
 
@@ -47,10 +48,9 @@ def _study(
         for name, measure in {"test": objective, **measures}.items()
     }
     seed = int(random.integers(2**31))
-    stratify = not isinstance(objective, PrecisionAtRecall)  # As in the job.
     comparison = compare(
         MOEWClassifier(objective, n_batches=4, random_state=seed),
-        random_splits(sample.X, sample.y, side=sample.side, stratify=stratify, random_state=seed),
+        random_splits(sample.X, sample.y, side=sample.side, stratify=True, random_state=seed),
         measures={**measures, **truths},
         weightings=["uniform", "moew"],
         held_back=False,

@@ -8,7 +8,7 @@ from scipy.special import expit
 from moew import Split
 from moew.objectives import PrecisionAtRecall
 
-OBJECTIVE = PrecisionAtRecall(0.95)
+OBJECTIVE = PrecisionAtRecall(0.95, exact=True)  # The paper's measure, of the ranking.
 
 
 def true_probability(X: np.ndarray) -> np.ndarray:

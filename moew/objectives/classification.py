@@ -17,7 +17,7 @@ def predicted_class(output: Array) -> Array:
 
 @dataclass(frozen=True)
 class Accuracy(Objective):
-    """The share of right decisions: the likeliest class, or for two classes those of ``rule``."""
+    """The share of right decisions: the model's own, or for two classes those of ``rule``."""
 
     rule: Rule | None = None
 
@@ -143,10 +143,10 @@ class CostPerWrongImpression(Objective):
 
 
 def _bind_mistakes(rule: Rule | None, split: Split, train: Split) -> Callable[[Predict], Array]:
-    if rule is None:
+    if rule is None and (split.classes is None or len(split.classes) > 2):
         truth = _class_indices(split)
         return lambda predict: predicted_class(predict(split)) != truth
-    positive, decide = positives(split), rule.bind(split, train)
+    positive, decide = positives(split), (rule or EVEN_ODDS).bind(split, train)
     return lambda predict: np.abs(decide(predict) - positive)
 
 

@@ -1,8 +1,8 @@
 """Rules that say which rows a two-class model should flag.
 
 A search sets its objective's rule once for each candidate, as thresholds that the model keeps, and
-every split is scored by those. In a direct call there is no model, so the rule is set on the rows
-given.
+every split is scored by those, also in terms that name no rule. In a direct call there is no model,
+so the rule is set on the rows given.
 """
 
 from abc import ABC, abstractmethod
@@ -30,7 +30,7 @@ class Rule(ABC):
         """A function that gives 1 for each flagged row of ``split``, and otherwise 0."""
 
         def decide(predict: Predict) -> Array:
-            if isinstance(predict, Predictions) and predict.follows == self:
+            if isinstance(predict, Predictions) and self in (predict.follows, EVEN_ODDS):
                 return predict.decisions(split).astype(float)
             return self._flag(predict, split, train)
 
@@ -86,9 +86,14 @@ class Recall(Rule):
         check_share(self.share)
 
     def fit(self, predict: Predict, split: Split, train: Split) -> DecisionRule:
-        return DecisionRule(just_below(self.lowest_flagged(predict(split)[positives(split)])))
+        return DecisionRule(just_below(self._lowest_flagged(predict(split), split)))
 
-    def lowest_flagged(self, of_positives: Array) -> float:
+    def _flag(self, predict: Predict, split: Split, train: Split) -> Array:
+        output = predict(split)  # In a direct call it need not be a probability.
+        return (output >= self._lowest_flagged(output, split)).astype(float)
+
+    def _lowest_flagged(self, output: Array, split: Split) -> float:
+        of_positives = output[positives(split)]
         needed = max(1, ceil(self.share * len(of_positives) - 1e-9))
         return np.partition(of_positives, -needed)[-needed]
 
@@ -108,7 +113,7 @@ class ShiftedThresholds(Rule):
 
     def fit(self, predict: Predict, split: Split, train: Split) -> DecisionRule:
         negatives = Negatives(predict(train), train)
-        return negatives.rule(1 - np.quantile(negatives.standings(), 1 - self.share))
+        return negatives.rule(1 - np.quantile(negatives.percentiles(), 1 - self.share))
 
 
 class Negatives:
@@ -128,7 +133,7 @@ class Negatives:
         self._everyone = _curve(output[negative])
         self._curves = {name: _curve(own[name]) for name in self.sizes}
 
-    def standings(self) -> Array:
+    def percentiles(self) -> Array:
         """For each row, the share of its own group's negatives that it outscores."""
         shares, (names, codes) = np.empty(len(self._output)), self._split.group_codes
         for code, name in enumerate(names):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from moew.objectives.base import RATE, Objective, Predict, Scorer, numbers, positives
+from moew.objectives.classification import Precision
 from moew.objectives.decisions import Coverage, Recall, Rule, check_share
 from moew.splits import Split
 
@@ -29,11 +30,13 @@ class AUC(Objective):
 class PrecisionAtRecall(Objective):
     """Precision at the highest threshold that finds ``recall`` of the positives.
 
-    Each split is scored at its own threshold, since at a fixed one a model could gain precision by
-    missing the recall. The model keeps the threshold of the validation rows.
+    The model keeps the threshold of the validation rows, and all rows are scored by its decisions.
+    On new rows their recall may be lower or higher. With ``exact``, each split is cut where it has
+    just that recall: a measure of the ranking, as AUC is, and not of any model's decisions.
     """
 
     recall: float = 0.95
+    exact: bool = False
 
     score_range = RATE
 
@@ -45,16 +48,12 @@ class PrecisionAtRecall(Objective):
         return Recall(self.recall)
 
     def bind(self, split: Split, train: Split) -> Scorer:
-        positive = positives(split)
-        if not positive.any():
+        if not positives(split).any():
             raise ValueError(f"Recall is undefined: the {split.name} data has no positives.")
-        rule = self.rule
-
-        def score(predict: Predict) -> float:
-            output = predict(split)
-            return positive[output >= rule.lowest_flagged(output[positive])].mean()
-
-        return score
+        precision = Precision(self.rule).bind(split, train)
+        if self.exact:  # A bare function of the rows brings no thresholds with it.
+            return lambda predict: precision(lambda rows: predict(rows))
+        return precision
 
 
 @dataclass(frozen=True)

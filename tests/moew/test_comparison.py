@@ -15,6 +15,7 @@ from moew import (
     random_splits,
     with_weighting,
 )
+from moew.comparison import held_back_score
 from moew.objectives import (
     AUC,
     Accuracy,
@@ -99,6 +100,13 @@ def test_a_search_that_only_fits_the_luck_of_validation_is_not_recommended():
     assert comparison.recommended() == "uniform"
 
 
+def test_no_model_is_recommended_for_the_precision_of_a_missed_recall():
+    train, validation, held = splits()[0]
+    trial = finish(MOEWClassifier(PrecisionAtRecall(0.8), random_state=0).start(train, validation))
+    exact = PrecisionAtRecall(0.8)(held.y.astype(int), trial.model.output(held.X))
+    assert held_back_score(trial, held) == exact != trial.evaluate(trial.objective, held)
+
+
 def test_only_the_winner_meets_the_test_rows():
     scored = []
 
@@ -135,7 +143,7 @@ def test_baselines_train_as_many_random_models_with_fixed_weights(weighting):
         model=LogisticRegression(), importance=lambda X, y: 1 + y, n_batches=2, batch_size=3
     )
     run = finish(with_weighting(estimator, weighting).start(train, validation))
-    expected = 1.0 + train.y * (weighting == "importance")
+    expected = 1.0 + train.y if weighting == "importance" else np.ones(len(train))
     assert len(run.history) == 6
     assert run.sample_weight == pytest.approx(expected / expected.mean())
 
@@ -150,16 +158,67 @@ def test_intervals_are_paired_by_repeat():
     assert Comparison(rows[:1]).score("uniform") == Interval(0.9, None, None)
 
 
-def test_repeats_that_share_rows_get_wider_intervals_than_fresh_samples():
-    estimator, rng = MOEWClassifier(random_state=0), np.random.default_rng(0)
-    shared = compare(estimator, splits(5), weightings=["uniform"])
-    assert shared.overlap == pytest.approx(1 / 3, abs=0.01)
-    scores, interval = [row["test"] for row in shared.rows], shared.score("uniform")
-    error = np.std(scores, ddof=1) * np.sqrt(1 / 5 + shared.overlap)
-    assert interval.high - interval.mean == pytest.approx(stats.t.ppf(0.975, 4) * error)
+def plain(parts, **measures):
+    return compare(MOEWClassifier(random_state=0), parts, weightings=["uniform"], measures=measures)
 
+
+def reach(interval):
+    return (interval.high - interval.low) / 2
+
+
+@pytest.mark.parametrize("decimals", [0, 9])  # With none, most rows have hundreds of equals.
+def test_the_luck_of_the_sample_stays_in_an_interval_even_if_splits_are_stratified(decimals):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1600, 1)).round(decimals)
+    y = X[:, 0] + rng.normal(size=1600) > 0
+    parts = random_splits(X, y, repeats=20, stratify=True, random_state=0)
+    comparison = plain(parts, rate=lambda y, output: y.mean())
+    assert len({row["rate"] for row in comparison.rows}) == 1
+    error = 0.5 * np.sqrt(1 / 1600 + (1 / 400 - 1 / 1600) / 20)
+    assert reach(comparison.score("uniform", "rate")) == pytest.approx(2.09 * error, rel=0.4)
+
+
+def test_how_the_models_differ_between_repeats_is_no_error():
+    class Shifted(Objective):
+        def bind(self, split, train):
+            shift = np.random.default_rng(train.side["row"]).normal()
+            return lambda predict: shift + predict(split).mean()
+
+    comparison = plain(splits(5), shifted=Shifted(), level=lambda y, output: output.mean())
+    shifted, level = (comparison.score("uniform", key) for key in ("shifted", "level"))
+    assert reach(shifted) == pytest.approx(reach(level))
+
+
+def test_fresh_samples_get_students_interval():
+    rng = np.random.default_rng(0)
     fresh = [[Split(rng.normal(size=(40, 2)), np.arange(40) % 2) for _ in "abc"] for _ in "abc"]
-    assert compare(estimator, fresh, weightings=["uniform"]).overlap == 0
+    independent = plain(fresh)
+    expected = stats.ttest_1samp([row["test"] for row in independent.rows], 0).confidence_interval()
+    assert independent.score("uniform").low == pytest.approx(expected.low)
+
+
+def test_an_interval_allows_for_a_gap_looking_larger_on_few_rows():
+    rng = np.random.default_rng(0)
+    X, groups = rng.normal(size=(2000, 1)), rng.integers(6, size=2000)
+    y = X[:, 0] + rng.normal(size=2000) > 0
+    parts = random_splits(X, y, side={"groups": groups}, random_state=0)
+    gap = plain(parts, gap=-1 * NegFPRGap()).score("uniform", "gap")
+    assert gap.mean > 0.12
+    assert gap.low == 0  # The groups are alike.
+
+
+def test_scores_that_halves_cannot_measure_take_nadeau_and_bengios_interval():
+    rated = Split(np.array([[0.0, 0], [1.0, 1]]), np.zeros(2))
+
+    class OnOwnRows(Objective):
+        def bind(self, split, train):
+            return lambda predict: predict(rated).mean() + predict(split).mean()
+
+    comparison = plain(splits(5), own=OnOwnRows(), total=lambda y, output: 2.0 * output @ y)
+    for key in ("own", "total"):
+        error = np.std([row[key] for row in comparison.rows], ddof=1) * np.sqrt(1 / 5 + 1 / 3)
+        expected = stats.t.ppf(0.975, 4) * error
+        assert reach(comparison.score("uniform", key)) == pytest.approx(expected, rel=0.01)
 
 
 @pytest.mark.filterwarnings("ignore:The")

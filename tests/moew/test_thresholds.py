@@ -6,18 +6,33 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from moew import DecisionRule, MOEWClassifier, MOEWRegressor, Split, final_scores, with_weighting
+from moew import (
+    DecisionRule,
+    MOEWClassifier,
+    MOEWRegressor,
+    Split,
+    final_scores,
+    objectives,
+    with_weighting,
+)
 from moew.objectives import (
     AUC,
     Accuracy,
+    CostPerWrongImpression,
     Coverage,
     NegFPRGap,
     NegWorstClassError,
     NegWorstRelativeError,
     PositiveRate,
+    Precision,
     PrecisionAtRecall,
+    Recall,
     ShiftedThresholds,
+    SubjectTo,
     Threshold,
+    TopShareGrade,
+    TruePositiveRate,
+    WithTrainingRows,
 )
 
 FAIR = Accuracy() + 0.5 * NegFPRGap()
@@ -28,7 +43,8 @@ def sample(seed, rows=600, decimals=9):
     groups = rng.integers(2, size=rows)
     X = np.column_stack([rng.normal(size=rows) + groups, rng.normal(size=rows)]).round(decimals)
     y = (X[:, 0] + rng.normal(size=rows) > 1).astype(int)
-    return Split(X, y, {"groups": np.array(["a", "b"])[groups]})
+    amounts = dict.fromkeys(["costs", "impressions", "grades"], rng.uniform(1, 2, rows))
+    return Split(X, y, {"groups": np.array(["a", "b"])[groups], **amounts})
 
 
 def fitted(estimator, train, validation):
@@ -44,6 +60,7 @@ def fitted(estimator, train, validation):
         (Threshold(0.3), "fixed"),
         (Coverage(0.2), "fixed"),
         (Coverage(0.2), "by_group"),
+        (Recall(0.8), "fixed"),
         (ShiftedThresholds(0.2), "fixed"),
         (Threshold(), "tuned"),
         (Threshold(), "by_group"),
@@ -63,6 +80,73 @@ def test_predict_gives_the_decisions_that_were_scored(rule, threshold, decimals)
     assert alone == decisions[:30].tolist()
     saved = json.loads(json.dumps(model.decision_rule_.to_dict()))
     assert DecisionRule.from_dict(saved) == model.decision_rule_
+
+
+class OwnAccuracy(Accuracy):
+    pass
+
+
+def precision(rows, flagged):
+    return rows.y[flagged].mean()
+
+
+def accuracy(rows, flagged):
+    return (flagged == rows.y).mean()
+
+
+def cost_per_impression(rows, flagged):
+    costs, impressions = rows.side["costs"], rows.side["impressions"]
+    return costs[flagged & (rows.y == 1)].sum() / impressions[flagged & (rows.y == 0)].sum()
+
+
+def gap(rows, flagged):
+    return np.ptp([flagged[(rows.y == 0) & (rows.groups == name)].mean() for name in "ab"])
+
+
+def worst_error(rows, flagged):
+    return max(flagged[rows.y == 0].mean(), 1 - flagged[rows.y == 1].mean())
+
+
+SHARE = Coverage(0.3)
+BY_HAND = [
+    (Accuracy(SHARE), accuracy),
+    (PositiveRate(Recall(0.8)), lambda rows, flagged: flagged.mean()),
+    (Precision(SHARE), precision),
+    (TruePositiveRate(SHARE), lambda rows, flagged: flagged[rows.y == 1].mean()),
+    (NegWorstClassError(SHARE), lambda *given: -worst_error(*given)),
+    (NegFPRGap(SHARE), lambda *given: -gap(*given)),
+    (PrecisionAtRecall(0.8), precision),
+    (CostPerWrongImpression(0.3), cost_per_impression),
+    (TopShareGrade(0.3), lambda rows, flagged: rows.side["grades"][flagged].mean()),
+    (OwnAccuracy(SHARE), accuracy),
+    (Accuracy() + PrecisionAtRecall(0.8), lambda *given: accuracy(*given) + precision(*given)),
+    (PrecisionAtRecall(0.8) + NegFPRGap(), lambda *given: precision(*given) - gap(*given)),
+    (SubjectTo(PrecisionAtRecall(0.8), NegFPRGap(), at_least=-1), precision),
+    (WithTrainingRows(PrecisionAtRecall(0.8)), precision),
+]
+
+
+@pytest.mark.parametrize(("objective", "by_hand"), BY_HAND)
+def test_every_objective_with_a_rule_scores_the_decisions_of_predict(objective, by_hand):
+    train, validation, test = (sample(seed) for seed in range(3))
+    model = fitted(MOEWClassifier(objective), train, validation)
+    run = model.start(train, validation)
+    while not run.done:
+        run.step()
+    scored, flagged = final_scores(run, test, {"accuracy": Accuracy()}), model.predict(test.X) == 1
+    assert scored["test"] == pytest.approx(by_hand(test, flagged), abs=1e-12)
+    assert scored["accuracy"] == pytest.approx(accuracy(test, flagged), abs=1e-12)
+
+
+def test_no_objective_with_a_rule_is_left_untested():
+    ruled = {kind for kind in vars(objectives).values() if hasattr(kind, "rule")}
+    assert ruled <= {type(objective) for objective, _ in BY_HAND}
+
+
+def test_a_rule_is_set_on_the_training_rows_too_if_they_are_scored():
+    train, validation = sample(0), sample(1)
+    model = fitted(MOEWClassifier(WithTrainingRows(Precision(SHARE))), train, validation)
+    assert model.predict(np.vstack([train.X, validation.X])).mean() == 0.3
 
 
 def test_a_share_and_a_recall_are_met_on_the_validation_rows():

@@ -37,19 +37,31 @@ def _direction(row: Row, key: str) -> int:
     return Estimates([row], key).direction(row)
 
 
-def _is_advised(chosen: Row) -> bool:
+def _gains(result: Result, row: Row) -> bool:
+    """Clearly, over the plain model. Precision that comes of a lower recall is no gain."""
+    exact = _measured(result, "exact_precision").get(row["weighting"])
+    if exact and chosen_terms(result.parameters) == ["precision_at_recall"]:
+        return min(_direction(row, "gain"), _direction(exact, "change")) > 0
+    return _direction(row, "gain") > 0
+
+
+def _measured(result: Result, key: str) -> dict[str, Row]:
+    return by_weighting([row for row in result.tables["measures"] if row["measure"] == key])
+
+
+def _is_advised(result: Result, chosen: Row) -> bool:
     """Whether the test cases bear the recommendation out."""
-    return _direction(chosen, "gain") > 0 and _direction(chosen, "lead") <= 0
+    return _gains(result, chosen) and _direction(chosen, "lead") <= 0
 
 
 def _verdict(result: Result, chosen: Row) -> str:
     rows, name = by_weighting(result.tables["comparison"]), spoken(result, chosen)
     if chosen["gain_low"] is None:
         return "One repeat cannot show whether MOEW helped"
-    if not _is_advised(chosen):
-        if _direction(chosen, "lead") > 0 and _direction(rows["moew"], "gain") > 0:
+    if not _is_advised(result, chosen):
+        if _direction(chosen, "lead") > 0 and _gains(result, rows["moew"]):
             return f"Validation cases favour {name}, though MOEW did better on test cases"
-        if any(_direction(row, "gain") > 0 for row in rows.values()):
+        if any(_gains(result, row) for row in rows.values()):
             return f"Validation cases favour {name}, but test cases do not settle it"
         return "The weights add nothing clear, and nor does anything simpler"
     if chosen["weighting"] != "moew":
@@ -67,11 +79,15 @@ def _scores(result: Result, chosen: Row) -> str:
     rows, spec = by_weighting(result.tables["comparison"]), f"z,.{decimals(result)}f"
     shown = rows["moew"] if chosen["weighting"] == "uniform" else chosen
     ours, plain = (_number(sign(result) * row["test"], spec) for row in (shown, rows["uniform"]))
-    whose = "" if _is_advised(chosen) else f" with {spoken(result, shown)},"
-    return (
+    whose = "" if _is_advised(result, chosen) else f" with {spoken(result, shown)},"
+    said = (
         f"on held-out cases, {objective_name(result)} was {ours}{whose} against {plain} for the "
         f"plain model{' (lower is better)' if sign(result) < 0 else ''}"
     )
+    if recalls := _measured(result, "recall"):
+        found, usual = (recalls[name]["test"] for name in (shown["weighting"], "uniform"))
+        said += f", and their recalls were {found:.1%} and {usual:.1%}"
+    return said
 
 
 def _under_limit(result: Result, chosen: Row) -> str:
@@ -89,7 +105,7 @@ def _under_limit(result: Result, chosen: Row) -> str:
 
 
 def _moved(result: Result, key: str, weighting: str) -> str:
-    rows = by_weighting([row for row in result.tables["measures"] if row["measure"] == key])
+    rows = _measured(result, key)
     before, after = (_number(rows[name]["test"], "z,.3f") for name in ("uniform", weighting))
     return f"the {TERMS[key].name} from {before} to {after}"
 
@@ -109,7 +125,7 @@ def _harms(result: Result) -> str:
         names[0] += f" ({own[0]['rate']:.0%}, up from {own[0]['uniform']:.0%})"
         parts.append(f"more {ERRORS[measure]} for {listed(names)}")
     chosen = recommended(result)
-    is_named = _is_advised(chosen) or "limit_met" in chosen
+    is_named = _is_advised(result, chosen) or "limit_met" in chosen
     subject = "That" if is_named else f"Using {spoken(result, chosen)}"
     if is_one_column:
         subject = f"By “{titles[rises[0]['column']]}”, {subject[0].lower()}{subject[1:]}"

@@ -1,57 +1,57 @@
 """What each model does to each group's errors, whether or not the objective compares them."""
 
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.groups import FEWEST_TO_COMPARE, OTHER, Groups, as_levels, level_sizes
 from analysis.jobs.results import Row
-from analysis.kinds.moew.tables import p_value
 from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.problem import Problem
-from moew import Comparison, Run
+from analysis.statistics.intervals import Effect
+from moew import Run, Split
 from survey.rules.columns import Column
 
-CELL = ["column", "group", "measure"]
 MOST_OTHERS_LISTED = 6
 STEADY_NEGATIVES = 20
 
 
-def error_rates(problem: Problem, runs: Mapping[str, Run]) -> Iterator[Row]:
-    """On one repeat's test cases, by the job's own groups and by every protected column."""
+def mistakes(test: Split, runs: Mapping[str, Run]) -> dict[str, np.ndarray]:
+    """Each test case's `row` and `outcome`, and whether each weighting's model gets it wrong."""
+    wrong = {name: run.predictions.decisions(test) != test.y for name, run in runs.items()}
+    return {"row": test.side["row"], "outcome": test.y, **wrong}
+
+
+def changes(problem: Problem, repeats: list[dict[str, Any]], weighting: str) -> Iterator[Row]:
+    """Error rates on test cases, by the job's own groups and by every protected column.
+
+    `repeats` holds each one's `mistakes`.
+    """
     if problem.task != "binary":
         return
-    test, chosen = problem.test, problem.parameters.get("groups")
-    wrong = {
-        name: run.decision_rule.decide(run.model.output(test.X), test) != test.y
-        for name, run in runs.items()
-    }
+    tested = pd.concat(map(pd.DataFrame, repeats), ignore_index=True)
     for column in problem.work.columns.values():
-        if column.name != chosen and not column.protected:
+        if column.name != problem.parameters.get("groups") and not column.protected:
             continue
         for group, members in _members(problem.cases, column).items():
             for measure, outcome in (("fpr", 0), ("fnr", 1)):
-                if (own := members[test.side["row"]] & (test.y == outcome)).any():
-                    cell = dict(zip(CELL, (column.name, group, measure), strict=True))
-                    yield cell | {name: rows[own].mean() for name, rows in wrong.items()}
+                own = tested[members[tested["row"]] & (tested["outcome"] == outcome)]
+                if len(own):
+                    cell = {"column": column.name, "group": group, "measure": measure}
+                    yield cell | _change(own, weighting, is_repeated=len(repeats) > 1)
 
 
-def changes(rates: list[Row], weighting: str, comparison: Comparison) -> Iterator[Row]:
-    """Each rate's mean over the repeats, and how this model changed it from the unweighted one."""
-    frame = pd.DataFrame(rates, columns=[*CELL, "uniform", weighting])
-    for cell, own in frame.groupby(CELL, sort=False):
-        change = comparison.difference(own[weighting] - own["uniform"], (-1, 1))
-        yield {
-            **dict(zip(CELL, cell, strict=True)),
-            **{
-                "weighting": weighting,
-                "uniform": own["uniform"].mean(),
-                "rate": own[weighting].mean(),
-            },
-            **{"change": change.mean, "low": change.low, "high": change.high},
-            "p": p_value(change, len(own)),
-        }
+def _change(tested: pd.DataFrame, weighting: str, *, is_repeated: bool) -> Row:
+    """From the unweighted model's rate. A case that several repeats test is still one case."""
+    differences = tested[weighting].astype(float) - tested["uniform"]
+    by_case = (differences - differences.mean()).groupby(tested["row"]).sum() / len(tested)
+    variance = len(by_case) * by_case.var() if is_repeated else np.nan
+    effect = Effect(differences.mean(), variance, len(by_case) - 1)
+    rates = {"uniform": tested["uniform"].mean(), "rate": tested[weighting].mean()}
+    change = effect.interval().within(-1, 1).cells("change")
+    return {"weighting": weighting, **rates, **change, "p": effect.p_value()}
 
 
 def mark_by_family(rows: list[Row], problem: Problem) -> None:

@@ -68,7 +68,9 @@ MOEW = Kind(
                 "worse. It could call a real gain chance, or a limit that was nearly met no help. "
                 "Its model files lack the thresholds behind their figures. Its advice was too good "
                 "on the training cases, and it could take an outcome in words the wrong way round. "
-                "Its objective of consistency let a proxy for a protected column pass."
+                "Its objective of consistency let a proxy for a protected column pass. Its "
+                "intervals were too wide on some changes and too narrow on others, and its "
+                "precision at a recall was not that of the model’s own decisions."
             ),
             tables=(
                 *("comparison", "measures", "thresholds", "repeats"),

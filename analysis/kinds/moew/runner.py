@@ -8,10 +8,11 @@ import numpy as np
 from analysis.jobs.results import Findings
 from analysis.jobs.work import Work
 from analysis.kinds.moew import downloads, groups, tables, weighting
-from analysis.kinds.moew.contest import Contest, offered
+from analysis.kinds.moew.searches import Searches, offered
 from analysis.kinds.training.estimators import in_plain_words, make_estimator, make_measures
 from analysis.kinds.training.parameters import BUDGETS
 from analysis.kinds.training.problem import Problem, judged_cases, prepare
+from analysis.kinds.training.terms import chosen_terms
 from analysis.trained import TrainedModel
 from moew import Comparison, Run
 from moew.comparison import known_ranges
@@ -32,17 +33,17 @@ def search(work: Work, *, repeat: int, start: int, stop: int) -> dict[str, Any]:
     problem, batches = prepare(work, repeat), BUDGETS[parameters["budget"]][0]
     states = work.output("search", repeat=repeat, stop=start) if start else {}
     with in_plain_words():
-        contest = Contest(problem, states)
+        searches = Searches(problem, states)
         for batch in range(start, stop):
-            contest.step()
-            if (best := contest.runs["moew"].best_score) is not None:
+            searches.step()
+            if (best := searches.runs["moew"].best_score) is not None:
                 work.report(
                     f"Repeat {repeat + 1} of {parameters['repeats']}, batch {batch + 1} of "
                     f"{batches}: the best validation score so far is {best:.4g}."
                 )
         if stop < batches:
-            return contest.states()
-        return _found(contest)
+            return searches.states()
+        return _found(searches)
 
 
 def conclude(work: Work) -> Findings:
@@ -55,15 +56,16 @@ def conclude(work: Work) -> Findings:
     measures, objective = make_measures(problem), objective_of(make_estimator(problem, 0))
     comparison = Comparison(
         [row for found in repeats for row in found["scores"]],
-        overlap=len(problem.test) / (len(problem.train) + len(problem.validation)),
+        overlap=_overlap(problem),
         ranges=known_ranges(objective, measures),
+        halves=[halves for found in repeats for halves in found["halves"]],
     )
     recommended = comparison.recommended(models)
     shown = [name for name in comparison.weightings if name in (*models, "importance")]
     scores = tables.scores(comparison, shown, recommended, models, work.parameters)
-    rates = [row for found in repeats for row in found["error_rates"]]
+    mistakes = [found["mistakes"] for found in repeats]
     by_group = {
-        name: list(groups.changes(rates, name, comparison))
+        name: list(groups.changes(problem, mistakes, name))
         for name in dict.fromkeys([recommended, "moew"])
         if name != "uniform"
     }
@@ -96,7 +98,6 @@ def conclude(work: Work) -> Findings:
             "judged": (judged := len(judged_cases(work))),
             "left_out": len(work.cases) - len(problem.cases) - judged,
             "failed": [row["error"] for f in repeats for row in f["history"] if row["error"]],
-            "overlap": comparison.overlap,
             "suspect": first["suspect"],
             "with_training_rows": sum(found["with_training_rows"] for found in repeats),
             "uniform_best": np.mean([found["uniform_best"] for found in repeats]),
@@ -109,12 +110,20 @@ def conclude(work: Work) -> Findings:
     )
 
 
-def _found(contest: Contest) -> dict[str, Any]:
-    problem, runs = contest.problem, contest.runs
+def _overlap(problem: Problem) -> float:
+    """Test cases over the others. Agreement tests on half of the rated cases."""
+    if "agreement" in chosen_terms(problem.parameters):
+        return 1.0
+    return len(problem.test) / (len(problem.train) + len(problem.validation))
+
+
+def _found(searches: Searches) -> dict[str, Any]:
+    problem, runs = searches.problem, searches.runs
     searched, uniform = runs["moew"], runs["uniform"]
     found = {
-        "scores": contest.scores(),
-        "error_rates": list(groups.error_rates(problem, runs)),
+        "scores": searches.scores(),
+        "halves": searches.halves(),
+        "mistakes": groups.mistakes(problem.test, runs) if problem.task == "binary" else {},
         "history": searched.history,
         "cells": weighting.cell_weights(problem, searched.sample_weight),
         "with_training_rows": searched.uses_training_rows,

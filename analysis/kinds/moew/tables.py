@@ -31,8 +31,8 @@ def scores(
             continue
         own, lead = repeats[repeats["weighting"] == name], comparison.gain(over=name)
         row |= {"held_back": own["held_back"].mean(), "recommended": name == recommended}
-        row |= {"gain_p": p_value(comparison.gain(name), len(own))}
-        row |= _columns("lead", lead) | {"lead_p": p_value(lead, len(own))}
+        row |= {"gain_p": _p_value(comparison.gain(name))}
+        row |= _columns("lead", lead) | {"lead_p": _p_value(lead)}
         row["label"] = name_of(name, models["uniform"].classes)
         row["file"] = file_of(name) if name in models else None
         row["reads_group"] = name in models and models[name].groups is not None
@@ -105,14 +105,12 @@ def mean_weights(repeats: list[list[Row]]) -> list[Row]:
     ]
 
 
-def p_value(change: Interval, repeats: int) -> float:
-    """The one that goes with its t interval. A change that never varies tests nothing."""
+def _p_value(change: Interval) -> float:
+    """Under 0.05 just when the interval leaves out zero. One with no width tests nothing."""
     if change.low is None or change.high is None or change.low == change.high:
         return np.nan
-    # A scale's end may have cut the interval on one side.
-    arm = max(change.mean - change.low, change.high - change.mean)
-    errors = special.stdtrit(repeats - 1, 0.975) * abs(change.mean) / arm
-    return float(2 * special.stdtr(repeats - 1, -errors))
+    centre, reach = (change.high + change.low) / 2, (change.high - change.low) / 2
+    return float(2 * special.ndtr(special.ndtri(0.025) * abs(centre) / reach))
 
 
 def _between_repeats(values: ArrayLike, ends: Range) -> Interval:

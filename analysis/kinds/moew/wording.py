@@ -13,14 +13,14 @@ ACCURACY_LOST = 0.02
 POSITIVE_RATE_MOVED = 0.1
 NEARLY_PERFECT = 0.999
 INTERVALS = (
-    "Intervals on test figures are for what these models would score on the population that "
-    "the cases came from. They are 95% t intervals over repeats, widened by Nadeau and "
-    "Bengio’s correction because repeats share cases. Differences are paired by repeat, which "
-    "cancels much of the sample’s luck, so they take half of that correction. The intervals leave "
-    "out that a gap or a worst error looks larger on few cases than it is. Those on the search and "
-    "on the weights describe this case set alone. A group is named only if the rise in its errors "
-    "passes Holm’s correction over both kinds of error: among the compared groups, or among the "
-    "rest."
+    "The 95% intervals on test figures are for what these models would score, on average, on the "
+    "population that the cases came from. Each model is scored again on random halves of the "
+    "cases, the same in every repeat. That shows the luck of the sample, and how much larger a gap "
+    "or a worst error looks on few cases than it is, so an interval may lie to one side of its "
+    "figure. Agreement with ratings takes a t interval over repeats, with Nadeau and Bengio’s "
+    "correction. Those on the search and on the weights describe this case set alone. A group is "
+    "named only if the rise in its errors passes Holm’s correction over both kinds of error: "
+    "among the compared groups, or among the rest."
 )
 
 

@@ -41,7 +41,7 @@ def make_measures(problem: Problem) -> dict[str, Objective]:
     """The objective's own terms and the watched ones, each with the sign that people read."""
     keys = dict.fromkeys([*WATCHED[problem.task], *chosen_terms(problem.parameters)])
     if rule_name(problem.parameters) == "recall":
-        keys |= dict.fromkeys(["precision", "recall"])
+        keys |= dict.fromkeys(["recall", "exact_precision"])
     return {
         key: MEASURES[key].sign * _build(key, problem)
         for key in keys

@@ -34,8 +34,8 @@ def positive_rate(problem: Problem) -> Objective:
     return objectives.PositiveRate(decision_rule(problem))
 
 
-def precision(problem: Problem) -> Objective:
-    return objectives.Precision(decision_rule(problem))
+def exact_precision(problem: Problem) -> Objective:
+    return objectives.PrecisionAtRecall(problem.parameters["recall"], exact=True)
 
 
 def recall(problem: Problem) -> Objective:

@@ -175,6 +175,12 @@ class MoewForm(FeaturesForm, OutcomeForm):
             self.add_error("features", "The outcome cannot also be a feature.")
         if chosen["second"] == chosen["objective"]:
             self.add_error("second", "Choose one that differs from the first, or none.")
+        if {TERMS[key].rule for key in chosen_terms(chosen)} == {"recall", "coverage"}:
+            self.add_error(
+                "second",
+                "One objective sets the threshold by a recall and the other by a share of cases, "
+                "and a model has only one. Choose another, or none.",
+            )
         if sources_of(chosen) and self.case_set() != self.study.case_set:
             self.add_error(
                 "cases", "An objective from participants needs the study’s own case set."

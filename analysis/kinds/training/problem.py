@@ -12,11 +12,9 @@ from analysis.kinds.shared.chosen_metric import ChosenMetric
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.outcomes import Task, targets_of
 from analysis.kinds.training.checks import usable_cases
-from analysis.kinds.training.terms import rule_name, side_columns
+from analysis.kinds.training.terms import side_columns
 from analysis.metric_learning.features import Feature
 from moew import Split, random_splits
-
-FEWEST_UNSTRATIFIED = 60  # Of a class, for every split to be sure of some.
 
 
 @dataclass(frozen=True)
@@ -79,10 +77,7 @@ def prepare(work: Work, repeat: int) -> Problem:
             side["groups"], groups = found.names_of(cases), found
 
     seed, blank = work.seed("split", repeat), np.empty((len(cases), 0))
-    # Precision follows the outcome's rate, whose luck an interval cannot see in stratified splits.
-    is_free = rule_name(parameters) == "recall" and np.bincount(y).min() >= FEWEST_UNSTRATIFIED
-    stratify = bool(classes) and not is_free
-    parts = next(random_splits(blank, y, side=side, stratify=stratify, random_state=seed))
+    parts = next(random_splits(blank, y, side=side, stratify=bool(classes), random_state=seed))
     encoder, X = encode_cases(work, cases, train=parts[0].side["row"])
     train, validation, test = (
         Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts

@@ -153,7 +153,7 @@ TERMS = {
 MEASURES = {
     **TERMS,
     "positive_rate": Term("positive rate", f"{BUILDERS}.positive_rate"),
-    "precision": Term("precision at the model’s threshold", f"{BUILDERS}.precision"),
+    "exact_precision": Term("precision at exactly the set recall", f"{BUILDERS}.exact_precision"),
     "recall": Term("recall at the model’s threshold", f"{BUILDERS}.recall"),
 }
 

@@ -6,8 +6,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.moew.contest import Contest
 from analysis.kinds.moew.downloads import trained_model
+from analysis.kinds.moew.searches import Searches
 from analysis.trained import TrainedModel
 from benchmarks.referee.scoring import Verdict, World, covers
 from benchmarks.referee.studies import analyse, store_study
@@ -40,17 +40,17 @@ class Trained:
     def __call__(self, random: np.random.Generator) -> Verdict:
         study = store_study(self._draw(random, CASES), COLUMNS)
         # A result keeps only its first repeat's models, and its figures are of them all.
-        with patch.object(Contest, "scores", autospec=True, side_effect=Contest.scores) as scored:
+        with patch.object(Searches, "scores", autospec=True, side_effect=Searches.scores) as scored:
             found = analyse(study, "moew", objective=self.objective, **QUICK)
         assert found.result, found.finding
         fresh, rows = (
             self._draw(random, FRESH),
             {r["weighting"]: r for r in found.tables["comparison"]},
         )
-        contests = [call.args[0] for call in scored.call_args_list]
+        repeats = [call.args[0] for call in scored.call_args_list]
         truth = {
             name: pd.DataFrame(
-                self._truth(trained_model(one.problem, one.runs[name]), fresh) for one in contests
+                self._truth(trained_model(one.problem, one.runs[name]), fresh) for one in repeats
             ).mean()
             for name in rows
             if name != "importance"

@@ -4,12 +4,14 @@ from random import Random
 
 import pandas as pd
 import pytest
+from scipy import stats
 
 from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.dispatching import Dispatcher
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
+from analysis.kinds.moew import groups
 from analysis.kinds.moew.kind import MOEW
 from analysis.trained import TrainedModel
 from survey.domain.design.case_sets import case_frame, store_case_set
@@ -95,7 +97,12 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     assert result.facts["classes"] == ["no", "Yes"]
     dashboard = MOEW.dashboard(result)
     assert dashboard.finding.startswith("Use ")
-    assert result.tables["comparison"][2]["gain_low"] > 0
+    (chosen,) = (row for row in result.tables["comparison"] if row["recommended"])
+    assert chosen["gain_low"] > 0
+    gaps = {r["weighting"]: r for r in result.tables["measures"] if r["measure"] == "fpr_gap"}
+    assert gaps["moew"]["change_high"] < 0
+    # About 110 northerners did not repay, so no number of repeats knows their rate to 5 points.
+    assert gaps["uniform"]["test_high"] - gaps["uniform"]["test_low"] > 0.1
     assert "no outcome: 5 of the cases" in dashboard.cautions[-1]
     weight = {(row["outcome"], row["group"]): row["weight"] for row in result.tables["weights"]}
     north, south = (weight["no", group] / weight["Yes", group] for group in ("north", "$south$"))
@@ -127,6 +134,14 @@ def test_no_group_is_left_out_of_the_gap_and_those_that_fare_worse_are_named(run
     worse = [row for row in rows if row.get("clear") and row["change"] > 0]
     assert worse
     assert all(f"“{row['group']}”" in finding.partition("By “group”")[2] for row in worse)
+
+
+def test_a_case_that_every_repeat_tests_counts_once_in_its_groups_change():
+    wrong = pd.DataFrame({"row": range(50), "uniform": False, "moew": [True] * 5 + [False] * 45})
+    change = groups._change(pd.concat([wrong] * 10), "moew", is_repeated=True)
+    expected = stats.ttest_1samp(wrong["moew"].astype(float), 0)
+    assert (change["low"], change["high"]) == pytest.approx(tuple(expected.confidence_interval()))
+    assert change["p"] == pytest.approx(expected.pvalue)
 
 
 def test_says_when_the_weights_add_nothing_or_it_cannot_tell(train):
@@ -174,6 +189,8 @@ def test_a_threshold_for_each_group_is_measured_but_offered_only_when_asked_for(
         {"decisions": "coverage", "group_thresholds": True},
         {"decisions": "shifted"},
         {"objective": "precision_at_recall", "recall": 0.8},
+        {"objective": "top_grade", "grades": "amount"},
+        {"objective": "cost_per_impression", "costs": "amount", "impressions": "same"},
         {"outcome": "tier", "objective": "worst_class_error", "features": "region"},
         {"outcome": "amount", "objective": "worst_relative_error", "features": "income"},
     ],
@@ -196,7 +213,35 @@ def test_every_downloaded_model_makes_the_decisions_that_were_scored(train, loan
             assert decided == pytest.approx(written)
             assert ((decided - truth) ** 2).mean() == pytest.approx(scored["squared_error"])
         if len(model.classes) == 2:
-            assert (decided == "Yes").mean() == scored["positive_rate"]
+            flagged, repaid = decided == "Yes", truth == "Yes"
+            assert flagged.mean() == scored["positive_rate"]
+            by_hand = {
+                "precision_at_recall": repaid[flagged].mean(),
+                "top_grade": test["amount"][flagged].mean(),
+                "cost_per_impression": (
+                    test["amount"][flagged & repaid].sum() / max((flagged & ~repaid).sum(), 1)
+                ),
+            }
+            if (objective := result.parameters["objective"]) in by_hand:
+                assert scored["test"] == pytest.approx(by_hand[objective])
+
+
+def test_precision_that_comes_of_a_lower_recall_is_not_called_a_gain(train):
+    result = train(objective="precision_at_recall", recall=0.8)
+    for row in result.tables["comparison"]:
+        row["recommended"] = row["weighting"] == "moew"
+    result.tables["comparison"][2].update(gain=0.05, gain_p=0.001)
+    (exact,) = (
+        row
+        for row in result.tables["measures"]
+        if (row["measure"], row["weighting"]) == ("exact_precision", "moew")
+    )
+    exact.update(change=0.0, change_low=-0.01, change_high=0.01)
+    finding = MOEW.dashboard(result).finding
+    assert not finding.startswith("Use")
+    assert f"their recalls were {by_measure(result)['recall']:.1%} and" in finding
+    exact.update(change=0.05, change_low=0.04, change_high=0.06)
+    assert MOEW.dashboard(result).finding.startswith("Use MOEW’s model")
 
 
 def test_an_error_is_headlined_by_its_name_and_its_own_sign(train):
@@ -239,7 +284,6 @@ def test_a_leaked_outcome_is_named_and_the_download_says_that_nothing_was_gained
 
 
 def test_every_interval_holds_its_estimate_and_keeps_to_its_range(train):
-    """Two repeats give intervals so wide that each would pass an end of its scale."""
     tables = train().tables
     for rows, key, low, high in [
         (tables["comparison"], "test", -0.5, 1),
@@ -386,6 +430,10 @@ def test_every_chart_draws(train, parameters):
         ({"outcome": "income", "features": "income"}, "cannot also be a feature"),
         ({"groups": "", "second": "fpr_gap"}, "choose their column"),
         ({"second": "accuracy"}, "differs from the first"),
+        (
+            {"objective": "precision_at_recall", "second": "top_grade", "grades": "amount"},
+            "a model has only one",
+        ),
         ({"outcome": "amount", "model": "hinge"}, "Hinge loss is for classes"),
         ({"objective": "top_grade"}, "grades: This field is required"),
         ({"outcome": "patchy"}, "40 cases with a value for “patchy”, and there are 19. Upload"),

@@ -13,6 +13,7 @@ from analysis.kinds.training.problem import Problem
 from analysis.kinds.training.terms import chosen_terms
 from moew import Run, final_scores, with_weighting
 from moew.comparison import held_back_score, hold_back
+from moew.halves import half_scores
 from moew.rivals import weightings_for
 
 
@@ -24,7 +25,7 @@ def offered(weightings: list[str], parameters: Mapping[str, Any]) -> list[str]:
     return [name for name in weightings if name not in withheld]
 
 
-class Contest:
+class Searches:
     """A trial is the same search without some validation cases, on which its winner is scored."""
 
     def __init__(self, problem: Problem, states: Mapping[str, Any]) -> None:
@@ -71,6 +72,12 @@ class Contest:
             | {"held_back": self._held_back(name)}
             for name, run in self.runs.items()
         ]
+
+    def halves(self) -> list[dict[str, np.ndarray]]:
+        """For each row of `scores`, what its intervals are made from."""
+        test = self.problem.test
+        objectives = {"test": self.runs["moew"].objective, **make_measures(self.problem)}
+        return half_scores(list(self.runs.values()), objectives, test, test.side["row"])
 
     def _held_back(self, name: str) -> float:
         return (
