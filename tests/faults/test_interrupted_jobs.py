@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 
 import psutil
@@ -26,10 +25,9 @@ HELD = 3  # the first unit that waits at the gate
 
 
 @pytest.fixture(scope="module")
-def undisturbed(sqlite_template, tmp_path_factory):
-    home = shutil.copytree(sqlite_template, tmp_path_factory.mktemp("undisturbed") / "home")
+def undisturbed(make_embedded):
     settings = [f"--set={name}={value}" for name, value in SIZE.items()]
-    printed = Deployment(home).run("analyze", "trial", "toy", "--json", *settings).stdout
+    printed = make_embedded().run("analyze", "trial", "toy", "--json", *settings).stdout
     tables = json.loads(printed)["tables"]
     assert len({row["total"] for row in tables["draws"]}) == 12
     return tables
@@ -41,21 +39,40 @@ def launch_and_hold(deployment, gate):
     return job, psutil.Process(wait_until(lambda: gate.starts(HELD))[0])
 
 
-def test_a_pool_child_is_killed(deployment, gate, undisturbed):
-    with deployment.working():
-        job, child = launch_and_hold(deployment, gate)
-        child.kill()
-        gate.open()
-        assert deployment.outcome(job) == undisturbed
+def test_a_pool_child_is_killed(site, gate, undisturbed):
+    job, child = launch_and_hold(site, gate)
+    child.kill()
+    gate.open()
+    assert site.outcome(job) == undisturbed
 
 
-def test_a_worker_is_killed_and_serve_replaces_it(deployment, gate, undisturbed):
-    with deployment.working():
-        job, child = launch_and_hold(deployment, gate)
-        child.parent().kill()
-        wait_until(lambda: is_gone(child))
+def test_a_worker_is_killed_and_serve_replaces_it(site, gate, undisturbed):
+    job, child = launch_and_hold(site, gate)
+    child.parent().kill()
+    wait_until(lambda: is_gone(child))
+    gate.open()
+    assert site.outcome(job) == undisturbed
+
+
+@pytest.mark.parametrize("fault", ["restart", "flush"])
+def test_redis_loses_its_messages(production_at_work, shared_redis, gate, undisturbed, fault):
+    job, _ = launch_and_hold(production_at_work, gate)
+    getattr(shared_redis, fault)()
+    gate.open()
+    assert production_at_work.outcome(job) == undisturbed
+
+
+def test_postgresql_restarts(production_at_work, postgres, gate, undisturbed):
+    job, _ = launch_and_hold(production_at_work, gate)
+    log = production_at_work.home / "log"
+    earlier = len(log.read_text())
+    postgres.stop()
+    try:
         gate.open()
-        assert deployment.outcome(job) == undisturbed
+        wait_until(lambda: "Lost the database" in log.read_text()[earlier:])
+    finally:
+        postgres.start()
+    assert production_at_work.outcome(job) == undisturbed
 
 
 def test_a_workers_machine_dies_and_another_takes_over(deployment, gate, undisturbed):
@@ -79,15 +96,6 @@ def test_a_frozen_child_that_wakes_late_changes_nothing(production, gate, undist
         wait_until(lambda: not any((production.home / "files/units").iterdir()))
 
 
-@pytest.mark.parametrize("fault", ["restart", "flush"])
-def test_redis_loses_its_messages(production, redis, gate, undisturbed, fault):
-    with production.working():
-        job, _ = launch_and_hold(production, gate)
-        getattr(redis, fault)()
-        gate.open()
-        assert production.outcome(job) == undisturbed
-
-
 def test_a_redis_shared_with_another_celery_and_left_by_release_1_0(production, redis, undisturbed):
     production.environment["CELERY_BROKER_URL"] = "memory://localhost/"
     [job] = production.launch(SIZE)
@@ -96,19 +104,6 @@ def test_a_redis_shared_with_another_celery_and_left_by_release_1_0(production, 
     with production.working():
         assert production.outcome(job) == undisturbed
         assert Redis.from_url(redis.url).llen("celery") == 1
-
-
-def test_postgresql_restarts(production, postgres, gate, undisturbed, tmp_path):
-    log = tmp_path / "log"
-    with log.open("w") as output, production.working(stderr=output):
-        job, _ = launch_and_hold(production, gate)
-        postgres.stop()
-        try:
-            gate.open()
-            wait_until(lambda: "Lost the database" in log.read_text())
-        finally:
-            postgres.start()
-        assert production.outcome(job) == undisturbed
 
 
 def test_a_worker_elsewhere_needs_only_the_services_and_the_storage(

@@ -26,35 +26,32 @@ def test_a_unit_that_outlasts_the_visibility_timeout_and_its_lease_runs_once(
     assert len(list((production.home / "files/results").glob("*/*"))) == 1
 
 
-def test_a_unit_that_always_crashes_fails_its_job_alone(deployment, gate):
-    with deployment.working():
-        crashing, healthy = deployment.launch(gate.job(units=1, mischief="crash"), {})
-        assert "stopped its worker 4 times" in deployment.outcome(crashing)
-        assert len(deployment.outcome(healthy)["draws"]) == 3
+def test_a_unit_that_always_crashes_fails_its_job_alone(site, gate):
+    crashing, healthy = site.launch(gate.job(units=1, mischief="crash"), {})
+    assert "stopped its worker 4 times" in site.outcome(crashing)
+    assert len(site.outcome(healthy)["draws"]) == 3
     assert len(gate.starts(0)) == 4
 
 
-def test_a_unit_that_never_ends_fails_its_job_alone(deployment):
-    deployment.environment["LIKEWISE_UNIT_SECONDS"] = "15"
-    with deployment.working():
-        healthy, hanging = deployment.launch({}, {"units": 1, "mischief": "hang"})
-        assert "ran past the limit of 15 seconds" in deployment.outcome(hanging)
-        assert len(deployment.outcome(healthy)["draws"]) == 3
+def test_a_short_job_is_not_stuck_behind_a_long_one(site, gate):
+    [long] = site.launch(gate.job(units=1_000, mischief="dawdle"))
+    wait_until(lambda: gate.starts(1))
+    [short] = site.launch({})
+    assert len(site.outcome(short)["draws"]) == 3
+    assert site.state(long) == "running"
+    site.cancel_jobs()
 
 
-def test_a_unit_that_ignores_the_time_limit_is_killed(deployment, gate):
+def test_a_unit_that_never_ends_fails_its_job_alone_even_if_it_must_be_killed(deployment):
     deployment.environment["LIKEWISE_UNIT_SECONDS"] = "15"
-    [job] = deployment.launch(gate.job(units=1, mischief="hang unstoppably"))
+    hanging, deaf, healthy = deployment.launch(
+        {"units": 1, "mischief": "hang"}, {"units": 1, "mischief": "hang unstoppably"}, {}
+    )
     with deployment.connect() as connection:  # as if it had been killed three times already
-        connection.execute("UPDATE analysis_unit SET attempt = 3 WHERE function = 'draw'")
-    with deployment.working():
-        assert "ran out of memory or time" in deployment.outcome(job)
-
-
-def test_a_short_job_is_not_stuck_behind_a_long_one(deployment, gate):
-    with deployment.working():
-        [long] = deployment.launch(gate.job(units=1_000, mischief="dawdle"))
-        wait_until(lambda: gate.starts(1))
-        [short] = deployment.launch({})
-        assert len(deployment.outcome(short)["draws"]) == 3
-        assert deployment.state(long) == "running"
+        connection.execute(
+            f"UPDATE analysis_unit SET attempt = 3 WHERE function = 'draw' AND job_id = {deaf}"
+        )
+    with deployment.working(processes=2):
+        assert "ran past the limit of 15 seconds" in deployment.outcome(hanging)
+        assert "ran out of memory or time" in deployment.outcome(deaf)
+        assert len(deployment.outcome(healthy)["draws"]) == 3

@@ -65,6 +65,12 @@ class Deployment(Installation):
     def state(self, job):
         return self.value(f"SELECT state FROM analysis_job WHERE id = {job}")
 
+    def cancel_jobs(self):
+        with self.connect() as connection:
+            connection.execute(
+                "UPDATE analysis_job SET state = 'cancelled' WHERE state IN ('queued', 'running')"
+            )
+
     def outcome(self, job, seconds=180):
         """Wait for the job to end. Return its tables if it is done, and otherwise its note."""
         wait_until(lambda: self.state(job) not in ("queued", "running"), seconds)
