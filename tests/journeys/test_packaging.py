@@ -1,6 +1,7 @@
 """The wheel and the git install, each run from a folder far from the checkout."""
 
 import json
+import re
 import subprocess
 import sys
 import sysconfig
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.deployment import Deployment
 from tests.support.installation import Installation
 
 CHECKOUT = Path(__file__).parents[2]
@@ -34,13 +36,29 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize(
-    "source", [wheel, lambda _: f"git+{CHECKOUT.as_uri()}"], ids=["wheel", "git"]
-)
-def test_an_installed_copy_runs_the_demo(source, tmp_path, public_data):
-    command = install(source(tmp_path), tmp_path / "environment")
-    installation = Installation(tmp_path / "home", command=[command])
+def installed_files(command):
+    (packages,) = command.parents[1].glob("lib/*/site-packages")
+    names = (path.relative_to(packages).as_posix() for path in packages.rglob("*"))
+    return {name for name in names if not re.search(r"__pycache__|\.dist-info", name)}
+
+
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    """`likewise`, installed from a wheel of this checkout."""
+    folder = tmp_path_factory.mktemp("wheel")
+    return install(wheel(folder), folder / "environment")
+
+
+def test_git_installs_the_same_files_as_the_wheel(command, tmp_path):
+    from_git = install(f"git+{CHECKOUT.as_uri()}", tmp_path)
+    assert installed_files(from_git) == installed_files(command)
+    assert "demo" in Installation(tmp_path / "home", command=[from_git]).run("--help").stdout
+
+
+def test_an_installed_copy_runs_the_demo(command, tmp_path, public_data):
+    installation = Deployment(tmp_path / "home", command=[command], PYTHONPATH="")
     with installation.demo() as (url, _):
+        installation.cancel_jobs()  # test_demo.py runs them
         for path, expected in {
             "/admin/login/": "Likewise",
             "/static/likewise/participant.css": ".vignette",

@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 
 from tests.support.browser import sign_in
+from tests.support.deployment import Deployment
 from tests.support.installation import is_healthy
 
 
@@ -42,8 +43,10 @@ def export(url, token, table):
 
 
 @pytest.mark.slow
-def test_a_participant_a_researcher_and_the_api(installation, public_data, page):
+def test_a_participant_a_researcher_and_the_api(public_data, page, tmp_path):
+    installation = Deployment(tmp_path)
     with installation.demo() as (url, printed):
+        installation.cancel_jobs()  # test_demo.py runs them
         assert printed["Admin"] == f"{url}/admin/"
         page.goto(printed["Participant link"])
         typed, checks = answer_every_page(page)
