@@ -61,9 +61,9 @@ def worlds_of(kind: str) -> dict[str, World]:
     return import_module(f"{worlds.__name__}.{kind}").WORLDS
 
 
-def verdicts_of(world: World, studies: int, seed: int = 0) -> list[Verdict]:
+def verdicts_of(world: World, studies: int, seed: int = 0, first: int = 0) -> list[Verdict]:
     verdicts = []
-    for number in range(studies):
+    for number in range(first, first + studies):
         with transaction.atomic():
             verdicts.append(world(np.random.default_rng([seed, number])))
             transaction.set_rollback(True)

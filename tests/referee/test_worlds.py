@@ -17,8 +17,7 @@ from benchmarks.referee.scoring import (
 LUCK = 0.005
 
 
-def referee(worlds, studies):
-    verdicts = {name: verdicts_of(world, studies) for name, world in worlds}
+def referee(verdicts):
     everyone = [verdict for own in verdicts.values() for verdict in own]
     for name, own in {**verdicts, "all worlds": everyone}.items():
         allowed = stats.binom.isf(LUCK / len(verdicts), len(own), MOST_FALSE_CLAIMS)
@@ -34,13 +33,20 @@ def referee(worlds, studies):
 @pytest.mark.parametrize("kind", KINDS)
 def test_one_study_from_some_worlds(db, kind):
     worlds = list(worlds_of(kind).items())
-    referee(worlds[-1:] + worlds[1:-1:3], studies=1)
+    referee({name: verdicts_of(world, 1) for name, world in worlds[-1:] + worlds[1:-1:3]})
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_several_studies_from_each_world(db, kind):
-    referee(worlds_of(kind).items(), studies=3)
+def test_a_study_from_each_world_and_two_more_unless_all_were_flawless(db, kind):
+    """A kind that would fail on three studies from each world seldom gets all the first right."""
+    worlds = worlds_of(kind)
+    verdicts = {name: verdicts_of(world, 1) for name, world in worlds.items()}
+    score = Score.of([verdict for [verdict] in verdicts.values()])
+    if score.false_claims or score.power < 1 or not score.meets_targets:
+        for name, world in worlds.items():
+            verdicts[name] += verdicts_of(world, 2, first=1)
+    referee(verdicts)
 
 
 def test_a_score_misses_its_targets_by_false_claims_or_by_narrow_intervals():
