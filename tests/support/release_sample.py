@@ -74,8 +74,8 @@ def _replication_in(tables):
 
 def assert_replicates(then, now):
     match = compare_tables(_replication_in(then), _replication_in(now))
-    assert match.differences == []
-    assert match.values > 100
+    assert match.matches, match.differences
+    assert match.values > 100, match
 
 
 def write_sample(folder):
