@@ -12,8 +12,6 @@ PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
 WAITING := --numprocesses 3 --dist worksteal
-# The analyses' tests are mostly numerics, and one slow test runs every analysis on PostgreSQL.
-ON_POSTGRESQL := -m "database and (postgresql_too or not slow)" --ignore tests/analysis/kinds
 
 # The installer leaves most modules to be compiled on first use, which should then be the last.
 unexport PYTHONDONTWRITEBYTECODE
@@ -30,7 +28,7 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(PYTEST) $(WAITING) -m slow
-	$(BIN)/python -m tests.support.with_postgres env $(PYTEST) $(PARALLEL) $(ON_POSTGRESQL)
+	$(BIN)/python -m tests.support.with_postgres env $(PYTEST) $(PARALLEL) -m postgresql_too
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

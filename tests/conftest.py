@@ -7,6 +7,7 @@ from django.test import Client
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
 
+from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.launching import launch_job
 from survey.domain.design.case_sets import store_case_set
 from tests.support import made_up
@@ -14,6 +15,12 @@ from tests.support.browser import PASSWORD
 from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
 from tests.support.services import Postgres
+
+# The folders of tests whose subjects can behave otherwise on PostgreSQL than on SQLite.
+DATABASE_LAYERS = {
+    *("adaptive", "api", "backups", "domain", "exports"),
+    *("jobs", "participant", "prolific", "snapshots", "work"),
+}
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
@@ -31,12 +38,18 @@ def pytest_runtest_makereport(item, call):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        uses = {"db", "transactional_db", "live_server"}.intersection(item.fixturenames)
-        if uses or item.get_closest_marker("django_db"):
-            item.add_marker("database")
-        if "browser" in item.fixturenames and not item.get_closest_marker("slow"):
+        if "browser" in item.fixturenames:
             item.add_marker("slow")
+        if not item.get_closest_marker("slow") and meets_the_database_itself(item):
             item.add_marker("postgresql_too")
+
+
+def meets_the_database_itself(item):
+    """Whether it commits, or tests a layer that locks rows, writes SQL or relies on an order."""
+    if "transactional_db" in item.fixturenames or item.get_closest_marker("django_db"):
+        return True
+    folders = item.path.relative_to(Path(__file__).parent).parts
+    return "db" in item.fixturenames and not DATABASE_LAYERS.isdisjoint(folders)
 
 
 @pytest.fixture(autouse=True)
@@ -107,6 +120,20 @@ def run_job(owner):
         return job
 
     return run
+
+
+@pytest.fixture
+def charts_drawn_once(monkeypatch):
+    """For a test in which no job changes: its page, report and package then share each drawing."""
+    drawn = {}
+
+    def draw(chart, format, *, mark, is_narrow=False):
+        if (key := (chart.name, chart.description, format, mark, is_narrow)) not in drawn:
+            drawn[key] = draw_chart(chart, format, mark=mark, is_narrow=is_narrow)
+        return drawn[key]
+
+    for module in ("dashboards.responses", "sharing.package.writing", "sharing.report.rendering"):
+        monkeypatch.setattr(f"analysis.{module}.draw_chart", draw)
 
 
 @pytest.fixture(scope="session")

@@ -10,7 +10,6 @@ from django.db import transaction
 from django.test import Client
 from django.urls import reverse
 
-from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from likewise.accounts.tokens import grants_of
@@ -149,7 +148,11 @@ def try_out(client, method, address):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("caller", CALLERS)
+@pytest.mark.parametrize(
+    # The owner reaches every page, and so every page's queries.
+    "caller",
+    [*CALLERS[:-1], pytest.param("owner", marks=pytest.mark.postgresql_too)],
+)
 def test_each_route_admits_only_those_it_should(
     caller, world, owner, make_researcher, make_study, client_of
 ):
@@ -218,20 +221,6 @@ def downloads(study, browser, script):
         if (asked := browser.post(address, {"snapshot": "now"})).status_code == 302:
             responses[address] = fetch_when_ready(browser, asked)
     return {address: text_of(one) for address, one in responses.items() if one.status_code == 200}
-
-
-@pytest.fixture
-def charts_drawn_once(monkeypatch):
-    """Drawing is slow, and is never told who the reader is."""
-    drawn = {}
-
-    def draw(chart, format, **options):
-        if (key := (chart.name, chart.description, format)) not in drawn:
-            drawn[key] = draw_chart(chart, format, **options)
-        return drawn[key]
-
-    monkeypatch.setattr("analysis.sharing.package.writing.draw_chart", draw)
-    monkeypatch.setattr("analysis.sharing.report.rendering.draw_chart", draw)
 
 
 @pytest.mark.slow

@@ -90,7 +90,7 @@ def crawl(client, starts):
 
 
 @pytest.mark.slow
-def test_users_text_stays_text(owner, owner_client, run_job):
+def test_users_text_stays_text(owner, owner_client, run_job, charts_drawn_once):
     study = nasty_study(owner)
     for kind in BAIL_KINDS:
         assert run_job(study, kind, **small_job(study, kind)).state == "done", kind

@@ -13,7 +13,9 @@ def sign_in(page, url, username, password=PASSWORD):
 
 
 def accessibility_violations(page):
-    results = Axe().run(page, options={"runOnly": {"type": "tag", "values": WCAG_AA}})
+    # Without `resultTypes` it also describes every element that passes, which takes longer.
+    options = {"runOnly": {"type": "tag", "values": WCAG_AA}, "resultTypes": ["violations"]}
+    results = Axe().run(page, options=options)
     return [
         (violation["id"], [node["html"] for node in violation["nodes"]])
         for violation in results.response["violations"]

@@ -1,6 +1,6 @@
 """Run a command with DATABASE_URL naming a throw-away PostgreSQL.
 
-python -m tests.support.with_postgres pytest -m "database and not slow"
+python -m tests.support.with_postgres pytest -m postgresql_too
 """
 
 import os

@@ -12,10 +12,9 @@ from analysis.jobs.launching import launch_again
 from analysis.jobs.naming import rename_job
 from analysis.models import Job
 from analysis.sharing import contents
-from analysis.sharing.package import choosing, writing
+from analysis.sharing.package import choosing
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.rerunning import launch_reruns
-from analysis.sharing.report import rendering
 from survey.domain.taking_part.simulation import simulate
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.mixed_study import ARMS, SMALL_JOBS
@@ -23,15 +22,10 @@ from tests.support.raters import add_rater
 from tests.support.zips import unzipped
 from work.models import Errand
 
+pytestmark = pytest.mark.usefixtures("charts_left_blank")
+
 ONE_CONDITION = "It covers only the condition “Warned”, not the whole study."
 NO_SIMULATED = "It leaves out the study’s 4 simulated participants."
-
-
-@pytest.fixture(autouse=True)
-def charts_left_blank(monkeypatch):
-    """Drawing is slow, and has its own tests."""
-    for module in (rendering, writing):
-        monkeypatch.setattr(module, "draw_chart", lambda *arguments, **options: b"")
 
 
 @pytest.fixture

@@ -22,6 +22,8 @@ from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, small_job
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 
+pytestmark = pytest.mark.usefixtures("charts_left_blank")
+
 
 def package_of(study, user, **options):
     file = io.BytesIO()

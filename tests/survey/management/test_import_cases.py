@@ -8,6 +8,8 @@ from survey.models import CaseSet
 from survey.rules.vignette import listing_vignette, render
 from tests.support.imports import run, saved
 
+pytestmark = pytest.mark.postgresql_too
+
 
 @pytest.fixture
 def import_cases(owner, tmp_path):

@@ -12,6 +12,8 @@ from survey.models import Judgment, Study
 from tests.support.imports import BAIL, run, saved, stored
 from tests.support.participants import take_part
 
+pytestmark = pytest.mark.postgresql_too
+
 TABLES = ("judgments", "participants", "payments")
 
 

@@ -12,6 +12,8 @@ from tests.support.imports import asking, export_bytes, questions_of, refusal, r
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import take_part
 
+pytestmark = pytest.mark.postgresql_too
+
 FIRST = "participant,case,bail,submitted_at\na,1,no,2024-06-10 10:00:00.123456\nb,1,yes,\n"
 SECOND = f"""\
 participant,case,likelihood,bail,minutes,included,sex,PROLIFIC_PID,task,finished_at

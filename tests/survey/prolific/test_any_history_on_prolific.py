@@ -286,10 +286,11 @@ EVENTS = {
     History.paste: 2,
     History.say_who_was_paid: 1,
 }
-SLOW = [pytest.mark.slow, pytest.mark.postgresql_too]
 
 
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=SLOW) for n in range(1, 6))])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 6))]
+)
 def test_the_ledger_calls_paid_what_prolific_paid(make_study, owner, prolific, api, seed):
     prolific.schema = None  # checking thousands of calls takes minutes
     study = make_study(

@@ -50,6 +50,7 @@ def test_the_list_is_filtered_and_paged(make_study, owner_client):
     assert "not one of the choices" in words(get(origin="preview"))
 
 
+@pytest.mark.postgresql_too
 def test_only_owners_search_by_recruiter_id_and_only_by_post(
     study, owner_client, make_researcher, client_of
 ):
