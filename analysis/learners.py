@@ -61,7 +61,7 @@ PANEL_METRICS = {"pooled": "The panel’s metric", "personal": "Personal, shrunk
 
 def fitted_one_by_one(chosen: Iterable[str]) -> list[str]:
     """Those of the chosen learners that are not scored for the whole panel at once."""
-    return [key for key in chosen if key not in (*ALWAYS_SHOWN, "euclidean")]
+    return [key for key in chosen if key != "euclidean"]
 
 
 def learner_label(key: str) -> str:

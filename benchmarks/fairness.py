@@ -29,7 +29,7 @@ def show(title: str, rows: list[dict], columns: str) -> None:
 
 
 def quick_metric(installation: Installation, slug: str) -> str:
-    job = analyze(installation, slug, "metrics", learners="rater_model", repeats=1, bootstraps=0)
+    job = analyze(installation, slug, "metrics", learners="", repeats=1, bootstraps=0)
     return job["id"]
 
 

@@ -81,6 +81,8 @@ class Kind:
         It gives a row of any of its tables, from any release, as all but owners may see it.
     corrections
         Oldest first, and only ever added to: a job's `revision` counts those that it ran with.
+    retired
+        For a parameter that is a list, the choices that older jobs may hold and that did nothing.
     """
 
     key: str
@@ -99,6 +101,7 @@ class Kind:
     made_files: Callable[[Result], Mapping[str, Callable[[], bytes]]] = lambda result: {}
     without_pay: Redaction | None = None
     corrections: Sequence[Correction] = ()
+    retired: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     @property
     def revision(self) -> int:
@@ -106,6 +109,13 @@ class Kind:
 
     def missed_by(self, revision: int) -> Sequence[Correction]:
         return self.corrections[revision:]
+
+    def without_retired(self, parameters: Mapping[str, Any]) -> dict[str, Any]:
+        kept = dict(parameters)
+        for name, choices in self.retired.items():
+            if isinstance(kept.get(name), list):
+                kept[name] = [choice for choice in kept[name] if choice not in choices]
+        return kept
 
     def obstacle(self, study: Study) -> str:
         return next(filter(None, (need(study) for need in self.needs)), "")
@@ -134,6 +144,8 @@ def superseded_notice(job: Job) -> str:
 
 def settings_to_keep(job: Job) -> dict[str, Any]:
     """Its parameters, less those that a later correction resets."""
-    missed = find_kind(job.kind).missed_by(job.revision)
-    reset = {name for correction in missed for name in correction.resets}
-    return {name: value for name, value in job.parameters.items() if name not in reset}
+    kind = find_kind(job.kind)
+    reset = {name for correction in kind.missed_by(job.revision) for name in correction.resets}
+    return kind.without_retired(
+        {name: value for name, value in job.parameters.items() if name not in reset}
+    )

@@ -24,7 +24,7 @@ def compare_learners(
     attempts["split"] += 1
     fits = attempts[attempts["reason"].isna()].drop(columns="reason")
     grids = attempts.pivot(index="participant", columns=["learner", "split"], values=LOSSES)
-    learners = list(dict.fromkeys([*ALWAYS_SHOWN, *parameters["learners"]]))
+    learners = [*ALWAYS_SHOWN, *parameters["learners"]]
     learners.sort(key=lambda key: LEARNERS[key].is_replication)  # the chart rules those off
 
     def interval(loss: str, learner: str, baseline: str | None = None) -> ConfidenceInterval:

@@ -18,7 +18,7 @@ from survey.domain.fieldwork.screening import included_participants
 from survey.rules.refusal import Refusal
 
 FEWEST_BOOTSTRAPS = 20
-LEARNER_CHOICES = [(key, learner.label) for key, learner in LEARNERS.items()]
+LEARNER_CHOICES = [(key, one.label) for key, one in LEARNERS.items() if key not in ALWAYS_SHOWN]
 SPLITS_PER_UNIT = 10
 MANY_CASES = 500
 # The paper's learners are fitted to one person at a time. Its 20 people each rated 200 cases.
@@ -94,9 +94,6 @@ class MetricsForm(SplitForm, ScaledFeaturesForm):
         self.offer("learners", LEARNER_CHOICES, list(DEFAULT_LEARNERS) if is_like_the_paper else [])
         if size["people"] > MANY_PEOPLE:
             self.fields["repeats"].initial = FEWER_SPLITS
-        # A script may name those that always run, but a box for them would do nothing.
-        optional = [choice for choice in LEARNER_CHOICES if choice[0] not in ALWAYS_SHOWN]
-        self.fields["learners"].widget.choices = optional
 
     def clean_learners(self) -> list[str]:
         return [key for key in LEARNERS if key in self.cleaned_data["learners"]]
@@ -127,7 +124,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
         raise Refusal("Metric learning needs a participant who rated at least three cases.")
 
     splits = list(range(parameters["repeats"]))
-    are_quick = set(parameters["learners"]) <= {*ALWAYS_SHOWN, *DEFAULT_LEARNERS}
+    are_quick = set(parameters["learners"]) <= set(DEFAULT_LEARNERS)
     size = SPLITS_PER_UNIT if are_quick and rated.max() <= MANY_CASES else 1
     people = len(rated) if fitted_one_by_one(parameters["learners"]) else 0
     return [
@@ -162,4 +159,5 @@ METRICS = Kind(
     pages={"explorer": explorer},
     made_files=personal_metrics,
     corrections=[ONE_SIDED_RULE, NOISY_SHARES],
+    retired={"learners": ALWAYS_SHOWN},
 )

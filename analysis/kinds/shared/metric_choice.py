@@ -14,7 +14,7 @@ from survey.rules.prose import listed
 
 # The least that each kind of job can do and still store its metrics.
 QUICK: dict[str, dict[str, Any]] = {
-    "metrics": {"learners": ["rater_model"], "repeats": 2, "bootstraps": 0},
+    "metrics": {"learners": [], "repeats": 2, "bootstraps": 0},
     "comparisons": {"bootstraps": 0},
 }
 SUPERSEDED = "That job’s result is superseded. Run it again first, or leave this empty."

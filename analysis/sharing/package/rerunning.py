@@ -94,7 +94,7 @@ def _parameters(rebuilt: Rebuilt, packed: PackedJob, launched: dict[str, Job]) -
         raise Refusal("An analysis that this one needs could not be run.")
     parameters = {
         name: launched[value].public_id if value in packed.sources else value
-        for name, value in packed.parameters.items()
+        for name, value in find_kind(packed.kind).without_retired(packed.parameters).items()
     }
     if CASES in parameters:
         parameters[CASES] = rebuilt.case_sets[packed.case_set].name

@@ -93,7 +93,7 @@ def test_protected_features_decide_who_is_alike_only_if_asked(make_study, run_jo
         add_rater(study, key, range(1, 61), rule=by_sex_and_age)
     blind = run_job(study, "audit")
     full = run_job(study, "audit", metric=blind.parameters["metric"], without_protected=False)
-    assert "rater_model" in study.jobs.get(kind="metrics").parameters["learners"]
+    assert study.jobs.get(kind="metrics").parameters["learners"] == []
     top = Result(full).tables["leaning"][0]
     assert (top["column"], top["protected"]) == ("sex", True)
     assert Result(full).tables["matched_gaps"] == Result(blind).tables["matched_gaps"] != []

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from analysis.dashboards.drawing import draw_chart
-from analysis.jobs.launching import launch_job
+from analysis.jobs.launching import launch_again, launch_job
 from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts, kind
 from analysis.kinds.metrics.dashboard import dashboard
@@ -294,6 +294,18 @@ def test_a_panel_that_never_varies_is_told_so(study, analyse):
     result = analyse(study)
     assert dashboard(result).finding.startswith("No metric could be learned. Every training case")
     assert metric_files(result) == {}
+
+
+def test_a_learner_that_always_runs_cannot_be_named_but_an_old_job_that_did_runs_again(
+    study, owner, analyse
+):
+    add_rater(study, "a", range(1, 41))
+    with pytest.raises(Refusal, match="“rater_model” is not one of"):
+        analyse(study, learners="rater_model")
+    old = analyse(study, learners="", repeats=1, bootstraps=0).job
+    assert old.parameters["learners"] == []
+    old.parameters["learners"] = ["ordinal", "rater_model"]
+    assert launch_again(job=old, user=owner).parameters["learners"] == ["ordinal"]
 
 
 def test_one_participant_one_split_and_one_category(study, analyse):
