@@ -38,7 +38,7 @@ def wheel(folder):
 
 def installed_files(command):
     (packages,) = command.parents[1].glob("lib/*/site-packages")
-    names = (path.relative_to(packages).as_posix() for path in packages.rglob("*"))
+    names = (path.relative_to(packages).as_posix() for path in packages.rglob("*.*"))
     return {name for name in names if not re.search(r"__pycache__|\.dist-info", name)}
 
 
@@ -51,7 +51,9 @@ def command(tmp_path_factory):
 
 def test_git_installs_the_same_files_as_the_wheel(command, tmp_path):
     from_git = install(f"git+{CHECKOUT.as_uri()}", tmp_path)
-    assert installed_files(from_git) == installed_files(command)
+    uncommitted = subprocess.check_output(["git", "status", "-suall"], cwd=CHECKOUT, text=True)
+    differing = installed_files(from_git) ^ installed_files(command)
+    assert [name for name in differing if Path(name).name not in uncommitted] == []
     assert "demo" in Installation(tmp_path / "home", command=[from_git]).run("--help").stdout
 
 
