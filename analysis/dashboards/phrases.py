@@ -8,7 +8,7 @@ from survey.rules.prose import listed
 
 def column_titles(result: Result) -> dict[str, str]:
     stored = {column.name: column.title for column in result.job.case_set.columns}
-    return stored | result.facts.get("drawn", {})
+    return stored | result.facts.get("drawn", {}) | result.facts.get("other_answers", {})
 
 
 def quoted(names: Iterable[str]) -> str:

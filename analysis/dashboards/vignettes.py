@@ -20,7 +20,7 @@ def describe_cases(
     vignette = "" if is_listed else instrument.vignette_for(job.parameters["condition"])
     # Each participant saw another level of these.
     overlaid = instrument.factorial if not instrument.draws_profiles else None
-    drawn = dict.fromkeys(overlaid.by_name if overlaid else (), "(drawn at random)")
+    drawn = {one.name: "(drawn at random)" for one in (overlaid.columns if overlaid else ())}
     # A column that the vignette shows may have its sign written beside it.
     others = [column for column in case_set.columns if column.name not in placeholders(vignette)]
     phrasing = {**first_formats(others), **instrument.phrasing}

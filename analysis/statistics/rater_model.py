@@ -49,6 +49,8 @@ class RaterModel:
     y : (n_answers,)
     raters, cases : (n_answers,)
         Labels.
+    case_terms : int, optional
+        How many terms, with the mean, are the same whenever a case is judged. By default, all.
     quick : bool
         Allow for the cases' levels after the fit, as a very large study does. That is several
         times faster, and a little less precise where people saw different cases.
@@ -76,6 +78,7 @@ class RaterModel:
         *,
         raters: ArrayLike,
         cases: ArrayLike,
+        case_terms: int | None = None,
         quick: bool = False,
         tol: float = 1e-4,
         max_iter: int = 200,
@@ -93,7 +96,7 @@ class RaterModel:
 
         self.rater_freedom = len(self.raters) - 1
         self._own = _own_columns(standard, rater) & (self.rater_freedom > 0)
-        self.case_freedom, factors = _case_factors(case, rank)
+        self.case_freedom, factors = _case_factors(case, case_terms or rank)
         n_levels = sum(int(factor.max()) + 1 for factor in factors)
         room = 0 if quick else min(MOST_LEVELS, MOST_CELLS / len(self.raters) / len(self._own))
         is_exact = n_levels <= room

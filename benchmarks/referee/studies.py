@@ -15,14 +15,17 @@ from analysis.jobs.results import Result, Row
 from analysis.jobs.running import run_unit
 from analysis.models import Job, Unit
 from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.profiles import profile_set_for, store_profiles
 from survey.domain.design.studies import create_study
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Researcher, Status, Study
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import Column, as_text
 from survey.rules.definition import StudyDefinition
+from survey.rules.factorial import profile_key
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
+from survey.rules.shown import level_name
 
 RATING = {
     "key": "rating",
@@ -80,6 +83,26 @@ def store_study(
     )
     if judgments is not None:
         add_judgments(study, judgments, origin=origin, left=left)
+    return study
+
+
+def store_drawn_study(judgments: pd.DataFrame, **instrument: Any) -> Study:
+    """A closed study of profiles. `judgments` has what was drawn, in place of `case`."""
+    name, owner = secrets.token_hex(6), researcher()
+    protocol = Instrument.parse({"layout": "table", "cases_each": 1, **instrument})
+    assert protocol.factorial
+    study = create_study(
+        slug=name,
+        definition=StudyDefinition(title="A made-up world").changed(instrument=protocol),
+        case_set=profile_set_for(protocol.factorial, slug=name, owner=owner),
+        owner=owner,
+        closed=True,
+    )
+    drawn: list[Any] = judgments[[c.name for c in protocol.factorial.columns]].to_dict("records")
+    keys = list(map(profile_key, drawn))
+    store_profiles(study.case_set, dict(zip(keys, drawn, strict=True)))
+    shown = [{level_name(name): level for name, level in one.items()} for one in drawn]
+    add_judgments(study, judgments.assign(case=keys, shown=pd.Series(shown)), origin=Origin.LIVE)
     return study
 
 

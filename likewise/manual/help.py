@@ -25,6 +25,7 @@ SECTIONS = {
     "design-condition": "designing.md#conditions",
     "design-conditions": "designing.md#conditions",
     "design-delete": "designing.md#open-pause-and-close",
+    "design-wordings": "factorial.md#several-wordings-of-a-level",
     "design-forbidden": "factorial.md#weights-and-forbidden-combinations",
     "design-pay": "designing.md#recruitment-and-pay",
     "design-phrasing": "vignettes.md#numbers",

@@ -73,6 +73,10 @@ def shown_fields(study: Study) -> list[Field]:
             name = shown.level_name(one.name)
             labels = {level: instrument.show(one.name, level) for level in one.levels}
             fields[name] = Field(name, "string", f"{one.title}, as drawn at random.", labels)
+        for wordings in instrument.factorial.wordings if instrument.factorial else ():
+            name, stands_for = shown.level_name(wordings.name), ", ".join(wordings.attributes)
+            text = f"{wordings.title}: the wording that was shown for {stands_for}."
+            fields[name] = Field(name, "string", text)
     return [fields[name] for name in names]
 
 

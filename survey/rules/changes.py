@@ -74,6 +74,15 @@ def lifted_rules(old: Instrument, new: Instrument) -> Iterator[str]:
         yield f"{text} Check that what cannot go together is still forbidden."
 
 
+def dropped_wordings(old: Instrument, new: Instrument) -> Iterator[str]:
+    """A sentence on the lists of wordings that are gone, as when their levels were retyped."""
+    kept = {one.name: one.by_levels for one in (new.factorial.wordings if new.factorial else ())}
+    for one in old.factorial.wordings if old.factorial else ():
+        if gone := [own for own in one.lists if own.levels not in kept.get(one.name, ())]:
+            lists = "; ".join(f"{', '.join(own.levels)}: {', '.join(own.texts)}" for own in gone)
+            yield f"“{one.title}” no longer has these wordings. {lists}."
+
+
 def differing(old: Schema, new: Schema) -> list[str]:
     before, after = old.as_dict(), new.as_dict()
     return [name for name in before | after if before.get(name) != after.get(name)]

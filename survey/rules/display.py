@@ -11,10 +11,10 @@ from survey.rules.vignette import render
 
 
 def columns_of(instrument: Instrument, columns: Sequence[Column]) -> list[Column]:
-    """The cases' columns, and any attribute that is drawn besides."""
+    """The cases' columns, and whatever is drawn besides."""
     names = {column.name for column in columns}
-    drawn = instrument.factorial.attributes if instrument.factorial else ()
-    return [*columns, *(attribute.column for attribute in drawn if attribute.name not in names)]
+    drawn = instrument.factorial.columns if instrument.factorial else ()
+    return [*columns, *(column for column in drawn if column.name not in names)]
 
 
 def visible(values: CaseValues, columns: Sequence[Column]) -> CaseValues:
@@ -27,7 +27,7 @@ def examples(instrument: Instrument, cases: Sequence[CaseValues]) -> list[CaseVa
     factorial, random = instrument.factorial, Random(0)
     if factorial is None or instrument.draws_profiles:
         return list(cases)
-    return [{**values, **factorial.draw(random)} for values in cases]
+    return [{**values, **factorial.example(random)} for values in cases]
 
 
 def cases_html(

@@ -3,32 +3,36 @@
 import hashlib
 import json
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from random import Random
 from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from survey.rules.columns import Column
-from survey.rules.schema import Line, Name, Schema, require_distinct
+from survey.rules.schema import Line, Name, Schema, added, require_distinct
 
 if TYPE_CHECKING:
     from survey.rules.factorial_blocks import Block
 
 MAX_ATTRIBUTES = 40
 MAX_LEVELS = 200
+MAX_LISTS = 100
 MOST_REDRAWS = 200
 
-Levels = dict[str, str]  # attribute to level
+Levels = dict[str, str]  # attribute to level and, once it is worded, placeholder to text
 Rule = Mapping[str, tuple[str, ...]]  # attribute to levels
 Weight = Annotated[float, Field(ge=0.001, le=1_000)]
+Placeholder = Annotated[
+    Name, Field(max_length=100, pattern=r"^[^\s{}|\x00]([^{}|\n\x00]*[^\s{}|\x00])?$")
+]
 
 
 class Attribute(Schema):
-    name: Annotated[
-        Name, Field(max_length=100, pattern=r"^[^\s{}|\x00]([^{}|\n\x00]*[^\s{}|\x00])?$")
-    ]
+    name: Placeholder
     label: Line = ""
     levels: tuple[Name, ...] = Field(min_length=2, max_length=MAX_LEVELS)
     weights: tuple[Weight, ...] = ()
@@ -54,6 +58,44 @@ class Attribute(Schema):
         return Column(name=self.name, type="category", label=self.label, protected=self.protected)
 
 
+class WordingList(Schema):
+    levels: tuple[Name, ...]  # one of each attribute
+    texts: tuple[Name, ...] = Field(min_length=1, max_length=MAX_LEVELS)
+
+
+class Wordings(Schema):
+    """Texts that stand for the levels of some `attributes`, as names do for a race and a sex."""
+
+    name: Placeholder
+    label: Line = ""
+    attributes: tuple[Name, ...] = Field(min_length=1)
+    lists: tuple[WordingList, ...] = ()
+
+    @model_validator(mode="after")
+    def _lists_are_distinct(self) -> Self:
+        require_distinct("attribute", self.attributes)
+        require_distinct("list", (", ".join(one.levels) for one in self.lists))
+        require_distinct("wording", (text for one in self.lists for text in one.texts))
+        return self
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def column(self) -> Column:
+        return Column(name=self.name, type="text", role="detail", label=self.label)
+
+    @cached_property
+    def by_levels(self) -> dict[tuple[str, ...], tuple[str, ...]]:
+        return {one.levels: one.texts for one in self.lists}
+
+    def texts_for(self, levels: Mapping[str, str]) -> tuple[str, ...]:
+        """Where a draft has no list yet, the levels stand for themselves."""
+        own = tuple(levels[name] for name in self.attributes)
+        return self.by_levels.get(own, (", ".join(own),))
+
+
 class Factorial(Schema):
     """`draws` a `profile` to rate, a `pair` to choose between, or `attributes` of real cases.
 
@@ -63,6 +105,7 @@ class Factorial(Schema):
     draws: Literal["profile", "pair", "attributes"] = "profile"
     attributes: tuple[Attribute, ...] = Field(min_length=1, max_length=MAX_ATTRIBUTES)
     forbidden: tuple[dict[Name, tuple[Name, ...]], ...] = Field(default=(), max_length=200)
+    wordings: tuple[Wordings, ...] = added((), max_length=MAX_ATTRIBUTES)
 
     @model_validator(mode="after")
     def _can_be_drawn(self) -> Self:
@@ -81,6 +124,37 @@ class Factorial(Schema):
                     f"every profile with “{never[0]}” for “{attribute.name}” is forbidden"
                 )
         return self
+
+    @model_validator(mode="after")
+    def _wordings_fit_the_attributes(self) -> Self:
+        require_distinct("name", (one.name for one in (*self.attributes, *self.wordings)))
+        for wordings in self.wordings:
+            title, names = wordings.title, wordings.attributes
+            if unknown := set(names).difference(self.by_name):
+                raise ValueError(f"“{title}” depends on “{min(unknown)}”, no attribute here")
+            if math.prod(len(self.by_name[name].levels) for name in names) > MAX_LISTS:
+                raise ValueError(f"“{title}” would need more than {MAX_LISTS} lists of wordings")
+            possible = set(product(*(self.by_name[name].levels for name in names)))
+            if strays := wordings.by_levels.keys() - possible:
+                raise ValueError(
+                    f"“{title}” has a list for “{', '.join(min(strays))}”, but needs a level of "
+                    f"each of these, in order: {', '.join(names)}"
+                )
+        return self
+
+    @property
+    def columns(self) -> list[Column]:
+        """Of all that is drawn for a case."""
+        return [one.column for one in self.attributes] + [one.column for one in self.wordings]
+
+    @property
+    def rows(self) -> list[str]:
+        """Of a profile's table, where wordings take the place of what they stand for."""
+        rows = (
+            [one.name for one in self.wordings if name in one.attributes] or [name]
+            for name in self.by_name
+        )
+        return list(dict.fromkeys(name for own in rows for name in own))
 
     @cached_property
     def by_name(self) -> dict[str, Attribute]:
@@ -107,6 +181,14 @@ class Factorial(Schema):
         """The chance that a draw has each of this attribute's levels."""
         return next(dict(block.shares[name]) for block in self.blocks if name in block.shares)
 
+    def combinations(self, names: Sequence[str]) -> dict[tuple[str, ...], float]:
+        """Those of these attributes' levels that can be drawn, each with its chance."""
+        chances = {
+            own: math.prod(one.chance_of(dict(zip(names, own, strict=True))) for one in self.blocks)
+            for own in product(*(self.by_name[name].levels for name in names))
+        }
+        return {own: chance for own, chance in chances.items() if chance}
+
     def draw(self, random: Random) -> Levels:
         """An allowed profile, with a chance in proportion to the product of its levels' weights."""
         drawn: Levels = {}
@@ -127,13 +209,31 @@ class Factorial(Schema):
 
         return drawn | draw_among_the_rest(self.blocks, random, others)
 
+    def worded(
+        self, levels: Levels, random: Random, used: Counter[str], beside: Collection[Levels] = ()
+    ) -> Levels:
+        """With a text for each placeholder: the least `used`, that no case `beside` it has."""
+        worded = dict(levels)
+        for one in self.wordings:
+            texts, taken = one.texts_for(levels), {other[one.name] for other in beside}
+            shuffled = random.sample(texts, len(texts))
+            worded[one.name] = min(shuffled, key=lambda text: (text in taken, used[text]))
+            used[worded[one.name]] += 1
+        return worded
+
+    def example(self, random: Random) -> Levels:
+        return self.worded(self.draw(random), random, Counter())
+
     def pack(self, levels: Levels) -> str:
         """A short form for a participant's order, which only this version can unpack."""
-        return " ".join(str(one.levels.index(levels[one.name])) for one in self.attributes)
+        places = [one.levels.index(levels[one.name]) for one in self.attributes]
+        places += [one.texts_for(levels).index(levels[one.name]) for one in self.wordings]
+        return " ".join(map(str, places))
 
     def unpack(self, packed: str) -> Levels:
-        places = zip(self.attributes, map(int, packed.split()), strict=True)
-        return {attribute.name: attribute.levels[place] for attribute, place in places}
+        places = map(int, packed.split())
+        levels = {one.name: one.levels[next(places)] for one in self.attributes}
+        return levels | {one.name: one.texts_for(levels)[next(places)] for one in self.wordings}
 
 
 def rules_within(rules: Sequence[Rule], levels: Mapping[str, Collection[str]]) -> list[Rule]:
@@ -143,6 +243,21 @@ def rules_within(rules: Sequence[Rule], levels: Mapping[str, Collection[str]]) -
         for rule in rules
     )
     return [rule for rule in kept if all(rule.values())]
+
+
+def wordings_within(
+    wordings: Sequence[Wordings], levels: Mapping[str, Collection[str]]
+) -> list[Wordings]:
+    """Without those whose attributes are gone, and without the lists of levels that are."""
+
+    def is_kept(own: WordingList, names: Sequence[str]) -> bool:
+        return all(level in levels[name] for name, level in zip(names, own.levels, strict=True))
+
+    return [
+        one.changed(lists=[own for own in one.lists if is_kept(own, one.attributes)])
+        for one in wordings
+        if levels.keys() >= set(one.attributes)
+    ]
 
 
 def profile_key(levels: Mapping[str, str]) -> str:

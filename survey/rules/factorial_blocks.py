@@ -55,6 +55,14 @@ class Block:
             for one, total in zip(self.attributes, totals, strict=True)
         }
 
+    def chance_of(self, levels: Levels) -> float:
+        """That a draw has these levels, in whichever of its attributes they name."""
+        places = (
+            one.levels.index(levels[one.name]) if one.name in levels else slice(None)
+            for one in self.attributes
+        )
+        return float(self.chances[tuple(places)].sum())
+
     def levels_at(self, place: int) -> Levels:
         places = zip(self.attributes, np.unravel_index(place, self.chances.shape), strict=True)
         return {one.name: one.levels[at] for one, at in places}

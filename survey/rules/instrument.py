@@ -332,13 +332,19 @@ class Instrument(Schema):
     def columns_shown(self, condition_key: str) -> list[str]:
         """Those that the vignette names. A table of drawn profiles needs none, and shows all."""
         if self.factorial and self.draws_profiles and self.layout == "table":
-            return list(self.factorial.by_name)
+            return self.factorial.rows
         return placeholders(self.vignette_for(condition_key))
+
+    def columns_conveyed(self, condition_key: str) -> set[str]:
+        """Those shown or named in a question, and the attributes for which a wording is."""
+        shown = {name for part in self.case_parts for name in placeholders(part.text)}
+        shown.update(self.columns_shown(condition_key))
+        wordings = self.factorial.wordings if self.factorial else ()
+        return shown.union(*(one.attributes for one in wordings if one.name in shown))
 
     @property
     def columns_ever_shown(self) -> set[str]:
-        asked = {name for part in self.case_parts for name in placeholders(part.text)}
-        return asked.union(*map(self.columns_shown, self.arms))
+        return set().union(*map(self.columns_conveyed, self.arms))
 
     def advice_for(self, condition_key: str) -> Advice | None:
         """None where there is none, or it is withheld."""

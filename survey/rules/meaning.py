@@ -59,6 +59,7 @@ def changes_of_meaning(
         *_of_pay(answered, revised),
         *_of_conditions(answered, revised),
         *_of_draws(answered, revised),
+        *_of_wordings(answered, revised),
         *_of_values(answered, revised, cases),
         *_of_headings(answered, revised, columns),
         *_of_questions(answered.questions, revised.questions),
@@ -145,6 +146,25 @@ def _of_draws(answered: Instrument, revised: Instrument) -> Iterator[Change]:
         )
     elif answered.draws_pairs:
         yield from _of_labels(answered.wording.profiles, revised.wording.profiles)
+
+
+def _of_wordings(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    then, now = (
+        {one.name: one for one in (each.factorial.wordings if each.factorial else ())}
+        for each in (answered, revised)
+    )
+    for name, one in (then | now).items():
+        old, new = then.get(name), now.get(name)
+        if not (old and new and old.attributes == new.attributes):
+            text = f"“{one.title}” cannot be added, removed or made to stand for other attributes."
+            yield Change("breaks", text)
+        elif old.by_levels != new.by_levels:
+            stood_for = {text: own.levels for own in old.lists for text in own.texts}
+            for own in new.lists:
+                for text in own.texts:
+                    if stood_for.get(text, own.levels) != own.levels:
+                        yield Change("breaks", f"“{text}” cannot move to other levels.")
+            yield Change("alters", f"The wordings of “{one.title}” changed.")
 
 
 def _of_values(

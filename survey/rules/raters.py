@@ -68,7 +68,7 @@ class Rater:
 
     def look_at(self, case: str | None, levels: Levels) -> float:
         """Form the impression that `judge` will use: of a real case, of drawn levels, or both."""
-        worth = sum(self.tastes[name] * self.worths[name][one] for name, one in levels.items())
+        worth = sum(self.tastes[name] * own[levels[name]] for name, own in self.worths.items())
         real = 0 if case is None else self.impression[case]
         self.felt = real + self.leniency + worth + self.random.normal(0, self.noise)
         return self.felt

@@ -13,8 +13,8 @@ def level_name(attribute: str) -> str:
 
 
 def shown_names(instrument: Instrument) -> list[str]:
-    drawn = instrument.factorial.by_name if instrument.factorial else ()
-    names = [level_name(attribute) for attribute in drawn]
+    drawn = instrument.factorial.columns if instrument.factorial else ()
+    names = [level_name(column.name) for column in drawn]
     if instrument.layout == "table":
         names.append(ROW_ORDER)
     if instrument.has_advice:

@@ -16,23 +16,27 @@ Drawn = TypeVar("Drawn")
 Slot = dict[str, Any]
 
 
-def profile_slots(factorial: Factorial, random: Random) -> Iterator[Slot]:
+def profile_slots(factorial: Factorial, random: Random, used: Counter[str]) -> Iterator[Slot]:
     """Without end: single profiles that do not repeat, or tasks of two that differ."""
-    showings, met = Counter[str](), dict[str, Levels]()
+    showings, met = Counter[str](), list[Levels]()
 
-    def meet(levels: Levels) -> tuple[str, int]:
-        met[packed := factorial.pack(levels)] = levels
-        showings[packed] += 1
+    def meet(worded: Levels) -> tuple[str, int]:
+        showings[packed := factorial.pack(worded)] += 1
         return packed, showings[packed]
 
     for task in count(1):
         if factorial.draws == "profile":
-            levels, showing = meet(factorial.draw_unlike(random, met.values()))
+            if (drawn := factorial.draw_unlike(random, met)) not in met:
+                met.append(drawn)
+            levels, showing = meet(factorial.worded(drawn, random, used))
             yield {"kind": "case", "levels": levels, "showing": showing}
             continue
         # Shuffled, since only the second has had to differ.
         pair = [first := factorial.draw(random), factorial.draw_unlike(random, [first])]
-        (levels, showing), (other, other_showing) = map(meet, random.sample(pair, 2))
+        page: list[Levels] = []
+        for drawn in random.sample(pair, 2):
+            page.append(factorial.worded(drawn, random, used, page))
+        (levels, showing), (other, other_showing) = map(meet, page)
         slot = {"kind": "profiles", "task": task, "levels": levels, "showing": showing}
         yield {**slot, "other_levels": other, "other_showing": other_showing}
 

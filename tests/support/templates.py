@@ -47,3 +47,24 @@ def exported(study, user, table="judgments"):
     study = Study.objects.get(pk=study.pk)
     content = b"".join(export_table(study=study, table=table, user=user).content)
     return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+NAMES = {
+    ("White", "Man"): ["Greg", "Brad", "Todd", "Neil"],
+    ("White", "Woman"): ["Emily", "Anne", "Jill", "Meredith"],
+    ("Black", "Man"): ["Jamal", "Darnell", "Tyrone", "Rasheed"],
+    ("Black", "Woman"): ["Lakisha", "Aisha", "Ebony", "Tanisha"],
+}
+
+
+def audit(draws="profile", names=NAMES):
+    """A `factorial` in which only a name tells race and sex."""
+    lists = [{"levels": levels, "texts": texts} for levels, texts in names.items()]
+    return {
+        "draws": draws,
+        "attributes": [
+            {"name": "race", "levels": ["White", "Black"], "protected": True},
+            {"name": "sex", "levels": ["Man", "Woman"], "protected": True},
+        ],
+        "wordings": [{"name": "name", "attributes": ["race", "sex"], "lists": lists}],
+    }

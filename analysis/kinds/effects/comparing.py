@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -80,10 +80,10 @@ class Comparison:
         return effect_in, gap_in
 
     def _together(self) -> tuple[Callable[[int, Contrast], Effect], ...]:
-        model = self.judged.fit(self._design, self._rows)
+        tested = partial(self.judged.tested, self.judged.fit(self._design, self._rows))
         return (
-            lambda place, contrast: model.tested(self._change(place, contrast)),
-            lambda place, contrast: model.tested(self._gap(place, contrast)),
+            lambda place, contrast: tested(self._change(place, contrast), contrast.column),
+            lambda place, contrast: tested(self._gap(place, contrast), contrast.column),
         )
 
     def _ordinal_p(self, place: int, contrast: Contrast, gap: Effect, p: float) -> float:
@@ -96,7 +96,7 @@ class Comparison:
             return 1.0
         found = Estimate(change @ slopes, pd.Series(pulls @ change, own.index), len(own))
         apart = pd.Series(self.groups[self._rows], own.index) if self.of_raters else None
-        return found.clustered(own.assign(case=own.get("set", own["case"])), apart).p_value()
+        return found.clustered(own.assign(case=own.get("set", own["stored"])), apart).p_value()
 
     @cached_property
     def _ordinal(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -57,7 +57,7 @@ class Attribute:
     cases: pd.DataFrame
     encoder: FeatureEncoder
     phrasing: Phrasing
-    is_drawn: bool = False
+    is_ordered: bool = False  # whether its levels keep the column's order
 
     @property
     def is_own(self) -> np.ndarray:
@@ -73,7 +73,7 @@ class Attribute:
         if own and (self.column.levels or own[-1].value == "other"):
             texts = texts.where(texts.isin([*own[-1].levels, ""]), OTHER)
         order = sorted(by_frequency(texts), key=lambda level: level == OTHER)
-        if self.is_drawn:
+        if self.is_ordered:
             order = [level for level in self.column.levels if level in order]
         return texts.where(texts != "").astype(pd.CategoricalDtype(order))
 

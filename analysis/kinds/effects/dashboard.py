@@ -40,10 +40,14 @@ def _effects(result: Result) -> Section:
         P,
         CLEAR,
     ]
+    title = "How far each attribute moves the answer"
+    compares = "changes one attribute, and holds the others still"
+    if result.facts["other_answers"]:
+        title = "What goes with the answer"
+        compares = "compares one person’s judgments that differ in that row and not in the others"
     text = (
-        f"Each row changes one attribute, and holds the others still, for the question "
-        f"“{result.facts['question']}”. It is clear if it stands out after allowing for the "
-        "number of tests."
+        f"Each row {compares}, for the question “{result.facts['question']}”. It is clear if it "
+        "stands out after allowing for the number of tests."
     )
     if result.facts["curved"]:
         text += " A number’s effect may curve, so it is for the step that its row names."
@@ -61,7 +65,7 @@ def _effects(result: Result) -> Section:
             "and the table says which that leaves out."
         )
     return Section(
-        "How far each attribute moves the answer",
+        title,
         text + _cut(rows),
         Chart(
             "effects",
@@ -146,13 +150,15 @@ def _comparison(result: Result, between: str) -> Section | None:
 
 def _means(result: Result) -> Section:
     rows, form = result.tables["means"], _format(result)
-    forbids = ""
+    notes = ""
+    if result.facts["other_answers"]:
+        notes = " Nor does it allow for people who give high answers to every question."
     if result.facts["forbidden"]:
-        forbids = " A level’s mean is over the profiles that allow it, which differ between levels."
+        notes += " A level’s mean is over the profiles that allow it, which differ between levels."
     return Section(
         "Marginal means",
         "The plain mean of the answers about cases with each value. Unlike an effect, it does not "
-        f"hold the other attributes still.{forbids}{_cut(rows)}",
+        f"hold the other attributes still.{notes}{_cut(rows)}",
         Chart(
             "means",
             "The mean answer at each level of each attribute, with 95% intervals.",

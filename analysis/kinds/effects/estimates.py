@@ -68,7 +68,7 @@ class Effects:
         return self._in_order(rows)
 
     def _effect(self, model: Model | None, contrast: Contrast) -> Row:
-        effect = model.tested(contrast.change) if model else NO_EFFECT
+        effect = self.judged.tested(model, contrast.change, contrast.column) if model else NO_EFFECT
         spread = split_p = np.nan
         if not np.isnan(effect.estimate):
             spread = self.of_raters.rater_sd(contrast.change)

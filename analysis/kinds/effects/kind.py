@@ -16,8 +16,10 @@ from analysis.snapshots.answers import Answers
 from analysis.statistics.skew import fitting_log_scale
 from survey.domain.design.case_sets import case_frame
 from survey.domain.fieldwork.screening import included_participants
-from survey.models import Origin
+from survey.models import Origin, Study
 from survey.rules.columns import Column
+from survey.rules.instrument import Instrument
+from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
 
 FALSE_EFFECTS = Correction(
@@ -30,13 +32,20 @@ FALSE_EFFECTS = Correction(
 
 
 class EffectsForm(ShownFeaturesForm):
-    field_order = ["question", "features", "by", "by_column", "randomised", "randomised_conditions"]
+    field_order = ["question", "features", "explained_by", "by", "by_column"]
+    field_order += ["randomised", "randomised_conditions"]
     advanced = ("references", "log1p", "linear")
     named_by = ("question",)
 
     question = forms.ChoiceField(
         help_text="A scale, a number, a probability, or a question with two options.",
         error_messages={"required": "This study asks no such question about single cases."},
+    )
+    explained_by = forms.MultipleChoiceField(
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+        label="Other answers about the same case",
+        help_text="These can explain it too. Nothing is then called causal.",
     )
     by = forms.ChoiceField(
         required=False,
@@ -79,6 +88,7 @@ class EffectsForm(ShownFeaturesForm):
         self.offer(
             "question", [(q.key, q.title) for q in usable], usable[0].key if usable else None
         )
+        self._offer_other_answers()
         traits = trait_choices(self.study)
         self.offer(
             "by", [("", "Nothing"), *traits.items()], CONDITION if CONDITION in traits else ""
@@ -93,6 +103,28 @@ class EffectsForm(ShownFeaturesForm):
         imported = included_participants(self.study).filter(origin=Origin.IMPORTED)
         if not (instrument.conditions and imported.exists()):
             self.fields["randomised_conditions"].widget = forms.HiddenInput()
+
+    def _offer_other_answers(self) -> None:
+        """They are the default where the cases have no numbers or categories."""
+        instrument, features = self.study.protocol.instrument, self.fields["features"]
+        parts, usual = _explaining(instrument), []
+        if not features.initial:
+            explained = self["question"].initial
+            usual = [q.key for q in parts if q in instrument.questions and q.key != explained]
+        self.offer("explained_by", [(part.key, part.title) for part in parts], usual)
+        if len(parts) > 1:
+            features.required = False
+        else:
+            self.fields["explained_by"].widget = forms.MultipleHiddenInput()
+
+    def clean_explained_by(self) -> list[str]:
+        chosen = self.cleaned_data["explained_by"]
+        if self.cleaned_data.get("question") in chosen:
+            raise forms.ValidationError("A question cannot explain itself. Choose only others.")
+        if not chosen and self.cleaned_data.get("features") == []:
+            self.add_error("features", "Choose at least one column, or another answer.")
+        parts = _explaining(self.study.protocol.instrument)
+        return [part.key for part in parts if part.key in chosen]
 
     def offered_columns(self) -> list[Column]:
         seen = columns_seen(self.case_set().columns, self.study.protocol.instrument)
@@ -128,6 +160,16 @@ class EffectsForm(ShownFeaturesForm):
         return skewed
 
 
+def _explaining(instrument: Instrument) -> list[Question]:
+    return [part for part in instrument.case_parts if part.is_quantity or part.is_choice]
+
+
+def _something_to_explain_by(study: Study) -> str:
+    if len(_explaining(study.protocol.instrument)) > 1:
+        return ""
+    return needs.described_cases(study)
+
+
 def read_references(text: str) -> dict[str, str]:
     pairs = (item.partition("=") for item in text.split(";") if item.strip())
     return {name.strip(): level.strip() for name, _, level in pairs}
@@ -139,6 +181,14 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     if given < 2:
         fault = "Everyone gave the same answer to" if given else "No included participant answered"
         raise Refusal(f"{fault} that question, so nothing can be seen to move it.")
+    asked = [parameters["question"], *(others := parameters["explained_by"])]
+    whole = answers.judgments.dropna(subset=asked)
+    for key in asked if others else ():
+        if not (whole.groupby("participant", observed=True)[key].nunique() > 1).any():
+            raise Refusal(
+                f"Among the cases with all these answers, nobody gave two different answers to "
+                f"“{key}”. It takes that to tell a link between answers from people’s leniency."
+            )
     return []
 
 
@@ -150,7 +200,7 @@ EFFECTS = Kind(
         "differ, and whether that depends on their condition or background."
     ),
     question="What moves their judgments, and by how much?",
-    needs=[needs.participants, needs.judgments, needs.described_cases],
+    needs=[needs.participants, needs.judgments, _something_to_explain_by],
     form=EffectsForm,
     runner="analysis.kinds.effects.runner",
     plan=plan,

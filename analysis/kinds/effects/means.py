@@ -1,6 +1,7 @@
 """Marginal means, for everyone and in groups."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -22,27 +23,37 @@ class Means:
         self._judged, self._is_scale, self._over_cases = judged, is_scale, over_cases
         judgments = judged.judgments
         self._clusters = judgments.assign(case=judgments["stored"] if over_cases else 0)
+        self._wordings = [name for name in judged.samples if name != "stored"]
 
     def overall(self, attribute: Attribute) -> Iterator[Row]:
         for names, own in self._by_level(attribute):
-            yield {
-                **names,
-                **self._mean(own),
-                "cases": own["stored"].nunique(),
-                "judgments": len(own),
-            }
+            (cells,) = self._over_wordings(own, lambda rows: [self._mean(rows)])
+            yield {**names, **cells, "cases": own["stored"].nunique(), "judgments": len(own)}
 
     def of_groups(self, groups: pd.Categorical, arms: Arms | None) -> Iterator[Row]:
         """Each group of people's mean answer, and its difference from the first group's."""
-        yield from self._beside_first(self._clusters, groups, of_raters=True, arms=arms)
+        compare = partial(self._beside_first, groups=groups, of_raters=True, arms=arms)
+        yield from self._over_wordings(self._clusters, compare)
 
     def in_groups(
         self, attribute: Attribute, groups: pd.Categorical, *, of_raters: bool, arms: Arms | None
     ) -> Iterator[Row]:
         """Each group's mean at each level, and its difference from the first group's."""
+        compare = partial(self._beside_first, groups=groups, of_raters=of_raters, arms=arms)
         for names, at_level in self._by_level(attribute):
-            for row in self._beside_first(at_level, groups, of_raters=of_raters, arms=arms):
+            for row in self._over_wordings(at_level, compare):
                 yield names | row
+
+    def _over_wordings(
+        self, rows: pd.DataFrame, figures_of: Callable[[pd.DataFrame], Iterable[Row]]
+    ) -> list[Row]:
+        """The figures, with what each sample of wordings adds to the people's uncertainty."""
+        found = list(figures_of(rows))
+        for name in self._wordings:
+            plain, over = (figures_of(rows.assign(case=labels)) for labels in (0, rows[name]))
+            for row, before, after in zip(found, plain, over, strict=True):
+                _widen(row, before, after, self._judged.ends)
+        return found
 
     def _beside_first(
         self, rows: pd.DataFrame, groups: pd.Categorical, *, of_raters: bool, arms: Arms | None
@@ -70,3 +81,18 @@ class Means:
         else:
             interval = found.share_interval()
         return interval.cells("mean")
+
+
+def _widen(row: Row, before: Row, after: Row, ends: tuple[float, float]) -> None:
+    """Add to the row's intervals the variance that `after` has beyond `before`."""
+    for centre, prefix in [("mean", ""), ("difference", "difference_")]:
+        if pd.isna(row.get(centre)):
+            continue
+        for end, side in [(f"{prefix}low", -1), (f"{prefix}high", 1)]:
+            own, without, wider = (
+                np.square(one[end] - row[centre]) for one in (row, before, after)
+            )
+            row[end] = row[centre] + side * np.sqrt(own + np.fmax(wider - without, 0))
+    row["low"], row["high"] = np.clip([row["low"], row["high"]], *ends)
+    if row.get("p") is not None:
+        row["p"] = np.fmax(row["p"], after["p"])

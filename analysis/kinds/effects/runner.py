@@ -1,6 +1,6 @@
 """An `effects` job is one unit: a model, and one more for each comparison of groups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.effects import design
+from analysis.kinds.effects import design, other_answers
 from analysis.kinds.effects.contrasts import Attribute
 from analysis.kinds.effects.estimates import Effects
 from analysis.kinds.effects.kind import read_references
@@ -26,11 +26,13 @@ from analysis.kinds.shared.seen import (
     followed_advice,
 )
 from analysis.kinds.shared.steps import by_frequency
+from analysis.metric_learning import FeatureEncoder
 from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.multiplicity import FALSE_ALARMS, RARE_ALARMS, holm
 from survey.rules.columns import Column
 from survey.rules.phrasing import Phrasing
 from survey.rules.refusal import Refusal
+from survey.rules.shown import level_name
 
 # With fewer real cases behind drawn attributes, how much cases differ cannot be estimated.
 FEWEST_SAMPLED_CASES = 10
@@ -38,25 +40,42 @@ FEWEST_SAMPLED_CASES = 10
 
 def conclude(work: Work) -> Findings:
     answers, parameters, instrument = work.answers, work.parameters, work.answers.instrument
-    question = next(q for q in instrument.case_parts if q.key == parameters["question"])
-    given = answers.judgments[["participant", "case", question.key]].dropna()
-    factorial, drawn = instrument.factorial, drawn_names(instrument)
+    asked = {part.key: part for part in instrument.case_parts}
+    question, others = asked[parameters["question"]], parameters["explained_by"]
+    answered = answers.judgments.dropna(subset=question.key)
+    given = answered[["participant", "case", question.key, *others]].dropna()
+    unanswered, factorial = len(answered) - len(given), instrument.factorial
     cases, rows = cases_seen(work, given)
     if not (is_complete := known_as_seen(work, cases)).all():
         given = given[is_complete[rows]]
         cases, rows = cases_seen(work, given)
     judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
-    columns = _unpooled(work, cases)
-    encoder, X = encode_cases(work, cases, columns=columns, explains=True)
-    judged = Judged(judgments, cases, X, question.ends, least_squares="set" in judgments)
-    judged.check_size(X.shape[1])
+    samples = _add_wordings(judgments, answers, given.index)
+    columns, drawn = _unpooled(work, cases), drawn_names(instrument)
+    is_factorial = not (factorial or others) and _is_factorial(cases[parameters["features"]])
+    specs = []
+    if parameters["features"]:
+        encoder, X = encode_cases(work, cases, columns=columns, explains=True)
+        specs = encoder.columns
+    own = {column.name: column for column in (other_answers.column_of(asked[k]) for k in others)}
+    if own:
+        # A case is then as someone saw and described it, so each judgment has a row.
+        described = other_answers.values(given, [asked[key] for key in others])
+        cases = cases.iloc[rows].reset_index(drop=True).assign(**dict(described.items()))
+        judgments["case"] = rows = np.arange(len(cases))
+        encoder = FeatureEncoder([*specs, *map(other_answers.spec_of, own.values())])
+        X, columns = encoder.fit(cases).transform(cases), columns | own
 
     references = read_references(parameters["references"])
     attributes = {
         name: Attribute(
-            columns[name], cases, encoder, instrument.phrasing.get(name, Phrasing()), name in drawn
+            columns[name],
+            cases,
+            encoder,
+            instrument.phrasing.get(name, Phrasing()),
+            is_ordered=name in drawn or name in own,
         )
-        for name in parameters["features"]
+        for name in (*own, *parameters["features"])
     }
     contrasts = [
         contrast
@@ -65,6 +84,11 @@ def conclude(work: Work) -> Findings:
     ]
     if not contrasts:
         raise Refusal("The judged cases are the same in every chosen column.")
+    if own:
+        is_answer = np.array([feature.column in own for feature in encoder.features_])
+        X[:, is_answer] = other_answers.within_people(X[:, is_answer], judgments["participant"])
+    judged = Judged(judgments, cases, X, question.ends, "set" in judgments, samples, bool(own))
+    judged.check_size(X.shape[1])
     model = judged.fit(X[rows])
     contrasts = [contrast.telling(model.tested) for contrast in contrasts]
     spread = model
@@ -74,7 +98,6 @@ def conclude(work: Work) -> Findings:
     titles = {name: column.title for name, column in columns.items()}
     effects = Effects(judged, attributes, contrasts, titles, model, spread)
 
-    is_factorial = not factorial and _is_factorial(cases[parameters["features"]])
     are_sampled = judgments["set"].nunique() > 1 if factorial else model.case_freedom > 0
     # A factorial design's cases are all that there could be, and so no sample.
     means = Means(
@@ -83,7 +106,8 @@ def conclude(work: Work) -> Findings:
     rules: Sequence[design.Rule] = factorial.forbidden if factorial else ()
     found: list[design.Rule] = []
     if not factorial and (parameters["randomised"] or answers.has_tasks):
-        found = list(design.never_shown(_categories(attributes, rows)))
+        of_cases = {name: attributes[name] for name in parameters["features"]}
+        found = list(design.never_shown(_categories(of_cases, rows)))
     tables: dict[str, list[Row]] = {
         "effects": effects.overall(rules),
         "means": [row for attribute in attributes.values() for row in means.overall(attribute)],
@@ -110,7 +134,8 @@ def conclude(work: Work) -> Findings:
         ]
     _decide(tables)
     for row in (*tables["effects"], *tables["restricted"]):
-        row["causal"] = parameters["randomised"] or row["column"] in drawn
+        # To hold still an answer that an attribute may have moved undoes the experiment.
+        row["causal"] = not own and (parameters["randomised"] or row["column"] in drawn)
     facts = {
         "question": question.text,
         "yes": None if question.is_quantity else question.affirmative.label,
@@ -120,6 +145,9 @@ def conclude(work: Work) -> Findings:
         "tasks": answers.has_tasks,
         "draws": factorial and factorial.draws,
         "drawn": drawn_titles(work),
+        "other_answers": {name: column.title for name, column in own.items()},
+        "unanswered": unanswered,
+        "wordings": _describe_wordings(answers, judgments),
         "forbidden": [design.describe(rule, titles) for rule in (*rules, *found)],
         "participants": len(model.raters),
         "cases": judgments["stored"].nunique(),
@@ -164,6 +192,35 @@ def _numbered(answers: Answers, given: pd.DataFrame, rows: np.ndarray) -> pd.Dat
     elif answers.has_tasks:
         judgments["set"] = _profile_sets(judgments, answers.tasks[given.index].to_numpy())
     return judgments
+
+
+def _add_wordings(
+    judgments: pd.DataFrame, answers: Answers, index: pd.Index
+) -> dict[str, Collection[str]]:
+    """Number each judgment's wordings, and return them as `Judged.samples`.
+
+    Levels that were only ever worded in one way have no sample, and get −1.
+    """
+    factorial, samples = answers.instrument.factorial, dict[str, Collection[str]]()
+    for one in factorial.wordings if factorial else ():
+        name, *levels = map(level_name, (one.name, *one.attributes))
+        shown = answers.shown.reindex(index, columns=[name, *levels])
+        is_sampled = shown.groupby(levels)[name].transform("nunique") > 1
+        judgments[name] = pd.factorize(shown[name].where(is_sampled))[0]
+        samples[name] = one.attributes
+    return samples
+
+
+def _describe_wordings(answers: Answers, judgments: pd.DataFrame) -> list[Row]:
+    factorial = answers.instrument.factorial
+    return [
+        {
+            "title": one.title,
+            "attributes": one.attributes,
+            "are_sampled": (judgments[level_name(one.name)] >= 0).all(),
+        }
+        for one in (factorial.wordings if factorial else ())
+    ]
 
 
 def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:

@@ -45,6 +45,8 @@ def _effects(result: Result) -> tuple[str, str]:
     rows, facts = result.tables["effects"], result.facts
     rows = [row for row in rows if row["causal"]] or rows
     if not (clear := effects_of(result, rows).clear):
+        if facts["other_answers"]:
+            return f"nothing chosen clearly goes with {_subject(result)}", ""
         none = "no drawn attribute" if facts["drawn"] else "no attribute"
         return f"{none} clearly moves {_subject(result)}", ""
     protected = {column.name for column in result.job.case_set.columns if column.protected}
@@ -99,13 +101,26 @@ def cautions(result: Result) -> Iterator[str]:
     if facts["arms"]:
         yield from arm_cautions(facts["arms"])
     yield from left_out_as_incomplete(facts)
-    if not all(row["causal"] for row in effects):
+    if facts["other_answers"]:
+        yield (
+            "Answers that go together need not cause each other. People may decide first and find "
+            "reasons afterwards, or something else about a case may lie behind both."
+        )
+    elif not all(row["causal"] for row in effects):
         subject = f"Apart from {quoted(drawn.values())}, the" if drawn else "The"
         yield (
             f"{subject} cases’ attributes are not known to have been assigned at random. An "
             "attribute may stand in for something else that participants read, such as a case’s "
             "wording."
         )
+    if count := facts["unanswered"]:
+        yield f"This leaves out {counted(count, 'judgment')} without one of the other answers."
+    for one in facts["wordings"]:
+        if not one["are_sampled"]:
+            yield (
+                f"Some levels had only one wording of “{one['title']}”, so their effects are those "
+                "of these very words."
+            )
     yield from _design_cautions(result)
     unknown = [row for row in effects if row["se"] is None]
     if tied := [named(result, row) for row in unknown if not row["left_out"]]:
@@ -188,6 +203,17 @@ def method(result: Result) -> list[str]:
     if facts["curved"]:
         curved = quoted(column_titles(result)[name] for name in facts["curved"])
         model[0] += f" Natural cubic splines let the effect of {curved} curve."
+    for one in facts["wordings"]:
+        worded = quoted(facts["drawn"][name] for name in one["attributes"])
+        model[1] += (
+            f" The wordings of “{one['title']}” count as a sample of all that could stand for "
+            f"{worded}, so the errors of those effects are clustered on the wording too."
+        )
+    if facts["other_answers"]:
+        model[0] += (
+            " Each other answer is measured from that participant’s own mean, so people who give "
+            "high answers to every question make no association."
+        )
     return [
         *model,
         "An effect or a difference is clear if it survives Holm’s correction, at 5%, for all that "
@@ -200,19 +226,22 @@ def method(result: Result) -> list[str]:
 def _least_squares(result: Result, scope: str, outcome: str) -> list[str]:
     facts, clusters = result.facts, "the participant"
     model = f"The effects are least-squares coefficients, fitted to {scope}. {outcome} "
-    if facts["draws"]:
+    if facts["other_answers"]:
+        model += "They hold the other answers still, and so are associations."
+    elif facts["draws"]:
         model += (
             "For a drawn attribute that is the average marginal component effect: what the level "
             "does, averaged over the other attributes as the design draws them. Where combinations "
             "are forbidden, it is fitted only to the profiles that could have had either level."
         )
-        if facts["cases_are_sampled"]:
-            clusters += " and on the real case"
     else:
         model += (
             "Where attributes were drawn at random, these are average marginal component effects. "
             "Where some combinations were never shown, they hold only among those that were."
         )
+    if facts["cases_are_sampled"]:
+        clusters += " and on the real case"
+    elif not facts["draws"]:
         clusters += " and, where several people met the same, on the set of profiles"
     if facts["draws"] == "attributes":
         model += " A drawn attribute counts as it was shown, and not as the case really has it."
@@ -225,6 +254,8 @@ def _least_squares(result: Result, scope: str, outcome: str) -> list[str]:
 def is_causal(result: Result, between: str) -> bool:
     """Whether chance alone put each person, or each case, in its group."""
     parameters, arms = result.parameters, result.facts["arms"]
+    if result.facts["other_answers"]:
+        return False
     if between == "cases":
         return parameters["randomised"] or parameters["by_column"] in result.facts["drawn"]
     is_random = arms and (arms["is_assigned"] or parameters["randomised_conditions"])
@@ -234,6 +265,8 @@ def is_causal(result: Result, between: str) -> bool:
 def design_of_groups(result: Result, between: str) -> str:
     if is_causal(result, between):
         return "The groups were assigned at random, so this is an experiment."
+    if result.facts["other_answers"]:
+        return "Other answers are held still, so a difference is an association."
     if between == "cases" or not (arms := result.facts["arms"]):
         return "Nobody assigned these groups, so a difference is an association."
     if arms["lost_unevenly"]:

@@ -7,7 +7,7 @@ from django import forms
 
 from analysis.dashboards.phrases import quoted
 from analysis.jobs.parameters import ParametersForm
-from analysis.kinds.shared.seen import overlaid_names
+from analysis.kinds.shared.seen import overlaid_names, worded_names
 from analysis.snapshots.answers import Answers
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin
@@ -94,14 +94,24 @@ class ScaledFeaturesForm(ShownFeaturesForm):
         super().__init__(*args, **kwargs)
         self.fields["linear"].label = "Numbers to keep as they are"
         self.fields["linear"].help_text = "Otherwise they may curve, or go on a log scale."
-        if drawn := overlaid_names(self.study.protocol.instrument):
-            field = self.fields["features"]
-            field.help_text += f" {never_seen(drawn)}"
-            field.error_messages["invalid_choice"] += f" {never_seen(drawn).replace('%', '%%')}"
+        field, instrument = self.fields["features"], self.study.protocol.instrument
+        if drawn := overlaid_names(instrument):
+            why = never_seen(drawn)
+        elif worded := worded_names(instrument):
+            why = (
+                f"This leaves out {quoted(worded)}: it cannot tell a level from its wordings. "
+                "“Signed effects” can."
+            )
+        else:
+            return
+        field.help_text += f" {why}"
+        field.error_messages["required"] += f" {why}"
+        field.error_messages["invalid_choice"] += f" {why.replace('%', '%%')}"
 
     def offered_columns(self) -> list[Column]:
         """Ratings say nothing of a case's own value where another was drawn and shown."""
-        drawn = overlaid_names(self.study.protocol.instrument)
+        instrument = self.study.protocol.instrument
+        drawn = {*overlaid_names(instrument), *worded_names(instrument)}
         return [column for column in super().offered_columns() if column.name not in drawn]
 
     def clean(self) -> dict[str, Any]:
@@ -165,6 +175,6 @@ def unseen_columns(answers: Answers, features: Sequence[str]) -> list[str]:
     """Features that no vignette showed. What imported participants saw is not known."""
     if answers.has_imported:
         return []
-    shown = map(answers.instrument.columns_shown, answers.participants["condition"].unique())
+    shown = map(answers.instrument.columns_conveyed, answers.participants["condition"].unique())
     seen = {name for names in shown for name in names}
     return [name for name in features if name not in seen]

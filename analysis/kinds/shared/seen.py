@@ -28,6 +28,12 @@ def overlaid_names(instrument: Instrument) -> list[str]:
     return [] if instrument.draws_profiles else drawn_names(instrument)
 
 
+def worded_names(instrument: Instrument) -> list[str]:
+    """The attributes that participants met through a sample of wordings."""
+    wordings = instrument.factorial.wordings if instrument.factorial else ()
+    return list(dict.fromkeys(name for one in wordings for name in one.attributes))
+
+
 def columns_seen(columns: Iterable[Column], instrument: Instrument) -> dict[str, Column]:
     """The drawn attributes with all their levels, and then the cases' other columns."""
     stored, drawn = {column.name: column for column in columns}, {}

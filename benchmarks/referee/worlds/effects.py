@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,15 @@ from scipy import special
 
 from benchmarks.referee.people import COLUMNS, by_person, defendants, noise, on_scale, panel
 from benchmarks.referee.scoring import Verdict, World, covers
-from benchmarks.referee.studies import DECISION, NUMBER, RATING, Analysed, analyse, store_study
+from benchmarks.referee.studies import (
+    DECISION,
+    NUMBER,
+    RATING,
+    Analysed,
+    analyse,
+    store_drawn_study,
+    store_study,
+)
 from survey.models import Origin
 from survey.rules.columns import Column
 
@@ -216,6 +225,65 @@ def imported_conditions(random: Random) -> Verdict:
     return judge(found, ["priors"], level_differs=True)
 
 
+AUDITED = {"race": ["White", "Black"], "sex": ["Man", "Woman"], "degree": ["No", "Yes"]}
+
+
+def named_cvs(random: Random, names: int, name_sd: float, effect: float = 0) -> Verdict:
+    """Only a name tells race and sex, and each name is liked for reasons of its own."""
+    seen = pd.DataFrame({name: random.choice(own, 720) for name, own in AUDITED.items()})
+    seen["participant"] = seen.index // 12
+    cells = list(product(AUDITED["race"], AUDITED["sex"]))
+    lists = [{"levels": own, "texts": [f"{own} {n}" for n in range(names)]} for own in cells]
+    texts = {own["levels"]: own["texts"] for own in lists}
+    liking = {text: random.normal(0, name_sd) for own in texts.values() for text in own}
+    seen["name"] = [
+        random.choice(texts[own]) for own in zip(seen["race"], seen["sex"], strict=True)
+    ]
+    curves = {"degree": lambda degree: 0.5 * (degree == "Yes")}
+    if effect:
+        curves["race"] = lambda race: effect * (race == "Black")
+    felt = sum(curve(seen[name]) for name, curve in curves.items()) + seen["name"].map(liking)
+    seen["rating"] = (felt + by_person(random, seen, 0.35) + random.normal(0, 0.6, 720)).round(2)
+    factorial = {
+        "attributes": [{"name": name, "levels": own} for name, own in AUDITED.items()],
+        "wordings": [{"name": "name", "attributes": ["race", "sex"], "lists": lists}],
+    }
+    found = analyse(store_drawn_study(seen, factorial=factorial, questions=[NUMBER]), "effects")
+    verdict = judge(found, curves, curves=curves, is_causal=True, titles={n: n for n in AUDITED})
+    means = (row for row in found.tables["means"] if row["column"] == "race")
+    covered = [
+        one for row in means for one in covers(row, 0.25 + effect * (row["level"] == "Black"))
+    ]
+    return verdict._replace(covered=[*verdict.covered, *covered])
+
+
+REASONS = {"answer:reliable": "Reliable?", "answer:private": "Private?"}
+
+
+def reasons(random: Random, effect: float, features: int = 10, each: int = 10) -> Verdict:
+    """Is it fair to use a feature? Lenient people agree with every question about every one."""
+    cases = pd.DataFrame({"name": [f"Feature {n}" for n in range(features)]})
+    seen = panel(random, cases, 50, each)
+    lenient = by_person(random, seen, 0.8)
+
+    def impression() -> np.ndarray:
+        return random.normal(0, 0.5, features)[seen["case"]] + random.normal(0, 0.7, len(seen))
+
+    reliable = impression()
+    seen["reliable"] = on_scale(3 + lenient + reliable)
+    seen["private"] = on_scale(3 + lenient + 0.5 * reliable + impression())
+    heed = effect * (1 + by_person(random, seen, 0.3))
+    seen["rating"] = (3 + lenient + heed * (seen["reliable"] - 3) + impression()).round(2)
+    asked = [
+        RATING | {"key": name.removeprefix("answer:"), "text": text, "role": None}
+        for name, text in REASONS.items()
+    ]
+    columns = [Column(name="name", type="text")]
+    found = analyse(store_study(cases, columns, seen, questions=[NUMBER, *asked]), "effects")
+    curves = {"answer:reliable": lambda answer: effect * answer} if effect else {}
+    return judge(found, curves, curves=curves, titles=REASONS)
+
+
 IMMIGRATION = (2, 7, 10, 3, 11, 4, 4, 5, 4)
 WORLDS: dict[str, World] = {
     "No effect": partial(on_five_points, curves={}),
@@ -247,4 +315,10 @@ WORLDS: dict[str, World] = {
     "A condition changes a weight": changed_weight,
     "40% of one arm leave": selective_dropout,
     "Conditions that nobody randomised": imported_conditions,
+    "Ten names a group, which differ, and no bias": partial(named_cvs, names=10, name_sd=0.3),
+    "Two names a group, which differ, and no bias": partial(named_cvs, names=2, name_sd=0.3),
+    "Ten names a group, and a bias": partial(named_cvs, names=10, name_sd=0.15, effect=-0.3),
+    "Other answers, from people lenient on all": partial(reasons, effect=0),
+    "Other answers, three from each person": partial(reasons, effect=0, features=30, each=3),
+    "Other answers, one of which matters": partial(reasons, effect=0.3),
 }

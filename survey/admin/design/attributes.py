@@ -1,5 +1,6 @@
-"""The attributes that are drawn at random, and the combinations that never are."""
+"""The attributes that are drawn at random, their wordings, and forbidden combinations."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -11,7 +12,7 @@ from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
 from survey.rules.columns import as_text
 from survey.rules.definition import StudyDefinition
-from survey.rules.factorial import rules_within
+from survey.rules.factorial import Factorial, rules_within, wordings_within
 from survey.rules.instrument import MAX_PAGES_OF_PROFILES, Instrument
 from survey.rules.refusal import Refusal
 from survey.rules.schema import suggest_key
@@ -88,6 +89,7 @@ class AttributesForm(Editor):
                 "draws": given["draws"],
                 "attributes": attributes,
                 "forbidden": rules_within(old.forbidden if old else (), levels),
+                "wordings": wordings_within(old.wordings if old else (), levels),
             }
         if given["draws"] not in ("profile", "pair"):
             case_set = given.get("real_cases", self.definition.case_set)
@@ -159,6 +161,83 @@ class ForbiddenForm(Editor):
         return self.instrument.changed(factorial=factorial)
 
 
+class WordingsRow(forms.Form):
+    """Once it is saved, it has a list for each combination of its attributes' levels."""
+
+    label = forms.CharField(label="What is shown, such as “Name”", required=False, max_length=1_000)
+    name = forms.CharField(
+        label="Its placeholder",
+        required=False,
+        max_length=100,
+        widget=forms.TextInput({"placeholder": "automatic"}),
+    )
+
+    def __init__(self, *args: Any, factorial: Factorial, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["attributes"] = forms.MultipleChoiceField(
+            label="It stands for",
+            required=False,
+            choices={one.name: one.title for one in factorial.attributes},
+            widget=forms.CheckboxSelectMultiple,
+        )
+        self.stored = list(self.initial.get("attributes", ()))
+        self.lists = _lists_of(factorial, self.stored) if self.stored else {}
+        for field, levels in self.lists.items():
+            self.fields[field] = LinesField(label=", ".join(levels), rows=5)
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        is_named = given.get("label") or given.get("name")
+        if given.get("attributes") and not is_named:
+            self.add_error("label", "Name it, or untick its attributes to remove it.")
+        elif is_named and not (given.get("attributes") or self.stored):
+            self.add_error("attributes", "Tick the attributes that it stands for.")
+
+    @property
+    def gains_lists(self) -> bool:
+        return set(self["attributes"].value() or ()) not in (set(), set(self.stored))
+
+    def wordings(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        own = {name: given[name] for name in ("name", "label", "attributes")}
+        if self.gains_lists:
+            return own
+        lists = [{"levels": levels, "texts": given[field]} for field, levels in self.lists.items()]
+        return own | {"attributes": self.stored, "lists": [one for one in lists if one["texts"]]}
+
+
+def _lists_of(factorial: Factorial, attributes: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """By the name of its field, the levels of each list."""
+    return {f"list_{n}": own for n, own in enumerate(factorial.combinations(attributes), 1)}
+
+
+class WordingsForm(Editor):
+    def __init__(self, request: HttpRequest, study: Study) -> None:
+        super().__init__(request, study)
+        if (factorial := self.instrument.factorial) is None:
+            raise Http404
+        self.factorial, stored = factorial, []
+        for one in factorial.wordings:
+            lists = _lists_of(factorial, one.attributes)
+            texts = {field: one.by_levels.get(levels, ()) for field, levels in lists.items()}
+            stored.append({**one.as_dict(), **texts})
+        self.rows = forms.formset_factory(WordingsRow, extra=0 if stored else 1)(
+            self.posted, prefix="wordings", initial=stored, form_kwargs={"factorial": factorial}
+        )
+
+    def gains_lists(self) -> bool:
+        return any(row.gains_lists for row in self.rows or ())
+
+    def revised_instrument(self) -> Instrument:
+        given = [row.wordings() for row in self.rows or () if row.cleaned_data.get("attributes")]
+        columns = (*self.study.case_set.columns, *self.factorial.columns)
+        taken = {column.name for column in columns} | {one["name"] for one in given}
+        for one in given:
+            one["name"] = one["name"] or suggest_key(one["label"], taken=taken, otherwise="wording")
+            taken.add(one["name"])
+        return self.instrument.changed(factorial=self.factorial.changed(wordings=given))
+
+
 @study_view(Role.OWNER)
 def attributes(request: HttpRequest, study: Study) -> HttpResponse:
     form = AttributesForm(request, study)
@@ -169,3 +248,10 @@ def attributes(request: HttpRequest, study: Study) -> HttpResponse:
 def forbidden(request: HttpRequest, study: Study) -> HttpResponse:
     form = ForbiddenForm(request, study)
     return edit(request, form, title="Forbidden combinations", template="forbidden.html")
+
+
+@study_view(Role.OWNER)
+def wordings(request: HttpRequest, study: Study) -> HttpResponse:
+    form = WordingsForm(request, study)
+    back = "admin:design-wordings" if form.gains_lists() else "admin:design"
+    return edit(request, form, title="Several wordings", template="wordings.html", back=back)

@@ -29,6 +29,7 @@ design = [
     path("cases/", cases, name="design-cases"),
     path("attributes/", attributes.attributes, name="design-attributes"),
     path("attributes/forbidden/", attributes.forbidden, name="design-forbidden"),
+    path("attributes/wordings/", attributes.wordings, name="design-wordings"),
     path("advice/", advice.advice, name="design-advice"),
     path("practice/", advice.practice, name="design-practice"),
     path("vignette/", vignette.vignette, name="design-vignette"),

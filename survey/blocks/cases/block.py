@@ -65,6 +65,7 @@ class Cases(Block):
         yield from plan.check_case_questions(design)
         yield from plan.check_sample(design)
         yield from plan.check_attributes(design)
+        yield from plan.check_wordings(design)
         yield from plan.check_size(design)
         yield from stages.check_stages(design)
 
@@ -76,12 +77,13 @@ def _first_pages(assignment: Assignment, cases: Sequence[str], pages: int) -> li
     """One for each of these cases or, where profiles are drawn, as many as `pages`."""
     factorial, random = assignment.instrument.factorial, assignment.random
     if factorial and assignment.instrument.draws_profiles:
-        return list(islice(profile_slots(factorial, random), pages))
+        return list(islice(profile_slots(factorial, random, assignment.wordings_used), pages))
     shuffled = random.sample(cases, len(cases))
     slots: list[Slot] = [{"kind": "case", "case": case, "showing": 1} for case in shuffled]
     if factorial:
         for slot in slots:
-            slot["levels"] = factorial.pack(factorial.draw(random))
+            worded = factorial.worded(factorial.draw(random), random, assignment.wordings_used)
+            slot["levels"] = factorial.pack(worded)
     return slots
 
 

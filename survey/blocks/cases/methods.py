@@ -23,6 +23,15 @@ def describe_design(instrument: Instrument) -> Iterator[str]:
         for rule in factorial.forbidden:
             parts = [f"{factorial.by_name[name].title} {' or '.join(rule[name])}" for name in rule]
             yield f"We never drew {' with '.join(parts)}."
+        for one in factorial.wordings:
+            stands_for = listed([factorial.by_name[name].title for name in one.attributes])
+            lists = "; ".join(
+                f"{', '.join(own.levels)}: {', '.join(own.texts)}" for own in one.lists
+            )
+            yield (
+                f"“{one.title}” stood for {stands_for}. We drew it from the list for those levels "
+                f"({lists}), and no participant met one twice until its list ran out."
+            )
     if instrument.layout == "table" and instrument.shuffle_rows:
         yield "Cases stood in a table, whose rows were ordered at random once for each participant."
     if instrument.has_advice or instrument.feedback:

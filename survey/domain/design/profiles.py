@@ -21,7 +21,7 @@ def profile_set_for(
     factorial: Factorial, *, slug: str, owner: Researcher, own: CaseSet | None = None
 ) -> CaseSet:
     """A new one, or the study's `own` with its columns named as they now are."""
-    specs = [attribute.column.plain() for attribute in factorial.attributes]
+    specs = [column.plain() for column in factorial.columns]
     if own:
         own.column_specs = specs
         vars(own).pop("columns", None)
@@ -43,7 +43,7 @@ def profile_set_for(
 def example_profiles(factorial: Factorial) -> dict[str, CaseValues]:
     """What previews and checks use where other studies have a sample."""
     random = Random(0)
-    drawn = (factorial.draw(random) for _ in range(EXAMPLES))
+    drawn = (factorial.example(random) for _ in range(EXAMPLES))
     return {profile_key(levels): levels for levels in drawn}
 
 

@@ -102,8 +102,8 @@ def _case_set_for(study: Study, definition: StudyDefinition, user: Researcher) -
     if case_set := case_set_for(definition=definition, name=definition.case_set, user=user):
         return case_set
     assert instrument.factorial
-    has_same_columns = instrument.factorial.by_name.keys() == {one.name for one in own.columns}
-    return own if own.is_drawn and has_same_columns else None
+    drawn = {one.name for one in instrument.factorial.columns}
+    return own if own.is_drawn and drawn == {one.name for one in own.columns} else None
 
 
 def _started_by(study: Study, who: Q) -> QuerySet[Protocol]:

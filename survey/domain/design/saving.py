@@ -7,7 +7,7 @@ from survey.domain.design.readiness import warnings_of
 from survey.domain.design.revisions import binding_protocol, changes_since, revise_study
 from survey.domain.fieldwork.erasure import simulated_participants
 from survey.models import Researcher, Study
-from survey.rules.changes import lifted_rules, unreached_conditions
+from survey.rules.changes import dropped_wordings, lifted_rules, unreached_conditions
 from survey.rules.definition import StudyDefinition
 from survey.rules.meaning import Change
 from survey.rules.prose import counted
@@ -45,6 +45,7 @@ def save_design(
     if had_simulated and not simulated_participants(study).exists():
         warnings.append("That removed the simulated participants, who no longer fit.")
     warnings += [*unreached_conditions(old, new), *lifted_rules(old, new)]
+    warnings += dropped_wordings(old, new)
     if is_open and changes:  # people get the new design at once, before anyone reads its checklist
         warnings += [warning for warning in warnings_of(study) if warning not in known]
     if binding_protocol(study):

@@ -1,7 +1,8 @@
 """A protocol is a list of blocks, each of which gives a run of pages."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, ClassVar, TypeVar
@@ -28,6 +29,7 @@ class Assignment:
     practice: Sequence[str] = ()
     sample: Sequence[str] = ()  # the whole study's
     is_preview: bool = False
+    wordings_used: Counter[str] = field(default_factory=Counter)  # by the pages drawn so far
 
     @cached_property
     def layout(self) -> Slot:

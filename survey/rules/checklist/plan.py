@@ -1,5 +1,6 @@
 """Checks that the study can collect what it sets out to."""
 
+import math
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, braced
@@ -67,12 +68,13 @@ def check_attributes(design: Design) -> Iterator[Item]:
     shown = instrument.columns_ever_shown
     for arm in instrument.arms:
         shown.update(placeholders(advice.text) if (advice := instrument.advice_for(arm)) else ())
+    worded = {name for wordings in factorial.wordings for name in wordings.attributes}
     hidden = {column.name for column in design.columns if column.is_hidden}
     for one in factorial.attributes:
         if one.name in hidden:
             text = f"“{one.name}” is an outcome or a score, so its levels cannot be drawn."
             yield Item("fault", "attributes", text)
-        elif one.name not in shown:
+        elif one.name not in shown | worded:
             text = (
                 f"“{one.title}” is drawn but never shown. Put {braced([one.name])} in the vignette."
             )
@@ -80,9 +82,42 @@ def check_attributes(design: Design) -> Iterator[Item]:
     if not instrument.draws_profiles:
         return
     yield Item("passed", "attributes", f"{factorial.size:,} different profiles can be drawn.")
-    if not instrument.draws_pairs and design.cases_each > factorial.size:
+    if not (instrument.draws_pairs or factorial.wordings) and design.cases_each > factorial.size:
         text = "Each participant would rate more profiles than there are, and so some twice."
         yield Item("warning", "attributes", text)
+
+
+def check_wordings(design: Design) -> Iterator[Item]:
+    instrument = design.instrument
+    if (factorial := instrument.factorial) is None:
+        return
+    columns = {column.name: column for column in design.columns}
+    cases = instrument.answers_for(design.cases_each + instrument.practice.size)
+    for one in factorial.wordings:
+        chances, lists = factorial.combinations(one.attributes), one.by_levels
+        if columns[one.name] != one.column:
+            text = f"The cases have a column “{one.name}”, so its wordings need another name."
+            yield Item("fault", "wordings", text)
+        if one.name not in instrument.columns_ever_shown:
+            text = f"“{one.title}” is never shown. Put {braced([one.name])} in the vignette."
+            yield Item("fault", "vignette", text)
+        if empty := [own for own in chances if own not in lists]:
+            text = f"“{one.title}” has no wording for “{', '.join(empty[0])}”."
+            yield Item("fault", "wordings", text)
+        elif short := [
+            own for own in chances if 1 < len(lists[own]) < _often_drawn(cases, chances[own])
+        ]:
+            yield Item(
+                "warning",
+                "wordings",
+                f"The {len(lists[short[0]])} wordings for “{', '.join(short[0])}” would run out "
+                "for some participants, who would then meet one twice.",
+            )
+
+
+def _often_drawn(cases: int, chance: float) -> float:
+    """About the most times that something comes up, for all but one participant in forty."""
+    return min(cases * chance + 2 * math.sqrt(cases * chance * (1 - chance)), cases)
 
 
 def check_size(design: Design) -> Iterator[Item]:

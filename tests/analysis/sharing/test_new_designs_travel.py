@@ -15,7 +15,7 @@ from survey.domain.fieldwork.screening import included_participants
 from survey.domain.taking_part.simulation import simulate
 from tests.support.design import stored
 from tests.support.participants import take_part
-from tests.support.templates import RACE, exported, from_template
+from tests.support.templates import RACE, audit, exported, from_template
 
 DESIGNS = {
     "advice": {
@@ -24,6 +24,7 @@ DESIGNS = {
         "factorial": {"draws": "attributes", "attributes": [RACE]},
     },
     "conjoint": {"cases_each": 3},
+    "conjoint with names": {"cases_each": 3, "factorial": audit("pair")},
     "triplets": {"comparisons": {"triplets": 3, "pairs": 2, "repeats": 1}},
 }
 NOT_IN_A_PACKAGE = ("submitted_at", "advice_seconds")
@@ -32,9 +33,8 @@ NOT_IN_A_PACKAGE = ("submitted_at", "advice_seconds")
 @pytest.fixture
 def rehearsed(owner, case_set):
     def make(name):
-        study = from_template(
-            name, owner, None if name == "conjoint" else case_set, **DESIGNS[name]
-        )
+        template, changes = name.split()[0], DESIGNS[name]
+        study = from_template(template, owner, None if "conjoint" in name else case_set, **changes)
         take_part(study)
         simulate(study=study, count=3)
         return stored(study)
@@ -65,6 +65,7 @@ def test_a_package_gives_back_the_same_answers(owner, rehearsed, make_researcher
         ("advice", "For each case and participant, we drew at random race (Black, white)."),
         ("advice", "In “Advice first”, participants saw advice before they answered."),
         ("conjoint", "We never drew Age 24 with Experience 15 years."),
+        ("conjoint with names", "stood for race and sex. We drew it from the list for those"),
         ("triplets", "answered 4 triplets and 3 pairs, 2 of them as repeats."),
     ],
 )
