@@ -1,7 +1,7 @@
 """Reading what a file says about participants, without anything that would identify them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from survey.importers.judgments.tools.qualtrics import qualtrics
@@ -49,13 +49,22 @@ def is_trait(table: InputTable, name: str) -> bool:
     words = " ".join(words_of(name))
     if _IDENTIFYING.search(words) or _PAPERWORK.fullmatch(words):
         return False
+    is_our_export = all(one in table.columns for one in _OUR_VERDICTS)
     is_reserved = fold(name).replace(" ", "_") in RESERVED_KEYS or (
-        name in _OUR_VERDICTS and set(_OUR_VERDICTS) <= set(table.columns)
+        is_our_export and (name in _OUR_VERDICTS or _is_about_question(table, name))
     )
     cells = set(table.columns[name])
     if is_reserved or any(len(cell) > MAX_TEXT_ANSWER for cell in cells):
         return False
     return not any(map(_IDENTIFIER.fullmatch, cells))
+
+
+def _is_about_question(table: InputTable, name: str) -> bool:
+    """Whether it says if a question of the export was shown, or in what order its rows were."""
+    key, _, aspect = name.rpartition("_")
+    if aspect == "shown":
+        return any(one != name and f"{one}_".startswith(f"{key}_") for one in table.names)
+    return aspect == "order" and key in table.columns
 
 
 def is_revoked(cell: str) -> bool:
@@ -76,14 +85,18 @@ def wording_of(table: InputTable, names: Iterable[str]) -> dict[str, str]:
     return {name: text for name, text in texts.items() if text not in ("", name)}
 
 
-def read_demographics(table: InputTable, rows: RowFilter = EVERY_ROW) -> Demographics:
+def read_demographics(
+    table: InputTable, rows: RowFilter = EVERY_ROW, derived: Collection[str] = ()
+) -> Demographics:
     """Prolific's demographic export, or any table with a row for each participant."""
     export = qualtrics(File("", table))
     table = rows.applied(unpacked(export.table if export else table)[0])
     id_column = table.require(
         "Participant id", "PROLIFIC_PID", "participant", "Submission id", "WorkerId", "ResponseId"
     )
-    traits = [name for name in table.names if name != id_column and is_trait(table, name)]
+    traits = [
+        name for name in table.names if name not in (id_column, *derived) and is_trait(table, name)
+    ]
     if not 0 < len(traits) <= MAX_TRAITS:
         raise Refusal(
             f"The file needs from 1 to {MAX_TRAITS} columns that describe participants.",

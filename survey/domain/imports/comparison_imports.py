@@ -19,7 +19,7 @@ from survey.importers.judgments.overview import overview_of_comparisons
 from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.people import Person, read_people
 from survey.importers.judgments.preview import Preview, about_people
-from survey.importers.judgments.sheet import Arrangement, CaseIds
+from survey.importers.judgments.sheet import Arrangement, CaseIds, without_case_questions
 from survey.importers.reader import RawFile, naming, skipped_rows, some
 from survey.models import Participant, Study
 from survey.rules.comparisons import ALIKE, CHOSEN, MAX_COMPARISONS_EACH, ODD, Compared, Comparisons
@@ -51,7 +51,10 @@ def plan_comparisons(*, destination: Destination, file: RawFile, choices: Choice
         if not has_scale and (column := found.column_for(ALIKE)):
             scale = scale_in(column, sheet.table.column(column), choices.codes.get(ALIKE, {}))
             found.notes += [_about_scale(scale)] if scale else []
-        cells = Cells(replace(sheet, cases=CaseIds(cases.values)), found, instrument, conditions)
+        sheet = replace(
+            sheet, cases=CaseIds(cases.values), instrument=without_case_questions(instrument)
+        )
+        cells = Cells(sheet, found, conditions)
         skipped = _gather(cells, found, roster, LikenessReader(scale, is_export=is_export))
 
     newcomers = roster.newcomers()

@@ -69,7 +69,9 @@ def import_demographics(
     *, study: Study, file: RawFile, rows: RowFilter, user: Researcher, dry_run: bool = False
 ) -> Join:
     require_whole(study)
-    demographics = read_demographics(file.read().table, rows)
+    asked = study.protocol.instrument.background_questions
+    derived = [name for question in asked for name in question.derived_columns]
+    demographics = read_demographics(file.read().table, rows, derived)
     if dry_run:
         return join_demographics(study=study, demographics=demographics)
     return _store(study, demographics, user)

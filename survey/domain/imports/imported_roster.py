@@ -13,7 +13,7 @@ from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import MAX_RECRUITER_ID_LENGTH
 from survey.importers.judgments.people import Person
 from survey.importers.reader import plain, quoted
-from survey.models import Origin, Participant, Status, Study, Trace
+from survey.models import Origin, PageAnswer, Participant, Status, Study, Trace
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
@@ -86,6 +86,13 @@ class StudyRoster:
     def traits(self, person: Person) -> dict[str, str]:
         """Their background, less the answers to the study's own questions."""
         return {name: value for name, value in person.background.items() if name not in self._asked}
+
+    def has_new_answers_once(self, person: Person) -> bool:
+        """Whether a file answers the questions asked once for someone who was imported without."""
+        is_told = not self._asked.isdisjoint(person.background)
+        if not is_told or person.is_fixed or person.key not in self.stored:
+            return False
+        return not PageAnswer.objects.filter(participant=self.stored[person.key]).exists()
 
     def _is_new_address(self, key: str) -> bool:
         """Release 1.1 took an e-mail address for a key, and those whom it stored keep theirs."""

@@ -116,7 +116,7 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     mapped.refuse_faults()
     similar_ids, conditions = mapped.choices.similar_ids, Conditions(study)
     roster = StudyRoster(destination.slug, destination.existing, mapped.instrument, similar_ids)
-    gathering = Gathering(mapped.instrument, roster, conditions)
+    gathering = Gathering(roster, conditions)
     if participants := mapped.participants:
         with naming(participants[0].name):
             gathering.add_participants(*participants)
@@ -130,6 +130,11 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     newcomers = roster.newcomers()
     known = (person for key, person in roster.people.items() if key in roster.stored)
     completed = [own for own in known if own.added() or own.completed() or roster.changes(own)]
+    if any(roster.has_new_answers_once(person) for person in roster.people.values()):
+        gathering.notes.append(
+            "Answers to questions that are asked once are stored only for new participants. To add "
+            "them for others, undo the import that brought those, and import the files together."
+        )
     if study:
         definition, policy, sample = None, study.policy, study.protocol.case_keys
     else:

@@ -25,6 +25,7 @@ from survey.importers.reader import (
     some,
 )
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD, SIDES
+from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 VOTES = ("votes_left", "votes_right")
@@ -59,7 +60,7 @@ def arrange(file: File, choices: Choices, pair_scale: Collection[str]) -> tuple[
     if unused := [name for name in choices.codes if name not in (*ANSWERS, *CODINGS)]:
         why = f"Codes are for {some(ANSWERS)}, and not for {some(unused)}."
         raise Refusal(why, code="unknown_question", field="code")
-    sheet = Sheet(file.name, export, choices, (), CaseIds(()), {}).filtered()
+    sheet = Sheet(file.name, export, choices, Instrument(), CaseIds(()), {}).filtered()
     sheet.map_columns(sheet.table.names, FIELDS, found, answers=False)
     if found.faults:
         raise together(found.faults)

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 from survey.importers.comparisons.columns import DETAILS, VOTES, WINNER, columns_of
 from survey.importers.doubts import Doubt, Undecided, Way
-from survey.importers.judgments.answers import YES_NO
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.far_values import far_cells, far_doubt
 from survey.importers.judgments.sheet import Arrangement
 from survey.importers.reader import BadCell, fold, is_missing, is_number, plain, some
 from survey.importers.reader.limits import check_shape
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD, PLACES, SIDES, Compared
+from survey.rules.questions.choices import YES_NO
 from survey.rules.refusal import Refusal
 
 MOST_POINTS = 101

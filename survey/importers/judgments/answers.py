@@ -17,10 +17,10 @@ from survey.importers.reader import (
 from survey.rules.columns import as_text
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
+from survey.rules.wording import Wording
 
-# "2" is absent on purpose: it is "no" in some survey tools, and "yes" in others.
-YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no", "y": "yes", "n": "no"}
 MAX_IMPORTED_TEXT = 20_000
+ENGLISH = Wording()
 NumberReader = Callable[[str], float | None]
 
 
@@ -31,14 +31,16 @@ def _one_number(cell: str) -> float | None:
 class AnswerReader:
     """Gives a cell's answer, or None if it has none. Raises ValueError rather than guess."""
 
-    def __init__(self, question: Question, codes: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, question: Question, codes: Mapping[str, str] | None = None, wording: Wording = ENGLISH
+    ) -> None:
         self.question = question
-        self._meanings = _usual_meanings(question)
+        self._meanings = _usual_meanings(question, wording)
         if not question.options:
             self._meanings = {plain(code): value or None for code, value in (codes or {}).items()}
             return
         coded = {plain(code): self._option(name) for code, name in (codes or {}).items()}
-        if any(is_number(code) and option for code, option in coded.items()):
+        if any(is_number(code) and option in question.numbers for code, option in coded.items()):
             # The file has numbers of its own, so one without a code is not one of ours.
             self._meanings = {c: key for c, key in self._meanings.items() if not is_number(c)}
         self._meanings.update(coded)
@@ -47,6 +49,12 @@ class AnswerReader:
         if not self.question.options:
             meaning = self._meanings.get(plain(cell), cell) if self._meanings else cell
             return self._typed(meaning or "", read_number)
+        return ",".join(filter(None, map(self._named, self.names_in(cell)))) or None
+
+    def names_in(self, cell: str) -> list[str]:
+        return self.question.split_cell(cell, lambda name: plain(name) in self._meanings)
+
+    def _named(self, cell: str) -> str | None:
         if plain(cell) in self._meanings:
             return self._meanings[plain(cell)]
         if is_missing(cell):
@@ -101,9 +109,10 @@ def likely_question(name: str, cells: Collection[str], questions: Sequence[Quest
     return next((found[0].key for found in (labelled, named, by_role) if len(found) == 1), "")
 
 
-def _usual_meanings(question: Question) -> dict[str, str | None]:
-    keys = {plain(option.key): option.key for option in question.options}
-    labels = {plain(option.label): option.key for option in question.options}
+def _usual_meanings(question: Question, wording: Wording) -> dict[str, str | None]:
+    options = question.cell_options(wording)
+    keys = {plain(option.key): option.key for option in options}
+    labels = {plain(option.label): option.key for option in options}
     if any(keys.get(label, key) != key for label, key in labels.items()):
         # Labels 0 to 10 on keys 1 to 11, say. Exports hold keys, and a mixture must not pass.
         labels = {label: key for label, key in labels.items() if not is_number(label)}
@@ -112,4 +121,5 @@ def _usual_meanings(question: Question) -> dict[str, str | None]:
         for option in question.options
         for form in ("{} - {}", "{}. {}", "{} = {}", "{} ({})", "{1} ({0})")
     }
-    return {**(YES_NO if question.type == "yes_no" else {}), **both, **labels, **keys}
+    spellings = {plain(words): key for words, key in question.spellings().items()}
+    return {**spellings, **both, **labels, **keys}

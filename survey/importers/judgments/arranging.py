@@ -27,7 +27,7 @@ def arrange(sheet: Sheet) -> Arranged:
     found = layout.arrange(sheet)
     found.doubts += sheet.export.doubts
     answering = found.columns_for(sheet.question_labels)
-    named = [*answering, *found.columns_for([CASE_COLUMN])]
+    named = [*answering, *found.columns_for([CASE_COLUMN, *sheet.asked_once])]
     sheet = sheet.with_table(sheet.table.blanking(sheet.choices.missing, named))
     found.later_doubts += completion_doubts(sheet, found)
     # Respondents without ids are known by their places, so every one of those must stay.
@@ -62,7 +62,7 @@ def _judgments(sheet: Sheet, found: Arrangement, answering: list[str]) -> InputT
             has_case = _filled(table, naming_case) if naming_case else [True] * len(table)
             keep = [a or (b and c) for a, b, c in zip(keep, typed, has_case, strict=True)]
         table = table.keeping(keep, NO_ANSWER)
-    return _with_facts(table, sheet.table, found)
+    return _with_facts(table, sheet, found)
 
 
 def _filled(table: InputTable, names: Iterable[str]) -> list[bool]:
@@ -72,12 +72,13 @@ def _filled(table: InputTable, names: Iterable[str]) -> list[bool]:
     return [not gaps.issuperset(row) for row in zip(*columns, strict=True)]
 
 
-def _with_facts(kept: InputTable, whole: InputTable, found: Arrangement) -> InputTable:
+def _with_facts(kept: InputTable, sheet: Sheet, found: Arrangement) -> InputTable:
     """What only a row that was passed over says of a person, such as their age, still counts."""
+    whole = sheet.table
     if len(kept) == len(whole) or not (who := found.participant_column):
         return kept
     columns, people = dict(kept.columns), kept.columns[who]
-    for name in found.columns_for([*PERSON_FIELDS, BACKGROUND]):
+    for name in found.columns_for([*PERSON_FIELDS, BACKGROUND, *sheet.asked_once]):
         stated = {one for one, cell in zip(people, columns[name], strict=True) if cell}
         rows = zip(whole.columns[who], whole.columns[name], strict=True)
         if facts := {one: cell for one, cell in rows if cell and one not in stated}:

@@ -1,21 +1,20 @@
 """Turning a sheet's columns into checked values."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property, partial
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache, cached_property, partial
 from itertools import chain
 from typing import Any
 
 from survey.importers.demographics import read_trait
 from survey.importers.doubts import Doubt, Way
-from survey.importers.judgments.answers import AnswerReader
 from survey.importers.judgments.codes import CODINGS
+from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS
 from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import TimeReader, clock_seconds, is_clock, is_time
 from survey.importers.reader import Problems, check_id, is_missing, plain, quoted, some
-from survey.rules.instrument import Instrument
-from survey.rules.questions import Question
+from survey.rules.questions import columns_of
 from survey.rules.refusal import Refusal
 
 MAX_RECRUITER_ID_LENGTH = 64
@@ -43,23 +42,51 @@ class Cells:
         self,
         sheet: Sheet,
         found: Arrangement,
-        instrument: Instrument,
         condition_key: Callable[[str], str],
     ) -> None:
         self.sheet, self.table, self._found = sheet, sheet.table, found
-        self._instrument, self._condition_key = instrument, condition_key
+        self._condition_key, instrument = condition_key, sheet.instrument
         self.problems = Problems()
         self.notes: list[str] = []
-        self._readers = {q.key: answer_reader(sheet, q) for q in sheet.questions}
+        questions = (*instrument.questions, *instrument.background_questions)
+        columns = {one.key: one for one in columns_of(questions)}
+        self._reader = cache(lambda key: sheet.reader(columns[key]))
+        self._wholes = {one.key: whole for whole in questions for one in whole.columns}
         self._case_columns: dict[str, list[str | None]] = {}
 
     def fault(self, place: int, column: str, why: str | ValueError) -> None:
         self.problems.add(self.table.rows[place], column, self.table.columns[column][place], why)
 
-    def answers(self, question: str, column: str) -> list[str | None]:
-        read: Callable[[str], str | None] = self._readers[question]
-        if self._readers[question].question.is_typed_number:
-            read = partial(self._readers[question], read_number=self.table.number_reader(column))
+    def answers(self, columns: Mapping[str, str]) -> list[dict[str, str]]:
+        """Each row's answers as they are stored, from the columns for these keys."""
+        keys: dict[str, list[str]] = defaultdict(list)  # of each whole question
+        for key in columns:
+            keys[self._wholes[key].key].append(key)
+        rows = list(zip(*(self._read(key, column) for key, column in columns.items()), strict=True))
+        # Few combinations of answers occur, so rows share them.
+        shared: dict[tuple[str | None, ...], dict[str, str]] = {}
+        faults = {}
+        for row in set(rows):
+            given, shared[row] = dict(zip(columns, row, strict=True)), {}
+            for own in keys.values():
+                try:
+                    shared[row] |= self._wholes[own[0]].from_columns({k: given[k] for k in own})
+                except ValueError as fault:
+                    faults[row] = columns[next(filter(given.get, own))], fault
+        for place, row in enumerate(rows if faults else ()):
+            if row in faults:
+                self.fault(place, *faults[row])
+        return list(map(shared.__getitem__, rows))
+
+    def behind(self, columns: Mapping[str, str]) -> dict[str, str]:
+        """For each part that these columns could give, the column in which to show a fault."""
+        wholes = ((self._wholes[key], column) for key, column in columns.items())
+        return {part.key: column for whole, column in wholes for part in whole.parts} | {**columns}
+
+    def _read(self, question: str, column: str) -> list[str | None]:
+        read: Callable[[str], str | None] = self._reader(question)
+        if self._reader(question).question.is_typed_number:
+            read = partial(self._reader(question), read_number=self.table.number_reader(column))
         return self.table.read(column, read, self.problems)
 
     def cases(self, column: str) -> list[str | None]:
@@ -99,9 +126,25 @@ class Cells:
         self.problems.doubts += coding.doubts(column, unknown)
         return [None if cell is None else meanings.get(cell) for cell in said]
 
-    def background(self, column: str) -> list[str | None]:
-        asked = next((q for q in self._instrument.background_parts if q.key == column), None)
-        return self.table.read(column, AnswerReader(asked) if asked else read_trait, self.problems)
+    def background(self, found: Arrangement) -> list[tuple[tuple[str, str], ...]]:
+        """What each row says of its person: answers to what the study asks once, and traits."""
+        asked = self.sheet.asked_once
+        columns, traits = {}, {}
+        for source in found.sources:
+            name = source.columns[0] if source.columns else ""
+            if source.target == BACKGROUND and name not in asked:
+                traits[name] = self.table.read(name, read_trait, self.problems)
+            elif source.target == BACKGROUND:
+                columns[name] = name
+            elif source.target in asked and source.target not in PERSON_FIELDS:
+                columns[source.target] = name
+        if not (columns or traits):
+            return [()] * len(self.table)
+        answers = self.answers(columns) if columns else [{}] * len(self.table)
+        return [
+            (*own.items(), *((name, v) for name, cells in traits.items() if (v := cells[place])))
+            for place, own in enumerate(answers)
+        ]
 
     def field(self, name: str, column: str) -> Sequence[Any]:
         convert: Callable[[str], Any]
@@ -145,11 +188,6 @@ class Cells:
 
     def _condition(self, cell: str) -> str | None:
         return None if cell in ("", "NA") else self._condition_key(cell)
-
-
-def answer_reader(sheet: Sheet, question: Question) -> AnswerReader:
-    codes = {sheet.question_named(name): own for name, own in sheet.choices.codes.items()}
-    return AnswerReader(question, codes.get(question.key))
 
 
 def _number(

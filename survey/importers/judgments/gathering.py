@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import repeat
 from typing import Any
 
@@ -15,7 +15,6 @@ from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import quoted
 from survey.rules.case_answers import CaseAnswers
-from survey.rules.instrument import Instrument
 
 Row = tuple[int, Person, CaseAnswers]  # with its place in the table
 _UNJUDGED = CaseAnswers("", {})
@@ -23,7 +22,6 @@ _UNJUDGED = CaseAnswers("", {})
 
 @dataclass
 class Gathering:
-    instrument: Instrument
     roster: Roster
     condition_key: Callable[[str], str]
     skipped_rows: Counter[str] = field(default_factory=Counter)  # by what they are
@@ -31,7 +29,7 @@ class Gathering:
     notes: list[str] = field(default_factory=list)
 
     def add_judgments(self, sheet: Sheet, found: Arrangement) -> None:
-        cells = Cells(sheet, found, self.instrument, self.condition_key)
+        cells = Cells(sheet, found, self.condition_key)
         people: list[Person | None] = []
         if not all(block.participant for block in found.blocks):
             keys = [] if found.participant_column else self._numbered(cells, found)
@@ -47,7 +45,7 @@ class Gathering:
         self._finish(cells)
 
     def add_participants(self, sheet: Sheet, found: Arrangement) -> None:
-        cells = Cells(sheet, found, self.instrument, self.condition_key)
+        cells = Cells(sheet, found, self.condition_key)
         for person in filter(None, read_people(cells, found, self.roster, self.skipped_rows)):
             person.is_listed = True
         self._finish(cells)
@@ -76,11 +74,10 @@ class Gathering:
         """Whether a row says anything new of the person who has its key already."""
         known = [self.roster(key, "").judgments for key in keys]
         return any(known) and any(
-            answer != judgments.get((block.case, 1), _UNJUDGED).answers.get(question)
+            not answers.items() <= judgments.get((block.case, 1), _UNJUDGED).answers.items()
             for block in found.blocks
-            for question, column in block.columns.items()
-            for judgments, answer in zip(known, cells.answers(question, column), strict=True)
-            if judgments and answer
+            for judgments, answers in zip(known, cells.answers(block.columns), strict=True)
+            if judgments
         )
 
     def _finish(self, cells: Cells) -> None:
@@ -99,15 +96,11 @@ class Gathering:
             is_given = name in block.columns and name not in asked
             return cells.field(name, block.columns[name]) if is_given else repeat(None)
 
-        asked = [q.key for q in self.instrument.case_parts if q.key in block.columns]
-        chosen = list(zip(*(cells.answers(q, block.columns[q]) for q in asked), strict=True))
-        # Few combinations of answers occur, so judgments share them.
-        shared = {
-            keys: {question: key for question, key in zip(asked, keys, strict=True) if key}
-            for keys in set(chosen)
-        }
+        keys = (key for key in cells.sheet.question_labels if key in block.columns)
+        asked = {key: block.columns[key] for key in keys}
+        block = replace(block, columns=block.columns | cells.behind(asked))
         in_file_order = zip(
-            map(shared.__getitem__, chosen),
+            cells.answers(asked),
             people,
             repeat(block.case) if block.case else cells.cases(block.columns["case"]),
             optional("showing"),

@@ -1,11 +1,11 @@
 """An import's mapping as plain data: what each column and each answer means, and could mean."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from survey.importers.cases import aspects_of
-from survey.importers.judgments.cells import answer_reader
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.far_values import far_cells
 from survey.importers.judgments.fields import RESPONDENT
@@ -107,24 +107,32 @@ def _sources(mapped: Mapped) -> Iterator[Meaning]:
 
 
 def _codes(mapped: Mapped) -> Iterator[tuple[str, list[Meaning]]]:
-    questions = mapped.instrument.case_parts
+    sheet = mapped.files[0].sheet
+    questions = sheet.questions
     for question in questions:
         counts = mapped.answers_to(question.key).cells
+        with suppress(Refusal):  # of a code, which the plan reports
+            names_in, cells = sheet.reader(question).names_in, counts
+            counts = Counter()
+            for cell, count in cells.items():
+                counts.update(dict.fromkeys(names_in(cell), count))
         # More are surely not answers, and the refusal shows some.
         if not 0 < len(counts) <= min(MAX_CODES_EACH, MAX_CODES / len(questions)):
             continue
         labels, meanings = _meanings(mapped, question, sorted(counts))
         options = {"": "Unknown", **labels, NO_ANSWER: "No answer"}
         if labels:
-            cells = sorted(meanings, key=lambda cell: [*options].index(meanings[cell]))
-            yield question.key, [Meaning(c, f"{counts[c]:,}", meanings[c], options) for c in cells]
+            names = sorted(meanings, key=lambda cell: [*options].index(meanings[cell]))
+            yield question.key, [Meaning(c, f"{counts[c]:,}", meanings[c], options) for c in names]
 
 
 def _meanings(
     mapped: Mapped, question: Question, cells: Sequence[str]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """What a question's cells could mean, with labels, and what each is now taken to."""
-    labels = {option.key: option.label for option in question.options}
+    labels = {
+        option.key: option.label for option in question.cell_options(mapped.instrument.wording)
+    }
     meanings, choices = dict.fromkeys(cells, ""), mapped.choices
     new = {key: choices.questions[name] for name, key in keys_of(choices).items()}
     if question.key in new and new[question.key].type == "scale":
@@ -134,7 +142,7 @@ def _meanings(
     for cell in cells:
         if question.options:
             with suppress(ValueError, Refusal):
-                meanings[cell] = answer_reader(mapped.files[0].sheet, question)(cell) or NO_ANSWER
+                meanings[cell] = mapped.files[0].sheet.reader(question)(cell) or NO_ANSWER
         else:  # a scale whose order is still open
             point = choices.codes.get(question.key, {}).get(
                 cell, "?" if cell in far else str(point_of(cell))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from survey.importers.judgments.cells import Cells
-from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS, PROLIFIC_ID
+from survey.importers.judgments.fields import PERSON_FIELDS, PROLIFIC_ID
 from survey.importers.judgments.sheet import Arrangement
 from survey.importers.judgments.tools.export import NOT_DATA
 from survey.importers.reader import quoted
@@ -72,12 +72,11 @@ def read_people(
             values[name] = cells.coded(name, column, ids)
         elif name != "participant":
             values[name] = cells.field(name, column)
-    traits = [source.columns[0] for source in found.sources if source.target == BACKGROUND]
-    background = {name: cells.background(name) for name in traits}
+    background = cells.background(found)
 
     # A long file repeats what it says of a person in every row, so each statement is read once.
     statements: dict[tuple[Any, ...], int] = {}
-    rows = zip(*values.values(), *background.values(), strict=True)
+    rows = zip(*values.values(), background, strict=True)
     firsts = [statements.setdefault(row, place) for place, row in enumerate(rows)]
     facts = {
         place: _settled({name: column[place] for name, column in values.items()})
@@ -99,7 +98,7 @@ def read_people(
             continue
         people[place] = person
         _record(person, {"id": key, **stated}, cells, columns, place)
-        person.background.update({n: v for n, own in background.items() if (v := own[place])})
+        person.background.update(background[place])
     skipped.update(passed_over[place] for place in firsts if place in passed_over)
     return list(map(people.get, firsts))
 

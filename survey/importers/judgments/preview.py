@@ -91,7 +91,8 @@ def _how_it_was_read(mapped: Mapped) -> Iterator[str]:
     if mapped.cases:
         yield from mapped.cases.notes
     targets = {source.target for _, source in mapped.sources()}
-    if missing := [q.key for q in mapped.instrument.case_parts if q.key not in targets]:
+    keys = {one.key: [own.key for own in one.columns] for one in mapped.instrument.questions}
+    if missing := [key for key, own in keys.items() if own and targets.isdisjoint(own)]:
         yield f"This import has no answers to {some(missing)}. Analyses give what they can without."
 
 

@@ -8,13 +8,13 @@ from itertools import takewhile
 from typing import Any
 
 from survey.importers.doubts import Doubt, Undecided, Way
-from survey.importers.judgments.answers import YES_NO
 from survey.importers.judgments.choices import Choices, NewQuestion, QuestionType
 from survey.importers.judgments.far_values import far_cells, far_doubt
 from survey.importers.judgments.fields import BACKGROUND
 from survey.importers.judgments.scales import point_of, points_of
 from survey.importers.reader import fold, is_missing, is_number, naming, plain, quoted, some
 from survey.rules.instrument import RESERVED_KEYS
+from survey.rules.questions.choices import YES_NO
 from survey.rules.questions.question import MAX_OPTIONS, Question
 from survey.rules.refusal import Refusal
 from survey.rules.schema import suggest_code, suggest_key

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Self
 
 from survey.importers.doubts import Doubt
-from survey.importers.judgments.answers import likely_question
+from survey.importers.judgments.answers import AnswerReader, likely_question
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.fields import BACKGROUND, CASE_COLUMN, ImportField
 from survey.importers.judgments.questions import keys_of
@@ -18,6 +18,7 @@ from survey.importers.judgments.tools import ToolExport
 from survey.importers.reader import (
     BadCell,
     InputTable,
+    Problems,
     check_id,
     fold,
     plain,
@@ -25,7 +26,8 @@ from survey.importers.reader import (
     some,
     words_of,
 )
-from survey.rules.questions import Question
+from survey.rules.instrument import Instrument
+from survey.rules.questions import Question, columns_of
 from survey.rules.refusal import Refusal
 
 _DECIMALS = re.compile(r"(?<=\d)[.,]0{1,2}$")  # as pandas and spreadsheets give whole numbers
@@ -109,7 +111,7 @@ class Sheet:
     name: str
     export: ToolExport
     choices: Choices
-    questions: Sequence[Question]
+    instrument: Instrument
     cases: CaseIds
     loop_map: Mapping[str, str]  # by the plain spelling of what headers give in place of a case
     holds_cases: bool = False  # its own columns describe them
@@ -117,6 +119,26 @@ class Sheet:
     @property
     def table(self) -> InputTable:
         return self.export.table
+
+    @cached_property
+    def questions(self) -> Sequence[Question]:
+        """What its columns can answer about a case."""
+        return columns_of(self.instrument.questions)
+
+    @cached_property
+    def asked_once(self) -> dict[str, Question]:
+        return {one.key: one for one in columns_of(self.instrument.background_questions)}
+
+    @cached_property
+    def derived(self) -> set[str]:
+        """The columns of our own exports that are worked out from others."""
+        questions = (*self.instrument.questions, *self.instrument.background_questions)
+        return {name for question in questions for name in question.derived_columns}
+
+    def reader(self, question: Question) -> AnswerReader:
+        codes = self.choices.codes.items()
+        own = {self.question_named(name) or self.asked_named(name): one for name, one in codes}
+        return AnswerReader(question, own.get(question.key), self.instrument.wording)
 
     @property
     def each_row_is_occasion(self) -> bool:
@@ -145,7 +167,10 @@ class Sheet:
         return {question.key: f"{question.key}: {question.text}" for question in self.questions}
 
     def question_named(self, name: str) -> str:
-        return self._question_names.get(fold(name), "")
+        return _look_up(self._question_names, name)
+
+    def asked_named(self, name: str) -> str:
+        return _look_up(self._asked_names, name)
 
     def fields(self, fields: Mapping[str, ImportField]) -> dict[str, ImportField]:
         """Those of them whose name no question has."""
@@ -192,10 +217,20 @@ class Sheet:
         if answers:
             known = {**{key: self._headers_of(key) for key in self.question_labels}, **known}
             offered = self.question_labels | offered
+        once = {key: f"{key}: {one.text}" for key, one in self.asked_once.items()}
+        offered |= {key: label for key, label in once.items() if key not in offered}
         offered[BACKGROUND] = "A fact about the participant, to group by"
         if self.holds_cases:
             offered[CASE_COLUMN] = "Describes the case"
         usual = self._usual_targets(names, known)
+        names_case = "case" in (*usual.values(), *self.choices.renames.values())
+        if answers and (names_case or self.holds_cases):
+            usual |= self._by_words(names, usual, self.question_named)
+        elif not answers:  # so a row is a person's
+            found = self._by_words(names, usual, self.asked_named).items()
+            usual |= {
+                name: key for name, key in found if key not in known and self._reads(name, key)
+            }
         claimed: dict[str, str] = {}
         for name in names:
             own = usual.get(name, "")
@@ -248,6 +283,23 @@ class Sheet:
                     usual[name] = key
         return usual
 
+    def _by_words(
+        self, names: Sequence[str], usual: Mapping[str, str], key_of: Callable[[str], str]
+    ) -> dict[str, str]:
+        """Columns that alone name a question, in their header or in a row of wording under it."""
+        renamed = {name: self.choices.renamed(name) for name in names}
+        taken = {"", *usual.values(), *renamed.values()}
+        free = (name for name in names if name not in usual and renamed[name] is None)
+        keys = {name: key_of(name) or key_of(self.table.texts.get(name, "")) for name in free}
+        counts = Counter(keys.values())
+        return {name: key for name, key in keys.items() if counts[key] == 1 and key not in taken}
+
+    def _reads(self, column: str, key: str) -> bool:
+        """Another survey may ask of the same thing, with other answers."""
+        cells = self.table.blanking(self.choices.missing, [column])
+        read = cells.read(column, self.reader(self.asked_once[key]), Problems())
+        return sum(map(bool, read)) > sum(map(bool, cells.columns[column])) / 2
+
     def _names_of(self, column: str) -> tuple[str, ...]:
         """R and SPSS respell a header's spaces and signs, so the last is its words alone."""
         return column, *self.export.aliases.get(column, ()), " ".join(words_of(column))
@@ -259,10 +311,32 @@ class Sheet:
     def _question_names(self) -> dict[str, str]:
         new = keys_of(self.choices).items()
         names = {fold(name): key for name, key in new if key in self.question_labels}
-        for aspect in ("key", "text"):
-            for question in self.questions:
-                names.setdefault(fold(getattr(question, aspect)), question.key)
-        return names
+        return _names(self.instrument.questions) | names
+
+    @cached_property
+    def _asked_names(self) -> dict[str, str]:
+        return _names(self.instrument.background_questions)
+
+
+def without_case_questions(instrument: Instrument) -> Instrument:
+    """For a file that has no answers about single cases."""
+    return instrument.model_copy(update={"questions": ()})
+
+
+def _names(questions: Sequence[Question]) -> dict[str, str]:
+    """Each name that a column of these may have, with its key. The first to have one keeps it."""
+    names = {fold(column.key): column.key for column in reversed(columns_of(questions))}
+    for question in questions:
+        for words, key in question.headers().items():
+            names.setdefault(fold(words), key)
+            names.setdefault(" ".join(words_of(words)) or key, key)
+    return names
+
+
+def _look_up(names: Mapping[str, str], name: str) -> str:
+    """Qualtrics heads a grid's row “Question - Row”, and Google Forms “Question [Row]”."""
+    words = " ".join(words_of(name.replace(" - Selected Choice", "")))
+    return names.get(fold(name)) or names.get(words, "")
 
 
 @dataclass(frozen=True)

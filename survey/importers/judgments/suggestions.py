@@ -18,6 +18,10 @@ _ANSWER_WORDS = re.compile(r"cho(ice|sen|se)|select(ed)?|rating|response|answer|
 def likely_questions(mapped: Mapped) -> Iterator[Doubt]:
     """For a study with questions: sources that are left out, yet seem to answer an open one."""
     taken = {source.target for _, source in mapped.sources()}
+    for whole in mapped.instrument.questions:
+        keys = {column.key for column in whole.columns}
+        if whole.key in keys and not taken.isdisjoint(keys):  # as a list, or else part by part
+            taken |= keys
     for sheet, found, source in _unmapped(mapped):
         question = likely_question(source.name, sheet.cells(source.columns), sheet.questions)
         if question and question not in taken and not _is_of_person(sheet, found, source):
@@ -103,7 +107,8 @@ def _unmapped(mapped: Mapped) -> Iterator[tuple[Sheet, Arrangement, Source]]:
     for sheet, _, found in mapped.files:
         for source in found.sources:
             is_open = not source.target and mapped.choices.renamed(source.name) is None
-            if is_open and source.may_answer and source.name not in sheet.export.of_respondents:
+            is_other = source.name in sheet.export.of_respondents or source.name in sheet.derived
+            if is_open and source.may_answer and not is_other:
                 yield sheet, found, source
 
 

@@ -23,7 +23,13 @@ from survey.importers.judgments.questions import (
     with_roles,
 )
 from survey.importers.judgments.second_answers import occasions
-from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet, Source
+from survey.importers.judgments.sheet import (
+    Arrangement,
+    CaseIds,
+    Sheet,
+    Source,
+    without_case_questions,
+)
 from survey.importers.judgments.tools import ToolExport, unwrap
 from survey.importers.judgments.tools.conjoint import PROFILE, as_profiles, drawn_in
 from survey.importers.judgments.tools.export import NOT_DATA
@@ -44,7 +50,7 @@ from survey.importers.reader import (
 )
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
-from survey.rules.questions import Text
+from survey.rules.questions import Text, columns_of
 from survey.rules.refusal import Refusal
 
 MOST_FAULTS = 20
@@ -166,9 +172,10 @@ class Mapped:
             if unused := [old for old in chosen if fold(old) not in names and old not in known]:
                 why = f"There is nothing named {some(unused)} to {field}."
                 yield Refusal(why, code="unknown_column", field=field)
-        keys = [question.key for question in self.instrument.case_parts]
+        keys = list(sheets[0].question_labels)
         for name in self.choices.codes:
-            if not (sheets[0].question_named(name) or name in (*CODINGS, PROFILE)):
+            is_question = sheets[0].question_named(name) or sheets[0].asked_named(name)
+            if not (is_question or name in (*CODINGS, PROFILE)):
                 why = f"There is no question {quoted(name)}. Choose from {some(keys)}."
                 yield Refusal(why, code="unknown_question", field="code")
         for name, key in keys_of(self.choices).items():
@@ -206,7 +213,7 @@ class Mapped:
         # Until its answers are read, a new question is only a name.
         named = (Text(key=key, text=key, type="text") for key in keys_of(self.choices).values())
         self.instrument = instrument or Instrument().changed(questions=list(named))
-        shared = self.choices, self.instrument.case_parts, self._case_ids, self._loop_map
+        shared = self.choices, self.instrument, self._case_ids, self._loop_map
         self.files: list[Arranged] = []
         for (name, _), export in zip(self.upload.judgments, exports, strict=True):
             with naming(name):
@@ -231,22 +238,27 @@ class Mapped:
             return None
         with naming(file.name):
             export = (qualtrics(file) or ToolExport(file.table)).unpacking()
-        targets = {"", BACKGROUND, *PERSON_FIELDS}
+        asked = {one.key for one in columns_of(self.instrument.background_questions)}
+        targets = {"", BACKGROUND, *PERSON_FIELDS, *asked}
         renames = {old: new for old, new in self.choices.renames.items() if new in targets}
         choices = self.choices.changed(renames=renames, case_columns={}, questions={})
-        sheet, found = Sheet(file.name, export, choices, (), self._case_ids, {}), Arrangement()
+        sheet = Sheet(
+            file.name, export, choices, without_case_questions(self.instrument), self._case_ids, {}
+        )
+        found = Arrangement()
         sheet.map_columns(sheet.table.names, PERSON_FIELDS, found, answers=False)
         if not found.participant_column:
             why = "The file has no column “participant”."
             found.fault(why, code="missing_column", field="participants")
         self._faults += [about(file.name, fault) for fault in found.faults]
         self._doubts += completion_doubts(sheet, found)
-        asked = {question.key for question in self.instrument.background_parts}
         for source in found.sources:
             is_open = not source.target and choices.renamed(source.name) is None
+            is_open = is_open and source.name not in sheet.derived
             if is_open and (source.name in asked or is_trait(sheet.table, source.name)):
                 source.target = BACKGROUND
-        return sheet, found
+        answering = found.columns_for(asked)
+        return sheet.with_table(sheet.table.blanking(choices.missing, answering)), found
 
     def _codes(self) -> dict[str, dict[str, str]]:
         """By the key of a question, whichever of its names the researcher used."""
@@ -278,7 +290,7 @@ class Mapped:
         # Copied unchecked, since a cell may be longer than a researcher's own code can be.
         for place, file in enumerate(self.files):
             reading = file.sheet.choices.model_copy(update={"codes": codes})
-            sheet = replace(file.sheet, questions=self.instrument.case_parts, choices=reading)
+            sheet = replace(file.sheet, instrument=self.instrument, choices=reading)
             self.files[place] = file._replace(sheet=sheet)
 
     def _find_cases(self, stored: Cases | None) -> None:

@@ -4,7 +4,7 @@ from survey.rules.questions.choices import Choice, Scale, YesNo
 from survey.rules.questions.grid import Grid
 from survey.rules.questions.lists import Ranking, Several
 from survey.rules.questions.numbers import Number, Probability
-from survey.rules.questions.question import Option, Question, parts_of, with_scores
+from survey.rules.questions.question import Option, Question, columns_of, parts_of, with_scores
 from survey.rules.questions.text import Note, Text
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "Several",
     "Text",
     "YesNo",
+    "columns_of",
     "parts_of",
     "with_scores",
 ]

@@ -14,6 +14,9 @@ from survey.rules.wording import Wording
 
 TICKED, UNTICKED = "1", "0"
 DECLINED = "-"  # in the form, which no option's key can be
+DECLINED_CELL = "(declined)"  # in an import, where a dash means no answer
+# "2" is absent on purpose: it is "no" in some survey tools, and "yes" in others.
+YES_NO = {"true": "yes", "false": "no", "1": "yes", "0": "no", "y": "yes", "n": "no"}
 SPECIFY = {"specify": "Asks what"}
 
 
@@ -75,6 +78,11 @@ class WithOptions(Question):
     def phrases(self) -> Iterator[str]:
         if self.own_words:
             yield from ("specify", "specify_missing")
+
+    def headers(self) -> dict[str, str]:
+        asking = (option for option in self.options if option.specify)
+        own_words = {f"{self.text} {option.label} Text": f"{self.key}_text" for option in asking}
+        return super().headers() | own_words
 
     def read_own_words(
         self, chosen: Sequence[Option], posted: Mapping[str, str]
@@ -179,6 +187,24 @@ class Scale(Points, OneOption):
             return {f"{self.key}_declined": TICKED}
         return {part.key: answer if part is self else UNTICKED for part in self.parts}
 
+    def cell_options(self, wording: Wording) -> tuple[Option, ...]:
+        declined = Option.model_construct(key=DECLINED_CELL, label=wording.prefer_not_to_say)
+        return (*self.options, declined) if self.may_decline else self.options
+
+    def spellings(self) -> dict[str, str]:
+        usual = ("Prefer not to say", "Prefer not to answer") if self.may_decline else ()
+        return dict.fromkeys(usual, DECLINED_CELL)
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        if not self.may_decline:
+            return super().from_columns(given)
+        answer, declined = given.get(self.key), given.get(f"{self.key}_declined")
+        if answer and declined and (answer == DECLINED_CELL) != (declined == TICKED):
+            raise ValueError(f"disagrees with the column for {self.key}_declined")
+        if answer == DECLINED_CELL or declined == TICKED:
+            return self.with_answer(DECLINED)
+        return self.with_answer(answer) if answer else {}
+
     def value(self, answer: str) -> float:
         return self.numbers[answer]
 
@@ -200,6 +226,9 @@ class YesNo(OneOption):
         super().check()
         if sorted(self.numbers) != ["no", "yes"]:
             raise ValueError("the options of a yes-or-no question have the keys yes and no")
+
+    def spellings(self) -> dict[str, str]:
+        return YES_NO
 
     @classmethod
     def from_builder(cls, given: dict[str, Any], rows: list[Row], old: Self | None) -> Self:
@@ -242,6 +271,12 @@ class Tick(Choice):
         Option(key=TICKED, label="Yes"),
         Option(key=UNTICKED, label="No"),
     )
+    box_label: str = ""
+
+    def spellings(self) -> dict[str, str]:
+        ticked = filter(None, ("true", "y", "x", "checked", "selected", self.box_label))
+        unticked = ("false", "n", "unchecked", "not selected")
+        return dict.fromkeys(unticked, UNTICKED) | dict.fromkeys(ticked, TICKED)
 
     @property
     def is_binary(self) -> bool:

@@ -155,6 +155,23 @@ class Grid(Points):
             )
         return super().from_builder(given | {"rows": statements}, rows, old)
 
+    @property
+    def columns(self) -> tuple[Question, ...]:
+        return parts_of(self.items)
+
+    @property
+    def derived_columns(self) -> tuple[str, ...]:
+        return *super().derived_columns, self.key, f"{self.key}_order"
+
+    def headers(self) -> dict[str, str]:
+        return super().headers() | {row.text: row.key for row in self.rows}
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        answers = dict[str, str]()
+        for item in self.items:
+            answers |= item.from_columns({one.key: given.get(one.key) for one in item.parts})
+        return answers
+
     def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
         """Each row is the rater's view of the whole, with noise of its own."""
         items, answers = self.items, dict[str, str]()

@@ -1,6 +1,9 @@
 """Questions whose answer says something of every option: ticking some, or ranking them all."""
 
+import json
+import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,10 +15,49 @@ from survey.rules.vignette import fill
 from survey.rules.wording import Wording
 
 MAX_RANKED = 20
+MOST_COMMAS = 20  # in a label that is recognised within a list
+_ITEM = re.compile(r"[^,;|\n]+")
+
+
+class WithList(WithOptions):
+    """A file may give its answer as a list in one cell, or with a column for each option."""
+
+    @property
+    def columns(self) -> tuple[Question, ...]:
+        return (self, *self.parts)
+
+    def split_cell(self, cell: str, is_option: Callable[[str], bool]) -> list[str]:
+        """A label may hold a separator itself, so the longest run that is an option wins."""
+        if cell.startswith("["):
+            with suppress(ValueError, RecursionError):
+                return list(map(str, json.loads(cell)))
+        pieces, names = list(_ITEM.finditer(cell)), []
+        while pieces:
+            ends = reversed(range(1, min(len(pieces), MOST_COMMAS + 1)))
+            runs = ((end, cell[pieces[0].start() : pieces[end].end()].strip()) for end in ends)
+            # “1,0” is two codes, and not one with a decimal comma.
+            known = (
+                one for one in runs if is_option(one[1]) and not one[1].replace(",", "").isdigit()
+            )
+            last, name = next(known, (0, pieces[0].group().strip()))
+            names.append(name)
+            del pieces[: last + 1]
+        return list(filter(None, names))
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        answers = super().from_columns(given)
+        if listed := answers.pop(self.key, None):
+            for key, answer in self.from_list(listed.split(",")).items():
+                if answers.setdefault(key, answer) != answer:
+                    raise ValueError(f"disagrees with the column for {key}")
+        return answers
+
+    def from_list(self, keys: list[str]) -> dict[str, str]:
+        raise NotImplementedError
 
 
 @register
-class Several(WithOptions):
+class Several(WithList):
     type_name, label = "several", "Tick all that apply"
     template = "participant/questions/several.html"
     option_flags = {**SPECIFY, "exclusive": "Rules out the others"}
@@ -23,8 +65,10 @@ class Several(WithOptions):
     @property
     def ticks(self) -> tuple[Question, ...]:
         return tuple(
-            self.part(Tick, f"{self.key}_{option.key}", f"{self.text} {option.label}")
-            for option in self.options
+            self.part(
+                Tick, f"{self.key}_{one.key}", f"{self.text} {one.label}", box_label=one.label
+            )
+            for one in self.options
         )
 
     @property
@@ -64,6 +108,17 @@ class Several(WithOptions):
         ticked = ticked or [next((one for one in self.options if one.exclusive), self.options[0])]
         return self._stored(ticked) | self.simulate_own_words(ticked, random)
 
+    def from_list(self, keys: list[str]) -> dict[str, str]:
+        return self._stored([option for option in self.options if option.key in keys])
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        """Beside a ticked box, an empty cell is a box that was left unticked."""
+        answers = super().from_columns(given)
+        keys = [key for one in self.options if (key := f"{self.key}_{one.key}") in given]
+        if TICKED in map(answers.get, keys):
+            return dict.fromkeys(keys, UNTICKED) | answers
+        return answers
+
     def _ticked(self, posted: Mapping[str, str]) -> list[Option]:
         return [one for one in self.options if posted.get(f"{self.key}_{one.key}") == TICKED]
 
@@ -76,7 +131,7 @@ class Several(WithOptions):
 
 
 @register
-class Ranking(WithOptions):
+class Ranking(WithList):
     type_name, label = "ranking", "Ranking"
     template = "participant/questions/ranking.html"
 
@@ -113,6 +168,18 @@ class Ranking(WithOptions):
         if list(revised.numbers) != list(self.numbers):
             return "must keep its options, since a place means something else among others"
         return ""
+
+    def from_list(self, keys: list[str]) -> dict[str, str]:
+        """From first to last. Any that it leaves out have no place."""
+        if len(set(keys)) < len(keys):
+            raise ValueError("ranks an option twice")
+        return {f"{self.key}_{key}": str(place) for place, key in enumerate(keys, start=1)}
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        places = super().from_columns(given)
+        if len(set(places.values())) < len(places):
+            raise ValueError(f"is in a row that gives two options of {self.key} the same place")
+        return places
 
     def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
         """Earlier options tend to come first."""

@@ -267,6 +267,41 @@ class Question(Schema):
     def from_builder(cls, given: dict[str, Any], rows: list[Row], old: Self | None) -> Self:
         return cls.parse(given)
 
+    # For imports
+
+    @property
+    def columns(self) -> tuple["Question", ...]:
+        """What a file's column can answer. Each of these reads the cells of one."""
+        return self.parts
+
+    @property
+    def derived_columns(self) -> tuple[str, ...]:
+        """Those of its columns in exports that are worked out, and so never imported."""
+        return (f"{self.key}_shown",) if self.show_if else ()
+
+    def headers(self) -> dict[str, str]:
+        """Words that head its columns in other tools' files, each with the column's key."""
+        return {column.text: column.key for column in self.columns}
+
+    def cell_options(self, wording: Wording) -> tuple[Option, ...]:
+        """What a cell can name, by key or by label."""
+        return self.options
+
+    def spellings(self) -> dict[str, str]:
+        """Other words that files have for those, each with the option's key."""
+        return {}
+
+    def split_cell(self, cell: str, is_option: Callable[[str], bool]) -> list[str]:
+        """The words for each option that a cell names."""
+        return [cell]
+
+    def from_columns(self, given: Mapping[str, str | None]) -> dict[str, str]:
+        """The answers to store, from the `columns` that a file has. Raises ValueError.
+
+        An empty cell gives None. A list gives its options' keys, with commas between.
+        """
+        return {key: answer for key, answer in given.items() if answer}
+
     # For simulated participants
 
     def simulate(self, answer: Callable[["Question"], str], random: Generator) -> dict[str, str]:
@@ -294,6 +329,10 @@ def register(question_type: SomeType) -> SomeType:
 
 def parts_of(questions: Iterable[Question]) -> tuple[Question, ...]:
     return tuple(part for question in questions for part in question.parts)
+
+
+def columns_of(questions: Iterable[Question]) -> tuple[Question, ...]:
+    return tuple(column for question in questions for column in question.columns)
 
 
 def with_scores(questions: Iterable[Question]) -> Callable[[Mapping[str, str]], Mapping[str, str]]:
