@@ -10,6 +10,7 @@ PLUG_INS = [
     "survey.blocks.cases.block",
     "survey.blocks.comparisons",
     "survey.prolific.recruiter",
+    "survey.links",
 ]
 
 

@@ -18,7 +18,7 @@ def entry_link(request: HttpRequest | None, study: Study) -> str:
     link = settings.LIKEWISE_URL + reverse("participant:entry", args=[study.slug])
     if request:
         link = request.build_absolute_uri(link)
-    return recruiter_of(study.protocol.instrument).link(link)
+    return recruiter_of(study.protocol.instrument).link(study, link)
 
 
 def recruiters_page(

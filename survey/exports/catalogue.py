@@ -9,7 +9,7 @@ from survey.domain.taking_part.blocks import BLOCKS
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
 from survey.exports.participants import participants_table, recruiter_ids_table
-from survey.exports.payments import payments_table
+from survey.exports.payments import credit_table, payments_table
 from survey.exports.practice import practice_table
 from survey.exports.table import ExportTable
 from survey.models import Participant, Role, Study
@@ -51,9 +51,15 @@ _OF_EVERY_STUDY = {
         payments_table,
         Role.OWNER,
     ),
+    "credit": Export(
+        "Credit list",
+        "The recruiter id of each person who finished, and what they earned. It identifies people.",
+        credit_table,
+        Role.OWNER,
+    ),
     "recruiter_ids": Export(
         "Recruiter ids",
-        "These identify people, and are in no other table. Keep them out of what you share.",
+        "These identify people, and are in no table of answers. Keep them out of what you share.",
         recruiter_ids_table,
         Role.OWNER,
     ),

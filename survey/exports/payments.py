@@ -17,9 +17,11 @@ from survey.domain.pay.ledger import (
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import LedgerEntry, Origin, Participant, Status, Study
+from survey.models.participant import IS_LIVE
 from survey.rules.money import to_major
 
 ERASED = "erased"
+IS_PAID = Q(batch__paid_at__isnull=False)
 FIELDS = [
     PARTICIPANT,
     ORIGIN,
@@ -68,7 +70,7 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
         bases, bonuses, adjustments = (_sums(ledger.filter(kind)) for kind in kinds)
         for person, base, bonus in notional_pay(participants):
             bases[person, None], bonuses[person, None] = base, bonus
-        paid = _sums(ledger.filter(batch__paid_at__isnull=False))
+        paid = _sums(ledger.filter(IS_PAID))
         in_doubt = _sums(entries_in_doubt(study))
         carried = {payee: net(one.held_back) for payee, one in deducted_accounts(study).items()}
         stages = {
@@ -90,6 +92,29 @@ def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportT
             ]
 
     return ExportTable(FIELDS, rows(), earners.count() + len(erased))
+
+
+def credit_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
+    """Those who took part here, still have an id, and finished or were given some pay."""
+    fields = [
+        Field("recruiter_id", "string", "The person’s id at the recruiter."),
+        Field("finished_at", "datetime", "When they finished. Empty for one who is paid in part."),
+        Field("earned", "number", "All that they are to be paid, with adjustments."),
+        Field("paid_out", "number", "How much of that is in payout batches marked as paid."),
+        Field("currency", "string", "The ISO 4217 code of the amounts."),
+    ]
+    has_pay = Q(pk__in=study.ledger.values("participant"))
+    people = participants.filter(IS_LIVE, Q(finished_at__isnull=False) | has_pay)
+    people = people.filter(identity__isnull=False).order_by("pk")
+
+    def rows() -> Iterator[list[Cell]]:
+        totals, paid = _sums(study.ledger.all()), _sums(study.ledger.filter(IS_PAID))
+        held = {key: net(one.held_back) for key, one in deducted_accounts(study).items()}
+        for pk, *about in people.values_list("pk", "identity__recruiter_id", "finished_at"):
+            total, carried, sent = (sums.get((pk, None), 0) for sums in (totals, held, paid))
+            yield [*about, to_major(total - carried), to_major(sent), currency_of(study)]
+
+    return ExportTable(fields, rows(), people.count())
 
 
 def _sums(entries: QuerySet[LedgerEntry]) -> dict[AccountKey, int]:

@@ -46,6 +46,8 @@ def ending_for(request: HttpRequest, participant: Participant, notice: str) -> H
     instrument = participant.protocol.instrument
     wording, has_finished = instrument.wording, participant.reached == Status.FINISHED
     recruit = participant.identity.recruit if hasattr(participant, "identity") else None
+    if participant.is_preview:
+        recruit = Recruit("preview")
     return show(
         request,
         "ending",

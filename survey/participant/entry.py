@@ -78,18 +78,22 @@ def _consent(request: HttpRequest, study: Study, recruit: Recruit | None) -> Htt
     recruiter = recruiter_of(protocol.instrument)
     if recruiter.signs_links(study):
         showing = _witness(study, recruit).sign(showing)
+    can_resume = recruit is not None and recruiter.can_resume(recruit)
+    # A browser forgets a page once it posts to that page's own address.
+    action = f"?{request.META['QUERY_STRING']}&consent" if recruit else "?consent"
     page = show(
         request,
         "consent",
         protocol.instrument,
         text=render_text(protocol.instrument.consent, protocol),
         ticket=_signer(study, recruit).sign(showing),
-        is_anonymous=recruit is None,
+        action="" if can_resume else action,
+        keep_link=protocol.instrument.wording.keep_link if recruit and not can_resume else "",
         recruiters_notice=recruiter.consent_notice,
         notice=protocol.instrument.wording.consent_again if request.method == "POST" else "",
     )
-    # With no ids and no cookie, only this very page's ticket tells Back from a newcomer.
-    return page if recruit else keep_for_back(page)
+    # Where no id resumes, only this very page's ticket tells Back from a newcomer.
+    return page if can_resume else keep_for_back(page)
 
 
 def _signer(study: Study, recruit: Recruit | None) -> Signer:

@@ -25,6 +25,7 @@ from survey.participant.responses import (
     show,
 )
 from survey.rules.questions import Question
+from survey.rules.recruiters import recruiter_of
 from survey.rules.vignette import fill
 
 
@@ -56,7 +57,10 @@ def withdrawal(request: HttpRequest, slug: str, token: str) -> HttpResponse:
         if request.method != "POST":
             instrument = participant.protocol.instrument
             loses_pay = instrument.pay.is_paid and participant.status == Status.STARTED
-            return show(request, "withdraw", instrument, back=back, loses_pay=loses_pay)
+            has_finished = participant.status == Status.FINISHED
+            loses_credit = has_finished and recruiter_of(instrument).credits_by_id
+            context = {"back": back, "loses_pay": loses_pay, "loses_credit": loses_credit}
+            return show(request, "withdraw", instrument, 200, **context)
         withdraw(participant=participant)
     return see_other(back)
 

@@ -25,7 +25,7 @@ class ProlificRecruiter(Recruiter):
     needs_codes = True
     home_url = rules.SUBMISSIONS_URL
     phrases = {}  # the standard ones are Prolific's
-    unused_phrases = frozenset()
+    unused_phrases = frozenset({"keep_link", "follow_link", "withdraw_credit"})
 
     batch_size = rules.MOST_PAID_AT_ONCE
     hourly_floor = rules.HOURLY_FLOOR
@@ -62,7 +62,7 @@ class ProlificRecruiter(Recruiter):
         token, address = parameters.get("prolific_token", ""), link.listing.external_study_url
         return signatures.is_signed(token, keys=link.keys, address=address, parameters=claimed)
 
-    def link(self, address: str) -> str:
+    def link(self, study: Study, address: str) -> str:
         return f"{address}?" + "&".join(f"{name}={{{{%{name}%}}}}" for name in self.id_parameters)
 
     @property

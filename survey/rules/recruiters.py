@@ -91,9 +91,13 @@ class Recruiter:
 
     # What is the link?
 
-    def link(self, address: str) -> str:
-        """The study's address, with any placeholders that the recruiter fills in."""
+    def link(self, study: Study, address: str) -> str:
+        """The study's address, with any placeholders. If people have one each, a line for each."""
         return address
+
+    @property
+    def link_title(self) -> str:
+        return f"For {self.label}"
 
     @property
     def link_hint(self) -> str:
@@ -110,15 +114,21 @@ class Recruiter:
     # These replace the standard phrases of `Wording` that a study has not reworded.
     phrases: ClassVar[Mapping[str, str]] = {
         "bad_link": "This link does not carry your ID. Open the study from where you found it.",
-        "already_started": "Someone has already started with this ID. To carry on, use the "
-        "address of the page you were on.",
+        "already_started": "This ID has already been used, and can take part only once. If that "
+        "was you, open your personal link, or ask the researchers to send it again.",
         "submit_code": "Enter this code where you found the study.",
         "return_link": "Return to where you found the study",
         "withheld": "The researchers have withheld your pay. To ask why, write to them.",
     }
     unused_phrases: ClassVar[frozenset[str]] = frozenset(
         {"if_returned", "was_returned", "return_submission", "return_by_code"}
+        | {"follow_link", "withdraw_credit"}
     )
+
+    @property
+    def credits_by_id(self) -> bool:
+        """Whether the way back needs their id, which withdrawing may erase."""
+        return False
 
     def way_back(self, *, code: str, recruit: Recruit | None, has_finished: bool) -> WayBack:
         """`code` is the ending's completion code, if it has one."""
@@ -217,7 +227,7 @@ def recruiter_of(instrument: Instrument) -> Recruiter:
 
 def _known(name: str) -> str:
     if name not in RECRUITERS:
-        raise PydanticKnownError("literal_error", {"expected": " or ".join(map(repr, RECRUITERS))})
+        raise PydanticKnownError("literal_error", {"expected": ", ".join(RECRUITERS)})
     return name
 
 
@@ -231,9 +241,10 @@ class AnonymousLink(Recruiter):
     source = "an open link"
     has_ids = False
     id_parameters = ()
+    link_title = "Anonymous link"
     link_hint = "Anyone with this link can take part while the study is open."
     phrases = {}
-    unused_phrases = Recruiter.unused_phrases.union(Recruiter.phrases)
+    unused_phrases = Recruiter.unused_phrases.union(Recruiter.phrases, {"keep_link"})
 
     def way_back(self, *, code: str, recruit: Recruit | None, has_finished: bool) -> WayBack:
         return WayBack()

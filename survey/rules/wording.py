@@ -97,6 +97,7 @@ class Wording(Schema):
     return_by_code: Name = added(
         "To return your submission, follow the link or enter this code on Prolific."
     )
+    follow_link: Name = added("Follow this link, so that it is recorded that you took part.")
     code: Name = "Your completion code is"
     return_link: Name = "Return to Prolific"
     declined: Name = "You chose not to take part. Nothing about you has been stored."
@@ -111,6 +112,10 @@ class Wording(Schema):
         "Someone has already started with this Prolific ID. To carry on, open the study "
         "from Prolific again, or use the address of the page you were on."
     )
+    keep_link: Name = added(
+        "You can start from this link only once. The address of the next page is your personal "
+        "link: keep it, since only it can bring you back if you leave."
+    )
     if_returned: Name = added(
         "If you have returned this submission on Prolific, do not start: it could not be paid."
     )
@@ -122,6 +127,9 @@ class Wording(Schema):
     withdraw_link: Name = "Withdraw from the study"
     withdraw_warning: Name = "Withdrawing erases all your answers. This cannot be undone."
     withdraw_unpaid: Name = added("You have not finished, so you would give up your pay.")
+    withdraw_credit: Name = added(
+        "It can erase your ID too, so first go back and follow the link that records your credit."
+    )
     withdraw_confirm: Name = "Withdraw and erase my answers"
     withdraw_cancel: Name = "Go back to the study"
     withdrawn: Name = "You have withdrawn, and your answers have been erased."

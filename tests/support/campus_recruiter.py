@@ -25,7 +25,7 @@ class Campus(Recruiter):
     def can_resume(self, recruit):
         return len(recruit.recruiter_id) > 8
 
-    def link(self, address):
+    def link(self, study, address):
         return f"{address}?{self.settings.id_parameter}=%NUMBER%"
 
     def way_back(self, *, code, recruit, has_finished):

@@ -81,7 +81,7 @@ def test_a_participant_comes_by_its_link_and_leaves_by_its_way_back(campus, clie
 
     assert 'href="https://campus.example/credit?token=s3cret&amp;who=4217"' in ending
     assert "Prolific" not in ending
-    assert "already taken part" in client.get("/s/trial/", {"number": "4217"}).text
+    assert "already been used" in client.get("/s/trial/", {"number": "4217"}).text
 
 
 def test_an_id_that_could_be_guessed_opens_nobodys_pages(campus, client):
@@ -90,7 +90,7 @@ def test_an_id_that_could_be_guessed_opens_nobodys_pages(campus, client):
     assert first == again
 
     guess = client.get("/s/trial/", {"number": "42"})
-    assert (guess.status_code, "already started" in guess.text) == (403, True)
+    assert (guess.status_code, "already been used" in guess.text) == (403, True)
     long = {"number": "0123456789abcdef"}
     assert consent(client, long).url == client.get("/s/trial/", long).url
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Sum
@@ -22,6 +23,7 @@ from survey.domain.fieldwork.flagging import comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import currency_of
+from survey.domain.taking_part.enrolment import give_link_again
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD
@@ -91,6 +93,20 @@ def consent(request: HttpRequest, study: Study, participant_id: str) -> HttpResp
     renew_consent(participant=participant, reason=reason, user=researcher(request))
     messages.success(request, "That is recorded, and holds for analyses run from now on.")
     return redirect("admin:participant", study.slug, participant.public_id)
+
+
+@study_view(Role.OWNER)
+@require_POST
+def link(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
+    participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
+    path = give_link_again(participant=participant, user=researcher(request))
+    context = {
+        "title": f"Personal link of {participant}",
+        "tab": "participants",
+        "participant": participant,
+        "link": request.build_absolute_uri(settings.LIKEWISE_URL + path),
+    }
+    return TemplateResponse(request, "survey/fieldwork/link.html", context)
 
 
 def _show(

@@ -6,6 +6,7 @@ participant_patterns = [
     path("", participant.participant_page, name="participant"),
     path("override/", participant.override, name="participant-override"),
     path("consent/", participant.consent, name="participant-consent"),
+    path("link/", participant.link, name="participant-link"),
     path("erase/", erasing.erase, name="participant-erase"),
 ]
 study_patterns: list[URLPattern | URLResolver] = [

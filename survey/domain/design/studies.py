@@ -11,7 +11,7 @@ from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.rules.definition import StudyDefinition, read_template
 from survey.rules.fitting import phrasing_for
 from survey.rules.instrument import Instrument
-from survey.rules.recruiters import recruiter_of
+from survey.rules.recruiters import RECRUITERS, recruiter_of
 from survey.rules.refusal import Refusal
 from survey.rules.sampling import DrawnCases, draw_cases
 
@@ -102,15 +102,17 @@ def definition_to_copy(study: Study, protocol: Protocol | None = None) -> StudyD
 
 
 def with_new_code(definition: StudyDefinition) -> StudyDefinition:
-    """The definition with completion codes of its own, since a shared code can be guessed."""
+    """With completion codes of its own, and no recruiter's settings: either can claim pay."""
     instrument = definition.instrument
-    if not recruiter_of(instrument).needs_codes:
-        return definition
-    endings = {"completed", "no_consent", *(ending for ending, code in instrument.codes if code)}
-    if instrument.can_screen_out:
-        endings.add("screened_out")
+    recruiter = recruiter_of(instrument)
+    endings = {ending for ending, code in instrument.codes if code}
+    if recruiter.needs_codes:
+        endings |= {"completed", "no_consent"}
+        if instrument.can_screen_out:
+            endings.add("screened_out")
     codes = {ending: f"C{secrets.token_hex(4)[:7].upper()}" for ending in endings}
-    return definition.changed(instrument=instrument.changed(codes=codes))
+    settings = dict.fromkeys(instrument.sections.keys() & RECRUITERS.keys())
+    return definition.changed(instrument=instrument.changed(codes=codes, **settings))
 
 
 def template_definition(name: str) -> StudyDefinition:

@@ -44,7 +44,7 @@ def notional_pay(people: QuerySet[Participant]) -> Iterator[tuple[int, int, int]
 
 
 def screen_out_earnings(*, participant: Participant, instrument: Instrument) -> list[LedgerEntry]:
-    """Prolific pays them by their code. Without one, they are sent a bonus."""
+    """The recruiter pays them by their code. Without one, they are sent a bonus."""
     amount, as_bonus = to_minor(instrument.pay.screen_out), not instrument.codes.screened_out
     entry = _entry(participant, LedgerEntry.Kind.SCREEN_OUT, amount, as_bonus=as_bonus)
     return [entry] if amount else []

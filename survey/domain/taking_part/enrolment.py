@@ -9,11 +9,11 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.crypto import constant_time_compare, salted_hmac
 
-from survey.domain.access import lock_study
+from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.fieldwork.traces import id_digest, link_digest, link_secret
 from survey.domain.taking_part.allocation import Allocation, is_full
 from survey.domain.taking_part.blocks import prepare_slots
-from survey.models import Identity, Origin, PageOrder, Participant, Status, Study
+from survey.models import Identity, Origin, PageOrder, Participant, Researcher, Role, Status, Study
 from survey.models.participant import IS_LIVE
 from survey.models.public_id import new_public_id
 from survey.rules.recruiters import Recruit, recruiter_of
@@ -63,6 +63,8 @@ def returning_participant(
         known = link_secret(one.recruiter_study_id, one.submission_id).lower()
         if one.participant.token and any(constant_time_compare(known, own) for own in proofs):
             return one.participant
+    if earlier and not can_resume:
+        raise Refusal(wording.already_started)
     # A link that lost its submission on the way may still be theirs, but a new one never is.
     if not recruit.submission_id and any(o.participant.status == Status.STARTED for o in earlier):
         raise Refusal(wording.already_started)
@@ -78,6 +80,16 @@ def _proofs(recruit: Recruit) -> set[str]:
     """A participant id is no secret, so a link must also match the first in one of these."""
     study, submission = recruit.study_id.lower(), recruit.submission_id.lower()
     return {link_secret(study, submission), link_secret(study, "")}
+
+
+def give_link_again(*, participant: Participant, user: Researcher) -> str:
+    """The path of their personal link. Its holder can answer as them, so this is logged."""
+    require_role(study=participant.study, user=user, role=Role.OWNER)
+    if not participant.token:
+        raise Refusal("This participant has no personal link.")
+    text = f"Looked up the personal link of participant {participant.public_id}."
+    log_activity(study=participant.study, actor=user, text=text)
+    return participant.resume_path
 
 
 def has_returned(participant_id: int) -> bool:

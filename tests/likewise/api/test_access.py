@@ -76,7 +76,7 @@ def test_roles_and_read_only_tokens(call_everything, study, owner, make_research
         responses = call_everything(client)
         assert refused(responses, 403) == forbidden
         assert refused(responses, 200) == set(responses) - forbidden - WRITES
-    for table in ("payments", "recruiter_ids"):
+    for table in ("payments", "credit", "recruiter_ids"):
         address = f"/api/v1/studies/trial/exports/{table}.csv"
         assert error_of(analyst.get(address))[:2] == (403, "forbidden")
         assert api_client(owner).get(address).status_code == 200

@@ -10,7 +10,7 @@ from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.participants import take_part
 
 DATA = "/admin/studies/trial/data/"
-FOR_ANALYSTS = set(all_exports()) - {"payments", "recruiter_ids"}
+FOR_ANALYSTS = set(all_exports()) - {"payments", "credit", "recruiter_ids"}
 
 
 @pytest.mark.parametrize(

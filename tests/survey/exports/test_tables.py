@@ -142,10 +142,13 @@ def test_payments_follow_the_ledger(study, owner, rows):
     assert (exported[3]["total"], exported[5]["total"]) == ("0.00", "0.50")
 
 
-def test_recruiter_ids_are_in_their_own_table_alone(study, content):
+def test_recruiter_ids_are_in_their_own_tables_alone(study, content):
     pid = "5f3c9d2e1a4b6c7d8e9f0a1b"
     take_part(study, pid=pid)
-    assert [table for table in all_exports() if pid.encode() in content(table)] == ["recruiter_ids"]
+    assert [table for table in all_exports() if pid.encode() in content(table)] == [
+        "credit",
+        "recruiter_ids",
+    ]
 
 
 def test_cases_are_the_whole_case_set(study, content):

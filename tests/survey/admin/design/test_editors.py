@@ -108,7 +108,8 @@ def test_pay_and_codes(owner_client, draft):
 
 def test_every_word_can_be_changed_and_reaches_participants(owner_client, client, make_study):
     study = make_study()
-    own = {name: f"¡{standard}" for name, standard in Wording()}
+    unused = study.recruiter.unused_phrases
+    own = {name: f"¡{standard}" for name, standard in Wording() if name not in unused}
     own |= {"language": "es", "direction": "rtl"}
     submit(owner_client, address("design-wording", study), own)
     assert instrument_of(study).wording.plain() == own

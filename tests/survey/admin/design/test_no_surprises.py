@@ -122,7 +122,7 @@ def test_case_sets_of_one_name_are_told_apart(owner, owner_client, case_set, mak
         ("{phrasing: {sex: {vals: {}}}}", "Perhaps “values” is meant"),
         ("{pay: {base: £8}}", "protocol › pay › base: give a number"),
         ("{cases_each: 0}", "this must be 1 or more"),
-        ("{recruiter: mturk}", "choose from anonymous or prolific"),
+        ("{recruiter: mturk}", "choose from anonymous, prolific, sona"),
         ("{questions: {key: a}}", "give a list"),
         ("{questions: [{key: A b, text: x, type: text}]}", "1 › key: use lower-case letters"),
         ("{questions: [{key: a, type: text}]}", "1 › text: this is needed"),
