@@ -1,12 +1,16 @@
-"""The docs' Python examples run, their links lead somewhere, and the README lists every page."""
+"""The docs' examples run or parse, their links lead somewhere, and the README lists every page."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 import yaml
+from django.core.management import get_commands, load_command_class
+
+from analysis.jobs.kinds import find_kind
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -39,6 +43,25 @@ def test_the_examples_run_without_django(page, tmp_path):
         [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
     )
     assert finished.returncode == 0, finished.stderr
+
+
+def commands(page):
+    """The arguments of each `likewise` command in the page's blocks of shell."""
+    blocks = re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+    lines = "".join(blocks).replace("\\\n", " ")
+    found = re.findall(r"(?m)^[^#\n]*?\blikewise ([a-z][^|>)\n]*)", lines)
+    return [shlex.split(line, comments=True) for line in found]
+
+
+def test_every_command_has_the_options_and_settings_that_it_is_given():
+    shown = [command for page in PAGES for command in commands(page)]
+    assert len(shown) > 50
+    for name, *arguments in shown:
+        parser = load_command_class(get_commands()[name], name).create_parser("likewise", name)
+        options = parser.parse_args(arguments)
+        if name == "analyze":
+            settings = re.findall(r"--set[ =](\w+)=", " ".join(arguments))
+            assert set(settings) <= set(find_kind(options.kind).form.base_fields), arguments
 
 
 def test_every_link_leads_somewhere():
