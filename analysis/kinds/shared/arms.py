@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import pandas as pd
@@ -47,13 +48,14 @@ class Arms:
             lost = lost[lost["protocol_version"].isin(versions)]
         groups = people["condition"].where(is_compared).map(labels).astype(order)
         gone = lost.groupby(lost["condition"].map(labels).astype(order), observed=False)["count"]
-        return cls(groups, groups.value_counts(sort=False) + gone.sum(), not is_imported.any())
+        started = groups.value_counts(sort=False) + gone.sum().astype(int)
+        return cls(groups, started, not is_imported.any())
 
-    @property
+    @cached_property
     def included(self) -> pd.Series:
         return self.groups.value_counts(sort=False)
 
-    @property
+    @cached_property
     def dropout_p(self) -> float:
         """Pearson's test that every condition kept the same share of those who started."""
         started, included = (counts[self.started > 0] for counts in (self.started, self.included))
