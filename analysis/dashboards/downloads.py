@@ -42,7 +42,8 @@ def table_csv(result: Result, name: str) -> bytes:
 
 def table_latex(result: Result, name: str) -> bytes:
     """A booktabs `tabular`, headed and rounded as on the dashboard."""
-    table = _shown(result, name).show(result.tables[name])
+    layout = _shown(result, name)
+    table = layout.show(layout.rows_of(result))
     alignment = "".join("r" if cell.is_number else "l" for cell in table.header) or "l"
     lines = [
         rf"% Needs \usepackage{{booktabs}}. From Likewise job {result.job.public_id}.",

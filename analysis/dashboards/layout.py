@@ -65,6 +65,11 @@ class ShownTable(NamedTuple):
 class Table:
     name: str  # in the result's tables
     headings: Sequence[Heading]
+    # From the stored rows to those that people read. The CSV file has the stored ones.
+    arrange: Callable[[list[dict[str, Any]]], list[dict[str, Any]]] = list
+
+    def rows_of(self, result: "Result") -> list[dict[str, Any]]:
+        return self.arrange(result.tables[self.name])
 
     def show(self, rows: Sequence[Mapping[str, Any]]) -> ShownTable:
         """These rows as people read them."""
@@ -106,13 +111,14 @@ class Section:
     template: str = ""
     context: Mapping[str, Any] = field(default_factory=dict)
     is_detail: bool = False
+    most_rows: int = 14  # that start open, where a table alone gives the answer
 
     @property
     def rows_unfolded(self) -> int:
         """The longest that its table can be and still start open."""
         if self.chart:  # which shows the same at a glance
             return 5
-        return sys.maxsize if self.is_detail else 14  # nobody wants to unfold it twice
+        return sys.maxsize if self.is_detail else self.most_rows  # nobody wants to unfold it twice
 
 
 def details(sections: Iterable[Section | None]) -> list[Section]:

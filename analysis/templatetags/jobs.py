@@ -32,7 +32,7 @@ def standing_finding(job: Job) -> str:
 
 @register.inclusion_tag("analysis/_table.html")
 def result_table(result: Result, table: Table, caption: str, unfolded: int) -> dict[str, Any]:
-    rows = result.tables[table.name]
+    rows = table.rows_of(result)
     return {
         "caption": caption,
         "table": table.show(rows[:ROWS_SHOWN]),

@@ -7,6 +7,7 @@ from django.db.models import Count, Max, Min, Q
 from django.utils.dateformat import format as format_date
 
 from analysis.sharing.report.flow import Flow, described_participants
+from analysis.sharing.report.questions import describe_questions
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import currency_of
@@ -96,13 +97,15 @@ def _erasures(study: Study) -> Iterator[str]:
 
 def _task(study: Study, people: ParticipantQuerySet) -> Iterator[str]:
     instrument = study.protocol.instrument
-    if not (answers := [*_judgments(study, people), *_comparisons(people)]):
+    answers = [*_judgments(study, people), *_comparisons(people)]
+    if not (answers or (instrument.background_questions and people.exists())):
         yield "No judgment is included in the analysis."
         return
-    yield from answers
+    yield from answers or [f"We analysed the answers of {counted(people.count(), 'participant')}."]
     for block in blocks_of(instrument):
         yield from block.methods(instrument)
-    if people.filter(origin=Origin.LIVE).exists():
+    yield from describe_questions(instrument)
+    if answers and people.filter(origin=Origin.LIVE).exists():
         checks = len(instrument.attention_checks)
         if asked := instrument.comparisons:
             checks += asked.checks * (bool(asked.triplets) + bool(asked.pairs))

@@ -21,6 +21,7 @@ from analysis.models import Job
 from analysis.sharing.contents import coverage_notices, find_jobs, reported_by_default
 from analysis.sharing.report.flow import Flow, described_participants, flows_by_condition
 from analysis.sharing.report.methods import methods_paragraph
+from analysis.sharing.report.questions import list_asked_once, list_questions
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
 from survey.domain.imports.unfinished import require_whole
@@ -62,7 +63,8 @@ def render_report(
         "methods": methods_paragraph(study, with_pay=with_pay),
         "diagram": _flow_diagram(study),
         **_flow_table(study),
-        "questions": instrument.questions,
+        "questions": list_questions(instrument.questions, instrument),
+        "asked_once": list_asked_once(instrument),
         "comparisons": instrument.comparisons,
         "examples": _by_condition(instrument, partial(example_page, study.protocol)),
         "advice": _by_condition(instrument, partial(_advice_text, instrument)),
@@ -139,7 +141,7 @@ def _section(section: Section, result: Result) -> dict[str, Any]:
         # As an image, a chart's ids and styles cannot clash with the page's or another chart's.
         svg = draw_chart(section.chart, "svg", mark=result.job.simulation_mark)
         shown["image"] = base64.b64encode(svg).decode()
-    if section.table and (rows := result.tables[section.table.name]):
+    if section.table and (rows := section.table.rows_of(result)):
         shown["table"] = section.table.show(rows[:ROWS_KEPT])
         shown |= {"row_count": len(rows), "is_long": len(rows) > ROWS_PRINTED}
     return shown

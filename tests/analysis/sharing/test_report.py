@@ -21,6 +21,7 @@ from tests.support.jobs import fetch_when_ready
 from tests.support.mixed_study import ARMS, BAIL_KINDS, recruiter_id, small_job, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
+from tests.support.surveyed import surveyed
 from tests.support.templates import from_template
 
 
@@ -102,6 +103,25 @@ def test_the_diagram_follows_each_condition_from_start_to_analysis(make_study, o
         "Excluded: 2 Attention checks: 1 Too fast: 1 Analysed: 1 "
         "No condition: 1 Analysed: 1"
     )
+
+
+def test_questionnaires_are_in_the_methods_and_the_list_of_questions(make_study, owner):
+    study, _ = surveyed(make_study, size=2)
+    text = " ".join(strip_tags(render_report(study=study, user=owner, with_pay=False)).split())
+    for words in [
+        "We analysed the answers of 6 participants.",
+        "We asked participants 1 question before the task and 6 questions at the end.",
+        "For “How far do you agree?”, they rated 4 items from 1 (“Not at all”) to 3 (“Fully”).",
+        "The score is the mean of the items that were answered, after reversing 1 item.",
+        "We showed “Why not?” only after the answer “Not at all” to “How far do you agree? I rel",
+        "For “Which did you use?”, they ticked whichever of 4 options applied.",
+        "For “Put these in order”, they ranked 3 options",
+        "They could decline to answer “Well off?”",
+        "Asked once, before the task How old are you? A number from 18",
+        "I doubted it (reversed)",
+        "Tick all that apply: Age · Record · Other (please say) · None of these",
+    ]:
+        assert words in text
 
 
 def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
