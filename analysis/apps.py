@@ -4,6 +4,7 @@ from survey import hooks
 
 ANALYSES = {
     "summary": "analysis.kinds.summary.kind.SUMMARY",
+    "outcomes": "analysis.kinds.outcomes.kind.OUTCOMES",
     "effects": "analysis.kinds.effects.kind.EFFECTS",
     "advice": "analysis.kinds.advice.kind.ADVICE_TAKING",
     "metrics": "analysis.kinds.metrics.kind.METRICS",

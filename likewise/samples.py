@@ -32,6 +32,7 @@ from survey.models import CaseSet, Researcher, Study
 from survey.models.case import SIMULATED_CASES
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import StudyDefinition
+from survey.rules.questions.choices import USUAL_SCALES
 from survey.rules.refusal import Refusal
 
 Say = Callable[[str], object]
@@ -51,12 +52,34 @@ class Rehearsal(NamedTuple):
     template: str
     title: str
     participants: int
+    changes: Mapping[str, Any] = {}  # to its protocol
 
 
 STAND_IN = Rehearsal(SIMULATED, "bail", "Simulated bail study", 20)
+TRUST = {
+    "key": "trust",
+    "text": "How far do you trust risk scores?",
+    "type": "grid",
+    "options": [
+        {"key": point, "label": label} for point, label in enumerate(USUAL_SCALES["Agreement"], 1)
+    ],
+    "rows": [
+        {"key": "reliable", "text": "They are reliable"},
+        {"key": "fair", "text": "They treat people fairly"},
+        {"key": "wary", "text": "I am wary of them", "reversed": True},
+        {"key": "useful", "text": "They would help a judge"},
+    ],
+}
 # The analyses that need a design of their own.
 OTHER_DESIGNS = {
     "advice": Rehearsal("simulated-advice", "advice", "Simulated study of advice", 30),
+    "outcomes": Rehearsal(
+        "simulated-trust",
+        "advice",
+        "Simulated study of trust",
+        30,
+        {"cases_each": 4, "questions_after": [TRUST]},
+    ),
     "effects": Rehearsal("simulated-conjoint", "conjoint", "Simulated conjoint study", 40),
     "comparisons": Rehearsal("simulated-triplets", "triplets", "Simulated study of triplets", 12),
 }
@@ -176,7 +199,9 @@ def _template_for(name: str, cases: CaseSet) -> StudyDefinition:
 
 @transaction.atomic
 def _rehearse(design: Rehearsal, cases: CaseSet, owner: Researcher) -> Study:
-    definition = _template_for(design.template, cases).changed(title=design.title)
+    template = _template_for(design.template, cases)
+    instrument = template.instrument.changed(**design.changes)
+    definition = template.changed(title=design.title, instrument=instrument)
     study = create_study(
         slug=design.slug, definition=definition, case_set=cases, owner=owner, closed=True
     )

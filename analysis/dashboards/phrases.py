@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from analysis.dashboards.marks import shortened
 from analysis.jobs.results import Result
 from survey.rules.prose import listed
 
@@ -13,6 +14,11 @@ def column_titles(result: Result) -> dict[str, str]:
 
 def quoted(names: Iterable[str]) -> str:
     return listed(f"“{name}”" for name in names)
+
+
+def cited(question: str) -> str:
+    """In quotation marks, and short enough for a finding."""
+    return f"“{shortened(question, 90)}”"
 
 
 def signed(value: float, digits: int = 3) -> str:

@@ -1,6 +1,6 @@
 """What a kind of job is made of, and which of its results a correction has superseded."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -12,6 +12,7 @@ from analysis.dashboards.layout import Dashboard
 from analysis.jobs.results import Redaction, Result
 from analysis.models import Job
 from survey.models import Study
+from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 
 if TYPE_CHECKING:  # `Answers` imports pandas, and every process imports this module as it starts
@@ -76,6 +77,12 @@ class Kind:
         Further views of a result, by the name that they have in its address.
     made_files
         Files that a result does not store, by name, each with what makes it on request.
+    reads
+        The keys of the questions asked once that a job with these parameters analyses. A package
+        keeps those, and any trait that the parameters `by` or `compare_by` name.
+    describes
+        Tables that describe whatever is known of participants, with its key in the column
+        `question`. A package holds only the rows about what it keeps.
     without_pay
         Set if its result depends on the pay terms, so that it cannot be run again without them.
         It gives a row of any of its tables, from any release, as all but owners may see it.
@@ -99,6 +106,8 @@ class Kind:
         default_factory=dict
     )
     made_files: Callable[[Result], Mapping[str, Callable[[], bytes]]] = lambda result: {}
+    reads: Callable[[Mapping[str, Any], Instrument], Iterable[str]] = lambda parameters, _: ()
+    describes: Sequence[str] = ()
     without_pay: Redaction | None = None
     corrections: Sequence[Correction] = ()
     retired: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -101,7 +101,11 @@ class _Words:
     def __init__(self, job: Job, *, longest: int = 400) -> None:
         self.job, self.fields = job, find_kind(job.kind).form.base_fields
         instrument, self.longest = job.study.protocol.instrument, longest
-        questions = (*instrument.case_parts, *instrument.background_parts)
+        questions = (
+            *instrument.background_questions,
+            *instrument.case_parts,
+            *instrument.background_parts,
+        )
         self.names = {
             **job.study.trait_wording,
             "condition": "Condition",

@@ -56,5 +56,5 @@ def test_fetches_that_hang_leave_a_simulated_demo_which_is_made_once(owner, hang
 def test_the_published_study_has_every_analysis_or_a_simulated_one_beside_it(owner, public_data):
     analyse_samples(answered=make_samples(owner=owner, say=print), owner=owner, say=pytest.fail)
     on_real_answers = {job.kind for job in Job.objects.all() if not job.used_simulated_answers}
-    assert on_real_answers == set(ANALYSES) - {"advice", "comparisons"}
+    assert on_real_answers == set(ANALYSES) - {"advice", "comparisons", "outcomes"}
     assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)

@@ -14,7 +14,7 @@ from tests.support.participants import take_part
 from tests.support.raters import add_rater, by_priors_and_age
 
 # The others need a study of their own design.
-BAIL_KINDS = [kind for kind in KINDS if kind not in ("advice", "comparisons")]
+BAIL_KINDS = [kind for kind in KINDS if kind not in ("advice", "comparisons", "outcomes")]
 # A kind that is not listed runs with its defaults.
 SMALL_JOBS = {
     "metrics": {"learners": "euclidean,ordinal", "repeats": 1, "bootstraps": 0},

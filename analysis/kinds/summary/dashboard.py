@@ -6,7 +6,7 @@ from analysis.jobs.results import Result
 from analysis.kinds.shared.arms import arm_cautions
 from analysis.kinds.shared.chances import assumed_event
 from analysis.kinds.shared.groups import EVERYONE
-from analysis.kinds.summary import charts, probability_sections, wording
+from analysis.kinds.summary import background_sections, charts, probability_sections, wording
 
 MOST_DRAWN = 6  # questions
 METHOD = (
@@ -33,6 +33,8 @@ def dashboard(result: Result) -> Dashboard:
         ("comparison", _comparison, ""),
         ("questions", _questions, ""),
         ("distribution", _distribution, ""),
+        ("questionnaire", background_sections.questionnaire, ""),
+        ("demographics", background_sections.demographics, ""),
         ("decision_by_rating", _by_rating, "Decisions by rating need a rating and a decision."),
         ("accuracy", _accuracy, ""),
         ("errors_by_group", _errors, ""),
@@ -47,16 +49,23 @@ def dashboard(result: Result) -> Dashboard:
         ("decision_by_rating", "judges") if probability and not result.facts["decision"] else ()
     )
     needs = (need for table, _, need in parts if not (result.tables[table] or table in spared))
-    cautions = [*(arm_cautions(arms) if arms else ()), " ".join(filter(None, needs))]
+    cautions = [*(arm_cautions(arms) if arms else ())]
+    if result.facts["cases"] or not result.tables["questionnaire"]:
+        cautions.append(" ".join(filter(None, needs)))
     answers = {"judges", "paired"}
     if wording.by_measure(result, "comparison"):
         answers.add("comparison")
     if wording.unequal_errors(result):
         answers.add("errors_by_group")
     if not (result.tables["judges"] or probability):  # with nothing to be right about
-        answers |= {"questions", "distribution"}
-    sections = sections_of(result, {table: section for table, section, _ in parts}, answers)
-    method = [METHOD, INTERVALS]
+        answers |= {"questions", "distribution", "questionnaire"}
+    if result.facts["scored"]:
+        answers.add("questionnaire")
+    shown = {table: section for table, section, _ in parts}
+    if not result.facts["cases"] and result.tables["questionnaire"]:
+        del shown["sample"]
+    sections = sections_of(result, shown, answers)
+    method = [METHOD, INTERVALS] if result.facts["cases"] else ["Only included participants count."]
     if probability:
         cautions[:0] = assumed_event(probability["event"])
         sections[:0] = probability_sections.sections(result)

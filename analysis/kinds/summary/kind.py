@@ -100,13 +100,14 @@ SUMMARY = Kind(
     key="summary",
     title="Summary",
     description=(
-        "How participants decided, how often they were right, how far they agreed, and how "
-        "conditions differ."
+        "How participants decided, how often they were right, how far they agreed, who they "
+        "were, and how conditions differ."
     ),
     question="How did people answer, and how often were they right?",
     needs=[needs.participants],
     form=SummaryForm,
     runner="analysis.kinds.summary.runner",
     dashboard=dashboard,
+    describes=["questionnaire", "demographics"],
     corrections=[CASES_HELD_FIXED, UNGUARDED_COMPARISONS],
 )

@@ -10,7 +10,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.shared.outcomes import marks_of, outcomes_of, positive_of
 from analysis.kinds.shared.seen import cases_seen, drawn_titles, groups_seen
-from analysis.kinds.summary import decisions, descriptives
+from analysis.kinds.summary import background, decisions, descriptives
 from analysis.kinds.summary.comparison import ParticipantGroups, compare_participants
 from analysis.kinds.summary.probabilities import beside_score, score_probabilities
 from analysis.snapshots.answers import Answers, values_of
@@ -31,6 +31,7 @@ def conclude(work: Work) -> Findings:
         "cases": judgments["case"].nunique(),
         "decision": decision and {"text": decision.text, "yes": decision.affirmative.label},
         "has_stages": instrument.has_advice or instrument.has_feedback,
+        "scored": {one.key: one.text for one in instrument.background_questions if one.has_score},
         "drawn": drawn_titles(work),
     }
     guesses, judges, paired, errors, gaps = {}, [], [], [], []
@@ -72,6 +73,8 @@ def conclude(work: Work) -> Findings:
         "comparison": compare_participants(judgments, groups, rating) if groups else [],
         "timing": descriptives.timing(answers.showings),
         "sample": descriptives.sample(cases, judgments["case"].unique(), sampled),
+        "questionnaire": list(background.questionnaire(answers)),
+        "demographics": list(background.demographics(answers)),
         **chances,
     }
     claims = [row for name in PUT_INTO_WORDS for row in tables[name]]

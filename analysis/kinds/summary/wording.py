@@ -2,9 +2,11 @@
 
 from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.layout import Heading
+from analysis.dashboards.phrases import cited
 from analysis.jobs.results import Result, Row
 from analysis.kinds.shared.comparing import each_group
 from analysis.kinds.shared.groups import CONDITION, EVERYONE
+from analysis.kinds.summary.background_sections import NUMBER
 from analysis.kinds.summary.probabilities import beside_score
 from survey.rules.prose import counted
 
@@ -12,10 +14,10 @@ BESIDE = {-1: "clearly below", 0: "not clearly different from", 1: "clearly abov
 
 
 def finding(result: Result) -> str:
-    """Of three things, the first two that there are: groups of people, harm, and everyone."""
+    """The first two that there are of: groups of people, harm, everyone, and the questionnaire."""
     groups, harm, everyone = _groups(result), unequal_errors(result), _everyone(result)
     first, second = (groups, harm or everyone) if groups else (everyone, harm)
-    return f"{first} {second}".strip()
+    return f"{first} {second or _asked_once(result)}".strip()
 
 
 def figures(result: Result) -> dict[str, Heading]:
@@ -74,12 +76,31 @@ def _everyone(result: Result) -> str:
     scope = f"{people} judged {counted(cases, 'case')}"
     if not cases and result.job.study.protocol.instrument.comparisons:
         return f"{people} only compared cases. Run “Pairs and triplets”."
+    if not cases and result.tables["questionnaire"]:
+        return f"{people} answered the questionnaire."
     if result.tables["judges"]:
         return f"{scope} and decided rightly {_accuracy(result)}."
     if result.facts["probability"]:
         return f"{scope}, and their chances have {_chances(result)}."
     within = f" in {counted(tasks, 'task')}" if (tasks := result.facts["tasks"]) else ""
     return f"{scope}, giving {result.facts['judgments']:,} judgments{within}."
+
+
+def _asked_once(result: Result) -> str:
+    """Everyone's first score or, where nobody judged a case, the first thing that they answered."""
+    rows = [row for row in result.tables["questionnaire"] if not row["condition"]]
+    scored = result.facts["scored"]
+    if score := next((row for row in rows if row["question"] in scored), None):
+        text = cited(scored[score["question"]])
+        return f"The mean score on {text} was {NUMBER.show(score['mean'])}."
+    first = next((row for row in rows if row["statistic"] != "count"), None)
+    if result.facts["cases"] or not first:
+        return ""
+    if first["statistic"] == "mean":
+        return f"The mean answer to {cited(first['text'])} was {NUMBER.show(first['mean'])}."
+    options = (row for row in rows if row["question"] == first["question"])
+    commonest = max(options, key=lambda row: row["count"])
+    return f"To {cited(first['text'])}, {commonest['share']:.0%} answered “{commonest['answer']}”."
 
 
 def _accuracy(result: Result) -> str:

@@ -59,8 +59,9 @@ def write_package(
     folders = {job: f"jobs/{number:02}-{job.kind}/" for number, job in enumerate(selection.jobs, 1)}
     content = snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
     names: dict[str, str] = {}
+    background = None
     if not with_personal_data:
-        content, names = for_publishing(content, selection.jobs)
+        content, names, background = for_publishing(content, selection.jobs)
     with writing_archive(file, layout.PACKAGE) as archive:
         about = {
             "study": study,
@@ -81,7 +82,8 @@ def write_package(
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
         for job, folder in with_progress(folders.items(), len(folders), on_progress):
-            _add_job(archive, PublishedResult(job, names=names), folder, case_files)
+            result = PublishedResult(job, names=names, background=background)
+            _add_job(archive, result, folder, case_files)
         contents = layout.Contents(
             study=study.slug,
             credit=study.credit,

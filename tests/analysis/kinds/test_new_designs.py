@@ -118,7 +118,7 @@ def test_drawn_profiles_are_analysed_or_refused(owner, run_job):
             done[kind] = dashboard(run_job(study, kind, **SMALL_JOBS.get(kind, {})))
     with pytest.raises(Refusal, match="no outcome to learn"):
         run_job(study, "moew", outcome="gender")
-    assert done.keys() == {"summary", "effects", "metrics"}
+    assert done.keys() == {"summary", "outcomes", "effects", "metrics"}
     assert not any("does not show" in caution for caution in done["metrics"].cautions)
     assert "The sample beside the whole case set" not in [s.title for s in done["summary"].sections]
 

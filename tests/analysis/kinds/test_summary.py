@@ -1,5 +1,6 @@
 import pytest
 
+from analysis.dashboards.downloads import table_latex
 from analysis.jobs.results import Result
 from analysis.kinds.summary.dashboard import dashboard
 from likewise.samples import make_samples
@@ -14,6 +15,7 @@ from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard
 from tests.support.participants import take_part
+from tests.support.surveyed import surveyed
 
 ARMS = [{"key": "hidden", "label": "Race hidden"}, {"key": "shown", "label": "Race shown"}]
 
@@ -140,6 +142,12 @@ def test_each_conditions_figure_leads_and_dropout_can_explain_their_difference(
     assert ("16 of 30 in “Race shown”" in shown.cautions[0]) == bool(left)
 
 
+def test_a_condition_that_nobody_has_entered_is_passed_over(make_study, run_job):
+    study = make_study(conditions=[*ARMS, {"key": "late", "label": "Late"}], screening={})
+    rows = Result(run_job(rated(study, [[1, 2], [3, 4]]), "summary")).tables["comparison"]
+    assert column(rows, "group") == ["Race hidden", "Race shown"]
+
+
 def test_a_few_unanimous_people_make_no_certain_difference(make_study, run_job):
     study = rated(make_study(conditions=ARMS, screening={}), [[5, 5], [4, 4, 4]])
     _, shown = Result(run_job(study, "summary")).tables["comparison"]
@@ -177,6 +185,54 @@ def test_one_sparse_respondent_gets_what_can_be_given(
 ):
     add_respondents(study=study, respondents=[Respondent("a", [CaseAnswers("1", answers)])])
     assert lacking in open_dashboard(owner_client, run_job(study, "summary"))
+
+
+def test_a_questionnaire_is_described_by_condition_and_never_quoted(
+    make_study, run_job, owner_client
+):
+    study, answers = surveyed(make_study, shifts=(0, 0.8), size=10)
+    job = run_job(study, "summary")
+    result, warned = Result(job), answers["warned"]
+    rows = {
+        (row["question"], row["answer"]): row
+        for row in result.tables["questionnaire"]
+        if row["condition"] == "warned"
+    }
+    age = sum(int(one["own_age"]) for one in warned) / 10
+    ticked = sum(one["used_record"] == "1" for one in warned)
+    assert rows["own_age", None]["mean"] == pytest.approx(age)
+    assert rows["used_record", "Yes"]["count"] == ticked
+    assert rows["job", "Work"]["share"] == sum(one["job"] == "work" for one in warned) / 10
+    assert rows["why", None]["n"] == sum("why" in one for one in warned)
+    assert "secret" not in open_dashboard(owner_client, job) + result.file("result.json").decode()
+
+    shown = dashboard(result)
+    assert shown.finding.startswith(
+        "20 participants answered the questionnaire. The mean score on “How far do you agree?”"
+    )
+    assert (shown.cautions, shown.answer_first[0].title) == ([], "What was asked once")
+    heading, ages = table_latex(result, "questionnaire").decode().splitlines()[3:6:2]
+    assert heading == r"Question & Answer & Everyone & Plain & Warned \\"
+    assert ages.split(" & ")[4].startswith(f"{age:.2f} (")
+
+
+def test_a_demographic_is_described_as_its_values_suit(study, run_job):
+    for number, person in enumerate(simulate(study=study, count=8)):
+        country = ["Peru", "Chad"][number % 2] if number else "secret isle"
+        known = {
+            "Age": str(20 + number),
+            "Country": country,
+            "Remark": f"secret {number // 7 or number}",
+        }
+        Participant.objects.filter(pk=person.pk).update(demographics=known)
+    rows = Result(run_job(study, "summary")).tables["demographics"]
+    assert [(row["question"], row["answer"], row["count"], row["mean"]) for row in rows] == [
+        ("Age", None, None, 23.5),
+        ("Country", "Chad", 4, None),
+        ("Country", "Peru", 3, None),
+        ("Country", "All others", 1, None),
+        ("Remark", None, None, None),
+    ]
 
 
 def test_too_few_included_participants_is_a_refusal_that_says_why(study, run_job):

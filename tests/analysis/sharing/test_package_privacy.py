@@ -23,7 +23,7 @@ from survey.domain.design.studies import add_protocol, template_definition
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.management.base import admin_user
-from survey.models import Participant, Study
+from survey.models import Origin, Participant, Study
 from survey.models.participant import Consent
 from survey.rules.case_answers import CaseAnswers
 from survey.rules.refusal import Refusal
@@ -34,6 +34,7 @@ from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.mixed_study import ARMS, BAIL_KINDS, careful_answers, small_job
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
+from tests.support.surveyed import surveyed
 from tests.support.zips import unzipped
 
 BAIL = template_definition("bail").instrument
@@ -86,6 +87,30 @@ def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal,
     accuracy = csv_rows(files["jobs/01-summary/tables/accuracy.csv"])
     assert {row["participant"] for row in accuracy} == {"all", *(r["participant"] for r in people)}
     assert reruns_identically(package, owner) == 1
+
+
+@pytest.mark.parametrize(
+    ("question", "kept"),
+    [
+        ("liked", {"trust", "relied", "doubted", "liked", "trusted"}),
+        ("used", {"used_age", "used_record", "used_other", "used_none"}),
+    ],
+)
+def test_it_holds_the_analysed_question_and_describes_no_other(
+    make_study, owner, run_job, question, kept
+):
+    study, _ = surveyed(make_study, shifts=(0, 0.8), size=6, origin=Origin.IMPORTED)
+    study.participants.update(demographics={"Country": "secret"})
+    run_job(study, "summary")
+    run_job(study, "outcomes", question=question)
+    package = package_of(study, owner)
+    files = unzipped(package)
+    assert leaks(files) == []
+    people = json.loads(files["frozen/snapshot.json"])["participants"]
+    assert {key for known in people["background"] for key in known} == kept
+    described = csv_rows(files["jobs/01-summary/tables/questionnaire.csv"])
+    assert {row["question"] for row in described} == kept
+    assert reruns_identically(package, owner) == 2
 
 
 @pytest.mark.slow
@@ -176,7 +201,9 @@ def test_people_who_answered_alike_are_not_left_in_the_order_of_their_ids(study)
         for key, country in zip("abcd", countries, strict=True):
             study.participants.filter(key=key).update(demographics={"Age": key, "Country": country})
         content = snapshot_content(find_snapshot(study=study, name="now"))
-        published.append(for_publishing(content, [Job(parameters={"by": "Country"})])[0])
+        published.append(
+            for_publishing(content, [Job(kind="effects", parameters={"by": "Country"})])[0]
+        )
     assert published[0] == published[1]
     assert b"Fiji" in published[0]
 
