@@ -117,7 +117,7 @@ def add_judgments(
 
     It may have `condition`, `task`, and `shown`, a dict. Those who `left` do not finish.
     """
-    keys = [question.key for question in study.protocol.instrument.questions]
+    keys = [question.key for question in study.protocol.instrument.case_parts]
     people: dict[Any, Respondent] = {}
     showings: dict[tuple[Any, Any], int] = {}
     for row in judgments.to_dict("records"):

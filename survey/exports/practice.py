@@ -15,7 +15,9 @@ FIELDS = [
     Field("case", "string", "The practice case’s id."),
     Field("passed", "boolean", "Whether every answer of that try was right."),
     Field(
-        "question", "string", "The question’s key. On a pair, it may end in the profile’s place."
+        "question",
+        "string",
+        "The question’s key. On a page of several cases, it may end in a place.",
     ),
     Field("answer", "string", "The option’s key, or what was typed."),
 ]

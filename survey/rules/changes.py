@@ -21,6 +21,7 @@ _NAMES = {
     "phrasing": "phrasing of values",
     "shuffle_rows": "order of the table’s rows",
     "factorial": "drawn attributes",
+    "choice": "cases on each page",
     "comparisons": "pairs and triplets",
     "practice": "practice cases",
     "comprehension_screens_out": "ending for those who fail the comprehension questions",

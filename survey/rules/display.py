@@ -9,6 +9,8 @@ from survey.rules.instrument import Instrument
 from survey.rules.long_text import as_lines
 from survey.rules.vignette import render
 
+MOST_SIDE_BY_SIDE = 3
+
 
 def columns_of(instrument: Instrument, columns: Sequence[Column]) -> list[Column]:
     """The cases' columns, and whatever is drawn besides."""
@@ -58,14 +60,33 @@ def cases_html(
     return f'<div class="side-by-side">{"".join(each)}</div>'
 
 
+def choice_html(
+    instrument: Instrument,
+    condition: str,
+    columns: Sequence[Column],
+    cases: Sequence[CaseValues],
+    rows: Sequence[str] = (),
+) -> str:
+    """The cases of one task, each under its heading."""
+    html = cases_html(
+        instrument, condition, columns, cases, instrument.headings[: len(cases)], rows
+    )
+    return f'<div class="alternatives">{html}</div>'
+
+
 def _table(
     instrument: Instrument,
     titles: Mapping[str, str],
     cases: Sequence[CaseValues],
     headings: Sequence[str],
 ) -> str:
+    def cell(name: str, own: CaseValues) -> str:
+        # On a narrow screen so many columns are stacked, and each cell then shows its row's name.
+        label = f' data-row="{escape(titles[name])}"' if len(cases) > MOST_SIDE_BY_SIDE else ""
+        return f"<td{label}>{as_lines(instrument.show(name, own[name]))}</td>"
+
     def row(name: str) -> str:
-        cells = "".join(f"<td>{as_lines(instrument.show(name, own[name]))}</td>" for own in cases)
+        cells = "".join(cell(name, own) for own in cases)
         return f'<tr><th scope="row">{escape(titles[name])}</th>{cells}</tr>'
 
     head = "".join(f'<th scope="col">{escape(heading)}</th>' for heading in headings)

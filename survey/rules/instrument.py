@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from survey.rules.advice import Advice
+from survey.rules.choice import ChoiceDesign, neither_part
 from survey.rules.columns import Column, Value
 from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import Factorial
@@ -20,6 +21,7 @@ from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
 from survey.rules.questions import Option, Question, parts_of
+from survey.rules.questions.choices import TICKED, UNTICKED
 from survey.rules.recruiters import RECRUITERS, RecruiterName
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
@@ -133,6 +135,7 @@ class Instrument(Schema):
     layout: Literal["vignette", "table"] = added("vignette")
     shuffle_rows: bool = added(True)  # of a table, once for each participant
     factorial: Factorial | None = added(None)
+    choice: ChoiceDesign | None = added(None)
     comparisons: Comparisons | None = added(None)
     advice: Advice | None = added(None)
     feedback: Markdown = added("")
@@ -198,10 +201,32 @@ class Instrument(Schema):
             )
         if self.practice.cases or self.sample != Sample():
             raise ValueError("drawn profiles have no ids to list or sample")
-        if self.draws_pairs and (self.has_advice or self.has_feedback or self.repeated_cases):
-            raise ValueError("pairs of profiles cannot have advice, feedback or repeats")
-        if self.draws_pairs and (choice := self.with_role("decision")) and choice.type != "yes_no":
-            raise ValueError("the choice between two profiles must be a yes-or-no question")
+        return self
+
+    @model_validator(mode="after")
+    def _a_choice_suits_the_rest(self) -> Self:
+        if not self.has_tasks:
+            return self
+        if self.factorial and self.factorial.draws == "pair" and self.cases_per_page != 2:
+            raise ValueError("to choose among more than two, draw a “profile”, not a “pair”")
+        if self.has_advice or self.has_feedback or self.repeated_cases:
+            raise ValueError("several cases on a page cannot have advice, feedback or repeats")
+        if (choice := self.choice_question) is None:
+            return self
+        if choice.type != "yes_no":
+            raise ValueError("the choice among a page’s cases must be a yes-or-no question")
+        if not self.draws_profiles and any(option.correct_for for option in choice.options):
+            raise ValueError(
+                f"“{choice.text}” would be a choice among cases, which no one case’s outcome makes "
+                "right or wrong. Take away the outcomes for which its options are right"
+            )
+        for question in self.questions:
+            rule = question.show_if
+            if rule and rule.question == choice.key and "no" in rule.answers and not self.neither:
+                raise ValueError(
+                    f"“{question.text}” is shown when no case is chosen, so people must be able "
+                    "to choose none"
+                )
         return self
 
     @property
@@ -221,8 +246,35 @@ class Instrument(Schema):
         return self.factorial is not None and self.factorial.draws != "attributes"
 
     @property
-    def draws_pairs(self) -> bool:
-        return self.factorial is not None and self.factorial.draws == "pair"
+    def cases_per_page(self) -> int:
+        if self.choice:
+            return self.choice.among
+        return 2 if self.factorial and self.factorial.draws == "pair" else 1
+
+    @property
+    def has_tasks(self) -> bool:
+        return self.cases_per_page > 1
+
+    @property
+    def offers_neither(self) -> bool:
+        return self.choice is not None and self.choice.neither
+
+    @property
+    def choice_question(self) -> Question | None:
+        """The decision, where it is a choice among the cases of a page."""
+        decisions = (question for question in self.questions if question.role == "decision")
+        return next(decisions, None) if self.has_tasks else None
+
+    @property
+    def neither(self) -> Question | None:
+        """The part of the choice that says whether no case was chosen."""
+        choice = self.choice_question if self.offers_neither else None
+        return neither_part(choice) if choice else None
+
+    @property
+    def headings(self) -> tuple[str, ...]:
+        """Of the cases that share a page."""
+        return self.wording.profiles[: self.cases_per_page] if self.has_tasks else ()
 
     @property
     def arms(self) -> list[str]:
@@ -249,13 +301,19 @@ class Instrument(Schema):
     @property
     def question_keys(self) -> list[str]:
         """With those of their parts."""
-        own = ({one.key: None for one in (asked, *asked.parts)} for asked in self.all_questions)
+        questions = (*self.all_questions, *filter(None, [self.neither]))
+        own = ({one.key: None for one in (asked, *asked.parts)} for asked in questions)
         return [key for keys in own for key in keys]
+
+    @property
+    def stored_questions(self) -> tuple[Question, ...]:
+        """Those about each case, and whether none was chosen, which a judgment holds too."""
+        return (*self.questions, neither) if (neither := self.neither) else self.questions
 
     @property
     def case_parts(self) -> tuple[Question, ...]:
         """The questions about each case as they are stored: one for each part of an answer."""
-        return parts_of(self.questions)
+        return parts_of(self.stored_questions)
 
     @property
     def background_parts(self) -> tuple[Question, ...]:
@@ -284,12 +342,13 @@ class Instrument(Schema):
             return 0
         if self.draws_profiles:
             return self.cases_each or 0
-        return min(self.cases_each or sample_size, sample_size)
+        most = min(self.cases_each or sample_size, sample_size)
+        return most - most % self.cases_per_page
 
     def answers_for(self, cases_each: int) -> int:
         """How many judgments and comparisons a finisher gives, without repeated cases."""
         compared = self.comparisons.pages if self.comparisons else 0
-        return cases_each * (1 + self.draws_pairs) + compared
+        return cases_each * (self.cases_per_page if self.draws_profiles else 1) + compared
 
     def without_pay(self) -> Self:
         """As everyone but an owner may see it."""
@@ -304,7 +363,11 @@ class Instrument(Schema):
         return next((part for part in self.case_parts if part.key == key), None)
 
     def triggers(self, question: Question) -> Triggers:
-        return triggers_of(question, self.all_questions)
+        triggers, choice = triggers_of(question, self.all_questions), self.choice_question
+        if not (choice and (neither := self.neither) and (choice.key, "no") in triggers):
+            return triggers
+        either = (UNTICKED, TICKED) if (choice.key, "yes") in triggers else (TICKED,)
+        return tuple((neither.key, answer) for answer in either)
 
     def attention_check(self, index: int) -> tuple[Question, Option]:
         """The question whose options a check shows, and the option that it asks for."""

@@ -27,7 +27,7 @@ WITHOUT_BEARING = frozenset(
 COMPARED_IN_PARTS = frozenset(
     {"questions", "screening_questions", "questions_before", "questions_after"}
     | {"comprehension_questions", "comparisons", "factorial", "phrasing", "wording", "pay"}
-    | {"conditions", "vignette", "instructions", "advice", "feedback"}
+    | {"conditions", "vignette", "instructions", "advice", "feedback", "choice"}
 )
 
 
@@ -59,6 +59,7 @@ def changes_of_meaning(
         *_of_pay(answered, revised),
         *_of_conditions(answered, revised),
         *_of_draws(answered, revised),
+        *_of_choice(answered, revised),
         *_of_wordings(answered, revised),
         *_of_values(answered, revised, cases),
         *_of_headings(answered, revised, columns),
@@ -136,7 +137,7 @@ def _of_draws(answered: Instrument, revised: Instrument) -> Iterator[Change]:
         if (factorial := instrument.factorial) is None:
             return None
         levels = {one.name: list(one.weighted.items()) for one in factorial.attributes}
-        return factorial.draws, levels, factorial.forbidden
+        return instrument.draws_profiles, levels, factorial.forbidden
 
     if grid(answered) != grid(revised):
         yield Change(
@@ -144,8 +145,21 @@ def _of_draws(answered: Instrument, revised: Instrument) -> Iterator[Change]:
             "What is drawn must stay: the attributes, their levels and weights, and the forbidden "
             "combinations. How a level reads can be changed under the vignette.",
         )
-    elif answered.draws_pairs:
-        yield from _of_labels(answered.wording.profiles, revised.wording.profiles)
+
+
+def _of_choice(answered: Instrument, revised: Instrument) -> Iterator[Change]:
+    """The chance of being chosen depends on how many rivals a case has."""
+
+    def options(instrument: Instrument) -> list[str]:
+        neither = [instrument.wording.neither] if instrument.offers_neither else []
+        return [*instrument.headings, *neither]
+
+    then, now = ((one.cases_per_page, one.offers_neither) for one in (answered, revised))
+    if then == now:
+        yield from _of_labels(options(answered), options(revised))
+    else:
+        text = "The number of cases on a page must stay, and so must whether none can be chosen."
+        yield Change("breaks", text)
 
 
 def _of_wordings(answered: Instrument, revised: Instrument) -> Iterator[Change]:

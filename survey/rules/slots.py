@@ -1,7 +1,7 @@
 """Slots, and those that are drawn for profiles and for comparisons."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import count
 from random import Random
@@ -14,31 +14,49 @@ Drawn = TypeVar("Drawn")
 # A place in a participant's order: the `kind` of page, and the texts and numbers that it needs.
 # Enrolment balances the use of any `case`.
 Slot = dict[str, Any]
+# Where a page has several cases, each one's entries in the slot begin with one of these.
+PREFIXES = ("", "other_", "third_", "fourth_", "fifth_")
 
 
-def profile_slots(factorial: Factorial, random: Random, used: Counter[str]) -> Iterator[Slot]:
-    """Without end: single profiles that do not repeat, or tasks of two that differ."""
+def task_slot(task: int, cases: Sequence[Slot]) -> Slot:
+    """One page for what these slots would each show alone."""
+    entries = {
+        prefix + name: value
+        for prefix, own in zip(PREFIXES, cases, strict=False)
+        for name, value in own.items()
+    }
+    return {"kind": "profiles", "task": task, **entries}
+
+
+def entries_of(slots: Iterable[Slot], name: str) -> list[Any]:
+    """The `case`, `levels` or `showing` of everything that these slots show, in order."""
+    names = [prefix + name for prefix in PREFIXES]
+    return [slot[one] for slot in slots for one in names if one in slot]
+
+
+def profile_slots(
+    factorial: Factorial, among: int, random: Random, used: Counter[str]
+) -> Iterator[Slot]:
+    """Without end: single profiles that do not repeat, or tasks of several that differ."""
     showings, met = Counter[str](), list[Levels]()
 
-    def meet(worded: Levels) -> tuple[str, int]:
+    def meet(worded: Levels) -> Slot:
         showings[packed := factorial.pack(worded)] += 1
-        return packed, showings[packed]
+        return {"levels": packed, "showing": showings[packed]}
 
     for task in count(1):
-        if factorial.draws == "profile":
+        if among == 1:
             if (drawn := factorial.draw_unlike(random, met)) not in met:
                 met.append(drawn)
-            levels, showing = meet(factorial.worded(drawn, random, used))
-            yield {"kind": "case", "levels": levels, "showing": showing}
+            yield {"kind": "case", **meet(factorial.worded(drawn, random, used))}
             continue
-        # Shuffled, since only the second has had to differ.
-        pair = [first := factorial.draw(random), factorial.draw_unlike(random, [first])]
-        page: list[Levels] = []
-        for drawn in random.sample(pair, 2):
+        rivals, page = list[Levels](), list[Levels]()
+        while len(rivals) < among:
+            rivals.append(factorial.draw_unlike(random, rivals))
+        # Shuffled, since only the later ones have had to differ.
+        for drawn in random.sample(rivals, among):
             page.append(factorial.worded(drawn, random, used, page))
-        (levels, showing), (other, other_showing) = map(meet, page)
-        slot = {"kind": "profiles", "task": task, "levels": levels, "showing": showing}
-        yield {**slot, "other_levels": other, "other_showing": other_showing}
+        yield task_slot(task, list(map(meet, page)))
 
 
 def comparison_slots(design: Comparisons, pool: Sequence[str], random: Random) -> list[Slot]:

@@ -7,6 +7,10 @@ from pydantic import StringConstraints
 from survey.rules.formats import decimal_sign
 from survey.rules.schema import Name, Schema, added
 
+PROFILE_HEADINGS = tuple(
+    f"{nth}_profile" for nth in ("first", "second", "third", "fourth", "fifth")
+)
+
 
 class Wording(Schema):
     """Snapshots' hashes rest on these defaults, so a recruiter replaces those that name another."""
@@ -38,6 +42,10 @@ class Wording(Schema):
     practice: Name = added("This case is for practice. Your answers to it do not count.")
     first_profile: Name = added("Profile A")
     second_profile: Name = added("Profile B")
+    third_profile: Name = added("Profile C")
+    fourth_profile: Name = added("Profile D")
+    fifth_profile: Name = added("Profile E")
+    neither: Name = added("None of these")
     anchor: Name = added("Reference case")
     first_case: Name = added("Case A")
     second_case: Name = added("Case B")
@@ -137,8 +145,8 @@ class Wording(Schema):
     preview: Name = "This is a preview. Nothing you enter counts as data or is paid."
 
     @property
-    def profiles(self) -> tuple[str, str]:
-        return self.first_profile, self.second_profile
+    def profiles(self) -> tuple[str, ...]:
+        return tuple(getattr(self, name) for name in PROFILE_HEADINGS)
 
     @property
     def compared(self) -> tuple[str, str]:

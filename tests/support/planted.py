@@ -36,7 +36,7 @@ def add_people(study, rule, people, each):
         for turn, key in enumerate(keys, 1):
             drawn = [
                 instrument.factorial.draw(random) if instrument.factorial else {}
-                for _ in range(1 + instrument.draws_pairs)
+                for _ in range(instrument.cases_per_page)
             ]
             for levels, other in zip(drawn, reversed(drawn), strict=True):
                 case = key or profile_key(levels)
@@ -48,7 +48,7 @@ def add_people(study, rule, people, each):
                 given = rule({**seen, "advice": shown.get(ADVICE), "other": other}, random)
                 answers = {name: as_text(given[name]) for name in asked if name in given}
                 showing = 1 + sum(one.case == case for one in judgments)
-                task = turn if instrument.draws_pairs else None
+                task = turn if instrument.has_tasks else None
                 judgments.append(CaseAnswers(case, answers, showing, turn, task=task, shown=shown))
                 profiles[case] = levels
         respondents.append(Respondent(str(person), judgments, condition=arm))

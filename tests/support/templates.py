@@ -68,3 +68,35 @@ def audit(draws="profile", names=NAMES):
         ],
         "wordings": [{"name": "name", "attributes": ["race", "sex"], "lists": lists}],
     }
+
+
+CHOSEN = {
+    "key": "chosen",
+    "text": "Who should be seen first?",
+    "type": "yes_no",
+    "role": "decision",
+    "options": [{"key": "yes", "label": "Chosen"}, {"key": "no", "label": "Not chosen"}],
+}
+WHY = {
+    "key": "why",
+    "text": "Is that because they are {age}?",
+    "type": "yes_no",
+    "options": [{"key": "yes", "label": "Yes"}, {"key": "no", "label": "No"}],
+    "show_if": {"question": "chosen", "answers": ["yes"]},
+}
+WHY_NOT = {
+    "key": "why_not",
+    "text": "Why nobody?",
+    "type": "text",
+    "show_if": {"question": "chosen", "answers": ["no"]},
+}
+# For the conjoint template, with a case set: a choice among three real cases, or none.
+AMONG_THREE = {
+    "factorial": None,
+    "choice": {"among": 3, "neither": True},
+    "vignette": "{sex}, {age}, {priors_count}",
+    "sample": {"method": "random", "size": 12},
+    "cases_each": 6,
+    "questions": [CHOSEN, WHY, WHY_NOT],
+    "attention_checks": [],
+}

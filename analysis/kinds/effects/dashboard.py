@@ -49,6 +49,10 @@ def _effects(result: Result) -> Section:
         f"Each row {compares}, for the question “{result.facts['question']}”. It is clear if it "
         "stands out after allowing for the number of tests."
     )
+    if choice := result.facts["choice"]:
+        text += f" A case’s chance is that of being chosen among {choice['among']} like these."
+        if choice["neither"] is not None:
+            text += f" On {choice['neither']:.0%} of pages none was, which counts as a no for each."
     if result.facts["curved"]:
         text += " A number’s effect may curve, so it is for the step that its row names."
     if split := [wording.named(result, row) for row in rows if row["disputed"]]:

@@ -83,7 +83,7 @@ class EffectsForm(ShownFeaturesForm):
         super().__init__(*args, **kwargs)
         instrument = self.study.protocol.instrument
         usable = [q for q in instrument.case_parts if q.is_quantity or len(q.options) == 2]
-        roles = ("decision", "rating") if instrument.draws_pairs else ("rating", "decision")
+        roles = ("decision", "rating") if instrument.has_tasks else ("rating", "decision")
         usable.sort(key=lambda question: [question.role != role for role in roles])
         self.offer(
             "question", [(q.key, q.title) for q in usable], usable[0].key if usable else None
@@ -109,8 +109,8 @@ class EffectsForm(ShownFeaturesForm):
         instrument, features = self.study.protocol.instrument, self.fields["features"]
         parts, usual = _explaining(instrument), []
         if not features.initial:
-            explained = self["question"].initial
-            usual = [q.key for q in parts if q in instrument.questions and q.key != explained]
+            of_all = (q.key for q in parts if q in instrument.questions and not q.show_if)
+            usual = [key for key in of_all if key != self["question"].initial]
         self.offer("explained_by", [(part.key, part.title) for part in parts], usual)
         if len(parts) > 1:
             features.required = False

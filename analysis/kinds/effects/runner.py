@@ -33,6 +33,7 @@ from survey.rules.columns import Column
 from survey.rules.phrasing import Phrasing
 from survey.rules.refusal import Refusal
 from survey.rules.shown import level_name
+from survey.rules.stages import ANSWER
 
 # With fewer real cases behind drawn attributes, how much cases differ cannot be estimated.
 FEWEST_SAMPLED_CASES = 10
@@ -52,6 +53,10 @@ def conclude(work: Work) -> Findings:
     judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
     samples = _add_wordings(judgments, answers, given.index)
     columns, drawn = _unpooled(work, cases), drawn_names(instrument)
+    # Likewise groups real cases afresh for everyone, so it is the cases that recur, not the sets.
+    is_of_real_cases = instrument.has_tasks and not instrument.draws_profiles
+    if is_of_real_cases and judgments["stored"].nunique() >= FEWEST_SAMPLED_CASES:
+        samples["stored"] = [*columns, *(ANSWER + key for key in others)]
     is_factorial = not (factorial or others) and _is_factorial(cases[parameters["features"]])
     specs = []
     if parameters["features"]:
@@ -99,13 +104,14 @@ def conclude(work: Work) -> Findings:
     effects = Effects(judged, attributes, contrasts, titles, model, spread)
 
     are_sampled = judgments["set"].nunique() > 1 if factorial else model.case_freedom > 0
+    are_sampled = are_sampled or "stored" in samples
     # A factorial design's cases are all that there could be, and so no sample.
     means = Means(
         judged, is_scale=question.is_quantity, over_cases=are_sampled and not is_factorial
     )
     rules: Sequence[design.Rule] = factorial.forbidden if factorial else ()
     found: list[design.Rule] = []
-    if not factorial and (parameters["randomised"] or answers.has_tasks):
+    if not factorial and (parameters["randomised"] or _has_imported_tasks(answers)):
         of_cases = {name: attributes[name] for name in parameters["features"]}
         found = list(design.never_shown(_categories(of_cases, rows)))
     tables: dict[str, list[Row]] = {
@@ -124,7 +130,7 @@ def conclude(work: Work) -> Findings:
         compared = effects.in_groups(rules, groups, column, arms)
         tables["interactions"] += [names | row for row in compared]
         # Whoever chooses one profile of each task has the same mean answer.
-        if of_people and (question.is_quantity or not answers.has_tasks):
+        if of_people and (question.is_quantity or instrument.neither or not answers.has_tasks):
             tables["groups"] = list(means.of_groups(groups, arms))
         tables["group_means"] += [
             names | row
@@ -133,9 +139,11 @@ def conclude(work: Work) -> Findings:
             for row in means.in_groups(attribute, groups, of_raters=of_people, arms=arms)
         ]
     _decide(tables)
+    # To hold still, or select by, an answer that an attribute may have moved undoes the experiment.
+    is_follow_up = any(one.show_if and question in one.parts for one in instrument.questions)
+    is_conditional = bool(own) or is_follow_up
     for row in (*tables["effects"], *tables["restricted"]):
-        # To hold still an answer that an attribute may have moved undoes the experiment.
-        row["causal"] = not own and (parameters["randomised"] or row["column"] in drawn)
+        row["causal"] = not is_conditional and (parameters["randomised"] or row["column"] in drawn)
     facts = {
         "question": question.text,
         "yes": None if question.is_quantity else question.affirmative.label,
@@ -147,6 +155,10 @@ def conclude(work: Work) -> Findings:
         "drawn": drawn_titles(work),
         "other_answers": {name: column.title for name, column in own.items()},
         "unanswered": unanswered,
+        "is_follow_up": is_follow_up,
+        "is_conditional": is_conditional,
+        "choice": _describe_choice(answers) if question == instrument.choice_question else None,
+        "real_cases_in_tasks": is_of_real_cases,
         "wordings": _describe_wordings(answers, judgments),
         "forbidden": [design.describe(rule, titles) for rule in (*rules, *found)],
         "participants": len(model.raters),
@@ -185,13 +197,26 @@ def _numbered(answers: Answers, given: pd.DataFrame, rows: np.ndarray) -> pd.Dat
     people = answers.participants.index.get_indexer(pd.Index(given["participant"]))
     stored, keys = pd.factorize(given["case"])
     judgments = pd.DataFrame({"participant": people, "case": rows, "stored": stored})
-    if answers.instrument.factorial:
+    if answers.instrument.has_tasks:
+        judgments["set"] = 0
+    elif answers.instrument.factorial:
         # Freshly drawn profiles are independent, however often one comes up.
         are_sampled = not answers.instrument.draws_profiles and len(keys) >= FEWEST_SAMPLED_CASES
         judgments["set"] = stored if are_sampled else 0
     elif answers.has_tasks:
         judgments["set"] = _profile_sets(judgments, answers.tasks[given.index].to_numpy())
     return judgments
+
+
+def _describe_choice(answers: Answers) -> dict[str, float | None]:
+    """How many cases a page had and, if that was offered, the share of pages with none chosen."""
+    instrument, neither = answers.instrument, answers.instrument.neither
+    share = float(values_of(answers.judgments, neither).mean()) if neither else None
+    return {"among": instrument.cases_per_page, "neither": share}
+
+
+def _has_imported_tasks(answers: Answers) -> bool:
+    return answers.has_tasks and not answers.instrument.has_tasks
 
 
 def _add_wordings(
@@ -237,7 +262,7 @@ def _unpooled(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
         if column.type == "category" and name not in drawn:
             if work.parameters["randomised"]:
                 columns[name] = column.model_copy(update={"levels": (*by_frequency(cases[name]),)})
-            elif work.answers.has_tasks:
+            elif _has_imported_tasks(work.answers):
                 columns[name] = column.changed(levels=())
     return columns
 

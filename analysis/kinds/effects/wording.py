@@ -106,6 +106,11 @@ def cautions(result: Result) -> Iterator[str]:
             "Answers that go together need not cause each other. People may decide first and find "
             "reasons afterwards, or something else about a case may lie behind both."
         )
+    elif facts["is_follow_up"]:
+        yield (
+            "This question was asked only after certain answers, so participants themselves "
+            "decided which cases it is about."
+        )
     elif not all(row["causal"] for row in effects):
         subject = f"Apart from {quoted(drawn.values())}, the" if drawn else "The"
         yield (
@@ -139,7 +144,8 @@ def cautions(result: Result) -> Iterator[str]:
         )
     if facts["participants"] == 1:
         yield "There is one participant, so the intervals hold for this person alone."
-    if facts["draws"] == "attributes" and not facts["cases_are_sampled"]:
+    has_real_cases = facts["draws"] == "attributes" or facts["real_cases_in_tasks"]
+    if has_real_cases and not facts["cases_are_sampled"]:
         yield "There are under ten real cases, so the intervals hold for these cases alone."
     elif not (facts["cases_are_sampled"] or facts["tasks"] or facts["draws"]):
         yield "There are hardly more cases than terms, so the intervals hold for these cases alone."
@@ -226,35 +232,35 @@ def method(result: Result) -> list[str]:
 def _least_squares(result: Result, scope: str, outcome: str) -> list[str]:
     facts, clusters = result.facts, "the participant"
     model = f"The effects are least-squares coefficients, fitted to {scope}. {outcome} "
-    if facts["other_answers"]:
-        model += "They hold the other answers still, and so are associations."
+    if facts["is_conditional"]:
+        model += "They depend on people’s other answers, and so are associations."
     elif facts["draws"]:
         model += (
             "For a drawn attribute that is the average marginal component effect: what the level "
             "does, averaged over the other attributes as the design draws them. Where combinations "
             "are forbidden, it is fitted only to the profiles that could have had either level."
         )
-    else:
+    elif not facts["real_cases_in_tasks"]:
         model += (
             "Where attributes were drawn at random, these are average marginal component effects. "
             "Where some combinations were never shown, they hold only among those that were."
         )
     if facts["cases_are_sampled"]:
         clusters += " and on the real case"
-    elif not facts["draws"]:
+    elif not (facts["draws"] or facts["real_cases_in_tasks"]):
         clusters += " and, where several people met the same, on the set of profiles"
     if facts["draws"] == "attributes":
         model += " A drawn attribute counts as it was shown, and not as the case really has it."
     intervals = f"Intervals are 95%, with errors clustered on {clusters}."
     if not facts["tasks"]:
         intervals += " The spread between participants comes from a mixed model."
-    return [model, intervals]
+    return [model.strip(), intervals]
 
 
 def is_causal(result: Result, between: str) -> bool:
     """Whether chance alone put each person, or each case, in its group."""
     parameters, arms = result.parameters, result.facts["arms"]
-    if result.facts["other_answers"]:
+    if result.facts["is_conditional"]:
         return False
     if between == "cases":
         return parameters["randomised"] or parameters["by_column"] in result.facts["drawn"]
@@ -265,8 +271,8 @@ def is_causal(result: Result, between: str) -> bool:
 def design_of_groups(result: Result, between: str) -> str:
     if is_causal(result, between):
         return "The groups were assigned at random, so this is an experiment."
-    if result.facts["other_answers"]:
-        return "Other answers are held still, so a difference is an association."
+    if result.facts["is_conditional"]:
+        return "This depends on people’s other answers, so a difference is an association."
     if between == "cases" or not (arms := result.facts["arms"]):
         return "Nobody assigned these groups, so a difference is an association."
     if arms["lost_unevenly"]:

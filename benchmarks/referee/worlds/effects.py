@@ -257,6 +257,22 @@ def named_cvs(random: Random, names: int, name_sd: float, effect: float = 0) -> 
     return verdict._replace(covered=[*verdict.covered, *covered])
 
 
+def patients(random: Random, pool: int, effect: float = 0) -> Verdict:
+    """A choice among three real cases, or none. Each case has an appeal that no column holds."""
+    cases = defendants(random, pool)
+    seen = panel(random, cases, 60, 12)
+    seen["task"] = seen.index % 12 // 3 + 1
+    appeal = effect * (seen["degree"] == "Minor") + random.normal(0, 0.6, pool)[seen["case"]]
+    felt = (appeal + random.gumbel(size=len(seen))).to_numpy().reshape(-1, 3)
+    of_none = by_person(random, seen, 1)[::3] + random.gumbel(size=len(felt))
+    is_chosen = np.c_[felt, of_none].argmax(axis=1)[:, None] == np.arange(3)
+    seen["rating"] = np.where(is_chosen.ravel(), "yes", "no")
+    seen["rating_neither"] = (~is_chosen.any(axis=1)).repeat(3).astype(int)
+    design = {"questions": [DECISION], "choice": {"among": 3, "neither": True}}
+    study = store_study(cases, COLUMNS, seen, origin=Origin.LIVE, **design)
+    return judge(analyse(study, "effects"), ["degree"] if effect else [])
+
+
 REASONS = {"answer:reliable": "Reliable?", "answer:private": "Private?"}
 
 
@@ -318,6 +334,8 @@ WORLDS: dict[str, World] = {
     "Ten names a group, which differ, and no bias": partial(named_cvs, names=10, name_sd=0.3),
     "Two names a group, which differ, and no bias": partial(named_cvs, names=2, name_sd=0.3),
     "Ten names a group, and a bias": partial(named_cvs, names=10, name_sd=0.15, effect=-0.3),
+    "Three of 30 real cases, or none, by quirks alone": partial(patients, pool=30),
+    "Three of 100 real cases, or none, by one column": partial(patients, pool=100, effect=1),
     "Other answers, from people lenient on all": partial(reasons, effect=0),
     "Other answers, three from each person": partial(reasons, effect=0, features=30, each=3),
     "Other answers, one of which matters": partial(reasons, effect=0.3),

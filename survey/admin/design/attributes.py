@@ -21,7 +21,7 @@ DRAWS = {
     "": "Nothing: cases are shown as they are",
     "attributes": "Some attributes of real cases, such as the race that is shown",
     "profile": "Whole profiles, one on each page, to rate",
-    "pair": "Whole profiles, two on each page, to choose between",
+    "pair": "Whole profiles, to choose among: two on each page, or as many as you set under Cases",
 }
 USUAL_PAGES = 10
 
@@ -76,22 +76,31 @@ class AttributesForm(Editor):
     def current(self) -> dict[str, Any]:
         factorial, instrument = self.instrument.factorial, self.instrument
         pages = instrument.cases_each if instrument.draws_profiles else USUAL_PAGES
+        if instrument.draws_profiles and instrument.has_tasks:
+            return {"draws": "pair", "pages": pages}
         return {"draws": factorial.draws if factorial else "", "pages": pages}
 
     def revised(self) -> StudyDefinition:
         given, instrument, old = self.cleaned_data, self.instrument, self.instrument.factorial
         changes: dict[str, Any] = {"factorial": None}
-        if given["draws"]:
+        draws = given["draws"]
+        if old and draws == self.initial["draws"]:
+            draws = old.draws
+        elif draws == "pair" and instrument.choice:
+            draws = "profile"
+        elif draws == "profile" or instrument.draws_profiles:
+            changes["choice"] = None
+        if draws:
             if not (attributes := self._attributes()):
                 raise Refusal("Give an attribute and its levels, or choose to draw nothing.")
             levels = {one["name"]: one["levels"] for one in attributes}
             changes["factorial"] = {
-                "draws": given["draws"],
+                "draws": draws,
                 "attributes": attributes,
                 "forbidden": rules_within(old.forbidden if old else (), levels),
                 "wordings": wordings_within(old.wordings if old else (), levels),
             }
-        if given["draws"] not in ("profile", "pair"):
+        if draws not in ("profile", "pair"):
             case_set = given.get("real_cases", self.definition.case_set)
         else:
             practice = instrument.practice.changed(cases=(), count=instrument.practice.size)

@@ -10,8 +10,9 @@ from survey.domain.design.case_sets import case_sets_by_name, name_of
 from survey.domain.design.revisions import binding_protocol
 from survey.domain.design.starting import case_set_names
 from survey.models import Role, Study
+from survey.rules.choice import MOST_ON_A_PAGE
 from survey.rules.definition import StudyDefinition
-from survey.rules.instrument import MAX_CASES_EACH, MAX_PAGES_OF_PROFILES
+from survey.rules.instrument import MAX_CASES_EACH, MAX_PAGES_OF_PROFILES, Instrument
 
 METHODS = [
     ("all", "All the cases"),
@@ -22,7 +23,40 @@ METHODS = [
 NEEDS = {"random": "size", "study": "other_study", "listed": "cases"}
 
 
-class CasesForm(Editor):
+class PageEditor(Editor):
+    """What real cases and profiles have in common: how many share a page."""
+
+    among = forms.TypedChoiceField(
+        label="Cases on each page",
+        required=False,
+        coerce=int,
+        empty_value=None,
+        choices={1: "One"} | {n: f"{n}, to choose among" for n in range(2, MOST_ON_A_PAGE + 1)},
+        help_text="With several, the yes-or-no decision becomes the choice among them.",
+    )
+    neither = forms.BooleanField(label="People may choose none of them", required=False)
+
+    def current(self) -> dict[str, Any]:
+        own = {"among": self.instrument.cases_per_page, "neither": self.instrument.offers_neither}
+        return super().current() | own
+
+    def page_changes(self) -> dict[str, Any]:
+        given, factorial = self.cleaned_data, self.instrument.factorial
+        among, neither = given["among"] or self.initial["among"], given["neither"]
+        changes = {
+            "cases_each": given["cases_each"],
+            "repeated_cases": given["repeated_cases"] or 0,
+        }
+        if (among, neither) != (self.initial["among"], self.initial["neither"]):
+            changes["choice"] = {"among": among, "neither": neither} if among > 1 else None
+            if factorial and factorial.draws == "pair":
+                changes["factorial"] = factorial.changed(draws="profile")
+        return changes
+
+
+class CasesForm(PageEditor):
+    field_order = ["case_set", "method", "size", "seed", "other_study", "cases", "cases_each"]
+
     case_set = forms.ChoiceField()
     method = forms.ChoiceField(label="Sample", choices=METHODS, widget=forms.RadioSelect)
     size = forms.IntegerField(label="Sample size", required=False, min_value=1, max_value=10**6)
@@ -78,11 +112,7 @@ class CasesForm(Editor):
 
     def revised(self) -> StudyDefinition:
         given = self.cleaned_data
-        instrument = self.instrument.changed(
-            sample=self._sample(),
-            cases_each=given["cases_each"],
-            repeated_cases=given["repeated_cases"] or 0,
-        )
+        instrument = self.instrument.changed(sample=self._sample(), **self.page_changes())
         return self.definition.changed(case_set=given["case_set"], instrument=instrument)
 
     def _sample(self) -> dict[str, Any]:
@@ -98,19 +128,16 @@ class CasesForm(Editor):
         return {"method": "all"}
 
 
-class ProfilesForm(Editor):
+class ProfilesForm(PageEditor):
+    field_order = ["cases_each"]
+
     cases_each = forms.IntegerField(
         label="Pages for each participant", min_value=1, max_value=MAX_PAGES_OF_PROFILES
     )
     repeated_cases = CasesForm.base_fields["repeated_cases"]
 
-    def __init__(self, request: HttpRequest, study: Study) -> None:
-        super().__init__(request, study)
-        if self.instrument.draws_pairs:
-            del self.fields["repeated_cases"]
-
-    def clean_repeated_cases(self) -> int:
-        return self.cleaned_data["repeated_cases"] or 0
+    def revised_instrument(self) -> Instrument:
+        return self.instrument.changed(**self.page_changes())
 
 
 @study_view(Role.OWNER)

@@ -24,7 +24,7 @@ ROLES = {
     "confidence": "Confidence in the decision",
     "decision": "The decision: it has two options, and can be right or wrong",
 }
-THE_CHOICE = ("decision", "The choice between the profiles: the chosen one is stored as yes")
+THE_CHOICE = ("decision", "The choice among the cases: the chosen one is stored as yes")
 MAX_OUTCOMES_OFFERED = 100
 ASKED_ONCE = ("screening_questions", "questions_before", "questions_after")
 
@@ -76,8 +76,8 @@ class QuestionForm(Editor):
             self.offer("chance_of", [("", "Not set"), *((one, one) for one in self._outcomes())])
             label = f"It is the chance that “{outcome and outcome.title}” is"
             self.fields["chance_of"].label = label
-        if is_of_cases and self.instrument.draws_pairs and self.type is YesNo:
-            self.offer("role", [("", "Asked about each profile"), THE_CHOICE])
+        if is_of_cases and self.instrument.has_tasks and self.type is YesNo:
+            self.offer("role", [("", "Asked about each case"), THE_CHOICE])
         is_answered = self.type is not Note
         if not is_answered:
             self.fields["text"].label = "Heading"
@@ -85,7 +85,7 @@ class QuestionForm(Editor):
             "role": is_of_cases and bool(self.type.roles),
             "optional": is_of_cases and is_answered,
             "new_page": group in ASKED_ONCE,
-            "after_advice": is_of_cases and not self.instrument.draws_pairs,
+            "after_advice": is_of_cases and not self.instrument.has_tasks,
             "chance_of": asks_chance,
             "required": group in ("questions_before", "questions_after") and is_answered,
         }
@@ -162,9 +162,17 @@ class QuestionForm(Editor):
         choices = []
         for question in takewhile(lambda one: one != self.old, asked):
             for one in [question] if _marks(question) else question.parts:
-                if marks := _marks(one):
+                if one == self.instrument.choice_question:
+                    choices.append((one.text, self._ways_to_choose(one)))
+                elif marks := _marks(one):
                     choices.append((one.text, marks))
         return choices
+
+    def _ways_to_choose(self, choice: Question) -> list[tuple[str, str]]:
+        ways = [(f"{choice.key}:yes", "One was chosen")]
+        if self.instrument.offers_neither:
+            ways.append((f"{choice.key}:no", "None was chosen"))
+        return ways
 
     def _add_rows(self, own: type[WithOptions], usual: str) -> None:
         extras: dict[str, forms.Field] = {}

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from random import Random
 
+from survey.blocks.cases.choice import ChoicePage
 from survey.blocks.cases.methods import describe_design
 from survey.blocks.cases.pages import AdvicePage, CasePage, CheckPage, FeedbackPage
-from survey.blocks.cases.profiles import ProfilesPage
 from survey.domain.design.profiles import store_profiles_in
 from survey.domain.taking_part.blocks import Assignment, Block, register
 from survey.exports.catalogue import Export
@@ -15,8 +15,9 @@ from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.models import Protocol
 from survey.rules.checklist import plan, stages
 from survey.rules.checklist.item import Design, Item
+from survey.rules.factorial import Levels
 from survey.rules.instrument import Instrument
-from survey.rules.slots import Slot, profile_slots
+from survey.rules.slots import Slot, profile_slots, task_slot
 
 
 @register
@@ -35,7 +36,7 @@ class Cases(Block):
         "case": CasePage,
         "advice": AdvicePage,
         "feedback": FeedbackPage,
-        "profiles": ProfilesPage,
+        "profiles": ChoicePage,
         "check": CheckPage,
     }
     exports = {
@@ -64,6 +65,7 @@ class Cases(Block):
     def checklist(self, design: Design) -> Iterator[Item]:
         yield from plan.check_case_questions(design)
         yield from plan.check_sample(design)
+        yield from plan.check_choice(design)
         yield from plan.check_attributes(design)
         yield from plan.check_wordings(design)
         yield from plan.check_size(design)
@@ -74,17 +76,22 @@ class Cases(Block):
 
 
 def _first_pages(assignment: Assignment, cases: Sequence[str], pages: int) -> list[Slot]:
-    """One for each of these cases or, where profiles are drawn, as many as `pages`."""
-    factorial, random = assignment.instrument.factorial, assignment.random
-    if factorial and assignment.instrument.draws_profiles:
-        return list(islice(profile_slots(factorial, random, assignment.wordings_used), pages))
-    shuffled = random.sample(cases, len(cases))
-    slots: list[Slot] = [{"kind": "case", "case": case, "showing": 1} for case in shuffled]
+    """Those that these cases fill or, where profiles are drawn, as many as `pages`."""
+    instrument, random, used = assignment.instrument, assignment.random, assignment.wordings_used
+    factorial, among = instrument.factorial, instrument.cases_per_page
+    if factorial and instrument.draws_profiles:
+        return list(islice(profile_slots(factorial, among, random, used), pages))
+    shown: list[Slot] = [{"case": case, "showing": 1} for case in random.sample(cases, len(cases))]
+    groups = [shown[end - among : end] for end in range(among, len(shown) + 1, among)]
     if factorial:
-        for slot in slots:
-            worded = factorial.worded(factorial.draw(random), random, assignment.wordings_used)
-            slot["levels"] = factorial.pack(worded)
-    return slots
+        for group in groups:
+            page: list[Levels] = []
+            for slot in group:
+                page.append(factorial.worded(factorial.draw(random), random, used, page))
+                slot["levels"] = factorial.pack(page[-1])
+    if among == 1:
+        return [{"kind": "case", **slot} for slot in shown]
+    return [task_slot(task, group) for task, group in enumerate(groups, 1)]
 
 
 def _add_repeats(judged: list[Slot], repeats: int, random: Random) -> None:

@@ -6,11 +6,6 @@ from survey.rules.factorial import Attribute
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted, listed
 
-DRAWN = {
-    "attributes": "For each case and participant, we drew at random",
-    "profile": "Each page showed one profile, for which we drew at random",
-    "pair": "Each page showed two profiles, for each of which we drew at random",
-}
 TIMINGS = {
     "between": "answered, saw advice, and answered again",
     "first": "saw advice before they answered",
@@ -18,8 +13,12 @@ TIMINGS = {
 
 
 def describe_design(instrument: Instrument) -> Iterator[str]:
+    if instrument.has_tasks:
+        yield _task(instrument)
     if factorial := instrument.factorial:
-        yield f"{DRAWN[factorial.draws]} {listed(list(map(_attribute, factorial.attributes)))}."
+        each = "profile" if instrument.draws_profiles else "case and participant"
+        attributes = listed(list(map(_attribute, factorial.attributes)))
+        yield f"For each {each}, we drew at random {attributes}."
         for rule in factorial.forbidden:
             parts = [f"{factorial.by_name[name].title} {' or '.join(rule[name])}" for name in rule]
             yield f"We never drew {' with '.join(parts)}."
@@ -42,6 +41,16 @@ def describe_design(instrument: Instrument) -> Iterator[str]:
     }
     if unscored := [counted(count, noun) for noun, count in before.items() if count]:
         yield f"They began with {listed(unscored)}, which no analysis or bonus counts."
+
+
+def _task(instrument: Instrument) -> str:
+    shown = "profiles" if instrument.draws_profiles else "cases, grouped and placed at random"
+    text = f"Each page showed {instrument.cases_per_page} {shown}."
+    if not instrument.choice_question:
+        return text
+    if instrument.offers_neither:
+        return f"{text} Participants chose one of them, or “{instrument.wording.neither}”."
+    return f"{text} Participants had to choose one of them."
 
 
 def _attribute(attribute: Attribute) -> str:

@@ -3,7 +3,7 @@
 from survey.domain.design.readiness import case_values
 from survey.models import Protocol
 from survey.rules.columns import CaseValues
-from survey.rules.display import cases_html, examples
+from survey.rules.display import cases_html, choice_html, examples
 
 
 def example_cases(protocol: Protocol, count: int, first: int = 0) -> dict[str, CaseValues]:
@@ -14,8 +14,8 @@ def example_cases(protocol: Protocol, count: int, first: int = 0) -> dict[str, C
 
 
 def example_page(protocol: Protocol, condition: str = "") -> str:
-    """The HTML of the first case, or of the first pair."""
+    """The HTML of the first case, or of as many as share a page."""
     instrument, columns = protocol.instrument, protocol.case_set.columns
-    cases = list(example_cases(protocol, 1 + instrument.draws_pairs).values())
-    headings = instrument.wording.profiles if instrument.draws_pairs else ()
-    return cases_html(instrument, condition, columns, cases, headings) if cases else ""
+    cases = list(example_cases(protocol, instrument.cases_per_page).values())
+    as_html = choice_html if instrument.has_tasks else cases_html
+    return as_html(instrument, condition, columns, cases) if cases else ""

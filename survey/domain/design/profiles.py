@@ -11,7 +11,7 @@ from django.db.models import F, ProtectedError
 from survey.models import Case, CaseSet, Protocol, Researcher
 from survey.rules.columns import CaseValues
 from survey.rules.factorial import Factorial, profile_key
-from survey.rules.slots import Slot
+from survey.rules.slots import Slot, entries_of
 
 EXAMPLES = 200
 AT_ONCE = 2_000
@@ -50,8 +50,7 @@ def example_profiles(factorial: Factorial) -> dict[str, CaseValues]:
 def store_profiles_in(slots: Iterable[Slot], protocol: Protocol) -> None:
     """Call it with the study locked."""
     if (factorial := protocol.instrument.factorial) and protocol.instrument.draws_profiles:
-        packed = (one for slot in slots for one in (slot.get("levels"), slot.get("other_levels")))
-        profiles = map(factorial.unpack, filter(None, dict.fromkeys(packed)))
+        profiles = map(factorial.unpack, dict.fromkeys(entries_of(slots, "levels")))
         store_profiles(protocol.case_set, {profile_key(levels): levels for levels in profiles})
 
 

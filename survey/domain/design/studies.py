@@ -73,8 +73,8 @@ def add_protocol(*, study: Study, instrument: Instrument, version: int) -> Proto
     else:
         available = study.case_set.cases.order_by("pk").values_list("key", flat=True)
         drawn = draw_cases(instrument, list(available))
-    if study.has_tasks != instrument.draws_pairs and not study.participants.counted().exists():
-        study.has_tasks = instrument.draws_pairs
+    if study.has_tasks != instrument.has_tasks and not study.participants.counted().exists():
+        study.has_tasks = instrument.has_tasks
         study.save(update_fields=["has_tasks"])
     study.protocol = study.protocols.create(
         version=version,

@@ -15,7 +15,7 @@ from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
 from survey.models.participant import IS_LIVE, active, lapsed
 from survey.rules.sampling import least_used
-from survey.rules.slots import Slot
+from survey.rules.slots import Slot, entries_of
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
 MOST_CORRECTED_AT_ONCE = 100
@@ -104,7 +104,7 @@ class Allocation:
     def _count(self, condition: str, slots: list[Slot] | None, change: int) -> None:
         tally = self._tally(condition)
         tally.people += change
-        for case in {slot["case"] for slot in slots or () if "case" in slot}:
+        for case in set(entries_of(slots or (), "case")):
             tally.cases[case] = tally.cases.get(case, 0) + change
         self._changed.add(condition)
 

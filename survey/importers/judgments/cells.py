@@ -48,7 +48,7 @@ class Cells:
         self._condition_key, instrument = condition_key, sheet.instrument
         self.problems = Problems()
         self.notes: list[str] = []
-        questions = (*instrument.questions, *instrument.background_questions)
+        questions = (*instrument.stored_questions, *instrument.background_questions)
         columns = {one.key: one for one in columns_of(questions)}
         self._reader = cache(lambda key: sheet.reader(columns[key]))
         self._wholes = {one.key: whole for whole in questions for one in whole.columns}

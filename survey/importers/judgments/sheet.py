@@ -123,7 +123,7 @@ class Sheet:
     @cached_property
     def questions(self) -> Sequence[Question]:
         """What its columns can answer about a case."""
-        return columns_of(self.instrument.questions)
+        return columns_of(self.instrument.stored_questions)
 
     @cached_property
     def asked_once(self) -> dict[str, Question]:
@@ -311,7 +311,7 @@ class Sheet:
     def _question_names(self) -> dict[str, str]:
         new = keys_of(self.choices).items()
         names = {fold(name): key for name, key in new if key in self.question_labels}
-        return _names(self.instrument.questions) | names
+        return _names(self.instrument.stored_questions) | names
 
     @cached_property
     def _asked_names(self) -> dict[str, str]:

@@ -11,6 +11,7 @@ from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions.choices import USUAL_SCALES
 from survey.rules.recruiters import RECRUITERS, recruiter_of
+from survey.rules.wording import PROFILE_HEADINGS
 
 # Shorter words, such as “No”, belong to many languages.
 _WORD = re.compile(r"[a-zA-Z]{3}")
@@ -85,8 +86,7 @@ def _texts(instrument: Instrument) -> Iterator[tuple[Part, str]]:
 
 
 def _questions(instrument: Instrument) -> Iterator[tuple[Part, str]]:
-    # Its options are shown as the two profiles.
-    choice = instrument.with_role("decision") if instrument.draws_pairs else None
+    choice = instrument.choice_question  # whose options are shown as the cases' headings
     for question in instrument.all_questions:
         yield "questions", question.text
         for option in question.options if question is not choice else ():
@@ -125,7 +125,8 @@ def _unseen(instrument: Instrument) -> list[str]:
     needed: dict[tuple[str, ...], object] = {
         ("follows",): any(one.show_if for one in instrument.all_questions),
         ("practice",): instrument.practice.size,
-        ("first_profile", "second_profile"): instrument.draws_pairs,
+        PROFILE_HEADINGS[len(instrument.headings) :]: False,
+        ("neither",): instrument.offers_neither,
         ("comprehension_title", "comprehension_retry"): is_tested,
         ("comprehension_failed",): is_tested and not instrument.comprehension_screens_out,
         ("comprehension_out",): is_tested and instrument.comprehension_screens_out,

@@ -30,6 +30,9 @@ def check_bonus(design: Design) -> Iterator[Item]:
     elif not decision:
         text = "There is a bonus for right decisions, but no question is marked as the decision."
         yield Item("fault", "questions", text)
+    elif design.instrument.has_tasks:
+        text = "There is a bonus for right decisions, but a choice among cases has no right answer."
+        yield Item("fault", "pay", text)
     elif without := _arms_without(design, [decision]):
         text = f"There is a bonus for right decisions, but the decision is not asked{without}."
         yield Item("fault", "questions", text)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 from survey.rules.checklist.item import Design, Item, braced
+from survey.rules.choice import asked_once
 from survey.rules.features import MAX_FEATURES, feature_count
 from survey.rules.instrument import MAX_CASES_EACH
 from survey.rules.vignette import placeholders
@@ -31,10 +32,10 @@ def check_case_questions(design: Design) -> Iterator[Item]:
         return
     if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
-    elif instrument.draws_pairs and not instrument.with_role("decision"):
-        text = "Nobody is asked to choose between the profiles. The choice is a yes-or-no decision."
+    elif instrument.has_tasks and not instrument.with_role("decision"):
+        text = "Nobody is asked to choose among the cases. The choice is a yes-or-no decision."
         yield Item("warning", "questions", text)
-    elif not (instrument.with_role("rating") or instrument.draws_pairs):
+    elif not (instrument.with_role("rating") or instrument.has_tasks):
         text = "No question is marked as the rating, from which a metric is best learned."
         yield Item("warning", "questions", text)
 
@@ -61,6 +62,34 @@ def check_sample(design: Design) -> Iterator[Item]:
         yield Item("warning", "quota", text)
 
 
+def check_choice(design: Design) -> Iterator[Item]:
+    instrument = design.instrument
+    if not instrument.has_tasks:
+        return
+    among, once = instrument.cases_per_page, asked_once(instrument.questions)
+    for question in instrument.questions:
+        if question.key in once and placeholders(question.text):
+            text = f"“{question.text}” is asked once for the page, so it can show no case’s values."
+            yield Item("warning", "questions", text)
+    if (factorial := instrument.factorial) and instrument.draws_profiles:
+        if factorial.size < among and not factorial.wordings:
+            text = (
+                f"Each page needs {among} profiles, but only {factorial.size} different ones exist."
+            )
+            yield Item("fault", "attributes", text)
+        return
+    if not design.cases_each:
+        yield Item(
+            "fault", "cases", f"Each participant needs at least {among} cases, for one page."
+        )
+    elif design.cases_each < min(instrument.cases_each or len(design.cases), len(design.cases)):
+        text = f"Each participant gets only {design.cases_each:,} cases, to fill pages of {among}."
+        yield Item("warning", "cases", text)
+    if instrument.practice.size % among:
+        text = f"The practice cases must fill pages of {among}."
+        yield Item("fault", "practice", text)
+
+
 def check_attributes(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if (factorial := instrument.factorial) is None:
@@ -82,7 +111,7 @@ def check_attributes(design: Design) -> Iterator[Item]:
     if not instrument.draws_profiles:
         return
     yield Item("passed", "attributes", f"{factorial.size:,} different profiles can be drawn.")
-    if not (instrument.draws_pairs or factorial.wordings) and design.cases_each > factorial.size:
+    if not (instrument.has_tasks or factorial.wordings) and design.cases_each > factorial.size:
         text = "Each participant would rate more profiles than there are, and so some twice."
         yield Item("warning", "attributes", text)
 

@@ -15,7 +15,7 @@ from survey.domain.fieldwork.screening import included_participants
 from survey.domain.taking_part.simulation import simulate
 from tests.support.design import stored
 from tests.support.participants import take_part
-from tests.support.templates import RACE, audit, exported, from_template
+from tests.support.templates import AMONG_THREE, RACE, audit, exported, from_template
 
 DESIGNS = {
     "advice": {
@@ -25,16 +25,18 @@ DESIGNS = {
     },
     "conjoint": {"cases_each": 3},
     "conjoint with names": {"cases_each": 3, "factorial": audit("pair")},
+    "conjoint of real cases": AMONG_THREE,
     "triplets": {"comparisons": {"triplets": 3, "pairs": 2, "repeats": 1}},
 }
-NOT_IN_A_PACKAGE = ("submitted_at", "advice_seconds")
+NOT_IN_A_PACKAGE = ("submitted_at", "advice_seconds", "why_not")  # the last is free text
 
 
 @pytest.fixture
 def rehearsed(owner, case_set):
     def make(name):
         template, changes = name.split()[0], DESIGNS[name]
-        study = from_template(template, owner, None if "conjoint" in name else case_set, **changes)
+        is_drawn = name in ("conjoint", "conjoint with names")
+        study = from_template(template, owner, None if is_drawn else case_set, **changes)
         take_part(study)
         simulate(study=study, count=3)
         return stored(study)
@@ -66,6 +68,7 @@ def test_a_package_gives_back_the_same_answers(owner, rehearsed, make_researcher
         ("advice", "In “Advice first”, participants saw advice before they answered."),
         ("conjoint", "We never drew Age 24 with Experience 15 years."),
         ("conjoint with names", "stood for race and sex. We drew it from the list for those"),
+        ("conjoint of real cases", "Participants chose one of them, or “None of these”."),
         ("triplets", "answered 4 triplets and 3 pairs, 2 of them as repeats."),
     ],
 )

@@ -85,7 +85,8 @@ def test_forbidden_combinations_are_worked_out_once_for_a_design():
 @pytest.mark.parametrize("draws", ["pair", "profile"])
 def test_extreme_weights_repeat_no_profile(draws):
     factorial = grid([(1000, 0.001, 0.001)] * 4, [{"a": ["y"], "b": ["x"]}]).changed(draws=draws)
-    slots = list(islice(profile_slots(factorial, Random(0), Counter()), factorial.size + 1))
+    among = 2 if draws == "pair" else 1
+    slots = list(islice(profile_slots(factorial, among, Random(0), Counter()), factorial.size + 1))
     if draws == "pair":
         assert all(slot["levels"] != slot["other_levels"] for slot in slots)
     else:
