@@ -21,7 +21,6 @@ SECTIONS = {
     "design-attributes": "factorial.md",
     "design-cases": "designing.md#cases",
     "design-checks": "designing.md#questions",
-    "design-comparisons": "comparisons.md",
     "design-condition": "designing.md#conditions",
     "design-conditions": "designing.md#conditions",
     "design-delete": "designing.md#open-pause-and-close",
@@ -73,6 +72,8 @@ SECTIONS = {
     "auth_user": "glossary.md#researcher",
     "password_change": "glossary.md#researcher",
 }
+# The editors of blocks share one route. Any other has the page on designing.
+BLOCKS = {"comparisons": "comparisons.md"}
 # Every other analysis has the page analyses/KIND.md.
 ANALYSES = {"story": "analyses/frontier.md#all-in-one-go"}
 
@@ -92,6 +93,6 @@ def help_address(context: Context) -> str:
     if not match or match.namespace != "admin":
         return ""
     job, route = context.get("job"), match.url_name or ""
-    if route == "design-block":
-        route = f"design-{match.kwargs['key']}"
+    if route == "design-block" and match.kwargs["key"] in BLOCKS:
+        return address_of(f"docs/{BLOCKS[match.kwargs['key']]}")
     return section_for(route, job.kind if job else match.kwargs.get("kind", ""))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from random import sample
+from typing import TYPE_CHECKING
 
 from survey.blocks.cases.pages import ShowsCases
 from survey.domain.taking_part.blocks import Assignment, Block, register
@@ -17,10 +18,12 @@ from survey.rules.comparisons import ALIKE, CHOSEN, SIDES, Compared, Comparisons
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions import Option, Question, Scale, YesNo
-from survey.rules.raters import Rater
 from survey.rules.refusal import Refusal
 from survey.rules.shown import CHOICE_VERSION
 from survey.rules.slots import Slot, comparison_slot, comparison_slots
+
+if TYPE_CHECKING:
+    from survey.rules.raters import Rater
 
 IDENTICAL = "identical"  # the kind of an attention check's row
 
@@ -93,7 +96,7 @@ class TripletPage(ComparisonPage):
         anchor, *sides = (self.html([case.values]) for case in self.cases)
         return dict(zip(SIDES, sides, strict=True)).get(answers.get(CHOSEN, "")) == anchor
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         anchor, left, right = self.slot["anchor"], *self.asked[1:]
         is_left = left == anchor if self.is_check else rater.finds_nearer(anchor, left, right)
         return {CHOSEN: "left" if is_left else "right"}
@@ -112,7 +115,7 @@ class PairPage(ComparisonPage):
     def passes(self, answers: Mapping[str, str]) -> bool | None:
         return self.design.likeness.get(answers.get(ALIKE, ""), 0) > 0.5 if self.is_check else None
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         points = list(self.design.likeness)
         return {ALIKE: points[-1] if self.is_check else rater.call_alike(*self.asked[1:], points)}
 

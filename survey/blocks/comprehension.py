@@ -1,6 +1,7 @@
 """Questions on the instructions, with a second try for those who fail them."""
 
 from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 from survey.blocks.texts import InstructionsPage
 from survey.domain.taking_part.blocks import Assignment, Block, register
@@ -8,8 +9,10 @@ from survey.domain.taking_part.page import History
 from survey.models import PageAnswer, Progress, Status
 from survey.rules.checklist.item import Design, Item
 from survey.rules.questions import Option, Question
-from survey.rules.raters import Rater
 from survey.rules.slots import Slot
+
+if TYPE_CHECKING:
+    from survey.rules.raters import Rater
 
 
 class ComprehensionPage(InstructionsPage):
@@ -43,7 +46,7 @@ class ComprehensionPage(InstructionsPage):
             return progress._replace(status=Status.SCREENED_OUT)
         return progress
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         return {one.key: (_right(one) or one.options)[0].key for one in self.questions}
 
     def corrections(self) -> list[tuple[Question, list[Option]]]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from operator import attrgetter
 from typing import Any, Self
 
-from survey.domain.design.revisions import answered_protocols
+from survey.domain.design.versions import answered_protocols
 from survey.exports.table import Cell, Field
 from survey.models import Origin, Protocol, Status, Study
 from survey.rules import shown

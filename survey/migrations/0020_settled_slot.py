@@ -24,5 +24,5 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RenameField("participant", "filling", "settled_slot"),
-        migrations.RunPython(settle_chosen_triplets),
+        migrations.RunPython(settle_chosen_triplets, migrations.RunPython.noop),
     ]

@@ -7,8 +7,8 @@ from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, LinesField, edit
 from survey.domain.access import studies_of
 from survey.domain.design.case_sets import case_sets_by_name, name_of
-from survey.domain.design.revisions import binding_protocol
 from survey.domain.design.starting import case_set_names
+from survey.domain.design.versions import binding_protocol
 from survey.models import Role, Study
 from survey.rules.choice import MOST_ON_A_PAGE
 from survey.rules.definition import StudyDefinition

@@ -12,12 +12,10 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher
 from survey.admin.design import conflicts
-from survey.domain.design.revisions import (
-    WouldRescore,
-    binding_protocol,
-)
+from survey.domain.design.revisions import WouldRescore
 from survey.domain.design.saving import save_design
 from survey.domain.design.studies import definition_of
+from survey.domain.design.versions import binding_protocol
 from survey.domain.fieldwork.erasure import simulated_participants
 from survey.models import Study
 from survey.rules.definition import StudyDefinition

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from survey.admin.access import study_view
 from survey.admin.design.editing import Editor, edit
 from survey.admin.design.settings_form import filled_in, settings_fields
-from survey.domain.design.revisions import binding_protocol
+from survey.domain.design.versions import binding_protocol
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition
 from survey.rules.instrument import CompletionCodes

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from survey.blocks.cases.pages import ShowsCases
 from survey.domain.taking_part.page import History
@@ -15,9 +15,11 @@ from survey.rules.display import choice_html
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
 from survey.rules.questions.choices import TICKED, UNTICKED
-from survey.rules.raters import Rater
 from survey.rules.showing import Triggers, triggers_of
 from survey.rules.slots import PREFIXES
+
+if TYPE_CHECKING:
+    from survey.rules.raters import Rater
 
 NEITHER = "neither"
 # A question about each case has that case's place after this. No question's own key can have one.
@@ -92,7 +94,7 @@ class ChoicePage(ShowsCases):
             return progress
         return progress._replace(cases_judged=progress.cases_judged + len(self.alternatives))
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         questions, answers, felt = self.instrument.questions, dict[str, str](), {}
         for place, one in self.alternatives.items():
             felt[place], fields = rater.look_at(one.case, one.levels), _fields(questions, place)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from survey.domain.taking_part.page import History, Page
 from survey.domain.taking_part.queries import read_answers, stored_case
@@ -13,10 +14,12 @@ from survey.rules.columns import CaseValues, Value
 from survey.rules.display import cases_html, columns_of, visible
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
-from survey.rules.raters import Rater
 from survey.rules.slots import Slot
 from survey.rules.stages import ANSWER, remark_html
 from survey.rules.vignette import fill
+
+if TYPE_CHECKING:
+    from survey.rules.raters import Rater
 
 CHECK_KEY = "check"
 
@@ -139,7 +142,7 @@ class CasePage(ShowsCases):
             return progress
         return progress._replace(cases_judged=progress.cases_judged + 1)
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         if not self.stage:
             rater.look_at(self.slot.get("case"), self.levels)
         return rater.judge(self.questions, self._advised_number())
@@ -184,7 +187,7 @@ class FeedbackPage(CasePage):
     def records(self, answers: Mapping[str, str]) -> list[Record]:
         return [PageAnswers("feedback", {})]
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         """Simulated participants learn nothing."""
         return {}
 
@@ -213,5 +216,5 @@ class CheckPage(Page):
             return progress
         return progress._replace(checks_failed=progress.checks_failed + 1)
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         return {CHECK_KEY: self.wanted.key}

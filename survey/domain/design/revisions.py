@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
-
 from survey.domain.access import log_activity, require_role
 from survey.domain.design.advice import with_model_scores
 from survey.domain.design.lifecycle import unchanged
@@ -11,8 +9,9 @@ from survey.domain.design.profiles import drop_unused_profiles, profile_set_for
 from survey.domain.design.readiness import case_values, require_ready
 from survey.domain.design.starting import case_set_for
 from survey.domain.design.studies import add_protocol, definition_of
+from survey.domain.design.versions import answered_protocols, binding_protocol
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
-from survey.models import CaseSet, Participant, Protocol, Researcher, Role, Study
+from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
 from survey.rules.definition import StudyDefinition
@@ -25,16 +24,6 @@ from survey.rules.refusal import Refusal
 
 class WouldRescore(Refusal):
     """The change can be saved, once its owner says that earlier answers are to be rescored."""
-
-
-def answered_protocols(study: Study) -> QuerySet[Protocol]:
-    """The versions that anyone but a preview has started, oldest first."""
-    return _started_by(study, ~IS_PREVIEW)
-
-
-def binding_protocol(study: Study) -> Protocol | None:
-    """The last version that a real person started, which every later one must suit."""
-    return _started_by(study, IS_PERSON).last()
 
 
 def changes_since(answered: Protocol, instrument: Instrument) -> list[Change]:
@@ -106,11 +95,6 @@ def _case_set_for(study: Study, definition: StudyDefinition, user: Researcher) -
     return own if own.is_drawn and drawn == {one.name for one in own.columns} else None
 
 
-def _started_by(study: Study, who: Q) -> QuerySet[Protocol]:
-    takers = Participant.objects.filter(who, protocol=OuterRef("pk"))
-    return study.protocols.filter(Exists(takers)).order_by("version")
-
-
 def _make_way(
     study: Study, instrument: Instrument, case_set: CaseSet | None, user: Researcher
 ) -> None:
@@ -122,7 +106,7 @@ def _make_way(
             faults.append(f"The case set must stay “{study.case_set.name}”.")
         return faults
 
-    if faults := misfits(list(_started_by(study, IS_PERSON))):
+    if faults := misfits(list(answered_protocols(study, IS_PERSON))):
         raise Refusal(
             "This study has answers, which must stay readable.",
             *faults,

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from survey.domain.design.readiness import warnings_of
-from survey.domain.design.revisions import binding_protocol, changes_since, revise_study
+from survey.domain.design.revisions import changes_since, revise_study
+from survey.domain.design.versions import binding_protocol
 from survey.domain.fieldwork.erasure import simulated_participants
 from survey.models import Researcher, Study
 from survey.rules.changes import dropped_wordings, lifted_rules, unreached_conditions

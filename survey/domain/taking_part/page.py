@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from survey.models import PageAnswer, Progress, Protocol
 from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question, parts_of
-from survey.rules.raters import Rater
 from survey.rules.showing import Triggers, is_met
 from survey.rules.slots import Slot
+
+if TYPE_CHECKING:
+    from survey.rules.raters import Rater
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,6 @@ class Page:
         """What these answers change, once the page is turned."""
         return progress
 
-    def simulate(self, rater: Rater) -> dict[str, str]:
+    def simulate(self, rater: "Rater") -> dict[str, str]:
         """The rater's answers. Simulated participants fail nothing."""
         return rater.guess(self.questions)

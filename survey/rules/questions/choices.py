@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, Self
-
-from numpy.random import Generator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from survey.rules.questions.question import Option, Question, Row, register
 from survey.rules.questions.text import Text
 from survey.rules.refusal import Refusal
 from survey.rules.schema import added, suggest_code
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 TICKED, UNTICKED = "1", "0"
 DECLINED = "-"  # in the form, which no option's key can be
@@ -93,7 +94,7 @@ class WithOptions(Question):
             return None if words is None else {part.key: words}
         return {}
 
-    def simulate_own_words(self, chosen: Sequence[Option], random: Generator) -> dict[str, str]:
+    def simulate_own_words(self, chosen: Sequence[Option], random: "Generator") -> dict[str, str]:
         asked = self.own_words if any(option.specify for option in chosen) else ()
         return {part.key: part.guess(random) for part in asked}
 
@@ -208,7 +209,7 @@ class Scale(Points, OneOption):
     def value(self, answer: str) -> float:
         return self.numbers[answer]
 
-    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         return self.with_answer(answer(self))
 
     def answer_at(self, share: float) -> str:
@@ -258,7 +259,7 @@ class Choice(OneOption):
         is_chosen = self.option(posted.get(self.key, ""))
         return wording.specify_missing if is_chosen else wording.choose_answer
 
-    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         given = answer(self)
         chosen = [option for option in self.options if option.key == given]
         return {self.key: given, **self.simulate_own_words(chosen, random)}

@@ -4,9 +4,8 @@ import hashlib
 import re
 from collections.abc import Callable, Iterator, Mapping
 from statistics import fmean
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from numpy.random import Generator
 from pydantic import Field
 
 from survey.rules.columns import as_text
@@ -15,6 +14,9 @@ from survey.rules.questions.numbers import Number
 from survey.rules.questions.question import Question, Row, parts_of, register
 from survey.rules.schema import Key, Name, Schema, require_distinct, suggest_key
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 MAX_ROWS = 60
 ROW_NOISE = 0.15  # of a simulated answer, as a share of the scale
@@ -172,7 +174,7 @@ class Grid(Points):
             answers |= item.from_columns({one.key: given.get(one.key) for one in item.parts})
         return answers
 
-    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         """Each row is the rater's view of the whole, with noise of its own."""
         items, answers = self.items, dict[str, str]()
         view = (list(self.numbers).index(answer(items[0])) + 0.5) / len(self.options)

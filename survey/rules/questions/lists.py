@@ -4,15 +4,15 @@ import json
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any
-
-import numpy as np
-from numpy.random import Generator
+from typing import TYPE_CHECKING, Any
 
 from survey.rules.questions.choices import SPECIFY, TICKED, UNTICKED, Scale, Tick, WithOptions
 from survey.rules.questions.question import Option, Question, register
 from survey.rules.vignette import fill
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 MAX_RANKED = 20
 MOST_COMMAS = 20  # in a label that is recognised within a list
@@ -101,9 +101,9 @@ class Several(WithList):
         if any(option.exclusive for option in self.options):
             yield "tick_alone"
 
-    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         """Earlier options are ticked more often."""
-        chances = zip(self.options, np.linspace(0.6, 0.2, len(self.options)), strict=True)
+        chances = ((one, 0.6 - 0.4 * n / len(self.options)) for n, one in enumerate(self.options))
         ticked = [one for one, chance in chances if random.uniform() < chance and not one.exclusive]
         ticked = ticked or [next((one for one in self.options if one.exclusive), self.options[0])]
         return self._stored(ticked) | self.simulate_own_words(ticked, random)
@@ -181,8 +181,8 @@ class Ranking(WithList):
             raise ValueError(f"is in a row that gives two options of {self.key} the same place")
         return places
 
-    def simulate(self, answer: Callable[[Question], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         """Earlier options tend to come first."""
-        count = len(self.options)
-        places = np.argsort(np.argsort(np.arange(count) + random.normal(0, count / 2, count))) + 1
-        return {part.key: str(place) for part, place in zip(self.parts, places, strict=True)}
+        keys, spread = [part.key for part in self.parts], len(self.options) / 2
+        ranked = sorted(keys, key=lambda key: random.normal(keys.index(key), spread))
+        return {key: str(ranked.index(key) + 1) for key in keys}

@@ -3,9 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Self
-
-from numpy.random import Generator
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from survey.rules import formats
 from survey.rules.columns import as_text
@@ -14,6 +12,9 @@ from survey.rules.questions.question import Option, Question, Row, register
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import fill
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 OPEN_RANGE = 60  # that simulated participants use, where a number has no highest answer
 
@@ -112,7 +113,7 @@ class TypedNumber(Question):
             raise Refusal("This is below the lowest answer.", code="empty_range", field="maximum")
         return cls.parse(given | {"slider": slider})
 
-    def guess(self, random: Generator) -> str:
+    def guess(self, random: "Generator") -> str:
         return self.answer_at(random.uniform())
 
     def answer_at(self, share: float) -> str:

@@ -1,13 +1,15 @@
 """What every type of question has, and must be able to do."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
-from numpy.random import Generator
 from pydantic import Field, ModelWrapValidatorHandler, StringConstraints, model_validator
 
 from survey.rules.schema import Key, Line, Name, Schema, added, require_distinct
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 MAX_OPTIONS = 101
 OPTION_KEY = r"^([A-Za-z0-9_]+|-[0-9]+)$"
@@ -304,11 +306,11 @@ class Question(Schema):
 
     # For simulated participants
 
-    def simulate(self, answer: Callable[["Question"], str], random: Generator) -> dict[str, str]:
+    def simulate(self, answer: Callable[["Question"], str], random: "Generator") -> dict[str, str]:
         """`answer` gives the rater's answer to one part, whatever the others are."""
         return {part.key: answer(part) for part in self.parts}
 
-    def guess(self, random: Generator) -> str:
+    def guess(self, random: "Generator") -> str:
         """Any answer that lets the rater go on."""
         allowed = [option for option in self.options if not option.screens_out]
         return str(random.choice([option.key for option in allowed or self.options]))

@@ -1,14 +1,15 @@
 """Words: the participant's own as an answer, or the researcher's among the questions."""
 
 from collections.abc import Mapping
-from typing import Any
-
-from numpy.random import Generator
+from typing import TYPE_CHECKING, Any
 
 from survey.rules.questions.question import Question, register
 from survey.rules.schema import Markdown, added
 from survey.rules.vignette import render
 from survey.rules.wording import Wording
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 MAX_TEXT_ANSWER = 1_000
 
@@ -31,7 +32,7 @@ class Text(Question):
     def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         return wording.enter_text
 
-    def guess(self, random: Generator) -> str:
+    def guess(self, random: "Generator") -> str:
         return "simulated"
 
 
