@@ -9,11 +9,12 @@ import numpy as np
 from scipy.special import expit
 from threadpoolctl import threadpool_limits
 
-from analysis.metric_learning import PairMetric, TripletMetric
-from analysis.metric_learning.comparison_measures import Refits, agreement_ceiling, column_p_values
+from analysis.metric_learning.comparison_evidence import ComparisonEvidence
+from analysis.metric_learning.comparison_measures import Refits, agreement_ceiling
 from analysis.metric_learning.comparisons import triplet_margins
+from analysis.metric_learning.features import Feature
 from analysis.metric_learning.metric import column_shares
-from analysis.statistics.multiplicity import FALSE_ALARMS, holm
+from analysis.metric_learning.mixed import MixedMetric
 from tests.support.simulated_comparisons import (
     answered_pairs,
     answered_triplets,
@@ -23,6 +24,7 @@ from tests.support.simulated_comparisons import (
 
 WEIGHTS = np.array([2, 1.2, 0.6, 0.3, 0, 0])
 SPREADS = {str(column): np.diag(row) for column, row in enumerate(np.eye(len(WEIGHTS)))}
+FEATURES = [Feature(column=column, value="number") for column in SPREADS]
 
 
 class Design(NamedTuple):
@@ -43,18 +45,17 @@ DESIGNS = [
 ]
 
 
-def study(
-    random: np.random.Generator, X: np.ndarray, design: Design
-) -> tuple[TripletMetric | PairMetric, list[np.ndarray], np.ndarray]:
+def study(random: np.random.Generator, X: np.ndarray, design: Design) -> tuple[np.ndarray, ...]:
+    """The questions, their likeness, and who answered each."""
     kind, n_people, each, weights, spread, _ = design
     own = [X * weights * random.lognormal(0, spread, len(weights)) for _ in range(n_people)]
     who = np.arange(n_people).repeat(each)
     if kind == "triplets":
         triplets = np.vstack([answered_triplets(random, points, each) for points in own])
-        return TripletMetric().fit(X, triplets, who), [triplets], who
+        return triplets, np.full(len(who), np.nan), who
     given = [answered_pairs(random, points, each, random.normal(0, 0.7))[:2] for points in own]
-    answers = [np.concatenate(column) for column in zip(*given, strict=True)]
-    return PairMetric().fit(X, *answers, who), answers, who
+    pairs, alike = (np.concatenate(column) for column in zip(*given, strict=True))
+    return np.c_[pairs, np.full(len(who), -1)], alike.astype(float), who
 
 
 def shares(design: Design, seed: int) -> None:
@@ -63,19 +64,19 @@ def shares(design: Design, seed: int) -> None:
     planted = np.diag(design.weights)
     if design.spread:
         # Where people differ, the truth is the metric of a very large panel.
-        planted = study(random, X, design._replace(n_people=1000))[0].components_
+        answers = study(random, X, design._replace(n_people=1000))
+        planted = MixedMetric().fit(X, *answers).components_
     truth = np.array(list(column_shares(planted, SPREADS).values())) * (design.weights > 0)
     truth /= truth.sum()
     found = []
     for _ in range(design.n_studies):
-        fitted, answers, who = study(random, X, design)
-        questions, alike = answers[0], np.full(len(who), np.nan)
-        if design.kind == "pairs":
-            questions, alike = np.c_[questions, np.full(len(who), -1)], answers[1].astype(float)
-        p = holm(list(column_p_values(X, questions, alike, list(SPREADS), who).values()))
-        clear = [column for column, one in zip(SPREADS, p, strict=True) if one < FALSE_ALARMS]
-        refits = Refits.of(fitted, X, *answers, participants=who, n_resamples=60)
-        intervals = refits.intervals(column_shares(fitted.components_, SPREADS), SPREADS, clear)
+        questions, alike, who = study(random, X, design)
+        evidence = ComparisonEvidence.of(FEATURES, X, questions, alike, who)
+        counted = np.isin(list(SPREADS), evidence.counted)
+        fitted = MixedMetric().fit(X, questions, alike, who, counted)
+        refits = Refits.of(fitted, X, questions, alike, participants=who, n_resamples=60)
+        estimates = column_shares(fitted.components_, SPREADS)
+        intervals = refits.intervals(estimates, SPREADS, evidence.clear)
         found.append(list(intervals.values()))
     estimate, low, high = np.transpose(found, (2, 0, 1))
     print(design)

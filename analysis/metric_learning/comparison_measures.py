@@ -1,7 +1,7 @@
 """What to set beside a metric learned from comparisons: a ceiling, a baseline, and intervals."""
 
 import warnings
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -14,7 +14,6 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 from analysis.metric_learning.answers import (
-    ODD_ONE,
     VoteCounts,
     check_alike,
     check_questions,
@@ -23,11 +22,8 @@ from analysis.metric_learning.answers import (
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import PairMetric, TripletMetric, hits, pair_distances
 from analysis.metric_learning.metric import column_shares
-from analysis.metric_learning.odd_one_out import oddness
-from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, proportion_interval
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
-from analysis.statistics.rater_model import TooFewAnswers
 
 FEWEST_UNITS = 5
 # A stronger penalty would hand every column a share that resampling never shakes.
@@ -119,49 +115,6 @@ def euclidean_pair_hits(
         sample_weight=np.concatenate([likeness[train], 1 - likeness[train]]),
     )
     return hits(rule.decision_function(distances[~train]), likeness[~train])
-
-
-def column_p_values(
-    X: np.ndarray,
-    questions: np.ndarray,
-    alike: np.ndarray,
-    owners: Sequence[str],
-    participants: np.ndarray,
-) -> dict[str, float]:
-    """For each column, the test that a gap in it makes cases no less alike, all else being equal.
-
-    The questions are as `mixed` has them. A fitted share is no guide to this, since it is a length,
-    which noise can only add to. So the answers are regressed on each column's own distances.
-    """
-    is_pair, is_odd, columns = alike >= 0, alike == ODD_ONE, list(dict.fromkeys(owners))
-    sides = np.where(is_pair[:, None], questions[:, 1:2], np.sort(questions[:, 1:]))
-    y = np.where(is_pair, alike, questions[:, 1] < questions[:, 2])
-    # An odd one out gives a row to each of its cases, measured from the mean of the three.
-    rows, trios = (
-        np.r_[np.flatnonzero(~is_odd), np.flatnonzero(is_odd).repeat(3)],
-        questions[is_odd],
-    )
-    y = np.r_[y[~is_odd], np.tile([1, 0, 0], len(trios)) + 1 / 2 - 1 / 3]
-    nearness = np.empty((len(y), len(columns)))
-    for place, column in enumerate(columns):
-        points = X[:, np.equal(owners, column)]
-        first, second = (pair_distances(points, np.c_[questions[:, 0], side]) for side in sides.T)
-        odd = oddness(points, trios)
-        odd -= odd.mean(axis=1, keepdims=True)
-        nearness[:, place] = np.r_[(np.where(is_pair, 0, second) - first)[~is_odd], odd.ravel()]
-    anchors = pd.Series(np.where(is_odd, questions.min(axis=1), questions[:, 0])[rows])
-    # One participant's rows would be taken as independent, which a trio's three are not.
-    is_alone = is_odd.any() and not np.ptp(participants)
-    raters = pd.Series(rows if is_alone else participants[rows])
-    try:
-        model = ClusteredModel(np.c_[nearness, is_pair[rows]], y, raters=raters, sets=anchors)
-    except TooFewAnswers:
-        return dict.fromkeys(columns, np.nan)
-    effects = map(model.tested, np.eye(len(columns) + 1))
-    return {
-        column: effect.p_value() / 2 if effect.estimate > 0 else 1 - effect.p_value() / 2
-        for column, effect in zip(columns, effects, strict=False)
-    }
 
 
 @dataclass(frozen=True)

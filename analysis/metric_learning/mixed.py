@@ -110,7 +110,10 @@ class MixedMetric(_Mixed):
         questions: np.ndarray,
         alike: np.ndarray,
         participants: np.ndarray | None = None,
+        counted: np.ndarray | slice = slice(None),
     ) -> Self:
+        """Features outside the mask ``counted`` get no weight."""
+        n_features, X = X.shape[1], X[:, counted]
         fits, self.loss_ = [], 0.0
         for kind, rows, answers in by_kind(questions, alike):
             learner: Any = METRICS[kind](**self.get_params())
@@ -123,8 +126,10 @@ class MixedMetric(_Mixed):
                 )
         weights = self._weights(fits, participants)
         stacked = np.vstack([w * fit[0].components_ for w, fit in zip(weights, fits, strict=True)])
-        self.components_ = np.linalg.qr(stacked).R
-        self.points_ = X @ self.components_.T
+        root = np.linalg.qr(stacked).R
+        self.components_ = np.zeros((len(root), n_features))
+        self.components_[:, counted] = root
+        self.points_ = X @ root.T
         return self
 
 

@@ -58,6 +58,8 @@ def _importance(result: Result) -> Section:
     headings.append(CLEAR)
     if logged := result.facts["logged"]:
         text += f" A log scale is used for {quoted(titles[name] for name in logged)}."
+    if curved := result.facts["curved"]:
+        text += f" The answers follow a curve in {quoted(titles[name] for name in curved)}."
     if result.tables["agreement"]:
         headings.append(Heading("ratings_share", "From ratings", ".1%"))
     return Section(

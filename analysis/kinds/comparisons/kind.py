@@ -18,9 +18,12 @@ FEWEST_BOOTSTRAPS = 20
 # The learning curve's points, as shares of the answers that a fold may learn from.
 CURVE = (0.125, 0.25, 0.5, 1)
 NOISY_SHARES = Correction(
-    "Its shares magnified noise, and it could name columns that nobody used. It also offered a "
-    "metric that predicted no better than guessing.",
-    tables=("importance", "agreement", "map", "accuracy", "differences", "learning_curve"),
+    "Its shares magnified noise, and it could name columns that nobody used. It also missed curved "
+    "cues, and offered a metric that predicted no better than guessing.",
+    tables=(
+        *("importance", "agreement", "map", "accuracy", "differences", "learning_curve"),
+        "participants",
+    ),
 )
 
 
@@ -41,7 +44,7 @@ class ComparisonsForm(ScaledFeaturesForm):
         features = self.fields["features"]
         features.required = False
         features.help_text += " With none, cases are placed by the answers alone."
-        self.fields["linear"].help_text = "Otherwise skewed ones go on a log scale, if that fits."
+        self.fields["linear"].help_text = "Otherwise they may curve, or go on a log scale."
         if all(column.is_hidden for column in self.case_set().columns):
             self.fields["bootstraps"].widget = forms.HiddenInput()
             for name in ("features", "linear", "log1p"):

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,31 +13,38 @@ from analysis.jobs.work import Work
 from analysis.kinds.comparisons import tables
 from analysis.kinds.comparisons.wording import FOLDS
 from analysis.kinds.shared.asked import asked_of
-from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
 from analysis.kinds.shared.learned import (
     DRAWS_STORED,
     NO_BETTER_THAN_CHANCE,
-    STRONG,
     beats_chance,
     no_importance,
 )
 from analysis.kinds.shared.panel import described_panel
 from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
-from analysis.metric_learning.comparison_measures import Refits, column_p_values
+from analysis.metric_learning.comparison_evidence import ComparisonEvidence
+from analysis.metric_learning.comparison_measures import Refits
 from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric, held_out_hits
-from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
-from analysis.statistics.multiplicity import FALSE_ALARMS, holm
+from analysis.statistics.intervals import ConfidenceInterval
 
 # The result says when there was nothing to learn, so the worker's log need not.
 warnings.filterwarnings("ignore", category=NothingToLearn)
 
 FEWEST_TESTED = 10
+# With fewer answers, looking for curves would only blunt the columns' tests.
+FEWEST_FOR_CURVES = 100
 # A large study gets fewer refits for its intervals, down to the fewest that give one.
 ANSWERS_REFITTED, FEWEST_REFITS = 2_000_000, 20
+
+
+class LearnedMetric(NamedTuple):
+    fitted: MixedMetric
+    encoder: FeatureEncoder
+    evidence: ComparisonEvidence
 
 
 def hold_out(work: Work, learner: str, share: float, fold: int) -> dict[str, Any]:
@@ -49,26 +56,24 @@ def hold_out(work: Work, learner: str, share: float, fold: int) -> dict[str, Any
     train[others[: max(round(share * len(others)), 1)]] = True
     found = np.empty(0)
     if test.any():
-        points = _fit(work, learner, train)[0].points_
+        is_metric = learner == "metric"
+        points = (_fit_metric(work, train).fitted if is_metric else _embed(work, train)).points_
         found = held_out_hits(points, asked.questions, asked.alike, train)[test]
     return {"share": share, "answers": int(train.sum()), "hits": found}
 
 
 def fit_everything(work: Work, learner: str) -> dict[str, Any]:
     asked = asked_of(work)
-    fitted, encoder = _fit(work, learner, slice(None))
-    found = {
-        "nothing_learned": fitted.fallback_reason_,
-        "points": fitted.points_,
-        "reliability": fitted.reliability_.reindex(range(len(asked.participants))).to_numpy(),
-    }
-    if encoder is None or fitted.fallback_reason_:
+    if learner == "embedding":
+        return _placement(work, _embed(work, slice(None)))
+    fitted, encoder, evidence = _fit_metric(work, slice(None))
+    found = _placement(work, fitted)
+    if fitted.fallback_reason_:
         return found
-    X, owners = encoder.transform(asked.cases), [one.column for one in encoder.features_]
+    X, clear = encoder.transform(asked.cases), evidence.clear
     spreads, answers = column_spreads(encoder.features_, X), (X, asked.questions, asked.alike)
     shares = column_shares(fitted.components_, spreads)
-    p_values = holm(list(column_p_values(*answers, owners, asked.rater).values()))
-    clear = list(compress(spreads, p_values < FALSE_ALARMS))
+    # These read every column, so that a faint but real cue is not missing from them all.
     refits = Refits.of(
         *(fitted, *answers),
         participants=_raters(work, slice(None)),
@@ -85,7 +90,7 @@ def fit_everything(work: Work, learner: str) -> dict[str, Any]:
     drawn = (one.T @ one for one in refits.draws[:DRAWS_STORED])
     return found | {
         "metric": Metric.from_fitted(encoder, fitted, description, drawn).to_json(),
-        "p": np.fmin.reduce(p_values, initial=1),
+        "p": evidence.p,
         "importance": [
             {"column": column, **intervals[column].cells("share"), "clear": column in clear}
             for column in sorted(shares, key=lambda column: -shares[column])
@@ -115,7 +120,9 @@ def conclude(work: Work) -> Findings:
     importance = main.get("importance", [])
     if features:
         metric = Metric.from_json(main["metric"])
-        arrays["features"] = rivals["euclidean"] = metric.encode(asked.cases)
+        arrays["features"] = metric.encode(asked.cases)
+        # A curved column has several features, and would count several times.
+        rivals["euclidean"] = arrays["features"][:, [not one.knots for one in metric.features]]
         if rated := _from_ratings(work):
             rivals["ratings"] = rated.transform(asked.cases)
             shares = rated.importance(asked.cases)
@@ -123,7 +130,10 @@ def conclude(work: Work) -> Findings:
         files[POOLED_FILE] = main["metric"].encode()
         facts |= {
             "bootstraps": _refits(work),
-            "logged": [one.column for one in metric.features if one.value == "log1p"],
+            "logged": [
+                one.column for one in metric.features if one.value == "log1p" and one.is_straight
+            ],
+            "curved": list(dict.fromkeys(one.column for one in metric.features if one.knots)),
             "unseen_columns": unseen_columns(work.answers, features),
         }
     files[FEATURES_FILE] = features_file(asked.cases.index, **arrays)
@@ -145,23 +155,11 @@ def conclude(work: Work) -> Findings:
         "participants": tables.participants(asked, origins, main["reliability"], curve[-1][1]),
     }
     facts |= tables.bounds(asked, curve[-1][1], ceilings)
-    if features and not _beats_guessing(main["p"], found["accuracy"], facts):
+    error, chance = tables.error(asked, curve[-1][1]), 1 - (facts["guessing"] or 0.5)
+    if features and not beats_chance(main["p"], error, chance=chance):
         found |= {"importance": no_importance(features), "map": [], "agreement": []}
         return Findings(found, facts | {"nothing_learned": NO_BETTER_THAN_CHANCE})
     return Findings(found, facts, files)
-
-
-def _beats_guessing(p: float, accuracy: Any, facts: dict[str, Any]) -> bool:
-    error = UNKNOWN
-    if accuracy and accuracy[0]["learner"] == "metric":
-        error = ConfidenceInterval(
-            *(accuracy[0][name] for name in ("accuracy", "low", "high"))
-        ).complement()
-    chance = 1 - (facts["guessing"] or 0.5)
-    # Where nearly all pairs are unlike, even the true metric seldom beats always saying so.
-    if error.high < chance or (p < STRONG and facts["pairs"]):
-        return True
-    return beats_chance(p, error, chance=chance)
 
 
 def _folds(work: Work) -> np.ndarray:
@@ -177,18 +175,48 @@ def _folds(work: Work) -> np.ndarray:
     return folds[asked.company]
 
 
-def _fit(work: Work, learner: str, rows: np.ndarray | slice) -> tuple[Any, FeatureEncoder | None]:
-    asked, seed = asked_of(work), work.seed("fit")
+def _embed(work: Work, rows: np.ndarray | slice) -> MixedEmbedding:
+    asked, learner = asked_of(work), MixedEmbedding(random_state=work.seed("fit"))
     answers = asked.questions[rows], asked.alike[rows], _raters(work, rows)
-    if learner == "embedding":
-        return MixedEmbedding(random_state=seed).fit(np.empty(len(asked.cases)), *answers), None
-    logged, plain = (encode_cases(work, asked.cases, fit_scales=fit) for fit in (True, False))
+    return learner.fit(np.empty(len(asked.cases)), *answers)
+
+
+def _fit_metric(work: Work, rows: np.ndarray | slice) -> LearnedMetric:
+    """Its scales, curves and columns are all chosen by these answers alone."""
+    asked, seed = asked_of(work), work.seed("fit")
+    questions, alike, raters = asked.questions[rows], asked.alike[rows], _raters(work, rows)
+    may_curve = len(questions) >= FEWEST_FOR_CURVES
+    logged, plain = (
+        encode_cases(work, asked.cases, fit_scales=fit, explains=may_curve) for fit in (True, False)
+    )
+
+    def straight_loss(encoded: tuple[FeatureEncoder, np.ndarray]) -> float:
+        is_straight = np.array([not feature.knots for feature in encoded[0].features_])
+        trial = MixedMetric(penalty=1, tol=1e-5, random_state=seed)
+        return trial.fit(encoded[1], questions, alike, raters, is_straight).loss_
+
     encoder, X = logged
     if logged[0].features_ != plain[0].features_:
         # Skewed columns go on a log scale only if these answers are better explained that way.
-        trial = MixedMetric(penalty=1, tol=1e-5, random_state=seed)
-        encoder, X = min(logged, plain, key=lambda own: trial.fit(own[1], *answers).loss_)
-    return MixedMetric(random_state=seed).fit(X, *answers), encoder
+        encoder, X = min(logged, plain, key=straight_loss)
+    is_known = known_as_seen(work, asked.cases)[questions] | (questions < 0)
+    evidence = ComparisonEvidence.of(
+        encoder.features_, X, questions, alike, asked.rater[rows], is_known.all(axis=1)
+    )
+    kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
+    encoder.features_ = tuple(compress(encoder.features_, kept))
+    counted = np.array([one.column in evidence.counted for one in encoder.features_])
+    fitted = MixedMetric(random_state=seed).fit(X[:, kept], questions, alike, raters, counted)
+    return LearnedMetric(fitted, encoder, evidence)
+
+
+def _placement(work: Work, fitted: MixedMetric | MixedEmbedding) -> dict[str, Any]:
+    everyone = range(len(asked_of(work).participants))
+    return {
+        "nothing_learned": fitted.fallback_reason_,
+        "points": fitted.points_,
+        "reliability": fitted.reliability_.reindex(everyone).to_numpy(),
+    }
 
 
 def _raters(work: Work, rows: np.ndarray | slice) -> np.ndarray | None:

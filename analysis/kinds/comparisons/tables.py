@@ -16,6 +16,7 @@ from analysis.kinds.shared.asked import Asked
 from analysis.metric_learning.comparison_measures import agreement_ceiling, odd_one_ceiling
 from analysis.metric_learning.comparisons import pair_distances
 from analysis.metric_learning.geometry import main_plane
+from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 from analysis.statistics.two_way import Mean, mean_by_question
 
 NAMES = (
@@ -44,6 +45,11 @@ def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
         for learner, own in hits.items()
         if np.isfinite(own).any()
     ]
+
+
+def error(asked: Asked, hits: np.ndarray) -> ConfidenceInterval:
+    """The share of held-out answers that were not predicted."""
+    return _mean(asked, hits).share_interval().complement() if np.isfinite(hits).any() else UNKNOWN
 
 
 def differences(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:

@@ -106,7 +106,10 @@ def method(result: Result) -> Iterator[str]:
         sentences.append("An odd one out is one choice of the nearest among three pairs.")
     sentences.append("The embedding places each case freely, so it cannot place new ones.")
     if facts["learner"] == "metric":
-        sentences.append("The metric weighs the cases’ columns, so it can.")
+        sentences.append(
+            "The metric weighs the cases’ columns, so it can. A column that shows no more "
+            "than noise gets no weight."
+        )
     if len(kinds) > 1:
         sentences.append(
             "Each kind of question is fitted apart, and they are blended by their numbers."
@@ -115,15 +118,19 @@ def method(result: Result) -> Iterator[str]:
         f"{' '.join(sentences)} What is learned from people carries their biases: it shows what "
         "they treat as alike, not what is just."
     )
-    yield (
+    sentences = [
         f"The questions are cut into {FOLDS} parts, and each is predicted from the rest. Every "
         "answer about the same cases falls in one part, and each question counts once. Intervals "
         "are 95%, and treat both the participants and the questions as samples."
-        + f" The {facts['adaptive']:,} answers to adaptively chosen triplets are learned from but "
-        "never tested, because those are harder than most."
-        * bool(facts["adaptive"])
-        + " Imported questions are taken to have been drawn at random." * facts["imported"]
-    )
+    ]
+    if facts["adaptive"]:
+        sentences.append(
+            f"The {facts['adaptive']:,} answers to adaptively chosen triplets are learned from but "
+            "never tested, because those are harder than most."
+        )
+    if facts["imported"]:
+        sentences.append("Imported questions are taken to have been drawn at random.")
+    yield " ".join(sentences)
 
 
 def main_accuracy(result: Result) -> Row | None:
@@ -168,7 +175,8 @@ def _outlook(result: Result) -> str:
     if last["gain_high"] < WORTHWHILE:
         return "More answers would add little."
     if last["gain_low"] > 0:
-        return f"More answers would help{' a little' * (last['gain'] < WORTHWHILE)}."
+        is_slight = last["gain"] < WORTHWHILE
+        return "More answers would help a little." if is_slight else "More answers would help."
     return (
         "It is not clear that more answers would help: doubling them is unlikely to add over "
         f"{100 * last['gain_high']:.1f} points."

@@ -15,15 +15,15 @@ NO_BETTER_THAN_CHANCE = (
 )
 # Evidence this strong needs no held-out test, for which each person may have too few answers.
 STRONG = 0.01
-# A held-out error that is surely within this of chance is as good as chance.
-NEGLIGIBLE = 0.005
+# A held-out error that is surely within this share of chance's is as good as chance.
+NEGLIGIBLE = 0.01
 DRAWS_STORED = 30
 
 
 def beats_chance(p: float, error: ConfidenceInterval, *, chance: float) -> bool:
     """`p` tests that no column matters, and `error` is the share of held-out mistakes."""
     if p < STRONG:
-        return not error.low > chance - NEGLIGIBLE
+        return not error.low > chance * (1 - NEGLIGIBLE)
     return p < FALSE_ALARMS and error.high < chance
 
 

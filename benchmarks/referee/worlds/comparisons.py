@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -14,22 +15,22 @@ from benchmarks.referee.worlds.metrics import judge
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.rules.comparisons import PLACES, Compared
 
-EACH = 25
-
 
 def compared(
     random: Random,
     cues: Mapping[str, Curve],
     people: int = 20,
+    each: int = 25,
     careless: float = 0,
+    blank: float = 0,
     kind: str = "triplets",
 ) -> Verdict:
-    cases, size = defendants(random, 100), people * EACH
+    cases, size = defendants(random, 100), people * each
     points = pd.DataFrame({name: cue(cases[name]) for name, cue in cues.items()}, cases.index)
     asked = np.array([random.choice(len(cases), 3, replace=False) for _ in range(size)])
     placed = points.to_numpy(float)[asked]
     left, right = np.linalg.norm(placed[:, 1:] - placed[:, :1], axis=2).T
-    pairs, heeds = kind == "pairs", (random.random(people) >= careless).repeat(EACH)
+    pairs, heeds = kind == "pairs", (random.random(people) >= careless).repeat(each)
     says_yes = heeds * ((2.5 if pairs else right) - left) + random.logistic(size=size) > 0
     words = ("yes", "no") if pairs else ("left", "right")
     answers = np.where(says_yes, *words)
@@ -41,13 +42,16 @@ def compared(
         Compared(*((None, *ids[:2]) if pairs else ids), answer)
         for ids, answer in zip(asked.astype(str).tolist(), answers.tolist(), strict=True)
     ]
-    study = store_study(cases, COLUMNS, questions=[], comparisons={kind: EACH})
-    own = (rows[start : start + EACH] for start in range(0, size, EACH))
+    cases["priors"] = cases["priors"].mask(random.random(len(cases)) < blank)
+    study = store_study(cases, COLUMNS, questions=[], comparisons={kind: each})
+    own = (rows[start : start + each] for start in range(0, size, each))
     answered = [Respondent(f"p{number}", one) for number, one in enumerate(own)]
     add_respondents(study=study, respondents=answered)
-    found = analyse(study, "comparisons", bootstraps=20)
+    # The learning curve bears on no claim, and its other points would take a third of the time.
+    with patch("analysis.kinds.comparisons.kind.CURVE", (0.125, 1)):
+        found = analyse(study, "comparisons", bootstraps=20)
     # Only where the metric's form is the world's do its shares have a truth.
-    shares = dict(points.var() / points.var().sum()) if cues is TWO_CUES else None
+    shares = dict(points.var() / points.var().sum()) if cues is TWO_CUES and not blank else None
     return judge(found, cues, shares=shares)
 
 
@@ -61,6 +65,8 @@ WORLDS: dict[str, World] = {
     "A threshold at three priors, and a third careless": partial(
         compared, cues={"priors": lambda n: 3 * (n >= 3)}, careless=1 / 3
     ),
+    "Four people, eighty answers each": partial(compared, cues=TWO_CUES, people=4, each=80),
+    "A quarter of priors are blank": partial(compared, cues=TWO_CUES, blank=0.25),
     "Pairs, by raw priors": partial(compared, cues={"priors": lambda n: 0.8 * n}, kind="pairs"),
     "Odd ones out, at random": partial(compared, cues={}, kind="odd_ones"),
     "Odd ones out, by priors and the charge": partial(compared, cues=TWO_CUES, kind="odd_ones"),

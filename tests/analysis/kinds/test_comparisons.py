@@ -72,6 +72,7 @@ def test_a_known_metric_is_recovered(owner, case_set, run_job, owner_client):
     assert by(result.tables["differences"][:2], "baseline")["euclidean"]["low"] > 0.05
     assert shares["age"]["low"] < 6**2 / (6**2 + 3**2) < shares["age"]["high"]
     assert shares["priors_count"]["share"] == pytest.approx(3**2 / (6**2 + 3**2), abs=0.03)
+    assert shares["priors_count"]["low"] > 0
     assert [row["low"] for row in result.tables["importance"][2:]].count(0) >= 4  # of five idle
     assert result.facts["logged"] == []
     ceilings = by(result.tables["ceiling"], "between")

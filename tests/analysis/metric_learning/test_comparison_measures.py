@@ -7,7 +7,6 @@ from analysis.metric_learning import NothingToLearn, PairMetric, TripletMetric
 from analysis.metric_learning.comparison_measures import (
     Refits,
     agreement_ceiling,
-    column_p_values,
     euclidean_pair_hits,
 )
 from analysis.metric_learning.metric import column_shares
@@ -100,17 +99,3 @@ def test_too_few_answers_give_no_interval():
     with pytest.warns(NothingToLearn):
         fitted = TripletMetric().fit(X, [])
     assert np.isnan(importance_intervals(fitted, X, [])["a"][1:]).all()
-
-
-@pytest.mark.parametrize("are_pairs", [False, True])
-def test_only_columns_that_people_heed_are_told_from_noise(are_pairs):
-    random, found = np.random.default_rng(0), []
-    for _ in range(60):
-        if are_pairs:
-            pairs, alike = answered_pairs(random, X * WEIGHTS, 400)[:2]
-            answers = np.c_[pairs, np.full(400, -1)], alike.astype(float)
-        else:
-            answers = answered_triplets(random, X * WEIGHTS, 400), np.full(400, np.nan)
-        found.append(list(column_p_values(X, *answers, [*"abc"], np.arange(400) % 20).values()))
-    strong, weak, unused = np.mean(np.less(found, 0.05), axis=0)
-    assert (strong, weak > 0.7, unused < 0.12) == (1, True, True)
