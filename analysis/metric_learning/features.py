@@ -1,7 +1,8 @@
 """Raw case columns to standardised features."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -48,15 +49,16 @@ class Feature(BaseModel):
     """One encoded feature: ``(value - mean) / scale``, or 0 where the column is missing.
 
     The value is the column's number, the log1p of its distance in ``unit`` from ``origin``,
-    whether the column is one of ``levels``, whether it is other than all of them, or whether it
-    is blank. With ``knots``, a number or its log then goes through the natural cubic spline that
-    has these ``heights`` there.
+    whether it is above ``origin``, whether the column is one of ``levels``, whether it is other
+    than all of them, or whether it is blank. With ``knots``, a number or its log then goes through
+    the natural cubic spline that has these ``heights`` there. With ``times``, the value is
+    multiplied by that other feature's.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     column: str
-    value: Literal["number", "log1p", "level", "other", "blank"]
+    value: Literal["number", "log1p", "above", "level", "other", "blank"]
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     scale: float = Field(default=1.0, gt=0)
@@ -64,6 +66,7 @@ class Feature(BaseModel):
     unit: float = 1.0
     knots: tuple[float, ...] = ()
     heights: tuple[float, ...] = ()
+    times: "Feature | None" = None
 
     @model_validator(mode="after")
     def _is_a_function(self) -> Self:
@@ -80,6 +83,8 @@ class Feature(BaseModel):
         unwritten = [*LogScale._fields] if self.log_scale == LogScale() else []
         if not self.knots:
             unwritten += ["knots", "heights"]
+        if self.times is None:
+            unwritten.append("times")
         return {name: value for name, value in write(self).items() if name not in unwritten}
 
     @property
@@ -92,12 +97,27 @@ class Feature(BaseModel):
         return self.value in ("number", "log1p") and not self.knots
 
     @property
+    def is_combination(self) -> bool:
+        """Whether it is a threshold or a product, which only a search of the ratings adds."""
+        return self.value == "above" or self.times is not None
+
+    @property
+    def columns(self) -> list[str]:
+        return [self.column, *self.times.columns] if self.times else [self.column]
+
+    def only_if(self, condition: "Feature") -> Self:
+        return self.model_copy(update={"times": condition})
+
+    @property
     def name(self) -> str:
+        if self.times:
+            return f"{self.model_copy(update={'times': None}).name} × {self.times.name}"
         if self.knots:
             return f"curve({self.column})"
         return {
             "number": self.column,
             "log1p": f"log1p({self.column})",
+            "above": f"{self.column}>{self.origin:g}",
             "level": f"{self.column}={'|'.join(self.levels)}",
             "other": f"{self.column}=(other)",
             "blank": f"{self.column}=(blank)",
@@ -142,12 +162,18 @@ class FeatureEncoder(TransformerMixin, BaseEstimator):
         if not columns or len({column.column for column in columns}) < len(columns):
             raise ValueError("Choose at least one column, and each only once.")
         unscaled = [feature for column in columns for feature in _features_of(column, X)]
-        self.features_ = tuple(map(_standardised, unscaled, _values(unscaled, X).T))
+        self.features_ = standardised(unscaled, X)
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
         check_is_fitted(self)
         return encode(self.features_, X)
+
+    def with_features(self, features: Iterable[Feature]) -> Self:
+        """A fitted copy that gives these in place of its own."""
+        other = copy(self)
+        other.features_ = tuple(features)
+        return other
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         check_is_fitted(self)
@@ -167,6 +193,11 @@ def encode(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
     """The cases' features, shape (n_cases, n_features)."""
     means, scales = np.array([(feature.mean, feature.scale) for feature in features]).T
     return np.nan_to_num((_values(features, cases) - means) / scales)
+
+
+def standardised(features: Sequence[Feature], cases: pd.DataFrame) -> tuple[Feature, ...]:
+    """The same features, with the means and scales that these cases give them."""
+    return tuple(map(_standardised, features, _values(features, cases).T))
 
 
 def read_numbers(cases: pd.DataFrame, column: str) -> np.ndarray:
@@ -259,9 +290,14 @@ def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
         numbers = read_numbers(cases, feature.column)
         if feature.value == "log1p":
             numbers = feature.log_scale.of(numbers)
+        elif feature.value == "above":
+            numbers = np.heaviside(numbers - feature.origin, 0)
         if feature.knots:
             numbers = curve(numbers, np.array(feature.knots), np.array(feature.heights))
         values[:, index] = numbers
+    for index, feature in enumerate(features):
+        if feature.times:
+            values[:, index] *= _values([feature.times], cases)[:, 0]
     return values
 
 

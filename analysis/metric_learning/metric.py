@@ -90,7 +90,7 @@ class Metric(BaseModel):
     @property
     def columns(self) -> list[str]:
         """The case columns that the metric reads."""
-        return list(dict.fromkeys(feature.column for feature in self.features))
+        return list(dict.fromkeys(name for feature in self.features for name in feature.columns))
 
     def encode(self, cases: pd.DataFrame) -> np.ndarray:
         """The standardised features, between which distance is the Euclidean baseline's."""
@@ -129,7 +129,7 @@ class Metric(BaseModel):
         """
         if unknown := sorted(set(columns) - set(self.columns)):
             raise ValueError(f"The metric does not use {', '.join(map(repr, unknown))}.")
-        kept = [i for i, feature in enumerate(self.features) if feature.column not in columns]
+        kept = [i for i, feature in enumerate(self.features) if not {*feature.columns} & {*columns}]
         if not kept:
             raise ValueError("A metric needs at least one column.")
         components, *alternatives = (

@@ -123,7 +123,8 @@ class RaterModel:
         self._case_weights = pd.DataFrame(
             by_case @ to_features.T / self._unit, case_labels[: len(by_case)]
         )
-        self._case_residuals = pd.Series(self._unit * residuals).groupby(case_labels[case]).mean()
+        grouped = pd.Series(self._unit * residuals).groupby(case_labels[case])
+        self._case_residuals, self._case_counts = grouped.mean(), grouped.size()
         self.noise_sd, self.case_sd, self.level_sd = self._unit * np.sqrt(
             solution.noise
             * np.array([noise, [*ratios, np.nan][0], [*solution.own_ratios, np.nan][0]])
@@ -218,6 +219,12 @@ class RaterModel:
         solution, variances = self._solution, np.zeros((len(self.raters), len(self._own)))
         variances[:, self._own] = solution.noise * solution.own_ratios * (1 - solution.learned)
         return np.sqrt(variances[:, 1:].clip(0)) * self._unit / self.scale
+
+    @property
+    def by_case(self) -> tuple[pd.Series, pd.Series]:
+        """The mean of what the slopes leave of each case's answers, and that mean's precision."""
+        variances = np.nan_to_num(self.case_sd) ** 2 + self.noise_sd**2 / self._case_counts
+        return self._case_residuals, 1 / variances
 
     def rater_sd(self, change: np.ndarray) -> float:
         """How much this change's effect differs between raters. NaN if no rater saw it change."""

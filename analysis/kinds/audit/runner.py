@@ -15,7 +15,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.audit import likeness, tables
 from analysis.kinds.audit.likeness import Cohort, Tables
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
-from analysis.kinds.audit.scorers import Lineup, Scorer
+from analysis.kinds.audit.scorers import Scorer, ScorerSet
 from analysis.kinds.audit.tables import Trial
 from analysis.kinds.shared.asked import Asked
 from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
@@ -34,8 +34,8 @@ LEAST_GAP = 0.01
 
 def gather(work: Work) -> dict[str, Any]:
     ChosenMetric(work).in_use()  # it refuses now, if there is none to audit by
-    lineup = Lineup(work)
-    return {"scorers": [asdict(one) for one in lineup.scorers], "cautions": lineup.cautions}
+    gathered = ScorerSet(work)
+    return {"scorers": [asdict(one) for one in gathered.scorers], "cautions": gathered.cautions}
 
 
 def match_groups(work: Work) -> Tables:
@@ -98,7 +98,11 @@ def audit_euclidean(work: Work) -> Tables:
     learned = chosen.as_learned()
     columns = chosen.allowed(learned.columns)
     # A curved column has several features, and would count several times.
-    plain = [one for one in learned.features if one.column in columns and not one.knots]
+    plain = [
+        one
+        for one in learned.features
+        if one.column in columns and not (one.knots or one.is_combination)
+    ]
     cohorts = (cohort.sample() for cohort in _cohorts(work, chosen.in_use()))
     return _measure([replace(one, points=encode(plain, one.cases)) for one in cohorts], "euclidean")
 

@@ -49,7 +49,7 @@ def scores_of(model: TrainedModel, cases: pd.DataFrame) -> np.ndarray:
     return model.adjusted(cases) if model.groups or not model.classes else model.output(cases)
 
 
-class Lineup:
+class ScorerSet:
     """The scorers, cut to the cases that they share, and what a reader must know about them."""
 
     def __init__(self, work: Work) -> None:

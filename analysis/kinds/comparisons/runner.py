@@ -204,7 +204,7 @@ def _fit_metric(work: Work, rows: np.ndarray | slice) -> LearnedMetric:
         encoder.features_, X, questions, alike, asked.rater[rows], is_known.all(axis=1)
     )
     kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
-    encoder.features_ = tuple(compress(encoder.features_, kept))
+    encoder = encoder.with_features(compress(encoder.features_, kept))
     counted = np.array([one.column in evidence.counted for one in encoder.features_])
     fitted = MixedMetric(random_state=seed).fit(X[:, kept], questions, alike, raters, counted)
     return LearnedMetric(fitted, encoder, evidence)

@@ -13,13 +13,14 @@ from analysis.kinds.metrics.trade_offs import trade_offs
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
-from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE, POOLED_METRIC
+from analysis.kinds.shared.files import COMBINED_FILE, FEATURES_FILE, POOLED_FILE, POOLED_METRIC
 from analysis.kinds.shared.learned import DRAWS_STORED
 from analysis.kinds.shared.panel import Panel, described_panel
 from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
-from analysis.metric_learning.features import feature_names
+from analysis.metric_learning.combinations import find_combinations
+from analysis.metric_learning.features import Feature, feature_names
 from analysis.metric_learning.geometry import main_plane
 from analysis.metric_learning.metric import column_spreads
 from analysis.statistics.rater_distances import Distances, share_intervals
@@ -37,21 +38,20 @@ def explain(
     panel, origins = described_panel(work), work.answers.participants["origin"]
     X = encoder.transform(panel.cases)
     spreads, matrix = column_spreads(encoder.features_, X), metric.get_mahalanobis_matrix()
-    distances, few = (
-        Distances(metric.model_, matrix, size, np.random.default_rng(work.seed("intervals")))
-        for size in (work.parameters["bootstraps"], DRAWS_STORED)
-    )
+    random = np.random.default_rng(work.seed("intervals"))
+    distances = Distances(metric.model_, matrix, work.parameters["bootstraps"], random)
     importance = _importance(distances, metric, spreads)
     columns = [row["column"] for row in importance]
 
-    origin = f"{POOLED_METRIC} in the study {work.job.study.slug}, by the rater model."
-    description = f"{origin} {work.job.simulation_mark}".strip()
-    # Around the slopes before shrinking, or a faint but real cue would be missing from them all.
-    drawn = few.matrices(metric.model_.coefficients, metric.disagreement_, spreads.values())
     files = {
-        POOLED_FILE: Metric.from_fitted(encoder, metric, description, drawn).to_json().encode(),
+        POOLED_FILE: _metric_file(work, encoder, metric, spreads),
         FEATURES_FILE: features_file(panel.cases.index, features=X),
     }
+    heeded = [row["column"] for row in importance if row["clear"]]
+    # One with a protected column could not be taken out again, as audits need.
+    searched = [name for name in heeded if not work.columns[name].protected]
+    if combinations := find_combinations(metric.model_, encoder.features_, panel.cases, searched):
+        files[COMBINED_FILE] = _refitted(work, encoder, combinations)
     names = feature_names(encoder.features_)
     varied = pd.Series(panel.rating).groupby(panel.rater).nunique().to_numpy() > 1
     people = origins[panel.participants][varied].rename_axis("participant").reset_index()
@@ -100,6 +100,7 @@ def explain(
         },
         facts={
             "feature_names": names,
+            "combinations": [one.model_dump() for one in combinations],
             "trade_off_unit": unit,
             "map_shares": axis_shares,
             "consistency_measure": measure,
@@ -111,6 +112,33 @@ def explain(
         },
         files=files,
     )
+
+
+def _metric_file(
+    work: Work, encoder: FeatureEncoder, metric: RaterMetric, spreads: dict[str, np.ndarray]
+) -> bytes:
+    origin = f"{POOLED_METRIC} in the study {work.job.study.slug}, by the rater model."
+    description = f"{origin} {work.job.simulation_mark}".strip()
+    random = np.random.default_rng(work.seed("intervals"))
+    distances = Distances(metric.model_, metric.get_mahalanobis_matrix(), DRAWS_STORED, random)
+    # Around the slopes before shrinking, or a faint but real cue would be missing from them all.
+    drawn = distances.matrices(metric.model_.coefficients, metric.disagreement_, spreads.values())
+    return Metric.from_fitted(encoder, metric, description, drawn).to_json().encode()
+
+
+def _refitted(work: Work, encoder: FeatureEncoder, combinations: Sequence[Feature]) -> bytes:
+    """Each of these is fitted as a column of its own, so that noise is taken out of it alone."""
+    panel, extended = (
+        described_panel(work),
+        encoder.with_features([*encoder.features_, *combinations]),
+    )
+    apart = [
+        *encoder.features_,
+        *(Feature(column=one.name, value="number") for one in combinations),
+    ]
+    X = extended.transform(panel.cases)
+    metric = panel.fit_metric(X, features=apart)
+    return _metric_file(work, extended, metric, column_spreads(apart, X))
 
 
 def _importance(

@@ -1,13 +1,14 @@
 """The dashboard's sections on what was learned."""
 
+from collections.abc import Mapping
 from functools import partial
 
 from analysis.dashboards.estimates import CLEAR, Estimates
 from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Section, Table, details
 from analysis.dashboards.phrases import amount, column_titles, quoted
-from analysis.jobs.results import Result
+from analysis.jobs.results import Result, Row
 from analysis.kinds.metrics import charts
-from analysis.kinds.shared.files import POOLED_FILE
+from analysis.kinds.shared.files import COMBINED_FILE, POOLED_FILE
 from analysis.kinds.shared.steps import as_unit
 from analysis.learners import learner_label
 
@@ -45,6 +46,14 @@ def _importance(result: Result) -> Section:
         )
     if result.facts["bootstraps"]:
         text += " Whiskers are 95% intervals."
+    links = [Link("Download the panel’s metric", file=POOLED_FILE)]
+    if found := result.facts["combinations"]:
+        text += (
+            " Participants also go by something that no sum of the columns describes: "
+            f"{'; '.join(_condition(one, titles) for one in found)}. Audits and training allow "
+            "for that."
+        )
+        links.append(Link("Download the metric that allows for it", file=COMBINED_FILE))
     disagreement = [
         Heading("disagreement", "Part due to disagreement", ".0%"),
         Heading("disputed", "Opposite ways"),
@@ -67,8 +76,17 @@ def _importance(result: Result) -> Section:
                 *disagreement,
             ],
         ),
-        [Link("Download the panel’s metric", file=POOLED_FILE)],
+        links,
     )
+
+
+def _condition(feature: Row, titles: Mapping[str, str]) -> str:
+    """Such as “Priors” is above 2 and “Charge” is Felony."""
+    if feature["value"] == "above":
+        holds = f"“{titles[feature['column']]}” is above {feature.get('origin', 0):,g}"
+    else:
+        holds = f"“{titles[feature['column']]}” is {feature['levels'][0]}"
+    return f"{holds} and {_condition(feature['times'], titles)}" if "times" in feature else holds
 
 
 def _scales(result: Result) -> Section | None:

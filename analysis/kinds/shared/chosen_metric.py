@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.jobs.kinds import superseded_notice
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
-from analysis.kinds.shared.files import metric_content, metric_files
+from analysis.kinds.shared.files import COMBINED_FILE, metric_content, metric_files
 from analysis.metric_learning import Metric
 from survey.rules.refusal import Refusal
 
@@ -46,6 +46,8 @@ class ChosenMetric:
         source = self.source
         if not metric_files(source):
             raise Refusal(f"No metric could be learned. {source.facts['nothing_learned']}")
+        if COMBINED_FILE in source.file_names:
+            return Metric.from_json(source.file(COMBINED_FILE))
         return Metric.from_json(metric_content(source))
 
     def in_use(self, participant: str | None = None) -> Metric:

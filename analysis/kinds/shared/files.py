@@ -7,6 +7,8 @@ from functools import partial
 from analysis.jobs.results import Result, Row, personal_file
 
 POOLED_FILE = "metric-pooled.json"
+# The same with the thresholds and combinations that raters heed, if they heed any.
+COMBINED_FILE = "metric-combinations.json"
 POOLED_METRIC = "The pooled metric"  # as its description begins
 # Arrays with a row for each judged case: `cases` (ids), `features` (standardised) if it has any,
 # and from comparisons an `embedding`.
