@@ -3,12 +3,14 @@ import re
 from operator import itemgetter
 from random import Random
 
+import numpy as np
 import pandas as pd
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from numpy.random import default_rng
 
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.launching import launch_again, launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.running import run_unit
@@ -445,3 +447,15 @@ def test_deleting_a_study_deletes_its_uploads_and_spares_another_studys(
     with django_capture_on_commit_callbacks(execute=True):
         delete_study(study=study, user=owner)
     assert [default_storage.exists(place) for place in places] == [True, False]
+
+
+@pytest.mark.slow
+def test_a_score_that_follows_the_raters_in_a_combination_is_consistent(db):
+    def heeded(cases):
+        return 0.8 * (cases["priors"] >= 3) * (1 + (cases["degree"] == "Felony"))
+
+    study = Town(heeded, scores={"faithful": heeded}, size=400).study(np.random.default_rng(0))
+    audit = analyse(study, "audit")
+    assert audit.tables["consistency"][0]["beyond_chance"] > 0.99
+    learned = dashboard_of(Result(audit.result.job.sources.get())).sections[0]
+    assert "“Prior offences” is above 2 and “Charge degree” is Felony" in learned.text
