@@ -4,7 +4,7 @@ A fitted share is no guide to this, since it is a length, which noise can only a
 answers are regressed on each column's own distances. Questions are as `mixed` has them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import NamedTuple, Self
@@ -72,7 +72,8 @@ class ComparisonEvidence:
             for column in columns
         ]
         answers = questions, alike, participants
-        scores = _z_scores(measures, *(column[described] for column in answers))
+        known = [column[described] for column in answers]
+        scores = _z_scores(measures, *known)
         straight = np.array([own[0] for own in scores])
         p_straight = special.ndtr(-straight)
         p_curves = np.array([_together(own[1:]) for own in scores])
@@ -80,13 +81,15 @@ class ComparisonEvidence:
         p = holm(np.where(np.isnan(p_curves), p_straight, either))
         is_clear, is_curved = p < FALSE_ALARMS, p_curves < FALSE_ALARMS
         is_counted = (straight > NOISE) | is_curved
-        # Many faint columns may each look like noise, though the set of them does not.
-        rest = straight[~is_clear & ~np.isnan(straight)]
-        if not is_counted.any() or rest.sum() > -special.ndtri(RARE_ALARMS) * np.sqrt(len(rest)):
+
+        # Columns that are faint, or go closely together, may each look like noise when the set of
+        # them does not.
+        is_unclear = ~np.isin(owners, list(compress(columns, is_clear))) & ~is_curve
+        rest = _p_of_set(X[:, is_unclear], compress(measures, is_clear), known)
+        if rest < RARE_ALARMS or not is_counted.any():
             is_counted[:] = True
-        euclidean = _measure(X[:, ~is_curve], X[:, :0])
-        ((together,),) = _z_scores([euclidean], *answers)
-        least = np.nanmin([*p, FALSE_ALARMS / RARE_ALARMS * special.ndtr(-together), 1])
+        together = _p_of_set(X[:, ~is_curve], [], answers)
+        least = np.nanmin([*p, together * FALSE_ALARMS / RARE_ALARMS, 1])
         chosen = (list(compress(columns, mask)) for mask in (is_clear, is_counted, is_curved))
         return cls(*chosen, p=float(least))
 
@@ -111,6 +114,12 @@ def _measure(plain: np.ndarray, curves: np.ndarray) -> Measure:
         return np.c_[straight, np.sign(gaps[:, :1]) * bends, np.linalg.norm(bends, axis=1)]
 
     return between
+
+
+def _p_of_set(plain: np.ndarray, others: Iterable[Measure], answers: Sequence[np.ndarray]) -> float:
+    """The test that distance in these features, all counting equally, adds nothing to `others`."""
+    (score,) = _z_scores([*others, _measure(plain, plain[:, :0])], *answers)[-1]
+    return float(special.ndtr(-score))
 
 
 def _z_scores(

@@ -48,6 +48,13 @@ def test_many_faint_columns_all_count_though_few_are_clear():
     assert (len(found.clear) < 10, len(found.counted), found.p < 0.001) == (True, 40, True)
 
 
+def test_a_heeded_column_counts_though_another_repeats_it():
+    cases = CASES.assign(copy=-CASES["a"])
+    found = evidence(np.random.default_rng(0), CASES * [2, 2, 0], cases=cases, bends=0)
+    assert found.clear == ["b"]
+    assert {"a", "copy"} <= {*found.counted}
+
+
 def test_too_few_answers_show_nothing_and_rule_nothing_out():
     found = evidence(np.random.default_rng(0), CASES, size=2, bends=0)
     assert found == ComparisonEvidence(clear=[], counted=[*"abc"], curved=[], p=1)
