@@ -27,7 +27,7 @@ def neither_part(choice: Question) -> Question:
 
 def asked_once(questions: Sequence[Question]) -> set[str]:
     """The keys of those that are about the page. The others are asked about each of its cases."""
-    once, parts_once = set(), set()
+    once, parts_once = set[str](), set[str]()
     choice = next((question.key for question in questions if question.role == "decision"), None)
     for question in questions:
         if (rule := question.show_if) is None:

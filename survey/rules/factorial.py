@@ -127,7 +127,7 @@ class Factorial(Schema):
 
     @model_validator(mode="after")
     def _wordings_fit_the_attributes(self) -> Self:
-        require_distinct("name", (one.name for one in (*self.attributes, *self.wordings)))
+        require_distinct("name", (column.name for column in self.columns))
         for wordings in self.wordings:
             title, names = wordings.title, wordings.attributes
             if unknown := set(names).difference(self.by_name):

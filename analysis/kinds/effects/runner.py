@@ -1,6 +1,6 @@
 """An `effects` job is one unit: a model, and one more for each comparison of groups."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -33,7 +33,6 @@ from survey.rules.columns import Column
 from survey.rules.phrasing import Phrasing
 from survey.rules.refusal import Refusal
 from survey.rules.shown import level_name
-from survey.rules.stages import ANSWER
 
 # With fewer real cases behind drawn attributes, how much cases differ cannot be estimated.
 FEWEST_SAMPLED_CASES = 10
@@ -52,24 +51,22 @@ def conclude(work: Work) -> Findings:
         cases, rows = cases_seen(work, given)
     judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
     samples = _add_wordings(judgments, answers, given.index)
-    columns, drawn = _unpooled(work, cases), drawn_names(instrument)
+    own = {column.name: column for column in (other_answers.column_of(asked[k]) for k in others)}
+    columns, drawn = _unpooled(work, cases) | own, drawn_names(instrument)
     # Likewise groups real cases afresh for everyone, so it is the cases that recur, not the sets.
     is_of_real_cases = instrument.has_tasks and not instrument.draws_profiles
     if is_of_real_cases and judgments["stored"].nunique() >= FEWEST_SAMPLED_CASES:
-        samples["stored"] = [*columns, *(ANSWER + key for key in others)]
+        samples["stored"] = list(columns)
     is_factorial = not (factorial or others) and _is_factorial(cases[parameters["features"]])
-    specs = []
-    if parameters["features"]:
-        encoder, X = encode_cases(work, cases, columns=columns, explains=True)
-        specs = encoder.columns
-    own = {column.name: column for column in (other_answers.column_of(asked[k]) for k in others)}
     if own:
         # A case is then as someone saw and described it, so each judgment has a row.
+        encoder = _encoder_with_answers(work, cases, columns, own.values())
         described = other_answers.values(given, [asked[key] for key in others])
-        cases = cases.iloc[rows].reset_index(drop=True).assign(**dict(described.items()))
+        cases = cases.iloc[rows].reset_index(drop=True).join(described)
         judgments["case"] = rows = np.arange(len(cases))
-        encoder = FeatureEncoder([*specs, *map(other_answers.spec_of, own.values())])
-        X, columns = encoder.fit(cases).transform(cases), columns | own
+        X = encoder.fit(cases).transform(cases)
+    else:
+        encoder, X = encode_cases(work, cases, columns=columns, explains=True)
 
     references = read_references(parameters["references"])
     attributes = {
@@ -175,6 +172,17 @@ def conclude(work: Work) -> Findings:
         "followed_advice": followed_advice(answers, question),
     }
     return Findings(tables, facts)
+
+
+def _encoder_with_answers(
+    work: Work, cases: pd.DataFrame, columns: dict[str, Column], answers: Iterable[Column]
+) -> FeatureEncoder:
+    """Not yet fitted. The cases' own numbers get only as many bends as the distinct cases allow."""
+    specs = [*map(other_answers.spec_of, answers)]
+    if not work.parameters["features"]:
+        return FeatureEncoder(specs)
+    of_cases, _ = encode_cases(work, cases, columns=columns, explains=True)
+    return FeatureEncoder([*of_cases.columns, *specs])
 
 
 def _decide(tables: dict[str, list[Row]]) -> None:
