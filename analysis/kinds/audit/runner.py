@@ -16,7 +16,7 @@ from analysis.kinds.audit import likeness, tables
 from analysis.kinds.audit.likeness import Cohort, Tables
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Scorer, ScorerSet
-from analysis.kinds.audit.tables import Trial
+from analysis.kinds.audit.tables import ScoredOutcomes
 from analysis.kinds.shared.asked import Asked
 from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
@@ -229,9 +229,9 @@ def _against_the_outcome(work: Work, scorers: list[Scorer]) -> Tables:
         columns = [chosen, *(column for column in columns if column != chosen)]
     for scorer in scorers:
         if (rows := known & scorer.testable).any():
-            trial = Trial.of(scorer, rows, positive)
-            found["accuracy"].append(tables.accuracy(trial))
+            tested = ScoredOutcomes.of(scorer, rows, positive)
+            found["accuracy"].append(tables.accuracy(tested))
             for grouping in groupings(work.cases[rows], columns):
-                found["error_rates"] += tables.group_rates(trial, grouping)
-                found["calibration"] += tables.calibration(trial, grouping)
+                found["error_rates"] += tables.group_rates(tested, grouping)
+                found["calibration"] += tables.calibration(tested, grouping)
     return found

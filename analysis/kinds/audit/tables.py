@@ -54,7 +54,7 @@ def flip(model: TrainedModel, cases: pd.DataFrame, grouping: Grouping, group: st
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredOutcomes:
     """A scorer on the cases whose outcomes it may be judged against."""
 
     scorer: str
@@ -63,7 +63,7 @@ class Trial:
     threshold: float
 
     @classmethod
-    def of(cls, scorer: Scorer, rows: np.ndarray, positive: np.ndarray) -> "Trial":
+    def of(cls, scorer: Scorer, rows: np.ndarray, positive: np.ndarray) -> "ScoredOutcomes":
         return cls(scorer.key, scorer.scores[rows], positive[rows], scorer.threshold)
 
     @property
@@ -71,30 +71,30 @@ class Trial:
         return self.scores > self.threshold
 
 
-def accuracy(trial: Trial) -> Row:
+def accuracy(tested: ScoredOutcomes) -> Row:
     return (
-        {"scorer": trial.scorer, "cases": len(trial.scores), "threshold": trial.threshold}
-        | proportion_interval(trial.flagged == trial.positive).columns("accuracy")
-        | auc_interval(trial.scores, trial.positive).columns("auc")
-        | {"flagged": trial.flagged.mean(), "brier": brier_score(trial.scores, trial.positive)}
+        {"scorer": tested.scorer, "cases": len(tested.scores), "threshold": tested.threshold}
+        | proportion_interval(tested.flagged == tested.positive).columns("accuracy")
+        | auc_interval(tested.scores, tested.positive).columns("auc")
+        | {"flagged": tested.flagged.mean(), "brier": brier_score(tested.scores, tested.positive)}
     )
 
 
-def group_rates(trial: Trial, grouping: Grouping) -> Iterator[Row]:
+def group_rates(tested: ScoredOutcomes, grouping: Grouping) -> Iterator[Row]:
     for group, members in grouping.members.items():
-        positive = trial.positive[members]
-        row: Row = {"scorer": trial.scorer, "column": grouping.column.name, "group": group}
+        positive = tested.positive[members]
+        row: Row = {"scorer": tested.scorer, "column": grouping.column.name, "group": group}
         row |= {"cases": len(positive), "outcome_rate": positive.mean()}
-        for name, values in error_rates.decisions(trial.flagged[members], positive).items():
+        for name, values in error_rates.decisions(tested.flagged[members], positive).items():
             row |= proportion_interval(values).columns(name)
         yield row
 
 
-def calibration(trial: Trial, grouping: Grouping) -> Iterator[Row]:
+def calibration(tested: ScoredOutcomes, grouping: Grouping) -> Iterator[Row]:
     for group, members in grouping.members.items():
-        for band in error_rates.calibration(trial.scores, trial.positive, members):
+        for band in error_rates.calibration(tested.scores, tested.positive, members):
             yield {
-                "scorer": trial.scorer,
+                "scorer": tested.scorer,
                 "column": grouping.column.name,
                 "group": group,
                 "from": band.least,
