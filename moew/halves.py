@@ -6,7 +6,9 @@ A row falls on the same side in every repeat. So the luck that repeats share sta
 and the rest averages out.
 """
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -43,13 +45,10 @@ def half_scores(
         half = test.take(rows, "test")
         on_half = [_on_half(model, half, model.output(test)[rows], train) for model in models]
         for name, objective in coded.items():
-            try:
+            with _quietly():
                 scorer = objective.bind(half, train)
                 for scores, predict in zip(found, on_half, strict=True):
                     scores[name][cut, side] = scorer(predict)
-            except Exception as error:
-                if ends_the_search(error):
-                    raise
     return found
 
 
@@ -84,6 +83,17 @@ def ids_of_test_rows(splits: tuple[Split, Split, Split], rng: np.random.Generato
     ordered = rows.sample(frac=1, random_state=rng).sort_values([*rows], kind="stable")
     rows["copy"] = ordered.groupby("row").cumcount()
     return hash_pandas_object(rows[["row", "copy"]], index=False).to_numpy()[-len(splits[-1]) :]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    """The whole's score has given any warning or error that is not just of having too few rows."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except Exception as error:
+        if ends_the_search(error):
+            raise
 
 
 def _on_half(model: Predictions, half: Split, output: Array, train: Split) -> Predict:
