@@ -3,7 +3,7 @@ from functools import partial
 
 from analysis.dashboards.estimates import CLEAR, P
 from analysis.dashboards.layout import Chart, Dashboard, Heading, Section, Table, sections_of
-from analysis.jobs.results import Result
+from analysis.jobs.results import Result, Row
 from analysis.kinds.outcomes import charts, wording
 from analysis.kinds.outcomes.outcome import SHARES
 from survey.rules.prose import counted
@@ -60,7 +60,7 @@ def _means(result: Result) -> Section:
         Heading("n", "Answers", ","),
         *mean.with_interval("low", "high"),
     ]
-    if facts["measure"] not in SHARES:
+    if not (is_share := facts["measure"] in SHARES):
         headings.append(Heading("sd", "SD", ",.2f"))
     rows = table["option"].nunique() if wording.has_options(result) else len(table)
     return Section(
@@ -69,7 +69,9 @@ def _means(result: Result) -> Section:
         Chart(
             "means",
             f"The {mean.label.lower()} in each condition, with 95% intervals.",
-            partial(charts.means, table=table, mean=mean, ends=facts["ends"]),
+            partial(
+                charts.means, table=table, axis=mean.label, ends=facts["ends"], is_share=is_share
+            ),
             (7.5, min(1.1 + 0.3 * rows + 0.15 * len(table), TALLEST)),
         ),
         Table("means", headings),
@@ -104,7 +106,7 @@ def _contrasts(result: Result) -> Section:
     )
 
 
-def _in_words(test: dict[str, float]) -> str:
+def _in_words(test: Row) -> str:
     p = f"p {P.show(test['p'])}" if test["p"] < 0.001 else f"p = {P.show(test['p'])}"
     if test["statistic"] is None:
         return f"The overall test, which is the least corrected p, gives {p}."
