@@ -33,6 +33,10 @@ class ComprehensionPage(InstructionsPage):
     def questions(self) -> tuple[Question, ...]:
         return self.instrument.comprehension_questions
 
+    def shown_html(self) -> str:
+        """The instructions are folded away."""
+        return ""
+
     def settle(self, history: History) -> Slot | None:
         is_needless = self.is_second_try and self.passes(history.unsaved[-1].answers)
         return None if is_needless else self.slot

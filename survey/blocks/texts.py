@@ -18,6 +18,9 @@ class ConsentPage(Page):
 class InstructionsPage(Page):
     template = "pages/instructions"
 
+    def shown_html(self) -> str:
+        return self.text()
+
     def text(self) -> str:
         html = render_text(self.instrument.instructions_for(self.condition), self.protocol)
         if most := to_minor(self.instrument.pay.brier_bonus):

@@ -47,7 +47,11 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
         *(Field(f"{key}_order", "string", "The grid’s rows, from the top.") for key in orders),
         *trait_fields(study, traits),
         # Last, so that a question or demographic of the same name keeps it.
-        Field("flags", "string", "Signs of careless answering, separated by semicolons."),
+        Field(
+            "flags",
+            "string",
+            "Signs of careless answering or of a program, separated by semicolons.",
+        ),
         Field("reason_by_hand", "string", "The reason typed for a verdict that was given by hand."),
     ]
 

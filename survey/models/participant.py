@@ -62,6 +62,7 @@ class Progress(NamedTuple):
     checks_failed: int = 0
     is_timed: bool = True
     settled_slot: str = ""
+    signals: str = "{}"  # as JSON
     is_replaced: bool = False  # which only a sync changes
 
 
@@ -116,6 +117,7 @@ class Participant(Addressable):
     # The names of the flags that their first `flags_cover` judgments raise.
     flags = models.CharField(max_length=200, blank=True, default="")
     flags_cover = models.PositiveIntegerField(default=0)
+    signals = models.JSONField(default=dict)  # counts, as `survey.rules.signals` names them
     was_screened_out = models.BooleanField(default=False)  # before they withdrew
     consent = models.CharField(max_length=10, choices=Consent, default=Consent.GIVEN)
     # By an owner. Until they are paid they stay, like someone who withdrew.

@@ -26,6 +26,7 @@ from survey.participant.responses import (
 )
 from survey.rules.questions import Question
 from survey.rules.recruiters import recruiter_of
+from survey.rules.signals import COUNTS_FIELD, TRAP_FIELD
 from survey.rules.vignette import fill
 
 
@@ -119,6 +120,8 @@ def _ask(
         total=total,
         progress=fill(wording.progress, {"number": number, "total": total}),
         fields=fields_of(current, posted, unanswered),
+        signals=request.POST.get(COUNTS_FIELD, ""),
+        trap=request.POST.get(TRAP_FIELD, ""),
         notice=notice,
         previous=enrolment.page_at(progress.pages_done) if progress.pages_done else None,
         not_saved=not_saved,

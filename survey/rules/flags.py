@@ -1,21 +1,24 @@
-"""Signs of careless answering. They inform a researcher, and never exclude anyone."""
+"""Signs of careless answering. They exclude someone only if the study's screening says so."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
 from survey.rules.comparisons import CHOSEN
-from survey.rules.questions import Question
-from survey.rules.screening import is_known_time
+from survey.rules.prose import counted
+from survey.rules.questions import Grid, Question
+from survey.rules.screening import FLAGS, is_known_time
 
 RUSHED_SECONDS = 2
 SHORTEST_RUN = 10
 FEWEST_ALL_ALIKE = 5
 # Of two profiles, one in sixteen people would choose the same side five times.
 FEWEST_TASKS_ALIKE = 8
-NAMES = STRAIGHT, RUSHED, INCONSISTENT = "Straight-lining", "Rushed pages", "Inconsistent repeats"
+# A grid's rows alike: so many in any grid, or fewer where some are reversed and so contradict.
+FEWEST_ROWS_ALIKE, FEWEST_CONTRARY_ROWS_ALIKE = 6, 4
+STRAIGHT, RUSHED, INCONSISTENT = "straight_lining", "rushed_pages", "inconsistent_repeats"
 SEPARATOR = "; "
 
 
@@ -31,9 +34,13 @@ class Showing(NamedTuple):
 
 @dataclass(frozen=True)
 class Flag:
-    name: str
+    key: str
     raised: bool
     evidence: str
+
+    @property
+    def name(self) -> str:
+        return FLAGS[self.key]
 
 
 def check_answers(
@@ -86,6 +93,29 @@ def one_sided(compared: Sequence[Showing]) -> Flag | None:
     ((side, times),) = sides.most_common(1)
     is_habit = 2 * times - count > 3.3 * count**0.5
     return Flag(STRAIGHT, is_habit, f"Chose the case on the {side} in {times} of {count} triplets.")
+
+
+def straight_grids(
+    questions: Sequence[Question], pages: Iterable[Mapping[str, str]]
+) -> Flag | None:
+    """Raised when half of the grids that are long enough to tell got one answer in every row."""
+    if not (grids := [question for question in questions if isinstance(question, Grid)]):
+        return None
+    told = [_is_straight(grid, answers) for answers in pages for grid in grids]
+    if not (judged := [one for one in told if one is not None]):
+        return None
+    evidence = f"Gave every row the same answer in {sum(judged)} of {counted(len(judged), 'grid')}."
+    return Flag("straight_grid", sum(judged) >= len(judged) / 2, evidence)
+
+
+def _is_straight(grid: Grid, answers: Mapping[str, str]) -> bool | None:
+    rows = [row for row in grid.rows if row.key in answers]
+    points = {grid.numbers.get(answers[row.key]) for row in rows}
+    # The middle point agrees with a row and with its opposite.
+    contradicts = len({row.reversed for row in rows}) > 1 and points != {sum(grid.ends) / 2}
+    if len(rows) < (FEWEST_CONTRARY_ROWS_ALIKE if contradicts else FEWEST_ROWS_ALIKE):
+        return None
+    return len(points) == 1
 
 
 def is_rushed(seconds: float | None) -> bool:

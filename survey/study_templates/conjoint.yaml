@@ -12,6 +12,7 @@ protocol:
     - It takes about {minutes} minutes. You can take a break and come back with the same link.
     - You will be paid {base}.
     - We store your answers, how long each page took, and your Prolific ID so that we can pay you. Your answers may be published without that ID.
+    - To tell people from programs, we count some signs, such as pasting into an answer or leaving the tab while writing one. We keep only the counts, never your keystrokes.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
     - You can take part only once. If your Prolific ID is erased, we keep a scrambled form of it (a salted digest) only to recognise it again, until we erase all IDs at the end of the study.
 

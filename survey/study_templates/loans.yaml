@@ -13,6 +13,7 @@ protocol:
     - You will read {cases} short applications and answer three questions about each. Your answers affect nobody’s loan.
     - It takes about {minutes} minutes, and is not paid.
     - We store your answers and how long each page took. We do not ask who you are, and your answers may be published.
+    - To tell people from programs, we count some signs, such as pasting into an answer or leaving the tab while writing one. We keep only the counts, never your keystrokes.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
 
     By agreeing, you confirm that you have read the above.

@@ -34,11 +34,15 @@ def defendants(count, seed=0):
 
 
 def bail_study(*, slug, case_set, owner, cases, quota=None, screening=None, **protocol):
-    """An open study from the bail template. `protocol` replaces parts of its instrument."""
+    """An open study from the bail template. `protocol` replaces parts of its instrument.
+
+    Tests answer faster than anyone reads, so no flag excludes unless `screening` says so.
+    """
     template = template_definition("bail")
     definition = template.changed(
         quota=quota,
-        screening=template.screening if screening is None else screening,
+        screening={"exclude_flags": []}
+        | (dict(template.screening, exclude_flags=[]) if screening is None else screening),
         instrument=template.instrument.changed(
             **{"sample": {"method": "random", "size": cases}, **protocol}
         ),

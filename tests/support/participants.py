@@ -7,6 +7,7 @@ from survey.blocks.cases.pages import CHECK_KEY, CasePage, CheckPage
 from survey.domain.taking_part.answering import is_given_up, record_page, resume
 from survey.domain.taking_part.enrolment import enrol
 from survey.models import Status
+from survey.rules.questions import parts_of
 from survey.rules.recruiters import Recruit
 
 IDS = {"PROLIFIC_PID": "5f" * 12, "STUDY_ID": "6a" * 12, "SESSION_ID": "7b" * 12}
@@ -37,7 +38,7 @@ def carry_on(participant, answer=None, fail_checks=0, stop_after=None):
     while progress.status == Status.STARTED and progress.pages_done != stop_after:
         assert not is_given_up(enrolment, progress), "no page of theirs would ever be stored"
         page = enrolment.page_after(progress)
-        answers = {question.key: _first_answer(question) for question in page.questions}
+        answers = {part.key: _first_answer(part) for part in parts_of(page.questions)}
         if isinstance(page, CasePage) and answer:
             answers |= answer(page.case)
         if isinstance(page, CheckPage):

@@ -16,7 +16,7 @@ def template_study(template, owner, case_set=None, slug="planted", **changes):
     definition = template_definition(template)
     instrument = definition.instrument.changed(**{"attention_checks": (), **changes})
     case_set = case_set or profile_set_for(instrument.factorial, slug=slug, owner=owner)
-    definition = definition.changed(instrument=instrument, screening={})
+    definition = definition.changed(instrument=instrument, screening={"exclude_flags": []})
     return create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
 
 

@@ -17,7 +17,9 @@ RACE = {"name": "race", "levels": ["Black", "white"]}
 def from_template(name, owner, case_set=None, slug="trial", is_open=True, **changes):
     """`changes` replace parts of the instrument."""
     template = template_definition(name)
-    definition = template.changed(screening={}, instrument=template.instrument.changed(**changes))
+    definition = template.changed(
+        screening={"exclude_flags": []}, instrument=template.instrument.changed(**changes)
+    )
     study, _ = start_study(
         slug=slug, definition=definition, case_set=case_set, owner=owner, fit=False
     )

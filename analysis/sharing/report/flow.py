@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from survey.domain.fieldwork.screening import exclusions
 from survey.models import Origin, Participant, Status, Study
 from survey.models.participant import ParticipantQuerySet
-from survey.rules.screening import ScreeningPolicy
+from survey.rules.screening import FLAGS, ScreeningPolicy
 
 LABELS = {
     "screened_out": "Screened out as ineligible",
@@ -16,6 +16,7 @@ LABELS = {
     "unfinished": "Did not finish",
     "failed_checks": "Excluded: attention checks",
     "too_fast": "Excluded: too fast",
+    "flagged": "Excluded: flagged",
     "by_hand": "Excluded by hand",
 }
 # Every rule that is not listed here is an exclusion.
@@ -49,8 +50,10 @@ class Flow:
         broken = [[found.rule for found in exclusions(person, policy)] for person in people]
         return cls(
             started=len(people),
-            left_out=Counter(str(rules[0]) for rules in broken if rules),
-            also_too_fast=sum(len(rules) > 1 for rules in broken),
+            left_out=Counter(
+                "flagged" if own[0] in FLAGS else str(own[0]) for own in broken if own
+            ),
+            also_too_fast=sum(rules[:2] == ["failed_checks", "too_fast"] for rules in broken),
             included=broken.count([]),
             included_by_hand=sum(_is_reprieved(person, policy) for person in people),
         )
@@ -97,6 +100,9 @@ def _is_reprieved(person: Participant, policy: ScreeningPolicy) -> bool:
     if not person.included_by_hand or person.status not in (Status.STARTED, Status.FINISHED):
         return False
     facts = Participant(
-        status=person.status, checks_failed=person.checks_failed, seconds=person.seconds
+        status=person.status,
+        checks_failed=person.checks_failed,
+        seconds=person.seconds,
+        flags=person.flags,
     )
     return bool(exclusions(facts, policy))

@@ -18,7 +18,8 @@ from survey.rules.comparisons import CHOSEN, ODD
 from survey.rules.money import format_money
 from survey.rules.prose import counted, listed
 from survey.rules.recruiters import recruiter_of
-from survey.rules.screening import ScreeningPolicy
+from survey.rules.screening import FLAGS, ScreeningPolicy
+from survey.rules.signals import FASTEST_READING
 
 
 def methods_paragraph(study: Study, *, with_pay: bool) -> str:
@@ -82,12 +83,19 @@ def _attrition(flow: Flow, policy: ScreeningPolicy) -> Iterator[str]:
     grounds = {
         "failed_checks": f"for failing {checks}{also}",
         "too_fast": f"for finishing in under {policy.min_minutes or 0:g} minutes",
+        "flagged": f"for {' or '.join(map(_flagged_for, policy.exclude_flags))}",
         "by_hand": "by a researcher’s decision",
     }
     excluded = clauses(grounds)
     yield f"We excluded {listed(excluded)}." if excluded else "We excluded no finisher."
     if flow.included_by_hand:
         yield f"We kept {flow.included_by_hand:,} whom the screening rules would have left out."
+
+
+def _flagged_for(key: str) -> str:
+    if key == "faster_than_reading":
+        return f"finishing faster than the study’s words can be read at {FASTEST_READING} a minute"
+    return f"the flag “{FLAGS[key].lower()}”"
 
 
 def _erasures(study: Study) -> Iterator[str]:

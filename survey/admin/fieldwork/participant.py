@@ -19,7 +19,7 @@ from survey.admin.fieldwork.participants import standing
 from survey.blocks.cases.pages import CHECK_KEY
 from survey.blocks.comparisons import IDENTICAL
 from survey.domain.fieldwork.consent import renew_consent
-from survey.domain.fieldwork.flagging import comparisons_of
+from survey.domain.fieldwork.flagging import checks_of, comparisons_of
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.earning import notional_pay
 from survey.domain.pay.ledger import currency_of
@@ -27,7 +27,7 @@ from survey.domain.taking_part.enrolment import give_link_again
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD
-from survey.rules.flags import Showing, check_answers, is_rushed
+from survey.rules.flags import Showing, is_rushed
 from survey.rules.questions import Question, with_scores
 from survey.rules.screening import is_known_time
 from survey.rules.shown import ROW_ORDER
@@ -125,7 +125,7 @@ def _show(
         "tab": "participants",
         **standing(participant, study),
         **_other_pages(participant),
-        "flags": check_answers(showings, instrument.case_parts, compared),
+        "flags": next(checks_of([participant], {participant.protocol_id: instrument})),
         "compared": [(one, _compared_as(one.answers)) for one in compared[:CASES_PER_PAGE]],
         "more_compared": len(compared) > CASES_PER_PAGE,
         "median_seconds": statistics.median(times) if times else None,

@@ -19,7 +19,7 @@ from survey.domain.fieldwork.flagging import refresh_flags, refresh_many_flags, 
 from survey.domain.fieldwork.screening import excluded, exclusions, included, with_reasons
 from survey.domain.pay.ledger import currency_of
 from survey.models import LedgerEntry, Origin, Participant, Role, Study
-from survey.rules import flags
+from survey.rules.screening import FLAGS
 
 PER_PAGE = 50
 ANY = ("", "Any")
@@ -39,7 +39,12 @@ class Filters(forms.Form):
     )
     flag = forms.ChoiceField(
         required=False,
-        choices=[ANY, ("some", "Flagged"), ("none", "Not flagged"), *((n, n) for n in flags.NAMES)],
+        choices=[
+            ANY,
+            ("some", "Flagged"),
+            ("none", "Not flagged"),
+            *((n, n) for n in FLAGS.values()),
+        ],
     )
     origin = forms.ChoiceField(
         required=False, choices=[ANY, *(pair for pair in Origin.choices if pair[0] != "preview")]
@@ -94,12 +99,18 @@ def standing(participant: Participant, study: Study) -> dict[str, Any]:
     }
 
 
-@study_view(Role.VIEWER)
-def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
-    if is_flagging := with_stale_flags(study).have_many_judgments():
+def start_flagging(request: HttpRequest, study: Study) -> bool:
+    """Bring the flags up to date, or return True if that is left to a worker."""
+    if is_large := with_stale_flags(study).have_many_judgments():
         send_errand(refresh_many_flags, study=study, user=researcher(request), role=Role.VIEWER)
     else:
         refresh_flags(study)
+    return is_large
+
+
+@study_view(Role.VIEWER)
+def participant_list(request: HttpRequest, study: Study) -> HttpResponse:
+    is_flagging = start_flagging(request, study)
     filters = Filters(request.GET, study=study)
     people = filters.matches()
     page = Paginator(people, PER_PAGE).get_page(request.GET.get("page"))

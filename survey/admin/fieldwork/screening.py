@@ -1,5 +1,7 @@
 """Trying thresholds, which any member may do, and applying them, which owners do."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,15 +11,19 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
+from survey.admin.fieldwork.participants import start_flagging
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.thresholds import (
     apply_policy,
     describe_policy,
+    flag_counts,
     threshold_ladders,
     try_policy,
 )
 from survey.models import Role, Study
-from survey.rules.screening import ScreeningPolicy
+from survey.rules.screening import FLAGS, ScreeningPolicy
+
+THRESHOLDS = ("max_failed_checks", "min_minutes")
 
 
 class PolicyForm(forms.Form):
@@ -35,13 +41,21 @@ class PolicyForm(forms.Form):
         min_value=0,
         max_value=10_000,
     )
+    exclude_flags = forms.MultipleChoiceField(
+        label="Exclude those flagged for",
+        required=False,
+        choices=FLAGS,
+        widget=forms.CheckboxSelectMultiple,
+    )
 
 
 @study_view(Role.VIEWER)
 def screening(request: HttpRequest, study: Study) -> HttpResponse:
     """Trying and applying share one form, so what is applied is always what is in its boxes."""
     given = request.POST or request.GET
-    tried = {name: given[name] for name in PolicyForm.base_fields if name in given}
+    tried: dict[str, Any] = {name: given[name] for name in THRESHOLDS if name in given}
+    if len(tried) == len(THRESHOLDS):  # the whole form, which sends nothing for unticked boxes
+        tried["exclude_flags"] = given.getlist("exclude_flags")
     if request.method == "POST":
         return redirect(reverse("admin:screening", args=[study.slug], query=tried))
     return _show(request, study, PolicyForm(study.policy.plain() | tried))
@@ -65,6 +79,11 @@ def _show(request: HttpRequest, study: Study, form: PolicyForm) -> HttpResponse:
         "title": "Screening",
         "tab": "participants",
         "form": form,
+        "is_flagging": start_flagging(request, study),
+        "flags": [
+            (FLAGS[key], count, key in study.policy.exclude_flags)
+            for key, count in flag_counts(study).items()
+        ],
         "counts": count_participants(study),
         "in_force": describe_policy(study.policy),
         "is_change": policy != study.policy,

@@ -50,6 +50,12 @@ class ShowsCases(Page):
         columns = self.protocol.case_set.columns
         return cases_html(self.instrument, self.condition, columns, cases, headings, self.row_order)
 
+    def vignette(self) -> str:
+        raise NotImplementedError
+
+    def shown_html(self) -> str:
+        return self.vignette()
+
     def filled(self, question: Question, values: CaseValues) -> Question:
         """With a case's values in its words."""
         instrument = self.instrument
@@ -113,6 +119,10 @@ class CasePage(ShowsCases):
 
     def vignette(self) -> str:
         return self.html([self.values])
+
+    def shown_html(self) -> str:
+        """A later page repeats the case, which need not be read again."""
+        return "" if self.stage else self.vignette()
 
     def remark(self) -> str:
         """What stands between the case and the questions, as HTML."""

@@ -11,6 +11,7 @@ from survey.domain.design.starting import case_set_for
 from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.design.versions import answered_protocols, binding_protocol
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
+from survey.domain.fieldwork.flagging import flag_for_screening
 from survey.models import CaseSet, Protocol, Researcher, Role, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
@@ -58,6 +59,8 @@ def revise_study(
         otherwise = "The study is open, so it must still pass the checklist. Nothing was saved."
         require_ready(definition=definition, case_set=case_set, otherwise=otherwise)
 
+    if definition.screening != current.screening:
+        flag_for_screening(study, definition.screening)
     text = f"Changed the {', '.join(changes)}"
     if definition.quota != current.quota:
         text += f" (quota: {current.quota or 'none'} to {definition.quota or 'none'})"

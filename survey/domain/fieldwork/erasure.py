@@ -73,6 +73,7 @@ def _erase_answers(study: Study, people: QuerySet[Participant]) -> None:
         settled_slot="",
         flags="",
         flags_cover=0,
+        signals={},
         included_by_hand=None,
         seconds=None,
     )

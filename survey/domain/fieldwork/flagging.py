@@ -1,43 +1,88 @@
 """Keeping each participant's flags on their row, so that a list can show and filter them.
 
-They are worked out when someone looks, and only for those who have answered more since.
+A finisher's are worked out as they finish. Anyone else's are when someone looks, or when
+screening needs them.
 """
 
 from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 
 from django.db.models import F
 
-from survey.models import Comparison, Judgment, Participant, Study
+from survey.models import Comparison, Judgment, PageAnswer, Participant, Study
 from survey.models.participant import ParticipantQuerySet
-from survey.rules.flags import SEPARATOR, Showing, check_answers
+from survey.rules.flags import SEPARATOR, Flag, Showing, check_answers, straight_grids
+from survey.rules.instrument import Instrument
 from survey.rules.progress import OnProgress, ignore_progress, with_progress
+from survey.rules.questions import Grid
+from survey.rules.screening import ScreeningPolicy
+from survey.rules.signals import COUNTED, check_signals
 from work import errands
 from work.models import Errand
 
 PEOPLE_AT_ONCE = 100
+_READ = ("protocol", "status", "cases_judged", "signals", "seconds")
 
 
 def with_stale_flags(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(study=study).counted().exclude(flags_cover=F("cases_judged"))
 
 
-def refresh_flags(study: Study, on_progress: OnProgress = ignore_progress) -> None:
-    stale = list(with_stale_flags(study).values_list("pk", "protocol_id", "cases_judged"))
-    asked = {one.pk: one.instrument.case_parts for one in study.protocols.all()} if stale else {}
-    starts = range(0, len(stale), PEOPLE_AT_ONCE)
+def refresh_flags(
+    study: Study,
+    on_progress: OnProgress = ignore_progress,
+    people: Sequence[Participant] | None = None,
+) -> None:
+    """For these people, or else for all whose flags are stale."""
+    if people is None:
+        people = list(with_stale_flags(study).only(*_READ))
+    instruments = {one.pk: one.instrument for one in study.protocols.all()} if people else {}
+    starts = range(0, len(people), PEOPLE_AT_ONCE)
     for start in with_progress(starts, len(starts), on_progress):
-        people = stale[start : start + PEOPLE_AT_ONCE]
-        showings, alike = _showings([pk for pk, *_ in people]), defaultdict(list)
-        compared = comparisons_of([pk for pk, *_ in people])
-        for pk, protocol, cases in people:
-            flags = check_answers(showings.get(pk, []), asked[protocol], compared.get(pk, []))
-            alike[SEPARATOR.join(flag.name for flag in flags if flag.raised), cases].append(pk)
-        for (names, cases), pks in alike.items():
-            # Not for someone who has answered again, or withdrawn, meanwhile.
-            unchanged = Participant.objects.filter(pk__in=pks, cases_judged=cases)
-            unchanged.update(flags=names, flags_cover=cases)
+        store_flags(people[start : start + PEOPLE_AT_ONCE], instruments)
+
+
+def flag_for_screening(
+    study: Study, policy: ScreeningPolicy, people: Sequence[Participant] | None = None
+) -> None:
+    """The same, if the policy excludes by a flag that imported or simulated answers can raise."""
+    if not {"faster_than_reading", *COUNTED}.issuperset(policy.exclude_flags):
+        refresh_flags(study, people=people)
+
+
+def store_flags(people: Sequence[Participant], instruments: Mapping[int, Instrument]) -> None:
+    """`instruments` are by their protocols' numbers."""
+    alike = defaultdict(list)
+    for person, flags in zip(people, checks_of(people, instruments), strict=True):
+        person.flags = SEPARATOR.join(flag.name for flag in flags if flag.raised)
+        alike[person.flags, person.cases_judged, person.status].append(person.pk)
+    for (names, cases, status), pks in alike.items():
+        # Not for someone who has answered again, finished or withdrawn meanwhile.
+        unchanged = Participant.objects.filter(pk__in=pks, cases_judged=cases, status=status)
+        unchanged.update(flags=names, flags_cover=cases)
+
+
+def checks_of(
+    people: Sequence[Participant], instruments: Mapping[int, Instrument]
+) -> Iterator[list[Flag]]:
+    """For each, every check that their answers allow, whether or not it raises its flag."""
+    pks = [person.pk for person in people]
+    showings, compared, told = _showings(pks), comparisons_of(pks), defaultdict(list)
+    if any(isinstance(q, Grid) for one in instruments.values() for q in one.background_questions):
+        pages = PageAnswer.objects.filter(participant__in=pks).exclude(kind="practice")
+        for pk, answers in pages.values_list("participant_id", "answers"):
+            told[pk].append(answers)
+    for person in people:
+        instrument, judged = instruments[person.protocol_id], showings.get(person.pk, [])
+        answered = [*told[person.pk], *(shown.answers for shown in judged)]
+        grids = straight_grids(instrument.all_questions, answered)
+        yield [
+            *check_answers(judged, instrument.case_parts, compared[person.pk]),
+            *filter(None, [grids]),
+            *check_signals(person.signals, person.seconds),
+        ]
 
 
 def _showings(people: list[int]) -> dict[int, list[Showing]]:

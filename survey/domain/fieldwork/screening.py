@@ -7,7 +7,7 @@ from survey.domain.access import log_activity, require_role
 from survey.models import Override, Participant, Researcher, Role, Status, Study
 from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED, ParticipantQuerySet
 from survey.rules.refusal import Refusal
-from survey.rules.screening import Exclusion, ScreeningPolicy, broken_rules
+from survey.rules.screening import FLAGS, Exclusion, ScreeningPolicy, broken_rules
 
 UNFINISHED_BY_HAND = Q(status=Status.STARTED, included_by_hand__isnull=False)
 _DEEDS = {
@@ -31,7 +31,10 @@ def exclusions(participant: Participant, policy: ScreeningPolicy) -> list[Exclus
     if participant.status != Status.FINISHED:
         return [Exclusion("unfinished", "did not finish")]
     return broken_rules(
-        policy, checks_failed=participant.checks_failed, seconds=participant.seconds
+        policy,
+        checks_failed=participant.checks_failed,
+        seconds=participant.seconds,
+        flags=participant.flags,
     )
 
 
@@ -42,6 +45,8 @@ def included(policy: ScreeningPolicy) -> Q:
         passes &= Q(checks_failed__lte=policy.max_failed_checks)
     if policy.min_minutes is not None:
         passes &= Q(seconds=None) | Q(seconds__lt=0) | Q(seconds__gte=policy.min_minutes * 60)
+    for key in policy.exclude_flags:
+        passes &= ~Q(flags__contains=FLAGS[key])
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
     return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW & ~IS_REVOKED

@@ -6,12 +6,14 @@ from django.db import transaction
 from django.db.models import Count, Q
 
 from survey.domain.access import log_activity, require_role
+from survey.domain.fieldwork.flagging import flag_for_screening
 from survey.domain.fieldwork.progress import median_pace
 from survey.domain.fieldwork.screening import included
 from survey.models import Researcher, Role, Status, Study
-from survey.rules.screening import ScreeningPolicy
+from survey.rules.prose import listed
+from survey.rules.screening import FLAGS, ScreeningPolicy
 
-NO_RULES = ScreeningPolicy(max_failed_checks=None, min_minutes=None)
+NO_RULES = ScreeningPolicy(max_failed_checks=None, min_minutes=None, exclude_flags=())
 MOST_CHECKS_OFFERED = 5
 SHARES_OF_MEDIAN = (0.25, 0.33, 0.5, 0.67, 0.75)
 
@@ -24,6 +26,7 @@ class PolicyEffect:
     by_hand: int
     failed_checks: int
     too_fast: int
+    flagged: int
     included: int
     newly_excluded: int
     newly_included: int
@@ -37,6 +40,7 @@ def try_policy(study: Study, policy: ScreeningPolicy) -> PolicyEffect:
         Q(included_by_hand__isnull=False),
         _dropped_by(max_failed_checks=policy.max_failed_checks),
         _dropped_by(min_minutes=policy.min_minutes),
+        _dropped_by(exclude_flags=policy.exclude_flags),
         after,
         before & ~after,
         after & ~before,
@@ -64,25 +68,34 @@ def threshold_ladders(study: Study, policy: ScreeningPolicy) -> dict[str, list[t
     return ladders
 
 
-@transaction.atomic
+def flag_counts(study: Study) -> dict[str, int]:
+    """By each flag's key, how many finishers it would drop on its own."""
+    counts = _count_each(study, *(_dropped_by(exclude_flags=(key,)) for key in FLAGS))
+    return dict(zip(FLAGS, counts, strict=True))
+
+
 def apply_policy(*, study: Study, policy: ScreeningPolicy, user: Researcher) -> None:
     """Later analyses use the new thresholds. Earlier results keep the people they had."""
     require_role(study=study, user=user, role=Role.OWNER)
-    before = study.policy
-    study.screening = policy.plain()
-    study.save(update_fields=["screening"])
-    text = f"Changed screening from {describe_policy(before)} to {describe_policy(policy)}."
-    log_activity(study=study, actor=user, text=text)
+    flag_for_screening(study, policy)
+    text = f"Changed screening from {describe_policy(study.policy)} to {describe_policy(policy)}."
+    with transaction.atomic():
+        study.screening = policy.plain()
+        study.save(update_fields=["screening"])
+        log_activity(study=study, actor=user, text=text)
 
 
 def describe_policy(policy: ScreeningPolicy) -> str:
     allowed, least = policy.max_failed_checks, policy.min_minutes
     checks = "any number of" if allowed is None else f"at most {allowed}" if allowed else "no"
     time = "no least time" if least is None else f"at least {least:g} minutes"
-    return f"{checks} failed attention {'check' if allowed == 1 else 'checks'} and {time}"
+    rules = [f"{checks} failed attention {'check' if allowed == 1 else 'checks'}", time]
+    if names := [FLAGS[key].lower() for key in policy.exclude_flags]:
+        rules.append(f"no flag for {' or '.join(f'“{name}”' for name in names)}")
+    return listed(rules)
 
 
-def _dropped_by(**threshold: float | None) -> Q:
+def _dropped_by(**threshold: object) -> Q:
     return included(NO_RULES) & ~included(NO_RULES.model_copy(update=threshold))
 
 

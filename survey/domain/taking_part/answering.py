@@ -4,6 +4,8 @@ A request works with two values: the `Enrolment`, which a process reads once, an
 which is read every time.
 """
 
+import json
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,11 +15,13 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 
+from survey.domain.fieldwork.flagging import store_flags
 from survey.domain.pay.earning import credit, earnings, screen_out_earnings
 from survey.domain.taking_part.enrolment import has_returned
 from survey.domain.taking_part.order import Order
 from survey.domain.taking_part.page import Page
 from survey.domain.taking_part.queries import read_progress
+from survey.domain.taking_part.reading import words_to_read
 from survey.domain.taking_part.storing import MODELS, Turn, store_answers
 from survey.models import (
     LedgerEntry,
@@ -29,6 +33,7 @@ from survey.models import (
 )
 from survey.rules.case_answers import AdvisedAnswers
 from survey.rules.questions import Question
+from survey.rules.signals import WORDS, signals_in
 from survey.rules.slots import Slot
 
 
@@ -73,12 +78,16 @@ def record_page(
     if is_given_up(enrolment, progress):
         return False
     page, now = enrolment.page_after(progress), timezone.now()
-    answers = _read_answers(page, answers)
+    signals, answers = signals_in(answers), _read_answers(page, answers)
     seconds = _seconds(progress.last_seen_at, now)
     stamp: dict[str, Any] = {"position": position, "seconds": seconds, "submitted_at": now}
     records = [record._replace(**stamp) for record in page.records(answers)]
     seen = progress._replace(last_seen_at=now, is_timed=progress.is_timed and seconds is not None)
     after = enrolment.turn(page, answers, seen, records)
+    if after.status == Status.STARTED and not enrolment.has_more(after):
+        signals[WORDS] = words_to_read(enrolment)
+    if signals:
+        after = after._replace(signals=json.dumps(signals + Counter(json.loads(after.signals))))
     store = partial(
         store_answers,
         case_set=enrolment.protocol.case_set,
@@ -163,6 +172,7 @@ def _finish(person: Participant, protocol: Protocol, now: datetime) -> list[Ledg
     if person.is_timed and person.started_at:
         person.seconds = _seconds(person.started_at, now)
     person.save(update_fields=["status", "finished_at", "seconds"])
+    store_flags([person], {protocol.pk: protocol.instrument})
     outcome = protocol.case_set.outcome
     firsts = person.judgments.filter(showing=1).values_list("answers", "case__values")
     judged = ((answers, values[outcome.name] if outcome else None) for answers, values in firsts)

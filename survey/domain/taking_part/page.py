@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
+from django.utils.html import strip_tags
+
 from survey.models import PageAnswer, Progress, Protocol
 from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.instrument import Instrument
@@ -64,6 +66,18 @@ class Page:
     def worded(self, question: Question) -> Question:
         """As this participant reads it."""
         return question.arranged(self.seed)
+
+    def shown_html(self) -> str:
+        """What there is to read above the questions."""
+        return ""
+
+    def words(self) -> list[str]:
+        """Those that everyone who gets this page is shown."""
+        texts = [strip_tags(self.shown_html().replace("</", " </"))]
+        for question in map(self.worded, self.questions):
+            if not question.show_if:
+                texts += question.texts()
+        return " ".join(texts).split()
 
     def triggers(self, question: Question) -> Triggers:
         return self.instrument.triggers(question)

@@ -6,6 +6,7 @@ from datetime import datetime
 
 from django.db import transaction
 
+from survey.domain.fieldwork.flagging import flag_for_screening
 from survey.domain.taking_part.storing import BATCH_SIZE, store_answers
 from survey.models import Origin, PageOrder, Participant, Status, Study
 from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
@@ -55,3 +56,4 @@ def add_answers(*, study: Study, answered: Sequence[tuple[Participant, Sequence[
         study.has_tasks = True
         study.save(update_fields=["has_tasks"])
     store_answers(case_set=study.case_set, answered=[(who.pk, own) for who, own in answered])
+    flag_for_screening(study, study.policy, [who for who, _ in answered])

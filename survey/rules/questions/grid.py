@@ -124,6 +124,9 @@ class Grid(Points):
     def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         return wording.answer_each_row
 
+    def texts(self) -> list[str]:
+        return [*super().texts(), *(row.text for row in self.rows)]
+
     def phrases(self) -> Iterator[str]:
         yield from super().phrases()
         yield "answer_each_row"

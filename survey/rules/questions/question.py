@@ -139,6 +139,10 @@ class Question(Schema):
         """For its template, which has `question`, `typed`, `parts`, `error` and `has_focus` too."""
         return {}
 
+    def texts(self) -> list[str]:
+        """All of the researcher's words that participants read in it."""
+        return [self.text, *(option.label for option in self.options)]
+
     def phrases(self) -> Iterator[str]:
         """The names of any phrases of `Wording` that only such a question shows."""
         yield from ()

@@ -49,5 +49,8 @@ class Note(Question):
     def parts(self) -> tuple[Question, ...]:
         return ()
 
+    def texts(self) -> list[str]:
+        return [self.text, self.body]
+
     def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
         return {"body": render(self.body, {})}

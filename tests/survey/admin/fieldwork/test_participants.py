@@ -25,7 +25,7 @@ def test_the_list_gives_status_reasons_and_pay(study, owner_client):
 
     page = words(owner_client.get(address("participants", study)))
 
-    assert f"{ann.key} Finished Included Rushed pages 6 60.0 0 £9.10" in page
+    assert f"{ann.key} Finished Included Rushed pages; Faster than reading 6 60.0 0 £9.10" in page
     reasons = "failed 1 attention check (0 allowed); finished in 30.0 minutes (under 45)"
     assert f"{bob.key} Finished Excluded {reasons} Rushed pages 6 30.0 1 £9.10" in page
     assert "sim-001 Simulated" in page
@@ -123,7 +123,7 @@ def test_thresholds_show_their_effect_before_they_are_applied(study, owner_clien
     tried = {"max_failed_checks": "", "min_minutes": "55.5"}
 
     page = words(owner_client.get(address("screening", study), tried))
-    assert "Failed checks 0 dropped Too fast 2 dropped Included 1" in page
+    assert "Failed checks 0 dropped Too fast 2 dropped Flagged 0 dropped Included 1" in page
     assert "drop 2 more, and bring back 1" in page
     assert Study.objects.get().policy == study.policy
 
