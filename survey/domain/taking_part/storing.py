@@ -82,11 +82,10 @@ def _store_in_one_statement(
 ) -> bool:
     """One round trip, where a transaction takes four."""
     update, moving = move
-    inserts = "".join(
-        f", row{number} AS ({_insert(record_type, 'postgresql', 'FROM moved')})"
-        for number, (record_type, _) in enumerate(rows)
-    )
-    whole = f"WITH moved AS ({update} RETURNING id){inserts} SELECT id FROM moved"
+    # Each part reads the one before it, or PostgreSQL would insert the rows in any order.
+    inserts = (_insert(kind, "postgresql", f"FROM part{n}") for n, (kind, _) in enumerate(rows))
+    parts = (f"part{n} AS ({sql} RETURNING id)" for n, sql in enumerate([update, *inserts]))
+    whole = f"WITH {', '.join(parts)} SELECT id FROM part0"
     cursor.execute(whole, [*moving, *chain.from_iterable(row for _, row in rows)])
     return bool(cursor.rowcount == 1)
 
