@@ -52,11 +52,11 @@ def test_holds_valid_data_and_results_and_no_secrets(mixed, owner_client, run_jo
     }
     rules = pd.read_csv(io.BytesIO(files["data/exclusions.csv"]))["rule"]
     assert list(rules) == [
+        "not_in_snapshot",
         "failed_checks",
         "too_fast",
-        "withdrawn",
         "unfinished",
-        "not_in_snapshot",
+        "withdrawn",
     ]
     assert read_definition(files["protocol.yaml"].decode()).screening == mixed.policy
     readme = files["README.md"].decode()

@@ -306,7 +306,6 @@ def test_a_package_holds_them_whole(case_set, tmp_path, run_job, text, options):
 
 
 @pytest.mark.slow
-@pytest.mark.postgresql_too
 def test_the_immigration_conjoint_gives_its_published_effects(owner, public_data, run_job):
     file = public_data / "immigration" / "profiles.csv"
     attributes = ",".join(pd.read_csv(file, nrows=0).columns[4:])
