@@ -90,8 +90,9 @@ class ComparisonEvidence:
             is_counted[:] = True
         together = _p_of_set(X[:, ~is_curve], [], answers)
         least = np.nanmin([*p, together * FALSE_ALARMS / RARE_ALARMS, 1])
-        chosen = (list(compress(columns, mask)) for mask in (is_clear, is_counted, is_curved))
-        return cls(*chosen, p=float(least))
+        masks = is_clear, is_counted, is_curved
+        clear, counted, curved = (list(compress(columns, mask)) for mask in masks)
+        return cls(clear, counted, curved, float(least))
 
 
 class _Rows(NamedTuple):
