@@ -82,13 +82,19 @@ def cpu_seconds(source: Path, home: Path, job: str) -> float:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
+def unpack_release(folder: Path) -> Path:
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(folder / "released", filter="data")
+    return folder / "released"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser()
     parser.add_argument("jobs", nargs="*", help=", ".join(JOBS))
     jobs = parser.parse_args().jobs or JOBS
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(released := Path(folder, "released"), filter="data")
+    with tempfile.TemporaryDirectory() as folder:
+        released = unpack_release(Path(folder))
         for job in jobs:
             then, now = (
                 cpu_seconds(source, Path(folder, f"{job}-{source.name}"), job)

@@ -46,7 +46,7 @@ def participant_pages(get_response: Handler) -> Handler:
         if not match or _size(request) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
             return get_response(request)
         request.resolver_match = match
-        response = serve(request)
+        response: Any = serve(request)
         for name, value in {**headers, "Content-Length": len(response.content)}.items():
             response[name] = value
         return response

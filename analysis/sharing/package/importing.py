@@ -206,11 +206,10 @@ def _lost(lost: layout.FrozenLost, origin: Origin) -> Iterator[_Person]:
 def _add_people(record: Import, people: Sequence[_Person], user: Researcher) -> None:
     study, respondents = record.study, [person.respondent for person in people]
     asked = {part.key for part in study.protocol.instrument.background_parts}
-    for person in people:
-        known = person.background.items()
-        person.respondent.demographics = {key: one for key, one in known if key not in asked}
-        if told := {key: one for key, one in known if key in asked}:
-            person.respondent.records.append(PageAnswers("after", told))
+    for respondent, _, background, *_ in people:
+        respondent.demographics = {key: one for key, one in background.items() if key not in asked}
+        if told := {key: one for key, one in background.items() if key in asked}:
+            respondent.records.append(PageAnswers("after", told))
     # Stored as imported, so that nobody is owed pay here, and only then given their origins.
     stored = add_respondents(study=study, respondents=respondents, origin=Origin.IMPORTED)
     changes = (ImportChange(made_by=record, participant=one, is_new=True) for one in stored)

@@ -71,7 +71,9 @@ class Allocation:
 
     def toggle(self, people: QuerySet[Participant]) -> None:
         """Count those who are not in the tallies, and take out those who are."""
-        rows = people.values_list("pk", "is_tallied", "condition", "order__slots")
+        # A long order of comparisons is slow to read, and has no case to count.
+        orders = "order__slots" if self.protocol.cases_each else Value("")
+        rows = people.values_list("pk", "is_tallied", "condition", orders)
         toggled = []
         for pk, is_tallied, condition, slots in rows:
             self._count(condition, slots, -1 if is_tallied else +1)

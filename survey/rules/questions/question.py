@@ -1,5 +1,6 @@
 """What every type of question has, and must be able to do."""
 
+import builtins
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
@@ -130,7 +131,7 @@ class Question(Schema):
     def has_slider(self) -> bool:
         return False
 
-    def part(self, part_type: type[SomePart], key: str, text: str, **own: Any) -> SomePart:
+    def part(self, part_type: builtins.type[SomePart], key: str, text: str, **own: Any) -> SomePart:
         """For `parts`. It may be left empty, unless `own` says otherwise."""
         own = {"required": False, "after_advice": self.after_advice, **own}
         return part_type.model_construct(key=key, text=text, type=part_type.type_name, **own)
