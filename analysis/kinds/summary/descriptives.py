@@ -12,8 +12,9 @@ from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.agreement import interval_alpha, krippendorff_alpha
 from analysis.statistics.intervals import UNKNOWN
 from analysis.statistics.two_way import Mean
+from survey.rules.choice import asked_once
 from survey.rules.columns import Column, as_text
-from survey.rules.questions import Question
+from survey.rules.questions import Question, parts_of
 
 TIMING_BINS = 10
 BANDS = 5
@@ -44,8 +45,7 @@ def agreement(answers: Answers, seen: np.ndarray) -> list[Row]:
 
 def questions(answers: Answers) -> Iterator[Row]:
     """How often each question was answered and, for a quantity, how highly."""
-    judgments = answers.judgments
-    for question in answers.instrument.case_parts:
+    for question, judgments in _answered(answers):
         if count := judgments[question.key].count():
             row = {"question": question.key, "text": question.text, "type": question.type}
             values, mean = pd.Series([np.nan]), UNKNOWN
@@ -58,12 +58,26 @@ def questions(answers: Answers) -> Iterator[Row]:
 
 def distribution(answers: Answers) -> Iterator[Row]:
     """The share of answers at each option, or in each band of a number."""
-    for question in answers.instrument.case_parts:
-        if not question.is_free_text and answers.judgments[question.key].count():
-            counts = banded(answers.judgments, question).value_counts(sort=False)
+    for question, judgments in _answered(answers):
+        if not question.is_free_text and judgments[question.key].count():
+            counts = banded(judgments, question).value_counts(sort=False)
             for label, count in counts.items():
                 share = count / counts.sum()
                 yield {"question": question.key, "answer": label, "count": count, "share": share}
+
+
+def _answered(answers: Answers) -> Iterator[tuple[Question, pd.DataFrame]]:
+    """An answer about a whole page of several cases is stored with each, and counts once."""
+    instrument, judgments = answers.instrument, answers.judgments
+    once = set[str]()
+    if instrument.has_tasks:
+        keys = asked_once(instrument.questions)
+        asked = (one for one in instrument.questions if one.key in keys and one.role != "decision")
+        once = {part.key for part in (*parts_of(asked), *filter(None, [instrument.neither]))}
+    pages = judgments[["participant"]].assign(task=answers.tasks)
+    is_first = pages["task"].isna() | ~pages.duplicated()
+    for part in instrument.case_parts:
+        yield part, judgments[is_first] if part.key in once else judgments
 
 
 def banded(judgments: pd.DataFrame, question: Question) -> pd.Series:

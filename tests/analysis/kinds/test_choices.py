@@ -55,6 +55,8 @@ def test_the_summary_counts_neither_and_scores_no_choice(women_first, run_job, o
     neither = shares["chosen_neither", "Yes"]["share"]
     assert neither == pytest.approx((1 - women) ** 3, abs=0.1)
     assert shares["chosen", "Chosen"]["share"] == pytest.approx((1 - neither) / 3)
+    given = {row["question"]: row["answers"] for row in result.tables["questions"]}
+    assert given["chosen"] == 3 * given["chosen_neither"]
     assert result.tables["judges"] == result.tables["agreement"] == []
     open_dashboard(owner_client, job)
 
