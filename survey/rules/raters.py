@@ -39,6 +39,11 @@ class Consensus:
         real = (c for c in columns if c.name not in self.worths)
         used = [c.name for c in real if c.role == "feature" and c.type != "text"]
         features = pd.get_dummies(cases[used], dtype=float) if used else cases[[]]
+        # Cases that are only texts each get a tone, so that raters have something to agree on.
+        self.only_texts = not (used or self.worths)
+        if self.only_texts:
+            tones = np.random.default_rng(seed).normal(size=len(cases))
+            features = pd.DataFrame({"tone": tones}, cases.index)
         self.features = ((features - features.mean()) / features.std()).fillna(0).clip(-3, 3).copy()
         self.weights = np.random.default_rng(seed).normal(size=self.features.shape[1])
         # The outcome that a high impression points to.
@@ -64,7 +69,7 @@ class Rater:
         (apart,) = random.spawn(1)  # so that a seed gives the same answers in a study without these
         self.trust = apart.beta(10 * MEAN_WEIGHT_ON_ADVICE, 10 * (1 - MEAN_WEIGHT_ON_ADVICE))
         self.tastes = {name: apart.normal(1, 0.3) for name in consensus.worths}
-        self.worths, self.felt = consensus.worths, 0.0
+        self.worths, self.only_texts, self.felt = consensus.worths, consensus.only_texts, 0.0
 
     def look_at(self, case: str | None, levels: Levels) -> float:
         """Form the impression that `judge` will use: of a real case, of drawn levels, or both."""
@@ -136,6 +141,9 @@ class Rater:
         if question.role == "decision":
             low, high = sorted(question.options, key=lambda one: self._is_high(question, one))
             return (high if felt + self.random.normal(0, 0.3) > self.threshold else low).key
+        if self.only_texts and question.is_choice and not question.is_quantity:
+            count = len(question.options)
+            return question.options[int(np.clip(count * (felt + 2) / 4, 0, count - 1))].key
         if not question.is_quantity:
             return question.guess(self.random)
         if question.role == "confidence":

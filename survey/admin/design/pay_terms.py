@@ -45,7 +45,7 @@ class PayForm(Editor):
         required=False,
         min_value=1,
         max_value=1_000_000,
-        help_text="How many may finish.",
+        help_text="How many may finish. The checklist says how many raters that gives each case.",
     )
     expected_minutes = forms.IntegerField(
         required=False,

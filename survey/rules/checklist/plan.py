@@ -7,7 +7,10 @@ from survey.rules.checklist.item import Design, Item, braced
 from survey.rules.choice import asked_once
 from survey.rules.features import MAX_FEATURES, feature_count
 from survey.rules.instrument import MAX_CASES_EACH
+from survey.rules.prose import counted
 from survey.rules.vignette import placeholders
+
+USUAL_RATERS = 5
 
 
 def check_questions(design: Design) -> Iterator[Item]:
@@ -30,19 +33,19 @@ def check_case_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if instrument.comparisons:
         return
+    has_features = any(not one.is_hidden and one.type != "text" for one in design.columns)
     if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
     elif instrument.has_tasks and not instrument.with_role("decision"):
         text = "Nobody is asked to choose among the cases. The choice is a yes-or-no decision."
         yield Item("warning", "questions", text)
-    elif not (instrument.with_role("rating") or instrument.has_tasks):
+    elif has_features and not (instrument.with_role("rating") or instrument.has_tasks):
         text = "No question is marked as the rating, from which a metric is best learned."
         yield Item("warning", "questions", text)
 
 
 def check_sample(design: Design) -> Iterator[Item]:
     sample, size, each = design.instrument.sample, len(design.cases), design.cases_each
-    quota = design.definition.quota
     if design.instrument.draws_profiles:
         return
     if each > MAX_CASES_EACH:
@@ -55,11 +58,35 @@ def check_sample(design: Design) -> Iterator[Item]:
     if sample.method == "random" and (sample.size or 0) > size:
         text = f"The sample asks for {sample.size:,} cases, but the case set has only {size:,}."
         yield Item("warning", "cases", text)
+    if each and (design.definition.quota or each < size):
+        yield _raters_for_each_case(design)
+
+
+def _raters_for_each_case(design: Design) -> Item:
+    """Newcomers get the cases judged least, so each condition spreads its judgments evenly."""
+    size, each, quota = len(design.cases), design.cases_each, design.definition.quota
     arms = len(design.instrument.conditions) or 1
-    if quota and each and quota // arms * each < size:
-        where = " in every condition" if arms > 1 else ""
-        text = f"A quota of {quota:,} is too small to have all {size:,} cases judged{where}."
-        yield Item("warning", "quota", text)
+    where = " in each condition" if arms > 1 else ""
+
+    def quota_for(raters: int) -> str:
+        return f"{arms * math.ceil(raters * size / each):,}"
+
+    if not quota:
+        needed = quota_for(USUAL_RATERS)
+        text = f"It takes {needed} participants to give every case {USUAL_RATERS} raters{where}."
+        return Item("passed", "quota", text)
+    fewest, most = quota // arms * each // size, math.ceil(math.ceil(quota / arms) * each / size)
+    if not fewest:
+        text = (
+            f"A quota of {quota:,} is too small to have all {size:,} cases judged{where}. That "
+            f"takes {quota_for(1)}, and {USUAL_RATERS} raters for every case take "
+            f"{quota_for(USUAL_RATERS)}."
+        )
+        return Item("warning", "quota", text)
+    text = f"With a quota of {quota:,}, every case gets {counted(fewest, 'rater')}{where}"
+    if most > fewest:
+        text += f", and some get {most:,}. A quota of {quota_for(most)} would give all {most:,}"
+    return Item("passed", "quota", f"{text}.")
 
 
 def check_choice(design: Design) -> Iterator[Item]:
