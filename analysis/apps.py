@@ -7,6 +7,7 @@ ANALYSES = {
     "outcomes": "analysis.kinds.outcomes.kind.OUTCOMES",
     "effects": "analysis.kinds.effects.kind.EFFECTS",
     "advice": "analysis.kinds.advice.kind.ADVICE_TAKING",
+    "consensus": "analysis.kinds.consensus.kind.CONSENSUS",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "comparisons": "analysis.kinds.comparisons.kind.COMPARISONS",
     "audit": "analysis.kinds.audit.kind.AUDIT",

@@ -84,7 +84,7 @@ OTHER_DESIGNS = {
     "comparisons": Rehearsal("simulated-triplets", "triplets", "Simulated study of triplets", 12),
 }
 # Those for the bail judgments. With the three parts of the story, that is every analysis.
-ON_BAIL = ("summary", "effects", "sensitivity", "moew", "planning", "story")
+ON_BAIL = ("summary", "effects", "consensus", "sensitivity", "moew", "planning", "story")
 # With race, which the simulated defendants have only as a detail: weights by group act through it.
 FEATURES = [column.name for column in COMPAS_COLUMNS if column.role == "feature"]
 # Less than the defaults, so that all are soon done on two cores.
