@@ -67,8 +67,8 @@ def doubtful(result: Result, figure: Figure) -> None:
     chances = {key: [100 * row[f"probability_{key}"] for row in rows] for key in options}
     likeliest = sorted(options, key=lambda key: -max(chances[key]))[: len(palette.COLOURS)]
     for index, key in enumerate(key for key in options if key in likeliest):
-        style = series_style(index) | {"linestyle": "none", "alpha": 0.8}
-        axes.plot(chances[key], range(len(rows)), label=shortened(options[key]), **style)
+        name = shortened(options[key])
+        axes.plot(chances[key], range(len(rows)), ls="none", label=name, **series_style(index))
     _name_cases(axes, rows)
     axes.set(xlabel="Probability of each label (%)", xlim=(-4, 104))
     figure.legend(loc="outside upper right", ncols=3)

@@ -121,7 +121,7 @@ class _Contrasts:
         own = np.array([self.summing @ (groups == group).astype(float) for group in range(count)])
         own = own.reshape(count, -1, self.n_cases).swapaxes(0, 1)
         sides = np.array([own, self.totals - own])
-        sizes, is_tested = sides[:, :1], (sides[:, 0] >= FEWEST_A_SIDE).all(axis=0)
+        sizes, is_tested = sides[:, :1], sides[:, 0].min(axis=0) >= FEWEST_A_SIDE
         sums, squares = np.split(sides[:, 1:], 2, axis=1)
         divisors, freedom = sizes.clip(min=1), (sizes - 1).clip(min=0)
         means = sums / divisors
