@@ -26,7 +26,7 @@ from random import Random
 from django.utils import timezone
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.management.base import admin_user
 from tests.support import made_up
 

@@ -30,9 +30,9 @@ from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet, Researcher, Study
 from survey.models.case import SIMULATED_CASES
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.definition import StudyDefinition
 from survey.rules.questions.choices import USUAL_SCALES
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 
 Say = Callable[[str], object]

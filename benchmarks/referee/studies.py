@@ -19,11 +19,11 @@ from survey.domain.design.profiles import profile_set_for, store_profiles
 from survey.domain.design.studies import create_study
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Researcher, Status, Study
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import Column, as_text
 from survey.rules.definition import StudyDefinition
 from survey.rules.factorial import profile_key
 from survey.rules.instrument import Instrument
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from survey.rules.shown import level_name
 

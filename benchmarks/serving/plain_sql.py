@@ -14,7 +14,7 @@ from django.db import transaction
 from survey.domain.taking_part import queries, storing
 from survey.management.base import find_study
 from survey.models import PageAnswer, Participant, Progress
-from survey.rules.case_answers import PageAnswers
+from survey.rules.records import PageAnswers
 from tests.support.participants import take_part
 
 def read_progress(token):

@@ -12,12 +12,12 @@ from survey.domain.taking_part.queries import stored_case, take_triplet
 from survey.exports.catalogue import Export
 from survey.exports.comparisons import comparisons_table
 from survey.models import Case, Progress
-from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.checklist.item import Design, Item
 from survey.rules.comparisons import ALIKE, CHOSEN, SIDES, Compared, Comparisons
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions import Option, Question, Scale, YesNo
+from survey.rules.records import PageAnswers, Record
 from survey.rules.refusal import Refusal
 from survey.rules.shown import CHOICE_VERSION
 from survey.rules.slots import Slot, comparison_slot, comparison_slots

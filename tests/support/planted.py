@@ -5,9 +5,9 @@ from random import Random
 from survey.domain.design.profiles import profile_set_for, store_profiles
 from survey.domain.design.studies import create_study, template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import as_text
 from survey.rules.factorial import profile_key
+from survey.rules.records import CaseAnswers
 from survey.rules.shown import ADVICE, level_name
 
 

@@ -4,7 +4,7 @@ from random import Random
 
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 
 
 def by_priors_and_age(case):

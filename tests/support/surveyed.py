@@ -4,7 +4,7 @@ import numpy as np
 
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin
-from survey.rules.case_answers import PageAnswers
+from survey.rules.records import PageAnswers
 from tests.support.questionnaire import ALMOST_DONE, INCOME, JOB, ORDER, TRUST, USED, WHY
 
 ARMS = [{"key": key, "label": key.capitalize()} for key in ("plain", "warned", "explained")]

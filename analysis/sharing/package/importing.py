@@ -30,8 +30,8 @@ from survey.models import (
     Study,
 )
 from survey.models.public_id import new_public_id
-from survey.rules.case_answers import CaseAnswers, PageAnswers
 from survey.rules.definition import read_definition
+from survey.rules.records import CaseAnswers, PageAnswers
 from survey.rules.refusal import Refusal
 
 REBUILT = "Rebuilt from a replication package, which holds only the participants it analysed."

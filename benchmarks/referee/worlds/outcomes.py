@@ -18,8 +18,8 @@ from benchmarks.referee.scoring import Verdict, World, covers
 from benchmarks.referee.studies import DECISION, RATING, Analysed, analyse, store_study
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Status
-from survey.rules.case_answers import PageAnswers
 from survey.rules.columns import Column, as_text
+from survey.rules.records import PageAnswers
 
 POPULATION = 400_000
 ROWS = ["first", "second", "third", "negative"]

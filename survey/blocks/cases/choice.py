@@ -8,13 +8,13 @@ from survey.blocks.cases.pages import ShowsCases
 from survey.domain.taking_part.page import History
 from survey.domain.taking_part.queries import stored_case
 from survey.models import Progress
-from survey.rules.case_answers import CaseAnswers, PageAnswers, Record
 from survey.rules.choice import asked_once
 from survey.rules.columns import CaseValues
 from survey.rules.display import choice_html
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
 from survey.rules.questions.choices import TICKED, UNTICKED
+from survey.rules.records import CaseAnswers, PageAnswers, Record
 from survey.rules.showing import Triggers, triggers_of
 from survey.rules.slots import PREFIXES
 

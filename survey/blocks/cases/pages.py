@@ -9,11 +9,11 @@ from survey.domain.taking_part.queries import read_answers, stored_case
 from survey.models import Case, PageAnswer, Progress
 from survey.rules import shown
 from survey.rules.advice import Advice
-from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.columns import CaseValues, Value
 from survey.rules.display import cases_html, columns_of, visible
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
+from survey.rules.records import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.slots import Slot
 from survey.rules.stages import ANSWER, remark_html
 from survey.rules.vignette import fill

@@ -22,7 +22,7 @@ from survey.models import (
     Study,
 )
 from survey.models.answer import Comparison
-from survey.rules.case_answers import CaseAnswers, PageAnswers, Record
+from survey.rules.records import CaseAnswers, PageAnswers, Record
 
 FILES_WORD = "As the imported file says."
 # Among an `ImportChange`'s fields: the participant's comparisons after this one are the import's.

@@ -14,8 +14,8 @@ from survey.importers.judgments.cells import MAX_RECRUITER_ID_LENGTH
 from survey.importers.judgments.people import Person
 from survey.importers.reader import plain, quoted
 from survey.models import Origin, PageAnswer, Participant, Status, Study, Trace
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.instrument import Instrument
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 
 _ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+")

@@ -10,8 +10,8 @@ from survey.domain.imports.imported_people import FILES_WORD, LAST_COMPARISON, r
 from survey.domain.imports.unfinished import STORING, TAKING_BACK
 from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.progress import OnProgress, ignore_progress
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from work import errands
 from work.models import Errand

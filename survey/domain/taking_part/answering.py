@@ -31,8 +31,8 @@ from survey.models import (
     Protocol,
     Status,
 )
-from survey.rules.case_answers import AdvisedAnswers
 from survey.rules.questions import Question
+from survey.rules.records import AdvisedAnswers
 from survey.rules.signals import WORDS, signals_in
 from survey.rules.slots import Slot
 

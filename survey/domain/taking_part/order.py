@@ -8,7 +8,7 @@ from functools import cached_property
 from survey.domain.taking_part.blocks import PAGES
 from survey.domain.taking_part.page import History, Page
 from survey.models import Origin, Progress, Protocol, Status
-from survey.rules.case_answers import Record
+from survey.rules.records import Record
 from survey.rules.slots import Slot
 
 

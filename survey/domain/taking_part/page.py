@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, ClassVar
 from django.utils.html import strip_tags
 
 from survey.models import PageAnswer, Progress, Protocol
-from survey.rules.case_answers import PageAnswers, Record
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question, parts_of
+from survey.rules.records import PageAnswers, Record
 from survey.rules.showing import Triggers, is_met
 from survey.rules.slots import Slot
 

@@ -9,7 +9,7 @@ from django.db import transaction
 from survey.domain.fieldwork.flagging import flag_for_screening
 from survey.domain.taking_part.storing import BATCH_SIZE, store_answers
 from survey.models import Origin, PageOrder, Participant, Status, Study
-from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
+from survey.rules.records import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.slots import Slot
 
 

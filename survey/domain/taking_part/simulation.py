@@ -16,9 +16,9 @@ from survey.domain.taking_part.order import Order
 from survey.domain.taking_part.page import Page
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Origin, Participant, Progress, Researcher, Status, Study
-from survey.rules.case_answers import Record
 from survey.rules.prose import counted
 from survey.rules.raters import Consensus, Rater
+from survey.rules.records import Record
 from survey.rules.refusal import Refusal
 
 MAX_JUDGMENTS = 1_000_000

@@ -15,8 +15,8 @@ from django.db import transaction
 
 from survey.domain.taking_part.queries import stored_case
 from survey.models import Answer, CaseSet, Comparison, Judgment, PageAnswer, Progress
-from survey.rules.case_answers import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 from survey.rules.comparisons import Compared
+from survey.rules.records import AdvisedAnswers, CaseAnswers, PageAnswers, Record
 
 BATCH_SIZE = 2_000
 FEW_CASES = 5  # as on one page, which are looked up one by one and remembered

@@ -14,7 +14,7 @@ from survey.importers.judgments.second_answers import second_answer_doubt
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import quoted
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 
 Row = tuple[int, Person, CaseAnswers]  # with its place in the table
 _UNJUDGED = CaseAnswers("", {})

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 
 from survey.importers.judgments.people import Person
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD, PLACES, SIDES, Compared
 from survey.rules.prose import counted
 from survey.rules.questions import Question
+from survey.rules.records import CaseAnswers
 
 SHOWN_PEOPLE = 8
 SHOWN_CASES = 8

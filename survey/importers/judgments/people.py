@@ -10,8 +10,8 @@ from survey.importers.judgments.fields import PERSON_FIELDS, PROLIFIC_ID
 from survey.importers.judgments.sheet import Arrangement
 from survey.importers.judgments.tools.export import NOT_DATA
 from survey.importers.reader import quoted
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.comparisons import Compared
+from survey.rules.records import CaseAnswers
 
 Slot = tuple[str, int]  # a case, and which showing of it
 # Finds or starts a person, from the file's id for them and their recruiter's. Either may be "".

@@ -12,7 +12,7 @@ from analysis.jobs.results import Result
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models.case import SIMULATED_CASES, CaseSet
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from tests.support.api import csv_rows
 
 

@@ -7,7 +7,7 @@ import pytest
 from analysis.jobs.results import Result
 from analysis.kinds.effects.dashboard import dashboard
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from tests.support.dashboards import open_dashboard
 from tests.support.planted import holds, keyed, template_study
 from tests.support.templates import AMONG_THREE

@@ -10,8 +10,8 @@ from benchmarks.referee import studies
 from likewise.samples import make_samples
 from survey.domain.design.case_sets import store_case_set
 from survey.domain.taking_part.respondents import Respondent, add_respondents
-from survey.rules.case_answers import CaseAnswers
 from survey.rules.columns import Column
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard

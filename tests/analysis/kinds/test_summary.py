@@ -10,7 +10,7 @@ from survey.domain.pay.earning import notional_pay
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant, Status
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.dashboards import open_dashboard

@@ -25,7 +25,7 @@ from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.management.base import admin_user
 from survey.models import Origin, Participant, Study
 from survey.models.participant import Consent
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.analysis.sharing.test_package_importing import package_of
 from tests.support.api import csv_rows

@@ -20,7 +20,7 @@ from survey.domain.fieldwork.screening import included_participants, override_in
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Origin, Status, Study
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.participants import take_part
 from work.files import delete_on_commit

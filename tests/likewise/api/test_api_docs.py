@@ -12,7 +12,7 @@ import pytest
 from likewise.accounts.tokens import create_token
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from tests.support.api import csv_rows
 
 PAGE = (Path(__file__).parents[3] / "docs" / "api.md").read_text(encoding="utf-8")

@@ -14,7 +14,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.exports import exporting, workbook
 from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.api import csv_rows
 from tests.support.participants import take_part

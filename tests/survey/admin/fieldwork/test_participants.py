@@ -9,7 +9,7 @@ from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from tests.support.fieldwork import add_rows, address, finisher, words
 from tests.support.participants import take_part
 

@@ -11,7 +11,7 @@ from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Identity, PayoutBatch, Role
-from survey.rules.case_answers import CaseAnswers
+from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.support.fieldwork import at_once, finisher, rightly
 from tests.support.participants import carry_on, take_part
