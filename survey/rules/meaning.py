@@ -225,6 +225,10 @@ def _of_questions(before: Sequence[Question], after: Sequence[Question]) -> Iter
     by_key = {question.key: question for question in after}
     for old in before:
         new = by_key.get(old.key)
+        if not old.parts:  # it has no answers to misread
+            if new != old:
+                yield Change("alters", f"The words under “{old.text}” changed.")
+            continue
         if new is None:
             fault = f"must stay, with its key “{old.key}”"
         elif not (fault := _fault(old, new)):

@@ -200,6 +200,12 @@ def test_a_page_with_nothing_to_show_is_passed_over(client, asking):
     assert "You have finished" in post(client, other)
 
 
+def test_a_note_can_go_after_people_have_read_it(client, owner, asking):
+    study, person = asking(INCOME, ALMOST_DONE)
+    post(client, person, income=1)
+    assert revise(study, owner, questions_after=[INCOME]).protocol.version == 2
+
+
 def test_a_double_click_on_such_a_page_is_no_clash(client, asking):
     _, person = asking(INCOME, USED, ALMOST_DONE | {"new_page": True})
     sent = {"_page": 2, "income": "-", "used_age": 1}
