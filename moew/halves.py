@@ -64,11 +64,11 @@ def bias_and_error(scores: Array, halves: Array) -> tuple[float, float]:
     """Of the mean of (repeats,) scores, from their (repeats, cuts, 2) scores on halves.
 
     A gap near zero is biased by how near it truly is, which no sample can tell and no number of
-    repeats averages out. So the usual size of a cut's bias joins the standard error.
+    repeats averages out. So the root mean square of a cut's bias joins the standard error.
     """
     moves = np.nan_to_num(halves - scores[:, None, None])
     biases, chance = moves.mean(axis=2), (moves[..., 0] - moves[..., 1]).mean(axis=0) / 2
-    return float(biases.mean()), float(np.sqrt(np.mean(chance**2) + np.abs(biases).mean() ** 2))
+    return float(biases.mean()), float(np.sqrt(np.mean(chance**2) + np.mean(biases**2)))
 
 
 def ids_of_test_rows(splits: tuple[Split, Split, Split], rng: np.random.Generator) -> Array:
