@@ -66,6 +66,8 @@ def test_into_a_new_study_only_live_becomes_imported(answered, export):
     def rows(study, table):
         frame = pd.read_csv(export(study, table), dtype=str, keep_default_na=False)
         frame = frame.drop(columns="reason_by_hand", errors="ignore").replace("live", "imported")
+        # What an imported person had to read is not known.
+        frame = frame.replace("(; )?Faster than reading", "", regex=True)
         return list(frame), sorted(frame.to_numpy().tolist())
 
     for table in ("judgments", "participants"):

@@ -24,7 +24,7 @@ from work.errands import enqueue
 
 @pytest.fixture
 def ann(study, arrive):
-    study.screening = {}
+    study.screening = {"exclude_flags": []}
     study.save()
     arrive(), arrive(right=False)
     return arrive()

@@ -27,7 +27,10 @@ def test_the_list_gives_status_reasons_and_pay(study, owner_client):
 
     assert f"{ann.key} Finished Included Rushed pages; Faster than reading 6 60.0 0 £9.10" in page
     reasons = "failed 1 attention check (0 allowed); finished in 30.0 minutes (under 45)"
-    assert f"{bob.key} Finished Excluded {reasons} Rushed pages 6 30.0 1 £9.10" in page
+    assert (
+        f"{bob.key} Finished Excluded {reasons} Rushed pages; Faster than reading 6 30.0 1 £9.10"
+        in page
+    )
     assert "sim-001 Simulated" in page
     assert preview.key not in page
 

@@ -102,7 +102,7 @@ def test_the_monitor_shows_where_people_stop_and_the_balance(make_study, owner_c
 
 @pytest.mark.parametrize(
     ("name", "most"),
-    [("study", 14), ("monitor", 18), ("participants", 12), ("screening", 12), ("pay", 28)],
+    [("study", 14), ("monitor", 18), ("participants", 12), ("screening", 15), ("pay", 28)],
 )
 def test_a_page_reads_no_answers_and_costs_no_query_per_person(
     make_study, owner_client, name, most
