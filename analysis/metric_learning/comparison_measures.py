@@ -26,6 +26,7 @@ from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, proportio
 from analysis.statistics.rater_distances import HIGH, Distance, share_intervals
 
 FEWEST_UNITS = 5
+MIXED_DRAWS = 4_000
 # A stronger penalty would hand every column a share that resampling never shakes.
 WEAK_PENALTY = 0.3
 
@@ -179,10 +180,15 @@ class Refits:
             np.sqrt(list(column_shares(one, spreads).values()))
             for one in (self.centre, *self.draws)
         )
-        # Resampling a few units understates the doubt, by what Student's correction makes up.
-        count = self.n_units
-        widening = stdtrit(count - 1, HIGH) / ndtri(HIGH) * np.sqrt(count / (count - 1))
-        lengths = (centre + widening * (draws - np.mean(draws, axis=0))).clip(0)
+        # Resampling a few units understates the doubt, and so do a few refits. Student's
+        # correction makes up for both.
+        count, refits = self.n_units, len(draws)
+        freedom = 1 / (1 / (count - 1) + 1 / max(refits - 1, 1))
+        widening = stdtrit(freedom, HIGH) / ndtri(HIGH) * np.sqrt(count / (count - 1))
+        # The refits alone seldom reach the tails, so they are mixed into many, with their spread.
+        mixing = np.random.default_rng(0).normal(size=(MIXED_DRAWS, refits))
+        errors = mixing @ (draws - np.mean(draws, axis=0)) / np.sqrt(max(refits - 1, 1))
+        lengths = (centre + widening * errors).clip(0)
         parts = map(Distance, centre, lengths.T, (column in clear for column in spreads))
         found = zip(shares.items(), share_intervals(list(parts)), strict=True)
         return {
