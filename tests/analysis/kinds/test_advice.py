@@ -233,7 +233,9 @@ def test_the_templates_simulated_participants_are_recovered(owner, case_set, run
 
 
 @pytest.mark.slow
-def test_the_chance_of_the_other_outcome_gives_the_same_figures(analyse):
+def test_the_chance_of_the_other_outcome_gives_the_same_figures(analyse, monkeypatch):
+    # Folds follow an order that people's answers decide, so here each person is a fold.
+    monkeypatch.setattr("analysis.kinds.advice.others.FOLDS", 1_000)
     instrument = made_up.template_definition("advice").instrument
     usual = moving(lambda *_: 0.4)
 

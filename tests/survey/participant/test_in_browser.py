@@ -91,7 +91,8 @@ def test_every_page_is_accessible_and_fits(page, live_server, make_study, width)
 
 
 def chosen(page):
-    return page.evaluate("Object.fromEntries(new FormData(document.querySelector('form')))")
+    sent = page.evaluate("Object.fromEntries(new FormData(document.querySelector('form')))")
+    return {name: value for name, value in sent.items() if name not in ("_signals", "_comments")}
 
 
 def test_number_keys_never_change_an_answer(page, first_case):
