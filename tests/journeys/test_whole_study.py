@@ -58,6 +58,7 @@ def test_a_participant_a_researcher_and_the_api(public_data, page, tmp_path):
         assert "(under 45)" in page.inner_text("main")
         page.goto(f"{url}/admin/studies/bail/screening/")
         page.locator("[name=min_minutes]").first.fill("")
+        page.get_by_label("Faster than reading").uncheck()
         page.get_by_role("button", name="Show the effect").click()
         page.get_by_role("button", name="Apply").click()
         page.get_by_role("link", name="Analyses").click()
