@@ -145,6 +145,7 @@ def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, fault, request
         while "bail" not in visitor.first_options():
             visitor.submit()
         typed = {**visitor.first_options(), "likelihood": "4", "bail": "no", "confidence": "2"}
+        del typed["_comments"]  # the trap, which is neither a hidden field nor an option
 
         with fault(deployment, request):
             assert visitor.submit(typed) == 503
