@@ -8,7 +8,7 @@ from analysis.jobs.kinds import Correction, Kind
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.chances import ChanceForm
 from analysis.kinds.shared.groups import CONDITION, group_choices, trait_choices
-from analysis.kinds.shared.seen import columns_seen, drawn_names
+from analysis.kinds.shared.seen import columns_seen, drawn_names, worded_names
 from analysis.kinds.summary.dashboard import dashboard
 
 CASES_HELD_FIXED = Correction(
@@ -85,7 +85,9 @@ class SummaryForm(ChanceForm):
         if not (chances or instrument.with_role("decision")):  # nothing is judged by the outcome
             self.ask_about(self.study.case_set, None)
         columns = columns_seen(self.study.case_set.columns, instrument)
-        groups = group_choices(columns.values(), first=drawn_names(instrument))
+        # Only `effects` can tell a level from the sample of wordings that stood for it.
+        plain = (one for name, one in columns.items() if name not in worded_names(instrument))
+        groups = group_choices(plain, first=drawn_names(instrument))
         self.offer("group", groups, groups[0][0])
         if not (instrument.with_role("decision") and self.study.case_set.outcome):
             self.fields["group"].widget = forms.HiddenInput()

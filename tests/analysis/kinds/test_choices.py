@@ -7,10 +7,11 @@ import pytest
 from analysis.jobs.results import Result
 from analysis.kinds.effects.dashboard import dashboard
 from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.domain.taking_part.simulation import simulate
 from survey.rules.records import CaseAnswers
 from tests.support.dashboards import open_dashboard
 from tests.support.planted import holds, keyed, template_study
-from tests.support.templates import AMONG_THREE
+from tests.support.templates import AMONG_THREE, audit
 
 
 @pytest.fixture
@@ -64,3 +65,9 @@ def test_the_summary_counts_neither_and_scores_no_choice(women_first, run_job, o
 def test_a_metric_learned_from_choices_finds_what_decided_them(women_first, run_job):
     job = run_job(women_first[0], "metrics", features="sex,age,priors_count", repeats=2)
     assert [row["column"] for row in Result(job).tables["importance"] if row["clear"]] == ["sex"]
+
+
+def test_the_summary_groups_cases_by_no_attribute_that_names_stood_for(make_study, run_job):
+    study = make_study(factorial=audit("attributes"), vignette="{name}, {age}")
+    simulate(study=study, count=3)
+    assert run_job(study, "summary").parameters["group"] not in ("race", "sex")
