@@ -2,20 +2,47 @@
 
 from collections.abc import Sequence
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from survey.rules.instrument import Condition, Instrument
 from survey.rules.questions import Question, parts_of
+from survey.rules.questions.question import TYPES
 
-# The instrument's fields that hold questions, in the order that participants meet them.
-GROUPS = (
-    "screening_questions",
-    "questions_before",
-    "comprehension_questions",
-    "questions",
-    "questions_after",
-)
 Keyed = TypeVar("Keyed", bound=Question | Condition)
+
+
+class Group(NamedTuple):
+    title: str
+    hint: str
+    needs_choice: bool = False
+    is_background: bool = False  # about the participant, and asked once
+
+    @property
+    def types(self) -> dict[str, str]:
+        usable = (one for one in TYPES.values() if one.is_choice or not self.needs_choice)
+        in_order = sorted(usable, key=lambda one: (not one.is_choice, one.label))
+        return {one.type_name: one.label for one in in_order}
+
+
+# By the instrument's field, in the order that participants meet them.
+GROUPS = {
+    "screening_questions": Group(
+        "Screening questions",
+        "Asked first. Some answers end the study.",
+        needs_choice=True,
+        is_background=True,
+    ),
+    "questions_before": Group("Before the cases", "Asked once.", is_background=True),
+    "comprehension_questions": Group(
+        "Comprehension questions", "About the instructions, with two tries.", needs_choice=True
+    ),
+    "questions": Group("About each case", "Asked under every case."),
+    "questions_after": Group("After the cases", "Asked once.", is_background=True),
+}
+
+
+def grouped_questions(instrument: Instrument) -> list[tuple[str, Group, tuple[Question, ...]]]:
+    return [(name, group, getattr(instrument, name)) for name, group in GROUPS.items()]
 
 
 def put(items: Sequence[Keyed], item: Keyed | None, replacing: str | None) -> list[Keyed]:

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from survey.rules.advice import Advice
-from survey.rules.choice import ChoiceDesign, neither_part
+from survey.rules.choice import ChoiceDesign, check_choice, neither_part, with_neither
 from survey.rules.columns import Column, Value
 from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import Factorial
@@ -21,7 +21,6 @@ from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
 from survey.rules.questions import Option, Question, parts_of
-from survey.rules.questions.choices import TICKED, UNTICKED
 from survey.rules.recruiters import RECRUITERS, RecruiterName
 from survey.rules.schema import Key, Line, Markdown, Name, Schema, added, require_distinct
 from survey.rules.sections import SECTIONS, Section, SectionKey, read_sections
@@ -178,13 +177,8 @@ class Instrument(Schema):
             if question.role == "decision" and not question.required:
                 raise ValueError(f"the decision “{question.key}” must be required")
         check_conditions(self.questions, self.background_questions, self.comprehension_questions)
-        for check in self.attention_checks:
-            asked = self.question(check.question)
-            if not (asked and asked.as_option(check.answer)):
-                raise ValueError(
-                    f"an attention check asks for “{check.answer}” in “{check.question}”, "
-                    "which is no option or whole number of a question about the cases"
-                )
+        for index in range(len(self.attention_checks)):
+            self.attention_check(index)
         return self
 
     @model_validator(mode="after")
@@ -211,22 +205,10 @@ class Instrument(Schema):
             raise ValueError("to choose among more than two, draw a “profile”, not a “pair”")
         if self.has_advice or self.has_feedback or self.repeated_cases:
             raise ValueError("several cases on a page cannot have advice, feedback or repeats")
-        if (choice := self.choice_question) is None:
-            return self
-        if choice.type != "yes_no":
-            raise ValueError("the choice among a page’s cases must be a yes-or-no question")
-        if not self.draws_profiles and any(option.correct_for for option in choice.options):
-            raise ValueError(
-                f"“{choice.text}” would be a choice among cases, which no one case’s outcome makes "
-                "right or wrong. Take away the outcomes for which its options are right"
+        if choice := self.choice_question:
+            check_choice(
+                choice, self.questions, of_drawn=self.draws_profiles, neither=self.offers_neither
             )
-        for question in self.questions:
-            rule = question.show_if
-            if rule and rule.question == choice.key and "no" in rule.answers and not self.neither:
-                raise ValueError(
-                    f"“{question.text}” is shown when no case is chosen, so people must be able "
-                    "to choose none"
-                )
         return self
 
     @property
@@ -364,18 +346,18 @@ class Instrument(Schema):
 
     def triggers(self, question: Question) -> Triggers:
         triggers, choice = triggers_of(question, self.all_questions), self.choice_question
-        if not (choice and (neither := self.neither) and (choice.key, "no") in triggers):
-            return triggers
-        either = (UNTICKED, TICKED) if (choice.key, "yes") in triggers else (TICKED,)
-        return tuple((neither.key, answer) for answer in either)
+        return with_neither(triggers, choice) if choice and self.offers_neither else triggers
 
     def attention_check(self, index: int) -> tuple[Question, Option]:
         """The question whose options a check shows, and the option that it asks for."""
         check = self.attention_checks[index]
-        asked = next(part for part in self.case_parts if part.key == check.question)
-        wanted = asked.as_option(check.answer)
-        assert wanted, "the instrument was checked"
-        return asked, wanted
+        asked = self.question(check.question)
+        if asked and (wanted := asked.as_option(check.answer)):
+            return asked, wanted
+        raise ValueError(
+            f"an attention check asks for “{check.answer}” in “{check.question}”, "
+            "which is no option or whole number of a question about the cases"
+        )
 
     def with_role(self, role: str) -> Question | None:
         return next((part for part in self.case_parts if part.role == role), None)

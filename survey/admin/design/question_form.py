@@ -12,7 +12,7 @@ from survey.admin.design.settings_form import filled_in, settings_fields
 from survey.domain.design.readiness import case_values
 from survey.models import Study
 from survey.rules.columns import as_text
-from survey.rules.editing import put_question
+from survey.rules.editing import GROUPS, put_question
 from survey.rules.instrument import RESERVED_KEYS, Instrument
 from survey.rules.questions.choices import WithOptions, YesNo
 from survey.rules.questions.question import OPTION_KEY, Question, Row
@@ -26,7 +26,7 @@ ROLES = {
 }
 THE_CHOICE = ("decision", "The choice among the cases: the chosen one is stored as yes")
 MAX_OUTCOMES_OFFERED = 100
-ASKED_ONCE = ("screening_questions", "questions_before", "questions_after")
+ASKED_ONCE = [name for name, group in GROUPS.items() if group.is_background]
 
 
 class OptionRow(forms.Form):
@@ -87,7 +87,7 @@ class QuestionForm(Editor):
             "new_page": group in ASKED_ONCE,
             "after_advice": is_of_cases and not self.instrument.has_tasks,
             "chance_of": asks_chance,
-            "required": group in ("questions_before", "questions_after") and is_answered,
+            "required": group in ASKED_ONCE and not GROUPS[group].needs_choice and is_answered,
         }
         self.fields = {
             name: field for name, field in self.fields.items() if applies.get(name, True)

@@ -1,7 +1,5 @@
 """The list of a study's questions, and the pages that change it."""
 
-from typing import NamedTuple
-
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -12,40 +10,9 @@ from survey.admin.design.editing import edit, save
 from survey.admin.design.question_form import QuestionForm
 from survey.domain.design.studies import definition_of
 from survey.models import Role, Study
-from survey.rules.editing import moved_up, put_question, with_copy
-from survey.rules.instrument import Instrument
+from survey.rules.editing import GROUPS, grouped_questions, moved_up, put_question, with_copy
 from survey.rules.questions import Question
 from survey.rules.questions.question import TYPES
-
-
-class Group(NamedTuple):
-    title: str
-    hint: str
-    needs_choice: bool = False
-
-    @property
-    def types(self) -> dict[str, str]:
-        usable = (one for one in TYPES.values() if one.is_choice or not self.needs_choice)
-        in_order = sorted(usable, key=lambda one: (not one.is_choice, one.label))
-        return {one.type_name: one.label for one in in_order}
-
-
-# By the instrument's field, in the order that participants meet them.
-GROUPS = {
-    "screening_questions": Group(
-        "Screening questions", "Asked first. Some answers end the study.", needs_choice=True
-    ),
-    "questions_before": Group("Before the cases", "Asked once."),
-    "comprehension_questions": Group(
-        "Comprehension questions", "About the instructions, with two tries.", needs_choice=True
-    ),
-    "questions": Group("About each case", "Asked under every case."),
-    "questions_after": Group("After the cases", "Asked once."),
-}
-
-
-def grouped_questions(instrument: Instrument) -> list[tuple[str, Group, tuple[Question, ...]]]:
-    return [(name, group, getattr(instrument, name)) for name, group in GROUPS.items()]
 
 
 @study_view(Role.OWNER)

@@ -6,10 +6,10 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from survey.admin.access import study_view
-from survey.admin.design.questions import grouped_questions
 from survey.domain.design.examples import example_page
 from survey.models import Origin, Protocol, Role, Study
 from survey.rules.changes import instrument_changes
+from survey.rules.editing import grouped_questions
 from survey.rules.vignette import render
 
 

@@ -36,7 +36,7 @@ class PolicyForm(forms.Form):
     )
     min_minutes = forms.FloatField(
         label="Least time, in minutes",
-        help_text="From consent to completion. Leave it empty to exclude nobody for speed.",
+        help_text="From consent to completion. Leave it empty to set no least time.",
         required=False,
         min_value=0,
         max_value=10_000,

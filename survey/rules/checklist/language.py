@@ -10,6 +10,7 @@ from survey.rules.definition import read_template, template_names
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions.choices import USUAL_SCALES
+from survey.rules.questions.question import TYPES
 from survey.rules.recruiters import RECRUITERS, recruiter_of
 from survey.rules.wording import PROFILE_HEADINGS
 
@@ -17,10 +18,6 @@ from survey.rules.wording import PROFILE_HEADINGS
 _WORD = re.compile(r"[a-zA-Z]{3}")
 _PLACEHOLDER = re.compile(r"\{[^{}|]*\}")
 QUOTED_LENGTH = 80
-OF_SOME_QUESTIONS = (
-    *("slider", "slider_unset", "prefer_not_to_say", "answer_each_row", "specify"),
-    *("specify_missing", "tick_all", "tick_one", "tick_alone", "rank_hint", "rank_each"),
-)
 
 
 def check_language(design: Design) -> Iterator[Item]:
@@ -136,5 +133,7 @@ def _unseen(instrument: Instrument) -> list[str]:
         ("brier_rule",): instrument.pay.brier_bonus,
     }
     unseen = [name for names, is_used in needed.items() if not is_used for name in names]
-    used = {name for question in instrument.all_questions for name in question.phrases()}
-    return [*unseen, *(name for name in OF_SOME_QUESTIONS if name not in used)]
+    of_types = {name for one in TYPES.values() for name in one.model_construct().phrases()}
+    for question in instrument.all_questions:
+        of_types -= {name for name, is_shown in question.phrases().items() if is_shown}
+    return [*unseen, *of_types]

@@ -76,9 +76,8 @@ class WithOptions(Question):
     def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
         return {"own_words": posted.get(f"{self.key}_text", "")}
 
-    def phrases(self) -> Iterator[str]:
-        if self.own_words:
-            yield from ("specify", "specify_missing")
+    def phrases(self) -> dict[str, bool]:
+        return dict.fromkeys(("specify", "specify_missing"), bool(self.own_words))
 
     def headers(self) -> dict[str, str]:
         asking = (option for option in self.options if option.specify)
@@ -120,9 +119,8 @@ class Points(WithOptions):
     def ends(self) -> tuple[float, float]:
         return self.first_point, self.first_point + len(self.options) - 1
 
-    def phrases(self) -> Iterator[str]:
-        if self.may_decline:
-            yield "prefer_not_to_say"
+    def phrases(self) -> dict[str, bool]:
+        return {"prefer_not_to_say": self.may_decline}
 
     def fault_in(self, revised: Question) -> str:
         # Analyses number options by their place, so a longer scale gives each a new meaning.

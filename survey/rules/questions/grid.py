@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, Self
 
@@ -127,9 +127,8 @@ class Grid(Points):
     def texts(self) -> list[str]:
         return [*super().texts(), *(row.text for row in self.rows)]
 
-    def phrases(self) -> Iterator[str]:
-        yield from super().phrases()
-        yield "answer_each_row"
+    def phrases(self) -> dict[str, bool]:
+        return super().phrases() | {"answer_each_row": True}
 
     @property
     def marking(self) -> tuple[object, ...]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -95,11 +95,9 @@ class Several(WithList):
             return fill(wording.tick_alone, {"answer": clashing.label})
         return wording.specify_missing if ticked else wording.tick_one
 
-    def phrases(self) -> Iterator[str]:
-        yield from super().phrases()
-        yield from ("tick_all", "tick_one")
-        if any(option.exclusive for option in self.options):
-            yield "tick_alone"
+    def phrases(self) -> dict[str, bool]:
+        has_exclusive = any(option.exclusive for option in self.options)
+        return super().phrases() | {"tick_all": True, "tick_one": True, "tick_alone": has_exclusive}
 
     def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         """Earlier options are ticked more often."""
@@ -161,8 +159,8 @@ class Ranking(WithList):
     def prompt(self, wording: Wording, posted: Mapping[str, str]) -> str:
         return wording.rank_each
 
-    def phrases(self) -> Iterator[str]:
-        yield from ("rank_hint", "rank_each")
+    def phrases(self) -> dict[str, bool]:
+        return {"rank_hint": True, "rank_each": True}
 
     def fault_in(self, revised: Question) -> str:
         if list(revised.numbers) != list(self.numbers):

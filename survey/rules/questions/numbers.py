@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from survey.rules import formats
@@ -50,9 +50,8 @@ class TypedNumber(Question):
         ends = self.ends if self.has_slider else ()
         return {"ends": [self.ends_phrasing.phrase(end, wording.language) for end in ends]}
 
-    def phrases(self) -> Iterator[str]:
-        if self.has_slider:
-            yield from ("slider", "slider_unset")
+    def phrases(self) -> dict[str, bool]:
+        return dict.fromkeys(("slider", "slider_unset"), self.has_slider)
 
     def read_answer(self, typed: str, language: str = "en") -> str | None:
         typed = typed.strip().removesuffix(self.unit).rstrip()

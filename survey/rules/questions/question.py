@@ -144,9 +144,9 @@ class Question(Schema):
         """All of the researcher's words that participants read in it."""
         return [self.text, *(option.label for option in self.options)]
 
-    def phrases(self) -> Iterator[str]:
-        """The names of any phrases of `Wording` that only such a question shows."""
-        yield from ()
+    def phrases(self) -> dict[str, bool]:
+        """Any phrases of `Wording` that are this type's own, and whether this one shows each."""
+        return {}
 
     def arranged(self, seed: str) -> Self:
         """With its parts in the order of the participant who has this seed."""
