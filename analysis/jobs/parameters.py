@@ -161,7 +161,7 @@ def chosen_participants(
         chosen = chosen.exclude(origin=Origin.SIMULATED)
     if (found := chosen.count()) >= needed:
         return chosen
-    started = Participant.objects.filter(study=study).counted().count()
+    started = Participant.objects.filter(study=study).without_models().count()
     if parameters["leave_out_simulated"] and simulated:
         advice = (
             f"It leaves out {counted(simulated, 'simulated participant')}. To analyse those, "

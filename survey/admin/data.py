@@ -13,6 +13,7 @@ from survey.admin.access import researcher, study_view
 from survey.domain.access import require_role
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
+from survey.domain.fieldwork.screening import model_names
 from survey.domain.imports.undoing import latest_import
 from survey.exports.catalogue import all_exports, exports_for
 from survey.exports.exporting import (
@@ -65,7 +66,9 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         "tab": "data",
         "form": form,
         "chosen": chosen.count(),
+        "everyone": choose_participants(study=study).count(),
         "counts": count_participants(study),
+        "models": model_names(study),
         "exports": exports_for(role),
         "formats": FORMATS,
         "query": query,

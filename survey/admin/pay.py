@@ -186,7 +186,9 @@ def doubts(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def ticked(request: HttpRequest, study: Study) -> list[Participant]:
-    people = study.participants.counted().filter(public_id__in=request.POST.getlist("participant"))
+    people = study.participants.without_models().filter(
+        public_id__in=request.POST.getlist("participant")
+    )
     if not people:
         raise Refusal("Tick at least one participant.")
     return list(people)
@@ -208,7 +210,7 @@ class AdjustmentForm(ReasonForm):
 
 @study_view(Role.OWNER)
 def account(request: HttpRequest, study: Study, participant_id: str) -> HttpResponse:
-    participant = get_object_or_404(study.participants.counted(), public_id=participant_id)
+    participant = get_object_or_404(study.participants.without_models(), public_id=participant_id)
     action = request.POST.get("action")
     if action in ("as_bonus", "by_approval"):
         as_bonus = action == "as_bonus"

@@ -29,7 +29,8 @@ class JudgmentSerializer(serializers.Serializer[Judgment]):
         child=serializers.CharField(), help_text="Question key to option key, number or text."
     )
     shown = serializers.DictField(
-        allow_null=True, help_text="Any advice, drawn levels and order of rows, as in the export."
+        allow_null=True,
+        help_text="Any advice, drawn levels, order of rows and how a model was asked, as exported.",
     )
     seconds = serializers.FloatField(allow_null=True)
     advice_seconds = serializers.FloatField(allow_null=True, help_text="On the page after advice.")

@@ -10,6 +10,7 @@ from typing import Any, Self
 from survey.domain.design.versions import answered_protocols
 from survey.exports.table import Cell, Field
 from survey.models import Origin, Protocol, Status, Study
+from survey.models.participant import IS_MODEL
 from survey.rules import shown
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
@@ -29,8 +30,20 @@ ORIGIN = Field(
         Origin.LIVE.value: "Answered in a browser",
         Origin.IMPORTED.value: "Imported from a file",
         Origin.SIMULATED.value: "Simulated: not a person",
+        Origin.MODEL.value: "A language model: not a person",
     },
 )
+ASKING_FIELDS = [
+    Field(shown.DRAW, "integer", "Which of a language model’s draws this is."),
+    Field(
+        shown.ORDER,
+        "string",
+        "How the options or profiles were ordered for a language model.",
+        {shown.AS_DESIGNED: "As in the design", shown.REVERSED: "The other way round"},
+    ),
+    Field(shown.CHANGED_COLUMN, "string", "The column that was changed before a model was asked."),
+    Field(shown.CHANGED_TO, "string", "The value that the model saw in place of the case’s own."),
+]
 STATUS = Field(
     "status",
     "string",
@@ -77,7 +90,8 @@ def shown_fields(study: Study) -> list[Field]:
             name, stands_for = shown.level_name(wordings.name), ", ".join(wordings.attributes)
             text = f"{wordings.title}: the wording that was shown for {stands_for}."
             fields[name] = Field(name, "string", text)
-    return [fields[name] for name in names]
+    asking = ASKING_FIELDS if study.participants.filter(IS_MODEL).exists() else []
+    return [*(fields[name] for name in names), *asking]
 
 
 class ShownColumns:

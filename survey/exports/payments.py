@@ -17,7 +17,7 @@ from survey.domain.pay.ledger import (
 from survey.exports.fields import ORIGIN, PARTICIPANT, STATUS
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import LedgerEntry, Origin, Participant, Status, Study
-from survey.models.participant import IS_LIVE
+from survey.models.participant import IS_LIVE, IS_MODEL
 from survey.rules.money import to_major
 
 ERASED = "erased"
@@ -52,10 +52,11 @@ FIELDS = [
 def payments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     """Finishers, and anyone else who is paid. Unless it is filtered, the erased come last."""
     currency = currency_of(study)
+    participants = participants.exclude(IS_MODEL)
     earners = participants.filter(
         Q(status=Status.FINISHED) | Q(pk__in=study.ledger.values("participant"))
     )
-    is_everyone = participants.count() == study.participants.counted().count()
+    is_everyone = participants.count() == study.participants.without_models().count()
     erased = _sums(study.ledger.filter(participant=None)) if is_everyone else {}
 
     def payees() -> Iterator[tuple[AccountKey, tuple[Cell, ...], bool]]:

@@ -13,6 +13,7 @@ from survey.models.public_id import Addressable
 from survey.models.study import Study
 from survey.rules.recruiters import Recruit
 from survey.rules.screening import is_known_time
+from survey.rules.shown import model_name
 
 # After this long without an answer a place is offered to others. Its holder may still finish.
 STALE_AFTER = timedelta(minutes=30)
@@ -25,10 +26,12 @@ class Origin(models.TextChoices):
     PREVIEW = "preview"
     IMPORTED = "imported"
     SIMULATED = "simulated"
+    MODEL = "model"  # a language model, asked here or imported
 
 
 IS_PREVIEW = Q(origin=Origin.PREVIEW)
 IS_SIMULATED = Q(origin=Origin.SIMULATED)
+IS_MODEL = Q(origin=Origin.MODEL)
 # They answered here in earnest. Only they take places and can be paid.
 IS_LIVE = Q(origin=Origin.LIVE)
 IS_PERSON = Q(origin__in=[Origin.LIVE, Origin.IMPORTED])
@@ -80,6 +83,10 @@ class ParticipantQuerySet(models.QuerySet["Participant"]):
     def counted(self) -> Self:
         """Everyone but previews, which never enter data or pay."""
         return self.exclude(IS_PREVIEW)
+
+    def without_models(self) -> Self:
+        """Those whom fieldwork counts, screens and pays: people, and simulations of them."""
+        return self.counted().exclude(IS_MODEL)
 
     def usable(self) -> Self:
         """Those who have not taken their answers back."""
@@ -144,6 +151,8 @@ class Participant(Addressable):
         ]
 
     def __str__(self) -> str:
+        if self.is_model:
+            return f"{self.key} (language model)"
         return f"{self.key} (simulated)" if self.is_simulated else self.key
 
     @property
@@ -153,6 +162,14 @@ class Participant(Addressable):
     @property
     def is_simulated(self) -> bool:
         return self.origin == Origin.SIMULATED
+
+    @property
+    def is_model(self) -> bool:
+        return self.origin == Origin.MODEL
+
+    @property
+    def model_name(self) -> str:
+        return model_name(self.key, self.condition)
 
     @property
     def answered_here(self) -> bool:

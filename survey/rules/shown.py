@@ -7,6 +7,22 @@ CHOICE_VERSION = "choice_version"  # of the table that an adaptive triplet came 
 ROW_ORDER = "row_order"
 ROW_SEPARATOR = "; "
 
+# How a language model was asked. Its other showings of a case differ from the first in these.
+DRAW = "asked_draw"
+ORDER = "asked_order"
+AS_DESIGNED, REVERSED = "designed", "reversed"
+CHANGED_COLUMN, CHANGED_TO = "changed_column", "changed_to"
+OF_MODELS = (DRAW, ORDER, CHANGED_COLUMN, CHANGED_TO)
+
+
+def model_key(name: str, condition: str) -> str:
+    """A model is one participant in each condition that it answers."""
+    return f"{name} ({condition})" if condition else name
+
+
+def model_name(key: str, condition: str) -> str:
+    return key.removesuffix(model_key("", condition))
+
 
 def level_name(attribute: str) -> str:
     return f"drawn_{attribute}"

@@ -47,7 +47,7 @@ class MetricField(SoundJobField):
     def offer_jobs_of(self, study: Study) -> None:
         instrument, self.columns = study.protocol.instrument, study.case_set.columns
         if instrument.comparisons:
-            judgments = Judgment.objects.filter(participant__study=study)
+            judgments = Judgment.objects.filter(participant__in=study.participants.without_models())
             is_rated = instrument.measure and judgments.exists()
             # The first is the kind that is launched.
             self.kinds = ("metrics", "comparisons") if is_rated else ("comparisons", "metrics")

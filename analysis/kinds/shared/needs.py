@@ -12,13 +12,13 @@ def participants(study: Study) -> str:
 
 
 def judgments(study: Study) -> str:
-    if Judgment.objects.filter(participant__study=study).exists():
+    if Judgment.objects.filter(participant__in=study.participants.without_models()).exists():
         return ""
     return "It needs judgments of single cases, and this study has none."
 
 
 def comparisons(study: Study) -> str:
-    if Comparison.objects.filter(participant__study=study).exists():
+    if Comparison.objects.filter(participant__in=study.participants.without_models()).exists():
         return ""
     return "It needs answers to pairs or triplets, and this study has none."
 

@@ -178,7 +178,7 @@ def _shown_columns(
 def _exclusions(snapshot: Snapshot, with_own_ids: bool) -> ExportTable:
     """Everyone else who started, with the reasons that the study gives today."""
     study, policy = snapshot.study, snapshot.study.policy
-    others = Participant.objects.filter(study=study).counted().exclude(snapshots=snapshot)
+    others = Participant.objects.filter(study=study).without_models().exclude(snapshots=snapshot)
     reasons = {
         person: [
             (person.origin, person.status, why.rule, why.reason, why.value, why.threshold)

@@ -76,7 +76,7 @@ class Flow:
 
 def described_participants(study: Study) -> ParticipantQuerySet:
     """The real ones. Simulated ones are described only where there are no others."""
-    everyone = Participant.objects.filter(study=study).counted()
+    everyone = Participant.objects.filter(study=study).without_models()
     real = everyone.exclude(origin=Origin.SIMULATED)
     return real if real.exists() else everyone
 

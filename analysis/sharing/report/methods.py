@@ -9,7 +9,7 @@ from django.utils.dateformat import format as format_date
 from analysis.sharing.report.flow import Flow, described_participants
 from analysis.sharing.report.questions import describe_questions
 from survey.domain.fieldwork.progress import median_pace
-from survey.domain.fieldwork.screening import included
+from survey.domain.fieldwork.screening import included, model_names
 from survey.domain.pay.ledger import currency_of
 from survey.domain.taking_part.blocks import blocks_of
 from survey.models import Comparison, Judgment, Origin, Participant, Study
@@ -25,7 +25,7 @@ from survey.rules.signals import FASTEST_READING
 def methods_paragraph(study: Study, *, with_pay: bool) -> str:
     described = described_participants(study)
     if not described.exists():
-        return " ".join(["Nobody has taken part yet.", *_erasures(study)])
+        return " ".join(["Nobody has taken part yet.", *_erasures(study), *_models(study)])
     sentences = [
         *_recruitment(study, described),
         *_attrition(Flow.of(described, study.policy), study.policy),
@@ -43,7 +43,15 @@ def methods_paragraph(study: Study, *, with_pay: bool) -> str:
             f"The study also holds {counted(added, 'simulated participant')}, left out of these "
             "counts; any result that includes them is marked."
         )
-    return " ".join(sentences)
+    return " ".join([*sentences, *_models(study)])
+
+
+def _models(study: Study) -> Iterator[str]:
+    if names := model_names(study):
+        yield (
+            f"The study also holds the answers of {counted(len(names), 'language model')} "
+            f"({listed(names)}), which enter none of these counts and no result about people."
+        )
 
 
 def _recruitment(study: Study, people: ParticipantQuerySet) -> Iterator[str]:

@@ -15,7 +15,9 @@ from survey.rules.vignette import render
 
 def history(study: Study) -> list[tuple[Protocol, list[str]]]:
     """Each version, newest first, with its `takers`, how many are `simulated`, and its changes."""
-    takers = Count("participants", filter=~Q(participants__origin=Origin.PREVIEW))
+    takers = Count(
+        "participants", filter=~Q(participants__origin__in=[Origin.PREVIEW, Origin.MODEL])
+    )
     simulated = Count("participants", filter=Q(participants__origin=Origin.SIMULATED))
     counted = study.protocols.annotate(takers=takers, simulated=simulated)
     protocols: list[Protocol] = list(counted.order_by("version"))

@@ -27,7 +27,7 @@ from survey.domain.taking_part.enrolment import give_link_again
 from survey.models import PageAnswer, Participant, Role, Status, Study
 from survey.rules.columns import Value, as_text
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD
-from survey.rules.flags import Showing, is_rushed
+from survey.rules.flags import Flag, Showing, is_rushed
 from survey.rules.questions import Question, with_scores
 from survey.rules.screening import is_known_time
 from survey.rules.shown import ROW_ORDER
@@ -120,12 +120,13 @@ def _show(
     compared = comparisons_of([participant.pk])[participant.pk]
     times = [shown.seconds for shown in (*showings, *compared) if is_known_time(shown.seconds)]
     page = Paginator(showings, CASES_PER_PAGE).get_page(request.GET.get("page"))
+    has_answers = participant.status in (Status.STARTED, Status.FINISHED)
     context = {
         "title": f"Participant {participant}",
         "tab": "participants",
         **standing(participant, study),
         **_other_pages(participant),
-        "flags": next(checks_of([participant], {participant.protocol_id: instrument})),
+        "flags": [] if participant.is_model else _flags(participant),
         "compared": [(one, _compared_as(one.answers)) for one in compared[:CASES_PER_PAGE]],
         "more_compared": len(compared) > CASES_PER_PAGE,
         "median_seconds": statistics.median(times) if times else None,
@@ -141,11 +142,16 @@ def _show(
             for shown in page
         ],
         "overrides": participant.overrides.select_related("author"),
-        "form": form if participant.status in (Status.STARTED, Status.FINISHED) else None,
+        "form": form if has_answers and not participant.is_model else None,
         "pay": _pay(participant),
         "currency": currency_of(study),
     }
     return TemplateResponse(request, "survey/fieldwork/participant.html", context)
+
+
+def _flags(participant: Participant) -> list[Flag]:
+    instruments = {participant.protocol_id: participant.protocol.instrument}
+    return next(checks_of([participant], instruments))
 
 
 def _pay(participant: Participant) -> int | None:

@@ -13,7 +13,7 @@ from survey.domain.design.versions import answered_protocols, binding_protocol
 from survey.domain.fieldwork.erasure import remove_simulated, simulated_participants
 from survey.domain.fieldwork.flagging import flag_for_screening
 from survey.models import CaseSet, Protocol, Researcher, Role, Study
-from survey.models.participant import IS_PERSON, IS_PREVIEW
+from survey.models.participant import IS_MODEL, IS_PERSON, IS_PREVIEW
 from survey.rules.changes import definition_changes
 from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import require_phrased_columns
@@ -114,6 +114,14 @@ def _make_way(
             "This study has answers, which must stay readable.",
             *faults,
             "To make this change, start a new study from a copy of this one.",
+            code="has_answers",
+            field="definition",
+        )
+    if faults := misfits(list(answered_protocols(study, IS_MODEL))):
+        raise Refusal(
+            "A language model has answered this study, and its answers must stay readable.",
+            *faults,
+            "To make this change, erase the model on the Participants tab, or copy the study.",
             code="has_answers",
             field="definition",
         )

@@ -46,13 +46,14 @@ def stage_of(participant: Participant) -> str:
 
 def count_participants(study: Study) -> Counts:
     """One query, which reads no answers."""
-    return _counts(Participant.objects.filter(study=study).counted().aggregate(**_tallies(study)))
+    people = Participant.objects.filter(study=study).without_models()
+    return _counts(people.aggregate(**_tallies(study)))
 
 
 def count_by_condition(study: Study) -> dict[str, Counts]:
     """The counts under each condition's key, with zeros for one that nobody has been given."""
     nobody = add_up([])
-    rows = Participant.objects.filter(study=study).counted().values("condition")
+    rows = Participant.objects.filter(study=study).without_models().values("condition")
     return {condition.key: nobody for condition in study.protocol.instrument.conditions} | {
         row.pop("condition"): _counts(row)
         for row in rows.annotate(**_tallies(study)).order_by("condition")

@@ -87,7 +87,7 @@ def forget_withdrawn(*, study: Study) -> None:
     gone = study.participants.filter(status=Status.WITHDRAWN).exclude(pk__in=owed)
     erase_identities(study, study.identities.filter(participant__in=gone))
     for person in (erased := list(gone.filter(is_erased=True).order_by("pk"))):
-        if not person.is_simulated:
+        if not (person.is_simulated or person.is_model):
             row = Study.objects.filter(pk=study.pk)
             row.update(erased_count=F("erased_count") + 1)
             person.ledger.update(reason="", erasure=Subquery(row.values("erased_count")))
@@ -176,7 +176,7 @@ def erase_recruiter_ids(*, study: Study, user: Researcher) -> int:
 def obstacle_to_erasing_ids(study: Study) -> str | None:
     if study.state != Study.State.CLOSED:
         return "Close the study first: recruiter ids stop people from taking part twice."
-    if study.participants.counted().holding_places().filter(status=Status.STARTED).exists():
+    if study.participants.without_models().holding_places().filter(status=Status.STARTED).exists():
         return "Someone is still answering, and will need their id to be paid."
     if unpaid_entries(study).exists():
         return "Some participants are still owed money, and are paid by their ids."

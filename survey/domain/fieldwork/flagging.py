@@ -27,7 +27,8 @@ _READ = ("protocol", "status", "cases_judged", "signals", "seconds")
 
 
 def with_stale_flags(study: Study) -> ParticipantQuerySet:
-    return Participant.objects.filter(study=study).counted().exclude(flags_cover=F("cases_judged"))
+    people = Participant.objects.filter(study=study).without_models()
+    return people.exclude(flags_cover=F("cases_judged"))
 
 
 def refresh_flags(

@@ -43,7 +43,7 @@ def median_pace(study: Study) -> Pace | None:
 
 def dropout_places(study: Study) -> list[tuple[str, int]]:
     """How many people stopped in each stretch of the study. Empty if nobody did."""
-    dropped = study.participants.counted().filter(stages()["dropped_out"])
+    dropped = study.participants.without_models().filter(stages()["dropped_out"])
     by_cases = dict(dropped.values_list("cases_judged").annotate(Count("pk")))
     if not by_cases:
         return []

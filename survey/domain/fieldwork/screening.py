@@ -5,7 +5,13 @@ from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 
 from survey.domain.access import log_activity, require_role
 from survey.models import Override, Participant, Researcher, Role, Status, Study
-from survey.models.participant import IS_PERSON, IS_PREVIEW, IS_REVOKED, ParticipantQuerySet
+from survey.models.participant import (
+    IS_MODEL,
+    IS_PERSON,
+    IS_PREVIEW,
+    IS_REVOKED,
+    ParticipantQuerySet,
+)
 from survey.rules.refusal import Refusal
 from survey.rules.screening import FLAGS, Exclusion, ScreeningPolicy, broken_rules
 
@@ -21,6 +27,8 @@ def exclusions(participant: Participant, policy: ScreeningPolicy) -> list[Exclus
     """Why a participant is out of the analysis; nothing if they are in."""
     if participant.is_preview:
         return [Exclusion("preview", "a preview")]
+    if participant.is_model:
+        return [Exclusion("model", "a language model")]
     if participant.status in (Status.SCREENED_OUT, Status.WITHDRAWN):
         return [Exclusion(participant.status, Status(participant.status).label.lower())]
     is_dropout = participant.status == Status.STARTED and participant.included_by_hand is None
@@ -49,12 +57,13 @@ def included(policy: ScreeningPolicy) -> Q:
         passes &= ~Q(flags__contains=FLAGS[key])
     by_hand = Q(included_by_hand=True, status__in=[Status.STARTED, Status.FINISHED])
     # The explicit null test keeps this filter's negation from dropping rows.
-    return (passes | (by_hand & Q(included_by_hand__isnull=False))) & ~IS_PREVIEW & ~IS_REVOKED
+    by_hand &= Q(included_by_hand__isnull=False)
+    return (passes | by_hand) & ~IS_PREVIEW & ~IS_MODEL & ~IS_REVOKED
 
 
 def excluded(policy: ScreeningPolicy) -> Q:
     """Those whom a threshold or an owner keeps out, as opposed to those who never finished."""
-    return (Q(status=Status.FINISHED) | UNFINISHED_BY_HAND) & ~included(policy)
+    return (Q(status=Status.FINISHED) | UNFINISHED_BY_HAND) & ~included(policy) & ~IS_MODEL
 
 
 def with_reasons(participants: QuerySet[Participant]) -> QuerySet[Participant]:
@@ -66,6 +75,15 @@ def with_reasons(participants: QuerySet[Participant]) -> QuerySet[Participant]:
 
 def included_participants(study: Study) -> ParticipantQuerySet:
     return Participant.objects.filter(included(study.policy), study=study)
+
+
+def answering_models(study: Study) -> ParticipantQuerySet:
+    """No threshold applies to a language model, and one that was stopped early still counts."""
+    return Participant.objects.filter(IS_MODEL, study=study, cases_judged__gt=0).usable()
+
+
+def model_names(study: Study) -> list[str]:
+    return sorted({one.model_name for one in answering_models(study)})
 
 
 def has_real_finishers(study: Study) -> bool:
@@ -81,6 +99,8 @@ def override_inclusion(
     require_role(study=participant.study, user=user, role=Role.OWNER)
     if not reason.strip():
         raise Refusal("Give a reason, which is kept with the decision.")
+    if participant.is_model:
+        raise Refusal("A language model’s answers never count among people’s.")
     row = Participant.objects.filter(pk=participant.pk).counted()
     if not row.filter(status__in=[Status.STARTED, Status.FINISHED]).update(
         included_by_hand=included

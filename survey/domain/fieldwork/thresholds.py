@@ -101,5 +101,5 @@ def _dropped_by(**threshold: object) -> Q:
 
 def _count_each(study: Study, *filters: Q) -> list[int]:
     tallies = {f"n{index}": Count("pk", filter=which) for index, which in enumerate(filters)}
-    counts = study.participants.counted().aggregate(**tallies)
+    counts = study.participants.without_models().aggregate(**tallies)
     return [counts[name] for name in tallies]

@@ -26,7 +26,8 @@ class Join:
 
 def join_demographics(*, study: Study, demographics: Demographics, must_match: bool = True) -> Join:
     """Match by Prolific id, submission id or participant id, and store nothing."""
-    present = {p.key: p for p in study.participants.counted().exclude(status=Status.WITHDRAWN)}
+    people = study.participants.without_models().exclude(status=Status.WITHDRAWN)
+    present = {person.key: person for person in people}
     known = dict(present)
     for key, *ids in study.identities.values_list(
         "participant__key", "recruiter_id", "submission_id"

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from survey.domain.pay.accounts import net
 from survey.domain.pay.rewards import join_earlier_reward
 from survey.models import Judgment, LedgerEntry, Participant, Protocol, Status
-from survey.models.participant import IS_LIVE, IS_PREVIEW
+from survey.models.participant import IS_LIVE, IS_MODEL, IS_PREVIEW
 from survey.rules.instrument import Instrument
 from survey.rules.money import to_minor
 from survey.rules.pay import Judged
@@ -29,7 +29,7 @@ def earnings(
 
 def notional_pay(people: QuerySet[Participant]) -> Iterator[tuple[int, int, int]]:
     """The id, base pay and bonus of each finisher who is never paid, and so is in no ledger."""
-    finishers = people.filter(status=Status.FINISHED).exclude(IS_LIVE | IS_PREVIEW)
+    finishers = people.filter(status=Status.FINISHED).exclude(IS_LIVE | IS_PREVIEW | IS_MODEL)
     for protocol in Protocol.objects.filter(pk__in=finishers.values("protocol")):
         terms, outcome = protocol.instrument.pay, protocol.case_set.outcome
         outcomes = {}

@@ -56,4 +56,4 @@ def add_answers(*, study: Study, answered: Sequence[tuple[Participant, Sequence[
         study.has_tasks = True
         study.save(update_fields=["has_tasks"])
     store_answers(case_set=study.case_set, answered=[(who.pk, own) for who, own in answered])
-    flag_for_screening(study, study.policy, [who for who, _ in answered])
+    flag_for_screening(study, study.policy, [who for who, _ in answered if not who.is_model])
