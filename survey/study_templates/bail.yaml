@@ -12,10 +12,10 @@ protocol:
     - You will read {cases} short descriptions of real defendants, with no names, and answer three questions about each. Some mention violent or sexual offences.
     - It takes about {minutes} minutes. You can take a break and come back with the same link.
     - You will be paid {base}, and can earn a bonus.
-    - We store your answers, how long each page took, and your Prolific ID so that we can pay you. Your answers may be published without that ID.
+    - We store your answers, how long each page took, and your participant ID at the site that sent you, so that we can pay you. Your answers may be published without that ID.
     - To tell people from programs, we count some signs, such as pasting into an answer or leaving the tab while writing one. We keep only the counts, never your keystrokes.
     - Taking part is voluntary. You can withdraw from any page, which erases your answers.
-    - You can take part only once. If your Prolific ID is erased, we keep a scrambled form of it (a salted digest) only to recognise it again, until we erase all IDs at the end of the study.
+    - You can take part only once. If your ID is erased, we keep a scrambled form of it (a salted digest) only to recognise it again, until we erase all IDs at the end of the study.
 
     By agreeing, you confirm that you are 18 or older and have read the above.
   instructions: |
