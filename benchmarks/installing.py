@@ -1,4 +1,4 @@
-"""How long `make run` takes in a new clone, beside release 1.0's. It installs what is committed.
+"""How long `make run` takes in a new clone, beside release 1.1's. It installs what is committed.
 
 Run, in a clone: python -m benchmarks.installing
 """
@@ -17,7 +17,7 @@ from pathlib import Path
 from tests.support.deployment import ROOT
 from tests.support.installation import free_port, is_healthy, wait_until
 
-VERSIONS = {"1.0": "ad68373", "now": "HEAD"}
+VERSIONS = {"1.1": "db646e4", "now": "HEAD"}
 
 
 def measure(commit: str, clone: Path) -> tuple[float, float]:
@@ -65,8 +65,8 @@ def main() -> None:
         print(
             f"{name}: installed after {installed:.0f} s, serving after {served:.0f} s", flush=True
         )
-    ratios = [now / then for now, then in zip(times["now"], times["1.0"], strict=True)]
-    print(f"Ratio to 1.0: {ratios[0]:.2f} to install, and {ratios[1]:.2f} to the first page")
+    ratios = [now / then for now, then in zip(times["now"], times["1.1"], strict=True)]
+    print(f"Ratio to 1.1: {ratios[0]:.2f} to install, and {ratios[1]:.2f} to the first page")
 
 
 if __name__ == "__main__":
