@@ -12,9 +12,9 @@ from analysis.sharing.archives import sha256_of
 from analysis.sharing.package.uploading import rebuild_large_study, rebuild_study
 from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.admin.errands import show_note
-from survey.admin.imports.fields import is_large_file
 from survey.domain.imports.pending import hold_upload
 from survey.domain.imports.reviewing import latest_errand, send_upload
+from survey.domain.imports.sizes import is_large_file
 from survey.models import Researcher
 
 

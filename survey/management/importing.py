@@ -1,73 +1,51 @@
-"""What the import commands share: their options and files, and what they print."""
+"""What the import commands share: what they print, and how they name an option."""
 
 from argparse import ArgumentParser
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from shlex import quote
+from typing import Any
 
-from survey.domain.imports.judgment_imports import Plan, commit_import
+from survey.domain.imports.unattended import ImportOrder, Outcome
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.overview import Overview
-from survey.importers.reader import MAX_BYTES, RawFile, check_size, naming, printable
-from survey.management.base import LikewiseCommand
-from survey.models import Researcher
+from survey.importers.reader import printable
+from survey.management.base import LikewiseCommand, admin_user
+from survey.management.options import add_options, flag_of
+from survey.models import Study
+from survey.rules.options import Option
 from survey.rules.refusal import Refusal
 
-# Each option that may be given several times: what it takes, and what it does.
-LISTS = {
-    "only": ("COLUMN=VALUE", "read just these rows"),
-    "skip": ("COLUMN=VALUE", "leave these rows out"),
-    "missing": ("VALUE", "one that means “missing”, such as Unknown"),
-    "rename": ("OLD=NEW", "what a column holds; OLD= leaves it out"),
-    "code": ("QUESTION:CODE=OPTION", "what a value means, such as bail:2=no or finished:Klaar=yes"),
-    "new_question": ("COLUMN=TYPE", "scale, yes_no, choice, number, probability or text"),
-    "scale": ("COLUMN=1..7", "a new scale's ends"),
-    "split": ("COLUMN=BY", "the column that says which question an answer is to; or order"),
-    "task_columns": ("NAME=A,B", "in a conjoint export, a question's column for each task"),
-    "question": ("KEY", "what each one-question file answers, in order"),
-    "type": ("COLUMN=TYPE", "number, category or text"),
-    "role": ("COLUMN=ROLE", "feature, detail, outcome, score, held_out, or skip to leave it out"),
-    "protected": ("COLUMN=VALUE", "yes or no"),
-    "label": ("COLUMN=TEXT", "what pages call the column"),
-}
+SLUG = Option("slug", "the study's short name", is_required=True)
 
 
-def add_lists(parser: ArgumentParser, *fields: str) -> None:
-    for field in fields:
-        takes, does = LISTS[field]
-        parser.add_argument(_flag(field), metavar=takes, help=does, action="append", default=[])
+class ImportCommand(LikewiseCommand):
+    takes: Sequence[Option]
+    carry_out: Callable[[ImportOrder], Outcome]
 
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_options(parser, self.takes)
 
-def add_column_options(parser: ArgumentParser) -> None:
-    """Those that say what the cases' columns are."""
-    parser.add_argument("--outcome", metavar="COLUMN", default="", help="what really happened")
-    parser.add_argument(
-        "--positive",
-        metavar="VALUE",
-        default="",
-        help="which of the outcome's two values is the event that scores predict",
-    )
-    add_lists(parser, "type", "role", "protected", "label")
+    def handle(self, *args: Any, **given: Any) -> None:
+        with naming_options():
+            study = self.study_named(given.get("slug", ""))
+            order = ImportOrder(given, admin_user(), study, on_left_out=self.mention)
+            outcome = self.carry_out(order)
+        for note in outcome.notes:
+            self.say(note)
+        self.describe(outcome)
+        self.stdout.write(outcome.note)
 
+    @staticmethod
+    def study_named(slug: str) -> Study | None:
+        return Study.objects.filter(slug=slug).first()
 
-def add_answer_options(parser: ArgumentParser) -> None:
-    add_lists(parser, "rename", "code", "missing", "only", "skip")
-    add = parser.add_argument
-    add(
-        "--similar-ids",
-        choices=["same", "different"],
-        help="whether ids such as ANNA and anna, or 7 and 7.0, are one participant's",
-    )
-    add("--time-zone", metavar="ZONE", help="of times that state none; UTC if not given")
-    add("--dates", choices=["dmy", "mdy"], help="how to read 01/02/2024")
-    add("--dry-run", action="store_true", help="show what would be stored, and store nothing")
+    def mention(self, doubt: Doubt) -> None:
+        self.say(f"Left out. {with_options(doubt._replace(ways=doubt.ways[:1]))}")
 
-
-def raw_file(path: Path) -> RawFile:
-    with naming(path.name), path.open("rb") as file:
-        check_size(path.stat().st_size)
-        return RawFile(path.name, file.read(MAX_BYTES + 1))  # a pipe has no size to check first
+    def describe(self, outcome: Outcome) -> None:
+        if outcome.overview and outcome.overview.rows:
+            self.stdout.write("\n".join(map(printable, _lines(outcome.overview))))
 
 
 @contextmanager
@@ -86,31 +64,15 @@ def with_options(doubt: Doubt) -> str:
     return " ".join([doubt.question, *(f"{way.words}: {_advice(way)}." for way in doubt.ways)])
 
 
-def carry_out(command: LikewiseCommand, plan: Plan, user: Researcher, *, dry_run: bool) -> None:
-    for line in (*plan.preview.notes, *(f"Skipped. {what}" for what in plan.preview.skipped)):
-        command.say(line)
-    if not dry_run:
-        commit_import(plan=plan, user=user)
-    elif (overview := plan.preview.overview()).rows:
-        command.stdout.write("\n".join(map(printable, _lines(overview))))
-    done, slug = "Would import" if dry_run else "Imported", plan.destination.slug
-    where = slug if plan.destination.study else f"the new study {slug}"
-    command.stdout.write(f"{done} into {where}: {plan.preview.gain}.")
-
-
-def _flag(field: str) -> str:
-    return f"--{field.replace('_', '-')}"
-
-
 def _with_option(refusal: Refusal) -> list[str]:
     if refusal.field in ("", "file", "slug"):
         return list(refusal.reasons)
-    return [*refusal.reasons, f"The option for this is {_flag(refusal.field)}."]
+    return [*refusal.reasons, f"The option for this is {flag_of(refusal.field)}."]
 
 
 def _advice(way: Way) -> str:
     """As it can be pasted into a shell, where argparse takes a leading hyphen for an option."""
-    flag = _flag(way.field)
+    flag = flag_of(way.field)
     options = " ".join(
         f"{flag}{'=' if value.startswith('-') else ' '}{quote(printable(value))}"
         for value in way.values

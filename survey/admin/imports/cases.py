@@ -18,14 +18,13 @@ from survey.admin.imports.fields import (
     RowsForm,
     TableField,
     column_fields,
-    is_long_list,
+    tables_in,
 )
 from survey.admin.imports.reviewing import ReviewForm, ReviewPage
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import Review
+from survey.domain.imports.sizes import are_many_cases
 from survey.importers.cases import CORRECTIONS
-
-MOST_CASES = 5_000  # that a request stores
 
 
 class CaseFileForm(RowsForm):
@@ -108,7 +107,7 @@ def upload(request: HttpRequest) -> HttpResponse:
             kind="cases",
             files=[file],
             state={"choices": {"name": name, **form.rows_chosen()}},
-            is_large=is_long_list(form, MOST_CASES),
+            is_large=are_many_cases(tables_in(form)),
         )
         return redirect("admin:case-set-review", pending.token)
     context = {

@@ -17,8 +17,8 @@ from survey.admin.imports.judgment_forms import AnswerFilesForm, NamesStudy
 from survey.admin.imports.judgments import LEAD
 from survey.admin.imports.reviewing import ReviewPage
 from survey.domain.imports.pending import Pending, hold_upload
+from survey.domain.imports.sizes import have_votes
 from survey.importers.judgments.choices import Choices
-from survey.importers.reader import fold
 from survey.models import Role, Study
 
 
@@ -46,10 +46,7 @@ class ComparisonsForm(RowsForm, AnswerFilesForm):
         return [("comparisons", self.cleaned_data["file"])]
 
     def is_large(self, study: Study | None) -> bool:
-        """A short file of counted votes may stand for very many answers."""
-        names = [name for table in tables_in(self) for name in table.names]
-        names += self.choices.renames.values()
-        return any(fold(name).startswith("votes ") for name in names) or super().is_large(study)
+        return have_votes(tables_in(self), self.choices.renames.values()) or super().is_large(study)
 
 
 class NewStudyForm(NamesStudy, ComparisonsForm):

@@ -9,19 +9,15 @@ from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.imports.fields import (
     RowsForm,
     TableField,
-    is_long_list,
     tables_in,
 )
 from survey.admin.imports.reviewing import ReviewPage
 from survey.domain.imports.demographics import join_demographics
 from survey.domain.imports.pending import Pending, hold_upload
+from survey.domain.imports.sizes import are_many_demographics
 from survey.importers.demographics import read_demographics
 from survey.importers.row_filter import RowFilter
 from survey.models import Role, Study
-
-# That a request joins, which it does under the write lock.
-MOST_ROWS = 250
-MOST_PARTICIPANTS = 1_000
 
 
 class DemographicsForm(RowsForm):
@@ -38,7 +34,7 @@ def upload(request: HttpRequest, study: Study) -> HttpResponse:
     form = DemographicsForm(*posted)
     if form.is_valid():
         with refusals_on(form):
-            large = is_long_list(form, MOST_ROWS) or study.participants.count() > MOST_PARTICIPANTS
+            large = are_many_demographics(tables_in(form), study)
             if not large:
                 read = read_demographics(tables_in(form)[0], RowFilter.of(form.cleaned_data))
                 join_demographics(study=study, demographics=read)

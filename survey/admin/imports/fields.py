@@ -1,4 +1,4 @@
-"""The fields that the import pages share, and which files are too large for a request."""
+"""The fields that the import pages share."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
+from survey.domain.imports.sizes import is_large_file
 from survey.importers.reader import (
     InputTable,
     RawFile,
@@ -14,7 +15,7 @@ from survey.importers.reader import (
     quoted,
     read_files,
 )
-from survey.importers.reader.archive import JSON_SUFFIXES, SUFFIXES, unpacked_size
+from survey.importers.reader.archive import JSON_SUFFIXES, SUFFIXES
 from survey.rules.refusal import Refusal
 
 TYPES = [("number", "Number"), ("category", "Category"), ("text", "Text")]
@@ -26,17 +27,6 @@ ROLES = [
     ("held_out", "Held out"),
     ("skip", "Leave out"),
 ]
-# A request deals with no more than this. A worker does the rest.
-MOST_BYTES = 1_000_000
-MOST_CELLS = 50_000
-
-
-def is_large_file(*files: Any) -> bool:
-    return sum(map(unpacked_size, files)) > MOST_BYTES
-
-
-def have_many_cells(tables: Sequence[InputTable]) -> bool:
-    return sum(len(table) * len(table.names) for table in tables) > MOST_CELLS
 
 
 class TableField(forms.FileField):
@@ -65,12 +55,6 @@ class TableField(forms.FileField):
 def tables_in(form: forms.Form) -> list[InputTable]:
     fields = (field for field in form.fields.values() if isinstance(field, TableField))
     return [table for field in fields for table in field.tables]
-
-
-def is_long_list(form: forms.Form, most_rows: int) -> bool:
-    """For a form with one file, which has a row for each person or case."""
-    tables = tables_in(form)
-    return not tables or have_many_cells(tables) or len(tables[0]) > most_rows
 
 
 class SeveralFiles(forms.FileInput):

@@ -10,20 +10,17 @@ from survey.admin.access import refusals_on
 from survey.admin.imports.fields import (
     TableField,
     TablesField,
-    have_many_cells,
-    is_large_file,
     tables_in,
 )
 from survey.domain.design.starting import case_set_named, case_set_names
 from survey.domain.imports.destination import Destination, check_new_slug
 from survey.domain.imports.reviewing import OWN_DESIGN
-from survey.models import CaseSet, Researcher, Study
-from survey.models.participant import MANY_JUDGMENTS
+from survey.domain.imports.sizes import are_many_answers, is_large_file
+from survey.models import Researcher, Study
 from survey.rules.definition import read_template, template_names
 from survey.rules.refusal import Refusal
 
 IN_THE_FILE = "*"  # which no case set can be named
-MANY_CASES = 20_000
 
 
 class AnswerFilesForm(forms.Form):
@@ -31,20 +28,9 @@ class AnswerFilesForm(forms.Form):
         raise NotImplementedError
 
     def is_large(self, study: Study | None) -> bool:
-        """An import also reads the case set, and what is stored of everyone whom it names."""
-        tables, files = tables_in(self), [file for _, file in self.files_by_part()]
-        case_set: CaseSet | None = study.case_set if study else self.cleaned_data["cases"]
-        if is_large_file(*files) or have_many_cells(tables):
-            return True
-        if case_set and case_set.size > MANY_CASES:
-            return True
-        if not (study and study.participants.have_many_judgments()):
-            return False
-        columns = (cells for table in tables for cells in (table.names, *table.columns.values()))
-        named = {cell.lower() for cells in columns for cell in cells if cell}
-        stored = study.participants.values_list("cases_judged", "key", "identity__recruiter_id")
-        judged = (n for n, *ids in stored if any(one and one.lower() in named for one in ids))
-        return sum(judged) > MANY_JUDGMENTS
+        files = [file for _, file in self.files_by_part()]
+        case_set = study.case_set if study else self.cleaned_data["cases"]
+        return is_large_file(*files) or are_many_answers(tables_in(self), study, case_set)
 
 
 class JudgmentFilesForm(AnswerFilesForm):

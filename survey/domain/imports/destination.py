@@ -40,6 +40,7 @@ class Destination:
 def destination_named(
     *,
     slug: str,
+    study: Study | None,
     cases: str,
     user: Researcher,
     makes_cases: bool,
@@ -47,7 +48,6 @@ def destination_named(
     keeps_design: bool = False,
 ) -> Destination:
     """A study that keeps its design keeps its cases too. Any other is given those named `cases`."""
-    study = Study.objects.filter(slug=slug).first()
     destination = (
         Destination.of(study, keeps_design=keeps_design) if study else Destination(slug, slug, None)
     )

@@ -1,6 +1,6 @@
 """Importing judgments: a plan that can be previewed, and then stored."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -14,20 +14,17 @@ from survey.domain.imports.destination import (
     Destination,
     cases_of,
     check_new_slug,
-    destination_named,
 )
 from survey.domain.imports.imported_design import Conditions, design_for, template_for_import
 from survey.domain.imports.imported_people import add_people, complete_people
 from survey.domain.imports.imported_roster import StudyRoster
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, store_import
 from survey.domain.imports.unfinished import require_whole
-from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.own_cases import Cases
 from survey.importers.judgments.people import Person
 from survey.importers.judgments.preview import Preview, preview_of
-from survey.importers.judgments.suggestions import likely_questions, require_questions
 from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.reader import naming, skipped_rows
 from survey.models import CaseSet, Import, Researcher, Study
@@ -48,38 +45,6 @@ class Plan:
     last_activity: int | None
     revised: Instrument | None = None  # the next version of the study's design, if it needs one
     trait_wording: dict[str, str] = field(default_factory=dict)
-
-
-def plan_judgments(
-    *,
-    slug: str,
-    upload: Upload,
-    choices: Choices,
-    user: Researcher,
-    cases: str = "",
-    template: str = "",
-    on_left_out: Callable[[Doubt], object] = lambda doubt: None,
-) -> Plan:
-    """Plan an import in one go, where nobody sees a suggestion before it counts.
-
-    `on_left_out` is told of each column that is left out, though it seems to answer a question.
-    """
-    if choices.positive and not choices.case_columns:
-        why = "An event can be named only where the file’s own columns describe the cases."
-        raise Refusal(why, code="bad_option", field="case_columns")
-    destination = destination_named(
-        slug=slug,
-        cases=cases,
-        user=user,
-        makes_cases=bool(choices.case_columns) or upload.has_profiles,
-        template=template,
-        keeps_design=not (template or choices.questions),
-    )
-    mapped = map_upload(destination=destination, upload=upload, choices=choices)
-    require_questions(mapped)
-    for doubt in likely_questions(mapped):
-        on_left_out(doubt)
-    return plan_import(destination=destination, mapped=mapped)
 
 
 def map_upload(*, destination: Destination, upload: Upload, choices: Choices) -> Mapped:

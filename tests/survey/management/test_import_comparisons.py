@@ -222,7 +222,7 @@ def test_every_vote_on_the_materials_is_stored(public_data, owner):
 @pytest.mark.parametrize("is_large", [False, True])
 def test_the_admin_stores_only_what_was_reviewed(owner_client, monkeypatch, is_large):
     if is_large:
-        monkeypatch.setattr("survey.admin.imports.fields.MOST_BYTES", 0)
+        monkeypatch.setattr("survey.domain.imports.sizes.MOST_BYTES", 0)
 
     def send(address, **posted):
         return waited_for(owner_client, owner_client.post(address, posted))

@@ -33,7 +33,7 @@ LONG = "participant,case,age,bail\n" + "".join(
 
 @pytest.fixture
 def large(monkeypatch):
-    monkeypatch.setattr("survey.admin.imports.fields.MOST_BYTES", 0)
+    monkeypatch.setattr("survey.domain.imports.sizes.MOST_BYTES", 0)
 
 
 @pytest.fixture(autouse=True)
@@ -209,7 +209,7 @@ def test_a_small_file_waits_only_if_it_names_those_with_many_judgments(
 ):
     run("import_judgments", "trial", saved(tmp_path, LONG))
     monkeypatch.setattr("survey.models.participant.MANY_JUDGMENTS", 1)
-    monkeypatch.setattr("survey.admin.imports.judgment_forms.MANY_JUDGMENTS", 1)
+    monkeypatch.setattr("survey.domain.imports.sizes.MANY_JUDGMENTS", 1)
 
     def status_for(who):
         form = {"judgments": upload(f"participant,case,bail\n{who},3,yes\n")}
