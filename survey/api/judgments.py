@@ -12,6 +12,7 @@ from survey.domain.access import log_activity
 from survey.domain.imports.unfinished import require_whole
 from survey.exports.fields import ORIGIN
 from survey.models import Comparison, Judgment, Role
+from survey.models.answer import OF_THE_CASE
 from survey.rules.comparisons import CHOSEN, ODD, PLACES, SELECTIONS, SIDES
 from survey.rules.questions import with_scores
 
@@ -73,7 +74,7 @@ class JudgmentList(AnswerList):
     def get_queryset(self) -> QuerySet[Judgment]:
         case = self.filters.pop("case_key", None)
         participants = filter_participants(self.study, **self.filters)
-        judgments = Judgment.objects.filter(participant__in=participants)
+        judgments = Judgment.objects.filter(OF_THE_CASE, participant__in=participants)
         if case is not None:
             judgments = judgments.filter(case__in=self.study.case_set.cases.filter(key=case))
         return judgments.annotate(case_key=F("case__key")).prefetch_related("participant")

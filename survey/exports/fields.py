@@ -41,6 +41,8 @@ ASKING_FIELDS = [
         "How the options or profiles were ordered for a language model.",
         {shown.AS_DESIGNED: "As in the design", shown.REVERSED: "The other way round"},
     ),
+]
+CHANGE_FIELDS = [
     Field(shown.CHANGED_COLUMN, "string", "The column that was changed before a model was asked."),
     Field(shown.CHANGED_TO, "string", "The value that the model saw in place of the case’s own."),
 ]

@@ -18,6 +18,7 @@ from survey.exports.fields import (
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Judgment, Participant, Study
+from survey.models.answer import OF_THE_CASE
 from survey.rules.questions import with_scores
 
 ADVICE_SECONDS = Field("advice_seconds", "number", "The time spent on the page after advice.")
@@ -26,7 +27,7 @@ ADVICE_SECONDS = Field("advice_seconds", "number", "The time spent on the page a
 def judgments_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions = case_question_fields(study)
     scored = with_scores(study.protocol.instrument.questions)
-    judgments = Judgment.objects.filter(participant__in=participants)
+    judgments = Judgment.objects.filter(OF_THE_CASE, participant__in=participants)
     stored = judgments.order_by("participant_id", F("position").asc(nulls_last=True), "pk")
     of_tasks, seen = TASK_FIELDS if study.has_tasks else [], shown_fields(study)
     later = [ADVICE_SECONDS] if study.protocol.instrument.has_advice else []

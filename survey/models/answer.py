@@ -8,6 +8,10 @@ from django.db import models
 
 from survey.models.case import Case
 from survey.models.participant import Participant
+from survey.rules.shown import CHANGED_COLUMN
+
+# Not a model's answer about a changed copy, which would pass for one about the case itself.
+OF_THE_CASE = models.Q(shown__isnull=True) | ~models.Q(shown__has_key=CHANGED_COLUMN)
 
 
 class Answer(models.Model):

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from survey.rules.columns import Value
 from survey.rules.comparisons import Compared
 
+MOST_SHOWINGS = 2**15 - 1  # of one case to one participant
+
 
 class CaseAnswers(NamedTuple):
     """One judgment."""

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, researcher_view, study_view
 from survey.admin.imports.fields import (
+    ModelsForm,
     PairsField,
     RowsForm,
     TableField,
@@ -22,7 +23,7 @@ from survey.importers.judgments.choices import Choices
 from survey.models import Role, Study
 
 
-class ComparisonsForm(RowsForm, AnswerFilesForm):
+class ComparisonsForm(RowsForm, ModelsForm, AnswerFilesForm):
     file = TableField(
         help_text="Each row has a participant. A triplet has anchor, left, right and chosen, or "
         "anchor, winner and loser. A pair has left, right and alike. An odd one out has first, "

@@ -111,6 +111,19 @@ class RowsForm(forms.Form):
         return {name: self.cleaned_data[name] for name in ("only", "skip")}
 
 
+class ModelsForm(forms.Form):
+    origin = forms.ChoiceField(
+        label="Who answered",
+        choices=[("", "People"), ("model", "Language models, named by the participants’ ids")],
+        required=False,
+        help_text="A model’s answers never enter people’s results.",
+    )
+    model_column = PairsField(
+        "Columns of a language model’s answers",
+        "Optional, where they stand beside people’s. Give its name, as in gpt_answer=gpt-4o.",
+    )
+
+
 class EventField(forms.CharField):
     def __init__(self) -> None:
         super().__init__(

@@ -20,6 +20,7 @@ from survey.admin.imports.reviewing import ReviewForm, ReviewPage
 from survey.domain.access import case_sets_of
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
+from survey.domain.fieldwork.screening import model_names
 from survey.domain.imports.destination import Destination
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import Review, destination_of
@@ -58,6 +59,7 @@ def done(request: HttpRequest, study: Study) -> HttpResponse:
     counts = count_participants(study)
     left_out = counts.started - counts.included
     context = {"title": "Imported", "tab": "data", "counts": counts, "left_out": left_out}
+    context["models"] = model_names(study)
     return TemplateResponse(request, "survey/imports/done.html", context)
 
 

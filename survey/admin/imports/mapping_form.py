@@ -8,6 +8,7 @@ from django import forms
 from survey.admin.imports.fields import (
     EventField,
     MissingField,
+    ModelsForm,
     PairsField,
     RowsForm,
     column_fields,
@@ -21,8 +22,10 @@ from survey.importers.judgments.fields import CASE_COLUMN
 from survey.importers.judgments.layouts.registry import LAYOUTS
 from survey.importers.judgments.mapping import NEW, NEW_QUESTIONS, NO_ANSWER, Meaning
 from survey.importers.judgments.questions import keys_of
+from survey.importers.reader import fold
 
 SHAPE = ("layout", "pattern", "task_columns")  # after which the questions are suggested afresh
+TYPED = ("only", "skip", "time_zone", "dates", "similar_ids", "missing", "positive", "origin")
 DATE_ORDERS = [("", "As the file shows"), ("dmy", "Day first"), ("mdy", "Month first")]
 SIMILAR_IDS = [("", "Ask"), ("same", "One participant"), ("different", "Two participants")]
 
@@ -34,7 +37,7 @@ class Row(NamedTuple):
     text: str = ""  # the question, where the file gives it
 
 
-class MappingForm(ReviewForm, RowsForm):
+class MappingForm(ReviewForm, RowsForm, ModelsForm):
     layout = forms.ChoiceField(choices=[(key, layout.title) for key, layout in LAYOUTS.items()])
     pattern = forms.CharField(
         label="Pattern of the headers",
@@ -66,6 +69,7 @@ class MappingForm(ReviewForm, RowsForm):
             "layout": mapping.layout,
             "pattern": mapping.pattern,
             "split": [f"{name}={by}" for name, by in choices.splits.items()],
+            "model_column": [f"{name}={model}" for name, model in choices.model_columns.items()],
             "task_columns": [f"{n}={','.join(own)}" for n, own in choices.task_columns.items()],
         }
         super().__init__(data, review=review, initial=initial)
@@ -114,9 +118,9 @@ class MappingForm(ReviewForm, RowsForm):
     def chosen(self) -> Choices:
         """The corrected choices. Another shape of the file starts the mapping afresh."""
         cleaned, changed = self.cleaned_data, set(self.changed_data)
-        typed = ("only", "skip", "time_zone", "dates", "similar_ids", "missing", "positive")
-        choices = self.choices.changed(splits={}, task_columns={}, **{n: cleaned[n] for n in typed})
-        for name in ("split", "task_columns"):
+        typed = {name: cleaned[name] for name in TYPED}
+        choices = self.choices.changed(splits={}, task_columns={}, model_columns={}, **typed)
+        for name in ("split", "task_columns", "model_column"):
             choices = choices.given(name, cleaned[name])
         if changed & {"layout", "pattern"}:
             choices = choices.changed(layout=cleaned["layout"], pattern=cleaned["pattern"])
@@ -125,6 +129,8 @@ class MappingForm(ReviewForm, RowsForm):
         choices = self.settled(choices)
         if (choices.layout, choices.pattern) != (self.choices.layout, self.choices.pattern):
             return choices.changed(renames={}, codes={}, questions={}, case_columns={})
+        if choices.model_columns != self.choices.model_columns:
+            choices = _freed_for_models(choices)
         if choices.task_columns != self.choices.task_columns:
             return choices.changed(questions={})
         return choices
@@ -176,3 +182,12 @@ class MappingForm(ReviewForm, RowsForm):
 
     def _end(self, label: str, initial: int) -> forms.BoundField:
         return self._add(label, forms.IntegerField(label=label, initial=initial, required=False))
+
+
+def _freed_for_models(choices: Choices) -> Choices:
+    """A model's column may have been taken for a question of its own, or for part of the case."""
+    now = choices.plain()
+    taken = {fold(part) for name in choices.model_columns for part in (name, name.split(":")[-1])}
+    for table in ("renames", "questions", "case_columns"):
+        now[table] = {name: one for name, one in now[table].items() if fold(name) not in taken}
+    return Choices.parse(now)

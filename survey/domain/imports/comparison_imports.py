@@ -10,14 +10,14 @@ from survey.domain.imports.destination import Destination, cases_of
 from survey.domain.imports.imported_design import Conditions
 from survey.domain.imports.imported_roster import StudyRoster
 from survey.domain.imports.judgment_imports import Plan, about_redesign, check_destination
-from survey.importers.comparisons.columns import arrange, ids_in
+from survey.importers.comparisons.columns import arrange, columns_of, ids_in, of_model
 from survey.importers.comparisons.repeats import add_new
 from survey.importers.comparisons.rows import LikenessReader, Row, Rows, scale_in
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.overview import overview_of_comparisons
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.people import Person, read_people
+from survey.importers.judgments.people import Person, named_model, read_people
 from survey.importers.judgments.preview import Preview, about_people
 from survey.importers.judgments.sheet import Arrangement, CaseIds, without_case_questions
 from survey.importers.reader import RawFile, naming, skipped_rows, some
@@ -108,9 +108,14 @@ def _gather(
     passed_over = Counter(cells.table.skipped)
     by_person: dict[Person, list[Row]] = defaultdict(list)
     people = read_people(cells, found, roster, passed_over)
-    for row in Rows(cells, found, likeness):
+    for row in Rows(cells, columns_of(found), likeness):
         if person := people[row.place]:
             by_person[person].append(row)
+    for block in found.blocks:
+        for row in Rows(cells, of_model(found, block), likeness):
+            if person := people[row.place]:
+                model = named_model(roster, block.model, person.facts.get("condition", ""))
+                by_person[model].append(row)
     cells.problems.refuse()
     known = sum(
         add_new(own, rows, _stored(roster.stored.get(own.key)), cells, found.column_for("position"))

@@ -32,10 +32,10 @@ LAST_COMPARISON = "last_comparison"
 def add_people(
     *, record: Import, people: Sequence[Person], roster: StudyRoster, user: Researcher
 ) -> None:
-    """Whoever was simulated stays so. Everyone else counts as imported, and is owed nothing."""
+    """None of them is owed anything."""
     study = record.study
-    for origin in (Origin.IMPORTED, Origin.SIMULATED):
-        group = [p for p in people if p.is_simulated == (origin == Origin.SIMULATED)]
+    for origin in (Origin.IMPORTED, Origin.SIMULATED, Origin.MODEL):
+        group = [person for person in people if person.origin == origin]
         if not group:
             continue
         respondents = [_respondent(person, roster) for person in group]

@@ -146,6 +146,7 @@ class StudyRoster:
             judgments=dict(stored),
             stored=stored,
             is_fixed=participant.answered_here,
+            is_model=participant.is_model,
             is_withdrawn=participant.status == Status.WITHDRAWN,
         )
 

@@ -43,6 +43,8 @@ ANSWERS = (
     ),
     MISSING,
     *ROWS,
+    Option("origin", "each participant is a language model of that name", choices=["model"]),
+    _many("model_column", "COLUMN=MODEL", "a language model's answers, beside people's"),
     Option(
         "similar_ids",
         "whether ids such as ANNA and anna, or 7 and 7.0, are one participant's",

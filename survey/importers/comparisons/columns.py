@@ -12,7 +12,12 @@ from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.completion import completion_doubts
 from survey.importers.judgments.fields import JUDGMENT_FIELDS, PERSON_FIELDS, ImportField
-from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet, Source
+from survey.importers.judgments.model_columns import (
+    model_columns,
+    question_of,
+    unused_model_columns,
+)
+from survey.importers.judgments.sheet import Arrangement, Block, CaseIds, Sheet, Source
 from survey.importers.judgments.tools.export import NO_ANSWER, ToolExport
 from survey.importers.reader import (
     File,
@@ -61,11 +66,14 @@ def arrange(file: File, choices: Choices, pair_scale: Collection[str]) -> tuple[
         why = f"Codes are for {some(ANSWERS)}, and not for {some(unused)}."
         raise Refusal(why, code="unknown_question", field="code")
     sheet = Sheet(file.name, export, choices, Instrument(), CaseIds(()), {}).filtered()
-    sheet.map_columns(sheet.table.names, FIELDS, found, answers=False)
-    if found.faults:
-        raise together(found.faults)
+    of_models = {one.column for one in model_columns(sheet)}
+    names = [name for name in sheet.table.names if name not in of_models]
+    sheet.map_columns(names, FIELDS, found, answers=False)
+    if faults := [*found.faults, *unused_model_columns([sheet], choices)]:
+        raise together(faults)
     _place_cases(found)
     _check_columns(found, sheet.table)
+    _add_models(sheet, found)
     if doubts := list(completion_doubts(sheet, found)):
         raise Undecided(*doubts)
     export = _answered(_recoded(sheet, found), found, pair_scale)
@@ -80,6 +88,12 @@ def columns_of(found: Arrangement) -> dict[str, str]:
     if WINNER in columns:
         columns |= {"left": columns[WINNER], CHOSEN: columns[WINNER]}
     return columns
+
+
+def of_model(found: Arrangement, block: Block) -> dict[str, str]:
+    """The same for a model's answers, which share only the cases with people's."""
+    people = columns_of(found)
+    return {name: people[name] for name in ("anchor", *SIDES) if name in people} | block.columns
 
 
 def ids_in(sheet: Sheet, found: Arrangement) -> list[str]:
@@ -161,12 +175,24 @@ def _check_columns(found: Arrangement, table: InputTable) -> None:
         )
 
 
+def _add_models(sheet: Sheet, found: Arrangement) -> None:
+    answered = [name for name in ANSWERS if name in columns_of(found)] or [CHOSEN]
+    blocks: dict[str, Block] = {}
+    for one in model_columns(sheet):
+        block = blocks.setdefault(one.model, Block(model=one.model))
+        block.columns[question_of(one, answered, found)] = one.column
+    if found.faults:
+        raise together(found.faults)
+    found.blocks += blocks.values()
+
+
 def _recoded(sheet: Sheet, found: Arrangement) -> ToolExport:
-    table = sheet.table.blanking(sheet.choices.missing, found.columns_for(ANSWERS))
+    answering = [(name, column) for name in ANSWERS for column in found.columns_for([name])]
+    answering += [pair for block in found.blocks for pair in block.columns.items()]
+    table = sheet.table.blanking(sheet.choices.missing, [column for _, column in answering])
     columns = dict(table.columns)
-    for name in ANSWERS:
-        codes = {plain(code): new for code, new in sheet.choices.codes.get(name, {}).items()}
-        if codes and (column := found.column_for(name)):
+    for name, column in answering:
+        if codes := {plain(code): new for code, new in sheet.choices.codes.get(name, {}).items()}:
             meanings = {cell: codes.get(plain(cell), cell) for cell in set(columns[column])}
             columns[column] = list(map(meanings.__getitem__, columns[column]))
     return replace(sheet.export, table=replace(table, columns=columns))

@@ -3,15 +3,14 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from survey.importers.comparisons.columns import DETAILS, VOTES, WINNER, columns_of
+from survey.importers.comparisons.columns import DETAILS, VOTES, WINNER
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.far_values import far_cells, far_doubt
-from survey.importers.judgments.sheet import Arrangement
 from survey.importers.reader import BadCell, fold, is_missing, is_number, plain, some
 from survey.importers.reader.limits import check_shape
 from survey.rules.comparisons import ALIKE, CHOSEN, ODD, PLACES, SIDES, Compared
@@ -91,9 +90,8 @@ class Row(NamedTuple):
 class Rows:
     """Each comparison in a file. A faulty row is left out, and listed among the cells' problems."""
 
-    def __init__(self, cells: Cells, found: Arrangement, likeness: LikenessReader) -> None:
-        self._cells, self._likeness = cells, likeness
-        self._columns = columns_of(found)
+    def __init__(self, cells: Cells, columns: Mapping[str, str], likeness: LikenessReader) -> None:
+        self._cells, self._columns, self._likeness = cells, columns, likeness
 
     def __iter__(self) -> Iterator[Row]:
         if VOTES[0] not in self._columns:

@@ -15,14 +15,17 @@ from survey.importers.judgments.sheet import Arrangement, Sheet
 from survey.importers.judgments.times import TimeReader, clock_seconds, is_clock, is_time
 from survey.importers.reader import Problems, check_id, is_missing, plain, quoted, some
 from survey.rules.questions import columns_of
+from survey.rules.records import MOST_SHOWINGS
 from survey.rules.refusal import Refusal
+from survey.rules.shown import DRAW
 
 MAX_RECRUITER_ID_LENGTH = 64
 _TIMES = ("started_at", "finished_at", "submitted_at")
 _DURATIONS = ("seconds", "duration", "minutes")
 # Each number's least and greatest value, and whether it must be whole.
 _RANGES = {
-    "showing": (1, 1_000, True),
+    "showing": (1, MOST_SHOWINGS, True),
+    DRAW: (1, MOST_SHOWINGS, True),
     "repeat": (1, 2_500_000, True),  # a comparison's showing, which may count a crowd's votes
     "votes": (0, 10_000, True),
     "position": (0, 1_000_000, True),

@@ -11,7 +11,7 @@ from survey.importers.cases import CORRECTIONS
 from survey.importers.reader import fold, quoted
 from survey.importers.row_filter import RowFilter, pair
 from survey.rules.refusal import Refusal
-from survey.rules.schema import Line, Schema
+from survey.rules.schema import Line, Name, Schema
 
 _zones = cache(available_timezones)
 # The types of question that can be made from a column of answers.
@@ -19,9 +19,9 @@ QuestionType = Literal["scale", "yes_no", "choice", "number", "probability", "te
 TYPES = get_args(QuestionType)
 # The fields that `Choices.given` reads, in an order in which each can follow the others.
 FIELDS = (
-    *("layout", "pattern", "time_zone", "dates", "similar_ids", "unnamed", "positive"),
+    *("layout", "pattern", "time_zone", "dates", "similar_ids", "unnamed", "positive", "origin"),
     *("missing", "only", "skip", "rename", "split", "code", "new_question", "scale"),
-    *("task_columns", "case_columns", "outcome", *CORRECTIONS),
+    *("model_column", "task_columns", "case_columns", "outcome", *CORRECTIONS),
 )
 
 
@@ -46,6 +46,8 @@ class Choices(RowFilter):
     similar_ids: Literal["", "same", "different"] = ""
     # Whether the rows of a file without ids are the people whom an earlier such file brought.
     unnamed: Literal["", "same", "different"] = ""
+    origin: Literal["", "model"] = ""  # of everyone in the files
+    model_columns: dict[Line, Name] = {}  # a column beside people's, to the model that filled it
     missing: tuple[Line, ...] = ()  # in answers and in the cases' columns
     questions: dict[Line, NewQuestion] = {}  # a new study's, by the name of what answers each
     task_columns: dict[Line, tuple[Line, ...]] = {}  # in a conjoint export, each question's
@@ -97,7 +99,7 @@ class Choices(RowFilter):
         match field:
             case "missing" | "only" | "skip":
                 return {field: [*getattr(self, field), value]}
-            case "rename" | "split":
+            case "rename" | "split" | "model_column":
                 return {f"{field}s": dict([pair(value)])}
             case "code":
                 coded, meaning = pair(value)

@@ -8,6 +8,7 @@ from survey.importers.doubts import Doubt, Way
 from survey.importers.reader import fold, is_number, plain, quoted, some
 from survey.rules.comparisons import SELECTIONS
 from survey.rules.refusal import Refusal
+from survey.rules.shown import AS_DESIGNED, ORDER, REVERSED
 
 OTHERS = "*"  # as a code, it stands for every value that has none
 ASKED_SINGLY = 6
@@ -84,7 +85,8 @@ def _named(field: str, options: Mapping[str, str]) -> Coding:
 STATUSES = {"finished": "Finished", "started": "Did not finish"}
 STATUSES |= {"screened_out": "Was screened out", "withdrawn": "Withdrew"}
 ORIGINS = {"imported": "A person", "live": "A person who answered in Likewise"}
-ORIGINS |= {"simulated": "A simulated participant", "preview": "A preview, to leave out"}
+ORIGINS |= {"simulated": "A simulated participant", "model": "A language model"}
+ORIGINS |= {"preview": "A preview, to leave out"}
 CODINGS = {
     coding.field: coding
     for coding in (
@@ -92,6 +94,7 @@ CODINGS = {
         Coding("included", {"yes": "Included", "no": "Left out of analyses"}, _truth),
         _named("status", STATUSES),
         _named("origin", ORIGINS),
+        _named(ORDER, {AS_DESIGNED: "As in the design", REVERSED: "The other way round"}),
         _named("selection", SELECTIONS),
     )
 }

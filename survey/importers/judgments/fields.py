@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from survey.rules.shown import DRAW, ORDER
+
 
 class ImportField(NamedTuple):
     label: str
@@ -35,7 +37,7 @@ PERSON_FIELDS = {
     "checks_failed": ImportField("Attention checks failed"),
     "started_at": ImportField("Start time", ("StartDate", "start date")),
     "finished_at": ImportField("End time", ("EndDate", "end date")),
-    "origin": ImportField("Origin: live, simulated…"),
+    "origin": ImportField("Origin: live, simulated, model…"),
     "included": ImportField("Whether they are included"),
 }
 JUDGMENT_FIELDS = {
@@ -46,4 +48,6 @@ JUDGMENT_FIELDS = {
     "profile": ImportField("Place within the task"),
     "seconds": ImportField("Seconds on the page"),
     "submitted_at": ImportField("Time of the answer"),
+    DRAW: ImportField("A language model’s draw: 1, 2…"),
+    ORDER: ImportField("A language model’s order: designed or reversed"),
 }

@@ -4,17 +4,20 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import repeat
 from typing import Any
 
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.cells import Cells
-from survey.importers.judgments.people import Person, Roster, named_person, read_people
+from survey.importers.judgments.model_columns import Beside, add_beside
+from survey.importers.judgments.people import Person, Roster, named_model, named_person, read_people
 from survey.importers.judgments.second_answers import second_answer_doubt
 from survey.importers.judgments.sheet import Arrangement, Block, Sheet
 from survey.importers.judgments.tools.export import NO_ANSWER
 from survey.importers.reader import quoted
 from survey.rules.records import CaseAnswers
+from survey.rules.shown import DRAW, ORDER
 
 Row = tuple[int, Person, CaseAnswers]  # with its place in the table
 _UNJUDGED = CaseAnswers("", {})
@@ -37,16 +40,20 @@ class Gathering:
         unanswered = {place for place, person in enumerate(people) if person}
         for block in found.blocks:
             own: Iterable[Person | None] = people
-            if block.participant:
+            if block.participant and (block.model or sheet.choices.origin):
+                own = repeat(named_model(self.roster, block.model or block.participant))
+            elif block.participant:
                 person = named_person(self.roster, block.participant)
                 own = repeat(None if person.is_withdrawn else person)
-            unanswered.difference_update(self._add_block(cells, block, own))
+            add = self._add_beside if block.model and not block.participant else self._add_block
+            unanswered.difference_update(add(cells, block, own))
         self.skipped_rows[NO_ANSWER] += len(unanswered)
         self._finish(cells)
 
     def add_participants(self, sheet: Sheet, found: Arrangement) -> None:
         cells = Cells(sheet, found, self.condition_key)
-        for person in filter(None, read_people(cells, found, self.roster, self.skipped_rows)):
+        listed = read_people(cells, found, self.roster, self.skipped_rows, is_listing=True)
+        for person in filter(None, listed):
             person.is_listed = True
         self._finish(cells)
 
@@ -91,31 +98,9 @@ class Gathering:
         self, cells: Cells, block: Block, people: Iterable[Person | None]
     ) -> Iterator[int]:
         """Add a block's judgments, and yield the places of the rows that had one."""
-
-        def optional(name: str) -> Iterable[Any]:
-            is_given = name in block.columns and name not in asked
-            return cells.field(name, block.columns[name]) if is_given else repeat(None)
-
-        keys = (key for key in cells.sheet.question_labels if key in block.columns)
-        asked = {key: block.columns[key] for key in keys}
+        asked = _asked(cells, block)
         block = replace(block, columns=block.columns | cells.behind(asked))
-        in_file_order = zip(
-            cells.answers(asked),
-            people,
-            repeat(block.case) if block.case else cells.cases(block.columns["case"]),
-            optional("showing"),
-            optional("position"),
-            _total([cells.field("seconds", timer) for timer in block.timers]),
-            optional("submitted_at"),
-            optional("task"),
-            optional("profile"),
-            strict=False,
-        )
-        rows: Iterable[Row] = (
-            (place, person, CaseAnswers(case, answers, showing or 1, *details))
-            for place, (answers, person, case, showing, *details) in enumerate(in_file_order)
-            if answers and person and case
-        )
+        rows: Iterable[Row] = _rows(cells, block, asked, people)
         each_row = cells.sheet.each_row_is_occasion or any(
             cells.sheet.is_repeated(block.columns[question]) for question in asked
         )
@@ -128,6 +113,15 @@ class Gathering:
             elif person.is_fixed:
                 cells.fault(place, block.columns[next(iter(given.answers))], NOT_THEIRS)
             yield place
+
+    def _add_beside(self, cells: Cells, block: Block, people: Iterable[Person | None]) -> list[int]:
+        """The same for a model, which answers in the condition of each row's person."""
+        model_in = cache(partial(named_model, self.roster, block.model))
+        rows = list(_rows(cells, block, _asked(cells, block), people))
+        self.repeats += add_beside(
+            [Beside(model_in(who.facts.get("condition", "")), who, given) for _, who, given in rows]
+        )
+        return [place for place, _, _ in rows]
 
     def _merge(
         self,
@@ -168,6 +162,42 @@ class Gathering:
 
 
 NOT_THEIRS = "is new, and answers cannot be added for someone who took the study here"
+
+
+def _asked(cells: Cells, block: Block) -> dict[str, str]:
+    return {key: block.columns[key] for key in cells.sheet.question_labels if key in block.columns}
+
+
+def _rows(
+    cells: Cells, block: Block, asked: dict[str, str], people: Iterable[Person | None]
+) -> Iterator[Row]:
+    """Those that have a judgment, in the file's order."""
+
+    def optional(name: str) -> Iterable[Any]:
+        is_given = name in block.columns and name not in asked
+        return cells.field(name, block.columns[name]) if is_given else repeat(None)
+
+    def asking(draw: int | None, order: str | None) -> dict[str, Any] | None:
+        return {name: one for name, one in ((DRAW, draw), (ORDER, order)) if one} or None
+
+    in_file_order = zip(
+        cells.answers(asked),
+        people,
+        repeat(block.case) if block.case else cells.cases(block.columns["case"]),
+        optional("showing"),
+        optional("position"),
+        _total([cells.field("seconds", timer) for timer in block.timers]),
+        optional("submitted_at"),
+        optional("task"),
+        optional("profile"),
+        map(cache(asking), optional(DRAW), optional(ORDER)),
+        strict=False,
+    )
+    return (
+        (place, person, CaseAnswers(case, answers, showing or 1, *details))
+        for place, (answers, person, case, showing, *details) in enumerate(in_file_order)
+        if answers and person and case
+    )
 
 
 def _with_showings(rows: Iterable[Row], each_row: bool) -> Iterator[Row]:

@@ -49,7 +49,8 @@ class CaseRows:
             for place, (sheet, found) in enumerate(self._files):
                 export = sheet.export.adding(PROFILE, map(by_cells.__getitem__, self._rows[place]))
                 sheets[place] = replace(sheets[place], export=export)
-                found.blocks[0].columns["case"] = PROFILE
+                for block in found.blocks:
+                    block.columns["case"] = PROFILE
         return cases, sheets
 
     def _new_cases(self, columns: Sequence[Column], read: Mapping[str, CaseValues]) -> Cases:

@@ -12,6 +12,8 @@ from survey.importers.judgments.tools.export import NOT_DATA
 from survey.importers.reader import quoted
 from survey.rules.comparisons import Compared
 from survey.rules.records import CaseAnswers
+from survey.rules.refusal import Refusal
+from survey.rules.shown import model_key, model_name
 
 Slot = tuple[str, int]  # a case, and which showing of it
 # Finds or starts a person, from the file's id for them and their recruiter's. Either may be "".
@@ -28,6 +30,7 @@ class Person:
     is_fixed: bool = False  # they answered here, so a file can only repeat what they said
     is_withdrawn: bool = False  # or erased
     is_listed: bool = False  # in a participants file, so they count even without judgments
+    is_model: bool | None = None  # until the study or a file has said
     # What the files state, by the field's name.
     facts: dict[str, Any] = field(default_factory=dict)
     background: dict[str, str] = field(default_factory=dict)
@@ -35,6 +38,13 @@ class Person:
     @property
     def is_simulated(self) -> bool:
         return self.facts.get("origin") == "simulated"
+
+    @property
+    def origin(self) -> str:
+        """As they are stored. Whoever answered in a browser elsewhere counts as imported."""
+        if self.is_model:
+            return "model"
+        return "simulated" if self.is_simulated else "imported"
 
     def added(self) -> list[CaseAnswers]:
         return [given for slot, given in self.judgments.items() if slot not in self.stored]
@@ -49,8 +59,29 @@ def named_person(roster: Roster, key: str, recruiter_id: str = "") -> Person:
     if PROLIFIC_ID.fullmatch(recruiter_id):
         recruiter_id = recruiter_id.lower()
     if PROLIFIC_ID.fullmatch(key) or key == recruiter_id:
-        return roster("", recruiter_id or key.lower())
-    return roster(key, recruiter_id)
+        key, recruiter_id = "", recruiter_id or key.lower()
+    person = roster(key, recruiter_id)
+    if person.is_model and "origin" not in person.facts:  # as a participants file may have said
+        why = f"{quoted(key)} is a language model in this study, and the file does not say so."
+        raise Refusal(why, code="is_model", field="origin")
+    person.is_model = bool(person.is_model)
+    return person
+
+
+def named_model(roster: Roster, name: str, condition: str = "") -> Person:
+    key = model_key(model_name(name, condition), condition)
+    model = roster(key, "")
+    if model.is_model is False:
+        raise Refusal(
+            f"{quoted(key)} is a person in this study, so a language model needs another name. If "
+            "they were imported as a person by mistake, undo that import or erase them first.",
+            code="is_person",
+            field="file",
+        )
+    model.is_model = True
+    if condition:
+        model.facts["condition"] = condition
+    return model
 
 
 def read_people(
@@ -59,8 +90,13 @@ def read_people(
     roster: Roster,
     skipped: Counter[str],
     keys: Sequence[str] = (),
+    *,
+    is_listing: bool = False,
 ) -> list[Person | None]:
-    """Each row's person, or None for a row to pass over. `keys` are for a file that has none."""
+    """Each row's person, or None for a row to pass over. `keys` are for a file that has none.
+
+    A participants file `is_listing`, and other files then call its models by their plain ids.
+    """
     fields = cells.sheet.fields(PERSON_FIELDS)
     columns = {name: column for name in fields if (column := found.column_for(name))}
     if "participant" not in columns and "recruiter_id" in columns:
@@ -91,7 +127,13 @@ def read_people(
             passed_over[place] = NOT_DATA
         if place in passed_over:
             continue
-        person = named_person(roster, key, stated.pop("recruiter_id", ""))
+        recruiter_id = stated.pop("recruiter_id", "")
+        if "model" in (stated.get("origin"), cells.sheet.choices.origin):
+            person = named_model(roster, key, "" if is_listing else stated.get("condition", ""))
+            stated["origin"], key = "model", person.key
+            stated.pop("included", None)
+        else:
+            person = named_person(roster, key, recruiter_id)
         # The participants file is read first, so it can say this of the judgments that follow.
         if person.is_withdrawn or person.facts.get("status") == "withdrawn":
             passed_over[place] = "from people who withdrew or were erased"

@@ -1,5 +1,6 @@
 """Saying what an import adds, what it passes over, and what it assumes."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,7 @@ from survey.rules.screening import ScreeningPolicy
 
 NAMED_FILES = 5
 NAMED_COLUMNS = 30
+_MODEL_NAME = re.compile(r"gpt[\W_]?\d|(claude|gemini|gemma|llama|mistral|qwen)[-_\d]", re.I)
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,15 @@ def _skipped(mapped: Mapped, gathering: Gathering) -> Iterator[str]:
         yield f"Columns left out: {some(dict.fromkeys(left_out), NAMED_COLUMNS)}."
 
 
-def about_people(people: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
+def about_people(everyone: Sequence[Person], policy: ScreeningPolicy) -> Iterator[str]:
+    people = [person for person in everyone if not person.is_model]
+    if models := [person.key for person in everyone if person.is_model]:
+        yield f"Language models, whose answers never enter people’s results: {some(models)}."
+    if named := [person.key for person in people if _MODEL_NAME.search(person.key)]:
+        yield (
+            f"Imported as people, though named like language models: {some(named)}. If they are "
+            "models, undo this import, and give their origin as “model”."
+        )
     finishers = [p for p in people if p.facts.get("status", "finished") == "finished"]
     times = [person.facts["duration"] for person in finishers if "duration" in person.facts]
     least = policy.min_minutes or 0

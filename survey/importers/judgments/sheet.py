@@ -78,6 +78,7 @@ class Block:
     timers: list[str] = field(default_factory=list)  # columns of seconds, which add up
     case: str = ""
     participant: str = ""
+    model: str = ""  # the language model whose answers these are, beside the row's person's
 
 
 @dataclass

@@ -14,6 +14,8 @@ from survey.importers.judgments.choices import Choices, NewQuestion
 from survey.importers.judgments.codes import CODINGS
 from survey.importers.judgments.completion import completion_doubts
 from survey.importers.judgments.fields import BACKGROUND, PERSON_FIELDS
+from survey.importers.judgments.layouts.wide import WIDE
+from survey.importers.judgments.model_columns import unused_model_columns
 from survey.importers.judgments.own_cases import CaseRows, Cases
 from survey.importers.judgments.questions import (
     Given,
@@ -172,6 +174,8 @@ class Mapped:
             if unused := [old for old in chosen if fold(old) not in names and old not in known]:
                 why = f"There is nothing named {some(unused)} to {field}."
                 yield Refusal(why, code="unknown_column", field=field)
+        by_case = [file.sheet for file in self.files if file.layout != WIDE]
+        yield from unused_model_columns(by_case, self.choices)
         keys = list(sheets[0].question_labels)
         for name in self.choices.codes:
             is_question = sheets[0].question_named(name) or sheets[0].asked_named(name)

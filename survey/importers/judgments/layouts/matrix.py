@@ -6,6 +6,7 @@ from survey.importers.doubts import Doubt, Way
 from survey.importers.judgments.fields import CASE_WORDS, PERSON_FIELDS, RESPONDENT
 from survey.importers.judgments.layouts.patterns import cases_named
 from survey.importers.judgments.layouts.summaries import is_named_summary, summaries
+from survey.importers.judgments.model_columns import model_columns
 from survey.importers.judgments.sheet import Arrangement, Block, Layout, Sheet
 from survey.importers.judgments.times import is_time
 from survey.importers.reader import check_id, fold, quoted, some, words_of
@@ -31,7 +32,8 @@ def recognises(sheet: Sheet) -> bool:
 def arrange(sheet: Sheet) -> Arrangement:
     found = Arrangement()
     case_column, *others = sheet.table.names
-    unsettled = [name for name in others if sheet.choices.renamed(name) is None]
+    models = {one.column: one.model for one in model_columns(sheet)}
+    unsettled = [n for n in others if sheet.choices.renamed(n) is None and n not in models]
     if named := list(filter(is_named_summary, unsettled)):
         found.notes.append(f"Taken to sum up the respondents, and not to be one: {some(named)}.")
     left_out = {*named, *(name for name in others if sheet.choices.renamed(name) == "")}
@@ -40,11 +42,13 @@ def arrange(sheet: Sheet) -> Arrangement:
     for name in others:
         usual, offered = "" if name in left_out else RESPONDENT, {RESPONDENT: "A respondent"}
         sheet.source(name, [name], usual, offered, found, may_answer=False)
-    found.doubts += _layout_doubts(sheet) or _summary_doubts(sheet, respondents)
+    people = [name for name in respondents if name not in models]
+    found.doubts += _layout_doubts(sheet) or _summary_doubts(sheet, people)
     for name in respondents:
         try:
             columns = {"case": case_column, question: name}
-            found.blocks.append(Block(columns, participant=check_id(name)))
+            block = Block(columns, participant=check_id(name), model=models.get(name, ""))
+            found.blocks.append(block)
         except ValueError as fault:
             found.fault(f"The header {quoted(name)} {fault}.", code="bad_header", field="file")
     return found

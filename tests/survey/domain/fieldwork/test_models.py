@@ -59,7 +59,7 @@ def test_a_model_is_marked_in_pages_exports_the_api_and_the_methods(study, owner
     assert "language model oracle" in words(owner_client.get(address("data", study)))
     rows = [row for row in exported(study, owner) if row["participant"] == "oracle"]
     assert {row["origin"] for row in rows} == {"model"}
-    assert [row["changed_to"] for row in rows if row["changed_column"]] == ["Female"]
+    assert len(rows) == len(study.protocol.case_keys)  # without its answer about a changed copy
     listed = api_client(owner).get("/api/v1/studies/trial/participants/?origin=model").json()
     assert [(one["participant"], one["included"]) for one in listed["results"]] == [
         ("oracle", False)
