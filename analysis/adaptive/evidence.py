@@ -97,7 +97,8 @@ def _sample(protocol: Protocol, made: datetime) -> tuple[pd.Index, np.ndarray | 
         column.name: column
         for column in case_set.columns
         if column.name in shown
-        and not (column.is_hidden or column.type == "text")
+        and column.is_tabular
+        and not column.is_hidden
         and cases[column.name].nunique() > 1
     }
     specs = feature_specs(columns, {"features": columns, "log1p": ()})

@@ -93,6 +93,8 @@ def _needed_places(tables: Tables) -> set[str]:
     snapshots = tables["analysis.snapshot"]._base_manager.filter(withdrawn_at=None)
     results = tables["analysis.job"]._base_manager.values_list("result_files", flat=True)
     places = {place for files in results for place in files.values()}
+    if pictures := tables.get("survey.picture"):
+        places.update(pictures._base_manager.exclude(file="").values_list("file", flat=True))
     return places.union(snapshots.values_list("file", flat=True))
 
 
@@ -101,7 +103,7 @@ def _loose_places(tables: Tables) -> set[str]:
     if (model := tables.get("work.loosefile") or tables.get("analysis.loosefile")) is None:
         return set()
     loose = model._base_manager.values_list("place", flat=True)
-    return {place for place in loose if place.startswith(("snapshots/", "results/"))}
+    return {place for place in loose if place.startswith(("snapshots/", "results/", "pictures/"))}
 
 
 def _add_files(archive: ArchiveWriter, loose: set[str]) -> set[str]:

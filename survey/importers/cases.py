@@ -108,14 +108,18 @@ def read_case_file(file: RawFile, choices: CaseChoices) -> tuple[InputTable, Dou
     """The rows to import, with any JSON cells' fields as columns, and any doubt of the header."""
     whole = file.read(has_header=choices.header != "no").table
     doubt = None if choices.header else header_doubt(whole)
-    if not len(table := choices.applied(unpacked(whole)[0])):
+    return rows_chosen(unpacked(whole)[0], choices), doubt
+
+
+def rows_chosen(table: InputTable, choices: CaseChoices) -> InputTable:
+    if not len(table := choices.applied(table)):
         raise Refusal("No row is left.", *skipped_rows(table.skipped), code="no_rows", field="only")
-    return table, doubt
+    return table
 
 
 def chosen_columns(table: InputTable, choices: CaseChoices) -> tuple[InputTable, str, list[Column]]:
     """The table without its missing values, its column of ids, and the columns to store."""
-    id_column = _id_column(table, choices)
+    id_column = id_column_of(table, choices)
     table = table.blanking(choices.missing, set(table.names) - {id_column})
     columns = suggest_columns(
         table, id_column=id_column, outcome=choices.outcome, corrections=choices.corrections
@@ -138,7 +142,7 @@ def describe_cases(table: InputTable, choices: CaseChoices, held_out: Sequence[s
         choices=choices,
         size=len(table),
         names=list(table.names),
-        id_column=_id_column(table, choices),
+        id_column=id_column_of(table, choices),
         columns=columns,
         held_out=list(dict.fromkeys([*leaks, *held_out])),
         notes=[*table.notes, *(f"Skipped. {line}" for line in skipped_rows(table.skipped))],
@@ -149,7 +153,7 @@ def aspects_of(column: Column) -> dict[str, str]:
     return {aspect: str(getattr(column, aspect)) for aspect in CORRECTIONS}
 
 
-def _id_column(table: InputTable, choices: CaseChoices) -> str:
+def id_column_of(table: InputTable, choices: CaseChoices) -> str:
     return suggest_id(table) if choices.id is None else choices.id and table.require(choices.id)
 
 
@@ -273,14 +277,24 @@ def _infer_type(counts: Counter[str]) -> str:
 
 
 def read_cases(
-    table: InputTable, *, id_column: str, columns: Sequence[Column]
+    table: InputTable,
+    *,
+    id_column: str,
+    columns: Sequence[Column],
+    pictures: Mapping[str, str] | None = None,
 ) -> tuple[list[Column], dict[str, CaseValues]]:
-    """The columns with their levels, and the cases by id. Without ids, cases count from 1."""
+    """The columns with their levels, and the cases by id. Without ids, cases count from 1.
+
+    `pictures` gives the picture that each cell of a picture column names.
+    """
     _check_roles(columns, id_column)
+    if pictures is None and (named := [one.name for one in columns if one.type == "picture"]):
+        why = f"{some(named)} can hold pictures only in a case set that is uploaded with them."
+        raise Refusal(why, code="no_pictures", field="type")
     problems = Problems()
     numbered = map(str, range(1, len(table) + 1))
     ids = table.ids(id_column, problems) if id_column else list(numbered)
-    values = {column.name: _values(table, column, problems) for column in columns}
+    values = {column.name: _values(table, column, pictures or {}, problems) for column in columns}
     cases: dict[str, CaseValues] = {}
     for row, key, *cells in zip(table.rows, ids, *values.values(), strict=True):
         case = dict(zip(values, cells, strict=True))
@@ -324,6 +338,8 @@ def _check_roles(columns: Sequence[Column], id_column: str) -> None:
         for column in columns
         if column.role == "score" and column.type != "number"
     ]
+    if any(column.role == "outcome" and column.type == "picture" for column in columns):
+        faults.append("A picture cannot be the outcome.")
     if sum(column.role == "outcome" for column in columns) > 1:
         faults.append("Only one column can be the outcome.")
     if not (columns or fold(id_column) in _IDS):  # as when the delimiter is an unknown one
@@ -332,7 +348,11 @@ def _check_roles(columns: Sequence[Column], id_column: str) -> None:
         raise Refusal(*faults, code="bad_role", field="role")
 
 
-def _values(table: InputTable, column: Column, problems: Problems) -> Sequence[Value]:
+def _values(
+    table: InputTable, column: Column, pictures: Mapping[str, str], problems: Problems
+) -> Sequence[Value]:
+    if column.type == "picture":
+        return list(map(pictures.get, table.column(column.name)))
     if column.type == "number":
         read = partial(_number, table.number_reader(column.name))
         numbers = table.read(column.name, read, problems)

@@ -22,7 +22,8 @@ def add_options(parser: ArgumentParser, options: Iterable[Option]) -> None:
             settings["type"] = Path if option.kind == "file" else str
         if option.repeats:
             settings |= {"nargs": "+"} if option.is_required else {"action": "append"}
-        if option.is_required:
-            parser.add_argument(option.name, **settings)
+        if option.is_required or option.by_place:
+            # With nargs="?", argparse before 3.13 would not find it after a flag.
+            parser.add_argument(option.name, **settings).required = option.is_required
         else:
             parser.add_argument(flag_of(option.name), default=option.default, **settings)

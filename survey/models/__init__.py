@@ -1,5 +1,5 @@
 from survey.models.answer import Answer, Comparison, Judgment, PageAnswer
-from survey.models.case import Case, CaseSet
+from survey.models.case import Case, CaseSet, Picture
 from survey.models.imports import Import, ImportChange
 from survey.models.ledger import LedgerEntry, PayoutBatch, Restoration, Transfer
 from survey.models.participant import (
@@ -35,6 +35,7 @@ __all__ = [
     "PageOrder",
     "Participant",
     "PayoutBatch",
+    "Picture",
     "Progress",
     "Protocol",
     "Researcher",

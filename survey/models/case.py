@@ -64,3 +64,20 @@ class Case(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Picture(Addressable):
+    """A JPEG file that a case set's values, or a study's texts, refer to by `name`."""
+
+    case_set = models.ForeignKey(CaseSet, models.CASCADE, related_name="pictures", db_index=False)
+    name = models.TextField()
+    digest = models.CharField(max_length=64)  # of the stored file
+    width = models.PositiveIntegerField()
+    height = models.PositiveIntegerField()
+    file = models.CharField(max_length=200, blank=True)  # none, if a package came without it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["case_set", "name"], name="picture_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -17,11 +17,12 @@ PLAIN_EVENTS = ("1", "yes", "y", "true", "positive", "high")
 class Column(Schema):
     """A column. Analyses use a `feature` by default, and a `detail` only when asked.
 
-    One that is `held_out` gives the outcome away, so it is only stored and exported.
+    One that is `held_out` gives the outcome away, so it is only stored and exported. The values of
+    a `picture` column are the names of the case set's pictures.
     """
 
     name: Name
-    type: Literal["number", "category", "text"]
+    type: Literal["number", "category", "text", "picture"]
     role: Literal["feature", "detail", "outcome", "score", "held_out"] = "feature"
     label: Line = ""
     unit: Line = ""
@@ -40,6 +41,11 @@ class Column(Schema):
         if is_money(self.unit):
             return f"{self.unit} {amount}" if self.unit.isalpha() else f"{self.unit}{amount}"
         return f"{amount}%" if self.unit == "%" else amount
+
+    @property
+    def is_tabular(self) -> bool:
+        """Whether its values can be measured or counted as they stand."""
+        return self.type in ("number", "category")
 
     @property
     def is_hidden(self) -> bool:

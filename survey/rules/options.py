@@ -20,6 +20,8 @@ class Option:
         Whether it may be given several times. Its value is then a list.
     is_required
         A command takes such a one by its place, without a flag.
+    by_place
+        The same, for a last one that may be left out.
     """
 
     name: str
@@ -29,6 +31,7 @@ class Option:
     choices: Collection[str] | None = None
     repeats: bool = False
     is_required: bool = False
+    by_place: bool = False
 
     @property
     def default(self) -> object:

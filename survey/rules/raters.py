@@ -37,7 +37,7 @@ class Consensus:
             for n, one in enumerate(factorial.attributes if factorial else (), 1)
         }
         real = (c for c in columns if c.name not in self.worths)
-        used = [c.name for c in real if c.role == "feature" and c.type != "text"]
+        used = [c.name for c in real if c.role == "feature" and c.is_tabular]
         features = pd.get_dummies(cases[used], dtype=float) if used else cases[[]]
         # Cases that are only texts each get a tone, so that raters have something to agree on.
         self.only_texts = not (used or self.worths)

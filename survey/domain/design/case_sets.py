@@ -11,6 +11,8 @@ from django.db import connection, transaction
 
 from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
 from survey.domain.access import case_sets_of
+from survey.domain.design.pictures import keep_pictures, writing_pictures
+from survey.importers.pictures.encoding import NewPicture
 from survey.models import Case, CaseSet, Researcher, Role
 from survey.rules.columns import CaseValues, Column
 from survey.rules.refusal import Refusal
@@ -36,6 +38,7 @@ def store_case_set(
     columns: Sequence[Column],
     cases: Mapping[str, CaseValues],
     credit: str = "",
+    pictures: Sequence[NewPicture] = (),
 ) -> CaseSet:
     """Store cases by id. Storing the same content under the same name again changes nothing."""
     check_short_name(name)
@@ -44,10 +47,13 @@ def store_case_set(
     specs = [column.plain() for column in columns]
     # An event may be settled after its cases were stored, so it is no part of their digest.
     described = [column.changed(positive="").plain() for column in columns]
-    content = json.dumps([described, list(cases.items())], sort_keys=True, allow_nan=False)
-    digest = hashlib.sha256(content.encode()).hexdigest()
+    content: list[object] = [described, list(cases.items())]
+    if pictures:
+        content.append({picture.name: picture.digest for picture in pictures})
+    text = json.dumps(content, sort_keys=True, allow_nan=False)
+    digest = hashlib.sha256(text.encode()).hexdigest()
     rows = [(key, json.dumps(values)) for key, values in cases.items()]
-    with transaction.atomic(), connection.cursor() as cursor:
+    with writing_pictures(pictures) as written, transaction.atomic(), connection.cursor() as cursor:
         case_set, created = CaseSet.objects.get_or_create(
             owner=owner,
             name=name,
@@ -58,12 +64,13 @@ def store_case_set(
                 "digest": digest,
             },
         )
+        if case_set.digest != digest or not agrees_on_events(case_set, columns):
+            raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
         if created:  # bulk_create would hold SQLite's lock ten times as long
             into = f'{Case._meta.db_table} (case_set_id, "key", "values")'
             statement = f"INSERT INTO {into} VALUES (%s, %s, %s)"
             cursor.executemany(statement, [(case_set.pk, *row) for row in rows])
-    if case_set.digest != digest or not agrees_on_events(case_set, columns):
-        raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
+        keep_pictures(case_set, written)
     for column in columns:
         settle_event(case_set=case_set, column=column.name, positive=column.positive)
     return case_set

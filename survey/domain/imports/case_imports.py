@@ -1,40 +1,107 @@
 """Making a case set from a researcher's file, and deleting one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from django.core.files import File
+from django.db import transaction
 from django.db.models import ProtectedError
 
-from survey.domain.design.case_sets import store_case_set
+from survey.domain.design.case_sets import check_short_name, store_case_set
 from survey.importers.cases import (
     CaseChoices,
     chosen_columns,
     explain,
     read_case_file,
     read_cases,
+    rows_chosen,
     with_event,
 )
-from survey.importers.doubts import Undecided
+from survey.importers.doubts import Doubt, Undecided
+from survey.importers.pictures.encoding import encoding_all
+from survey.importers.pictures.files import PictureFiles
+from survey.importers.pictures.matching import (
+    explain_pictures,
+    find_pictures,
+    table_of,
+    with_picture_columns,
+)
 from survey.importers.reader import InputTable, RawFile
 from survey.models import CaseSet, Researcher
+from survey.rules.progress import OnProgress, ignore_progress
 from survey.rules.refusal import Refusal
+from work.files import delete_on_commit
+
+
+@contextmanager
+def opened_pictures(source: Path | File | None) -> Iterator[PictureFiles | None]:
+    """Those in a zip file, or in a folder that a command names."""
+    if source is None:
+        yield None
+    elif isinstance(source, Path) and source.is_dir():
+        yield PictureFiles.in_folder(source)
+    else:
+        with source.open("rb") as file:
+            yield PictureFiles.in_zip(file)
 
 
 def import_cases(
-    *, file: RawFile, choices: CaseChoices, user: Researcher
+    *,
+    file: RawFile | None,
+    choices: CaseChoices,
+    user: Researcher,
+    pictures: PictureFiles | None = None,
+    on_progress: OnProgress = ignore_progress,
 ) -> tuple[CaseSet, list[str]]:
-    """Store a file as a case set, and say what was assumed. Importing it again changes nothing."""
-    table, doubt = read_case_file(file, choices)
+    """Store a file as a case set, and say what was assumed. Importing it again changes nothing.
+
+    With pictures and no file, each picture is a case.
+    """
+    table, choices, doubt = read_upload(file, pictures, choices)
     if doubt:
         raise Undecided(doubt)
-    return store_cases(table=table, choices=choices, user=user)
+    return store_cases(
+        table=table, choices=choices, user=user, pictures=pictures, on_progress=on_progress
+    )
+
+
+def read_upload(
+    file: RawFile | None, pictures: PictureFiles | None, choices: CaseChoices
+) -> tuple[InputTable, CaseChoices, Doubt | None]:
+    """The rows to import, the choices with any columns of pictures, and any doubt of the header."""
+    if file:
+        table, doubt = read_case_file(file, choices)
+    elif pictures:
+        table, doubt = rows_chosen(table_of(pictures), choices), None
+    else:
+        raise Refusal("Give a file of cases, pictures, or both.", code="required", field="file")
+    if pictures and not doubt:
+        choices = with_picture_columns(table, pictures, choices)
+    return table, choices, doubt
 
 
 def store_cases(
-    *, table: InputTable, choices: CaseChoices, user: Researcher
+    *,
+    table: InputTable,
+    choices: CaseChoices,
+    user: Researcher,
+    pictures: PictureFiles | None,
+    on_progress: OnProgress,
 ) -> tuple[CaseSet, list[str]]:
+    check_short_name(choices.name)  # before the pictures, which take long
     table, id_column, columns = chosen_columns(table, choices)
-    columns, cases = read_cases(table, id_column=id_column, columns=columns)
+    found = find_pictures(table, columns, pictures) if pictures else None
+    columns, cases = read_cases(table, id_column=id_column, columns=columns, pictures=found)
     columns = with_event(columns, cases, choices.positive)
-    case_set = store_case_set(name=choices.name, owner=user, columns=columns, cases=cases)
-    return case_set, explain(table, id_column=id_column, columns=columns, size=len(cases))
+    notes = explain(table, id_column=id_column, columns=columns, size=len(cases))
+    store = partial(store_case_set, name=choices.name, owner=user, columns=columns, cases=cases)
+    if not (pictures and found):
+        return store(), notes
+    with encoding_all(pictures, set(found.values()), on_progress) as encoded:
+        case_set = store(pictures=encoded)
+    return case_set, notes + explain_pictures(columns, cases, pictures, encoded)
 
 
 def delete_case_set(*, case_set: CaseSet, user: Researcher) -> None:
@@ -43,7 +110,9 @@ def delete_case_set(*, case_set: CaseSet, user: Researcher) -> None:
             "Only the researcher who uploaded a case set can delete it.", code="not_owner"
         )
     try:
-        case_set.delete()
+        with transaction.atomic():
+            delete_on_commit(case_set.pictures.values_list("file", flat=True))
+            case_set.delete()
     except ProtectedError:
         raise Refusal(
             f"“{case_set}” cannot be deleted: a study or an analysis uses it.", code="in_use"

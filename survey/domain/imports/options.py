@@ -26,7 +26,7 @@ COLUMNS = (
     Option(
         "positive", "which of the outcome's two values is the event that scores predict", "VALUE"
     ),
-    _many("type", "COLUMN=TYPE", "number, category or text"),
+    _many("type", "COLUMN=TYPE", "number, category, text or picture"),
     _many(
         "role", "COLUMN=ROLE", "feature, detail, outcome, score, held_out, or skip to leave it out"
     ),
@@ -57,7 +57,10 @@ ANSWERS = (
 
 CASES = (
     Option("name", "a short name for the case set", is_required=True),
-    _table(FORMATS),
+    Option(
+        "file", f"{FORMATS}; without one, each picture is a case", "FILE", "file", by_place=True
+    ),
+    Option("pictures", "the JPEG, PNG or WebP files that a column names", "ZIP_OR_FOLDER", "file"),
     Option("id", "the column of ids", "COLUMN"),
     Option("header", "whether the file has one", choices=["yes", "no"]),
     *COLUMNS,

@@ -143,7 +143,13 @@ def _cases(pending: Pending, confirm: bool, callbacks: Callbacks) -> Review | Im
             review.table = describe_cases(table, choices, [*said, *leaks])
             why = "The outcome that you chose changes some roles. Check them."
             raise Refusal(why, code="gives_outcome_away", field="role")
-        case_set, _ = store_cases(table=table, choices=choices, user=pending.user)
+        case_set, _ = store_cases(
+            table=table,
+            choices=choices,
+            user=pending.user,
+            pictures=None,
+            on_progress=callbacks.on_progress,
+        )
     except Refusal as refusal:
         review.note(refusal)
         return review

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.files import File
 
-from survey.domain.imports.case_imports import import_cases
+from survey.domain.imports.case_imports import import_cases, opened_pictures
 from survey.domain.imports.comparison_imports import plan_comparisons
 from survey.domain.imports.demographics import import_demographics
 from survey.domain.imports.destination import destination_named
@@ -60,7 +60,14 @@ def raw_file(source: Path | File) -> RawFile:
 
 def cases(order: ImportOrder) -> Outcome:
     given, choices = order.given, CaseChoices.of(order.given)
-    case_set, notes = import_cases(file=raw_file(given["file"]), choices=choices, user=order.user)
+    with opened_pictures(given["pictures"]) as pictures:
+        case_set, notes = import_cases(
+            file=raw_file(given["file"]) if given["file"] else None,
+            pictures=pictures,
+            choices=choices,
+            user=order.user,
+            on_progress=order.callbacks.on_progress,
+        )
     note = f"The case set {case_set} has {case_set.size:,} cases."
     return Outcome(note=note, notes=notes, case_set=case_set.public_id)
 

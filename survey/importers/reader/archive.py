@@ -73,12 +73,17 @@ def zipped_tables(content: bytes) -> dict[str, bytes]:
 
 @contextmanager
 def _opened(file: IO[bytes]) -> Iterator[zipfile.ZipFile]:
+    with zip_faults(field="file"), zipfile.ZipFile(file) as archive:
+        yield archive
+
+
+@contextmanager
+def zip_faults(*, field: str) -> Iterator[None]:
     try:
-        with zipfile.ZipFile(file) as archive:
-            yield archive
+        yield
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, KeyError, ValueError):
         raise Refusal(
             "The file is damaged, or has a password. Download or save it again.",
             code="damaged_file",
-            field="file",
+            field=field,
         ) from None

@@ -33,7 +33,7 @@ def check_case_questions(design: Design) -> Iterator[Item]:
     instrument = design.instrument
     if instrument.comparisons:
         return
-    has_features = any(not one.is_hidden and one.type != "text" for one in design.columns)
+    has_features = any(one.is_tabular and not one.is_hidden for one in design.columns)
     if not instrument.questions:
         yield Item("fault", "questions", "There is no question about the cases.")
     elif instrument.has_tasks and not instrument.with_role("decision"):
@@ -179,7 +179,7 @@ def _often_drawn(cases: int, chance: float) -> float:
 def check_size(design: Design) -> Iterator[Item]:
     """Only a warning, since an analysis can be given fewer columns."""
     factorial = design.instrument.factorial
-    usual = {c.name: c for c in design.columns if c.role == "feature" and c.type != "text"}
+    usual = {c.name: c for c in design.columns if c.role == "feature" and c.is_tabular}
     for one in factorial.attributes if factorial else ():
         usual[one.name] = one.column.changed(levels=one.levels)
     if (count := sum(feature_count(one, design.cases) for one in usual.values())) > MAX_FEATURES:
