@@ -16,10 +16,16 @@ WAITING := --numprocesses 3 --dist worksteal
 # The installer leaves most modules to be compiled on first use, which should then be the last.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run install test test-slow lint lock
+.PHONY: run embeddings install test test-slow lint lock
 
 run: $(RUNNABLE)
 	@exec $(BIN)/likewise demo --port $(PORT)
+
+# What `make run` leaves out, and learning from texts and pictures needs.
+embeddings:
+	$(environment)
+	$(BIN)/python scripts/install.py --embeddings
+	@touch $(RUNNABLE)
 
 install: $(INSTALLED)
 

@@ -209,6 +209,14 @@ WEB_PROCESSES = env.int("LIKEWISE_WEB_PROCESSES", 1)
 REDIS_URL = env.str("REDIS_URL", "")
 UNIT_LEASE_SECONDS = env.float("LIKEWISE_LEASE_SECONDS", 20)
 UNIT_TIME_LIMIT_SECONDS = env.int("LIKEWISE_UNIT_SECONDS", 900)
+
+# Each is a name on the Hugging Face Hub, or a folder.
+TEXT_MODEL = env.str("LIKEWISE_TEXT_MODEL", "") or "sentence-transformers/all-MiniLM-L6-v2"
+MULTILINGUAL_MODEL = (
+    env.str("LIKEWISE_MULTILINGUAL_MODEL", "")
+    or "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+)
+PICTURE_MODEL = env.str("LIKEWISE_PICTURE_MODEL", "") or "facebook/dinov2-small"
 # Where workers find errands. They import the first list as they start, and the second on demand.
 RECURRING_ERRAND_MODULES = [
     "survey.prolific.errands",

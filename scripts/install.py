@@ -8,6 +8,7 @@ import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from importlib import metadata
 from pathlib import Path
 
@@ -21,8 +22,15 @@ PIPS = 4
 FAILED = "The installation failed: pip’s message is above."
 WITHOUT_TORCH = (
     "PyTorch has no build for this machine, so Likewise goes without it. Everything works but "
-    "MOEW’s networks and its autoencoder."
+    "MOEW’s networks, its autoencoder and pretrained models."
 )
+NEED_TORCH = {"accelerate", "sentence-transformers", "torch"}
+EXTRAS = {
+    "demo": [],
+    "embeddings": ["embeddings"],
+    "production": ["embeddings", "postgres"],
+    "development": ["dev", "embeddings", "postgres"],
+}
 # Importing these, in two halves at once, compiles the small part that every start needs.
 OFTEN_IMPORTED = (
     "scipy.stats, analysis.fairness, analysis.metric_learning, moew",
@@ -60,8 +68,8 @@ def pins_for(wanted: list[str]) -> list[str]:
     return [pin for pin in needed_by if name_in(pin) in names]
 
 
-def but_torch(lines: list[str]) -> list[str]:
-    return [line for line in lines if name_in(line) != "torch"]
+def without(names: set[str], lines: list[str]) -> list[str]:
+    return [line for line in lines if name_in(line) not in names]
 
 
 def install_torch(options: list[str]) -> bool:
@@ -96,17 +104,19 @@ def compile_by_importing(modules: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     purpose = parser.add_mutually_exclusive_group()
-    purpose.add_argument("--demo", action="store_true", help="only what `make run` needs")
-    purpose.add_argument("--no-dev", action="store_true", help="only what production needs")
-    chosen = parser.parse_args()
-    extras = [] if chosen.demo else ["postgres"] if chosen.no_dev else ["dev", "postgres"]
+    choose = partial(purpose.add_argument, dest="purpose", action="store_const")
+    choose("--demo", const="demo", help="only what `make run` needs")
+    choose("--embeddings", const="embeddings", help="that, and what pretrained models need")
+    choose("--no-dev", const="production", help="only what production needs")
+    chosen = parser.parse_args().purpose or "development"
     # Compiling every module takes half of the time, and Python compiles those that it imports.
     # Production needs it done now, because its user cannot write beside them.
-    options, project = ([], ["."]) if chosen.no_dev else (["--no-compile"], ["--editable", "."])
+    is_production = chosen == "production"
+    options, project = ([], ["."]) if is_production else (["--no-compile"], ["--editable", "."])
 
     print("Installing Likewise and its dependencies. This takes a minute or so, once.", flush=True)
-    wanted = requirements(extras)
-    pins = but_torch(pins_for(wanted))
+    wanted = requirements(EXTRAS[chosen])
+    pins = without({"torch"}, pins_for(wanted))
     # pip fetches and unpacks one package at a time. The lock leaves it nothing to work out, so
     # several can share the list.
     with ThreadPoolExecutor(PIPS + 2) as pool:
@@ -121,7 +131,7 @@ def main() -> None:
             pool.submit(compile_by_importing, modules)
         # One pip adds whatever is still missing, such as CUDA for torch's default build, or says
         # why it cannot.
-        pip_install(*options, *(wanted if torch.result() else but_torch(wanted)))
+        pip_install(*options, *(wanted if torch.result() else without(NEED_TORCH, wanted)))
     if not torch.result():
         print(WITHOUT_TORCH)
 

@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 from analysis.dashboards.drawing import draw_chart
 from analysis.jobs.launching import launch_job
 from survey.domain.design.case_sets import store_case_set
-from tests.support import made_up
+from tests.support import made_up, pretrained
 from tests.support.browser import PASSWORD
 from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
@@ -142,6 +142,21 @@ def public_data():
     if not (folder / "wang-2019").is_dir():
         pytest.skip("needs the public data: set LIKEWISE_DATA, as docs/contributing.md describes")
     return folder
+
+
+@pytest.fixture(scope="session")
+def text_model():
+    return pretrained.require_model(pretrained.TEXT_MODEL)
+
+
+@pytest.fixture(scope="session")
+def picture_model():
+    return pretrained.require_model(pretrained.PICTURE_MODEL)
+
+
+@pytest.fixture(scope="session")
+def chat_model():
+    return pretrained.require_model(pretrained.CHAT_MODEL)
 
 
 @pytest.fixture

@@ -28,3 +28,7 @@ def signed(value: float, digits: int = 3) -> str:
 def amount(value: float) -> str:
     """Two significant figures, which is all that a wide interval supports."""
     return f"{float(f'{value:.2g}'):,.10g}"
+
+
+def cannot_read(columns: Iterable[str]) -> str:
+    return f"This analysis cannot use texts or pictures, so it leaves out {quoted(columns)}."

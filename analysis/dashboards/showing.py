@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from analysis.dashboards.layout import Dashboard, Heading, Link, Section, Table
+from analysis.dashboards.phrases import cannot_read
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.results import Result, Row
 from analysis.models import Job
@@ -27,7 +28,8 @@ def dashboard_of(result: Result) -> Dashboard:
     if superseded_notice(result.job):
         return _plain_dashboard(result)
     dashboard = find_kind(result.job.kind).dashboard(result)
-    return replace(dashboard, cautions=[*_mixed_versions(result), *dashboard.cautions])
+    cautions = [*_mixed_versions(result), *_unread_features(result.job), *dashboard.cautions]
+    return replace(dashboard, cautions=cautions)
 
 
 def plain_table(name: str, rows: list[Row]) -> Table:
@@ -46,6 +48,19 @@ def _mixed_versions(result: Result) -> Iterator[str]:
             f"of the study, which has changed since. {' '.join(row['changes'][:MOST_CHANGES])} "
             "To keep versions apart, run this again and choose one."
         )
+
+
+def _unread_features(job: Job) -> Iterator[str]:
+    if "features" in job.parameters and "embeddings" not in job.parameters:
+        unread = [
+            column.title
+            for column in job.case_set.columns
+            if column.role == "feature"
+            and not column.is_tabular
+            and column.name not in job.parameters["features"]
+        ]
+        if unread:
+            yield cannot_read(unread)
 
 
 def _plain_dashboard(result: Result) -> Dashboard:

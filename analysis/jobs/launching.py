@@ -11,6 +11,7 @@ from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
 
+from analysis.jobs.embedding import embedding_stage
 from analysis.jobs.ending import abandon_prerequisites, drop_units, end_job
 from analysis.jobs.kinds import (
     CONCLUDE,
@@ -75,7 +76,6 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
     try:
         _launch_prerequisites(form, key)
         parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
-        stages = [] if is_large else _stages(kind, parameters, answers)
         job = Job(
             study=form.study,
             kind=kind.key,
@@ -84,9 +84,10 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
             case_set=form.case_set(),
             snapshot=snapshot,
             launch_key=key,
-            note="" if stages else "The answers are being frozen.",
+            note="The answers are being frozen." if is_large else "",
             created_by=form.user,
         )
+        stages = [] if is_large else _stages(kind, job, answers)
         job.name = first_name(job, form)
         return _queue(job, _sources(form), stages)
     except Refusal:
@@ -107,7 +108,7 @@ def freeze_and_plan(errand: Errand, job: Job) -> None:
     people = chosen_participants(job.study, job.parameters, needed=1)
     snapshot, answers = take_snapshot(study=job.study, participants=people)
     kind = find_kind(job.kind)
-    stages = _stages(kind, job.parameters, answers)
+    stages = _stages(kind, job, answers)
     with transaction.atomic():
         _require_unerased(lock_study(job.study_id), snapshot, [])
         unplanned = Job.objects.filter(pk=job.pk, snapshot=None, state__in=Job.UNFINISHED)
@@ -166,17 +167,18 @@ def plan_afresh(job: Job) -> None:
     )
     form.is_valid()  # what it was given was checked at its launch; this cleans the new defaults
     parameters = {name: _storable(form, value) for name, value in form.cleaned_data.items()}
-    parameters |= kept
-    stages = _stages(kind, parameters, read_snapshot(job.snapshot) if job.snapshot else None)
+    job.parameters = parameters | kept
+    stages = _stages(kind, job, read_snapshot(job.snapshot) if job.snapshot else None)
     with transaction.atomic():
         as_found = Job.objects.filter(pk=job.pk, revision=job.revision, state__in=Job.UNFINISHED)
-        if as_found.update(revision=kind.revision, parameters=parameters):
+        if as_found.update(revision=kind.revision, parameters=job.parameters):
             drop_units(job)
             _add_units(job, stages)
 
 
-def _stages(kind: Kind, parameters: dict[str, Any], answers: Answers | None) -> Stages:
-    stages = [stage for stage in kind.plan(parameters, answers) if stage] + [[Call(CONCLUDE)]]
+def _stages(kind: Kind, job: Job, answers: Answers | None) -> Stages:
+    planned = [embedding_stage(job, answers), *kind.plan(job.parameters, answers)]
+    stages = [stage for stage in planned if stage] + [[Call(CONCLUDE)]]
     if (size := sum(map(len, stages))) > MAX_UNITS:
         raise Refusal(f"This job has {size:,} steps, and the limit is {MAX_UNITS:,}. Ask for less.")
     return stages

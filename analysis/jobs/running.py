@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 from threadpoolctl import ThreadpoolController
 
+from analysis.jobs.embedding import EMBED, embed_cases
 from analysis.jobs.ending import end_job
 from analysis.jobs.kinds import CONCLUDE, find_kind
 from analysis.jobs.launching import plan_afresh
@@ -42,7 +43,8 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
     if kind.missed_by(job.revision):
         plan_afresh(job)
         return
-    function, work = getattr(import_module(kind.runner), unit.function), Work(job)
+    work, runner = Work(job), import_module(kind.runner)
+    function = embed_cases if unit.function == EMBED else getattr(runner, unit.function)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         output = function(work, **unit.arguments)

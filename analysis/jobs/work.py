@@ -5,15 +5,23 @@ import io
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.embedding import Embedding
 from analysis.jobs.files import read_file
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import uploads_of
+from analysis.jobs.vectors import (
+    cases_embedded,
+    embeddings_of,
+    sources_in,
+    stored_sources,
+    with_vectors,
+)
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
 from analysis.snapshots.freezing import read_snapshot
@@ -36,12 +44,24 @@ class Work:
     def columns(self) -> dict[str, Column]:
         return {column.name: column for column in self.job.case_set.columns}
 
-    @property
+    @cached_property
     def cases(self) -> pd.DataFrame:
         """The whole case set, indexed by id. It is shared between units: do not change it.
 
-        Drawn profiles keep being added, so of those it is only the snapshot's.
+        Drawn profiles keep being added, so of those it is only the snapshot's. Further columns
+        carry the vectors of `cases_embedded`, for `embeddings` and for the job's metric to read.
         """
+        if stored_sources(self.job):
+            return _with_vectors(self, self.job.public_id)
+        return self._plain_cases
+
+    @cached_property
+    def embeddings(self) -> dict[str, list[Embedding]]:
+        """For each of the job's features that is a text or a picture, how it is embedded."""
+        return embeddings_of(self.job.case_set, sources_in(self.parameters))
+
+    @property
+    def _plain_cases(self) -> pd.DataFrame:
         case_set, snapshot = self.job.case_set, self.job.snapshot
         if case_set.is_drawn and snapshot:
             return _profiles(case_set, snapshot, snapshot.digest)
@@ -95,6 +115,13 @@ class Work:
 @lru_cache(maxsize=2)
 def _cases(case_set: CaseSet, digest: str) -> pd.DataFrame:
     return case_frame(case_set)
+
+
+@lru_cache(maxsize=1)
+def _with_vectors(work: Work, public_id: str) -> pd.DataFrame:
+    job = work.job
+    keys = cases_embedded(job, work.answers if job.snapshot else None)
+    return with_vectors(work._plain_cases, job.case_set, stored_sources(job), keys)
 
 
 @lru_cache(maxsize=2)

@@ -4,6 +4,7 @@ Django's own serializers would cut times to milliseconds, and save rows one by o
 """
 
 import json
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from typing import IO, Any
@@ -15,7 +16,13 @@ from analysis.sharing.archives import MEGABYTE
 ROWS_AT_ONCE = 1_000
 MAX_ROW_BYTES = 200 * MEGABYTE
 
-_encode = json.JSONEncoder(default=str, separators=(",", ":")).encode
+
+def _as_text(value: object) -> str:
+    """As the value's field reads it back."""
+    return b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
+
+
+_encode = json.JSONEncoder(default=_as_text, separators=(",", ":")).encode
 
 
 def columns_of(model: type[models.Model]) -> tuple[str, ...]:

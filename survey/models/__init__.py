@@ -16,6 +16,7 @@ from survey.models.participant import (
 from survey.models.protocol import Protocol
 from survey.models.researcher import Researcher
 from survey.models.study import Activity, Membership, Role, Study
+from survey.models.vectors import Vector, VectorSet
 
 __all__ = [
     "Activity",
@@ -46,4 +47,6 @@ __all__ = [
     "Tally",
     "Trace",
     "Transfer",
+    "Vector",
+    "VectorSet",
 ]

@@ -13,7 +13,7 @@ import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
-from scripts.install import OFTEN_IMPORTED, name_in, pins_for, requirements
+from scripts.install import EXTRAS, OFTEN_IMPORTED, name_in, pins_for, requirements
 
 CHECKOUT = Path(__file__).parents[2]
 PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
@@ -24,7 +24,7 @@ build-backend = "backend"
 backend-path = ["."]
 [project]
 dependencies = ["web", "torch==2.0"]
-optional-dependencies = {dev = ["checker"], postgres = ["driver"]}
+optional-dependencies = {dev = ["checker"], embeddings = ["models"], postgres = ["driver"]}
 """
 SMALL_LOCK = """\
 checker==1.0  # via likewise (pyproject.toml)
@@ -62,7 +62,7 @@ def clone(tmp_path):
     (tmp_path / "backend.py").write_text(BACKEND)
     (tmp_path / "requirements.txt").write_text(SMALL_LOCK)
     write_wheel(tmp_path, "likewise", needs=["web", "torch==2.0"])
-    for name in ("web", "forms", "checker", "types", "driver", "algebra"):
+    for name in ("web", "forms", "checker", "types", "driver", "algebra", "models"):
         write_wheel(tmp_path, name)
     write_wheel(tmp_path, "web", "2.0")
     return tmp_path
@@ -96,7 +96,7 @@ def test_running_installs_the_least_even_with_no_torch_and_testing_adds_the_rest
     made = make(clone, "install")
     assert made.returncode == 0, made.stderr
     assert "goes without it" not in made.stdout
-    added = {"checker-1.0", "types-1.0", "driver-1.0", "torch-2.0+cpu", "algebra-1.0"}
+    added = {"checker-1.0", "types-1.0", "driver-1.0", "torch-2.0+cpu", "algebra-1.0", "models-1.0"}
     assert installed(clone) == {"likewise-1.0", "web-1.0", "forms-1.0", *added}
     assert "up to date" in make(clone, ".venv/runnable").stdout
 
@@ -131,9 +131,12 @@ def test_pip_asks_for_torch_only_where_it_has_a_wheel(system, machine, kernel, h
 def test_the_lock_tells_what_running_needs_from_the_rest():
     to_run = set(map(name_in, pins_for(requirements([]))))
     assert {"django", "asgiref", "sympy", "mpmath"} <= to_run
-    assert not {"playwright", "mypy", "pytest", "psycopg"} & to_run
+    assert not {"playwright", "mypy", "pytest", "psycopg", "transformers"} & to_run
+    to_embed = set(map(name_in, pins_for(requirements(EXTRAS["embeddings"]))))
+    assert {"sentence-transformers", "tokenizers", "safetensors"} <= to_embed
+    assert not {"fastapi", "openai", "pytest"} & to_embed
     locked = (CHECKOUT / "requirements.txt").read_text().splitlines()
-    assert len(pins_for(requirements(["dev", "postgres"]))) == len(locked)
+    assert len(pins_for(requirements(EXTRAS["development"]))) == len(locked)
 
 
 def test_the_modules_that_the_installer_compiles_exist():

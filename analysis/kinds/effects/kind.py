@@ -128,7 +128,8 @@ class EffectsForm(ShownFeaturesForm):
 
     def offered_columns(self) -> list[Column]:
         seen = columns_seen(self.case_set().columns, self.study.protocol.instrument)
-        return [column for column in seen.values() if not column.is_hidden]
+        unreadable = self.unreadable_columns()
+        return [c for c in seen.values() if not c.is_hidden and c not in unreadable]
 
     def clean_references(self) -> str:
         known = {c.name: c for c in self.offered_columns() if c.type != "number"}

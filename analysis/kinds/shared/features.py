@@ -1,14 +1,16 @@
 """Letting the researcher choose features, and describing that choice to the feature encoder."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 from django import forms
 
-from analysis.dashboards.phrases import quoted
+from analysis.dashboards.phrases import cannot_read, quoted
 from analysis.jobs.parameters import ParametersForm
 from analysis.kinds.shared.seen import overlaid_names, worded_names
 from analysis.snapshots.answers import Answers
+from survey.domain.design.vectors import columns_needing_vectors
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin
 from survey.rules.columns import Column
@@ -21,9 +23,10 @@ CASES_SCANNED = 2_000
 class FeaturesForm(ParametersForm):
     """The base of a form whose job encodes cases. Outcomes and scores are never on offer."""
 
+    features_help = "The columns that describe a case. A missing value is put at the training mean."
+
     features = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
-        help_text="The columns that describe a case. A missing value is put at the training mean.",
         error_messages={"required": "Choose at least one column."},
     )
     log1p = forms.MultipleChoiceField(
@@ -35,15 +38,33 @@ class FeaturesForm(ParametersForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        self.fields["features"].help_text = self.features_help
         columns = self.offered_columns()
         self.offer("features", [(c.name, c.title) for c in columns], self.usual_features(columns))
         self.offer("log1p", [(c.name, c.title) for c in columns if c.type == "number"], [])
+        if unreadable := self.unreadable_columns():
+            self.explain_features(cannot_read(column.title for column in unreadable))
+
+    @cached_property
+    def needing_vectors(self) -> list[Column]:
+        return columns_needing_vectors(self.case_set())
+
+    def unreadable_columns(self) -> list[Column]:
+        return self.needing_vectors
 
     def offered_columns(self) -> list[Column]:
-        return [column for column in self.case_set().columns if not column.is_hidden]
+        unreadable = self.unreadable_columns()
+        return [c for c in self.case_set().columns if not c.is_hidden and c not in unreadable]
+
+    def explain_features(self, why: str) -> None:
+        """Say why some columns are not on offer, beside the field and in its errors."""
+        field = self.fields["features"]
+        field.help_text += f" {why}"
+        field.error_messages["required"] += f" {why}"
+        field.error_messages["invalid_choice"] += f" {why.replace('%', '%%')}"
 
     def usual_features(self, columns: Sequence[Column]) -> list[str]:
-        return [c.name for c in columns if c.role == "feature" and c.type != "text"]
+        return [c.name for c in columns if c.role == "feature"]
 
     def clean_features(self) -> list[str]:
         """Each once and in the case set's order, however they were typed."""
@@ -65,6 +86,8 @@ class FeaturesForm(ParametersForm):
 class ShownFeaturesForm(FeaturesForm):
     """For a job that explains people's answers by what they saw."""
 
+    features_help = "The columns that participants may have gone by."
+
     linear = forms.MultipleChoiceField(
         widget=forms.CheckboxSelectMultiple,
         required=False,
@@ -76,15 +99,15 @@ class ShownFeaturesForm(FeaturesForm):
         super().__init__(*args, **kwargs)
         numbers = [column for column in self.offered_columns() if column.type == "number"]
         self.offer("linear", [(column.name, column.title) for column in numbers], [])
-        self.fields["features"].help_text = "The columns that participants may have gone by."
 
     def usual_features(self, columns: Sequence[Column]) -> list[str]:
-        """Where Likewise showed the cases, the numbers and categories that it showed."""
+        """Where Likewise showed the cases, what it showed, less any texts that are details."""
         usual = super().usual_features(columns)
         if included_participants(self.study).filter(origin=Origin.IMPORTED).exists():
             return usual
         shown = self.study.protocol.instrument.columns_ever_shown
-        return [c.name for c in columns if c.name in shown and c.type != "text"] or usual
+        usable = (c.name for c in columns if c.type != "text" or c.role == "feature")
+        return [name for name in usable if name in shown] or usual
 
 
 class ScaledFeaturesForm(ShownFeaturesForm):
@@ -94,19 +117,14 @@ class ScaledFeaturesForm(ShownFeaturesForm):
         super().__init__(*args, **kwargs)
         self.fields["linear"].label = "Numbers to keep as they are"
         self.fields["linear"].help_text = "Otherwise they may curve, or go on a log scale."
-        field, instrument = self.fields["features"], self.study.protocol.instrument
+        instrument = self.study.protocol.instrument
         if drawn := overlaid_names(instrument):
-            why = never_seen(drawn)
+            self.explain_features(never_seen(drawn))
         elif worded := worded_names(instrument):
-            why = (
+            self.explain_features(
                 f"This leaves out {quoted(worded)}: it cannot tell a level from its wordings. "
                 "“Signed effects” can."
             )
-        else:
-            return
-        field.help_text += f" {why}"
-        field.error_messages["required"] += f" {why}"
-        field.error_messages["invalid_choice"] += f" {why.replace('%', '%%')}"
 
     def offered_columns(self) -> list[Column]:
         """Ratings say nothing of a case's own value where another was drawn and shown."""

@@ -1,0 +1,87 @@
+"""TF-IDF of runs of characters, which needs no model and suits any language."""
+
+import unicodedata
+from functools import lru_cache
+from typing import Literal, Self
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, model_validator
+from scipy import sparse
+
+from analysis.embedding.pretrained import filled_cells
+
+TFIDF = "tfidf"
+LENGTHS = range(2, 6)
+MOST_TERMS = 20_000
+
+
+class Tfidf(BaseModel):
+    """A term is two to five characters of a word in lower case, with a space at each end.
+
+    It is known by the CRC-32 of its UTF-8. A text's value for a term is (1 + log count) times the
+    term's weight, and its vector has length 1. These are the numbers of scikit-learn's
+    ``TfidfVectorizer``, which would count every text again for each split of the cases.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    kind: Literal["tfidf"] = "tfidf"
+    column: str
+    terms: tuple[int, ...] = ()
+    weights: tuple[float, ...] = ()
+
+    @model_validator(mode="after")
+    def _terms_have_weights(self) -> Self:
+        if len(self.terms) != len(self.weights) or len(set(self.terms)) < len(self.terms):
+            raise ValueError("each term is listed once, and needs a weight")
+        return self
+
+    @property
+    def name(self) -> str:
+        return "TF-IDF"
+
+    def fit(self, cases: pd.DataFrame, most_terms: int = MOST_TERMS) -> Self:
+        """Learn which terms most of these texts hold, and how rare each is."""
+        texts = filled_cells(cases, self.column).values()
+        held = [_counts(str(text))[0] for text in texts]
+        terms, holders = np.unique(np.concatenate([_NO_TERMS, *held]), return_counts=True)
+        kept = np.sort(np.argsort(-holders, kind="stable")[:most_terms])
+        weights = 1 + np.log((1 + len(texts)) / (1 + holders[kept]))
+        return self.model_copy(
+            update={"terms": (*terms[kept].tolist(),), "weights": (*weights.round(4).tolist(),)}
+        )
+
+    def vectors(self, cases: pd.DataFrame) -> sparse.csr_matrix:
+        """Shape (n_cases, n_terms), with zeros for a blank."""
+        texts, known = filled_cells(cases, self.column), pd.Index(self.terms, dtype=np.uint32)
+        weights = np.array(self.weights, np.float32)
+        places, values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
+        for case in range(len(cases)):
+            terms, counts = _counts(str(texts.get(case, "")))
+            found = known.get_indexer(terms)
+            places.append(found[found >= 0].astype(np.int32))
+            row = counts[found >= 0] * weights[places[-1]]
+            values.append(row / np.linalg.norm(row) if len(row) else row)
+        ends = np.cumsum([len(row) for row in places])
+        parts = np.concatenate(values), np.concatenate(places), ends
+        return sparse.csr_matrix(parts, shape=(len(cases), len(self.terms)))
+
+
+_NO_TERMS = np.empty(0, np.uint32)
+
+
+@lru_cache(maxsize=10_000)
+def _counts(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """The text's terms, and 1 + log count for each."""
+    words = unicodedata.normalize("NFKC", text).lower().split()
+    terms, counts = np.unique(np.concatenate([_NO_TERMS, *map(_terms, words)]), return_counts=True)
+    return terms, (1 + np.log(counts)).astype(np.float32)
+
+
+@lru_cache(maxsize=50_000)
+def _terms(word: str) -> np.ndarray:
+    padded = f" {word} "
+    runs = (padded[start : start + n] for n in LENGTHS for start in range(len(padded) - n + 1))
+    return np.fromiter((crc32(run.encode()) for run in runs), np.uint32)
