@@ -11,7 +11,10 @@ NAME_LENGTH = 160
 
 
 class Snapshot(Addressable):
-    """The included answers at one moment. Jobs read these, never live answers."""
+    """The included answers at one moment. Jobs read these, never live answers.
+
+    Language models' answers are frozen apart, so that adding a model changes no hash of people's.
+    """
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots")
     digest = models.CharField(max_length=64)  # SHA-256 of the uncompressed file
@@ -20,6 +23,7 @@ class Snapshot(Addressable):
     participant_count = models.PositiveIntegerField()
     simulated_count = models.PositiveIntegerField()
     judgment_count = models.PositiveIntegerField()
+    of_models = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     # Set, and the file deleted, when one of its participants is erased.
     withdrawn_at = models.DateTimeField(null=True)
@@ -49,6 +53,7 @@ class Job(Addressable):
     revision = models.PositiveSmallIntegerField(default=0)
     case_set = models.ForeignKey(CaseSet, models.PROTECT, related_name="jobs")
     snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="jobs")
+    model_snapshot = models.ForeignKey(Snapshot, models.RESTRICT, null=True, related_name="+")
     # Earlier jobs whose results this one reads. It waits until they are done.
     sources = models.ManyToManyField("self", symmetrical=False, related_name="dependents")
     # Whether it was launched by a job that needs it, and not by a researcher.

@@ -46,7 +46,9 @@ class JobList(ListEndpoint, JobEndpoint):
 
     def get_queryset(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(study__in=studies_of(self.user), **self.filters)
-        return jobs.select_related("study", "snapshot", "created_by").prefetch_related("sources")
+        return jobs.select_related(
+            "study", "snapshot", "model_snapshot", "created_by"
+        ).prefetch_related("sources")
 
     @extend_schema(
         summary="Launch a job",

@@ -24,6 +24,11 @@ class JobSerializer(serializers.Serializer[Job]):
     note = serializers.CharField(allow_blank=True, help_text="Its progress, or why it failed.")
     parameters = serializers.DictField(help_text="With every default filled in.")
     snapshot = serializers.CharField(source="snapshot.public_id", allow_null=True)
+    model_snapshot = serializers.CharField(
+        source="model_snapshot.public_id",
+        allow_null=True,
+        help_text="Of language models' answers, if the job reads any.",
+    )
     simulated = serializers.BooleanField(
         source="used_simulated_answers", help_text="Whether any of its participants are simulated."
     )

@@ -23,6 +23,7 @@ class SnapshotSerializer(serializers.Serializer[Snapshot]):
     participant_count = serializers.IntegerField()
     simulated_count = serializers.IntegerField()
     judgment_count = serializers.IntegerField()
+    of_models = serializers.BooleanField(help_text="Whether it holds language models, not people.")
     created_at = serializers.DateTimeField()
     withdrawn_at = serializers.DateTimeField(
         allow_null=True, help_text="When the erasure of a participant deleted its file."

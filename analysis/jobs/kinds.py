@@ -80,6 +80,8 @@ class Kind:
     reads
         The keys of the questions asked once that a job with these parameters analyses. A package
         keeps those, and any trait that the parameters `by` or `compare_by` name.
+    reads_models
+        Whether a job with these parameters reads language models' answers, as `Work.model_answers`.
     describes
         Tables that describe whatever is known of participants, with its key in the column
         `question`. A package holds only the rows about what it keeps.
@@ -107,6 +109,7 @@ class Kind:
     )
     made_files: Callable[[Result], Mapping[str, Callable[[], bytes]]] = lambda result: {}
     reads: Callable[[Mapping[str, Any], Instrument], Iterable[str]] = lambda parameters, _: ()
+    reads_models: Callable[[Mapping[str, Any]], bool] = lambda parameters: False
     describes: Sequence[str] = ()
     without_pay: Redaction | None = None
     corrections: Sequence[Correction] = ()

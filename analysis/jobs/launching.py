@@ -28,8 +28,9 @@ from analysis.jobs.results import Result
 from analysis.jobs.uploads import store_upload, uploaded_again, uploads_of
 from analysis.models import Job, Snapshot, Unit
 from analysis.snapshots.answers import Answers
-from analysis.snapshots.freezing import read_snapshot, take_snapshot
+from analysis.snapshots.freezing import read_snapshot, take_model_snapshot, take_snapshot
 from survey.domain.access import lock_study, log_activity
+from survey.domain.fieldwork.screening import answering_models
 from survey.domain.imports.unfinished import require_whole
 from survey.models import CaseSet, Researcher, Study
 from survey.rules.refusal import Refusal
@@ -66,12 +67,17 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
         raise Refusal(
             f"This study has {MAX_UNFINISHED_JOBS} unfinished jobs. Wait, or cancel some."
         )
-    snapshot, answers, is_large = None, None, False
+    study, people, reads_models = form.study, None, kind.reads_models(form.cleaned_data)
     if needed := form.participants_needed():
-        require_whole(form.study)
-        people = chosen_participants(form.study, form.cleaned_data, needed)
-        if not (is_large := people.have_many_judgments()):
-            snapshot, answers = take_snapshot(study=form.study, participants=people)
+        require_whole(study)
+        people = chosen_participants(study, form.cleaned_data, needed)
+    is_large = people is not None and people.have_many_judgments()
+    is_large = is_large or (reads_models and answering_models(study).have_many_judgments())
+    snapshot = answers = model_snapshot = None
+    if people is not None and not is_large:
+        snapshot, answers = take_snapshot(study=study, participants=people)
+    if reads_models and not is_large:
+        model_snapshot = take_model_snapshot(study)
     form.remember()
     try:
         _launch_prerequisites(form, key)
@@ -83,13 +89,14 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
             revision=kind.revision,
             case_set=form.case_set(),
             snapshot=snapshot,
+            model_snapshot=model_snapshot,
             launch_key=key,
             note="The answers are being frozen." if is_large else "",
             created_by=form.user,
         )
         stages = [] if is_large else _stages(kind, job, answers)
         job.name = first_name(job, form)
-        return _queue(job, _sources(form), stages)
+        return _queue(job, _sources(form), stages, reads_people=bool(needed))
     except Refusal:
         abandon_prerequisites(_sources(form))
         raise
@@ -101,18 +108,23 @@ def _fail_launch(errand: Errand) -> None:
 
 
 @errands.register("freezing", "Freezing the answers", on_failure=_fail_launch)
-def freeze_and_plan(errand: Errand, job: Job) -> None:
+def freeze_and_plan(errand: Errand, job: Job, reads_people: bool = True) -> None:
     """Finish a large study's launch."""
     if job.is_finished:
         return
-    people = chosen_participants(job.study, job.parameters, needed=1)
-    snapshot, answers = take_snapshot(study=job.study, participants=people)
-    kind = find_kind(job.kind)
-    stages = _stages(kind, job, answers)
+    kind, snapshot, answers = find_kind(job.kind), None, None
+    if reads_people:
+        people = chosen_participants(job.study, job.parameters, needed=1)
+        snapshot, answers = take_snapshot(study=job.study, participants=people)
+    of_models = take_model_snapshot(job.study) if kind.reads_models(job.parameters) else None
+    stages = _stages(kind, job.parameters, answers)
     with transaction.atomic():
-        _require_unerased(lock_study(job.study_id), snapshot, [])
-        unplanned = Job.objects.filter(pk=job.pk, snapshot=None, state__in=Job.UNFINISHED)
-        if unplanned.update(snapshot=snapshot, revision=kind.revision, note=""):
+        _require_unerased(lock_study(job.study_id), [snapshot, of_models], [])
+        unplanned = Job.objects.filter(
+            pk=job.pk, snapshot=None, model_snapshot=None, state__in=Job.UNFINISHED
+        )
+        frozen = {"snapshot": snapshot, "model_snapshot": of_models}
+        if unplanned.update(**frozen, revision=kind.revision, note=""):
             _add_units(job, stages)
 
 
@@ -185,11 +197,11 @@ def _stages(kind: Kind, job: Job, answers: Answers | None) -> Stages:
 
 
 @transaction.atomic
-def _queue(job: Job, sources: list[Job], stages: Stages) -> Job:
+def _queue(job: Job, sources: list[Job], stages: Stages, *, reads_people: bool) -> Job:
     study = lock_study(job.study_id)
     if twin := _twin(study, job.launch_key):
         return twin
-    _require_unerased(study, job.snapshot, sources)
+    _require_unerased(study, [job.snapshot, job.model_snapshot], sources)
     if study.jobs.filter(pk__in=[source.pk for source in sources]).count() < len(set(sources)):
         raise Refusal("An analysis that this one needs was deleted just now. Choose another.")
     job.save()
@@ -197,7 +209,7 @@ def _queue(job: Job, sources: list[Job], stages: Stages) -> Job:
     keep(uploads_of(job).values())
     _add_units(job, stages)
     if not stages:
-        errands.enqueue(freeze_and_plan, job)
+        errands.enqueue(freeze_and_plan, job, arguments={"reads_people": reads_people})
     log_activity(study=study, actor=job.created_by, text=f"Launched “{job}”.")
     return job
 
@@ -207,9 +219,10 @@ def _twin(study: Study, key: str) -> Job | None:
     return recent.exclude(state=Job.State.CANCELLED).first() if key else None
 
 
-def _require_unerased(study: Study, snapshot: Snapshot | None, sources: list[Job]) -> None:
+def _require_unerased(study: Study, snapshots: list[Snapshot | None], sources: list[Job]) -> None:
     """Under the study's lock. Erasure takes it too, so it either finds the job or is seen here."""
-    withdrawn = snapshot and not study.snapshots.filter(pk=snapshot.pk, withdrawn_at=None)
+    kept = study.snapshots.filter(withdrawn_at=None)
+    withdrawn = any(one and not kept.filter(pk=one.pk) for one in snapshots)
     marked = study.jobs.filter(pk__in=[job.pk for job in sources], used_erased_answers=True)
     if withdrawn or marked.exists():
         raise Refusal("A participant was erased just now. Run the analysis again.")

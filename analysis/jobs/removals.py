@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from analysis.jobs.ending import end_job
@@ -38,7 +38,8 @@ def withdraw_snapshots(
     if participants.exclude(IS_PREVIEW).exists():
         recall_files(study, "Answers were erased or taken back, so this file is gone. Ask again.")
 
-    affected = _with_dependents(Job.objects.filter(snapshot__in=places))
+    readers = Job.objects.filter(Q(snapshot__in=places) | Q(model_snapshot__in=places))
+    affected = _with_dependents(readers)
     # Ended first, so that a job which finishes meanwhile is still marked below.
     for job in affected.filter(state__in=Job.UNFINISHED):
         end_job(job, Job.State.FAILED, note=UNDONE if since else NOTE)

@@ -28,6 +28,7 @@ from analysis.snapshots.freezing import read_snapshot
 from survey.domain.design.case_sets import case_frame
 from survey.models import CaseSet
 from survey.rules.columns import Column
+from survey.rules.refusal import Refusal
 
 _ARRAY = "__array__"
 
@@ -48,7 +49,7 @@ class Work:
     def cases(self) -> pd.DataFrame:
         """The whole case set, indexed by id. It is shared between units: do not change it.
 
-        Drawn profiles keep being added, so of those it is only the snapshot's. Further columns
+        Drawn profiles keep being added, so of those it is only the snapshots'. Further columns
         carry the vectors of `cases_embedded`, for `embeddings` and for the job's metric to read.
         """
         if stored_sources(self.job):
@@ -64,7 +65,8 @@ class Work:
     def _plain_cases(self) -> pd.DataFrame:
         case_set, snapshot = self.job.case_set, self.job.snapshot
         if case_set.is_drawn and snapshot:
-            return _profiles(case_set, snapshot, snapshot.digest)
+            read = filter(None, (snapshot, self.job.model_snapshot))
+            return _profiles(case_set, tuple((one, one.digest) for one in read))
         return _cases(case_set, f"{case_set.digest} {case_set.size}")
 
     @property
@@ -72,6 +74,13 @@ class Work:
         """The snapshot's content. It is shared between units: do not change it."""
         snapshot = self.job.snapshot
         assert snapshot is not None, "this job's form asked for no participants"
+        return _answers(snapshot, snapshot.digest)
+
+    @property
+    def model_answers(self) -> Answers:
+        """The same for language models, each a participant in every condition that it answered."""
+        if (snapshot := self.job.model_snapshot) is None:
+            raise Refusal("The study no longer holds any language model’s answers.")
         return _answers(snapshot, snapshot.digest)
 
     @property
@@ -125,12 +134,12 @@ def _with_vectors(work: Work, public_id: str) -> pd.DataFrame:
 
 
 @lru_cache(maxsize=2)
-def _profiles(case_set: CaseSet, snapshot: Snapshot, digest: str) -> pd.DataFrame:
-    judged = sorted(_answers(snapshot, digest).showings["case"].unique())
-    return case_frame(case_set).loc[judged]
+def _profiles(case_set: CaseSet, snapshots: tuple[tuple[Snapshot, str], ...]) -> pd.DataFrame:
+    judged = {case for one in snapshots for case in _answers(*one).showings["case"].unique()}
+    return case_frame(case_set).loc[sorted(judged)]
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=3)
 def _answers(snapshot: Snapshot, digest: str) -> Answers:
     return read_snapshot(snapshot)
 

@@ -21,13 +21,14 @@ from analysis.snapshots.answers import COMPARISON_COLUMNS, Answers, to_json, wit
 from analysis.snapshots.history import history_of
 from survey.domain.access import lock_study
 from survey.domain.fieldwork.background import background_answers
+from survey.domain.fieldwork.screening import answering_models
 from survey.domain.imports.unfinished import require_whole
 from survey.models import Comparison, Judgment, Origin, Participant, Protocol, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.instrument import Instrument
 from survey.rules.questions import with_scores
 from survey.rules.refusal import Refusal
-from survey.rules.shown import shown_names
+from survey.rules.shown import OF_MODELS, shown_names
 from work.files import delete_on_commit, dropping_unkept, keep, new_place, write_file
 
 FOLDER = "snapshots"
@@ -46,10 +47,17 @@ def take_snapshot(*, study: Study, participants: ParticipantQuerySet) -> tuple[S
         participant_count=len(people),
         simulated_count=sum(person.origin == Origin.SIMULATED for person in people),
         judgment_count=judgment_count,
+        of_models=_are_models(people),
     )
     if not snapshot.pk or _stored_content(snapshot) is None:
         _store(snapshot, people, content)
     return snapshot, Answers.from_json(content)
+
+
+def take_model_snapshot(study: Study) -> Snapshot | None:
+    """Every model's answers, whichever a job reads, so that one package can hold all such jobs."""
+    models = answering_models(study)
+    return take_snapshot(study=study, participants=models)[0] if models.exists() else None
 
 
 def read_snapshot(snapshot: Snapshot) -> Answers:
@@ -98,6 +106,10 @@ def snapshot_content(snapshot: Snapshot) -> bytes:
         f"The stored snapshot {snapshot} is missing or damaged, and the answers have changed "
         "since. Put its file back from a backup, or run the analysis again."
     )
+
+
+def _are_models(people: Sequence[Participant]) -> bool:
+    return any(person.is_model for person in people)
 
 
 def _stored_content(snapshot: Snapshot) -> bytes | None:
@@ -160,6 +172,8 @@ def _judgment_columns(
 ) -> tuple[dict[str, list[Any]], ...]:
     """The judgments, and apart, since a question may share a name, their tasks and showings."""
     keys, seen = [question.key for question in instrument.case_parts], shown_names(instrument)
+    if _are_models(people):
+        seen += OF_MODELS
     stored = Judgment.objects.filter(participant__in=participants).order_by("participant_id")
     rows = stored.values_list(
         "participant_id",

@@ -39,7 +39,7 @@ def _lost(protocol: Protocol, people: Sequence[Participant]) -> list[tuple[int, 
 
     Those still at work are not lost, and those who withdrew are not counted anywhere.
     """
-    if len({person.condition for person in people}) < 2:
+    if len({person.condition for person in people}) < 2 or people[0].is_model:
         return []
     study, origins = protocol.study, {person.origin for person in people}
     if origins != {Origin.SIMULATED}:

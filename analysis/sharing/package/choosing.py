@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Self
 
 from django.db.models import QuerySet
@@ -26,7 +27,7 @@ FOLLOWS_IDS = (
 
 
 def usable_snapshots(study: Study) -> QuerySet[Snapshot]:
-    return study.snapshots.filter(withdrawn_at=None).order_by("-pk")
+    return study.snapshots.filter(withdrawn_at=None, of_models=False).order_by("-pk")
 
 
 def default_snapshot(study: Study) -> Snapshot | None:
@@ -58,7 +59,7 @@ def find_snapshot(*, study: Study, name: str = "", jobs: Sequence[Job] | None = 
         return _freeze(study)
     if len(found := usable.filter(digest__startswith=name)[:2]) == 1:
         return found[0]
-    if not found and study.snapshots.filter(digest__startswith=name).exists():
+    if not found and study.snapshots.filter(digest__startswith=name, of_models=False).exists():
         raise Refusal("That snapshot was withdrawn when one of its participants was erased.")
     known = ", ".join([NOW, *map(str, usable[:10])])
     raise Refusal(f"“{name}” does not name one snapshot of this study. Choose from {known}.")
@@ -72,6 +73,10 @@ class Selection:
     chosen: list[Job]
     jobs: list[Job]  # the chosen ones and all that they build on
     left_out: list[tuple[Job, str]]  # any that would have been chosen, and why it cannot be
+
+    @property
+    def model_snapshot(self) -> Snapshot | None:
+        return _latest_models(self.jobs)
 
     @classmethod
     def of(
@@ -95,13 +100,23 @@ class Selection:
                     reason = obstacles.get(job, f"it used {why}")
                     raise Refusal(f"The job {job} cannot go in this package, because {reason}.")
         held: set[Job] = set()
+        models = _latest_models(chosen)
         for job in chosen:
-            if len(more := held | job.with_sources()) > MAX_JOBS:
+            if {one.model_snapshot for one in job.with_sources()} - {None, models}:
+                left_out.append((job, "language models have given more answers since it ran"))
+            elif len(more := held | job.with_sources()) > MAX_JOBS:
                 left_out.append((job, f"a package holds up to {MAX_JOBS} analyses"))
             else:
                 held = more
         jobs = [job for job in offered if job in held]
         return cls(offered, [job for job in jobs if job in chosen], jobs, left_out)
+
+
+def _latest_models(jobs: Sequence[Job]) -> Snapshot | None:
+    """A package holds one snapshot of language models' answers, as it does of people's."""
+    read = (one for job in jobs for one in job.with_sources() if one.model_snapshot)
+    latest = max(read, key=attrgetter("pk"), default=None)
+    return latest and latest.model_snapshot
 
 
 def _sort_out(

@@ -69,6 +69,9 @@ def import_package(
     packed_cases = {name: layout.PackedCases.read(archive, name) for name in contents.case_sets}
     jobs = {name: layout.PackedJob.read(archive, name + layout.JOB_FILE) for name in contents.jobs}
     _check_references(frozen, packed_cases, jobs.values())
+    people = _people(frozen, contents.standings)
+    if layout.MODELS_FILE in archive.hashes:
+        people += _models(layout.Frozen.read(archive, layout.MODELS_FILE), frozen, packed_cases)
 
     credit = contents.credit if REBUILT in contents.credit else f"{contents.credit} {REBUILT}"
     case_sets: dict[str, CaseSet] = {}
@@ -97,7 +100,7 @@ def import_package(
 
     study = store_import(
         begin=begin,
-        people=_people(frozen, contents.standings),
+        people=people,
         judgments_of=lambda person: len(person.respondent.records),
         store=partial(_add_people, user=user),
         gain="a replication package",
@@ -192,6 +195,26 @@ def _people(frozen: layout.Frozen, standings: dict[str, layout.Standing]) -> lis
     arrivals = zip(history.arrival, map(_Person, *parts, history.protocol_version), strict=True)
     origin = Origin.SIMULATED if {*people.origin} == {Origin.SIMULATED} else Origin.IMPORTED
     return [*(one for _, one in sorted(arrivals, key=itemgetter(0))), *_lost(history.lost, origin)]
+
+
+def _models(
+    models: layout.Frozen, people: layout.Frozen, cases: dict[str, layout.PackedCases]
+) -> list[_Person]:
+    """They may have been frozen after the people, under a version that the package lacks."""
+    _check_references(models, cases, ())
+    names = models.participants
+    if {*names.origin} != {Origin.MODEL} or {*names.participant} & {
+        *people.participants.participant
+    }:
+        raise layout.PACKAGE.damaged(f"{layout.MODELS_FILE} holds someone who is no language model")
+    history = people.study_history
+    versions = [*history.earlier, history.version] if history else [1]
+    return [
+        one._replace(
+            is_included=False, version=one.version if one.version in versions else versions[-1]
+        )
+        for one in _people(models, {})
+    ]
 
 
 def _lost(lost: layout.FrozenLost, origin: Origin) -> Iterator[_Person]:

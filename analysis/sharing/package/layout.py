@@ -10,7 +10,7 @@ from survey.rules.columns import Column
 from survey.rules.comparisons import PLACES, SIDES, Compared, Selection
 from survey.rules.instrument import Instrument
 from survey.rules.schema import Line, Markdown, Name, Schema, require_distinct
-from survey.rules.shown import shown_names
+from survey.rules.shown import OF_MODELS, shown_names
 
 PACKAGE = Format(
     name="likewise-package", noun="replication package", version=1, max_bytes=1_000 * MEGABYTE
@@ -20,6 +20,7 @@ MAX_LOST = 200_000
 
 PROTOCOL_FILE = "protocol.yaml"
 SNAPSHOT_FILE = "frozen/snapshot.json"
+MODELS_FILE = "frozen/models.json"  # a snapshot of language models, if the study has any
 JOB_FILE = "job.json"
 
 Item = TypeVar("Item")
@@ -105,7 +106,7 @@ class ColumnTable(Schema):
 
 class FrozenParticipants(ColumnTable):
     participant: Long[Name]
-    origin: Long[Literal["live", "imported", "simulated"]]
+    origin: Long[Literal["live", "imported", "simulated", "model"]]
     condition: Long[Annotated[Text, StringConstraints(max_length=40)]]
     seconds: Long[float | None]
     background: Long[dict[Text, Text | int | float | None]]
@@ -182,7 +183,7 @@ class Frozen(Stored):
     participants: FrozenParticipants
     judgments: FrozenJudgments
     tasks: FrozenTasks | None = None  # a row for each judgment
-    shown: dict[Name, Long[Text | float | None]] = {}  # likewise
+    shown: dict[Name, Long[Text | int | float | None]] = {}  # likewise
     comparisons: FrozenComparisons | None = None
     study_history: FrozenHistory | None = None
 
@@ -202,7 +203,7 @@ class Frozen(Stored):
             raise ValueError("the versions are not those of the participants")
         if self.tasks and len(self.tasks.task) != len(given.case):
             raise ValueError("the tasks are not those of the judgments")
-        if not self.shown.keys() <= set(shown_names(self.instrument)) or any(
+        if not self.shown.keys() <= {*shown_names(self.instrument), *OF_MODELS} or any(
             len(column) != len(given.case) for column in self.shown.values()
         ):
             raise ValueError("what was shown does not fit the protocol or the judgments")

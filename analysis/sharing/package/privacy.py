@@ -43,11 +43,22 @@ def for_publishing(content: bytes, jobs: Iterable[Job]) -> Published:
         judgments[key] = [text and LEFT_OUT for text in judgments[key]]
     if has_imported:
         give_pseudonyms(data)  # again, since background orders those who answered alike
-        # An import lists its cases as it meets them, which would show who came first in the file.
-        earlier = data.get("study_history", {}).get("earlier", {})
-        for instrument in (data["instrument"], *earlier.values()):
-            instrument.get("sample", {}).get("cases", []).sort()
+        _sort_samples(data)
     return Published(dump(data), names, traits)
+
+
+def models_for_publishing(content: bytes) -> bytes:
+    """Language models keep their names and words, but their snapshot has the protocol too."""
+    data = json.loads(content)
+    _sort_samples(data)
+    return dump(data)
+
+
+def _sort_samples(data: dict[str, Any]) -> None:
+    """An import lists its cases as it meets them, which would show who came first in the file."""
+    earlier = data.get("study_history", {}).get("earlier", {})
+    for instrument in (data["instrument"], *earlier.values()):
+        instrument.get("sample", {}).get("cases", []).sort()
 
 
 def _background_read(jobs: Iterable[Job], instrument: Instrument) -> set[str]:

@@ -32,7 +32,7 @@ def table_file(name: str) -> str:
 
 
 def data_tables(
-    snapshot: Snapshot, frozen: Frozen, *, with_personal_data: bool
+    snapshot: Snapshot, frozen: Frozen, models: Frozen | None, *, with_personal_data: bool
 ) -> dict[str, ExportTable]:
     study = snapshot.study
     tables = {
@@ -42,6 +42,10 @@ def data_tables(
         "cases": cases_table(study, snapshot.participants.all()),
         "exclusions": _exclusions(snapshot, with_personal_data),
     }
+    if models and models.judgments.case:
+        tables["model_judgments"] = _judgments(study, models)
+    if models and models.comparisons:
+        tables["model_comparisons"] = _comparisons(study, models)
     return {**tables, "codebook": codebook_of(tables)}
 
 
@@ -112,7 +116,7 @@ def _judgments(study: Study, frozen: Frozen) -> ExportTable:
         ),
         *(
             (field, frozen.shown[field.name])
-            for field in fields.shown_fields(study)
+            for field in (*fields.shown_fields(study), *fields.CHANGE_FIELDS)
             if field.name in frozen.shown
         ),
         *((question, given.answers[question.name]) for question in questions),

@@ -19,11 +19,11 @@ from analysis.sharing.archives import ArchiveWriter, writing_archive
 from analysis.sharing.contents import Coverage, find_jobs
 from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection, find_snapshot
-from analysis.sharing.package.privacy import PublishedResult, for_publishing
+from analysis.sharing.package.privacy import PublishedResult, for_publishing, models_for_publishing
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.answers import without_pay
-from analysis.snapshots.freezing import snapshot_content
+from analysis.snapshots.freezing import snapshot_content, take_model_snapshot
 from survey.domain.access import is_owner, log_activity
 from survey.domain.design.studies import definition_of
 from survey.domain.imports.unfinished import require_whole
@@ -57,11 +57,14 @@ def write_package(
         case_set: f"frozen/cases-{number}.json" for number, case_set in enumerate(case_sets, 1)
     }
     folders = {job: f"jobs/{number:02}-{job.kind}/" for number, job in enumerate(selection.jobs, 1)}
-    content = snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
+    of_models = selection.model_snapshot or take_model_snapshot(study)
+    content, models = (_content(one, with_pay) for one in (snapshot, of_models))
     names: dict[str, str] = {}
     background = None
     if not with_personal_data:
         content, names, background = for_publishing(content, selection.jobs)
+    if models and names:
+        models = models_for_publishing(models)
     with writing_archive(file, layout.PACKAGE) as archive:
         about = {
             "study": study,
@@ -77,7 +80,7 @@ def write_package(
             "left_out": selection.left_out,
             "made_at": timezone.now(),
         }
-        about["tables"] = _add_answers(archive, snapshot, content, with_personal_data)
+        about["tables"] = _add_answers(archive, snapshot, content, models, with_personal_data)
         archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
@@ -104,8 +107,18 @@ def write_package(
     return selection
 
 
+def _content(snapshot: Snapshot | None, with_pay: bool) -> bytes:
+    if snapshot is None:
+        return b""
+    return snapshot_content(snapshot) if with_pay else without_pay(snapshot_content(snapshot))
+
+
 def _add_answers(
-    archive: ArchiveWriter, snapshot: Snapshot, content: bytes, with_personal_data: bool
+    archive: ArchiveWriter,
+    snapshot: Snapshot,
+    content: bytes,
+    models: bytes,
+    with_personal_data: bool,
 ) -> dict[str, int]:
     """Gives the number of rows in each table."""
     frozen = layout.Frozen.model_validate_json(content)
@@ -113,7 +126,11 @@ def _add_answers(
     definition = definition_of(snapshot.study).changed(instrument=frozen.instrument)
     archive.add(layout.PROTOCOL_FILE, write_definition(definition).encode())
     archive.add(layout.SNAPSHOT_FILE, content)
-    tables = data_tables(snapshot, frozen, with_personal_data=with_personal_data)
+    of_models = None
+    if models:
+        archive.add(layout.MODELS_FILE, models)
+        of_models = layout.Frozen.model_validate_json(models)
+    tables = data_tables(snapshot, frozen, of_models, with_personal_data=with_personal_data)
     for name, table in tables.items():
         archive.add(table_file(name), write_csv(table.columns, table.rows))
     archive.add_json("datapackage.json", describe_tables(snapshot.study, tables, archive.hashes))

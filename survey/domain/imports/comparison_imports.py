@@ -112,7 +112,9 @@ def _gather(
         if person := people[row.place]:
             by_person[person].append(row)
     for block in found.blocks:
-        for row in Rows(cells, of_model(found, block), likeness):
+        # Not in the file's order, which would tell a package's reader which person came first.
+        rows = Rows(cells, of_model(found, block), likeness)
+        for row in sorted(rows, key=lambda row: (row.given.cases, row.given.answer)):
             if person := people[row.place]:
                 model = named_model(roster, block.model, person.facts.get("condition", ""))
                 by_person[model].append(row)

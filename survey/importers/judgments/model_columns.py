@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.people import Person
@@ -71,7 +71,8 @@ def add_beside(rows: Sequence[Beside]) -> int:
     was_asked_once = _agree(row for row in rows if row.given.task is None)
     models = {row.model: _Stored(row.model) for row in rows}
     repeats = 0
-    for page in pages.values():
+    # Not in the file's order, which would tell a package's reader which person came first.
+    for page in sorted(pages.values(), key=lambda own: _content(row.given for row in own)):
         stored, (_, person, first) = models[page[0].model], page[0]
         judgments = [row.given for row in page]
         if first.task is None and was_asked_once:
@@ -132,5 +133,5 @@ def _pages(judgments: Iterable[CaseAnswers]) -> Iterator[list[CaseAnswers]]:
     yield from tasks.values()
 
 
-def _content(page: Iterable[CaseAnswers]) -> tuple[object, ...]:
+def _content(page: Iterable[CaseAnswers]) -> tuple[Any, ...]:
     return tuple(sorted((one.case, one.profile or 0, *sorted(one.answers.items())) for one in page))
