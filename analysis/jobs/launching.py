@@ -117,7 +117,7 @@ def freeze_and_plan(errand: Errand, job: Job, reads_people: bool = True) -> None
         people = chosen_participants(job.study, job.parameters, needed=1)
         snapshot, answers = take_snapshot(study=job.study, participants=people)
     of_models = take_model_snapshot(job.study) if kind.reads_models(job.parameters) else None
-    stages = _stages(kind, job.parameters, answers)
+    stages = _stages(kind, job, answers)
     with transaction.atomic():
         _require_unerased(lock_study(job.study_id), [snapshot, of_models], [])
         unplanned = Job.objects.filter(
