@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import Any
 
-from django.utils.safestring import mark_safe
-
 from analysis.models import Job
+from survey.domain.design.pictures import with_pictures
 from survey.rules.columns import CaseValues
+from survey.rules.display import visible
 from survey.rules.phrasing import first_formats
 from survey.rules.vignette import listing_vignette, placeholders, render, show
 
@@ -25,15 +25,24 @@ def describe_cases(
     others = [column for column in case_set.columns if column.name not in placeholders(vignette)]
     phrasing = {**first_formats(others), **instrument.phrasing}
     vignette = vignette or listing_vignette(case_set.columns, phrasing)
+    vignette += "".join(  # a picture that the metric uses is shown, whoever saw it
+        f"\n\n{{{column.name}}}"
+        for column in others
+        if column.type == "picture" and column.name in set(features) - set(placeholders(vignette))
+    )
     unshown = set(features) - set(placeholders(vignette)).difference(drawn)
     language = instrument.wording.language
 
     def extra(name: str, values: CaseValues) -> str:
         return show(values.get(name), phrasing.get(name), language) or "not known"
 
+    def html(values: CaseValues) -> str:
+        shown = {**values, **visible(instrument, case_set.columns, values), **drawn}
+        return with_pictures(render(vignette, shown, phrasing, language), case_set)
+
     return {
         key: {
-            "vignette": mark_safe(render(vignette, values | drawn, phrasing, language)),
+            "vignette": html(values),
             "extras": [
                 (column.title, extra(column.name, values))
                 for column in case_set.columns

@@ -21,4 +21,6 @@ def _field(column: Column) -> Field:
     if column.protected:
         role = f"protected {role}"
     description = f"{column.title}{unit} ({role})."
+    if column.type == "picture":
+        description += " The name of the picture’s file, as it was uploaded."
     return Field(column.name, "number" if column.type == "number" else "string", description)

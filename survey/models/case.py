@@ -40,6 +40,10 @@ class CaseSet(Addressable):
     def columns(self) -> tuple[Column, ...]:
         return tuple(map(Column.parse, self.column_specs))
 
+    @cached_property
+    def has_pictures(self) -> bool:
+        return any(column.type == "picture" for column in self.columns)
+
     @property
     def is_simulated(self) -> bool:
         """The demo's, where the public data cannot be had, or a copy that a package brought."""

@@ -17,6 +17,7 @@ from survey.domain.taking_part.answering import (
 from survey.models import Participant, Progress, Status
 from survey.participant.endings import ending_for, given_up
 from survey.participant.fields import fields_of
+from survey.participant.pictures import addressed, addresses_ahead
 from survey.participant.responses import (
     not_found,
     participant_view,
@@ -45,8 +46,9 @@ def page(request: HttpRequest, slug: str, token: str) -> HttpResponse:
     notice = instrument.wording.stale_page if is_after_clash else ""
     if progress.status == Status.STARTED:
         return _ask(request, enrolment, progress, notice=notice)
-    participant = _holder(slug, token)
-    return ending_for(request, participant, notice) if participant else not_found(request)
+    if (participant := _holder(slug, token)) is None:
+        return not_found(request)
+    return addressed(request, ending_for(request, participant, notice), enrolment.protocol.case_set)
 
 
 @participant_view
@@ -110,7 +112,8 @@ def _ask(
     instrument = current.instrument
     wording = instrument.wording
     posted = request.POST if request.method == "POST" else None
-    return show(
+    case_set = enrolment.protocol.case_set
+    response = show(
         request,
         current.template,
         instrument,
@@ -128,4 +131,7 @@ def _ask(
         has_error=bool(unanswered or not_saved),
         can_withdraw=True,
         is_preview=enrolment.is_preview,
+        has_pictures=case_set.has_pictures,
+        pictures_ahead=addresses_ahead(request, enrolment, current.position),
     )
+    return addressed(request, response, case_set)

@@ -7,7 +7,9 @@ from random import Random
 from survey.rules.columns import CaseValues, Column
 from survey.rules.instrument import Instrument
 from survey.rules.long_text import as_lines
-from survey.rules.vignette import render
+from survey.rules.phrasing import UNPHRASED
+from survey.rules.pictures import Pictured, picture_tag
+from survey.rules.vignette import fill, render
 
 MOST_SIDE_BY_SIDE = 3
 
@@ -19,9 +21,19 @@ def columns_of(instrument: Instrument, columns: Sequence[Column]) -> list[Column
     return [*columns, *(column for column in drawn if column.name not in names)]
 
 
-def visible(values: CaseValues, columns: Sequence[Column]) -> CaseValues:
-    """Outcomes and scores are dropped here, whatever a text asks for."""
-    return {c.name: values[c.name] for c in columns if not c.is_hidden and c.name in values}
+def visible(instrument: Instrument, columns: Sequence[Column], values: CaseValues) -> CaseValues:
+    """Outcomes and scores are dropped here, whatever a text asks for, and pictures get words."""
+    columns = [c for c in columns_of(instrument, columns) if not c.is_hidden and c.name in values]
+    shown = {column.name: values[column.name] for column in columns}
+    pictures = [column for column in columns if column.type == "picture" and shown[column.name]]
+    described = shown | {column.name: instrument.heading_of(column) for column in pictures}
+    for column in pictures:
+        alt = instrument.phrasing.get(column.name, UNPHRASED).alt
+        alt = fill(alt, described, instrument.wording.language, instrument.phrasing).strip()
+        shown[column.name] = Pictured(
+            alt or instrument.heading_of(column), str(values[column.name])
+        )
+    return shown
 
 
 def examples(instrument: Instrument, cases: Sequence[CaseValues]) -> list[CaseValues]:
@@ -41,10 +53,9 @@ def cases_html(
     rows: Sequence[str] = (),
 ) -> str:
     """Safe HTML. Several cases need a heading each. `rows` gives a table's rows in their order."""
-    columns = columns_of(instrument, columns)
-    cases = [visible(values, columns) for values in cases]
+    cases = [visible(instrument, columns, values) for values in cases]
     if instrument.layout == "table":
-        titles = {column.name: instrument.heading_of(column) for column in columns}
+        titles = {one.name: instrument.heading_of(one) for one in columns_of(instrument, columns)}
         names = [name for name in rows or instrument.columns_shown(condition) if name in cases[0]]
         return _table(instrument, {name: titles[name] for name in names}, cases, headings)
     text = instrument.vignette_for(condition)
@@ -83,7 +94,9 @@ def _table(
     def cell(name: str, own: CaseValues) -> str:
         # On a narrow screen so many columns are stacked, and each cell then shows its row's name.
         label = f' data-row="{escape(titles[name])}"' if len(cases) > MOST_SIDE_BY_SIDE else ""
-        return f"<td{label}>{as_lines(instrument.show(name, own[name]))}</td>"
+        if isinstance(value := own[name], Pictured):
+            return f"<td{label}>{picture_tag(value.name, value)}</td>"
+        return f"<td{label}>{as_lines(instrument.show(name, value))}</td>"
 
     def row(name: str) -> str:
         cells = "".join(cell(name, own) for own in cases)

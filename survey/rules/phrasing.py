@@ -23,6 +23,7 @@ class Phrasing(Schema):
     """How one column's values read in a vignette or a table."""
 
     heading: Line = added("")  # of its row in a table, in place of the column's label
+    alt: Line = added("")  # a picture's alternative text, which may have placeholders
     blank: Line = ""
     values: dict[Name, Line] = {}
     # Abbreviations and their expansions. Where any are given, the rest is put in lower case.

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from survey.rules.advice import Advice
 from survey.rules.columns import CaseValues, Column, Value
-from survey.rules.display import columns_of, visible
+from survey.rules.display import visible
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question, with_scores
 from survey.rules.vignette import render
@@ -43,7 +43,7 @@ def remark_html(
         own[ANSWER + question.key] = _as_value(question, answers.get(question.key))
     # A column that shares a name with one of these must not lend it its phrasing.
     phrasing = {name: rules for name, rules in instrument.phrasing.items() if name not in own}
-    shown = {**visible(values, columns_of(instrument, columns)), **own}
+    shown = {**visible(instrument, columns, values), **own}
     return render(text, shown, phrasing, instrument.wording.language)
 
 

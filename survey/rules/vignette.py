@@ -2,24 +2,30 @@
 
 `{age}` gives a value. `{priors|offence|offences}` gives the first word when the value reads as 1
 and the second otherwise. Values are inserted after the Markdown is rendered, so they stay text.
+A picture column's placeholder gives the picture, alone or as in `![a face]({photo})`.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from html import escape
+from typing import Any
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from survey.rules import long_text
-from survey.rules.columns import CaseValues, Column, Value
+from survey.rules.columns import CaseValues, Column, Value, as_text
 from survey.rules.phrasing import UNPHRASED, Phrasing
+from survey.rules.pictures import TAG, Pictured, picture_tag
 
 _PLACEHOLDER = re.compile(r"\{([^{}|\n]+)(?:\|([^{}|\n]*)\|([^{}|\n]*))?\}")
 # A private-use character holds each placeholder's place while Markdown is rendered.
 _MARK = "\ue000"
 _SLOT = re.compile(rf"{_MARK}(\d+){_MARK}")
 _TAG_OR_SLOT = re.compile(rf"<(?P<closes>/?)(?P<tag>\w+)[^>]*>|{_MARK}(?P<slot>\d+){_MARK}")
+_PICTURE_OR_SLOT = re.compile(rf"{TAG.pattern}|{_MARK}(?P<slot>\d+){_MARK}")
 _VOID_TAGS, _EMPHASIS_TAGS = {"br", "hr", "img"}, {"strong", "em", "s"}
 # An underscore inside a word is no markup, and column names are full of them.
 _MARKUP = re.compile(r"[\\`*\[\]<~|]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|^[#>+-]")
@@ -61,13 +67,28 @@ def render(
     long = frozenset(slot for slot, text in enumerate(texts) if long_text.is_long(text))
     html, surroundings = _compile(marked, long)
 
-    def insert(found: re.Match[str]) -> str:
-        slot = int(found[1])
-        if slot in surroundings:
-            return _lay_out(texts[slot], surroundings[slot])
-        return escape(texts[slot])
+    def as_source(found: re.Match[str]) -> str:
+        value = values.get((slot := slots[int(found[1])])[1].strip(), slot[0])
+        return escape(value.name if isinstance(value, Pictured) else as_text(value))
 
-    html = _SLOT.sub(insert, html)
+    def as_words(found: re.Match[str]) -> str:
+        return escape(texts[int(found[1])])
+
+    def insert(found: re.Match[str]) -> str:
+        if found["slot"] is None:
+            source, alt = _SLOT.sub(as_source, found["name"]), _SLOT.sub(as_words, found["alt"])
+            words = _SLOT.sub(as_words, found["name"])  # a picture's own, or those for a blank
+            if not source:
+                return words
+            return f'<img src="{source}" alt="{alt or ("" if words == source else words)}">'
+        text = texts[slot := int(found["slot"])]
+        if slot in surroundings and isinstance(text, Pictured):
+            return picture_tag(text.name, text)
+        if slot in surroundings and slot in long:
+            return _lay_out(text, surroundings[slot])
+        return escape(text)
+
+    html = _PICTURE_OR_SLOT.sub(insert, html)
     return long_text.without_empty(html) if long else html
 
 
@@ -87,12 +108,17 @@ def listing_vignette(
         if not (phrasing or {}).get(column.name, UNPHRASED).has_sign:
             value = column.model_copy(update={"unit": as_markdown(column.unit)}).with_unit(value)
         # Text may run to pages, which would be hard to read in bold.
-        value = value if column.type == "text" else f"**{value}**"
+        value = f"**{value}**" if column.is_tabular else value
         return f"- {as_markdown(column.title)}: {value}"
 
     # No placeholder can hold a name with a brace or a bar in it.
     named = (one for one in columns if placeholders(f"{{{one.name}}}") == [one.name])
-    return "\n".join(line(column) for column in named if not column.is_hidden)
+    shown = [column for column in named if not column.is_hidden]
+    pictures = [column for column in shown if column.type == "picture"]
+    if len(pictures) != 1:
+        return "\n".join(map(line, shown))
+    others = "\n".join(line(column) for column in shown if column not in pictures)
+    return f"{{{pictures[0].name}}}\n\n{others}".strip()
 
 
 @lru_cache(maxsize=256)
@@ -108,7 +134,7 @@ def _mark(template: str) -> tuple[str, tuple[re.Match[str], ...]]:
 
 @lru_cache(maxsize=256)
 def _compile(marked: str, long: frozenset[int]) -> tuple[str, dict[int, tuple[str, ...]]]:
-    """The HTML, and the tags that are open around each `long` slot that is not in an attribute."""
+    """The HTML, and the tags that are open around each slot that is not in an attribute."""
     tokens = _markdown.parse(marked)
     for place, token in enumerate(tokens):
         # The items of a tight list hide their paragraphs, which long text needs.
@@ -121,8 +147,7 @@ def _compile(marked: str, long: frozenset[int]) -> tuple[str, dict[int, tuple[st
     surroundings = {}
     for found in _TAG_OR_SLOT.finditer(html):
         if found["slot"]:
-            if int(found["slot"]) in long:
-                surroundings[int(found["slot"])] = tuple(opened)
+            surroundings[int(found["slot"])] = tuple(opened)
         elif found["closes"]:
             opened.pop()
         elif found["tag"] not in _VOID_TAGS:
@@ -142,7 +167,17 @@ def _substitute(
     name, singular, plural = found[1].strip(), found[2], found[3]
     if name not in values:
         return found[0]
-    rules = phrasing.get(name, UNPHRASED)
+    rules, value = phrasing.get(name, UNPHRASED), values[name]
     if singular is not None:
-        return singular if rules.is_one(values[name]) else plural
-    return rules.phrase(values[name], language)
+        return singular if rules.is_one(value) else plural
+    return value if isinstance(value, Pictured) else rules.phrase(value, language)
+
+
+def _image(renderer: Any, tokens: Sequence[Token], place: int, options: Any, env: Any) -> str:
+    """In one form, and without the percent signs that would hide a placeholder or a file's name."""
+    token = tokens[place]
+    words = (one.content or " " for one in token.children or () if one.nesting == 0)
+    return picture_tag(unquote(str(token.attrs["src"])), "".join(words))
+
+
+_markdown.add_render_rule("image", _image)

@@ -75,6 +75,11 @@ class Wording(Schema):
     enter_number_between: Name = "Enter a number from {minimum} to {maximum}."
     enter_text: Name = "Enter an answer of up to 1,000 characters."
     not_saved: Name = "Your answers could not be saved just now. They are still here: try again."
+    picture_failed: Name = added(
+        "A picture has not loaded, and you need to see it before you go on. If trying again does "
+        "not help, tell the researchers."
+    )
+    picture_hint: Name = added("If a picture is missing, reload this page before you answer.")
     stale_page: Name = added(
         "That page was out of date, perhaps from another tab, so those answers were not stored."
     )

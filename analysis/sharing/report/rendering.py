@@ -24,8 +24,9 @@ from analysis.sharing.report.methods import methods_paragraph
 from analysis.sharing.report.questions import list_asked_once, list_questions
 from survey.domain.access import log_activity
 from survey.domain.design.examples import example_page
+from survey.domain.design.pictures import with_pictures, with_pictures_inside
 from survey.domain.imports.unfinished import require_whole
-from survey.models import Origin, Participant, Researcher, Study
+from survey.models import Origin, Participant, Protocol, Researcher, Study
 from survey.rules.instrument import Instrument
 from survey.rules.progress import OnProgress, ignore_progress, with_progress
 from survey.rules.vignette import render
@@ -34,6 +35,7 @@ from work.models import Errand
 
 ROWS_PRINTED = 40
 ROWS_KEPT = 1_000
+PICTURE_SIDE = 480
 
 
 def render_report(
@@ -67,13 +69,13 @@ def render_report(
         "asked_once": list_asked_once(instrument),
         "comparisons": instrument.comparisons,
         "examples": _by_condition(instrument, partial(example_page, study.protocol)),
-        "advice": _by_condition(instrument, partial(_advice_text, instrument)),
+        "advice": _by_condition(instrument, partial(_advice_text, study.protocol)),
         "analyses": analyses,
         "lost": lost,
     }
     html = render_to_string("analysis/sharing/report.html", context)
     log_activity(study=study, actor=user, text="Made the study report.")
-    return html
+    return with_pictures_inside(html, PICTURE_SIDE)
 
 
 def _by_condition(instrument: Instrument, show: Callable[[str], str]) -> list[tuple[str, str]]:
@@ -86,8 +88,9 @@ def _by_condition(instrument: Instrument, show: Callable[[str], str]) -> list[tu
     return [("; ".join(names) if differ else "", html) for html, names in alike.items() if html]
 
 
-def _advice_text(instrument: Instrument, condition: str) -> str:
-    return render(advice.text, {}) if (advice := instrument.advice_for(condition)) else ""
+def _advice_text(protocol: Protocol, condition: str) -> str:
+    advice = protocol.instrument.advice_for(condition)
+    return with_pictures(render(advice.text, {}), protocol.case_set) if advice else ""
 
 
 def _flow_diagram(study: Study) -> dict[str, Any]:

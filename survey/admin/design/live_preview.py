@@ -13,7 +13,9 @@ from survey.admin.design.vignette import PhrasingForm, column_at
 from survey.blocks.texts import render_text
 from survey.domain.design.advice import with_model_scores
 from survey.domain.design.examples import example_cases
+from survey.domain.design.pictures import picture_index, with_pictures
 from survey.models import Role, Study
+from survey.rules.checklist.pictures import picture_faults
 from survey.rules.checklist.texts import text_faults
 from survey.rules.checklist.vignettes import format_advice, vignette_faults
 from survey.rules.columns import CaseValues, Column
@@ -32,11 +34,12 @@ TEXTS = ("consent", "instructions", "debrief")
 def live_preview(request: HttpRequest, study: Study) -> HttpResponse:
     """Render whichever texts, vignette, advice or phrasing the posted form holds."""
     protocol, keys, posted = study.protocol, study.protocol.case_keys, request.POST
-    shown, faults = [], []
+    shown, faults, pictures = [], [], picture_index(study.case_set)
     for name in TEXTS:
         if text := posted.get(name, "").strip():
             shown.append((name.capitalize(), _boxed(render_text(text, protocol))))
             faults += [f"The {name} {fault}." for fault in text_faults(text)]
+            faults += [f"The {name} {fault}." for fault in picture_faults(text, pictures, ())]
 
     first, instrument = _count(posted.get("turn", "")), protocol.instrument
     columns, vignette = columns_of(instrument, study.case_set.columns), None
@@ -61,6 +64,8 @@ def live_preview(request: HttpRequest, study: Study) -> HttpResponse:
     advice: list[str] = []
     if vignette is not None:
         cases = example_cases(protocol, CASES_SHOWN, first)
+        text = instrument.advice.text if is_advice and instrument.advice else vignette
+        faults += [f"The text {one}." for one in picture_faults(text, pictures, [*cases.values()])]
         advice += format_advice(vignette, columns, list(cases.values()), instrument)
         instrument = instrument.model_copy(update={"vignette": vignette})
         for case in cases.items():
@@ -70,7 +75,7 @@ def live_preview(request: HttpRequest, study: Study) -> HttpResponse:
             shown.append((f"Case {case[0]}", html))
 
     context = {
-        "shown": shown,
+        "shown": [(name, with_pictures(html, study.case_set)) for name, html in shown],
         "faults": faults,
         "advice": advice,
         "turn": first,

@@ -7,6 +7,7 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import study_view
 from survey.domain.design.examples import example_page
+from survey.domain.design.pictures import with_pictures
 from survey.models import Origin, Protocol, Role, Study
 from survey.rules.changes import instrument_changes
 from survey.rules.editing import grouped_questions
@@ -55,7 +56,11 @@ def version(request: HttpRequest, study: Study, version: int) -> HttpResponse:
         "title": f"Version {version}",
         "tab": "design",
         "protocol": protocol,
-        "texts": [(name, render(text, {})) for name, text in texts.items() if text],
+        "texts": [
+            (name, with_pictures(render(text, {}), study.case_set))
+            for name, text in texts.items()
+            if text
+        ],
         "vignettes": [(f"Vignette{name}", example_page(protocol, key)) for key, name in arms],
         "forbidden": forbidden,
         "groups": grouped_questions(instrument),

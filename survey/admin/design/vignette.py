@@ -52,6 +52,13 @@ class PhrasingForm(Editor):
     heading = forms.CharField(
         label="Its row in the table is headed", required=False, max_length=1_000
     )
+    alt = forms.CharField(
+        label="Alternative text",
+        required=False,
+        max_length=1_000,
+        help_text="What a screen reader says in the picture’s place. It may have placeholders, "
+        "such as {description}.",
+    )
     format = forms.ChoiceField(
         required=False,
         widget=forms.RadioSelect,
@@ -94,7 +101,10 @@ class PhrasingForm(Editor):
     def __init__(self, request: HttpRequest, study: Study, column: Column) -> None:
         self.column = column
         super().__init__(request, study)
-        self.fields["heading"].widget.attrs |= {"placeholder": column.title, "dir": "auto"}
+        for name in ("heading", "alt"):
+            self.fields[name].widget.attrs |= {"placeholder": column.title, "dir": "auto"}
+        for name in ("values", "words") if column.type == "picture" else ("alt",):
+            del self.fields[name]
         if self.instrument.layout != "table":
             del self.fields["heading"]
         if column.type == "number":
@@ -120,7 +130,7 @@ class PhrasingForm(Editor):
         }
 
     def revised_instrument(self) -> Instrument:
-        pairs = self.cleaned_data["values"].items()
+        pairs = self.cleaned_data.get("values", {}).items()
         values = {value: text for value, text in pairs if self.offered.get(value) != text}
         typed = {"heading": self.initial["heading"], **self.cleaned_data, "values": values}
         typed["format"] = typed.get("format") or "auto"

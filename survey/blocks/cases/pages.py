@@ -10,7 +10,7 @@ from survey.models import Case, PageAnswer, Progress
 from survey.rules import shown
 from survey.rules.advice import Advice
 from survey.rules.columns import CaseValues, Value
-from survey.rules.display import cases_html, columns_of, visible
+from survey.rules.display import cases_html, visible
 from survey.rules.factorial import Levels, profile_key
 from survey.rules.questions import Option, Question
 from survey.rules.records import AdvisedAnswers, CaseAnswers, PageAnswers, Record
@@ -61,7 +61,7 @@ class ShowsCases(Page):
         instrument = self.instrument
 
         def reword(text: str) -> str:
-            known = visible(values, columns_of(instrument, self.protocol.case_set.columns))
+            known = visible(instrument, self.protocol.case_set.columns, values)
             return fill(text, known, instrument.wording.language, instrument.phrasing)
 
         has_values = any("{" in one.text for one in (question, *question.parts))

@@ -1,5 +1,6 @@
 """Cases of a study as a participant might meet them, for researchers to look at."""
 
+from survey.domain.design.pictures import with_pictures
 from survey.domain.design.readiness import case_values
 from survey.models import Protocol
 from survey.rules.columns import CaseValues
@@ -18,4 +19,5 @@ def example_page(protocol: Protocol, condition: str = "") -> str:
     instrument, columns = protocol.instrument, protocol.case_set.columns
     cases = list(example_cases(protocol, instrument.cases_per_page).values())
     as_html = choice_html if instrument.has_tasks else cases_html
-    return as_html(instrument, condition, columns, cases) if cases else ""
+    html = as_html(instrument, condition, columns, cases) if cases else ""
+    return with_pictures(html, protocol.case_set)

@@ -1,16 +1,33 @@
-"""Storing a case set's pictures, and reading them back."""
+"""Storing a case set's pictures, reading them back, and putting them on a page."""
 
-from collections.abc import Iterator, Sequence
+import re
+from base64 import b64encode
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
+from functools import cache, lru_cache
+from html import escape
+from typing import NamedTuple
 
 from django.core.files.storage import default_storage
+from django.urls import reverse
+from django.utils.safestring import SafeString, mark_safe
 
 from survey.importers.pictures.encoding import NewPicture, shrunk
 from survey.models import CaseSet, Picture
+from survey.rules.pictures import replace_pictures
 from survey.rules.refusal import Refusal
 from work.files import dropping_unkept, keep, new_place, write_file
 
 FOLDER = "pictures"
+
+_MEMBERS_ADDRESS = re.compile(r'(?<=<img class="picture" src=")[^"]*/(\w+)/(?=")')
+
+
+class Listed(NamedTuple):
+    public_id: str
+    width: int
+    height: int
 
 
 def pictures_of(case_set: CaseSet) -> dict[str, Picture]:
@@ -24,6 +41,51 @@ def read_picture(picture: Picture, side: int | None = None) -> bytes:
             return shrunk(file.read(), side) if side else file.read()
     why = "is missing from storage" if picture.file else "was left out of its package"
     raise Refusal(f"The picture “{picture}” {why}.", code="no_picture")
+
+
+def picture_index(case_set: CaseSet) -> Mapping[str, Listed]:
+    """What a page needs of each, by name. It is shared between requests."""
+    return _index(case_set.pk, case_set.created_at) if case_set.has_pictures else {}
+
+
+# These never change. The set's time is part of the key in case a row's number is used again.
+@lru_cache(maxsize=16)
+def _index(case_set: int, made: datetime) -> dict[str, Listed]:
+    rows = Picture.objects.filter(case_set=case_set).values_list("name", *Listed._fields)
+    return {name: Listed(*others) for name, *others in rows}
+
+
+def members_address(public_id: str) -> str:
+    return reverse("admin:picture", args=[public_id])
+
+
+def with_pictures(
+    html: str, case_set: CaseSet, address: Callable[[str], str] = members_address
+) -> SafeString:
+    """Safe HTML, with each picture at the `address` of its public id. Its size keeps its place."""
+    index = picture_index(case_set)
+
+    def tag(name: str, alt: str) -> str:
+        if (one := index.get(name)) is None:
+            return escape(f"[{alt or '…'}]")
+        size = f'width="{one.width}" height="{one.height}"'
+        source = escape(address(one.public_id))
+        return f'<img class="picture" src="{source}" alt="{escape(alt)}" {size}>'
+
+    return mark_safe(replace_pictures(html, tag))
+
+
+def with_pictures_inside(html: str, side: int) -> str:
+    """A page for members, with its pictures shrunk and written into it."""
+
+    @cache
+    def inside(public_id: str) -> str:
+        with suppress(Refusal):
+            content = read_picture(Picture.objects.get(public_id=public_id), side)
+            return f"data:image/jpeg;base64,{b64encode(content).decode()}"
+        return "data:,"
+
+    return _MEMBERS_ADDRESS.sub(lambda found: inside(found[1]), html)
 
 
 @contextmanager

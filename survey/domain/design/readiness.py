@@ -62,4 +62,5 @@ def _design(
     columns = columns_of(instrument, case_set.columns)
     by_key = dict(zip(drawn.practice, practice, strict=True))
     supplied = [column.title for column in (*COMPAS_COLUMNS, *LOANS_COLUMNS)]
-    return Design(definition, columns, cases, drawn.sample, by_key, supplied)
+    pictures = {name: bool(file) for name, file in case_set.pictures.values_list("name", "file")}
+    return Design(definition, columns, cases, drawn.sample, by_key, supplied, pictures)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from survey.rules.checklist import language, pay, plan, texts, vignettes
+from survey.rules.checklist import language, pay, pictures, plan, texts, vignettes
 from survey.rules.checklist.item import Design, Item
 
 __all__ = ["Design", "Item", "run_checklist"]
@@ -12,6 +12,7 @@ _CHECKS = (
     texts.check_wording,
     language.check_language,
     vignettes.check_vignettes,
+    pictures.check_pictures,
     plan.check_questions,
     plan.check_conditions,
     plan.check_screening,

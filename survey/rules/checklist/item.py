@@ -28,6 +28,7 @@ class Design:
     keys: Sequence[str] = ()  # their ids
     practice: Mapping[str, CaseValues] = field(default_factory=dict)
     supplied_labels: Sequence[str] = ()  # of the built-in case sets, which are in English
+    pictures: Mapping[str, bool] = field(default_factory=dict)  # by name, whether each has a file
 
     @property
     def instrument(self) -> Instrument:

@@ -18,6 +18,7 @@ from survey.rules.wording import PROFILE_HEADINGS
 _WORD = re.compile(r"[a-zA-Z]{3}")
 _PLACEHOLDER = re.compile(r"\{[^{}|]*\}")
 QUOTED_LENGTH = 80
+PICTURE_PHRASES = ("picture_failed", "picture_hint")
 
 
 def check_language(design: Design) -> Iterator[Item]:
@@ -26,7 +27,7 @@ def check_language(design: Design) -> Iterator[Item]:
         return
     english = _supplied() | set(design.supplied_labels)
     found: dict[Part, dict[str, None]] = {}
-    for part, text in chain(_texts(design.instrument), _headings(design)):
+    for part, text in chain(_texts(design.instrument), _headings(design), _of_pictures(design)):
         for line in _lines(text):
             if line in english and _WORD.search(_PLACEHOLDER.sub("", line)):
                 found.setdefault(part, {})[line] = None
@@ -104,7 +105,7 @@ def _values(instrument: Instrument) -> Iterator[tuple[Part, str]]:
     for name, rules in instrument.phrasing.items():
         is_shown = name in instrument.columns_ever_shown or instrument.has_feedback
         if is_shown and name not in drawn:
-            yield "vignette", "\n".join([rules.blank, *rules.values.values()])
+            yield "vignette", "\n".join([rules.alt, rules.blank, *rules.values.values()])
 
 
 def _headings(design: Design) -> Iterator[tuple[Part, str]]:
@@ -116,11 +117,17 @@ def _headings(design: Design) -> Iterator[tuple[Part, str]]:
                 yield "vignette", instrument.heading_of(column)
 
 
+def _of_pictures(design: Design) -> Iterator[tuple[Part, str]]:
+    if design.pictures:
+        yield from (("wording", getattr(design.instrument.wording, one)) for one in PICTURE_PHRASES)
+
+
 def _unseen(instrument: Instrument) -> list[str]:
     """The phrases of those parts that this study does not have."""
     compared, is_tested = instrument.comparisons, bool(instrument.comprehension_questions)
     needed: dict[tuple[str, ...], object] = {
         ("follows",): any(one.show_if for one in instrument.all_questions),
+        PICTURE_PHRASES: False,  # which the cases decide
         ("practice",): instrument.practice.size,
         PROFILE_HEADINGS[len(instrument.headings) :]: False,
         ("neither",): instrument.offers_neither,
