@@ -94,6 +94,7 @@ class CaseTable:
     columns: list[CaseColumn]
     held_out: list[str]  # as giving the outcome away
     notes: list[str]
+    has_pictures: bool = False
 
     @property
     def uncorrectable(self) -> int:
@@ -288,7 +289,7 @@ def read_cases(
     `pictures` gives the picture that each cell of a picture column names.
     """
     _check_roles(columns, id_column)
-    if pictures is None and (named := [one.name for one in columns if one.type == "picture"]):
+    if not pictures and (named := [one.name for one in columns if one.type == "picture"]):
         why = f"{some(named)} can hold pictures only in a case set that is uploaded with them."
         raise Refusal(why, code="no_pictures", field="type")
     problems = Problems()

@@ -5,6 +5,7 @@ from pathlib import PurePath
 from typing import Any
 
 from django import forms
+from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -13,6 +14,7 @@ from django.utils.text import slugify
 
 from survey.admin.access import researcher, researcher_view
 from survey.admin.imports.fields import (
+    TYPES,
     EventField,
     MissingField,
     RowsForm,
@@ -25,17 +27,46 @@ from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import Review
 from survey.domain.imports.sizes import are_many_cases
 from survey.importers.cases import CORRECTIONS
+from survey.importers.pictures.files import PictureFiles
+from survey.importers.reader import MAX_BYTES
+from survey.rules.refusal import Refusal
+
+
+class PicturesField(forms.FileField):
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        return {"accept": ".zip"}
+
+    def validate(self, value: UploadedFile | None) -> None:
+        if value:
+            try:
+                PictureFiles.in_zip(value)
+            except Refusal as refusal:
+                raise forms.ValidationError(list(refusal.reasons)) from None
 
 
 class CaseFileForm(RowsForm):
-    field_order = ["file", "name"]
+    field_order = ["file", "pictures", "name"]
 
-    file = TableField(help_text="CSV, TSV, xlsx, JSON, SPSS or Stata, with a row for each case.")
+    file = TableField(
+        required=False, help_text="CSV, TSV, xlsx, JSON, SPSS or Stata, with a row for each case."
+    )
+    pictures = PicturesField(
+        required=False,
+        help_text="Optional. A zip of the JPEG, PNG or WebP files that one of the file’s columns "
+        f"names, of up to {MAX_BYTES // 10**6} MB. Without a file, each picture is a case.",
+    )
     name = forms.SlugField(
         max_length=60,
         required=False,
         help_text="Letters, digits, hyphens and underscores. Left empty, it is the file’s name.",
     )
+
+    def uploads(self) -> dict[str, UploadedFile]:
+        return {part: one for part in ("file", "pictures") if (one := self.cleaned_data.get(part))}
+
+    def clean(self) -> None:
+        if not (self.uploads() or self.errors):
+            self.add_error("file", "Choose a file of cases, a zip of pictures, or both.")
 
 
 class ColumnsForm(ReviewForm):
@@ -57,8 +88,9 @@ class ColumnsForm(ReviewForm):
             ("", "None: number the cases from 1"),
             *((name, name) for name in table.names),
         ]
+        types = [*TYPES, ("picture", "Picture")] if table.has_pictures else TYPES
         for place, column in enumerate(table.columns):
-            for aspect, field in column_fields(column.name, column.aspects).items():
+            for aspect, field in column_fields(column.name, column.aspects, types).items():
                 self.fields[f"{aspect}_{place}"] = field
         doubts = {doubt.code: doubt for doubt in review.doubts}
         self.header_doubt = doubts.get("header")
@@ -100,14 +132,15 @@ class ColumnsForm(ReviewForm):
 def upload(request: HttpRequest) -> HttpResponse:
     form = CaseFileForm(request.POST or None, request.FILES or None, initial=request.GET.dict())
     if form.is_valid():
-        file = form.cleaned_data["file"]
-        name = form.cleaned_data["name"] or slugify(PurePath(file.name).stem)[:60]
+        parts, files = zip(*form.uploads().items(), strict=True)
+        name = form.cleaned_data["name"] or slugify(PurePath(files[0].name).stem)[:60]
         pending = hold_upload(
             user=researcher(request),
             kind="cases",
-            files=[file],
-            state={"choices": {"name": name, **form.rows_chosen()}},
-            is_large=are_many_cases(tables_in(form)),
+            files=files,
+            state={"choices": {"name": name, **form.rows_chosen()}, "parts": parts},
+            # Even a small zip may hold pictures that take minutes to decode.
+            is_large="pictures" in parts or are_many_cases(tables_in(form)),
         )
         return redirect("admin:case-set-review", pending.token)
     context = {

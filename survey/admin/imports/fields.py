@@ -137,10 +137,12 @@ class EventField(forms.CharField):
         )
 
 
-def column_fields(name: str, aspects: Mapping[str, str]) -> dict[str, forms.Field]:
+def column_fields(
+    name: str, aspects: Mapping[str, str], types: Sequence[tuple[str, str]] = TYPES
+) -> dict[str, forms.Field]:
     """For correcting what is suggested of a case's column."""
     fields = {
-        "type": forms.ChoiceField(choices=TYPES, initial=aspects["type"]),
+        "type": forms.ChoiceField(choices=types, initial=aspects["type"]),
         "role": forms.ChoiceField(choices=ROLES, initial=aspects["role"]),
         "protected": forms.BooleanField(required=False, initial=aspects["protected"] == "True"),
         "label": forms.CharField(required=False, max_length=1_000, initial=aspects["label"]),

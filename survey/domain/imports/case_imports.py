@@ -21,10 +21,11 @@ from survey.importers.cases import (
 )
 from survey.importers.doubts import Doubt, Undecided
 from survey.importers.pictures.encoding import encoding_all
-from survey.importers.pictures.files import PictureFiles
+from survey.importers.pictures.files import TAKEN, PictureFiles
 from survey.importers.pictures.matching import (
     explain_pictures,
     find_pictures,
+    pictures_wanted,
     table_of,
     with_picture_columns,
 )
@@ -59,27 +60,33 @@ def import_cases(
 
     With pictures and no file, each picture is a case.
     """
-    table, choices, doubt = read_upload(file, pictures, choices)
+    table, doubt = read_rows(file, pictures, choices)
     if doubt:
         raise Undecided(doubt)
+    if pictures:
+        choices = with_picture_columns(table, pictures, choices)
     return store_cases(
         table=table, choices=choices, user=user, pictures=pictures, on_progress=on_progress
     )
 
 
-def read_upload(
+def read_rows(
     file: RawFile | None, pictures: PictureFiles | None, choices: CaseChoices
-) -> tuple[InputTable, CaseChoices, Doubt | None]:
-    """The rows to import, the choices with any columns of pictures, and any doubt of the header."""
+) -> tuple[InputTable, Doubt | None]:
+    """The rows to import, and any doubt of the header."""
     if file:
-        table, doubt = read_case_file(file, choices)
-    elif pictures:
-        table, doubt = rows_chosen(table_of(pictures), choices), None
-    else:
-        raise Refusal("Give a file of cases, pictures, or both.", code="required", field="file")
-    if pictures and not doubt:
-        choices = with_picture_columns(table, pictures, choices)
-    return table, choices, doubt
+        return read_case_file(file, choices)
+    if pictures:
+        return rows_chosen(table_of(pictures), choices), None
+    raise Refusal("Give a file of cases, pictures, or both.", code="required", field="file")
+
+
+def preview_pictures(table: InputTable, pictures: PictureFiles, choices: CaseChoices) -> list[str]:
+    """What the import would say of them, as far as their names tell."""
+    table, _, columns = chosen_columns(table, choices)
+    found = find_pictures(table, columns, pictures)
+    kept = {*found.values(), *(one for one in pictures.files if one.casefold().endswith(TAKEN))}
+    return explain_pictures(table, columns, pictures, found, kept)
 
 
 def store_cases(
@@ -92,16 +99,18 @@ def store_cases(
 ) -> tuple[CaseSet, list[str]]:
     check_short_name(choices.name)  # before the pictures, which take long
     table, id_column, columns = chosen_columns(table, choices)
-    found = find_pictures(table, columns, pictures) if pictures else None
+    found = find_pictures(table, columns, pictures) if pictures else {}
     columns, cases = read_cases(table, id_column=id_column, columns=columns, pictures=found)
     columns = with_event(columns, cases, choices.positive)
     notes = explain(table, id_column=id_column, columns=columns, size=len(cases))
     store = partial(store_case_set, name=choices.name, owner=user, columns=columns, cases=cases)
-    if not (pictures and found):
-        return store(), notes
+    if pictures is None:
+        return store(), notes + pictures_wanted(table)
     with encoding_all(pictures, set(found.values()), on_progress) as encoded:
-        case_set = store(pictures=encoded)
-    return case_set, notes + explain_pictures(columns, cases, pictures, encoded)
+        kept = [picture.name for picture in encoded]
+        return store(pictures=encoded), notes + explain_pictures(
+            table, columns, pictures, found, kept
+        )
 
 
 def delete_case_set(*, case_set: CaseSet, user: Researcher) -> None:

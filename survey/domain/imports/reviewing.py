@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from survey.domain.access import case_sets_of, is_owner
 from survey.domain.errands import send_errand
-from survey.domain.imports.case_imports import store_cases
+from survey.domain.imports.case_imports import preview_pictures, read_rows, store_cases
 from survey.domain.imports.comparison_imports import plan_comparisons
 from survey.domain.imports.demographics import import_demographics
 from survey.domain.imports.destination import Destination, free_name
@@ -28,7 +28,6 @@ from survey.importers.cases import (
     CaseTable,
     chosen_columns,
     describe_cases,
-    read_case_file,
 )
 from survey.importers.doubts import Doubt, Undecided
 from survey.importers.judgments.choices import Choices
@@ -37,6 +36,8 @@ from survey.importers.judgments.overview import Overview
 from survey.importers.judgments.suggestions import likely_questions, suggest_choices
 from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.leaks import leaking
+from survey.importers.pictures.files import PictureFiles
+from survey.importers.pictures.matching import pictures_wanted, with_picture_columns
 from survey.importers.reader import RawFile
 from survey.importers.row_filter import RowFilter
 from survey.models import Import, Researcher, Role, Study
@@ -126,13 +127,40 @@ def _file(pending: Pending, index: int = 0) -> RawFile:
 
 
 def _cases(pending: Pending, confirm: bool, callbacks: Callbacks) -> Review | Imported:
+    parts = pending.state.get("parts", ["file"])
+    file = _file(pending) if "file" in parts else None
+    if "pictures" not in parts:
+        return _review_cases(pending, file, None, confirm, callbacks)
+    with pending.open(parts.index("pictures")) as packed:
+        return _review_cases(pending, file, PictureFiles.in_zip(packed), confirm, callbacks)
+
+
+def _review_cases(
+    pending: Pending,
+    file: RawFile | None,
+    pictures: PictureFiles | None,
+    confirm: bool,
+    callbacks: Callbacks,
+) -> Review | Imported:
     choices, review = CaseChoices.parse(pending.state["choices"]), Review()
-    table, doubt = read_case_file(_file(pending), choices)
-    said = pending.state.get("held_out", [])  # the columns that the researcher was warned of
-    review.table = describe_cases(table, choices, said)
+    table, doubt = read_rows(file, pictures, choices)
+    notes = [] if pictures else pictures_wanted(table)
     if doubt:
         review.doubts.append(doubt)
-    if review.doubts or not confirm:
+    elif pictures:
+        try:
+            choices = with_picture_columns(table, pictures, choices)
+            notes = preview_pictures(table, pictures, choices)
+        except Refusal as refusal:
+            review.note(refusal)
+
+    def described(held_out: list[str]) -> CaseTable:
+        own = describe_cases(table, choices, held_out)
+        return replace(own, notes=own.notes + notes, has_pictures=pictures is not None)
+
+    said = pending.state.get("held_out", [])  # the columns that the researcher was warned of
+    review.table = described(said)
+    if review.doubts or review.faults or not confirm:
         return review
     try:
         cleaned, _, columns = chosen_columns(table, choices)
@@ -140,14 +168,14 @@ def _cases(pending: Pending, confirm: bool, callbacks: Callbacks) -> Review | Im
             choices = choices.holding_out(leaks)
             pending.state["held_out"] = [*said, *leaks]
             pending.choose(choices.plain())
-            review.table = describe_cases(table, choices, [*said, *leaks])
+            review.table = described([*said, *leaks])
             why = "The outcome that you chose changes some roles. Check them."
             raise Refusal(why, code="gives_outcome_away", field="role")
         case_set, _ = store_cases(
             table=table,
             choices=choices,
             user=pending.user,
-            pictures=None,
+            pictures=pictures,
             on_progress=callbacks.on_progress,
         )
     except Refusal as refusal:

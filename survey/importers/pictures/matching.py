@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from survey.importers.cases import CaseChoices, id_column_of
-from survey.importers.pictures.encoding import NewPicture
 from survey.importers.pictures.files import PictureFiles, is_picture_name, parts_of, without_suffix
 from survey.importers.reader import BadCell, InputTable, Problems, is_missing, quoted, some
-from survey.rules.columns import CaseValues, Column
-from survey.rules.prose import counted
+from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 
-CELLS_READ = 2_000  # of each column, to tell whether it names pictures
+CELLS_READ = 500  # of each column, to tell whether it names pictures
 
 
 class Names:
@@ -55,13 +53,17 @@ def with_picture_columns(
     id_column = id_column_of(table, choices)
     typed = [name for name, own in corrections.items() if own.get("type") == "picture"]
     cells = {
-        name: {cell for cell in table.columns[name][:CELLS_READ] if not is_missing(cell)}
+        name: _some_of(table.columns[name])
         for name in table.names
         if "type" not in corrections.get(name, {})
         and corrections.get(name, {}).get("role") != "skip"
     }
     names = Names(pictures)
-    found = typed + [name for name, own in cells.items() if _are_file_names(own, names)]
+    found = typed + [
+        name
+        for name, own in cells.items()
+        if _are_file_names(own) and any(map(names.matching, own))
+    ]
     others = [name for name in found if name != id_column]
     if any(table.columns[name] == table.columns.get(id_column) for name in others):
         found = others
@@ -72,8 +74,12 @@ def with_picture_columns(
     return choices.changed(corrections=corrections)
 
 
-def _are_file_names(cells: Collection[str], names: Names) -> bool:
-    return sum(map(is_picture_name, cells)) > len(cells) / 2 and any(map(names.matching, cells))
+def _some_of(cells: Sequence[str]) -> set[str]:
+    return {cell for cell in cells[:CELLS_READ] if not is_missing(cell)}
+
+
+def _are_file_names(cells: Collection[str]) -> bool:
+    return sum(map(is_picture_name, cells)) > len(cells) / 2
 
 
 def _naming_without_suffix(
@@ -128,23 +134,26 @@ def find_pictures(
 
 
 def explain_pictures(
+    table: InputTable,
     columns: Sequence[Column],
-    cases: Mapping[str, CaseValues],
     pictures: PictureFiles,
-    stored: Sequence[NewPicture],
+    found: Mapping[str, str],
+    kept: Collection[str],
 ) -> list[str]:
+    """`found` is what `find_pictures` gave, and `kept` the files that are stored."""
     named = [column.name for column in columns if column.type == "picture"]
-    used = {values[name] for values in cases.values() for name in named}
-    kept = {picture.name for picture in stored}
-    groups = {
-        **{
-            f"Cases with no picture in {quoted(name)}": [k for k in cases if not cases[k][name]]
-            for name in named
-        },
-        "Pictures that no case names, kept for instructions and the like": sorted(kept - used),
-        "Files left out, as no JPEG, PNG or WebP picture": sorted(pictures.files.keys() - kept),
+    notes = [f"The cases name their pictures in {some(named)}."]
+    for name in named:
+        if blanks := sum(cell not in found for cell in table.column(name)):
+            notes.append(f"Rows with no picture in {quoted(name)}: {blanks:,}.")
+    others = {
+        "Pictures that no case names, kept for the study’s texts": {*kept} - {*found.values()},
+        "Files left out, as no JPEG, PNG or WebP picture": pictures.files.keys() - {*kept},
     }
-    return [
-        f"Stored {counted(len(kept), 'picture')}. The cases name theirs in {some(named)}.",
-        *(f"{title}: {some(names, 15)}." for title, names in groups.items() if names),
-    ]
+    return notes + [f"{what}: {some(sorted(own), 15)}." for what, own in others.items() if own]
+
+
+def pictures_wanted(table: InputTable) -> list[str]:
+    """A note, for a file that came alone, on any columns that seem to name pictures."""
+    named = [name for name, cells in table.columns.items() if _are_file_names(_some_of(cells))]
+    return [f"{some(named)} can be shown as pictures if those are uploaded too."] if named else []

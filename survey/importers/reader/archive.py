@@ -62,9 +62,11 @@ def zipped_tables(content: bytes) -> dict[str, bytes]:
         found = ([path for path in own if path.suffix.lower() in kind] for kind in kinds)
         tables = next(filter(None, found), [])
         if not 0 < len(tables) <= MAX_ZIPPED_FILES:
+            has_pictures = any(path.suffix.lower() in (".jpg", ".jpeg", ".png") for path in own)
             raise Refusal(
                 f"A zip file must hold from 1 to {MAX_ZIPPED_FILES:,} tables, each saved as CSV, "
                 f"TSV, xlsx, JSON, SPSS or Stata. This one has {len(tables):,}.",
+                *(["Give a zip of pictures as the cases’ pictures."] if has_pictures else []),
                 code="not_a_table",
                 field="file",
             )

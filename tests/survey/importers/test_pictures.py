@@ -135,7 +135,7 @@ def test_a_zip_as_a_mac_makes_it_and_names_as_people_type_them(owner, cells):
 
     assert named(case_set) == {"1": "Ann.PNG", "2": "André.png"}
     assert (case_set.columns[1].type, case_set.columns[1].role) == ("picture", "feature")
-    assert notes[-1] == "Stored 2 pictures. The cases name theirs in “photo”."
+    assert notes[-1] == "The cases name their pictures in “photo”."
 
 
 def test_folders_tell_files_of_one_name_apart(owner):
@@ -174,8 +174,8 @@ def test_missing_and_extra_files_are_named(owner):
 
     assert named(case_set) == {"1": "a.png", "2": None}
     assert notes[-3:] == [
-        "Cases with no picture in “photo”: “2”.",
-        "Pictures that no case names, kept for instructions and the like: “spare.png”.",
+        "Rows with no picture in “photo”: 1.",
+        "Pictures that no case names, kept for the study’s texts: “spare.png”.",
         "Files left out, as no JPEG, PNG or WebP picture: “logo.svg”, “notes.txt”.",
     ]
 
