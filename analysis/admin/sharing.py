@@ -58,6 +58,7 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
             "snapshot": request.POST.get("snapshot", ""),
             "jobs": _ticked(request, study),
             "with_personal_data": "with_personal_data" in request.POST,
+            "with_pictures": "with_pictures" in request.POST,
         }
         return redirect(
             send_errand(make_package, study=study, user=user, role=Role.ANALYST, **arguments)

@@ -40,11 +40,13 @@ class Findings:
 class Result:
     """The stored findings of a finished job. A number that is undefined is None.
 
-    `redact` takes out of each row what its reader may not see.
+    `redact` takes out of each row what its reader may not see. Without `shows_pictures`,
+    charts leave out the cases' pictures.
     """
 
     job: Job
     redact: Redaction | None = None
+    shows_pictures: bool = True
 
     @property
     def parameters(self) -> dict[str, Any]:

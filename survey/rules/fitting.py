@@ -73,7 +73,11 @@ def fit_to_cases(
 
 def phrasing_for(instrument: Instrument, columns: Sequence[Column]) -> dict[str, Phrasing]:
     names = {column.name for column in columns_of(instrument, columns)}
-    return {name: rules for name, rules in instrument.phrasing.items() if name in names}
+    return {
+        name: rules if names.issuperset(placeholders(rules.alt)) else rules.changed(alt="")
+        for name, rules in instrument.phrasing.items()
+        if name in names
+    }
 
 
 def require_phrased_columns(

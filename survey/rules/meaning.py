@@ -188,7 +188,9 @@ def _of_values(
     drawn = answered.factorial.by_name if answered.factorial else {}
     for name in dict.fromkeys([*answered.phrasing, *revised.phrasing]):
         old, new = (each.phrasing.get(name, UNPHRASED) for each in (answered, revised))
-        if set(differing(old, new)) <= {"heading"}:
+        if old.alt != new.alt:
+            yield Change("alters", f"The alternative text of “{name}” changed.")
+        if set(differing(old, new)) <= {"heading", "alt"}:
             continue
         found: list[Value] = [*old.values, *new.values]
         found += (

@@ -25,6 +25,7 @@ from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
 from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, mixed_study, recruiter_id, small_job
 from tests.support.routes import named_routes, text_of
+from work.files import write_file
 
 OPEN_TO_ALL = {"admin:login", "api:schema", "api:docs", "manual:contents", "manual:page"}
 # Routes that are about the caller's own things, or list only those.
@@ -41,6 +42,7 @@ VIEWER = {
     *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
     *("api:snapshot", "api:cases", "api:participants", "admin:report-contents"),
+    "admin:case-set-picture",
 }
 ANALYST = {
     *(
@@ -110,7 +112,10 @@ def world(case_set, owner, owner_client, run_job):
     usual["errand_id"] = send_errand(make_workbook, **asked, table="judgments").public_id
     run_all_jobs()
     queued = launch_job(study=study, kind="summary", user=owner).public_id
+    file = write_file("pictures/one.jpg", b"")
+    picture = case_set.pictures.create(name="one.jpg", width=1, height=1, file=file)
     special = {
+        "case-set-picture": {"public_id": picture.public_id},
         "job-cancel": {"job_id": queued, "id": queued},
         "page": {"name": "tutorial/"},
         "job-chart": {"format": "svg", "extension": "svg"},

@@ -8,6 +8,7 @@ from survey.domain.imports.case_imports import import_cases
 from survey.importers.cases import CaseChoices
 from survey.importers.pictures.files import PictureFiles
 from survey.importers.reader import RawFile
+from tests.support.templates import from_template
 from tests.support.zips import zipped
 
 
@@ -34,3 +35,15 @@ def import_pictures(owner, files, table=None, name="pictures", **choices):
         choices=CaseChoices.of({"name": name, **choices}),
         user=owner,
     )
+
+
+def pictured_study(owner, template="texts", count=4, size=(60, 40), is_open=True, **changes):
+    """On swatches, with a `photo`, a `shade` and a hidden `result` for each, and `example.png`."""
+    files = swatches(count, size)
+    rows = (f"{n},{name},shade {n},{n % 2}" for n, name in enumerate(files))
+    table = "\n".join(["id,photo,shade,result", *rows])
+    files["example.png"] = swatch("green", (30, 50))
+    case_set, _ = import_pictures(owner, files, table, outcome="result", role=["shade=detail"])
+    bare = {"vignette": "![A {shade}]({photo})", "phrasing": {}, "attention_checks": []}
+    bare |= {"repeated_cases": 0, "cases_each": None}
+    return from_template(template, owner, case_set, is_open=is_open, **bare | changes)

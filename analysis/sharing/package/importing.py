@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from operator import itemgetter
 from typing import IO, Any, NamedTuple
 
@@ -11,13 +12,16 @@ from django.db.models import Q
 
 from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
+from analysis.sharing.package.pictures import packed_pictures
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.design.case_sets import COMPAS, agrees_on_events, store_case_set
+from survey.domain.design.pictures import mend_pictures, writing_pictures
 from survey.domain.design.profiles import store_profiles
 from survey.domain.design.studies import create_study, with_new_code
 from survey.domain.fieldwork.screening import exclusions, included_participants
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, store_import
 from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.importers.pictures.encoding import NewPicture
 from survey.models import (
     CaseSet,
     Import,
@@ -74,15 +78,17 @@ def import_package(
         people += _models(layout.Frozen.read(archive, layout.MODELS_FILE), frozen, packed_cases)
 
     credit = contents.credit if REBUILT in contents.credit else f"{contents.credit} {REBUILT}"
+    pictures = {name: packed_pictures(archive, one) for name, one in packed_cases.items()}
     case_sets: dict[str, CaseSet] = {}
 
     def begin() -> Import:
         known = set(CaseSet.objects.values_list("pk", flat=True))
         # A study that draws profiles makes a case set of its own.
         drawn = contents.case_sets[0] if frozen.instrument.draws_profiles else None
-        case_sets.update(
-            {n: _adopt_cases(one, user) for n, one in packed_cases.items() if n != drawn}
-        )
+        for name, packed in packed_cases.items():
+            if name != drawn:
+                case_sets[name] = _adopt_cases(packed, pictures[name], user)
+                mend_pictures(case_sets[name], written)
         study = create_study(
             slug=slug,
             definition=with_new_code(definition.changed(instrument=frozen.instrument)),
@@ -98,16 +104,18 @@ def import_package(
             _restore_versions(study, frozen.study_history)
         return Import(study=study, made_cases=study.case_set_id not in known)
 
-    study = store_import(
-        begin=begin,
-        people=people,
-        judgments_of=lambda person: len(person.respondent.records),
-        store=partial(_add_people, user=user),
-        gain="a replication package",
-        makes_study=True,
-        user=user,
-        callbacks=callbacks,
-    )
+    # Files are written before the transaction that keeps them.
+    with writing_pictures(list(chain.from_iterable(pictures.values()))) as written:
+        study = store_import(
+            begin=begin,
+            people=people,
+            judgments_of=lambda person: len(person.respondent.records),
+            store=partial(_add_people, user=user),
+            gain="a replication package",
+            makes_study=True,
+            user=user,
+            callbacks=callbacks,
+        )
     snapshot, _ = take_snapshot(study=study, participants=included_participants(study))
     same_answers = snapshot.digest == archive.hashes[layout.SNAPSHOT_FILE]
     return Rebuilt(study, archive, case_sets, jobs, contents.prerequisites, same_answers)
@@ -136,7 +144,9 @@ def _check_references(
         earlier.add(job.id)
 
 
-def _adopt_cases(packed: layout.PackedCases, user: Researcher) -> CaseSet:
+def _adopt_cases(
+    packed: layout.PackedCases, pictures: Sequence[NewPicture], user: Researcher
+) -> CaseSet:
     """The same cases if they are already here, or else a case set of the user's own."""
     usable = CaseSet.objects.filter(Q(owner=user) | Q(owner=None))
     same = usable.filter(name=packed.name, digest=packed.digest).first()
@@ -152,6 +162,7 @@ def _adopt_cases(packed: layout.PackedCases, user: Researcher) -> CaseSet:
         columns=packed.columns,
         cases=dict(packed.cases),
         credit=packed.credit,
+        pictures=[picture._replace(read=None) for picture in pictures],
     )
 
 

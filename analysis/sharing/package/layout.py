@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from analysis.sharing.archives import MEGABYTE, ArchiveReader, Format
+from survey.importers.pictures.encoding import MAX_SIDE
+from survey.importers.pictures.files import MAX_PICTURES
 from survey.rules.columns import Column
 from survey.rules.comparisons import PLACES, SIDES, Compared, Selection
 from survey.rules.instrument import Instrument
@@ -62,6 +64,13 @@ class Contents(Stored):
     standings: dict[Text, Standing]  # where it is not the default
 
 
+class PackedPicture(Schema):
+    name: Name
+    digest: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
+    width: Annotated[int, Field(ge=1, le=MAX_SIDE)]
+    height: Annotated[int, Field(ge=1, le=MAX_SIDE)]
+
+
 class PackedCases(Stored):
     name: Name
     credit: Markdown
@@ -69,6 +78,7 @@ class PackedCases(Stored):
     columns: tuple[Column, ...]
     # Pairs of id and values, since their order matters and that of JSON's keys does not last.
     cases: Long[tuple[Name, dict[str, Text | int | float | None]]] = Field(min_length=1)
+    pictures: Long[PackedPicture] = Field([], max_length=MAX_PICTURES)
 
     @model_validator(mode="after")
     def _cases_fit_columns(self) -> Self:
@@ -79,6 +89,11 @@ class PackedCases(Stored):
         for key, values in self.cases:
             if values.keys() != names or any(isinstance(values[name], str) for name in numbers):
                 raise ValueError(f"the case “{key}” does not fit the columns")
+        require_distinct("picture", (picture.name for picture in self.pictures))
+        pictured = [column.name for column in self.columns if column.type == "picture"]
+        named = {values[name] for _, values in self.cases for name in pictured}
+        if named - {None, *(picture.name for picture in self.pictures)}:
+            raise ValueError("a case names a picture that is not listed")
         return self
 
 

@@ -19,6 +19,7 @@ from analysis.sharing.archives import ArchiveWriter, writing_archive
 from analysis.sharing.contents import Coverage, find_jobs
 from analysis.sharing.package import layout
 from analysis.sharing.package.choosing import Selection, find_snapshot
+from analysis.sharing.package.pictures import add_pictures, listed_pictures
 from analysis.sharing.package.privacy import PublishedResult, for_publishing, models_for_publishing
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
 from analysis.sharing.report.methods import methods_paragraph
@@ -42,6 +43,7 @@ def write_package(
     file: IO[bytes],
     jobs: Sequence[Job] | None = None,
     with_personal_data: bool = False,
+    with_pictures: bool = False,
     on_progress: OnProgress = ignore_progress,
 ) -> Selection:
     """Write the package, with `jobs` and all that they build on, and return what it holds.
@@ -74,6 +76,8 @@ def write_package(
             "methods": methods_paragraph(study, with_pay=False),
             "with_pay": with_pay,
             "with_personal_data": with_personal_data,
+            "has_pictures": any(case_set.has_pictures for case_set in case_sets),
+            "with_pictures": with_pictures,
             "case_sets": case_sets,
             "folders": folders,
             "chosen": selection.chosen,
@@ -84,8 +88,12 @@ def write_package(
         archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
         for case_set, name in case_files.items():
             archive.add(name, _packed_cases(case_set))
+        if with_pictures:
+            add_pictures(archive, case_sets)
         for job, folder in with_progress(folders.items(), len(folders), on_progress):
-            result = PublishedResult(job, names=names, background=background)
+            result = PublishedResult(
+                job, names=names, background=background, shows_pictures=with_pictures
+            )
             _add_job(archive, result, folder, case_files)
         contents = layout.Contents(
             study=study.slug,
@@ -155,6 +163,8 @@ def _packed_cases(case_set: CaseSet) -> bytes:
         "columns": case_set.column_specs,
         "cases": list(case_set.cases.order_by("pk").values_list("key", "values")),
     }
+    if case_set.has_pictures:
+        packed["pictures"] = listed_pictures(case_set)
     return json.dumps(packed, separators=(",", ":")).encode()
 
 
@@ -196,6 +206,7 @@ def make_package(
     snapshot: str,
     jobs: list[str] | None = None,
     with_personal_data: bool = False,
+    with_pictures: bool = False,
 ) -> None:
     chosen = find_jobs(study, jobs)
     found = find_snapshot(study=study, name=snapshot, jobs=chosen)
@@ -205,6 +216,7 @@ def make_package(
         file=errand.output,
         jobs=chosen,
         with_personal_data=with_personal_data,
+        with_pictures=with_pictures,
         on_progress=errand.report,
     )
     errand.filename = f"{study.slug}-{found}.zip"

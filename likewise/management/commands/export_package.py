@@ -33,6 +33,7 @@ class Command(LikewiseCommand):
             action="store_true",
             help="keep imported people’s own ids, free text and all background; not for publishing",
         )
+        parser.add_argument("--pictures", action="store_true", help="include the cases’ pictures")
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         require_extension(file, ["zip"], advice="A package is a zip, so end its name with .zip.")
@@ -46,6 +47,7 @@ class Command(LikewiseCommand):
                 file=output,
                 jobs=jobs,
                 with_personal_data=options["personal_data"],
+                with_pictures=options["pictures"],
             )
         reasons = dict(selection.left_out)
         for job in finished_jobs(study):

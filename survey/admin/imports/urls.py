@@ -18,7 +18,7 @@ urlpatterns = [
     path("case-sets/upload/<slug:token>/", cases.review, name="case-set-review"),
     path("case-sets/<slug:public_id>/", case_sets.case_set, name="case-set"),
     path("case-sets/<slug:public_id>/delete/", case_sets.delete, name="case-set-delete"),
-    path("pictures/<slug:public_id>/", case_sets.picture, name="picture"),
+    path("pictures/<slug:public_id>/", case_sets.picture, name="case-set-picture"),
     path("import/", judgments.upload_new, name="import-new"),
     path("import/comparisons/", comparisons.upload_new, name="import-comparisons-new"),
     path(

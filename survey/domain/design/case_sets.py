@@ -11,7 +11,7 @@ from django.db import connection, transaction
 
 from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
 from survey.domain.access import case_sets_of
-from survey.domain.design.pictures import keep_pictures, writing_pictures
+from survey.domain.design.pictures import add_pictures, mend_pictures, writing_pictures
 from survey.importers.pictures.encoding import NewPicture
 from survey.models import Case, CaseSet, Researcher, Role
 from survey.rules.columns import CaseValues, Column
@@ -70,7 +70,9 @@ def store_case_set(
             into = f'{Case._meta.db_table} (case_set_id, "key", "values")'
             statement = f"INSERT INTO {into} VALUES (%s, %s, %s)"
             cursor.executemany(statement, [(case_set.pk, *row) for row in rows])
-        keep_pictures(case_set, written)
+            add_pictures(case_set, written)
+        else:
+            mend_pictures(case_set, written)
     for column in columns:
         settle_event(case_set=case_set, column=column.name, positive=column.positive)
     return case_set

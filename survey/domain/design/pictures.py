@@ -56,7 +56,7 @@ def _index(case_set: int, made: datetime) -> dict[str, Listed]:
 
 
 def members_address(public_id: str) -> str:
-    return reverse("admin:picture", args=[public_id])
+    return reverse("admin:case-set-picture", args=[public_id])
 
 
 def with_pictures(
@@ -101,17 +101,24 @@ def writing_pictures(pictures: Sequence[NewPicture]) -> Iterator[list[Picture]]:
         yield rows
 
 
-def keep_pictures(case_set: CaseSet, written: Sequence[Picture]) -> None:
-    """In the transaction that stores the case set. One that stood gains only the files it lacks."""
-    stored = pictures_of(case_set) if written else {}
-    new, mended = [], []
+def add_pictures(case_set: CaseSet, written: Sequence[Picture]) -> None:
+    """In the transaction that makes the case set."""
     for picture in written:
-        if (own := stored.get(picture.name)) is None:
-            picture.case_set = case_set
-            new.append(picture)
-        elif picture.file and not (own.file and default_storage.exists(own.file)):
-            own.file = picture.file
-            mended.append(own)
-    Picture.objects.bulk_create(new)
-    Picture.objects.bulk_update(mended, ["file"])
-    keep(picture.file for picture in new + mended)
+        picture.case_set = case_set
+    Picture.objects.bulk_create(written)
+    keep(picture.file for picture in written)
+
+
+def mend_pictures(case_set: CaseSet, written: Sequence[Picture]) -> None:
+    """In a transaction, give a case set those files of its own pictures that it lacks."""
+    files = {(one.name, one.digest): one.file for one in written if one.file}
+    lacking = [
+        picture
+        for picture in (case_set.pictures.all() if files else ())
+        if (picture.name, picture.digest) in files
+        and not (picture.file and default_storage.exists(picture.file))
+    ]
+    for picture in lacking:
+        picture.file = files[picture.name, picture.digest]
+    Picture.objects.bulk_update(lacking, ["file"], batch_size=200)
+    keep(picture.file for picture in lacking)

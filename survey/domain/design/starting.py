@@ -1,11 +1,14 @@
 """Starting a study from a template, another study, a definition file, or nothing."""
 
 from contextlib import nullcontext
+from functools import partial
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import QuerySet
 
+from survey.datasets.applicants import APPLICANTS_COLUMNS, APPLICANTS_CREDIT, made_up_applicants
+from survey.datasets.houses import HOUSES_COLUMNS, HOUSES_CREDIT, made_up_houses
 from survey.datasets.loans import LOANS_COLUMNS, LOANS_CREDIT, made_up_loans
 from survey.domain.access import case_sets_of
 from survey.domain.design.advice import with_model_scores
@@ -28,7 +31,7 @@ from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases, require_phrased_columns
 from survey.rules.refusal import Refusal
 
-LOANS = "made-up-loans"
+LOANS, HOUSES, APPLICANTS = MADE_UP = ("made-up-loans", "made-up-houses", "made-up-applicants")
 
 
 class Started(NamedTuple):
@@ -39,7 +42,7 @@ class Started(NamedTuple):
 def case_set_names(user: Researcher) -> list[str]:
     """Every name that `case_set_named` knows, whether or not the built-in sets are stored yet."""
     stored = (name for name, one in case_sets_by_name(user).items() if not one.is_drawn)
-    return sorted({COMPAS, LOANS, *stored})
+    return sorted({COMPAS, *MADE_UP, *stored})
 
 
 def case_set_named(*, name: str, user: Researcher) -> CaseSet:
@@ -49,14 +52,8 @@ def case_set_named(*, name: str, user: Researcher) -> CaseSet:
             code="no_cases",
             field="cases",
         )
-    if name == LOANS and not case_sets_of(user, Role.OWNER).filter(name=LOANS).exists():
-        return store_case_set(
-            name=LOANS,
-            owner=None,
-            columns=LOANS_COLUMNS,
-            cases=made_up_loans(),
-            credit=LOANS_CREDIT,
-        )
+    if name in MADE_UP and not case_sets_of(user, Role.OWNER).filter(name=name).exists():
+        return _store_made_up(name)
     if (found := find_case_set(name=name, user=user)).is_drawn:
         raise Refusal(
             f"“{name}” holds the profiles that one study draws, and no other can use it.",
@@ -64,6 +61,16 @@ def case_set_named(*, name: str, user: Researcher) -> CaseSet:
             field="cases",
         )
     return found
+
+
+def _store_made_up(name: str) -> CaseSet:
+    store = partial(store_case_set, name=name, owner=None)
+    if name == LOANS:
+        return store(columns=LOANS_COLUMNS, cases=made_up_loans(), credit=LOANS_CREDIT)
+    if name == HOUSES:
+        cases, pictures = made_up_houses()
+        return store(columns=HOUSES_COLUMNS, cases=cases, pictures=pictures, credit=HOUSES_CREDIT)
+    return store(columns=APPLICANTS_COLUMNS, cases=made_up_applicants(), credit=APPLICANTS_CREDIT)
 
 
 def case_set_for(*, definition: StudyDefinition, name: str, user: Researcher) -> CaseSet | None:

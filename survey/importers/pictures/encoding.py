@@ -22,6 +22,7 @@ MAX_SIDE = 1_600  # at which a page of print can still be read
 QUALITY = 90
 MOST_FAULTS = 20
 
+_UNREADABLE = (OSError, SyntaxError, ValueError, EOFError)
 _SRGB = ImageCms.createProfile("sRGB")
 
 
@@ -55,8 +56,7 @@ def encoding_all(
                     faults.append(f"{quoted(name)} {fault}.")
             else:
                 (path := Path(folder, str(number))).write_bytes(content := _as_jpeg(image))
-                digest = hashlib.sha256(content).hexdigest()
-                encoded.append(NewPicture(name, digest, *image.size, path.read_bytes))
+                encoded.append(NewPicture(name, _digest(content), *image.size, path.read_bytes))
             if len(faults) == MOST_FAULTS:
                 faults.append("There may be more.")
                 break
@@ -64,6 +64,22 @@ def encoding_all(
         if faults:
             raise Refusal(*faults, code="bad_picture", field="pictures")
         yield encoded
+
+
+def new_picture(name: str, image: Image.Image) -> NewPicture:
+    """Of one that Likewise drew."""
+    content = _as_jpeg(image)
+    return NewPicture(name, _digest(content), *image.size, lambda: content)
+
+
+def stored_size(content: bytes) -> tuple[int, int] | None:
+    """Its width and height, if it is a whole picture of the kind that is stored."""
+    with suppress(*_UNREADABLE, Image.DecompressionBombError, Image.DecompressionBombWarning):
+        image = Image.open(io.BytesIO(content), formats=["JPEG"])
+        if image.mode == "RGB" and max(image.size) <= MAX_SIDE:
+            image.load()
+            return image.size
+    return None
 
 
 def shrunk(content: bytes, side: int) -> bytes:
@@ -92,7 +108,7 @@ def decoded(name: str, content: bytes, side: int = MAX_SIDE) -> Image.Image:
         suffix = PurePosixPath(name).suffix.casefold()
         what = f"in {suffix[1:].upper()} format, not" if suffix in NOT_TAKEN else "not"
         raise BadPicture(f"is {what} JPEG, PNG or WebP. Save it as one of those") from None
-    except (OSError, SyntaxError, ValueError, EOFError):
+    except _UNREADABLE:
         raise BadPicture("is damaged. Save or copy it again") from None
 
 
@@ -132,3 +148,7 @@ def _on_white(image: Image.Image) -> Image.Image:
 def _as_jpeg(image: Image.Image) -> bytes:
     image.save(file := io.BytesIO(), "JPEG", quality=QUALITY, subsampling="4:4:4", optimize=True)
     return file.getvalue()
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from survey.rules.checklist.item import Design, Item, Part
+from survey.rules.checklist.item import Design, Item, Part, braced
 from survey.rules.columns import CaseValues, as_text
 from survey.rules.instrument import Instrument
 from survey.rules.pictures import is_on_own_site, pictures_in, sources_in
@@ -51,6 +51,11 @@ def check_pictures(design: Design) -> Iterator[Item]:
             elif not alt.strip() and not placeholders(source):
                 why = f"{name} has no words for “{source}”. Put some in its square brackets."
                 yield Item("warning", part, why)
+    usable = {column.name for column in design.columns if not column.is_hidden}
+    for name, phrasing in instrument.phrasing.items():
+        if unusable := [one for one in placeholders(phrasing.alt) if one not in usable]:
+            text = f"The alternative text of “{name}” cannot use {braced(unusable)}."
+            yield Item("fault", "vignette", text)
     if absent := sum(not is_stored for is_stored in design.pictures.values()):
         text = f"The package that brought these cases left out {counted(absent, 'picture')}."
         yield Item("fault", "cases", text)

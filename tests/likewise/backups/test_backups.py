@@ -23,6 +23,7 @@ from survey.rules.refusal import Refusal
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import mixed_study
 from tests.support.participants import take_part
+from tests.support.pictures import import_pictures, swatches
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 from work.files import delete_loose_files, write_file
@@ -61,6 +62,7 @@ def elsewhere(action):
 def test_restores_every_row_and_file_exactly(case_set, owner, run_job):
     study, _ = mixed_study(case_set=case_set, owner=owner)
     create_token(user=owner, name="Laptop")
+    import_pictures(owner, swatches(2))
     run_job(study, "summary")
     before, content = everything(), backup()
 

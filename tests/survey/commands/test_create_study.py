@@ -78,7 +78,10 @@ def test_a_study_that_cannot_open_is_not_kept(case_set, tmp_path):
     [
         ("trial --template loans", "already a study"),
         ("a/b --template loans", "cannot be a short name"),
-        ("new --template parole", "Choose from advice, bail, conjoint, loans, triplets"),
+        (
+            "new --template parole",
+            "Choose from advice, bail, conjoint, loans, pictures, texts, triplets",
+        ),
         ("new --template bail --cases nope", "no case set named"),
         ("new --from absent.yaml", "absent.yaml: No such file"),
         ("new", "--template --from is required"),
