@@ -89,6 +89,10 @@ class Answers:
         return bool(self.tasks.notna().any())
 
     @property
+    def has_imported_tasks(self) -> bool:
+        return self.has_tasks and not self.instrument.has_tasks
+
+    @property
     def has_imported(self) -> bool:
         """Whether anyone answered elsewhere, so that what they were shown is not known."""
         return bool((self.participants["origin"] == "imported").any())

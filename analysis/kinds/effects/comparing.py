@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.effects.contrasts import Contrast
 from analysis.kinds.effects.model import Judged, Model
 from analysis.kinds.shared.arms import Arms
+from analysis.kinds.shared.contrasts import Contrast
 from analysis.statistics.intervals import NO_EFFECT, ConfidenceInterval, Effect
 from analysis.statistics.linearised import Estimate
 from analysis.statistics.multiplicity import FALSE_ALARMS

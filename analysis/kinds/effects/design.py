@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from analysis.jobs.results import Row
-from analysis.kinds.effects.contrasts import Contrast
+from analysis.kinds.shared.contrasts import Contrast
 from survey.rules.factorial import Factorial
 
 # It rules out whatever has one of its levels in each attribute that it names.

@@ -10,9 +10,9 @@ import pandas as pd
 from analysis.jobs.results import Row
 from analysis.kinds.effects import design
 from analysis.kinds.effects.comparing import Comparison
-from analysis.kinds.effects.contrasts import Attribute, Contrast
 from analysis.kinds.effects.model import Judged, Model
 from analysis.kinds.shared.arms import Arms
+from analysis.kinds.shared.contrasts import Attribute, Contrast
 from analysis.statistics.intervals import NO_EFFECT
 from survey.rules.refusal import Refusal
 

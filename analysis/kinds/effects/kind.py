@@ -2,22 +2,16 @@
 
 from typing import Any
 
-import numpy as np
 from django import forms
 
-from analysis.groups import OTHER, level_sizes
 from analysis.jobs.kinds import Correction, Kind, Stages
 from analysis.kinds.effects.dashboard import dashboard
 from analysis.kinds.shared import needs
-from analysis.kinds.shared.features import ShownFeaturesForm
+from analysis.kinds.shared.contrasts_form import ContrastsForm
 from analysis.kinds.shared.groups import CONDITION, trait_choices
-from analysis.kinds.shared.seen import columns_seen
 from analysis.snapshots.answers import Answers
-from analysis.statistics.skew import fitting_log_scale
-from survey.domain.design.case_sets import case_frame
 from survey.domain.fieldwork.screening import included_participants
 from survey.models import Origin, Study
-from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question
 from survey.rules.refusal import Refusal
@@ -31,10 +25,9 @@ FALSE_EFFECTS = Correction(
 )
 
 
-class EffectsForm(ShownFeaturesForm):
+class EffectsForm(ContrastsForm):
     field_order = ["question", "features", "explained_by", "by", "by_column"]
     field_order += ["randomised", "randomised_conditions"]
-    advanced = ("references", "log1p", "linear")
     named_by = ("question",)
 
     question = forms.ChoiceField(
@@ -56,15 +49,6 @@ class EffectsForm(ShownFeaturesForm):
         required=False,
         label="Compare effects between cases by",
         help_text="For example, whether prior offences count for more in one group of defendants.",
-    )
-    references = forms.CharField(
-        required=False,
-        max_length=2_000,
-        label="Levels to compare against",
-        help_text=(
-            "As in “race=Caucasian; sex=Female”. Otherwise it is a drawn attribute’s first, or a "
-            "column’s commonest."
-        ),
     )
     randomised = forms.BooleanField(
         required=False,
@@ -97,7 +81,6 @@ class EffectsForm(ShownFeaturesForm):
             self.fields["by"].widget = forms.HiddenInput()
         shown = [(c.name, c.title) for c in self.offered_columns()]
         self.offer("by_column", [("", "Nothing"), *shown])
-        self.fields["log1p"].initial = self._skewed_counts
         if instrument.factorial:
             self.fields["randomised"].widget = forms.HiddenInput()
         imported = included_participants(self.study).filter(origin=Origin.IMPORTED)
@@ -126,40 +109,6 @@ class EffectsForm(ShownFeaturesForm):
         parts = _explaining(self.study.protocol.instrument)
         return [part.key for part in parts if part.key in chosen]
 
-    def offered_columns(self) -> list[Column]:
-        seen = columns_seen(self.case_set().columns, self.study.protocol.instrument)
-        unreadable = self.unreadable_columns()
-        return [c for c in seen.values() if not c.is_hidden and c not in unreadable]
-
-    def clean_references(self) -> str:
-        known = {c.name: c for c in self.offered_columns() if c.type != "number"}
-        for name, level in read_references(self.cleaned_data["references"]).items():
-            if name not in known or not level:
-                raise forms.ValidationError(
-                    f"Write column=level, with semicolons between, for any of: "
-                    f"{', '.join(sorted(known))}."
-                )
-            if level not in (levels := self._levels(known[name])) and level != OTHER:
-                raise forms.ValidationError(
-                    f"“{name}” has no level “{level}”. Choose from {', '.join(levels[:20])}."
-                )
-        return self.cleaned_data["references"]
-
-    def _levels(self, column: Column) -> list[str]:
-        cases = case_frame(self.case_set())
-        held = level_sizes(cases[column.name]).index if column.name in cases else []
-        return list(dict.fromkeys([*column.levels, *held]))
-
-    def _skewed_counts(self) -> list[str]:
-        """The columns that log(1 + x) suits, among the study's own cases."""
-        rows, skewed = self.some_cases(), []
-        for column in self.offered_columns():
-            if column.type == "number" and column.role == "feature":
-                scale = fitting_log_scale(np.array([row[column.name] for row in rows], dtype=float))
-                if scale and scale.origin >= 0 and scale.unit > 0:
-                    skewed.append(column.name)
-        return skewed
-
 
 def _explaining(instrument: Instrument) -> list[Question]:
     return [part for part in instrument.case_parts if part.is_quantity or part.is_choice]
@@ -169,11 +118,6 @@ def _something_to_explain_by(study: Study) -> str:
     if len(_explaining(study.protocol.instrument)) > 1:
         return ""
     return needs.described_cases(study)
-
-
-def read_references(text: str) -> dict[str, str]:
-    pairs = (item.partition("=") for item in text.split(";") if item.strip())
-    return {name.strip(): level.strip() for name, _, level in pairs}
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.kinds.effects.contrasts import Attribute
 from analysis.kinds.effects.model import Judged
 from analysis.kinds.shared.arms import Arms
 from analysis.kinds.shared.comparing import beside_first
+from analysis.kinds.shared.contrasts import Attribute
 from analysis.statistics.intervals import ConfidenceInterval
 from analysis.statistics.linearised import mean
 from analysis.statistics.two_way import Mean

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from analysis.kinds.effects.contrasts import Contrast
 from analysis.kinds.effects.other_answers import within_people
+from analysis.kinds.shared.contrasts import Contrast
 from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import ConfidenceInterval, Effect
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers

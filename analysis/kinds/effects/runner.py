@@ -1,6 +1,6 @@
 """An `effects` job is one unit: a model, and one more for each comparison of groups."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -9,23 +9,23 @@ import pandas as pd
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.effects import design, other_answers
-from analysis.kinds.effects.contrasts import Attribute
 from analysis.kinds.effects.estimates import Effects
-from analysis.kinds.effects.kind import read_references
 from analysis.kinds.effects.means import Means
 from analysis.kinds.effects.model import Judged
 from analysis.kinds.shared.arms import Arms
+from analysis.kinds.shared.contrasts import Attribute
+from analysis.kinds.shared.contrasts_form import read_references
 from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.groups import CONDITION, groups_by_trait, groups_of
 from analysis.kinds.shared.seen import (
+    add_wordings,
     cases_seen,
-    columns_seen_in,
     drawn_names,
     drawn_titles,
     followed_advice,
+    unpooled_columns,
 )
-from analysis.kinds.shared.steps import by_frequency
 from analysis.metric_learning import FeatureEncoder
 from analysis.snapshots.answers import Answers, values_of
 from analysis.statistics.multiplicity import FALSE_ALARMS, RARE_ALARMS, holm
@@ -50,9 +50,9 @@ def conclude(work: Work) -> Findings:
         given = given[is_complete[rows]]
         cases, rows = cases_seen(work, given)
     judgments = _numbered(answers, given, rows).assign(value=values_of(given, question).to_numpy())
-    samples = _add_wordings(judgments, answers, given.index)
+    samples = add_wordings(judgments, answers, given.index)
     own = {column.name: column for column in (other_answers.column_of(asked[k]) for k in others)}
-    columns, drawn = _unpooled(work, cases) | own, drawn_names(instrument)
+    columns, drawn = unpooled_columns(work, cases) | own, drawn_names(instrument)
     # Likewise groups real cases afresh for everyone, so it is the cases that recur, not the sets.
     is_of_real_cases = instrument.has_tasks and not instrument.draws_profiles
     if is_of_real_cases and judgments["stored"].nunique() >= FEWEST_SAMPLED_CASES:
@@ -108,7 +108,7 @@ def conclude(work: Work) -> Findings:
     )
     rules: Sequence[design.Rule] = factorial.forbidden if factorial else ()
     found: list[design.Rule] = []
-    if not factorial and (parameters["randomised"] or _has_imported_tasks(answers)):
+    if not factorial and (parameters["randomised"] or answers.has_imported_tasks):
         of_cases = {name: attributes[name] for name in parameters["features"]}
         found = list(design.never_shown(_categories(of_cases, rows)))
     tables: dict[str, list[Row]] = {
@@ -223,27 +223,6 @@ def _describe_choice(answers: Answers) -> dict[str, float | None]:
     return {"among": instrument.cases_per_page, "neither": share}
 
 
-def _has_imported_tasks(answers: Answers) -> bool:
-    return answers.has_tasks and not answers.instrument.has_tasks
-
-
-def _add_wordings(
-    judgments: pd.DataFrame, answers: Answers, index: pd.Index
-) -> dict[str, Collection[str]]:
-    """Number each judgment's wordings, and return them as `Judged.samples`.
-
-    Levels that were only ever worded in one way have no sample, and get −1.
-    """
-    factorial, samples = answers.instrument.factorial, dict[str, Collection[str]]()
-    for one in factorial.wordings if factorial else ():
-        name, *levels = map(level_name, (one.name, *one.attributes))
-        shown = answers.shown.reindex(index, columns=[name, *levels])
-        is_sampled = shown.groupby(levels)[name].transform("nunique") > 1
-        judgments[name] = pd.factorize(shown[name].where(is_sampled))[0]
-        samples[name] = one.attributes
-    return samples
-
-
 def _describe_wordings(answers: Answers, judgments: pd.DataFrame) -> list[Row]:
     factorial = answers.instrument.factorial
     return [
@@ -261,18 +240,6 @@ def _profile_sets(judgments: pd.DataFrame, tasks: np.ndarray) -> np.ndarray:
     digests = pd.util.hash_pandas_object(judgments["case"], index=False)
     summed = digests.groupby([judgments["participant"], tasks], dropna=False).transform("sum")
     return np.where(np.isnan(tasks), digests, summed)
-
-
-def _unpooled(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
-    """The columns, where a category that was randomised keeps even its rarest levels."""
-    columns, drawn = columns_seen_in(work), drawn_names(work.answers.instrument)
-    for name, column in columns.items():
-        if column.type == "category" and name not in drawn:
-            if work.parameters["randomised"]:
-                columns[name] = column.model_copy(update={"levels": (*by_frequency(cases[name]),)})
-            elif _has_imported_tasks(work.answers):
-                columns[name] = column.changed(levels=())
-    return columns
 
 
 def _categories(attributes: dict[str, Attribute], rows: np.ndarray) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """Cases as participants saw them, which is not as they are stored where attributes were drawn."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
 from analysis.kinds.shared.groups import groups_of
+from analysis.kinds.shared.steps import by_frequency
 from analysis.snapshots.answers import Answers
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
@@ -51,23 +52,58 @@ def columns_seen_in(work: Work) -> dict[str, Column]:
     return columns_seen(work.columns.values(), work.answers.instrument)
 
 
+def unpooled_columns(work: Work, cases: pd.DataFrame) -> dict[str, Column]:
+    """The columns, where a category that was randomised keeps even its rarest levels."""
+    columns, drawn = columns_seen_in(work), drawn_names(work.answers.instrument)
+    for name, column in columns.items():
+        if column.type == "category" and name not in drawn:
+            if work.parameters.get("randomised"):
+                columns[name] = column.model_copy(update={"levels": (*by_frequency(cases[name]),)})
+            elif work.answers.has_imported_tasks:
+                columns[name] = column.changed(levels=())
+    return columns
+
+
 def drawn_titles(work: Work) -> dict[str, str]:
     """A result's fact `drawn`, since the case set may lack these columns."""
     columns = columns_seen_in(work)
     return {name: columns[name].title for name in drawn_names(work.answers.instrument)}
 
 
-def cases_seen(work: Work, judgments: pd.DataFrame) -> tuple[pd.DataFrame, np.ndarray]:
-    """Each judged case, once for every way in which it was shown, and each judgment's row there."""
+def cases_seen(
+    work: Work, judgments: pd.DataFrame, answers: Answers | None = None
+) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each judged case, once for every way in which it was shown, and each judgment's row there.
+
+    The judgments are among people's, unless they are among other `answers`.
+    """
     if not (names := overlaid_names(work.answers.instrument)):
         cases = work.cases[work.cases.index.isin(judgments["case"])]
         return cases, cases.index.get_indexer(pd.Index(judgments["case"]))
-    levels = work.answers.shown.reindex(judgments.index, columns=list(map(level_name, names)))
+    shown = (answers or work.answers).shown
+    levels = shown.reindex(judgments.index, columns=list(map(level_name, names)))
     rows = levels.groupby([judgments["case"], *levels], dropna=False).ngroup().to_numpy()
     _, first = np.unique(rows, return_index=True)
     cases = work.cases.loc[judgments["case"].iloc[first]].reset_index(drop=True)
     cases[names] = levels.to_numpy(object)[first]
     return cases, rows
+
+
+def add_wordings(
+    judgments: pd.DataFrame, answers: Answers, index: pd.Index
+) -> dict[str, Collection[str]]:
+    """Number each judgment's wordings, and give the attributes that rest on each such sample.
+
+    Levels that were only ever worded in one way have no sample, and get −1.
+    """
+    factorial, samples = answers.instrument.factorial, dict[str, Collection[str]]()
+    for one in factorial.wordings if factorial else ():
+        name, *levels = map(level_name, (one.name, *one.attributes))
+        shown = answers.shown.reindex(index, columns=[name, *levels])
+        is_sampled = shown.groupby(levels)[name].transform("nunique") > 1
+        judgments[name] = pd.factorize(shown[name].where(is_sampled))[0]
+        samples[name] = one.attributes
+    return samples
 
 
 def groups_seen(work: Work, judgments: pd.DataFrame, name: str) -> pd.Series:
