@@ -1,6 +1,6 @@
 """Server CPU for an answer on each template's pages, beside the bail study's.
 
-python -m benchmarks.serving.page_kinds sqlite|postgresql
+python -m benchmarks.serving.page_kinds sqlite|postgresql [--only KIND…]
 """
 
 import argparse
@@ -14,11 +14,13 @@ from tests.support.visitor import Visitor
 PARTICIPANTS = 10
 ROUNDS = 6
 ANSWERS_EACH = 24  # in a round
-TEMPLATES = ("advice", "conjoint", "triplets")
+TEMPLATES = ("advice", "conjoint", "triplets", "one-picture", "three-pictures")
 
 MAKE_STUDIES = f"""
 from survey.management.base import admin_user, find_study
 from survey.rules.definition import read_template
+from survey.domain.design.starting import HOUSES, case_set_named
+from tests.support.pictures import pictured_study
 from tests.support.templates import from_template
 owner, cases = admin_user(), find_study("{STUDY}").case_set
 bare = dict(practice={{}}, comprehension_questions=[], attention_checks=[], cases_each=200)
@@ -29,6 +31,10 @@ asked = dict(triplets=200, adaptive=True, random_share=0.05)
 protocol = from_template("triplets", owner, cases, slug="triplets", comparisons=asked).protocol
 for start in range(2_000):
     protocol.next_triplets.create(cases=protocol.case_keys[start % 190 :][:3], version=1)
+of_bail = read_template("bail").instrument.questions
+pictured_study(owner, count=200, slug="one-picture", questions=of_bail)
+houses = case_set_named(name=HOUSES, user=owner)
+from_template("pictures", owner, houses, slug="three-pictures", comparisons=dict(triplets=200))
 """
 
 
@@ -42,12 +48,14 @@ def answer(visitor: Visitor, count: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", choices=DATABASES)
-    with site(parser.parse_args().database) as (deployment, services):
+    parser.add_argument("--only", nargs="+", choices=TEMPLATES, default=TEMPLATES)
+    arguments = parser.parse_args()
+    with site(arguments.database) as (deployment, services):
         deployment.python(f"exec({MAKE_STUDIES!r}, {{}})")
         with deployment.serving("--only", "web") as url, ThreadPoolExecutor(PARTICIPANTS) as pool:
             crowds = {
                 slug: [Visitor(url, slug) for _ in range(PARTICIPANTS)]
-                for slug in (STUDY, *TEMPLATES)
+                for slug in (STUDY, *arguments.only)
             }
             spent = Counter[str]()
             # The studies take turns, so that a slow moment of the machine falls on all of them.

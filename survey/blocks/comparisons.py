@@ -80,6 +80,10 @@ class TripletPage(ComparisonPage):
         options = tuple(zip(SIDES, self.instrument.wording.compared, strict=True))
         return _question(CHOSEN, self.design.triplet_question, YesNo, options)
 
+    @property
+    def is_foreseen(self) -> bool:
+        return self.slot["selection"] != "adaptive"
+
     def settle(self, history: History) -> Slot:
         """An adaptive slot keeps its own random cases if the workers have chosen none."""
         is_adaptive = self.slot["selection"] == "adaptive" and history.is_live

@@ -42,7 +42,9 @@ def addresses_ahead(request: HttpRequest, enrolment: Enrolment, position: int) -
         return []
     index = picture_index(case_set)
     for later in range(position + 1, min(position + PAGES_AHEAD, len(enrolment.slots)) + 1):
-        if names := pictures_in(enrolment.page_at(later).shown_html()):
+        if not (page := enrolment.page_at(later)).is_foreseen:
+            break
+        if names := pictures_in(page.shown_html()):
             return [_address(request, index[name].public_id) for name in names if name in index]
     return []
 

@@ -63,6 +63,11 @@ class Page:
     def questions(self) -> tuple[Question, ...]:
         return ()
 
+    @property
+    def is_foreseen(self) -> bool:
+        """Whether its cases are known before it is settled, so that pictures can load ahead."""
+        return True
+
     def worded(self, question: Question) -> Question:
         """As this participant reads it."""
         return question.arranged(self.seed)

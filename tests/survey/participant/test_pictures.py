@@ -62,6 +62,16 @@ def test_each_page_shows_its_pictures_and_loads_the_next_ones(client, owner, cha
     assert not AHEAD.findall(cases[-1])
 
 
+def test_no_pictures_are_loaded_for_a_triplet_that_is_yet_to_be_chosen(client, owner):
+    triplets = {"triplets": 4, "adaptive": True, "random_share": 0.5}
+    person = take_part(pictured_study(owner, questions=[], comparisons=triplets), stop_after=0)
+    later = person.order.slots[1:]
+
+    loads = [bool(AHEAD.search(html)) for html in pages(client, person)]
+
+    assert loads == [*(slot["selection"] == "random" for slot in later), False, False]
+
+
 def test_texts_show_pictures_by_name_and_advice_is_not_loaded_early(client, owner):
     example = "![An *example* & more](example.png)"
     advised = {"advice": {"text": example}, "questions": [WHO, {**CHOSEN, "after_advice": True}]}
