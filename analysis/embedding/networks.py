@@ -101,7 +101,7 @@ def _upright(file: Any) -> Image.Image:
 def latest_revision(model: str) -> str:
     if Path(model).is_dir():
         return _folder_hash(Path(model))
-    with _fetching(model):
+    with _explained(model):
         return Path(hf_hub_download(model, "config.json")).parent.name
 
 
@@ -111,23 +111,26 @@ def load(kind: str, model: str, revision: str) -> Network:
             f"The folder “{model}” no longer holds the model that made the earlier vectors. Put "
             "that one back, and give the new one a folder of its own."
         )
-    with _fetching(model):
+    with _explained(model, f" --revision {revision}"):
         return TextNetwork(model, revision) if kind == "text" else PictureNetwork(model, revision)
 
 
 @contextmanager
-def _fetching(model: str) -> Iterator[None]:
+def _explained(model: str, options: str = "") -> Iterator[None]:
     try:
         yield
     except Exception as error:  # three libraries and their HTTP client each have their own
         cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise ModelUnavailable(
-            f"The model “{model}” is not a folder here, and could not be loaded from the Hugging "
-            f"Face Hub ({cause}). Check its name and the connection. Or run `hf download {model}` "
-            "on a machine that is online, and copy its cache here."
-            if not Path(model).is_dir()
-            else f"The folder “{model}” does not hold a model that can be loaded ({cause})."
-        ) from error
+        if Path(model).is_dir():
+            why = f"The folder “{model}” does not hold a model that can be loaded ({cause})."
+        else:
+            why = (
+                f"The model “{model}” is not a folder here, and could not be loaded from the "
+                f"Hugging Face Hub ({cause}). Check its name and the connection. Or run "
+                f"`hf download {model}{options}` on a machine that is online, and copy its "
+                "folder ~/.cache/huggingface to this one."
+            )
+        raise ModelUnavailable(why) from error
 
 
 def _folder_hash(folder: Path) -> str:

@@ -78,11 +78,11 @@ def embedded_columns(parameters: Mapping[str, Any]) -> list[str]:
 
 
 def stored_sources(job: Job) -> list[Source]:
-    """Those whose vectors the job reads from the database: its own, and its metric's."""
+    """Those whose vectors the job reads from the database: its own, and its metric's or model's."""
     sources = sources_in(job.parameters)
-    if metric := job.parameters.get("metric"):
-        learned = job.study.jobs.filter(public_id=metric).first()
-        sources += sources_in(learned.parameters) if learned else []
+    if named := list(filter(None, map(job.parameters.get, ("metric", "model")))):
+        for earlier in job.study.jobs.filter(public_id__in=named).order_by("pk"):
+            sources += stored_sources(earlier)
     return [source for source in dict.fromkeys(sources) if source.model != TFIDF]
 
 

@@ -59,10 +59,10 @@ class EmbeddingsForm(FeaturesForm):
             names = {model: model for model in self._models(column)} | installed_models(column)
             names |= {str(Source(column.name, name)): model for name, model in names.items()}
             understood |= names.keys()
-            asked = {names[entry] for entry in typed if entry in names}
-            own = [Source(column.name, model) for model in self._models(column) if model in asked]
+            asked = {Source(column.name, names[entry]) for entry in typed if entry in names}
             if column.name in self.cleaned_data.get("features", ()):
-                chosen += own or usual_sources(self.case_set(), column)
+                # Sorted, so that another installation gives a package's job the same order.
+                chosen += sorted(asked or usual_sources(self.case_set(), column))
         if unknown := [entry for entry in typed if entry not in understood]:
             message = self.fields["embeddings"].error_messages["invalid_choice"]
             raise forms.ValidationError(message, params={"value": unknown[0]})

@@ -13,11 +13,13 @@ from django.db.models import Q
 from analysis.sharing.archives import MANIFEST, ArchiveReader, read_archive
 from analysis.sharing.package import layout
 from analysis.sharing.package.pictures import packed_pictures
+from analysis.sharing.package.vectors import Unpacked, unpack_vectors
 from analysis.snapshots.freezing import take_snapshot
 from survey.domain.design.case_sets import COMPAS, agrees_on_events, store_case_set
 from survey.domain.design.pictures import mend_pictures, writing_pictures
 from survey.domain.design.profiles import store_profiles
 from survey.domain.design.studies import create_study, with_new_code
+from survey.domain.design.vectors import digest_of
 from survey.domain.fieldwork.screening import exclusions, included_participants
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, store_import
 from survey.domain.taking_part.respondents import Respondent, add_respondents
@@ -76,6 +78,7 @@ def import_package(
     people = _people(frozen, contents.standings)
     if layout.MODELS_FILE in archive.hashes:
         people += _models(layout.Frozen.read(archive, layout.MODELS_FILE), frozen, packed_cases)
+    vectors = {name: unpack_vectors(archive, one) for name, one in packed_cases.items()}
 
     credit = contents.credit if REBUILT in contents.credit else f"{contents.credit} {REBUILT}"
     pictures = {name: packed_pictures(archive, one) for name, one in packed_cases.items()}
@@ -87,7 +90,7 @@ def import_package(
         drawn = contents.case_sets[0] if frozen.instrument.draws_profiles else None
         for name, packed in packed_cases.items():
             if name != drawn:
-                case_sets[name] = _adopt_cases(packed, pictures[name], user)
+                case_sets[name] = _adopt_cases(packed, pictures[name], vectors[name], user)
                 mend_pictures(case_sets[name], written)
         study = create_study(
             slug=slug,
@@ -100,6 +103,9 @@ def import_package(
         if drawn:
             store_profiles(study.case_set, dict(packed_cases[drawn].cases))
             case_sets[drawn] = study.case_set
+        for name, case_set in case_sets.items():
+            for unpacked in vectors[name]:
+                unpacked.store(case_set)
         if frozen.study_history:
             _restore_versions(study, frozen.study_history)
         return Import(study=study, made_cases=study.case_set_id not in known)
@@ -145,17 +151,24 @@ def _check_references(
 
 
 def _adopt_cases(
-    packed: layout.PackedCases, pictures: Sequence[NewPicture], user: Researcher
+    packed: layout.PackedCases,
+    pictures: Sequence[NewPicture],
+    vectors: Sequence[Unpacked],
+    user: Researcher,
 ) -> CaseSet:
-    """The same cases if they are already here, or else a case set of the user's own."""
+    """The same cases if they are already here, or else a case set of the user's own.
+
+    A package's vectors cannot be checked, so they never join a case set that stands.
+    """
     usable = CaseSet.objects.filter(Q(owner=user) | Q(owner=None))
     same = usable.filter(name=packed.name, digest=packed.digest).first()
-    if same and agrees_on_events(same, packed.columns):
+    if same and agrees_on_events(same, packed.columns) and all(v.is_held_by(same) for v in vectors):
         return same
     name = packed.name
     # Only the published file may become the built-in case set, which everyone shares.
     if name == COMPAS or usable.filter(name=name).exists():
-        name = f"{name[:50]}-{hashlib.sha256(packed.digest.encode()).hexdigest()[:6]}"
+        content = packed.digest + "".join(digest_of(one.vectors) for one in vectors)
+        name = f"{name[:50]}-{hashlib.sha256(content.encode()).hexdigest()[:6]}"
     return store_case_set(
         name=name,
         owner=user,

@@ -71,6 +71,15 @@ class PackedPicture(Schema):
     height: Annotated[int, Field(ge=1, le=MAX_SIDE)]
 
 
+class PackedVectors(Schema):
+    column: Name
+    model: Name
+    kind: Literal["text", "picture", "given"]
+    revision: Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{1,64}$")]
+    cases: Long[Name]  # whose rows the file holds
+    file: Name
+
+
 class PackedCases(Stored):
     name: Name
     credit: Markdown
@@ -79,12 +88,16 @@ class PackedCases(Stored):
     # Pairs of id and values, since their order matters and that of JSON's keys does not last.
     cases: Long[tuple[Name, dict[str, Text | int | float | None]]] = Field(min_length=1)
     pictures: Long[PackedPicture] = Field([], max_length=MAX_PICTURES)
+    vectors: tuple[PackedVectors, ...] = Field((), max_length=MAX_JOBS)
 
     @model_validator(mode="after")
     def _cases_fit_columns(self) -> Self:
         require_distinct("case", (key for key, _ in self.cases))
         require_distinct("column", (column.name for column in self.columns))
+        require_distinct("model", (f"{one.column}:{one.model}" for one in self.vectors))
         names = {column.name for column in self.columns}
+        if not names.issuperset(one.column for one in self.vectors):
+            raise ValueError("some vectors are of no column")
         numbers = [column.name for column in self.columns if column.type == "number"]
         for key, values in self.cases:
             if values.keys() != names or any(isinstance(values[name], str) for name in numbers):

@@ -22,6 +22,7 @@ from analysis.sharing.package.choosing import Selection, find_snapshot
 from analysis.sharing.package.pictures import add_pictures, listed_pictures
 from analysis.sharing.package.privacy import PublishedResult, for_publishing, models_for_publishing
 from analysis.sharing.package.tables import data_tables, describe_tables, table_file
+from analysis.sharing.package.vectors import pack_vectors
 from analysis.sharing.report.methods import methods_paragraph
 from analysis.snapshots.answers import without_pay
 from analysis.snapshots.freezing import snapshot_content, take_model_snapshot
@@ -87,7 +88,9 @@ def write_package(
         about["tables"] = _add_answers(archive, snapshot, content, models, with_personal_data)
         archive.add("README.md", render_to_string("analysis/sharing/README.md", about).encode())
         for case_set, name in case_files.items():
-            archive.add(name, _packed_cases(case_set))
+            stem = name.removesuffix(".json")
+            vectors = list(pack_vectors(archive, case_set, selection.jobs, stem=stem))
+            archive.add(name, _packed_cases(case_set, vectors))
         if with_pictures:
             add_pictures(archive, case_sets)
         for job, folder in with_progress(folders.items(), len(folders), on_progress):
@@ -155,7 +158,7 @@ def _standings(snapshot: Snapshot, names: Mapping[str, str]) -> dict[str, layout
     return dict(sorted(standings.items()))
 
 
-def _packed_cases(case_set: CaseSet) -> bytes:
+def _packed_cases(case_set: CaseSet, vectors: Sequence[layout.PackedVectors]) -> bytes:
     packed = {
         "name": case_set.name,
         "credit": case_set.credit,
@@ -165,6 +168,8 @@ def _packed_cases(case_set: CaseSet) -> bytes:
     }
     if case_set.has_pictures:
         packed["pictures"] = listed_pictures(case_set)
+    if vectors:
+        packed["vectors"] = [one.plain() for one in vectors]
     return json.dumps(packed, separators=(",", ":")).encode()
 
 

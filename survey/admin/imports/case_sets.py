@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -14,6 +15,7 @@ from django.views.decorators.http import require_POST
 from survey.admin.access import researcher, researcher_view
 from survey.domain.access import case_sets_of, studies_of
 from survey.domain.design.pictures import picture_index, read_picture, with_pictures
+from survey.domain.design.vectors import columns_needing_vectors
 from survey.domain.imports.case_imports import delete_case_set
 from survey.models import CaseSet, Picture, Role
 from survey.rules.columns import CaseValues, Column, as_text
@@ -49,6 +51,8 @@ def case_set(request: HttpRequest, public_id: str) -> HttpResponse:
         "studies": studies_of(user).filter(case_set=shown),
         "can_use": case_sets_of(user, Role.OWNER).contains(shown),
         "can_delete": shown.owner == user and not shown.studies.exists(),
+        "can_add_vectors": shown.owner == user and bool(columns_needing_vectors(shown)),
+        "vector_sets": shown.vector_sets.annotate(size=Count("vectors")).order_by("pk"),
         "page": page,
         "rows": [(case.key, [cell(one, case.values) for one in shown.columns]) for case in page],
         "other_pictures": _other_pictures(shown),

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from survey.admin.imports import case_sets, cases, comparisons, demographics, judgments
+from survey.admin.imports import case_sets, cases, comparisons, demographics, judgments, vectors
 
 study_patterns = [
     path("", judgments.upload, name="import"),
@@ -18,6 +18,7 @@ urlpatterns = [
     path("case-sets/upload/<slug:token>/", cases.review, name="case-set-review"),
     path("case-sets/<slug:public_id>/", case_sets.case_set, name="case-set"),
     path("case-sets/<slug:public_id>/delete/", case_sets.delete, name="case-set-delete"),
+    path("case-sets/<slug:public_id>/vectors/", vectors.upload, name="case-set-vectors"),
     path("pictures/<slug:public_id>/", case_sets.picture, name="case-set-picture"),
     path("import/", judgments.upload_new, name="import-new"),
     path("import/comparisons/", comparisons.upload_new, name="import-comparisons-new"),

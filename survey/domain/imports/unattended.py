@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.files import File
 
+from survey.domain.design.case_sets import find_case_set
 from survey.domain.imports.case_imports import import_cases, opened_pictures
 from survey.domain.imports.comparison_imports import plan_comparisons
 from survey.domain.imports.demographics import import_demographics
@@ -14,6 +15,7 @@ from survey.domain.imports.destination import destination_named
 from survey.domain.imports.judgment_imports import Plan, commit_import, map_upload, plan_import
 from survey.domain.imports.reviewing import Imported
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks
+from survey.domain.imports.vector_imports import import_vectors
 from survey.importers.cases import CaseChoices
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
@@ -118,6 +120,15 @@ def demographics(order: ImportOrder) -> Outcome:
     done = "would change" if given["dry_run"] else "changed"
     note = f"Matched {counted(join.matched, 'participant')}, and {done} {len(join.changed):,}."
     return Outcome(note=note, notes=join.notes, study=order.study.slug)
+
+
+def vectors(order: ImportOrder) -> Outcome:
+    given, user = order.given, order.user
+    case_set, file = find_case_set(name=given["cases"], user=user), raw_file(given["file"])
+    note = import_vectors(
+        case_set=case_set, column=given["column"], model=given["model"], file=file, user=user
+    )
+    return Outcome(note=note, case_set=case_set.public_id)
 
 
 def _judgment_choices(given: Mapping[str, Any]) -> Choices:

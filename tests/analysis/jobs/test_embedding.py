@@ -138,7 +138,7 @@ def test_choosing_embeddings(study, launch):
     store_vectors(case_set=study.case_set, column="cv", model="my: own", vectors=vectors)
     assert chosen() == ["cv:my: own"]
     job = launch(embeddings="my: own,tfidf")
-    assert [one.name for one in Work(job).embeddings["cv"]] == ["TF-IDF", "my: own"]
+    assert [one.name for one in Work(job).embeddings["cv"]] == ["my: own", "TF-IDF"]
 
 
 @pytest.mark.parametrize(
