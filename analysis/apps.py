@@ -10,6 +10,7 @@ ANALYSES = {
     "consensus": "analysis.kinds.consensus.kind.CONSENSUS",
     "metrics": "analysis.kinds.metrics.kind.METRICS",
     "comparisons": "analysis.kinds.comparisons.kind.COMPARISONS",
+    "alignment": "analysis.kinds.alignment.kind.ALIGNMENT",
     "audit": "analysis.kinds.audit.kind.AUDIT",
     "frontier": "analysis.kinds.frontier.kind.FRONTIER",
     "story": "analysis.kinds.story.kind.STORY",

@@ -72,7 +72,8 @@ def _names(sheet: Sheet, found: Arrangement) -> list[str]:
     typed = {sheet.export.find(name): name for name in sheet.choices.case_columns}
     if None in typed:
         sheet.table.require(typed[None])
-    if not (columns := found.columns_for([CASE_COLUMN])):
+    columns, are_only_ids = found.columns_for([CASE_COLUMN]), found.column_for("case") in typed
+    if not (columns or are_only_ids):
         raise Refusal(
             "No column describes the cases. Say which do or, if the file has only their ids, "
             "upload the cases first and choose their case set.",
