@@ -13,8 +13,8 @@ from tests.support import made_up
 from tests.support.participants import take_part
 from tests.support.raters import add_rater, by_priors_and_age
 
-# The others need a study of their own design.
-BAIL_KINDS = [kind for kind in KINDS if kind not in ("advice", "comparisons", "outcomes")]
+# The others need a study of their own design, or a language model.
+BAIL_KINDS = [k for k in KINDS if k not in ("advice", "alignment", "comparisons", "outcomes")]
 # A kind that is not listed runs with its defaults.
 SMALL_JOBS = {
     "metrics": {"learners": "euclidean,ordinal", "repeats": 1, "bootstraps": 0},

@@ -15,7 +15,7 @@ from analysis.dashboards.layout import (
 )
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result, Row
-from analysis.kinds.audit import charts, wording
+from analysis.kinds.audit import charts, moves, wording
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.metric_choice import CAVEATS, ignored_settings
 from survey.rules.prose import listed
@@ -54,6 +54,7 @@ INTERVALS_METHOD = (
 
 def dashboard(result: Result) -> Dashboard:
     parts = {
+        "moves": moves.section,
         "matched_gaps": matched_gaps_section,
         "matched_pairs": matched_pairs_section,
         "flips": _flips,
@@ -73,7 +74,7 @@ def dashboard(result: Result) -> Dashboard:
     return Dashboard(
         finding=wording.finding(result),
         sections=sections_of(
-            result, parts, answers={"matched_gaps", "consistency", "called_alike"}
+            result, parts, answers={"moves", "matched_gaps", "consistency", "called_alike"}
         ),
         cautions=[
             *ignored_settings(result.parameters),
@@ -81,6 +82,7 @@ def dashboard(result: Result) -> Dashboard:
             f"What this audit cannot show is that a score is fair. {' '.join(CAVEATS)}",
         ],
         method=[
+            *([moves.METHOD] if result.facts["raters"] else []),
             LIKENESS_METHOD,
             *([MATCHING_METHOD] if result.tables["matched_gaps"] else []),
             CONSISTENCY_METHOD.format(**result.parameters),

@@ -13,6 +13,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
         [
             Call("match_groups"),
             Call("flip_groups"),
+            Call("change_groups"),
             Call("audit_pairs"),
             Call("audit_learned"),
             Call("audit_euclidean"),
@@ -36,6 +37,7 @@ AUDIT = Kind(
     runner="analysis.kinds.audit.runner",
     plan=plan,
     dashboard=dashboard,
+    reads_models=lambda parameters: bool(parameters.get("raters")),
     corrections=[
         Correction(
             notice=(

@@ -9,6 +9,7 @@ from analysis.kinds.shared.groups import group_choices
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import OutcomeForm, task_of
 from analysis.models import Job
+from survey.domain.fieldwork.screening import model_names
 from survey.importers.reader import check_size
 from survey.rules.refusal import Refusal
 
@@ -26,14 +27,26 @@ def not_a_model(name: str, job: Job) -> str:
 
 
 class AuditForm(BuildsOnMetricForm, OutcomeForm):
-    field_order = ["scores", "predictions", "prediction_columns", "model", "model_file"]
+    field_order = [
+        "scores",
+        "raters",
+        "question",
+        "predictions",
+        "prediction_columns",
+        "model",
+        "model_file",
+    ]
     field_order += [*METRIC_FIELDS, "group"]
     advanced = ("model_file", "neighbours")
-    named_by = ("scores", "predictions", "model")
+    named_by = ("scores", "raters", "predictions", "model")
 
     scores = forms.MultipleChoiceField(
         required=False, widget=forms.CheckboxSelectMultiple, label="Score columns to audit"
     )
+    raters = forms.MultipleChoiceField(
+        required=False, widget=forms.CheckboxSelectMultiple, label="Language models to audit"
+    )
+    question = forms.ChoiceField(required=False, label="The answer that is their score")
     predictions = forms.FileField(
         required=False,
         label="A model’s predictions",
@@ -72,8 +85,26 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
         self.offer("scores", scores, [name for name, _ in scores[:MOST_SCORE_COLUMNS]])
         if not scores:
             self.fields["scores"].widget = forms.MultipleHiddenInput()
+        self._offer_raters()
         groups = group_choices(self.study.case_set.columns)
         self.offer("group", groups, groups[0][0])
+
+    def _offer_raters(self) -> None:
+        """None by default, since a model cuts every scorer to the cases that it answered."""
+        instrument = self.study.protocol.instrument
+        usable = {q.key: q.title for q in instrument.case_parts if q.is_quantity or q.is_binary}
+        names = model_names(self.study) if usable else []
+        self.offer("raters", [(name, name) for name in names])
+        usual = instrument.measure.key if instrument.measure else next(iter(usable), "")
+        self.offer("question", list(usable.items()), usual)
+        if not names:
+            self.fields["raters"].widget = forms.MultipleHiddenInput()
+        if not names or len(usable) < 2:
+            self.fields["question"].widget = forms.HiddenInput()
+
+    def clean_question(self) -> str:
+        asked = self.cleaned_data["question"] or self.fields["question"].initial
+        return asked if self.cleaned_data.get("raters") else ""
 
     def prerequisite(self, name: str) -> dict[str, Any] | None:
         return quick_metric(self) if name == "metric" else None
@@ -123,9 +154,10 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
         chosen = super().clean()
         if not self.errors and chosen["prediction_columns"] and not chosen["predictions"]:
             self.add_error("prediction_columns", "These are columns of a file, so upload one too.")
-        if not self.errors and not any(chosen[name] for name in ("scores", "predictions", "model")):
+        if not self.errors and not any(chosen[name] for name in self.named_by):
             raise forms.ValidationError(
-                "Choose something to audit: a score column, a file of predictions, or a model."
+                "Choose something to audit: a score column, a file of predictions, a model that "
+                "was trained here, or a language model among the raters."
             )
         return chosen
 

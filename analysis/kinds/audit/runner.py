@@ -12,7 +12,7 @@ from analysis.dashboards.estimates import Estimates
 from analysis.fairness.called_alike import JudgedPairs
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
-from analysis.kinds.audit import likeness, tables
+from analysis.kinds.audit import likeness, raters, tables
 from analysis.kinds.audit.likeness import Cohort, Tables
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Scorer, ScorerSet
@@ -68,6 +68,14 @@ def flip_groups(work: Work) -> list[Row]:
             for group in grouping.compared
         ]
     return rows
+
+
+def change_groups(work: Work) -> dict[str, Any]:
+    """What language models answered when a protected attribute was changed."""
+    audited = [one for one in raters.raters_of(work) if not one.follows_position]
+    yes = [one.question.affirmative.label for one in audited if one.question.is_binary]
+    facts = {"raters": [one.key for one in audited], "rater_yes": yes[0] if yes else None}
+    return {"moves": raters.moves(work, audited), "facts": facts}
 
 
 def audit_pairs(work: Work) -> list[Row]:
@@ -154,9 +162,11 @@ def conclude(work: Work) -> Findings:
     unprotected = work.output("audit_unprotected")
     if blind and not unprotected:
         unprotected = pd.DataFrame(learned["consistency"]).drop(columns="metric")
+    changed = work.output("change_groups")
     found: dict[str, Any] = {
         **work.output("match_groups"),
         "called_alike": work.output("audit_pairs"),
+        "moves": changed["moves"],
         "flips": work.output("flip_groups"),
         **{name: learned[name] + euclidean[name] for name in euclidean},
         **_against_the_outcome(work, scorers),
@@ -168,6 +178,7 @@ def conclude(work: Work) -> Findings:
     protected = [column.name for column in protected_columns(work.columns.values())]
     outcome = work.job.case_set.outcome
     facts = {
+        **changed["facts"],
         "event": outcome and (outcome.title, positive_of(work, outcome)),
         "labels": {scorer.key: scorer.label for scorer in scorers},
         "cases": len(work.cases),

@@ -10,7 +10,9 @@ from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.audit.parameters import FEWEST_CASES, not_a_model
 from analysis.kinds.audit.predictions import inputs_of, read_predictions
+from analysis.kinds.audit.raters import raters_of
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
+from analysis.kinds.shared.language_models import outdated
 from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
 from analysis.statistics.discrimination import natural_threshold
 from analysis.trained import TrainedModel
@@ -56,12 +58,14 @@ class ScorerSet:
         self._work, self._everyone = work, np.ones(len(work.cases), dtype=bool)
         self.cautions: list[str] = []
         scorers: dict[str, Scorer] = {}
-        for scorer in (*self._columns(), *self._uploaded(), *self._models()):
+        for scorer in (*self._columns(), *self._raters(), *self._uploaded(), *self._models()):
             if scorer.scored.sum() < FEWEST_CASES:
                 raise Refusal(f"“{scorer.label}” scores fewer than {FEWEST_CASES} cases.")
             while scorer.key in scorers:
                 scorer = replace(scorer, key=f"{scorer.key}_2", label=f"{scorer.label} (2)")
             scorers[scorer.key] = replace(scorer, testable=scorer.testable & scorer.scored)
+        if not scorers:
+            raise Refusal(*self.cautions)
         self.scorers = self._on_shared_test_cases(self._on_shared_cases(list(scorers.values())))
 
     def _columns(self) -> Iterator[Scorer]:
@@ -69,6 +73,29 @@ class ScorerSet:
         for name in work.parameters["scores"]:
             scores = work.cases[name].to_numpy(float)
             yield Scorer(name, work.columns[name].title, scores, self._everyone)
+
+    def _raters(self) -> Iterator[Scorer]:
+        work, outcome = self._work, self._work.job.case_set.outcome
+        for rater in raters_of(work):
+            if rater.follows_position:
+                self.cautions.append(
+                    f"The language model “{rater.key}” follows where an option stands, and not the "
+                    "case. It has no views to audit, and is not cleared of anything."
+                )
+                continue
+            question, scores = rater.question, rater.means().reindex(work.cases.index).to_numpy()
+            event = positive_of(work, outcome) if outcome else ""
+            if outcome and event and question.predicts not in ("", event):
+                scores = sum(question.ends) - scores
+                self.cautions.append(
+                    f"The scores of {rater.label} are its answers turned round, so that a high one "
+                    f"predicts that “{outcome.title}” is {event}."
+                )
+            if question.type == "probability":
+                scores = scores / 100
+            yield Scorer(rater.key, rater.label, scores, self._everyone)
+        if names := work.parameters.get("raters"):
+            self.cautions += outdated(work.model_answers, names)
 
     def _uploaded(self) -> Iterator[Scorer]:
         work, keys = self._work, self._work.cases.index

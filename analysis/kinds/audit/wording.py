@@ -9,6 +9,7 @@ from django.utils.text import Truncator
 from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
+from analysis.kinds.audit import moves
 from analysis.kinds.shared.metric_choice import protected_counted
 from survey.rules.prose import counted, listed
 
@@ -24,6 +25,8 @@ MOST_SCORERS = 2  # whose gaps leave room in the finding for their consistency
 
 
 def finding(result: Result) -> str:
+    if moved := moves.finding(result):
+        return f"{moved} {gaps_clause(result)}."
     if len(result.facts["labels"]) > MOST_SCORERS and result.tables["matched_gaps"]:
         return f"{gaps_clause(result)}."
     return f"{gaps_clause(result)}. {consistency_finding(result)}"
@@ -104,6 +107,7 @@ def cautions(result: Result) -> Iterator[str]:
     yield from _uneven_errors(result)
     yield from protected_counted(protected_in_use(result))
     yield from result.facts["cautions"]
+    yield from moves.cautions(result)
     if undescribed := result.facts["undescribed"]:
         yield (
             f"Gaps and consistency leave out {counted(undescribed, 'case')} with no value in a "

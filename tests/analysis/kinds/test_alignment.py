@@ -211,7 +211,7 @@ def crowd(random, people=6, cases=40, options=3):
         at_random = random.integers(options, size=size)
         return np.where(random.random(size) < skill, np.resize(truth, size), at_random)
 
-    return given, rater(len(given), 0.6), np.resize(rater(cases, 0.75), len(given))
+    return given, rater(len(given), 0.6), np.resize(rater(cases, 0.68), len(given))
 
 
 def test_agreement_is_cohens_kappa_and_krippendorffs_alpha():
