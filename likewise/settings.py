@@ -203,6 +203,13 @@ if not re.fullmatch(
 ):
     sys.exit("LIKEWISE_PROLIFIC_URL must end in /api/v1/, and use https unless it is on loopback")
 
+# Language models
+
+MODEL_URL = env.str("LIKEWISE_MODEL_URL", "").strip()
+MODEL_KEY = env.str("LIKEWISE_MODEL_KEY", "").strip()
+MODEL_MAX_REQUESTS = env.int("LIKEWISE_MODEL_MAX_REQUESTS", 50_000)
+MODEL_TIMEOUT_SECONDS = env.float("LIKEWISE_MODEL_SECONDS", 45)
+
 # Processes and jobs
 
 WEB_PROCESSES = env.int("LIKEWISE_WEB_PROCESSES", 1)

@@ -21,6 +21,7 @@ from analysis.jobs import running
 from analysis.jobs.dispatching import Dispatcher
 from analysis.models import Job
 from likewise.celery import app, run_errand, run_unit
+from survey.domain.asking.dispatching import RunDispatcher
 from work import errands
 from work.dispatching import SPARE_PLACES, BaseDispatcher, ErrandDispatcher
 from work.workers import note_alive, note_stopped
@@ -39,6 +40,7 @@ def run_worker(*, processes: int) -> None:
     dispatchers = [  # errands go first
         ErrandDispatcher(name=_name(), capacity=processes, publish=run_errand.delay),
         Dispatcher(name=_name(), capacity=processes, publish=run_unit.delay),
+        RunDispatcher.for_worker(_name()),
     ]
     stopping = threading.Event()
     thread = threading.Thread(target=_dispatch, args=(dispatchers, stopping), daemon=True)

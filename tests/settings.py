@@ -14,6 +14,7 @@ os.environ["LIKEWISE_OFFLINE"] = "1"
 # Nothing can listen on port 0, so no test or process of one ever reaches Prolific.
 os.environ["LIKEWISE_PROLIFIC_URL"] = "http://127.0.0.1:0/api/v1/"
 os.environ["LIKEWISE_PROLIFIC_TOKEN"] = ""
+os.environ["LIKEWISE_MODEL_URL"] = os.environ["LIKEWISE_MODEL_KEY"] = ""
 # Playwright's synchronous API runs an event loop in the test's own thread.
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 atexit.register(shutil.rmtree, os.environ["LIKEWISE_HOME"], ignore_errors=True)

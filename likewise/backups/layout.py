@@ -16,8 +16,8 @@ LEFT_OUT_TABLES = frozenset(
     # Who is signed in or locked out, and which workers are alive, mean nothing at another time.
     {"sessions.session", "axes.accessattempt", "axes.accessattemptexpiration"}
     | {"accounts.formpost", "work.worker", "analysis.worker"}  # the last until release 1.1
-    # A token spends money, and each restore notes its own time.
-    | {"survey.prolifictoken", "survey.restoration"}
+    # A token or a key spends money, and each restore notes its own time.
+    | {"survey.prolifictoken", "survey.modelserver", "survey.restoration"}
 )
 # Unfinished jobs' partial outputs, files made for one download, and unconfirmed imports.
 LEFT_OUT_FOLDERS = ("units/", f"{errands.FOLDER}/", f"{pending.FOLDER}/")

@@ -26,6 +26,7 @@ from likewise.backups.schema import (
 )
 from survey.domain.fieldwork.purging import purge_on_commit
 from survey.domain.pay.doubts import note_restoration
+from survey.models import ModelRun
 from survey.rules.refusal import Refusal
 from work.models import Errand
 
@@ -51,6 +52,7 @@ def restore_backup(*, file: IO[bytes], replace: bool = False) -> Contents:
         _load_tables(archive, contents, tables)
         migrate_forward()
         _restart_unfinished_jobs()
+        ModelRun.objects.stop("A backup was restored.")  # since it would spend unasked
         note_restoration()
         if replace:
             purge_on_commit()

@@ -9,5 +9,6 @@ urlpatterns = [
     *(path("studies/<slug:slug>/", include(one.pages)) for one in RECRUITERS.values() if one.pages),
     path("", include("survey.admin.imports.urls")),
     path("", include("survey.admin.data")),
+    path("", include("survey.admin.asking.urls")),
     path("errands/<slug:errand_id>/", include("survey.admin.errands")),
 ]

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
+from itertools import starmap
 from random import sample
 from typing import TYPE_CHECKING
 
 from survey.blocks.cases.pages import ShowsCases
-from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.domain.taking_part.blocks import Assignment, Block, ModelAssignment, register
 from survey.domain.taking_part.page import History
 from survey.domain.taking_part.queries import stored_case, take_triplet
 from survey.exports.catalogue import Export
 from survey.exports.comparisons import comparisons_table
-from survey.models import Case, Progress
+from survey.models import Case, Comparison, Progress
 from survey.rules.checklist.item import Design, Item
-from survey.rules.comparisons import ALIKE, CHOSEN, SIDES, Compared, Comparisons
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD, SIDES, Compared, Comparisons
 from survey.rules.instrument import Instrument
 from survey.rules.prose import counted
 from survey.rules.questions import Option, Question, Scale, YesNo
@@ -72,6 +73,12 @@ class ComparisonPage(ShowsCases):
         if self.is_check or self.is_practice:
             return progress
         return progress._replace(cases_judged=progress.cases_judged + 1)
+
+    def with_sides_swapped(self) -> Slot:
+        return {**self.slot, "left": self.slot["right"], "right": self.slot["left"]}
+
+    def names_sides(self, question: Question) -> bool:
+        return question.key == CHOSEN
 
 
 class TripletPage(ComparisonPage):
@@ -167,6 +174,21 @@ class PairsAndTriplets(Block):
             slots.insert(0, {**comparison_slot(cases, random), "practice": True})
         return [slot | assignment.layout for slot in slots] if assignment.layout else slots
 
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        if assignment.protocol.instrument.comparisons is None:
+            return []
+
+        def draw(newcomer: Assignment) -> list[Slot]:
+            real = (one for one in self.plan(newcomer) if not {"identical", "practice"} & {*one})
+            return [_for_model(one.get("anchor"), one["left"], one["right"]) for one in real]
+
+        answered = Comparison.objects.filter(participant__in=assignment.people)
+        cases = answered.exclude(answers__has_key=ODD).values_list(
+            "anchor__key", "left__key", "right__key"
+        )
+        chosen = assignment.choose(starmap(_for_model, cases.distinct()), draw)
+        return [[assignment.laid_out(slot)] for slot in chosen]
+
     def checklist(self, design: Design) -> Iterator[Item]:
         instrument = design.instrument
         if (asked := instrument.comparisons) is None:
@@ -194,6 +216,13 @@ class PairsAndTriplets(Block):
         if asked.odd_ones:
             text += " Odd ones out were imported, and are not asked here."
         return text
+
+
+def _for_model(anchor: str | None, *sides: str) -> Slot:
+    """The same whichever way round a person saw it, since a model sees both."""
+    left, right = sorted(sides)
+    slot = {"kind": "pair", "left": left, "right": right, "selection": "copied", "showing": 1}
+    return slot if anchor is None else {**slot, "kind": "triplet", "anchor": anchor}
 
 
 def _too_few(design: Comparisons) -> str:

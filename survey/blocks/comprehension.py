@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from survey.blocks.texts import InstructionsPage
-from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.domain.taking_part.blocks import Assignment, Block, ModelAssignment, register
 from survey.domain.taking_part.page import History
 from survey.models import PageAnswer, Progress, Status
 from survey.rules.checklist.item import Design, Item
@@ -75,6 +75,9 @@ class Comprehension(Block):
         if not assignment.instrument.comprehension_questions:
             return []
         return [{"kind": "comprehension"}, {"kind": "comprehension", "retry": True}]
+
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        return []
 
     def checklist(self, design: Design) -> Iterator[Item]:
         for question in design.instrument.comprehension_questions:

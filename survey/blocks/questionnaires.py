@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.domain.taking_part.blocks import Assignment, Block, ModelAssignment, register
 from survey.domain.taking_part.page import Page
 from survey.models import Progress, Status
 from survey.rules.checklist.item import Design, Item
@@ -44,6 +44,12 @@ class Questionnaire(Block):
     def plan(self, assignment: Assignment) -> list[Slot]:
         pages = pages_of(getattr(assignment.instrument, GROUPS[self.key]))
         return [{"kind": self.key, "page": number} for number in range(len(pages))]
+
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        """It reads any pages of text, but has no background to be asked about."""
+        pages = pages_of(getattr(assignment.protocol.instrument, GROUPS[self.key]))
+        slots = zip(self.plan(assignment.newcomer()), pages, strict=True)
+        return [[slot for slot, questions in slots if not parts_of(questions)]]
 
 
 @register

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from survey.domain.taking_part.blocks import BLOCKS
 from survey.exports.cases import cases_table
 from survey.exports.codebook import codebook_of
+from survey.exports.model_requests import model_requests_table
 from survey.exports.participants import participants_table, recruiter_ids_table
 from survey.exports.payments import credit_table, payments_table
 from survey.exports.practice import practice_table
@@ -41,6 +42,12 @@ _OF_EVERY_STUDY = {
         "Practice",
         "Answers to practice cases and comprehension questions, which no analysis uses.",
         practice_table,
+    ),
+    "model_requests": Export(
+        "Prompts and replies",
+        "Every request to a language model, with its reply, whether or not that was an answer.",
+        model_requests_table,
+        Role.OWNER,  # instructions quote the pay
     ),
     "codebook": Export(
         "Codebook", "What every column means, and each option’s label.", _codebook_table

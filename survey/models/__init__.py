@@ -1,4 +1,5 @@
 from survey.models.answer import Answer, Comparison, Judgment, PageAnswer
+from survey.models.asking import ModelRequest, ModelRun, ModelServer
 from survey.models.case import Case, CaseSet, Picture
 from survey.models.imports import Import, ImportChange
 from survey.models.ledger import LedgerEntry, PayoutBatch, Restoration, Transfer
@@ -30,6 +31,9 @@ __all__ = [
     "Judgment",
     "LedgerEntry",
     "Membership",
+    "ModelRequest",
+    "ModelRun",
+    "ModelServer",
     "Origin",
     "Override",
     "PageAnswer",

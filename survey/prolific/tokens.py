@@ -1,28 +1,28 @@
 """A study's token for Prolific: taking it, checking it and using it."""
 
 import re
-from base64 import urlsafe_b64encode
 
-from cryptography.fernet import Fernet, InvalidToken
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.views.decorators.debug import sensitive_variables
 
 from survey.domain.access import lock_study, log_activity, require_role
+from survey.domain.sealing import seal, unseal
 from survey.models import Researcher, Role, Study
 from survey.prolific.client import Prolific
 from survey.prolific.models import ProlificStudy, ProlificToken
 from survey.rules.refusal import Refusal
+
+PURPOSE = "prolific"
 
 
 @sensitive_variables()
 def offer_token(*, study: Study, token: str, user: Researcher) -> ProlificToken:
     """Store it, encrypted. It is used, and replaces another, only once it has been checked."""
     require_role(study=study, user=user, role=Role.OWNER)
-    sealed = _cipher().encrypt(_cleaned(token).encode()).decode()
+    sealed = seal(_cleaned(token), PURPOSE)
     return study.prolific_tokens.create(given_by=user, sealed=sealed)
 
 
@@ -88,13 +88,7 @@ def _may_use_environment(study: Study) -> bool:
 
 @sensitive_variables()
 def _opened(token: ProlificToken) -> Prolific:
-    try:
-        return Prolific(base=settings.PROLIFIC_URL, token=_cipher().decrypt(token.sealed).decode())
-    except InvalidToken:
-        raise Refusal(
-            "The token was stored under another secret key. Give workers the web server’s "
-            "LIKEWISE_SECRET_KEY or, if that has changed, give the token again."
-        ) from None
+    return Prolific(base=settings.PROLIFIC_URL, token=unseal(token.sealed, PURPOSE, "token"))
 
 
 def _cleaned(token: str) -> str:
@@ -102,7 +96,3 @@ def _cleaned(token: str) -> str:
     if not re.fullmatch(r"[!-~]{1,500}", token):
         raise Refusal("That is not a token: one has no spaces, and only ASCII characters.")
     return token
-
-
-def _cipher() -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac("prolific", "token", algorithm="sha256").digest()))

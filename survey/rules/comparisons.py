@@ -14,12 +14,13 @@ CHOSEN, ALIKE = "chosen", "alike"  # the key of a triplet's answer, and of a pai
 SIDES = ("left", "right")
 # Of three cases, one may be called the odd one out. They are kept as an anchor, a left and a right.
 ODD, PLACES = "odd", ("first", "second", "third")
-Selection = Literal["random", "shared", "adaptive", "imported"]
+Selection = Literal["random", "shared", "adaptive", "imported", "copied"]
 SELECTIONS: dict[str, str] = {
     "random": "Drawn at random for this participant",
     "shared": "Drawn at random once, and put to everyone",
     "adaptive": "Chosen from the answers so far",
     "imported": "Not known: it came from a file",
+    "copied": "Put to a language model because participants get it",
 }
 
 

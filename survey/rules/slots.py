@@ -1,5 +1,7 @@
 """Slots, and those that are drawn for profiles and for comparisons."""
 
+import hashlib
+import json
 from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
@@ -18,6 +20,10 @@ Slot = dict[str, Any]
 PREFIXES = ("", "other_", "third_", "fourth_", "fifth_")
 
 
+def digest_of(slots: object) -> str:
+    return hashlib.sha256(json.dumps(slots, sort_keys=True).encode()).hexdigest()[:20]
+
+
 def task_slot(task: int, cases: Sequence[Slot]) -> Slot:
     """One page for what these slots would each show alone."""
     entries = {
@@ -26,6 +32,13 @@ def task_slot(task: int, cases: Sequence[Slot]) -> Slot:
         for name, value in own.items()
     }
     return {"kind": "profiles", "task": task, **entries}
+
+
+def cases_in(task: Slot) -> list[Slot]:
+    """What `task_slot` was given."""
+    names = ("case", "levels", "showing")
+    each = ({name: task[nth + name] for name in names if nth + name in task} for nth in PREFIXES)
+    return list(filter(None, each))
 
 
 def entries_of(slots: Iterable[Slot], name: str) -> list[Any]:

@@ -21,6 +21,7 @@ from survey.exports.writers import FORMATS
 from survey.models import Role
 from survey.prolific.models import ProlificStudy
 from tests.support.api import api_client
+from tests.support.chat import ChatServer, ask, follows_position
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.made_up import COLUMNS, defendants
 from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, mixed_study, recruiter_id, small_job
@@ -43,6 +44,7 @@ VIEWER = {
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
     *("api:snapshot", "api:cases", "api:participants", "admin:report-contents"),
     "admin:case-set-picture",
+    *("admin:models", "admin:model"),
 }
 ANALYST = {
     *(
@@ -108,6 +110,8 @@ def world(case_set, owner, owner_client, run_job):
         **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
+    with ChatServer(follows_position) as server:
+        usual["run_id"] = ask(study, server).public_id
     asked = {"study": study, "user": owner, "role": Role.OWNER}
     usual["errand_id"] = send_errand(make_workbook, **asked, table="judgments").public_id
     run_all_jobs()

@@ -20,6 +20,7 @@ from survey.rules.questions import question
 from survey.rules.sections import SECTIONS
 from tests.support import gamble_block
 from tests.support.budget_question import Budget
+from tests.support.chat import ChatServer, ask, follows_position
 from tests.support.design import address, instrument_of, stored, submit, told
 from tests.support.imports import run, saved
 from tests.support.participants import take_part
@@ -152,3 +153,18 @@ def test_its_editor_checks_its_settings_and_can_take_it_out(owner_client, with_g
     assert "One offer tells little." in told(submit(owner_client, editor, {"rounds": 1}))
     submit(owner_client, editor, {"is_included": None})
     assert instrument_of(with_gamble).sections == {}
+
+
+def test_a_language_model_is_asked_both(owner, with_budget, with_gamble):
+    def rater(request):
+        if "why_age" in request.properties:
+            assert "Share out exactly 10 points." in request.page
+            return follows_position(request) | {"why_age": 3, "why_record": 7}
+        return "The cash" if "£1" in request.page else "The gamble"
+
+    with ChatServer(rater) as server:
+        run = ask(with_gamble, server)
+
+    assert [row["why_record"] for row in exported(with_gamble, owner)] == ["7", "7"]
+    offers = run.participants.get().page_answers.values_list("answers", flat=True)
+    assert sorted(map(str, offers)) == 2 * ["{'cash_0': 'no'}"] + 2 * ["{'cash_1': 'yes'}"]

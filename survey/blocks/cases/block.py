@@ -6,10 +6,11 @@ from itertools import islice
 from random import Random
 
 from survey.blocks.cases.choice import ChoicePage
+from survey.blocks.cases.for_models import pages_for_model
 from survey.blocks.cases.methods import describe_design
 from survey.blocks.cases.pages import AdvicePage, CasePage, CheckPage, FeedbackPage
 from survey.domain.design.profiles import store_profiles_in
-from survey.domain.taking_part.blocks import Assignment, Block, register
+from survey.domain.taking_part.blocks import Assignment, Block, ModelAssignment, register
 from survey.exports.catalogue import Export
 from survey.exports.judgments import judgments_table, wide_judgments_table
 from survey.models import Protocol
@@ -27,6 +28,10 @@ class Practice(Block):
     def plan(self, assignment: Assignment) -> list[Slot]:
         drawn = _first_pages(assignment, assignment.practice, assignment.instrument.practice.size)
         return [*_with_later_pages(assignment, ({**slot, "practice": True} for slot in drawn))]
+
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        """None, since practice gives feedback."""
+        return []
 
 
 @register
@@ -52,12 +57,21 @@ class Cases(Block):
 
     def plan(self, assignment: Assignment) -> list[Slot]:
         instrument, random = assignment.instrument, assignment.random
-        judged = _first_pages(assignment, assignment.cases, instrument.cases_each or 0)
+        judged = _newcomers_pages(assignment)
         _add_repeats(judged, min(instrument.repeated_cases, len(judged)), random)
         for index in range(len(instrument.attention_checks)):
             after_first_case = random.randint(min(1, len(judged)), len(judged))
             judged.insert(after_first_case, {"kind": "check", "check": index})
         return [*_with_later_pages(assignment, judged)]
+
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        instrument = assignment.protocol.instrument
+        if not instrument.questions:
+            return []
+        firsts = map(assignment.laid_out, pages_for_model(assignment, _newcomers_pages))
+        if len(instrument.stages_for(assignment.condition)) == 1:
+            return [[slot] for slot in firsts]
+        return [[slot, {**slot, "kind": "advice"}] for slot in firsts]
 
     def prepare(self, slots: Iterable[Slot], protocol: Protocol) -> None:
         store_profiles_in(slots, protocol)
@@ -73,6 +87,10 @@ class Cases(Block):
 
     def methods(self, instrument: Instrument) -> Iterator[str]:
         return describe_design(instrument)
+
+
+def _newcomers_pages(assignment: Assignment) -> list[Slot]:
+    return _first_pages(assignment, assignment.cases, assignment.instrument.cases_each or 0)
 
 
 def _first_pages(assignment: Assignment, cases: Sequence[str], pages: int) -> list[Slot]:

@@ -16,7 +16,7 @@ from survey.rules.questions import Option, Question
 from survey.rules.questions.choices import TICKED, UNTICKED
 from survey.rules.records import CaseAnswers, PageAnswers, Record
 from survey.rules.showing import Triggers, triggers_of
-from survey.rules.slots import PREFIXES
+from survey.rules.slots import PREFIXES, Slot, cases_in, task_slot
 
 if TYPE_CHECKING:
     from survey.rules.raters import Rater
@@ -104,6 +104,12 @@ class ChoicePage(ShowsCases):
         if choice := self.instrument.choice_question:
             answers[choice.key] = max(felt, key=felt.__getitem__)
         return answers
+
+    def with_sides_swapped(self) -> Slot:
+        return self.slot | task_slot(self.slot["task"], cases_in(self.slot)[::-1])
+
+    def names_sides(self, question: Question) -> bool:
+        return question.role == "decision"
 
     def _values(self, place: str) -> CaseValues:
         case, levels, _ = self.alternatives[place]

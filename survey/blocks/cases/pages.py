@@ -99,7 +99,8 @@ class CasePage(ShowsCases):
 
     @cached_property
     def values(self) -> CaseValues:
-        return {**self.case.values, **self.levels} if "case" in self.slot else self.levels
+        own = self.case.values if "case" in self.slot else {}
+        return {**own, **self.levels, **self.slot.get("changed", {})}
 
     @property
     def advice(self) -> Advice | None:
@@ -115,7 +116,10 @@ class CasePage(ShowsCases):
 
     def settle(self, history: History) -> Slot:
         """It has a case to show, even with no question."""
-        return super().settle(history) or self.slot
+        slot = super().settle(history) or self.slot
+        if self.stage and history.participant is None:  # whose first answers are not stored yet
+            return {**slot, "answers": dict(self.earlier_answers(history))}
+        return slot
 
     def vignette(self) -> str:
         return self.html([self.values])
@@ -157,6 +161,12 @@ class CasePage(ShowsCases):
             rater.look_at(self.slot.get("case"), self.levels)
         return rater.judge(self.questions, self._advised_number())
 
+    def whole_html(self) -> str:
+        return self.vignette() + self.remark()
+
+    def changeable(self) -> CaseValues:
+        return self.values
+
     def _advised_number(self) -> float | None:
         if not (self.advice and self.advice.gives_score):
             return None
@@ -165,7 +175,7 @@ class CasePage(ShowsCases):
 
     def _stored_answers(self) -> dict[str, str]:
         if self.participant is None or not self.stage:
-            return {}
+            return self.slot.get("answers", {})
         if self.is_practice:
             first = self.position - min(self.stage, len(self.instrument.stages_for(self.condition)))
             places = {"participant": self.participant, "position__gte": first}

@@ -19,6 +19,7 @@ from survey.models import (
     ImportChange,
     Judgment,
     LedgerEntry,
+    ModelRun,
     Override,
     PageAnswer,
     PageOrder,
@@ -202,5 +203,6 @@ def erase_derived_data(
     study: Study, participants: QuerySet[Participant], since: datetime | None = None
 ) -> None:
     forget_choices(study, participants)
+    ModelRun.objects.filter(participants__in=participants).stop("The model was erased.")
     for hook in hooks.before_erasure:
         hook(study=study, participants=participants, since=since)

@@ -1,7 +1,7 @@
 """Pairing each answer of a language model with the one that it gave in the other order."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -55,7 +55,7 @@ def _judged(model: Participant) -> Iterator[Placed]:
     rows = stored.exclude(shown__has_key=CHANGED_COLUMN).order_by("position", "profile")
     columns = rows.values_list("position", "case_id", "shown", "answers", named=True)
     for _, together in groupby(columns, lambda row: row.position):
-        page = list(together)
+        page: list[Any] = list(together)
         if page[0].shown[ORDER] == REVERSED:
             page.reverse()
         subject = tuple((row.case_id, *_levels(row.shown)) for row in page)
@@ -76,9 +76,8 @@ def _compared(model: Participant) -> Iterator[Placed]:
         return
     points = list(design.likeness)
     stored = Comparison.objects.filter(participant=model, shown__has_key=ORDER)
-    for anchor, left, right, shown, answers in stored.values_list(
-        "anchor_id", "left_id", "right_id", "shown", "answers"
-    ):
+    rows: Iterable[Any] = stored.values_list("anchor_id", "left_id", "right_id", "shown", "answers")
+    for anchor, left, right, shown, answers in rows:
         is_reversed = shown[ORDER] == REVERSED
         subject = (anchor, right, left) if is_reversed else (anchor, left, right)
         if anchor is None:

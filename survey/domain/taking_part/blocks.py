@@ -1,21 +1,25 @@
 """A protocol is a list of blocks, each of which gives a run of pages."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
+from django.db.models import QuerySet
+
 from survey.domain.taking_part.page import Page
-from survey.models import Protocol
+from survey.models import Participant, Protocol
 from survey.rules import sections
 from survey.rules.checklist.item import Design, Item
 from survey.rules.instrument import Instrument
-from survey.rules.slots import Slot
+from survey.rules.slots import Slot, digest_of
 
 if TYPE_CHECKING:
     from survey.exports.catalogue import Export
+
+NEWCOMERS = 20  # whose pages a language model gets, in a study that nobody has answered
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,46 @@ class Assignment:
         return {"rows": " ".join(map(str, self.random.sample(places, len(places))))}
 
 
+@dataclass(frozen=True)
+class ModelAssignment:
+    """What a language model's pages in one condition are drawn from."""
+
+    protocol: Protocol
+    condition: str
+    cases: Sequence[str]  # to judge one by one
+    most_drawn: int  # of pages that differ from one participant to the next
+
+    @property
+    def people(self) -> QuerySet[Participant]:
+        """Those whose pages it should get."""
+        answered = Participant.objects.filter(study=self.protocol.study_id)
+        return answered.without_models().usable().filter(condition=self.condition)
+
+    def newcomer(self, seed: object = 0) -> Assignment:
+        """The same seed gives the same pages, so that asking again asks nothing new."""
+        protocol, random = self.protocol, Random(f"{self.condition} {seed}")
+        cases = random.sample(protocol.case_keys, min(protocol.cases_each, len(protocol.case_keys)))
+        return Assignment(
+            protocol.instrument, random, self.condition, cases, sample=protocol.case_keys
+        )
+
+    def laid_out(self, slot: Slot) -> Slot:
+        """With a table's rows shuffled for this page, as they are for each person."""
+        instrument = self.protocol.instrument
+        if instrument.layout != "table":
+            return slot
+        return slot | Assignment(instrument, Random(digest_of(slot)), self.condition).layout
+
+    def choose(
+        self, answered: Iterable[Slot], draw: Callable[[Assignment], list[Slot]]
+    ) -> list[Slot]:
+        """Some of the pages that people have `answered`, or else of those that newcomers get."""
+        newcomers = map(self.newcomer, range(NEWCOMERS))
+        slots = list(answered) or [slot for one in newcomers for slot in draw(one)]
+        distinct = {digest_of(slot): slot for slot in slots}
+        return [distinct[digest] for digest in sorted(distinct)[: self.most_drawn]]
+
+
 class Block:
     key: ClassVar[str]  # of its settings in a definition, and in its editor's address
     place: ClassVar[int]  # the lowest comes first
@@ -56,6 +100,13 @@ class Block:
     def plan(self, assignment: Assignment) -> list[Slot]:
         """A slot for each page that this participant may get. `Page.settle` has the last word."""
         raise NotImplementedError
+
+    def plan_for_model(self, assignment: ModelAssignment) -> list[list[Slot]]:
+        """Runs of pages. Each is a conversation, in which a model recalls nothing of the others.
+
+        A run that asks nothing, such as the instructions, opens every later conversation.
+        """
+        return [self.plan(assignment.newcomer())]
 
     def place_in(self, instrument: Instrument) -> int:
         return self.place

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from django.utils.html import strip_tags
 
 from survey.models import PageAnswer, Progress, Protocol
+from survey.rules.columns import CaseValues
 from survey.rules.instrument import Instrument
 from survey.rules.questions import Question, parts_of
 from survey.rules.records import PageAnswers, Record
@@ -37,7 +38,7 @@ class History:
 
 @dataclass(frozen=True)
 class Page:
-    """What a slot asks, shows and stores, and how a simulated participant answers it."""
+    """What a slot asks, shows and stores, and how a simulation or a model answers it."""
 
     template: ClassVar[str] = "pages/background"  # under templates/participant/, without .html
     follow_up: ClassVar[str] = ""  # a template for the top of the page after it
@@ -129,3 +130,20 @@ class Page:
     def simulate(self, rater: "Rater") -> dict[str, str]:
         """The rater's answers. Simulated participants fail nothing."""
         return rater.guess(self.questions)
+
+    # For language models
+
+    def whole_html(self) -> str:
+        """All that stands above the questions, with whatever an earlier page has shown too."""
+        return self.shown_html()
+
+    def with_sides_swapped(self) -> Slot:
+        return self.slot
+
+    def names_sides(self, question: Question) -> bool:
+        """Whether its options are the page's sides. Reversing them too would undo the swap."""
+        return False
+
+    def changeable(self) -> CaseValues:
+        """The values of its one case, if any in its slot's `changed` would take their place."""
+        return {}

@@ -207,6 +207,14 @@ class Scale(Points, OneOption):
     def value(self, answer: str) -> float:
         return self.numbers[answer]
 
+    @property
+    def reply_fields(self) -> tuple[Question, ...]:
+        return (self,)
+
+    def by_label(self, wording: Wording) -> dict[str, str]:
+        declined = {wording.prefer_not_to_say: DECLINED} if self.may_decline else {}
+        return super().by_label(wording) | declined
+
     def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         return self.with_answer(answer(self))
 

@@ -176,6 +176,10 @@ class Grid(Points):
             answers |= item.from_columns({one.key: given.get(one.key) for one in item.parts})
         return answers
 
+    @property
+    def reply_fields(self) -> tuple[Question, ...]:
+        return self.items
+
     def simulate(self, answer: Callable[[Question], str], random: "Generator") -> dict[str, str]:
         """Each row is the rater's view of the whole, with noise of its own."""
         items, answers = self.items, dict[str, str]()

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from survey.rules.questions.choices import SPECIFY, TICKED, UNTICKED, Scale, Tick, WithOptions
-from survey.rules.questions.question import Option, Question, register
+from survey.rules.questions.question import Option, Question, as_json_list, label_named, register
 from survey.rules.vignette import fill
 from survey.rules.wording import Wording
 
@@ -54,6 +54,18 @@ class WithList(WithOptions):
 
     def from_list(self, keys: list[str]) -> dict[str, str]:
         raise NotImplementedError
+
+    @property
+    def reply_fields(self) -> tuple[Question, ...]:
+        return (self, *self.own_words)
+
+    def reply_schema(self, wording: Wording) -> dict[str, Any]:
+        return {"type": "array", "items": super().reply_schema(wording)}
+
+    def as_posted(self, given: Any, wording: Wording) -> dict[str, str]:
+        labels = self.by_label(wording)
+        named = given if isinstance(given, list) else [given]
+        return self.from_list([labels[label_named(str(one), labels)] for one in named])
 
 
 @register
@@ -105,6 +117,9 @@ class Several(WithList):
         ticked = [one for one, chance in chances if random.uniform() < chance and not one.exclusive]
         ticked = ticked or [next((one for one in self.options if one.exclusive), self.options[0])]
         return self._stored(ticked) | self.simulate_own_words(ticked, random)
+
+    def reply_hint(self, wording: Wording) -> str:
+        return f"A list of all that apply, from: {as_json_list(self.by_label(wording))}"
 
     def from_list(self, keys: list[str]) -> dict[str, str]:
         return self._stored([option for option in self.options if option.key in keys])
@@ -166,6 +181,9 @@ class Ranking(WithList):
         if list(revised.numbers) != list(self.numbers):
             return "must keep its options, since a place means something else among others"
         return ""
+
+    def reply_hint(self, wording: Wording) -> str:
+        return f"A list of all these, from first to last: {as_json_list(self.by_label(wording))}"
 
     def from_list(self, keys: list[str]) -> dict[str, str]:
         """From first to last. Any that it leaves out have no place."""

@@ -112,6 +112,10 @@ class TypedNumber(Question):
             raise Refusal("This is below the lowest answer.", code="empty_range", field="maximum")
         return cls.parse(given | {"slider": slider})
 
+    def reply_schema(self, wording: Wording) -> dict[str, Any]:
+        ends = zip(("minimum", "maximum"), self.ends, strict=True)
+        return {"type": "number"} | {name: end for name, end in ends if math.isfinite(end)}
+
     def guess(self, random: "Generator") -> str:
         return self.answer_at(random.uniform())
 

@@ -1,11 +1,13 @@
 """What every type of question has, and must be able to do."""
 
 import builtins
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import json
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import Field, ModelWrapValidatorHandler, StringConstraints, model_validator
 
+from survey.rules.columns import as_text
 from survey.rules.schema import Key, Line, Name, Schema, added, require_distinct
 from survey.rules.wording import Wording
 
@@ -309,6 +311,33 @@ class Question(Schema):
         """
         return {key: answer for key, answer in given.items() if answer}
 
+    # For language models
+
+    @property
+    def reply_fields(self) -> tuple["Question", ...]:
+        """Each is a property of the model's reply, by its own key."""
+        return self.parts
+
+    def by_label(self, wording: Wording) -> dict[str, str]:
+        """The options' labels in the order shown, each with what a form would post for it."""
+        return {option.label: option.key for option in self.options}
+
+    def reply_schema(self, wording: Wording) -> dict[str, Any]:
+        labels = list(self.by_label(wording))
+        return {"type": "string", "enum": labels} if labels else {"type": "string"}
+
+    def reply_hint(self, wording: Wording) -> str:
+        labels = self.by_label(wording)
+        return f"One of: {as_json_list(labels)}" if labels else self.prompt(wording, {})
+
+    def as_posted(self, given: Any, wording: Wording) -> dict[str, str]:
+        """What a form would post for this value of a reply, for `read`. Raises ValueError."""
+        if isinstance(given, bool) or not isinstance(given, str | int | float):
+            raise ValueError("is neither text nor a number")
+        text = as_text(given).encode(errors="replace").decode()  # JSON can hold half a character
+        labels = self.by_label(wording)
+        return {self.key: labels[label_named(text, labels)] if labels else text}
+
     # For simulated participants
 
     def simulate(self, answer: Callable[["Question"], str], random: "Generator") -> dict[str, str]:
@@ -332,6 +361,22 @@ SomeType = TypeVar("SomeType", bound=type[Question])
 def register(question_type: SomeType) -> SomeType:
     TYPES[question_type.type_name] = question_type
     return question_type
+
+
+def as_json_list(texts: Iterable[str]) -> str:
+    return json.dumps(list(texts), ensure_ascii=False)
+
+
+def label_named(text: str, labels: Collection[str]) -> str:
+    """The one label that the text is, but for capitals, quotes and a full stop."""
+
+    def bare(words: str) -> str:
+        return words.strip(" \n\r\t\"'“”*.!").casefold()
+
+    named = [text] if text in labels else [one for one in labels if bare(one) == bare(text) != ""]
+    if len(named) != 1:
+        raise ValueError("is none of its options")
+    return named[0]
 
 
 def parts_of(questions: Iterable[Question]) -> tuple[Question, ...]:
