@@ -58,7 +58,7 @@ class Job(Addressable):
     sources = models.ManyToManyField("self", symmetrical=False, related_name="dependents")
     # Whether it was launched by a job that needs it, and not by a researcher.
     is_prerequisite = models.BooleanField(default=False)
-    launch_key = models.CharField(max_length=100, blank=True)  # the same for a double click
+    launch_key = models.CharField(max_length=100, blank=True)  # the same for a repeated launch
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     note = models.TextField(blank=True)  # the latest word on progress, or why it failed

@@ -60,15 +60,22 @@ def body_limit(get_response: Handler) -> Handler:
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         size = _size(request)
-        if size <= form_limit or (request.user.is_staff and size <= form_limit + MAX_BYTES):
+        limit = form_limit + MAX_BYTES if size > form_limit and _may_upload(request) else form_limit
+        if size <= limit:
             return get_response(request)
         if request.path.startswith("/api/"):
-            message = f"A request may have up to {form_limit:,} bytes."
+            message = f"A request may have up to {limit:,} bytes."
             return JsonResponse({"code": "too_large", "messages": [message]}, status=413)
         context = {"title": "That is too large", "file_megabytes": MAX_BYTES // 1_000_000}
         return render(request, "admin/too_large.html", context, status=413)
 
     return middleware
+
+
+def _may_upload(request: HttpRequest) -> bool:
+    if request.path.startswith("/api/v1/"):  # which checks the token before it reads the body
+        return request.content_type == "multipart/form-data"
+    return request.user.is_staff
 
 
 def _size(request: HttpRequest) -> int:

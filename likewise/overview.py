@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from analysis.jobs.families import asked_for
 from survey.admin.access import researcher, study_view
-from survey.admin.recruiting import entry_link
+from survey.domain.design.lifecycle import entry_link
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.erasure import (

@@ -187,6 +187,8 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Likewise API",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
+    # Choices stay in place. Named apart, those of two fields with one name would clash.
+    "POSTPROCESSING_HOOKS": [],
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
@@ -237,6 +239,7 @@ ERRAND_MODULES = [
     "survey.domain.fieldwork.flagging",
     "survey.domain.imports.undoing",
     "survey.domain.imports.reviewing",
+    "survey.domain.imports.requested",
     "survey.admin.imports.upgrading",
     "survey.exports.exporting",
     "analysis.jobs.launching",

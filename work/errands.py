@@ -1,6 +1,5 @@
 """Errands: functions that a worker calls, because they are too much for a request or they recur."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
@@ -24,7 +23,6 @@ from work.files import (
 )
 from work.leases import claim, failing_on_error, kept_alive, still_held
 from work.models import Errand, ErrandQuerySet
-from work.workers import any_worker_alive
 
 FOLDER = "downloads"
 KEPT_FOR = timedelta(hours=1)
@@ -108,13 +106,21 @@ def schedule_recurring() -> None:
 
 def run_errand(errand_id: int) -> None:
     """Run it if it is free. A repeated or stale message does nothing."""
-    if (errand := claim(Errand.objects.all(), errand_id)) is None:
-        return
+    if errand := claim(Errand.objects.all(), errand_id):
+        run_claimed(errand)
+
+
+def run_claimed(errand: Errand) -> None:
     with failing_on_error(errand, fail), kept_alive(errand, "progress"):
         if errand.subject_id and not errand.subject:
             fail(errand, "What this was about has been deleted.")
-        else:
+            return
+        try:
             _call(errand)
+        except Exception as error:
+            if hasattr(error, "reasons"):  # a refusal, which a program may want whole
+                store_result(errand, refusal=error.plain())  # type: ignore[attr-defined]
+            raise
 
 
 def _call(errand: Errand) -> None:
@@ -151,15 +157,6 @@ def store_result(errand: Errand, **values: Any) -> None:
         raise LookupError("Another worker has taken the errand over.")
 
 
-def wait_for(errands: ErrandQuerySet) -> bool:
-    """For a caller that must answer at once. False if no worker is there to finish them."""
-    while errands.unfinished().exists():
-        if not any_worker_alive():
-            return False
-        time.sleep(0.2)
-    return True
-
-
 @transaction.atomic
 def recall_files(subject: Model, note: str) -> None:
     """Delete the files that were made of this subject, and stop any that are being made."""
@@ -167,7 +164,8 @@ def recall_files(subject: Model, note: str) -> None:
     making = making.exclude(state=Errand.State.FAILED)
     # Locked, so that no file is committed between these two steps.
     delete_on_commit(making.select_for_update().values_list("file", flat=True))
-    making.update(state=Errand.State.FAILED, finished_at=timezone.now(), note=note, file="")
+    ended = {"state": Errand.State.FAILED, "finished_at": timezone.now(), "note": note}
+    making.update(**ended, file="", result={"refusal": {"code": "no_file", "messages": [note]}})
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ No file outlives its row. A file cannot be rolled back, so it is listed as loose
 written until a row names it, and again from when that row goes until it is deleted.
 """
 
+import hashlib
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -23,6 +24,14 @@ LONGEST_WRITE = timedelta(hours=1)
 
 def new_place(folder: str, name: str) -> str:
     return f"{folder}/{secrets.token_hex(4)}-{name}"
+
+
+def digest_of(file: File) -> str:
+    """The SHA-256 of all its content, wherever it was being read."""
+    digest = hashlib.sha256()
+    for chunk in file.chunks():
+        digest.update(chunk)
+    return digest.hexdigest()
 
 
 def write_file(place: str, content: bytes | IO[bytes]) -> str:

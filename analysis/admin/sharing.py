@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 
 from analysis.models import Job, Snapshot
+from analysis.sharing.asking import package_for, report_for
 from analysis.sharing.contents import (
     Coverage,
     coverage_notices,
@@ -19,7 +20,6 @@ from analysis.sharing.package.choosing import NOW, Selection, default_snapshot, 
 from analysis.sharing.package.writing import make_package
 from analysis.sharing.report.rendering import make_report
 from survey.admin.access import researcher, study_view
-from survey.domain.access import require_role
 from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.imports.unfinished import require_whole
@@ -32,11 +32,8 @@ SNAPSHOTS_OFFERED = 20
 def report(request: HttpRequest, study: Study) -> HttpResponseBase:
     """Also on GET, as a bookmark sends: it changes nothing in the study."""
     require_whole(study)
-    user = researcher(request)
-    with_pay = require_role(study=study, user=user, role=Role.VIEWER).covers(Role.OWNER)
-    role = Role.OWNER if with_pay else Role.VIEWER
-    arguments = {"with_pay": with_pay, "jobs": _ticked(request, study)}
-    return redirect(send_errand(make_report, study=study, user=user, role=role, **arguments))
+    asked = report_for(study, researcher(request))
+    return redirect(send_errand(make_report, **asked, jobs=_ticked(request, study)))
 
 
 @study_view(Role.VIEWER)
@@ -60,9 +57,7 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
             "with_personal_data": "with_personal_data" in request.POST,
             "with_pictures": "with_pictures" in request.POST,
         }
-        return redirect(
-            send_errand(make_package, study=study, user=user, role=Role.ANALYST, **arguments)
-        )
+        return redirect(send_errand(make_package, **package_for(study, user), **arguments))
     default = default_snapshot(study)
     recent = usable_snapshots(study)[:SNAPSHOTS_OFFERED]
     snapshots = dict.fromkeys([default, *recent] if default else recent)

@@ -1,22 +1,24 @@
 from django.db.models import QuerySet
+from django.http import QueryDict
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import OpenApiExample, extend_schema, extend_schema_view
 from rest_framework import serializers, status
+from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.api.serializers import JobSerializer, LaunchSerializer
-from analysis.jobs.ending import cancel_job, stop_job
+from analysis.api.launches import LaunchFormSerializer, LaunchSerializer, nested
+from analysis.api.serializers import JobSerializer
+from analysis.jobs.ending import cancel_job
 from analysis.jobs.kinds import KINDS
 from analysis.jobs.launching import launch_job
 from analysis.models import Job
-from survey.api.base import Endpoint, Filters, ListEndpoint
+from survey.api.base import Endpoint, ListEndpoint
+from survey.api.fields import Filters
+from survey.api.media import JSONParser
 from survey.domain.access import require_role, studies_of
 from survey.models import Role
-from survey.rules.refusal import Refusal
-from work.errands import wait_for
-from work.models import Errand
 
 
 class JobEndpoint(Endpoint):
@@ -43,6 +45,7 @@ class JobList(ListEndpoint, JobEndpoint):
     """The jobs of all your studies, without their results."""
 
     filter_serializer = JobFilters
+    parser_classes = [JSONParser, MultiPartParser]
 
     def get_queryset(self) -> QuerySet[Job]:
         jobs = Job.objects.filter(study__in=studies_of(self.user), **self.filters)
@@ -52,7 +55,7 @@ class JobList(ListEndpoint, JobEndpoint):
 
     @extend_schema(
         summary="Launch a job",
-        request=LaunchSerializer,
+        request={"application/json": LaunchSerializer, "multipart/form-data": LaunchFormSerializer},
         responses={201: JobSerializer},
         examples=[
             OpenApiExample(
@@ -63,18 +66,14 @@ class JobList(ListEndpoint, JobEndpoint):
         ],
     )
     def post(self, request: Request) -> Response:
-        """Needs an analyst. The job is queued: read its address until its state is final."""
-        asked = LaunchSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        study = self.find_study(asked.validated_data.pop("study"), Role.ANALYST)
-        job = launch_job(study=study, user=self.user, **asked.validated_data)
-        # So that it has its snapshot, or is refused, however large the study is.
-        if freezing := Errand.objects.about(*job.with_sources()):
-            wait_for(freezing)
-            if failed := freezing.filter(state=Errand.State.FAILED).first():
-                stop_job(job)
-                raise Refusal(failed.note)
-            job.refresh_from_db()
+        """Needs an analyst. The job is queued: read its address until its state is final.
+
+        A repeat gives the same job, until the answers change or it has been done for an hour.
+        """
+        form = request.data
+        asked = LaunchSerializer.read(nested(form) if isinstance(form, QueryDict) else form)
+        study = self.find_study(asked.pop("study"), Role.ANALYST)
+        job = launch_job(study=study, user=self.user, key=f"API {self.user.pk}", **asked)
         response = self.describe(job)
         response.status_code = status.HTTP_201_CREATED
         response["Location"] = request.build_absolute_uri(reverse("api:job", args=[job.public_id]))

@@ -1,17 +1,14 @@
-"""A job as the API shows it, and a request for one."""
+"""A job as the API shows it."""
 
 from typing import Any
 
 from django.urls import reverse
-from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from analysis.dashboards.showing import dashboard_of, result_for
 from analysis.jobs.files import MissingFile
-from analysis.jobs.kinds import KINDS, find_kind, superseded_notice
+from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.models import Job
-
-_SCALARS = [{"type": "string"}, {"type": "number"}, {"type": "boolean"}]
 
 
 class JobSerializer(serializers.Serializer[Job]):
@@ -86,33 +83,3 @@ class JobSerializer(serializers.Serializer[Job]):
             "charts": {name: address("api:job-chart", name, "svg") for name in dashboard.charts},
             "files": {name: address("api:job-file", name) for name in files},
         }
-
-
-@extend_schema_field({"oneOf": [*_SCALARS, {"type": "array", "items": {"oneOf": _SCALARS}}]})
-class ParameterField(serializers.Field[Any, Any, Any, Any]):
-    """Holds a value to what a form could be sent. The kind's form then checks its meaning."""
-
-    def to_internal_value(self, data: Any) -> Any:
-        for item in data if isinstance(data, list) else [data]:
-            if isinstance(item, str):
-                serializers.CharField(allow_blank=True).run_validation(item)
-            elif not isinstance(item, int | float):
-                raise serializers.ValidationError("Use text, a number, a boolean, or a list.")
-        return data
-
-
-class LaunchSerializer(serializers.Serializer[Any]):
-    study = serializers.SlugField()
-    kind = serializers.CharField(help_text=", ".join(KINDS))
-    parameters = serializers.DictField(
-        child=ParameterField(allow_null=True),
-        required=False,
-        help_text="Those that are left out take their defaults.",
-    )
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if unknown := sorted(set(self.initial_data) - set(self.fields)):
-            raise serializers.ValidationError(
-                f"There is no field “{unknown[0]}”. A job’s settings go inside “parameters”."
-            )
-        return attrs

@@ -10,7 +10,8 @@ from rest_framework.response import Response
 
 from analysis.models import Snapshot
 from analysis.snapshots.freezing import open_snapshot, stream_without_pay
-from survey.api.base import Endpoint, Filters, ListEndpoint
+from survey.api.base import Endpoint, ListEndpoint
+from survey.api.fields import Filters
 from survey.api.schema import file_responses
 from survey.domain.access import log_activity, require_role, studies_of
 from survey.models import Role

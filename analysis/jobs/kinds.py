@@ -140,7 +140,9 @@ KINDS: dict[str, str] = {}
 
 def find_kind(key: str) -> Kind:
     if key not in KINDS:
-        raise Refusal(f"There is no analysis “{key}”. Choose from {', '.join(KINDS)}.")
+        raise Refusal(
+            f"There is no analysis “{key}”. Choose from {', '.join(KINDS)}.", field="kind"
+        )
     return import_string(KINDS[key])
 
 

@@ -4,12 +4,10 @@ A large study is too much for a request, so its job is written first and an erra
 """
 
 from collections.abc import Mapping
-from datetime import timedelta
 from typing import Any, cast
 
 from django.core.files import File
 from django.db import transaction
-from django.utils import timezone
 
 from analysis.jobs.embedding import embedding_stage
 from analysis.jobs.ending import abandon_prerequisites, drop_units, end_job
@@ -24,6 +22,7 @@ from analysis.jobs.kinds import (
 )
 from analysis.jobs.naming import first_name
 from analysis.jobs.parameters import JobField, ParametersForm, chosen_participants
+from analysis.jobs.repeats import find_twin, launch_key
 from analysis.jobs.results import Result
 from analysis.jobs.uploads import store_upload, uploaded_again, uploads_of
 from analysis.models import Job, Snapshot, Unit
@@ -40,7 +39,6 @@ from work.models import Errand
 
 MAX_UNITS = 20_000
 MAX_UNFINISHED_JOBS = 50
-DOUBLE_CLICK = timedelta(minutes=1)
 
 
 def launch_job(
@@ -55,13 +53,14 @@ def launch_job(
     chosen = find_kind(kind)
     form = chosen.form.with_defaults(parameters or {}, study=study, user=user)
     if not form.is_valid():
-        raise Refusal(*form.faults())
+        raise form.refusal()
     return launch_from_form(kind=chosen, form=form, key=key)
 
 
 def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
-    """Launches that share a `key` and come close together give one job."""
-    if twin := _twin(form.study, key):
+    """Launches that share a `key` give one job, if their settings and the answers are the same."""
+    key = key and launch_key(key, kind, form)
+    if twin := find_twin(form.study, key):
         return twin
     if form.study.jobs.filter(state__in=Job.UNFINISHED).count() >= MAX_UNFINISHED_JOBS:
         raise Refusal(
@@ -199,7 +198,7 @@ def _stages(kind: Kind, job: Job, answers: Answers | None) -> Stages:
 @transaction.atomic
 def _queue(job: Job, sources: list[Job], stages: Stages, *, reads_people: bool) -> Job:
     study = lock_study(job.study_id)
-    if twin := _twin(study, job.launch_key):
+    if twin := find_twin(study, job.launch_key):
         return twin
     _require_unerased(study, [job.snapshot, job.model_snapshot], sources)
     if study.jobs.filter(pk__in=[source.pk for source in sources]).count() < len(set(sources)):
@@ -212,11 +211,6 @@ def _queue(job: Job, sources: list[Job], stages: Stages, *, reads_people: bool) 
         errands.enqueue(freeze_and_plan, job, arguments={"reads_people": reads_people})
     log_activity(study=study, actor=job.created_by, text=f"Launched “{job}”.")
     return job
-
-
-def _twin(study: Study, key: str) -> Job | None:
-    recent = study.jobs.filter(launch_key=key, created_at__gt=timezone.now() - DOUBLE_CLICK)
-    return recent.exclude(state=Job.State.CANCELLED).first() if key else None
 
 
 def _require_unerased(study: Study, snapshots: list[Snapshot | None], sources: list[Job]) -> None:

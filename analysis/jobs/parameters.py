@@ -102,14 +102,19 @@ class ParametersForm(forms.Form):
         blank = cls(initial=scalars, study=study, user=user)
         if unknown := sorted(set(given) - set(blank.fields)):
             known = ", ".join(blank.fields)
-            raise Refusal(f"There is no parameter “{unknown[0]}”. Choose from {known}.")
+            raise Refusal(
+                f"There is no parameter “{unknown[0]}”. Choose from {known}.", field=unknown[0]
+            )
         data, files = {}, {}
         for name, field in blank.fields.items():
             value = given.get(name, blank[name].initial)
             if isinstance(field, forms.FileField):
                 files[name] = value if isinstance(value, File) else None
                 if value and files[name] is None:
-                    raise Refusal(f"{name}: upload this file in the admin or with the command.")
+                    why = f"{name}: send the file itself, as a part of a multipart form."
+                    raise Refusal(why, field=name)
+            elif isinstance(value, File):
+                raise Refusal(f"{name}: this takes no file.", field=name)
             else:
                 data[name] = _as_posted(name, field, value)
         return cls(data, files, study=study, user=user)
@@ -131,6 +136,10 @@ class ParametersForm(forms.Form):
             for message in messages
         ]
 
+    def refusal(self) -> Refusal:
+        faulty = (name for name in self.errors if name != "__all__")
+        return Refusal(*self.faults(), field=next(faulty, ""))
+
     def case_set(self) -> CaseSet:
         """The cases that the job reads."""
         return self.study.case_set
@@ -145,6 +154,14 @@ class ParametersForm(forms.Form):
     def participants_needed(self) -> int:
         """The fewest included participants that will do. With 0 the job takes no snapshot."""
         return 1
+
+
+def read_setting(setting: str) -> tuple[str, str]:
+    """A parameter that is written as KEY=VALUE."""
+    name, equals, value = map(str.strip, setting.partition("="))
+    if not equals:
+        raise Refusal(f"A setting is written as KEY=VALUE, not “{setting}”.", field="set")
+    return name, value
 
 
 def chosen_participants(
@@ -190,5 +207,5 @@ def _as_posted(name: str, field: forms.Field, value: Any) -> Any:
                 str(value or False).lower()
             ]
         except KeyError:
-            raise Refusal(f"{name}: use true or false.") from None
+            raise Refusal(f"{name}: use true or false.", field=name) from None
     return value

@@ -21,7 +21,8 @@ def store_upload(study: Study, file: File) -> str:
     place = _place(study.pk, digest := hashlib.sha256(content).hexdigest())
     if not (default_storage.exists(place) and default_storage.size(place) == len(content)):
         default_storage.delete(place)
-        write_file(place, content)
+        if (written := write_file(place, content)) != place:  # a twin request got there first
+            default_storage.delete(written)
     return digest
 
 

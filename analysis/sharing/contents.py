@@ -28,7 +28,8 @@ def find_jobs(study: Study, ids: Collection[str] | None) -> list[Job] | None:
     if unknown := [name for name in ids if name not in done]:
         known = ", ".join(f"{job.public_id} ({job})" for job in list(done.values())[:-11:-1])
         hint = f"The latest are {known}." if known else "It has none yet."
-        raise Refusal(f"“{unknown[0]}” is not the id of a finished analysis of this study. {hint}")
+        why = f"“{unknown[0]}” is not the id of a finished analysis of this study. {hint}"
+        raise Refusal(why, code="unknown_job", field="job")
     return [job for name, job in done.items() if name in ids]
 
 

@@ -10,9 +10,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django_htmx.http import HttpResponseClientRefresh
 
 from survey.admin.access import researcher, researcher_view
-from survey.domain.access import require_role, studies_of
-from survey.domain.errands import file_of
-from survey.models import Role
+from survey.domain.errands import file_of, find_errand
 from work.errands import KEPT_FOR, find_kind
 from work.models import Errand
 from work.workers import any_worker_alive
@@ -20,7 +18,7 @@ from work.workers import any_worker_alive
 
 @researcher_view
 def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
-    errand = _find(request, errand_id)
+    errand = find_errand(researcher(request), errand_id)
     if request.headers.get("HX-Request") and (errand is None or errand.is_finished):
         return HttpResponseClientRefresh()
     if errand is None:
@@ -49,7 +47,7 @@ def errand_page(request: HttpRequest, errand_id: str) -> HttpResponse:
 
 @researcher_view
 def errand_file(request: HttpRequest, errand_id: str) -> HttpResponseBase:
-    if (errand := _find(request, errand_id)) is None:
+    if (errand := find_errand(researcher(request), errand_id)) is None:
         raise Http404
     return file_of(errand)
 
@@ -64,16 +62,6 @@ def show_note(
 
 def _own_address(address: str) -> str:
     return address if url_has_allowed_host_and_scheme(address, None) else ""
-
-
-def _find(request: HttpRequest, errand_id: str) -> Errand | None:
-    user = researcher(request)
-    errand = Errand.objects.filter(asked_by=user, public_id=errand_id).first()
-    if errand and errand.subject_id:
-        if not studies_of(user).filter(pk=errand.subject_id).exists():
-            return None
-        require_role(study=errand.subject, user=user, role=Role(errand.role))
-    return errand
 
 
 urlpatterns = [

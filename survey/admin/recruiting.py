@@ -4,21 +4,10 @@ from importlib import import_module
 from pathlib import PurePosixPath
 from typing import Any
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.template.response import TemplateResponse
-from django.urls import reverse
 
 from survey.models import Study
-from survey.rules.recruiters import recruiter_of
-
-
-def entry_link(request: HttpRequest | None, study: Study) -> str:
-    """The address to give the recruiter. With no request and no LIKEWISE_URL, it has no origin."""
-    link = settings.LIKEWISE_URL + reverse("participant:entry", args=[study.slug])
-    if request:
-        link = request.build_absolute_uri(link)
-    return recruiter_of(study.protocol.instrument).link(study, link)
 
 
 def recruiters_page(

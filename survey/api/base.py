@@ -5,23 +5,19 @@ from typing import Any, cast
 
 from django.shortcuts import get_object_or_404
 from django.utils.cache import add_never_cache_headers
-from rest_framework import serializers
-from rest_framework.exceptions import AuthenticationFailed, PermissionDenied, ValidationError
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.generics import GenericAPIView
 from rest_framework.mixins import ListModelMixin
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from survey.api.fields import Filters
 from survey.api.media import IgnoreAccept, JSONParser, JSONRenderer
 from survey.api.paging import OldestFirst
 from survey.api.schema import EndpointSchema
 from survey.domain.access import require_role, studies_of
 from survey.models import Researcher, Role, Study
-
-
-class Filters(serializers.Serializer[Any]):
-    """An endpoint's query parameters. This one has none."""
 
 
 class Endpoint(GenericAPIView[Any]):
@@ -38,6 +34,10 @@ class Endpoint(GenericAPIView[Any]):
     @property
     def user(self) -> Researcher:
         return cast(Researcher, self.request.user)
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.request.auth.grant.read_only  # type: ignore[union-attr]
 
     @cached_property
     def study(self) -> Study:
@@ -57,27 +57,13 @@ class Endpoint(GenericAPIView[Any]):
 
     def check_permissions(self, request: Request) -> None:
         super().check_permissions(request)
-        if request.method not in SAFE_METHODS and request.auth.grant.read_only:  # type: ignore[union-attr]
+        if request.method not in SAFE_METHODS and self.is_read_only:
             raise PermissionDenied("This token is read-only.")
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.filters = self.read_filters(request)
-
-    def read_filters(self, request: Request) -> dict[str, Any]:
-        """A misspelt or repeated filter is refused, since ignoring it would give the wrong rows."""
-        given = request.query_params
-        filters = self.filter_serializer(data=given.dict())
         paging = ["cursor", "page_size"] if isinstance(self, ListEndpoint) else []
-        known = [*filters.fields, *paging]
-        for name in given:
-            if name not in known:
-                advice = f"Choose from {', '.join(known)}." if known else "This address takes none."
-                raise ValidationError(f"There is no query parameter “{name}”. {advice}")
-            if len(given.getlist(name)) > 1:
-                raise ValidationError({name: "Give this once."})
-        filters.is_valid(raise_exception=True)
-        return dict(filters.validated_data)
+        self.filters = self.filter_serializer.read(request.query_params, also=paging)
 
     def finalize_response(
         self, request: Request, response: Response, *args: Any, **kwargs: Any

@@ -2,7 +2,8 @@ from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 
-from survey.api.base import Filters, ListEndpoint
+from survey.api.base import ListEndpoint
+from survey.api.fields import Filters
 from survey.domain.fieldwork.screening import exclusions
 from survey.exports.exporting import choose_participants
 from survey.exports.fields import ORIGIN

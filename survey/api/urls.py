@@ -1,7 +1,9 @@
 from django.urls import include, path
 
-from survey.api.cases import CaseList
+from survey.api.cases import CaseList, CaseSetDetail
 from survey.api.exports import ExportFile
+from survey.api.following import RequestDetail
+from survey.api.imports import CaseSetList, Imports
 from survey.api.judgments import ComparisonList, JudgmentList
 from survey.api.participants import ParticipantList
 from survey.api.studies import StudyDetail, StudyList
@@ -12,9 +14,13 @@ study_patterns = [
     path("participants/", ParticipantList.as_view(), name="participants"),
     path("judgments/", JudgmentList.as_view(), name="judgments"),
     path("comparisons/", ComparisonList.as_view(), name="comparisons"),
+    path("imports/", Imports.as_view(), name="imports"),
     path("exports/<slug:table>.<slug:extension>", ExportFile.as_view(), name="export"),
 ]
 urlpatterns = [
     path("studies/", StudyList.as_view(), name="studies"),
     path("studies/<slug:slug>/", include(study_patterns)),
+    path("case-sets/", CaseSetList.as_view(), name="case-sets"),
+    path("case-sets/<slug:id>/", CaseSetDetail.as_view(), name="case-set"),
+    path("requests/<slug:id>/", RequestDetail.as_view(), name="request"),
 ]

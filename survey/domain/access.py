@@ -3,6 +3,7 @@
 Membership decides, for superusers too.
 """
 
+from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
 
@@ -43,6 +44,11 @@ def lock_study(study_id: int) -> Study:
         return Study.objects.select_for_update(no_key=True).get(pk=study_id)
     except Study.DoesNotExist:
         raise Refusal("The study has just been deleted.") from None
+
+
+def lock_researcher(user: Researcher) -> None:
+    """Take turns with their other requests, until the commit."""
+    get_user_model().objects.select_for_update(no_key=True).get(pk=user.pk)
 
 
 def log_activity(*, study: Study, actor: Researcher | None, text: str) -> None:

@@ -26,7 +26,7 @@ from survey.importers.reader import (
     unpacked,
     words_of,
 )
-from survey.importers.row_filter import RowFilter, pair
+from survey.importers.row_filter import RowFilter, as_option, pair
 from survey.rules.columns import CaseValues, Column, Value, as_text, plain_event, value_named
 from survey.rules.refusal import Refusal
 
@@ -66,10 +66,12 @@ class CaseChoices(RowFilter):
         """From a command's options."""
         corrections: dict[str, dict[str, str]] = {}
         for aspect in CORRECTIONS:
-            for name, value in map(pair, fields.get(aspect, ())):
-                corrections.setdefault(name, {})[aspect] = value
+            with as_option(aspect):
+                for name, value in map(pair, fields.get(aspect, ())):
+                    corrections.setdefault(name, {})[aspect] = value
         given = {name: fields[name] for name in cls.model_fields if fields.get(name)}
-        return cls.parse({"name": "", **given, "corrections": corrections})
+        rows = RowFilter.of(fields).plain()
+        return cls.parse({"name": "", **given, **rows, "corrections": corrections})
 
     def holding_out(self, names: Sequence[str]) -> Self:
         held = {name: self.corrections.get(name, {}) | {"role": "held_out"} for name in names}

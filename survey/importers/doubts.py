@@ -5,7 +5,7 @@ words name none, so that they suit the command, the admin and the API alike.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from survey.rules.refusal import Refusal
 
@@ -24,6 +24,10 @@ class Doubt(NamedTuple):
     question: str
     ways: Sequence[Way]
 
+    def plain(self) -> dict[str, Any]:
+        ways = [way._asdict() for way in self.ways]
+        return self._asdict() | {"field": self.ways[0].field, "ways": ways}
+
 
 class Undecided(Refusal):
     """A command prints the options that settle it, and the admin asks.
@@ -35,6 +39,9 @@ class Undecided(Refusal):
         reasons = [*(faults.reasons if faults else ()), *(doubt.question for doubt in doubts)]
         super().__init__(*reasons, code=doubts[0].code, field=doubts[0].ways[0].field)
         self.doubts, self.faults = doubts, faults
+
+    def plain(self) -> dict[str, Any]:
+        return super().plain() | {"doubts": [doubt.plain() for doubt in self.doubts]}
 
 
 def together(refusals: Sequence[Refusal]) -> Refusal:

@@ -1,7 +1,8 @@
 """Keeping a file's rows, or leaving them out, by a value."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator
@@ -27,6 +28,9 @@ class RowFilter(Schema):
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Self:
+        for name in ("only", "skip"):
+            with as_option(name):
+                RowFilter.parse({name: fields.get(name, ())})
         return cls.parse({name: fields.get(name, ()) for name in ("only", "skip")})
 
     def applied(
@@ -44,6 +48,15 @@ class RowFilter(Schema):
 
 
 EVERY_ROW = RowFilter()
+
+
+@contextmanager
+def as_option(field: str) -> Iterator[None]:
+    """A refusal from inside is about what was given for this field."""
+    try:
+        yield
+    except Refusal as refusal:
+        raise Refusal(*refusal.reasons, code="bad_option", field=field) from None
 
 
 def pair(text: str) -> tuple[str, str]:

@@ -65,7 +65,7 @@ def with_options(doubt: Doubt) -> str:
 
 
 def _with_option(refusal: Refusal) -> list[str]:
-    if refusal.field in ("", "file", "pictures", "slug"):
+    if refusal.field in ("", "file", "pictures", "name", "slug"):
         return list(refusal.reasons)
     return [*refusal.reasons, f"The option for this is {flag_of(refusal.field)}."]
 

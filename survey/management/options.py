@@ -1,6 +1,6 @@
 """Giving a command the options that it shares with the API."""
 
-from argparse import ArgumentParser
+from argparse import _ActionsContainer
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ def flag_of(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
-def add_options(parser: ArgumentParser, options: Iterable[Option]) -> None:
+def add_options(parser: _ActionsContainer, options: Iterable[Option]) -> None:
     for option in options:
         settings: dict[str, Any] = {"help": option.help}
         if option.kind == "switch":

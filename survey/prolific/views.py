@@ -16,7 +16,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from survey.admin.access import refusals_on, researcher, study_view
-from survey.admin.recruiting import entry_link
+from survey.domain.design.lifecycle import entry_link
 from survey.domain.design.readiness import warnings_of
 from survey.domain.errands import send_errand
 from survey.domain.pay.ledger import currency_of

@@ -88,5 +88,7 @@ def require_phrased_columns(
     if unknown := [name for name in instrument.phrasing if name not in (*names, *excused)]:
         raise Refusal(
             f"There is phrasing for “{unknown[0]}”, but the cases have no such column. "
-            f"They have {', '.join(names[:50])}."
+            f"They have {', '.join(names[:50])}.",
+            code="unsuited_cases",
+            field="definition",
         )

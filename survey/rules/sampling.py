@@ -2,11 +2,14 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import NamedTuple
 
 from survey.rules.instrument import Instrument, Sample
 from survey.rules.refusal import Refusal
+
+_unsuited = partial(Refusal, code="unsuited_cases", field="definition")
 
 
 class DrawnCases(NamedTuple):
@@ -20,7 +23,7 @@ def draw_cases(instrument: Instrument, available: Sequence[str]) -> DrawnCases:
     """A study's sample, and its practice cases, which are never in the sample."""
     practice, sample = instrument.practice, draw_sample(instrument.sample, available)
     if unknown := sorted(set(practice.cases).difference(available)):
-        raise Refusal(f"The case set lacks these practice cases: {', '.join(unknown[:10])}.")
+        raise _unsuited(f"The case set lacks these practice cases: {', '.join(unknown[:10])}.")
     if instrument.only_compares:
         return DrawnCases(sample)
     chosen = list(practice.cases)
@@ -29,7 +32,7 @@ def draw_cases(instrument: Instrument, available: Sequence[str]) -> DrawnCases:
         shuffled = draw_sample(Sample(method="random", size=len(available)), available)
         chosen = sorted(shuffled, key=sampled.__contains__)[: practice.count]
     if chosen and not (sample := [key for key in sample if key not in chosen]):
-        raise Refusal("The practice cases would leave no case to judge.")
+        raise _unsuited("The practice cases would leave no case to judge.")
     return DrawnCases(sample, chosen)
 
 
@@ -37,7 +40,7 @@ def draw_sample(sample: Sample, available: Sequence[str]) -> list[str]:
     """The ids of the cases that a study uses."""
     if sample.method == "listed":
         if unknown := sorted(set(sample.cases).difference(available)):
-            raise Refusal(f"The case set lacks these listed cases: {', '.join(unknown[:10])}.")
+            raise _unsuited(f"The case set lacks these listed cases: {', '.join(unknown[:10])}.")
         return list(sample.cases)
     if sample.method == "all":
         return list(available)

@@ -34,7 +34,7 @@ ANY_RESEARCHER = {
     *("admin:index", "admin:logout", "admin:password_change", "admin:password_change_done"),
     *("admin:jsi18n", "admin:tokens", "admin:study-new", "admin:import-new", "admin:case-sets"),
     *("admin:case-set-upload", "admin:package-import", "api:studies", "api:jobs", "api:snapshots"),
-    "admin:import-comparisons-new",
+    *("admin:import-comparisons-new", "api:case-sets"),
 }
 VIEWER = {
     *("admin:study", "admin:design", "admin:design-version", "admin:monitor", "admin:screening"),
@@ -43,8 +43,7 @@ VIEWER = {
     *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
     *("api:snapshot", "api:cases", "api:participants", "admin:report-contents"),
-    "admin:case-set-picture",
-    *("admin:models", "admin:model"),
+    *("admin:case-set-picture", "admin:models", "admin:model", "api:case-set", "api:report"),
 }
 ANALYST = {
     *(
@@ -58,7 +57,7 @@ ANALYST = {
         "admin:job-cancel",
         "api:job-cancel",
     ),
-    *("api:judgments", "api:comparisons", "api:export", "api:snapshot-file"),
+    *("api:judgments", "api:comparisons", "api:export", "api:snapshot-file", "api:package"),
 }
 PAY_TERMS = re.compile(r"""[£"',]8\.50(?!\d)""")
 UNCONFIRMED = "a_column_of_the_owners_upload"
@@ -121,6 +120,8 @@ def world(case_set, owner, owner_client, run_job):
     special = {
         "case-set-picture": {"public_id": picture.public_id},
         "job-cancel": {"job_id": queued, "id": queued},
+        "case-set": {"id": case_set.public_id},
+        "request": {"id": usual["errand_id"]},
         "page": {"name": "tutorial/"},
         "job-chart": {"format": "svg", "extension": "svg"},
         "job-file": {
@@ -198,7 +199,7 @@ def test_each_route_admits_only_those_it_should(
         is_listed = least_caller(route) != "owner"
         if not is_allowed and not statuses <= {401, 403, 404, 405}:
             faults.append(("admitted", route.name, statuses))
-        if is_allowed and is_listed and not statuses & {200, 302, 400}:
+        if is_allowed and is_listed and not statuses & {200, 202, 302, 400}:
             faults.append(("refused", route.name, statuses))
         if any(secret in text for _, text in answers for secret in secrets) or (
             caller != "owner" and any(PAY_TERMS.search(text) for _, text in answers)

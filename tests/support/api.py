@@ -4,6 +4,7 @@ import io
 from django.test import Client
 
 from likewise.accounts.tokens import create_token
+from tests.support.jobs import run_all_jobs
 
 
 def api_client(user, **options):
@@ -23,5 +24,19 @@ def csv_rows(content):
 def error_of(response):
     """The status, the code and the text of an error, which must have the API's one shape."""
     body = response.json()
-    assert set(body) == {"code", "messages"}
+    assert set(body) - {"field", "doubts"} == {"code", "messages"}
     return response.status_code, body["code"], " ".join(body["messages"])
+
+
+def refusal_of(response):
+    """Its code, and the field that would settle it."""
+    assert error_of(response)[0] == 400
+    return response.json()["code"], response.json()["field"]
+
+
+def followed(client, response):
+    """What a request comes to, once the workers have done any work that it started."""
+    if response.status_code != 202:
+        return response
+    run_all_jobs()
+    return client.get(response["Location"])

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
-from survey.admin.recruiting import entry_link
+from survey.domain.design.lifecycle import entry_link
 from survey.domain.design.readiness import checklist_of
 from survey.domain.design.studies import definition_of, with_new_code
 from survey.domain.fieldwork.erasure import erase_participant

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Self
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from analysis.jobs.files import are_stored
@@ -39,7 +40,9 @@ def default_snapshot(study: Study) -> Snapshot | None:
     return next(whole, analysed[0] if analysed else None)
 
 
-def find_snapshot(*, study: Study, name: str = "", jobs: Sequence[Job] | None = None) -> Snapshot:
+def find_snapshot(
+    *, study: Study, name: str = "", jobs: Sequence[Job] | None = None, may_freeze: bool = True
+) -> Snapshot:
     """By the start of its hash, or `now` to freeze the included answers.
 
     With no name it is the one that `jobs` used, or else the default, or else `now`.
@@ -51,18 +54,24 @@ def find_snapshot(*, study: Study, name: str = "", jobs: Sequence[Job] | None = 
         if len(used) > 1:
             raise Refusal(
                 "A package holds one snapshot, and these analyses used several: "
-                f"{', '.join(sorted(map(str, used)))}. Make a package for each."
+                f"{', '.join(sorted(map(str, used)))}. Make a package for each.",
+                code="several_snapshots",
+                field="job",
             )
         if snapshot := used.pop() if used else default_snapshot(study):
             return snapshot
     if name in ("", NOW):
+        if not may_freeze:
+            raise PermissionDenied("This would freeze the answers. Name a snapshot that exists.")
         return _freeze(study)
     if len(found := usable.filter(digest__startswith=name)[:2]) == 1:
         return found[0]
     if not found and study.snapshots.filter(digest__startswith=name, of_models=False).exists():
-        raise Refusal("That snapshot was withdrawn when one of its participants was erased.")
+        why = "That snapshot was withdrawn when one of its participants was erased."
+        raise Refusal(why, code="withdrawn_snapshot", field="snapshot")
     known = ", ".join([NOW, *map(str, usable[:10])])
-    raise Refusal(f"“{name}” does not name one snapshot of this study. Choose from {known}.")
+    why = f"“{name}” does not name one snapshot of this study. Choose from {known}."
+    raise Refusal(why, code="unknown_snapshot", field="snapshot")
 
 
 @dataclass(frozen=True)
@@ -98,7 +107,11 @@ class Selection:
                 if job not in offered:
                     why = "erased answers" if job.used_erased_answers else "another snapshot"
                     reason = obstacles.get(job, f"it used {why}")
-                    raise Refusal(f"The job {job} cannot go in this package, because {reason}.")
+                    raise Refusal(
+                        f"The job {job} cannot go in this package, because {reason}.",
+                        code="unshareable_job",
+                        field="job",
+                    )
         held: set[Job] = set()
         models = _latest_models(chosen)
         for job in chosen:
@@ -159,5 +172,8 @@ def _freeze(study: Study) -> Snapshot:
         participants = participants.exclude(origin=Origin.SIMULATED)
     # A study may have no answers and still have trained models on its cases.
     if not (participants.exists() or study.jobs.filter(state=Job.State.DONE, snapshot=None)):
-        raise Refusal("There is nothing to package: the study has no included participant yet.")
+        raise Refusal(
+            "There is nothing to package: the study has no included participant yet.",
+            code="no_participants",
+        )
     return take_snapshot(study=study, participants=participants)[0]

@@ -10,6 +10,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import KINDS, Kind, find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
+from analysis.jobs.parameters import read_setting
 from analysis.jobs.results import Result
 from analysis.models import Job
 from likewise.waiting import wait_for
@@ -65,9 +66,7 @@ class Command(LikewiseCommand):
 
 
 def _read_setting(kind: Kind, setting: str) -> tuple[str, Any]:
-    name, equals, value = map(str.strip, setting.partition("="))
-    if not equals:
-        raise Refusal(f"--set takes KEY=VALUE, not “{setting}”.")
+    name, value = read_setting(setting)
     if isinstance(kind.form.base_fields.get(name), forms.FileField):
         return name, SimpleUploadedFile(Path(value).name, Path(value).read_bytes())
     return name, value

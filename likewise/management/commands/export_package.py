@@ -2,12 +2,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from analysis.sharing.asking import PACKAGE_OPTIONS, package_extras
 from analysis.sharing.contents import Coverage, find_jobs, finished_jobs
-from analysis.sharing.package.choosing import NOW, find_snapshot
+from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.management.file_names import require_extension
+from survey.management.options import add_options
 
 
 class Command(LikewiseCommand):
@@ -16,29 +18,12 @@ class Command(LikewiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("file", type=Path)
-        parser.add_argument(
-            "--snapshot",
-            default="",
-            help=f"the start of its hash, or `{NOW}`; by default, the whole study as last analysed",
-        )
-        parser.add_argument(
-            "--job",
-            action="append",
-            metavar="ID",
-            help="an analysis to hold, with all that it builds on; repeat it for more. "
-            "By default, those that you launched",
-        )
-        parser.add_argument(
-            "--personal-data",
-            action="store_true",
-            help="keep imported people’s own ids, free text and all background; not for publishing",
-        )
-        parser.add_argument("--pictures", action="store_true", help="include the cases’ pictures")
+        add_options(parser, PACKAGE_OPTIONS)
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         require_extension(file, ["zip"], advice="A package is a zip, so end its name with .zip.")
         study = find_study(slug)
-        jobs = find_jobs(study, options["job"])
+        jobs = find_jobs(study, options["job"] or None)
         snapshot = find_snapshot(study=study, name=options["snapshot"], jobs=jobs)
         with whole_file(file) as output:
             selection = write_package(
@@ -46,8 +31,7 @@ class Command(LikewiseCommand):
                 user=admin_user(),
                 file=output,
                 jobs=jobs,
-                with_personal_data=options["personal_data"],
-                with_pictures=options["pictures"],
+                **package_extras(options),
             )
         reasons = dict(selection.left_out)
         for job in finished_jobs(study):

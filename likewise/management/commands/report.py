@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.jobs.results import Result
+from analysis.sharing.asking import REPORT_OPTIONS
 from analysis.sharing.contents import (
     coverage_notices,
     find_jobs,
@@ -13,6 +14,7 @@ from analysis.sharing.report.rendering import render_report
 from likewise.output_files import whole_file
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.management.file_names import require_extension
+from survey.management.options import add_options
 
 ONLY_HTML = (
     "The report is a web page, so end its name with .html. For a PDF, print it from a browser. "
@@ -26,17 +28,12 @@ class Command(LikewiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug")
         parser.add_argument("file", type=Path)
-        parser.add_argument(
-            "--job",
-            action="append",
-            metavar="ID",
-            help="an analysis to hold; repeat it for more. By default, those that you launched",
-        )
+        add_options(parser, REPORT_OPTIONS)
 
     def handle(self, *args: Any, slug: str, file: Path, **options: Any) -> None:
         require_extension(file, ("html", "htm"), advice=ONLY_HTML)
         study = find_study(slug)
-        jobs = find_jobs(study, options["job"]) or reported_by_default(study)
+        jobs = find_jobs(study, options["job"] or None) or reported_by_default(study)
         with whole_file(file) as output:
             html = render_report(study=study, user=admin_user(), with_pay=True, jobs=jobs)
             output.write(html.encode())

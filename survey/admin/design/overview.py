@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 
 from survey.admin.access import researcher, study_view
 from survey.admin.design.versions import history
-from survey.admin.recruiting import entry_link, recruiters_page
+from survey.admin.recruiting import recruiters_page
 from survey.domain.access import require_role
 from survey.domain.design.deletion import delete_large_study, delete_study, has_real_participants
-from survey.domain.design.lifecycle import change_state
+from survey.domain.design.lifecycle import change_state, entry_link
 from survey.domain.design.readiness import checklist_of
 from survey.domain.errands import send_errand
 from survey.domain.taking_part.blocks import BLOCKS

@@ -22,7 +22,11 @@ def with_model_scores(instrument: Instrument, case_set: CaseSet, user: Researche
         if not (advice and advice.model) or advice.scores.keys() >= set(keys):
             return advice
         if len(keys) > MAX_SCORES:
-            raise Refusal(f"A model can advise on up to {MAX_SCORES:,} cases. Take a sample.")
+            raise Refusal(
+                f"A model can advise on up to {MAX_SCORES:,} cases. Take a sample.",
+                code="unsuited_cases",
+                field="definition",
+            )
         scores = hooks.model_scores(user=user, case_set=case_set, model=advice.model)
         return advice.changed(scores={key: round(scores[key], 6) for key in keys if key in scores})
 

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
+from django.contrib.auth import get_user_model
 from django.db import connection, transaction
 
 from survey.datasets import COMPAS_COLUMNS, COMPAS_CREDIT, compas_cases
@@ -43,7 +44,8 @@ def store_case_set(
     """Store cases by id. Storing the same content under the same name again changes nothing."""
     check_short_name(name)
     if name == COMPAS and owner is not None:
-        raise Refusal(f"“{COMPAS}” is the built-in case set. Choose another name.")
+        why = f"“{COMPAS}” is the built-in case set. Choose another name."
+        raise Refusal(why, code="name_taken", field="name")
     specs = [column.plain() for column in columns]
     # An event may be settled after its cases were stored, so it is no part of their digest.
     described = [column.changed(positive="").plain() for column in columns]
@@ -54,6 +56,8 @@ def store_case_set(
     digest = hashlib.sha256(text.encode()).hexdigest()
     rows = [(key, json.dumps(values)) for key, values in cases.items()]
     with writing_pictures(pictures) as written, transaction.atomic(), connection.cursor() as cursor:
+        if owner is None:  # no constraint keeps two requests from each storing a built-in set
+            get_user_model().objects.select_for_update(no_key=True).order_by("pk").first()
         case_set, created = CaseSet.objects.get_or_create(
             owner=owner,
             name=name,
@@ -65,7 +69,8 @@ def store_case_set(
             },
         )
         if case_set.digest != digest or not agrees_on_events(case_set, columns):
-            raise Refusal(f"You have a different case set named “{name}”. Choose another name.")
+            why = f"You have a different case set named “{name}”. Choose another name."
+            raise Refusal(why, code="name_taken", field="name")
         if created:  # bulk_create would hold SQLite's lock ten times as long
             into = f'{Case._meta.db_table} (case_set_id, "key", "values")'
             statement = f"INSERT INTO {into} VALUES (%s, %s, %s)"
@@ -134,14 +139,16 @@ def find_case_set(*, name: str, user: Researcher, role: Role = Role.OWNER) -> Ca
     if found := next(own, usable.get(name)):
         return found
     if namesakes:
-        raise Refusal(f"Several case sets are named “{name}”. Choose from {', '.join(namesakes)}.")
+        why = f"Several case sets are named “{name}”. Choose from {', '.join(namesakes)}."
+        raise Refusal(why, code="unknown_cases", field="cases")
     if (
         case_sets_of(user)
         .filter(name=name.rpartition("/")[2])
         .exclude(pk__in=[one.pk for one in usable.values()])
         .exists()
     ):
-        raise Refusal(f"Using the case set “{name}” here takes the role of {role} in its study.")
+        why = f"Using the case set “{name}” here takes the role of {role} in its study."
+        raise Refusal(why, code="unknown_cases", field="cases")
     known = ", ".join(sorted({COMPAS, *usable}))
     raise Refusal(
         f"There is no case set named “{name}”. Choose from {known}.",

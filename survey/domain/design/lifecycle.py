@@ -1,16 +1,28 @@
-"""Opening, pausing and closing a study."""
+"""Opening, pausing and closing a study, and the link by which people enter it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.conf import settings
 from django.db import transaction
+from django.http import HttpRequest
+from django.urls import reverse
 
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready, warnings_of
 from survey.domain.design.studies import definition_of
 from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_SIMULATED
+from survey.rules.recruiters import recruiter_of
 from survey.rules.refusal import Refusal
+
+
+def entry_link(request: HttpRequest | None, study: Study) -> str:
+    """The address to give the recruiter. With no request and no LIKEWISE_URL, it has no origin."""
+    link = settings.LIKEWISE_URL + reverse("participant:entry", args=[study.slug])
+    if request:
+        link = request.build_absolute_uri(link)
+    return recruiter_of(study.protocol.instrument).link(study, link)
 
 
 @contextmanager
@@ -67,8 +79,10 @@ def close_study(*, study: Study, user: Researcher) -> None:
     _move(study, user, Study.State.CLOSED, "Closed the study.")
 
 
+@transaction.atomic
 def _move(study: Study, user: Researcher, state: Study.State, text: str) -> None:
-    if study.state == state:
+    if lock_study(study.pk).state == state:  # perhaps by this same request, sent twice
+        study.state = state
         return
     with unchanged(study):
         study.state = state

@@ -22,6 +22,7 @@ from survey.domain.design.case_sets import (
 from survey.domain.design.lifecycle import open_study
 from survey.domain.design.studies import (
     create_study,
+    definition_of,
     definition_to_copy,
     template_definition,
     with_new_code,
@@ -96,10 +97,12 @@ def new_study(
     definition: StudyDefinition | None = None,
     cases: str = "",
     opens: bool = False,
+    may_exist: bool = False,
 ) -> Started:
     """From a template, a copy of the `original` study, a definition, or else nothing.
 
-    `cases` names a case set to use in place of the design's own.
+    `cases` names a case set to use in place of the design's own. With `may_exist`, a study of
+    theirs that already has this name and design is given back as it is.
     """
     is_borrowed, case_set = definition is None, None
     if original:
@@ -116,9 +119,14 @@ def new_study(
     # A study that cannot open is not kept, so the same request works once the fault is mended.
     with transaction.atomic() if opens else nullcontext():
         started = start_study(
-            slug=slug, definition=definition, case_set=case_set, owner=user, fit=is_borrowed
+            slug=slug,
+            definition=definition,
+            case_set=case_set,
+            owner=user,
+            fit=is_borrowed,
+            may_exist=may_exist,
         )
-        if opens:
+        if opens and started.study.state == Study.State.DRAFT:
             open_study(study=started.study, user=user)
     return started
 
@@ -141,6 +149,7 @@ def start_study(
     case_set: CaseSet | None,
     owner: Researcher,
     fit: bool,
+    may_exist: bool = False,
 ) -> Started:
     """Make a draft study. With `fit`, the design is first adapted to the case set."""
     notes: list[str] = []
@@ -152,5 +161,22 @@ def start_study(
     if case_set:
         instrument = with_model_scores(definition.instrument, case_set, owner)
         definition = definition.changed(instrument=instrument)
-    study = create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
+    try:
+        study = create_study(slug=slug, definition=definition, case_set=case_set, owner=owner)
+    except Refusal:
+        twin = owned_studies(owner).filter(slug=slug).first() if may_exist else None
+        if not (twin and _is_made_from(twin, definition, case_set, has_new_codes=fit)):
+            raise
+        study = twin
     return Started(study, notes)
+
+
+def _is_made_from(
+    study: Study, definition: StudyDefinition, case_set: CaseSet | None, *, has_new_codes: bool
+) -> bool:
+    stored = definition_of(study)
+    if has_new_codes:  # which are drawn afresh for each request
+        codes = stored.instrument.codes
+        definition = definition.changed(instrument=definition.instrument.changed(codes=codes))
+    is_same = definition.changed(case_set=stored.case_set).plain() == stored.plain()
+    return is_same and case_set in (None, study.case_set)

@@ -9,11 +9,10 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
-from django.contrib.auth import get_user_model
 from django.db import transaction
 from pydantic import BaseModel
 
-from survey.domain.access import case_sets_of, is_owner
+from survey.domain.access import case_sets_of, is_owner, lock_researcher
 from survey.domain.errands import send_errand
 from survey.domain.imports.case_imports import preview_pictures, read_rows, store_cases
 from survey.domain.imports.comparison_imports import plan_comparisons
@@ -269,7 +268,7 @@ def send_upload(
 ) -> Errand:
     """Queue the work, unless some is under way for this upload, or for its twin with this `key`."""
     user, key = pending.user, key or pending.token
-    get_user_model().objects.select_for_update(no_key=True).get(pk=user.pk)
+    lock_researcher(user)
     if twin := Errand.objects.unfinished().filter(asked_by=user, arguments__key=key).first():
         if twin.arguments["token"] != pending.token:
             pending.discard()

@@ -51,6 +51,7 @@ class ImportOrder:
 
 class Outcome(Imported):
     notes: list[str] = []  # what was assumed or skipped
+    left_out: list[Doubt] = []
     overview: Overview | None = None  # of a dry run
 
 

@@ -9,7 +9,7 @@ from pydantic import field_validator
 
 from survey.importers.cases import CORRECTIONS
 from survey.importers.reader import fold, quoted
-from survey.importers.row_filter import RowFilter, pair
+from survey.importers.row_filter import RowFilter, as_option, pair
 from survey.rules.refusal import Refusal
 from survey.rules.schema import Line, Name, Schema
 
@@ -74,11 +74,9 @@ class Choices(RowFilter):
     def given(self, field: str, values: Sequence[str]) -> Self:
         """With more values for one field, written as in a command."""
         choices = self
-        try:
+        with as_option(field):
             for value in values:
                 choices = choices.merged(choices._change(field, value))
-        except Refusal as refusal:
-            raise Refusal(*refusal.reasons, code="bad_option", field=field) from None
         return choices
 
     def merged(self, change: Mapping[str, Any]) -> Self:

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
-from survey.admin.recruiting import entry_link
+from survey.domain.design.lifecycle import entry_link
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.models import Study
 from survey.prolific import linking, paying, syncing

@@ -54,7 +54,7 @@ def test_a_learned_metric_can_be_fetched(make_study, api):
 
 
 def test_cancel_and_filter(api):
-    first, second = (launch(api).json()["id"] for _ in range(2))
+    first, second = (launch(api, seed=seed).json()["id"] for seed in range(2))
     assert api.post(f"/api/v1/jobs/{first}/cancel/").json()["state"] == "cancelled"
     again = error_of(api.post(f"/api/v1/jobs/{first}/cancel/"))
     assert again == (400, "invalid", "This job has already ended.")

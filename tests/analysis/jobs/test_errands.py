@@ -23,7 +23,7 @@ from survey.models import Judgment, Role, Study
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
 from tests.support import made_up
-from tests.support.api import api_client
+from tests.support.api import api_client, followed, launch
 from tests.support.installation import wait_until
 from tests.support.jobs import fetch_when_ready, run_all_jobs
 from tests.support.participants import take_part
@@ -38,13 +38,6 @@ def answered(study):
     for key in "ab":
         add_rater(study, key, range(1, 7))
     return study
-
-
-@pytest.fixture
-def worker(monkeypatch):
-    """One that is alive, and works whenever a request waits for it."""
-    note_alive("elsewhere")
-    monkeypatch.setattr("work.errands.time.sleep", lambda _: run_all_jobs())
 
 
 def ask_for_workbook(client, study):
@@ -74,14 +67,12 @@ def test_what_a_large_study_cannot_support_fails_with_the_cause(answered, large,
     assert (job.state, job.note[:29]) == ("failed", "Everyone gave the same answer")
 
 
-def test_the_api_waits_for_the_snapshot_or_the_refusal(answered, owner, large, worker):
-    def launch(**asked):
-        body = {"study": answered.slug, **asked}
-        return api_client(owner).post(reverse("api:jobs"), body, content_type="application/json")
-
-    assert launch(kind="summary").json()["snapshot"] == Snapshot.objects.get().public_id
-    refused = launch(kind="effects", parameters={"question": "bail"})
-    assert (refused.status_code, "the same answer" in refused.text) == (400, True)
+def test_the_api_does_not_wait_for_the_snapshot(answered, owner, large):
+    note_alive("elsewhere")
+    launched = launch(api := api_client(owner))
+    assert (launched.status_code, launched.json()["snapshot"]) == (201, None)
+    run_all_jobs()
+    assert api.get(launched["Location"]).json()["snapshot"] == Snapshot.objects.get().public_id
 
 
 def test_a_double_click_launches_once(answered, owner_client):
@@ -115,14 +106,14 @@ def test_a_large_workbook_is_made_once_with_progress(answered, owner_client, lar
     assert 0.9 < Errand.objects.get().progress < 1
 
 
-@pytest.mark.parametrize("has_worker", [True, False])
-def test_the_api_gives_a_large_workbook_at_once(answered, owner, large, request, has_worker):
-    if has_worker:
-        request.getfixturevalue("worker")
-    response = api_client(owner).get(reverse("api:export", args=["trial", "judgments", "xlsx"]))
+def test_the_api_gives_an_address_for_a_large_workbook(answered, owner, large):
+    note_alive("elsewhere")
+    api = api_client(owner)
+    asked = api.get(reverse("api:export", args=["trial", "judgments", "xlsx"]))
+    assert (asked.status_code, api.get(asked["Location"]).status_code) == (202, 202)
+    response = followed(api, asked)
     assert response["Content-Type"].endswith("spreadsheetml.sheet")
     assert openpyxl.load_workbook(io.BytesIO(response.getvalue())).active.max_row == 13
-    assert Errand.objects.count() == has_worker
 
 
 def test_a_file_is_for_whoever_asked_while_they_keep_their_role(

@@ -5,25 +5,33 @@ from django.test import Client
 from drf_spectacular.generators import SchemaGenerator
 
 from survey.api.studies import StudyList
+from survey.domain.errands import send_errand
 from survey.domain.taking_part.simulation import simulate
+from survey.exports.exporting import make_workbook
 from tests.support.api import api_client, error_of
 
-EXPORT = "GET /api/v1/studies/{slug}/exports/{table}.{extension}"
-WRITES = {"POST /api/v1/jobs/", "POST /api/v1/jobs/{id}/cancel/"}
+STUDY = "/api/v1/studies/{slug}/"
+# What they make is the caller's own, so anyone may.
+FOR_ANYONE = {"POST /api/v1/studies/", "POST /api/v1/case-sets/"}
+FOR_OWNERS = {f"PATCH {STUDY}", f"POST {STUDY}imports/"}
+LAUNCHES = {"POST /api/v1/jobs/", "POST /api/v1/jobs/{id}/cancel/"}
+WRITES = FOR_ANYONE | FOR_OWNERS | LAUNCHES
 FOR_ANALYSTS = {
-    *WRITES,
-    EXPORT,
-    "GET /api/v1/studies/{slug}/judgments/",
-    "GET /api/v1/studies/{slug}/comparisons/",
+    *LAUNCHES,
+    *(f"GET {STUDY}{name}" for name in ("judgments/", "comparisons/", "package.zip")),
+    f"GET {STUDY}exports/{{table}}.{{extension}}",
     "GET /api/v1/snapshots/{id}/answers.json.gz",
 }
-LISTS = {f"GET /api/v1/{name}/" for name in ("studies", "jobs", "snapshots")}
+LISTS = {f"GET /api/v1/{name}/" for name in ("studies", "case-sets", "jobs", "snapshots")}
+OWNERS_REQUEST = "GET /api/v1/requests/{id}/"
 
 
 @pytest.fixture
-def call_everything(study, run_job):
+def call_everything(study, owner, run_job):
     simulate(study=study, count=2)
     job = run_job(study, "summary")
+    errand = send_errand(make_workbook, study=study, user=owner, table="judgments")
+    things = {"snapshots": job.snapshot, "case-sets": study.case_set, "requests": errand}
     names = {"tables": "accuracy", "charts": "decision-by-rating", "files": "result.json"}
     paths = SchemaGenerator().get_schema(public=True)["paths"]
 
@@ -31,7 +39,7 @@ def call_everything(study, run_job):
         address = path.format(
             slug="trial",
             table="judgments",
-            id=(job.snapshot if "snapshots" in path else job).public_id,
+            id=things.get(path.split("/")[3], job).public_id,
             name=next((names[part] for part in names if part in path), ""),
             extension="svg" if "charts" in path else "csv",
         )
@@ -62,20 +70,22 @@ def test_a_superuser_outside_the_study_sees_nothing(call_everything, make_resear
     outsider.is_superuser = True
     outsider.save()
     responses = call_everything(api_client(outsider))
-    assert refused(responses, 404) == set(responses) - LISTS
-    assert [responses[name].json()["results"] for name in LISTS] == [[], [], []]
+    assert refused(responses, 404) == set(responses) - LISTS - FOR_ANYONE
+    assert [responses[name].json()["results"] for name in LISTS] == [[], [], [], []]
 
 
 def test_roles_and_read_only_tokens(call_everything, study, owner, make_researcher):
     analyst = api_client(make_researcher("analyst", study, "analyst"))
     for client, forbidden in [
-        (api_client(make_researcher("viewer", study, "viewer")), FOR_ANALYSTS),
+        (api_client(make_researcher("viewer", study, "viewer")), FOR_ANALYSTS | FOR_OWNERS),
         (api_client(owner, read_only=True), WRITES),
-        (analyst, set()),
+        (analyst, FOR_OWNERS),
     ]:
         responses = call_everything(client)
         assert refused(responses, 403) == forbidden
-        assert refused(responses, 200) == set(responses) - forbidden - WRITES
+        given = refused(responses, 200) | refused(responses, 202)
+        assert given - {OWNERS_REQUEST} == set(responses) - forbidden - WRITES - {OWNERS_REQUEST}
+        assert (OWNERS_REQUEST in given) == (forbidden == WRITES)
     for table in ("payments", "credit", "recruiter_ids"):
         address = f"/api/v1/studies/trial/exports/{table}.csv"
         assert error_of(analyst.get(address))[:2] == (403, "forbidden")
@@ -92,7 +102,8 @@ def test_unknown_addresses_have_the_same_error_shape(owner, client, address):
 def test_other_errors_have_it_too(owner, monkeypatch, caplog):
     api = api_client(owner)
     assert error_of(api.delete("/api/v1/studies/"))[:2] == (405, "method_not_allowed")
-    assert error_of(api.post("/api/v1/jobs/", {"a": 1}))[:2] == (415, "unsupported_media_type")
+    plain = api.post("/api/v1/jobs/", "a=1", "application/x-www-form-urlencoded")
+    assert error_of(plain)[:2] == (415, "unsupported_media_type")
     assert error_of(api.get("/api/v1/jobs/?" + "a&" * 30_000))[:2] == (413, "too_large")
     monkeypatch.setattr(StudyList, "get_queryset", lambda view: {}["secret"])
     status, code, text = error_of(api.get("/api/v1/studies/"))

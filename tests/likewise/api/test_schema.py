@@ -7,8 +7,11 @@ import yaml
 from django.core.management import call_command
 
 from likewise.accounts.tokens import create_token
+from survey.domain.errands import send_errand
 from survey.domain.taking_part.simulation import simulate
+from survey.exports.exporting import make_workbook
 from tests.support.participants import take_part
+from work.models import Errand
 
 
 def test_schema_is_valid_without_warnings_and_open_to_all(client, tmp_path, db):
@@ -18,7 +21,7 @@ def test_schema_is_valid_without_warnings_and_open_to_all(client, tmp_path, db):
     assert served["paths"].keys() == yaml.safe_load(file.read_text())["paths"].keys()
     export = served["paths"]["/api/v1/studies/{slug}/exports/{table}.{extension}"]["get"]
     assert {"included", "condition"} < {parameter["name"] for parameter in export["parameters"]}
-    assert set(export["responses"]) == {"200", "4XX"}
+    assert set(export["responses"]) == {"200", "202", "4XX"}
 
 
 @pytest.mark.slow
@@ -44,6 +47,7 @@ def test_reference_works_offline_under_the_policy(study, owner, live_server, pag
 def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_path):
     simulate(study=study, count=3)
     take_part(study, stop_after=3)
+    workbook = send_errand(make_workbook, study=study, user=owner, table="judgments")
     job = run_job(study, "summary")
     # Real names, or nearly every request would end at a 404.
     names = {"tables": "accuracy", "charts": "decision-by-rating", "files": "result.json"}
@@ -51,6 +55,8 @@ def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_pat
     known |= {
         "/jobs/.id./(cancel/)?$": (job.public_id, ""),
         "/snapshots/": (job.snapshot.public_id, ""),
+        "/case-sets/.id./": (study.case_set.public_id, ""),
+        "/requests/": (workbook.public_id, ""),
     }
     (tmp_path / "schemathesis.toml").write_text(
         '[parameters]\n"path.slug" = "trial"\n'
@@ -76,3 +82,5 @@ def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_pat
     assert finished.returncode == 0, finished.stderr
     assert study.activity.filter(text__startswith="Exported").exists()
     assert study.activity.filter(text__startswith="Downloaded accuracy").exists()
+    assert Errand.objects.filter(kind="requested_import").exists()
+    assert study.activity.filter(text="Paused the study.").exists()

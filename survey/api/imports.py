@@ -1,0 +1,102 @@
+"""Files that come in: cases and answers, with the options of the commands as fields."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+
+from survey.api.base import Endpoint, ListEndpoint
+from survey.api.cases import CaseSetSerializer
+from survey.api.fields import Fields
+from survey.api.following import (
+    AcceptedSerializer,
+    ImportSerializer,
+    NewCaseSetSerializer,
+    answer_for,
+)
+from survey.domain.access import case_sets_of
+from survey.domain.design.case_sets import check_short_name
+from survey.domain.imports import options
+from survey.domain.imports.requested import request_import
+from survey.domain.imports.unattended import ImportOrder
+from survey.models import CaseSet, Role, Study
+
+KINDS = ("judgments", "comparisons", "demographics")
+
+
+class CaseFileSerializer(Fields):
+    options = options.CASES
+
+
+class AnswerFileSerializer(Fields):
+    """Comparisons and demographics take one file, and only the fields that their commands have."""
+
+    options = (*options.DEMOGRAPHICS, *options.COMPARISONS, *options.JUDGMENTS)
+    kind = serializers.ChoiceField(KINDS, default="judgments", help_text="What the file holds.")
+
+
+class JudgmentFields(AnswerFileSerializer):
+    options = options.JUDGMENTS
+
+
+class ComparisonFields(AnswerFileSerializer):
+    options = options.COMPARISONS
+
+
+class DemographicFields(AnswerFileSerializer):
+    options = options.DEMOGRAPHICS
+
+
+FIELDS = dict(zip(KINDS, (JudgmentFields, ComparisonFields, DemographicFields), strict=True))
+
+
+@extend_schema(tags=["cases"])
+@extend_schema_view(get=extend_schema(summary="List case sets"))
+class CaseSetList(ListEndpoint):
+    """Your own, the built-in ones that are stored, and those of your studies."""
+
+    parser_classes = [MultiPartParser]
+    serializer_class = CaseSetSerializer
+
+    def get_queryset(self) -> QuerySet[CaseSet]:
+        return case_sets_of(self.user).select_related("owner")
+
+    @extend_schema(
+        summary="Upload cases",
+        request=CaseFileSerializer,
+        responses={201: NewCaseSetSerializer, 202: AcceptedSerializer},
+    )
+    def post(self, request: Request) -> HttpResponseBase:
+        """As `likewise import_cases` does. The same cases under the same name are stored once."""
+        given = CaseFileSerializer.read(request.data)
+        return answer_for(request_import("cases", ImportOrder(given, self.user)), request, 201)
+
+
+@extend_schema(
+    tags=["data"],
+    summary="Import answers",
+    request=AnswerFileSerializer,
+    responses={200: ImportSerializer, 201: ImportSerializer, 202: AcceptedSerializer},
+)
+class Imports(Endpoint):
+    """As `likewise import_judgments`, `import_comparisons` and `import_demographics` do.
+
+    Needs an owner. If no study has this short name, one is made. A dry run answers 200.
+    """
+
+    parser_classes = [MultiPartParser]
+    role = Role.OWNER
+
+    def post(self, request: Request, slug: str) -> HttpResponseBase:
+        check_short_name(slug, "slug")
+        study = self.study if Study.objects.filter(slug=slug).exists() else None
+        form: Any = request.data
+        given = FIELDS.get(form.get("kind"), JudgmentFields).read(form)
+        if (kind := given.pop("kind")) == "demographics":
+            study = self.study  # which they cannot make
+        errand = request_import(kind, ImportOrder({**given, "slug": slug}, self.user, study))
+        return answer_for(errand, request, 200 if given["dry_run"] else 201)
