@@ -172,8 +172,9 @@ def postgres():
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs `chromium` on PATH")
+    # The shell is the same engine without the windows, and takes half the CPU.
+    if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):
+        pytest.skip("needs `chromium-headless-shell` or `chromium` on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 
