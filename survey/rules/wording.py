@@ -79,7 +79,9 @@ class Wording(Schema):
         "A picture has not loaded, and you need to see it before you go on. If trying again does "
         "not help, tell the researchers."
     )
-    picture_hint: Name = added("If a picture is missing, reload this page before you answer.")
+    picture_hint: Name = added(
+        "You need to see every picture. If one is missing, reload this page before you answer."
+    )
     stale_page: Name = added(
         "That page was out of date, perhaps from another tab, so those answers were not stored."
     )
