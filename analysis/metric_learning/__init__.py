@@ -10,7 +10,7 @@ from analysis.metric_learning.comparisons import (
     TripletEmbedding,
     TripletMetric,
 )
-from analysis.metric_learning.features import FeatureEncoder
+from analysis.metric_learning.encoder import FeatureEncoder
 from analysis.metric_learning.lmnn import LMNN
 from analysis.metric_learning.losses import NoTripletsError, knn_loss, triplet_loss
 from analysis.metric_learning.lsml import LSML

@@ -12,7 +12,8 @@ from analysis.metric_learning.answers import MOST_CASES, check_questions, number
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import TripletEmbedding, TripletMetric, triplet_margins
 from analysis.metric_learning.constraints import Seed
-from analysis.metric_learning.geometry import distances_between, standardise
+from analysis.metric_learning.geometry import distances_between
+from analysis.metric_learning.geometry import standardise as in_standard_units
 from analysis.statistics.frames import all_numbers
 
 MOST_CHOSEN = 10_000
@@ -35,6 +36,7 @@ def choose_triplets(
     *,
     participants: ArrayLike | None = None,
     n_cases: int | None = None,
+    standardise: bool = True,
     random_state: Seed = None,
 ) -> np.ndarray:
     """The n triplets whose answers would teach the most, given the answers so far.
@@ -49,6 +51,8 @@ def choose_triplets(
         For cases without features, give None and ``n_cases``.
     triplets, participants
         The answers so far, as for ``TripletMetric.fit``.
+    standardise : bool
+        As for ``TripletMetric``.
 
     Returns
     -------
@@ -63,7 +67,8 @@ def choose_triplets(
     (10, 3)
     """
     if X is not None:
-        X = standardise(check_array(all_numbers(X), dtype=np.float64, input_name="X"))[0]
+        X = check_array(all_numbers(X), dtype=np.float64, input_name="X")
+        X = in_standard_units(X)[0] if standardise else X - X.mean(axis=0)
         if n_cases not in (None, len(X)):
             raise ValueError(f"n_cases is {n_cases}, but X has {len(X)} rows.")
         n_cases = len(X)
@@ -78,16 +83,15 @@ def choose_triplets(
     if not n or len(answered) < (ANSWERS_PER_CASE * n_cases if X is None else 1):
         return candidates[:n]
 
-    settings = {"tol": 1e-5, "random_state": random}
     with warnings.catch_warnings(action="ignore", category=NothingToLearn):
         if X is None:
-            fitted = TripletEmbedding(**settings).fit(
+            fitted = TripletEmbedding(tol=1e-5, random_state=random).fit(
                 answered, participants=participants, n_cases=n_cases
             )
         else:
             if X.shape[1] > MOST_FEATURES:
                 X = X @ _widest(X, MOST_FEATURES)
-            fitted = TripletMetric(penalty=np.sqrt(X.shape[1]), **settings)
+            fitted = quick_metric(X, random, standardise=standardise)
             fitted.fit(X, answered, participants)
     if fitted.fallback_reason_:
         return candidates[:n]
@@ -97,6 +101,14 @@ def choose_triplets(
     if X is None:
         return _for_embedding(fitted, answered, reliability, candidates, n)
     return _for_metric(fitted, X, answered, reliability, candidates, n)
+
+
+def quick_metric(X: np.ndarray, random_state: Seed, *, standardise: bool) -> TripletMetric:
+    """A learner for X whose penalty needs no cross-validation."""
+    variance = X.shape[1] if standardise else X.var(axis=0).sum() or 1
+    return TripletMetric(
+        penalty=np.sqrt(variance), standardise=standardise, tol=1e-5, random_state=random_state
+    )
 
 
 def _distinct_triplets(n_cases: int, size: int, random: np.random.RandomState) -> np.ndarray:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.metric_learning.features import Feature
+from analysis.metric_learning.features import Feature, embeddings_of
 from analysis.metric_learning.mixed import by_kind
 from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.column_evidence import FOR_CURVES
@@ -22,6 +22,8 @@ from analysis.statistics.rater_model import TooFewAnswers
 
 # An effect within this many standard errors of zero is no larger than what noise gives.
 NOISE = 1.0
+# A text or picture has features enough to fit any noise, so it must show more before it counts.
+NOISE_OF_VECTORS = 2.0
 # Someone's leniency with pairs is pulled toward the panel's, with the weight of this many answers.
 PRIOR_PAIRS = 2
 
@@ -80,7 +82,8 @@ class ComparisonEvidence:
         either = np.fmin(p_straight / (1 - FOR_CURVES), p_curves / FOR_CURVES)
         p = holm(np.where(np.isnan(p_curves), p_straight, either))
         is_clear, is_curved = p < FALSE_ALARMS, p_curves < FALSE_ALARMS
-        is_counted = (straight > NOISE) | is_curved
+        has_vectors = np.isin(columns, list(embeddings_of(features)))
+        is_counted = (straight > np.where(has_vectors, NOISE_OF_VECTORS, NOISE)) | is_curved
 
         # Columns that are faint, or go closely together, may each look like noise when the set of
         # them does not.

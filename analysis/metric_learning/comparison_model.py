@@ -55,13 +55,23 @@ class Parameters(NamedTuple):
 
 
 class ComparisonModel:
-    """The negative log posterior of some answers, given standardised features X or none."""
+    """The negative log posterior of some answers, given features X or none.
 
-    def __init__(self, answers: VoteCounts, X: np.ndarray | None, penalty: float) -> None:
+    ``variances`` are those of the features, unless they are standardised.
+    """
+
+    def __init__(
+        self,
+        answers: VoteCounts,
+        X: np.ndarray | None,
+        penalty: float,
+        variances: np.ndarray | float = 1.0,
+    ) -> None:
         self.answers, self.X, self.penalty = answers, X, penalty
+        self.variances = np.empty(0) if X is None else np.broadcast_to(variances, X.shape[1])
         self.steps = answers.steps()
         self.steps_back, self.signs_back = self.steps.T, answers.signs.T
-        self.even_penalty = 0 if X is None else EVEN_PENALTY * X.shape[1]
+        self.even_penalty = EVEN_PENALTY * self.variances.sum()
         self.plain_squares = (
             np.zeros(len(answers.ends)) if X is None else distances_between(X, answers.ends) ** 2
         )
@@ -76,7 +86,7 @@ class ComparisonModel:
         lean = logit((answers.yes.sum() + 0.5) / (answers.votes.sum() + 1))
         return Parameters(
             axes=axes,
-            even=np.array([] if self.X is None else [np.sqrt(0.5 / self.X.shape[1])]),
+            even=np.array([] if self.X is None else [np.sqrt(0.5 / self.variances.sum())]),
             threshold=np.array([TYPICAL_DISTANCE + lean] if answers.are_pairs else []),
             leniency=np.zeros(n_participants if answers.are_pairs else 0),
             attention=np.full(n_participants, np.log(ATTENDED / GUESSED)),
@@ -194,7 +204,7 @@ class ComparisonModel:
             votes = np.resize(answers.votes, answers.signs.shape[0])
             met = abs(self.steps_back) @ (abs(self.signs_back) @ votes)
         else:
-            met = np.full(self.X.shape[1], 4 * total)
+            met = 4 * total * self.variances
         by_axis = 0.1 * met[:, None] / like.axes.shape[1] + 2 * self.penalty
         asked = answers.by_participant(answers.votes)
         return Parameters(

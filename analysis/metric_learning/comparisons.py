@@ -67,14 +67,16 @@ class _ComparisonLearner(BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    def _model(self, answers: VoteCounts, X: np.ndarray | None) -> ComparisonModel:
+    def _model(
+        self, answers: VoteCounts, X: np.ndarray | None, variances: np.ndarray | float = 1.0
+    ) -> ComparisonModel:
         """Check the settings, and whether there is anything to learn."""
         check_scalar(self.n_components, "n_components", (int, np.integer), min_val=1)
         check_scalar(self.max_iter, "max_iter", (int, np.integer), min_val=1)
         check_scalar(self.tol, "tol", (int, float, np.number), min_val=0)
         self.penalty_ = 1.0 if self.penalty is None else self.penalty
         check_scalar(self.penalty_, "penalty", (int, float, np.number), min_val=1e-6)
-        model = ComparisonModel(answers, X, self.penalty_)
+        model = ComparisonModel(answers, X, self.penalty_, variances)
         self.n_iter_ = 0
         self.fallback_reason_: str | None = None
         if not len(answers.votes):
@@ -103,10 +105,26 @@ class _ComparisonLearner(BaseEstimator):
 
 
 class FeatureLearner(_ComparisonLearner, LinearMap):
+    def __init__(
+        self,
+        n_components: int = 10,
+        *,
+        penalty: float | None = None,
+        standardise: bool = True,
+        tol: float = 1e-6,
+        max_iter: int = 2000,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            n_components, penalty=penalty, tol=tol, max_iter=max_iter, random_state=random_state
+        )
+        self.standardise = standardise
+
     def _learn(self, X: np.ndarray, answers: VoteCounts) -> Self:
         standard, scale = standardise(X)
         self._n_features_out = n_features = X.shape[1]
-        model = self._model(answers, standard)
+        sds = np.where(np.isfinite(scale) & (not self.standardise), scale, 1.0)
+        model, scale = self._model(answers, standard * sds, sds**2), scale / sds
         if self.n_components >= n_features:
             axes = np.eye(n_features)
         else:
@@ -114,12 +132,12 @@ class FeatureLearner(_ComparisonLearner, LinearMap):
                 size=(n_features, self.n_components)
             )
         length = TYPICAL_DISTANCE / np.sqrt(2)
-        start = model.start(axes * length / np.linalg.norm(axes))
+        start = model.start(axes * length / np.linalg.norm(axes * sds[:, None]))
         if self.penalty is None and not self.fallback_reason_:
             model.penalty = self.penalty_ = model.best_penalty(start)
         found = self._search(model, start)
         if self.fallback_reason_:
-            self.components_ = np.diag(length / np.sqrt(n_features) / scale)
+            self.components_ = np.diag(length / np.linalg.norm(sds) / scale)
             return self
         directions, sizes, _ = np.linalg.svd(found.axes, full_matrices=False)
         even = abs(found.even[0])
@@ -180,6 +198,9 @@ class TripletMetric(FeatureLearner):
         The most rows of A.
     penalty : float or None
         By default it is chosen by cross-validation on the answers given to ``fit``.
+    standardise : bool
+        With False the features keep their units, as principal components should: a high penalty
+        then leaves the distances of the embedding that they came from.
     tol : float
         The search stops when a step gains less than this share of the objective.
     max_iter : int

@@ -1,8 +1,7 @@
-"""Raw case columns to standardised features."""
+"""What a feature is, and working out its values from raw cases."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -15,34 +14,11 @@ from pydantic import (
     model_serializer,
     model_validator,
 )
-from sklearn.base import BaseEstimator, TransformerMixin
-from sklearn.utils.validation import check_is_fitted
 
-from analysis.statistics.curves import curve, fitting_curves
-from analysis.statistics.skew import LogScale, fitting_log_scale
-
-MOST_LEVELS = 20
-
-
-class ColumnSpec(BaseModel):
-    """How to encode one column of the cases."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True)
-
-    column: str
-    kind: Literal["numeric", "categorical"]
-    log1p: bool | Literal["auto"] = False
-    levels: tuple[str, ...] = ()
-    bends: int = Field(default=0, ge=0, le=10)
-    blank: bool = False
-
-    @model_validator(mode="after")
-    def _options_suit_the_kind(self) -> Self:
-        if (self.log1p or self.bends) if self.kind == "categorical" else self.levels:
-            raise ValueError(
-                "log1p is for numeric columns, as are bends, and levels for categorical ones"
-            )
-        return self
+from analysis.embedding import Embedding
+from analysis.metric_learning.reduction import Weights, project, read_weights
+from analysis.statistics.curves import curve
+from analysis.statistics.skew import LogScale
 
 
 class Feature(BaseModel):
@@ -53,12 +29,15 @@ class Feature(BaseModel):
     than all of them, or whether it is blank. With ``knots``, a number or its log then goes through
     the natural cubic spline that has these ``heights`` there. With ``times``, the value is
     multiplied by that other feature's.
+
+    For a text or picture, a principal component or the direction of the ratings is its vectors
+    times these ``weights``. The column's first feature lists the ``embeddings`` that give them.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     column: str
-    value: Literal["number", "log1p", "above", "level", "other", "blank"]
+    value: Literal["number", "log1p", "above", "level", "other", "blank", "component", "direction"]
     levels: tuple[str, ...] = ()
     mean: float = 0.0
     scale: float = Field(default=1.0, gt=0)
@@ -67,6 +46,8 @@ class Feature(BaseModel):
     knots: tuple[float, ...] = ()
     heights: tuple[float, ...] = ()
     times: "Feature | None" = None
+    embeddings: tuple[Embedding, ...] = ()
+    weights: Weights = ()
 
     @model_validator(mode="after")
     def _is_a_function(self) -> Self:
@@ -76,6 +57,10 @@ class Feature(BaseModel):
             raise ValueError("a curve needs two knots or more, and a height for each")
         if (np.diff(self.knots) <= 0).any():
             raise ValueError("a curve’s knots must rise")
+        if bool(self.weights) != self.is_projection:
+            raise ValueError("a component or direction needs weights, and nothing else has them")
+        if not all(np.isfinite(read_weights(text)).all() for text in self.weights):
+            raise ValueError("weights must be finite")
         return self
 
     @model_serializer(mode="wrap")
@@ -83,8 +68,9 @@ class Feature(BaseModel):
         unwritten = [*LogScale._fields] if self.log_scale == LogScale() else []
         if not self.knots:
             unwritten += ["knots", "heights"]
-        if self.times is None:
-            unwritten.append("times")
+        unwritten += [
+            name for name in ("times", "embeddings", "weights") if not getattr(self, name)
+        ]
         return {name: value for name, value in write(self).items() if name not in unwritten}
 
     @property
@@ -95,6 +81,11 @@ class Feature(BaseModel):
     def is_straight(self) -> bool:
         """Whether it is a number, or its log, as it is."""
         return self.value in ("number", "log1p") and not self.knots
+
+    @property
+    def is_projection(self) -> bool:
+        """Whether it comes from the vectors of a text or picture."""
+        return self.value in ("component", "direction")
 
     @property
     def is_combination(self) -> bool:
@@ -121,77 +112,33 @@ class Feature(BaseModel):
             "level": f"{self.column}={'|'.join(self.levels)}",
             "other": f"{self.column}=(other)",
             "blank": f"{self.column}=(blank)",
+            "component": f"component({self.column})",
+            "direction": f"direction({self.column})",
         }[self.value]
 
 
-class FeatureEncoder(TransformerMixin, BaseEstimator):
-    """Encodes a DataFrame of raw cases, with levels and scaling taken from the training cases.
-
-    A missing or blank value is put at the training mean. A category with two levels gives one
-    feature, and one with more gives a feature for each.
-
-    Parameters
-    ----------
-    columns : list of dict
-        Each has ``column`` and ``kind``, which is "numeric" or "categorical". A numeric column may
-        set ``log1p``: True, or "auto" for a fitting log scale if the training cases are skewed.
-        It may ask for up to so many ``bends``, each a further feature that lets its effect curve.
-        With ``blank``, a column of either kind gains a feature that says if it is missing.
-        A categorical one may list the ``levels`` to keep, the rest being "other"; otherwise its
-        20 commonest are kept.
-
-    Attributes
-    ----------
-    features_ : tuple of Feature
-
-    Examples
-    --------
-    >>> cases = pd.DataFrame({"priors": [0, 0, 0, 1, 1, 2, 9]})
-    >>> columns = [{"column": "priors", "kind": "numeric", "log1p": "auto"}]
-    >>> FeatureEncoder(columns).fit(cases).get_feature_names_out().tolist()
-    ['log1p(priors)']
-    """
-
-    def __init__(self, columns: Sequence[Mapping[str, Any]]) -> None:
-        self.columns = columns
-
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
-        if any(isinstance(column, str) for column in self.columns):
-            raise TypeError('Describe each column as a dict: {"column": "age", "kind": "numeric"}.')
-        columns = [ColumnSpec.model_validate(column) for column in self.columns]
-        if not columns or len({column.column for column in columns}) < len(columns):
-            raise ValueError("Choose at least one column, and each only once.")
-        unscaled = [feature for column in columns for feature in _features_of(column, X)]
-        self.features_ = standardised(unscaled, X)
-        return self
-
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        check_is_fitted(self)
-        return encode(self.features_, X)
-
-    def with_features(self, features: Iterable[Feature]) -> Self:
-        """A fitted copy that gives these in place of its own."""
-        other = copy(self)
-        other.features_ = tuple(features)
-        return other
-
-    def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
-        check_is_fitted(self)
-        return np.array(feature_names(self.features_), dtype=object)
-
-
 def feature_names(features: Sequence[Feature]) -> list[str]:
-    """A column's curves are numbered, so that no two are called the same."""
+    """A column's curves and components are numbered, so that no two are called the same."""
     seen, names = Counter[str](), []
     for feature in features:
         seen[feature.name] += 1
-        names.append(f"{feature.name}{seen[feature.name]}" if feature.knots else feature.name)
+        is_numbered = feature.knots or feature.value == "component"
+        names.append(f"{feature.name}{seen[feature.name]}" if is_numbered else feature.name)
     return names
+
+
+def embeddings_of(features: Sequence[Feature]) -> dict[str, tuple[Embedding, ...]]:
+    """Those of each text or picture column among the features."""
+    listed = {one.column: one.embeddings for one in features if one.embeddings}
+    for one in features:
+        if len(one.weights) != len(listed.get(one.column, ())) and one.is_projection:
+            raise ValueError(f"{one.name} needs a set of weights for each embedding of its column")
+    return listed
 
 
 def encode(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
     """The cases' features, shape (n_cases, n_features)."""
-    means, scales = np.array([(feature.mean, feature.scale) for feature in features]).T
+    means, scales = [one.mean for one in features], [one.scale for one in features]
     return np.nan_to_num((_values(features, cases) - means) / scales)
 
 
@@ -234,50 +181,17 @@ def _column(cases: pd.DataFrame, column: str) -> pd.Series:
     return cases[column]
 
 
-def _features_of(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
-    if spec.kind == "numeric":
-        features = _number_features(spec, read_numbers(cases, spec.column))
-    else:
-        features = _level_features(spec, cases)
-    if spec.blank and (read_levels(cases, spec.column) == "").any():
-        features.append(Feature(column=spec.column, value="blank"))
-    return features
-
-
-def _level_features(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
-    if spec.levels:
-        levels, has_other = list(spec.levels), len(spec.levels) > 1
-    else:
-        counts = Counter(sorted(filter(None, read_levels(cases, spec.column))))
-        levels = sorted(level for level, _ in counts.most_common(MOST_LEVELS))
-        has_other = len(counts) > MOST_LEVELS or not counts
-        if len(levels) == 2:
-            del levels[1]
-    features = [Feature(column=spec.column, value="level", levels=(level,)) for level in levels]
-    if has_other:
-        features.append(Feature(column=spec.column, value="other", levels=tuple(levels)))
-    return features
-
-
-def _number_features(spec: ColumnSpec, numbers: np.ndarray) -> list[Feature]:
-    if spec.log1p is True and (numbers < 0).any():
-        raise ValueError(f"log1p is for counts, but {spec.column!r} has a negative value.")
-    scale = fitting_log_scale(numbers) if spec.log1p == "auto" else spec.log1p and LogScale()
-    straight = Feature(column=spec.column, value="number")
-    if scale:
-        straight = Feature(column=spec.column, value="log1p", origin=scale.origin, unit=scale.unit)
-        numbers = scale.of(numbers)
-    knots, curves = fitting_curves(numbers, spec.bends)
-    bent = ({"knots": (*knots.tolist(),), "heights": (*one,)} for one in curves.tolist())
-    return [straight, *(straight.model_copy(update=one) for one in bent)]
-
-
 def _values(features: Sequence[Feature], cases: pd.DataFrame) -> np.ndarray:
     """Unscaled values, with NaN where the column is missing."""
     categories = dict.fromkeys(f.column for f in features if f.value in ("level", "other"))
     texts = {column: pd.factorize(read_levels(cases, column)) for column in categories}
     values = np.empty((len(cases), len(features)))
+    for column, embeddings in embeddings_of(features).items():
+        own = [i for i, one in enumerate(features) if one.column == column and one.is_projection]
+        values[:, own] = project(embeddings, [features[i].weights for i in own], cases)
     for index, feature in enumerate(features):
+        if feature.is_projection:
+            continue
         if feature.value in ("level", "other"):
             codes, found = texts[feature.column]
             listed = np.isin(found, np.array(feature.levels, dtype=object))

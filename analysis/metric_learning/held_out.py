@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.metric_learning.base import NothingToLearn
+from analysis.metric_learning.choosing import quick_metric
 from analysis.metric_learning.comparisons import (
     TripletEmbedding,
-    TripletMetric,
     hits,
     triplet_margins,
 )
@@ -44,11 +44,13 @@ def held_out_accuracy(
     participants: np.ndarray,
     is_random: np.ndarray,
     n_cases: int,
+    *,
+    standardise: bool = True,
 ) -> HeldOutAccuracy | None:
     """Cross-validate over the random triplets. None if they are too few.
 
     The triplets are in the order of their answers. A fit sees no answer about three cases that it
-    is tested on, whoever gave it and whichever was the anchor. X is standardised.
+    is tested on, whoever gave it and whichever was the anchor. X is encoded.
     """
     if is_random.sum() < FEWEST_TESTED:
         return None
@@ -60,7 +62,9 @@ def held_out_accuracy(
         test = is_random & (folds == fold)
         train = ~np.isin(trios, trios[test])
         for row, seen in zip(scores, (train, train & is_early), strict=True):
-            points = fitted_points(X, triplets[seen], participants[seen], n_cases)
+            points = fitted_points(
+                X, triplets[seen], participants[seen], n_cases, standardise=standardise
+            )
             row[test] = hits(triplet_margins(points, triplets[test]))
         tested |= test
         if tested.sum() >= ENOUGH_TESTED:
@@ -85,7 +89,12 @@ def held_out_accuracy(
 
 
 def fitted_points(
-    X: np.ndarray | None, triplets: np.ndarray, participants: np.ndarray, n_cases: int
+    X: np.ndarray | None,
+    triplets: np.ndarray,
+    participants: np.ndarray,
+    n_cases: int,
+    *,
+    standardise: bool = True,
 ) -> np.ndarray:
     """The cases under the quick fit that ``choose_triplets`` makes."""
     who = participants if len(participants) else None
@@ -93,8 +102,7 @@ def fitted_points(
         if X is None:
             embedding = TripletEmbedding(tol=1e-5, random_state=0)
             return embedding.fit(triplets, participants=who, n_cases=n_cases).embedding_
-        metric = TripletMetric(penalty=np.sqrt(X.shape[1]), tol=1e-5, random_state=0)
-        return metric.fit(X, triplets, who).transform(X)
+        return quick_metric(X, 0, standardise=standardise).fit(X, triplets, who).transform(X)
 
 
 def _widened(

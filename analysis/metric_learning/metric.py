@@ -5,15 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from scipy.spatial.distance import cdist
 
+from analysis.embedding import Embedding
 from analysis.metric_learning.base import LinearMap
-from analysis.metric_learning.features import Feature, FeatureEncoder, encode
+from analysis.metric_learning.encoder import FeatureEncoder
+from analysis.metric_learning.features import Feature, embeddings_of, encode
+from analysis.metric_learning.reduction import Weights
 
 MOST_DRAWN_ROWS = 12
 _IDENTIFYING_FIELDS = [("format",), ("format_version",)]
@@ -36,6 +39,8 @@ class Metric(BaseModel):
     components: tuple[tuple[float, ...], ...] = Field(min_length=1)
     # The components of other metrics that the same study might have given.
     alternatives: tuple[tuple[tuple[float, ...], ...], ...] = ()
+    # For a text or picture column, the weights that its direction has in those metrics, in turn.
+    alternative_directions: dict[str, Annotated[tuple[Weights, ...], Field(min_length=1)]] = {}
 
     @model_validator(mode="after")
     def _components_match_features(self) -> Self:
@@ -43,6 +48,7 @@ class Metric(BaseModel):
             len(row) != len(self.features) for row in chain(self.components, *self.alternatives)
         ):
             raise ValueError("each row of components needs one number for each feature")
+        embeddings_of(self.features)
         return self
 
     @staticmethod
@@ -63,6 +69,7 @@ class Metric(BaseModel):
             features=encoder.features_,
             components=learner.components_.tolist(),
             alternatives=tuple(map(_main_rows, alternatives)),
+            alternative_directions=encoder.alternatives_,
         )
 
     @classmethod
@@ -92,6 +99,11 @@ class Metric(BaseModel):
         """The case columns that the metric reads."""
         return list(dict.fromkeys(name for feature in self.features for name in feature.columns))
 
+    @property
+    def embeddings(self) -> dict[str, tuple[Embedding, ...]]:
+        """For each text or picture column, how a new case is embedded."""
+        return embeddings_of(self.features)
+
     def encode(self, cases: pd.DataFrame) -> np.ndarray:
         """The standardised features, between which distance is the Euclidean baseline's."""
         return encode(self.features, cases)
@@ -117,10 +129,16 @@ class Metric(BaseModel):
     def draws(self, count: int, random_state: int | None = None) -> list[Self]:
         """Up to so many other metrics that the same study might have given, if the file has any."""
         order = np.random.default_rng(random_state).permutation(len(self.alternatives))
-        return [
-            self.model_copy(update={"components": self.alternatives[place], "alternatives": ()})
-            for place in order[:count]
-        ]
+        return [self._alternative(place) for place in order[:count]]
+
+    def _alternative(self, place: int) -> Self:
+        features = list(self.features)
+        for index, feature in enumerate(features):
+            drawn = self.alternative_directions.get(feature.column)
+            if drawn and feature.value == "direction":
+                features[index] = feature.model_copy(update={"weights": drawn[place % len(drawn)]})
+        own = {"features": tuple(features), "components": self.alternatives[place]}
+        return self.model_copy(update=own | {"alternatives": (), "alternative_directions": {}})
 
     def without(self, *columns: str) -> Self:
         """The metric as if all cases agreed in these columns, which it then no longer reads.
@@ -141,6 +159,11 @@ class Metric(BaseModel):
                 "features": tuple(self.features[i] for i in kept),
                 "components": components,
                 "alternatives": tuple(alternatives),
+                "alternative_directions": {
+                    column: drawn
+                    for column, drawn in self.alternative_directions.items()
+                    if column not in columns
+                },
             }
         )
 

@@ -104,6 +104,17 @@ class MixedMetric(_Mixed):
     ``loss_`` is the cross-entropy of the answers that it learned from.
     """
 
+    def __init__(
+        self,
+        *,
+        penalty: float | None = None,
+        standardise: bool = True,
+        tol: float = 1e-6,
+        random_state: int | None = None,
+    ) -> None:
+        super().__init__(penalty=penalty, tol=tol, random_state=random_state)
+        self.standardise = standardise
+
     def fit(
         self,
         X: np.ndarray,

@@ -15,6 +15,9 @@ from analysis.metric_learning.metric import column_spreads
 from analysis.statistics.column_evidence import Evidence, parts_of, shrunken_slopes
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 
+# Without two ratings of one case, nothing shows how much of a text its vectors miss.
+USUALLY_CAPTURED, LEAST_CAPTURED = 0.5, 0.1
+
 
 class RaterMetric(IterativeLearner):
     """Two cases are as far apart as raters, in root mean square, would rate them.
@@ -48,6 +51,9 @@ class RaterMetric(IterativeLearner):
         Cov(b).
     evidence_ : Evidence
         With ``features``, the columns that are ``clear``, and those that are ``disputed``.
+    captured_ : float
+        With ``features``, the share that the vectors of clear texts and pictures explain of how
+        cases' true ratings vary beyond the other columns. It is 1 if there are none.
     participants_ : (n_participants,)
         Their labels, sorted.
     slopes_ : (n_participants, n_features)
@@ -91,8 +97,8 @@ class RaterMetric(IterativeLearner):
         Without ``participants``, every rating is taken to be one person's. Without ``cases``,
         rows with the same features are taken to be the same case.
         """
-        for name in ("model_", "coef_", "disagreement_", "evidence_", "participants_", "slopes_"):
-            self.__dict__.pop(name, None)  # or a fit that learns nothing would keep the last one's
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)  # or a fit that learns nothing would keep the last one's
         return self._fit(X, y, participants=participants, cases=cases)
 
     def for_participant(self, participant: Any) -> Self:
@@ -164,10 +170,33 @@ class RaterMetric(IterativeLearner):
         spreads = column_spreads(features, X)
         is_curve = np.array([bool(feature.knots) for feature in features])
         self.evidence_ = Evidence.of(self.model_, spreads, is_curve)
-        groups = [part for spread in spreads.values() for part in parts_of(spread, is_curve)]
+        is_read = [one.is_projection and one.column in self.evidence_.clear for one in features]
+        self.captured_ = 1.0
+        if any(is_read):
+            corrections = self._allow_for_unread(X, np.array(is_read))
+            self.evidence_ = Evidence.of(self.model_, spreads, is_curve, corrections)
+        # A text's components are to its direction what a number's curves are to its line.
+        is_minor = is_curve | [feature.value == "component" for feature in features]
+        groups = [part for spread in spreads.values() for part in parts_of(spread, is_minor)]
         self.coef_ = shrunken_slopes(self.model_, [group for group in groups if group.any()])
         is_clear = [feature.column in self.evidence_.clear for feature in features]
         self.disagreement_ = self.model_.disagreement * np.outer(is_clear, is_clear)
+
+    def _allow_for_unread(self, X: np.ndarray, is_read: np.ndarray) -> list[np.ndarray]:
+        """Maps from β to its value if part or all of what the vectors miss were known.
+
+        A column that goes with what the vectors capture of a text may go as closely with what they
+        miss, and is then credited with that. This is Oster's bound, for equal selection.
+        """
+        centred = X - X.mean(axis=0)
+        vectors, others = centred[:, is_read], centred[:, ~is_read]
+        links = np.linalg.lstsq(others, vectors)[0]
+        explained = np.var((vectors - others @ links) @ self.coef_[is_read])
+        share = explained / (explained + self.model_.case_sd**2 or 1)
+        self.captured_ = float(max(np.nan_to_num(share, nan=USUALLY_CAPTURED), LEAST_CAPTURED))
+        borrowed = np.zeros((len(is_read), len(is_read)))
+        borrowed[np.ix_(~is_read, is_read)] = links * (1 / self.captured_ - 1)
+        return [np.eye(len(is_read)) - part * borrowed for part in np.linspace(0.1, 1, 10)]
 
     def _root(self, slopes: np.ndarray, covariance: np.ndarray) -> np.ndarray:
         """L, taken in standard units so that features of any size are equally precise."""

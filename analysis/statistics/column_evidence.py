@@ -31,9 +31,21 @@ class Evidence:
     p: float
 
     @classmethod
-    def of(cls, model: RaterModel, spreads: Mapping[str, np.ndarray], is_curve: np.ndarray) -> Self:
-        """`spreads` has the features' covariance within each column."""
-        moves = holm([_moves_p(model, spread, is_curve) for spread in spreads.values()])
+    def of(
+        cls,
+        model: RaterModel,
+        spreads: Mapping[str, np.ndarray],
+        is_curve: np.ndarray,
+        corrections: Sequence[np.ndarray] = (),
+    ) -> Self:
+        """`spreads` has the features' covariance within each column.
+
+        Each of `corrections` maps β to what it may really be, and a column must be clear under all.
+        """
+        maps = [np.eye(len(is_curve)), *corrections]
+        moves = holm(
+            [max(_moves_p(model, one, is_curve, to) for to in maps) for one in spreads.values()]
+        )
         # People whose curves bend opposite ways may still agree on the direction.
         straight = [parts_of(spread, is_curve)[0] for spread in spreads.values()]
         divides = holm([_opposite_signs_p(model, spread) for spread in straight])
@@ -83,8 +95,11 @@ def parts_of(spread: np.ndarray, is_curve: np.ndarray) -> tuple[np.ndarray, np.n
     return spread * np.outer(~is_curve, ~is_curve), spread * np.outer(is_curve, is_curve)
 
 
-def _moves_p(model: RaterModel, spread: np.ndarray, is_curve: np.ndarray) -> float:
-    straight, curved = (_wald_p(model, part) for part in parts_of(spread, is_curve))
+def _moves_p(
+    model: RaterModel, spread: np.ndarray, is_curve: np.ndarray, correction: np.ndarray
+) -> float:
+    parts = (correction.T @ part @ correction for part in parts_of(spread, is_curve))
+    straight, curved = (_wald_p(model, part) for part in parts)
     return straight if np.isnan(curved) else min(straight / (1 - FOR_CURVES), curved / FOR_CURVES)
 
 

@@ -4,6 +4,7 @@ from random import Random
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 
 from analysis.dashboards.layout import Dashboard
 from analysis.jobs.kinds import Kind
@@ -16,6 +17,8 @@ from survey.rules.records import CaseAnswers
 from tests.support.made_up import bail_study
 
 TRADES = ["nurse", "welder", "teacher", "baker", "lawyer"]
+WARM, COLD = ["lovely", "superb", "kind"], ["awful", "grim", "rude"]
+SUBJECTS = ["soup", "hotel", "museum", "station", "garden", "bridge", "market", "theatre"]
 
 
 def cvs(count):
@@ -100,3 +103,13 @@ SUMS = Kind(
     runner=__name__,
     dashboard=lambda result: Dashboard(finding="Added them up.", sections=[], method=[]),
 )
+
+
+def reviews(count):
+    """Each has one warm or cold word, and a subject that has nothing to do with it."""
+    random, rows = Random(0), []
+    for _ in range(count):
+        warmth = random.choice([-1, 1])
+        words = random.choice(WARM if warmth > 0 else COLD), *random.sample(SUBJECTS, 3)
+        rows.append({"review": "A {} {}, near the {} and {}.".format(*words), "warmth": warmth})
+    return pd.DataFrame(rows)
