@@ -56,7 +56,14 @@ RATER_MODEL = "rater_model"
 BASELINES = ("regression", "best_column")
 ALWAYS_SHOWN = (RATER_MODEL, *BASELINES)
 DEFAULT_LEARNERS = ("euclidean", "precision", "lmnn", "mmc", "mmc_diagonal", "lsml", "ordinal")
-PANEL_METRICS = {"pooled": "The panel’s metric", "personal": "Personal, shrunk to the panel’s"}
+PRETRAINED = "pretrained"
+# What a job scores without an estimator of its own.
+OTHER_LABELS = {
+    "pooled": "The panel’s metric",
+    "personal": "Personal, shrunk to the panel’s",
+    PRETRAINED: "The pretrained embedding",
+}
+PANEL_COLOUR, PRETRAINED_COLOUR = "#44AA99", "#88CCEE"
 
 
 def fitted_one_by_one(chosen: Iterable[str]) -> list[str]:
@@ -65,4 +72,14 @@ def fitted_one_by_one(chosen: Iterable[str]) -> list[str]:
 
 
 def learner_label(key: str) -> str:
-    return LEARNERS[key].label if key in LEARNERS else PANEL_METRICS.get(key, key)
+    return LEARNERS[key].label if key in LEARNERS else OTHER_LABELS.get(key, key)
+
+
+def learner_colour(key: str) -> str:
+    if key in LEARNERS:
+        return LEARNERS[key].colour
+    return PRETRAINED_COLOUR if key == PRETRAINED else PANEL_COLOUR
+
+
+def is_replication(key: str) -> bool:
+    return key in LEARNERS and LEARNERS[key].is_replication

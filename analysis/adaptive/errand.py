@@ -20,6 +20,7 @@ from survey.domain.fieldwork.choosing import (
     trusted_triplets,
 )
 from survey.models.protocol import Choosing, Protocol
+from survey.rules.refusal import Refusal
 from work import errands
 from work.models import Errand
 
@@ -68,6 +69,9 @@ def _refresh(protocol: Protocol) -> None:
                 record(turn, accuracy=accuracy, measured_basis=basis, measured_at=timezone.now())
     except (OperationalError, InterfaceError):
         raise
+    except Refusal as refusal:
+        replace_table(turn, [], basis="refused", obstacle=str(refusal))
+        rest(turn, 0 if refusal.code == "not_ready" else REST_AFTER_FAILURE_SECONDS)
     except Exception:
         logger.exception("Could not choose triplets for %s", protocol.study.slug)
         replace_table(turn, [], basis="failed", obstacle=FAILED)

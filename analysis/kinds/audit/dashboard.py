@@ -38,6 +38,11 @@ MATCHING_METHOD = (
     "survives Holm’s correction for all the gaps here, and is at least 1 percentile point. Groups "
     "of fewer than 10 cases are pooled or left out."
 )
+UNREAD_METHOD = (
+    "The metric misses part of each text or picture, and groups may differ in that part too. So a "
+    "gap’s interval also reaches to where the gap would be if they differed in it as much as in "
+    "the part that the metric reads (Oster’s bound)."
+)
 CONSISTENCY_METHOD = (
     "Consistency is 1 minus the mean gap in percentile rank between a case’s score and those of "
     "the cases like it: all within 15% of the usual distance between two cases, and never fewer "
@@ -85,6 +90,7 @@ def dashboard(result: Result) -> Dashboard:
             *([moves.METHOD] if result.facts["raters"] else []),
             LIKENESS_METHOD,
             *([MATCHING_METHOD] if result.tables["matched_gaps"] else []),
+            *([UNREAD_METHOD] if result.facts["captured"] < 1 else []),
             CONSISTENCY_METHOD.format(**result.parameters),
             INTERVALS_METHOD,
         ],

@@ -17,6 +17,7 @@ from analysis.fairness.ranks import percentile_ranks, with_metric_doubt
 from analysis.jobs.results import Row
 from analysis.kinds.shared.protected import Grouping
 from analysis.metric_learning import Metric
+from analysis.statistics.intervals import ConfidenceInterval
 
 PAIRS_SHOWN = 4
 DISTANCE_BANDS = (0, 0.01, 0.03, 0.06, 0.1, 0.2, 0.35, 0.5, 0.75, 1)
@@ -42,11 +43,12 @@ class Cohort:
     seed: int
 
     def under(self, metrics: Sequence[Metric]) -> Iterator[Self]:
-        """For metrics with the same features, such as one's draws. The cases are encoded once."""
-        if metrics:
-            features = metrics[0].encode(self.cases)
-            for metric in metrics:
-                yield replace(self, points=features @ np.array(metric.components).T)
+        """The cases are encoded again only where a metric's features differ from the last's."""
+        features, X = None, np.empty(0)
+        for metric in metrics:
+            if metric.features != features:
+                features, X = metric.features, metric.encode(self.cases)
+            yield replace(self, points=X @ np.array(metric.components).T)
 
     def sample(self, size: int = SAMPLE) -> Self:
         if len(self.cases) <= size:
@@ -84,6 +86,36 @@ class Cohort:
     @cached_property
     def members(self) -> dict[str, np.ndarray]:
         return self.groups.groupby(self.groups, observed=True).indices
+
+
+@dataclass(frozen=True)
+class Unread:
+    """What a metric misses of texts or pictures, which leaves its like cases partly unlike.
+
+    Groups may differ in that as much as in what it reads, and even a score that follows the
+    participants exactly then shows a gap. So a gap's interval reaches to Oster's bound: its value
+    if matching on what is missed moved it as far, in proportion, as matching on what is read.
+
+    `basis` is for matching the cases on the metric's other columns alone.
+    """
+
+    captured: float
+    basis: np.ndarray
+
+    @classmethod
+    def of(cls, metric: Metric, cases: pd.DataFrame, captured: float) -> Self:
+        if len(metric.embeddings) == len(metric.columns):
+            return cls(captured, np.empty((len(cases), 0)))
+        return cls(captured, spline_basis(metric.without(*metric.embeddings).transform(cases)))
+
+    def widen(
+        self, gap: ConfidenceInterval, fixed: ConfidenceInterval, shifts: np.ndarray, before: float
+    ) -> ConfidenceInterval:
+        """`fixed` holds the metric fixed, and `before` is the gap by its other columns alone."""
+        further = (gap.estimate - before) * (1 / self.captured - 1)
+        scatter = (shifts - shifts.mean()) / self.captured if len(shifts) else shifts
+        bound = with_metric_doubt(ConfidenceInterval(*np.add(fixed, further)), scatter)
+        return gap._replace(low=min(gap.low, bound.low), high=max(gap.high, bound.high))
 
 
 def consistency_tables(
@@ -125,13 +157,20 @@ def worst_pairs(cohort: Cohort) -> Iterator[Row]:
 
 
 def matched_gaps(
-    cohort: Cohort, groupings: Sequence[Grouping], draws: Sequence[Metric]
+    cohort: Cohort,
+    groupings: Sequence[Grouping],
+    draws: Sequence[Metric],
+    unread: Unread | None = None,
 ) -> list[Row]:
     basis, shifts, rows = spline_basis(cohort.points), _gap_shifts(cohort, groupings, draws), []
     for place, (names, ours, theirs) in enumerate(_compared(groupings)):
         matching = Matching(basis, ours, theirs)
+        by_columns = unread and Matching(unread.basis, ours, theirs)
         for number, (scorer, ranks) in enumerate(cohort.ranks.items()):
-            gap = with_metric_doubt(matching.interval(ranks), shifts[:, place, number])
+            fixed, moves = matching.interval(ranks), shifts[:, place, number]
+            gap = with_metric_doubt(fixed, moves)
+            if unread and by_columns:
+                gap = unread.widen(gap, fixed, moves, by_columns.gap(ranks))
             rows.append(
                 {"scorer": scorer, **names, **gap.within(-1, 1).cells("gap")}
                 | {"raw_gap": matching.raw_gap(ranks)}

@@ -13,7 +13,7 @@ from analysis.fairness.called_alike import JudgedPairs
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.audit import likeness, raters, tables
-from analysis.kinds.audit.likeness import Cohort, Tables
+from analysis.kinds.audit.likeness import Cohort, Tables, Unread
 from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Scorer, ScorerSet
 from analysis.kinds.audit.tables import ScoredOutcomes
@@ -23,11 +23,12 @@ from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
 from analysis.kinds.shared.protected import groupings, protected_columns
-from analysis.metric_learning import Metric
+from analysis.metric_learning import FeatureEncoder, Metric
 from analysis.metric_learning.features import encode
 from analysis.trained import TrainedModel
 
 MOST_PARTICIPANTS = 40
+COMPONENTS = 10  # of a text or picture, for Euclidean distance
 # Among many cases, even a gap that is too small to matter can be told from zero.
 LEAST_GAP = 0.01
 
@@ -46,7 +47,8 @@ def match_groups(work: Work) -> Tables:
     if blind := chosen.blind():
         draws = chosen.draws(blind=True)
         for cohort in _cohorts(work, blind):
-            own = likeness.matched_gaps(cohort, groupings(cohort.cases, protected), draws)
+            unread = Unread.of(blind, cohort.cases, chosen.captured) if blind.embeddings else None
+            own = likeness.matched_gaps(cohort, groupings(cohort.cases, protected), draws, unread)
             searched = cohort.searchable()
             pairs += likeness.pairs_behind(own, searched, groupings(searched.cases, protected))
             gaps += own
@@ -109,8 +111,16 @@ def audit_euclidean(work: Work) -> Tables:
     plain = [
         one
         for one in learned.features
-        if one.column in columns and not (one.knots or one.is_combination)
+        if one.column in columns and not (one.knots or one.is_combination or one.is_projection)
     ]
+    # The metric's own components were chosen by the answers.
+    embedded = [
+        {"column": name, "kind": "embedded", "embeddings": own, "components": COMPONENTS}
+        for name, own in learned.embeddings.items()
+        if name in columns
+    ]
+    if embedded:
+        plain += FeatureEncoder(embedded).fit(work.cases).features_
     cohorts = (cohort.sample() for cohort in _cohorts(work, chosen.in_use()))
     return _measure([replace(one, points=encode(plain, one.cases)) for one in cohorts], "euclidean")
 
@@ -183,6 +193,7 @@ def conclude(work: Work) -> Findings:
         "labels": {scorer.key: scorer.label for scorer in scorers},
         "cases": len(work.cases),
         "features": metric.columns,
+        "captured": chosen.captured,
         "has_blind_metric": blind is not None,
         "undescribed": int((~is_described(work.cases, used)).sum()),
         "protected": protected,

@@ -10,6 +10,7 @@ from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import moves
+from analysis.kinds.shared.examples import partly_captured
 from analysis.kinds.shared.metric_choice import protected_counted
 from survey.rules.prose import counted, listed
 
@@ -106,6 +107,7 @@ def cautions(result: Result) -> Iterator[str]:
     labels = result.facts["labels"]
     yield from _uneven_errors(result)
     yield from protected_counted(protected_in_use(result))
+    yield from partly_captured(result.facts)
     yield from result.facts["cautions"]
     yield from moves.cautions(result)
     if undescribed := result.facts["undescribed"]:

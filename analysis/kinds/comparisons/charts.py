@@ -16,7 +16,7 @@ from analysis.groups import Groups
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons.wording import LEARNERS
 from analysis.learners import LEARNERS as FROM_RATINGS
-from analysis.learners import RATER_MODEL
+from analysis.learners import PRETRAINED, PRETRAINED_COLOUR, RATER_MODEL
 
 MOST_COLUMNS = 15
 MOST_NAMED_CASES = 40
@@ -25,6 +25,7 @@ STYLES: dict[str, dict[str, Any]] = {
     "embedding": {"color": palette.PURPLE, "marker": "D"},
     "euclidean": {"color": FROM_RATINGS["euclidean"].colour, "marker": "s"},
     "ratings": {"color": FROM_RATINGS[RATER_MODEL].colour, "marker": "^"},
+    PRETRAINED: {"color": PRETRAINED_COLOUR, "marker": "v"},
 }
 PREDICTED = "Held-out answers predicted"
 

@@ -16,6 +16,7 @@ from analysis.dashboards.layout import (
 from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons import charts, wording
+from analysis.kinds.shared.examples import axes_section
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
 
 ACCURACY = Heading("accuracy", "Accuracy", ".1%").with_interval("low", "high")
@@ -27,6 +28,7 @@ KINDS = {"triplets": "triplets", "pairs": "pairs", "odd_ones": "odd ones out"}
 def dashboard(result: Result) -> Dashboard:
     parts = {
         "importance": _importance,
+        "axis_ends": axes_section,
         "accuracy": _accuracy,
         "learning_curve": _learning_curve,
         "agreement": _agreement,
@@ -40,7 +42,7 @@ def dashboard(result: Result) -> Dashboard:
     learned = "importance" if result.tables["importance"] else "map"
     return Dashboard(
         finding=wording.finding(result),
-        sections=sections_of(result, parts, answers={learned, "accuracy"}),
+        sections=sections_of(result, parts, answers={learned, "axis_ends", "accuracy"}),
         method=list(wording.method(result)),
         cautions=list(wording.cautions(result)),
     )
@@ -79,10 +81,13 @@ def _importance(result: Result) -> Section:
 def _accuracy(result: Result) -> Section:
     rows = result.tables["accuracy"]
     kinds = [Heading(kind, f"On {name}", ".1%") for kind, name in KINDS.items() if kind in rows[0]]
-    text = f"{wording.against_rivals(result)} {wording.about_the_ceiling(result)}"
+    sentences = wording.against_rivals, wording.on_unseen_cases, wording.about_the_ceiling
+    unseen = []
+    if rows[0]["unseen"] is not None:
+        unseen = Heading("unseen", "On unseen cases", ".1%").with_interval()
     return Section(
         "How well it predicts answers",
-        text.strip(),
+        " ".join(filter(None, (sentence(result) for sentence in sentences))),
         Chart(
             "accuracy",
             "Each learner’s held-out accuracy, between guessing and the ceiling.",
@@ -95,6 +100,7 @@ def _accuracy(result: Result) -> Section:
                 Heading("learner", "Learner", wording.LEARNERS.__getitem__),
                 *(*ACCURACY, *kinds),
                 Heading("questions", "Questions tested", ","),
+                *unseen,
             ],
         ),
     )

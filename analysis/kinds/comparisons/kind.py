@@ -6,8 +6,9 @@ from django import forms
 
 from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.comparisons.dashboard import dashboard
-from analysis.kinds.comparisons.wording import FOLDS
+from analysis.kinds.comparisons.wording import CASE_FOLDS, DEALS, FOLDS
 from analysis.kinds.shared import needs
+from analysis.kinds.shared.embeddings import EmbeddingsForm
 from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm
 from analysis.snapshots.answers import Answers
@@ -27,7 +28,7 @@ NOISY_SHARES = Correction(
 )
 
 
-class ComparisonsForm(ScaledFeaturesForm):
+class ComparisonsForm(EmbeddingsForm, ScaledFeaturesForm):
     field_order = ["features", "linear", "log1p", "bootstraps"]
     advanced = ("linear", "log1p", "bootstraps")
 
@@ -67,6 +68,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
         raise Refusal(f"This analysis needs {FEWEST_ANSWERS} comparisons, and has {found}.")
     main, *others = ["metric", "embedding"] if parameters["features"] else ["embedding"]
     trials = [*((main, share) for share in CURVE), *((learner, 1) for learner in others)]
+    case_folds = range(CASE_FOLDS * DEALS if parameters["features"] else 0)
     return [
         [
             *(Call("fit_everything", learner=learner) for learner in (main, *others)),
@@ -75,6 +77,7 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
                 for learner, share in trials
                 for fold in range(FOLDS)
             ),
+            *(Call("hold_out_cases", fold=fold) for fold in case_folds),
         ]
     ]
 

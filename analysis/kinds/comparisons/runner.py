@@ -1,9 +1,9 @@
 """The units of a `comparisons` job."""
 
 import warnings
-from collections.abc import Iterator
-from itertools import compress
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,9 +11,11 @@ import pandas as pd
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.comparisons import tables
+from analysis.kinds.comparisons.fitting import fit_embedding, fit_metric, held_out_cases, raters_of
 from analysis.kinds.comparisons.wording import FOLDS
 from analysis.kinds.shared.asked import asked_of
-from analysis.kinds.shared.encoding import encode_cases, known_as_seen
+from analysis.kinds.shared.axes import axis_tables
+from analysis.kinds.shared.encoding import as_embedded, embedding_names
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
@@ -23,10 +25,11 @@ from analysis.kinds.shared.learned import (
     beats_chance,
     no_importance,
 )
-from analysis.kinds.shared.panel import described_panel
-from analysis.metric_learning import FeatureEncoder, Metric, NothingToLearn
-from analysis.metric_learning.comparison_evidence import ComparisonEvidence
+from analysis.kinds.shared.panel import described_panel, encode_panel
+from analysis.learners import PRETRAINED
+from analysis.metric_learning import Metric, NothingToLearn
 from analysis.metric_learning.comparison_measures import Refits
+from analysis.metric_learning.features import Feature
 from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric, held_out_hits
 from analysis.statistics.intervals import ConfidenceInterval
@@ -35,16 +38,8 @@ from analysis.statistics.intervals import ConfidenceInterval
 warnings.filterwarnings("ignore", category=NothingToLearn)
 
 FEWEST_TESTED = 10
-# With fewer answers, looking for curves would only blunt the columns' tests.
-FEWEST_FOR_CURVES = 100
 # A large study gets fewer refits for its intervals, down to the fewest that give one.
 ANSWERS_REFITTED, FEWEST_REFITS = 2_000_000, 20
-
-
-class LearnedMetric(NamedTuple):
-    fitted: MixedMetric
-    encoder: FeatureEncoder
-    evidence: ComparisonEvidence
 
 
 def hold_out(work: Work, learner: str, share: float, fold: int) -> dict[str, Any]:
@@ -57,26 +52,48 @@ def hold_out(work: Work, learner: str, share: float, fold: int) -> dict[str, Any
     found = np.empty(0)
     if test.any():
         is_metric = learner == "metric"
-        points = (_fit_metric(work, train).fitted if is_metric else _embed(work, train)).points_
+        points = (
+            fit_metric(work, train).fitted if is_metric else fit_embedding(work, train)
+        ).points_
         found = held_out_hits(points, asked.questions, asked.alike, train)[test]
     return {"share": share, "answers": int(train.sum()), "hits": found}
+
+
+def hold_out_cases(work: Work, fold: int) -> dict[str, np.ndarray]:
+    """Learn from the questions about other cases, and predict those among the fold's alone.
+
+    Gives the answers tested as `rows`, and their hits under the metric and each rival.
+    """
+    asked = asked_of(work)
+    is_out = held_out_cases(work, fold)[asked.questions]
+    is_case = asked.questions >= 0
+    train = ~(is_out & is_case).any(axis=1)
+    test = (is_out | ~is_case).all(axis=1) & ~asked.is_adaptive
+    if train.sum() < FEWEST_TESTED or not test.any():
+        return {}
+    fitted, encoder, X, _ = fit_metric(work, train, fold)
+    places = {"metric": fitted.points_, **_rivals(work, encoder.features_, X)}
+    rows = train | test
+    answers = asked.questions[rows], asked.alike[rows], train[rows]
+    hits = {name: held_out_hits(points, *answers)[test[rows]] for name, points in places.items()}
+    return {"rows": np.flatnonzero(test), **hits}
 
 
 def fit_everything(work: Work, learner: str) -> dict[str, Any]:
     asked = asked_of(work)
     if learner == "embedding":
-        return _placement(work, _embed(work, slice(None)))
-    fitted, encoder, evidence = _fit_metric(work, slice(None))
+        return _placement(work, fit_embedding(work, slice(None)))
+    fitted, encoder, X, evidence = fit_metric(work, slice(None))
     found = _placement(work, fitted)
     if fitted.fallback_reason_:
         return found
-    X, clear = encoder.transform(asked.cases), evidence.clear
+    clear = evidence.clear
     spreads, answers = column_spreads(encoder.features_, X), (X, asked.questions, asked.alike)
     shares = column_shares(fitted.components_, spreads)
     # These read every column, so that a faint but real cue is not missing from them all.
     refits = Refits.of(
         *(fitted, *answers),
-        participants=_raters(work, slice(None)),
+        participants=raters_of(work, slice(None)),
         n_resamples=_refits(work) or FEWEST_REFITS,
         seed=work.seed("intervals"),
     )
@@ -121,8 +138,7 @@ def conclude(work: Work) -> Findings:
     if features:
         metric = Metric.from_json(main["metric"])
         arrays["features"] = metric.encode(asked.cases)
-        # A curved column has several features, and would count several times.
-        rivals["euclidean"] = arrays["features"][:, [not one.knots for one in metric.features]]
+        rivals = _rivals(work, metric.features, arrays["features"])
         if rated := _from_ratings(work):
             rivals["ratings"] = rated.transform(asked.cases)
             shares = rated.importance(asked.cases)
@@ -141,11 +157,13 @@ def conclude(work: Work) -> Findings:
     curve = list(_curve(work, learners[0]))
     hits = {learner: list(_curve(work, learner))[-1][1] for learner in learners}
     hits |= {name: _rival_hits(work, points) for name, points in rivals.items()}
-    ceilings = tables.ceilings(asked)
-    case_map, facts["map_shares"] = tables.case_map(asked, main["points"], importance)
+    ceilings, unseen = tables.ceilings(asked), _unseen_hits(work)
+    shading = importance[0]["column"] if importance else None
+    shading = None if shading in work.embeddings else shading
+    case_map, facts["map_shares"] = tables.case_map(asked, main["points"], shading)
     origins = work.answers.participants["origin"]
     found: dict[str, pd.DataFrame | list[Row]] = {
-        "accuracy": tables.accuracy(asked, hits),
+        "accuracy": (accuracy := tables.accuracy(asked, hits, unseen)),
         "differences": tables.differences(asked, hits),
         "ceiling": ceilings,
         "importance": importance,
@@ -155,10 +173,15 @@ def conclude(work: Work) -> Findings:
         "participants": tables.participants(asked, origins, main["reliability"], curve[-1][1]),
     }
     facts |= tables.bounds(asked, curve[-1][1], ceilings)
+    if work.embeddings:
+        facts |= {"embeddings": embedding_names(work), "captured": tables.captured(accuracy, facts)}
     error, chance = tables.error(asked, curve[-1][1]), 1 - (facts["guessing"] or 0.5)
     if features and not beats_chance(main["p"], error, chance=chance):
         found |= {"importance": no_importance(features), "map": [], "agreement": []}
         return Findings(found, facts | {"nothing_learned": NO_BETTER_THAN_CHANCE})
+    if features:
+        clear = [row["column"] for row in importance if row["clear"]]
+        found |= axis_tables(work, metric, asked.cases, clear)
     return Findings(found, facts, files)
 
 
@@ -175,41 +198,6 @@ def _folds(work: Work) -> np.ndarray:
     return folds[asked.company]
 
 
-def _embed(work: Work, rows: np.ndarray | slice) -> MixedEmbedding:
-    asked, learner = asked_of(work), MixedEmbedding(random_state=work.seed("fit"))
-    answers = asked.questions[rows], asked.alike[rows], _raters(work, rows)
-    return learner.fit(np.empty(len(asked.cases)), *answers)
-
-
-def _fit_metric(work: Work, rows: np.ndarray | slice) -> LearnedMetric:
-    """Its scales, curves and columns are all chosen by these answers alone."""
-    asked, seed = asked_of(work), work.seed("fit")
-    questions, alike, raters = asked.questions[rows], asked.alike[rows], _raters(work, rows)
-    may_curve = len(questions) >= FEWEST_FOR_CURVES
-    logged, plain = (
-        encode_cases(work, asked.cases, fit_scales=fit, explains=may_curve) for fit in (True, False)
-    )
-
-    def straight_loss(encoded: tuple[FeatureEncoder, np.ndarray]) -> float:
-        is_straight = np.array([not feature.knots for feature in encoded[0].features_])
-        trial = MixedMetric(penalty=1, tol=1e-5, random_state=seed)
-        return trial.fit(encoded[1], questions, alike, raters, is_straight).loss_
-
-    encoder, X = logged
-    if logged[0].features_ != plain[0].features_:
-        # Skewed columns go on a log scale only if these answers are better explained that way.
-        encoder, X = min(logged, plain, key=straight_loss)
-    is_known = known_as_seen(work, asked.cases)[questions] | (questions < 0)
-    evidence = ComparisonEvidence.of(
-        encoder.features_, X, questions, alike, asked.rater[rows], is_known.all(axis=1)
-    )
-    kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
-    encoder = encoder.with_features(compress(encoder.features_, kept))
-    counted = np.array([one.column in evidence.counted for one in encoder.features_])
-    fitted = MixedMetric(random_state=seed).fit(X[:, kept], questions, alike, raters, counted)
-    return LearnedMetric(fitted, encoder, evidence)
-
-
 def _placement(work: Work, fitted: MixedMetric | MixedEmbedding) -> dict[str, Any]:
     everyone = range(len(asked_of(work).participants))
     return {
@@ -217,12 +205,6 @@ def _placement(work: Work, fitted: MixedMetric | MixedEmbedding) -> dict[str, An
         "points": fitted.points_,
         "reliability": fitted.reliability_.reindex(everyone).to_numpy(),
     }
-
-
-def _raters(work: Work, rows: np.ndarray | slice) -> np.ndarray | None:
-    """One participant alone has nobody to be more or less reliable than."""
-    asked = asked_of(work)
-    return asked.rater[rows] if len(asked.participants) > 1 else None
 
 
 def _refits(work: Work) -> int:
@@ -237,6 +219,29 @@ def _curve(work: Work, learner: str) -> Iterator[tuple[int, np.ndarray]]:
         own = outputs[start : start + FOLDS]
         answers = round(np.mean([output["answers"] for output in own]))
         yield answers, _joined(work, [output["hits"] for output in own])
+
+
+def _rivals(work: Work, features: Sequence[Feature], X: np.ndarray) -> dict[str, np.ndarray]:
+    """The cases' places under the distances that learn nothing from the answers."""
+    # A curved column has several features, and would count several times.
+    rivals = {"euclidean": X[:, [not one.knots for one in features]]}
+    if work.embeddings:
+        rivals[PRETRAINED] = _pretrained(work.job.public_id, work)
+    return rivals
+
+
+@lru_cache(maxsize=1)
+def _pretrained(job_id: str, work: Work) -> np.ndarray:
+    return as_embedded(work, asked_of(work).cases)
+
+
+def _unseen_hits(work: Work) -> dict[str, np.ndarray]:
+    """Every answer's hit while all its cases were held out, and NaN if they never were."""
+    folds = [pd.DataFrame(own) for own in work.outputs("hold_out_cases") if own]
+    if not folds:
+        return {}
+    hits = pd.concat(folds).groupby("rows").mean().reindex(range(len(asked_of(work).rater)))
+    return {str(learner): own.to_numpy() for learner, own in hits.items()}
 
 
 def _rival_hits(work: Work, points: np.ndarray) -> np.ndarray:
@@ -261,6 +266,6 @@ def _from_ratings(work: Work) -> Metric | None:
     if work.answers.numbers(work.answers.instrument.measure).empty:
         return None
     panel = described_panel(work)
-    encoder, X = encode_cases(work, panel.cases, fit_scales=True, explains=True)
+    encoder, X = encode_panel(work)
     fitted = panel.fit_metric(X, features=encoder.features_)
     return None if fitted.fallback_reason_ else Metric.from_fitted(encoder, fitted)

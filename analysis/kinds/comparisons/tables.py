@@ -16,6 +16,7 @@ from analysis.kinds.shared.asked import Asked
 from analysis.metric_learning.comparison_measures import agreement_ceiling, odd_one_ceiling
 from analysis.metric_learning.comparisons import pair_distances
 from analysis.metric_learning.geometry import main_plane
+from analysis.metric_learning.rater import LEAST_CAPTURED
 from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval
 from analysis.statistics.two_way import Mean, mean_by_question
 
@@ -25,10 +26,14 @@ NAMES = (
 )
 # With fewer questions than this behind it, the ceiling between people is too rough to quote.
 ENOUGH_QUESTIONS = 20
+FEWEST_UNSEEN = 10
 TRIPLETS_DRAWN = 20_000
 
 
-def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
+def accuracy(
+    asked: Asked, hits: Mapping[str, np.ndarray], unseen: Mapping[str, np.ndarray]
+) -> list[Row]:
+    """`unseen` has the hits on cases held out whole, of the learners that can place those."""
     kinds = _kinds(asked)
     return [
         {
@@ -41,10 +46,30 @@ def accuracy(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
             },
             "questions": len(np.unique(asked.question[~np.isnan(own)])),
             "answers": np.isfinite(own).sum(),
+            **_on_unseen(asked, unseen.get(learner, np.nan * own)),
         }
         for learner, own in hits.items()
         if np.isfinite(own).any()
     ]
+
+
+def _on_unseen(asked: Asked, hits: np.ndarray) -> Row:
+    """Here the cases are the sample, so questions that share one are not independent."""
+    interval, questions = UNKNOWN, len(np.unique(asked.question[~np.isnan(hits)]))
+    if questions >= FEWEST_UNSEEN:
+        # A pair has no third case, so its question stands in for one.
+        ends = np.where(asked.questions < 0, -1 - asked.question[:, None], asked.questions)
+        interval = mean_by_question(hits, asked.question, asked.rater, ends).share_interval()
+    return interval.columns("unseen") | {"unseen_questions": questions}
+
+
+def captured(accuracy: list[Row], bounds: Mapping[str, Any]) -> float:
+    """How far the metric gets from guessing to the ceiling, on unseen cases if it was tested so."""
+    if not accuracy:
+        return LEAST_CAPTURED
+    reached = np.nan_to_num(accuracy[0]["unseen"], nan=accuracy[0]["accuracy"])
+    guessing, ceiling = bounds["guessing"], (bounds["ceiling"] or {}).get("ceiling", 1)
+    return float(np.clip((reached - guessing) / max(ceiling - guessing, 1e-9), LEAST_CAPTURED, 1))
 
 
 def error(asked: Asked, hits: np.ndarray) -> ConfidenceInterval:
@@ -145,15 +170,15 @@ def agreement(points: np.ndarray, rivals: Mapping[str, np.ndarray], seed: int) -
 
 
 def case_map(
-    asked: Asked, points: np.ndarray, importance: list[Row]
+    asked: Asked, points: np.ndarray, shading: str | None
 ) -> tuple[pd.DataFrame, np.ndarray]:
     plane, shares = main_plane(points)
     plane *= np.where((plane**3).sum(axis=0) < 0, -1, 1)
     table = pd.DataFrame(plane, columns=["x", "y"])
     table.insert(0, "case", asked.cases.index)
     table["comparisons"] = np.bincount(asked.questions[asked.questions >= 0])
-    if importance:
-        table["value"] = asked.cases[importance[0]["column"]].to_numpy()
+    if shading:
+        table["value"] = asked.cases[shading].to_numpy()
     return table, shares
 
 

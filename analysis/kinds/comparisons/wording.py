@@ -5,15 +5,20 @@ from collections.abc import Iterator
 from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result, Row
+from analysis.kinds.shared.examples import embedding_method, only_embedded
 from analysis.kinds.shared.learned import leading_columns
+from analysis.learners import PRETRAINED
 from survey.rules.prose import counted, listed
 
 FOLDS = 5
+# The cases too are dealt into folds, more than once, since few questions lie within one.
+CASE_FOLDS, DEALS = 4, 2
 LEARNERS = {
     "metric": "The learned metric",
     "embedding": "The embedding",
     "euclidean": "Euclidean distance",
     "ratings": "The ratings’ metric",
+    PRETRAINED: "The pretrained embedding",
 }
 # What doubling the answers must add to accuracy to be worth it.
 WORTHWHILE = 0.01
@@ -118,11 +123,21 @@ def method(result: Result) -> Iterator[str]:
         f"{' '.join(sentences)} What is learned from people carries their biases: it shows what "
         "they treat as alike, not what is just."
     )
+    yield from embedding_method(
+        result,
+        "The metric is learned on their leading principal components, and is pulled toward the "
+        "embedding’s own distances.",
+    )
     sentences = [
         f"The questions are cut into {FOLDS} parts, and each is predicted from the rest. Every "
         "answer about the same cases falls in one part, and each question counts once. Intervals "
         "are 95%, and treat both the participants and the questions as samples."
     ]
+    if facts["learner"] == "metric":
+        sentences.append(
+            f"For unseen cases, the cases are cut into {CASE_FOLDS} parts, {DEALS} times over. A "
+            "fit sees no question with a case from one part, and is tested on those with no other."
+        )
     if facts["adaptive"]:
         sentences.append(
             f"The {facts['adaptive']:,} answers to adaptively chosen triplets are learned from but "
@@ -138,7 +153,21 @@ def main_accuracy(result: Result) -> Row | None:
     return next((row for row in rows if row["learner"] == result.facts["learner"]), None)
 
 
+def on_unseen_cases(result: Result) -> str:
+    main = main_accuracy(result)
+    if main is None or result.facts["learner"] != "metric":
+        return ""
+    if main["unseen"] is None:
+        return "Too few questions lie among held-out cases alone to test it on unseen ones."
+    return (
+        f"On cases that it never saw, the metric predicts {main['unseen']:.0%} of answers, having "
+        "learned from fewer."
+    )
+
+
 def _what_matters(result: Result) -> str:
+    if result.tables["importance"] and (only := only_embedded(result)):
+        return f"Which cases participants call alike can be predicted from “{only}”."
     if leaders := leading_columns(result):
         return f"In judging who is alike, participants give most weight to {leaders}."
     return ""
@@ -149,6 +178,14 @@ def _accuracy(result: Result) -> str:
         return "Too few questions were drawn at random to test what was learned."
     facts, scores = result.facts, {row["learner"]: row for row in result.tables["accuracy"]}
     predicts = f"predicts {main['accuracy']:.0%} of held-out answers, against"
+    if PRETRAINED in scores:
+        key, answers = "unseen", "answers about cases that it never saw"
+        if main[key] is None:
+            key, answers = "accuracy", "held-out answers"
+        return (
+            f"{LEARNERS['metric']} predicts {main[key]:.0%} of {answers}, against "
+            f"{scores[PRETRAINED][key]:.0%} for the pretrained embedding."
+        )
     if "euclidean" in scores:
         rival = f"{scores['euclidean']['accuracy']:.0%} if all columns count equally"
         return f"{LEARNERS['metric']} {predicts} {rival}."

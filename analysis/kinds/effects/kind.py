@@ -117,7 +117,7 @@ def _explaining(instrument: Instrument) -> list[Question]:
 def _something_to_explain_by(study: Study) -> str:
     if len(_explaining(study.protocol.instrument)) > 1:
         return ""
-    return needs.described_cases(study)
+    return needs.tabular_cases(study)
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.kinds.shared.features import FeaturesForm
+from analysis.kinds.shared.embeddings import EmbeddingsForm
 from analysis.kinds.shared.metric_choice import METRIC_FIELDS, BuildsOnMetricForm, quick_metric
 from analysis.kinds.shared.outcomes import OutcomeForm, has_binary_outcome
 from analysis.kinds.training.parameters import MoewForm, check_trainable
@@ -23,7 +23,7 @@ AUC_TOLERANCE = 0.005
 NEEDS_OUTCOME = "Training for consistency needs a case set whose outcome has two values."
 
 
-class FrontierForm(FeaturesForm, BuildsOnMetricForm, OutcomeForm):
+class FrontierForm(EmbeddingsForm, BuildsOnMetricForm, OutcomeForm):
     field_order = [*METRIC_FIELDS, "features", "methods", "budget", "repeats"]
     advanced = ("methods", "log1p")
     named_by = ("outcome",)

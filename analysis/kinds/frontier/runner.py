@@ -91,6 +91,7 @@ def conclude(work: Work) -> Findings:
                 for name in first.metric.columns
                 if work.columns[name].protected
             ],
+            "captured": first.chosen.captured,
             "judged": len(judged_cases(work)),
             "chosen_in_each_repeat": nested[["consistency", "auc"]].mean().to_dict(),
         },

@@ -6,6 +6,7 @@ from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.frontier.parameters import PLAIN
+from analysis.kinds.shared.examples import partly_captured
 from analysis.kinds.shared.metric_choice import protected_counted
 from survey.rules.prose import listed
 
@@ -82,6 +83,7 @@ def cautions(result: Result) -> Iterator[str]:
             "chance, so check it on more cases before you use the model."
         )
     yield from protected_counted(result.facts["protected_in_metric"])
+    yield from partly_captured(result.facts)
 
 
 def group_name(result: Result, column: str, group: str) -> str:

@@ -10,10 +10,9 @@ from analysis.dashboards import palette
 from analysis.dashboards.marks import name_rows, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
-from analysis.learners import LEARNERS, learner_label
+from analysis.learners import is_replication, learner_colour, learner_label
 
 MOST_COLUMNS = 15
-PANEL_COLOUR = "#44AA99"
 MOST_NAMED_PARTICIPANTS = 40
 LOSS_TITLES = {
     "symmetric": "Symmetric triplet",
@@ -32,7 +31,7 @@ LOSS_AXES = {
 def replicating(result: Result) -> list[str]:
     """The learners that belong to the paper's experiment."""
     keys = (row["learner"] for row in result.tables["losses"])
-    return [key for key in keys if LEARNERS[key].is_replication]
+    return [key for key in keys if is_replication(key)]
 
 
 def symmetric(result: Result, figure: Figure) -> None:
@@ -173,7 +172,7 @@ def _whiskers(axes: Axes, low: pd.Series, high: pd.Series) -> None:
 
 
 def _colours(learners: pd.Series) -> list[str]:
-    return [LEARNERS[key].colour if key in LEARNERS else PANEL_COLOUR for key in learners]
+    return [learner_colour(key) for key in learners]
 
 
 def _short_titles(result: Result, columns: "pd.Series | pd.Index") -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.jobs.results import Row
-from analysis.learners import ALWAYS_SHOWN, BASELINES, LEARNERS, RATER_MODEL
+from analysis.learners import BASELINES, PRETRAINED, RATER_MODEL, is_replication
 from analysis.metric_learning.protocol import Losses
 from analysis.statistics.intervals import ConfidenceInterval, crossed_interval
 
@@ -24,8 +24,9 @@ def compare_learners(
     attempts["split"] += 1
     fits = attempts[attempts["reason"].isna()].drop(columns="reason")
     grids = attempts.pivot(index="participant", columns=["learner", "split"], values=LOSSES)
-    learners = [*ALWAYS_SHOWN, *parameters["learners"]]
-    learners.sort(key=lambda key: LEARNERS[key].is_replication)  # the chart rules those off
+    baselines = [*BASELINES, PRETRAINED] if parameters.get("embeddings") else BASELINES
+    # The chart rules the paper's learners off.
+    learners = sorted([RATER_MODEL, *baselines, *parameters["learners"]], key=is_replication)
 
     def interval(loss: str, learner: str, baseline: str | None = None) -> ConfidenceInterval:
         grid = grids[loss][learner] - (grids[loss][baseline] if baseline else 0)
@@ -34,7 +35,7 @@ def compare_learners(
         return found.within(-most if baseline else 0, most)
 
     def losses(learner: str) -> Row:
-        row: Row = {"learner": learner, "replication": LEARNERS[learner].is_replication}
+        row: Row = {"learner": learner, "replication": is_replication(learner)}
         for loss in LOSSES:
             row |= interval(loss, learner).columns(loss)
         return {**row, "fits": int((fits["learner"] == learner).sum())}
@@ -59,7 +60,7 @@ def compare_learners(
     against = [
         {"baseline": key, **difference("symmetric", RATER_MODEL, key)}
         | interval("symmetric", "pooled", key).columns("pooled_difference")
-        for key in BASELINES
+        for key in baselines
     ]
     pooled_and_personal = ["pooled", "personal", *(key for key in learners if key == "ordinal")]
     return {

@@ -18,24 +18,30 @@ from analysis.jobs.results import Result
 from analysis.kinds.metrics import charts
 from analysis.kinds.metrics.charts import LOSS_TITLES
 from analysis.kinds.metrics.learned_sections import disputed, learned_sections
+from analysis.kinds.shared.examples import axes_section, embedding_method, only_embedded
 from analysis.kinds.shared.features import left_out_as_incomplete, never_seen
 from analysis.kinds.shared.learned import leading_columns
 from analysis.kinds.shared.seen import AFTER_ADVICE
-from analysis.learners import learner_label
+from analysis.learners import PRETRAINED, learner_label
 from survey.rules.prose import listed
 
 LEARNER = Heading("learner", "Learner", learner_label)
 RIVALS = {
     "regression": "a regression on each person’s own ratings",
     "best_column": "each person’s best single column",
+    PRETRAINED: "the pretrained embedding",
 }
 
 
 def dashboard(result: Result) -> Dashboard:
     is_tested = any(row["fits"] for row in result.tables["losses"])
     sections = [] if result.facts["nothing_learned"] else learned_sections(result)
+    if result.tables.get("axis_ends"):
+        sections.insert(1, axes_section(result))
     if is_tested:
         sections += [_symmetric_losses(result), *details(_replication(result))]
+    if result.tables.get("unseen"):
+        sections.append(_unseen(result))
     if result.tables["skipped"]:
         sections += details([_skipped(result)])
     return Dashboard(_finding(result), sections, _method(result), list(_cautions(result)))
@@ -47,6 +53,8 @@ def _finding(result: Result) -> str:
     weights = "No single column can be told from noise, though together they predict the answers"
     if leaders := leading_columns(result):
         weights = f"The panel’s metric gives most weight to {leaders}"
+    if only := only_embedded(result):
+        weights = f"The ratings can be predicted from “{only}”"
     if split := disputed(result):
         weights += f"; participants disagree on which way to count {quoted(split)}"
     panel = result.tables["pooling"][0]["symmetric"]
@@ -54,8 +62,11 @@ def _finding(result: Result) -> str:
         return f"{weights}. Participants rated too few cases to test it on held-out ones."
     rivals = [row for row in result.tables["losses"] if row["learner"] in RIVALS and row["fits"]]
     tested = f"It puts {panel:.1%} of held-out triplets in the wrong order"
-    if best := min(rivals, key=lambda row: row["symmetric"], default=None):
-        tested += f", against {best['symmetric']:.1%} for {RIVALS[best['learner']]}"
+    named = sorted(rivals, key=lambda row: row["symmetric"])[:1]
+    named += [row for row in rivals if row["learner"] == PRETRAINED and row not in named]
+    if named:
+        against = (f"{row['symmetric']:.1%} for {RIVALS[row['learner']]}" for row in named)
+        tested += f", against {listed(against)}"
     return f"{weights}. {tested}."
 
 
@@ -93,6 +104,28 @@ def _symmetric_losses(result: Result) -> Section:
                 Heading("fits", "Fits", ","),
             ],
         ),
+    )
+
+
+def _unseen(result: Result) -> Section:
+    labels = {
+        "pooled": "The panel’s model",
+        PRETRAINED: "The nearest cases in the pretrained embedding",
+        "ceiling": "The ceiling",
+    }
+    found = {row["learner"]: f"{row['correlation']:z.2f}" for row in result.tables["unseen"]}
+    text = (
+        "On cases that it never saw, the panel’s model has a correlation of "
+        f"{found['pooled']} with the mean rating. Taking the mean of the nearest cases in the "
+        f"pretrained embedding gives {found[PRETRAINED]}."
+    )
+    if "ceiling" in found:
+        text += f" Participants’ agreement allows about {found['ceiling']}."
+    correlation = Heading("correlation", "Correlation", "z.2f").with_interval("low", "high")
+    return Section(
+        "How well it predicts a new case’s rating",
+        text,
+        table=Table("unseen", [Heading("learner", "Predictor", labels.__getitem__), *correlation]),
     )
 
 
@@ -201,6 +234,12 @@ def _method(result: Result) -> list[str]:
     return [
         f"{learned} A metric learned from people carries their biases: it shows what they treat as "
         "alike, not what is just.",
+        *embedding_method(
+            result,
+            "Ridge regression finds the direction in which ratings rise, and the rater model takes "
+            "that and four principal components. It sees each case where the other cases’ ratings "
+            "place it.",
+        ),
         f"In each split, {parameters['train_share']:.0%} of the {facts['cases']:,} judged cases "
         "train and the rest are held out, the same for every participant and learner. Features "
         "are scaled on the training cases. Only the panel’s model reads other people’s ratings. A "

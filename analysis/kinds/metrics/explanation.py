@@ -10,6 +10,7 @@ from analysis.jobs.results import Findings, Row, personal_file
 from analysis.jobs.work import Work
 from analysis.kinds.metrics.raters import consistencies, learnability
 from analysis.kinds.metrics.trade_offs import trade_offs
+from analysis.kinds.shared.axes import axis_tables
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.explorer import features_file
 from analysis.kinds.shared.features import unseen_columns
@@ -20,7 +21,7 @@ from analysis.kinds.shared.seen import followed_advice, overlaid_names
 from analysis.learners import ALWAYS_SHOWN
 from analysis.metric_learning import FeatureEncoder, Metric, RaterMetric
 from analysis.metric_learning.combinations import find_combinations
-from analysis.metric_learning.features import Feature, feature_names
+from analysis.metric_learning.features import Feature, encode, feature_names
 from analysis.metric_learning.geometry import main_plane
 from analysis.metric_learning.metric import column_spreads
 from analysis.statistics.rater_distances import Distances, share_intervals
@@ -29,29 +30,39 @@ from analysis.statistics.rater_distances import Distances, share_intervals
 def explain(
     work: Work,
     encoder: FeatureEncoder,
+    fitted_to: np.ndarray,
     metric: RaterMetric,
     *,
     fits: pd.DataFrame,
     logged_in_splits: Sequence[str],
 ) -> Findings:
-    """Tables, facts and files from the metric that was fitted to every rating."""
+    """Tables, facts and files from the metric that was fitted to every rating.
+
+    Shares rest on the features that it was `fitted_to`, in which no case's own ratings flatter a
+    text's direction. The map shows the cases as the metric's file places them.
+    """
     panel, origins = described_panel(work), work.answers.participants["origin"]
     X = encoder.transform(panel.cases)
-    spreads, matrix = column_spreads(encoder.features_, X), metric.get_mahalanobis_matrix()
+    spreads, matrix = column_spreads(encoder.features_, fitted_to), metric.get_mahalanobis_matrix()
     random = np.random.default_rng(work.seed("intervals"))
     distances = Distances(metric.model_, matrix, work.parameters["bootstraps"], random)
     importance = _importance(distances, metric, spreads)
     columns = [row["column"] for row in importance]
 
+    pooled, arrays = _with_draws(work, encoder, metric, spreads), {"features": X}
+    plain = encode_cases(work, panel.cases)[1]
+    if work.embeddings:
+        arrays["components"] = plain
     files = {
-        POOLED_FILE: _metric_file(work, encoder, metric, spreads),
-        FEATURES_FILE: features_file(panel.cases.index, features=X),
+        POOLED_FILE: pooled.to_json().encode(),
+        FEATURES_FILE: features_file(panel.cases.index, **arrays),
     }
     heeded = [row["column"] for row in importance if row["clear"]]
     # One with a protected column could not be taken out again, as audits need.
     searched = [name for name in heeded if not work.columns[name].protected]
+    searched = [name for name in searched if name not in work.embeddings]
     if combinations := find_combinations(metric.model_, encoder.features_, panel.cases, searched):
-        files[COMBINED_FILE] = _refitted(work, encoder, combinations)
+        files[COMBINED_FILE] = _refitted(work, encoder, fitted_to, combinations).to_json().encode()
     names = feature_names(encoder.features_)
     varied = pd.Series(panel.rating).groupby(panel.rater).nunique().to_numpy() > 1
     people = origins[panel.participants][varied].rename_axis("participant").reset_index()
@@ -62,7 +73,7 @@ def explain(
     )
     own_files = {key: personal_file(key) for key in people["participant"]}
 
-    measure, consistency = consistencies(work.answers, panel, encode_cases(work, panel.cases)[1])
+    measure, consistency = consistencies(work.answers, panel, plain)
     learners = dict.fromkeys([*ALWAYS_SHOWN, *work.parameters["learners"], "pooled", "personal"])
     losses = {
         loss: fits.groupby(["participant", "learner"])[loss]
@@ -97,6 +108,7 @@ def explain(
             "personal_importance": _personal_shares(people, slopes, doubts, spreads, columns),
             "personal_slopes": people.join(personal),
             "learnability": learnability(consistency, losses["symmetric"]),
+            **axis_tables(work, pooled, panel.cases, heeded, panel.mean_ratings),
         },
         facts={
             "feature_names": names,
@@ -109,24 +121,27 @@ def explain(
             "overlaid": overlaid_names(work.answers.instrument),
             "followed_advice": followed_advice(work.answers, work.answers.instrument.measure),
             "cases_are_sampled": metric.model_.case_freedom > 0,
+            **({"captured": metric.captured_} if work.embeddings else {}),
         },
         files=files,
     )
 
 
-def _metric_file(
+def _with_draws(
     work: Work, encoder: FeatureEncoder, metric: RaterMetric, spreads: dict[str, np.ndarray]
-) -> bytes:
+) -> Metric:
     origin = f"{POOLED_METRIC} in the study {work.job.study.slug}, by the rater model."
     description = f"{origin} {work.job.simulation_mark}".strip()
     random = np.random.default_rng(work.seed("intervals"))
     distances = Distances(metric.model_, metric.get_mahalanobis_matrix(), DRAWS_STORED, random)
     # Around the slopes before shrinking, or a faint but real cue would be missing from them all.
     drawn = distances.matrices(metric.model_.coefficients, metric.disagreement_, spreads.values())
-    return Metric.from_fitted(encoder, metric, description, drawn).to_json().encode()
+    return Metric.from_fitted(encoder, metric, description, drawn)
 
 
-def _refitted(work: Work, encoder: FeatureEncoder, combinations: Sequence[Feature]) -> bytes:
+def _refitted(
+    work: Work, encoder: FeatureEncoder, X: np.ndarray, combinations: Sequence[Feature]
+) -> Metric:
     """Each of these is fitted as a column of its own, so that noise is taken out of it alone."""
     panel, extended = (
         described_panel(work),
@@ -136,9 +151,9 @@ def _refitted(work: Work, encoder: FeatureEncoder, combinations: Sequence[Featur
         *encoder.features_,
         *(Feature(column=one.name, value="number") for one in combinations),
     ]
-    X = extended.transform(panel.cases)
+    X = np.hstack([X, encode(combinations, panel.cases)])
     metric = panel.fit_metric(X, features=apart)
-    return _metric_file(work, extended, metric, column_spreads(apart, X))
+    return _with_draws(work, extended, metric, column_spreads(apart, X))
 
 
 def _importance(
@@ -199,8 +214,7 @@ def _scales(encoder: FeatureEncoder, logged_in_splits: Sequence[str]) -> list[Ro
 
 
 def _map(panel: Panel, points: np.ndarray) -> tuple[pd.DataFrame, np.ndarray]:
-    raters = np.bincount(panel.case)
-    mean_rating = np.bincount(panel.case, panel.rating) / raters
+    raters, mean_rating = np.bincount(panel.case), panel.mean_ratings
     plane, shares = main_plane(points)
     plane *= np.where(mean_rating @ plane < 0, -1, 1)
     table = pd.DataFrame(plane, columns=["x", "y"]).assign(rating=mean_rating, raters=raters)

@@ -8,6 +8,7 @@ from django.db.models import Avg, Count
 from analysis.jobs.kinds import Call, Correction, Kind, Stages
 from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.shared import needs
+from analysis.kinds.shared.embeddings import EmbeddingsForm
 from analysis.kinds.shared.explorer import explorer
 from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
 from analysis.kinds.shared.files import personal_metrics
@@ -42,7 +43,7 @@ NOISY_SHARES = Correction(
 )
 
 
-class MetricsForm(SplitForm, ScaledFeaturesForm):
+class MetricsForm(EmbeddingsForm, SplitForm, ScaledFeaturesForm):
     field_order = ["features", "linear", "learners", "repeats", "log1p", "train_share", "k"]
     advanced = ("log1p", "train_share", "k", "alpha", "sigma", "bootstraps")
 

@@ -3,6 +3,7 @@
 import warnings
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from analysis.jobs.work import Work
 from analysis.kinds.metrics.comparison import compare_learners
 from analysis.kinds.metrics.explanation import explain
 from analysis.kinds.metrics.held_out import Scores, batches
-from analysis.kinds.shared.encoding import encode_cases
+from analysis.kinds.metrics.unseen import correlations, unseen_table
+from analysis.kinds.shared.encoding import as_embedded, embedding_names, encode_cases
 from analysis.kinds.shared.learned import NO_BETTER_THAN_CHANCE, beats_chance, no_importance
-from analysis.kinds.shared.panel import described_panel, panel_of
-from analysis.learners import LEARNERS, RATER_MODEL, fitted_one_by_one
+from analysis.kinds.shared.panel import described_panel, encode_panel, panel_of
+from analysis.learners import LEARNERS, PRETRAINED, RATER_MODEL, fitted_one_by_one
 from analysis.metric_learning import NothingToLearn
 from analysis.metric_learning.baselines import best_column_slopes, ridge_slopes
 from analysis.metric_learning.features import Feature
@@ -29,6 +31,8 @@ warnings.filterwarnings("ignore", category=NothingToLearn)
 NO_LOSSES = np.empty((0, len(Losses._fields)))
 # Held-out losses do not notice the variances' later digits.
 SPLIT_TOLERANCE = 0.03
+# Of a text or picture, for the learners that see one person's ratings alone.
+COMPONENTS_FOR_ONE = 16
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,10 @@ class HeldOut:
 
     train: np.ndarray
     plain: np.ndarray  # the paper's features
-    scaled: np.ndarray  # with skewed columns on a log scale, and curves
+    scaled: np.ndarray  # with skewed columns on a log scale, curves, and a text's direction
     features: tuple[Feature, ...]  # of `scaled`
+    straight: np.ndarray  # without the curves, and with nothing from other people's ratings
+    owners: np.ndarray  # the columns of `straight`
 
 
 def score_panel(work: Work, split: int) -> dict[str, Any]:
@@ -51,9 +57,8 @@ def score_panel(work: Work, split: int) -> dict[str, Any]:
     rows, scores = np.flatnonzero(shared.train[panel.case]), Scores(split)
     fitted = panel.fit_metric(shared.scaled, rows, features=shared.features, tol=SPLIT_TOLERANCE)
     pooled = shared.scaled @ fitted.components_.T
-    straight = [not feature.knots for feature in shared.features]
-    X = shared.scaled[:, straight]
-    columns = np.array([feature.column for feature in shared.features])[straight]
+    X, columns = shared.straight, shared.owners
+    pretrained = _pretrained(work.job.public_id, work) if work.embeddings else None
     for batch in batches(panel, shared.train):
         obstacles = batch.obstacles()
         if fitted.fallback_reason_:
@@ -76,8 +81,17 @@ def score_panel(work: Work, split: int) -> dict[str, Any]:
 
         able = batch.without(obstacles := batch.obstacles(one_sided=True))
         scores.add("euclidean", batch, obstacles, able.losses(shared.plain[able.cases], k))
+
+        if pretrained is not None:
+            able = batch.without(obstacles := batch.obstacles())
+            # The same distances, in no more dimensions than each person has cases.
+            points = np.linalg.qr(pretrained[able.cases].mT, mode="r").mT
+            scores.add(PRETRAINED, batch, obstacles, able.losses(points, k))
     logged = [one.column for one in shared.features if one.value == "log1p" and one.is_straight]
-    return {"fits": [scores.output()], "logged": logged}
+    unseen = {}
+    if pretrained is not None and not fitted.fallback_reason_:
+        unseen = correlations(panel, shared.train, shared.scaled @ fitted.coef_, pretrained)
+    return {"fits": [scores.output()], "logged": logged, "unseen": unseen}
 
 
 def score_participant(work: Work, participant: int, splits: list[int]) -> dict[str, Any]:
@@ -116,8 +130,10 @@ def conclude(work: Work) -> Findings:
     fits["origin"] = fits["participant"].map(work.answers.participants["origin"])
     fits["reason"] = fits["reason"].where(fits["reason"] != "")
     tables = compare_learners(fits, work.parameters)
+    if work.embeddings:
+        tables["unseen"] = pd.DataFrame(unseen_table(panel, [one["unseen"] for one in by_split]))
 
-    encoder, X = encode_cases(work, panel.cases, fit_scales=True, explains=True)
+    encoder, X = encode_panel(work)
     metric = panel.fit_metric(X, features=encoder.features_)
     if not (reason := metric.fallback_reason_):
         tested = tables["fits"][tables["fits"]["learner"] == "pooled"]
@@ -131,10 +147,12 @@ def conclude(work: Work) -> Findings:
         "incomplete_cases": len(panel_of(work).cases) - len(panel.cases),
         "nothing_learned": reason,
     }
+    if work.embeddings:
+        facts["embeddings"] = embedding_names(work)
     if reason:
         return Findings({**tables, "importance": no_importance(work.parameters["features"])}, facts)
     logged = [column for output in by_split for column in output["logged"]]
-    learned = explain(work, encoder, metric, fits=tables["fits"], logged_in_splits=logged)
+    learned = explain(work, encoder, X, metric, fits=tables["fits"], logged_in_splits=logged)
     return Findings({**tables, **learned.tables}, {**facts, **learned.facts}, learned.files)
 
 
@@ -143,6 +161,16 @@ def conclude(work: Work) -> Findings:
 def _split(job_id: str, work: Work, number: int) -> HeldOut:
     cases = described_panel(work).cases
     train = training_mask(len(cases), work.parameters["train_share"], work.seed("split", number))
-    _, plain = encode_cases(work, cases, train=train)
-    encoder, scaled = encode_cases(work, cases, train=train, fit_scales=True, explains=True)
-    return HeldOut(train, plain, scaled, encoder.features_)
+    as_given, plain = encode_cases(work, cases, train=train, components=COMPONENTS_FOR_ONE)
+    encoder, scaled = encode_panel(work, train)
+    is_straight = [not (one.knots or one.is_projection) for one in encoder.features_]
+    is_component = [one.is_projection for one in as_given.features_]
+    straight = np.hstack([scaled[:, is_straight], plain[:, is_component]])
+    kept = compress([*encoder.features_, *as_given.features_], is_straight + is_component)
+    owners = np.array([feature.column for feature in kept])
+    return HeldOut(train, plain, scaled, encoder.features_, straight, owners)
+
+
+@lru_cache(maxsize=1)
+def _pretrained(job_id: str, work: Work) -> np.ndarray:
+    return as_embedded(work, described_panel(work).cases)

@@ -23,7 +23,8 @@ def trade_offs(
     """The unit of account in words, if there is one, and a row for each other column's step."""
     cases, phrasing = described_panel(work).cases, work.answers.instrument.phrasing
     is_clear = {row["column"]: row["clear"] for row in importance}
-    steps = (typical_step(work.columns[name], cases, phrasing.get(name)) for name in is_clear)
+    tabular = (name for name in is_clear if name not in work.embeddings)
+    steps = (typical_step(work.columns[name], cases, phrasing.get(name)) for name in tabular)
     moves = {step: move for step in steps if step and (move := step.move(encoder)).any()}
     if len(moves) < 2:
         return "", []

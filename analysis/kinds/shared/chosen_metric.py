@@ -92,6 +92,12 @@ class ChosenMetric:
         """Each column's share of the panel's metric, largest first, as its own job gave them."""
         return {row["column"]: row["share"] for row in self.source.tables["importance"]}
 
+    @property
+    def captured(self) -> float:
+        """The share of what people go by in texts or pictures that it reads. Without any, 1."""
+        reads_any = self.as_learned().embeddings.keys() & {*self.heeded}
+        return self.source.facts["captured"] if reads_any else 1.0
+
     def participants(self) -> list[str]:
         """Those who have a metric of their own, in an order that owes nothing to their ids."""
         files = metric_files(self.source)

@@ -30,10 +30,11 @@ def explorer(request: HttpRequest, result: Result) -> HttpResponse:
         raise Http404
     with np.load(io.BytesIO(result.file(FEATURES_FILE))) as stored:
         keys, points = stored["cases"].tolist(), stored["features" if files else "embedding"]
+        plain = stored.get("components", points)
     spaces = {"the embedding": points}
     if files:
         components = np.array(json.loads(metric_content(result, whose))["components"])
-        spaces = {"the learned metric": points @ components.T, "Euclidean distance": points}
+        spaces = {"the learned metric": points @ components.T, "Euclidean distance": plain}
     key = request.GET.get("case", "").strip() or keys[0]
     context: dict[str, Any] = {
         "title": "Case explorer",

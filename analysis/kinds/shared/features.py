@@ -7,6 +7,7 @@ from typing import Any
 from django import forms
 
 from analysis.dashboards.phrases import cannot_read, quoted
+from analysis.embedding import Embedding
 from analysis.jobs.parameters import ParametersForm
 from analysis.kinds.shared.seen import overlaid_names, worded_names
 from analysis.snapshots.answers import Answers
@@ -70,8 +71,8 @@ class FeaturesForm(ParametersForm):
         """Each once and in the case set's order, however they were typed."""
         chosen = [c for c in self.offered_columns() if c.name in self.cleaned_data["features"]]
         if len(chosen) * (MOST_LEVELS + 1) > MAX_FEATURES:
-            rows = self.some_cases()
-            if (count := sum(feature_count(column, rows) for column in chosen)) > MAX_FEATURES:
+            rows, plain = self.some_cases(), (c for c in chosen if c not in self.needing_vectors)
+            if (count := sum(feature_count(column, rows) for column in plain)) > MAX_FEATURES:
                 raise forms.ValidationError(too_many_features(count))
         return [column.name for column in chosen]
 
@@ -178,15 +179,20 @@ def too_many_features(count: int) -> str:
 
 
 def feature_specs(
-    columns: Mapping[str, Column], parameters: Mapping[str, Any]
+    columns: Mapping[str, Column],
+    parameters: Mapping[str, Any],
+    embeddings: Mapping[str, Sequence[Embedding]],
 ) -> list[dict[str, Any]]:
     """What `FeatureEncoder` takes, from the parameters of a `FeaturesForm`."""
-    return [
-        {"column": name, "kind": "numeric", "log1p": name in parameters["log1p"]}
-        if columns[name].type == "number"
-        else {"column": name, "kind": "categorical", "levels": columns[name].levels}
-        for name in parameters["features"]
-    ]
+
+    def spec(name: str) -> dict[str, Any]:
+        if name in embeddings:
+            return {"kind": "embedded", "embeddings": embeddings[name]}
+        if columns[name].type == "number":
+            return {"kind": "numeric", "log1p": name in parameters["log1p"]}
+        return {"kind": "categorical", "levels": columns[name].levels}
+
+    return [{"column": name, **spec(name)} for name in parameters["features"]]
 
 
 def unseen_columns(answers: Answers, features: Sequence[str]) -> list[str]:

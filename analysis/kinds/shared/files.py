@@ -11,7 +11,8 @@ POOLED_FILE = "metric-pooled.json"
 COMBINED_FILE = "metric-combinations.json"
 POOLED_METRIC = "The pooled metric"  # as its description begins
 # Arrays with a row for each judged case: `cases` (ids), `features` (standardised) if it has any,
-# and from comparisons an `embedding`.
+# and from comparisons an `embedding`. Where ratings chose a text's features, `components` has
+# the same columns with the text's principal components instead.
 FEATURES_FILE = "judged-cases.npz"
 MODEL_FILE = "model-moew.json"
 UNIFORM_FILE = "model-uniform.json"
@@ -58,5 +59,6 @@ def _personal_metric(result: Result, row: Row) -> bytes:
         "description": panel["description"].replace(POOLED_METRIC, whose, 1),
         "components": [[row[f"slope {name}"] for name in names], *filter(any, doubts)],
         "alternatives": [],
+        "alternative_directions": {},
     }
     return json.dumps(panel | own, indent=2).encode()

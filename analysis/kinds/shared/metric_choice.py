@@ -67,9 +67,10 @@ class MetricField(SoundJobField):
         return super().fault(job)
 
     def validate(self, value: Job | None) -> None:
-        if not value and not any(c.role == "feature" and c.type != "text" for c in self.columns):
+        if not value and not any(column.role == "feature" for column in self.columns):
             raise forms.ValidationError(
-                "A metric needs numbers or categories that describe the cases, and these have none."
+                "No column of these cases is a feature. Learn a metric first, choosing its "
+                "columns, and then name that job here."
             )
 
 

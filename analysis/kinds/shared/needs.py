@@ -30,7 +30,13 @@ def ratings_or_decisions(study: Study) -> str:
 
 
 def described_cases(study: Study) -> str:
-    if any(not column.is_hidden and column.type != "text" for column in study.case_set.columns):
+    if any(not column.is_hidden for column in study.case_set.columns):
+        return ""
+    return "It needs columns that describe the cases, and these have none."
+
+
+def tabular_cases(study: Study) -> str:
+    if any(not column.is_hidden and column.is_tabular for column in study.case_set.columns):
         return ""
     return "It needs numbers or categories that describe the cases, and these have none."
 

@@ -1,15 +1,19 @@
 """A job's ratings as arrays."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.jobs.work import Work
-from analysis.kinds.shared.encoding import known_as_seen
-from analysis.metric_learning import RaterMetric
+from analysis.kinds.shared.encoding import encode_cases, known_as_seen
+from analysis.metric_learning import FeatureEncoder, RaterMetric
+from analysis.statistics.rater_model import RaterModel
+
+# Of a text or picture, beside the direction of its ratings. People may disagree along these.
+COMPONENTS_BESIDE = 4
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,20 @@ class Panel:
     def rows_of(self, participant: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.rater, [participant, participant + 1]))
 
+    @cached_property
+    def mean_ratings(self) -> np.ndarray:
+        return np.bincount(self.case, self.rating) / np.bincount(self.case)
+
+    def case_levels(self, train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each case in a mask, its mean rating less its raters' levels, and the precision."""
+        rows = train[self.case]
+        if rows.sum() == train.sum():  # a level would then be made of the very ratings it corrects
+            return self.mean_ratings[train], np.ones(train.sum())
+        labels = {"raters": self.rater[rows], "cases": self.case[rows]}
+        model = RaterModel(np.zeros((rows.sum(), 0)), self.rating[rows], **labels, quick=True)
+        levels, precisions = (one.sort_index().to_numpy() for one in model.by_case)
+        return levels, precisions
+
     def fit_metric(
         self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any
     ) -> RaterMetric:
@@ -44,6 +62,21 @@ def panel_of(work: Work) -> Panel:
 def described_panel(work: Work) -> Panel:
     """Without the cases that lack a value which participants may have seen."""
     return _panel(work.job.public_id, work, only_described=True)
+
+
+def encode_panel(work: Work, train: np.ndarray | None = None) -> tuple[FeatureEncoder, np.ndarray]:
+    """The described cases as the rater model takes them, by the ratings of those in a mask."""
+    panel = described_panel(work)
+    train = np.ones(len(panel.cases), dtype=bool) if train is None else train
+    return encode_cases(
+        work,
+        panel.cases,
+        train=train,
+        fit_scales=True,
+        explains=True,
+        components=COMPONENTS_BESIDE,
+        ratings=panel.case_levels(train) if work.embeddings else None,
+    )
 
 
 # Built once in each process, so that a participant's unit costs no more in a larger panel.
