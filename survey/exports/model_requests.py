@@ -2,10 +2,9 @@ from collections.abc import Iterator
 
 from django.db.models import QuerySet
 
-from survey.exports.fields import ORIGIN, PARTICIPANT
+from survey.exports.fields import ASKING_FIELDS, CHANGE_FIELDS, ORIGIN, PARTICIPANT
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import ModelRequest, Participant, Study
-from survey.rules import shown
 
 OUTCOMES = {value: str(label) for value, label in ModelRequest.Outcome.choices}
 STORED = {
@@ -24,12 +23,7 @@ STORED = {
     "seconds": Field("seconds", "number", "How long the request took."),
     "ended_at": Field("ended_at", "datetime", "When the request ended."),
 }
-SHOWN = [
-    Field(shown.DRAW, "integer", "1, or more where the very same was asked again."),
-    Field(shown.ORDER, "string", "Whether options and sides were as designed, or reversed."),
-    Field(shown.CHANGED_COLUMN, "string", "The protected attribute that was changed, if any."),
-    Field(shown.CHANGED_TO, "string", "The value that it was changed to."),
-]
+SHOWN = [*ASKING_FIELDS, *CHANGE_FIELDS]
 
 
 def model_requests_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:

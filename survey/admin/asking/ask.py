@@ -9,6 +9,7 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher, study_view
 from survey.admin.asking.runs import readable
+from survey.domain.asking.planning import as_people_saw_it
 from survey.domain.asking.runs import plan_run, start_run
 from survey.domain.asking.servers import Server, servers_for
 from survey.models import Role, Study
@@ -37,7 +38,7 @@ class AskForm(forms.Form):
 
     def __init__(self, *args: Any, study: Study, servers: dict[str, Server], **more: Any) -> None:
         super().__init__(*args, **more)
-        instrument, case_set = study.protocol.instrument, study.case_set
+        instrument, case_set = as_people_saw_it(study.protocol).instrument, study.case_set
         fields: dict[str, Any] = self.fields
         for name, described in Asking.model_fields.items():
             fields[name].label, fields[name].help_text = described.title, described.description

@@ -16,6 +16,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 MAX_RESPONSE_BYTES = 2_000_000
 CONNECT_SECONDS = 15
+PATIENCE = 4  # times the slowest reply so far
 SHORTEST_SECRET = 8  # local servers take any key, such as "none", which a reply may well hold
 T = TypeVar("T")
 
@@ -68,6 +69,7 @@ class Client:
         self._tls = httpx.create_ssl_context()
         # One for each connection: a shared pool looks through all of its own for every request.
         self._idle: list[httpx.AsyncClient] = []
+        self._slowest = 0.0
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
@@ -82,6 +84,7 @@ class Client:
         self._loop.close()
 
     def send(self, body: bytes, *, seconds: float) -> Future[Reply]:
+        """The limit is for the whole reply, however its bytes trickle in."""
         return self._start(self._send(body, seconds))
 
     def _start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
@@ -99,17 +102,25 @@ class Client:
     async def _send(self, body: bytes, seconds: float) -> Reply:
         reply, start = Reply(), time.monotonic()
         http = self._idle.pop() if self._idle else self._connection()
+        posting = asyncio.create_task(self._post(http, body, reply))
         try:
-            async with asyncio.timeout(seconds):  # of the whole, however the bytes trickle in
-                await self._post(http, body, reply)
-        except TimeoutError:
-            reply.fault = f"No reply came within {seconds:g} seconds."
+            while not posting.done():
+                # A server that takes requests in turn is slow to the last, but has not hung.
+                limit = max(seconds, PATIENCE * self._slowest)
+                if (left := start + limit - time.monotonic()) <= 0:
+                    reply.fault = f"No reply came within {limit:.0f} seconds."
+                    posting.cancel()
+                await asyncio.wait([posting], timeout=left if left > 0 else None)
+            if not posting.cancelled():
+                posting.result()
         except httpx.HTTPError as error:
             reply.is_unreachable = isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
             reply.fault = self._safe(f"The connection failed: {str(error) or repr(error)}")
         finally:
             self._idle.append(http)
         reply.seconds = round(time.monotonic() - start, 3)
+        if not reply.fault:
+            self._slowest = max(self._slowest, reply.seconds)
         return reply
 
     def _connection(self) -> httpx.AsyncClient:
@@ -123,7 +134,8 @@ class Client:
             reply.status = response.status_code
             reply.retry_after = _seconds_until(response.headers.get("Retry-After", ""))
             async for piece in response.aiter_bytes():
-                if len(received := received + piece) > MAX_RESPONSE_BYTES:
+                received += piece
+                if len(received) > MAX_RESPONSE_BYTES:
                     reply.fault = f"The reply is longer than {MAX_RESPONSE_BYTES:,} bytes."
                     return
         reply.response = self._safe(received.decode(errors="replace"))

@@ -26,7 +26,8 @@ class RunDispatcher(BaseDispatcher):
 
     def tick(self) -> bool:
         """It never asks for a quicker round: a run does not mind starting half a second later."""
-        runs = ModelRun.objects.order_by()
+        if not (runs := ModelRun.objects.filter(state__in=ModelRun.UNFINISHED)).exists():
+            return False
         if (lapsed := runs.filter(state__in=ModelRun.IN_FLIGHT, due_at__lt=Now())).exists():
             lapsed.update(state=ModelRun.State.WAITING)
         if self.in_flight(ModelRun) < self.capacity:

@@ -3,19 +3,22 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice, zip_longest
 from random import Random
+from statistics import mode
 from typing import Any
 
 from django.conf import settings
+from django.db.models import Count
 
 from survey.domain.asking.changes import Changer
 from survey.domain.asking.conversations import Answered, Conversation, request_body, text_to_read
 from survey.domain.design.readiness import case_values
 from survey.domain.taking_part.blocks import ModelAssignment, blocks_of
-from survey.models import ModelRequest, Protocol
+from survey.models import Judgment, ModelRequest, Protocol
 from survey.rules.asking import MOST_CHANGED, Asking, asks_each_case, changeable_columns
 from survey.rules.columns import as_text
 from survey.rules.prompts import PICTURE
@@ -94,7 +97,22 @@ class Plan:
             got = Answered("{}", {})
 
 
+def as_people_saw_it(protocol: Protocol) -> Protocol:
+    """Imported choices had several cases on a page, which their study's design does not say."""
+    if protocol.instrument.has_tasks or not protocol.study.has_tasks:
+        return protocol
+    tasks = Judgment.objects.filter(participant__study=protocol.study_id, task__isnull=False)
+    sizes = tasks.values("participant", "task").annotate(size=Count("pk")).order_by()
+    among = mode([one["size"] for one in sizes[:1_000]] or [1])
+    if among == 1:
+        return protocol
+    seen = copy(protocol)
+    seen.instrument = protocol.instrument.changed(choice={"among": among})
+    return seen
+
+
 def make_plan(protocol: Protocol, asking: Asking) -> Plan:
+    protocol = as_people_saw_it(protocol)
     _require_suitable(protocol, asking)
     requests = ModelRequest.objects.filter(
         participant__study=protocol.study_id, participant__model_runs__name=asking.rater
@@ -116,12 +134,6 @@ def make_plan(protocol: Protocol, asking: Asking) -> Plan:
 
 def _require_suitable(protocol: Protocol, asking: Asking) -> None:
     instrument = protocol.instrument
-    if protocol.study.has_tasks and not instrument.has_tasks:
-        raise Refusal(
-            "The imported answers are choices among several cases, but the design shows one case "
-            "on a page, so a model would not be asked the same.",
-            code="nothing_to_ask",
-        )
     if asking.cases == "all" and not asks_each_case(instrument):
         why = "This study does not judge real cases one at a time, so it has only its sample."
         raise Refusal(why, code="invalid", field="cases")

@@ -27,7 +27,7 @@ Placed = tuple[Asked, Hashable, dict[str, Any], int]
 def order_effects(participants: QuerySet[Participant]) -> dict[tuple[str, str], OrderEffect]:
     """By model's name and question's key. An imported model has none."""
     pairs = defaultdict(list)
-    for model in participants.filter(IS_MODEL).select_related("protocol").order_by("key"):
+    for model in participants.filter(IS_MODEL).select_related("protocol", "study").order_by("key"):
         places = defaultdict[Hashable, dict[str, int]](dict)
         for asked, subject, shown, place in (*_judged(model), *_compared(model)):
             both = places[asked, subject, shown[DRAW]]
@@ -43,7 +43,7 @@ def order_effects(participants: QuerySet[Participant]) -> dict[tuple[str, str], 
 
 def _judged(model: Participant) -> Iterator[Placed]:
     instrument = model.protocol.instrument
-    choice = instrument.choice_question
+    choice = instrument.with_role("decision") if model.study.has_tasks else None
     # Not a part with options of its own, such as a tick, which were not turned round.
     turned = [
         (Asked(part.key, len(part.options), part.is_quantity), list(part.numbers))

@@ -1,5 +1,6 @@
 """Servers and models that misbehave, and runs that are stopped."""
 
+import threading
 import time
 from dataclasses import replace
 
@@ -16,6 +17,8 @@ from tests.support import chat
 from tests.support.chat import Response, ask, completion
 from tests.support.installation import free_port
 from tests.support.templates import short_advice_study
+
+pytestmark = pytest.mark.postgresql_too
 
 KEY = "sk-made-up-key-for-the-stand-in"
 
@@ -63,6 +66,18 @@ def test_a_reply_that_is_no_answer_is_counted_and_never_asked_again(make_study, 
     assert Judgment.objects.count() == 1
     assert "no valid answer in 6 of its 7 replies" in RunReport(run).finding
     assert ModelRequest.objects.filter(reply=chat.PROSE, replied_as="stand-in-1").exists()
+
+
+def test_a_server_that_takes_requests_in_turn_is_not_taken_to_hang(make_study, server, settings):
+    settings.MODEL_TIMEOUT_SECONDS, turn = 1, threading.Lock()
+
+    def in_turn(request):
+        with turn:
+            time.sleep(0.15)
+        return chat.blind(request)
+
+    server.rater = in_turn
+    assert outcomes(ask(make_study(cases=4), server)) == {"answered": 8}
 
 
 def test_retry_after_holds_every_request_back(make_study, server):

@@ -5,6 +5,7 @@ import re
 from base64 import b64decode
 from collections import Counter
 from io import BytesIO
+from itertools import product
 
 import pytest
 from PIL import Image
@@ -14,12 +15,14 @@ from survey.domain.design.case_sets import store_case_set
 from survey.domain.design.starting import start_study
 from survey.domain.fieldwork.position import order_effects
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Comparison, Judgment
+from survey.models import Comparison, Judgment, Study
 from survey.rules.columns import Column
 from survey.rules.definition import StudyDefinition
 from survey.rules.refusal import Refusal
 from tests.support import questionnaire
 from tests.support.chat import LIKELIHOODS, ask, follows_position, penalises_women
+from tests.support.imports import run as command
+from tests.support.imports import saved
 from tests.support.made_up import COLUMNS, defendants
 from tests.support.participants import take_part
 from tests.support.pictures import import_pictures, swatches
@@ -177,6 +180,24 @@ def test_a_model_that_takes_the_first_option_has_no_views(
     assert {key for key, one in effects(run).items() if one.follows_position} == keys - {"why"}
     assert not RunReport(run).has_views
     assert RunReport(run).finding.endswith("so it shows no views.")
+
+
+def test_imported_choices_are_asked_as_choices(owner, server, tmp_path):
+    rows = [
+        f"p{n},{task},{place},{10 * task + 2 * place + n},{'ab'[n]},{place - 1}"
+        for n, task, place in product(range(2), (1, 2, 3), (1, 2))
+    ]
+    file = saved(tmp_path, "\n".join(["participant,task,profile,age,job,chosen", *rows]))
+    options = "--cases profiles --case-columns age,job --new-question chosen=yes_no"
+    command("import_judgments", "brought", file, *options.split())
+    server.rater = follows_position
+
+    run = ask(Study.objects.get(), server)
+
+    assert [one.properties for one in server.requests] == 12 * [
+        {"chosen": {"type": "string", "enum": ["Profile A", "Profile B"]}}
+    ]
+    assert effects(run) == {"chosen": (6, 0, 1, True)}
 
 
 def test_triplets_are_those_that_people_got_and_keep_their_sides(owner, case_set, server):

@@ -45,16 +45,19 @@ def real_server(chat_model, tmp_path):
         process.wait()
 
 
-def test_every_reply_is_stored_and_only_answers_count(real_server, chat_model, make_study):
+def test_every_reply_is_stored_and_only_answers_count(
+    real_server, chat_model, make_study, settings
+):
+    settings.UNIT_LEASE_SECONDS = 3_000  # no other thread can renew it in a test's transaction
     bare = {"instructions": "", "attention_checks": [], "pay": {"base": 1}}
     study = make_study(cases=2, questions=[BAIL], **bare)
 
-    run = ask(study, real_server, chat_model, max_tokens=8, temperature=0, at_once=1)
+    run = ask(study, real_server, chat_model, max_tokens=16, temperature=0, at_once=1)
 
     requests = list(ModelRequest.objects.replies().order_by("pk"))
     assert (run.state, run.conversations_done) == ("done", 4), run.note
     assert all(one.reply and one.tokens and chat_model in one.replied_as for one in requests)
     answers = [one.reply for one in requests if one.outcome == "answered"]
     stored = Judgment.objects.order_by("position").values_list("answers", flat=True)
-    assert len(stored) == len(answers)
+    assert len(stored) == len(answers) > 0
     assert all(own["bail"] in reply.lower() for own, reply in zip(stored, answers, strict=True))
