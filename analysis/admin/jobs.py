@@ -1,5 +1,7 @@
 """A study's jobs, and each one's page in every state."""
 
+from csp.constants import SELF
+from csp.decorators import csp_replace
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -39,6 +41,7 @@ def job_list(request: HttpRequest, study: Study) -> HttpResponse:
     return TemplateResponse(request, "analysis/jobs.html", context)
 
 
+@csp_replace({"object-src": [SELF]})  # for charts with links, which an image cannot have
 @study_view(Role.VIEWER)
 def job_page(request: HttpRequest, study: Study, job_id: str) -> HttpResponse:
     job = get_object_or_404(study.jobs, public_id=job_id)

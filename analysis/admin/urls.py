@@ -10,6 +10,7 @@ job_patterns = [
     path("delete/", jobs.delete, name="job-delete"),
     path("again/", jobs.run_again, name="job-again"),
     path("charts/<slug:name>.<slug:format>", results.chart, name="job-chart"),
+    path("thumbnail.png", results.thumbnail, name="job-thumbnail"),
     path("tables/<slug:name>.<slug:format>", results.table, name="job-table"),
     path("files/<str:name>", results.file, name="job-file"),
     path("pages/<slug:name>/", results.page, name="job-page"),

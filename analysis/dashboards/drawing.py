@@ -1,19 +1,22 @@
-"""Turning a chart into an SVG or PDF file."""
+"""Turning a chart into a file: whole, with links, or as a thumbnail."""
 
 import io
 import re
 import threading
-from textwrap import fill
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
 from cycler import cycler
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.text import Text
-from matplotlib.ticker import MaxNLocator
 
 from analysis.dashboards import palette
 from analysis.dashboards.layout import Chart
+from analysis.dashboards.phone import colour_bars, fit_to_phone
 
 CONTENT_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf"}
 STYLE: dict[Any, Any] = {
@@ -34,7 +37,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.hashsalt": "likewise",
 }
-PHONE_INCHES = 4.2
+THUMBNAIL_INCHES = (3.2, 2)
 # No font has these, and XML forbids most of them.
 _UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -44,17 +47,51 @@ _drawing = threading.Lock()
 
 def draw_chart(chart: Chart, format: str, *, mark: str, is_narrow: bool = False) -> bytes:
     """The chart's file. It bears its job's `mark`, if that says that something is simulated."""
-    buffer = io.BytesIO()
+    with drawn(chart) as figure:
+        for artist in figure.findobj():  # links would lead nowhere from a file that was saved
+            artist.set_url(None)
+            if isinstance(artist, Collection):
+                artist.set_urls([])
+        return _saved(figure, format, mark, is_narrow)
+
+
+def draw_with_links(chart: Chart, *, mark: str, is_narrow: bool) -> bytes:
+    """As SVG for a page to embed, whose links then open in place of that page."""
+    with drawn(chart) as figure:
+        return _saved(figure, "svg", mark, is_narrow).replace(b'"_blank"', b'"_top"')
+
+
+def draw_thumbnail(chart: Chart) -> bytes:
+    """A PNG of its shapes alone, since no word could be read at that size."""
+    with drawn(chart) as figure:
+        figure.set_size_inches(THUMBNAIL_INCHES)
+        for bar in colour_bars(figure):
+            bar.remove()
+        for words in figure.findobj(lambda artist: isinstance(artist, Text | Legend)):
+            words.set(visible=False, in_layout=False)
+        for axes in figure.axes:
+            axes.set(xticks=[], yticks=[])
+            axes.minorticks_off()
+        figure.savefig(buffer := io.BytesIO(), format="png", dpi=90)
+    return buffer.getvalue()
+
+
+@contextmanager
+def drawn(chart: Chart) -> Iterator[Figure]:
     with _drawing, matplotlib.rc_context(STYLE):
         figure = Figure(figsize=chart.size, layout="constrained")
         chart.draw(figure)
         _blank_undrawable(figure)
-        if is_narrow:
-            _fit_to_phone(figure)
-        if mark:
-            figure.text(1, 0, mark, ha="right", va="top", color=palette.RED, fontsize=9)
-        undated = {"Date" if format == "svg" else "CreationDate": None}
-        figure.savefig(buffer, format=format, metadata=undated, bbox_inches="tight")
+        yield figure
+
+
+def _saved(figure: Figure, format: str, mark: str, is_narrow: bool) -> bytes:
+    if is_narrow:
+        fit_to_phone(figure)
+    if mark:
+        figure.text(1, 0, mark, ha="right", va="top", color=palette.RED, fontsize=9)
+    undated = {"Date" if format == "svg" else "CreationDate": None}
+    figure.savefig(buffer := io.BytesIO(), format=format, metadata=undated, bbox_inches="tight")
     return buffer.getvalue()
 
 
@@ -67,22 +104,3 @@ def _blank_undrawable(figure: Figure) -> None:
             axis.set_ticks(ticks, [_UNDRAWABLE.sub(" ", label) for label in labels])
     for text in figure.findobj(Text):
         text.set_text(_UNDRAWABLE.sub(" ", text.get_text()))
-
-
-def _fit_to_phone(figure: Figure) -> None:
-    """Make it narrow, unless it has panels side by side, which would then be too small to read."""
-    places = filter(None, (axes.get_subplotspec() for axes in figure.axes))
-    if any(place.colspan.start for place in places):
-        return
-    figure.set_size_inches(PHONE_INCHES, figure.get_figheight() + 0.3 + 0.4 * len(figure.legends))
-    for axes in figure.axes:
-        axes.set_xlabel(fill(axes.get_xlabel(), 26))
-        axes.set_title(fill(axes.get_title("left"), 22), loc="left")
-        if isinstance(axes.xaxis.get_major_locator(), MaxNLocator):
-            axes.locator_params(axis="x", nbins=4)
-    for legend in list(figure.legends):
-        labels = [text.get_text() for text in legend.get_texts()]
-        legend.remove()
-        columns = 1 if max(map(len, labels), default=0) > 20 else 2
-        handles = list(filter(None, legend.legend_handles))
-        figure.legend(handles, labels, loc="outside upper left", ncols=columns)

@@ -17,6 +17,7 @@ class Chart:
     description: str  # for those who cannot see it
     draw: Callable[["Figure"], object]
     size: tuple[float, float] = (7.5, 3.6)  # inches
+    has_links: bool = False  # as from `marks.link_cases`
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ class Link:
     page: str = ""
     file: str = ""
     posts: bool = False  # for a page that changes something, which only owners may do
+    leads: bool = False  # for a page so useful that it is offered under the finding too
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,14 @@ class Dashboard:
         """The sections in reading order. Where all are details, the first stands as the answer."""
         ordered = sorted(self.sections, key=lambda section: section.is_detail)
         return [replace(first, is_detail=False) for first in ordered[:1]] + ordered[1:]
+
+    @property
+    def main_chart(self) -> Chart | None:
+        return next((section.chart for section in self.answer_first if section.chart), None)
+
+    @property
+    def leading_links(self) -> list[Link]:
+        return [link for section in self.sections for link in section.links if link.leads]
 
     @property
     def charts(self) -> dict[str, Chart]:

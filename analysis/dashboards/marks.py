@@ -1,13 +1,15 @@
 """Pieces that many charts are drawn from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from textwrap import fill
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 from analysis.dashboards import palette
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.collections import Collection
     from matplotlib.figure import Figure
 
 
@@ -47,6 +49,16 @@ def label_rows(axes: "Axes", labels: Any) -> None:
     """The same with the names wrapped, and a line to lead the eye from each to its dots."""
     name_rows(axes, [fill(label, 24, max_lines=2) for label in labels])
     axes.grid(True, axis="y")
+
+
+def case_link(key: str) -> str:
+    """From a chart's own address to the case in its result's explorer."""
+    return f"../pages/explorer/?{urlencode({'case': key})}"
+
+
+def link_cases(points: "Collection", keys: Iterable[str]) -> "Collection":
+    points.set_urls([case_link(key) for key in keys])
+    return points
 
 
 def shortened(text: str, most: int = 30) -> str:

@@ -5,7 +5,7 @@ import io
 from django.http import FileResponse, Http404
 
 from analysis.dashboards.downloads import TABLE_FORMATS
-from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart
+from analysis.dashboards.drawing import CONTENT_TYPES, draw_chart, draw_with_links
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import MAIN_FILE, Result
@@ -27,14 +27,19 @@ def table_response(*, result: Result, name: str, format: str, user: Researcher) 
 
 
 def chart_response(
-    *, result: Result, name: str, format: str, is_narrow: bool = False
+    *, result: Result, name: str, format: str, is_narrow: bool = False, with_links: bool = False
 ) -> FileResponse:
     job = result.job
     charts = dashboard_of(result).charts
     if name not in charts or format not in CONTENT_TYPES:
         raise Http404
+    chart, mark = charts[name], job.simulation_mark
+    if with_links and format == "svg":
+        content = draw_with_links(chart, mark=mark, is_narrow=is_narrow)
+    else:
+        content = draw_chart(chart, format, mark=mark, is_narrow=is_narrow)
     return FileResponse(
-        io.BytesIO(draw_chart(charts[name], format, mark=job.simulation_mark, is_narrow=is_narrow)),
+        io.BytesIO(content),
         content_type=CONTENT_TYPES[format],
         filename=f"{job.study.slug}-{name}.{format}",
         as_attachment=format == "pdf",

@@ -23,5 +23,9 @@ def accessibility_violations(page):
 
 
 def overflows(page):
-    """Whether the page scrolls sideways."""
-    return page.evaluate("document.documentElement.scrollWidth > window.innerWidth")
+    """Whether the page scrolls sideways, or the box round one of its tables does."""
+    return page.evaluate(
+        """() => document.documentElement.scrollWidth > window.innerWidth
+        || [...document.querySelectorAll(".scroll:has(table)")].some(
+            (box) => box.scrollWidth > box.clientWidth + 1)"""
+    )

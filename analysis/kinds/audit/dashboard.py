@@ -61,6 +61,7 @@ def dashboard(result: Result) -> Dashboard:
     parts = {
         "moves": moves.section,
         "matched_gaps": matched_gaps_section,
+        "worst_pairs": worst_pairs_section,
         "matched_pairs": matched_pairs_section,
         "flips": _flips,
         "consistency": consistency_section,
@@ -68,7 +69,6 @@ def dashboard(result: Result) -> Dashboard:
         "accuracy": _accuracy,
         "error_rates": _error_rates,
         "calibration": _calibration,
-        "worst_pairs": worst_pairs_section,
         "by_group": _by_group,
         "gap_by_distance": _gaps,
         "by_participant": _by_participant,
@@ -79,7 +79,9 @@ def dashboard(result: Result) -> Dashboard:
     return Dashboard(
         finding=wording.finding(result),
         sections=sections_of(
-            result, parts, answers={"moves", "matched_gaps", "consistency", "called_alike"}
+            result,
+            parts,
+            answers={"moves", "matched_gaps", "worst_pairs", "consistency", "called_alike"},
         ),
         cautions=[
             *ignored_settings(result.parameters),

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import dodge, dots, label_rows, series_style, shortened
+from analysis.dashboards.marks import dodge, dots, label_rows, link_cases, series_style, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.groups import Groups
 from analysis.jobs.results import Result
@@ -76,7 +77,7 @@ def case_map(result: Result, figure: Figure) -> None:
     if "value" in table:
         _shaded(result, figure, axes, table, size)
     else:
-        axes.scatter(table["x"], table["y"], s=size, **STYLES["embedding"])
+        _cases(axes, table, size, **STYLES["embedding"])
     if len(table) <= MOST_NAMED_CASES:
         for case, x, y in table[["case", "x", "y"]].to_numpy():
             axes.annotate(shortened(case, 14), (x, y), (4, 3), textcoords="offset points", size=8)
@@ -90,20 +91,23 @@ def _shaded(result: Result, figure: Figure, axes: Axes, table: pd.DataFrame, siz
     """The cases, marked by the column that matters most."""
     title = shortened(column_titles(result)[result.tables["importance"][0]["column"]])
     known = table["value"].notna()
-    axes.scatter("x", "y", size, palette.PALE, data=table[~known], label="")
+    _cases(axes, table[~known], size, color=palette.PALE)
     if pd.api.types.is_numeric_dtype(table["value"]):
-        points = axes.scatter("x", "y", size, "value", data=table[known], edgecolors=palette.INK)
+        points = _cases(axes, table[known], size, c=table["value"][known], edgecolors=palette.INK)
         points.set_linewidth(0.3)
         figure.colorbar(points, label=title)
         return
     values = table["value"]
     groups = table.groupby(Groups.of(values, is_number=False).place(values), observed=True)
     marks = [
-        axes.scatter(own["x"], own["y"], size, **series_style(index))
-        for index, (_, own) in enumerate(groups)
+        _cases(axes, own, size, **series_style(index)) for index, (_, own) in enumerate(groups)
     ]
     names = [shortened(str(name), 20) for name, _ in groups]
     figure.legend(marks, names, title=title, loc="outside right center")
+
+
+def _cases(axes: Axes, rows: pd.DataFrame, size: float, **style: Any) -> Collection:
+    return link_cases(axes.scatter(rows["x"], rows["y"], size, **style), rows["case"])
 
 
 def _bounds(result: Result, figure: Figure, line: Callable, band: Callable) -> None:

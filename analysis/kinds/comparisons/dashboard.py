@@ -17,6 +17,7 @@ from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons import charts, wording
 from analysis.kinds.shared.examples import axes_section
+from analysis.kinds.shared.explorer import EXPLORER
 from analysis.kinds.shared.files import FEATURES_FILE, POOLED_FILE
 
 ACCURACY = Heading("accuracy", "Accuracy", ".1%").with_interval("low", "high")
@@ -29,20 +30,18 @@ def dashboard(result: Result) -> Dashboard:
     parts = {
         "importance": _importance,
         "axis_ends": axes_section,
+        "map": _map,
         "accuracy": _accuracy,
         "learning_curve": _learning_curve,
         "agreement": _agreement,
-        "map": _map,
         "ceiling": _ceiling,
         "participants": _participants,
     }
     if result.facts["nothing_learned"]:
         del parts["importance"]
-    # An embedding has no columns to weigh, so its map is what was learned.
-    learned = "importance" if result.tables["importance"] else "map"
     return Dashboard(
         finding=wording.finding(result),
-        sections=sections_of(result, parts, answers={learned, "axis_ends", "accuracy"}),
+        sections=sections_of(result, parts, answers={"importance", "axis_ends", "map", "accuracy"}),
         method=list(wording.method(result)),
         cautions=list(wording.cautions(result)),
     )
@@ -156,6 +155,7 @@ def _map(result: Result) -> Section:
             "The compared cases, with those that people find alike close together.",
             partial(charts.case_map, result),
             (7.5, 4.5),
+            has_links=True,
         ),
         Table(
             "map",
@@ -166,10 +166,7 @@ def _map(result: Result) -> Section:
                 Heading("comparisons", "Comparisons", ","),
             ],
         ),
-        [
-            Link("Explore each case’s nearest cases", page="explorer"),
-            Link("Download the embedding", file=FEATURES_FILE),
-        ],
+        [EXPLORER, Link("Download the embedding", file=FEATURES_FILE)],
     )
 
 

@@ -70,7 +70,7 @@ def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
 
 def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
     axes.axvline(0, color=palette.INK, linewidth=1)
-    _name_levels(result, axes, rows, "change", separator="\n")
+    _name_levels(result, axes, rows, "change", separator=":\n")
     if yes := result.facts["yes"]:
         axes.set_xlabel(
             fill(f"Change in the chance of “{shortened(yes)}”, in percentage points", 60)

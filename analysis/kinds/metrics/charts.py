@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from analysis.dashboards import palette
-from analysis.dashboards.marks import name_rows, shortened
+from analysis.dashboards.marks import link_cases, name_rows, shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 from analysis.learners import is_replication, learner_colour, learner_label
@@ -103,6 +103,7 @@ def case_map(result: Result, figure: Figure) -> None:
             edgecolors=palette.INK,
             linewidths=0.3,
         )
+        link_cases(points, table["case"])
     figure.colorbar(points, ax=[plane, by_rating], label="Mean rating", aspect=30)
     first, second = result.facts["map_shares"]
     plane.set_ylabel(f"Second direction, {second:.1%}")

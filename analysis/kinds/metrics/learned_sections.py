@@ -8,6 +8,7 @@ from analysis.dashboards.layout import PARTICIPANT, Chart, Heading, Link, Sectio
 from analysis.dashboards.phrases import amount, column_titles, quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.metrics import charts
+from analysis.kinds.shared.explorer import EXPLORER
 from analysis.kinds.shared.files import COMBINED_FILE, POOLED_FILE
 from analysis.kinds.shared.steps import as_unit
 from analysis.learners import learner_label
@@ -20,10 +21,10 @@ CONSISTENCY_MEASURES = {
 
 def learned_sections(result: Result) -> list[Section]:
     """Each section that this result has the data for."""
-    builders = [_trade_offs, _map, _scales]
+    builders = [_trade_offs, _scales]
     if result.tables["participants"]:  # unless all of them have been erased
         builders += [_participants, _pooling, _learnability, _each_participant]
-    return [_importance(result), *details(build(result) for build in builders)]
+    return [_importance(result), _map(result), *details(build(result) for build in builders)]
 
 
 def disputed(result: Result) -> list[str]:
@@ -155,6 +156,7 @@ def _map(result: Result) -> Section:
             "The judged cases under the panel’s metric, coloured by mean rating.",
             partial(charts.case_map, result),
             (7.5, 5),
+            has_links=True,
         ),
         Table(
             "map",
@@ -166,7 +168,7 @@ def _map(result: Result) -> Section:
                 Heading("raters", "Raters"),
             ],
         ),
-        [Link("Explore each case’s nearest cases", page="explorer")],
+        [EXPLORER],
     )
 
 

@@ -10,10 +10,12 @@ import numpy as np
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from analysis.dashboards.layout import Link
 from analysis.dashboards.vignettes import describe_cases
 from analysis.jobs.results import Result
 from analysis.kinds.shared.files import FEATURES_FILE, metric_content, metric_files
 
+EXPLORER = Link("Explore the cases", page="explorer", leads=True)
 NEIGHBOURS = 5
 SUGGESTIONS = 1_000
 

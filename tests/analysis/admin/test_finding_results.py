@@ -1,12 +1,17 @@
 """Jobs have names and findings, sit under what launched them, and can be repeated or deleted."""
 
+import io
 from contextlib import suppress
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils.html import escape
+from PIL import Image
 
+from analysis.admin import results
+from analysis.dashboards.drawing import draw_thumbnail
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.families import asked_for, delete_job, launched_by
 from analysis.jobs.kinds import KINDS, find_kind
 from analysis.jobs.launching import launch_again, launch_from_form, launch_job
@@ -104,6 +109,27 @@ def test_the_list_gives_the_dashboards_finding(study, run_job, owner_client):
     job = run_job(study, "summary")
     assert job.finding == find_kind("summary").dashboard(Result(job)).finding
     assert escape(job.finding) in listing(owner_client, study)
+
+
+def test_the_list_draws_nothing_itself_and_each_thumbnail_is_drawn_once(
+    study, run_job, owner, owner_client, monkeypatch
+):
+    job, drawn = run_job(study, "summary"), []
+    monkeypatch.setattr(
+        results, "draw_thumbnail", lambda chart: drawn.append(chart) or draw_thumbnail(chart)
+    )
+    assert address("thumbnail", job) in listing(owner_client, study)
+    assert drawn == []
+
+    first, second = (owner_client.get(address("thumbnail", job)).content for _ in range(2))
+    assert first == second
+    assert len(Image.open(io.BytesIO(first)).getcolors(10_000)) > 2
+    assert [chart.name for chart in drawn] == [dashboard_of(Result(job)).main_chart.name]
+
+    study.participants.update(origin="imported")
+    erase_participant(participant=study.participants.first(), user=owner)
+    owner_client.get(address("thumbnail", job))
+    assert len(drawn) == 2
 
 
 def test_old_jobs_gain_a_name_and_a_finding(study, run_job):

@@ -3,8 +3,7 @@
 import html
 import re
 
-from analysis.dashboards.drawing import PHONE_INCHES, draw_chart
-from analysis.dashboards.layout import Chart, Dashboard, Section, details
+from analysis.dashboards.layout import Dashboard, Section, details
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.sharing.report import rendering
@@ -23,23 +22,6 @@ def test_details_follow_the_answer_and_something_is_always_open():
     assert order() == []
 
 
-def test_a_chart_is_narrowed_for_a_phone_unless_its_panels_are_side_by_side():
-    def draw(figure, panels):
-        for axes in figure.subplots(1, panels, squeeze=False)[0]:
-            axes.plot([0, 1], label="A series with a long name")
-            axes.set_xlabel("A label that is a good deal wider than the screen of any phone")
-        figure.legend(loc="outside upper center", ncols=3)
-
-    def narrowed(panels):
-        chart = Chart("lines", "", lambda figure: draw(figure, panels))
-        svg = draw_chart(chart, "svg", mark="", is_narrow=True).decode()
-        assert "A series with a long name" in svg
-        return float(re.search(r'width="([\d.]+)pt"', svg)[1]) / 72
-
-    assert narrowed(panels=1) < PHONE_INCHES + 0.2
-    assert narrowed(panels=2) > 7
-
-
 def test_the_metrics_page_opens_on_its_answer_and_the_report_has_it_all(
     make_study, owner, run_job, live_server, page, monkeypatch
 ):
@@ -56,25 +38,36 @@ def test_the_metrics_page_opens_on_its_answer_and_the_report_has_it_all(
     assert contents.get_by_role("link").all_inner_texts() == [*titles, "Method"]
     assert page.locator("section[id^=section] h2").all_inner_texts() == [
         "What the panel’s metric attends to",
+        "A map of the cases",
         "How well each metric predicts held-out ratings",
     ]
     assert page.locator("details[open]").count() == 0
     assert accessibility_violations(page) == []
     assert not overflows(page)
-    assert page.locator(".chart").first.evaluate("box => box.scrollWidth <= box.clientWidth")
     page.get_by_text("More detail").scroll_into_view_if_needed()
-    assert sorted(asked) == ["importance.svg?narrow", "symmetric.svg?narrow"]
+    page.wait_for_load_state("networkidle")
+    assert sorted(asked) == [
+        "importance.svg?narrow",
+        "map.svg?links&narrow",
+        "symmetric.svg?narrow",
+    ]
 
-    folded = page.locator("details.detail", has_text="A map of the cases")
-    with page.expect_response("**/charts/map.svg?narrow"):
-        contents.get_by_role("link", name="A map of the cases").click()
-    assert folded.get_by_role("img").is_visible()
+    (chart,) = [frame for frame in page.frames if "map.svg" in frame.url]
+    chart.locator("a").last.click()
+    last = Result(job).tables["map"][-1]["case"]
+    page.get_by_role("heading", name=f"Case {last}", exact=True).wait_for()
+    page.route("**/charts/*", lambda route: route.abort())  # drawing the rest would be slow
+    page.go_back()
+
+    folded = page.locator("details.detail", has_text="Each row is a change")
+    contents.get_by_role("link", name="Trade-offs").click()
     assert 0 <= folded.bounding_box()["y"] < 50
     page.reload()
-    assert folded.get_by_role("img").is_visible()
+    assert folded.get_by_role("table").is_visible()
 
-    page.route("**/charts/*", lambda route: route.abort())  # drawing the rest would be slow
     page.get_by_role("button", name="Open all").click()
+    page.wait_for_function("() => document.querySelectorAll('.detail .stacked').length > 1")
+    assert not overflows(page)
     assert page.locator("details.detail:not([open])").count() == 0
     assert page.get_by_text("In each split, 70%").is_visible()
     page.get_by_role("button", name="Fold all").click()
