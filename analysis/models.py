@@ -49,6 +49,7 @@ class Job(Addressable):
     kind = models.CharField(max_length=40)
     name = models.CharField(max_length=NAME_LENGTH, blank=True)  # release 1.0 left it blank
     parameters = models.JSONField()  # with every default resolved
+    upload_names = models.JSONField(default=dict)  # by parameter, whose value is the file's hash
     # How many corrections its kind's method had had when it was planned.
     revision = models.PositiveSmallIntegerField(default=0)
     case_set = models.ForeignKey(CaseSet, models.PROTECT, related_name="jobs")

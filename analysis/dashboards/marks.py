@@ -62,7 +62,11 @@ def link_cases(points: "Collection", keys: Iterable[str]) -> "Collection":
 
 
 def shortened(text: str, most: int = 30) -> str:
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """Cut between words, unless that would lose over half of what fits."""
+    if len(text) <= most:
+        return text
+    words = text[:most].rpartition(" ")[0].rstrip(" ,;:")
+    return f"{words if len(words) > most / 2 else text[: most - 1]}…"
 
 
 def dodge(index: int, count: int) -> float:

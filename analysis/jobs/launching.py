@@ -85,6 +85,11 @@ def launch_from_form(*, kind: Kind, form: ParametersForm, key: str = "") -> Job:
             study=form.study,
             kind=kind.key,
             parameters=parameters,
+            upload_names={
+                name: file.name
+                for name, file in form.cleaned_data.items()
+                if isinstance(file, File)
+            },
             revision=kind.revision,
             case_set=form.case_set(),
             snapshot=snapshot,

@@ -5,38 +5,38 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django import forms
-from django.core.files import File
-from django.utils.text import Truncator
 
+from analysis.dashboards.marks import shortened
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.parameters import JobField, ParametersForm
 from analysis.jobs.results import Result
-from analysis.models import NAME_LENGTH, Job
+from analysis.jobs.uploads import upload_name, uploads_of
+from analysis.models import Job
 from survey.domain.access import log_activity
 from survey.models import Researcher
+from survey.rules.prose import counted
 
 logger = logging.getLogger(__name__)
 
-PART_OF_A_NAME = 60  # characters
+# In characters. A longer name takes over three lines on a phone.
+LONGEST_NAME, LONGEST_PART = 84, 40
 
 
 def first_name(job: Job, form: ParametersForm) -> str:
     """Its kind, its main settings, and any others that are not at their defaults."""
-    words, changes = _Words(job, longest=PART_OF_A_NAME), {}
+    words, changes = _Words(job), {}
     for name in form.changed_data:
-        value, default = form.cleaned_data.get(name), form[name].initial
-        if name not in job.parameters or form[name].is_hidden:
-            continue
-        # Naming an earlier job says something only where researchers launched several.
         field = form.fields[name]
-        if isinstance(field, JobField) and not field.has_rivals:
+        if name not in job.parameters or name in form.named_by or form[name].is_hidden:
             continue
-        if isinstance(value, File):
-            changes[name] = str(value.name)
-        elif name not in form.named_by:
+        if isinstance(field, forms.FileField):
+            changes[name] = words.value(name)
+        # Naming an earlier job says something only where researchers launched several.
+        elif not isinstance(field, JobField) or field.has_rivals:
             # A choice's label may explain itself after a colon.
-            changes[name] = f"{form[name].label}: {words.change(name, default).partition(': ')[0]}"
+            change = words.change(name, form[name].initial).partition(": ")[0]
+            changes[name] = f"{form[name].label}: {change}"
     return _made_name(job, changes)
 
 
@@ -50,8 +50,12 @@ def settings_of(job: Job) -> list[tuple[str, str]]:
     """The job's parameters under the labels that its form gives them."""
     words = _Words(job)
     own_first = sorted(words.fields, key=ParametersForm.base_fields.__contains__)
+    hashes = {name: f", with the hash {job.parameters[name][:12]}" for name in uploads_of(job)}
     return [
-        (str(words.fields[name].label or name.replace("_", " ").capitalize()), words.value(name))
+        (
+            str(words.fields[name].label or name.replace("_", " ").capitalize()),
+            words.value(name) + hashes.get(name, ""),
+        )
         for name in own_first
         if _is_set(job.parameters.get(name))
     ]
@@ -81,14 +85,22 @@ def fill_in_findings() -> None:
 
 
 def _made_name(job: Job, changes: Mapping[str, str]) -> str:
-    kind, words = find_kind(job.kind), _Words(job, longest=PART_OF_A_NAME)
+    kind, words = find_kind(job.kind), _Words(job)
     main = {
         name: words.value(name) for name in kind.form.named_by if _is_set(job.parameters.get(name))
     }
     if job.parameters.get("condition"):
         main["condition"] = f"Condition: {words.value('condition')}"
-    parts = [kind.title, *{**main, **changes}.values()]
-    return Truncator(" · ".join(parts)).chars(NAME_LENGTH)
+    settings = (shortened(text, LONGEST_PART) for text in {**main, **changes}.values())
+    parts = [kind.title]
+    for text in settings:
+        if text.casefold() not in map(str.casefold, parts):
+            parts.append(text)
+    name, kept = " · ".join(parts), len(parts)
+    while len(name) > LONGEST_NAME:
+        kept -= 1
+        name = " · ".join([*parts[:kept], counted(len(parts) - kept, "more setting")])
+    return name
 
 
 def _is_set(value: Any) -> bool:
@@ -96,11 +108,11 @@ def _is_set(value: Any) -> bool:
 
 
 class _Words:
-    """A job's parameters as a researcher would say them. No one text passes `longest`."""
+    """A job's parameters as a researcher would say them."""
 
-    def __init__(self, job: Job, *, longest: int = 400) -> None:
+    def __init__(self, job: Job) -> None:
         self.job, self.fields = job, find_kind(job.kind).form.base_fields
-        instrument, self.longest = job.study.protocol.instrument, longest
+        instrument = job.study.protocol.instrument
         questions = (
             *instrument.background_questions,
             *instrument.case_parts,
@@ -115,6 +127,8 @@ class _Words:
         }
 
     def value(self, name: str) -> str:
+        if isinstance(self.fields[name], forms.FileField):
+            return upload_name(self.job, name)
         value = self.job.parameters[name]
         return self._say(name, value if isinstance(value, list) else [value])
 
@@ -128,11 +142,9 @@ class _Words:
 
     def _say(self, name: str, values: Iterable[Any]) -> str:
         texts = (self._one(self.fields[name], value) for value in values)
-        return ", ".join(Truncator(text).chars(self.longest) for text in texts)
+        return ", ".join(shortened(text, 400) for text in texts)
 
     def _one(self, field: forms.Field, value: Any) -> str:
-        if isinstance(field, forms.FileField):
-            return f"An uploaded file, with the hash {value[:12]}"
         if isinstance(field, forms.ModelChoiceField):
             return str(self.job.study.jobs.filter(public_id=value).first() or value)
         if isinstance(value, float):

@@ -35,10 +35,14 @@ def uploads_of(job: Job) -> dict[str, str]:
     }
 
 
+def upload_name(job: Job, parameter: str) -> str:
+    return job.upload_names.get(parameter, "an uploaded file")  # releases 1.x kept no names
+
+
 def uploaded_again(job: Job) -> dict[str, SimpleUploadedFile]:
     """The job's uploads, as parameters for another."""
     return {
-        name: SimpleUploadedFile("the same file", read_file(place))
+        name: SimpleUploadedFile(upload_name(job, name), read_file(place))
         for name, place in uploads_of(job).items()
     }
 

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import ceil, hypot
 
-from django.utils.text import Truncator
-
 from analysis.dashboards.estimates import Estimates
+from analysis.dashboards.marks import shortened
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result, Row
 from analysis.kinds.audit import moves
@@ -35,7 +34,7 @@ def finding(result: Result) -> str:
 
 def gaps_of(result: Result) -> Estimates:
     def name(row: Row) -> str:
-        scorer = f"{Truncator(labels[row['scorer']]).chars(28)}: " if len(labels) > 1 else ""
+        scorer = f"{shortened(labels[row['scorer']], 28)}: " if len(labels) > 1 else ""
         return f"{scorer}{row['group']} against {row['reference']} ({title(result, row['column'])})"
 
     labels = result.facts["labels"]

@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect
 
+from analysis.dashboards.marks import shortened
 from analysis.dashboards.phrases import quoted
 from analysis.jobs.results import Result, Row
 from analysis.kinds.planning.dashboard import recommended
@@ -17,6 +18,7 @@ from survey.domain.design.studies import create_study, definition_of, with_new_c
 from survey.models import Researcher, Role, Study
 from survey.rules.columns import Column
 from survey.rules.instrument import Instrument
+from survey.rules.prose import counted
 from survey.rules.refusal import Refusal
 from survey.rules.vignette import listing_vignette
 
@@ -56,8 +58,11 @@ def draft_study(
         instrument = _showing(instrument, to_detect)
     instrument = with_pool(instrument, design.get("cases", 0), len(study.protocol.case_keys))
     shrinking = design["cases_each"] / study.protocol.cases_each
+    stem = study.slug[:50]
+    number = next(n for n in count(2) if not Study.objects.filter(slug=f"{stem}-{n}").exists())
+    size = f"{counted(design['participants'], 'participant')} × {design['cases_each']} cases"
     definition = original.changed(
-        title=f"{original.title[:180]}, next study",
+        title=f"{shortened(original.title, 140)}, study {number}: {size}",
         quota=design["participants"],
         screening=policy.changed(
             min_minutes=policy.min_minutes and round(policy.min_minutes * min(shrinking, 1), 1)
@@ -69,10 +74,11 @@ def draft_study(
             pay=instrument.pay.changed(base=f"{design['pay']:.2f}"),
         ),
     )
-    slugs = (f"{study.slug[:50]}-{number}" for number in count(2))
-    slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
     return create_study(
-        slug=slug, definition=with_new_code(definition), case_set=study.case_set, owner=owner
+        slug=f"{stem}-{number}",
+        definition=with_new_code(definition),
+        case_set=study.case_set,
+        owner=owner,
     )
 
 

@@ -99,5 +99,5 @@ def _parameters(rebuilt: Rebuilt, packed: PackedJob, launched: dict[str, Job]) -
     if CASES in parameters:
         parameters[CASES] = rebuilt.case_sets[packed.case_set].name
     for name, place in packed.uploads.items():
-        parameters[name] = SimpleUploadedFile("upload", rebuilt.archive.read(place))
+        parameters[name] = SimpleUploadedFile("a package’s file", rebuilt.archive.read(place))
     return parameters

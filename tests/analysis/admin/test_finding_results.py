@@ -11,6 +11,7 @@ from PIL import Image
 
 from analysis.admin import results
 from analysis.dashboards.drawing import draw_thumbnail
+from analysis.dashboards.marks import shortened
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.families import asked_for, delete_job, launched_by
 from analysis.jobs.kinds import KINDS, find_kind
@@ -84,10 +85,24 @@ def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     assert names == [
         "Metric learning",
         f"Metric learning · Features: without {titles['age']} · Splits: 3",
-        f"Signed effects · {question} · Condition: Warned · Seed: 4",
+        f"Signed effects · {shortened(question, 40)} · Condition: Warned · 1 more setting",
         "Audit · forest.csv",
         f"Sensitivity to σ · {study.case_set.scores[0].title}",
     ]
+
+
+def test_a_name_is_short_has_whole_words_and_says_nothing_twice(study, launch):
+    long = "Whether the person was arrested again within two years of their release"
+    titles = {"score": "AUDIT", "outcome": long}
+    study.case_set.columns = [
+        column.changed(label=titles.get(column.role, column.label))
+        for column in study.case_set.columns
+    ]
+    assert launch("audit").name == "Audit"
+    name = launch("moew", model="network", budget="quick", repeats=3, seed=2).name
+    assert "· Whether the person was arrested again… ·" in name
+    assert name.endswith(" more settings")
+    assert len(name) <= 84
 
 
 def test_a_new_name_shows_in_lists_and_pickers_as_text(study, launch, owner, owner_client):
@@ -249,6 +264,8 @@ def test_run_another_keeps_an_upload_unless_told_not_to(study, launch, owner_cli
     study.jobs.update(state=Job.State.FAILED)
     kept = run_another(owner_client, job, keep_files="on")
     assert kept.parameters["predictions"] == job.parameters["predictions"]
+    assert kept.name == job.name
+    assert "forest.csv, with the hash" in owner_client.get(kept.get_absolute_url()).text
     assert run_another(owner_client, job).parameters["predictions"] is None
 
 
