@@ -9,12 +9,14 @@ from django.urls import URLPattern, URLResolver, include, path
 
 from analysis.jobs.families import asked_for
 from analysis.models import Job
+from likewise.tour import tour_of
 from survey.admin.access import researcher
 from survey.domain.access import studies_of
 from survey.domain.fieldwork.counts import count_participants
+from survey.models import Study
 from work.workers import any_worker_alive
 
-RECENT_JOBS = 12
+RECENT_JOBS = 8
 
 
 class ResearcherSite(AdminSite):
@@ -40,9 +42,17 @@ class ResearcherSite(AdminSite):
         self, request: HttpRequest, extra_context: dict[str, Any] | None = None
     ) -> TemplateResponse:
         studies = studies_of(researcher(request))
+        counts = {study: count_participants(study) for study in studies}
+        rehearsals = [
+            study
+            for study, count in counts.items()
+            if study.state == Study.State.CLOSED and 0 < count.simulated == count.started
+        ]
         context = {
             "title": self.index_title,
-            "studies": [(study, count_participants(study)) for study in studies],
+            "studies": [(study, counts[study]) for study in studies if study not in rehearsals],
+            "rehearsals": rehearsals,
+            "tour": tour_of(studies),
             "jobs": asked_for(Job.objects.filter(study__in=studies))[:RECENT_JOBS],
             "worker_alive": any_worker_alive(),
         }

@@ -10,6 +10,8 @@ from django.db import transaction
 
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
+from likewise.models import Sample
+from likewise.tour import OPEN, PUBLISHED, SIMULATED
 from survey.datasets import (
     COMPAS_COLUMNS,
     PUBLISHED_CREDIT,
@@ -37,7 +39,6 @@ from survey.rules.refusal import Refusal
 
 Say = Callable[[str], object]
 
-OPEN, PUBLISHED, SIMULATED = "bail", "wang-2019", "simulated"
 NOT_REAL = "**The defendants here are simulated.** What follows is written as for real ones."
 TOO_SLOW = (
     "The public data is slow to come, so it is being fetched for the next start. If it never "
@@ -125,19 +126,29 @@ def make_samples(*, owner: Researcher, say: Say, patience: float | None = None) 
 
 
 def analyse_samples(*, answered: Study, owner: Researcher, say: Say) -> None:
-    """Launch each analysis that has not run or is superseded, making the studies that it needs."""
-    cases = answered.case_set
-    wanted = [
-        (kind, Study.objects.filter(slug=design.slug).first() or _rehearse(design, cases, owner))
-        for kind, design in OTHER_DESIGNS.items()
-    ]
-    for kind, study in [*wanted, *((kind, answered) for kind in ON_BAIL)]:
-        latest = study.jobs.filter(kind=kind).order_by("pk").last()
-        if latest is None or superseded_notice(latest):
-            try:
-                _launch(study, kind, owner)
-            except Refusal as refusal:  # the researcher may have changed the study
-                say(f"“{find_kind(kind).title}” was not run on “{study.slug}”. {refusal}")
+    """Launch each analysis that has never run or is superseded, making any study that it needs."""
+    for kind, design in OTHER_DESIGNS.items():
+        study = Study.objects.filter(slug=design.slug).first()
+        name = f"{kind} of {design.slug}"
+        if study or not Sample.objects.filter(name=name).exists():
+            _launch_once(
+                name, study or _rehearse(design, answered.case_set, owner), kind, owner, say
+            )
+    for kind in ON_BAIL:
+        # By its number, since this study is made again if it is deleted, and then needs them all.
+        _launch_once(f"{kind} of {answered.pk}", answered, kind, owner, say)
+
+
+def _launch_once(name: str, study: Study, kind: str, owner: Researcher, say: Say) -> None:
+    latest = study.jobs.filter(kind=kind).first()
+    is_new = latest is None and not Sample.objects.filter(name=name).exists()
+    try:
+        if is_new or (latest and superseded_notice(latest)):
+            _launch(study, kind, owner)
+    except Refusal as refusal:  # the researcher may have changed the study
+        say(f"“{find_kind(kind).title}” was not run on “{study.slug}”. {refusal}")
+    else:
+        Sample.objects.get_or_create(name=name)
 
 
 def _launch(study: Study, kind: str, owner: Researcher, **given: str) -> str:

@@ -1,15 +1,14 @@
-import secrets
 import webbrowser
 from argparse import ArgumentParser
 from typing import Any
-from urllib.parse import urlencode
 
 from django.core.management import call_command
 from django.urls import reverse
 
 from likewise.processes import default_workers
-from likewise.samples import OPEN, analyse_samples, make_samples
+from likewise.samples import analyse_samples, make_samples
 from likewise.serving import require_free_port, serve
+from likewise.tour import OPEN, participant_link
 from survey.management.base import LikewiseCommand, admin_user
 from survey.models import Study
 
@@ -50,13 +49,9 @@ class Command(LikewiseCommand):
         )
 
     def _welcome(self, site: str, *, open_browser: bool) -> None:
-        # Made-up ids stand where the recruiter would put a participant's own.
-        names = Study.objects.get(slug=OPEN).recruiter.id_parameters
-        ids = urlencode({name: f"demo{secrets.token_hex(3)}" for name in names})
+        link = participant_link(Study.objects.get(slug=OPEN))
         admin_url = site + reverse("admin:index")
-        self.stdout.write(
-            f"Participant link: {site}{reverse('participant:entry', args=[OPEN])}?{ids}"
-        )
+        self.stdout.write(f"Participant link: {site}{link}")
         self.stdout.write(f"Admin: {admin_url}")
         self.stdout.flush()
         self.say("Likewise is running. Ctrl-C stops it.")
