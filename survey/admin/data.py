@@ -69,7 +69,7 @@ def data(request: HttpRequest, study: Study) -> HttpResponse:
         "everyone": choose_participants(study=study).count(),
         "counts": count_participants(study),
         "models": model_names(study),
-        "exports": exports_for(role),
+        "exports": {name: one for name, one in exports_for(role).items() if one.suits(study)},
         "formats": FORMATS,
         "query": query,
         "can_undo": latest_import(study) is not None,

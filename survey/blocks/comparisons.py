@@ -148,6 +148,7 @@ class PairsAndTriplets(Block):
             "Comparisons",
             "A row for each pair or triplet that a participant answered.",
             comparisons_table,
+            suits=lambda study: any(one.instrument.comparisons for one in study.protocols.all()),
         )
     }
     title = "Pairs and triplets"
@@ -157,6 +158,9 @@ class PairsAndTriplets(Block):
         "only these."
     )
     editor = "survey.admin.design.comparisons.ComparisonsForm"
+
+    def suits(self, instrument: Instrument) -> bool:
+        return instrument.factorial is None
 
     def place_in(self, instrument: Instrument) -> int:
         """Even when they come first, they follow any practice cases."""

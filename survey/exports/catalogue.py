@@ -24,11 +24,17 @@ class Export:
     description: str
     build: Callable[[Study, QuerySet[Participant]], ExportTable]
     role: Role = Role.ANALYST
+    suits: Callable[[Study], bool] = lambda study: True  # whether the Data tab offers it
 
 
 def _codebook_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     others = {name: export for name, export in all_exports().items() if name != "codebook"}
     return codebook_of({name: export.build(study, participants) for name, export in others.items()})
+
+
+def _has_practice(study: Study) -> bool:
+    versions = (protocol.instrument for protocol in study.protocols.all())
+    return any(one.practice.size or one.comprehension_questions for one in versions)
 
 
 _OF_EVERY_STUDY = {
@@ -42,6 +48,7 @@ _OF_EVERY_STUDY = {
         "Practice",
         "Answers to practice cases and comprehension questions, which no analysis uses.",
         practice_table,
+        suits=_has_practice,
     ),
     "model_requests": Export(
         "Prompts and replies",
@@ -57,18 +64,21 @@ _OF_EVERY_STUDY = {
         "Each finisher’s base fee, bonus and adjustments, and what has been paid.",
         payments_table,
         Role.OWNER,
+        suits=lambda study: study.pays,
     ),
     "credit": Export(
         "Credit list",
         "The recruiter id of each person who finished, and what they earned. It identifies people.",
         credit_table,
         Role.OWNER,
+        suits=lambda study: study.pays,
     ),
     "recruiter_ids": Export(
         "Recruiter ids",
         "These identify people, and are in no table of answers. Keep them out of what you share.",
         recruiter_ids_table,
         Role.OWNER,
+        suits=lambda study: study.pays or study.identities.exists(),
     ),
 }
 

@@ -68,6 +68,18 @@ class Study(models.Model):
         known = (kind(self.protocol.instrument) for kind in RECRUITERS.values())
         return next((one for one in known if one.name == name or one.is_linked(self)), None)
 
+    @cached_property
+    def recruits(self) -> bool:
+        """Whether people take part in it here, or did. Its answers may all be from elsewhere."""
+        if self.state != self.State.CLOSED:
+            return True
+        return self.participants.filter(origin="live").exists() or bool(self.recruiter_in_use)
+
+    @property
+    def pays(self) -> bool:
+        """Whether anyone can be owed money or credit."""
+        return (self.recruits and self.recruiter.has_ids) or self.ledger.exists()
+
     @property
     def policy(self) -> ScreeningPolicy:
         return ScreeningPolicy.parse(self.screening)

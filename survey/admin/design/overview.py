@@ -39,7 +39,11 @@ def design(request: HttpRequest, study: Study) -> HttpResponse:
         "tab": "design",
         "protocol": study.protocol,
         "instrument": instrument,
-        "blocks": [(one, one.summary(instrument)) for one in BLOCKS.values() if one.title],
+        "blocks": [
+            (one, one.summary(instrument))
+            for one in BLOCKS.values()
+            if one.title and one.suits(instrument)
+        ],
         "chosen_recruiter": recruiter_of(instrument),
         "history": history(study),
     }

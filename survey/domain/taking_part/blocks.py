@@ -117,6 +117,10 @@ class Block:
     def checklist(self, design: Design) -> Iterator[Item]:
         yield from ()
 
+    def suits(self, instrument: Instrument) -> bool:
+        """Whether the rest of a design allows it. If not, the Design tab does not offer it."""
+        return True
+
     def summary(self, instrument: Instrument) -> str:
         """For the Design tab."""
         return "Included." if self.key in instrument.sections else "None."

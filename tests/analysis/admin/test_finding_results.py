@@ -289,6 +289,8 @@ def test_the_questions_on_offer_are_those_that_launch(
         with suppress(Refusal):
             launched.add(launch_job(study=study, kind=key, user=owner, parameters=timed).kind)
     assert offered == launched
+    overview = owner_client.get(study.get_absolute_url()).text
+    assert (reverse("admin:job-start", args=["other", "story"]) in overview) == ("story" in offered)
 
 
 def test_the_pages_suit_a_phone(study, launch, run_job, page, live_server):

@@ -117,6 +117,7 @@ def test_everyone_in_a_draft_counts_toward_the_planned_effect(
     instrument = draft.protocol.instrument
     assert (instrument.arms, draft.quota) == (kept, Result(job).tables["power"][0]["participants"])
     assert all("sex" in instrument.columns_shown(arm) for arm in kept)
+    assert f"study 2: {draft.quota} participants × {instrument.cases_each} cases" in draft.title
 
 
 def test_no_metric_is_promised_from_people_who_rate_at_random(owner, case_set, run_job):
