@@ -72,7 +72,11 @@ function giveKeys(question) {
   const starts = new Set(numbers.map((number, place) => number - place).filter(Number.isFinite));
   const [start = 1, ...others] = starts;
   if (others.length || start < 0 || !Number.isInteger(start)) return;
-  labels.forEach((label, place) => (label.dataset.key = start + place));
+  labels.forEach((label, place) => {
+    const key = (label.dataset.key = start + place);
+    const isInLabel = numbers[place] === key || label.textContent.includes(`(${key})`);
+    label.classList.toggle("shows-key", !isInLabel);
+  });
 }
 
 function choose(question, key) {

@@ -295,3 +295,13 @@ def first_point_of(labels: Sequence[str]) -> int | None:
     numbers = [(place, _POINT.match(label)) for place, label in enumerate(labels)]
     starts = [int(re.sub("[−–]", "-", found[1])) - place for place, found in numbers if found]
     return starts[0] if len(starts) > 1 and len(set(starts)) == 1 else None
+
+
+def without_number(label: str, number: int) -> str:
+    """A point's words alone, from such as “0 Not at all”, “7 = Fully” or “Never (1)”."""
+    if (found := _POINT.match(label)) and int(re.sub("[−–]", "-", found[1])) == number:
+        # Only after a sign or before a capital, since “1 day” needs its number.
+        rest = label[found.end() :].lstrip()
+        if not rest[:1].islower():
+            return rest.lstrip(" .:)=-–—")
+    return label.removesuffix(f" ({number})")

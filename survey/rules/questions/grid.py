@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 from pydantic import Field
 
 from survey.rules.columns import as_text
-from survey.rules.questions.choices import DECLINED, Points, Scale
+from survey.rules.questions.choices import DECLINED, Points, Scale, without_number
 from survey.rules.questions.numbers import Number
 from survey.rules.questions.question import Question, Row, parts_of, register
 from survey.rules.schema import Key, Name, Schema, require_distinct, suggest_key
@@ -109,7 +109,10 @@ class Grid(Points):
     def context(self, wording: Wording, posted: Mapping[str, str]) -> dict[str, Any]:
         return {
             "rows": [(row, posted.get(row.key, "")) for row in self.rows],
-            "points": list(zip(self.numbers.values(), self.options, strict=True)),
+            "points": [
+                (number, option, without_number(option.label, number))
+                for number, option in zip(self.numbers.values(), self.options, strict=True)
+            ],
             "declined": DECLINED,
         }
 

@@ -113,6 +113,7 @@ def test_keys_follow_numbered_labels_and_digits_reach_a_box(page, live_server, m
     page.keyboard.type("7010")
     page.keyboard.type("34")
     assert chosen(page).items() >= {"a": "p7", "b": "p0", "c": "p10", "age": "34"}.items()
+    assert page.locator(".shows-key").count() == 0  # which would put each number there twice
 
 
 def test_a_double_tap_on_continue_answers_nothing_on_the_next_page(page, first_case):

@@ -67,6 +67,14 @@ def test_a_grid_has_a_column_for_each_row_and_one_for_its_score(client, owner, a
     assert "with these turned round: doubted" in described["trust"]
 
 
+def test_a_grids_key_gives_each_number_once(client, asking):
+    labels = ["1 = Never", "2", "3 days", "Often (4)", "5 Always"]
+    options = [{"key": key, "label": label} for key, label in enumerate(labels, 1)]
+    _, person = asking(TRUST | {"options": options})
+    key = re.findall(r"<b>(\d)</b> (.*?)</span>", client.get(person.resume_path).text)
+    assert key == [("1", "Never"), ("2", ""), ("3", "3 days"), ("4", "Often"), ("5", "Always")]
+
+
 @given(
     st.integers(-3, 3),
     st.lists(st.tuples(st.sampled_from("123"), st.booleans()), min_size=1, max_size=6),
