@@ -167,6 +167,7 @@ CONTENT_SECURITY_POLICY = {
         "base-uri": [NONE],
         "form-action": [SELF],
         "frame-ancestors": [NONE],
+        "img-src": [SELF, "data:"],  # a study's logo is part of its page
         "object-src": [NONE],
     },
 }

@@ -26,6 +26,7 @@ SECTIONS = {
     "design-delete": "designing.md#open-pause-and-close",
     "design-wordings": "factorial.md#several-wordings-of-a-level",
     "design-forbidden": "factorial.md#weights-and-forbidden-combinations",
+    "design-institution": "designing.md#your-institution",
     "design-pay": "designing.md#recruitment-and-pay",
     "design-phrasing": "vignettes.md#numbers",
     "design-practice": "advice.md#practice-and-comprehension",

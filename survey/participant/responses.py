@@ -71,6 +71,7 @@ def show(
     is_posted = request.method == "POST"
     context |= {
         "heading": instrument.heading,
+        "institution": instrument.institution,
         "wording": instrument.wording,
         "is_posted": is_posted,
     }

@@ -17,6 +17,7 @@ from survey.rules.choice import ChoiceDesign, check_choice, neither_part, with_n
 from survey.rules.columns import Column, Value
 from survey.rules.comparisons import Comparisons
 from survey.rules.factorial import Factorial
+from survey.rules.institution import Institution
 from survey.rules.money import format_money
 from survey.rules.pay import PayTerms
 from survey.rules.phrasing import UNPHRASED, Phrasing
@@ -112,6 +113,7 @@ class Instrument(Schema):
     __pydantic_extra__: dict[SectionKey, Any] = Field(init=False)
 
     heading: Name = "Research study"
+    institution: Institution | None = added(None)
     consent: Markdown = ""
     instructions: Markdown = ""
     vignette: Markdown = ""
@@ -339,7 +341,7 @@ class Instrument(Schema):
     def for_analysis(self) -> Self:
         """Without completion codes and the like, which should not travel with the data."""
         unneeded = (key for key, one in self.sections.items() if not one.bears_on_answers)
-        return self.changed(codes={}, **dict.fromkeys(unneeded))
+        return self.changed(codes={}, institution=None, **dict.fromkeys(unneeded))
 
     def question(self, key: str) -> Question | None:
         return next((part for part in self.case_parts if part.key == key), None)

@@ -20,7 +20,7 @@ TIMINGS = {"first": "before any answer", "between": "between two answers", "neve
 
 # These decide who takes part, how much they do and how it ends, and no answer depends on them.
 WITHOUT_BEARING = frozenset(
-    {"heading", "consent", "debrief", "recruiter", "expected_minutes", "codes"}
+    {"heading", "institution", "consent", "debrief", "recruiter", "expected_minutes", "codes"}
     | {"sample", "cases_each", "repeated_cases", "attention_checks", "comprehension_screens_out"}
 )
 # These are compared part by part. A change to any other field alters what people were shown.

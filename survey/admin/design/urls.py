@@ -12,6 +12,7 @@ from survey.admin.design import (
 from survey.admin.design.attention_checks import attention_checks
 from survey.admin.design.blocks import edit_block
 from survey.admin.design.cases import cases
+from survey.admin.design.institution import institution
 from survey.admin.design.live_preview import live_preview
 from survey.admin.design.new_study import new_study
 from survey.admin.design.pay_terms import pay_terms
@@ -26,6 +27,7 @@ design = [
     path("preview/", overview.preview, name="design-preview"),
     path("delete/", overview.delete, name="design-delete"),
     path("texts/", texts, name="design-texts"),
+    path("institution/", institution, name="design-institution"),
     path("cases/", cases, name="design-cases"),
     path("attributes/", attributes.attributes, name="design-attributes"),
     path("attributes/forbidden/", attributes.forbidden, name="design-forbidden"),

@@ -5,7 +5,15 @@ from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.design import address, instrument_of
 
 PAGES = [
-    *("design", "team", "design-texts", "design-cases", "design-vignette", "design-phrasing 0"),
+    *(
+        "design",
+        "team",
+        "design-texts",
+        "design-institution",
+        "design-cases",
+        "design-vignette",
+        "design-phrasing 0",
+    ),
     *("design-questions", "design-question approve", "design-question adult", "design-checks"),
     *("design-conditions", "design-condition hidden", "design-pay", "design-wording"),
     *("design-upload", "design-version 1", "design-delete"),
