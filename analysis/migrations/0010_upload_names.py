@@ -2,6 +2,6 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("analysis", "0008_errands_move_to_work")]
+    dependencies = [("analysis", "0009_model_snapshots")]
 
     operations = [migrations.AddField("job", "upload_names", models.JSONField(default=dict))]
