@@ -6,6 +6,7 @@ from textwrap import fill
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.category import StrCategoryLocator
 from matplotlib.colorbar import Colorbar
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -118,7 +119,7 @@ def _narrow_legends(figure: Figure) -> float:
 
 def _names(axis: Axis) -> list[str]:
     """The labels of its ticks, if the chart placed those itself."""
-    if not isinstance(axis.get_major_locator(), FixedLocator):
+    if not isinstance(axis.get_major_locator(), FixedLocator | StrCategoryLocator):
         return []
     return axis.get_major_formatter().format_ticks(list(axis.get_majorticklocs()))
 

@@ -11,7 +11,6 @@ from PIL import Image
 
 from analysis.admin import results
 from analysis.dashboards.drawing import draw_thumbnail
-from analysis.dashboards.marks import shortened
 from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.families import asked_for, delete_job, launched_by
 from analysis.jobs.kinds import KINDS, find_kind
@@ -85,7 +84,7 @@ def test_a_name_says_what_a_job_is_about_and_what_was_changed(study, launch):
     assert names == [
         "Metric learning",
         f"Metric learning · Features: without {titles['age']} · Splits: 3",
-        f"Signed effects · {shortened(question, 40)} · Condition: Warned · 1 more setting",
+        f"Signed effects · {question} · Condition: Warned · Seed: 4",
         "Audit · forest.csv",
         f"Sensitivity to σ · {study.case_set.scores[0].title}",
     ]
