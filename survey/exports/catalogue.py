@@ -55,6 +55,7 @@ _OF_EVERY_STUDY = {
         "Every request to a language model, with its reply, whether or not that was an answer.",
         model_requests_table,
         Role.OWNER,  # instructions quote the pay
+        suits=lambda study: study.participants.filter(origin="model").exists(),
     ),
     "codebook": Export(
         "Codebook", "What every column means, and each option’s label.", _codebook_table

@@ -40,6 +40,7 @@ VIEWER = {
     *("admin:study", "admin:design", "admin:design-version", "admin:monitor", "admin:screening"),
     *("admin:monitor-figures", "admin:participants", "admin:participant", "admin:data"),
     *("admin:participant-search", "admin:case-set", "admin:report", "admin:jobs", "admin:job"),
+    "admin:job-thumbnail",
     *("admin:job-progress", "admin:job-chart", "admin:job-table", "admin:job-file"),
     *("admin:job-page", "api:study", "api:job", "api:job-table", "api:job-chart", "api:job-file"),
     *("api:snapshot", "api:cases", "api:participants", "admin:report-contents"),

@@ -10,7 +10,7 @@ from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.participants import take_part
 
 DATA = "/admin/studies/trial/data/"
-FOR_ANALYSTS = set(all_exports()) - {"payments", "credit", "recruiter_ids"}
+FOR_ANALYSTS = set(all_exports()) - {"payments", "credit", "recruiter_ids", "model_requests"}
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,8 @@ def test_each_role_is_offered_what_it_may_download(
     study, make_researcher, client_of, role, allowed
 ):
     client = client_of(make_researcher("colleague", study, role))
-    assert set(re.findall(r"exports/(\w+)\.csv", client.get(DATA).text)) == allowed
+    offered = set(re.findall(r"exports/(\w+)\.csv", client.get(DATA).text))
+    assert offered == allowed - {"practice", "comparisons", "model_requests"}  # it has none
     for table in all_exports():
         response = client.get(reverse("admin:export", args=["trial", table, "csv"]))
         assert response.status_code == (200 if table in allowed else 403)
