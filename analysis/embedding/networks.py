@@ -12,11 +12,13 @@ from huggingface_hub import hf_hub_download
 from PIL import Image, ImageOps
 from sentence_transformers import SentenceTransformer
 from sklearn.preprocessing import normalize
-from transformers import AutoImageProcessor, AutoModel
+from transformers import AutoImageProcessor, AutoModel, logging
 
 from analysis.embedding.pretrained import ModelUnavailable
 
 PICTURES_AT_ONCE = 8
+
+logging.disable_progress_bar()  # each would fill a worker's log
 
 
 class Network(Protocol):
