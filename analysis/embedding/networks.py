@@ -34,6 +34,8 @@ class TextNetwork:
     def __init__(self, model: str, revision: str) -> None:
         self.revision = revision
         self.model = SentenceTransformer(model, revision=revision, device="cpu")
+        if self.model.tokenizer is None:
+            raise ValueError("it is not a model of texts")
 
     def embed(self, values: Sequence[Any]) -> np.ndarray:
         owners, pieces, lengths = zip(*self.pieces(list(map(str, values))), strict=True)
@@ -125,12 +127,13 @@ def _explained(model: str, options: str = "") -> Iterator[None]:
         cause = str(error).strip().partition("\n")[0].rstrip(".")
         if Path(model).is_dir():
             why = f"The folder “{model}” does not hold a model that can be loaded ({cause})."
+        elif Path(model).is_absolute():
+            why = f"There is no folder “{model}” on this machine. Copy the model there."
         else:
             why = (
-                f"The model “{model}” is not a folder here, and could not be loaded from the "
-                f"Hugging Face Hub ({cause}). Check its name and the connection. Or run "
-                f"`hf download {model}{options}` on a machine that is online, and copy its "
-                "folder ~/.cache/huggingface to this one."
+                f"The model “{model}” could not be loaded from the Hugging Face Hub ({cause}). "
+                f"Check its name and the connection. Or run `hf download {model}{options}` on a "
+                "machine that is online, and copy its folder ~/.cache/huggingface to this one."
             )
         raise ModelUnavailable(why) from error
 

@@ -61,6 +61,8 @@ def test_a_folder_is_known_by_its_files(network, tmp_path):
         load_network("text", folder, local.revision)
     with pytest.raises(ModelUnavailable, match="does not hold a model that can be loaded"):
         load_network("text", folder)
+    with pytest.raises(ModelUnavailable, match="There is no folder"):
+        load_network("text", str(tmp_path / "absent"))
 
 
 def test_a_model_that_cannot_be_fetched_says_how_to_get_it(text_model, monkeypatch):
