@@ -1,6 +1,7 @@
 """Running pretrained models. This is the one module that needs the extra “embeddings”."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -46,13 +47,14 @@ class TextNetwork:
 
     def pieces(self, texts: Sequence[str]) -> Iterator[tuple[int, str, int]]:
         """Halve the texts until each piece fits. Gives its text's place, itself and its tokens."""
-        prompt = self.model.prompts.get(self.model.default_prompt_name or "", "")
+        prompt = self.model.prompts.get(self.model.default_prompt_name or "") or ""
+        most_tokens = self.model.max_seq_length or math.inf
         waiting = list(enumerate(texts))
         while waiting:
             tokens = self.model.tokenizer([prompt + text for _, text in waiting], verbose=False)
             too_long = []
             for (owner, text), ids in zip(waiting, tokens["input_ids"], strict=True):
-                if len(ids) <= self.model.max_seq_length or len(text) == 1:
+                if len(ids) <= most_tokens or len(text) == 1:
                     yield owner, text, len(ids)
                 else:
                     too_long += [(owner, half) for half in _halves(text)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib import import_module, metadata
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -44,7 +45,7 @@ def _run_step(unit: Unit, job: Job, written: list[str]) -> None:
         plan_afresh(job)
         return
     work, runner = Work(job), import_module(kind.runner)
-    function = embed_cases if unit.function == EMBED else getattr(runner, unit.function)
+    function: Any = embed_cases if unit.function == EMBED else getattr(runner, unit.function)
     # One thread a unit: sums then add up in one order, whatever the number of cores.
     with _thread_pools(len(sys.modules)).limit(limits=1):
         output = function(work, **unit.arguments)

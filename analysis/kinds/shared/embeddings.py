@@ -54,7 +54,7 @@ class EmbeddingsForm(FeaturesForm):
 
     def clean_embeddings(self) -> list[str]:
         """Each as COLUMN:MODEL. A model typed alone is for every column that it suits."""
-        typed, chosen, understood = self.cleaned_data["embeddings"], [], set()
+        typed, chosen, understood = self.cleaned_data["embeddings"], [], set[str]()
         for column in self._embedded:
             names = {model: model for model in self._models(column)} | installed_models(column)
             names |= {str(Source(column.name, name)): model for name, model in names.items()}

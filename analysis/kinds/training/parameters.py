@@ -237,7 +237,7 @@ class MoewForm(FeaturesForm, OutcomeForm):
 
     def _offer_columns(self) -> None:
         case_set = self.case_set()
-        columns = {column.name: column for column in case_set.columns if column.type != "text"}
+        columns = {column.name: column for column in case_set.columns if column.is_tabular}
         titles = [(name, column.title) for name, column in columns.items()]
         marked = case_set.outcome
         self._keep_if_offered("outcome", [("", "Choose…"), *titles], marked.name if marked else "")

@@ -43,8 +43,10 @@ def upload(request: HttpRequest, public_id: str) -> HttpResponse:
     form = VectorsForm(*posted, case_set=case_set)
     if form.is_valid():
         with refusals_on(form):
-            given = form.cleaned_data | {"file": raw_file(form.cleaned_data["file"])}
-            messages.success(request, import_vectors(case_set=case_set, user=user, **given))
+            given = form.cleaned_data
+            file = raw_file(given.pop("file"))
+            note = import_vectors(case_set=case_set, file=file, user=user, **given)
+            messages.success(request, note)
             return redirect("admin:case-set", case_set.public_id)
     context = {
         "title": f"Import vectors for {case_set}",
