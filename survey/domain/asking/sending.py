@@ -13,7 +13,7 @@ from survey.domain.asking.client import Client, Reply
 from survey.domain.asking.exchange import Exchange, Outcome
 from survey.domain.asking.planning import Plan, make_plan
 from survey.domain.asking.recording import Recorder
-from survey.domain.asking.servers import all_servers
+from survey.domain.asking.servers import server_of
 from survey.domain.design.pictures import pictures_of, read_picture
 from survey.domain.taking_part.blocks import prepare_slots
 from survey.models import ModelRequest, ModelRun, Status
@@ -22,6 +22,7 @@ from survey.rules.refusal import Refusal
 from work.leases import failing_on_error, kept_alive, still_held
 
 LOOK_EVERY = 0.5  # seconds, for a cancellation
+CHECK_EVERY = 2.0  # seconds, that whoever asked may still use the server
 PATIENCE = 300  # seconds for which a server may do nothing but say that it is busy
 MOST_GIVEN_UP = 10  # in a row
 PICTURE_SIDE = 768  # pixels, about as participants see one
@@ -39,10 +40,7 @@ ADVICE = {
 def carry_out(run: ModelRun, on_progress: Callable[[int, int], object] | None = None) -> None:
     """Take a claimed run to its end. Its row then says how that went."""
     with failing_on_error(run, _stop), kept_alive(run):
-        server = all_servers().get(run.server)
-        if server is None or server.url != run.url:
-            setting = f"the server “{run.server}”" if run.server else "LIKEWISE_MODEL_URL"
-            raise Refusal(f"For the worker that took this up, {setting} is not {run.url}.")
+        server = server_of(run)
         recorder = Recorder(run)
         if not (participants := list(recorder.participants.values())):
             raise Refusal("The model has been erased.")
@@ -65,7 +63,7 @@ class _Sender:
         self.resting: dict[Exchange, float] = {}  # until when. Each keeps its place meanwhile
         self.flying: dict[Future[Reply], Exchange] = {}
         self.obstacle = ""  # once there is one, what is in flight is stored and no more is sent
-        self.paused_until, self.replied_at = 0.0, time.monotonic()
+        self.paused_until = self.replied_at = self.checked_at = time.monotonic()
         self.has_replied, self.given_up, self.given_up_in_a_row = False, list[str](), 0
 
         self.pictures = pictures_of(plan.protocol.case_set)
@@ -102,6 +100,12 @@ class _Sender:
                 raise Refusal("The model has been erased from one of its conditions.")
             earlier = self.earlier[conversation.digest]
             self.resting[Exchange(conversation, asking, participant, earlier)] = now
+        if now > self.checked_at + CHECK_EVERY:
+            self.checked_at = now
+            try:
+                server_of(self.run)
+            except Refusal as refusal:
+                self.obstacle = str(refusal)
         if self.obstacle or now < self.paused_until:
             return []
         room = self.run.cap - self.run.sent

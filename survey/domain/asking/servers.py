@@ -6,11 +6,13 @@ from urllib.parse import urlsplit
 
 import httpx
 from django.conf import settings
+from django.contrib.auth import get_user_model
 from django.core.exceptions import PermissionDenied
 from django.views.decorators.debug import sensitive_variables
 
+from survey.domain.access import is_owner
 from survey.domain.sealing import seal, unseal
-from survey.models import ModelServer, Researcher
+from survey.models import ModelRun, ModelServer, Researcher
 from survey.rules.refusal import Refusal
 
 PURPOSE = "model server"
@@ -59,6 +61,20 @@ def servers_for(user: Researcher) -> dict[str, Server]:
         return all_servers()
     shared = ModelServer.objects.filter(is_shared=True).order_by("name")
     return {row.name: Server(row.name, row.url, row.sealed) for row in shared}
+
+
+def server_of(run: ModelRun) -> Server:
+    """For as long as whoever asked could ask the same again."""
+    asker = get_user_model().objects.get(pk=run.asked_by_id)
+    if not (asker.is_active and is_owner(study=run.study, user=asker)):
+        raise Refusal(f"{asker} asked for it, and is no longer an owner of the study.")
+    # Whoever can run a command can use its environment's.
+    server = (servers_for(asker) if run.server else all_servers()).get(run.server)
+    if server and server.url == run.url:
+        return server
+    if run.server:
+        raise Refusal(f"The server “{run.server}” has been changed, removed or unshared.")
+    raise Refusal(f"For the worker that took this up, LIKEWISE_MODEL_URL is not {run.url}.")
 
 
 @sensitive_variables()

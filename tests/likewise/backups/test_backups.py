@@ -17,9 +17,11 @@ from likewise.backups import files, saving
 from likewise.backups.layout import LEFT_OUT_TABLES
 from likewise.backups.restoring import restore_backup
 from likewise.backups.saving import save_backup
+from survey.domain.asking.servers import save_server
 from survey.domain.fieldwork.erasure import erase_participant
-from survey.models import Participant
+from survey.models import ModelRequest, ModelRun, ModelServer, Participant
 from survey.rules.refusal import Refusal
+from tests.support.chat import ChatServer, ask
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import mixed_study
 from tests.support.participants import take_part
@@ -197,3 +199,23 @@ def test_the_command_writes_a_private_file_or_keeps_the_old_one(tmp_path, settin
     with pytest.raises(CommandError, match="has not been set up"):
         call_command("backup", file)
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [kept]
+
+
+def test_a_models_replies_are_kept_but_not_its_key_or_leave_to_go_on(study, owner):
+    owner.is_superuser = True
+    save_server(name="Lab", url="https://models.example/v1", key="sk-1", is_shared=True, user=owner)
+    with ChatServer() as server:
+        ask(study, server, max_requests=2)
+    ModelRun.objects.update(state="running")
+    requests = list(ModelRequest.objects.order_by("pk").values())
+
+    restore_backup(file=io.BytesIO(backup()), replace=True)
+
+    assert list(ModelRequest.objects.order_by("pk").values()) == requests
+    assert not ModelServer.objects.exists()
+    run = ModelRun.objects.get()
+    assert (run.state, run.note, run.participants.count()) == (
+        "failed",
+        "A backup was restored.",
+        1,
+    )

@@ -5,12 +5,13 @@ import re
 import pytest
 from django.urls import reverse
 
-from survey.domain.asking.sending import carry_out
+from survey.domain.asking import sending
 from survey.domain.asking.servers import save_server
 from survey.models import Judgment, ModelRun, ModelServer
 from tests.support.chat import ask, completion, follows_position
 from tests.support.design import address, revise, submit
 from tests.support.imports import refusal, run
+from tests.support.templates import exported
 from work.leases import claim
 
 KEY = "sk-made-up-key-for-the-stand-in"
@@ -32,8 +33,8 @@ def shared(server, manager):
     return server
 
 
-def work():
-    carry_out(claim(ModelRun.objects.all(), ModelRun.objects.get().pk))
+def work(**options):
+    sending.carry_out(claim(ModelRun.objects.all(), ModelRun.objects.get().pk), **options)
 
 
 def agreement(page):
@@ -103,16 +104,35 @@ def test_a_run_is_cancelled_resumed_and_removed(owner_client, study, shared):
     assert not study.participants.exists()
 
 
-def test_a_worker_sends_nothing_to_an_address_that_was_not_agreed_to(
-    owner_client, study, shared, manager
+@pytest.mark.parametrize("change", ["moved", "unshared", "no owner"])
+@pytest.mark.parametrize("sent", [0, 1])
+def test_a_run_stops_when_what_was_agreed_to_no_longer_holds(
+    change, sent, owner_client, study, shared, monkeypatch
 ):
+    def withdraw(*progress):
+        if change == "no owner":
+            study.memberships.update(role="analyst")
+        elif change == "moved":
+            ModelServer.objects.update(url=f"{shared.url}/other")
+        else:
+            ModelServer.objects.update(is_shared=False)
+
+    monkeypatch.setattr(sending, "CHECK_EVERY", 0)
     url = address("model-ask", study)
-    owner_client.post(url, agreement(submit(owner_client, url, {"model": "m"})))
-    save_server(name="Lab", url=f"{shared.url}/other", key="", is_shared=True, user=manager)
+    owner_client.post(url, agreement(submit(owner_client, url, {"model": "m", "at_once": 1})))
+    if not sent:
+        withdraw()
 
-    work()
+    work(on_progress=withdraw)
 
-    assert (ModelRun.objects.get().state, shared.requests) == ("failed", [])
+    assert ModelRun.objects.get().state == "failed"
+    assert len(shared.requests) == Judgment.objects.count() == sent
+
+
+def test_a_reply_stays_text_in_a_spreadsheet(make_study, server, owner):
+    study, server.rater = make_study(cases=1), lambda request: "=1+1"
+    ask(study, server)
+    assert [row["reply"] for row in exported(study, owner, "model_requests")] == 2 * ["'=1+1"]
 
 
 def test_the_page_shows_what_was_no_answer_and_claims_no_views_of_position(
