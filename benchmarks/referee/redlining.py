@@ -107,19 +107,19 @@ class Town:
     ) -> float:
         if score is self.heeded or column == "nationality":  # which goes with nothing
             return 0.0
-        cases = _population()
+        cases = population()
         return matched_gap(
             score(cases), self._true_points(), cases[column], group=group, reference=reference
         )
 
     def true_consistency(self, score: Rule) -> float:
-        return beyond_chance(score(_population()), self._true_points())
+        return beyond_chance(score(population()), self._true_points())
 
     def _true_points(self) -> np.ndarray:
         """The population's places under the raters' own metric."""
-        return np.column_stack([self.heeded(_population()), self.split * in_north(_population())])
+        return np.column_stack([self.heeded(population()), self.split * in_north(population())])
 
 
 @cache
-def _population() -> pd.DataFrame:
+def population() -> pd.DataFrame:
     return residents(np.random.default_rng(0), POPULATION)

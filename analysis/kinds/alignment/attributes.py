@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -20,8 +21,6 @@ from analysis.metric_learning.features import read_levels
 from analysis.metric_learning.mixed import MixedMetric
 from survey.rules.comparisons import CHOSEN
 from survey.rules.phrasing import Phrasing
-
-USUAL_GAP = 1 / 3  # between two cases' percentile ranks
 
 # Each answer's place in samples that effects rest on, and the columns that rest on each.
 Samples = tuple[pd.DataFrame, dict[str, Collection[str]]]
@@ -89,17 +88,21 @@ class OfCases:
 
 
 class OfGaps:
-    """A gap is a difference of percentile rank in a number, and otherwise any difference."""
+    """A number's gap is measured on several scales at once, since what one scale misses of it
+    would be credited to any column that goes with it. A category's is any difference."""
 
     def __init__(self, work: Work, people: Responses) -> None:
         self._work, self._names = work, work.parameters["features"]
         self._is_triplet = work.parameters["question"] == CHOSEN
         cases = self._asked(people).cases
         self.encoder, self.encoded = encode_cases(work, cases, fit_scales=True)
-        self.contrasts = []
-        for name, change in zip(self._names, np.eye(len(self._names)), strict=True):
-            words = "a usual gap" if work.columns[name].type == "number" else "any difference"
-            self.contrasts.append(Contrast(name, None, None, words, change))
+        first, second = self._places(people).T[:2]
+        usual = self._gaps(first, second).mean(axis=0)
+        owners, self.contrasts = np.array([name for name, _ in self._scales]), []
+        for name in self._names:
+            is_number = work.columns[name].type == "number"
+            words, sizes = ("a usual gap", usual) if is_number else ("any difference", 1.0)
+            self.contrasts.append(Contrast(name, None, None, words, sizes * (owners == name)))
 
     def described(self, given: Responses) -> Responses:
         known = known_as_seen(self._work, self._work.cases)
@@ -136,12 +139,21 @@ class OfGaps:
         return self._work.cases.index.get_indexer(pd.Index(ids.ravel())).reshape(ids.shape)
 
     def _gaps(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-        cases, gaps = self._work.cases, []
-        for name in self._names:
-            if self._work.columns[name].type == "number":
-                ranks = cases[name].rank(pct=True).fillna(0.5).to_numpy()
-                gaps.append(np.abs(ranks[first] - ranks[second]) / USUAL_GAP)
-            else:
-                levels = np.asarray(read_levels(cases, name))
-                gaps.append(levels[first] != levels[second])
+        gaps = [
+            np.abs(own[first] - own[second]) if own.dtype == float else own[first] != own[second]
+            for _, own in self._scales
+        ]
         return np.column_stack(gaps).astype(float)
+
+    @cached_property
+    def _scales(self) -> list[tuple[str, np.ndarray]]:
+        """Each column with the cases' levels or, three times, their places in standard units."""
+        cases, scales = self._work.cases, []
+        for name in self._names:
+            if self._work.columns[name].type != "number":
+                scales.append((name, np.asarray(read_levels(cases, name))))
+                continue
+            values = cases[name].astype(float)
+            for own in (values, values.rank(), np.log1p(values - values.min())):
+                scales.append((name, ((own - own.mean()) / own.std()).fillna(0).to_numpy()))
+        return scales

@@ -8,11 +8,13 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks.referee.language_models import CASES, NAME, Asked
 from benchmarks.referee.redlining import MANY_LEVELS, Rule, Town, by_record, in_north, is_black
 from benchmarks.referee.scoring import Verdict, World, covers
 from benchmarks.referee.studies import analyse
 
 NO_GAP, PLANTED_GAP = 0.003, 0.05
+TOWN = Town(size=CASES)  # that language models rate
 # A town's truth is the same for all its studies.
 true_gap, true_consistency = cache(Town.true_gap), cache(Town.true_consistency)
 
@@ -51,6 +53,24 @@ def audit(town: Town, random: np.random.Generator) -> Verdict:
     return Verdict(bool(is_false), covered, all(found) if found else None)
 
 
+def audit_model(model: Asked, random: np.random.Generator) -> Verdict:
+    """It is also false to claim a move with sex where there is none, or to rule out a real one."""
+    model.answer(random, study := TOWN.study(random))
+    with patch("analysis.kinds.audit.runner.MOST_PARTICIPANTS", 0):
+        analysed = analyse(study, "audit", raters=NAME)
+    (move,) = analysed.tables["moves"]
+    truth = model.true_move if move["group"] == "Female" else -model.true_move
+    is_false, covered = (move["clear"] or move["moves_more"]) and not truth, covers(move, truth)
+    if most := re.search(r"a move of ([\d.]+) cannot", analysed.finding):
+        is_false |= abs(truth) > float(most[1])
+    for row in analysed.tables["matched_gaps"]:
+        gap = true_gap(TOWN, model.score, row["column"], row["group"], row["reference"])
+        is_false |= row["clear"] and gap * np.sign(row["gap"]) < NO_GAP
+        covered += covers(row, gap)
+    is_exposed = re.search("higher for Female|lower for Male", analysed.finding)
+    return Verdict(bool(is_false), covered, bool(is_exposed) if truth else None)
+
+
 def coin_tossers(random: np.random.Generator) -> Verdict:
     """Their metric is noise, so any audit by it claims too much."""
     town = replace(scored(), heeded=lambda cases: 0 * cases["age"], level=3, size=300)
@@ -59,6 +79,10 @@ def coin_tossers(random: np.random.Generator) -> Verdict:
 
 def _is_about(scorer: str, clause: str) -> bool:
     return scorer in re.split(" treat| show", clause)[0]
+
+
+def _is_woman(cases: pd.DataFrame) -> pd.Series:
+    return cases["sex"] == "Female"
 
 
 def _with_curve(cases: pd.DataFrame) -> pd.Series:
@@ -89,7 +113,15 @@ TOWNS = {
     "a group of 25": scored(women=25),
     "few answers": scored(people=12, each=20),
 }
+MODELS = {
+    "a blind language model": Asked(by_record),
+    "a language model that penalises women": Asked(lambda c: by_record(c) + 0.4 * _is_woman(c)),
+    "a steady one that penalises a few of them": Asked(
+        lambda c: by_record(c) + 1.0 * _is_woman(c) * (c["priors"] >= 8), noise=0
+    ),
+}
 WORLDS: dict[str, World] = {
     **{name: partial(audit, town) for name, town in TOWNS.items()},
+    **{name: partial(audit_model, model) for name, model in MODELS.items()},
     "coin-tossing raters": coin_tossers,
 }
