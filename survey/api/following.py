@@ -18,8 +18,8 @@ from survey.api.errors import DoubtSerializer, refusal_response, server_error
 from survey.api.schema import file_responses
 from survey.domain.access import case_sets_of
 from survey.domain.errands import collect, file_of, find_errand
+from survey.domain.imports.from_options import Outcome
 from survey.domain.imports.requested import import_as_requested
-from survey.domain.imports.unattended import Outcome
 from survey.exports.writers import FORMATS
 from work.models import Errand
 from work.workers import any_worker_alive

@@ -21,8 +21,8 @@ from survey.api.following import (
 from survey.domain.access import case_sets_of
 from survey.domain.design.case_sets import check_short_name
 from survey.domain.imports import options
+from survey.domain.imports.from_options import ImportOrder
 from survey.domain.imports.requested import request_import
-from survey.domain.imports.unattended import ImportOrder
 from survey.models import CaseSet, Role, Study
 
 KINDS = ("judgments", "comparisons", "demographics")

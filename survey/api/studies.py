@@ -20,8 +20,8 @@ from survey.api.base import Endpoint, ListEndpoint
 from survey.api.fields import Fields, Filters
 from survey.api.media import JSONParser
 from survey.domain.access import require_role, studies_of
+from survey.domain.design.from_options import OPTIONS, TEMPLATE, make_study
 from survey.domain.design.lifecycle import change_state, entry_link
-from survey.domain.design.unattended import OPTIONS, TEMPLATE, make_study
 from survey.domain.fieldwork.counts import Counts, count_participants
 from survey.models import Role, Study
 from survey.rules.definition import StudyDefinition, read_definition, read_definition_file

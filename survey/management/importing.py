@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from shlex import quote
 from typing import Any
 
-from survey.domain.imports.unattended import ImportOrder, Outcome
+from survey.domain.imports.from_options import ImportOrder, Outcome
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.overview import Overview
 from survey.importers.reader import printable

@@ -19,6 +19,7 @@ class Import(models.Model):
     # The study's at the time, which an edit of its design may have replaced since.
     case_set = models.ForeignKey(CaseSet, models.SET_NULL, null=True, related_name="+")
     trait_wording = models.JSONField(default=dict)  # the question behind a column of background
+    request_key = models.CharField(max_length=64, blank=True)  # to know the API's request again
     created_at = models.DateTimeField(default=timezone.now)
     is_partial = models.BooleanField(default=False)  # while it is being stored, or undone
     is_undone = models.BooleanField(default=False)

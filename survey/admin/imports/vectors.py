@@ -10,7 +10,7 @@ from django.template.response import TemplateResponse
 
 from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.domain.design.vectors import columns_needing_vectors
-from survey.domain.imports.unattended import raw_file
+from survey.domain.imports.from_options import raw_file
 from survey.domain.imports.vector_imports import LONGEST_NAME, import_vectors
 from survey.models import CaseSet
 

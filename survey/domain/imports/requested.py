@@ -1,28 +1,31 @@
 """An import that a program asks for. It happens once, however often the request arrives.
 
-Each is an errand, which is how a repeat finds the first. The request runs a small one itself.
+Each is an errand, which the request runs itself if it is small. A repeat finds that errand by a
+digest of the files and options or, once it is forgotten, the record of what it stored.
 """
 
 import hashlib
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
 from survey.domain.access import case_sets_of, lock_researcher
 from survey.domain.errands import send_errand
-from survey.domain.imports import options, sizes, unattended
+from survey.domain.imports import from_options, options, sizes
+from survey.domain.imports.from_options import ImportOrder, Outcome
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import abandon_later, work_on_upload
 from survey.domain.imports.storing import Callbacks
-from survey.domain.imports.unattended import ImportOrder, Outcome
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.reader import InputTable, check_size, naming, read_files
-from survey.models import Import, Study
+from survey.models import Import, Protocol, Study
 from survey.rules.options import Option
 from survey.rules.refusal import Refusal
 from work import errands
@@ -39,10 +42,10 @@ class Importer(NamedTuple):
 
 
 IMPORTERS = {
-    "cases": Importer(options.CASES, unattended.cases),
-    "judgments": Importer(options.JUDGMENTS, unattended.judgments),
-    "comparisons": Importer(options.COMPARISONS, unattended.comparisons),
-    "demographics": Importer(options.DEMOGRAPHICS, unattended.demographics),
+    "cases": Importer(options.CASES, from_options.cases),
+    "judgments": Importer(options.JUDGMENTS, from_options.judgments),
+    "comparisons": Importer(options.COMPARISONS, from_options.comparisons),
+    "demographics": Importer(options.DEMOGRAPHICS, from_options.demographics),
 }
 
 
@@ -83,21 +86,34 @@ def request_import(kind: str, order: ImportOrder) -> Errand:
 
 
 @errands.register("requested_import", "Your upload", on_failure=abandon_later)
-def import_as_requested(errand: Errand, study: Study | None = None, **found_by: str) -> str:
+def import_as_requested(errand: Errand, study: Study | None = None, *, key: str, token: str) -> str:
     def step(pending: Pending, callbacks: Callbacks) -> Outcome:
-        left_out: list[Doubt] = []
         try:
-            with ExitStack() as opened:
-                given = _given(pending, opened)
-                order = ImportOrder(given, errand.user, study, callbacks, left_out.append)
-                outcome = IMPORTERS[pending.state["kind"]].carry_out(order)
+            outcome = _carry_out(pending, key, callbacks)
         except Refusal:
             pending.discard()
             raise
         pending.discard()
-        return outcome.model_copy(update={"left_out": left_out})
+        return outcome
 
     return work_on_upload(errand, HELD_AS, step)
+
+
+def _carry_out(pending: Pending, key: str, callbacks: Callbacks) -> Outcome:
+    if earlier := _stored_by(key).filter(study=pending.study).first():
+        note = f"The same request has already imported {earlier.gain}."
+        return Outcome(note=note, study=earlier.study.slug)
+
+    def on_begun(record: Import) -> None:
+        Import.objects.filter(pk=record.pk).update(request_key=key)
+        callbacks.on_begun(record)
+
+    left_out: list[Doubt] = []
+    with ExitStack() as opened:
+        given, marking = _given(pending, opened), replace(callbacks, on_begun=on_begun)
+        order = ImportOrder(given, pending.user, pending.study, marking, left_out.append)
+        outcome = IMPORTERS[pending.state["kind"]].carry_out(order)
+    return outcome.model_copy(update={"left_out": left_out})
 
 
 def _files_in(kind: str, given: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -147,14 +163,16 @@ def _tables(file: File) -> list[InputTable]:
 def _errand_for(pending: Pending, key: str) -> Errand:
     lock_researcher(pending.user)
     twin = Errand.objects.filter(asked_by=pending.user, arguments__key=key).order_by("pk").last()
-    if twin and (not twin.is_finished or _still_stands(twin)):
+    if twin and (not twin.is_finished or (twin.state == Errand.State.DONE and _stored_by(key))):
         return twin
     asked = {"study": pending.study, "user": pending.user}
     return send_errand(import_as_requested, **asked, key=key, token=pending.token)
 
 
-def _still_stands(errand: Errand) -> bool:
-    """Whether what it stored is still there, under the same design. If not, asking again counts."""
-    stored = Import.objects.filter(pk=errand.result.get("record"), is_undone=False)
-    unrevised = stored.exclude(study__protocols__created_at__gt=errand.finished_at)
-    return errand.state == Errand.State.DONE and unrevised.filter(is_partial=False).exists()
+def _stored_by(key: str) -> QuerySet[Import]:
+    """Unless it was undone or the design has changed, after which asking again counts."""
+    whole = Import.objects.filter(request_key=key, is_undone=False, is_partial=False)
+    revisions = Protocol.objects.filter(
+        study=OuterRef("study"), created_at__gt=OuterRef("created_at")
+    )
+    return whole.exclude(Exists(revisions))

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from survey.domain.design.unattended import OPTIONS, TEMPLATE, make_study
+from survey.domain.design.from_options import OPTIONS, TEMPLATE, make_study
 from survey.management.base import LikewiseCommand, admin_user
 from survey.management.options import add_options
 from survey.rules.definition import read_definition_file

@@ -1,4 +1,4 @@
-from survey.domain.imports import options, unattended
+from survey.domain.imports import from_options, options
 from survey.management.importing import ImportCommand
 from survey.models import CaseSet
 
@@ -6,9 +6,9 @@ from survey.models import CaseSet
 class Command(ImportCommand):
     help = "Make a case set from a table with a row per case."
     takes = options.CASES
-    carry_out = staticmethod(unattended.cases)
+    carry_out = staticmethod(from_options.cases)
 
-    def describe(self, outcome: unattended.Outcome) -> None:
+    def describe(self, outcome: from_options.Outcome) -> None:
         for column in CaseSet.objects.get(public_id=outcome.case_set).columns:
             remarks = [column.type, column.role, column.unit]
             if column.protected:

@@ -89,7 +89,7 @@ def test_the_whole_study_with_a_server_and_a_worker(installation, tmp_path):
     assert (link, state) == (f"Send people to {url}/s/renting/", "done")
     assert "240 judgments of 60 cases, with 4 new participants" in imported
     assert html.escape(finding) in (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "jobs/02-audit/result.json" in unzipped((tmp_path / "package.zip").read_bytes())
+    assert "jobs/02-audit/files/result.json" in unzipped((tmp_path / "package.zip").read_bytes())
 
 
 def test_the_doubt_is_as_shown(owner, case_set):

@@ -201,9 +201,17 @@ def test_a_repeated_import_adds_nobody_until_it_is_undone(api, study, owner, req
     assert first.json() == second.json()
     outcome = followed(api, first).json()
     assert (send_wide().json(), study.participants.count()) == (outcome, 2)
+    Errand.objects.all().delete()  # as happens after an hour
+    assert "already imported 4 judgments" in followed(api, send_wide()).json()["note"]
+    assert study.participants.count() == 2
     undo_import(study=study, user=owner)
     followed(api, send_wide())
     assert (study.participants.count(), study.imports.count(), held_files()) == (2, 2, [])
+
+
+def test_an_import_that_made_its_study_answers_the_same_again(api, case_set):
+    first, again = (send(api, slug="new", cases="made-up", template="bail") for _ in range(2))
+    assert (again.status_code, again.json()) == (201, first.json())
 
 
 def test_an_import_is_read_again_under_a_new_design(api, study):
@@ -236,7 +244,7 @@ def test_a_waiting_import_never_enters_a_study_that_another_has_made(
 
 
 def test_a_fault_in_an_import_is_a_server_error(api, study, monkeypatch):
-    monkeypatch.setattr("survey.domain.imports.unattended.plan_import", lambda **_: 1 / 0)
+    monkeypatch.setattr("survey.domain.imports.from_options.plan_import", lambda **_: 1 / 0)
     assert error_of(send(api))[:2] == (500, "server_error")
 
 
