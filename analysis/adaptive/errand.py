@@ -70,8 +70,11 @@ def _refresh(protocol: Protocol) -> None:
     except (OperationalError, InterfaceError):
         raise
     except Refusal as refusal:
-        replace_table(turn, [], basis="refused", obstacle=str(refusal))
-        rest(turn, 0 if refusal.code == "not_ready" else REST_AFTER_FAILURE_SECONDS)
+        if refusal.code == "not_ready":  # with no basis it gets more turns, though nobody answers
+            replace_table(turn, [], basis="", obstacle=str(refusal))
+        else:
+            replace_table(turn, [], basis="refused", obstacle=str(refusal))
+            rest(turn, REST_AFTER_FAILURE_SECONDS)
     except Exception:
         logger.exception("Could not choose triplets for %s", protocol.study.slug)
         replace_table(turn, [], basis="failed", obstacle=FAILED)

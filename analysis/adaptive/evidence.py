@@ -21,6 +21,8 @@ from survey.rules.comparisons import CHOSEN
 
 # Only the latest are read, which keeps a turn short.
 MOST_ANSWERS = 50_000
+# Of embedding: some five seconds' worth, since other studies wait for their turns.
+STEPS_IN_A_TURN = 0.25
 # The table's size. It lasts each person at work for many refreshes.
 ROWS_EACH, FEWEST_ROWS, MOST_ROWS = 10, 100, 1_000
 
@@ -98,7 +100,7 @@ def _sample(protocol: Protocol, made: datetime) -> tuple[pd.Index, np.ndarray | 
     shown = [c for c in case_set.columns if c.name in instrument.columns_ever_shown]
     usable = [c for c in shown if not c.is_hidden and (c.is_tabular or c.role == "feature")]
     embedded = [column for column in usable if not column.is_tabular]
-    cases, embeddings = sample_with_vectors(case_set, embedded, keys)
+    cases, embeddings = sample_with_vectors(case_set, embedded, keys, steps=STEPS_IN_A_TURN)
     columns = {column.name: column for column in usable if cases[column.name].nunique() > 1}
     specs = feature_specs(columns, {"features": columns, "log1p": ()}, embeddings)
     X = FeatureEncoder(specs).fit_transform(cases) if specs else None

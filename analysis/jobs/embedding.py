@@ -1,5 +1,6 @@
 """Making the vectors that a job lacks, in steps that come before its own."""
 
+import math
 from collections.abc import Sequence
 from io import BytesIO
 from typing import Any
@@ -64,18 +65,19 @@ def embed_cases(work: Work, source: list[str], keys: list[str], done: int, total
 
 
 def sample_with_vectors(
-    case_set: CaseSet, columns: Sequence[Column], keys: Sequence[str]
+    case_set: CaseSet, columns: Sequence[Column], keys: Sequence[str], *, steps: float = 1
 ) -> tuple[pd.DataFrame, dict[str, list[Embedding]]]:
     """These cases with the columns' usual embeddings, for work that is not a job.
 
-    A call does one step's embedding at most, and refuses if more is left.
+    A call embeds as much of a column as so many of a job's `steps`, and refuses if more is left.
     """
     cases = case_frame(case_set).loc[list(keys)]
     sources = [source for column in columns for source in usual_sources(case_set, column)]
     stored = [source for source in sources if source.model != TFIDF]
     for source in stored:
         filled = list(cases[source.column].dropna().index)
-        missing, size = _lacking(case_set, source, filled), _step_size(case_set, source)
+        missing = _lacking(case_set, source, filled)
+        size = math.ceil(steps * _step_size(case_set, source))
         try:
             _embed(case_set, source, missing[:size])
         except ModelUnavailable as error:

@@ -11,6 +11,7 @@ from django.urls import reverse
 from survey.domain.access import lock_study, log_activity, require_role
 from survey.domain.design.readiness import require_ready, warnings_of
 from survey.domain.design.studies import definition_of
+from survey.domain.fieldwork.choosing import ask_for_early_turn
 from survey.models import Researcher, Role, Study
 from survey.models.participant import IS_SIMULATED
 from survey.rules.recruiters import recruiter_of
@@ -63,6 +64,7 @@ def open_study(*, study: Study, user: Researcher) -> None:
         otherwise="The study cannot open yet.",
     )
     _move(study, user, Study.State.OPEN, "Opened the study.")
+    ask_for_early_turn(study.protocol)
 
 
 def pause_study(*, study: Study, user: Researcher) -> None:

@@ -20,11 +20,20 @@ IS_ADAPTIVE = Q(content__comparisons__adaptive=True)
 
 
 def protocols_in_use() -> QuerySet[Protocol]:
-    """The adaptive ones that people answered lately, or that an erasure emptied."""
+    """The adaptive ones that people answered lately, or that have no basis and need a turn."""
     lately = Participant.objects.filter(
         IS_LIVE, protocol=OuterRef("pk"), last_seen_at__gte=timezone.now() - STALE_AFTER
     )
     return Protocol.objects.filter(IS_ADAPTIVE, Exists(lately) | Q(choosing__basis=""))
+
+
+def ask_for_early_turn(protocol: Protocol) -> None:
+    """So that an adaptive study's texts and pictures are embedded before anyone arrives."""
+    design, columns = protocol.instrument.comparisons, protocol.case_set.columns
+    needs_vectors = any(column.role == "feature" and not column.is_tabular for column in columns)
+    if design and design.adaptive and needs_vectors:
+        owed = {"basis": "", "due_at": timezone.now()}
+        Choosing.objects.update_or_create(protocol=protocol, defaults=owed)
 
 
 def protocols_due() -> QuerySet[Protocol]:

@@ -11,7 +11,9 @@ from django.utils.html import strip_tags
 
 from analysis.adaptive import errand
 from analysis.adaptive.evidence import Evidence, read_evidence
-from survey.domain.fieldwork.choosing import trusted_triplets
+from analysis.embedding import ModelUnavailable
+from survey.domain.design.case_sets import store_case_set
+from survey.domain.fieldwork.choosing import protocols_in_use, trusted_triplets
 from survey.domain.fieldwork.erasure import erase_participant, remove_simulated, withdraw
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.answering import record_page
@@ -20,10 +22,12 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import Participant, Status
 from survey.models.answer import Comparison
 from survey.models.protocol import Choosing, NextTriplet
+from survey.rules.columns import Column
 from tests.support.design import address, revise, stored
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import carry_on, resumed, take_part
 from tests.support.templates import from_template
+from tests.support.texts import MadeUpNetwork, cvs
 from work.errands import schedule_recurring
 
 
@@ -163,6 +167,52 @@ def test_random_picks_never_pass_as_chosen(adaptive, monitor):
     assert len(table(study)) == 6 * 10
     assert "Learned from all" in monitor(study)
     assert "Euclidean" not in monitor(study)
+
+
+@pytest.fixture
+def of_texts(owner, monkeypatch):
+    monkeypatch.setattr("analysis.jobs.embedding.MOST_CASES_IN_A_STEP", 20)
+    columns = [Column(name="cv", type="text")]
+    cases = {key: {"cv": case["cv"]} for key, case in cvs(30).items()}
+    case_set = store_case_set(name="cvs", owner=owner, columns=columns, cases=cases)
+    design = {
+        "comparisons": {"triplets": 8, "adaptive": True},
+        "sample": {"method": "random", "size": 12},
+        "vignette": "{cv}",
+        "layout": "vignette",
+        "phrasing": {},
+    }
+    return from_template("triplets", owner, case_set, **design)
+
+
+def test_texts_are_embedded_as_the_study_opens_and_then_chosen_by(of_texts, monitor, monkeypatch):
+    monkeypatch.setattr("analysis.jobs.embedding.load_network", (network := MadeUpNetwork()).load)
+    refresh()
+    assert "random for now. The cases are being embedded, and 7 are left." in monitor(of_texts)
+    refresh()
+    refresh()
+    assert len(network.embedded) == 12
+    assert "Choosing starts with the first answer" in monitor(of_texts)
+    assert not protocols_in_use().exists()
+
+    take_part(of_texts, stop_after=3)
+    refresh()
+    assert len(table(of_texts)) == 100
+    assert evidence_of(of_texts).X.shape[0] == len(network.embedded) == 12
+    assert "random for now" not in monitor(of_texts)
+
+
+def test_a_missing_model_is_named_and_nothing_is_chosen_without_it(of_texts, monitor, monkeypatch):
+    def fail(kind, model, revision):
+        raise ModelUnavailable(f"No {model} here.")
+
+    monkeypatch.setattr("analysis.jobs.embedding.load_network", fail)
+    refresh()
+    assert "No sentence-transformers/all-MiniLM-L6-v2 here." in monitor(of_texts)
+    assert not protocols_in_use().exists()
+    assert take_part(of_texts).status == Status.FINISHED
+    refresh()
+    assert table(of_texts) == []
 
 
 def test_a_study_whose_fit_fails_goes_on_at_random_and_holds_up_no_other(
