@@ -21,7 +21,7 @@ RULES = (
 # A stored prompt names its pictures after this. Only their content is sent.
 PICTURE = "picture:"
 _PICTURE_MARK = "\x00"  # which no stored text can hold
-_PAGE_TAG = re.compile(r"<(?=\s*/?\s*page\b)", re.IGNORECASE)
+_PAGE_TAG = re.compile(r"<(?=[\s/]*page\b)", re.IGNORECASE)
 _THOUGHTS = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
 _FENCE = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _PARAGRAPHS = {"p", "div", "table", "blockquote", "pre", "hr", *(f"h{n}" for n in range(1, 7))}

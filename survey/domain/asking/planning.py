@@ -63,7 +63,7 @@ class Plan:
         firsts = dict[str, Conversation]()
         for one in self.to_hold:
             arm = self.protocol.instrument.condition(one.condition)
-            heading = f"A {one.slots[0]['kind'].removesuffix('s')}"
+            heading = one.slots[0]["kind"].capitalize()
             firsts.setdefault(f"{heading}, in “{arm.label}”" if arm else heading, one)
         return {heading: next(self._bodies(one)) for heading, one in firsts.items()}
 

@@ -42,9 +42,8 @@ def carry_out(run: ModelRun, on_progress: Callable[[int, int], object] | None = 
     with failing_on_error(run, _stop), kept_alive(run):
         server = server_of(run)
         recorder = Recorder(run)
-        if not (participants := list(recorder.participants.values())):
-            raise Refusal("The model has been erased.")
-        plan = make_plan(participants[0].protocol, run.asking)
+        # Erasing any of them stops the run, and starting it again brings them back.
+        plan = make_plan(next(iter(recorder.participants.values())).protocol, run.asking)
         with transaction.atomic():
             lock_study(run.study_id)
             prepare_slots([slot for one in plan.to_hold for slot in one.slots], plan.protocol)
@@ -60,6 +59,7 @@ class _Sender:
     def __init__(self, run: ModelRun, plan: Plan, recorder: Recorder, client: Client) -> None:
         self.run, self.plan, self.recorder, self.client = run, plan, recorder, client
         self.waiting, self.done = deque(plan.to_hold), plan.conversations - len(plan.to_hold)
+        self.prepared = deque[Exchange]()
         self.resting: dict[Exchange, float] = {}  # until when. Each keeps its place meanwhile
         self.flying: dict[Future[Reply], Exchange] = {}
         self.obstacle = ""  # once there is one, what is in flight is stored and no more is sent
@@ -82,8 +82,9 @@ class _Sender:
             for exchange in starting:
                 payload = exchange.payload(self._picture)
                 self.flying[self.client.send(payload, seconds=exchange.seconds)] = exchange
-            if not self.flying and (self.obstacle or not (self.waiting or self.resting)):
+            if not self.flying and (self.obstacle or not self.resting):
                 return self._end()
+            self._prepare()
             replied = [self._take(future) for future in self._wait()]
 
     def _picture(self, name: str) -> bytes:
@@ -92,14 +93,23 @@ class _Sender:
             raise Refusal(f"{why} Leave the pictures out to go on.")
         return read_picture(self.pictures[name], PICTURE_SIDE)
 
+    def _begin(self) -> Exchange:
+        conversation = self.waiting.popleft()
+        participant = self.recorder.participants[conversation.condition]
+        earlier = self.earlier.get(conversation.digest, ())
+        return Exchange(conversation, self.plan.asking, participant, earlier)
+
+    def _prepare(self) -> None:
+        """Write the next prompts while no reply is there, so that a free place is filled soon."""
+        while self.waiting and len(self.prepared) < len(self.flying):
+            if any(future.done() for future in self.flying):
+                return
+            self.prepared.append(self._begin())
+
     def _next(self) -> list[Exchange]:
-        now, asking = time.monotonic(), self.plan.asking
-        while self.waiting and len(self.flying) + len(self.resting) < asking.at_once:
-            conversation = self.waiting.popleft()
-            if (participant := self.recorder.participants.get(conversation.condition)) is None:
-                raise Refusal("The model has been erased from one of its conditions.")
-            earlier = self.earlier[conversation.digest]
-            self.resting[Exchange(conversation, asking, participant, earlier)] = now
+        now, places = time.monotonic(), self.plan.asking.at_once
+        while (self.prepared or self.waiting) and len(self.flying) + len(self.resting) < places:
+            self.resting[self.prepared.popleft() if self.prepared else self._begin()] = now
         if now > self.checked_at + CHECK_EVERY:
             self.checked_at = now
             try:
