@@ -16,7 +16,7 @@ from survey.domain.fieldwork.counts import count_participants
 from survey.models import Study
 from work.workers import any_worker_alive
 
-RECENT_JOBS = 8
+RECENT_JOBS = 6
 
 
 class ResearcherSite(AdminSite):

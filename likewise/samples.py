@@ -54,6 +54,7 @@ class Rehearsal(NamedTuple):
     title: str
     participants: int
     changes: Mapping[str, Any] = {}  # to its protocol
+    seed: int = 0
 
 
 STAND_IN = Rehearsal(SIMULATED, "bail", "Simulated bail study", 20)
@@ -80,6 +81,7 @@ OTHER_DESIGNS = {
         "Simulated study of trust",
         30,
         {"cases_each": 4, "questions_after": [TRUST]},
+        seed=1,  # its conditions do not differ, and seed 0 is one of the 5% in which they seem to
     ),
     "effects": Rehearsal("simulated-conjoint", "conjoint", "Simulated conjoint study", 40),
     "comparisons": Rehearsal("simulated-triplets", "triplets", "Simulated study of triplets", 12),
@@ -216,7 +218,7 @@ def _rehearse(design: Rehearsal, cases: CaseSet, owner: Researcher) -> Study:
     study = create_study(
         slug=design.slug, definition=definition, case_set=cases, owner=owner, closed=True
     )
-    simulate(study=study, count=design.participants)
+    simulate(study=study, count=design.participants, seed=design.seed)
     return study
 
 

@@ -37,7 +37,7 @@ STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
     "svg.hashsalt": "likewise",
 }
-THUMBNAIL_INCHES = (3.2, 2)
+THUMBNAIL_INCHES = (2.4, 1.5)
 # No font has these, and XML forbids most of them.
 _UNDRAWABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
@@ -67,12 +67,13 @@ def draw_thumbnail(chart: Chart) -> bytes:
         figure.set_size_inches(THUMBNAIL_INCHES)
         for bar in colour_bars(figure):
             bar.remove()
+        figure.legends.clear()
         for words in figure.findobj(lambda artist: isinstance(artist, Text | Legend)):
             words.set(visible=False, in_layout=False)
         for axes in figure.axes:
             axes.set(xticks=[], yticks=[])
             axes.minorticks_off()
-        figure.savefig(buffer := io.BytesIO(), format="png", dpi=90)
+        figure.savefig(buffer := io.BytesIO(), format="png", dpi=140)
     return buffer.getvalue()
 
 

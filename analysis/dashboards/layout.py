@@ -154,7 +154,9 @@ class Dashboard:
 
     @property
     def main_chart(self) -> Chart | None:
-        return next((section.chart for section in self.answer_first if section.chart), None)
+        """The first, unless there is a map of the cases, which says more at a glance."""
+        charts = (section.chart for section in self.answer_first if section.chart)
+        return max(charts, key=lambda chart: chart.has_links, default=None)
 
     @property
     def leading_links(self) -> list[Link]:

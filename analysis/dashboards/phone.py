@@ -36,29 +36,29 @@ def _stack(panels: list[Axes]) -> float:
     grid = panels[0].get_gridspec()
     assert grid, "a panel has one"
     plots = [_plot_height(axes) for axes in panels]
+    names = "\n".join(name for axes in panels for name in _names(axes.yaxis))
+    room = UNDER_PLOT - max(_widest(names) - 6, 0)
     if len(set(grid.get_width_ratios() or ())) > 1:  # a strip, which belongs beside its plot
-        return max(plots) + max(map(_wrap_labels, panels))
+        return max(plots) + max(_wrap_labels(axes, room) for axes in panels)
     column = panels[0].figure.add_gridspec(len(panels), height_ratios=plots)
     for place, axes in enumerate(panels):
         axes.set_subplotspec(column[place])
         if grid.ncols > 1:  # so it may have read its scales off a neighbour
             axes.tick_params(labelleft=True, labelbottom=True)
             axes.set_ylabel(axes.get_ylabel() or panels[0].get_ylabel())
-    return sum(plots) + sum(map(_wrap_labels, panels))
+    return sum(plots) + sum(_wrap_labels(axes, room) for axes in panels)
 
 
 def _plot_height(axes: Axes) -> float:
     drawn = axes.bbox.height / axes.figure.dpi
     if not (names := _names(axes.yaxis)):
         return min(drawn, TALLEST_PLOT)
-    names = [fill(name, BESIDE_PLOT, max_lines=4, placeholder="…") for name in names]
+    names = [fill(name, BESIDE_PLOT, max_lines=5, placeholder="…") for name in names]
     axes.set_yticks(axes.get_yticks(), names, fontsize=9)
     return max(0.75 * drawn, len(names) * (0.08 + 0.15 * max(map(_lines, names))))
 
 
-def _wrap_labels(axes: Axes) -> float:
-    beside = max(map(len, "\n".join(_names(axes.yaxis)).split("\n")))
-    room = UNDER_PLOT - max(beside - 6, 0)
+def _wrap_labels(axes: Axes, room: int) -> float:
     _wrap(axes.yaxis.label, 30)
     height = 0.35 + _wrap(axes.xaxis.label, room) + _thin_ticks(axes, room)
     for side in ("left", "center"):
@@ -73,7 +73,7 @@ def _thin_ticks(axes: Axes, room: int) -> float:
         axes.locator_params(axis="x", nbins=4)
     if not (names := _names(axes.xaxis)):
         return 0
-    longest = max(map(len, "\n".join(names).split("\n")))
+    longest = max(map(_widest, names))
     if len(names) * longest <= room:
         return LINE * (max(map(_lines, names)) - 1)
     axes.tick_params(axis="x", labelrotation=90, labelsize=min(9, 4.5 * room / len(names)))
@@ -131,3 +131,7 @@ def _wrap(text: Text, characters: int) -> float:
 
 def _lines(text: str) -> int:
     return len(text.splitlines())
+
+
+def _widest(text: str) -> int:
+    return max(map(len, text.split("\n")))

@@ -26,9 +26,12 @@ LONGEST_NAME, LONGEST_PART = 84, 40
 def first_name(job: Job, form: ParametersForm) -> str:
     """Its kind, its main settings, and any others that are not at their defaults."""
     words, changes = _Words(job), {}
+    # The finer settings matter only for telling it from another.
+    others = job.study.jobs.filter(kind=job.kind, state__in=[*Job.UNFINISHED, Job.State.DONE])
+    unsaid = {*form.named_by, *(() if others.exists() else form.advanced)}
     for name in form.changed_data:
         field = form.fields[name]
-        if name not in job.parameters or name in form.named_by or form[name].is_hidden:
+        if name not in job.parameters or name in unsaid or form[name].is_hidden:
             continue
         if isinstance(field, forms.FileField):
             changes[name] = words.value(name)

@@ -8,6 +8,7 @@ function fitTable(table) {
   const headings = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => cell.textContent.trim());
   for (const cell of table.querySelectorAll(":is(tbody, tfoot) tr > :not([colspan])")) {
     if (headings[cell.cellIndex]) cell.dataset.heading = headings[cell.cellIndex];
+    cell.classList.toggle("blank", cell.textContent === "–");
   }
   table.classList.add("stacked");
 }

@@ -16,13 +16,16 @@ pytestmark = pytest.mark.slow
 JOBS = "SELECT kind, state, note FROM analysis_job ORDER BY id"
 WORK_AND_READ = """
 import json
-from analysis.jobs.kinds import find_kind
+from analysis.dashboards.showing import dashboard_of
 from analysis.jobs.results import Result
 from analysis.models import Job
 from tests.support.jobs import run_all_jobs
+from tests.support.phone import faults_on_a_phone
 run_all_jobs()
-done = Job.objects.filter(state="done")
-print(json.dumps({job.kind: find_kind(job.kind).dashboard(Result(job)).finding for job in done}))
+done = [(job.kind, dashboard_of(Result(job))) for job in Job.objects.filter(state="done")]
+charts = {(kind, name): chart for kind, one in done for name, chart in one.charts.items()}
+faults = [fault for chart in charts.values() for fault in faults_on_a_phone(chart)]
+print(json.dumps([{kind: one.finding for kind, one in done}, len(charts), faults]))
 """
 
 
@@ -48,11 +51,12 @@ def test_every_analysis_ends_done_on_simulated_data(tmp_path):
         XDG_CACHE_HOME=str(tmp_path / "cache"),
     )
     assert "simulated raters and defendants" in site.run("demo", "--no-serve").stderr
-    findings = json.loads(site.python(WORK_AND_READ))
+    findings, charts, faults_on_phones = json.loads(site.python(WORK_AND_READ))
 
     assert set(site.rows(JOBS)) == {(kind, "done", "") for kind in {*ANALYSES} - {"alignment"}}
     assert site.rows("SELECT DISTINCT origin FROM survey_participant") == [("simulated",)]
     assert all("simulated" in one.lower() for (one,) in site.rows("SELECT title FROM survey_study"))
+    assert (charts > 40, faults_on_phones) == (True, [])
     # What was planted is found: raters move 40% of the way, and the score is harder on Group A.
     assert int(findings["advice"].split("%")[0].split()[-1]) == pytest.approx(40, abs=10)
     assert "percentile points above Group B" in findings["audit"]

@@ -22,6 +22,11 @@ def name_of(row: Row) -> str:
     return row["text"] or f"Case {row['case']}"
 
 
+def _with_id(row: Row) -> str:
+    """A short text, such as a charge, may be that of many cases."""
+    return f"{row['case']}: {row['text']}" if row["text"] else name_of(row)
+
+
 def spread_of(rows: Sequence[Row]) -> list[Row]:
     """Cases from the highest estimate to the lowest, at even steps of rank."""
     ranked = sorted(rows, key=lambda row: -row["estimate"])
@@ -75,6 +80,6 @@ def doubtful(result: Result, figure: Figure) -> None:
 
 
 def _name_cases(axes: Axes, rows: Sequence[Row]) -> None:
-    names = [fill(name_of(row), 32, max_lines=3, placeholder="…") for row in rows]
+    names = [fill(_with_id(row), 32, max_lines=3, placeholder="…") for row in rows]
     name_rows(axes, names, fontsize=8.5)
     axes.grid(True, axis="y")

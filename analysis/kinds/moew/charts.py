@@ -174,12 +174,12 @@ def weight_map(result: Result, figure: Figure) -> None:
         look = {"cmap": COLOUR_SCALE, "norm": scale, "lw": 0.2, "ec": palette.GREY}
         dots = axes.scatter(x[rows], y[rows], c=clipped[rows], s=14 * clipped[rows], **look)
         axes.set_title(textwrap.fill(shortened(outcome), 48 // len(shown)))
+        axes.set_xlabel(textwrap.fill(shortened(across["label"], 60), 64 // len(shown)))
         for axis, described in ((axes.xaxis, across), (axes.yaxis, up)):
             if described["is_flag"]:
                 axis.set_ticks([0, 1], ["No", "Yes"])
     cut = f" (the first {len(shown)} values)" if len(shown) < len(facts["panels"]) else ""
     figure.suptitle(shortened(result.facts["outcome"], 60) + cut, fontsize=10)
-    figure.supxlabel(shortened(across["label"], 60), fontsize=10)
     panels[0].set_ylabel(shortened(up["label"], 45))
     bar = figure.colorbar(dots, ax=panels, label="Weight", extend="both")
     ticks = np.geomspace(1 / reach, reach, 5)

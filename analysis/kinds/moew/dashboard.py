@@ -71,8 +71,18 @@ def _comparison(result: Result) -> Section:
             partial(charts.comparison, result),
             size=(7.5, _height(result)),
         ),
-        Table("comparison", [_method(result), RECOMMENDED, *scores]),
+        Table("comparison", [_method(result), RECOMMENDED, *scores], _without_self_comparisons),
     )
+
+
+def _without_self_comparisons(rows: list[Row]) -> list[Row]:
+    own = {"uniform": "gain", "moew": "lead"}
+    return [
+        row | dict.fromkeys([key, f"{key}_low", f"{key}_high"])
+        if (key := own.get(row["weighting"]))
+        else row
+        for row in rows
+    ]
 
 
 def _limit(result: Result) -> Section:

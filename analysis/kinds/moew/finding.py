@@ -71,6 +71,10 @@ def _verdict(result: Result, chosen: Row) -> str:
     if level := [row for row in rivals if _direction(row, "lead") <= 0]:
         closest = max(level, key=lambda row: row["test"])
         return f"Use {name}, though it is not clearly ahead of {spoken(result, closest)}"
+    # It is measured even where it may not be recommended, since it reads each case's group.
+    by_group = [row for row in result.tables.get("thresholds", ()) if row["measure"] == "score"]
+    if by_group and _direction(by_group[0], "difference") <= 0:
+        return f"Use {name}, which beat every simple rival except a threshold for each group"
     return f"Use {name}, which beat every simple rival"
 
 
@@ -119,9 +123,11 @@ def _harms(result: Result) -> str:
     is_one_column = len({row["column"] for row in rises}) == 1
     for measure in dict.fromkeys(row["measure"] for row in rises):
         own = [row for row in rises if row["measure"] == measure]
-        names = [f"“{row['group']}”" for row in own]
-        if not is_one_column:
-            names = [f"{titles[row['column']]} “{row['group']}”" for row in own]
+        names, column = [], own[0]["column"] if is_one_column else None
+        for row in own:
+            title = "" if row["column"] == column else f"{titles[row['column']]} "
+            names.append(f"{title}“{row['group']}”")
+            column = row["column"]
         names[0] += f" ({own[0]['rate']:.0%}, up from {own[0]['uniform']:.0%})"
         parts.append(f"more {ERRORS[measure]} for {listed(names)}")
     chosen = recommended(result)

@@ -44,13 +44,14 @@ def shares_of(result: Result) -> Estimates:
 
 
 def leading_columns(result: Result) -> str:
-    """The two clear columns with most weight, and every protected one that is clear."""
+    """The two clear columns with most weight, and the others down to the last protected one."""
     shares = shares_of(result)
     protected = {column.name for column in result.job.case_set.columns if column.protected}
     names = {
         row["column"]: f"{shares.name(row)} ({shares.show(row['share'])})" for row in shares.clear
     }
     leaders = ", and then to ".join(list(names.values())[:2])
-    if lesser := [names[column] for column in list(names)[2:] if column in protected]:
+    last = max((place for place, column in enumerate(names, 1) if column in protected), default=0)
+    if lesser := list(names.values())[2:last]:
         return f"{leaders}, with some to {listed(lesser)}"
     return leaders

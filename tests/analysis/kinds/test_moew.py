@@ -173,6 +173,14 @@ def test_a_threshold_for_each_group_is_measured_but_offered_only_when_asked_for(
     assert score["test"] == pytest.approx(rival["accuracy"] - 0.5 * rival["fpr_gap"])
     assert not any(row["reads_group"] for row in result.tables["comparison"])
     assert "model-group-thresholds.json" not in result.file_names
+
+    for row in result.tables["comparison"]:
+        row["recommended"] = row["weighting"] == "moew"
+        row.update(gain=0.1, gain_low=0.09, gain_high=0.11, gain_p=0.001)
+        row.update(lead=0.1, lead_low=0.09, lead_high=0.11, lead_p=0.001)
+    score.update(difference=0.0, difference_low=-0.01, difference_high=0.01)
+    result.tables["comparison"][2].update(lead=0.0, lead_p=1.0)
+    assert "rival except a threshold for each group" in MOEW.dashboard(result).finding
     assert "thresholds" in MOEW.dashboard(result).tables
 
     asked = train(**parameters, group_thresholds=True)
