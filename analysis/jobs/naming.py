@@ -15,6 +15,7 @@ from analysis.jobs.uploads import upload_name, uploads_of
 from analysis.models import Job
 from survey.domain.access import log_activity
 from survey.models import Researcher
+from survey.rules.comparisons import ALIKE, CHOSEN, ODD
 from survey.rules.prose import counted
 
 logger = logging.getLogger(__name__)
@@ -122,6 +123,7 @@ class _Words:
             *instrument.background_parts,
         )
         self.names = {
+            **{CHOSEN: "Triplets", ALIKE: "Pairs", ODD: "Odd ones out"},
             **job.study.trait_wording,
             "condition": "Condition",
             **{question.key: question.title for question in questions},

@@ -1,7 +1,9 @@
 from collections.abc import Sequence
 from textwrap import fill
+from typing import Any
 
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from analysis.dashboards import palette
@@ -12,7 +14,7 @@ from analysis.jobs.results import Result
 from analysis.kinds.alignment.wording import unit_of
 from analysis.kinds.shared.language_models import marked
 
-PEOPLE = {"color": palette.INK, "marker": "*", "markersize": 9}
+PEOPLE: dict[str, Any] = {"color": palette.INK, "marker": "*", "markersize": 9}
 
 
 def agreement(result: Result, figure: Figure) -> None:
@@ -45,7 +47,7 @@ def effects(result: Result, figure: Figure) -> None:
     _legend(figure, own.lines, [name for name, _ in models])
     titles = column_titles(result)
     names = [
-        f"{shortened(titles[column])}\n{shortened(change, 36)}"
+        f"{shortened(titles[column])}:\n{shortened(change, 36)}"
         for column, change in zip(rows["column"], rows["change"], strict=True)
     ]
     name_rows(own, names, fontsize=9)
@@ -72,6 +74,6 @@ def shares(result: Result, figure: Figure) -> None:
     axes.set_xlabel("Share of the metric (%)")
 
 
-def _legend(figure: Figure, lines: Sequence[object], models: Sequence[object]) -> None:
+def _legend(figure: Figure, lines: Sequence[Artist], models: Sequence[object]) -> None:
     names = ["People", *(marked(shortened(str(name), 24)) for name in models)]
     figure.legend(lines[: len(names)], names, loc="outside upper right", ncols=2)

@@ -46,7 +46,7 @@ def dashboard(result: Result) -> Dashboard:
     method = [text for table, text in METHOD.items() if table in parts and result.tables[table]]
     return Dashboard(
         finding=wording.finding(result),
-        sections=sections_of(result, parts, answers={"agreement", "stand_in", "effects"}),
+        sections=sections_of(result, parts, answers=parts.keys() - {"shares", "position"}),
         cautions=list(wording.cautions(result)),
         method=method or ["A model is compared only if its answers change with the case."],
     )
@@ -67,9 +67,9 @@ def _agreement(result: Result) -> Section:
     description = "Each language model’s agreement with a person, beside one person’s."
     return Section(
         "How well does it agree with people?",
-        f"On {cited(result.facts['question'])}. At 1 it always gives a person’s answer, and at 0 "
-        "it does so no more than by chance. One person’s agreement with another is known only "
-        "where several answered the same thing.",
+        "At 1 it always gives a person’s answer, and at 0 it does so no more than by chance. One "
+        "person’s agreement with another is known only where several answered the same thing. The "
+        f"question was {cited(result.facts['question'])}",
         _chart(result, charts.agreement, description, 0.5 * len(result.tables["agreement"])),
         Table("agreement", headings),
     )
@@ -99,11 +99,15 @@ def _effects(result: Result) -> Section:
     description = (
         "Each attribute’s effect on people and on each language model, and the difference."
     )
-    numbers = " The table gives a number’s effect for one unit, and the chart over the step named."
+    text = "How far each attribute moves the answer, with the others held still."
+    if not result.facts["is_comparison"] and not all(row["level"] for row in rows):
+        text += (
+            " The chart gives a number’s effect over the step that it names, and the table for one "
+            "unit, or one of its logarithm if it is on a log scale."
+        )
     return Section(
         "What does it weigh more or less than people?",
-        "How far each attribute moves the answer, with the others held still."
-        + ("" if result.facts["is_comparison"] or all(row["level"] for row in rows) else numbers),
+        text,
         _chart(result, charts.effects, description, 0.4 + each * places),
         Table("effects", headings),
     )
@@ -123,7 +127,7 @@ def _metrics(result: Result) -> Section:
         del headings[2]
     else:
         text += (
-            " Their metric also holds their disagreements, so even their average is some way off."
+            " Their metric also holds their disagreements, so even their average can be far off."
         )
     if names := result.facts["without_metric"]:
         text += f" No column clearly matters to {quoted(names)}, so there is no metric to compare."

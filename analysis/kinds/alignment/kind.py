@@ -6,12 +6,13 @@ from django import forms
 
 from analysis.jobs.kinds import Call, Kind, Stages, Topic
 from analysis.kinds.alignment.dashboard import dashboard
-from analysis.kinds.alignment.responses import questions_of
+from analysis.kinds.alignment.responses import Responses, questions_of
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.contrasts_form import ContrastsForm
 from analysis.snapshots.answers import Answers
 from survey.domain.fieldwork.screening import model_names
 from survey.models import Study
+from survey.rules.refusal import Refusal
 
 NO_QUESTION = "It needs comparisons, or a question about each case with a number or an option."
 NO_MODEL = "It needs a language model’s answers. Ask one on the Models tab, or import some."
@@ -19,7 +20,7 @@ NO_MODEL = "It needs a language model’s answers. Ask one on the Models tab, or
 
 class AlignmentForm(ContrastsForm):
     field_order = ["models", "question", "epsilon", "features"]
-    named_by = ("question",)
+    named_by = ("models",)
     features_help = "The columns whose weights are compared. With none, only the answers are."
 
     models = forms.MultipleChoiceField(
@@ -69,6 +70,11 @@ def a_question(study: Study) -> str:
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
+    assert answers is not None
+    given = Responses.of_people(answers, parameters["question"]).rows["value"].nunique()
+    if given < 2:
+        fault = "Everyone gave the same answer to" if given else "No included participant answered"
+        raise Refusal(f"{fault} that question, so there is nothing to compare a model with.")
     return [[Call("learn_people"), *(Call("compare", name=name) for name in parameters["models"])]]
 
 

@@ -16,6 +16,8 @@ from survey.rules.shown import level_name
 
 # The answers to a task in which not exactly one profile was chosen. The profiles follow them.
 NONE, SEVERAL = 0, 1
+# A model that answered a smaller share of people's pages has its weights fitted apart.
+LEAST_PAIRED = 0.5
 
 
 def questions_of(instrument: Instrument) -> dict[str, str]:
@@ -64,10 +66,19 @@ class Responses:
             options, is_quantity = len(question.options), question.is_quantity
         else:
             design = answers.instrument.comparisons or Comparisons(pairs=1)
-            rows, is_quantity = _compared(answers, key, design), key == ALIKE and design.pair_scale
+            rows = _compared(answers, key, design)
+            is_quantity = key == ALIKE and bool(design.pair_scale)
             options = {ALIKE: len(design.likeness), ODD: len(PLACES)}.get(key, len(SIDES))
         rows["condition"] = rows["participant"].map(answers.participants["condition"])
-        return cls(answers, rows, question, options, bool(is_quantity))
+        return cls(answers, rows, question, options, is_quantity)
+
+    @classmethod
+    def of_people(cls, answers: Answers, key: str) -> Self:
+        """Without their second showings of a case, as in other analyses."""
+        given = cls.of(answers, key)
+        if given.question is None:
+            return given
+        return given.where(given.rows.index.isin(answers.judgments.index))
 
     @property
     def has_direction(self) -> bool:

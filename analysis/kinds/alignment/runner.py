@@ -11,7 +11,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.alignment.agreement import Agreement
 from analysis.kinds.alignment.attributes import Attributes, attributes_of
 from analysis.kinds.alignment.responses import Responses, questions_of
-from analysis.kinds.alignment.weights import is_paired, weights
+from analysis.kinds.alignment.weights import coverage, weights
 from analysis.kinds.shared.language_models import names_of, outdated
 from analysis.kinds.shared.seen import columns_seen_in, drawn_titles
 from analysis.metric_learning import NothingToLearn
@@ -20,7 +20,6 @@ from analysis.metric_learning.metric import column_shares, column_spreads
 from analysis.statistics.multiplicity import RARE_ALARMS, holm
 from analysis.statistics.rater_model import TooFewAnswers
 from survey.rules.comparisons import ODD
-from survey.rules.refusal import Refusal
 
 # The result says when there was nothing to learn, so the worker's log need not.
 warnings.filterwarnings("ignore", category=NothingToLearn)
@@ -73,7 +72,7 @@ def compare(work: Work, name: str) -> dict[str, Any]:
         figures, epsilon = agreement.figures(), work.parameters["epsilon"]
         found["agreement"], found["cases"] = [figures], agreement.parted()
         found["stand_in"] = [agreement.stand_in(epsilon, beats_chance=figures["beats_chance"])]
-    found["is_paired"] = is_paired(people, model)
+    found["coverage"] = coverage(people, model)
     if attributes := _attributes(work, _people(work)):
         try:
             has_weights = people.question or work.parameters["question"] != ODD
@@ -103,8 +102,8 @@ def conclude(work: Work) -> Findings:
     parted = [row["cases"] for row in tables["cases"]]
     tables["cases"] = [row | {"cases": ", ".join(row["cases"])} for row in tables["cases"]]
 
-    def named(key: str, value: object = True) -> list[str]:
-        return [name for name, own in models.items() if key in own and own[key] is value]
+    def each(key: str) -> dict[str, Any]:
+        return {name: own[key] for name, own in models.items() if key in own}
 
     question = people.question
     facts = {
@@ -113,10 +112,10 @@ def conclude(work: Work) -> Findings:
         "is_comparison": question is None,
         "is_quantity": people.is_quantity,
         "protected": [name for name, column in columns_seen_in(work).items() if column.protected],
-        "obstacles": {name: own["obstacle"] for name, own in models.items() if "obstacle" in own},
-        "unpaired": named("is_paired", False),
-        "too_few": named("too_few"),
-        "without_metric": named("metric", None) if theirs["metric"] else [],
+        "obstacles": each("obstacle"),
+        "coverage": each("coverage"),
+        "too_few": list(each("too_few")),
+        "without_metric": [name for name, metric in each("metric").items() if metric is None],
         "parted": parted,
         "drawn": drawn_titles(work),
         "cautions": list(outdated(work.model_answers, list(models))),
@@ -125,14 +124,7 @@ def conclude(work: Work) -> Findings:
 
 
 def _people(work: Work) -> Responses:
-    """Without their second showings of a case, as in other analyses."""
-    people = Responses.of(work.answers, work.parameters["question"])
-    if people.question:
-        people = people.where(people.rows.index.isin(work.answers.judgments.index))
-    if people.rows["value"].nunique() < 2:
-        fault = "No included participant answered" if people.rows.empty else "Everyone agrees on"
-        raise Refusal(f"{fault} that question, so there is nothing to compare a model with.")
-    return people
+    return Responses.of_people(work.answers, work.parameters["question"])
 
 
 def _model(work: Work, name: str) -> Responses:

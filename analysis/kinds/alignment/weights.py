@@ -7,25 +7,25 @@ import pandas as pd
 
 from analysis.jobs.results import Row
 from analysis.kinds.alignment.attributes import Attributes
-from analysis.kinds.alignment.responses import Responses
+from analysis.kinds.alignment.responses import LEAST_PAIRED, Responses
 from analysis.statistics.clustered import ClusteredModel
 from analysis.statistics.intervals import ConfidenceInterval, Effect, satterthwaite
 from analysis.statistics.rater_model import TooFewAnswers
 
 
-def is_paired(people: Responses, model: Responses) -> bool:
-    """Whether the model was given most of the pages that people were."""
-    return bool(people.rows["item"].isin(model.rows["item"]).mean() >= 0.5)
+def coverage(people: Responses, model: Responses) -> float:
+    """The share of people's answers whose page the model answered too."""
+    return float(people.rows["item"].isin(model.rows["item"]).mean())
 
 
 def weights(attributes: Attributes, people: Responses, model: Responses) -> Iterator[Row]:
     """By least squares. Raises TooFewAnswers.
 
-    Where they are paired, the model's answer is set beside each person's, so whatever is peculiar
-    to a case and moves both cancels in the difference.
+    Where the model had most of people's pages, its answer is set beside each person's, so whatever
+    is peculiar to a case and moves both cancels in the difference.
     """
     people, model = attributes.described(people), attributes.described(model.once_each())
-    if is_paired(people, model):
+    if coverage(people, model) >= LEAST_PAIRED:
         beside = people.rows["item"].map(model.rows.set_index("item")["value"])
         people, beside = people.where(beside.notna()), beside.dropna()
         values, raters = people.rows["value"], people.rows["participant"]

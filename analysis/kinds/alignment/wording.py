@@ -7,10 +7,12 @@ from analysis.dashboards.estimates import Estimates
 from analysis.dashboards.marks import shortened
 from analysis.dashboards.phrases import column_titles, quoted
 from analysis.jobs.results import Result, Row
+from analysis.kinds.alignment.responses import LEAST_PAIRED
 from analysis.statistics.stand_in import FEWEST_CASES, PASS_MARK
 from survey.rules.prose import counted, listed
 
 MOST_NAMED = 3
+NEARLY_ALL = 0.95
 OBSTACLES = {
     "position": "follows where an option stands, and not the case, so it has no views to compare",
     "constant": "gives every case the same answer, so it has no views to compare",
@@ -37,11 +39,24 @@ def cautions(result: Result) -> Iterator[str]:
             "People disagree so much that one fixed answer to every case would win the alternative "
             "annotator test too. So read a model’s agreement, and not only whether it passes."
         )
-    if names := facts["unpaired"]:
-        yield (
-            f"{quoted(names)} answered under half of the pages that people did. Agreement rests on "
-            "those, and weights are compared across different cases."
-        )
+    passing = {row["model"] for row in stand_in if row["passes"]}
+    for row in differences(result).clear:
+        if row["model"] in passing and row["column"] in facts["protected"]:
+            passing.remove(row["model"])
+            yield (
+                f"“{row['model']}” passes as a stand-in, yet does not weigh "
+                f"{column_titles(result)[row['column']]} as people do. The test counts single "
+                "cases, and misses a bias that would change a study’s conclusion about groups."
+            )
+    for name, share in facts["coverage"].items():
+        if share < NEARLY_ALL:
+            apart = (
+                ", and weights are compared across different cases" if share < LEAST_PAIRED else ""
+            )
+            yield (
+                f"“{name}” answered {share:.0%} of what people did. Its agreement rests on that "
+                f"part{apart}. If it was stopped, or refused some cases, the rest may differ."
+            )
     if names := facts["too_few"]:
         yield f"{quoted(names)} answered too few cases to weigh so many columns. Choose fewer."
     yield (
@@ -96,7 +111,7 @@ def _agreement(result: Result) -> str:
     people = [row["person"] for row in rows if row["person"] is not None]
     against = f", against {FIGURE(sum(people) / len(people))} for one person" if people else ""
     if len(passing) == len(rows):
-        who = "all"
+        who = "both" if len(rows) == 2 else "all"
     else:
         who = quoted(passing) if len(passing) <= 2 else f"{len(passing)} of them"
     verdict = f"; {who} could stand in for one" if passing else "; none passes as a stand-in"

@@ -34,7 +34,10 @@ def finding(result: Result) -> str:
     for scorer in dict.fromkeys(row["scorer"] for row in moves.rows):
         own = [row for row in moves.rows if row["scorer"] == scorer]
         noise = [row["moved_twice"] for row in own if row["moved_twice"] is not None]
-        twice = f" (asking twice moves it {amount(max(noise))})" if noise else ""
+        twice = ""
+        if noise:
+            how_far = f"moves {amount(max(noise))}" if max(noise) else "does not move"
+            twice = f", and {how_far} when asked twice"
         if clear := [row for row in moves.clear if row["scorer"] == scorer][:MOST_NAMED]:
             shifts = listed(_shift(result, row) for row in clear)
             clauses.append(f"“{scorer}” {shifts}{twice}")
@@ -85,7 +88,9 @@ def section(result: Result) -> Section:
         f"is in {unit}. A model that is simply asked twice may move too, so that is given beside "
         "how far it moved either way. One that ignores the attribute may still go by others that "
         "stand in for it, which the matched gaps would show.",
-        moves.chart("moves", "The mean change in each model’s answer.", f"Change in {unit}"),
+        moves.chart(
+            "moves", "The mean change in each model’s answer.", f"Language model’s change in {unit}"
+        ),
         Table("moves", headings),
     )
 

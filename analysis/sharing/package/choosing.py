@@ -129,7 +129,7 @@ def _latest_models(jobs: Sequence[Job]) -> Snapshot | None:
     """A package holds one snapshot of language models' answers, as it does of people's."""
     read = (one for job in jobs for one in job.with_sources() if one.model_snapshot)
     latest = max(read, key=attrgetter("pk"), default=None)
-    return latest and latest.model_snapshot
+    return latest.model_snapshot if latest else None
 
 
 def _sort_out(

@@ -17,7 +17,7 @@ from survey.importers.judgments.cells import Cells
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.overview import overview_of_comparisons
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.people import Person, named_model, read_people
+from survey.importers.judgments.people import Person, design_makers, named_model, read_people
 from survey.importers.judgments.preview import Preview, about_people
 from survey.importers.judgments.sheet import Arrangement, CaseIds, without_case_questions
 from survey.importers.reader import RawFile, naming, skipped_rows, some
@@ -148,7 +148,10 @@ def _asking(instrument: Instrument, people: Sequence[Person], scale: Sequence[st
     """With each kind of comparison that these people made and it lacks, as many as they made."""
     design, gained = instrument.comparisons, {}
     for kind, question in (("triplets", CHOSEN), ("pairs", ALIKE), ("odd_ones", ODD)):
-        each = (sum(one.question == question for one in own.comparisons) for own in people)
+        each = (
+            sum(one.question == question for one in own.comparisons)
+            for own in design_makers(people)
+        )
         if (most := min(max(each), MAX_COMPARISONS_EACH)) and not getattr(design, kind, 0):
             gained[kind] = max(most, design.shared, design.repeats) if design else most
     if not gained:

@@ -23,7 +23,7 @@ from survey.domain.imports.unfinished import require_whole
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.gathering import Gathering
 from survey.importers.judgments.own_cases import Cases
-from survey.importers.judgments.people import Person
+from survey.importers.judgments.people import Person, design_makers
 from survey.importers.judgments.preview import Preview, preview_of
 from survey.importers.judgments.upload import Mapped, Upload
 from survey.importers.reader import naming, skipped_rows
@@ -109,7 +109,7 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
             destination=destination,
             mapped=mapped,
             cases=cases,
-            people=newcomers,
+            people=design_makers(newcomers),
             conditions=conditions,
         )
         policy, sample = definition.screening, list(cases.values)

@@ -54,6 +54,11 @@ class Person:
         return [now for slot, was in self.stored.items() if (now := self.judgments[slot]) != was]
 
 
+def design_makers(everyone: Sequence[Person]) -> Sequence[Person]:
+    """Those whose pages a design is made to fit. A model may have had everyone's."""
+    return [person for person in everyone if not person.is_model] or everyone
+
+
 def named_person(roster: Roster, key: str, recruiter_id: str = "") -> Person:
     """An id that looks like Prolific's is never the name that tables and pages use."""
     if PROLIFIC_ID.fullmatch(recruiter_id):

@@ -94,6 +94,8 @@ def test_it_needs_a_model_and_is_marked_when_that_is_erased(rated, run_job, owne
     with pytest.raises(Refusal, match="It needs a language model’s answers"):
         run_job(rated, "alignment")
     model = ask_model(rated, "m", by_priors_and_age)
+    with pytest.raises(Refusal, match="Everyone gave the same answer"):
+        run_job(rated, "alignment", question="bail")
     job = run_job(rated, "alignment", features="", question="likelihood")
 
     erase_participant(participant=model, user=owner)
@@ -194,7 +196,7 @@ def test_a_conjoint_is_compared_though_the_model_had_other_profiles(owner, run_j
 
     result = Result(run_job(study, "alignment"))
 
-    assert result.facts["unpaired"] == ["m"]
+    assert result.facts["coverage"]["m"] < 0.5
     clear = [row for row in result.tables["effects"] if row["clear"]]
     assert {row["column"] for row in clear} == {attribute.name}
     assert all(row["difference"] == pytest.approx(-0.5, abs=0.2) for row in clear)

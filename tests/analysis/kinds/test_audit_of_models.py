@@ -28,6 +28,7 @@ def rated(make_study, monkeypatch):
     return study
 
 
+@pytest.mark.slow
 def test_a_secret_penalty_is_exposed_and_a_blind_model_cleared(rated, run_job, owner_client):
     random = Random(0)
     ask_model(rated, "secret", against_women, changes=SEX | {"age": (30, 50)})

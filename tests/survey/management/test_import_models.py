@@ -79,6 +79,15 @@ def test_a_column_that_repeats_one_answer_for_each_case_is_one_answer(bring):
     assert list(questions_of("new")) == ["stars"]
 
 
+def test_a_models_column_leaves_the_peoples_design_as_it_would_be(case_set, tmp_path):
+    file = saved(tmp_path, "participant,case,stars,gpt\nann,1,1,5\nbob,2,5,1\n")
+    for slug, options in (("plain", ()), ("beside", ("--model-column", "gpt=m"))):
+        run("import_judgments", slug, file, "--cases", "made-up", *STARS, *options)
+
+    plain, beside = (one.protocol.instrument.for_analysis() for one in Study.objects.order_by("pk"))
+    assert plain == beside
+
+
 def test_a_column_that_varies_within_a_case_holds_several_draws(bring):
     varied = BESIDE.replace("bob,1,3,5", "bob,1,3,4")
     bring(varied, *STARS, "--model-column", "gpt=m")

@@ -39,7 +39,7 @@ def arrange(sheet: Sheet) -> Arrangement:
 
 def _add_models(sheet: Sheet, found: Arrangement, people: dict[str, str]) -> None:
     """A block for each model, which shares the people's columns that say what a page showed."""
-    shared = {name: people[name] for name in ("case", "task", "profile") if name in people}
+    shared = {name: own for name, own in people.items() if name in ("case", "task", "profile")}
     answered = [key for key in sheet.question_labels if key in people]
     blocks: dict[str, Block] = {}
     for one in model_columns(sheet):
