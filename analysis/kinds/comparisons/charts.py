@@ -13,6 +13,7 @@ from matplotlib.ticker import PercentFormatter
 from analysis.dashboards import palette
 from analysis.dashboards.marks import dodge, dots, label_rows, link_cases, series_style, shortened
 from analysis.dashboards.phrases import column_titles
+from analysis.dashboards.pictures import picture_cases, pictured_column
 from analysis.groups import Groups
 from analysis.jobs.results import Result
 from analysis.kinds.comparisons.wording import LEARNERS
@@ -78,7 +79,9 @@ def case_map(result: Result, figure: Figure) -> None:
         _shaded(result, figure, axes, table, size)
     else:
         _cases(axes, table, size, **STYLES["embedding"])
-    if len(table) <= MOST_NAMED_CASES:
+    if column := pictured_column(result):
+        picture_cases(axes, result.job.case_set, column, table)
+    elif len(table) <= MOST_NAMED_CASES:
         for case, x, y in table[["case", "x", "y"]].to_numpy():
             axes.annotate(shortened(case, 14), (x, y), (4, 3), textcoords="offset points", size=8)
     first, second = result.facts["map_shares"]

@@ -148,8 +148,8 @@ def _agreement(result: Result) -> Section:
 def _map(result: Result) -> Section:
     return Section(
         "A map of the cases",
-        f"Each dot is a case, placed by the {result.facts['learner']}: the nearer, the more alike. "
-        f"The two directions hold {sum(result.facts['map_shares']):.0%} of the variance.",
+        f"Each mark is a case, placed by the {result.facts['learner']}: the nearer, the more "
+        f"alike. The two directions hold {sum(result.facts['map_shares']):.0%} of the variance.",
         Chart(
             "map",
             "The compared cases, with those that people find alike close together.",

@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from analysis.dashboards import palette
 from analysis.dashboards.marks import link_cases, name_rows, shortened
 from analysis.dashboards.phrases import column_titles
+from analysis.dashboards.pictures import picture_cases, pictured_column
 from analysis.jobs.results import Result
 from analysis.learners import is_replication, learner_colour, learner_label
 
@@ -104,6 +105,8 @@ def case_map(result: Result, figure: Figure) -> None:
             linewidths=0.3,
         )
         link_cases(points, table["case"])
+    if column := pictured_column(result):
+        picture_cases(plane, result.job.case_set, column, table)
     figure.colorbar(points, ax=[plane, by_rating], label="Mean rating", aspect=30)
     first, second = result.facts["map_shares"]
     plane.set_ylabel(f"Second direction, {second:.1%}")

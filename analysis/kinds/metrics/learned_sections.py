@@ -148,7 +148,7 @@ def _map(result: Result) -> Section:
     first, second = result.facts["map_shares"]
     return Section(
         "A map of the cases",
-        "Each dot is a judged case, placed by the panel’s metric. The two directions hold "
+        "Each mark is a judged case, placed by the panel’s metric. The two directions hold "
         f"{first + second:.0%} of the variance between cases. Each axis is stretched to fill the "
         "chart, so read distances from its scale.",
         Chart(

@@ -5,6 +5,9 @@ import io
 import pytest
 from django.core.files.storage import default_storage
 
+from analysis.dashboards.drawing import draw_chart
+from analysis.dashboards.showing import dashboard_of
+from analysis.jobs.results import Result
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.writing import write_package
@@ -59,6 +62,19 @@ def test_a_package_holds_pictures_only_if_asked(study, owner, make_researcher):
         assert contents(rebuilt.case_set) == contents(study.case_set)
     assert len(default_storage.listdir("pictures")[1]) == 10
     assert not LooseFile.objects.exists()
+
+
+@pytest.mark.slow
+def test_a_map_has_pictures_unless_its_package_is_without_them(owner, run_job):
+    study = pictured_study(owner, count=6, questions=[], comparisons={"triplets": 10})
+    simulate(study=study, count=3)
+    job = run_job(study, "comparisons", features=[])
+
+    saved = draw_chart(dashboard_of(Result(job)).charts["map"], "svg", mark="")
+
+    assert 2 <= saved.count(b"<image") <= 6
+    assert b"<a " not in saved
+    assert b"<image" not in unzipped(package(study, owner))["jobs/01-comparisons/figures/map.svg"]
 
 
 def test_a_package_cannot_swap_a_picture(study, owner, make_researcher):
