@@ -61,8 +61,13 @@ def store_answers(*, case_set: CaseSet, answered: Answered, turn: Turn | None = 
     database = transaction.get_connection()  # not the proxy, whose every use is a lookup
     rows = _rows(answered, _case_ids(case_set, answered), database)
     with database.cursor() as cursor:
-        if turn and database.vendor == "postgresql":
-            return _store_in_one_statement(cursor, _move(answered[0][0], turn, database), [*rows])
+        if database.vendor == "postgresql":
+            if turn:
+                move = _move(answered[0][0], turn, database)
+                return _store_in_one_statement(cursor, move, [*rows])
+            # A connection keeps its plans for checking foreign keys. One that was made before an
+            # import added its cases or people could read them all again for every answer.
+            cursor.execute("DISCARD PLANS")
         with transaction.atomic(savepoint=False):
             if turn:
                 cursor.execute(*_move(answered[0][0], turn, database))
