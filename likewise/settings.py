@@ -1,5 +1,6 @@
 """All settings, read from the environment. The defaults suit one researcher on one machine."""
 
+import gc
 import json
 import re
 import sys
@@ -11,6 +12,9 @@ import platformdirs
 from csp.constants import NONE, SELF
 
 from likewise.secret import stored_secret
+
+# By default, looking for cycles takes a fifth of the time that importing and migrating do.
+gc.set_threshold(10_000)
 
 env = environ.Env()
 

@@ -1,13 +1,9 @@
 """The product's settings, pointed at a throw-away home. DATABASE_URL may name a PostgreSQL."""
 
 import atexit
-import gc
 import os
 import shutil
 import tempfile
-
-# By default, looking for cycles takes a fifth of the time that importing and migrating do.
-gc.set_threshold(50_000)
 
 os.environ["LIKEWISE_HOME"] = tempfile.mkdtemp(prefix="likewise-tests-")
 os.environ["LIKEWISE_OFFLINE"] = "1"
