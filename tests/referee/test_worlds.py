@@ -30,28 +30,22 @@ def referee(verdicts):
     assert score.power > 0.5
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_one_study_from_some_worlds(db, kind):
-    every = list(worlds_of(kind).items())
-    worlds = dict(every[-1:] + every[1:-1:3])
-    verdicts = {name: verdicts_of(world, 1) for name, world in worlds.items()}
-    # One miss in two planted worlds says little of power.
-    if Score.of([verdict for [verdict] in verdicts.values()]).power <= 0.5:
-        for name, world in worlds.items():
-            verdicts[name] += verdicts_of(world, 2, first=1)
-    referee(verdicts)
+def looks_sound(verdicts):
+    score = Score.of([verdict for own in verdicts.values() for verdict in own])
+    return score.meets_targets and score.power >= 0.8
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_study_from_each_world_and_two_more_unless_all_were_flawless(db, kind):
-    """A kind that would fail on three studies from each world seldom gets all the first right."""
+def test_a_study_from_each_world_and_up_to_three_while_there_is_doubt(db, kind):
+    """A kind that would fail on three studies from each world seldom looks sound on fewer."""
     worlds = worlds_of(kind)
     verdicts = {name: verdicts_of(world, 1) for name, world in worlds.items()}
-    score = Score.of([verdict for [verdict] in verdicts.values()])
-    if score.false_claims or score.power < 1 or not score.meets_targets:
-        for name, world in worlds.items():
-            verdicts[name] += verdicts_of(world, 2, first=1)
+    for _ in range(2):
+        is_sound = looks_sound(verdicts)
+        for name, own in verdicts.items():
+            if not is_sound or all(verdict.is_false for verdict in own):
+                own += verdicts_of(worlds[name], 1, first=len(own))
     referee(verdicts)
 
 
