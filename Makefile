@@ -8,10 +8,10 @@ INSTALLED := .venv/installed
 IS_SUPPORTED := -c 'import sys; v = sys.version_info[:2]; sys.exit(0 if (3, 11) <= v < (3, 15) \
 	else "Likewise needs Python 3.11 to 3.14, not %d.%d: install one of those and name it, " \
 	"as in `make run PYTHON=python3.14`." % v)'
-PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --durations 15
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
-WAITING := --numprocesses 3 --dist worksteal
+WAITING := --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 # The installer leaves most modules to be compiled on first use, which should then be the last.
 unexport PYTHONDONTWRITEBYTECODE
@@ -34,7 +34,7 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(PYTEST) $(WAITING) -m slow
-	$(BIN)/python -m tests.support.with_postgres env $(PYTEST) $(PARALLEL) -m postgresql_too
+	$(BIN)/python -m tests.support.with_postgres env $(PYTEST) $(PARALLEL) -m "postgresql_too or postgresql_only"
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

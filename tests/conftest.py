@@ -1,8 +1,11 @@
+import fcntl
+import gc
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
 from playwright.sync_api import sync_playwright
@@ -21,6 +24,8 @@ DATABASE_LAYERS = {
     *("adaptive", "api", "backups", "domain", "exports"),
     *("jobs", "participant", "prolific", "snapshots", "work"),
 }
+# These folders' tests start first, so that none is left running alone at the end.
+LONGEST = {"faults", "journeys", "referee"}
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
@@ -35,13 +40,22 @@ def pytest_runtest_makereport(item, call):
     return report
 
 
-@pytest.hookimpl(tryfirst=True)
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
+    if connection.vendor != "postgresql":
+        items[:] = [item for item in items if not item.get_closest_marker("postgresql_only")]
     for item in items:
         if "browser" in item.fixturenames:
             item.add_marker("slow")
         if not item.get_closest_marker("slow") and meets_the_database_itself(item):
             item.add_marker("postgresql_too")
+    yield
+    items.sort(key=lambda item: item.path.parent.name not in LONGEST)
+
+
+def pytest_collection_finish():
+    """All that has been imported stays, so no later search for cycles need walk it."""
+    gc.freeze()
 
 
 def meets_the_database_itself(item):
@@ -123,13 +137,20 @@ def run_job(owner):
 
 
 @pytest.fixture
+def charts_left_blank(monkeypatch):
+    """Drawing takes most of the time of a report or a package."""
+    for module in ("package.writing", "report.rendering"):
+        monkeypatch.setattr(f"analysis.sharing.{module}.draw_chart", lambda *_, **__: b"")
+
+
+@pytest.fixture
 def charts_drawn_once(monkeypatch):
-    """For a test in which no job changes: its page, report and package then share each drawing."""
+    """For a test that searches the words of unchanging jobs' charts, which a PDF would hide."""
     drawn = {}
 
     def draw(chart, format, *, mark, is_narrow=False):
-        if (key := (chart.name, chart.description, format, mark, is_narrow)) not in drawn:
-            drawn[key] = draw_chart(chart, format, mark=mark, is_narrow=is_narrow)
+        if (key := (chart.name, chart.description, mark, is_narrow)) not in drawn:
+            drawn[key] = draw_chart(chart, "svg", mark=mark, is_narrow=is_narrow)
         return drawn[key]
 
     for module in ("dashboards.responses", "sharing.package.writing", "sharing.report.rendering"):
@@ -162,6 +183,37 @@ def chat_model():
 @pytest.fixture
 def installation(tmp_path):
     return Installation(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def made_once(tmp_path_factory):
+    """Gives the folder of that name, which `fill` fills once for all of a run's processes."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def folder(name, fill):
+        with (shared / f"{name}.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not (shared / name).exists():
+                fill(filled := tmp_path_factory.mktemp(name))
+                (shared / name).symlink_to(filled)
+        return (shared / name).resolve()
+
+    return folder
+
+
+@pytest.fixture(scope="session")
+def home_template(made_once):
+    def set_up(home):
+        (home / "password").write_text(Installation(home).run("setup").stdout.split()[-1])
+
+    return made_once("set-up", set_up)
+
+
+@pytest.fixture
+def home(home_template, tmp_path):
+    """A folder as `likewise setup` leaves it, with the admin's password in the file `password`."""
+    return shutil.copytree(home_template, tmp_path / "home")
 
 
 @pytest.fixture(scope="session")

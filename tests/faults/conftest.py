@@ -55,22 +55,20 @@ def redis():
         yield server
 
 
-def prepared(home, **environment):
-    deployment = Deployment(home, **environment)
-    deployment.run("setup")
-    deployment.make_study()
-    return deployment
-
-
 @pytest.fixture(scope="session")
-def sqlite_template(tmp_path_factory):
-    return prepared(tmp_path_factory.mktemp("template")).home
+def sqlite_template(made_once, home_template):
+    def add_study(home):
+        Deployment(shutil.copytree(home_template, home, dirs_exist_ok=True)).make_study()
+
+    return made_once("with-study", add_study)
 
 
 @pytest.fixture(scope="session")
 def postgres_template(tmp_path_factory, postgres):
     url = postgres.new_database()
-    prepared(tmp_path_factory.mktemp("template"), DATABASE_URL=url)
+    deployment = Deployment(tmp_path_factory.mktemp("template"), DATABASE_URL=url)
+    deployment.run("setup")
+    deployment.make_study()
     return url.rpartition("/")[2]
 
 

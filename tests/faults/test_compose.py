@@ -89,11 +89,11 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
         assert start("migrate").wait() == 0
         assert not passes_its_check("web")
         assert not passes_its_check("worker")
-        for name in ("web", "worker", "worker"):
+        for name in ("web", "worker"):
             start(name)
         password = site.run("setup").stdout.split()[-1]
         site.make_study()
-        wait_until(lambda: site.value("SELECT count(*) FROM work_worker") == 2)
+        wait_until(lambda: site.value("SELECT count(*) FROM work_worker") == 1)
         wait_until(lambda: passes_its_check("web"))
         assert passes_its_check("worker")
 

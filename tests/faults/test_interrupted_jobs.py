@@ -39,6 +39,22 @@ def launch_and_hold(deployment, gate):
     return job, psutil.Process(wait_until(lambda: gate.starts(HELD))[0])
 
 
+def test_a_frozen_child_that_wakes_late_changes_nothing(production_at_work, gate, undisturbed):
+    """The worker's spare process takes over."""
+    site = production_at_work
+    earlier = set(site.home.glob("files/units/*"))
+    [job] = site.launch(gate.job(from_unit=5, **SIZE))
+    [frozen] = wait_until(lambda: gate.starts(5))
+    os.kill(frozen, signal.SIGSTOP)
+    try:
+        wait_until(lambda: len(gate.starts(5)) > 1)
+        gate.open()
+    finally:
+        os.kill(frozen, signal.SIGCONT)
+    assert site.outcome(job) == undisturbed
+    wait_until(lambda: set(site.home.glob("files/units/*")) <= earlier)
+
+
 def test_a_pool_child_is_killed(site, gate, undisturbed):
     job, child = launch_and_hold(site, gate)
     child.kill()
@@ -84,30 +100,8 @@ def test_a_workers_machine_dies_and_another_takes_over(deployment, gate, undistu
             assert deployment.outcome(job) == undisturbed
 
 
-def test_a_frozen_child_that_wakes_late_changes_nothing(production, gate, undisturbed):
-    with production.working(processes=2):
-        [job] = production.launch(gate.job(from_unit=5, **SIZE))
-        [frozen] = wait_until(lambda: gate.starts(5))
-        os.kill(frozen, signal.SIGSTOP)
-        wait_until(lambda: len(gate.starts(5)) > 1)
-        gate.open()
-        os.kill(frozen, signal.SIGCONT)
-        assert production.outcome(job) == undisturbed
-        wait_until(lambda: not any((production.home / "files/units").iterdir()))
-
-
-def test_a_redis_shared_with_another_celery_and_left_by_release_1_0(production, redis, undisturbed):
-    production.environment["CELERY_BROKER_URL"] = "memory://localhost/"
-    [job] = production.launch(SIZE)
-    # Release 1.0 published to Celery's default queue, where nobody listens now.
-    production.python(PUBLISH_AS_1_0)
-    with production.working():
-        assert production.outcome(job) == undisturbed
-        assert Redis.from_url(redis.url).llen("celery") == 1
-
-
-def test_a_worker_elsewhere_needs_only_the_services_and_the_storage(
-    production, tmp_path, undisturbed
+def test_a_worker_elsewhere_needs_only_the_storage_and_services_that_others_may_share(
+    production, redis, tmp_path, undisturbed
 ):
     storage = {
         "BACKEND": "django.core.files.storage.FileSystemStorage",
@@ -118,11 +112,15 @@ def test_a_worker_elsewhere_needs_only_the_services_and_the_storage(
         tmp_path / "elsewhere",
         LIKEWISE_STORAGE=json.dumps(storage),
         LIKEWISE_SECRET_KEY="another",
+        CELERY_BROKER_URL="memory://localhost/",  # another program's
         **services,
     )
+    [job] = production.launch(SIZE)
+    # Release 1.0 published to Celery's default queue, where nobody listens now.
+    production.python(PUBLISH_AS_1_0)
     with elsewhere.working():
-        [job] = production.launch(SIZE)
         assert production.outcome(job) == undisturbed
+        assert Redis.from_url(redis.url).llen("celery") == 1
     assert list(elsewhere.home.iterdir()) == []
 
 

@@ -17,6 +17,7 @@ from tests.support.visitor import Visitor
 pytestmark = pytest.mark.slow
 
 WEB = ("--only", "web")
+ANSWERS = {"likelihood": "4", "bail": "no", "confidence": "2"}
 PAGES = """
 SELECT recruiter_id, position FROM survey_identity JOIN (
     SELECT participant_id, position FROM survey_judgment
@@ -127,34 +128,24 @@ def stopped(deployment, request):
         postgres.start()
 
 
-@pytest.mark.parametrize(
-    ("deployment", "fault"),
-    [
-        ("embedded", locked),
-        ("embedded", full),
-        ("production", locked),
-        ("production", full),
-        ("production", stopped),
-    ],
-    indirect=["deployment"],
-)
-def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, fault, request):
+def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, request):
+    faults = [locked, full, stopped] if deployment.environment["DATABASE_URL"] else [locked, full]
     with deployment.serving(*WEB) as url:
-        visitor = Visitor(url, "trial")
-        visitor.open()
-        while "bail" not in visitor.first_options():
-            visitor.submit()
-        typed = {**visitor.first_options(), "likelihood": "4", "bail": "no", "confidence": "2"}
-        del typed["_comments"]  # the trap, which is neither a hidden field nor an option
+        for earlier, fault in enumerate(faults):
+            visitor = Visitor(url, "trial")
+            visitor.open()
+            while "bail" not in visitor.first_options():
+                visitor.submit()
+            typed = visitor.first_options() | ANSWERS
+            del typed["_comments"]  # the trap, which is neither a hidden field nor an option
 
-        with fault(deployment, request):
-            assert visitor.submit(typed) == 503
-            # Only the process that met a full disk knows of it, and either may answer.
-            assert fault is full or is_healthy(url) == (fault is not stopped)
-        assert deployment.value("SELECT count(*) FROM survey_judgment") == 0
-        form = read_form(visitor.html)
-        assert {**form.hidden, **form.checked} == typed
-
-        assert visitor.submit({**form.hidden, **form.checked}) == 200
-    [[stored]] = deployment.rows("SELECT CAST(answers AS text) FROM survey_judgment")
-    assert json.loads(stored) == {"likelihood": "4", "bail": "no", "confidence": "2"}
+            with fault(deployment, request):
+                assert visitor.submit(typed) == 503, fault
+                # Only the process that met a full disk knows of it, and either may answer.
+                assert fault is full or is_healthy(url) == (fault is not stopped)
+            assert deployment.value("SELECT count(*) FROM survey_judgment") == earlier
+            form = read_form(visitor.html)
+            assert {**form.hidden, **form.checked} == typed
+            assert visitor.submit({**form.hidden, **form.checked}) == 200, fault
+    stored = deployment.rows("SELECT CAST(answers AS text) FROM survey_judgment")
+    assert [json.loads(answers) for (answers,) in stored] == [ANSWERS] * len(faults)

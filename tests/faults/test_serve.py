@@ -20,22 +20,19 @@ def test_however_serve_ends_it_leaves_no_process_behind(embedded, ending):
         assert not is_healthy(url)
 
 
-def test_a_web_server_that_dies_is_replaced(embedded, tmp_path):
+def test_a_second_server_on_one_port_is_refused_and_one_that_dies_is_replaced(embedded, tmp_path):
     log = tmp_path / "log"
     with log.open("w") as output, embedded.serving("--only", "web", stderr=output) as url:
+        second = embedded.run("serve", "--port", url.rpartition(":")[2], check=False)
+        assert second.returncode == 1
+        assert "Choose another with --port" in second.stderr
+
         wait_until(lambda: "Serving" in log.read_text())
         _, *web = family(embedded.server)
         web[0].kill()
         wait_until(lambda: all(map(is_gone, web)))
         wait_until(lambda: is_healthy(url))
     assert "Restarting" in log.read_text()
-
-
-def test_a_second_server_on_one_port_is_refused(embedded):
-    with embedded.serving("--only", "web") as url:
-        second = embedded.run("serve", "--port", url.rpartition(":")[2], check=False)
-    assert second.returncode == 1
-    assert "Choose another with --port" in second.stderr
 
 
 def test_a_researchers_own_scripts_in_the_current_folder_are_not_imported(embedded):

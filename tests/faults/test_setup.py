@@ -26,14 +26,13 @@ FAULTS = {
 }
 
 
-@pytest.mark.parametrize("message", FAULTS)
-def test_setup_that_is_cut_short_says_why_and_can_be_repeated(installation, message):
-    command = [sys.executable, "-c", STRUCK.format(fault=FAULTS[message])]
-    stopped = Installation(installation.home, command).run("setup", check=False)
-
-    assert stopped.returncode
-    assert message in stopped.stderr
-    assert "Traceback" not in stopped.stderr
+def test_setup_that_is_cut_short_says_why_and_can_be_repeated(installation):
+    for message, fault in FAULTS.items():
+        command = [sys.executable, "-c", STRUCK.format(fault=fault)]
+        stopped = Installation(installation.home, command).run("setup", check=False)
+        assert stopped.returncode
+        assert message in stopped.stderr
+        assert "Traceback" not in stopped.stderr
     assert "Password:" in installation.run("setup").stdout
 
 

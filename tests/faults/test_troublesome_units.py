@@ -26,7 +26,8 @@ def test_a_unit_that_outlasts_the_visibility_timeout_and_its_lease_runs_once(
     assert len(list((production.home / "files/results").glob("*/*"))) == 1
 
 
-def test_a_unit_that_always_crashes_fails_its_job_alone(site, gate):
+def test_a_unit_that_always_crashes_fails_its_job_alone(embedded_at_work, gate):
+    site = embedded_at_work
     crashing, healthy = site.launch(gate.job(units=1, mischief="crash"), {})
     assert "stopped its worker 4 times" in site.outcome(crashing)
     assert len(site.outcome(healthy)["draws"]) == 3

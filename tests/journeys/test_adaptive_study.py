@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 from itertools import islice
 
 import pytest
@@ -11,6 +12,7 @@ from playwright.sync_api import expect
 from tests.support.browser import accessibility_violations, overflows, sign_in
 from tests.support.deployment import Deployment, family, is_gone, kill_all
 from tests.support.installation import wait_until
+from tests.support.visitor import Visitor
 
 PEOPLE, TRIPLETS, TO_CHOOSE = 4, 45, 36
 MAKE_STUDY = f"""
@@ -21,27 +23,42 @@ design = dict(triplets={TRIPLETS}, adaptive=True, random_share={1 - TO_CHOOSE / 
 compas = case_set_named(name="compas", user=admin_user())
 from_template("triplets", admin_user(), compas, "alike", comparisons=design)
 """
-CELLS = """() => Object.fromEntries([...document.querySelectorAll("tbody tr")].map(
-    row => [row.cells[0].innerText, [...row.cells].slice(1).map(cell => cell.innerText)]))"""
 VERSION = "SELECT max(version) FROM survey_nexttriplet"
 
 
+def by_priors(html):
+    """The ages on the page, and whether the left case is the nearer in priors."""
+    rows = re.findall(r'<th scope="row">(.*?)</th>(.*?)</tr>', html)
+    cells = {title: re.findall(r"<td.*?>(.*?)</td>", row) for title, row in rows}
+    [priors] = (row for title, row in cells.items() if title.startswith("Prior"))
+    anchor, left, right = (math.log1p(int(count)) for count in priors)
+    return cells["Age"], abs(anchor - left) <= abs(anchor - right)
+
+
 def answer_by_priors(page, url):
-    """Take everyone through the study. Yields the ages on each page and the side, once stored."""
-    for person in range(PEOPLE):
-        page.goto(f"{url}/s/alike/?PROLIFIC_PID=p{person}&STUDY_ID=s&SESSION_ID=s{person}")
-        page.get_by_role("button", name="I agree").click()
+    """Yields each answer once it is stored. One person uses the browser, and the rest its forms."""
+    page.goto(f"{url}/s/alike/?PROLIFIC_PID=first&STUDY_ID=s&SESSION_ID=first")
+    page.get_by_role("button", name="I agree").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Continue").click()
+    for _ in range(TRIPLETS):
+        ages, is_left = by_priors(page.content())
         with page.expect_navigation():
-            page.get_by_role("button", name="Continue").click()
+            page.keyboard.type("1\n" if is_left else "2\n")
+        yield ages, is_left
+    expect(page.get_by_text("Your completion code is")).to_be_visible()
+
+    for _ in range(PEOPLE - 1):
+        visitor = Visitor(url, "alike")
+        visitor.open()
+        while "chosen" not in visitor.first_options():
+            assert visitor.submit() == 200
         for _ in range(TRIPLETS):
-            cells = page.evaluate(CELLS)
-            [priors] = (row for title, row in cells.items() if title.startswith("Prior"))
-            anchor, left, right = (math.log1p(int(count)) for count in priors)
-            is_left = abs(anchor - left) <= abs(anchor - right)
-            with page.expect_navigation():
-                page.keyboard.type("1\n" if is_left else "2\n")
-            yield cells["Age"], is_left
-        expect(page.get_by_text("Your completion code is")).to_be_visible()
+            ages, is_left = by_priors(visitor.html)
+            chosen = {"chosen": "left" if is_left else "right"}
+            assert visitor.submit(visitor.first_options() | chosen) == 200
+            yield ages, is_left
+        assert "Your completion code is" in visitor.html
 
 
 def exported(site, table):
@@ -50,9 +67,8 @@ def exported(site, table):
 
 
 @pytest.mark.slow
-def test_the_study_outlives_its_worker_and_audits_compas(public_data, page, tmp_path):
-    site = Deployment(tmp_path)
-    password = site.run("setup").stdout.split()[-1]
+def test_the_study_outlives_its_worker_and_audits_compas(public_data, page, home):
+    site = Deployment(home)
     site.python(MAKE_STUDY)
     with site.serving("--only", "web") as url:
         answering = answer_by_priors(page, url)
@@ -69,7 +85,7 @@ def test_the_study_outlives_its_worker_and_audits_compas(public_data, page, tmp_
         given += answering
 
         with site.working(start_new_session=True):
-            sign_in(page, url, "admin", password)
+            sign_in(page, url, "admin", (home / "password").read_text())
             page.set_viewport_size({"width": 320, "height": 640})
             page.goto(f"{url}/admin/studies/alike/monitor/")
             watched = page.locator("#choosing")

@@ -13,16 +13,15 @@ TERMS["pay"] = {"base": "9", "bonus_per_right": "0.25"}
 
 
 @pytest.mark.slow
-def test_from_a_draft_to_a_paid_study(tmp_path, browser, page):
+def test_from_a_draft_to_a_paid_study(home, tmp_path, browser, page):
     with checked_stand_in() as prolific:
-        site = Deployment(tmp_path / "home", LIKEWISE_PROLIFIC_URL=prolific.url)
-        password = site.run("setup").stdout.split()[-1]
+        site = Deployment(home, LIKEWISE_PROLIFIC_URL=prolific.url)
         site.make_study(**TERMS)
         with site.connect() as connection:
             connection.execute("UPDATE survey_study SET state = 'draft'")
         with (tmp_path / "log").open("w") as log, site.serving("--workers", 1, stderr=log) as url:
             page.set_viewport_size({"width": 320, "height": 700})
-            sign_in(page, url, "admin", password)
+            sign_in(page, url, "admin", (home / "password").read_text())
             page.goto(f"{url}/admin/studies/trial/")
             publish(page)
             (study,) = prolific.studies.values()

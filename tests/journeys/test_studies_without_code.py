@@ -75,14 +75,18 @@ class Study:
 
     def on_a_phone(self, link, answer):
         """`answer` gives the fields to fill in, from a page's words and its fields' names."""
-        page = self.page
+        page, inspected = self.page, []
         page.set_viewport_size(PHONE)
         page.goto(self.url + link)
         self.press("I agree to take part")
         _take_time()
         while page.locator("[name=_page]").count():
-            self.fill(answer(*_seen(page.content())))
-            assert (accessibility_violations(page), overflows(page)) == ([], False)
+            self.fill(given := answer(*_seen(page.content())))
+            assert not overflows(page)
+            # Pages with the same questions differ only in the words of their cases.
+            if not given or given.keys() not in inspected:
+                inspected.append(given.keys())
+                assert accessibility_violations(page) == []
             self.press("Continue")
         page.set_viewport_size(DESK)
 

@@ -1,11 +1,13 @@
-"""From `likewise demo` to the API, with a real browser, server and worker."""
+"""From an installed copy's `likewise demo` to the API, with a real browser, server and worker."""
 
 import csv
 import io
+import json
 import re
 import urllib.request
 from decimal import Decimal
 from random import Random
+from urllib.parse import urlsplit
 
 import pandas as pd
 import pytest
@@ -13,26 +15,44 @@ import pytest
 from tests.support.browser import sign_in
 from tests.support.deployment import Deployment
 from tests.support.installation import is_healthy
+from tests.support.visitor import Visitor
+
+BY_KEYBOARD = 15
 
 
-def answer_every_page(page):
-    """Take the bail study by keyboard. Returns the keys typed for each case, and the checks met."""
-    random, typed, checks = Random(0), [], 0
+def answer_every_page(page, url):
+    """Take the bail study. Returns the answers to each case, and how many checks were met.
+
+    The first cases and the checks are answered by keyboard, and the rest by sending their forms.
+    """
+    random, given, checks = Random(0), [], 0
     page.get_by_role("button", name="I agree").click()
-    page.get_by_role("button", name="Continue").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Continue").click()
+    visitor = Visitor(url, "bail")
+    visitor.link = urlsplit(page.url).path
     for number in range(2, 207):
-        page.get_by_text(f"Page {number} of 206").wait_for()
-        page.wait_for_load_state()
-        if wanted := re.search(r"Please choose “(.+)”", page.inner_text("form")):
+        visitor.open()
+        assert f"Page {number} of 206" in visitor.html
+        if wanted := re.search(r"Please choose “(.+?)”", visitor.html):
+            page.reload()
             page.get_by_label(wanted[1], exact=True).check()
-            page.keyboard.press("Enter")
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
             checks += 1
             continue
-        priors = int(re.search(r"(\d+) prior", page.inner_text(".vignette"))[1])
-        typed.append(f"{min(priors + 1, 5)}{1 + (priors > 2)}{random.randint(1, 5)}")
-        page.keyboard.type(f"{typed[-1]}\n")
+        priors = int(re.search(r"(\d+) prior", visitor.html)[1])
+        likelihood, confidence = str(min(priors + 1, 5)), str(random.randint(1, 5))
+        bail, key = ("no", "2") if priors > 2 else ("yes", "1")
+        given.append({"likelihood": likelihood, "bail": bail, "confidence": confidence})
+        if len(given) <= BY_KEYBOARD:
+            with page.expect_navigation():
+                page.keyboard.type(f"{likelihood}{key}{confidence}\n")
+        else:
+            assert visitor.submit(visitor.first_options() | given[-1]) == 200
+    page.reload()
     page.get_by_text("Your completion code is").wait_for()
-    return typed, checks
+    return given, checks
 
 
 def export(url, token, table):
@@ -43,14 +63,19 @@ def export(url, token, table):
 
 
 @pytest.mark.slow
-def test_a_participant_a_researcher_and_the_api(public_data, page, tmp_path):
-    installation = Deployment(tmp_path)
+def test_a_participant_a_researcher_and_the_api(installed, public_data, page, tmp_path):
+    installation = Deployment(tmp_path, command=[installed], PYTHONPATH="")
     with installation.demo() as (url, printed):
         installation.cancel_jobs()  # test_demo.py runs them
         assert printed["Admin"] == f"{url}/admin/"
+        for path, expected in {
+            "/static/likewise/participant.css": ".vignette",
+            "/manual/?q=spreadsheet": "/manual/tutorial/",
+        }.items():
+            assert expected in page.request.get(url + path).text()
         page.goto(printed["Participant link"])
-        typed, checks = answer_every_page(page)
-        assert (len(typed), checks) == (200, 5)
+        given, checks = answer_every_page(page, url)
+        assert (len(given), checks) == (200, 5)
         ending = page.inner_text("main")
 
         sign_in(page, url, printed["Username"], printed["Password"])
@@ -70,14 +95,16 @@ def test_a_participant_a_researcher_and_the_api(public_data, page, tmp_path):
         page.wait_for_load_state()
         assert chart.evaluate("image => image.naturalWidth") > 300
 
+        summary = json.loads(installation.run("analyze", "wang-2019", "summary", "--json").stdout)
+        assert summary["tables"]["accuracy"][0]["overall"] == pytest.approx(0.612, abs=0.001)
+
         token = installation.run("token", "admin").stdout.strip()
         judgments = sorted(export(url, token, "judgments"), key=lambda row: int(row["position"]))
         (payment,) = export(url, token, "payments")
     assert installation.server.returncode == 0
     assert not is_healthy(url)
 
-    keys = {"yes": "1", "no": "2"}
-    assert [row["likelihood"] + keys[row["bail"]] + row["confidence"] for row in judgments] == typed
+    assert [{key: row[key] for key in given[0]} for row in judgments] == given
     outcomes = pd.read_csv(public_data / "defendants.csv", index_col="id")["two_year_recid"]
     right = sum((row["bail"] == "no") == outcomes[int(row["case"])] for row in judgments)
     bonus = Decimal("0.10") * (2 * int(right) - 200)

@@ -89,7 +89,6 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
 
 
 @pytest.mark.slow
-@pytest.mark.postgresql_too
 def test_the_package_imports_and_its_jobs_give_every_table_and_column(owner, recorded):
     with (FOLDER / "package.zip").open("rb") as file:
         rebuilt = import_package(file=file, user=owner)

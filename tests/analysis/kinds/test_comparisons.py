@@ -196,6 +196,7 @@ def test_ratings_and_comparisons_are_set_side_by_side(make_study, run_job, owner
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("charts_left_blank")
 def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, run_job):
     study = from_template("triplets", owner, case_set, sample={"method": "random", "size": 40})
     simulate(study=study, count=4)

@@ -117,6 +117,7 @@ def test_labels_have_whole_texts_are_safe_in_a_spreadsheet_and_say_if_simulated(
         assert row["probability"] == row[f"probability_{row['label']}"]
 
 
+@pytest.mark.usefixtures("charts_left_blank")
 def test_a_package_reruns_it_with_the_trait(owner, run_job):
     study, _ = crowd_study(Crowd(20, 24, 12, split=0.1))
     for person in study.participants.all():

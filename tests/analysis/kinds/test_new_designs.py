@@ -124,6 +124,7 @@ def test_drawn_profiles_are_analysed_or_refused(owner, run_job):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("charts_left_blank")
 def test_a_package_gives_the_same_numbers_and_levels_stay_text(
     owner, case_set, run_job, owner_client
 ):

@@ -17,6 +17,7 @@ from survey.domain.fieldwork.screening import override_inclusion
 from survey.models import CaseSet, Study
 from survey.rules.refusal import Refusal
 from tests.support import made_up
+from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, small_job
 from tests.support.raters import add_rater
@@ -181,17 +182,16 @@ def test_every_kind_gives_the_same_numbers_in_an_empty_installation_on_postgresq
 
 
 @pytest.mark.slow
-def test_the_command_fails_on_a_number_that_differs(study, owner, run_job, installation):
+def test_the_command_fails_on_a_number_that_differs(study, owner, run_job, home):
     add_rater(study, "first", range(1, 7))
     run_job(study, "summary")
     content, name = package_of(study, owner), "jobs/01-summary/files/result.json"
     result = json.loads(unzipped(content)[name])
     result["tables"]["accuracy"][0]["overall"] = 0.999
     flattered = rewritten(content, {name: json.dumps(result).encode()})
-    (installation.home / "package.zip").write_bytes(flattered)
+    (home / "package.zip").write_bytes(flattered)
 
-    installation.run("setup")
-    finished = installation.run("import_package", "package.zip", "--rerun", check=False)
+    finished = Installation(home).run("import_package", "package.zip", "--rerun", check=False)
     assert finished.returncode == 1
     assert "accuracy, row 1, overall: 0.999 in the package" in finished.stdout
     assert "Analyses not reproduced: 1 of 1" in finished.stderr

@@ -74,6 +74,7 @@ def reruns_identically(package, user):
     return rebuilt.same_answers and len(reruns)
 
 
+@pytest.mark.usefixtures("charts_drawn_once")
 def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal, owner, run_job):
     assert run_job(personal, "summary", compare_by="Country").parameters["group"] == "race"
     package = package_of(personal, owner)
@@ -96,6 +97,7 @@ def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal,
         ("used", {"used_age", "used_record", "used_other", "used_none"}),
     ],
 )
+@pytest.mark.usefixtures("charts_drawn_once")
 def test_it_holds_the_analysed_question_and_describes_no_other(
     make_study, owner, run_job, question, kept
 ):
@@ -127,6 +129,7 @@ def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, own
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("charts_left_blank")
 def test_the_results_of_release_1_1_go_only_with_personal_data(transactional_db):
     with (Path(__file__).parents[2] / "released/1.1/backup.zip").open("rb") as file:
         restore_backup(file=file)
@@ -177,6 +180,7 @@ def imported_class(make_study, slug, ids):
     [[], pytest.param(["metrics", "audit"], marks=pytest.mark.slow)],
     ids=["data", "results"],
 )
+@pytest.mark.usefixtures("charts_left_blank")
 def test_nothing_in_a_package_depends_on_the_ids(kinds, make_study, owner, run_job, monkeypatch):
     monkeypatch.setattr("analysis.kinds.audit.runner.MOST_PARTICIPANTS", 3)
     tables, packages = [], []

@@ -30,7 +30,6 @@ def test_moves_from_sqlite_to_postgresql_whole(case_set, owner, run_job, postgre
     first, second, faulty = (tmp_path / f"{name}.zip" for name in ("first", "second", "faulty"))
     call_command("backup", first)
     moved = Installation(tmp_path / "moved", DATABASE_URL=postgres.new_database())
-    moved.run("setup")
     moved.run("restore", first)
 
     faulty.write_bytes(rewritten(first.read_bytes(), {"tables/survey.study.jsonl": b"[1]\n"}))
@@ -51,18 +50,16 @@ def test_moves_from_sqlite_to_postgresql_whole(case_set, owner, run_job, postgre
     assert "sim-003" in moved.run("export", study.slug, "participants").stdout
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_a_backup_from_before_a_migration_is_migrated_forward(database, request, tmp_path):
-    old = Installation(tmp_path / "old")
-    old.run("setup")
+def test_a_backup_from_before_a_migration_is_migrated_forward(home, tmp_path):
+    """tests/released/ does so on PostgreSQL too."""
+    old = Installation(home)
     token = old.run("token", "admin").stdout.strip()
     # The migrations after this one alter tables and add new ones.
     old.run("migrate", "axes", "0001")
     old.run("backup", tmp_path / "old.zip")
     assert "tables/axes.accessfailurelog.jsonl" not in unzipped((tmp_path / "old.zip").read_bytes())
 
-    url = request.getfixturevalue("postgres").new_database() if database == "postgresql" else ""
-    new = Installation(tmp_path / "new", DATABASE_URL=url)
+    new = Installation(tmp_path / "new")
     new.run("restore", tmp_path / "old.zip")
     new.run("migrate", "--check")
     new.run("backup", tmp_path / "new.zip")

@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from tests.support.api import csv_rows
+from tests.support.installation import Installation
 from tests.support.participants import take_part
 
 
@@ -32,8 +33,8 @@ def test_a_refusal_leaves_the_output_as_it_was(study, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_reader_may_stop_early(installation, public_data):
-    installation.run("setup")
+def test_a_reader_may_stop_early(home, public_data):
+    installation = Installation(home)
     installation.run("create_study", "bail", "--template", "bail")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with installation.start("export", "bail", "cases", **pipes) as process:

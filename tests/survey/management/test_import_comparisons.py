@@ -313,6 +313,7 @@ def test_a_doubt_is_settled_in_the_admin(owner_client):
 
 @pytest.mark.slow
 @pytest.mark.postgresql_too
+@pytest.mark.usefixtures("charts_left_blank")
 def test_odd_ones_out_are_analysed_and_packaged(bring, owner, owner_client, tmp_path, run_job):
     random = np.random.default_rng(0)
     cases = pd.DataFrame(random.normal(size=(30, 3)).round(2), columns=["used", "idle", "spare"])

@@ -293,6 +293,7 @@ def test_a_later_file_adds_further_tasks(owner, tmp_path):
 @pytest.mark.parametrize(("text", "options"), [(TASKS, CONJOINT), (EVERY_TYPE, None)])
 @pytest.mark.slow
 @pytest.mark.postgresql_too
+@pytest.mark.usefixtures("charts_left_blank")
 def test_a_package_holds_them_whole(case_set, tmp_path, run_job, text, options):
     options = options or ["--cases", "made-up", *asking(**TYPES)]
     run("import_judgments", "new", saved(tmp_path, text), *options)

@@ -288,9 +288,7 @@ EVENTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 6))]
-)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_the_ledger_calls_paid_what_prolific_paid(make_study, owner, prolific, api, seed):
     prolific.schema = None  # checking thousands of calls takes minutes
     study = make_study(

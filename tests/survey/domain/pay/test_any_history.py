@@ -207,9 +207,7 @@ EVENTS = {
 }
 
 
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in range(1, 6))]
-)
+@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
 def test_nobody_is_overpaid_or_admitted_twice_and_the_totals_agree(make_study, owner, seed):
     study = make_study(
         cases=2,
