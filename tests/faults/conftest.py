@@ -93,13 +93,15 @@ def make_production(tmp_path_factory, postgres, postgres_template):
 @pytest.fixture
 def embedded(make_embedded):
     """SQLite and the in-process broker, with the open study `trial`."""
-    return make_embedded()
+    with closing(make_embedded()) as deployment:
+        yield deployment
 
 
 @pytest.fixture
 def production(make_production, redis):
     """PostgreSQL and Redis, with the open study `trial`."""
-    return make_production(redis)
+    with closing(make_production(redis)) as deployment:
+        yield deployment
 
 
 @pytest.fixture(params=["embedded", "production"])

@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from tests.support.deployment import ROOT, Deployment
-from tests.support.installation import free_port, wait_until
+from tests.support.installation import free_port, stop, wait_until
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.slow
@@ -43,7 +43,7 @@ def running(command, **options):
         try:
             yield process
         finally:
-            process.terminate()
+            stop(process)
 
 
 @pytest.mark.parametrize("secret", SECRETS)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.installation import Installation, wait_until
+from tests.support.installation import Installation, stop, wait_until
 
 ROOT = Path(__file__).parents[2]
 TOY_PATH = os.pathsep.join([str(ROOT / "tests/support/toy/site"), str(ROOT)])
@@ -86,8 +86,7 @@ class Deployment(Installation):
         try:
             yield worker
         finally:
-            worker.terminate()
-            worker.wait(60)
+            stop(worker)
 
 
 def family(process):

@@ -23,6 +23,15 @@ def wait_until(condition, seconds=90):
     return value
 
 
+def stop(process, ending=signal.SIGTERM):
+    """Ask it to end. If it does not, kill it and fail."""
+    process.send_signal(ending)
+    try:
+        process.wait(60)
+    finally:
+        process.kill()
+
+
 def is_healthy(url):
     with suppress(OSError), urllib.request.urlopen(f"{url}/healthz", timeout=5) as response:
         return response.status == 200
@@ -32,7 +41,7 @@ def is_healthy(url):
 class Installation:
     def __init__(self, home, command=(sys.executable, "-m", "likewise"), **environment):
         home.mkdir(parents=True, exist_ok=True)
-        self.home, self.command = home, list(command)
+        self.home, self.command, self.started = home, list(command), []
         own = {"LIKEWISE_HOME": str(home), "DATABASE_URL": "", "REDIS_URL": ""}
         self.environment = {**os.environ, **own, **environment}
         if data := self.environment.get("LIKEWISE_DATA"):
@@ -52,7 +61,14 @@ class Installation:
 
     def start(self, *arguments, **options):
         command = [*self.command, *map(str, arguments)]
-        return subprocess.Popen(command, env=self.environment, cwd=self.home, **options)
+        process = subprocess.Popen(command, env=self.environment, cwd=self.home, **options)
+        self.started.append(process)
+        return process
+
+    def close(self):
+        """Kill whatever a test that failed has left running."""
+        for process in self.started:
+            process.kill()
 
     @contextmanager
     def serving(self, *arguments, command="serve", **options):
@@ -65,8 +81,7 @@ class Installation:
             assert self.server.poll() is None, "the server stopped"
             yield url
         finally:
-            self.server.send_signal(signal.SIGINT)
-            self.server.wait(60)
+            stop(self.server, signal.SIGINT)
 
     @contextmanager
     def demo(self):

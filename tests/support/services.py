@@ -18,7 +18,7 @@ from pathlib import Path
 import pytest
 import redis
 
-from tests.support.installation import free_port, wait_until
+from tests.support.installation import free_port, stop, wait_until
 
 
 class Server:
@@ -49,8 +49,7 @@ class Server:
 
     def stop(self):
         if self.process:
-            self.process.send_signal(self.stop_signal)
-            self.process.wait(60)
+            stop(self.process, self.stop_signal)
 
     def restart(self):
         self.stop()
