@@ -36,11 +36,8 @@ class Consensus:
             )
             for n, one in enumerate(factorial.attributes if factorial else (), 1)
         }
-        real = [c for c in columns if c.name not in self.worths]
+        real = (c for c in columns if c.name not in self.worths)
         used = [c.name for c in real if c.role == "feature" and c.is_tabular]
-        if not used and any(c.role == "feature" for c in real):
-            # They cannot read a text or see a picture, so they go by any details that describe it.
-            used = [c.name for c in real if c.role == "detail" and c.is_tabular and not c.protected]
         features = pd.get_dummies(cases[used], dtype=float) if used else cases[[]]
         # Cases that are only texts each get a tone, so that raters have something to agree on.
         self.only_texts = not (used or self.worths)

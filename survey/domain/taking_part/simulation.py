@@ -39,7 +39,12 @@ def simulate(*, study: Study, count: int, seed: int = 0) -> list[Participant]:
 
     # So that no column which nobody sees seems to matter.
     case_set, shown = study.case_set, instrument.columns_ever_shown
-    columns = tuple(one for one in case_set.columns if one.name in shown or one.is_hidden)
+    columns = [one for one in case_set.columns if one.name in shown or one.is_hidden]
+    features = [one for one in columns if one.role == "feature"]
+    if features and not any(one.is_tabular for one in features):
+        # They cannot read a text or see a picture, so they go by any details that describe it.
+        details = (one for one in case_set.columns if one.role == "detail" and not one.protected)
+        columns = [*(one.changed(role="feature") for one in details), *columns]
     consensus = Consensus(
         case_frame(case_set), columns, seed, instrument.factorial, instrument.with_role("decision")
     )

@@ -1,12 +1,16 @@
 """Pictures on researchers' pages: uploading them, building a study on them, and its checklist."""
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from sklearn.linear_model import LinearRegression
 
+from survey.domain.design.case_sets import case_frame
 from survey.domain.design.lifecycle import open_study
 from survey.domain.design.readiness import checklist_of
 from survey.domain.design.starting import new_study
+from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet
 from survey.rules.pictures import Pictured, sources_in
 from survey.rules.refusal import Refusal
@@ -132,6 +136,16 @@ def test_the_templates_open_on_their_own_cases(owner, template):
     (feature,) = (column for column in study.case_set.columns if column.role == "feature")
     assert feature.type == template.removesuffix("s")
     assert [item.text for item in checklist_of(study) if item.level != "passed"] == []
+
+
+def test_simulated_participants_go_by_the_details_that_a_text_tells(owner):
+    study = new_study(user=owner, slug="trial", template="texts").study
+    simulate(study=study, count=10)
+    given = pd.DataFrame(exported(study, owner))
+    cases = case_frame(study.case_set).loc[given["case"]]
+    X, y = pd.get_dummies(cases[["years", "field", "education"]]), given["suitability"].astype(int)
+
+    assert LinearRegression().fit(X, y).score(X, y) > 0.3
 
 
 def test_a_template_is_fitted_to_ones_own_pictures(owner):
