@@ -9,6 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from analysis.jobs.families import asked_for
+from analysis.kinds.shared import needs
 from survey.admin.access import researcher, study_view
 from survey.domain.design.lifecycle import entry_link
 from survey.domain.errands import send_errand
@@ -79,9 +80,18 @@ def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpRespo
         # Templates call this, and only the owners' part of the page does.
         "owed": lambda: amount_owed(study),
         "jobs": asked_for(study.jobs.all())[:RECENT_JOBS],
+        "suits_story": _suits_story(study),
         "form": form,
     }
     return TemplateResponse(request, "admin/overview.html", context)
+
+
+def _suits_story(study: Study) -> bool:
+    """By its design and cases alone, since this page reads no answers."""
+    instrument = study.protocol.instrument
+    of_cases = (needs.real_cases, needs.described_cases, needs.binary_outcome)
+    teaches_a_metric = bool(instrument.measure or instrument.comparisons)
+    return teaches_a_metric and not any(need(study) for need in of_cases)
 
 
 urlpatterns = [

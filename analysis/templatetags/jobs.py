@@ -8,7 +8,6 @@ from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.naming import settings_of
 from analysis.jobs.results import Result
 from analysis.models import Job, Snapshot
-from survey.models import Study
 from survey.rules.vignette import as_markdown
 
 register = template.Library()
@@ -23,11 +22,6 @@ ROWS_SHOWN = 300
 @register.filter
 def kind_title(job: Job) -> str:
     return find_kind(job.kind).title
-
-
-@register.filter
-def can_run(study: Study, kind: str) -> bool:
-    return not find_kind(kind).obstacle(study)
 
 
 @register.filter

@@ -46,6 +46,11 @@ def test_panels_side_by_side_are_stacked_on_a_phone_and_each_names_its_rows():
     assert [svg.count(f"<!-- {words} -->") for words in ("Another", "Shade")] == [3, 1]
 
 
+def test_words_that_the_phone_cannot_wrap_are_noticed():
+    chart = Chart("note", "", lambda figure: figure.subplots().set_title("word " * 30, loc="right"))
+    assert any("inches wide" in fault for fault in faults_on_a_phone(chart))
+
+
 def test_points_are_links_on_a_page_and_not_in_a_download():
     chart = Chart("map", "", lambda figure: link_cases(figure.subplots().scatter(0, 0), ["a&b"]))
     link = b'xlink:href="../pages/explorer/?case=a%26b" target="_top"'

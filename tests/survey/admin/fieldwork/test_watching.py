@@ -119,6 +119,7 @@ def test_a_page_reads_no_answers_and_costs_no_query_per_person(
             assert owner_client.get(address(name, study)).status_code == 200
         return [query["sql"] for query in captured]
 
+    queries_after_adding(0)  # what a process reads of the cases, it reads once
     few, many = queries_after_adding(1), queries_after_adding(60)
 
     assert len(few) == len(many) <= most
