@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,11 +11,39 @@ from PIL import Image
 from playwright.sync_api import Locator, Page, sync_playwright
 
 from tests.docs.tutorial import follow_tutorial
-from tests.support.browser import sign_in
+from tests.support.browser import PASSWORD, sign_in
 from tests.support.installation import Installation
 
 IMAGES = Path(__file__).resolve().parent.parent / "docs" / "images"
-JOB_TIMEOUT_MS = 600_000
+JOB_TIMEOUT_MS = 900_000
+# For each design's picture: its study, and something on the page to stop at.
+DESIGNS = {
+    "rating": ("bail", "[name=likelihood]"),
+    "advice": ("simulated-advice", "[name=final]"),
+    "factorial": ("simulated-conjoint", ".cases"),
+    "comparisons": ("simulated-triplets", ".cases, .side-by-side"),
+    "questionnaires": ("simulated-trust", ".grid"),
+    "pictures": ("pictures", ".side-by-side"),
+    "texts": ("texts", ".vignette"),
+}
+# It prints the addresses of a preview of each study, and of the latest job of each kind.
+PREPARE = f"""
+import json
+from analysis.models import Job
+from survey.domain.design.starting import new_study
+from survey.domain.taking_part.enrolment import enrol
+from survey.management.base import admin_user
+from survey.models import Study
+(admin := admin_user()).set_password({PASSWORD!r})
+admin.save()
+for name in {{"pictures", "texts"}} - {{study.slug for study in Study.objects.all()}}:
+    new_study(user=admin, slug=name, template=name)
+def preview(study):
+    return enrol(study=study, preview=True, condition=study.protocol.instrument.arms[0])
+previews = {{study.slug: preview(study).resume_path for study in Study.objects.all()}}
+jobs = {{job.kind: job.get_absolute_url() for job in Job.objects.order_by("pk")}}
+print(json.dumps([previews, jobs]))
+"""
 
 
 def save(subject: Page | Locator, name: str) -> None:
@@ -28,19 +57,44 @@ def save(subject: Page | Locator, name: str) -> None:
 
 
 def demo(page: Page, installation: Installation) -> None:
-    with installation.demo() as (url, printed):
-        page.set_viewport_size({"width": 800, "height": 680})
-        page.goto(printed["Participant link"])
-        page.get_by_role("button", name="I agree").click()
-        page.get_by_role("button", name="Continue").click()
-        page.get_by_label("Likely", exact=True).check()
-        save(page, "participant")
+    installation.run("demo", "--no-serve")
+    previews, jobs = json.loads(installation.run("shell", "-v", 0, "-c", PREPARE).stdout)
+    with installation.serving() as url:
+        page.set_viewport_size({"width": 720, "height": 900})
+        designs(page, url, previews)
+        analyses(page, url, jobs)
 
-        page.set_viewport_size({"width": 1100, "height": 1080})
-        sign_in(page, url, printed["Username"], printed["Password"])
-        page.get_by_role("link", name="Metric learning", exact=True).click()
-        page.locator(".chart img").first.wait_for(timeout=JOB_TIMEOUT_MS)
-        save(page, "dashboard")
+
+def designs(page: Page, url: str, previews: dict[str, str]) -> None:
+    for name, (slug, wanted) in DESIGNS.items():
+        page.goto(url + previews[slug])
+        while not page.locator(wanted).count():
+            answer_and_go_on(page)
+        page.locator("main > .banner").first.evaluate("preview => preview.remove()")
+        save(page.locator("main"), f"design-{name}")
+
+
+def analyses(page: Page, url: str, jobs: dict[str, str]) -> None:
+    sign_in(page, url, "admin")
+    for kind, path in jobs.items():
+        page.goto(url + path)
+        page.locator("#method").wait_for(timeout=JOB_TIMEOUT_MS)
+        if (IMAGES.parent / "analyses" / f"{kind}.md").exists():
+            main = page.locator(".chart .wide" if kind == "metrics" else ".chart img").first
+            save(main, f"analysis-{kind}")
+
+    page.set_viewport_size({"width": 940, "height": 1000})
+    page.goto(url + jobs["audit"])
+    save(page.locator("section", has=page.locator(".pair")).first, "pairs")
+
+
+def answer_and_go_on(page: Page) -> None:
+    for question in page.locator(".question:has([type=radio])").all():
+        question.get_by_role("radio").first.check()
+    for box in page.locator("input.number").all():
+        box.fill("37")
+    with page.expect_navigation():
+        page.locator("button[type=submit]").first.click()
 
 
 def tutorial(page: Page, installation: Installation) -> None:
@@ -58,11 +112,17 @@ def main() -> None:
     sets = {"demo": demo, "tutorial": tutorial}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=sets)
-    only = parser.parse_args().only
+    parser.add_argument(
+        "--keep-demo", type=Path, metavar="FOLDER", help="so that its analyses run only once"
+    )
+    chosen = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in [only] if only else sets:
-            sets[name](browser.new_page(), Installation(Path(folder, name)))
+        homes = {name: Path(folder, name) for name in sets}
+        if chosen.keep_demo:
+            homes["demo"] = chosen.keep_demo.resolve()
+        for name in [chosen.only] if chosen.only else sets:
+            sets[name](browser.new_page(), Installation(homes[name]))
 
 
 if __name__ == "__main__":
