@@ -51,7 +51,7 @@ def report_contents(request: HttpRequest, study: Study) -> HttpResponseBase:
 def package(request: HttpRequest, study: Study) -> HttpResponseBase:
     user = researcher(request)
     if request.method == "POST":
-        arguments = {
+        arguments: dict[str, Any] = {
             "snapshot": request.POST.get("snapshot", ""),
             "jobs": _ticked(request, study),
             "with_personal_data": "with_personal_data" in request.POST,

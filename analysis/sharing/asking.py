@@ -40,7 +40,7 @@ PACKAGE_OPTIONS = (
 )
 
 
-def package_extras(given: Mapping[str, Any]) -> dict[str, bool]:
+def package_extras(given: Mapping[str, Any]) -> dict[str, Any]:
     """The switches, as `write_package` names them."""
     return {f"with_{one.name}": given[one.name] for one in PACKAGE_OPTIONS if one.kind == "switch"}
 

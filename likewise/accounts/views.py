@@ -18,7 +18,7 @@ class TokenForm(forms.Form):
     read_only = forms.BooleanField(
         required=False,
         label="Read-only",
-        help_text="It can read and export, but cannot launch or cancel analyses.",
+        help_text="It can read and export, but can change nothing.",
     )
     # So that reloading the page that shows a token makes no second one.
     public_id = forms.SlugField(

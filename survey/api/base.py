@@ -1,5 +1,6 @@
 """What every endpoint shares: tokens, roles, filters and paging."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, cast
 
@@ -8,6 +9,7 @@ from django.utils.cache import add_never_cache_headers
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.generics import GenericAPIView
 from rest_framework.mixins import ListModelMixin
+from rest_framework.parsers import BaseParser
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -22,7 +24,7 @@ from survey.models import Researcher, Role, Study
 
 class Endpoint(GenericAPIView[Any]):
     content_negotiation_class = IgnoreAccept
-    parser_classes = [JSONParser]
+    parser_classes: Sequence[type[BaseParser]] = [JSONParser]
     renderer_classes = [JSONRenderer]
     metadata_class = None
     pagination_class = OldestFirst

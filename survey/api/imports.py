@@ -1,5 +1,6 @@
 """Files that come in: cases and answers, with the options of the commands as fields."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -24,6 +25,7 @@ from survey.domain.imports import options
 from survey.domain.imports.from_options import ImportOrder
 from survey.domain.imports.requested import request_import
 from survey.models import CaseSet, Role, Study
+from survey.rules.options import Option
 
 KINDS = ("judgments", "comparisons", "demographics")
 
@@ -35,7 +37,7 @@ class CaseFileSerializer(Fields):
 class AnswerFileSerializer(Fields):
     """Comparisons and demographics take one file, and only the fields that their commands have."""
 
-    options = (*options.DEMOGRAPHICS, *options.COMPARISONS, *options.JUDGMENTS)
+    options: Sequence[Option] = (*options.DEMOGRAPHICS, *options.COMPARISONS, *options.JUDGMENTS)
     kind = serializers.ChoiceField(KINDS, default="judgments", help_text="What the file holds.")
 
 

@@ -13,7 +13,7 @@ class Command(LikewiseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("username")
         parser.add_argument("--name", default="Command line", help="what the admin lists it as")
-        parser.add_argument("--read-only", action="store_true", help="it cannot launch or cancel")
+        parser.add_argument("--read-only", action="store_true", help="it can change nothing")
 
     def handle(self, *args: Any, **options: Any) -> None:
         user = User.objects.filter(username=options["username"]).first()

@@ -165,8 +165,9 @@ def _errand_for(pending: Pending, key: str) -> Errand:
     twin = Errand.objects.filter(asked_by=pending.user, arguments__key=key).order_by("pk").last()
     if twin and (not twin.is_finished or (twin.state == Errand.State.DONE and _stored_by(key))):
         return twin
-    asked = {"study": pending.study, "user": pending.user}
-    return send_errand(import_as_requested, **asked, key=key, token=pending.token)
+    return send_errand(
+        import_as_requested, study=pending.study, user=pending.user, key=key, token=pending.token
+    )
 
 
 def _stored_by(key: str) -> QuerySet[Import]:
