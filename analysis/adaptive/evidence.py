@@ -61,14 +61,14 @@ class Evidence:
             int(np.clip(ROWS_EACH * at_work, FEWEST_ROWS, MOST_ROWS)),
             participants=self.participants,
             n_cases=self.n_cases,
-            standardise=not self.has_vectors,
+            embedded=self.has_vectors,
             random_state=seed,
         )
         return [[self.protocol.case_keys[case] for case in triplet] for triplet in chosen]
 
     def accuracy(self) -> dict[str, Any] | None:
         answers = self.triplets, self.participants, self.is_random
-        found = held_out_accuracy(self.X, *answers, self.n_cases, standardise=not self.has_vectors)
+        found = held_out_accuracy(self.X, *answers, self.n_cases, embedded=self.has_vectors)
         return found._asdict() if found else None
 
 

@@ -12,8 +12,7 @@ from analysis.metric_learning.answers import MOST_CASES, check_questions, number
 from analysis.metric_learning.base import NothingToLearn
 from analysis.metric_learning.comparisons import TripletEmbedding, TripletMetric, triplet_margins
 from analysis.metric_learning.constraints import Seed
-from analysis.metric_learning.geometry import distances_between
-from analysis.metric_learning.geometry import standardise as in_standard_units
+from analysis.metric_learning.geometry import distances_between, standardise
 from analysis.statistics.frames import all_numbers
 
 MOST_CHOSEN = 10_000
@@ -36,7 +35,7 @@ def choose_triplets(
     *,
     participants: ArrayLike | None = None,
     n_cases: int | None = None,
-    standardise: bool = True,
+    embedded: bool = False,
     random_state: Seed = None,
 ) -> np.ndarray:
     """The n triplets whose answers would teach the most, given the answers so far.
@@ -51,7 +50,7 @@ def choose_triplets(
         For cases without features, give None and ``n_cases``.
     triplets, participants
         The answers so far, as for ``TripletMetric.fit``.
-    standardise : bool
+    embedded : bool
         As for ``TripletMetric``.
 
     Returns
@@ -68,7 +67,7 @@ def choose_triplets(
     """
     if X is not None:
         X = check_array(all_numbers(X), dtype=np.float64, input_name="X")
-        X = in_standard_units(X)[0] if standardise else X - X.mean(axis=0)
+        X = X - X.mean(axis=0) if embedded else standardise(X)[0]
         if n_cases not in (None, len(X)):
             raise ValueError(f"n_cases is {n_cases}, but X has {len(X)} rows.")
         n_cases = len(X)
@@ -91,7 +90,7 @@ def choose_triplets(
         else:
             if X.shape[1] > MOST_FEATURES:
                 X = X @ _widest(X, MOST_FEATURES)
-            fitted = quick_metric(X, random, standardise=standardise)
+            fitted = quick_metric(X, random, embedded=embedded)
             fitted.fit(X, answered, participants)
     if fitted.fallback_reason_:
         return candidates[:n]
@@ -103,11 +102,11 @@ def choose_triplets(
     return _for_metric(fitted, X, answered, reliability, candidates, n)
 
 
-def quick_metric(X: np.ndarray, random_state: Seed, *, standardise: bool) -> TripletMetric:
+def quick_metric(X: np.ndarray, random_state: Seed, *, embedded: bool) -> TripletMetric:
     """A learner for X whose penalty needs no cross-validation."""
-    variance = X.shape[1] if standardise else X.var(axis=0).sum() or 1
+    variance = (X.var(axis=0).sum() or 1) if embedded else X.shape[1]
     return TripletMetric(
-        penalty=np.sqrt(variance), standardise=standardise, tol=1e-5, random_state=random_state
+        penalty=np.sqrt(variance), embedded=embedded, tol=1e-5, random_state=random_state
     )
 
 

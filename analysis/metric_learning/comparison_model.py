@@ -103,26 +103,21 @@ class ComparisonModel:
         found = descend(flat, start.flat(), tol=tol, max_iter=max_iter, scale=scale / scale.max())
         return start.holding(found.x), found
 
-    def best_penalty(self, start: Parameters) -> float:
+    def best_penalty(self, start: Parameters, *, by_case: bool = False) -> float:
         """Walk along ``PENALTIES`` for as long as held-out answers are better predicted."""
         answers, place = self.answers, PENALTIES.index(3)
-        if (n_rows := len(answers.yes)) < 4 * FOLDS:
+        if len(answers.yes) < 4 * FOLDS:
             return 1.0
-        folds = np.random.default_rng(0).permutation(n_rows) % FOLDS
-        if answers.trios is not None:  # or a question's other answers would speak against these
-            folds = folds[answers.trios]
+        folds = self._folds_of_cases() if by_case else self._folds_of_answers()
 
         @cache
         def held_out_loss(place: int) -> float:
             loss, trial = 0.0, copy(self)
             trial.penalty = PENALTIES[place]
-            # With many answers, fewer folds tell the penalties apart as well.
-            for fold in range(np.clip(10_000 // n_rows, 1, FOLDS)):
-                kept = folds != fold
-                trial.answers = replace(answers, yes=answers.yes * kept, no=answers.no * kept)
+            for out in folds:
+                trial.answers = replace(answers, yes=answers.yes * ~out, no=answers.no * ~out)
                 found = trial.search(start, tol=1e-4, max_iter=100)[0]
-                chances = self.chances(found)
-                loss += _cross_entropy(answers.yes * ~kept, answers.no * ~kept, chances)
+                loss += _cross_entropy(answers.yes * out, answers.no * out, self.chances(found))
             return loss
 
         for step in (1, -1):
@@ -131,6 +126,23 @@ class ComparisonModel:
                     break
                 place += step
         return PENALTIES[place]
+
+    def _folds_of_answers(self) -> list[np.ndarray]:
+        """Masks of the rows. With many answers, fewer folds tell the penalties apart as well."""
+        n_rows, trios = len(self.answers.yes), self.answers.trios
+        folds = np.random.default_rng(0).permutation(n_rows) % FOLDS
+        if trios is not None:  # or a question's other answers would speak against these
+            folds = folds[trios]
+        return [folds == fold for fold in range(np.clip(10_000 // n_rows, 1, FOLDS))]
+
+    def _folds_of_cases(self) -> list[np.ndarray]:
+        """Masks of the rows that name any of a fold's cases."""
+        answers, masks = self.answers, []
+        folds = np.random.default_rng(0).permutation(answers.n_cases)[answers.ends] % FOLDS
+        for fold in range(FOLDS):
+            named = abs(answers.signs) @ (folds == fold).any(axis=1)
+            masks.append(named.reshape(-1, len(answers.yes)).any(axis=0))
+        return masks
 
     def chances(self, at: Parameters) -> np.ndarray:
         """The chance of "yes" in each row of the answers."""

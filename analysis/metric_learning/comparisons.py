@@ -110,7 +110,7 @@ class FeatureLearner(_ComparisonLearner, LinearMap):
         n_components: int = 10,
         *,
         penalty: float | None = None,
-        standardise: bool = True,
+        embedded: bool = False,
         tol: float = 1e-6,
         max_iter: int = 2000,
         random_state: Seed = None,
@@ -118,12 +118,12 @@ class FeatureLearner(_ComparisonLearner, LinearMap):
         super().__init__(
             n_components, penalty=penalty, tol=tol, max_iter=max_iter, random_state=random_state
         )
-        self.standardise = standardise
+        self.embedded = embedded
 
     def _learn(self, X: np.ndarray, answers: VoteCounts) -> Self:
         standard, scale = standardise(X)
         self._n_features_out = n_features = X.shape[1]
-        sds = np.where(np.isfinite(scale) & (not self.standardise), scale, 1.0)
+        sds = np.where(np.isfinite(scale) & self.embedded, scale, 1.0)
         model, scale = self._model(answers, standard * sds, sds**2), scale / sds
         if self.n_components >= n_features:
             axes = np.eye(n_features)
@@ -134,7 +134,7 @@ class FeatureLearner(_ComparisonLearner, LinearMap):
         length = TYPICAL_DISTANCE / np.sqrt(2)
         start = model.start(axes * length / np.linalg.norm(axes * sds[:, None]))
         if self.penalty is None and not self.fallback_reason_:
-            model.penalty = self.penalty_ = model.best_penalty(start)
+            model.penalty = self.penalty_ = model.best_penalty(start, by_case=self.embedded)
         found = self._search(model, start)
         if self.fallback_reason_:
             self.components_ = np.diag(length / np.linalg.norm(sds) / scale)
@@ -198,9 +198,10 @@ class TripletMetric(FeatureLearner):
         The most rows of A.
     penalty : float or None
         By default it is chosen by cross-validation on the answers given to ``fit``.
-    standardise : bool
-        With False the features keep their units, as principal components should: a high penalty
-        then leaves the distances of the embedding that they came from.
+    embedded : bool
+        Set it if X holds the principal components of texts or pictures. They keep their units, so
+        a high penalty leaves the embedding's own distances. And cross-validation holds out whole
+        cases, since so many features can learn the compared ones by heart.
     tol : float
         The search stops when a step gains less than this share of the objective.
     max_iter : int

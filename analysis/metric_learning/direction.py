@@ -35,8 +35,8 @@ def rated_direction(
     """Ridge regression of each case's rating on its coordinates, or None if they may be noise.
 
     The features in ``others`` are fitted with no penalty, so the direction gets no credit for what
-    they explain. The penalty maximises the restricted likelihood, and the likelihood ratio tests
-    the direction. Leave-one-out fits and a wild bootstrap then follow in closed form.
+    they explain. The restricted likelihood ratio tests the direction, and leaving out one case at
+    a time chooses the penalty. That and a wild bootstrap are in closed form.
     """
     roots = np.sqrt(precisions / precisions.mean())
     fixed = linalg.orth(np.column_stack([roots, others * roots[:, None]]), rcond=1e-8)
@@ -55,10 +55,13 @@ def rated_direction(
     if special.chdtrc(1, max(gains.max(), 0)) / 2 > RARE_ALARMS:
         return None
 
-    influence = X / (sizes + penalties[gains.argmax()])
+    # The likeliest penalty trusts the model, and is too small for embeddings of real texts.
+    kept, unfixed = 1 / (sizes + penalties[:, None]).T, 1 - np.vecdot(fixed, fixed)
+    freedoms = (unfixed[:, None] - X**2 @ kept).clip(1e-9)
+    best = np.square((y[:, None] - X * along @ kept) / freedoms).sum(axis=0).argmin()
+    influence, freedom = X * kept[:, best], freedoms[:, best]
     slopes = y @ influence
     residuals = y - X @ slopes
-    freedom = (1 - np.vecdot(influence, X) - np.vecdot(fixed, fixed)).clip(1e-9)
     optimism = np.vecdot(influence, coordinates @ axes) * residuals / freedom
     signs = np.random.default_rng(0).choice([-1, 1], (DRAWS, len(y)))
     errors = signs * residuals / np.sqrt(freedom) @ influence

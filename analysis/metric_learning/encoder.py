@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, Field, model_validator
+from scipy import linalg
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -172,7 +173,7 @@ def _plain_features(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:
 def _projections(
     spec: ColumnSpec, reduction: Reduction, direction: Direction | None, cases: pd.DataFrame
 ) -> list[Feature]:
-    """The direction, if there is one, and then the components less what they share with it."""
+    """The direction, if there is one, and then the components."""
     axes = np.eye(max(min(spec.components, reduction.size), 1), reduction.size)
     features = []
     if direction:
@@ -180,10 +181,7 @@ def _projections(
         features.append(
             Feature(column=spec.column, value="direction", weights=reduction.weights(heading))
         )
-        coordinates = reduction.coordinates()
-        places = coordinates @ heading
-        shared = axes @ (places @ coordinates) / (places @ places)
-        axes = (axes - np.outer(shared, heading))[: reduction.size - 1]
+        axes = _uncorrelated_with(heading, reduction.coordinates(), spec.components)
     features += [
         Feature(column=spec.column, value="component", weights=reduction.weights(axis))
         for axis in axes
@@ -192,6 +190,18 @@ def _projections(
     alone = standardised(features, cases)
     scale = float(np.linalg.norm([feature.scale for feature in alone]))
     return [feature.model_copy(update={"scale": scale}) for feature in alone]
+
+
+def _uncorrelated_with(heading: np.ndarray, coordinates: np.ndarray, count: int) -> np.ndarray:
+    """So many principal axes among the leading components, none correlated with the heading.
+
+    A learner must be unable to rebuild the heading from them, or it could read each case's own
+    ratings off how far leaving them out moved it.
+    """
+    leading = coordinates[:, : count + 1]
+    basis = linalg.null_space((coordinates @ heading @ leading)[None])
+    axes = np.linalg.svd(leading @ basis, full_matrices=False).Vh @ basis.T
+    return axes[:count] @ np.eye(leading.shape[1], len(heading))
 
 
 def _level_features(spec: ColumnSpec, cases: pd.DataFrame) -> list[Feature]:

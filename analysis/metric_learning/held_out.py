@@ -45,7 +45,7 @@ def held_out_accuracy(
     is_random: np.ndarray,
     n_cases: int,
     *,
-    standardise: bool = True,
+    embedded: bool = False,
 ) -> HeldOutAccuracy | None:
     """Cross-validate over the random triplets. None if they are too few.
 
@@ -63,7 +63,7 @@ def held_out_accuracy(
         train = ~np.isin(trios, trios[test])
         for row, seen in zip(scores, (train, train & is_early), strict=True):
             points = fitted_points(
-                X, triplets[seen], participants[seen], n_cases, standardise=standardise
+                X, triplets[seen], participants[seen], n_cases, embedded=embedded
             )
             row[test] = hits(triplet_margins(points, triplets[test]))
         tested |= test
@@ -94,7 +94,7 @@ def fitted_points(
     participants: np.ndarray,
     n_cases: int,
     *,
-    standardise: bool = True,
+    embedded: bool = False,
 ) -> np.ndarray:
     """The cases under the quick fit that ``choose_triplets`` makes."""
     who = participants if len(participants) else None
@@ -102,7 +102,7 @@ def fitted_points(
         if X is None:
             embedding = TripletEmbedding(tol=1e-5, random_state=0)
             return embedding.fit(triplets, participants=who, n_cases=n_cases).embedding_
-        return quick_metric(X, 0, standardise=standardise).fit(X, triplets, who).transform(X)
+        return quick_metric(X, 0, embedded=embedded).fit(X, triplets, who).transform(X)
 
 
 def _widened(

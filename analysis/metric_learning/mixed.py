@@ -108,12 +108,12 @@ class MixedMetric(_Mixed):
         self,
         *,
         penalty: float | None = None,
-        standardise: bool = True,
+        embedded: bool = False,
         tol: float = 1e-6,
         random_state: int | None = None,
     ) -> None:
         super().__init__(penalty=penalty, tol=tol, random_state=random_state)
-        self.standardise = standardise
+        self.embedded = embedded
 
     def fit(
         self,

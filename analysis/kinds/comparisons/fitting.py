@@ -40,7 +40,7 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
     """
     asked = asked_of(work)
     questions, alike, raters = asked.questions[rows], asked.alike[rows], raters_of(work, rows)
-    settings = {"standardise": not work.embeddings, "random_state": work.seed("fit")}
+    settings = {"embedded": bool(work.embeddings), "random_state": work.seed("fit")}
 
     def straight_loss(encoded: Encoded) -> float:
         is_straight = np.array([not feature.knots for feature in encoded[0].features_])

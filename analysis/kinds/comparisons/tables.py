@@ -79,7 +79,11 @@ def error(asked: Asked, hits: np.ndarray) -> ConfidenceInterval:
 
 def differences(asked: Asked, hits: Mapping[str, np.ndarray]) -> list[Row]:
     return [
-        {"learner": one, "baseline": other, **_mean(asked, gaps).interval().cells("difference")}
+        {
+            "learner": one,
+            "baseline": other,
+            **_mean(asked, gaps).interval().within(-1, 1).cells("difference"),
+        }
         for one, other in combinations(hits, 2)
         if np.isfinite(gaps := hits[one] - hits[other]).any()
     ]
@@ -92,7 +96,7 @@ def learning_curve(asked: Asked, curve: Sequence[tuple[int, np.ndarray]]) -> lis
         if np.isfinite(hits).any():
             rows.append(
                 {"answers": answers, **_mean(asked, hits).share_interval().cells("accuracy")}
-                | _mean(asked, hits - before).interval().columns("gain")
+                | _mean(asked, hits - before).interval().within(-1, 1).columns("gain")
             )
         before = hits
     return rows

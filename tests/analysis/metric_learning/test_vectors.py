@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LinearRegression, Ridge
 
 from analysis.embedding import Pretrained, Tfidf
 from analysis.embedding.pretrained import load_network
@@ -22,6 +22,7 @@ from analysis.metric_learning import (
 from analysis.metric_learning.direction import rated_direction
 from analysis.metric_learning.reduction import pretrained_points
 from analysis.metric_learning.words import word_correlations
+from tests.support.simulated_comparisons import answered_triplets
 from tests.support.texts import reviews
 
 
@@ -127,6 +128,20 @@ def test_a_direction_reaches_what_the_leading_components_miss():
     assert fitted_to[:, 1:] == pytest.approx(X[:300, 1:])
 
 
+@pytest.mark.parametrize("dimensions", [1, 3, 400])
+def test_no_mix_of_the_features_gives_away_a_cases_own_rating(dimensions):
+    random = np.random.default_rng(0)
+    vectors = random.normal(size=(300, dimensions)) * np.arange(1, dimensions + 1) ** -0.3
+    luck = random.normal(size=300)
+    cases, embedding = given(vectors)
+    encoder = encoder_of(embedding, components=4, direction=True)
+    X = encoder.fit_transform(cases, vectors[:, :3].sum(axis=1) + luck)
+    assert encoder.features_[0].value == "direction"
+    assert LinearRegression().fit(X, luck).score(X, luck) < 0.1
+    leading = PCA(min(dimensions, 5), svd_solver="full").fit_transform(vectors)
+    assert leading @ np.linalg.lstsq(leading, X[:, 1:])[0] == pytest.approx(X[:, 1:], abs=1e-4)
+
+
 def test_a_column_that_goes_with_what_the_vectors_miss_is_not_clear():
     random = np.random.default_rng(0)
     group = random.random(600) < 0.5
@@ -152,10 +167,21 @@ def test_a_column_that_goes_with_what_the_vectors_miss_is_not_clear():
 def test_with_few_answers_components_keep_the_embeddings_own_distances():
     X, triplets = spread_out(30, 8), [[0, 1, 2], [3, 4, 5]]
     kept, even = (
-        pdist(TripletMetric(penalty=300, standardise=flag).fit(X, triplets).transform(X))
-        for flag in (False, True)
+        pdist(TripletMetric(penalty=300, embedded=flag).fit(X, triplets).transform(X))
+        for flag in (True, False)
     )
     assert np.corrcoef(kept, pdist(X))[0, 1] > 0.999 > 0.9 > np.corrcoef(even, pdist(X))[0, 1]
+
+
+def test_the_penalty_does_not_reward_learning_cases_by_heart():
+    random = np.random.default_rng(0)
+    X, unrelated = random.normal(size=(2, 30, 25))
+    triplets = answered_triplets(random, 3 * unrelated[:, :1], 1500)
+    on_answers, on_cases = (
+        TripletMetric(embedded=flag, random_state=0).fit(X, triplets).penalty_
+        for flag in (False, True)
+    )
+    assert on_cases >= 10 * on_answers
 
 
 def test_the_pretrained_rival_is_the_cosine_of_the_models_own_vectors():
