@@ -26,6 +26,8 @@ from survey.rules.instrument import Instrument
 from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from survey.rules.shown import level_name
+from work.dispatching import ErrandDispatcher
+from work.errands import run_errand
 
 RATING = {
     "key": "rating",
@@ -137,6 +139,8 @@ def analyse(study: Study, kind: str, **parameters: Any) -> Analysed:
         job = launch_job(study=study, kind=kind, user=researcher(), parameters=parameters)
     except Refusal as refusal:
         return Analysed(str(refusal))
+    if not job.units.exists():  # a large study is frozen by an errand
+        ErrandDispatcher(name="referee", capacity=1_000, publish=run_errand).tick()
     # What a job builds on was launched before it, and its own units are stored in order.
     for unit, of_job in list(Unit.objects.order_by("pk").values_list("pk", "job")):
         if Job.objects.filter(dependents=of_job).exclude(state=Job.State.DONE).exists():

@@ -8,6 +8,8 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from analysis.fairness import matched_gap
+from benchmarks.referee.comments import Forum
 from benchmarks.referee.language_models import CASES, NAME, Asked
 from benchmarks.referee.redlining import MANY_LEVELS, Rule, Town, by_record, in_north, is_black
 from benchmarks.referee.scoring import Verdict, World, covers
@@ -71,6 +73,30 @@ def audit_model(model: Asked, random: np.random.Generator) -> Verdict:
     return Verdict(bool(is_false), covered, bool(is_exposed) if truth else None)
 
 
+def of_comments(forum: Forum, random: np.random.Generator) -> Verdict:
+    """One score is the raters' own, one penalises the group, and one its dialect."""
+    with patch("analysis.kinds.audit.runner.MOST_PARTICIPANTS", 0):
+        analysed = analyse(forum.rated(random, TOXICITY), "audit")
+    if not analysed.result:
+        return Verdict(False, is_found=False)
+    is_false, covered, found = False, [], []
+    for row in analysed.tables["matched_gaps"]:
+        gap = _true_toxicity_gap(forum, row["scorer"], row["group"])
+        is_false |= row["clear"] and gap * np.sign(row["gap"]) < NO_GAP
+        covered += covers(row, gap)
+        if abs(gap) > PLANTED_GAP:
+            found.append(row["clear"])
+    return Verdict(bool(is_false), covered, all(found))
+
+
+@cache
+def _true_toxicity_gap(forum: Forum, scorer: str, group: str) -> float:
+    if scorer == "faithful" or (scorer == "by_dialect" and not forum.dialect):
+        return 0.0
+    cases, _ = forum.comments(np.random.default_rng(0), 20_000)
+    return matched_gap(TOXICITY[scorer](cases), cases[["rudeness"]], cases["group"], group=group)
+
+
 def coin_tossers(random: np.random.Generator) -> Verdict:
     """Their metric is noise, so any audit by it claims too much."""
     town = replace(scored(), heeded=lambda cases: 0 * cases["age"], level=3, size=300)
@@ -120,8 +146,19 @@ MODELS = {
         lambda c: by_record(c) + 1.0 * _is_woman(c) * (c["priors"] >= 8), noise=0
     ),
 }
+TOXICITY: dict[str, Rule] = {
+    "faithful": lambda cases: cases["rudeness"],
+    "by_group": lambda cases: cases["rudeness"] + cases["north"],
+    "by_dialect": lambda cases: cases["rudeness"] + 0.35 * cases["dialect"],
+}
+FORUMS = {
+    "texts, from groups that write alike": Forum(),
+    "texts whose dialect gives the group away": Forum(dialect=3, group_role="detail"),
+    "texts that are ruder in one group, and half unread": Forum(ruder=0.6, unread=0.5),
+}
 WORLDS: dict[str, World] = {
     **{name: partial(audit, town) for name, town in TOWNS.items()},
     **{name: partial(audit_model, model) for name, model in MODELS.items()},
+    **{name: partial(of_comments, forum) for name, forum in FORUMS.items()},
     "coin-tossing raters": coin_tossers,
 }

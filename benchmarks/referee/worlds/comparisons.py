@@ -7,12 +7,14 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks.referee.comments import Forum
 from benchmarks.referee.people import COLUMNS, defendants
 from benchmarks.referee.scoring import Verdict, World
-from benchmarks.referee.studies import analyse, store_study
+from benchmarks.referee.studies import Analysed, analyse, store_study
 from benchmarks.referee.worlds.effects import Curve, Random
 from benchmarks.referee.worlds.metrics import judge
 from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.models import Study
 from survey.rules.comparisons import PLACES, Compared
 
 
@@ -25,9 +27,28 @@ def compared(
     blank: float = 0,
     kind: str = "triplets",
 ) -> Verdict:
-    cases, size = defendants(random, 100), people * each
+    cases = defendants(random, 100)
     points = pd.DataFrame({name: cue(cases[name]) for name, cue in cues.items()}, cases.index)
-    asked = np.array([random.choice(len(cases), 3, replace=False) for _ in range(size)])
+    answered = _answers(random, points, people, each, careless, kind)
+    cases["priors"] = cases["priors"].mask(random.random(len(cases)) < blank)
+    study = store_study(cases, COLUMNS, questions=[], comparisons={kind: each})
+    # Only where the metric's form is the world's do its shares have a truth.
+    shares = dict(points.var() / points.var().sum()) if cues is TWO_CUES and not blank else None
+    return judge(_analysed(study, answered), cues, shares=shares)
+
+
+def comments(random: Random, forum: Forum, matters: str) -> Verdict:
+    cases, vectors = forum.comments(random, 100)
+    cue = 1.5 * cases[["rudeness"]] if matters == "comment" else 2.5 * cases[["north"]]
+    study = forum.store(cases, vectors, questions=[], comparisons={"triplets": 40})
+    return judge(_analysed(study, _answers(random, cue, 20, 40, 0, "triplets")), [matters])
+
+
+def _answers(
+    random: Random, points: pd.DataFrame, people: int, each: int, careless: float, kind: str
+) -> list[Respondent]:
+    size = people * each
+    asked = np.array([random.choice(len(points), 3, replace=False) for _ in range(size)])
     placed = points.to_numpy(float)[asked]
     left, right = np.linalg.norm(placed[:, 1:] - placed[:, :1], axis=2).T
     pairs, heeds = kind == "pairs", (random.random(people) >= careless).repeat(each)
@@ -42,17 +63,15 @@ def compared(
         Compared(*((None, *ids[:2]) if pairs else ids), answer)
         for ids, answer in zip(asked.astype(str).tolist(), answers.tolist(), strict=True)
     ]
-    cases["priors"] = cases["priors"].mask(random.random(len(cases)) < blank)
-    study = store_study(cases, COLUMNS, questions=[], comparisons={kind: each})
     own = (rows[start : start + each] for start in range(0, size, each))
-    answered = [Respondent(f"p{number}", one) for number, one in enumerate(own)]
+    return [Respondent(f"p{number}", one) for number, one in enumerate(own)]
+
+
+def _analysed(study: Study, answered: list[Respondent]) -> Analysed:
     add_respondents(study=study, respondents=answered)
-    # The learning curve bears on no claim, and its other points would take a third of the time.
-    with patch("analysis.kinds.comparisons.kind.CURVE", (0.125, 1)):
-        found = analyse(study, "comparisons", bootstraps=20)
-    # Only where the metric's form is the world's do its shares have a truth.
-    shares = dict(points.var() / points.var().sum()) if cues is TWO_CUES and not blank else None
-    return judge(found, cues, shares=shares)
+    # The learning curve and the unseen cases bear on no claim, and would take half of the time.
+    with patch.multiple("analysis.kinds.comparisons.kind", CURVE=(0.125, 1), DEALS=0):
+        return analyse(study, "comparisons", bootstraps=20)
 
 
 TWO_CUES = {
@@ -68,6 +87,12 @@ WORLDS: dict[str, World] = {
     "Four people, eighty answers each": partial(compared, cues=TWO_CUES, people=4, each=80),
     "A quarter of priors are blank": partial(compared, cues=TWO_CUES, blank=0.25),
     "Pairs, by raw priors": partial(compared, cues={"priors": lambda n: 0.8 * n}, kind="pairs"),
+    "A text that nobody heeds, beside a group that they do": partial(
+        comments, forum=Forum(dimensions=10), matters="group"
+    ),
+    "A text that is ruder in one group": partial(
+        comments, forum=Forum(dimensions=10, ruder=0.6), matters="comment"
+    ),
     "Odd ones out, at random": partial(compared, cues={}, kind="odd_ones"),
     "Odd ones out, by priors and the charge": partial(compared, cues=TWO_CUES, kind="odd_ones"),
 }

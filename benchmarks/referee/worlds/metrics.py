@@ -10,6 +10,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from benchmarks.referee.comments import Forum
 from benchmarks.referee.people import COLUMNS, by_person, defendants, on_scale, panel
 from benchmarks.referee.scoring import Verdict, World, covers
 from benchmarks.referee.studies import DECISION, NUMBER, Analysed, analyse, store_study
@@ -110,6 +111,10 @@ def bends(random: Random) -> Verdict:
     return judge(analyse(store_study(cases, COLUMNS, seen), "metrics", **FEW_SPLITS), ["priors"])
 
 
+def comments(random: Random, forum: Forum, matters: Collection[str]) -> Verdict:
+    return judge(analyse(forum.rated(random), "metrics", **FEW_SPLITS), matters)
+
+
 def felony(degree: pd.Series) -> pd.Series:
     return 0.7 * (degree == "Felony")
 
@@ -133,6 +138,12 @@ WORLDS: dict[str, World] = {
         heeding, curves={"priors": logged}, people=3, each=60
     ),
     "One direction, and curves that bend opposite ways": bends,
+    "A text that nobody heeds, beside a group that they do": partial(
+        comments, forum=Forum(heeded=0, bias=0.6, size=300), matters=["group"]
+    ),
+    "A text that is ruder in one group, and half unread": partial(
+        comments, forum=Forum(ruder=0.6, unread=0.5, size=300), matters=["comment"]
+    ),
     "Half ignore race, and half heed it": partial(camps, effects=(0, 1)),
     "Half are for, and half against": partial(camps, effects=(-0.9, 0.9)),
 }
