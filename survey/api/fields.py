@@ -21,7 +21,7 @@ class Fields(serializers.Serializer[Any]):
     @classmethod
     def read(cls, given: Any, also: Sequence[str] = ()) -> dict[str, Any]:
         """The checked values of a query, a form or a JSON object. It may `also` have these."""
-        fields = cls().fields
+        fields = cls().get_fields()
         known = [*fields, *also]
         if isinstance(given, QueryDict):
             lists = [name for name in fields if isinstance(fields[name], serializers.ListField)]
