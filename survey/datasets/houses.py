@@ -34,7 +34,7 @@ def made_up_houses() -> tuple[dict[str, CaseValues], list[NewPicture]]:
     while len(cases) < SIZE:
         storeys, windows, trees = 1 + below(3), 2 + below(4), below(3)
         walls, roof = [*WALLS][below(len(WALLS))], ("pitched", "flat")[below(2)]
-        look = {
+        look: CaseValues = {
             "storeys": storeys,
             "windows": windows,
             "walls": walls,
