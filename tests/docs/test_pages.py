@@ -23,7 +23,8 @@ def examples(page):
 
 
 def links(page):
-    return re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
+    prose = re.sub(r"`[^`\n]+`", "code", page.read_text())  # which may show how a link is written
+    return re.findall(r"\]\((?!https?:)([^)]+)\)", prose)
 
 
 def anchors(page):
