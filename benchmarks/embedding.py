@@ -29,6 +29,7 @@ from transformers import AutoImageProcessor, AutoModel
 os.environ["DJANGO_SETTINGS_MODULE"] = "benchmarks.referee.settings"
 django.setup()
 
+from analysis.embedding.networks import latest_revision  # noqa: E402
 from analysis.embedding.pretrained import load_network  # noqa: E402
 from analysis.jobs.embedding import sample_with_vectors  # noqa: E402
 from benchmarks.referee.studies import researcher  # noqa: E402
@@ -40,7 +41,18 @@ from survey.rules.refusal import Refusal  # noqa: E402
 from tests.support.installation import Installation  # noqa: E402
 
 DATA = Path(os.environ.get("LIKEWISE_DATA", ""))
-MANY = 50_000
+MANY, EMBEDDED = 50_000, 18_000
+# The other cases' vectors are made up, which saves time and takes as much memory.
+FILL = """
+import numpy as np
+from django.conf import settings
+from survey.domain.design.vectors import store_vectors
+from survey.models import CaseSet
+rows = np.random.default_rng(0).normal(0, 384**-0.5, ({many}, 384))
+vectors = {{str(key): rows[key] for key in range({embedded}, {many})}}
+made = {{"model": settings.TEXT_MODEL, "kind": "text", "revision": "{revision}"}}
+store_vectors(case_set=CaseSet.objects.get(), column="text", vectors=vectors, **made)
+"""
 
 
 def stored(file: Path, pictures: PictureFiles | None = None) -> Callable[[], np.ndarray]:
@@ -113,7 +125,7 @@ def pictures() -> None:
 
 
 def memory() -> None:
-    """An audit embeds every case, and then holds all their vectors, TF-IDF's too."""
+    """An audit's workers run the model, and then hold every case's vectors, TF-IDF's too."""
     random = np.random.default_rng(0)
     tones = ["rude", "cruel", "blunt", "dull", "calm", "polite", "kind", "warm"]
     tone, score = random.integers(len(tones), size=MANY), random.normal(size=MANY)
@@ -134,6 +146,9 @@ def memory() -> None:
         pd.DataFrame(judgments).to_csv(site.home / "judgments.csv", index=False)
         site.run("setup")
         site.run("import_cases", "posts", "cases.csv", "--role", "text=feature")
+        revision = latest_revision(settings.TEXT_MODEL)
+        fill = FILL.format(many=MANY, embedded=EMBEDDED, revision=revision)
+        site.run("shell", "--no-imports", "--command", fill)
         questions = "--new-question", "tone=scale"
         site.run("import_judgments", "posts", "judgments.csv", "--cases", "posts", *questions)
         audit = site.start("analyze", "posts", "audit")

@@ -54,6 +54,7 @@ SECTIONS = {
     "prolific-publish": "prolific.md#the-draft",
     "prolific-submission": "prolific.md#returns-and-rejections",
     "case-set": "importing.md#cases",
+    "case-set-vectors": "embeddings.md#your-own-vectors",
     "case-sets": "importing.md#cases",
     "import": "importing.md#judgments",
     "import-comparisons": "importing.md#comparisons",

@@ -42,7 +42,7 @@ class FeaturesForm(ParametersForm):
         self.fields["features"].help_text = self.features_help
         columns = self.offered_columns()
         self.offer("features", [(c.name, c.title) for c in columns], self.usual_features(columns))
-        self.offer("log1p", [(c.name, c.title) for c in columns if c.type == "number"], [])
+        self.offer_numbers("log1p")
         if unreadable := self.unreadable_columns():
             self.explain_features(cannot_read(column.title for column in unreadable))
 
@@ -56,6 +56,12 @@ class FeaturesForm(ParametersForm):
     def offered_columns(self) -> list[Column]:
         unreadable = self.unreadable_columns()
         return [c for c in self.case_set().columns if not c.is_hidden and c not in unreadable]
+
+    def offer_numbers(self, name: str) -> None:
+        numbers = [(c.name, c.title) for c in self.offered_columns() if c.type == "number"]
+        self.offer(name, numbers, [])
+        if not numbers:
+            self.fields[name].widget = forms.MultipleHiddenInput()
 
     def explain_features(self, why: str) -> None:
         """Say why some columns are not on offer, beside the field and in its errors."""
@@ -98,8 +104,7 @@ class ShownFeaturesForm(FeaturesForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        numbers = [column for column in self.offered_columns() if column.type == "number"]
-        self.offer("linear", [(column.name, column.title) for column in numbers], [])
+        self.offer_numbers("linear")
 
     def usual_features(self, columns: Sequence[Column]) -> list[str]:
         """Where Likewise showed the cases, what it showed, less any texts that are details."""

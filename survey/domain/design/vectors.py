@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 
 import numpy as np
-from django.db import transaction
+from django.db import connection, transaction
 
 from survey.models import CaseSet, Vector, VectorSet
 from survey.rules.columns import Column
@@ -54,8 +54,8 @@ def store_vectors(
         "revision": revision or digest_of(vectors),
         "dimensions": len(next(iter(vectors.values()))),
     }
-    rows = [Vector(key=key, numbers=_packed(vector)) for key, vector in vectors.items()]
-    with transaction.atomic():
+    rows = [(key, _packed(vector)) for key, vector in vectors.items()]
+    with transaction.atomic(), connection.cursor() as cursor:
         stored, _ = case_set.vector_sets.get_or_create(column=column, model=model, defaults=made)
         if any(getattr(stored, name) != value for name, value in made.items()):
             raise Refusal(
@@ -63,9 +63,10 @@ def store_vectors(
                 code="name_taken",
                 field="model",
             )
-        for row in rows:
-            row.vector_set = stored
-        Vector.objects.bulk_create(rows, batch_size=1_000, ignore_conflicts=True)
+        # bulk_create would hold SQLite's lock far longer, and answers wait for it.
+        into = f'{Vector._meta.db_table} (vector_set_id, "key", numbers)'
+        statement = f"INSERT INTO {into} VALUES (%s, %s, %s) ON CONFLICT DO NOTHING"
+        cursor.executemany(statement, [(stored.pk, *row) for row in rows])
     return stored
 
 
