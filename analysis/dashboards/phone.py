@@ -3,7 +3,9 @@
 from itertools import groupby
 from math import ceil
 from textwrap import fill
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.category import StrCategoryLocator
@@ -38,7 +40,7 @@ def _stack(panels: list[Axes]) -> float:
     plots = [_plot_height(axes) for axes in panels]
     names = "\n".join(name for axes in panels for name in _names(axes.yaxis))
     room = UNDER_PLOT - max(_widest(names) - 6, 0)
-    if len(set(grid.get_width_ratios() or ())) > 1:  # a strip, which belongs beside its plot
+    if len(np.unique(grid.get_width_ratios())) > 1:  # a strip, which belongs beside its plot
         return max(plots) + max(_wrap_labels(axes, room) for axes in panels)
     column = panels[0].figure.add_gridspec(len(panels), height_ratios=plots)
     for place, axes in enumerate(panels):
@@ -88,7 +90,11 @@ def colour_bars(figure: Figure) -> list[Colorbar]:
 def _lay_down_colour_bars(figure: Figure) -> float:
     for bar in (bars := colour_bars(figure)):
         label = fill(bar.long_axis.get_label_text(), UNDER_PLOT)
-        scale = {"ticks": bar.locator, "format": bar.formatter, "extend": bar.extend}
+        scale: dict[str, Any] = {
+            "ticks": bar.locator,
+            "format": bar.formatter,
+            "extend": bar.extend,
+        }
         bar.remove()
         panels = [axes for axes in figure.axes if axes.get_subplotspec()]
         figure.colorbar(

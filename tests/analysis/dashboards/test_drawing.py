@@ -47,7 +47,7 @@ def test_panels_side_by_side_are_stacked_on_a_phone_and_each_names_its_rows():
 
 
 def test_words_that_the_phone_cannot_wrap_are_noticed():
-    chart = Chart("note", "", lambda figure: figure.subplots().set_title("word " * 30, loc="right"))
+    chart = Chart("note", "", lambda figure: figure.subplots().set_title("word " * 12, loc="right"))
     assert any("inches wide" in fault for fault in faults_on_a_phone(chart))
 
 
