@@ -91,7 +91,6 @@ ON_BAIL = ("summary", "effects", "consensus", "sensitivity", "moew", "planning",
 # With race, which the simulated defendants have only as a detail: weights by group act through it.
 FEATURES = [column.name for column in COMPAS_COLUMNS if column.role == "feature"]
 # Less than the defaults, so that all are soon done on two cores.
-# Metric learning keeps its own, so that the published study gives the figures in the README.
 SETTINGS: dict[str, dict[str, Any]] = {
     "comparisons": {"bootstraps": 20},
     "sensitivity": {"repeats": 10},
