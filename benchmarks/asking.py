@@ -15,6 +15,7 @@ from typing import Any
 
 import django
 import numpy as np
+import psutil
 
 from benchmarks.serving.harness import STUDY, print_table, reach_first_case, site
 from tests.support.deployment import Deployment
@@ -59,7 +60,8 @@ def noticed(
     deployment: Deployment, visitors: list[Visitor], is_over: Callable[[], bool]
 ) -> dict[str, Any]:
     def errand() -> None:
-        execute(deployment, "UPDATE work_errand SET state = 'waiting' WHERE kind = 'workbook'")
+        again = "SET state = 'waiting', due_at = NULL WHERE kind = 'workbook'"
+        execute(deployment, f"UPDATE work_errand {again}")
         state = "SELECT state FROM work_errand WHERE kind = 'workbook'"
         wait_until(lambda: deployment.value(state) == "done")
 
@@ -95,6 +97,9 @@ def main(database: str) -> None:
             end = time.monotonic() + 15
             alone = noticed(deployment, visitors, lambda: time.monotonic() > end)
 
+            children = psutil.Process(deployment.server.pid).children()
+            (worker,) = (one for one in children if "worker" in one.cmdline())
+            before = sum(worker.cpu_times()[:2])
             with ThreadPoolExecutor(1) as pool:
                 start = time.monotonic()
                 execute(deployment, "UPDATE survey_modelrun SET state = 'waiting'")
@@ -106,9 +111,11 @@ def main(database: str) -> None:
                     )
                 )
                 beside = noticed(deployment, visitors, ended.done)
+            spent = sum(worker.cpu_times()[:2]) - before
         assert (len(model.requests), model.most_in_flight) == (2 * CASES, AT_ONCE)
     seconds = ended.result() - start
     print(f"{2 * CASES:,} requests in {seconds:.1f} s: {seconds / IDEAL:.2f} times the ideal")
+    print(f"The worker spent {1000 * spent / (2 * CASES):.1f} ms of CPU on each")
     print_table([{"model": "not asked"} | alone, {"model": "being asked"} | beside])
 
 
