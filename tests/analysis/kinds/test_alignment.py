@@ -1,7 +1,5 @@
 """Comparing language models with people, where it is known how each answers."""
 
-import json
-import re
 from random import Random
 
 import numpy as np
@@ -16,6 +14,7 @@ from analysis.statistics.stand_in import Raters
 from survey.domain.design.profiles import store_profiles
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.respondents import Respondent, add_respondents
+from survey.models import Study
 from survey.rules.comparisons import Compared
 from survey.rules.factorial import profile_key
 from survey.rules.records import CaseAnswers
@@ -245,18 +244,14 @@ def test_the_test_of_categories_is_as_its_authors_define_it():
     assert 0 < rate < 1
 
 
-def analysed(*arguments):
-    return json.loads(re.search(r"^\{.*", run("analyze", *arguments, "--json"), re.S | re.M)[0])
-
-
 @pytest.mark.slow
-def test_the_published_winning_rates_and_advantages(owner, public_data):
+def test_the_published_winning_rates_and_advantages(run_job, public_data):
     people, models = (public_data / "cebab" / name for name in ("people.csv", "models.csv"))
     own_cases = ("--cases", "reviews", "--case-columns", "case")
     run("import_judgments", "cebab", people, *own_cases, "--new-question", "stars=scale")
     run("import_judgments", "cebab", models, "--origin", "model")
 
-    rows = analysed("cebab", "alignment", "--set", "epsilon=0.1")["tables"]["stand_in"]
+    rows = Result(run_job(Study.objects.get(), "alignment")).tables["stand_in"]
 
     assert {row["model"]: (row["winning_rate"], round(row["advantage"], 2)) for row in rows} == {
         "gemini_flash": (0.6, 0.82),
@@ -269,14 +264,14 @@ def test_the_published_winning_rates_and_advantages(owner, public_data):
 
 
 @pytest.mark.slow
-def test_the_differences_on_the_moral_machine(owner, public_data):
+def test_the_differences_on_the_moral_machine(run_job, public_data):
     run(
         *("import_judgments", "moral", public_data / "moral-machine" / "choices.csv"),
         *("--cases", "dilemmas", "--case-columns", "hit_if,who,signal,lives,children,elderly,pets"),
         *("--new-question", "saved=yes_no", "--model-column", "saved_by_gpt4o=gpt-4o"),
     )
 
-    tables = analysed("moral", "alignment")["tables"]
+    tables = Result(run_job(Study.objects.get(), "alignment")).tables
 
     rows = keyed(tables["effects"], "column", "level")
     for attribute, figures in {
