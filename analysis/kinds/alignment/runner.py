@@ -57,11 +57,11 @@ def learn_people(work: Work) -> dict[str, Any]:
 def compare(work: Work, name: str) -> dict[str, Any]:
     """One model's rows of each table or, if it has no views to compare, the reason."""
     people, model = _people(work), _model(work, name)
-    if model.rows.empty:
-        return {"obstacle": "unasked"}
     if model.rows["condition"].any():
         people = people.where(people.rows["condition"].isin(model.rows["condition"]))
         people, model = people.within_conditions(), model.within_conditions()
+    if model.rows.empty or people.rows.empty:
+        return {"obstacle": "unasked"}
     position = model.position()
     found: dict[str, Any] = {"position": [position._asdict()] if position else []}
     if position and position.follows_position:
@@ -164,9 +164,8 @@ def _distance(work: Work, points: np.ndarray | None, others: np.ndarray | None) 
     """The share of triplets in which two metrics differ on the nearer case. A tie is half-way."""
     if points is None or others is None:
         return np.nan
-    triplets = np.random.default_rng(work.seed("triplets")).integers(
-        len(points), size=(TRIPLETS, 3)
-    )
+    random = np.random.default_rng(work.seed("triplets"))
+    triplets = random.integers(len(points), size=(TRIPLETS, 3))
     triplets = triplets[(triplets != np.roll(triplets, 1, axis=1)).all(axis=1)]
     one, other = (np.sign(triplet_margins(own, triplets).round(9)) for own in (points, others))
     return float(np.abs(one - other).mean() / 2)

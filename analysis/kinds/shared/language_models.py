@@ -10,6 +10,8 @@ from survey.rules.position import OrderEffect, order_effect
 from survey.rules.questions import Question
 from survey.rules.shown import CHANGED_COLUMN, CHANGED_TO, ORDER, REVERSED, model_name
 
+FEWEST_PAIRS = 20
+
 
 def marked(name: str) -> str:
     """What charts and tables call it, wherever it stands among scores or people."""
@@ -47,10 +49,11 @@ def mean_over_orders(values: pd.DataFrame, item: pd.Series, is_reversed: pd.Seri
 
 
 def position_of(rows: pd.DataFrame, options: int, *, is_ordered: bool) -> OrderEffect | None:
-    """From each `item`'s first `place` in either order. None if nothing was asked in both."""
+    """From each `item`'s first `place` in either order. None unless it was asked in both, since
+    an imported model may meet one or two triplets both ways by chance."""
     firsts = rows.dropna(subset="place").groupby(["item", "is_reversed"])["place"].first()
     pairs = firsts.unstack().reindex(columns=[False, True]).dropna().astype(int)
-    if pairs.empty:
+    if pairs.empty or len(pairs) < min(FEWEST_PAIRS, rows["item"].nunique() / 2):
         return None
     return order_effect(list(pairs.itertuples(index=False, name=None)), options, is_ordered)
 

@@ -9,13 +9,14 @@ from scipy import stats
 from sklearn.metrics import cohen_kappa_score
 
 from analysis.jobs.results import Result
+from analysis.kinds.shared.language_models import position_of
 from analysis.statistics.agreement import interval_alpha
 from analysis.statistics.stand_in import Raters
 from survey.domain.design.profiles import store_profiles
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.models import Study
-from survey.rules.comparisons import Compared
+from survey.rules.comparisons import SIDES, Compared
 from survey.rules.factorial import profile_key
 from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
@@ -164,6 +165,28 @@ def test_comparisons_show_what_a_model_finds_alike(owner, case_set, run_job, own
     assert "Where they part most" in owner_client.get(job.get_absolute_url()).text
 
 
+def test_a_model_that_did_only_the_other_task_is_said_to_have_no_answers(make_study, run_job):
+    study = make_study(cases=8, comparisons={"triplets": 2})
+    first, *others = cases = study.protocol.case_keys
+    triplets = [Compared(first, *others[n : n + 2], SIDES[n % 3 == 0]) for n in range(6)]
+    add_rater(study, "ann", cases)
+    add_respondents(study=study, respondents=[Respondent("bob", triplets)])
+    comparer = add_model(study, "comparer", triplets)
+
+    assert "has no answers to this" in run_job(study, "alignment", features="").finding
+    erase_participant(participant=comparer, user=study.memberships.get().user)
+    ask_model(study, "rater", by_priors_and_age)
+    finding = run_job(study, "alignment", features="", question="chosen").finding
+    assert "has no answers to this" in finding
+
+
+def test_one_triplet_met_both_ways_does_not_show_that_a_model_follows_position():
+    rows = pd.DataFrame({"item": [0, *range(30)], "is_reversed": [True] + [False] * 30})
+    assert (
+        position_of(rows.assign(place=rows["is_reversed"].astype(int)), 2, is_ordered=False) is None
+    )
+
+
 def test_a_conjoint_is_compared_though_the_model_had_other_profiles(owner, run_job):
     study = template_study("conjoint", owner)
     instrument, random = study.protocol.instrument, Random(1)
@@ -282,4 +305,5 @@ def test_the_differences_on_the_moral_machine(run_job, public_data):
     }.items():
         found = [rows[attribute][name] for name in ("people", "estimate", "difference")]
         assert found == pytest.approx(figures, abs=0.002)
-    assert tables["agreement"][0]["same_answer"] == pytest.approx(0.66, abs=0.005)
+    # Row by row it is 66%. Tasks that the file describes alike are one task here, as for people.
+    assert tables["agreement"][0]["same_answer"] == pytest.approx(0.647, abs=0.001)
