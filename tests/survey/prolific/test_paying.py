@@ -362,7 +362,8 @@ def test_many_people_are_paid_within_prolifics_sizes(prolific, study, link, pay)
 def test_a_batch_of_3000_finishes_though_prolific_is_busy_and_time_runs_out(
     prolific, study, owner, link, click, settings
 ):
-    prolific.schema = None  # the test above checks the same calls against it
+    # The test above checks the same calls against the schema, and in short pages.
+    prolific.schema, prolific.most_per_page = None, 1_000
     add_finishers(prolific, link, 3_000, batch := study.batches.create(created_by=owner))
     settings.UNIT_TIME_LIMIT_SECONDS = 0  # so each errand pays one group
     for path in ("v1/submissions/", APPROVE, SET_UP, PAY):
