@@ -66,8 +66,8 @@ def choose_triplets(
     (10, 3)
     """
     if X is not None:
-        X = check_array(all_numbers(X), dtype=np.float64, input_name="X")
-        X = X - X.mean(axis=0) if embedded else standardise(X)[0]
+        given = check_array(all_numbers(X), dtype=np.float64, input_name="X")
+        X = np.asarray(given - given.mean(axis=0) if embedded else standardise(given)[0])
         if n_cases not in (None, len(X)):
             raise ValueError(f"n_cases is {n_cases}, but X has {len(X)} rows.")
         n_cases = len(X)

@@ -49,7 +49,7 @@ class Reduction:
         self._vectors = [_centred(one.vectors(self._spanning)) for one in self.embeddings]
         grams = [_double_centred(_products(own, own)) for own in self._vectors]
         self._scales = [1 / gram.trace() if gram.trace() > 1e-9 else 0.0 for gram in grams]
-        gram = sum(scale * own for scale, own in zip(self._scales, grams, strict=True))
+        gram = np.tensordot(self._scales, grams, 1)
         variances, loadings = _leading(gram, most or len(gram))
         self.size = len(variances)
         self._places, self._duals = loadings * np.sqrt(variances), loadings / np.sqrt(variances)

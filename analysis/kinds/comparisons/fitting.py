@@ -1,6 +1,6 @@
 """Fitting a metric or an embedding to some of a `comparisons` job's answers."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -40,11 +40,11 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
     """
     asked = asked_of(work)
     questions, alike, raters = asked.questions[rows], asked.alike[rows], raters_of(work, rows)
-    settings = {"embedded": bool(work.embeddings), "random_state": work.seed("fit")}
+    learner = partial(MixedMetric, embedded=bool(work.embeddings), random_state=work.seed("fit"))
 
     def straight_loss(encoded: Encoded) -> float:
         is_straight = np.array([not feature.knots for feature in encoded[0].features_])
-        trial = MixedMetric(penalty=1, tol=1e-5, **settings)
+        trial = learner(penalty=1, tol=1e-5)
         return trial.fit(encoded[1], questions, alike, raters, is_straight).loss_
 
     may_curve = len(questions) >= FEWEST_FOR_CURVES
@@ -58,7 +58,7 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
     kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
     encoder = encoder.with_features(compress(encoder.features_, kept))
     counted = np.array([one.column in evidence.counted for one in encoder.features_])
-    fitted = MixedMetric(**settings).fit(X[:, kept], questions, alike, raters, counted)
+    fitted = learner().fit(X[:, kept], questions, alike, raters, counted)
     return LearnedMetric(fitted, encoder, X[:, kept], evidence)
 
 

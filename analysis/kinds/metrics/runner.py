@@ -85,7 +85,7 @@ def score_panel(work: Work, split: int) -> dict[str, Any]:
         if pretrained is not None:
             able = batch.without(obstacles := batch.obstacles())
             # The same distances, in no more dimensions than each person has cases.
-            points = np.linalg.qr(pretrained[able.cases].mT, mode="r").mT
+            points = np.matrix_transpose(np.linalg.qr(pretrained[able.cases].mT, mode="r"))
             scores.add(PRETRAINED, batch, obstacles, able.losses(points, k))
     logged = [one.column for one in shared.features if one.value == "log1p" and one.is_straight]
     unseen = {}
@@ -141,7 +141,7 @@ def conclude(work: Work) -> Findings:
         reason = (
             None if beats_chance(metric.evidence_.p, loss, chance=0.5) else NO_BETTER_THAN_CHANCE
         )
-    facts = {
+    facts: dict[str, Any] = {
         "participants": len(panel.participants),
         "cases": len(panel.cases),
         "incomplete_cases": len(panel_of(work).cases) - len(panel.cases),
