@@ -1,5 +1,6 @@
 """Fitting a metric or an embedding to some of a `comparisons` job's answers."""
 
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import compress
 from typing import NamedTuple
@@ -52,9 +53,16 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
     # Skewed columns go on a log scale only if these answers are better explained that way.
     encoder, X = min(offered, key=straight_loss) if len(offered) > 1 else offered[0]
     is_known = known_as_seen(work, asked.cases)[questions] | (questions < 0)
-    evidence = ComparisonEvidence.of(
-        encoder.features_, X, questions, alike, asked.rater[rows], is_known.all(axis=1)
-    )
+    answers = questions, alike, asked.rater[rows], is_known.all(axis=1)
+    evidence = ComparisonEvidence.of(encoder.features_, X, *answers)
+    read = {*evidence.clear} & {*work.embeddings}
+    if read and {*evidence.clear} - read:
+        # A column that goes with what people heed in a text must add to the text as it is learned.
+        is_read = np.array([one.column in read for one in encoder.features_])
+        learned = X.copy()
+        learned[:, is_read] = learner().fit(X, questions, alike, raters, is_read).points_
+        still = read | {*ComparisonEvidence.of(encoder.features_, learned, *answers).clear}
+        evidence = replace(evidence, clear=[name for name in evidence.clear if name in still])
     kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
     encoder = encoder.with_features(compress(encoder.features_, kept))
     counted = np.array([one.column in evidence.counted for one in encoder.features_])

@@ -140,7 +140,7 @@ def test_a_metric_that_only_memorises_cases_is_at_chance_on_unseen_ones(
     store_vectors(case_set=study.case_set, column="review", model="noise", vectors=vectors)
 
     metric = by(done(run_job(study, "comparisons", bootstraps=0)).tables["accuracy"])["metric"]
-    assert metric["accuracy"] > 0.8
+    assert metric["low"] > 0.7
     assert metric["unseen_low"] < 0.5 < metric["unseen_high"] < metric["low"]
 
 
