@@ -1,7 +1,7 @@
 """What the first page offers someone who has only the demo's studies."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -14,7 +14,7 @@ from survey.models import Study
 OPEN, PUBLISHED, SIMULATED = "bail", "wang-2019", "simulated"
 
 
-def tour_of(studies: Collection[Study]) -> dict[str, Any]:
+def tour_of(studies: Iterable[Study]) -> dict[str, Any]:
     """The survey to take and two results to read. Empty once they have a study of their own."""
     by_slug = {study.slug: study for study in studies}
     are_samples = all(slug in (OPEN, PUBLISHED) or slug.startswith(SIMULATED) for slug in by_slug)

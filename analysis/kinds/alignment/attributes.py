@@ -53,7 +53,8 @@ class OfCases:
         cases, _ = cases_seen(work, self.described(people).rows)
         columns = unpooled_columns(work, cases)
         self.encoder, self.encoded = encode_cases(work, cases, columns=columns, explains=True)
-        references, self.contrasts = read_references(work.parameters["references"]), []
+        references = read_references(work.parameters["references"])
+        self.contrasts: list[Contrast] = []
         for name in work.parameters["features"]:
             phrasing, is_drawn = instrument.phrasing.get(name), name in drawn_names(instrument)
             own = Attribute(columns[name], cases, self.encoder, phrasing or Phrasing(), is_drawn)

@@ -85,7 +85,7 @@ def raters_of(work: Work) -> Iterator[Rater]:
 
 def moves(work: Work, raters: Iterable[Rater]) -> list[Row]:
     """For each model and pair of groups. They are a second family of tests on the audit's page."""
-    rows = [
+    rows: list[Row] = [
         {"scorer": rater.key, "column": column, "group": group, "reference": reference}
         | _move(own, step=_step(rater))
         for rater in raters
