@@ -59,6 +59,9 @@ def test_a_model_that_penalises_women_is_asked_compared_and_exposed(
         check_page()
 
     assert "“stand-in” agrees with people" in analyse("Compare it with people")
-    assert page.get_by_role("row", name="stand-in 20 ").count() == 1  # the people tested
+    stand_in = page.get_by_role("table").filter(has_text="Winning rate")
+    assert stand_in.locator("tbody tr > *").all_inner_texts()[:2] == ["stand-in", "20"]
+    check_page()
     assert "answers 1 higher for Female than for Male" in analyse("Audit it")
     assert "COMPAS" in page.inner_text("#content")
+    check_page()

@@ -68,7 +68,7 @@ def upload_cases(page):
     follow(page, "Case sets")
     follow(page, "Upload cases")
     file = {"name": "students.csv", "mimeType": "text/csv", "buffer": CASES.encode()}
-    page.locator("input[type=file]").set_input_files(file)
+    page.locator("input[name=file]").set_input_files(file)
     press(page, "Upload")
     row = page.get_by_role("row").filter(has_text="graduated")
     row.locator("select:has(option[value=outcome])").select_option("outcome")

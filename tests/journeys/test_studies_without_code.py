@@ -54,7 +54,7 @@ class Study:
             csv.writer(file).writerows(rows)
         self.page.get_by_role("link", name="Case sets").click()
         self.page.get_by_role("link", name="Upload cases").click()
-        self.page.locator("[type=file]").set_input_files(path)
+        self.page.locator("[name=file]").set_input_files(path)
         self.press("Upload")
         self.press("Import cases")
 

@@ -186,7 +186,7 @@ def trained(winner, doubt=0.01, **changes):
         ],
     }
     case_set = SimpleNamespace(columns=made_up.COLUMNS)
-    facts = {"protected_in_metric": []}
+    facts = {"protected_in_metric": [], "captured": 1}
     return SimpleNamespace(tables=tables, facts=facts, job=SimpleNamespace(case_set=case_set))
 
 

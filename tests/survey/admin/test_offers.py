@@ -11,7 +11,7 @@ from survey.models import Study
 from survey.rules.recruiters import Recruit
 from tests.support.templates import from_template
 
-ALWAYS = {"Overview", "Design", "Participants", "Analyses", "Data", "Team"}
+ALWAYS = {"Overview", "Design", "Participants", "Models", "Analyses", "Data", "Team"}
 
 
 def page_of(client, name, study):

@@ -80,6 +80,7 @@ def test_far_values(usual, far):
 
 def test_every_refusal_has_a_code_and_a_known_field_and_names_no_option():
     fields = {*FIELDS, "file", "slug", "cases", "template", "question", "loop_map", "participants"}
+    fields |= {"pictures", "column", "model"}  # of pictures and vectors
     folders = (Path("survey/importers"), Path("survey/domain/imports"))
     # `Choices.given` gives the code and the field to whatever it refuses.
     for path in (one for own in folders for one in own.rglob("*.py") if one.stem != "choices"):
