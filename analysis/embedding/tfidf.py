@@ -15,6 +15,7 @@ from analysis.embedding.pretrained import filled_cells
 TFIDF = "tfidf"
 LENGTHS = range(2, 6)
 MOST_TERMS = 20_000
+TEXTS_AT_ONCE = 2_000  # which bounds the memory on the way
 
 
 class Tfidf(BaseModel):
@@ -55,18 +56,21 @@ class Tfidf(BaseModel):
 
     def vectors(self, cases: pd.DataFrame) -> sparse.csr_matrix:
         """Shape (n_cases, n_terms), with zeros for a blank."""
-        texts, known = filled_cells(cases, self.column), pd.Index(self.terms, dtype=np.uint32)
-        weights = np.array(self.weights, np.float32)
-        places, values = [np.empty(0, np.int32)], [np.empty(0, np.float32)]
-        for case in range(len(cases)):
-            terms, counts = _counts(str(texts.get(case, "")))
-            found = known.get_indexer(terms)
-            places.append(found[found >= 0].astype(np.int32))
-            row = counts[found >= 0] * weights[places[-1]]
-            values.append(row / np.linalg.norm(row) if len(row) else row)
-        ends = np.cumsum([len(row) for row in places])
-        parts = np.concatenate(values), np.concatenate(places), ends
-        return sparse.csr_matrix(parts, shape=(len(cases), len(self.terms)))
+        filled = filled_cells(cases, self.column)
+        texts = [str(filled.get(case, "")) for case in range(len(cases))]
+        starts = range(0, max(len(texts), 1), TEXTS_AT_ONCE)
+        parts = [self._rows(texts[start : start + TEXTS_AT_ONCE]) for start in starts]
+        return sparse.vstack(parts, format="csr")
+
+    def _rows(self, texts: list[str]) -> sparse.csr_matrix:
+        terms, counts = zip(_counts(""), *map(_counts, texts), strict=True)
+        found = pd.Index(self.terms, dtype=np.uint32).get_indexer(np.concatenate(terms))
+        owners = np.repeat(np.arange(len(texts)), [len(own) for own in terms[1:]])[found >= 0]
+        places = found[found >= 0]
+        values = np.concatenate(counts)[found >= 0] * np.array(self.weights, np.float32)[places]
+        values /= np.sqrt(np.bincount(owners, values**2, len(texts)))[owners]
+        ends = np.searchsorted(owners, np.arange(len(texts) + 1))
+        return sparse.csr_matrix((values, places, ends), shape=(len(texts), len(self.terms)))
 
 
 _NO_TERMS = np.empty(0, np.uint32)

@@ -1,16 +1,16 @@
 // A table too wide for its place is stacked: each row becomes a block, with its headings beside its
 // values. Without this script it scrolls sideways.
 function fitTable(table) {
-  table.classList.add("stacked");
+  table.classList.add("in-blocks");
   const room = table.offsetWidth;
-  table.classList.remove("stacked");
+  table.classList.remove("in-blocks");
   if (table.offsetWidth <= room + 1) return;
   const headings = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => cell.textContent.trim());
   for (const cell of table.querySelectorAll(":is(tbody, tfoot) tr > :not([colspan])")) {
     if (headings[cell.cellIndex]) cell.dataset.heading = headings[cell.cellIndex];
     cell.classList.toggle("blank", cell.textContent === "–");
   }
-  table.classList.add("stacked");
+  table.classList.add("in-blocks");
 }
 
 // This also sees a fold open. It waits for the next frame, since fitting is itself a resizing.

@@ -189,7 +189,7 @@ def test_on_a_phone_from_a_page_to_its_help_and_on_to_a_search(page, live_server
     manual = opened.value
     manual.set_viewport_size(page.viewport_size)
     manual.wait_for_url("**/manual/tutorial/")
-    assert manual.locator("table.stacked").count()
+    assert manual.locator("table.in-blocks").count()
     assert (accessibility_violations(manual), overflows(manual)) == ([], False)
 
     manual.get_by_role("searchbox").fill("brier score")

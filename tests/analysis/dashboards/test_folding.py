@@ -66,7 +66,7 @@ def test_the_metrics_page_opens_on_its_answer_and_the_report_has_it_all(
     assert folded.get_by_role("table").is_visible()
 
     page.get_by_role("button", name="Open all").click()
-    page.wait_for_function("() => document.querySelectorAll('.detail .stacked').length > 1")
+    page.wait_for_function("() => document.querySelectorAll('.detail .in-blocks').length > 1")
     assert not overflows(page)
     assert page.locator("details.detail:not([open])").count() == 0
     assert page.get_by_text("In each split, 70%").is_visible()
