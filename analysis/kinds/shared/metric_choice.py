@@ -67,11 +67,15 @@ class MetricField(SoundJobField):
         return super().fault(job)
 
     def validate(self, value: Job | None) -> None:
-        if not value and not any(column.role == "feature" for column in self.columns):
-            raise forms.ValidationError(
-                "No column of these cases is a feature. Learn a metric first, choosing its "
-                "columns, and then name that job here."
-            )
+        if value or any(column.role == "feature" for column in self.columns):
+            return
+        if all(column.is_hidden for column in self.columns):
+            why = "A metric needs columns that describe the cases, and these have none."
+            raise forms.ValidationError(why)
+        raise forms.ValidationError(
+            "No column of these cases is a feature. Learn a metric first, choosing its "
+            "columns, and then name that job here."
+        )
 
 
 def quick_metric(form: ParametersForm) -> dict[str, Any]:

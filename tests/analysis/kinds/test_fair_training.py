@@ -120,7 +120,7 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
     links = map(html.unescape, re.findall(r'href="([^"]+)">Audit</a>', models))
     (link,) = [link for link in links if "trees-without-protected" in link]
     form = owner_client.get(link).context["form"]
-    owner_client.post(link, {field.name: field.value() or "" for field in form} | {"seed": 0})
+    owner_client.post(link, {one.name: one.value() for one in form if one.value()} | {"seed": 0})
     run_all_jobs()
     audit = Result(rated.jobs.get(kind="audit"))
     largest = audit.frame("flips").groupby("scorer")["largest"].max()
