@@ -1,6 +1,8 @@
 """In Chromium: from a zip of pictures, through participants on a phone, to a map of them."""
 
 from collections import Counter
+from itertools import count
+from random import Random
 
 import numpy as np
 import pytest
@@ -87,12 +89,14 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
     page.get_by_role("button", name="Create the study").click()
     page.get_by_role("button", name="Open to participants").wait_for()
     revise(Study.objects.get(), owner, comparisons={"triplets": TRIPLETS, "shared": 1})
-    Study.objects.update(screening={"exclude_flags": []})  # they answer faster than anyone reads
+    # They answer faster than anyone reads.
+    Study.objects.update(screening={"exclude_flags": []}, quota=None)
     page.reload()
     with page.expect_navigation():
         page.get_by_role("button", name="Open to participants").click()
 
-    sent = Counter()
+    sent, seeds = Counter(), count()
+    monkeypatch.setattr("survey.domain.taking_part.enrolment.Random", lambda: Random(next(seeds)))
 
     def counting(picture):
         sent[picture.name] += 1
@@ -109,7 +113,7 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
         anchor, left, right = (number_of(case.key) for case in (one.anchor, one.left, one.right))
         chosen, other = (left, right) if one.answers["chosen"] == "left" else (right, left)
         assert abs(chosen - anchor) <= abs(other - anchor)
-    for _ in range(20):
+    for _ in range(40):
         answer_by_numbers(take_part(study, stop_after=1))
 
     page.goto(f"{live_server.url}/admin/studies/trial/analyses/new/comparisons/")
@@ -120,7 +124,7 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
     result = Result(Job.objects.get())
     placed = result.frame("map")
     assert result.parameters["features"] == ["picture"]
-    assert result.job.snapshot.participant_count == 22
+    assert result.job.snapshot.participant_count == 42
     assert result.facts["learner"] == "metric"
     assert abs(np.corrcoef(placed["x"], placed["case"].map(number_of))[0, 1]) > 0.9
     (chart,) = [frame for frame in page.frames if "map.svg" in frame.url]
