@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import count
 from random import Random
 
-import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from analysis.jobs.results import Result
 from analysis.models import Job
@@ -90,7 +90,7 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
     page.get_by_role("button", name="Open to participants").wait_for()
     revise(Study.objects.get(), owner, comparisons={"triplets": TRIPLETS, "shared": 1})
     # They answer faster than anyone reads.
-    Study.objects.update(screening={"exclude_flags": []}, quota=None)
+    Study.objects.update(screening={"exclude_flags": []})
     page.reload()
     with page.expect_navigation():
         page.get_by_role("button", name="Open to participants").click()
@@ -113,7 +113,7 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
         anchor, left, right = (number_of(case.key) for case in (one.anchor, one.left, one.right))
         chosen, other = (left, right) if one.answers["chosen"] == "left" else (right, left)
         assert abs(chosen - anchor) <= abs(other - anchor)
-    for _ in range(40):
+    for _ in range(20):
         answer_by_numbers(take_part(study, stop_after=1))
 
     page.goto(f"{live_server.url}/admin/studies/trial/analyses/new/comparisons/")
@@ -124,9 +124,12 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
     result = Result(Job.objects.get())
     placed = result.frame("map")
     assert result.parameters["features"] == ["picture"]
-    assert result.job.snapshot.participant_count == 42
+    assert result.job.snapshot.participant_count == 22
     assert result.facts["learner"] == "metric"
-    assert abs(np.corrcoef(placed["x"], placed["case"].map(number_of))[0, 1]) > 0.9
+    # The colours may lie along a curve, on which each is next to its neighbour in redness.
+    numbers, points = placed["case"].map(number_of).to_numpy(), placed[["x", "y"]]
+    nearest = cdist(points, points).argsort()[:, 1]
+    assert set(abs(numbers - numbers[nearest])) == {1}
     (chart,) = [frame for frame in page.frames if "map.svg" in frame.url]
     pictures = chart.locator("a image")
     assert pictures.count() >= PICTURES / 2

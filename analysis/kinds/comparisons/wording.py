@@ -15,7 +15,7 @@ FOLDS = 5
 CASE_FOLDS, DEALS = 4, 2
 LEARNERS = {
     "metric": "The learned metric",
-    "embedding": "The embedding",
+    "embedding": "The free embedding",
     "euclidean": "Euclidean distance",
     "ratings": "The ratings’ metric",
     PRETRAINED: "The pretrained embedding",
@@ -85,7 +85,7 @@ def cautions(result: Result) -> Iterator[str]:
     for row in gaps.rows:
         if row["baseline"] == "embedding" and gaps.direction(row) < 0:
             yield (
-                "The embedding, which reads no columns, is more accurate than the metric. People "
+                "The free embedding, which reads no columns, beats the metric. People "
                 "may be attending to something that the chosen columns miss."
             )
     if facts["participants"] == 1:
@@ -109,7 +109,9 @@ def method(result: Result) -> Iterator[str]:
     ]
     if facts.get("odd_ones"):
         sentences.append("An odd one out is one choice of the nearest among three pairs.")
-    sentences.append("The embedding places each case freely, so it cannot place new ones.")
+    sentences.append(
+        "The free embedding places each case by its answers, so it cannot place new ones."
+    )
     if facts["learner"] == "metric":
         sentences.append(
             "The metric weighs the cases’ columns, so it can. A column that shows no more "
