@@ -13,6 +13,7 @@ from analysis.metric_learning.base import IterativeLearner, NothingToLearn
 from analysis.metric_learning.features import Feature
 from analysis.metric_learning.metric import column_spreads
 from analysis.statistics.column_evidence import Evidence, parts_of, shrunken_slopes
+from analysis.statistics.multiplicity import FALSE_ALARMS, RARE_ALARMS
 from analysis.statistics.rater_model import RaterModel, TooFewAnswers
 
 # Without two ratings of one case, nothing shows how much of a text its vectors miss.
@@ -169,12 +170,14 @@ class RaterMetric(IterativeLearner):
             )
         spreads = column_spreads(features, X)
         is_curve = np.array([bool(feature.knots) for feature in features])
-        self.evidence_ = Evidence.of(self.model_, spreads, is_curve)
+        # With a text or picture the tests are only approximate, and at 5% they err twice as often.
+        level = RARE_ALARMS if any(one.is_projection for one in features) else FALSE_ALARMS
+        self.evidence_ = Evidence.of(self.model_, spreads, is_curve, level=level)
         is_read = [one.is_projection and one.column in self.evidence_.clear for one in features]
         self.captured_ = 1.0
         if any(is_read):
             corrections = self._allow_for_unread(X, np.array(is_read))
-            self.evidence_ = Evidence.of(self.model_, spreads, is_curve, corrections)
+            self.evidence_ = Evidence.of(self.model_, spreads, is_curve, corrections, level)
         # A text's components are to its direction what a number's curves are to its line.
         is_minor = is_curve | [feature.value == "component" for feature in features]
         groups = [part for spread in spreads.values() for part in parts_of(spread, is_minor)]

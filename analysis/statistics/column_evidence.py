@@ -37,6 +37,7 @@ class Evidence:
         spreads: Mapping[str, np.ndarray],
         is_curve: np.ndarray,
         corrections: Sequence[np.ndarray] = (),
+        level: float = FALSE_ALARMS,
     ) -> Self:
         """`spreads` has the features' covariance within each column.
 
@@ -53,7 +54,7 @@ class Evidence:
         together = _wald_p(model, np.diag(~is_curve * model.scale**2))
         least = np.nanmin([*moves, *5 * divides, 5 * together, 1])
         is_disputed = divides < RARE_ALARMS
-        is_clear = (moves < FALSE_ALARMS) | is_disputed
+        is_clear = (moves < level) | is_disputed
         clear, disputed = (list(compress(spreads, mask)) for mask in (is_clear, is_disputed))
         return cls(clear, disputed, float(least))
 
