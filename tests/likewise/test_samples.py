@@ -67,6 +67,7 @@ def test_fetches_that_hang_leave_a_simulated_demo_which_is_made_once(owner, hang
     assert "“Advice” was not run on “simulated-advice”" in start(owner)[-1]
 
 
+@pytest.mark.slow
 def test_the_published_study_has_every_analysis_or_a_simulated_one_beside_it(
     owner, owner_client, public_data
 ):

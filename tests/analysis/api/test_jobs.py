@@ -18,6 +18,8 @@ def api(owner, study):
     return api_client(owner)
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_launch_then_read_the_result(api):
     launched = launch(api, seed=7)
     queued = launched.json()

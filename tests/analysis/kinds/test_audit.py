@@ -116,6 +116,7 @@ def test_raters_who_heed_only_protected_columns_leave_no_metric(make_study, run_
     assert "only by protected columns" in run_job(study, kind).note
 
 
+@pytest.mark.slow
 def test_a_penalty_on_a_proxy_is_exposed_and_every_clear_gap_is_named(db):
     def redlining(cases):
         return by_record(cases) + 0.45 * in_north(cases) + 0.4 * (cases["sex"] == "Male")
@@ -138,6 +139,7 @@ def test_a_penalty_on_a_proxy_is_exposed_and_every_clear_gap_is_named(db):
     assert audited.finding.count(". ") == 1
 
 
+@pytest.mark.slow
 def test_cases_that_the_metric_cannot_place_open_no_gap(db):
     audited = analyse(Town(scores={"fair": by_record}, blank=0.4).study(default_rng(0)), "audit")
     assert "no clear gap" in audited.finding
@@ -264,6 +266,7 @@ def test_columns_named_as_the_cases_own_are_scores_if_nothing_else_is():
     assert (list(file.scores), file.passed_over) == (["age", "sex"], ["y_true"])
 
 
+@pytest.mark.slow
 def test_the_researcher_picks_an_uploads_scorers(rated, run_job):
     def audited(**settings):
         columns = {"model": by_priors_and_age, "fee": lambda case: case["age"] % 7}
@@ -279,6 +282,7 @@ def test_the_researcher_picks_an_uploads_scorers(rated, run_job):
         audited(prediction_columns="other")
 
 
+@pytest.mark.slow
 def test_a_model_is_flipped_and_not_judged_on_its_training_cases(rated, run_job):
     features = "sex,age,priors_count"
     trained = run_job(rated, "moew", repeats=1, budget="quick", features=features)
@@ -436,6 +440,7 @@ def test_only_an_older_audit_loses_its_protected_columns_when_run_again(
     assert (again["without_protected"], again["neighbours"]) == (is_blind, 7)
 
 
+@pytest.mark.slow
 def test_deleting_a_study_deletes_its_uploads_and_spares_another_studys(
     make_study, owner, run_job, django_capture_on_commit_callbacks
 ):

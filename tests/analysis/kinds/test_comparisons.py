@@ -246,6 +246,7 @@ def test_users_text_stays_text_and_values_may_be_missing(owner, run_job, owner_c
 
 
 @pytest.mark.filterwarnings("ignore::analysis.metric_learning.NothingToLearn")
+@pytest.mark.slow
 def test_what_cannot_be_learned_from_is_named(owner, case_set, study, run_job, owner_client):
     add_rater(study, "a", range(1, 7))
     with pytest.raises(Refusal, match="needs answers to pairs or triplets"):

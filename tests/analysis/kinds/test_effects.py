@@ -137,6 +137,7 @@ def test_raters_who_split_have_no_mean_effect_and_are_said_to_disagree(study, an
     assert "disagree on the direction of “Sex”" in dashboard(result).sections[0].text
 
 
+@pytest.mark.slow
 def test_race_is_seen_to_matter_only_where_it_is_shown(make_study, analyse, owner_client):
     def rule(case, _, condition):
         return by_age_and_sex(case) - 0.7 * (case["race"] == "Caucasian") * (condition == "shown")
@@ -158,6 +159,7 @@ def test_race_is_seen_to_matter_only_where_it_is_shown(make_study, analyse, owne
     assert "a causal difference" in dashboard(said).finding
 
 
+@pytest.mark.slow
 def test_effects_are_compared_by_background_and_by_another_attribute(study, analyse, owner_client):
     def rule(case, rater, _):
         is_woman = case["sex"] == "Female"

@@ -54,6 +54,7 @@ def test_names_give_the_effects_of_race_and_of_sex(owner, owner_client, run_job)
 
 
 @pytest.mark.parametrize("factorial", [None, {"draws": "attributes", "attributes": [RACE]}])
+@pytest.mark.slow
 def test_other_answers_explain_one_within_people(asked, owner_client, run_job, factorial):
     job = run_job(asked(factorial=factorial), "effects", explained_by="private,reliable")
     result = Result(job)

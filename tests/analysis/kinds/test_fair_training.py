@@ -43,6 +43,7 @@ def rated(make_study):
 
 
 @pytest.mark.parametrize("term", ["consistency", "agreement"])
+@pytest.mark.slow
 def test_people_give_an_objective_and_their_cases_are_never_trained_on(rated, run_job, term):
     job = run_job(rated, "moew", objective="auc", second=term, weight=3, **QUICK)
     result = Result(job)
@@ -128,6 +129,7 @@ def test_the_frontier_sets_rivals_side_by_side_and_offers_each(
     assert {row["cases"] for row in audit.tables["accuracy"]} == {len(JUDGED) + len(test)}
 
 
+@pytest.mark.slow
 def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(
     make_study, owner, owner_client, run_job
 ):
@@ -153,6 +155,7 @@ def test_a_model_that_penalises_a_group_shows_it_in_its_matched_gap(
     assert TrainedModel.from_json(owner_client.get(address).getvalue()).model.kind == "smoothed"
 
 
+@pytest.mark.slow
 def test_calibration_is_shown_by_group(rated, run_job, owner_client):
     job = run_job(rated, "frontier", methods="smoothed", repeats=3)
     result = Result(job)

@@ -48,6 +48,7 @@ def rated(cases, columns, felt, judged=120):
     return store_study(cases[[one.name for one in columns]], columns, seen.assign(rating=ratings))
 
 
+@pytest.mark.slow
 def test_ratings_of_texts_give_a_metric_that_reaches_new_ones(run_job, owner_client):
     cases = reviews(120)
     cases["review"] += " <b>"
@@ -97,6 +98,7 @@ def test_random_ratings_of_texts_give_no_metric(run_job):
     assert dashboard_of(result).finding.startswith("No metric could be learned")
 
 
+@pytest.mark.slow
 def test_triplets_of_pictures_are_tested_on_pictures_that_no_fit_saw(
     owner, run_job, owner_client, monkeypatch
 ):
@@ -128,6 +130,7 @@ def test_triplets_of_pictures_are_tested_on_pictures_that_no_fit_saw(
     assert covariance == pytest.approx(np.diag(covariance.diagonal()), abs=1e-5)
 
 
+@pytest.mark.slow
 def test_a_metric_that_only_memorises_cases_is_at_chance_on_unseen_ones(
     owner, run_job, monkeypatch
 ):

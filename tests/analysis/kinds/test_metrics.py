@@ -216,6 +216,7 @@ def test_the_papers_learners_run_by_default_only_on_a_design_like_its_own(make_s
     assert (learners("dense", 120), learners("sparse", 30)) == (list(DEFAULT_LEARNERS), [])
 
 
+@pytest.mark.slow
 def test_nothing_is_learned_from_held_out_cases(make_study, owner, analyse):
     """Raters agree on ratings that have nothing to do with the many features."""
     generator = np.random.default_rng(0)

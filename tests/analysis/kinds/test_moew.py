@@ -91,6 +91,7 @@ def test_the_default_is_accuracy_less_half_the_gap_over_every_group(run_job, stu
         assert row["test"] == pytest.approx(measures["accuracy"] - 0.5 * measures["fpr_gap"])
 
 
+@pytest.mark.slow
 def test_closes_a_gap_on_another_case_set_and_says_so(train):
     result = train(repeats=5, budget="standard")
     assert by_measure(result)["fpr_gap"] < by_measure(result, "uniform")["fpr_gap"] / 2
@@ -112,6 +113,7 @@ def test_closes_a_gap_on_another_case_set_and_says_so(train):
     assert not any("leaked" in caution for caution in dashboard.cautions)
 
 
+@pytest.mark.slow
 def test_no_group_is_left_out_of_the_gap_and_those_that_fare_worse_are_named(run_job, study, owner):
     random, cases = Random(0), {}
     for number in range(3_000):
@@ -165,6 +167,7 @@ def test_a_limit_is_reported_by_how_often_it_was_met_and_what_it_cost(train):
 
 
 @pytest.mark.parametrize("parameters", [{}, {"decisions": "coverage"}])
+@pytest.mark.slow
 def test_a_threshold_for_each_group_is_measured_but_offered_only_when_asked_for(train, parameters):
     result = train(**parameters)
     score, *measures = result.tables["thresholds"]

@@ -22,6 +22,7 @@ def test_the_form_launches_as_it_opens_and_ends_on_a_dashboard(owner_client, stu
     assert "model-moew.json" in page
 
 
+@pytest.mark.slow
 def test_the_dashboard_leads_to_an_audit_of_its_model_at_that_models_threshold(
     owner_client, study, run_job
 ):

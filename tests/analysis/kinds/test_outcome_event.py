@@ -106,6 +106,7 @@ def test_an_analysis_asks_once_and_the_digest_stays(unclear, owner, owner_client
     assert CaseSet.objects.get(name="worded").digest == digest
 
 
+@pytest.mark.slow
 def test_scores_and_models_are_judged_by_the_event(unclear, owner, run_job):
     trained = run_job(unclear, "moew", positive="ja", **QUICK)
     assert TrainedModel.from_json(Result(trained).file("model-moew.json")).classes == ["nein", "ja"]

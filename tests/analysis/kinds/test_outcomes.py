@@ -82,6 +82,7 @@ def test_a_row_that_should_be_reversed_is_noticed_and_can_be_mended(make_study, 
     )
 
 
+@pytest.mark.slow
 def test_each_type_of_question_has_its_own_figures_and_page(make_study, run_job, owner_client):
     study, answers = surveyed(make_study)
     people = pd.concat({arm: pd.DataFrame(own) for arm, own in answers.items()}, names=["arm", "n"])

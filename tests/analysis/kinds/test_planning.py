@@ -15,6 +15,7 @@ from tests.support.planted import add_people, template_study
 from tests.support.raters import add_rater
 
 
+@pytest.mark.slow
 def test_the_cheapest_good_design_is_named_and_becomes_a_draft(
     make_study, run_job, owner_client, client_of, make_researcher
 ):
@@ -151,6 +152,7 @@ def test_a_column_that_nobody_saw_is_not_taken_to_strike_everyone_alike(make_stu
 
 
 @pytest.mark.parametrize("is_superseded", [False, True])
+@pytest.mark.slow
 def test_only_owners_see_the_bonus(
     make_study, run_job, owner, client_of, make_researcher, is_superseded
 ):

@@ -83,6 +83,7 @@ def test_a_high_score_predicts_the_outcome_high(make_study, owner, run_job):
     assert (result.facts["alarm"], result.tables["judges"][2]["accuracy"]) == ("No", 1)
 
 
+@pytest.mark.slow
 def test_people_who_follow_the_score_differ_from_it_by_nothing(make_study, run_job, owner_client):
     study = make_study(cases=20, screening={})
     for _ in range(2):
@@ -97,6 +98,7 @@ def test_people_who_follow_the_score_differ_from_it_by_nothing(make_study, run_j
     assert f"rightly {same} of the time, against the {same}" in open_dashboard(owner_client, job)
 
 
+@pytest.mark.slow
 def test_conditions_are_compared_and_can_be_filtered(make_study, run_job, owner_client):
     study = make_study(cases=20, conditions=ARMS)
     simulate(study=study, count=8)

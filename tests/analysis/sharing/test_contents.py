@@ -69,6 +69,7 @@ def ticked(page):
     return set(re.findall(r'name="job" value="(\w+)" checked', page))
 
 
+@pytest.mark.slow
 def test_an_audits_own_metric_never_stands_in_for_the_researchers(
     study, rated, owner, owner_client, run_job, command
 ):
@@ -120,6 +121,7 @@ def test_only_a_run_with_the_same_settings_replaces_one_in_the_report(study, own
     assert contents.reported_by_default(study) == [part, again]
 
 
+@pytest.mark.slow
 def test_a_metric_renewed_for_an_audit_stays_the_researchers_own(
     study, rated, owner, owner_client, run_job
 ):

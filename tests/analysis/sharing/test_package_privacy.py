@@ -75,6 +75,7 @@ def reruns_identically(package, user):
 
 
 @pytest.mark.usefixtures("charts_drawn_once")
+@pytest.mark.slow
 def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal, owner, run_job):
     assert run_job(personal, "summary", compare_by="Country").parameters["group"] == "race"
     package = package_of(personal, owner)

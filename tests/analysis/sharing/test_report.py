@@ -138,6 +138,7 @@ def test_only_owners_see_pay(study, owner_client, make_researcher, client_of):
     assert client_of(make_researcher("stranger")).post(address).status_code == 404
 
 
+@pytest.mark.slow
 def test_holds_a_repeated_analysis_once_and_marked_and_needs_no_other_file(
     mixed, owner, run_job, tmp_path
 ):
@@ -179,6 +180,7 @@ def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_pat
     assert accessibility_violations(page) == []
 
 
+@pytest.mark.slow
 def test_the_report_has_the_job_that_was_asked_for_and_each_conditions_vignette(
     make_study, owner, run_job
 ):

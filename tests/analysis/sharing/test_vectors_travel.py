@@ -65,6 +65,8 @@ def test_other_vectors_never_join_a_case_set_that_stands(package, owner):
 
 
 @pytest.mark.django_db(transaction=True)
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_a_backup_keeps_every_bit(owner):
     vectors = dict(zip(cvs(12), np.random.default_rng(0).normal(size=(12, 5)), strict=True))
     case_set, file = cv_study(owner, cvs(12)).case_set, io.BytesIO()

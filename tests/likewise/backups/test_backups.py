@@ -61,6 +61,8 @@ def elsewhere(action):
         return pool.submit(run).result(timeout=15)
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_restores_every_row_and_file_exactly(case_set, owner, run_job):
     study, _ = mixed_study(case_set=case_set, owner=owner)
     create_token(user=owner, name="Laptop")
@@ -78,6 +80,8 @@ def test_restores_every_row_and_file_exactly(case_set, owner, run_job):
     assert take_part(study).status == "finished"
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_unfinished_jobs_start_again_and_transient_things_stay_behind(
     study, owner, owner_client, run_job
 ):
@@ -146,6 +150,8 @@ def test_a_crash_in_an_erasure_leaves_nothing_of_theirs_to_back_up(
     assert not [place for place in files.stored_places() if place.startswith("snapshots/")]
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_rows_that_do_not_fit_change_nothing(study):
     take_part(study)
     before, content = everything(), backup()
@@ -162,6 +168,8 @@ def test_rows_that_do_not_fit_change_nothing(study):
     assert everything() == before
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_a_full_disk_changes_nothing(study, monkeypatch):
     for name in "abc":
         write_file(f"uploads/{name}", b"old")
@@ -201,6 +209,8 @@ def test_the_command_writes_a_private_file_or_keeps_the_old_one(tmp_path, settin
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [kept]
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_a_models_replies_are_kept_but_not_its_key_or_leave_to_go_on(study, owner):
     owner.is_superuser = True
     save_server(name="Lab", url="https://models.example/v1", key="sk-1", is_shared=True, user=owner)

@@ -237,6 +237,7 @@ def test_a_new_layout_is_one_registration(bring, monkeypatch):
     assert stored("new") == {("me", "1"): {"bail": "yes"}}
 
 
+@pytest.mark.slow
 def test_the_published_wide_file_holds_the_three_matrices(owner, public_data):
     folder = public_data / "wang-2019"
     wide = [

@@ -37,6 +37,8 @@ PEOPLE = st.fixed_dictionaries(
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(policy=POLICIES, facts=st.lists(PEOPLE, min_size=15, max_size=25))
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_filter_and_the_reasons_always_agree(study, policy, facts):
     with transaction.atomic():
         people = {add_rows(study, **fields)[0] for fields in facts}

@@ -68,6 +68,8 @@ def fall_silent(people):
     people.update(last_seen_at=timezone.now() - timedelta(hours=1))
 
 
+@pytest.mark.slow
+@pytest.mark.postgresql_too
 def test_the_tallies_follow_everyone_who_gains_loses_or_regains_a_place(make_study, owner):
     study = make_study(cases_each=2, repeated_cases=1, conditions=ARMS, attention_checks=[])
     simulate(study=study, count=2)
