@@ -81,8 +81,9 @@ class ComparisonEvidence:
         p_curves = np.array([_together(own[1:]) for own in scores])
         either = np.fmin(p_straight / (1 - FOR_CURVES), p_curves / FOR_CURVES)
         p = holm(np.where(np.isnan(p_curves), p_straight, either))
-        is_clear, is_curved = p < FALSE_ALARMS, p_curves < FALSE_ALARMS
         has_vectors = np.isin(columns, list(embeddings_of(features)))
+        level = RARE_ALARMS if has_vectors.any() else FALSE_ALARMS  # as for ratings
+        is_clear, is_curved = p < level, p_curves < FALSE_ALARMS
         is_counted = (straight > np.where(has_vectors, NOISE_OF_VECTORS, NOISE)) | is_curved
 
         # Columns that are faint, or go closely together, may each look like noise when the set of
