@@ -10,7 +10,7 @@ import numpy as np
 from analysis.jobs.work import Work
 from analysis.kinds.comparisons.wording import CASE_FOLDS
 from analysis.kinds.shared.asked import asked_of
-from analysis.kinds.shared.encoding import encode_cases, known_as_seen
+from analysis.kinds.shared.encoding import encode_cases, held_out_together, known_as_seen
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.comparison_evidence import ComparisonEvidence
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric
@@ -80,7 +80,8 @@ def held_out_cases(work: Work, case_fold: int) -> np.ndarray:
     """A mask. The cases are dealt out afresh after every `CASE_FOLDS` folds."""
     deal, fold = divmod(case_fold, CASE_FOLDS)
     random = np.random.default_rng(work.seed("cases", deal))
-    return random.permutation(len(asked_of(work).cases)) % CASE_FOLDS == fold
+    groups = held_out_together(work, asked_of(work).cases)
+    return random.permutation(groups.max() + 1)[groups] % CASE_FOLDS == fold
 
 
 # Most of a job's fits are to the same cases.

@@ -175,3 +175,13 @@ def test_a_score_on_texts_is_audited_and_retrained(run_job, owner_client):
     gaps = by(done(audit).tables["matched_gaps"], "scorer")
     assert [gaps[name]["clear"] for name in ("fair", "unfair")] == [False, True]
     assert "Aye." in open_dashboard(owner_client, audit)
+
+
+def test_a_text_that_several_cases_share_is_not_tested_after_training_on_it(run_job):
+    """Each text has a rating of its own, which nothing in another text foretells."""
+    random = np.random.default_rng(0)
+    texts = ["".join(random.choice(list("abcdefghij"), 12)) for _ in range(40)]
+    cases = pd.DataFrame({"review": texts * 3, "quirk": np.tile(random.normal(size=40), 3)})
+    study = rated(cases, [REVIEW], lambda seen: seen["quirk"])
+    result = done(run_job(study, "metrics", **QUICK))
+    assert by(result.tables["unseen"])["pooled"]["correlation"] < 0.4
