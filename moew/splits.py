@@ -148,7 +148,10 @@ def random_splits(
     stratify: bool = False,
     random_state: int | None = None,
 ) -> Iterator[tuple[Split, Split, Split]]:
-    """Yield ``repeats`` random divisions into training, validation and test rows."""
+    """Yield ``repeats`` random divisions into training, validation and test rows.
+
+    With ``stratify``, each class is divided in those proportions.
+    """
     if not 0 < validation_fraction < validation_fraction + test_fraction < 1:
         raise ValueError("The validation and test fractions must be positive and sum to under 1.")
     data = as_split(X, y, side)
