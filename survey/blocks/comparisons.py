@@ -87,9 +87,8 @@ class TripletPage(ComparisonPage):
         options = tuple(zip(SIDES, self.instrument.wording.compared, strict=True))
         return _question(CHOSEN, self.design.triplet_question, YesNo, options)
 
-    @property
-    def is_foreseen(self) -> bool:
-        return self.slot["selection"] != "adaptive"
+    def foreseen_html(self) -> str:
+        return "" if self.slot["selection"] == "adaptive" else self.shown_html()
 
     def settle(self, history: History) -> Slot:
         """An adaptive slot keeps its own random cases if the workers have chosen none."""

@@ -37,14 +37,12 @@ def addressed(request: HttpRequest, page: HttpResponse, case_set: CaseSet) -> Ht
 
 
 def addresses_ahead(request: HttpRequest, enrolment: Enrolment, position: int) -> list[str]:
-    """Those of the next page that has pictures. Advice has none here: it must not come early."""
+    """Those of the next page that has pictures."""
     if not (case_set := enrolment.protocol.case_set).has_pictures:
         return []
     index = picture_index(case_set)
     for later in range(position + 1, min(position + PAGES_AHEAD, len(enrolment.slots)) + 1):
-        if not (page := enrolment.page_at(later)).is_foreseen:
-            break
-        if names := pictures_in(page.shown_html()):
+        if names := pictures_in(enrolment.page_at(later).foreseen_html()):
             return [_address(request, index[name].public_id) for name in names if name in index]
     return []
 

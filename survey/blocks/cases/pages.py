@@ -128,6 +128,10 @@ class CasePage(ShowsCases):
         """A later page repeats the case, which need not be read again."""
         return "" if self.stage else self.vignette()
 
+    def foreseen_html(self) -> str:
+        """With any advice that comes with the case, but none that follows an answer."""
+        return "" if self.stage else self.whole_html()
+
     def remark(self) -> str:
         """What stands between the case and the questions, as HTML."""
         return self.word(self.advice.text) if self.advice else ""

@@ -64,11 +64,6 @@ class Page:
     def questions(self) -> tuple[Question, ...]:
         return ()
 
-    @property
-    def is_foreseen(self) -> bool:
-        """Whether its cases are known before it is settled, so that pictures can load ahead."""
-        return True
-
     def worded(self, question: Question) -> Question:
         """As this participant reads it."""
         return question.arranged(self.seed)
@@ -76,6 +71,10 @@ class Page:
     def shown_html(self) -> str:
         """What there is to read above the questions."""
         return ""
+
+    def foreseen_html(self) -> str:
+        """What it is sure to show, and may reach the browser early, so that pictures load ahead."""
+        return self.shown_html()
 
     def words(self) -> list[str]:
         """Those that everyone who gets this page is shown."""

@@ -86,6 +86,16 @@ def test_texts_show_pictures_by_name_and_advice_is_not_loaded_early(client, owne
     assert address not in alone
 
 
+def test_advice_that_comes_with_its_case_is_loaded_ahead(client, owner):
+    advice = {"text": "![An example](example.png)", "shown": "first"}
+    person = take_part(pictured_study(owner, advice=advice, cases_each=2), stop_after=0)
+
+    _, first, second, _ = pages(client, person)
+
+    assert len(addresses(second)) == 2
+    assert AHEAD.findall(first) == addresses(second)
+
+
 def test_only_the_studys_participants_and_members_fetch_a_picture(
     client, client_of, owner, make_researcher
 ):
