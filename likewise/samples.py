@@ -1,6 +1,6 @@
 """The sample studies that `likewise demo` makes, and the analyses that it runs on them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from typing import Any, NamedTuple
@@ -30,7 +30,7 @@ from survey.domain.design.lifecycle import open_study
 from survey.domain.design.studies import create_study, template_definition
 from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.models import CaseSet, Researcher, Study
+from survey.models import CaseSet, Origin, Researcher, Study
 from survey.models.case import SIMULATED_CASES
 from survey.rules.definition import StudyDefinition
 from survey.rules.questions.choices import USUAL_SCALES
@@ -55,6 +55,7 @@ class Rehearsal(NamedTuple):
     participants: int
     changes: Mapping[str, Any] = {}  # to its protocol
     seed: int = 0
+    models: Sequence[str] = ()  # the names of further raters, who stand in for language models
 
 
 STAND_IN = Rehearsal(SIMULATED, "bail", "Simulated bail study", 20)
@@ -85,6 +86,14 @@ OTHER_DESIGNS = {
     ),
     "effects": Rehearsal("simulated-conjoint", "conjoint", "Simulated conjoint study", 40),
     "comparisons": Rehearsal("simulated-triplets", "triplets", "Simulated study of triplets", 12),
+    "alignment": Rehearsal(
+        "simulated-models",
+        "bail",
+        "Simulated study of language models",
+        10,
+        {"sample": {"method": "random", "size": 60}},
+        models=("Simulated model A", "Simulated model B"),
+    ),
 }
 # Those for the bail judgments. With the three parts of the story, that is every analysis.
 ON_BAIL = ("summary", "effects", "consensus", "sensitivity", "moew", "planning", "story")
@@ -217,7 +226,9 @@ def _rehearse(design: Rehearsal, cases: CaseSet, owner: Researcher) -> Study:
     study = create_study(
         slug=design.slug, definition=definition, case_set=cases, owner=owner, closed=True
     )
-    simulate(study=study, count=design.participants, seed=design.seed)
+    raters = simulate(study=study, count=design.participants + len(design.models), seed=design.seed)
+    for rater, name in zip(raters[design.participants :], design.models, strict=True):
+        study.participants.filter(pk=rater.pk).update(origin=Origin.MODEL, key=name)
     return study
 
 

@@ -53,8 +53,9 @@ def test_every_analysis_ends_done_on_simulated_data(tmp_path):
     assert "simulated raters and defendants" in site.run("demo", "--no-serve").stderr
     findings, charts, faults_on_phones = json.loads(site.python(WORK_AND_READ))
 
-    assert set(site.rows(JOBS)) == {(kind, "done", "") for kind in {*ANALYSES} - {"alignment"}}
-    assert site.rows("SELECT DISTINCT origin FROM survey_participant") == [("simulated",)]
+    assert set(site.rows(JOBS)) == {(kind, "done", "") for kind in ANALYSES}
+    others = site.rows("SELECT key FROM survey_participant WHERE origin != 'simulated'")
+    assert sorted(others) == [("Simulated model A",), ("Simulated model B",)]
     assert all("simulated" in one.lower() for (one,) in site.rows("SELECT title FROM survey_study"))
     assert (charts > 40, faults_on_phones) == (True, [])
     # What was planted is found: raters move 40% of the way, and the score is harder on Group A.

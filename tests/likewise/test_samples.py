@@ -14,8 +14,6 @@ from survey.domain.design.starting import new_study
 from survey.domain.fieldwork.erasure import remove_simulated
 from survey.models import Study
 
-SHOWN = set(ANALYSES) - {"alignment"}  # the demo has no language model
-
 
 @pytest.fixture(autouse=True)
 def few_participants(monkeypatch):
@@ -47,7 +45,7 @@ def test_fetches_that_hang_leave_a_simulated_demo_which_is_made_once(owner, hang
     consent = Study.objects.get(slug="bail").protocol.instrument.consent
     assert "simulated defendants" in consent
     assert "real defendants" not in consent
-    assert set(Job.objects.values_list("kind", flat=True)) == SHOWN
+    assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)
     assert all(job.is_simulated for job in Job.objects.all())
 
     made = Study.objects.count(), Job.objects.count()
@@ -73,8 +71,8 @@ def test_the_published_study_has_every_analysis_or_a_simulated_one_beside_it(
 ):
     analyse_samples(answered=make_samples(owner=owner, say=print), owner=owner, say=pytest.fail)
     on_real_answers = {job.kind for job in Job.objects.all() if not job.used_simulated_answers}
-    assert on_real_answers == SHOWN - {"advice", "comparisons", "outcomes"}
-    assert set(Job.objects.values_list("kind", flat=True)) == SHOWN
+    assert on_real_answers == set(ANALYSES) - {"advice", "alignment", "comparisons", "outcomes"}
+    assert set(Job.objects.values_list("kind", flat=True)) == set(ANALYSES)
 
     home = owner_client.get("/admin/").text
     order = ["/bail/", "/wang-2019/", "Take the survey", "Audit COMPAS", "/simulated-"]
