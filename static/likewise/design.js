@@ -19,12 +19,6 @@ document.addEventListener("click", ({ target }) => {
   field.dispatchEvent(new Event("input", { bubbles: true }));
 });
 
-// <button data-confirm="question"> asks before it submits.
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 // <input data-recruiter="name"> is shown only while that recruiter is chosen.
 function showRecruitersSettings() {
   for (const input of document.querySelectorAll("[data-recruiter]")) {

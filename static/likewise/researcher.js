@@ -9,6 +9,12 @@ document.addEventListener("click", async ({ target }) => {
   setTimeout(() => (button.textContent = label), 1500);
 });
 
+// <button data-confirm="question"> asks before it submits.
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
 // The second half of a double click would cancel the page that the first is waiting for.
 addEventListener("submit", (event) => {
   const form = event.target;
