@@ -68,13 +68,16 @@ def clear_simulated(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _show(request: HttpRequest, study: Study, form: SimulationForm) -> HttpResponse:
     link = entry_link(request, study)
+    counts, instrument = count_participants(study), study.protocol.instrument
     context = {
         "title": "Overview",
         "tab": "overview",
-        "counts": count_participants(study),
+        "counts": counts,
+        "can_rehearse": study.recruits or counts.simulated or not counts.started,
+        "can_ask_models": instrument.questions or instrument.comparisons,
         "is_full": is_full(study),
         "link": link,
-        "link_hint": recruiter_of(study.protocol.instrument).link_hint,
+        "link_hint": recruiter_of(instrument).link_hint,
         "link_is_local": is_local(link),
         "currency": currency_of(study),
         # Templates call this, and only the owners' part of the page does.

@@ -15,7 +15,7 @@ from survey.models import Study
 from survey.rules.refusal import Refusal
 
 NO_QUESTION = "It needs comparisons, or a question about each case with a number or an option."
-NO_MODEL = "It needs a language model’s answers. Ask one on the Models tab, or import some."
+NO_MODEL = "It needs a language model’s answers. Ask one from the Overview, or import some."
 
 
 class AlignmentForm(ContrastsForm):

@@ -6,12 +6,13 @@ import pytest
 from django.urls import reverse
 
 from survey.domain.taking_part.enrolment import enrol
+from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
-from survey.models import Study
+from survey.models import Origin, Study
 from survey.rules.recruiters import Recruit
 from tests.support.templates import from_template
 
-ALWAYS = {"Overview", "Design", "Participants", "Models", "Analyses", "Data", "Team"}
+ALWAYS = {"Overview", "Design", "Participants", "Analyses", "Data", "Team"}
 
 
 def page_of(client, name, study):
@@ -36,6 +37,14 @@ def test_fieldwork_and_pay_are_for_studies_that_recruit(make_study, owner_client
     assert tabs(owner_client, paid) == {"Monitor", "Pay", "Prolific"}
     assert tabs(owner_client, unused) == set()
     assert "Credit list" not in page_of(owner_client, "data", unused)
+
+
+def test_models_get_a_tab_once_one_has_joined_the_study(make_study, owner_client):
+    study = make_study(recruiter="anonymous")
+    assert reverse("admin:model-ask", args=[study.slug]) in page_of(owner_client, "study", study)
+    assert "Models" not in tabs(owner_client, study)
+    add_respondents(study=study, respondents=[Respondent("small")], origin=Origin.MODEL)
+    assert "Models" in tabs(owner_client, study)
 
 
 @pytest.mark.parametrize(
