@@ -55,6 +55,7 @@ PARTICIPANT = (Heading("participant", "Participant"), Heading("origin", "Origin"
 class Cell(NamedTuple):
     text: str
     is_number: bool
+    heading: str = ""  # of its column
 
 
 class ShownTable(NamedTuple):
@@ -81,7 +82,7 @@ class Table:
         return ShownTable(
             header=[Cell(heading.label, is_number) for heading, is_number in columns],
             rows=[
-                [Cell(one.show(row.get(one.key)), is_number) for one, is_number in columns]
+                [Cell(one.show(row.get(one.key)), number, one.label) for one, number in columns]
                 for row in rows
             ],
         )

@@ -1,5 +1,5 @@
 // A table too wide for its place is stacked: each row becomes a block, with its headings beside its
-// values. Without this script it scrolls sideways.
+// values.
 function fitTable(table) {
   table.classList.add("in-blocks");
   const room = table.offsetWidth;

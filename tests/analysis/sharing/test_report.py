@@ -16,7 +16,7 @@ from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Role, Status
 from survey.rules.money import format_money
-from tests.support.browser import accessibility_violations
+from tests.support.browser import accessibility_violations, overflows
 from tests.support.jobs import fetch_when_ready
 from tests.support.mixed_study import ARMS, BAIL_KINDS, recruiter_id, small_job, took
 from tests.support.participants import take_part
@@ -175,8 +175,7 @@ def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_pat
     assert page.locator("article").count() == len(BAIL_KINDS)
     assert page.locator("article").first.get_by_text("not exactly those included now").is_visible()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
-    # It runs no script, so a wide table scrolls in its own box.
-    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    assert not overflows(page)
     assert accessibility_violations(page) == []
 
 
