@@ -110,11 +110,13 @@ def _agreement(result: Result) -> str:
     )
     people = [row["person"] for row in rows if row["person"] is not None]
     against = f", against {FIGURE(sum(people) / len(people))} for one person" if people else ""
-    if len(passing) == len(rows):
-        who = "both" if len(rows) == 2 else "all"
+    if not passing:
+        verdict = "; none passes as a stand-in"
+    elif len(passing) == len(rows):
+        verdict = f"; {'both' if len(rows) == 2 else 'all'} could stand in for one"
     else:
         who = quoted(passing) if len(passing) <= 2 else f"{len(passing)} of them"
-    verdict = f"; {who} could stand in for one" if passing else "; none passes as a stand-in"
+        verdict = f"; {who} could stand in for one"
     return (
         f"Language models’ agreement with people runs from {least} to {most}{against}"
         f"{verdict if tested else ''}."
