@@ -52,7 +52,7 @@ def draw_sample(sample: Sample, available: Sequence[str]) -> list[str]:
 
 
 def least_used(
-    choices: Sequence[str], uses: Mapping[str, int], count: int, random: Random
+    choices: Sequence[str], uses: Mapping[str, float], count: int, random: Random
 ) -> list[str]:
     """The `count` choices with the fewest uses, ties broken at random."""
     return sorted(random.sample(choices, len(choices)), key=lambda key: uses.get(key, 0))[:count]

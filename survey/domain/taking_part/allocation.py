@@ -4,12 +4,14 @@ Only those who hold a place count, so a dropout's share is soon given out again.
 are counted in running tallies, which are changed only under the study's lock.
 """
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from random import Random
 from typing import Self
 
 from django.db.models import Count, F, Q, QuerySet, Sum, Value
 
+from survey.domain.fieldwork.screening import included
 from survey.domain.pay.ledger import IS_BASE, deducted_accounts
 from survey.domain.taking_part.blocks import Assignment, draw_slots
 from survey.models import LedgerEntry, Origin, Participant, Protocol, Status, Study, Tally
@@ -19,6 +21,10 @@ from survey.rules.slots import Slot, entries_of
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
 MOST_CORRECTED_AT_ONCE = 100
+# From so many raters a case, one fewer matters little, and finding the excluded would be slow.
+MANY_RATERS = 30
+# What an excluded rater still counts for: only enough to break ties, since they may be let back in.
+EXCLUDED_RATER = 0.01
 
 
 class Allocation:
@@ -27,6 +33,7 @@ class Allocation:
         self._tallies = {tally.condition: tally for tally in tallies}
         self._changed: set[str] = set()
         self._earlier: dict[str, int] = {}
+        self._live_study: Study | None = None
 
     @classmethod
     def of_live(cls, study: Study) -> Self:
@@ -34,6 +41,7 @@ class Allocation:
         allocation = cls(study.protocol, study.tallies.all())
         allocation.toggle(_miscounted(study)[:MOST_CORRECTED_AT_ONCE])
         allocation._set_aside(study.participants.filter(is_tallied=True))
+        allocation._live_study = study
         return allocation
 
     @classmethod
@@ -54,8 +62,7 @@ class Allocation:
         if not condition and (keys := [arm.key for arm in protocol.instrument.conditions]):
             people = {key: self._tally(key).people - self._earlier.get(key, 0) for key in keys}
             (condition,) = least_used(keys, people, 1, random)
-        uses = self._tally(condition).cases
-        cases = least_used(protocol.case_keys, uses, protocol.cases_each, random)
+        cases = least_used(protocol.case_keys, self._raters(condition), protocol.cases_each, random)
         assignment = Assignment(
             protocol.instrument,
             random,
@@ -97,6 +104,22 @@ class Allocation:
             earlier = [pk for pk, then in keys if {arm["key"] for arm in then or ()} != arms]
             counts = holders.filter(protocol__in=earlier).values_list("condition")
             self._earlier = dict(counts.annotate(Count("pk")).order_by())
+
+    def _raters(self, condition: str) -> Mapping[str, float]:
+        """For each case. An excluded finisher keeps their place, but their cases go out again.
+
+        They still count in their condition, or one that excluded everyone would take everyone.
+        """
+        raters, protocol, study = self._tally(condition).cases, self.protocol, self._live_study
+        is_subset = 0 < protocol.cases_each < len(protocol.case_keys)
+        if not (study and is_subset and 0 < max(raters.values(), default=0) < MANY_RATERS):
+            return raters
+        finishers = study.participants.filter(
+            IS_LIVE, is_tallied=Value(True), status=Status.FINISHED, condition=condition
+        )
+        orders = finishers.exclude(included(study.policy)).values_list("order__slots", flat=True)
+        lost = Counter(case for slots in orders for case in set(entries_of(slots or (), "case")))
+        return {case: count - lost[case] * (1 - EXCLUDED_RATER) for case, count in raters.items()}
 
     def _tally(self, condition: str) -> Tally:
         if condition not in self._tallies:

@@ -188,6 +188,7 @@ def test_the_builder_gives_every_comment_five_raters_despite_dropouts(owner, own
     said = checklist_after(("design-pay", study), {"quota": 12})
     assert "With a quota of 12, every case gets 5 raters." in said
 
+    Study.objects.update(screening={"exclude_flags": []})  # nobody here takes time to read
     open_study(study=stored(study), user=owner)
     study = stored(study)
     leavers = [take_part(study, stop_after=2).pk for _ in range(3)]

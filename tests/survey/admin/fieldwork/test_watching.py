@@ -42,7 +42,7 @@ def test_the_overview_points_to_a_full_quota_exclusions_and_pay(make_study, owne
     page = words(owner_client.get(address("study", study)))
 
     assert "Started 2 Finished 2 Included 1 Excluded 1 Judgments 12" in page
-    assert "All 2 places are taken" in page
+    assert "All 2 places are taken. Excluded finishers keep theirs" in page
     assert "waiting for £18.20" in page
 
 

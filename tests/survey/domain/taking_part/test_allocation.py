@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from survey.domain.fieldwork.erasure import erase_participant, withdraw
+from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part import allocation
 from survey.domain.taking_part.allocation import places_taken
 from survey.domain.taking_part.enrolment import enrol
@@ -37,6 +38,16 @@ def test_subsets_cover_the_cases_evenly_in_each_condition(make_study):
         take_part(study)
     ratings = Counter(Judgment.objects.values_list("participant__condition", "case"))
     assert sorted(ratings.values()) == [2] * 12
+
+
+def test_an_excluded_finishers_cases_go_to_the_next_newcomer(make_study, owner):
+    study = make_study(cases=12, cases_each=3, attention_checks=[], screening={})
+    first, *_ = (take_part(study) for _ in range(4))
+    override_inclusion(participant=first, included=False, reason="Careless", user=owner)
+    take_part(study)
+    kept = Judgment.objects.exclude(participant=first).values_list("case", flat=True)
+    assert list(Counter(kept).values()) == [1] * 12
+    assert places_taken(study) == 5
 
 
 def test_each_participant_gets_an_order_of_their_own(make_study):
