@@ -72,8 +72,8 @@ def check_quota(design: Design) -> Iterator[Item]:
             "warning",
             "quota",
             "Prolific replaces someone who returns the study at once, but the quota holds their "
-            "place for 30 minutes and turns the replacement away. Leave it empty, and set the "
-            "number of places on Prolific.",
+            "place until the next sync, or for 30 minutes, and turns the replacement away. Leave "
+            "it empty, and set the number of places on Prolific.",
         )
 
 
