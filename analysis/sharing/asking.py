@@ -37,6 +37,7 @@ PACKAGE_OPTIONS = (
         kind="switch",
     ),
     Option("pictures", "include the cases’ pictures", kind="switch"),
+    Option("vectors", "include the pictures’ vectors alone, for analyses of them", kind="switch"),
 )
 
 
@@ -58,10 +59,11 @@ def package_for(study: Study, user: Researcher) -> dict[str, Any]:
 
 
 def frozen_already(
-    *, study: Study, user: Researcher, name: str, jobs: list[Job] | None
+    *, study: Study, user: Researcher, name: str, jobs: list[Job] | None, **extras: bool
 ) -> Snapshot:
     """A package's snapshot, for one who may store nothing, and so can freeze no answers."""
     snapshot = find_snapshot(study=study, name=name, jobs=jobs, may_freeze=False)
-    if answering_models(study).exists() and not Selection.of(snapshot, user, jobs).model_snapshot:
+    has_models = answering_models(study).exists()
+    if has_models and not Selection.of(snapshot, user, jobs, **extras).model_snapshot:
         raise PermissionDenied("This would freeze the answers of the study’s language models.")
     return snapshot
