@@ -9,6 +9,7 @@ from django.core.files import File
 from analysis.jobs.kinds import superseded_notice
 from analysis.models import Job
 from survey.domain.fieldwork.screening import has_real_finishers, included_participants
+from survey.importers.doubts import Undecided
 from survey.models import CaseSet, Origin, Participant, Researcher, Study
 from survey.models.participant import ParticipantQuerySet
 from survey.rules.prose import counted
@@ -72,6 +73,7 @@ class ParametersForm(forms.Form):
     def __init__(self, *args: Any, study: Study, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.study, self.user = study, user
+        self._refusals: dict[str, Refusal] = {}
         for field in self.fields.values():
             if isinstance(field, JobField):
                 field.offer_jobs_of(study)
@@ -129,16 +131,25 @@ class ParametersForm(forms.Form):
         if default is not None:
             field.initial = default
 
-    def faults(self) -> list[str]:
-        return [
-            str(message) if name == "__all__" else f"{name}: {message}"
-            for name, messages in self.errors.items()
-            for message in messages
-        ]
+    def refuse(self, name: str, refusal: Refusal) -> None:
+        """Show it beside the field that would settle it, or else beside the field `name`."""
+        name = refusal.field if refusal.field in self.fields else name
+        self._refusals[name] = refusal
+        self.add_error(name, list(refusal.reasons))
 
     def refusal(self) -> Refusal:
-        faulty = (name for name in self.errors if name != "__all__")
-        return Refusal(*self.faults(), field=next(faulty, ""))
+        """Every fault, with the field of the first, and any code or doubts that it came with."""
+        field = next((name for name in self.errors if name != "__all__"), "")
+        first = self._refusals.get(field, Refusal())
+        faults = [
+            str(message) if name == "__all__" else f"{name}: {message}"
+            for name, messages in self.errors.items()
+            if not (name == field and isinstance(first, Undecided))
+            for message in messages
+        ]
+        if isinstance(first, Undecided):
+            return Undecided(*first.doubts, faults=Refusal(*faults))
+        return Refusal(*faults, code=first.code, field=field)
 
     def case_set(self) -> CaseSet:
         """The cases that the job reads."""

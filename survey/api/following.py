@@ -20,11 +20,14 @@ from survey.domain.access import case_sets_of
 from survey.domain.errands import collect, file_of, find_errand
 from survey.domain.imports.from_options import Outcome
 from survey.domain.imports.requested import import_as_requested
+from survey.domain.imports.undoing import undo_large_import
 from survey.exports.writers import FORMATS
+from survey.models import Import
 from work.models import Errand
 from work.workers import any_worker_alive
 
 NO_WORKER = "No worker is running, so this waits until one starts."
+FOLLOWED = (import_as_requested.name, undo_large_import.name)  # besides those that make a file
 FILE_TYPES = [FORMATS["xlsx"].content_type, "text/html", "application/zip"]
 
 
@@ -47,7 +50,17 @@ class ImportSerializer(serializers.Serializer[Any]):
     )
 
 
+class ImportRecordSerializer(serializers.Serializer[Import]):
+    id = serializers.IntegerField(source="pk")
+    gain = serializers.CharField(help_text="What it added, in words.")
+    state = serializers.ChoiceField(
+        ["stored", "partial", "undone"], help_text="Partial while it is being stored or undone."
+    )
+    created_at = serializers.DateTimeField()
+
+
 class NewCaseSetSerializer(CaseSetSerializer):
+    note = serializers.CharField(required=False, help_text="What was stored.")
     notes = serializers.ListField(
         child=serializers.CharField(), required=False, help_text="What was assumed or skipped."
     )
@@ -66,6 +79,9 @@ def answer_for(errand: Errand, request: Request, success: int = 200) -> HttpResp
         if format := FORMATS.get(PurePath(errand.filename).suffix[1:]):
             file["Content-Type"] = format.content_type
         return file
+    if errand.kind == undo_large_import.name:
+        record = errand.subject.imports.get(pk=errand.arguments["record"])
+        return Response(ImportRecordSerializer(record).data)
     return _imported(Outcome(**errand.result["imported"]), request, success)
 
 
@@ -89,12 +105,11 @@ def _imported(outcome: Outcome, request: Request, success: int) -> Response:
         body = dict(CaseSetSerializer(get_object_or_404(visible, public_id=outcome.case_set)).data)
         address = reverse("api:case-set", args=[outcome.case_set])
     else:
-        doubts = [doubt.plain() for doubt in outcome.left_out]
-        body = {"study": outcome.study, "note": outcome.note, "doubts": doubts}
+        body = {"study": outcome.study, "doubts": [doubt.plain() for doubt in outcome.left_out]}
         address = reverse("api:study", args=[outcome.study])
     if outcome.overview:
         body["tallies"] = {one.question: dict(one.counts) for one in outcome.overview.tallies}
-    response = Response(body | {"notes": outcome.notes}, success)
+    response = Response(body | {"note": outcome.note, "notes": outcome.notes}, success)
     if success == status.HTTP_201_CREATED:
         response["Location"] = request.build_absolute_uri(address)
     return response
@@ -105,7 +120,7 @@ def _imported(outcome: Outcome, request: Request, success: int) -> Response:
     summary="Follow a request that was answered with 202",
     responses={
         (200, "application/json"): PolymorphicProxySerializer(
-            "Outcome", [ImportSerializer, NewCaseSetSerializer], None
+            "Outcome", [ImportSerializer, NewCaseSetSerializer, ImportRecordSerializer], None
         ),
         **file_responses(FILE_TYPES),
         202: AcceptedSerializer,
@@ -116,6 +131,6 @@ class RequestDetail(Endpoint):
 
     def get(self, request: Request, id: str) -> HttpResponseBase:
         errand = find_errand(self.user, id)
-        if not (errand and (errand.makes_file or errand.kind == import_as_requested.name)):
+        if not (errand and (errand.makes_file or errand.kind in FOLLOWED)):
             raise NotFound("You made no such request, or it ended over an hour ago.")
         return answer_for(errand, request)

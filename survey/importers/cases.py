@@ -157,7 +157,9 @@ def aspects_of(column: Column) -> dict[str, str]:
 
 
 def id_column_of(table: InputTable, choices: CaseChoices) -> str:
-    return suggest_id(table) if choices.id is None else choices.id and table.require(choices.id)
+    if choices.id is None:
+        return suggest_id(table)
+    return choices.id and table.require(choices.id, field="id")
 
 
 def header_doubt(table: InputTable) -> Doubt | None:
@@ -206,9 +208,7 @@ def suggest_columns(
 
     `corrections` gives some columns another `type`, `role`, `protected` or `label`.
     """
-    typed, corrections = corrections or {}, {}
-    for name, own in typed.items():
-        corrections[table.require(name)] = {**corrections.get(table.require(name), {}), **own}
+    corrections = by_own_names(table, corrections or {})
     roles = {name: own["role"] for name, own in corrections.items() if "role" in own}
     outcome = outcome or next((name for name, role in roles.items() if role == "outcome"), "")
     if len(table) > MAX_CASES or len(table.columns) > MAX_CASE_COLUMNS:
@@ -217,7 +217,7 @@ def suggest_columns(
             code="too_large",
             field="file",
         )
-    outcome_column = table.require(outcome) if outcome else table.find(*OUTCOMES)
+    outcome_column = table.require(outcome, field="outcome") if outcome else table.find(*OUTCOMES)
     if outcome and outcome_column == id_column:
         raise Refusal(
             "The id and the outcome must be different columns.", code="same_column", field="outcome"
@@ -236,6 +236,16 @@ def suggest_columns(
     ]
     leaks = set(leaking(table, columns)).difference(roles)
     return [c.changed(role="held_out") if c.name in leaks else c for c in columns]
+
+
+def by_own_names(
+    table: InputTable, corrections: Mapping[str, Mapping[str, str]]
+) -> dict[str, dict[str, str]]:
+    """The corrections, by each column's name as the file spells it."""
+    spelt: dict[str, dict[str, str]] = {}
+    for name, own in corrections.items():
+        spelt.setdefault(table.require(name, field=next(iter(own), "file")), {}).update(own)
+    return spelt
 
 
 def corrected(table: InputTable, column: Column, changes: Mapping[str, object]) -> Column:

@@ -37,9 +37,10 @@ class RowFilter(Schema):
         self, table: InputTable, find: Callable[[str], str | None] = lambda name: None
     ) -> InputTable:
         """`find` may know a column by another name."""
-        for conditions, is_kept in ((self.only, True), (self.skip, False)):
-            for name, values in _by_column(conditions).items():
-                cells, wanted = table.column(find(name) or name), set(map(plain, values))
+        for field, is_kept in (("only", True), ("skip", False)):
+            for name, values in _by_column(getattr(self, field)).items():
+                cells = table.column(table.require(find(name) or name, field=field))
+                wanted = set(map(plain, values))
                 named = {cell for cell in set(cells) if plain(cell) in wanted}
                 verb = "is not" if is_kept else "is"
                 why = f"whose {quoted(name)} {verb} {' or '.join(map(quoted, values))}"

@@ -27,7 +27,7 @@ class ImportCommand(LikewiseCommand):
         add_options(parser, self.takes)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        with naming_options():
+        with naming_options(self.takes):
             study = self.study_named(given.get("slug", ""))
             order = ImportOrder(given, admin_user(), study, on_left_out=self.mention)
             outcome = self.carry_out(order)
@@ -49,23 +49,26 @@ class ImportCommand(LikewiseCommand):
 
 
 @contextmanager
-def naming_options() -> Iterator[None]:
+def naming_options(options: Sequence[Option]) -> Iterator[None]:
     """Add to a refusal the options that settle it."""
+    # Not the arguments that have no flag, nor a file that was given and is at fault itself.
+    flagged = {one.name for one in options if not (one.is_required or one.by_place)}
+    flagged -= {"pictures", "participants"}
     try:
         yield
     except Undecided as undecided:
-        faults = _with_option(undecided.faults) if undecided.faults else []
+        faults = _with_option(undecided.faults, flagged) if undecided.faults else []
         raise Refusal(*faults, *map(with_options, undecided.doubts)) from None
     except Refusal as refusal:
-        raise Refusal(*_with_option(refusal)) from None
+        raise Refusal(*_with_option(refusal, flagged)) from None
 
 
 def with_options(doubt: Doubt) -> str:
     return " ".join([doubt.question, *(f"{way.words}: {_advice(way)}." for way in doubt.ways)])
 
 
-def _with_option(refusal: Refusal) -> list[str]:
-    if refusal.field in ("", "file", "pictures", "name", "slug"):
+def _with_option(refusal: Refusal, flagged: set[str]) -> list[str]:
+    if refusal.field not in flagged:
         return list(refusal.reasons)
     return [*refusal.reasons, f"The option for this is {flag_of(refusal.field)}."]
 

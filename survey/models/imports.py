@@ -30,6 +30,12 @@ class Import(models.Model):
     def __str__(self) -> str:
         return self.gain
 
+    @property
+    def state(self) -> str:
+        if self.is_partial:
+            return "partial"
+        return "undone" if self.is_undone else "stored"
+
 
 class ImportChange(models.Model):
     """One participant whom an import added, or else what they were before it."""

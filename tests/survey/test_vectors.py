@@ -14,6 +14,7 @@ from survey.importers.vectors import read_vector_file
 from survey.models import CaseSet, Vector
 from survey.rules.refusal import Refusal
 from tests.support.imports import refusal, run, saved, upload
+from tests.support.jobs import run_all_jobs
 
 IDS = ["007", "b", "c"]
 ARRAY = np.array([[0.5, -1.25], [2e-5, 3], [4, 1_500.5]], np.float32)
@@ -110,3 +111,12 @@ def test_only_its_owner_adds_them_in_the_admin(cv_set, owner_client, client_of, 
     assert "not a number" in owner_client.post(url, posted | {"file": upload("id,x\nb,y")}).text
     page = owner_client.post(url, posted | {"file": upload(WIDE.to_csv())}, follow=True).text
     assert '<td>&lt;mine&gt; <span class="hint">(imported)' in page
+
+
+def test_a_worker_reads_a_large_file_for_the_admin(cv_set, owner_client, monkeypatch):
+    monkeypatch.setattr("survey.domain.imports.sizes.MOST_BYTES", 0)
+    posted = {"column": "cv", "model": "mine", "file": upload(WIDE.to_csv())}
+    waiting = owner_client.post(reverse("admin:case-set-vectors", args=[cv_set.public_id]), posted)
+    assert not Vector.objects.exists()
+    run_all_jobs()
+    assert "Stored 2 vectors" in owner_client.get(waiting.url, follow=True).text

@@ -112,19 +112,23 @@ class AuditForm(BuildsOnMetricForm, OutcomeForm):
     def clean_predictions(self) -> File | None:
         if upload := self.cleaned_data["predictions"]:
             try:
-                check_size(upload.size)
-                keys = set(self.study.case_set.cases.values_list("key", flat=True))
-                picked = self["prediction_columns"].data or ""
-                file = read_predictions(upload.read(), keys, picked, inputs_of(self.study.case_set))
+                self._check_predictions(upload)
             except Refusal as refusal:
-                raise forms.ValidationError(list(refusal.reasons)) from None
-            for name, scores in file.scores.items():
-                if sum(score is not None for score in scores.values()) < FEWEST_CASES:
-                    raise forms.ValidationError(
-                        f"“{name}” scores fewer than {FEWEST_CASES} cases, which is too few to "
-                        "compare. Give a row for every case that the model scores."
-                    )
+                self.refuse("predictions", refusal)
         return upload
+
+    def _check_predictions(self, upload: File) -> None:
+        check_size(upload.size)
+        keys = set(self.study.case_set.cases.values_list("key", flat=True))
+        picked = str(self["prediction_columns"].data or "")
+        file = read_predictions(upload.read(), keys, picked, inputs_of(self.study.case_set))
+        for name, scores in file.scores.items():
+            if sum(score is not None for score in scores.values()) < FEWEST_CASES:
+                raise Refusal(
+                    f"“{name}” scores fewer than {FEWEST_CASES} cases, which is too few to "
+                    "compare. Give a row for every case that the model scores.",
+                    code="too_few_cases",
+                )
 
     def clean_model(self) -> Job | None:
         job = self.cleaned_data["model"]

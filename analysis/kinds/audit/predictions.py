@@ -4,7 +4,17 @@ import re
 from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass
 
-from survey.importers.reader import InputTable, Problems, fold, is_number, plain, read_table, some
+from survey.importers.doubts import Doubt, Undecided, Way
+from survey.importers.reader import (
+    BadCell,
+    InputTable,
+    Problems,
+    fold,
+    is_number,
+    plain,
+    read_table,
+    some,
+)
 from survey.models import CaseSet
 from survey.rules.refusal import Refusal
 
@@ -55,24 +65,27 @@ def read_predictions(
     id_column = table.require(*IDS)
     keys, seen = table.ids(id_column, problems), set()
     for row, key in zip(table.rows, keys, strict=True):
-        if key in seen or key not in cases:
-            why = "appears twice" if key in seen else "is not in the study’s case set"
-            problems.add(row, id_column, key, why)
+        if key in seen:
+            problems.add(row, id_column, key, BadCell("appears twice", code="repeated_case"))
+        elif key not in cases:
+            fault = BadCell("is not in the study’s case set", code="unknown_case")
+            problems.add(row, id_column, key, fault)
         seen.add(key)
     others = (name for name in table.names if name != id_column)
     numeric = [name for name in others if any(map(is_number, table.column(name)))]
-    if picked:
-        typed = [picked] if table.find(picked) else filter(None, map(str.strip, picked.split(",")))
-        names, passed_over = list(dict.fromkeys(map(table.require, typed))), []
-    else:
-        names = _likely_scores(table, numeric, set(map(fold, inputs)))
-        passed_over = [name for name in numeric if name not in names]
+    names = _picked(table, picked) or _likely_scores(table, numeric, set(map(fold, inputs)))
+    passed_over = [] if picked else [name for name in numeric if name not in names]
+    if not numeric and not names:
+        why = f"Beside the case ids, the file needs 1 to {MOST_COLUMNS} columns of scores."
+        raise Refusal(why, code="no_scores", field="predictions")
     if not 1 <= len(names) <= MOST_COLUMNS:
-        raise Refusal(
-            f"Beside the case ids, the file needs 1 to {MOST_COLUMNS} columns of scores. "
-            f"It has {some(names) or 'none'}. Say which to audit, under “Its columns to audit” "
-            "or with --set prediction_columns=A,B."
+        question = (
+            f"An audit takes 1 to {MOST_COLUMNS} columns of scores. "
+            f"Which of {some(names or numeric)} are they?"
         )
+        example = ",".join((names or numeric)[:MOST_COLUMNS])
+        way = Way("Name them", "prediction_columns", [example], is_example=True)
+        raise Undecided(Doubt("score_columns", question, [way]))
     scores = {name: dict(zip(keys, table.numbers(name, problems), strict=True)) for name in names}
     problems.refuse()
     return Predictions(scores, _held_out(table, keys), passed_over)
@@ -80,6 +93,11 @@ def read_predictions(
 
 def inputs_of(case_set: CaseSet) -> list[str]:
     return [column.name for column in case_set.columns if column.role != "score"]
+
+
+def _picked(table: InputTable, picked: str) -> list[str]:
+    typed = [picked] if table.find(picked) else filter(None, map(str.strip, picked.split(",")))
+    return list(dict.fromkeys(table.require(name, field="prediction_columns") for name in typed))
 
 
 def _likely_scores(table: InputTable, numeric: list[str], inputs: Collection[str]) -> list[str]:

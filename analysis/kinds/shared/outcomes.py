@@ -13,10 +13,10 @@ from analysis.jobs.parameters import ParametersForm
 from analysis.jobs.work import Work
 from analysis.snapshots.answers import Answers
 from survey.domain.design.case_sets import settle_event
+from survey.importers.doubts import Doubt, Undecided, Way
 from survey.models import CaseSet
 from survey.rules.columns import Column, as_text, plain_event, value_named
 from survey.rules.pay import mark_decision
-from survey.rules.refusal import Refusal
 
 Task = Literal["binary", "multiclass", "regression"]
 
@@ -48,7 +48,7 @@ class OutcomeForm(ParametersForm):
             return ""
         named = self.cleaned_data["positive"] or self.fields["positive"].initial
         if not (event := value_named(named, self._values)):
-            raise forms.ValidationError(_which_event(self._outcome, self._values))
+            self.refuse("positive", _which_event(self._outcome, self._values))
         return event
 
     def remember(self) -> None:
@@ -97,16 +97,17 @@ def positive_of(work: Work, outcome: Column) -> str:
         return ""
     # A job that an earlier release queued was never asked.
     if not (event := work.parameters.get("positive") or known_event(case_set, outcome)):
-        raise Refusal(_which_event(outcome, values))
+        raise _which_event(outcome, values)
     return event
 
 
-def _which_event(outcome: Column, values: tuple[str, ...]) -> str:
-    return (
+def _which_event(outcome: Column, values: tuple[str, ...]) -> Undecided:
+    question = (
         f"Which value of “{outcome.title}” is the event that scores predict: “{values[0]}” or "
-        f"“{values[1]}”? Choose it in the analysis’s form, or add --set positive=VALUE. You are "
-        "asked only once."
+        f"“{values[1]}”? Choose it in the analysis’s settings. You are asked only once."
     )
+    ways = [Way(f"“{value}”", "positive", [value]) for value in values]
+    return Undecided(Doubt("event", question, ways))
 
 
 def in_class_order(labels: Iterable[str], positive: str) -> list[str]:

@@ -1,6 +1,7 @@
 import json
 from argparse import ArgumentParser
 from pathlib import Path
+from shlex import quote
 from typing import Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from analysis.jobs.parameters import read_setting
 from analysis.jobs.results import Result
 from analysis.models import Job
 from likewise.waiting import wait_for
+from survey.importers.doubts import Undecided
 from survey.management.base import LikewiseCommand, admin_user, find_study
 from survey.rules.refusal import Refusal
 
@@ -36,7 +38,12 @@ class Command(LikewiseCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         study, kind = find_study(options["slug"]), find_kind(options["kind"])
         parameters = dict(_read_setting(kind, setting) for setting in options["set"])
-        job = launch_job(study=study, kind=kind.key, user=admin_user(), parameters=parameters)
+        try:
+            job = launch_job(study=study, kind=kind.key, user=admin_user(), parameters=parameters)
+        except Undecided as undecided:
+            way = undecided.doubts[0].ways[0]
+            setting = quote(f"{way.field}={way.values[0]}")
+            raise Refusal(*undecided.reasons, f"For example, add --set {setting}.") from None
         self.say(f"Job {job.public_id} is queued: {job.name}.")
         wait_for(job, self.say)
         if job.state != Job.State.DONE:

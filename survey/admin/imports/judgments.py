@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
@@ -18,13 +18,12 @@ from survey.admin.imports.judgment_forms import (
 from survey.admin.imports.mapping_form import MappingForm
 from survey.admin.imports.reviewing import ReviewForm, ReviewPage
 from survey.domain.access import case_sets_of
-from survey.domain.errands import send_errand
 from survey.domain.fieldwork.counts import count_participants
 from survey.domain.fieldwork.screening import model_names
 from survey.domain.imports.destination import Destination
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import Review, destination_of
-from survey.domain.imports.undoing import latest_import, people_of, undo_import, undo_large_import
+from survey.domain.imports.undoing import about_undoing, latest_import, undo_or_send
 from survey.models import Role, Study
 
 TEMPLATE = "survey/imports/judgment_upload.html"
@@ -65,15 +64,15 @@ def done(request: HttpRequest, study: Study) -> HttpResponse:
 
 @study_view(Role.OWNER)
 def undo(request: HttpRequest, study: Study) -> HttpResponse:
-    record, user = latest_import(study), researcher(request)
     if request.method == "POST":
         # The page names the import that it showed, so that a second click undoes no other.
-        shown = record.pk if record and request.POST.get("import") == str(record.pk) else 0
-        if record and shown and people_of(record).have_many_judgments():
-            return redirect(send_errand(undo_large_import, study=study, user=user, record=shown))
-        messages.success(request, undo_import(study=study, user=user, only=shown))
+        shown = request.POST.get("import", "")
+        record = get_object_or_404(study.imports, pk=int(shown) if shown.isdecimal() else 0)
+        if errand := undo_or_send(record=record, user=researcher(request)):
+            return redirect(errand)
+        messages.success(request, about_undoing(record))
         return redirect("admin:data", study.slug)
-    context = {"title": "Undo the latest import?", "tab": "data", "record": record}
+    context = {"title": "Undo the latest import?", "tab": "data", "record": latest_import(study)}
     return TemplateResponse(request, "survey/imports/undo.html", context)
 
 

@@ -7,10 +7,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 
 from survey.admin.access import refusals_on, researcher, researcher_view
 from survey.domain.design.vectors import columns_needing_vectors
-from survey.domain.imports.from_options import raw_file
+from survey.domain.imports.from_options import ImportOrder, raw_file
+from survey.domain.imports.requested import request_import
+from survey.domain.imports.sizes import is_large_file
 from survey.domain.imports.vector_imports import LONGEST_NAME, import_vectors
 from survey.models import CaseSet
 
@@ -43,11 +46,17 @@ def upload(request: HttpRequest, public_id: str) -> HttpResponse:
     form = VectorsForm(*posted, case_set=case_set)
     if form.is_valid():
         with refusals_on(form):
-            given = form.cleaned_data
+            given, back = form.cleaned_data, reverse("admin:case-set", args=[public_id])
+            if is_large_file(given["file"]):
+                order = ImportOrder(given | {"cases": case_set.name}, user)
+                errand = request_import("vectors", order)
+                return redirect(
+                    reverse("admin:errand", args=[errand.public_id], query={"back": back})
+                )
             file = raw_file(given.pop("file"))
             note = import_vectors(case_set=case_set, file=file, user=user, **given)
             messages.success(request, note)
-            return redirect("admin:case-set", case_set.public_id)
+            return redirect(back)
     context = {
         "title": f"Import vectors for {case_set}",
         "lead": "Analyses will then use these in place of a pretrained model, unless you choose "

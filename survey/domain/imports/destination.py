@@ -60,12 +60,7 @@ def destination_named(
     if makes_cases and (cases or not destination.case_set):
         name = name or free_name(slug, user)
         return replace(destination, case_set=None, new_cases=name, template=template)
-    try:
-        return replace(
-            destination, case_set=case_set_named(name=name, user=user), template=template
-        )
-    except Refusal as refusal:
-        raise Refusal(*refusal.reasons, code="unknown_cases", field="cases") from None
+    return replace(destination, case_set=case_set_named(name=name, user=user), template=template)
 
 
 def cases_of(case_set: CaseSet) -> Cases:
@@ -78,6 +73,6 @@ def free_name(slug: str, user: Researcher) -> str:
 
 
 def check_new_slug(slug: str) -> None:
-    check_short_name(slug)
+    check_short_name(slug, "slug")
     if Study.objects.filter(slug=slug).exists():
-        raise Refusal(f"There is already a study named “{slug}”.", code="name_taken", field="slug")
+        raise Refusal(f"There is already a study named “{slug}”.", code="slug_taken", field="slug")

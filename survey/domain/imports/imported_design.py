@@ -44,10 +44,7 @@ class Conditions:
 
 def template_for_import(name: str) -> StudyDefinition:
     """No file says what was drawn or advised, so a design that does either gives only questions."""
-    try:
-        template = template_definition(name)
-    except Refusal as refusal:
-        raise Refusal(*refusal.reasons, code="unknown_template", field="template") from None
+    template = template_definition(name)
     if not (instrument := template.instrument).questions:
         why = f"The template “{name}” asks nothing about single cases."
         raise Refusal(why, code="unknown_template", field="template")

@@ -70,7 +70,7 @@ def check_destination(destination: Destination) -> int | None:
     else:
         require_whole(destination.existing)
     if destination.case_set is None:
-        check_short_name(destination.new_cases)
+        check_short_name(destination.new_cases, "cases")
     return _last_activity(destination.existing) if destination.existing else None
 
 
@@ -83,7 +83,7 @@ def plan_import(*, destination: Destination, mapped: Mapped) -> Plan:
     roster = StudyRoster(destination.slug, destination.existing, mapped.instrument, similar_ids)
     gathering = Gathering(roster, conditions)
     if participants := mapped.participants:
-        with naming(participants[0].name):
+        with naming(participants[0].name, "participants"):
             gathering.add_participants(*participants)
     for sheet, _, found in mapped.files:
         with naming(sheet.name):

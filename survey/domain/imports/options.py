@@ -96,7 +96,6 @@ COMPARISONS = (
 )
 DEMOGRAPHICS = (_table("Prolific's export, or a table with a participant column"), *ROWS, DRY_RUN)
 VECTORS = (
-    Option("cases", "the case set", is_required=True),
     Option("column", "its column of texts or pictures", is_required=True),
     Option("model", "the name of the model that made the vectors", is_required=True),
     _table("a table of ids and numbers, or a .npy file with a row for each case"),

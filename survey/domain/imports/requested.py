@@ -46,6 +46,7 @@ IMPORTERS = {
     "judgments": Importer(options.JUDGMENTS, from_options.judgments),
     "comparisons": Importer(options.COMPARISONS, from_options.comparisons),
     "demographics": Importer(options.DEMOGRAPHICS, from_options.demographics),
+    "vectors": Importer(options.VECTORS, from_options.vectors),
 }
 
 
@@ -54,8 +55,8 @@ def request_import(kind: str, order: ImportOrder) -> Errand:
     if not (sent := list(_files_in(kind, order.given))):
         raise Refusal("There is no file to import.", code="required", field="file")
     parts, files = zip(*sent, strict=True)
-    for file in files:
-        with naming(file.name):
+    for part, file in sent:
+        with naming(file.name, part):
             check_size(file.size)
     given = {name: value for name, value in order.given.items() if name not in parts}
     state = {"kind": kind, "given": given, "parts": parts}

@@ -5,11 +5,11 @@ from datetime import datetime
 from django.db import transaction
 
 from survey.domain.access import lock_study, log_activity
+from survey.domain.errands import send_errand
 from survey.domain.fieldwork.erasure import a_few_at_a_time, erase_derived_data, remove_unpaid
 from survey.domain.imports.imported_people import FILES_WORD, LAST_COMPARISON, replace_judgments
 from survey.domain.imports.unfinished import STORING, TAKING_BACK
 from survey.models import Import, ImportChange, Judgment, Participant, Researcher, Study
-from survey.models.participant import ParticipantQuerySet
 from survey.rules.progress import OnProgress, ignore_progress
 from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
@@ -21,18 +21,8 @@ def latest_import(study: Study) -> Import | None:
     return study.imports.filter(is_undone=False).last()
 
 
-def people_of(record: Import) -> ParticipantQuerySet:
-    return Participant.objects.filter(import_changes__made_by=record)
-
-
-def undo_import(
-    *,
-    study: Study,
-    user: Researcher,
-    only: int | None = None,
-    on_progress: OnProgress = ignore_progress,
-) -> str:
-    """Take back the latest import, provided that it is the `only` one meant, and say what it was.
+def undo_import(*, study: Study, user: Researcher) -> str:
+    """Take back the latest import, and say what it was.
 
     It goes a few people at a time. If it is cut short, the study counts as holding part of an
     import, and calling it again finishes it.
@@ -43,15 +33,37 @@ def undo_import(
             "one of those, erase its participants or delete the study.",
             code="nothing_to_undo",
         )
-    if only not in (None, record.pk):
-        why = "That is no longer the study’s latest import, so nothing was undone."
-        raise Refusal(why, code="not_latest")
-    return take_back(record=record, user=user, on_progress=on_progress)
+    return take_back(record=record, user=user)
+
+
+def undo_or_send(*, record: Import, user: Researcher) -> Errand | None:
+    """Take back this import now or, if it is large, by the errand that is returned."""
+    if record.is_undone:
+        return None
+    _require_latest(record)
+    if Participant.objects.filter(import_changes__made_by=record).have_many_judgments():
+        return send_errand(undo_large_import, study=record.study, user=user, record=record.pk)
+    take_back(record=record, user=user)
+    return None
 
 
 @errands.register("undoing", "Undoing the import")
 def undo_large_import(errand: Errand, study: Study, record: int) -> str:
-    return undo_import(study=study, user=errand.user, only=record, on_progress=errand.report)
+    wanted = study.imports.get(pk=record)
+    if wanted.is_undone:
+        return about_undoing(wanted)
+    _require_latest(wanted)
+    return take_back(record=wanted, user=errand.user, on_progress=errand.report)
+
+
+def _require_latest(record: Import) -> None:
+    if record != latest_import(record.study):
+        why = "That is no longer the study’s latest import, so nothing was undone."
+        raise Refusal(why, code="not_latest")
+
+
+def about_undoing(record: Import) -> str:
+    return f"Undid the import of {record.gain}."
 
 
 def take_back(
@@ -75,7 +87,7 @@ def take_back(
             ]
             replace_judgments(study=study, answered=list(filter(None, answered)))
             changes.delete()
-    done = f"Undid the import of {record.gain}."
+    done = about_undoing(record)
     with transaction.atomic():
         lock_study(study.pk)
         if own.update(is_undone=True, is_partial=False):

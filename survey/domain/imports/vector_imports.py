@@ -7,6 +7,7 @@ from survey.models import CaseSet, Researcher
 from survey.rules.refusal import Refusal
 
 LONGEST_NAME = 100
+NOT_THEIRS = "Only the researcher who uploaded a case set can add vectors to it."
 # In a job's settings these stand for Likewise's own embeddings.
 RESERVED_NAMES = ("tfidf", "english", "multilingual", "pictures")
 
@@ -16,9 +17,7 @@ def import_vectors(
 ) -> str:
     """Store them under the name `model`, and say so. Importing them again changes nothing."""
     if case_set.owner != user:
-        raise Refusal(
-            "Only the researcher who uploaded a case set can add vectors to it.", code="not_owner"
-        )
+        raise Refusal(NOT_THEIRS, code="not_owner")
     column, model = _column_named(case_set, column), model.strip()
     is_plain = model.isprintable() and "," not in model and 0 < len(model) <= LONGEST_NAME
     if not is_plain or model in RESERVED_NAMES:

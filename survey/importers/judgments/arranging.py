@@ -44,7 +44,8 @@ def _split(sheet: Sheet) -> Sheet:
             if fold(by) == ORDER and not sheet.export.find(by):
                 labels = in_order(sheet, LONG.arrange(sheet), column)
             else:
-                labels = sheet.table.column(sheet.export.find(by) or by)
+                telling = sheet.export.find(by) or sheet.table.require(by, field="split")
+                labels = sheet.table.column(telling)
             sheet = replace(sheet, export=sheet.export.splitting(column, labels).without(column))
     return sheet
 

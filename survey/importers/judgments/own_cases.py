@@ -71,7 +71,7 @@ def _names(sheet: Sheet, found: Arrangement) -> list[str]:
     """As the file spells them, or without a tool's prefix if the researcher left that off."""
     typed = {sheet.export.find(name): name for name in sheet.choices.case_columns}
     if None in typed:
-        sheet.table.require(typed[None])
+        sheet.table.require(typed[None], field="case_columns")
     columns, are_only_ids = found.columns_for([CASE_COLUMN]), found.column_for("case") in typed
     if not (columns or are_only_ids):
         raise Refusal(

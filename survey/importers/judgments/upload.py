@@ -74,8 +74,8 @@ class Upload:
     ) -> Self:
         return cls(
             [file for raw in judgments for file in read_files(*raw)],
-            participants.read() if participants else None,
-            loop_map.read() if loop_map else None,
+            participants.read("participants") if participants else None,
+            loop_map.read("loop_map") if loop_map else None,
         )
 
     @property
@@ -240,7 +240,7 @@ class Mapped:
         """The participants file, whose further columns are background."""
         if (file := self.upload.participants) is None:
             return None
-        with naming(file.name):
+        with naming(file.name, "participants"):
             export = (qualtrics(file) or ToolExport(file.table)).unpacking()
         asked = {one.key for one in columns_of(self.instrument.background_questions)}
         targets = {"", BACKGROUND, *PERSON_FIELDS, *asked}
@@ -318,7 +318,7 @@ class Mapped:
 
     def _read_loop_map(self, file: File) -> dict[str, str]:
         table, problems = file.table, Problems()
-        with naming(file.name):
+        with naming(file.name, "loop_map"):
             loops = table.ids(column := table.require("loop"), problems)
             cases = table.read(table.require("case"), self._case_ids.require, problems)
             loop_map: dict[str, str] = {}

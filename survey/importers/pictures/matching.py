@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from survey.importers.cases import CaseChoices, id_column_of
+from survey.importers.cases import CaseChoices, by_own_names, id_column_of
 from survey.importers.pictures.files import PictureFiles, is_picture_name, parts_of, without_suffix
 from survey.importers.reader import BadCell, InputTable, Problems, is_missing, quoted, some
 from survey.rules.columns import Column
@@ -49,7 +49,7 @@ def with_picture_columns(
     table: InputTable, pictures: PictureFiles, choices: CaseChoices
 ) -> CaseChoices:
     """The choices, with each column that names these files made a picture and a feature."""
-    corrections = {table.require(name): own for name, own in choices.corrections.items()}
+    corrections = by_own_names(table, choices.corrections)
     id_column = id_column_of(table, choices)
     typed = [name for name, own in corrections.items() if own.get("type") == "picture"]
     cells = {

@@ -72,17 +72,18 @@ def examples(cells: Iterable[str]) -> str:
 
 
 @contextmanager
-def naming(file: str) -> Iterator[None]:
-    """Say which file a refusal is about."""
+def naming(file: str, part: str = "file") -> Iterator[None]:
+    """Say which file a refusal is about. `part` is the field that the file came in."""
     try:
         yield
     except Undecided as undecided:
-        faults = undecided.faults and about(file, undecided.faults)
+        faults = undecided.faults and about(file, undecided.faults, part)
         raise Undecided(*undecided.doubts, faults=faults) from None
     except Refusal as refusal:
-        raise about(file, refusal) from None
+        raise about(file, refusal, part) from None
 
 
-def about(file: str, refusal: Refusal) -> Refusal:
+def about(file: str, refusal: Refusal, part: str = "file") -> Refusal:
     reasons = (f"{file}: {reason}" for reason in refusal.reasons)
-    return Refusal(*reasons, code=refusal.code, field=refusal.field)
+    field = part if refusal.field == "file" else refusal.field
+    return Refusal(*reasons, code=refusal.code, field=field)

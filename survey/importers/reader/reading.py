@@ -52,9 +52,9 @@ class RawFile(NamedTuple):
     name: str
     content: bytes
 
-    def read(self, *, has_header: bool = True) -> File:
+    def read(self, part: str = "file", *, has_header: bool = True) -> File:
         """Its one table. A refusal names the file."""
-        with naming(self.name):
+        with naming(self.name, part):
             return File(self.name, read_table(self.content, has_header=has_header))
 
 

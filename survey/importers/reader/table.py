@@ -68,13 +68,14 @@ class InputTable:
         found = (name if name in self.columns else self._folded.get(fold(name)) for name in names)
         return next(filter(None, found), None)
 
-    def require(self, *names: str) -> str:
+    def require(self, *names: str, field: str = "file") -> str:
+        """`field` is the option that named it, if a researcher did."""
         if found := self.find(*names):
             return found
         raise Refusal(
             f"The file has no column {quoted(names[0])}. It has {some(self.names, 12)}.",
             code="unknown_column",
-            field="file",
+            field=field,
         )
 
     def column(self, name: str) -> list[str]:

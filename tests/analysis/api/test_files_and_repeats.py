@@ -55,7 +55,6 @@ def test_a_form_gives_a_job_its_file_and_settings(api):
 
 def test_a_refused_job_names_the_parameter(api):
     for reply, field in [
-        (audit(api, SCORES + "absent,1\n"), "predictions"),
         (audit(api, predictions="/etc/hostname"), "predictions"),
         (launch(api, kind="audit", predictions="/etc/hostname"), "predictions"),
         (audit(api, predictions=[upload(SCORES), upload(SCORES)]), "parameters"),
@@ -66,6 +65,26 @@ def test_a_refused_job_names_the_parameter(api):
     ]:
         assert refusal_of(reply) == ("invalid", field)
     assert not Job.objects.exists()
+
+
+def test_a_bad_file_of_predictions_has_a_code_and_the_field_that_settles_it(api):
+    for reply, expected in [
+        (audit(api, SCORES + "absent,1\n"), ("unknown_case", "predictions")),
+        (audit(api, SCORES + "1,1\n"), ("repeated_case", "predictions")),
+        (audit(api, SCORES + "4,high\n"), ("bad_cell", "predictions")),
+        (audit(api, "person,score\n1,0.5\n"), ("unknown_column", "predictions")),
+        (audit(api, "case,note\n1,fine\n"), ("no_scores", "predictions")),
+        (audit(api, "case,score\n1,0.5\n"), ("too_few_cases", "predictions")),
+        (audit(api, prediction_columns="other"), ("unknown_column", "prediction_columns")),
+    ]:
+        assert refusal_of(reply) == expected
+
+    many = "case,a,b,c,d,e\n" + "".join(f"{case},1,2,3,4,{case}\n" for case in "123")
+    doubted = audit(api, many, neighbours=0)
+    assert refusal_of(doubted) == ("score_columns", "prediction_columns")
+    assert "neighbours: " in error_of(doubted)[2]
+    (way,) = doubted.json()["doubts"][0]["ways"]
+    assert audit(api, many, **{way["field"]: way["values"]}).status_code == 201
 
 
 def test_a_repeated_audit_learns_no_second_metric(api):

@@ -13,6 +13,7 @@ from survey.models import CaseSet
 from survey.rules.columns import plain_event
 from survey.rules.refusal import Refusal
 from tests.support import made_up
+from tests.support.api import api_client, launch, refusal_of
 from tests.support.imports import filled_in, run, saved, upload
 from tests.support.raters import add_rater
 
@@ -89,6 +90,14 @@ def unclear(make_study, owner):
     for key in "abc":
         add_rater(study, key, range(1, 41))
     return study
+
+
+def test_a_program_and_a_command_are_told_how_to_name_the_event(unclear, owner):
+    doubted = launch(api_client(owner))
+    assert refusal_of(doubted) == ("event", "positive")
+    assert [way["values"] for way in doubted.json()["doubts"][0]["ways"]] == [["ja"], ["nein"]]
+    with pytest.raises(CommandError, match="add --set positive=ja"):
+        run("analyze", "trial", "summary")
 
 
 @pytest.mark.parametrize("kind", ["summary", "moew", "audit", "frontier", "story"])

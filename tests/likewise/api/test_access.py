@@ -13,7 +13,12 @@ from tests.support.api import api_client, error_of
 STUDY = "/api/v1/studies/{slug}/"
 # What they make is the caller's own, so anyone may.
 FOR_ANYONE = {"POST /api/v1/studies/", "POST /api/v1/case-sets/"}
-FOR_OWNERS = {f"PATCH {STUDY}", f"POST {STUDY}imports/"}
+OWNERS_LIST = f"GET {STUDY}imports/"
+FOR_OWNERS = {
+    f"PATCH {STUDY}",
+    *(f"POST {STUDY}imports/{rest}" for rest in ("", "{number}/undo/")),
+    "POST /api/v1/case-sets/{id}/vectors/",
+}
 LAUNCHES = {"POST /api/v1/jobs/", "POST /api/v1/jobs/{id}/cancel/"}
 WRITES = FOR_ANYONE | FOR_OWNERS | LAUNCHES
 FOR_ANALYSTS = {
@@ -39,6 +44,7 @@ def call_everything(study, owner, run_job):
         address = path.format(
             slug="trial",
             table="judgments",
+            number=1,
             id=things.get(path.split("/")[3], job).public_id,
             name=next((names[part] for part in names if part in path), ""),
             extension="svg" if "charts" in path else "csv",
@@ -76,10 +82,11 @@ def test_a_superuser_outside_the_study_sees_nothing(call_everything, make_resear
 
 def test_roles_and_read_only_tokens(call_everything, study, owner, make_researcher):
     analyst = api_client(make_researcher("analyst", study, "analyst"))
+    of_owners = FOR_OWNERS | {OWNERS_LIST}
     for client, forbidden in [
-        (api_client(make_researcher("viewer", study, "viewer")), FOR_ANALYSTS | FOR_OWNERS),
+        (api_client(make_researcher("viewer", study, "viewer")), FOR_ANALYSTS | of_owners),
         (api_client(owner, read_only=True), WRITES),
-        (analyst, FOR_OWNERS),
+        (analyst, of_owners),
     ]:
         responses = call_everything(client)
         assert refused(responses, 403) == forbidden

@@ -1,6 +1,7 @@
 """Making and opening studies, and sending cases and answers."""
 
 from datetime import timedelta
+from itertools import product
 
 import pytest
 import yaml
@@ -9,9 +10,10 @@ from django.core.management import load_command_class
 from django.utils import timezone
 from drf_spectacular.generators import SchemaGenerator
 
+from survey.api.imports import KINDS
 from survey.domain.design.studies import add_protocol, definition_of
 from survey.domain.imports.undoing import undo_import
-from survey.models import CaseSet, Comparison, Judgment, Study
+from survey.models import CaseSet, Comparison, Judgment, Study, Vector
 from survey.rules.definition import write_definition
 from tests.support.api import api_client, error_of, followed, refusal_of
 from tests.support.imports import held_files, run, saved, stored, upload
@@ -20,6 +22,7 @@ from tests.support.zips import zipped
 from work.models import Errand
 
 CASES = "id,age,ending\na,20,kept\nb,30,lost\nc,40,kept\n"
+IMPORTS = "/api/v1/studies/trial/imports/"
 RATINGS = "participant,case,likelihood\nann,1,2\nann,2,4\nbo,1,3\nbo,2,5\n"
 
 
@@ -128,12 +131,73 @@ def test_cases_with_pictures(api):
     assert CaseSet.objects.get().pictures.count() == 2
 
 
+@pytest.mark.parametrize("by_worker", [False, True])
+def test_vectors_are_stored_once(api, request, by_worker):
+    cases = send_cases(api, "id,cv\na,A nurse\nb,A baker\n", type="cv=text", role="cv=feature")
+    if by_worker:
+        request.getfixturevalue("large")
+
+    def send_vectors(text, column="cv"):
+        form = {"column": column, "model": "mine", "file": upload(text)}
+        return followed(api, api.post(f"{cases['Location']}vectors/", form))
+
+    for _ in range(2):
+        assert "2 vectors of 2 numbers" in send_vectors("id,x,y\na,1,2\nb,3,4\n").json()["note"]
+    assert refusal_of(send_vectors("id,x,y\na,1,2\nb,3,5\n")) == ("name_taken", "model")
+    assert refusal_of(send_vectors("id,x,y\na,1,2\n")) == ("missing_vectors", "file")
+    assert refusal_of(send_vectors("id,x\na,1\n", "photo")) == ("unknown_column", "column")
+    assert (Vector.objects.count(), held_files()) == (2, [])
+
+
+@pytest.mark.parametrize("many", [0, 10_000])
+def test_undoing_twice_undoes_one_import(api, study, monkeypatch, many):
+    send(api)
+    send(api, "participant,case,likelihood\ncy,1,2\n")
+    monkeypatch.setattr("survey.models.participant.MANY_JUDGMENTS", many)
+    first, second = (one["id"] for one in api.get(IMPORTS).json()["results"])
+    assert error_of(api.post(f"{IMPORTS}{first}/undo/"))[:2] == (400, "not_latest")
+    asked = api.post(f"{IMPORTS}{second}/undo/")
+    assert asked.status_code == (200 if many else 202)
+    undone = followed(api, asked).json()
+    assert (undone["state"], api.post(f"{IMPORTS}{second}/undo/").json()) == ("undone", undone)
+    assert [one["state"] for one in api.get(IMPORTS).json()["results"]] == ["stored", "undone"]
+    assert sorted(study.participants.values_list("key", flat=True)) == ["ann", "bo"]
+
+
+def test_no_file_that_cannot_be_read_is_a_server_error(api, study):
+    cases = send_cases(api, "id,cv\na,A nurse\nb,A baker\n", type="cv=text", role="cv=feature")
+    forms = [
+        ("/api/v1/case-sets/", "file", {"name": "other"}),
+        ("/api/v1/case-sets/", "pictures", {"name": "other"}),
+        (f"{cases['Location']}vectors/", "file", {"column": "cv", "model": "mine"}),
+        *((IMPORTS, "file", {"kind": kind}) for kind in KINDS),
+        *((IMPORTS, part, {"file": RATINGS}) for part in ("participants", "loop_map")),
+        ("/api/v1/studies/", "definition", {"slug": "new"}),
+        ("/api/v1/jobs/", "predictions", {"study": "trial", "kind": "audit"}),
+    ]
+    unreadable = [b"", b"\n", b"\x00\xff" * 9, b"PK\x03\x04x", b"$FL2x", b"\x93NUMPY", b"[{"]
+    for (address, part, fields), content in product(forms, [*unreadable, zipped({})]):
+        form = {name: upload(one) if name == "file" else one for name, one in fields.items()}
+        form[part] = SimpleUploadedFile("sent", content)
+        code, field = refusal_of(followed(api, api.post(address, form)))
+        assert field == part, (address, part, content)
+        assert code != "invalid" or not content or part == "definition"
+    assert (CaseSet.objects.count(), Judgment.objects.count(), held_files()) == (2, 0, [])
+
+
 def test_bad_fields_are_named_and_store_nothing(api, study):
     for reply, expected in [
         (api.post("/api/v1/case-sets/", {"name": "mine"}), ("required", "file")),
         (send_cases(api, pictures="/etc"), ("invalid", "pictures")),
         (send_cases(api, role="age"), ("bad_option", "role")),
         (send_cases(api, only="age"), ("bad_option", "only")),
+        (send_cases(api, only="sex=male"), ("unknown_column", "only")),
+        (send_cases(api, outcome="end"), ("unknown_column", "outcome")),
+        (send_cases(api, type="years=number"), ("unknown_column", "type")),
+        (send_cases(api, id="key"), ("unknown_column", "id")),
+        (send(api, skip="phase=practice"), ("unknown_column", "skip")),
+        (send(api, split="likelihood=kind"), ("unknown_column", "split")),
+        (send(api, loop_map=upload("row,case\n1,1\n")), ("unknown_column", "loop_map")),
         (send_cases(api, id=["id", "age"]), ("invalid", "id")),
         (send(api, renames="a=b"), ("invalid", "renames")),
         (send(api, kind="ratings"), ("invalid", "kind")),
@@ -239,7 +303,7 @@ def test_a_waiting_import_never_enters_a_study_that_another_has_made(
     stranger = make_researcher("stranger")
     make_study(owner=stranger)
     assert error_of(api_client(stranger).get(asked["Location"]))[0] == 404
-    assert refusal_of(followed(api, asked)) == ("name_taken", "slug")
+    assert refusal_of(followed(api, asked)) == ("slug_taken", "slug")
     assert not Judgment.objects.exists()
 
 

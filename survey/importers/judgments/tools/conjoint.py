@@ -140,7 +140,8 @@ def _task_columns(
 ) -> tuple[dict[str, list[str]], list[Doubt]]:
     """Each question's columns: as given, or else the one numbered run that could be the choices."""
     if choices.task_columns:
-        return {n: list(map(table.require, own)) for n, own in choices.task_columns.items()}, []
+        require = partial(table.require, field="task_columns")
+        return {name: list(map(require, own)) for name, own in choices.task_columns.items()}, []
     tasks, profiles = _shape(drawn)
     runs = list(_runs(table, [name for name in table.names if name not in used], profiles))
     named = set(map(table.find, choices.questions))
