@@ -34,7 +34,7 @@ from analysis.embedding.pretrained import load_network  # noqa: E402
 from analysis.jobs.embedding import sample_with_vectors  # noqa: E402
 from benchmarks.referee.studies import researcher  # noqa: E402
 from survey.domain.imports.case_imports import import_cases  # noqa: E402
-from survey.importers.cases import CaseChoices  # noqa: E402
+from survey.importers.cases.columns import CaseChoices  # noqa: E402
 from survey.importers.pictures.files import PictureFiles  # noqa: E402
 from survey.importers.reader import RawFile  # noqa: E402
 from survey.rules.refusal import Refusal  # noqa: E402

@@ -29,7 +29,7 @@ from benchmarks.referee.studies import analyse, researcher, store_study  # noqa:
 from survey.domain.design.studies import create_study  # noqa: E402
 from survey.domain.imports.case_imports import import_cases  # noqa: E402
 from survey.domain.taking_part.respondents import Respondent, add_respondents  # noqa: E402
-from survey.importers.cases import CaseChoices  # noqa: E402
+from survey.importers.cases.columns import CaseChoices  # noqa: E402
 from survey.importers.pictures.files import PictureFiles  # noqa: E402
 from survey.importers.reader import RawFile  # noqa: E402
 from survey.models import Study  # noqa: E402

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from survey.importers.cases import suggest_id
+from survey.importers.cases.columns import suggest_id
 from survey.importers.reader import InputTable, Problems, RawFile, naming, some
 from survey.rules.refusal import Refusal
 

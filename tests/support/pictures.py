@@ -5,7 +5,7 @@ import io
 from PIL import Image
 
 from survey.domain.imports.case_imports import import_cases
-from survey.importers.cases import CaseChoices
+from survey.importers.cases.columns import CaseChoices
 from survey.importers.pictures.files import PictureFiles
 from survey.importers.reader import RawFile
 from tests.support.templates import from_template

@@ -26,7 +26,7 @@ from survey.admin.imports.reviewing import ReviewForm, ReviewPage
 from survey.domain.imports.pending import Pending, hold_upload
 from survey.domain.imports.reviewing import Review
 from survey.domain.imports.sizes import are_many_cases
-from survey.importers.cases import CORRECTIONS
+from survey.importers.cases.columns import CORRECTIONS
 from survey.importers.pictures.files import PictureFiles
 from survey.importers.reader import MAX_BYTES
 from survey.rules.refusal import Refusal

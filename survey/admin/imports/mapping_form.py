@@ -16,7 +16,7 @@ from survey.admin.imports.fields import (
 from survey.admin.imports.reviewing import ReviewForm
 from survey.domain.imports.pending import Pending
 from survey.domain.imports.reviewing import Review
-from survey.importers.cases import CORRECTIONS
+from survey.importers.cases.columns import CORRECTIONS
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.fields import CASE_COLUMN
 from survey.importers.judgments.layouts.registry import LAYOUTS

@@ -10,15 +10,9 @@ from django.db import transaction
 from django.db.models import ProtectedError
 
 from survey.domain.design.case_sets import check_short_name, store_case_set
-from survey.importers.cases import (
-    CaseChoices,
-    chosen_columns,
-    explain,
-    read_case_file,
-    read_cases,
-    rows_chosen,
-    with_event,
-)
+from survey.importers.cases.columns import CaseChoices, chosen_columns, read_case_file, rows_chosen
+from survey.importers.cases.describing import explain
+from survey.importers.cases.values import read_cases, with_event
 from survey.importers.doubts import Doubt, Undecided
 from survey.importers.pictures.encoding import encoding_all
 from survey.importers.pictures.files import TAKEN, PictureFiles

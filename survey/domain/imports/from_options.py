@@ -16,7 +16,7 @@ from survey.domain.imports.judgment_imports import Plan, commit_import, map_uplo
 from survey.domain.imports.reviewing import Imported
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks
 from survey.domain.imports.vector_imports import import_vectors
-from survey.importers.cases import CaseChoices
+from survey.importers.cases.columns import CaseChoices
 from survey.importers.doubts import Doubt
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.overview import Overview

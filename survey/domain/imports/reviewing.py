@@ -22,12 +22,8 @@ from survey.domain.imports.judgment_imports import Plan, commit_import, map_uplo
 from survey.domain.imports.pending import Pending, UploadGone, find_upload
 from survey.domain.imports.storing import NO_CALLBACKS, Callbacks, abandon
 from survey.domain.imports.unfinished import is_unfinished
-from survey.importers.cases import (
-    CaseChoices,
-    CaseTable,
-    chosen_columns,
-    describe_cases,
-)
+from survey.importers.cases.columns import CaseChoices, chosen_columns
+from survey.importers.cases.describing import CaseTable, describe_cases
 from survey.importers.doubts import Doubt, Undecided
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.mapping import ColumnMapping, describe_mapping

@@ -7,7 +7,7 @@ from zoneinfo import available_timezones
 
 from pydantic import field_validator
 
-from survey.importers.cases import CORRECTIONS
+from survey.importers.cases.columns import CORRECTIONS
 from survey.importers.reader import fold, quoted
 from survey.importers.row_filter import RowFilter, as_option, pair
 from survey.rules.refusal import Refusal

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from survey.importers.cases import aspects_of
+from survey.importers.cases.describing import aspects_of
 from survey.importers.judgments.choices import Choices
 from survey.importers.judgments.far_values import far_cells
 from survey.importers.judgments.fields import RESPONDENT

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from survey.importers.cases import MAX_CATEGORIES, explain, read_cases, suggest_columns, with_event
+from survey.importers.cases.columns import MAX_CATEGORIES, suggest_columns
+from survey.importers.cases.describing import explain
+from survey.importers.cases.values import read_cases, with_event
 from survey.importers.judgments.fields import CASE_COLUMN
 from survey.importers.judgments.sheet import Arrangement, CaseIds, Sheet
 from survey.importers.reader import InputTable, quoted, some

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from survey.importers.cases import OUTCOMES
+from survey.importers.cases.columns import OUTCOMES
 from survey.importers.doubts import Doubt, Undecided, Way
 from survey.importers.judgments.answers import likely_question
 from survey.importers.judgments.choices import Choices

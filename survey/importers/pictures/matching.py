@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from survey.importers.cases import CaseChoices, by_own_names, id_column_of
+from survey.importers.cases.columns import CaseChoices, by_own_names, id_column_of
 from survey.importers.pictures.files import PictureFiles, is_picture_name, parts_of, without_suffix
 from survey.importers.reader import BadCell, InputTable, Problems, is_missing, quoted, some
 from survey.rules.columns import Column
