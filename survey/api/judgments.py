@@ -13,6 +13,7 @@ from survey.domain.imports.unfinished import require_whole
 from survey.exports.fields import ORIGIN
 from survey.models import Comparison, Judgment, Role
 from survey.models.answer import OF_THE_CASE
+from survey.models.participant import IS_REVOKED
 from survey.rules.comparisons import CHOSEN, ODD, PLACES, SELECTIONS, SIDES
 from survey.rules.questions import with_scores
 
@@ -73,7 +74,7 @@ class JudgmentList(AnswerList):
 
     def get_queryset(self) -> QuerySet[Judgment]:
         case = self.filters.pop("case_key", None)
-        participants = filter_participants(self.study, **self.filters)
+        participants = filter_participants(self.study, **self.filters).exclude(IS_REVOKED)
         judgments = Judgment.objects.filter(OF_THE_CASE, participant__in=participants)
         if case is not None:
             judgments = judgments.filter(case__in=self.study.case_set.cases.filter(key=case))
@@ -119,7 +120,7 @@ class ComparisonList(AnswerList):
     noun = "comparisons"
 
     def get_queryset(self) -> QuerySet[Comparison]:
-        participants = filter_participants(self.study, **self.filters)
+        participants = filter_participants(self.study, **self.filters).exclude(IS_REVOKED)
         keys = {f"{place}_key": F(f"{place}__key") for place in ("anchor", *SIDES)}
         rows = Comparison.objects.filter(participant__in=participants)
         return rows.annotate(**keys).prefetch_related("participant")

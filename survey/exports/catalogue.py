@@ -14,6 +14,7 @@ from survey.exports.payments import credit_table, payments_table
 from survey.exports.practice import practice_table
 from survey.exports.table import ExportTable
 from survey.models import Participant, Role, Study
+from survey.models.participant import IS_REVOKED
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,16 @@ class Export:
     build: Callable[[Study, QuerySet[Participant]], ExportTable]
     role: Role = Role.ANALYST
     suits: Callable[[Study], bool] = lambda study: True  # whether the Data tab offers it
+    lists_everyone: bool = False  # even those who revoked their consent, without their answers
+
+    def of(self, study: Study, participants: QuerySet[Participant]) -> ExportTable:
+        listed = participants if self.lists_everyone else participants.exclude(IS_REVOKED)
+        return self.build(study, listed)
 
 
 def _codebook_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     others = {name: export for name, export in all_exports().items() if name != "codebook"}
-    return codebook_of({name: export.build(study, participants) for name, export in others.items()})
+    return codebook_of({name: export.of(study, participants) for name, export in others.items()})
 
 
 def _has_practice(study: Study) -> bool:
@@ -42,6 +48,7 @@ _OF_EVERY_STUDY = {
         "Participants",
         "Progress, inclusion and its reasons, background answers and demographics.",
         participants_table,
+        lists_everyone=True,
     ),
     "cases": Export("Cases", "The whole case set, with outcomes and scores.", cases_table),
     "practice": Export(
@@ -66,6 +73,7 @@ _OF_EVERY_STUDY = {
         payments_table,
         Role.OWNER,
         suits=lambda study: study.pays,
+        lists_everyone=True,
     ),
     "credit": Export(
         "Credit list",
@@ -73,6 +81,7 @@ _OF_EVERY_STUDY = {
         credit_table,
         Role.OWNER,
         suits=lambda study: study.pays,
+        lists_everyone=True,
     ),
     "recruiter_ids": Export(
         "Recruiter ids",
@@ -80,6 +89,7 @@ _OF_EVERY_STUDY = {
         recruiter_ids_table,
         Role.OWNER,
         suits=lambda study: study.pays or study.identities.exists(),
+        lists_everyone=True,
     ),
 }
 

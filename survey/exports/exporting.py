@@ -70,7 +70,7 @@ def needs_worker(
     if format != "xlsx" or all_exports()[table].role == Role.OWNER:
         return False
     participants = choose_participants(study=study, is_included=is_included, condition=condition)
-    built = all_exports()[table].build(study, participants)
+    built = all_exports()[table].of(study, participants)
     check_fits(rows=built.size, columns=len(built.fields))
     return built.size * len(built.fields) > WORKBOOK_CELLS_AT_ONCE
 
@@ -93,7 +93,7 @@ def export_table(
     if all_exports()[table].role != Role.OWNER:  # paying people need not wait for an import
         require_whole(study)
     participants = choose_participants(study=study, is_included=is_included, condition=condition)
-    built, writer = all_exports()[table].build(study, participants), FORMATS[format]
+    built, writer = all_exports()[table].of(study, participants), FORMATS[format]
     if (cells := built.size * len(built.fields)) > MAX_CELLS:
         raise Refusal(
             f"This table would have {cells:,} cells, and the limit is {MAX_CELLS:,}. "

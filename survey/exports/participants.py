@@ -20,13 +20,15 @@ from survey.exports.fields import (
 )
 from survey.exports.table import Cell, ExportTable, Field
 from survey.models import Identity, Participant, Study
+from survey.models.participant import IS_REVOKED
 from survey.rules.questions import Grid
 from survey.rules.shown import ROW_SEPARATOR
 
 
 def participants_table(study: Study, participants: QuerySet[Participant]) -> ExportTable:
     questions, policy = background_question_fields(study), study.policy
-    all_demographics = participants.values_list("demographics", flat=True).iterator()
+    consenting = participants.exclude(IS_REVOKED)
+    all_demographics = consenting.values_list("demographics", flat=True).iterator()
     traits = sorted({trait for demographics in all_demographics for trait in demographics})
     conditional, shuffled = ShownColumns.of(study, "background_questions"), _shuffled_grids(study)
     orders = {key: None for grids in shuffled.values() for key in grids}
@@ -57,10 +59,11 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
 
     def rows() -> Iterator[list[Cell]]:
         refresh_flags(study)
-        background = background_answers(participants, study.protocol.instrument)
+        background = background_answers(consenting, study.protocol.instrument)
         versions = dict(study.protocols.values_list("pk", "version"))
         for person in with_reasons(participants).order_by("pk").iterator():
             reasons = [exclusion.reason for exclusion in exclusions(person, policy)]
+            demographics = {} if person.has_revoked_consent else person.demographics
             yield [
                 *(person.key, person.origin, person.condition, person.status),
                 *(not reasons, "; ".join(reasons), person.minutes, person.checks_failed),
@@ -68,7 +71,7 @@ def participants_table(study: Study, participants: QuerySet[Participant]) -> Exp
                 *answer_cells(questions, background[person.pk]),
                 *conditional.cells(person.protocol_id, background[person.pk]),
                 *(_row_order(shuffled[person.protocol_id].get(key), person) for key in orders),
-                *map(person.demographics.get, traits),
+                *map(demographics.get, traits),
                 *(person.flags, vars(person)["reason_by_hand"]),
             ]
 

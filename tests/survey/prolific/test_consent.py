@@ -10,12 +10,16 @@ from analysis.jobs.tidying import upgrade
 from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.methods import methods_paragraph
+from survey.domain.fieldwork.consent import revoke_consent
 from survey.domain.fieldwork.screening import included_participants, override_inclusion
 from survey.domain.pay.ledger import ledger_totals
+from survey.exports.catalogue import all_exports
+from survey.exports.exporting import export_table
 from survey.models import Participant
 from survey.prolific.reconciling import reconcile_export
 from survey.prolific.syncing import sync
 from survey.rules.refusal import Refusal
+from tests.support.api import api_client
 from tests.support.fieldwork import address, words
 from tests.support.jobs import run_all_jobs
 from tests.support.zips import unzipped
@@ -56,6 +60,27 @@ def test_they_are_out_whatever_an_owner_decided_and_are_still_owed(
     assert (ann.judgments.count(), ledger_totals(study).due) == (2, 3 * 850 + 40)
     with pytest.raises(Refusal, match="revoked their consent"):
         override_inclusion(participant=ann, included=True, reason="Please", user=owner)
+
+
+def test_no_export_holds_their_answers_and_they_can_still_be_paid(study, owner, ann):
+    ann.page_answers.create(kind="practice", answers={"likelihood": "3"})
+    Participant.objects.filter(pk=ann.pk).update(demographics={"Town": "Annsville"})
+
+    def holding(text):
+        exports = (export_table(study=study, table=table, user=owner) for table in all_exports())
+        return {one.filename for one in exports if text.encode() in b"".join(one.content)}
+
+    def listed():
+        page = api_client(owner).get("/api/v1/studies/trial/judgments/").json()
+        return {judgment["participant"] for judgment in page["results"]}
+
+    of_people = {f"trial-{table}.csv" for table in ("participants", "payments", "recruiter_ids")}
+    of_answers = {f"trial-{table}.csv" for table in ("judgments", "judgments_wide", "practice")}
+    assert holding(ann.key) == of_people | of_answers
+    assert (ann.key in listed(), len(holding("Annsville"))) == (True, 1)
+    revoke_consent(study=study, submissions=[(ann.identity.recruiter_id, "")])
+    assert holding(ann.key) == of_people
+    assert (ann.key in listed(), len(holding("Annsville"))) == (False, 0)
 
 
 def test_returning_a_second_attempt_revokes_nothing(prolific, study, link, ann, tell):
