@@ -24,8 +24,8 @@ def declined(request: HttpRequest, instrument: Instrument) -> HttpResponse:
 def refused(request: HttpRequest, instrument: Instrument, refusal: Refusal) -> HttpResponse:
     context = {"title": instrument.wording.unavailable_title, "message": str(refusal)}
     if isinstance(refusal, TurnedAway):
-        context |= _way_back(instrument, refusal.code or instrument.codes.no_consent)
-        if refusal.code in ("", instrument.codes.no_consent):
+        context |= _way_back(instrument, refusal.completion_code or instrument.codes.no_consent)
+        if refusal.completion_code in ("", instrument.codes.no_consent):
             context["pay"] = _unpaid(instrument)
     elif isinstance(refusal, Busy):
         context["retry"] = instrument.wording.retry

@@ -32,7 +32,8 @@ from survey.rules.definition import StudyDefinition
 from survey.rules.fitting import fit_to_cases, require_phrased_columns
 from survey.rules.refusal import Refusal
 
-LOANS, HOUSES, APPLICANTS = MADE_UP = ("made-up-loans", "made-up-houses", "made-up-applicants")
+LOANS, HOUSES = "made-up-loans", "made-up-houses"
+MADE_UP = (LOANS, HOUSES, "made-up-applicants")
 
 
 class Started(NamedTuple):

@@ -27,11 +27,11 @@ PREVIEW_MARK = "preview-"
 
 
 class TurnedAway(Refusal):
-    """This submission can go no further. Without a `code` of its own, it should be returned."""
+    """This submission can go no further. Without a completion code, it should be returned."""
 
-    def __init__(self, reason: str, code: str = "") -> None:
+    def __init__(self, reason: str, completion_code: str = "") -> None:
         super().__init__(reason)
-        self.code = code
+        self.completion_code = completion_code
 
 
 class Busy(Refusal):

@@ -15,7 +15,7 @@ from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from survey.rules.shown import model_key, model_name
 
-Slot = tuple[str, int]  # a case, and which showing of it
+Occasion = tuple[str, int]  # a case, and which showing of it
 # Finds or starts a person, from the file's id for them and their recruiter's. Either may be "".
 Roster = Callable[[str, str], "Person"]
 
@@ -24,8 +24,8 @@ Roster = Callable[[str, str], "Person"]
 class Person:
     key: str
     recruiter_id: str = ""
-    judgments: dict[Slot, CaseAnswers] = field(default_factory=dict)
-    stored: dict[Slot, CaseAnswers] = field(default_factory=dict)  # those before this import
+    judgments: dict[Occasion, CaseAnswers] = field(default_factory=dict)
+    stored: dict[Occasion, CaseAnswers] = field(default_factory=dict)  # those before this import
     comparisons: list[Compared] = field(default_factory=list)  # only those that the files add
     is_fixed: bool = False  # they answered here, so a file can only repeat what they said
     is_withdrawn: bool = False  # or erased

@@ -1,4 +1,3 @@
-import os
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
@@ -51,10 +50,6 @@ class Command(LikewiseCommand):
             with output.open("wb") as file:
                 file.writelines(download.content)
             self.say(f"Wrote {output}.")
-            return
-        try:
+        else:
             sys.stdout.buffer.writelines(download.content)
             sys.stdout.flush()
-        except BrokenPipeError:
-            # `head` has read enough. Without this, Python's last flush reports the pipe again.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
