@@ -93,7 +93,7 @@ def take_back(
         if own.update(is_undone=True, is_partial=False):
             _drop_revision(record)
             log_activity(study=study, actor=user, text=done)
-    if study.has_tasks:
+    if study.has_tasks and not study.protocol.instrument.has_tasks:
         in_tasks = Judgment.objects.filter(participant__study=study, task__isnull=False)
         study.has_tasks = in_tasks.exists()
         study.save(update_fields=["has_tasks"])

@@ -11,6 +11,7 @@ from survey.models import CaseSet, Identity, ImportChange, Participant, Study
 from tests.support.imports import asking, export_bytes, questions_of, refusal, run, saved, stored
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import take_part
+from tests.support.templates import from_template
 
 pytestmark = pytest.mark.postgresql_too
 
@@ -73,6 +74,16 @@ def test_those_who_answered_here_and_the_design_are_untouched(study, tmp_path):
         run("undo_import", "trial")
 
     assert (everything("trial"), Study.objects.get().protocol.pk) == (before, design)
+
+
+def test_a_study_of_choices_still_exports_its_tasks(owner, tmp_path):
+    case = from_template("conjoint", owner, slug="pairs").case_set.cases.first().key
+    before = export_bytes("pairs", "judgments")
+    run("import_judgments", "pairs", saved(tmp_path, f"participant,case,chosen\na,{case},yes\n"))
+    run("undo_import", "pairs")
+
+    assert b",task," in before
+    assert export_bytes("pairs", "judgments") == before
 
 
 def test_only_results_that_used_its_answers_are_marked(bring, run_job):
