@@ -56,7 +56,6 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
             "jobs": _ticked(request, study),
             "with_personal_data": "with_personal_data" in request.POST,
             "with_pictures": "with_pictures" in request.POST,
-            "with_vectors": "with_vectors" in request.POST,
         }
         return redirect(send_errand(make_package, **package_for(study, user), **arguments))
     default = default_snapshot(study)
@@ -77,7 +76,7 @@ def package(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 def _offer(snapshot: Snapshot, user: Researcher) -> dict[str, Any]:
     selection = Selection.of(snapshot, user)
-    offered = Selection.of(snapshot, user, with_personal_data=True, with_vectors=True).offered
+    offered = Selection.of(snapshot, user, with_personal_data=True).offered
     return {
         "name": snapshot.digest,
         "snapshot": snapshot,

@@ -72,11 +72,8 @@ class Package(SharingEndpoint):
 
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         study, ids, name = self.study, self.job_ids(), self.filters["snapshot"]
-        extras = package_extras(self.filters)
         if self.is_read_only:
             jobs = find_jobs(study, ids)
-            name = frozen_already(
-                study=study, user=self.user, name=name, jobs=jobs, **extras
-            ).digest
-        asked = package_for(study, self.user) | extras
+            name = frozen_already(study=study, user=self.user, name=name, jobs=jobs).digest
+        asked = package_for(study, self.user) | package_extras(self.filters)
         return answer_for(ask_for_file(make_package, **asked, snapshot=name, jobs=ids), request)

@@ -37,7 +37,6 @@ PACKAGE_OPTIONS = (
         kind="switch",
     ),
     Option("pictures", "include the cases’ pictures", kind="switch"),
-    Option("vectors", "include the pictures’ vectors alone, for analyses of them", kind="switch"),
 )
 
 
@@ -59,11 +58,10 @@ def package_for(study: Study, user: Researcher) -> dict[str, Any]:
 
 
 def frozen_already(
-    *, study: Study, user: Researcher, name: str, jobs: list[Job] | None, **extras: bool
+    *, study: Study, user: Researcher, name: str, jobs: list[Job] | None
 ) -> Snapshot:
     """A package's snapshot, for one who may store nothing, and so can freeze no answers."""
     snapshot = find_snapshot(study=study, name=name, jobs=jobs, may_freeze=False)
-    has_models = answering_models(study).exists()
-    if has_models and not Selection.of(snapshot, user, jobs, **extras).model_snapshot:
+    if answering_models(study).exists() and not Selection.of(snapshot, user, jobs).model_snapshot:
         raise PermissionDenied("This would freeze the answers of the study’s language models.")
     return snapshot

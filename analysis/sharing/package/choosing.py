@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from analysis.jobs.files import are_stored
 from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.uploads import uploads_of
-from analysis.jobs.vectors import stored_sources
 from analysis.models import Job, Snapshot
 from analysis.sharing.contents import Coverage, finished_jobs
 from analysis.sharing.package.layout import MAX_JOBS
@@ -25,10 +24,6 @@ NOW = "now"
 FOLLOWS_IDS = (
     "it is superseded, and its numbers could undo the pseudonyms. Run it again, or keep personal "
     "data"
-)
-REVEALS_PICTURES = (
-    "it needs the pictures’ vectors, which reveal much of what they show. Include the pictures, or "
-    "their vectors alone"
 )
 
 
@@ -100,13 +95,9 @@ class Selection:
         chosen: Sequence[Job] | None = None,
         *,
         with_personal_data: bool = False,
-        with_pictures: bool = False,
-        with_vectors: bool = False,
     ) -> Self:
         """With no choice made, it takes what researchers launched themselves."""
-        offered, obstacles = _sort_out(
-            snapshot, user, with_personal_data, with_pictures or with_vectors
-        )
+        offered, obstacles = _sort_out(snapshot, user, with_personal_data)
         if chosen is None:
             chosen = [job for job in offered if not job.is_prerequisite]
             left_out = [(job, why) for job, why in obstacles.items() if not job.is_prerequisite]
@@ -142,7 +133,7 @@ def _latest_models(jobs: Sequence[Job]) -> Snapshot | None:
 
 
 def _sort_out(
-    snapshot: Snapshot, user: Researcher, with_personal_data: bool, with_vectors: bool
+    snapshot: Snapshot, user: Researcher, with_personal_data: bool
 ) -> tuple[list[Job], dict[Job, str]]:
     """Of the jobs that used this snapshot or none, those that can be shared, and why not others."""
     study = snapshot.study
@@ -153,9 +144,7 @@ def _sort_out(
     for job in finished_jobs(study).filter(used_erased_answers=False):
         if job.snapshot_id not in (None, snapshot.pk):
             continue
-        if not with_vectors and _read_pictures(job):
-            obstacles[job] = REVEALS_PICTURES
-        elif not set(job.sources.all()) <= set(offered):
+        if not set(job.sources.all()) <= set(offered):
             obstacles[job] = "it builds on an analysis that is not in this package"
         elif job.case_set_id not in visible:
             obstacles[job] = "it used another researcher’s private case set"
@@ -175,11 +164,6 @@ def _may_follow_ids(job: Job) -> bool:
     if job.snapshot is None or not superseded_notice(job):
         return False
     return job.snapshot.participants.filter(origin=Origin.IMPORTED).exists()
-
-
-def _read_pictures(job: Job) -> bool:
-    pictures = {column.name for column in job.case_set.columns if column.type == "picture"}
-    return any(source.column in pictures for source in stored_sources(job))
 
 
 def _freeze(study: Study) -> Snapshot:

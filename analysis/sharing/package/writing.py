@@ -45,7 +45,6 @@ def write_package(
     jobs: Sequence[Job] | None = None,
     with_personal_data: bool = False,
     with_pictures: bool = False,
-    with_vectors: bool = False,
     on_progress: OnProgress = ignore_progress,
 ) -> Selection:
     """Write the package, with `jobs` and all that they build on, and return what it holds.
@@ -54,14 +53,7 @@ def write_package(
     """
     require_whole(snapshot.study)
     study = snapshot.study
-    selection = Selection.of(
-        snapshot,
-        user,
-        jobs,
-        with_personal_data=with_personal_data,
-        with_pictures=with_pictures,
-        with_vectors=with_vectors,
-    )
+    selection = Selection.of(snapshot, user, jobs, with_personal_data=with_personal_data)
     with_pay = is_owner(study=study, user=user)
     case_sets = dict.fromkeys([study.case_set, *(job.case_set for job in selection.jobs)])
     case_files = {
@@ -220,7 +212,6 @@ def make_package(
     jobs: list[str] | None = None,
     with_personal_data: bool = False,
     with_pictures: bool = False,
-    with_vectors: bool = False,
 ) -> None:
     chosen = find_jobs(study, jobs)
     found = find_snapshot(study=study, name=snapshot, jobs=chosen)
@@ -231,7 +222,6 @@ def make_package(
         jobs=chosen,
         with_personal_data=with_personal_data,
         with_pictures=with_pictures,
-        with_vectors=with_vectors,
         on_progress=errand.report,
     )
     errand.filename = f"{study.slug}-{found}.zip"

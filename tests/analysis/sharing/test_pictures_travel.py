@@ -1,23 +1,19 @@
 """Pictures in a report, and in a package with them or without."""
 
 import io
-import re
 
-import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
 from analysis.dashboards.drawing import draw_chart
 from analysis.dashboards.showing import dashboard_of
-from analysis.jobs.kinds import KINDS
 from analysis.jobs.results import Result
-from analysis.sharing.package.choosing import REVEALS_PICTURES, Selection, find_snapshot
+from analysis.sharing.package.choosing import find_snapshot
 from analysis.sharing.package.importing import import_package
 from analysis.sharing.package.writing import write_package
 from analysis.sharing.report.rendering import render_report
 from survey.domain.design.pictures import read_picture
 from survey.domain.design.readiness import checklist_of
-from survey.domain.design.vectors import store_vectors
 from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
 from tests.support.pictures import pictured_study, swatch
@@ -66,20 +62,6 @@ def test_a_package_holds_pictures_only_if_asked(study, owner, make_researcher):
         assert contents(rebuilt.case_set) == contents(study.case_set)
     assert len(default_storage.listdir("pictures")[1]) == 10
     assert not LooseFile.objects.exists()
-
-
-def test_a_package_holds_the_pictures_vectors_only_if_asked(study, owner, run_job, monkeypatch):
-    monkeypatch.setitem(KINDS, "sums", "tests.support.texts.SUMS")
-    vectors = {str(number): np.array([number, 0.5]) for number in range(4)}
-    store_vectors(case_set=study.case_set, column="photo", model="mine", vectors=vectors)
-    job = run_job(study, "sums")
-
-    assert Selection.of(job.snapshot, owner).left_out == [(job, REVEALS_PICTURES)]
-    assert not [name for name in unzipped(package(study, owner)) if re.search("vectors|sums", name)]
-    for option in ("with_pictures", "with_vectors"):
-        held = unzipped(package(study, owner, **{option: True}))
-        assert {"frozen/cases-1-vectors-1.npy", "jobs/01-sums/job.json"} <= held.keys()
-        assert any(name.endswith(".jpg") for name in held) == (option == "with_pictures")
 
 
 @pytest.mark.slow
