@@ -11,7 +11,7 @@ from analysis.fairness.error_rates import BANDS, decisions
 from analysis.fairness.individual import beyond_chance, consistency
 from analysis.fairness.neighbours import Neighbours
 from analysis.statistics.discrimination import are_probabilities, brier_score
-from analysis.statistics.intervals import ConfidenceInterval, mean_interval, wilson_interval
+from analysis.statistics.intervals import ConfidenceInterval, Effect, mean_interval, wilson_interval
 
 # The variance that no number of splits removes, as a multiple of the variance between splits. It is
 # n/(N - n) for noise that comes from n of the N cases: 1/3 for the test quarter, as Nadeau and
@@ -67,6 +67,16 @@ def share_over_splits(hits: np.ndarray, cases: np.ndarray) -> ConfidenceInterval
     """A share of some test cases, pooled over the splits, as if of as many independent cases."""
     size = cases.mean() / (1 / len(cases) + SHARED_BY_TESTING)
     return wilson_interval(hits.sum() / cases.sum(), size)
+
+
+def change_by_case(differences: ArrayLike, cases: ArrayLike) -> Effect:
+    """The mean of two models' differences on each split's test cases, for these very models.
+
+    A case that several splits test is still one case.
+    """
+    values = pd.Series(np.asarray(differences, dtype=float))
+    by_case = (values - values.mean()).groupby(np.asarray(cases)).sum() / len(values)
+    return Effect(values.mean(), len(by_case) * by_case.var(), len(by_case) - 1)
 
 
 def most_consistent(validation: pd.DataFrame, plain: Hashable, tolerance: float) -> Hashable:

@@ -82,10 +82,10 @@ class Repeat:
         return groupings(self.cases, protected_columns(self.work.columns.values()))
 
     @cached_property
-    def test_groups(self) -> dict[tuple[str, str], np.ndarray]:
-        """A mask of the test cases for each protected column and group."""
+    def groups(self) -> dict[tuple[str, str], np.ndarray]:
+        """A mask of the cases for each protected column and group."""
         return {
-            (grouping.column.name, group): members[self.test]
+            (grouping.column.name, group): members
             for grouping in self._groupings
             for group, members in grouping.members.items()
         }

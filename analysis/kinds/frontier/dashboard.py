@@ -85,8 +85,10 @@ def headline_section(result: Result) -> Section:
         f"The chosen model, “{wording.headline_of(result)['label']}”, beside the plain logistic "
         "model. A case is flagged if its probability is above a half. A lower Brier score means "
         "better probabilities. A matched gap is how much higher a group ranks than like cases of "
-        "its reference group. A group is named at the top if a change for the worse survives "
-        "Holm’s correction for all the groups’ changes, and is at least half a point.",
+        "its reference group. A group is named at the top if a change for the worse, of half a "
+        "point or more, survives Holm’s correction for all the groups’ changes. So is one whose "
+        "errors rise by five points, if that interval leaves out zero and the rise survives the "
+        "correction when the two models are compared case by case.",
         chart if result.tables["error_rates"] else None,
         Table("headline", headings),
     )

@@ -12,6 +12,7 @@ from analysis.fairness.ranks import percentile_ranks, with_metric_doubt
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
 from analysis.kinds.frontier.candidates import Candidate, Repeat
+from analysis.kinds.frontier.harms import mark_harms
 from analysis.kinds.frontier.parameters import AUC_TOLERANCE, PLAIN
 from analysis.kinds.shared.files import PREDICTIONS_FILE
 from analysis.kinds.training.predictions import predictions_csv
@@ -66,6 +67,8 @@ def conclude(work: Work) -> Findings:
     # The headline is chosen on validation cases that other repeats test on. This choice is not.
     nested = pd.concat(own[own["point"] == _headline(own)] for _, own in repeats.groupby("repeat"))
     first = _repeat(work.job.public_id, work, 0)
+    changes = _headline_rows(headline, frontier, error_rates)
+    mark_harms(changes, first, _tested(outputs, PLAIN), _tested(outputs, headline))
     stored = {out["row"]["point"]: out for out in outputs if "model" in out}
     main = {
         name: TrainedModel.from_json(stored[point]["model"])
@@ -77,7 +80,7 @@ def conclude(work: Work) -> Findings:
     return Findings(
         tables={
             "frontier": frontier,
-            "headline": _headline_rows(headline, frontier, error_rates),
+            "headline": changes,
             "error_rates": error_rates,
             "calibration": list(_calibration(outputs, {PLAIN, headline})),
             "repeats": repeats.drop(columns=["file", *SHIFTS]),
@@ -128,7 +131,8 @@ def _on_test(
 
     ranks, band = percentile_ranks(scores), comparing.bands_of(scores)
     groups, bands = [], []
-    for (column, group), members in repeat.test_groups.items():
+    for (column, group), everywhere in repeat.groups.items():
+        members = everywhere[repeat.test]
         names = {"point": row["point"], "label": row["label"], "column": column, "group": group}
         gap, other = (
             one.matchings[column, group].gap(ranks) if (column, group) in one.matchings else np.nan
@@ -146,12 +150,19 @@ def _on_test(
                 "hits": int(positive[own].sum()),
             }
             bands.append(names | {"band": fifth} | sums)
-    return {"row": number | row | measures, "groups": groups, "bands": bands}
+    tested = {"case": repeat.test, "is_wrong": (scores > threshold) != positive}
+    return {"row": number | row | measures, "groups": groups, "bands": bands, "tested": tested}
 
 
 def _headline(repeats: pd.DataFrame) -> str:
     means = repeats.groupby("point", sort=False)[list(VALIDATION)].mean()
     return str(comparing.most_consistent(means.rename(columns=VALIDATION), PLAIN, AUC_TOLERANCE))
+
+
+def _tested(outputs: list[dict[str, Any]], point: str) -> pd.DataFrame:
+    """Each repeat's test cases in turn, and whether this model got them wrong."""
+    own = (output["tested"] for output in outputs if output["row"]["point"] == point)
+    return pd.concat(map(pd.DataFrame, own), ignore_index=True)
 
 
 def _error_rates(by_group: pd.DataFrame) -> Iterator[Row]:

@@ -31,7 +31,7 @@ HARMS = {
     "overestimate": "further misjudges the risk of",
 }
 LEAST_HARM = 0.005  # that is named, however clear
-LEAST_POSSIBLE_HARM = 0.05  # that gets a caution, though it could be chance
+LARGE_HARM = 0.05  # which gets a caution even if it could be chance
 
 
 def headline_of(result: Result) -> Row:
@@ -77,7 +77,7 @@ def harms_clause(result: Result) -> str:
 def cautions(result: Result) -> Iterator[str]:
     named = set(map(_group_of, _clear_harms(result)))
     others = (row for row in _changes(result).rows if _group_of(row) not in named)
-    if possible := [row for row in others if _worsening(row) >= LEAST_POSSIBLE_HARM]:
+    if possible := [row for row in others if _worsening(row) >= LARGE_HARM]:
         yield (
             f"On these test cases the chosen model {_harms(result, possible)}. That could be "
             "chance, so check it on more cases before you use the model."
@@ -105,7 +105,7 @@ def figures(row: Row) -> str:
 
 
 def _changes(result: Result) -> Estimates:
-    """In each measure of each group, as one family of tests."""
+    """In each measure of each group."""
     rows = (row for row in result.tables["headline"] if row["measure"] in HARMS)
     return Estimates([row for row in rows if row["change"] is not None], "change")
 

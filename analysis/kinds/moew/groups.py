@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.fairness.comparing import change_by_case
 from analysis.groups import FEWEST_TO_COMPARE, OTHER, Groups, as_levels, level_sizes
 from analysis.jobs.results import Row
 from analysis.kinds.shared.comparing import mark_clear
 from analysis.kinds.training.problem import Problem
-from analysis.statistics.intervals import Effect
 from moew import Run, Split
 from survey.rules.columns import Column
 
@@ -44,11 +44,10 @@ def changes(problem: Problem, repeats: list[dict[str, Any]], weighting: str) -> 
 
 
 def _change(tested: pd.DataFrame, weighting: str, *, is_repeated: bool) -> Row:
-    """From the unweighted model's rate. A case that several repeats test is still one case."""
-    differences = tested[weighting].astype(float) - tested["uniform"]
-    by_case = (differences - differences.mean()).groupby(tested["row"]).sum() / len(tested)
-    variance = len(by_case) * by_case.var() if is_repeated else np.nan
-    effect = Effect(differences.mean(), variance, len(by_case) - 1)
+    """From the unweighted model's rate."""
+    effect = change_by_case(tested[weighting].astype(float) - tested["uniform"], tested["row"])
+    if not is_repeated:
+        effect = effect._replace(variance=np.nan)
     rates = {"uniform": tested["uniform"].mean(), "rate": tested[weighting].mean()}
     change = effect.interval().within(-1, 1).cells("change")
     return {"weighting": weighting, **rates, **change, "p": effect.p_value()}

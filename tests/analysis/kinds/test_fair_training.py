@@ -14,6 +14,7 @@ from analysis.jobs.kinds import find_kind, superseded_notice
 from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
+from analysis.kinds.frontier.harms import mark_harms
 from analysis.kinds.frontier.wording import cautions, finding, simplest_remedy
 from analysis.kinds.shared.model_scores import model_scores
 from analysis.kinds.training.objectives import rating_agreement
@@ -224,6 +225,35 @@ def test_a_harm_that_is_one_test_among_many_is_only_a_caution():
     assert "wrongly flags more" in finding(alone)
     assert "wrongly flags more" not in finding(among)
     assert "wrongly flags more “Sex: Female”" in " ".join(cautions(among))
+
+
+@pytest.mark.parametrize(
+    ("change", "arm", "women", "is_clear"),
+    [
+        (0.1, 0.085, 300, True),
+        (0.1, 0.085, 30, False),  # three more women are flagged
+        (0.1, 0.11, 300, False),  # other trainings might spare them
+        (0.03, 0.018, 1000, False),  # clear among 18 only if five repeats knew their spread
+        (0.03, 0.008, 30, True),
+    ],
+)
+def test_a_large_harm_that_few_repeats_cannot_settle_is_settled_case_by_case(
+    change, arm, women, is_clear
+):
+    row = {"measure": "false_positive_rate", "column": "sex", "group": "Female"}
+    rows = [row | {"change": change, "low": change - arm, "high": change + arm}]
+    rows += [row | {"measure": "overestimate", "change": 0, "low": -1, "high": 1}] * 17
+    case = np.arange(women)
+    repeat = SimpleNamespace(
+        work=SimpleNamespace(parameters={"repeats": 5}),
+        problem=SimpleNamespace(twins=pd.Series(case)),
+        cases=pd.DataFrame(index=case),
+        groups={("sex", "Female"): case >= 0},
+        positive=case < 0,
+    )
+    plain = pd.DataFrame({"case": case, "is_wrong": False})
+    mark_harms(rows, repeat, plain, plain.assign(is_wrong=case < change * women))
+    assert [one["clear"] for one in rows[:2]] == [is_clear, False]
 
 
 def test_the_page_says_when_the_simplest_wins():
