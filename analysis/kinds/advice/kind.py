@@ -164,7 +164,8 @@ def _likely_pairs(instrument: Instrument, usable: Sequence[Question]) -> list[tu
     else:
         later = [question for question in usable if LATER.search(question.key)] or usable[1:2]
         pairs = _pairs([question for question in usable if question not in later], later)
-        pairs *= len(pairs) == 1
+        if len(pairs) > 1:
+            return []
     return pairs
 
 
@@ -189,6 +190,11 @@ def _is_first_somewhere(instrument: Instrument) -> bool:
     return any(one and one.shown == "first" for one in map(instrument.advice_for, instrument.arms))
 
 
+def _advises_in_percent(instrument: Instrument) -> bool:
+    advice = filter(None, map(instrument.advice_for, instrument.arms))
+    return any(one.values or one.times == 100 or "%" in one.text for one in advice)
+
+
 def _needs_two_answers(study: Study) -> str:
     instrument = study.protocol.instrument
     if _has_two_answers(instrument, [*_quantities(instrument), *_decisions(instrument)]):
@@ -210,8 +216,14 @@ def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:
     if not parameters["advice"]:
         final = answers.instrument.question(parameters["final"])
         assert final is not None
-        shown = answers.shown.get(ADVICE, pd.Series())
-        check_scale(as_answers(shown, final, parameters), final)
+        shown = as_answers(answers.shown.get(ADVICE, pd.Series()), final, parameters)
+        check_scale(shown, final)
+        if looks_unscaled(shown, final) and not _advises_in_percent(answers.instrument):
+            raise Refusal(
+                "The advice never passes 10, so it seems to be deciles or fractions, where the "
+                "answers run to 100. Choose a column that has it in percent. The summary describes "
+                "the answers without it."
+            )
     return []
 
 

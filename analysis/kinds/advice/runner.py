@@ -9,13 +9,7 @@ from analysis.jobs.work import Work
 from analysis.kinds.advice import accuracy, influence
 from analysis.kinds.advice.accuracy import Truth
 from analysis.kinds.advice.conditions import Conditions
-from analysis.kinds.advice.judgments import (
-    as_answers,
-    before_and_after,
-    check_scale,
-    labels_of,
-    looks_unscaled,
-)
+from analysis.kinds.advice.judgments import as_answers, before_and_after, check_scale, labels_of
 from analysis.kinds.advice.others import features_of, others_first
 from analysis.kinds.advice.weights import Weights
 from analysis.kinds.shared.comparing import compared_arms, mark_clear
@@ -61,7 +55,6 @@ def conclude(work: Work) -> Findings:
         "type": final.type,
         "options": labels_of(final) if final.is_binary else None,
         "near": near,
-        "may_be_unscaled": not column and looks_unscaled(judgments["advice"], final),
         "participants": judgments["participant"].nunique(),
         "cases": judgments["case"].nunique(),
         "judgments": len(judgments),

@@ -70,7 +70,7 @@ def _moved(result: Result) -> str:
     row, weights = known[0], Estimates(known, "weight", format="z.0%")
     is_one_of_several = row["shown"] and len(result.facts["obstacles"]) > 1
     where = f" in “{row['label']}”" if is_one_of_several else ""
-    if row["weight_low"] is not None and not row["clear"]:
+    if row["weight_low"] is not None and not row.get("clear"):
         return (
             f"The advice did not clearly move people{where}: its weight is {weights.phrase(row)}."
         )
@@ -165,11 +165,6 @@ def grouped_by(result: Result) -> str:
 
 def cautions(result: Result) -> Iterator[str]:
     facts = result.facts
-    if facts["may_be_unscaled"]:
-        yield (
-            "The advice never passes 10, where the answers run to 100. If it was a decile or a "
-            "fraction, these figures mean nothing: map it to percentages in the study’s design."
-        )
     high = f"The answer “{facts['options'][1]}”" if facts["options"] else "A high answer"
     yield from assumed_event(facts.get("event"), high)
     if outcome := facts.get("estimated"):

@@ -325,6 +325,16 @@ def test_what_cannot_be_read_as_advice_is_refused(owner, case_set, study, run_jo
             run_job(own, "advice", **parameters)
 
 
+def test_deciles_are_no_advice_on_a_chance_unless_shown_as_percentages(analyse):
+    deciles, rule = (
+        {"column": "decile_score", "text": "Risk: {advice} of 10."},
+        moving(lambda *_: 0),
+    )
+    with pytest.raises(Refusal, match="seems to be deciles or fractions"):
+        analyse(rule, 2, 5, advice=deciles)
+    assert analyse(rule, 2, 5, slug="rare", advice=deciles | {"text": "Risk: {advice}%."}).tables
+
+
 BAIL = made_up.template_definition("bail").instrument.question("bail")
 DECISIONS = {
     "questions": [BAIL, BAIL.changed(key="final", role=None, after_advice=True)],
