@@ -6,7 +6,7 @@ from django.shortcuts import redirect
 from analysis.dashboards.layout import Dashboard, Link, Section, details
 from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
-from analysis.kinds.audit import dashboard as audit
+from analysis.kinds.audit import sections as audit
 from analysis.kinds.audit import wording as audit_wording
 from analysis.kinds.frontier import dashboard as frontier
 from analysis.kinds.frontier import wording as frontier_wording
@@ -16,7 +16,7 @@ from survey.rules.prose import listed
 
 def dashboard(result: Result) -> Dashboard:
     metric, audited, trained = (_part(result, name) for name in ("metric", "audit", "training"))
-    leaning = audit.leaning_section(audited)
+    leaning = audit.leaning(audited)
     learned = replace(
         leaning,
         title="1. What people treat as alike",
@@ -58,13 +58,13 @@ def open_part(name: str, request: HttpRequest, result: Result) -> HttpResponse:
 
 def _audit_sections(audited: Result) -> list[Section]:
     text = audit_wording.consistency_finding(audited)
-    sections = [replace(audit.consistency_section(audited), text=text)]
+    sections = [replace(audit.consistency(audited), text=text)]
     if audited.tables["matched_gaps"]:
-        sections.insert(0, audit.matched_gaps_section(audited))
+        sections.insert(0, audit.matched_gaps(audited))
     if audit_wording.gaps_of(audited).clear:
-        sections.insert(1, replace(audit.matched_pairs_section(audited, most=1), table=None))
+        sections.insert(1, replace(audit.matched_pairs(audited, most=1), table=None))
     elif audited.tables["worst_pairs"]:
-        sections.append(audit.worst_pairs_section(audited, most=1))
+        sections.append(audit.worst_pairs(audited, most=1))
     title, link = (
         "2. Where like cases are treated differently",
         Link("The whole audit", page="audit"),

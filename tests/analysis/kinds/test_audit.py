@@ -87,6 +87,7 @@ def test_a_score_that_follows_the_raters_is_the_most_consistent(rated, run_job, 
     pair = tables["worst_pairs"][0]
     assert f"Case {pair['low_case']}: COMPAS decile" in page
     assert "What this audit cannot show" in page
+    assert "often lower than under the panel’s metric" in page
 
 
 def test_protected_features_decide_who_is_alike_only_if_asked(make_study, run_job):
