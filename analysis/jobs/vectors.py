@@ -73,10 +73,6 @@ def sources_in(parameters: Mapping[str, Any]) -> list[Source]:
     return sources
 
 
-def embedded_columns(parameters: Mapping[str, Any]) -> list[str]:
-    return list(dict.fromkeys(source.column for source in sources_in(parameters)))
-
-
 def stored_sources(job: Job) -> list[Source]:
     """Those whose vectors the job reads from the database: its own, and its metric's or model's."""
     sources = sources_in(job.parameters)

@@ -18,8 +18,7 @@ from analysis.statistics.frames import all_numbers
 MOST_CHOSEN = 10_000
 CANDIDATES = 10_000
 SHORTLIST = 2000
-# The random triplets over which doubt is measured.
-YARDSTICKS = 3000
+MEASURED_ON = 3000  # random triplets, over which doubt is measured
 # The doubt about a metric is tracked along this many of its axes, and directions of the features.
 AXES, DIRECTIONS = 6, 40
 # Wider features are first cut to this many principal components.
@@ -180,7 +179,7 @@ def _for_metric(
     variances = np.einsum("ij,ij->i", spread, offered)
     weights = _expected_information(margins, variances)
     # Doubt matters where the answer is in the balance.
-    stakes = (offered[:YARDSTICKS].T * weights[:YARDSTICKS]) @ offered[:YARDSTICKS]
+    stakes = (offered[:MEASURED_ON].T * weights[:MEASURED_ON]) @ offered[:MEASURED_ON]
     gains = np.einsum("ij,ij->i", spread @ stakes, spread)
 
     best = np.argsort(-gains / (1 / weights + variances), kind="stable")[: max(SHORTLIST, 2 * n)]

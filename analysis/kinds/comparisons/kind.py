@@ -10,12 +10,11 @@ from analysis.kinds.comparisons.wording import CASE_FOLDS, DEALS, FOLDS
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.embeddings import EmbeddingsForm
 from analysis.kinds.shared.explorer import explorer
-from analysis.kinds.shared.features import ScaledFeaturesForm
+from analysis.kinds.shared.features import ScaledFeaturesForm, enough_for_an_interval
 from analysis.snapshots.answers import Answers
 from survey.rules.refusal import Refusal
 
 FEWEST_ANSWERS = 10
-FEWEST_BOOTSTRAPS = 20
 # The learning curve's points, as shares of the answers that a fold may learn from.
 CURVE = (0.125, 0.25, 0.5, 1)
 NOISY_SHARES = Correction(
@@ -36,6 +35,7 @@ class ComparisonsForm(EmbeddingsForm, ScaledFeaturesForm):
         initial=100,
         min_value=0,
         max_value=2000,
+        validators=[enough_for_an_interval],
         label="Refits for intervals",
         help_text="Behind the intervals on each column’s share. Use 0 to go without.",
     )
@@ -45,16 +45,10 @@ class ComparisonsForm(EmbeddingsForm, ScaledFeaturesForm):
         features = self.fields["features"]
         features.required = False
         features.help_text += " With none, cases are placed by the answers alone."
-        self.fields["linear"].help_text = "Otherwise they may curve, or go on a log scale."
         if all(column.is_hidden for column in self.case_set().columns):
             self.fields["bootstraps"].widget = forms.HiddenInput()
             for name in ("features", "linear", "log1p"):
                 self.fields[name].widget = forms.MultipleHiddenInput()
-
-    def clean_bootstraps(self) -> int:
-        if 0 < self.cleaned_data["bootstraps"] < FEWEST_BOOTSTRAPS:
-            raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} refits.")
-        return self.cleaned_data["bootstraps"]
 
 
 def plan(parameters: dict[str, Any], answers: Answers | None) -> Stages:

@@ -10,11 +10,11 @@ from scipy import stats
 
 from analysis.jobs.results import Row
 from analysis.kinds.shared.contrasts import Contrast
+from analysis.statistics.multiplicity import RARE_ALARMS
 from survey.rules.factorial import Factorial
 
 # It rules out whatever has one of its levels in each attribute that it names.
 Rule = Mapping[str, Sequence[str]]
-FALSE_ALARMS = 0.01
 
 
 def scopes(
@@ -48,7 +48,7 @@ def never_shown(shown: pd.DataFrame) -> Iterator[Rule]:
     """Levels of two attributes that never met, though chance would have brought them together."""
     tables = [pd.crosstab(shown[one], shown[other]) for one, other in combinations(shown, 2)]
     # A cell that expects n judgments is empty by luck with a chance of about exp(−n).
-    enough = np.log(max(sum(table.size for table in tables), 1) / FALSE_ALARMS)
+    enough = np.log(max(sum(table.size for table in tables), 1) / RARE_ALARMS)
     for table in tables:
         if table.empty:
             continue
@@ -74,5 +74,5 @@ def balance(factorial: Factorial, shown: pd.DataFrame) -> Iterator[Row]:
             yield {
                 **{"column": name, "level": level, "judgments": counts[level]},
                 **{"share": counts[level] / total, "expected": shares[level], "p": p},
-                "unbalanced": p < FALSE_ALARMS / tested,
+                "unbalanced": p < RARE_ALARMS / tested,
             }

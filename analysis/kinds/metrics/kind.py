@@ -10,7 +10,7 @@ from analysis.kinds.metrics.dashboard import dashboard
 from analysis.kinds.shared import needs
 from analysis.kinds.shared.embeddings import EmbeddingsForm
 from analysis.kinds.shared.explorer import explorer
-from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm
+from analysis.kinds.shared.features import ScaledFeaturesForm, SplitForm, enough_for_an_interval
 from analysis.kinds.shared.files import personal_metrics
 from analysis.kinds.shared.metric_choice import ONLY_COMPARISONS
 from analysis.learners import ALWAYS_SHOWN, DEFAULT_LEARNERS, LEARNERS, fitted_one_by_one
@@ -18,7 +18,6 @@ from analysis.snapshots.answers import Answers
 from survey.domain.fieldwork.screening import included_participants
 from survey.rules.refusal import Refusal
 
-FEWEST_BOOTSTRAPS = 20
 LEARNER_CHOICES = [(key, one.label) for key, one in LEARNERS.items() if key not in ALWAYS_SHOWN]
 SPLITS_PER_UNIT = 10
 MANY_CASES = 500
@@ -81,6 +80,7 @@ class MetricsForm(EmbeddingsForm, SplitForm, ScaledFeaturesForm):
         initial=2000,
         min_value=0,
         max_value=2000,
+        validators=[enough_for_an_interval],
         label="Draws for intervals",
         help_text="Behind the intervals on shares and trade-offs. Use 0 to go without.",
     )
@@ -98,11 +98,6 @@ class MetricsForm(EmbeddingsForm, SplitForm, ScaledFeaturesForm):
 
     def clean_learners(self) -> list[str]:
         return [key for key in LEARNERS if key in self.cleaned_data["learners"]]
-
-    def clean_bootstraps(self) -> int:
-        if 0 < self.cleaned_data["bootstraps"] < FEWEST_BOOTSTRAPS:
-            raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} samples.")
-        return self.cleaned_data["bootstraps"]
 
     def clean_sigma(self) -> float:
         rating = self.study.protocol.instrument.measure

@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from analysis.jobs.results import Findings, Row
 from analysis.jobs.work import Work
@@ -14,7 +13,7 @@ from analysis.kinds.shared.encoding import encode_cases
 from analysis.learners import LEARNERS
 from analysis.metric_learning import NothingToLearn, NoTripletsError, triplet_loss
 from analysis.metric_learning.protocol import training_mask
-from analysis.statistics.intervals import UNKNOWN, ConfidenceInterval, t_interval
+from analysis.statistics.intervals import Effect
 from survey.rules.refusal import Refusal
 
 COMPARED = ("euclidean", "lsml", "ordinal")
@@ -59,17 +58,15 @@ def conclude(work: Work) -> Findings:
     for key, sigma, sigma_test in product(COMPARED, parameters["sigmas"], grid):
         draws = by_draw[key, sigma, sigma_test]
         cell = {"learner": key, "sigma": sigma, "sigma_test": sigma_test}
-        loss, _ = _over_draws(draws, overlap)
-        gain, p = _over_draws(draws - by_draw["euclidean", sigma, sigma_test], overlap)
+        loss = _over_draws(draws, overlap).interval().within(0, 1)
+        gain = _difference(draws - by_draw["euclidean", sigma, sigma_test], overlap)
         losses.append(
-            cell
-            | loss.within(0, 1).cells("triplet")
-            | {"sd": draws.std(), **gain.columns("difference"), "p": p, "fits": draws.count()}
+            cell | loss.cells("triplet") | {"sd": draws.std(), **gain, "fits": draws.count()}
         )
         grid[sigma_test][key if key == "euclidean" else f"{key}_{sigma}"] = loss.estimate
         if key != "euclidean" and sigma != least:
-            change, p = _over_draws(draws - by_draw[key, least, sigma_test], overlap)
-            margins.append(cell | {"against": least, **change.columns("difference"), "p": p})
+            change = _difference(draws - by_draw[key, least, sigma_test], overlap)
+            margins.append(cell | {"against": least} | change)
     mark_clear([*losses, *margins])
     skipped = attempts.groupby([*CELL, "reason"]).size().reset_index(name="draws")
     return Findings(
@@ -78,13 +75,15 @@ def conclude(work: Work) -> Findings:
     )
 
 
-def _over_draws(values: pd.Series, overlap: float) -> tuple[ConfidenceInterval, float]:
-    """The mean's interval and p value, with Nadeau and Bengio's correction for shared cases."""
-    count = int(values.count())
-    if count < 2 or not (variance := values.var() * (1 / count + overlap)):
-        return UNKNOWN._replace(estimate=values.mean()), np.nan
-    p = 2 * special.stdtr(count - 1, -abs(values.mean()) / np.sqrt(variance))
-    return t_interval(values.mean(), variance, count - 1), p
+def _over_draws(values: pd.Series, overlap: float) -> Effect:
+    """The mean, with Nadeau and Bengio's correction for shared cases."""
+    count = max(int(values.count()), 1)
+    return Effect(values.mean(), values.var() * (1 / count + overlap) or np.nan, count - 1)
+
+
+def _difference(values: pd.Series, overlap: float) -> Row:
+    effect = _over_draws(values, overlap)
+    return effect.interval().columns("difference") | {"p": effect.p_value()}
 
 
 def _scored_cases(work: Work) -> pd.DataFrame:

@@ -19,6 +19,12 @@ from survey.rules.features import MAX_FEATURES, MOST_LEVELS, feature_count
 from survey.rules.prose import counted
 
 CASES_SCANNED = 2_000
+FEWEST_BOOTSTRAPS = 20
+
+
+def enough_for_an_interval(bootstraps: int) -> None:
+    if 0 < bootstraps < FEWEST_BOOTSTRAPS:
+        raise forms.ValidationError(f"An interval needs at least {FEWEST_BOOTSTRAPS} samples.")
 
 
 class FeaturesForm(ParametersForm):
