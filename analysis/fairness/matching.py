@@ -129,8 +129,11 @@ class Matching:
         """The difference between the groups' means, however unlike they are."""
         return float(ranks[self._group].mean() - ranks[self._reference].mean())
 
-    def interval(self, ranks: np.ndarray) -> ConfidenceInterval:
-        """For the sampling of the cases, and for what the weights leave unbalanced."""
+    def interval(self, ranks: np.ndarray, twins: np.ndarray | None = None) -> ConfidenceInterval:
+        """For the sampling of the cases, and for what the weights leave unbalanced.
+
+        Cases with one number in `twins` were sampled together.
+        """
         gap, design, weights = self.gap(ranks), self._design, self._weights[self._rows]
         if min(self._group.sum(), self._reference.sum()) < 2:
             return ConfidenceInterval(gap, np.nan, np.nan)
@@ -139,9 +142,13 @@ class Matching:
         influence = influence_through_ranks(ranks, self._weights)
         influence[self._rows] += weights * residuals / np.maximum(1 - leverage, 0.1)
         unbalanced = USUAL_BEND * weights @ design[:, 2:]
+        twins = np.arange(len(ranks)) if twins is None else twins
         # A small group's few cases carry most of the weight, and say little of their own spread.
-        freedom = max((weights @ weights) ** 2 / np.sum(weights**4) - 1, 1)
-        variance = influence @ influence + unbalanced @ unbalanced + MISFIT**2
+        squares = np.bincount(twins, self._weights**2)
+        freedom = max(squares.sum() ** 2 / (squares @ squares) - 1, 1)
+        together = np.bincount(twins, influence)
+        sampling = max(influence @ influence, together @ together)
+        variance = sampling + unbalanced @ unbalanced + MISFIT**2
         return t_interval(gap, variance, freedom).within(-1, 1)
 
 

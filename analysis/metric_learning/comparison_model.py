@@ -15,6 +15,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import OptimizeResult
 from scipy.special import expit, log_expit, logit
 
@@ -103,12 +104,15 @@ class ComparisonModel:
         found = descend(flat, start.flat(), tol=tol, max_iter=max_iter, scale=scale / scale.max())
         return start.holding(found.x), found
 
-    def best_penalty(self, start: Parameters, *, by_case: bool = False) -> float:
-        """Walk along ``PENALTIES`` for as long as held-out answers are better predicted."""
+    def best_penalty(self, start: Parameters, groups: ArrayLike | None = None) -> float:
+        """Walk along ``PENALTIES`` for as long as held-out answers are better predicted.
+
+        With a label for each case, whole groups of cases are held out.
+        """
         answers, place = self.answers, PENALTIES.index(3)
         if len(answers.yes) < 4 * FOLDS:
             return 1.0
-        folds = self._folds_of_cases() if by_case else self._folds_of_answers()
+        folds = self._folds_of_answers() if groups is None else self._folds_of_cases(groups)
 
         @cache
         def held_out_loss(place: int) -> float:
@@ -135,10 +139,11 @@ class ComparisonModel:
             folds = folds[trios]
         return [folds == fold for fold in range(np.clip(10_000 // n_rows, 1, FOLDS))]
 
-    def _folds_of_cases(self) -> list[np.ndarray]:
+    def _folds_of_cases(self, groups: ArrayLike) -> list[np.ndarray]:
         """Masks of the rows that name any of a fold's cases."""
         answers, masks = self.answers, []
-        folds = np.random.default_rng(0).permutation(answers.n_cases)[answers.ends] % FOLDS
+        labels, group = np.unique(groups, return_inverse=True)
+        folds = np.random.default_rng(0).permutation(len(labels))[group[answers.ends]] % FOLDS
         for fold in range(FOLDS):
             named = abs(answers.signs) @ (folds == fold).any(axis=1)
             masks.append(named.reshape(-1, len(answers.yes)).any(axis=0))

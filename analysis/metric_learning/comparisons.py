@@ -1,24 +1,20 @@
 """Learners from pairs and triplets: metrics on the cases' features, and embeddings without any."""
 
-import warnings
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
-from sklearn.base import BaseEstimator
-from sklearn.utils import check_random_state, check_scalar
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import validate_data
 
-from analysis.metric_learning.answers import MOST_CASES, VoteCounts, check_alike, check_questions
-from analysis.metric_learning.base import LinearMap, NothingToLearn, warn_unconverged
-from analysis.metric_learning.comparison_model import TYPICAL_DISTANCE, ComparisonModel, Parameters
-from analysis.metric_learning.constraints import Seed
-from analysis.metric_learning.geometry import distances_between, standardise
+from analysis.metric_learning.answers import VoteCounts, check_alike, check_questions
+from analysis.metric_learning.comparison_base import (
+    EmbeddingLearner,
+    FeatureLearner,
+    checked_questions,
+)
+from analysis.metric_learning.geometry import distances_between
 from analysis.statistics.frames import all_numbers
-
-# With fewer dimensions than this, a search from a random start is often caught in a fold.
-ROOMY = 8
 
 
 def triplet_margins(points: np.ndarray, triplets: ArrayLike) -> np.ndarray:
@@ -49,136 +45,6 @@ def _accuracy(margins: np.ndarray, alike: ArrayLike | None = None) -> float:
 
 def _chances(margins: np.ndarray) -> np.ndarray:
     return expit(np.column_stack([-margins, margins]))
-
-
-class _ComparisonLearner(BaseEstimator):
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        penalty: float | None = None,
-        tol: float = 1e-6,
-        max_iter: int = 2000,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_components = n_components
-        self.penalty = penalty
-        self.tol = tol
-        self.max_iter = max_iter
-        self.random_state = random_state
-
-    def _model(
-        self, answers: VoteCounts, X: np.ndarray | None, variances: np.ndarray | float = 1.0
-    ) -> ComparisonModel:
-        """Check the settings, and whether there is anything to learn."""
-        check_scalar(self.n_components, "n_components", (int, np.integer), min_val=1)
-        check_scalar(self.max_iter, "max_iter", (int, np.integer), min_val=1)
-        check_scalar(self.tol, "tol", (int, float, np.number), min_val=0)
-        self.penalty_ = 1.0 if self.penalty is None else self.penalty
-        check_scalar(self.penalty_, "penalty", (int, float, np.number), min_val=1e-6)
-        model = ComparisonModel(answers, X, self.penalty_, variances)
-        self.n_iter_ = 0
-        self.fallback_reason_: str | None = None
-        if not len(answers.votes):
-            self.fallback_reason_ = "There are no answers."
-        elif answers.are_pairs and np.ptp(answers.yes / answers.votes) < 1e-12:
-            self.fallback_reason_ = "Every pair was called equally alike."
-        elif X is not None and not model.plain_squares.any():
-            self.fallback_reason_ = "The cases compared are identical in every feature."
-        if self.fallback_reason_:
-            message = f"{self.fallback_reason_} No metric was learned."
-            warnings.warn(message, NothingToLearn, stacklevel=4)
-        return model
-
-    def _search(self, model: ComparisonModel, found: Parameters) -> Parameters:
-        if not self.fallback_reason_:
-            found, search = model.search(found, tol=self.tol, max_iter=self.max_iter)
-            self.n_iter_ += max(search.nit, 1)
-            if search.status == 1:
-                warn_unconverged(type(self).__name__, search.nit)
-        self.participants_ = model.answers.participants
-        self.reliability_ = expit(found.attention)
-        if model.answers.are_pairs:
-            self.threshold_ = float(found.threshold[0])
-            self.leniency_ = found.leniency
-        return found
-
-
-class FeatureLearner(_ComparisonLearner, LinearMap):
-    def __init__(
-        self,
-        n_components: int = 10,
-        *,
-        penalty: float | None = None,
-        embedded: bool = False,
-        tol: float = 1e-6,
-        max_iter: int = 2000,
-        random_state: Seed = None,
-    ) -> None:
-        super().__init__(
-            n_components, penalty=penalty, tol=tol, max_iter=max_iter, random_state=random_state
-        )
-        self.embedded = embedded
-
-    def _learn(self, X: np.ndarray, answers: VoteCounts) -> Self:
-        standard, scale = standardise(X)
-        self._n_features_out = n_features = X.shape[1]
-        sds = np.where(np.isfinite(scale) & self.embedded, scale, 1.0)
-        model, scale = self._model(answers, standard * sds, sds**2), scale / sds
-        if self.n_components >= n_features:
-            axes = np.eye(n_features)
-        else:
-            axes = check_random_state(self.random_state).normal(
-                size=(n_features, self.n_components)
-            )
-        length = TYPICAL_DISTANCE / np.sqrt(2)
-        start = model.start(axes * length / np.linalg.norm(axes * sds[:, None]))
-        if self.penalty is None and not self.fallback_reason_:
-            model.penalty = self.penalty_ = model.best_penalty(start, by_case=self.embedded)
-        found = self._search(model, start)
-        if self.fallback_reason_:
-            self.components_ = np.diag(length / np.linalg.norm(sds) / scale)
-            return self
-        directions, sizes, _ = np.linalg.svd(found.axes, full_matrices=False)
-        even = abs(found.even[0])
-        root = directions * (np.hypot(sizes, even) - even) @ directions.T
-        self.components_ = (root + even * np.eye(n_features)) / scale
-        return self
-
-
-class Embedding(_ComparisonLearner):
-    def _learn(self, answers: VoteCounts) -> Self:
-        model = self._model(answers, None)
-        width = max(self.n_components, ROOMY)
-        points = np.zeros((answers.n_cases, width))
-        if not self.fallback_reason_:
-            met = np.unique(answers.ends)
-            points[met] = check_random_state(self.random_state).normal(0, 0.1, (len(met), width))
-        found = self._search(model, model.start(points))
-        if width > self.n_components:
-            flattened = _along_main_axes(found.axes)[:, : self.n_components]
-            found = self._search(model, found._replace(axes=flattened))
-        self.embedding_ = _along_main_axes(found.axes)
-        return self
-
-    def _points(self) -> np.ndarray:
-        check_is_fitted(self)
-        return self.embedding_
-
-
-def _along_main_axes(points: np.ndarray) -> np.ndarray:
-    return points @ np.linalg.eigh(points.T @ points)[1][:, ::-1]
-
-
-def checked_questions(
-    questions: ArrayLike, width: int, n_cases: int | None
-) -> tuple[np.ndarray, int]:
-    """The questions, and how many cases there are: by default, up to the last that they name."""
-    if n_cases is None:
-        rows = check_questions(questions, width)
-        return rows, int(rows.max(initial=-1)) + 1
-    check_scalar(n_cases, "n_cases", (int, np.integer), min_val=1, max_val=MOST_CASES)
-    return check_questions(questions, width, n_cases), n_cases
 
 
 class TripletMetric(FeatureLearner):
@@ -229,11 +95,23 @@ class TripletMetric(FeatureLearner):
     array([ True])
     """
 
-    def fit(self, X: ArrayLike, triplets: ArrayLike, participants: ArrayLike | None = None) -> Self:
-        """Learn from a row of X for each case, and a triplet and a participant for each answer."""
+    def fit(
+        self,
+        X: ArrayLike,
+        triplets: ArrayLike,
+        participants: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from a row of X for each case, and a triplet and a participant for each answer.
+
+        Cases with one label in ``groups`` are held out together when the penalty is chosen.
+        """
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(triplets, 3, len(cases))
-        return self._learn(cases, VoteCounts.of(asked, len(cases), participants=participants))
+        return self._learn(
+            cases, VoteCounts.of(asked, len(cases), participants=participants), groups
+        )
 
     def decision_function(self, X: ArrayLike, triplets: ArrayLike) -> np.ndarray:
         """The log odds that an attentive person finds the second case nearer than the third."""
@@ -279,12 +157,14 @@ class PairMetric(FeatureLearner):
         pairs: ArrayLike,
         alike: ArrayLike,
         participants: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Learn from a row of X for each case, and two positions in X for each answer."""
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(pairs, 2, len(cases))
         answers = VoteCounts.of(asked, len(cases), check_alike(alike, len(asked)), participants)
-        return self._learn(cases, answers)
+        return self._learn(cases, answers, groups)
 
     def fit_transform(
         self,
@@ -313,7 +193,7 @@ class PairMetric(FeatureLearner):
         return _accuracy(self.decision_function(X, pairs), alike)
 
 
-class TripletEmbedding(Embedding):
+class TripletEmbedding(EmbeddingLearner):
     """Coordinates for cases that have no features, from triplets. Minimises::
 
         sum of softplus(d(anchor, near) - d(anchor, far)) + penalty * ‖embedding‖²
@@ -367,7 +247,7 @@ class TripletEmbedding(Embedding):
         return _accuracy(self.decision_function(triplets))
 
 
-class PairEmbedding(Embedding):
+class PairEmbedding(EmbeddingLearner):
     """Coordinates as in ``TripletEmbedding``, from answers as in ``PairMetric``.
 
     Examples

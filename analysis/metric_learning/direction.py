@@ -3,8 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import linalg, special
 
+from analysis.metric_learning.twins import equal_rows
 from analysis.statistics.multiplicity import RARE_ALARMS
 
 # The variance in ratings that the vectors give, over that of the noise.
@@ -36,8 +38,16 @@ def rated_direction(
 
     The features in ``others`` are fitted with no penalty, so the direction gets no credit for what
     they explain. The restricted likelihood ratio tests the direction, and leaving out one case at
-    a time chooses the penalty. That and a wild bootstrap are in closed form.
+    a time chooses the penalty. That and a wild bootstrap are in closed form. Cases with the same
+    coordinates count as one, or each would vouch for the others.
     """
+    twins = equal_rows(coordinates)
+    coordinates, others = (
+        pd.DataFrame(one).groupby(twins).mean().to_numpy() for one in (coordinates, others)
+    )
+    ratings, precisions = (
+        np.bincount(twins, one) / np.bincount(twins) for one in (ratings, precisions)
+    )
     roots = np.sqrt(precisions / precisions.mean())
     fixed = linalg.orth(np.column_stack([roots, others * roots[:, None]]), rcond=1e-8)
     X, y = coordinates * roots[:, None], ratings * roots
@@ -65,4 +75,4 @@ def rated_direction(
     optimism = np.vecdot(influence, coordinates @ axes) * residuals / freedom
     signs = np.random.default_rng(0).choice([-1, 1], (DRAWS, len(y)))
     errors = signs * residuals / np.sqrt(freedom) @ influence
-    return Direction(axes @ slopes, optimism, (slopes + errors) @ axes.T)
+    return Direction(axes @ slopes, optimism[twins], (slopes + errors) @ axes.T)

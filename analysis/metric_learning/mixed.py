@@ -122,13 +122,14 @@ class MixedMetric(_Mixed):
         alike: np.ndarray,
         participants: np.ndarray | None = None,
         counted: np.ndarray | slice = slice(None),
+        groups: np.ndarray | None = None,
     ) -> Self:
         """Features outside the mask ``counted`` get no weight."""
         n_features, X = X.shape[1], X[:, counted]
         fits, self.loss_ = [], 0.0
         for kind, rows, answers in by_kind(questions, alike):
             learner: Any = METRICS[kind](**self.get_params())
-            learner.fit(X, *answers, participants=_among(participants, rows))
+            learner.fit(X, *answers, participants=_among(participants, rows), groups=groups)
             fits.append((learner, rows, learner.transform(X)))
             if not learner.fallback_reason_:
                 chances = learner.predict_proba(X, answers[0])

@@ -13,7 +13,11 @@ from scipy.special import softmax
 from sklearn.utils.validation import validate_data
 
 from analysis.metric_learning.answers import VoteCounts, check_questions
-from analysis.metric_learning.comparisons import Embedding, FeatureLearner, checked_questions
+from analysis.metric_learning.comparison_base import (
+    EmbeddingLearner,
+    FeatureLearner,
+    checked_questions,
+)
 from analysis.metric_learning.geometry import distances_between
 from analysis.statistics.frames import all_numbers
 
@@ -47,11 +51,18 @@ class OddOneMetric(FeatureLearner):
     array([1])
     """
 
-    def fit(self, X: ArrayLike, trios: ArrayLike, participants: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        trios: ArrayLike,
+        participants: ArrayLike | None = None,
+        *,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Learn from a row of X for each case, and a trio and a participant for each answer."""
         cases = validate_data(self, all_numbers(X), dtype=np.float64)
         asked = check_questions(trios, 3, len(cases))
-        return self._learn(cases, VoteCounts.of_odd_ones(asked, len(cases), participants))
+        return self._learn(cases, VoteCounts.of_odd_ones(asked, len(cases), participants), groups)
 
     def predict_proba(self, X: ArrayLike, trios: ArrayLike) -> np.ndarray:
         """The chance that an attentive person calls each case odd: shape (n_trios, 3)."""
@@ -66,7 +77,7 @@ class OddOneMetric(FeatureLearner):
         return float(odd_hits(np.asarray(self.transform(X)), trios).mean())
 
 
-class OddOneEmbedding(Embedding):
+class OddOneEmbedding(EmbeddingLearner):
     """Coordinates as in ``TripletEmbedding``, from answers as in ``OddOneMetric``.
 
     Examples

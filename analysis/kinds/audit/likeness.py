@@ -160,6 +160,7 @@ def matched_gaps(
     cohort: Cohort,
     groupings: Sequence[Grouping],
     draws: Sequence[Metric],
+    twins: np.ndarray,
     unread: Unread | None = None,
 ) -> list[Row]:
     basis, shifts, rows = spline_basis(cohort.points), _gap_shifts(cohort, groupings, draws), []
@@ -167,7 +168,7 @@ def matched_gaps(
         matching = Matching(basis, ours, theirs)
         by_columns = unread and Matching(unread.basis, ours, theirs)
         for number, (scorer, ranks) in enumerate(cohort.ranks.items()):
-            fixed, moves = matching.interval(ranks), shifts[:, place, number]
+            fixed, moves = matching.interval(ranks, twins), shifts[:, place, number]
             gap = with_metric_doubt(fixed, moves)
             if unread and by_columns:
                 gap = unread.widen(gap, fixed, moves, by_columns.gap(ranks))

@@ -18,7 +18,7 @@ from analysis.kinds.audit.parameters import PARTICIPANT_BATCHES
 from analysis.kinds.audit.scorers import Scorer, ScorerSet
 from analysis.kinds.audit.tables import ScoredOutcomes
 from analysis.kinds.shared.asked import Asked
-from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described
+from analysis.kinds.shared.chosen_metric import ChosenMetric, is_described, twins_of
 from analysis.kinds.shared.files import METRIC_FILE, UNPROTECTED_FILE
 from analysis.kinds.shared.groups import groups_of
 from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
@@ -45,10 +45,11 @@ def match_groups(work: Work) -> Tables:
     gaps: list[Row] = []
     pairs: list[Row] = []
     if blind := chosen.blind():
-        draws = chosen.draws(blind=True)
+        draws, twins = chosen.draws(blind=True), twins_of(work)
         for cohort in _cohorts(work, blind):
             unread = Unread.of(blind, cohort.cases, chosen.captured) if blind.embeddings else None
-            own = likeness.matched_gaps(cohort, groupings(cohort.cases, protected), draws, unread)
+            compared, together = groupings(cohort.cases, protected), twins[cohort.cases.index]
+            own = likeness.matched_gaps(cohort, compared, draws, together.to_numpy(), unread)
             searched = cohort.searchable()
             pairs += likeness.pairs_behind(own, searched, groupings(searched.cases, protected))
             gaps += own

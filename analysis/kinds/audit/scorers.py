@@ -14,6 +14,8 @@ from analysis.kinds.audit.raters import raters_of
 from analysis.kinds.shared.files import MODEL_FILE, UNIFORM_FILE
 from analysis.kinds.shared.language_models import outdated
 from analysis.kinds.shared.outcomes import binary_outcomes, positive_of
+from analysis.metric_learning.features import embeddings_of
+from analysis.metric_learning.twins import find_twins
 from analysis.statistics.discrimination import natural_threshold
 from analysis.trained import TrainedModel
 from survey.importers.reader import some
@@ -146,7 +148,9 @@ class ScorerSet:
             model = TrainedModel.from_json(source.file(file))
             if len(model.classes) > 2:
                 raise Refusal("That model has more than two classes, so it gives no single score.")
-            testable = ~work.cases.index.isin([*model.training_cases, *model.calibration_cases])
+            twins = find_twins(embeddings_of(model.features), work.cases)
+            is_seen = work.cases.index.isin([*model.training_cases, *model.calibration_cases])
+            testable = ~np.isin(twins, twins[is_seen])
             if outcome and model.outcome != outcome.name:
                 testable = ~self._everyone
                 self.cautions.append(

@@ -10,10 +10,11 @@ import numpy as np
 from analysis.jobs.work import Work
 from analysis.kinds.comparisons.wording import CASE_FOLDS
 from analysis.kinds.shared.asked import asked_of
-from analysis.kinds.shared.encoding import encode_cases, held_out_together, known_as_seen
+from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.metric_learning import FeatureEncoder
 from analysis.metric_learning.comparison_evidence import ComparisonEvidence
 from analysis.metric_learning.mixed import MixedEmbedding, MixedMetric
+from analysis.metric_learning.twins import find_twins
 
 # With fewer answers, looking for curves would only blunt the columns' tests.
 FEWEST_FOR_CURVES = 100
@@ -42,6 +43,7 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
     asked = asked_of(work)
     questions, alike, raters = asked.questions[rows], asked.alike[rows], raters_of(work, rows)
     learner = partial(MixedMetric, embedded=bool(work.embeddings), random_state=work.seed("fit"))
+    twins = find_twins(work.embeddings, asked.cases) if work.embeddings else None
 
     def straight_loss(encoded: Encoded) -> float:
         is_straight = np.array([not feature.knots for feature in encoded[0].features_])
@@ -60,13 +62,13 @@ def fit_metric(work: Work, rows: np.ndarray | slice, case_fold: int | None = Non
         # A column that goes with what people heed in a text must add to the text as it is learned.
         is_read = np.array([one.column in read for one in encoder.features_])
         learned = X.copy()
-        learned[:, is_read] = learner().fit(X, questions, alike, raters, is_read).points_
+        learned[:, is_read] = learner().fit(X, questions, alike, raters, is_read, twins).points_
         still = read | {*ComparisonEvidence.of(encoder.features_, learned, *answers).clear}
         evidence = replace(evidence, clear=[name for name in evidence.clear if name in still])
     kept = [not one.knots or one.column in evidence.curved for one in encoder.features_]
     encoder = encoder.with_features(compress(encoder.features_, kept))
     counted = np.array([one.column in evidence.counted for one in encoder.features_])
-    fitted = learner().fit(X[:, kept], questions, alike, raters, counted)
+    fitted = learner().fit(X[:, kept], questions, alike, raters, counted, twins)
     return LearnedMetric(fitted, encoder, X[:, kept], evidence)
 
 
@@ -80,7 +82,7 @@ def held_out_cases(work: Work, case_fold: int) -> np.ndarray:
     """A mask. The cases are dealt out afresh after every `CASE_FOLDS` folds."""
     deal, fold = divmod(case_fold, CASE_FOLDS)
     random = np.random.default_rng(work.seed("cases", deal))
-    groups = held_out_together(work, asked_of(work).cases)
+    groups = find_twins(work.embeddings, asked_of(work).cases)
     return random.permutation(groups.max() + 1)[groups] % CASE_FOLDS == fold
 
 

@@ -15,12 +15,7 @@ from analysis.kinds.metrics.comparison import compare_learners
 from analysis.kinds.metrics.explanation import explain
 from analysis.kinds.metrics.held_out import Scores, batches
 from analysis.kinds.metrics.unseen import correlations, unseen_table
-from analysis.kinds.shared.encoding import (
-    as_embedded,
-    embedding_names,
-    encode_cases,
-    held_out_together,
-)
+from analysis.kinds.shared.encoding import as_embedded, embedding_names, encode_cases
 from analysis.kinds.shared.learned import NO_BETTER_THAN_CHANCE, beats_chance, no_importance
 from analysis.kinds.shared.panel import described_panel, encode_panel, panel_of
 from analysis.learners import LEARNERS, PRETRAINED, RATER_MODEL, fitted_one_by_one
@@ -164,10 +159,9 @@ def conclude(work: Work) -> Findings:
 # A process scores one participant after another on the same splits.
 @lru_cache(maxsize=10)
 def _split(job_id: str, work: Work, number: int) -> HeldOut:
-    cases = described_panel(work).cases
-    groups, seed = held_out_together(work, cases), work.seed("split", number)
-    train = training_mask(groups.max() + 1, work.parameters["train_share"], seed)[groups]
-    as_given, plain = encode_cases(work, cases, train=train, components=COMPONENTS_FOR_ONE)
+    panel, share = described_panel(work), work.parameters["train_share"]
+    train = training_mask(panel.twins.max() + 1, share, work.seed("split", number))[panel.twins]
+    as_given, plain = encode_cases(work, panel.cases, train=train, components=COMPONENTS_FOR_ONE)
     encoder, scaled = encode_panel(work, train)
     is_straight = [not (one.knots or one.is_projection) for one in encoder.features_]
     is_component = [one.is_projection for one in as_given.features_]

@@ -12,6 +12,7 @@ from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.shared.files import COMBINED_FILE, metric_content, metric_files
 from analysis.metric_learning import Metric
+from analysis.metric_learning.twins import find_twins
 from survey.rules.refusal import Refusal
 
 DRAWS = 20
@@ -106,6 +107,12 @@ class ChosenMetric:
     def judged_cases(self) -> set[str]:
         """The cases that it was learned from."""
         return {row["case"] for row in self.source.tables.get("map", [])}
+
+
+def twins_of(work: Work) -> pd.Series:
+    """A number for each case. Those with one text or picture that the job reads share it."""
+    of_metric = ChosenMetric(work).as_learned().embeddings if work.parameters.get("metric") else {}
+    return pd.Series(find_twins({**of_metric, **work.embeddings}, work.cases), work.cases.index)
 
 
 def _reading_only(metric: Metric, columns: Collection[str]) -> Metric:

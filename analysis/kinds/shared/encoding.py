@@ -17,7 +17,6 @@ from survey.rules.refusal import Refusal
 
 MOST_BENDS, MOST_BENDS_IN_ALL = 3, 60
 COMPONENTS = 32  # of a text or picture
-FEWEST_TEXTS = 10  # for some to be held out whole
 FEWEST_COMPLETE = 0.1  # as a share of the cases
 
 
@@ -96,15 +95,3 @@ def known_as_seen(work: Work, cases: pd.DataFrame) -> np.ndarray:
             "import the cases with a word in place of each blank that participants saw."
         )
     return complete
-
-
-def held_out_together(work: Work, cases: pd.DataFrame) -> np.ndarray:
-    """A number for each case, from 0, which cases with the same text or picture share.
-
-    Otherwise a fit would be tested on texts that it has seen. A few texts are only categories.
-    """
-    numbers: dict[object, int] = {}
-    contents = cases[list(work.embeddings)].fillna("").to_numpy()
-    keys = [tuple(own) if any(own) else place for place, own in enumerate(contents)]
-    shared = np.array([numbers.setdefault(key, len(numbers)) for key in keys])
-    return shared if len(numbers) >= FEWEST_TEXTS else np.arange(len(cases))

@@ -1,6 +1,6 @@
 """A job's ratings as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 from analysis.jobs.work import Work
 from analysis.kinds.shared.encoding import encode_cases, known_as_seen
 from analysis.metric_learning import FeatureEncoder, RaterMetric
+from analysis.metric_learning.twins import find_twins
 from analysis.statistics.rater_model import RaterModel
 
 # Of a text or picture, beside the direction of its ratings. People may disagree along these.
@@ -21,7 +22,7 @@ class Panel:
     """The judged cases, those who rated them, and one entry for each rating in three arrays.
 
     Ratings are grouped by participant. `rater` and `case` are positions in `participants` and
-    `cases`.
+    `cases`. `twins` has a number for each case, which those with one text or picture share.
     """
 
     cases: pd.DataFrame
@@ -29,6 +30,7 @@ class Panel:
     rater: np.ndarray
     case: np.ndarray
     rating: np.ndarray
+    twins: np.ndarray
 
     def rows_of(self, participant: int) -> np.ndarray:
         return np.arange(*np.searchsorted(self.rater, [participant, participant + 1]))
@@ -50,9 +52,19 @@ class Panel:
     def fit_metric(
         self, X: np.ndarray, rows: np.ndarray | slice = slice(None), **options: Any
     ) -> RaterMetric:
-        """The panel's metric from these ratings, X being the features of `cases`."""
+        """The panel's metric from these ratings, X being the features of `cases`.
+
+        Twins share what is peculiar to their text, so they count as one case. Each may have
+        something of its own too, so a column must also be clear when they count as several.
+        """
         case = self.case[rows]
-        return RaterMetric(**options).fit(X[case], self.rating[rows], self.rater[rows], case)
+        ratings = X[case], self.rating[rows], self.rater[rows]
+        metric = RaterMetric(**options).fit(*ratings, self.twins[case])
+        if len({*self.twins}) < len(self.twins) and hasattr(metric, "evidence_"):
+            ours, apart = metric.evidence_, RaterMetric(**options).fit(*ratings, case).evidence_
+            clear = [name for name in ours.clear if name in (*apart.clear, *ours.disputed)]
+            metric.evidence_ = replace(ours, clear=clear, p=max(ours.p, apart.p))
+        return metric
 
 
 def panel_of(work: Work) -> Panel:
@@ -89,4 +101,5 @@ def _panel(job_id: str, work: Work, *, only_described: bool) -> Panel:
         ratings = ratings[ratings["case"].isin(cases.index)]
     rater, participants = pd.factorize(ratings["participant"])
     case = cases.index.get_indexer(pd.Index(ratings["case"]))
-    return Panel(cases, list(participants), rater, case, ratings["value"].to_numpy(dtype=float))
+    values, twins = ratings["value"].to_numpy(dtype=float), find_twins(work.embeddings, cases)
+    return Panel(cases, list(participants), rater, case, values, twins)

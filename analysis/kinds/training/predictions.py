@@ -44,12 +44,16 @@ def predictions_csv(
 
 
 def _out_of_fold(problem: Problem, refit: Refit) -> pd.Series:
-    """For each training case, the output of a model that never saw its outcome."""
+    """For each training case and its twins, the output of a model that saw none of them."""
     train, parts = problem.train, []
-    shuffled = np.random.default_rng(problem.work.seed("folds")).permutation(len(train))
-    folds = np.argsort(np.lexsort([shuffled, train.y])) % FOLDS  # dealt out by outcome
+    twins = problem.twins[problem.cases.index[train.side["row"]]]
+    first = ~twins.duplicated().to_numpy()
+    shuffled = np.random.default_rng(problem.work.seed("folds")).permutation(first.sum())
+    folds = np.argsort(np.lexsort([shuffled, train.y[first]])) % FOLDS  # dealt out by outcome
     for fold in range(FOLDS):
-        model = refit(replace(problem, train=train.take(folds != fold, train.name)))
-        held_out = problem.cases.iloc[train.side["row"][folds == fold]]
+        is_out = problem.twins.isin(twins[first][folds == fold])
+        fewer = train.take(~is_out[twins.index].to_numpy(), train.name)
+        model = refit(replace(problem, train=fewer))
+        held_out = problem.work.cases[is_out]
         parts.append(pd.Series(model.output(held_out), held_out.index))
     return pd.concat(parts)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.groups import Groups
 from analysis.jobs.work import Work
-from analysis.kinds.shared.chosen_metric import ChosenMetric
+from analysis.kinds.shared.chosen_metric import ChosenMetric, twins_of
 from analysis.kinds.shared.encoding import encode_cases
 from analysis.kinds.shared.outcomes import Task, targets_of
 from analysis.kinds.training.checks import usable_cases
@@ -29,6 +29,8 @@ class Problem:
         The outcome's values, which each split's `y` indexes. Empty for a quantity.
     groups
         Those whose rates are compared, if the job's column makes two or more.
+    twins
+        For every case of the set, a number that those with the same text or picture share.
     is_trial
         Whether `validation` and `test` are two parts of the real validation cases.
     """
@@ -42,6 +44,7 @@ class Problem:
     train: Split
     validation: Split
     test: Split
+    twins: pd.Series
     is_trial: bool = False
 
     @property
@@ -76,13 +79,22 @@ def prepare(work: Work, repeat: int) -> Problem:
         if len(found.names) > 1:
             side["groups"], groups = found.names_of(cases), found
 
-    seed, blank = work.seed("split", repeat), np.empty((len(cases), 0))
-    parts = next(random_splits(blank, y, side=side, stratify=bool(classes), random_state=seed))
-    encoder, X = encode_cases(work, cases, train=parts[0].side["row"])
-    train, validation, test = (
-        Split(X[part.side["row"]], part.y, part.side, part.name) for part in parts
+    twins = twins_of(work)
+    rows = _divided(y, twins[cases.index], work.seed("split", repeat), stratify=bool(classes))
+    encoder, X = encode_cases(work, cases, train=rows["training"])
+    train, validation, test = map(Split(X, y, side).take, rows.values(), rows)
+    return Problem(
+        work, repeat, cases, encoder.features_, classes, groups, train, validation, test, twins
     )
-    return Problem(work, repeat, cases, encoder.features_, classes, groups, train, validation, test)
+
+
+def _divided(
+    y: np.ndarray, twins: pd.Series, seed: int, *, stratify: bool
+) -> dict[str, np.ndarray]:
+    """Each split's rows. Twins go where the first of them does."""
+    first = ~twins.duplicated().to_numpy()
+    parts = random_splits(twins[first].to_frame(), y[first], stratify=stratify, random_state=seed)
+    return {part.name: np.flatnonzero(twins.isin(part.X[:, 0])) for part in next(parts)}
 
 
 def judged_cases(work: Work) -> set[str]:

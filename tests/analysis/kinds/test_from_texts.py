@@ -6,11 +6,17 @@ import pytest
 from django.urls import reverse
 
 from analysis.dashboards.showing import dashboard_of
+from analysis.jobs.launching import launch_job
 from analysis.jobs.results import Result
 from analysis.jobs.work import Work
 from analysis.kinds.comparisons import fitting
+from analysis.kinds.shared.asked import asked_of
 from analysis.kinds.shared.files import metric_content
+from analysis.kinds.shared.model_scores import model_scores
+from analysis.kinds.shared.panel import Panel
+from analysis.kinds.training.problem import prepare
 from analysis.metric_learning import Metric
+from analysis.metric_learning.features import Feature
 from analysis.trained import TrainedModel
 from benchmarks.referee.people import on_scale, panel
 from benchmarks.referee.studies import researcher, store_study
@@ -22,7 +28,8 @@ from tests.support.pictures import import_pictures, swatches
 from tests.support.texts import COLD, WARM, reviews
 
 REVIEW = Column(name="review", type="text", label="Review")
-QUICK = {"embeddings": "tfidf", "repeats": 2, "bootstraps": 20}
+TFIDF = {"embeddings": "tfidf"}
+QUICK = {**TFIDF, "repeats": 2, "bootstraps": 20}
 
 
 @pytest.fixture
@@ -39,6 +46,13 @@ def by(rows, key="learner"):
 def done(job):
     assert job.state == "done", job.note
     return Result(job)
+
+
+def in_threes(count):
+    """Meaningless texts, each shared by three cases and with a quirk of its own."""
+    random = np.random.default_rng(0)
+    texts = ["".join(random.choice(list("abcdefghij"), 12)) for _ in range(count)]
+    return pd.DataFrame({"review": texts * 3, "quirk": np.tile(random.normal(size=count), 3)})
 
 
 def rated(cases, columns, felt, judged=120):
@@ -179,9 +193,57 @@ def test_a_score_on_texts_is_audited_and_retrained(run_job, owner_client):
 
 def test_a_text_that_several_cases_share_is_not_tested_after_training_on_it(run_job):
     """Each text has a rating of its own, which nothing in another text foretells."""
-    random = np.random.default_rng(0)
-    texts = ["".join(random.choice(list("abcdefghij"), 12)) for _ in range(40)]
-    cases = pd.DataFrame({"review": texts * 3, "quirk": np.tile(random.normal(size=40), 3)})
-    study = rated(cases, [REVIEW], lambda seen: seen["quirk"])
+    study = rated(in_threes(40), [REVIEW], lambda seen: seen["quirk"])
     result = done(run_job(study, "metrics", **QUICK))
     assert by(result.tables["unseen"])["pooled"]["correlation"] < 0.4
+    assert dashboard_of(result).finding.startswith("No metric could be learned")
+
+
+def test_a_column_that_differs_between_twins_is_not_credited_with_each_ones_quirk():
+    random, twins = np.random.default_rng(0), np.arange(60) // 2
+    case, X = np.tile(np.arange(60), 8), (np.arange(60) % 2)[:, None].astype(float)
+
+    def is_clear(effect):
+        ratings = (effect * X[:, 0] + random.normal(size=60))[case] + random.normal(0, 0.3, 480)
+        rated = Panel(pd.DataFrame(X), [*"abcdefgh"], np.arange(480) // 60, case, ratings, twins)
+        fitted = rated.fit_metric(X, features=[Feature(column="sex", value="number")], quick=True)
+        return fitted.evidence_.clear == ["sex"]
+
+    assert sum(is_clear(0) for _ in range(12)) <= 2
+    assert is_clear(1.5)
+
+
+def test_twins_are_held_out_of_comparisons_together(owner):
+    cases = in_threes(20)
+    study = store_study(cases[["review"]], [REVIEW], questions=[], comparisons={"triplets": 10})
+    truth = PlantedRaters(study, points=cases[["quirk"]].to_numpy())
+    truth.add(one=truth.answers(400))
+    work = Work(launch_job(study=study, kind="comparisons", user=owner, parameters=TFIDF))
+    texts = asked_of(work).cases["review"]
+    for fold in range(3):
+        is_out = fitting.held_out_cases(work, fold)
+        assert is_out.any()
+        assert not texts[is_out].isin(texts[~is_out]).any()
+
+
+@pytest.mark.slow
+def test_a_model_is_never_tested_or_asked_about_a_twin_of_a_training_case(run_job):
+    cases = in_threes(120).assign(stars=np.arange(360) % 7)
+    cases["returned"] = (cases["quirk"] > 0).astype(int)
+    stars, returned = (Column(name=name, type="number") for name in ("stars", "returned"))
+    columns = [REVIEW, stars, returned.changed(role="outcome")]
+    study = rated(cases, columns, lambda seen: seen["stars"] / 2 - 1.5, judged=30)
+    metric = run_job(study, "metrics", features="stars", repeats=2, bootstraps=0).public_id
+    job = run_job(study, "frontier", metric=metric, methods="smoothed", repeats=1, **TFIDF)
+    problem = prepare(Work(job), 0)
+    train, validation, test = (
+        {*problem.cases["review"].iloc[split.side["row"]]}
+        for split in (problem.train, problem.validation, problem.test)
+    )
+    assert len(train | validation | test) == len(train) + len(validation) + len(test)
+
+    advice = model_scores(user=job.created_by, case_set=study.case_set, model=job.public_id)
+    assert np.corrcoef([advice[str(key)] for key in cases.index], cases["returned"])[0, 1] < 0.4
+
+    audit = done(run_job(study, "audit", metric=metric, model=job.public_id))
+    assert {row["cases"] for row in audit.tables["accuracy"]} == {3 * len(test)}
