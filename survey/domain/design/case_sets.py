@@ -123,9 +123,9 @@ def case_sets_by_name(user: Researcher, role: Role = Role.OWNER) -> dict[str, Ca
     }
 
 
-def name_of(case_set: CaseSet, user: Researcher, role: Role = Role.OWNER) -> str:
+def name_of(case_set: CaseSet, user: Researcher) -> str:
     """The name by which `find_case_set` gives this researcher this very one."""
-    names = (name for name, one in case_sets_by_name(user, role).items() if one == case_set)
+    names = (name for name, one in case_sets_by_name(user).items() if one == case_set)
     return next(names, case_set.name)
 
 

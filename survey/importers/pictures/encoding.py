@@ -91,8 +91,8 @@ def shrunk(content: bytes, side: int) -> bytes:
     return _as_jpeg(image)
 
 
-def decoded(name: str, content: bytes, side: int = MAX_SIDE) -> Image.Image:
-    """Upright, in RGB or RGBA, without metadata, and no larger than `side`. Raises BadPicture."""
+def decoded(name: str, content: bytes) -> Image.Image:
+    """Upright, in RGB or RGBA, without metadata, and within MAX_SIDE. Raises BadPicture."""
     too_many = BadPicture(f"is over the limit of {MAX_PIXELS // 10**6} million pixels")
     try:
         image = Image.open(io.BytesIO(content), formats=["JPEG", "PNG", "WEBP"])
@@ -101,7 +101,7 @@ def decoded(name: str, content: bytes, side: int = MAX_SIDE) -> Image.Image:
         # A phone's JPEG may hold further frames too, such as a map of depth.
         if image.format != "MPO" and getattr(image, "is_animated", False):
             raise BadPicture("is an animation. Save one frame of it")
-        return _fitted(image, side)
+        return _fitted(image)
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise too_many from None
     except UnidentifiedImageError:
@@ -118,9 +118,9 @@ def _read(name: str, file: PictureFile) -> Image.Image:
     return decoded(name, file.read())
 
 
-def _fitted(image: Image.Image, side: int) -> Image.Image:
+def _fitted(image: Image.Image) -> Image.Image:
     # A JPEG can be decoded at a fraction of its size, which is quicker.
-    scale = min(1, side / max(image.size))
+    scale = min(1, MAX_SIDE / max(image.size))
     image.draft(None, (math.ceil(image.width * scale), math.ceil(image.height * scale)))
     profile = image.info.get("icc_profile")
     mode = "RGBA" if image.has_transparency_data else "RGB"
@@ -129,7 +129,7 @@ def _fitted(image: Image.Image, side: int) -> Image.Image:
         image = image.point(lambda value: value / 257 + 0.5).convert("L")
     elif mode == "RGBA" or image.mode not in ("L", "CMYK"):
         image = image.convert(mode)
-    image.thumbnail((side, side), Image.Resampling.LANCZOS)
+    image.thumbnail((MAX_SIDE, MAX_SIDE), Image.Resampling.LANCZOS)
     if profile:
         with suppress(ImageCms.PyCMSError):  # browsers too ignore one that does not fit
             in_srgb = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode=mode)
