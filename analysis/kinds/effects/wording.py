@@ -61,12 +61,15 @@ def _effects(result: Result) -> tuple[str, str]:
     ]
     more = len(clear) - len(parts)
     these = f"these, and {more:,} more in the table," if more else "these"
-    if not rows[0]["causal"]:
+    causal = f"{these} are causal effects" if len(clear) > 1 else "this is a causal effect"
+    if not rows[0]["causal"] and len(clear) > 1:
         claim = f"{these} are associations, not the results of an experiment"
+    elif not rows[0]["causal"]:
+        claim = "this is an association, not the result of an experiment"
     elif facts["drawn"]:
-        claim = f"the levels were drawn at random, so {these} are causal effects"
+        claim = f"the levels were drawn at random, so {causal}"
     else:
-        claim = f"since you say that the attributes were randomised, {these} are causal effects"
+        claim = f"since you say that the attributes were randomised, {causal}"
     return f"{_subject(result)} is {listed(parts)}", claim
 
 

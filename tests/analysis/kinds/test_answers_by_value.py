@@ -83,4 +83,4 @@ def test_tasks_that_everyone_shares_count_once(judged, analyse):
     clear = [row["column"] for row in result.tables["effects"] if row["p"] < 0.01]
     assert clear == ["years"]
     finding = dashboard(result).finding
-    assert "associations, not the results of an experiment" in finding
+    assert "an association, not the result of an experiment" in finding

@@ -40,7 +40,7 @@ def test_effects_are_on_the_chance_of_being_chosen(women_first, run_job, owner_c
     effects, shown = keyed(result.tables["effects"], "column"), dashboard(result)
     assert holds(effects["sex"], (1 - (1 - women) ** 3) / (3 * women))
     assert [name for name, row in effects.items() if row["clear"]] == ["sex"]
-    assert "are associations" in shown.finding
+    assert "is an association" in shown.finding
     assert result.facts["choice"]["neither"] == pytest.approx((1 - women) ** 3, abs=0.1)
     assert "clustered on the participant and on the real case" in shown.method[1]
     open_dashboard(owner_client, job)

@@ -203,7 +203,7 @@ def test_cases_that_cross_but_are_unevenly_judged_give_associations(db):
     often = [(who, *one) for who in range(30) for one in [(0, 4 + who % 2), (3, 2 + who % 3 // 2)]]
     seldom = [*((who, 1, 4) for who in range(4)), *((who, 2, 2) for who in range(4, 7))]
     found = judged_flats(often + seldom)
-    assert "associations" in found.finding
+    assert "is an association" in found.finding
     assert [row["causal"] for row in found.tables["effects"]] == [False, False]
 
 
@@ -218,7 +218,7 @@ def test_an_interval_that_rests_on_two_answers_does_not_collapse(db):
 
 def test_numbers_alone_can_be_said_to_be_randomised(study, analyse):
     add_panel(study, by_age_and_sex, people=3, cases=30)
-    assert "causal effects" in dashboard(analyse(study, features="age", randomised=True)).finding
+    assert "a causal effect" in dashboard(analyse(study, features="age", randomised=True)).finding
 
 
 def test_a_column_that_always_changes_with_another_gets_no_effect(owner, make_study, analyse):
