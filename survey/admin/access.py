@@ -8,6 +8,7 @@ from typing import Any, cast
 from django import forms
 from django.contrib import messages
 from django.contrib.admin.views.decorators import staff_member_required
+from django.db.models import Exists, OuterRef
 from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -16,10 +17,13 @@ from django.views.decorators.cache import never_cache
 from django_htmx.http import HttpResponseClientRefresh
 
 from survey.domain.access import require_role, studies_of
-from survey.models import Researcher, Role
+from survey.models import Origin, Participant, Researcher, Role
 from survey.rules.refusal import Refusal
 
 View = Callable[..., HttpResponseBase]
+
+# For the tabs, which would otherwise cost every page a query.
+HAS_MODELS = Exists(Participant.objects.filter(study=OuterRef("pk"), origin=Origin.MODEL))
 
 
 def researcher(request: HttpRequest) -> Researcher:
@@ -74,7 +78,7 @@ def study_view(role: Role) -> Callable[[View], View]:
         @wraps(view)
         def admit(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             user = researcher(request)
-            study = get_object_or_404(studies_of(user), slug=slug)
+            study = get_object_or_404(studies_of(user).annotate(has_models=HAS_MODELS), slug=slug)
             held = require_role(study=study, user=user, role=role)
             response = view(request, study=study, **arguments)
             if isinstance(response, TemplateResponse):

@@ -81,11 +81,6 @@ class Study(models.Model):
         return (self.recruits and self.recruiter.has_ids) or self.ledger.exists()
 
     @property
-    def has_models(self) -> bool:
-        """Whether a language model was asked, or one's answers were imported."""
-        return self.participants.filter(origin="model").exists()
-
-    @property
     def policy(self) -> ScreeningPolicy:
         return ScreeningPolicy.parse(self.screening)
 
