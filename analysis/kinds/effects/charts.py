@@ -12,6 +12,8 @@ from analysis.dashboards.marks import dodge, dots, name_rows, series_style, shor
 from analysis.dashboards.phrases import column_titles
 from analysis.jobs.results import Result
 
+LINE = 42  # characters of a row's name
+
 
 def forest(result: Result, figure: Figure) -> None:
     table, axes = result.frame("effects").head(MOST_DRAWN), figure.subplots()
@@ -58,7 +60,7 @@ def means(result: Result, figure: Figure) -> None:
 
 
 def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
-    _name_levels(result, axes, rows, "label", separator=": ")
+    _name_levels(result, axes, rows, [f" {shortened(str(one), LINE)}" for one in rows["label"]])
     if yes := result.facts["yes"]:
         axes.set_xlabel(f"Share of answers that were “{shortened(yes)}”")
         axes.xaxis.set_major_formatter(PercentFormatter(1))
@@ -70,7 +72,8 @@ def _mean_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
 
 def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
     axes.axvline(0, color=palette.INK, linewidth=1)
-    _name_levels(result, axes, rows, "change", separator=":\n")
+    changes = (fill(one, LINE, max_lines=2, placeholder="…") for one in rows["change"])
+    _name_levels(result, axes, rows, [f"\n{change}" for change in changes])
     if yes := result.facts["yes"]:
         axes.set_xlabel(
             fill(f"Change in the chance of “{shortened(yes)}”, in percentage points", 60)
@@ -85,11 +88,11 @@ def _effect_axes(result: Result, axes: Axes, rows: pd.DataFrame) -> None:
         axes.set_xlabel(f"Change in the answer, in {unit}")
 
 
-def _name_levels(result: Result, axes: Axes, rows: pd.DataFrame, key: str, separator: str) -> None:
+def _name_levels(result: Result, axes: Axes, rows: pd.DataFrame, levels: list[str]) -> None:
     titles = column_titles(result)
     names = [
-        f"{shortened(titles[column])}{separator}{shortened(str(text), 42)}"
-        for column, text in zip(rows["column"], rows[key], strict=True)
+        f"{shortened(titles[column])}:{level}"
+        for column, level in zip(rows["column"], levels, strict=True)
     ]
     if "left_out" in rows:
         names = [

@@ -68,6 +68,7 @@ def _effects(result: Result) -> Section:
             "So an effect marked † is only among the profiles where both its levels are allowed, "
             "and the table says which that leaves out."
         )
+    has_long_names = any(len(row["change"]) > charts.LINE for row in rows)
     return Section(
         title,
         text + _cut(rows),
@@ -75,7 +76,7 @@ def _effects(result: Result) -> Section:
             "effects",
             "A forest plot of each attribute’s effect, with 95% intervals and raters’ spread.",
             partial(charts.forest, result),
-            (7.5, 1.2 + 0.42 * min(len(rows), MOST_DRAWN)),
+            (7.5, 1.2 + (0.56 if has_long_names else 0.42) * min(len(rows), MOST_DRAWN)),
         ),
         Table("effects", headings),
     )
