@@ -52,7 +52,7 @@ def effects(result: Result, figure: Figure) -> None:
     ]
     name_rows(own, names, fontsize=9)
     own.set_xlabel(fill(unit_of(result), 28))
-    gaps.set_xlabel(fill("The model’s less people’s. Filled if clear", 28))
+    gaps.set_xlabel(fill("Model minus people. A filled mark is a clear difference", 28))
     for axes in (own, gaps):
         axes.axvline(0, color=palette.INK, linewidth=1)
         axes.locator_params(axis="x", nbins=4)

@@ -38,7 +38,7 @@ class NewStudyForm(forms.Form):
     def __init__(self, *args: Any, user: Researcher, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
-        templates = {name: f"Template: {read_template(name).title}" for name in template_names()}
+        templates = {name: f"{read_template(name).title} (template)" for name in template_names()}
         self.fields["start"] = forms.ChoiceField(
             label="Start from",
             choices=templates | OTHER_STARTS,

@@ -57,9 +57,9 @@ def overview_of(people: Sequence[Person], questions: Sequence[Question]) -> Over
     ]
     everything = {heading(given) for own in new.values() for given in own}
     caption = (
-        f"{_part(len(shown), len(judges), 'participant')} down, and "
-        f"{_part(len(columns), len(everything), noun)} across. "
-        f"A cell holds {' / '.join(question.key for question in in_cell)}."
+        f"Answers to {' / '.join(f'“{question.key}”' for question in in_cell)}, by "
+        f"{_part(len(shown), len(judges), 'participant')}, for "
+        f"{_part(len(columns), len(everything), noun)}."
     )
     header = ["Participant", *columns, "Judgments"]
     return Overview(caption, header, rows, [_tally(q, counts[q.key]) for q in asked])

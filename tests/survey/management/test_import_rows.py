@@ -42,7 +42,7 @@ def test_a_dry_run_shows_people_by_cases_and_each_questions_values(bring):
     text = "participant,case,x,ok\nann,1,2,yes\nann,2,4,no\nbob,2,4,\n"
     lines = bring(text, *asking(x="scale", ok="yes_no"), "--dry-run").splitlines()
 
-    start = lines.index("2 participants down, and 2 cases across. A cell holds x / ok.")
+    start = lines.index("Answers to “x” / “ok”, by 2 participants, for 2 cases.")
     assert lines[start + 1 : start + 10] == [
         "Participant  Case 1   Case 2  Judgments",
         "ann          2 / Yes  4 / No  2",
@@ -58,7 +58,7 @@ def test_of_many_values_the_preview_shows_both_ends(bring):
 
     shown = [line.split("  ")[0] for line in said.partition("Count\n")[2].splitlines()[:11]]
     assert shown == [*"01234", "(30 other values)", *map(str, range(35, 40))]
-    assert "8 of 40 participants down" in said
+    assert "by 8 of 40 participants" in said
 
 
 def test_an_unused_cell_may_be_large(bring):
