@@ -78,7 +78,7 @@ class Study(models.Model):
     @property
     def pays(self) -> bool:
         """Whether anyone can be owed money or credit."""
-        return (self.recruits and self.recruiter.has_ids) or self.ledger.exists()
+        return (self.recruits and self.recruiter.has_ids) or self.ledger.exclude(amount=0).exists()
 
     @property
     def policy(self) -> ScreeningPolicy:

@@ -10,9 +10,11 @@ from survey.domain.taking_part.respondents import Respondent, add_respondents
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Origin, Study
 from survey.rules.recruiters import Recruit
+from tests.support.participants import take_part
 from tests.support.templates import from_template
 
 ALWAYS = {"Overview", "Design", "Participants", "Analyses", "Data", "Team"}
+UNPAID = {"recruiter": "anonymous", "pay": {}}
 
 
 def page_of(client, name, study):
@@ -25,7 +27,8 @@ def tabs(client, study):
 
 
 def test_fieldwork_and_pay_are_for_studies_that_recruit(make_study, owner_client):
-    paid, anonymous = make_study(recruiter="prolific"), make_study("open", recruiter="anonymous")
+    paid, anonymous = make_study(recruiter="prolific"), make_study("open", **UNPAID)
+    take_part(anonymous)
     assert tabs(owner_client, paid) == {"Monitor", "Pay", "Prolific"}
     assert tabs(owner_client, anonymous) == {"Monitor"}
     assert "Credit list" in page_of(owner_client, "data", paid)
