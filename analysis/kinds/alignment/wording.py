@@ -102,7 +102,7 @@ def _agreement(result: Result) -> str:
     tested = [row for row in result.tables["stand_in"] if row["people"]]
     passing = [row["model"] for row in tested if row["passes"]]
     if len(rows) == 1:
-        verdict = ", and could stand in for one" if passing else ", and does not pass as a stand-in"
+        verdict = f", and {'could' if passing else 'is not shown to'} stand in for one"
         return f"{_of_one(rows[0])}{verdict if tested else ''}."
     ordered = sorted(rows, key=lambda row: row["agreement"])
     least, most = (
@@ -111,7 +111,7 @@ def _agreement(result: Result) -> str:
     people = [row["person"] for row in rows if row["person"] is not None]
     against = f", against {FIGURE(sum(people) / len(people))} for one person" if people else ""
     if not passing:
-        verdict = "; none passes as a stand-in"
+        verdict = "; none is shown to stand in for one"
     elif len(passing) == len(rows):
         verdict = f"; {'both' if len(rows) == 2 else 'all'} could stand in for one"
     else:

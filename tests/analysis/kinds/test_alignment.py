@@ -90,7 +90,7 @@ def test_a_coin_does_not_stand_in_even_where_it_wins_the_test(make_study, run_jo
     assert "does not clearly agree with people more than by chance" in job.finding
 
     ask_model(study, "die", lambda _: random.gauss(3, 0.5))
-    assert "none passes as a stand-in" in run_job(study, "alignment", features="").finding
+    assert "none is shown to stand in for one" in run_job(study, "alignment", features="").finding
 
 
 def test_it_needs_a_model_and_is_marked_when_that_is_erased(rated, run_job, owner):
