@@ -21,8 +21,10 @@ from survey.rules.slots import Slot, entries_of
 
 # So that a crowd's lapsing does not hold up the one who arrives next.
 MOST_CORRECTED_AT_ONCE = 100
-# From so many raters a case, one fewer matters little, and finding the excluded would be slow.
+# From so many raters a case, one fewer matters little.
 MANY_RATERS = 30
+# Finding the excluded among more people than this would slow every enrolment.
+MOST_SEARCHED = 2_000
 # What an excluded rater still counts for: only enough to break ties, since they may be let back in.
 EXCLUDED_RATER = 0.01
 
@@ -110,9 +112,11 @@ class Allocation:
 
         They still count in their condition, or one that excluded everyone would take everyone.
         """
-        raters, protocol, study = self._tally(condition).cases, self.protocol, self._live_study
-        is_subset = 0 < protocol.cases_each < len(protocol.case_keys)
-        if not (study and is_subset and 0 < max(raters.values(), default=0) < MANY_RATERS):
+        tally, protocol, study = self._tally(condition), self.protocol, self._live_study
+        raters, is_subset = tally.cases, 0 < protocol.cases_each < len(protocol.case_keys)
+        if not (study and is_subset and 0 < tally.people <= MOST_SEARCHED):
+            return raters
+        if max(raters.values(), default=0) >= MANY_RATERS:
             return raters
         finishers = study.participants.filter(
             IS_LIVE, is_tallied=Value(True), status=Status.FINISHED, condition=condition
