@@ -65,11 +65,14 @@ def test_each_page_shows_its_pictures_and_loads_the_next_ones(client, owner, cha
 def test_no_pictures_are_loaded_for_a_triplet_that_is_yet_to_be_chosen(client, owner):
     triplets = {"triplets": 4, "adaptive": True, "random_share": 0.5}
     person = take_part(pictured_study(owner, questions=[], comparisons=triplets), stop_after=0)
-    later = person.order.slots[1:]
+    is_random = [slot.get("selection") == "random" for slot in person.order.slots]
 
-    loads = [bool(AHEAD.search(html)) for html in pages(client, person)]
+    shown = list(pages(client, person))
 
-    assert loads == [*(slot["selection"] == "random" for slot in later), False, False]
+    assert is_random.count(True) == 2
+    for place, html in enumerate(shown):
+        known = [addresses(shown[at]) for at in range(place + 1, len(is_random)) if is_random[at]]
+        assert AHEAD.findall(html) == (known[0] if known else [])
 
 
 def test_texts_show_pictures_by_name_and_advice_is_not_loaded_early(client, owner):
