@@ -1,5 +1,6 @@
 """The `likewise` command, which is Django's `manage.py` under the product's name."""
 
+import gc
 import os
 import sys
 
@@ -13,6 +14,8 @@ def main() -> None:
     except KeyboardInterrupt:
         print("Stopped.", file=sys.stderr)
         sys.exit(130)
+    finally:
+        gc.freeze()  # or Python ends by searching everything for cycles, several times over
 
 
 def _run() -> None:

@@ -2,15 +2,17 @@
 
 import unicodedata
 from functools import lru_cache
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 from zlib import crc32
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, model_validator
-from scipy import sparse
 
 from analysis.embedding.pretrained import filled_cells
+
+if TYPE_CHECKING:  # the web server and every worker load this module, and few need scipy
+    from scipy.sparse import csr_matrix
 
 TFIDF = "tfidf"
 LENGTHS = range(2, 6)
@@ -54,15 +56,19 @@ class Tfidf(BaseModel):
             update={"terms": (*terms[kept].tolist(),), "weights": (*weights.round(4).tolist(),)}
         )
 
-    def vectors(self, cases: pd.DataFrame) -> sparse.csr_matrix:
+    def vectors(self, cases: pd.DataFrame) -> "csr_matrix":
         """Shape (n_cases, n_terms), with zeros for a blank."""
+        from scipy.sparse import vstack
+
         filled = filled_cells(cases, self.column)
         texts = [str(filled.get(case, "")) for case in range(len(cases))]
         starts = range(0, max(len(texts), 1), TEXTS_AT_ONCE)
         parts = [self._rows(texts[start : start + TEXTS_AT_ONCE]) for start in starts]
-        return sparse.vstack(parts, format="csr")
+        return vstack(parts, format="csr")
 
-    def _rows(self, texts: list[str]) -> sparse.csr_matrix:
+    def _rows(self, texts: list[str]) -> "csr_matrix":
+        from scipy.sparse import csr_matrix
+
         terms, counts = zip(_counts(""), *map(_counts, texts), strict=True)
         found = pd.Index(self.terms, dtype=np.uint32).get_indexer(np.concatenate(terms))
         owners = np.repeat(np.arange(len(texts)), [len(own) for own in terms[1:]])[found >= 0]
@@ -70,7 +76,7 @@ class Tfidf(BaseModel):
         values = np.concatenate(counts)[found >= 0] * np.array(self.weights, np.float32)[places]
         values /= np.sqrt(np.bincount(owners, values**2, len(texts)))[owners]
         ends = np.searchsorted(owners, np.arange(len(texts) + 1))
-        return sparse.csr_matrix((values, places, ends), shape=(len(texts), len(self.terms)))
+        return csr_matrix((values, places, ends), shape=(len(texts), len(self.terms)))
 
 
 _NO_TERMS = np.empty(0, np.uint32)

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import TypeVar
 
 import platformdirs
-import pooch
 
 from survey.rules.refusal import Refusal
 
@@ -52,6 +51,8 @@ def in_cache(name: str, sha256: str) -> Path | None:
 def download(url: str, sha256: str, target: Path) -> Path | None:
     if os.environ.get("LIKEWISE_OFFLINE", "") not in ("", "0"):
         return None
+    import pooch  # here, because every process loads this module
+
     pooch.get_logger().setLevel("WARNING")
     downloader = pooch.HTTPDownloader(timeout=(CONNECT_SECONDS, READ_SECONDS))
     try:

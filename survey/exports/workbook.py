@@ -7,9 +7,6 @@ from itertools import chain
 from tempfile import TemporaryFile
 from typing import IO, Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
-
 from survey.exports.table import Cell, Rows, time_text
 from survey.rules.refusal import Refusal
 
@@ -32,6 +29,8 @@ def check_fits(*, rows: int, columns: int) -> None:
 
 def write_xlsx(columns: Sequence[str], rows: Rows) -> Iterator[bytes]:
     """One sheet. It is built on disk before this returns, so a refusal precedes the first byte."""
+    from openpyxl import Workbook  # here, because every process loads this module
+
     workbook = Workbook(write_only=True)
     sheet = workbook.create_sheet("data")
     sheet.freeze_panes = "A2"
@@ -60,6 +59,8 @@ def _sheet_cell(sheet: Any, cell: Cell) -> Any:
         )
     if not text.startswith(("=", "#")):
         return text or None
+    from openpyxl.cell import WriteOnlyCell
+
     # openpyxl would take these for a formula or an error value.
     written = WriteOnlyCell(sheet, text)
     written.data_type = "s"

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
-import jwt
-
 ISSUER = "https://www.prolific.com"
 CLOCKS_MAY_DIFFER_BY = 30  # seconds
 
@@ -14,6 +12,8 @@ def is_signed(
     token: str, *, keys: list[dict[str, Any]], address: str, parameters: Mapping[str, str]
 ) -> bool:
     """Whether Prolific has just sent someone to `address`, with all these parameters."""
+    import jwt  # here, because every process loads this module
+
     try:
         key = jwt.PyJWKSet(keys)[jwt.get_unverified_header(token)["kid"]]
         claims = jwt.decode(

@@ -2,7 +2,6 @@ import socket
 from argparse import ArgumentParser
 from typing import Any
 
-from likewise.worker import run_worker
 from survey.management.base import LikewiseCommand
 from survey.rules.refusal import Refusal
 from work.workers import any_worker_alive
@@ -19,6 +18,8 @@ class Command(LikewiseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         if not options["check"]:
+            from likewise.worker import run_worker  # slow, and a monitor checks again and again
+
             run_worker(processes=options["processes"])
         elif not any_worker_alive(prefix=f"{socket.gethostname()}:"):
             raise Refusal("No worker is alive on this machine.")

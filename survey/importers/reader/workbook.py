@@ -10,9 +10,6 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from openpyxl import load_workbook
-from openpyxl.utils.escape import unescape
-
 from survey.importers.reader.limits import check_shape
 from survey.importers.reader.problems import quoted, some
 from survey.rules.columns import is_money
@@ -21,6 +18,8 @@ from survey.rules.refusal import Refusal
 
 def workbook_records(content: bytes) -> tuple[Iterator[list[str]], list[str]]:
     """The records of the first visible sheet that holds a table, and a note if others do too."""
+    from openpyxl import load_workbook  # here, because every process loads this module
+
     with _refusing_damage():
         book = load_workbook(io.BytesIO(content), read_only=True, data_only=True, keep_links=False)
         sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
@@ -60,7 +59,7 @@ def _text(cell: Any) -> str:
         padding = re.fullmatch("0+", cell.number_format)  # how a sheet shows 7 as 007
         return text.zfill(len(padding[0])) if padding else text
     # Excel writes a control character as _x000D_.
-    return re.sub(r"_x00(0[1-9A-F]|1[0-9A-F])_", lambda code: unescape(code[0]), str(value))
+    return re.sub(r"_x00(0[1-9A-F]|1[0-9A-F])_", lambda code: chr(int(code[1], 16)), str(value))
 
 
 @lru_cache(maxsize=1_000)
