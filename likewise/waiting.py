@@ -19,7 +19,7 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
     """Wait for the running workers, or start some for this job. Ctrl-C cancels the job."""
     processes.interrupt_on_termination()
     own: list[multiprocessing.Process] = []
-    tenths = 0
+    tenths, start = 0, time.monotonic()
     with ExitStack() as stack:
         try:
             while not job.is_finished:
@@ -32,7 +32,8 @@ def wait_for(job: Job, say: Callable[[str], object]) -> None:
                 if (reached := int(job.progress() * 10)) > tenths:
                     tenths = reached
                     say(f"{tenths}0% {job.note}".rstrip())
-                time.sleep(0.1)
+                # Asking takes CPU from the job, so the longer that runs, the less often it asks.
+                time.sleep(min(0.1 + (time.monotonic() - start) / 50, 1))
                 job.refresh_from_db()
         except KeyboardInterrupt:
             stop_job(job)

@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 BUSY_PAUSE = 0.05
 IDLE_PAUSE = 0.5
 FAULT_PAUSE = 2.0
+PAUSE_SHARE = 0.05  # of the time that the latest step has taken so far
 
 
 def run_worker(*, processes: int) -> None:
@@ -71,14 +72,21 @@ def work_through(jobs: Sequence[int]) -> None:
     steps = Dispatcher(_name(), 1, taking(running.run_unit), only_jobs=jobs)
     subjects = [Job(pk=pk) for pk in jobs]
     freezing = ErrandDispatcher(_name(), 0, taking(errands.run_errand), only_about=subjects)
+    last_step = time.monotonic()
     while steps.tick():
         if not taken:
             freezing.tick()
         if not taken:
-            time.sleep(BUSY_PAUSE)
+            time.sleep(_busy_pause(last_step))
         while taken:
             with _time_limit():
                 taken.pop()()
+            last_step = time.monotonic()
+
+
+def _busy_pause(since: float) -> float:
+    """Short steps must follow each other closely. During a long one, asking only takes its CPU."""
+    return min(max(PAUSE_SHARE * (time.monotonic() - since), BUSY_PAUSE), IDLE_PAUSE)
 
 
 @contextmanager
@@ -104,7 +112,13 @@ def _name() -> str:
 
 
 def _dispatch(dispatchers: Sequence[BaseDispatcher], stopping: threading.Event) -> None:
-    pause = next_heartbeat = 0.0
+    pause = next_heartbeat = last_step = 0.0
+
+    @signals.after_task_publish.connect
+    def note_step(**_: object) -> None:
+        nonlocal last_step
+        last_step = time.monotonic()
+
     while not stopping.wait(pause):
         try:
             if time.monotonic() >= next_heartbeat:
@@ -112,7 +126,7 @@ def _dispatch(dispatchers: Sequence[BaseDispatcher], stopping: threading.Event) 
                 errands.schedule_recurring()
                 next_heartbeat = time.monotonic() + settings.UNIT_LEASE_SECONDS / 4
             are_busy = [dispatcher.tick() for dispatcher in dispatchers]
-            pause = BUSY_PAUSE if any(are_busy) else IDLE_PAUSE
+            pause = _busy_pause(last_step) if any(are_busy) else IDLE_PAUSE
         except Exception as error:  # the database or the broker is away, and will be back
             logger.warning("Could not dispatch: %s", error)
             connection.close()
