@@ -1,145 +1,97 @@
 import shutil
-from contextlib import closing, contextmanager
-from unittest import mock
+import subprocess
+from contextlib import closing
 
 import pytest
-from django.db import ConnectionHandler, connections
-from django.test import override_settings
-from environ import Env
 
-from analysis.jobs.kinds import KINDS
-from analysis.jobs.launching import launch_job
-from survey.management.base import admin_user, find_study
-from tests.support.deployment import Deployment
+from tests.support.deployment import Deployment, family, kill_all
+from tests.support.installation import free_port, is_healthy, wait_until
+from tests.support.local_deployment import LocalDeployment
 from tests.support.services import Redis
 
-LEASE = {"LIKEWISE_LEASE_SECONDS": "4"}
+
+class Site(LocalDeployment):
+    """Starting a process is most of a test's cost, so a file's tests share the worker or server.
+
+    Each asks for it, and it is started again only if an earlier one has killed it.
+    """
+
+    def __init__(self, home, **environment):
+        limits = {"LIKEWISE_LEASE_SECONDS": "4", "LIKEWISE_UNIT_SECONDS": "10"}
+        super().__init__(home, **limits | environment)
+        self.worker = self.server = None
+        self.url, self.log = f"http://127.0.0.1:{free_port()}", home / "log"
+
+    def keep_working(self):
+        self.worker = self._kept(self.worker, "worker", "--workers", 1)
+        return self
+
+    def keep_serving(self):
+        self.server = self._kept(self.server, "web", "--port", self.url.rpartition(":")[2])
+        wait_until(lambda: self.server.poll() is not None or is_healthy(self.url), seconds=180)
+        assert self.server.poll() is None, self.log.read_text()
+        return self
+
+    def _kept(self, process, *arguments):
+        if process and process.poll() is None:
+            return process
+        with self.log.open("a") as log:
+            return self.start("serve", "--only", *arguments, stderr=log)
+
+    def cut_power(self, process):
+        kill_all(family(process))
+        process.wait()
+
+    def close(self):
+        for process in self.started:
+            if process.poll() is None:
+                self.cut_power(process)
 
 
-class LocalDeployment(Deployment):
-    """Its jobs are launched from the test's own process, since another takes seconds to start."""
-
-    def launch(self, *jobs, kind="toy", slug="trial"):
-        own = connections["default"]
-        connections["default"] = ConnectionHandler({"default": self._database()})["default"]
-        try:
-            with (
-                closing(connections["default"]),
-                override_settings(MEDIA_ROOT=self.home / "files"),
-                mock.patch.dict(KINDS, toy="tests.support.toy.kind.TOY"),
-            ):
-                asked = {"study": find_study(slug), "kind": kind, "user": admin_user()}
-                return [launch_job(**asked, parameters=parameters).pk for parameters in jobs]
-        finally:
-            connections["default"] = own
-
-    def _database(self):
-        if url := self.environment["DATABASE_URL"]:
-            return Env.db_url_config(url)
-        return {
-            "ENGINE": "django.db.backends.sqlite3",
-            "NAME": self.home / "likewise.sqlite3",
-            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60},
-        }
-
-
-@pytest.fixture(autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def other_databases(django_db_blocker):
     with django_db_blocker.unblock():
         yield
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def redis():
     with Redis() as server:
         yield server
 
 
 @pytest.fixture(scope="session")
-def sqlite_template(made_once, home_template):
-    def add_study(home):
-        Deployment(shutil.copytree(home_template, home, dirs_exist_ok=True)).make_study()
+def make_embedded(tmp_path_factory, home_template):
+    """SQLite and the in-process broker, with the open study `trial`."""
 
-    return made_once("with-study", add_study)
-
-
-@pytest.fixture(scope="session")
-def postgres_template(tmp_path_factory, postgres):
-    url = postgres.new_database()
-    deployment = Deployment(tmp_path_factory.mktemp("template"), DATABASE_URL=url)
-    deployment.run("setup")
-    deployment.make_study()
-    return url.rpartition("/")[2]
-
-
-@pytest.fixture(scope="session")
-def make_embedded(tmp_path_factory, sqlite_template):
-    def make():
-        home = shutil.copytree(sqlite_template, tmp_path_factory.mktemp("embedded") / "home")
-        return LocalDeployment(home, **LEASE)
-
-    return make
-
-
-@pytest.fixture(scope="session")
-def make_production(tmp_path_factory, postgres, postgres_template):
-    def make(redis):
-        url, home = postgres.new_database(postgres_template), tmp_path_factory.mktemp("production")
-        return LocalDeployment(home, DATABASE_URL=url, REDIS_URL=redis.url, **LEASE)
+    def make(**environment):
+        home = shutil.copytree(home_template, tmp_path_factory.mktemp("embedded") / "home")
+        (site := Site(home, **environment)).make_study()
+        return closing(site)
 
     return make
 
 
 @pytest.fixture
 def embedded(make_embedded):
-    """SQLite and the in-process broker, with the open study `trial`."""
-    with closing(make_embedded()) as deployment:
-        yield deployment
+    with make_embedded() as site:
+        yield site
 
 
-@pytest.fixture
-def production(make_production, redis):
+@pytest.fixture(scope="module")
+def production(made_once, tmp_path_factory, postgres, redis):
     """PostgreSQL and Redis, with the open study `trial`."""
-    with closing(make_production(redis)) as deployment:
-        yield deployment
 
+    def set_up(folder):
+        Deployment(folder, DATABASE_URL=(url := postgres.new_database())).run("setup")
+        subprocess.run([postgres.programs / "pg_dump", "-f", folder / "dump", url], check=True)
 
-@pytest.fixture(params=["embedded", "production"])
-def deployment(request):
-    return request.getfixturevalue(request.param)
-
-
-@contextmanager
-def at_work(deployment):
-    with (deployment.home / "log").open("w") as log, deployment.working(stderr=log):
-        yield deployment
-
-
-# Starting a worker is most of a test's cost, so those that leave it sound share one.
-
-
-@pytest.fixture(scope="module")
-def embedded_at_work(make_embedded):
-    with at_work(make_embedded()) as deployment:
-        yield deployment
-
-
-@pytest.fixture(scope="module")
-def shared_redis():
-    with Redis() as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def production_at_work(make_production, shared_redis):
-    with at_work(make_production(shared_redis)) as deployment:
-        yield deployment
-
-
-@pytest.fixture(params=["embedded", "production"])
-def site(request):
-    """A deployment whose worker is running, and writes to `log` in its home."""
-    return request.getfixturevalue(f"{request.param}_at_work")
+    dump, url = made_once("set-up-on-postgresql", set_up) / "dump", postgres.new_database()
+    subprocess.run([postgres.programs / "psql", "-Xqf", dump, url], check=True)
+    site = Site(tmp_path_factory.mktemp("production"), DATABASE_URL=url, REDIS_URL=redis.url)
+    site.make_study()
+    with closing(site):
+        yield site
 
 
 class Gate:

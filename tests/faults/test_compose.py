@@ -12,8 +12,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.deployment import ROOT, Deployment
-from tests.support.installation import free_port, stop, wait_until
+from tests.support.deployment import ROOT, family, is_gone
+from tests.support.installation import free_port, is_healthy, stop, wait_until
+from tests.support.local_deployment import LocalDeployment
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.slow
@@ -70,7 +71,7 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
         map(str, [Path(sys.executable).parent, postgres.programs, os.environ["PATH"]])
     )
     variables = {name: here(value) for name, value in services["web"]["environment"].items()}
-    site = Deployment(tmp_path / "data", PATH=path, **variables)
+    site = LocalDeployment(tmp_path / "data", PATH=path, PYTHONPATH=str(ROOT), **variables)
     log = tmp_path / "log"
 
     def start(name):
@@ -89,19 +90,19 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
         assert start("migrate").wait() == 0
         assert not passes_its_check("web")
         assert not passes_its_check("worker")
-        for name in ("web", "worker"):
-            start(name)
+        servers = [start("web"), start("worker")]
         password = site.run("setup").stdout.split()[-1]
         site.make_study()
         wait_until(lambda: site.value("SELECT count(*) FROM work_worker") == 1)
-        wait_until(lambda: passes_its_check("web"))
+        wait_until(lambda: is_healthy(f"http://127.0.0.1:{port}"))
+        assert passes_its_check("web")
         assert passes_its_check("worker")
 
         visitor = Visitor(f"http://127.0.0.1:{port}", "trial", headers=FROM_THE_PROXY)
         visitor.open()
         while not visitor.is_finished:
             assert visitor.submit() == 200
-        site.run("simulate", "trial", "-n", 3)
+        site.call("simulate", "trial", "-n", 3)
         [job] = site.launch({"leave_out_simulated": False}, kind="summary")
         assert site.outcome(job)["accuracy"]
         assert visitor.send("GET", "/static/likewise/participant.css").status == 200
@@ -109,6 +110,8 @@ def test_its_commands_make_a_working_site(postgres, redis, tmp_path):
         with site.connect() as connection:  # so that the next request fails, and is logged
             connection.execute("UPDATE survey_participant SET status = 'started'")
         assert visitor.open() == 500
+        processes = [process for server in servers for process in family(server)]
+    wait_until(lambda: all(map(is_gone, processes)))  # after SIGTERM, as Docker sends
     token = visitor.path.split("/")[-2]
     assert "Internal Server Error: /s/trial/" in log.read_text()
     for secret in (token, visitor.pid, password, *SECRETS.values()):

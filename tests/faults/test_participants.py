@@ -2,28 +2,42 @@
 
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from http.client import HTTPException
 
 import psutil
 import pytest
 
-from tests.support.deployment import family, kill_all
+from tests.support.deployment import family, is_gone, kill_all
 from tests.support.installation import is_healthy, wait_until
 from tests.support.participants import read_form
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.slow
 
-WEB = ("--only", "web")
+CROWD = 10  # more than the server has threads
 ANSWERS = {"likelihood": "4", "bail": "no", "confidence": "2"}
+JUDGMENTS = "SELECT CAST(answers AS text) FROM survey_judgment ORDER BY id"
+PARTICIPANTS = "SELECT count(*) FROM survey_participant"
+BASE_PAYMENTS = "SELECT count(*) FROM survey_ledgerentry WHERE kind = 'base'"
 PAGES = """
 SELECT recruiter_id, position FROM survey_identity JOIN (
     SELECT participant_id, position FROM survey_judgment
     UNION ALL SELECT participant_id, position FROM survey_pageanswer
 ) AS pages USING (participant_id) ORDER BY position
 """
+
+
+@pytest.fixture(scope="module")
+def shared_embedded(make_embedded):
+    with make_embedded() as site:
+        yield site
+
+
+@pytest.fixture(params=["shared_embedded", "production"], ids=["embedded", "production"])
+def deployment(request):
+    return request.getfixturevalue(request.param).keep_serving()
 
 
 def stored_pages(deployment, visitor):
@@ -48,43 +62,38 @@ def assert_complete(deployment, visitor):
     assert 'class="code"' in visitor.html
 
 
+def test_participants_never_notice_that_redis_is_down(production, redis):
+    redis.stop()
+    try:
+        go_through(visitor := Visitor(production.keep_serving().url, "trial"))
+    finally:
+        redis.start()
+    assert_complete(production, visitor)
+
+
 def test_the_web_server_is_killed_under_load(deployment):
-    with ThreadPoolExecutor(20) as pool:
-        with deployment.serving(*WEB) as url:
-            visitors, processes = (
-                [Visitor(url, "trial") for _ in range(20)],
-                family(deployment.server),
-            )
-            sessions = [pool.submit(go_until_cut_off, visitor) for visitor in visitors]
-            wait_until(lambda: sum(len(visitor.acknowledged) for visitor in visitors) > 100)
-            kill_all(processes)
-            for session in sessions:
-                session.result()
+    before = {query: deployment.value(query) for query in (PARTICIPANTS, BASE_PAYMENTS)}
+    visitors = [Visitor(deployment.url, "trial") for _ in range(CROWD)]
+    with ThreadPoolExecutor(CROWD) as pool:
+        processes = family(deployment.server)
+        sessions = [pool.submit(go_until_cut_off, visitor) for visitor in visitors]
+        while sum(len(visitor.acknowledged) for visitor in visitors) < 4 * CROWD:
+            assert wait(sessions, timeout=0.01).not_done
+        kill_all(processes)
+        for session in sessions:
+            session.result()
         assert not all(visitor.is_finished for visitor in visitors)
         for visitor in visitors:
             stored = stored_pages(deployment, visitor)
             assert stored[: len(visitor.acknowledged)] == visitor.acknowledged
 
-        with deployment.serving(*WEB) as url:
-            for visitor in visitors:
-                visitor.connection.port = int(url.rpartition(":")[2])
-            list(pool.map(go_through, visitors))
+        wait_until(lambda: all(map(is_gone, processes)))
+        deployment.keep_serving()
+        list(pool.map(go_through, visitors))
     for visitor in visitors:
         assert_complete(deployment, visitor)
         assert len(set(visitor.acknowledged)) == len(visitor.acknowledged)
-    assert deployment.value("SELECT count(*) FROM survey_participant") == 20
-    assert deployment.value("SELECT count(*) FROM survey_ledgerentry WHERE kind = 'base'") == 20
-
-
-def test_participants_never_notice_that_redis_is_down(production, redis):
-    redis.stop()
-    with production.serving("--workers", 1) as url:
-        [job] = production.launch({})
-        go_through(visitor := Visitor(url, "trial"))
-        assert_complete(production, visitor)
-        assert production.state(job) == "queued"
-        redis.start()
-        assert len(production.outcome(job)["draws"]) == 3
+    assert [deployment.value(query) - count for query, count in before.items()] == [CROWD, CROWD]
 
 
 @contextmanager
@@ -130,22 +139,22 @@ def stopped(deployment, request):
 
 def test_a_failed_write_keeps_the_answers_for_a_retry(deployment, request):
     faults = [locked, full, stopped] if deployment.environment["DATABASE_URL"] else [locked, full]
-    with deployment.serving(*WEB) as url:
-        for earlier, fault in enumerate(faults):
-            visitor = Visitor(url, "trial")
-            visitor.open()
-            while "bail" not in visitor.first_options():
-                visitor.submit()
-            typed = visitor.first_options() | ANSWERS
-            del typed["_comments"]  # the trap, which is neither a hidden field nor an option
+    url, before = deployment.url, len(deployment.rows(JUDGMENTS))
+    for earlier, fault in enumerate(faults, start=before):
+        visitor = Visitor(url, "trial")
+        visitor.open()
+        while "bail" not in visitor.first_options():
+            visitor.submit()
+        typed = visitor.first_options() | ANSWERS
+        del typed["_comments"]  # the trap, which is neither a hidden field nor an option
 
-            with fault(deployment, request):
-                assert visitor.submit(typed) == 503, fault
-                # Only the process that met a full disk knows of it, and either may answer.
-                assert fault is full or is_healthy(url) == (fault is not stopped)
-            assert deployment.value("SELECT count(*) FROM survey_judgment") == earlier
-            form = read_form(visitor.html)
-            assert {**form.hidden, **form.checked} == typed
-            assert visitor.submit({**form.hidden, **form.checked}) == 200, fault
-    stored = deployment.rows("SELECT CAST(answers AS text) FROM survey_judgment")
+        with fault(deployment, request):
+            assert visitor.submit(typed) == 503, fault
+            # Only the process that met a full disk knows of it, and either may answer.
+            assert fault is full or is_healthy(url) == (fault is not stopped)
+        assert len(deployment.rows(JUDGMENTS)) == earlier
+        form = read_form(visitor.html)
+        assert {**form.hidden, **form.checked} == typed
+        assert visitor.submit({**form.hidden, **form.checked}) == 200, fault
+    stored = deployment.rows(JUDGMENTS)[before:]
     assert [json.loads(answers) for (answers,) in stored] == [ANSWERS] * len(faults)

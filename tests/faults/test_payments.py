@@ -3,39 +3,45 @@
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from urllib.parse import urlencode
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from django.core.management import CommandError
 
-from tests.support.deployment import family, kill_all
+from likewise.accounts.models import User
+from survey.domain.pay.adjustments import adjust_pay
+from survey.domain.taking_part.enrolment import enrol
+from survey.management.base import admin_user, find_study
+from survey.rules.recruiters import Recruit
+from tests.support.deployment import family
 from tests.support.installation import wait_until
+from tests.support.participants import carry_on
 from tests.support.prolific import PAY, SET_UP, TOKEN, checked_stand_in
 from tests.support.visitor import Visitor
 
 pytestmark = pytest.mark.slow
 
 PASSWORD = "correct horse"
-PREPARE = """
-from django.contrib.auth import get_user_model
-from survey.management.base import find_study
-for name in ("ada", "ben"):
-    user = get_user_model().objects.create_user(name, password={password!r}, is_staff=True)
-    find_study("trial").memberships.create(user=user, role="owner")
-"""
 
 
 class Site:
-    """A deployment whose study is linked to the stand-in, with its web server running."""
+    """A deployment whose study is linked to the stand-in, and has two more owners."""
 
     def __init__(self, deployment, prolific, stack):
         self.deployment, self.prolific, self.stack = deployment, prolific, stack
         deployment.environment["LIKEWISE_PROLIFIC_URL"] = prolific.url
         deployment.environment["LIKEWISE_PROLIFIC_TOKEN"] = TOKEN
-        deployment.python(PREPARE.format(password=PASSWORD))
+        del deployment.environment["LIKEWISE_UNIT_SECONDS"]  # the stand-in holds some calls
+        with deployment.here():
+            for name in ("ada", "ben"):
+                user = User.objects.create_user(name, password=PASSWORD, is_staff=True)
+                find_study("trial").memberships.create(user=user, role="owner")
         self.study_id = prolific.add_study()["id"]
-        deployment.run("prolific", "link", "trial", self.study_id)
-        self.url = stack.enter_context(deployment.serving("--only", "web"))
+        deployment.call("prolific", "link", "trial", self.study_id)
+
+    def serve(self):
+        self.url = self.deployment.keep_working().keep_serving().url
         self.ada, self.ben = map(self.sign_in, ("ada", "ben"))
 
     def sign_in(self, name):
@@ -47,18 +53,11 @@ class Site:
     def finishers(self, count=2):
         """Their submissions. Each is owed one bonus, of their own and an adjustment."""
         made = [self.prolific.add_submission(self.study_id) for _ in range(count)]
-        for submission in made:
-            visitor = Visitor(self.url, "trial")
-            ids = {"PROLIFIC_PID": submission["participant"], "SESSION_ID": submission["id"]}
-            visitor.link = f"/s/trial/?{urlencode(ids | {'STUDY_ID': self.study_id})}"
-            visitor.open()
-            while not visitor.is_finished:
-                assert visitor.submit() == 200
-            person = self.deployment.value(
-                "SELECT public_id FROM survey_participant ORDER BY id DESC LIMIT 1"
-            )
-            adjust = {"action": "adjust", "amount": "1.25", "reason": "Thanks"}
-            post(self.ada, f"/admin/studies/trial/pay/participants/{person}/", **adjust)
+        with self.deployment.here():
+            for submission in made:
+                recruit = Recruit(submission["participant"], self.study_id, submission["id"])
+                person = carry_on(enrol(study=find_study("trial"), recruit=recruit))
+                adjust_pay(participant=person, amount=125, reason="Thanks", user=admin_user())
         return made
 
     def make_batch(self):
@@ -108,13 +107,13 @@ def open_site():
 def test_workers_pay_once(production, open_site):
     """One installation meets each fault in turn, since starting processes is most of the cost."""
     site = open_site(production)
-    worker = site.stack.enter_context(site.deployment.working())
+    site.serve()
     after_a_double_click(site)
     after_two_owners_at_once(site)
     after_paying_and_dropping_the_connection(site)
-    worker = after_a_kill_before_anything_is_recorded(site, worker)
-    worker = after_a_kill_before_the_pay_call_arrives(site, worker)
-    after_a_kill_once_the_pay_call_has_arrived(site, worker)
+    after_a_kill_before_anything_is_recorded(site)
+    after_a_kill_before_the_pay_call_arrives(site)
+    after_a_kill_once_the_pay_call_has_arrived(site)
 
 
 def after_a_double_click(site):
@@ -149,16 +148,15 @@ def after_paying_and_dropping_the_connection(site):
     site.check_paid_once(people)
 
 
-def after_a_kill_before_anything_is_recorded(site, worker):
+def after_a_kill_before_anything_is_recorded(site):
     people, send = site.finishers(), site.make_batch()
-    worker = kill_at(site, worker, send, site.prolific.fail(SET_UP, acts=True, holds=True))
+    kill_at(site, send, site.prolific.fail(SET_UP, acts=True, holds=True))
     site.check_paid_once(people)
-    return worker
 
 
-def after_a_kill_before_the_pay_call_arrives(site, worker):
+def after_a_kill_before_the_pay_call_arrives(site):
     people, send = site.finishers(), site.make_batch()
-    worker = kill_at(site, worker, send, site.prolific.fail(PAY, holds=True))
+    kill_at(site, send, site.prolific.fail(PAY, holds=True))
     assert site.latest_transfers() == {"unknown"}
     assert [one["bonus_payments"] for one in people] == [[], []]
     with site.deployment.connect() as connection:
@@ -166,29 +164,40 @@ def after_a_kill_before_the_pay_call_arrives(site, worker):
     post(site.ada, send)
     site.wait_for_workers()
     site.check_paid_once(people)
-    return worker
 
 
-def after_a_kill_once_the_pay_call_has_arrived(site, worker):
+def after_a_kill_once_the_pay_call_has_arrived(site):
     people, send = site.finishers(), site.make_batch()
     site.prolific.slow = {"bonuses"}
-    kill_at(site, worker, send, site.prolific.fail(PAY, acts=True, holds=True))
+    kill_at(site, send, site.prolific.fail(PAY, acts=True, holds=True), kill=the_whole_worker)
     assert site.latest_transfers() == {"unknown"}
     catch_up_and_sync(site)
     site.check_paid_once(people)
 
 
-def kill_at(site, worker, send, fault):
-    """Kill the worker in the middle of a call, and let another take over the payment."""
+def the_caller(site):
+    """The one process that is waiting for Prolific."""
+    port = urlsplit(site.prolific.url).port
+    for process in family(site.deployment.worker):
+        if any(one.raddr and one.raddr.port == port for one in process.net_connections()):
+            return process.kill()
+    pytest.fail("no process is calling")
+
+
+def the_whole_worker(site):
+    site.deployment.cut_power(site.deployment.worker)
+    site.deployment.keep_working()
+
+
+def kill_at(site, send, fault, kill=the_caller):
+    """Kill in the middle of a call, and let another process take over the payment."""
     post(site.ada, send)
     assert fault.reached.wait(90)
     visitor = Visitor(site.url, "trial")
     assert visitor.open() == 200  # while Prolific hangs
-    kill_all(family(worker))
+    kill(site)
     fault.released.set()
-    worker = site.stack.enter_context(site.deployment.working())
     site.wait_for_workers()
-    return worker
 
 
 def catch_up_and_sync(site):
@@ -198,9 +207,9 @@ def catch_up_and_sync(site):
 
 
 def test_commands_pay_once_side_by_side_and_after_a_restore(embedded, open_site, tmp_path):
-    site, run = open_site(embedded), embedded.run
+    site, run, call = open_site(embedded), embedded.run, embedded.call
     people = site.finishers()
-    assert run("prolific", "pay", "trial").stdout.startswith("Would approve 2 submissions")
+    assert call("prolific", "pay", "trial").startswith("Would approve 2 submissions")
     run("backup", backup := tmp_path / "before.zip")
     assert site.prolific.paid() == [("AWAITING REVIEW", [])] * 2
 
@@ -214,10 +223,9 @@ def test_commands_pay_once_side_by_side_and_after_a_restore(embedded, open_site,
 
     run("restore", backup, "--replace")
     assert site.deployment.rows("SELECT id FROM survey_transfer") == []
-    too_soon = run("prolific", "pay", "trial", "--yes", check=False)
-    assert too_soon.returncode
-    assert "just before the restore" in too_soon.stderr
+    with pytest.raises(CommandError, match="just before the restore"):
+        call("prolific", "pay", "trial", "--yes")
     site.prolific.catch_up()
-    assert "already paid 2 participants" in run("prolific", "pay", "trial", "--yes").stdout
+    assert "already paid 2 participants" in call("prolific", "pay", "trial", "--yes")
     site.check_paid_once(people)
     assert site.prolific.count(PAY) == 1

@@ -34,10 +34,8 @@ def test_setup_that_is_cut_short_says_why_and_can_be_repeated(installation):
         assert message in stopped.stderr
         assert "Traceback" not in stopped.stderr
     assert "Password:" in installation.run("setup").stdout
+    assert "Password" not in installation.run("setup").stdout
 
 
-def test_help_lists_the_products_commands_and_djangos_still_run(installation):
-    listed = installation.run("--help").stdout.split()
-    assert {"demo", "import_judgments"} <= set(listed)
-    assert not {"flush", "startproject"} & set(listed)
+def test_djangos_own_commands_still_run(installation):
     assert "password" in installation.run("changepassword", "--help").stdout

@@ -16,10 +16,10 @@ def free_port():
 
 
 def wait_until(condition, seconds=90):
-    deadline = time.monotonic() + seconds
+    start = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting for {condition}"
-        time.sleep(0.1)
+        assert (waited := time.monotonic() - start) < seconds, f"gave up waiting for {condition}"
+        time.sleep(min(0.05 + waited / 10, 0.5))
     return value
 
 

@@ -1,5 +1,7 @@
+from importlib import import_module
 from pathlib import Path
 
+from celery import signals
 from django.apps import AppConfig
 
 
@@ -14,3 +16,9 @@ class ToyConfig(AppConfig):
         KINDS["toy"] = "tests.support.toy.kind.TOY"
         # Redis's hour, cut so that a test can outlast it.
         app.conf.broker_transport_options["visibility_timeout"] = 1
+
+
+@signals.worker_process_init.connect
+def import_early(**_):
+    """Or on a busy machine, the imports alone would use up a test's short time limit."""
+    import_module("analysis.jobs.running")

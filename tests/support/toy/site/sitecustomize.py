@@ -4,3 +4,4 @@ from likewise import settings
 
 settings.INSTALLED_APPS.append("tests.support.toy.apps.ToyConfig")
 settings.ERRAND_MODULES.append("tests.support.roll_call_errand")
+settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # as in the tests
