@@ -15,6 +15,7 @@ from analysis.jobs.launching import launch_job
 from survey.domain.design.case_sets import store_case_set
 from tests.support import made_up, pretrained
 from tests.support.browser import PASSWORD
+from tests.support.deployment import Deployment
 from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
 from tests.support.services import Postgres
@@ -26,6 +27,7 @@ DATABASE_LAYERS = {
 }
 # These folders' tests start first, so that none is left running alone at the end.
 LONGEST = {"faults", "journeys", "referee"}
+DRAWING = ("dashboards.responses", "sharing.package.writing", "sharing.report.rendering")
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40)
 hypothesis_settings.load_profile("seeded")
@@ -138,9 +140,9 @@ def run_job(owner):
 
 @pytest.fixture
 def charts_left_blank(monkeypatch):
-    """Drawing takes most of the time of a report or a package."""
-    for module in ("package.writing", "report.rendering"):
-        monkeypatch.setattr(f"analysis.sharing.{module}.draw_chart", lambda *_, **__: b"")
+    """Drawing takes most of the time of a dashboard, a report or a package."""
+    for module in DRAWING:
+        monkeypatch.setattr(f"analysis.{module}.draw_chart", lambda *_, **__: b"")
 
 
 @pytest.fixture
@@ -153,7 +155,7 @@ def charts_drawn_once(monkeypatch):
             drawn[key] = draw_chart(chart, "svg", mark=mark, is_narrow=is_narrow)
         return drawn[key]
 
-    for module in ("dashboards.responses", "sharing.package.writing", "sharing.report.rendering"):
+    for module in DRAWING:
         monkeypatch.setattr(f"analysis.{module}.draw_chart", draw)
 
 
@@ -205,7 +207,7 @@ def made_once(tmp_path_factory):
 @pytest.fixture(scope="session")
 def home_template(made_once):
     def set_up(home):
-        (home / "password").write_text(Installation(home).run("setup").stdout.split()[-1])
+        (home / "password").write_text(Deployment(home).run("setup").stdout.split()[-1])
 
     return made_once("set-up", set_up)
 
@@ -222,7 +224,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     # The shell is the same engine without the windows, and takes half the CPU.
     if not (chromium := shutil.which("chromium-headless-shell") or shutil.which("chromium")):

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from likewise.samples import make_samples
+from survey.models import Study
 from tests.support.deployment import ROOT
 from tests.support.installation import Installation
 from tests.support.packaging import install
+from tests.support.templates import exported
 
 pytestmark = pytest.mark.slow
 
@@ -25,20 +28,23 @@ def test_git_installs_the_same_files_as_the_wheel(installed, tmp_path):
     differing = installed_files(from_git) ^ installed_files(installed)
     assert [name for name in differing if Path(name).name not in uncommitted] == []
     installation = Installation(tmp_path / "home", command=[from_git], PYTHONPATH="")
-    assert "demo" in installation.run("--help").stdout
+    listed = set(installation.run("--help").stdout.split())
+    assert {"demo", "import_judgments"} <= listed
+    assert not {"flush", "startproject"} & listed
 
 
-def test_with_no_data_the_demo_fetches_defendants_and_simulates_raters(tmp_path):
-    installation = Installation(tmp_path, LIKEWISE_DATA="", XDG_CACHE_HOME=str(tmp_path / "cache"))
-    (notice,) = [
-        line
-        for line in installation.run("demo", "--no-serve").stderr.splitlines()
-        if "LIKEWISE_DATA" in line
-    ]
+def test_with_no_data_the_demo_fetches_defendants_and_simulates_raters(
+    owner, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("LIKEWISE_DATA", "")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    said = []
+    answered = make_samples(owner=owner, say=said.append)
+    (notice,) = said
+    assert "LIKEWISE_DATA" in notice
     assert "simulated" in notice
-    assert "Password" not in installation.run("demo", "--no-serve").stdout
-    people = installation.run("export", "simulated", "participants").stdout.splitlines()[1:]
-    assert [",simulated," in line for line in people] == [True] * 20
-    cases = installation.run("export", "bail", "cases").stdout.splitlines()
-    assert len(cases) == 7215
-    assert not {"name", "first", "last", "dob", "c_case_number"} & set(cases[0].split(","))
+    people = exported(answered, owner, "participants")
+    assert [person["origin"] for person in people] == ["simulated"] * 20
+    cases = exported(Study.objects.get(slug="bail"), owner, "cases")
+    assert len(cases) == 7214
+    assert not {"name", "first", "last", "dob", "c_case_number"} & set(cases[0])

@@ -3,11 +3,15 @@
 import re
 
 import pytest
+from django.test import Client
 from playwright.sync_api import expect
 
+from survey.blocks.cases.pages import CHECK_KEY
 from survey.domain.taking_part.simulation import simulate
 from survey.models import Study
 from tests.support.browser import sign_in
+from tests.support.fieldwork import words
+from tests.support.participants import read_form
 
 # Those with an even grade went on to graduate, so a participant can be right or wrong at will.
 CASES = "id,grade,region,graduated\n" + "".join(
@@ -30,7 +34,7 @@ def test_a_paid_study_from_case_file_to_payout(live_server, owner, browser, page
         with page.expect_popup() as opened:
             press(page, f"Preview “{condition}”")
         expect(opened.value.get_by_text("This is a preview")).to_be_visible()
-        assert take_part(opened.value, mistakes=0) == shows_region
+        assert send_forms(opened.value.url, mistakes=0) == shows_region
         opened.value.close()
 
     press(page, "Open to participants")
@@ -41,13 +45,13 @@ def test_a_paid_study_from_case_file_to_payout(live_server, owner, browser, page
         ["region_hidden"] * 3 + ["region_shown"] * 3
     )
 
-    saw_region = []
+    first, *others = MISTAKES
+    saw_region = [send_forms(from_prolific(link, pid), MISTAKES[pid]) for pid in others]
     with browser.new_context(java_script_enabled=False) as context:
         visitor = context.new_page()
-        for pid, mistakes in MISTAKES.items():
-            visitor.goto(from_prolific(link, pid))
-            saw_region.append(take_part(visitor, mistakes))
-            expect(visitor.get_by_text("GRADS1")).to_be_visible()
+        visitor.goto(from_prolific(link, first))
+        saw_region.append(take_part(visitor, MISTAKES[first]))
+        expect(visitor.get_by_text("GRADS1")).to_be_visible()
         visitor.goto(from_prolific(link, "e" * 24))
         expect(visitor.get_by_text("All its places are taken.")).to_be_visible()
     assert sorted(saw_region) == [False, False, True, True]
@@ -143,24 +147,49 @@ def write_questions(page):
     save(page)
 
 
+def decide(text, vignettes, mistakes):
+    """Note the page's vignette and give the answer to it, unless it is a page without one."""
+    if not (grade := re.search(r"grade (\d+)", text)):
+        return None
+    vignettes.append(text)
+    graduated, is_right = int(grade[1]) % 2 == 0, len(vignettes) > mistakes
+    return "Yes" if graduated == is_right else "No"
+
+
+def gave_the_region(vignettes):
+    assert len(vignettes) == 6
+    (shows_region,) = {"From the" in text for text in vignettes}
+    return shows_region
+
+
 def take_part(page, mistakes):
     """Go from consent to the end, and say whether the vignettes gave the region."""
     press(page, "I agree to take part")
     vignettes = []
     for _ in range(7):  # six cases and the attention check
         expect(page.get_by_text(re.compile(r"Page \d of \d"))).to_be_visible()
-        text = page.locator("main").inner_text()
         page.get_by_label("Most").check()
-        if grade := re.search(r"grade (\d+)", text):
-            graduated, is_right = int(grade[1]) % 2 == 0, len(vignettes) >= mistakes
-            page.get_by_label("Yes" if graduated == is_right else "No", exact=True).check()
-            vignettes.append(text)
+        if decision := decide(page.locator("main").inner_text(), vignettes, mistakes):
+            page.get_by_label(decision, exact=True).check()
         with page.expect_navigation():
             press(page, "Continue")
     expect(page.get_by_text("You have finished")).to_be_visible()
-    assert len(vignettes) == 6
-    (shows_region,) = {"From the" in text for text in vignettes}
-    return shows_region
+    return gave_the_region(vignettes)
+
+
+def send_forms(link, mistakes):
+    """The same without a browser."""
+    promise, award = Study.objects.get().protocol.instrument.questions
+    client, vignettes, most = Client(), [], promise.options[-1].key
+    response = client.get(link)
+    for _ in range(8):  # consent too
+        answers = {promise.key: most, CHECK_KEY: most}
+        if decision := decide(words(response), vignettes, mistakes):
+            answers[award.key] = decision.lower()
+        address = response.wsgi_request.get_full_path()
+        response = client.post(address, read_form(response.text).hidden | answers, follow=True)
+    assert "You have finished" in response.text
+    return gave_the_region(vignettes)
 
 
 def from_prolific(link, pid):

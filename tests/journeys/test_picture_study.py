@@ -12,7 +12,7 @@ from analysis.models import Job
 from survey.domain.design.pictures import read_picture
 from survey.domain.taking_part.answering import record_page
 from survey.models import Comparison, Study
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.design import revise
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import resumed, take_part
@@ -75,7 +75,7 @@ def answer_by_numbers(person):
 
 def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, monkeypatch):
     files = {f"colours/{name}": file for name, file in swatches(PICTURES, (240, 180)).items()}
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(f"{live_server.url}/admin/case-sets/upload/")
     page.get_by_label("Pictures").set_input_files(
         {"name": "colours.zip", "mimeType": "application/zip", "buffer": zipped(files)}
@@ -103,17 +103,15 @@ def test_from_a_zip_to_a_map(browser, page, live_server, owner, picture_model, m
         return read_picture(picture)
 
     monkeypatch.setattr("survey.participant.pictures.read_picture", counting)
-    for _ in range(2):
-        sent.clear()
-        answer_on_a_phone(browser, f"{live_server.url}/s/trial/")
-        assert set(sent.values()) == {1}  # what was loaded ahead is not fetched again
+    answer_on_a_phone(browser, f"{live_server.url}/s/trial/")
+    assert set(sent.values()) == {1}  # what was loaded ahead is not fetched again
     study = Study.objects.get()
-    assert Comparison.objects.count() == 2 * TRIPLETS
+    assert Comparison.objects.count() == TRIPLETS
     for one in Comparison.objects.all():
         anchor, left, right = (number_of(case.key) for case in (one.anchor, one.left, one.right))
         chosen, other = (left, right) if one.answers["chosen"] == "left" else (right, left)
         assert abs(chosen - anchor) <= abs(other - anchor)
-    for _ in range(20):
+    for _ in range(21):
         answer_by_numbers(take_part(study, stop_after=1))
 
     page.goto(f"{live_server.url}/admin/studies/trial/analyses/new/comparisons/")

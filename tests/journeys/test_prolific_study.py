@@ -1,10 +1,10 @@
-"""From a draft to a paid study in Chromium, with a real server and nothing copied by hand."""
+"""From a draft to a paid study in Chromium, with a real worker and nothing copied by hand."""
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import accessibility_violations, overflows, sign_in
-from tests.support.deployment import Deployment
+from survey.models import Study
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.installation import wait_until
 from tests.support.prolific import TOKEN, checked_stand_in
 
@@ -13,16 +13,17 @@ TERMS["pay"] = {"base": "9", "bonus_per_right": "0.25"}
 
 
 @pytest.mark.slow
-def test_from_a_draft_to_a_paid_study(home, tmp_path, browser, page):
+def test_from_a_draft_to_a_paid_study(
+    make_study, live_server, beside_server, settings, tmp_path, caplog, browser, page
+):
+    make_study(**TERMS)
+    Study.objects.update(state=Study.State.DRAFT)
     with checked_stand_in() as prolific:
-        site = Deployment(home, LIKEWISE_PROLIFIC_URL=prolific.url)
-        site.make_study(**TERMS)
-        with site.connect() as connection:
-            connection.execute("UPDATE survey_study SET state = 'draft'")
-        with (tmp_path / "log").open("w") as log, site.serving("--workers", 1, stderr=log) as url:
+        settings.PROLIFIC_URL = beside_server.environment["LIKEWISE_PROLIFIC_URL"] = prolific.url
+        with (tmp_path / "log").open("w") as log, beside_server.working(stderr=log):
             page.set_viewport_size({"width": 320, "height": 700})
-            sign_in(page, url, "admin", (home / "password").read_text())
-            page.goto(f"{url}/admin/studies/trial/")
+            start_session(page, live_server.url, "admin")
+            page.goto(f"{live_server.url}/admin/studies/trial/")
             publish(page)
             (study,) = prolific.studies.values()
             assert (study["status"], prolific.balance) == ("ACTIVE", 1_000_000 - 2_520)
@@ -41,8 +42,10 @@ def test_from_a_draft_to_a_paid_study(home, tmp_path, browser, page):
     assert [one["status"] for one in finishers] == ["APPROVED"] * 2
     assert sum(sum(one["bonus_payments"]) for one in finishers) == 50
     assert (stranger["status"], "return_requested" in stranger) == ("AWAITING REVIEW", True)
-    files = [tmp_path / "log", *(path for path in site.home.rglob("*") if path.is_file())]
+    folders = (tmp_path, settings.LIKEWISE_HOME, settings.MEDIA_ROOT)  # log, database and files
+    files = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
     assert not any(TOKEN.encode() in file.read_bytes() for file in files)
+    assert TOKEN not in caplog.text
 
 
 def publish(page):

@@ -1,10 +1,12 @@
 """Three ordinary studies, each built, taken and analysed in Chromium, with a planted truth.
 
-One participant of each answers on a phone. The others send the same pages' forms, with no script.
+One participant of each answers on a phone. The others send the same pages' forms, with no script,
+as the researcher does for the steps that test_paid_study.py takes in the browser.
 """
 
 import csv
 import html
+import io
 import re
 from collections import Counter
 from datetime import timedelta
@@ -12,13 +14,15 @@ from random import Random
 
 import numpy as np
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 from django.test import Client
 
 from analysis.jobs.results import Result
 from analysis.models import Job
 from survey.models import Participant
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
+from tests.support.design import submit
 from tests.support.jobs import run_all_jobs
 from tests.support.participants import read_form
 
@@ -29,9 +33,10 @@ SONA = "https://school.example/webstudy_credit.aspx?experiment_id=1&credit_token
 
 
 class Study:
-    def __init__(self, page, url):
+    def __init__(self, page, url, client):
         self.page, self.url, self.admin = page, url, f"{url}/admin/studies/trial"
-        sign_in(page, url, "admin")
+        self.client = client
+        start_session(page, url, "admin")
 
     def fill(self, fields):
         for name, value in fields.items():
@@ -49,20 +54,19 @@ class Study:
             self.page.get_by_role("button", name=name, exact=True).first.click()
         assert self.page.locator(".fault, .notice.error, li.error").all_inner_texts() == []
 
-    def upload(self, path, rows):
-        with path.open("w", newline="") as file:
-            csv.writer(file).writerows(rows)
-        self.page.get_by_role("link", name="Case sets").click()
-        self.page.get_by_role("link", name="Upload cases").click()
-        self.page.locator("[name=file]").set_input_files(path)
-        self.press("Upload")
-        self.press("Import cases")
+    def upload(self, name, rows):
+        csv.writer(text := io.StringIO()).writerows(rows)
+        file = SimpleUploadedFile(name, text.getvalue().encode())
+        review = self.client.post("/admin/case-sets/upload/", {"file": file}).url
+        assert submit(self.client, review).status_code == 302
 
     def start(self, case_set):
-        self.page.goto(f"{self.url}/admin/new-study/")
-        self.fill({"title": "Trial", "start": "blank", "case_set": case_set})
-        self.press("Create the study")
-        self.save("texts", consent="Will you take part?")
+        fields = {"title": "Trial", "start": "blank", "case_set": case_set}
+        assert submit(self.client, "/admin/new-study/", fields).status_code == 302
+        self.send("texts", consent="Will you take part?")
+
+    def send(self, part, **fields):
+        assert submit(self.client, f"{self.admin}/design/{part}/", fields).status_code == 302
 
     def save(self, part, fields=None, **more):
         self.page.goto(f"{self.admin}/design/{part}/")
@@ -79,27 +83,26 @@ class Study:
         page.set_viewport_size(PHONE)
         page.goto(self.url + link)
         self.press("I agree to take part")
-        _take_time()
-        while page.locator("[name=_page]").count():
-            self.fill(given := answer(*_seen(page.content())))
-            assert not overflows(page)
-            # Pages with the same questions differ only in the words of their cases.
-            if not given or given.keys() not in inspected:
-                inspected.append(given.keys())
-                assert accessibility_violations(page) == []
+
+        def answer_if_new(given):
+            """Pages with the same questions differ only in the words of their cases."""
+            if given and given.keys() in inspected:
+                return False
+            inspected.append(given.keys())
+            page.reload()
+            self.fill(given)
+            assert (accessibility_violations(page), overflows(page)) == ([], False)
             self.press("Continue")
+            return True
+
+        _answer_pages(page.url, answer, answer_if_new)
+        page.reload()
         page.set_viewport_size(DESK)
 
     def by_forms(self, link, answer):
         client = Client()
         response = client.post(link, read_form(client.get(link).text).hidden, follow=True)
-        path = response.request["PATH_INFO"]
-        _take_time()
-        while "_page" in (hidden := read_form(response.text).hidden):
-            given = answer(*_seen(response.text))
-            ticked = {name: 1 if value is True else value for name, value in given.items()}
-            assert client.post(path, hidden | ticked).status_code == 303
-            response = client.get(path)
+        _answer_pages(response.request["PATH_INFO"], answer)
 
     def analyse(self, kind, **fields):
         self.page.goto(f"{self.admin}/analyses/new/{kind}/")
@@ -112,6 +115,15 @@ class Study:
     def export(self, table):
         text = self.page.request.get(f"{self.admin}/exports/{table}.csv").text()
         return list(csv.DictReader(text.splitlines()))
+
+
+def _answer_pages(address, answer, in_browser=lambda given: False):
+    client = Client()
+    _take_time()
+    while "_page" in (hidden := read_form(page := client.get(address).text).hidden):
+        if not in_browser(given := answer(*_seen(page))):
+            ticked = {name: 1 if value is True else value for name, value in given.items()}
+            assert client.post(address, hidden | ticked).status_code == 303
 
 
 def _seen(page):
@@ -130,8 +142,8 @@ def point(value, points=5):
 
 
 @pytest.fixture
-def study(page, live_server, owner):
-    return Study(page, live_server.url)
+def study(page, live_server, owner_client, charts_left_blank):
+    return Study(page, live_server.url, owner_client)
 
 
 def test_a_cv_audit_with_names_and_a_trust_scale_on_sona_links(study, case_set, page):
@@ -152,14 +164,14 @@ def test_a_cv_audit_with_names_and_a_trust_scale_on_sona_links(study, case_set, 
     for levels, stem in (stems | {"Black, Woman": "Aisha"}).items():
         page.get_by_label(levels, exact=True).fill("\n".join(f"{stem} {x}." for x in "ABCDEFGH"))
     study.press("Save")
-    study.save("vignette", layout="vignette", vignette="{name} has five years of experience.")
+    study.send("vignette", layout="vignette", vignette="{name} has five years of experience.")
     hire = {"text": "Would you hire {name}?", "key": "hire", "role": "rating"}
     study.save("new-question/questions/scale", hire, pasted="1\n2\n3\n4\n5")
     rows = "relied = I relied on it\nsound = It was sound\ndoubted = I doubted it (reversed)"
     trust = {"text": "The screening tool", "key": "trust", "rows": rows, "shuffle_rows": True}
     study.save("new-question/questions_after/grid", trust, pasted="No\nHardly\nSo-so\nMostly\nYes")
     for label in ("Plain", "Explained"):
-        study.save("new-condition", label=label, instructions=f"The tool is {label.lower()}.")
+        study.send("new-condition", label=label, instructions=f"The tool is {label.lower()}.")
     study.save("pay", {"recruiter": "sona", "sona-return_url": SONA})
     study.open()
 
@@ -201,16 +213,16 @@ def test_a_cv_audit_with_names_and_a_trust_scale_on_sona_links(study, case_set, 
     assert "Explained" in finding
 
 
-def test_comments_labelled_by_five_raters_each(study, tmp_path):
+def test_comments_labelled_by_five_raters_each(study):
     truth = {f"c{n}": "yes" if n % 3 == 0 else "no" for n in range(30)}
     said = {"yes": "you are a fool", "no": "thank you for that"}
     comments = [(key, f"Comment {key} says: {said[truth[key]]}, {key * 9}.") for key in truth]
-    study.upload(tmp_path / "comments.csv", [("id", "comment"), *comments])
+    study.upload("comments.csv", [("id", "comment"), *comments])
     study.start("comments")
-    study.save("vignette", vignette="{comment}")
-    study.save("new-question/questions/yes_no", text="Is it rude?", key="rude")
-    study.save("cases", cases_each=15)
-    study.save("pay", quota=10)
+    study.send("vignette", vignette="{comment}")
+    study.send("new-question/questions/yes_no", text="Is it rude?", key="rude")
+    study.send("cases", cases_each=15)
+    study.send("pay", quota=10)
     study.open()
 
     def rater(seed):
@@ -232,14 +244,14 @@ def test_comments_labelled_by_five_raters_each(study, tmp_path):
     assert sum(labels[key].lower() == truth[key] for key in truth) >= 29
 
 
-def test_a_choice_among_three_patients_with_a_follow_up_that_branches(study, tmp_path):
+def test_a_choice_among_three_patients_with_a_follow_up_that_branches(study):
     random = Random(0)
     patients = [(f"p{n}", random.randint(20, 90), random.randint(1, 9)) for n in range(60)]
-    study.upload(tmp_path / "patients.csv", [("id", "age", "pain"), *patients])
+    study.upload("patients.csv", [("id", "age", "pain"), *patients])
     study.start("patients")
-    study.save("vignette", vignette="Aged {age}, with a pain of {pain}.")
+    study.send("vignette", vignette="Aged {age}, with a pain of {pain}.")
     first = {"text": "Who should be seen first?", "key": "first", "role": "decision"}
-    study.save("new-question/questions/yes_no", first)
+    study.send("new-question/questions/yes_no", **first)
     study.save("cases", cases_each=12, among=3, neither=True)
     why = {"text": "Is that for their pain of {pain}?", "key": "why", "show_if": "first:yes"}
     study.save("new-question/questions/yes_no", why)

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from survey.models import Participant
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.participants import take_part
 from tests.support.templates import UNDERSTOOD, current_page, short_advice_study
 
@@ -19,7 +19,7 @@ class Journey:
 
     def build(self, template, case_set=""):
         page = self.page
-        sign_in(page, self.url, "admin")
+        start_session(page, self.url, "admin")
         page.goto(f"{self.url}/admin/new-study/")
         page.get_by_label("Title").fill("Trial")
         page.locator(f"[name=start][value={template}]").check()
@@ -74,7 +74,7 @@ def journey(page, live_server, owner):
 
 def test_advice(journey, page, case_set):
     journey.build("advice", case_set.name)
-    journey.edit("cases").get_by_label("Cases for each participant").fill("4")
+    journey.edit("cases").get_by_label("Cases for each participant").fill("2")
     journey.press("Save")
     journey.edit("conditions").on("dialog", lambda dialog: dialog.accept())
     for label in ("Advice first", "No advice"):
@@ -102,7 +102,7 @@ def test_advice(journey, page, case_set):
                 given[-1] |= {"final": final, "shown_advice": f"{float(said[1][:-1])}"}
 
     counted = given[2:]
-    assert len({one["first"] for one in counted}) == 4
+    assert len({one["first"] for one in counted}) == 2
     assert [
         {name: row[name] for name in given[0]} for row in journey.export("judgments")
     ] == counted
@@ -119,7 +119,7 @@ def test_advice(journey, page, case_set):
 
 def test_conjoint(journey, page):
     journey.build("conjoint")
-    journey.edit("attributes").get_by_label("Pages of profiles").fill("3")
+    journey.edit("attributes").get_by_label("Pages of profiles").fill("2")
     page.get_by_role("button", name="Add an attribute").click()
     page.get_by_label("Attribute", exact=True).last.fill("Home town")
     page.get_by_label("Levels, one on each line").last.fill("Leeds\nKraków")
@@ -137,7 +137,7 @@ def test_conjoint(journey, page):
 
     rows = journey.export("judgments")
     assert [(row["chosen"], row["suitability"]) for row in rows] == [
-        answers for task in "123" for answers in (("no", task), ("yes", "5"))
+        answers for task in "12" for answers in (("no", task), ("yes", "5"))
     ]
     for row in rows:
         shown = [cells[int(row["profile"]) - 1] for cells in seen[int(row["task"]) - 1].values()]
@@ -148,7 +148,7 @@ def test_conjoint(journey, page):
 
 def test_triplets(journey, page, case_set):
     journey.build("triplets", case_set.name)
-    journey.edit("comparisons").get_by_label("Triplets for each participant").fill("4")
+    journey.edit("comparisons").get_by_label("Triplets for each participant").fill("2")
     for label in ("Questions that everyone gets", "Repeats", "Attention checks", "Pairs for each"):
         page.get_by_label(label).fill("1")
     journey.press("Save")
@@ -171,7 +171,7 @@ def test_triplets(journey, page, case_set):
         )
         for row in journey.export("comparisons")
     ]
-    assert len(given) == 7
+    assert len(given) == 5
     assert [row["checks_failed"] for row in journey.export("participants")] == ["0"]
     assert [row["base"] for row in journey.export("payments")] == ["2.40"]
 

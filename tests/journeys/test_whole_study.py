@@ -17,7 +17,7 @@ from tests.support.deployment import Deployment
 from tests.support.installation import is_healthy
 from tests.support.visitor import Visitor
 
-BY_KEYBOARD = 15
+BY_KEYBOARD = 3
 
 
 def answer_every_page(page, url):

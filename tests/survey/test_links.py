@@ -22,7 +22,7 @@ from survey.rules.definition import read_definition
 from survey.rules.instrument import Instrument
 from survey.rules.refusal import Refusal
 from tests.support.api import api_client, csv_rows
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.design import address, instrument_of, revise, stored, submit
 from tests.support.participants import SCREENER, carry_on, consent, filled_in, read_form
 from tests.support.routes import named_routes, text_of
@@ -280,7 +280,7 @@ def test_on_a_phone_back_keeps_a_short_ids_place_and_the_owner_can_send_it(
     page.get_by_role("button", name="I agree").click()
     page.wait_for_url(personal)
 
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(live_server.url + address("participant", study, study.participants.get().public_id))
     page.get_by_role("button", name="Show their personal link").click()
     assert page.locator("#personal-link").inner_text() == personal

@@ -19,7 +19,7 @@ from survey.rules.recruiters import RECRUITERS, register
 from survey.rules.refusal import Refusal
 from survey.rules.sections import SECTIONS
 from survey.rules.wording import Wording
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.campus_recruiter import Campus
 from tests.support.design import address, instrument_of, revise, stored, submit
 from tests.support.participants import consent, filled_in, read_form, take_part
@@ -154,7 +154,7 @@ def test_a_phrase_of_the_studys_own_outlasts_a_change_of_recruiter(study, owner,
 
 def test_the_builder_shows_its_settings_only_while_it_is_chosen(study, page, live_server):
     page.set_viewport_size({"width": 360, "height": 800})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(live_server.url + address("design-pay", study))
     credit = page.get_by_label("Address that grants credit")
     assert credit.is_hidden()

@@ -22,7 +22,7 @@ from likewise.backups.files import stored_places
 from survey.domain.fieldwork.erasure import erase_participant
 from survey.domain.taking_part.simulation import simulate
 from survey.rules.refusal import Refusal
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import ARMS
 from tests.support.raters import add_rater
@@ -296,7 +296,7 @@ def test_the_pages_suit_a_phone(study, launch, run_job, page, live_server):
     job = run_job(study, "summary")
     launch("story")
     page.set_viewport_size({"width": 360, "height": 740})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     for path in (
         *(reverse(f"admin:{name}", args=[study.slug]) for name in ("jobs", "job-choose")),
         *(address(name, job) for name in ("rename", "delete")),

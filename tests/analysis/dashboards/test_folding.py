@@ -8,7 +8,7 @@ from analysis.jobs.kinds import find_kind
 from analysis.jobs.results import Result
 from analysis.sharing.report import rendering
 from survey.domain.taking_part.simulation import simulate
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.mixed_study import SMALL_JOBS
 
 
@@ -31,7 +31,7 @@ def test_the_metrics_page_opens_on_its_answer_and_the_report_has_it_all(
     asked = []
     page.on("request", lambda request: asked.extend(re.findall(r"/charts/(.*)", request.url)))
     page.set_viewport_size({"width": 360, "height": 700})
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     page.goto(live_server.url + job.get_absolute_url())
 
     contents = page.get_by_role("navigation", name="Contents")

@@ -24,7 +24,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.models import CaseSet, Judgment, Participant, Study
 from survey.rules.columns import Column
 from survey.rules.refusal import Refusal
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.dashboards import open_dashboard
 from tests.support.design import address, stored, submit
 from tests.support.imports import filled_in, upload
@@ -206,7 +206,7 @@ def test_the_builder_gives_every_comment_five_raters_despite_dropouts(owner, own
 @pytest.mark.slow
 def test_the_dashboards_are_accessible_and_fit_a_phone(live_server, owner, run_job, page):
     page.set_viewport_size({"width": 320, "height": 800})
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     for options in (0, 3):
         job = run_job(crowd_study(Crowd(20, 40, 30, options, split=0.1))[0], "consensus")
         assert page.goto(live_server.url + job.get_absolute_url(), wait_until="networkidle").ok

@@ -6,7 +6,7 @@ from analysis.jobs.results import Result
 from analysis.kinds.training.parameters import MoewForm
 from survey.domain.design.case_sets import store_case_set
 from survey.rules.columns import Column
-from tests.support.browser import sign_in
+from tests.support.browser import start_session
 from tests.support.jobs import run_all_jobs
 from tests.support.raters import add_rater
 
@@ -105,7 +105,7 @@ def test_a_form_that_comes_back_says_that_its_file_must_be_chosen_again(owner_cl
 def test_in_a_browser_changing_the_objective_keeps_what_was_entered(
     live_server, page, study, owner
 ):
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     page.goto(live_server.url + reverse("admin:job-launch", args=[study.slug, "moew"]))
     page.locator("[name=features][value=race]").uncheck()
     page.get_by_label("Weight of the second objective").fill("2")

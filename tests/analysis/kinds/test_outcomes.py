@@ -10,7 +10,7 @@ from analysis.jobs.results import Result
 from survey.domain.design.studies import add_protocol
 from survey.models import Origin, Status
 from survey.rules.refusal import Refusal
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.dashboards import open_dashboard
 from tests.support.design import stored
 from tests.support.questionnaire import INCOME, JOB
@@ -177,7 +177,7 @@ def test_free_text_is_no_outcome(make_study, study, run_job):
 def test_the_pages_suit_a_phone(make_study, run_job, page, live_server):
     study, _ = surveyed(make_study)
     page.set_viewport_size({"width": 320, "height": 740})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     for kind in ("outcomes", "summary"):
         assert page.goto(live_server.url + run_job(study, kind).get_absolute_url()).ok
         assert (overflows(page), accessibility_violations(page)) == (False, [])

@@ -6,7 +6,7 @@ from django.urls import reverse
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import all_exports
 from tests.support.api import csv_rows
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.participants import take_part
 
 DATA = "/admin/studies/trial/data/"
@@ -48,7 +48,7 @@ def test_filtered_download_in_a_browser(make_study, live_server, page):
     simulate(study=study, count=4)
     take_part(study, fail_checks=1)
     page.set_viewport_size({"width": 360, "height": 700})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(live_server.url + DATA)
     for label, choice in [("Participants", "Included only"), ("Condition", "Arm B")]:
         with page.expect_navigation():

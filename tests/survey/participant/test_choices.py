@@ -10,7 +10,7 @@ from survey.domain.taking_part.simulation import simulate
 from survey.rules.definition import read_template
 from survey.rules.meaning import changes_of_meaning
 from survey.rules.refusal import Refusal
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.design import address, instrument_of, stored, submit
 from tests.support.imports import export_bytes, run
 from tests.support.participants import take_part
@@ -192,7 +192,7 @@ def test_five_profiles_fit_a_phone(live_server, owner, page):
         page.get_by_role("button", name="Continue").click()
     assert [row["why_not"] for row in exported(study, owner)] == ["All can wait"] * 5
 
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     for part in ("cases", "wordings"):
         page.goto(live_server.url + address(f"design-{part}", study))
         assert (accessibility_violations(page), overflows(page)) == ([], False)

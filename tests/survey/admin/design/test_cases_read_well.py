@@ -11,7 +11,7 @@ from analysis.sharing.report.rendering import render_report
 from survey.domain.design.starting import start_study
 from survey.models import CaseSet
 from survey.rules.definition import StudyDefinition
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.design import address, instrument_of, revise, stored, submit
 from tests.support.imports import run
 
@@ -102,7 +102,7 @@ def test_only_numbers_are_offered_a_format(owner_client, hiring):
 def test_a_format_chosen_in_the_browser_reaches_a_participant(live_server, owner, hiring, page):
     revise(hiring, owner, consent="Agree?", questions=[QUESTION], wording={"language": "de"})
     page.set_viewport_size({"width": 320, "height": 800})
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     page.goto(live_server.url + address("design-phrasing", hiring, RATIO))
     page.get_by_label("Percent: 0.24").check()
     page.get_by_label("Decimals").fill("1")

@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.design import address, instrument_of
 
 PAGES = [
@@ -23,7 +23,7 @@ PAGES = [
 @pytest.mark.slow
 def test_every_page_is_accessible_and_fits_a_phone(live_server, loans, owner, page):
     page.set_viewport_size({"width": 360, "height": 800})
-    sign_in(page, live_server.url, owner.username)
+    start_session(page, live_server.url, owner.username)
     paths = [address(name, loans, *arguments) for name, *arguments in map(str.split, PAGES)]
     faults = {}
     for path in ["/admin/new-study/", *paths]:

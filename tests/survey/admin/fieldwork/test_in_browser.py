@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from survey.domain.pay.doubts import note_restoration
 from survey.domain.pay.payouts import create_batch
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.fieldwork import add_rows, address, finisher
 
 pytestmark = pytest.mark.slow
@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 def test_the_monitor_updates_itself(live_server, study, page):
     page.clock.install()
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(live_server.url + address("monitor", study))
     expect(page.get_by_text("Nobody has started yet")).to_be_visible()
 
@@ -27,7 +27,7 @@ def test_pages_fit_a_phone_and_pass_axe(live_server, make_study, owner, page):
     add_rows(study, status="started")
     batch = create_batch(study=study, user=owner)
     page.set_viewport_size({"width": 360, "height": 740})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
 
     for path in (
         *(
@@ -48,7 +48,7 @@ def test_the_pages_of_doubtful_pay_fit_a_phone_and_pass_axe(live_server, study, 
     ann, _ = (finisher(study, digit * 24) for digit in "56")
     note_restoration()
     page.set_viewport_size({"width": 360, "height": 740})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     for path in (address("participant-pay", study, ann), address("doubts", study)):
         page.goto(live_server.url + path)
         assert (overflows(page), accessibility_violations(page)) == (False, []), path
@@ -64,7 +64,7 @@ def test_the_pages_of_doubtful_pay_fit_a_phone_and_pass_axe(live_server, study, 
 def test_a_page_shows_what_it_will_do(live_server, study, page):
     finisher(study, "5f1a" * 6)
     page.clock.install()
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
 
     page.goto(live_server.url + address("screening", study))
     page.get_by_label("Least time").fill("3")

@@ -18,7 +18,7 @@ from survey.domain.imports.undoing import undo_import
 from survey.importers.reader.archive import unpacked_size
 from survey.models import CaseSet, Import, Study
 from survey.rules.refusal import Refusal
-from tests.support.browser import accessibility_violations, overflows, sign_in
+from tests.support.browser import accessibility_violations, overflows, start_session
 from tests.support.imports import held_files, posted_from, run, saved, stored, upload
 from tests.support.jobs import run_all_jobs, waited_for
 from work.dispatching import MAX_ATTEMPTS
@@ -318,7 +318,7 @@ def test_the_waiting_page_leads_on_by_itself(live_server, page, owner, large, tm
         run_all_jobs()
 
     page.set_viewport_size({"width": 320, "height": 740})
-    sign_in(page, live_server.url, "admin")
+    start_session(page, live_server.url, "admin")
     page.goto(live_server.url + reverse("admin:import-new"))
     page.get_by_label("Title").fill("New")
     page.get_by_label("Case set").select_option("*")
