@@ -18,7 +18,8 @@ def free_port():
 def wait_until(condition, seconds=90):
     start = time.monotonic()
     while not (value := condition()):
-        assert (waited := time.monotonic() - start) < seconds, f"gave up waiting for {condition}"
+        waited = time.monotonic() - start
+        assert waited < seconds, f"gave up waiting for {condition}"
         time.sleep(min(0.05 + waited / 10, 0.5))
     return value
 
