@@ -16,6 +16,13 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Its examples need a server, and tests/likewise/api runs them against one.
 NEEDS_SERVER = ROOT / "docs" / "api.md"
+RUN_EACH = """
+import os, runpy, sys
+for script in sys.argv[1:]:
+    os.chdir(os.path.dirname(script))
+    runpy.run_path(script, run_name="__main__")
+assert "django" not in sys.modules
+"""
 
 
 def examples(page):
@@ -33,15 +40,16 @@ def anchors(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if examples(page) and page != NEEDS_SERVER],
-    ids=lambda p: p.name,
-)
-def test_the_examples_run_without_django(page, tmp_path):
-    script = "\n".join([*examples(page), "import sys; assert 'django' not in sys.modules"])
+def test_the_examples_run_without_django(tmp_path):
+    """In one process, which imports the libraries once. Each page has its own names and folder."""
+    scripts = []
+    for number, page in enumerate(one for one in PAGES if examples(one) and one != NEEDS_SERVER):
+        (folder := tmp_path / str(number)).mkdir()
+        scripts.append(folder / f"examples of {page.name}")
+        scripts[-1].write_text("\n".join(examples(page)))
+    assert scripts
     finished = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True
+        [sys.executable, "-c", RUN_EACH, *scripts], cwd=tmp_path, capture_output=True, text=True
     )
     assert finished.returncode == 0, finished.stderr
 

@@ -9,23 +9,16 @@ from sys import executable
 import pytest
 
 from analysis.apps import ANALYSES
-from tests.support.deployment import ROOT, Deployment
+from tests.support.browser import accessibility_violations
+from tests.support.deployment import Deployment
+from tests.support.mixed_study import BAIL_KINDS
 
 pytestmark = pytest.mark.slow
 
 JOBS = "SELECT kind, state, note FROM analysis_job ORDER BY id"
-WORK_AND_READ = """
-import json
-from analysis.dashboards.showing import dashboard_of
-from analysis.jobs.results import Result
-from analysis.models import Job
-from tests.support.jobs import run_all_jobs
-from tests.support.phone import faults_on_a_phone
-run_all_jobs()
-done = [(job.kind, dashboard_of(Result(job))) for job in Job.objects.filter(state="done")]
-charts = {(kind, name): chart for kind, one in done for name, chart in one.charts.items()}
-faults = [fault for chart in charts.values() for fault in faults_on_a_phone(chart)]
-print(json.dumps([{kind: one.finding for kind, one in done}, len(charts), faults]))
+OF_BAIL = """
+SELECT count(*) FROM analysis_job JOIN survey_study ON survey_study.id = study_id
+WHERE slug = 'simulated'
 """
 
 
@@ -40,18 +33,18 @@ def python_without_torch(folder):
     return folder / "bin/python"
 
 
-def test_every_analysis_ends_done_on_simulated_data(tmp_path):
+def test_every_analysis_ends_done_on_simulated_data_and_reads_well_on_a_phone(home, page, tmp_path):
     site = Deployment(
-        tmp_path / "home",
+        home,
         command=[python_without_torch(tmp_path / "environment"), "-m", "likewise"],
-        PYTHONPATH=str(ROOT),
         LIKEWISE_DATA="",
         LIKEWISE_OFFLINE="1",
         PIP_NO_INDEX="1",
         XDG_CACHE_HOME=str(tmp_path / "cache"),
     )
-    assert "simulated raters and defendants" in site.run("demo", "--no-serve").stderr
-    findings, charts, faults_on_phones = json.loads(site.python(WORK_AND_READ))
+    ran = site.run("shell", "--no-imports", "--command", "import tests.journeys.small_demo")
+    assert "simulated raters and defendants" in ran.stderr
+    findings, charts, faults_on_phones = json.loads(ran.stdout)
 
     assert set(site.rows(JOBS)) == {(kind, "done", "") for kind in ANALYSES}
     others = site.rows("SELECT key FROM survey_participant WHERE origin != 'simulated'")
@@ -61,3 +54,11 @@ def test_every_analysis_ends_done_on_simulated_data(tmp_path):
     # What was planted is found: raters move 40% of the way, and the score is harder on Group A.
     assert int(findings["advice"].split("%")[0].split()[-1]) == pytest.approx(40, abs=10)
     assert "percentile points above Group B" in findings["audit"]
+
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((home / "report.html").as_uri())
+    assert page.locator("article").count() == site.value(OF_BAIL) >= len(BAIL_KINDS)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    # It runs no script, so a wide table scrolls in its own box.
+    assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    assert accessibility_violations(page) == []

@@ -89,6 +89,8 @@ def test_a_participant_a_researcher_and_the_api(installed, public_data, page, tm
         page.get_by_role("link", name="Analyses").click()
         page.get_by_role("link", name="Run analysis").click()
         page.get_by_role("link", name="Metric learning").click()
+        page.get_by_text("More settings").click()
+        page.locator("[name=repeats]").fill("2")
         page.get_by_role("button", name="Run analysis").click()
         chart = page.locator(".chart img").first
         chart.wait_for(timeout=300_000)
@@ -111,3 +113,11 @@ def test_a_participant_a_researcher_and_the_api(installed, public_data, page, tm
     assert bonus > 0
     assert (payment["base"], payment["bonus"], payment["currency"]) == ("8.50", str(bonus), "GBP")
     assert f"£{bonus}" in ending
+
+
+@pytest.mark.slow
+def test_help_lists_the_products_commands_alone(installed, tmp_path):
+    installation = Deployment(tmp_path, command=[installed], PYTHONPATH="")
+    listed = set(installation.run("--help").stdout.split())
+    assert {"demo", "import_judgments"} <= listed
+    assert not {"flush", "startproject"} & listed

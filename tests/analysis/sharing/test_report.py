@@ -18,7 +18,7 @@ from survey.models import Role, Status
 from survey.rules.money import format_money
 from tests.support.browser import accessibility_violations, overflows
 from tests.support.jobs import fetch_when_ready
-from tests.support.mixed_study import ARMS, BAIL_KINDS, recruiter_id, small_job, took
+from tests.support.mixed_study import ARMS, recruiter_id, took
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.surveyed import surveyed
@@ -164,16 +164,15 @@ def test_holds_a_repeated_analysis_once_and_marked_and_needs_no_other_file(
 
 
 @pytest.mark.slow
-def test_every_kind_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_path):
-    for kind in BAIL_KINDS:
-        assert run_job(mixed, kind, **small_job(mixed, kind)).state == "done"
+def test_it_reads_well_in_a_browser(mixed, owner, run_job, page, tmp_path):
+    """tests/journeys/test_demo.py opens one that has every kind of analysis."""
+    assert run_job(mixed, "summary").state == "done"
     add_rater(mixed, "late", mixed.protocol.case_keys)
     file = tmp_path / "report.html"
     file.write_text(render_report(study=mixed, user=owner, with_pay=True), encoding="utf-8")
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto(file.as_uri())
-    assert page.locator("article").count() == len(BAIL_KINDS)
-    assert page.locator("article").first.get_by_text("not exactly those included now").is_visible()
+    assert page.locator("article").get_by_text("not exactly those included now").is_visible()
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert not overflows(page)
     assert accessibility_violations(page) == []

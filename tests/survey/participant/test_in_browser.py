@@ -61,15 +61,14 @@ def test_the_first_load_is_small_and_all_our_own(page, live_server, study):
     assert sum(len(response.body()) for response in responses) < 50_000
 
 
-@pytest.mark.parametrize("width", [320, 1100])
-def test_every_page_is_accessible_and_fits(page, live_server, make_study, width):
+def test_every_page_is_accessible_and_fits(page, live_server, make_study):
     checks = [{"question": "likelihood", "answer": "2"}]
     make_study(cases=1, attention_checks=checks, questions_after=BACKGROUND)
-    page.set_viewport_size({"width": width, "height": 640})
 
     def inspect_then_press(name, role="button"):
-        assert accessibility_violations(page) == []
-        assert not overflows(page)
+        for width in (1100, 320):
+            page.set_viewport_size({"width": width, "height": 640})
+            assert (accessibility_violations(page), overflows(page)) == ([], False)
         with page.expect_navigation():
             page.get_by_role(role, name=name).click()
 
