@@ -15,7 +15,6 @@ from tests.support.phone import faults_on_a_phone
 
 FEWER = {
     "metrics": {"repeats": 1, "bootstraps": 100},
-    "comparisons": {"bootstraps": 5},
     "sensitivity": {"repeats": 3},
     "moew": {"repeats": 2},
     "frontier": {"repeats": 2},

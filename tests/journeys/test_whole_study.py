@@ -31,8 +31,8 @@ def answer_every_page(page, url):
         page.get_by_role("button", name="Continue").click()
     visitor = Visitor(url, "bail")
     visitor.link = urlsplit(page.url).path
+    visitor.open()
     for number in range(2, 207):
-        visitor.open()
         assert f"Page {number} of 206" in visitor.html
         if wanted := re.search(r"Please choose “(.+?)”", visitor.html):
             page.reload()
@@ -40,6 +40,7 @@ def answer_every_page(page, url):
             with page.expect_navigation():
                 page.keyboard.press("Enter")
             checks += 1
+            visitor.open()
             continue
         priors = int(re.search(r"(\d+) prior", visitor.html)[1])
         likelihood, confidence = str(min(priors + 1, 5)), str(random.randint(1, 5))
@@ -48,6 +49,7 @@ def answer_every_page(page, url):
         if len(given) <= BY_KEYBOARD:
             with page.expect_navigation():
                 page.keyboard.type(f"{likelihood}{key}{confidence}\n")
+            visitor.open()
         else:
             assert visitor.submit(visitor.first_options() | given[-1]) == 200
     page.reload()
