@@ -15,38 +15,55 @@ from benchmarks.referee.scoring import (
 
 # A kind that just meets the targets fails one of these checks once in 200 seeds.
 LUCK = 0.005
+# A result that such a kind gives less often than this calls for more studies.
+DOUBT = 0.1
 
 
-def referee(verdicts):
+def faults(verdicts, luck):
+    """What a kind that meets the targets would show less often than `luck`."""
     everyone = [verdict for own in verdicts.values() for verdict in own]
-    for name, own in {**verdicts, "all worlds": everyone}.items():
-        allowed = stats.binom.isf(LUCK / len(verdicts), len(own), MOST_FALSE_CLAIMS)
-        assert sum(verdict.is_false for verdict in own) <= allowed, name
+    chances = dict.fromkeys(verdicts, luck / len(verdicts)) | {"all worlds": luck}
+    found = [
+        f"false claims in {name}"
+        for name, own in {**verdicts, "all worlds": everyone}.items()
+        if sum(one.is_false for one in own)
+        > stats.binom.isf(chances[name], len(own), MOST_FALSE_CLAIMS)
+    ]
     score = Score.of(everyone)
-    if score.coverage is not None:
-        # A study's intervals miss together, so each study counts as one trial.
-        trials = sum(bool(verdict.covered) for verdict in everyone)
-        assert score.coverage >= stats.binom.ppf(LUCK, trials, LEAST_COVERAGE) / trials
-    assert score.power > 0.5
-
-
-def looks_sound(verdicts):
-    score = Score.of([verdict for own in verdicts.values() for verdict in own])
-    return score.meets_targets and score.power >= 0.8
+    # A study's intervals miss together, so each study counts as one trial.
+    trials = sum(bool(verdict.covered) for verdict in everyone)
+    if trials and score.coverage < stats.binom.ppf(luck, trials, LEAST_COVERAGE) / trials:
+        found.append("narrow intervals")
+    if score.power <= 0.5:
+        found.append("silence")
+    return found
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_study_from_each_world_and_up_to_three_while_there_is_doubt(db, kind):
-    """A kind that would fail on three studies from each world seldom looks sound on fewer."""
     worlds = worlds_of(kind)
     verdicts = {name: verdicts_of(world, 1) for name, world in worlds.items()}
     for _ in range(2):
-        is_sound = looks_sound(verdicts)
+        is_in_doubt = bool(faults(verdicts, DOUBT))
         for name, own in verdicts.items():
-            if not is_sound or all(verdict.is_false for verdict in own):
+            if is_in_doubt or all(verdict.is_false for verdict in own):
                 own += verdicts_of(worlds[name], 1, first=len(own))
-    referee(verdicts)
+    assert faults(verdicts, LUCK) == []
+
+
+@pytest.mark.parametrize(
+    ("verdict", "in_worlds", "fault"),
+    [
+        (Verdict(True, [True], True), 1, "false claims in 0"),
+        (Verdict(False, [False], True), 3, "narrow intervals"),
+        (Verdict(False, [True], False), 5, "silence"),
+    ],
+)
+def test_three_studies_from_each_world_show_each_fault(verdict, in_worlds, fault):
+    sound = {world: [Verdict(False, [True], True)] * 3 for world in range(10)}
+    assert faults(sound, DOUBT) == []
+    assert faults(sound | dict.fromkeys(range(in_worlds), [verdict] * 3), LUCK) == [fault]
 
 
 def test_a_score_misses_its_targets_by_false_claims_or_by_narrow_intervals():
