@@ -60,12 +60,12 @@ def rebuild_schema(*, old: Tables, migrations: Iterable[MigrationName]) -> Table
     recorder.flush()
     for app, name in migrations:
         recorder.record_applied(app, name)
-    state = ProjectState()
-    for migration in _recorded_plan():
-        with connection.schema_editor() as editor:
-            state = migration.apply(state, editor)
-        connection.check_constraints()
-    return present_tables()
+    tables = present_tables()
+    with connection.schema_editor() as editor:
+        for model in tables.values():
+            if not model._meta.auto_created:  # a link table comes with its model
+                editor.create_model(model)
+    return tables
 
 
 def migrate_forward() -> None:
