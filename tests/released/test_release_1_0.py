@@ -29,8 +29,9 @@ from survey.domain.design.studies import create_study
 from survey.models import Participant, Study
 from survey.rules.definition import read_definition
 from tests.support.jobs import run_all_jobs
-from tests.support.participants import filled_in
+from tests.support.participants import filled_in, take_part
 from tests.support.release_sample import assert_replicates, columns_of, exported_rows, start_run
+from tests.survey.domain.taking_part.test_allocation import recounted, tallied
 
 FOLDER = Path(__file__).parent / "1.0"
 
@@ -86,6 +87,8 @@ def test_the_backup_opens_whole(transactional_db, settings, recorded):
     assert resumed.pages_done == recorded["pages_done"] + 1
     finishers = study.participants.filter(origin="live", status="finished")
     assert sum(tally.people for tally in study.tallies.all()) == finishers.count() > 0
+    take_part(study, stop_after=0)
+    assert tallied(study) == recounted(study)
 
 
 @pytest.mark.slow

@@ -3,7 +3,6 @@ from datetime import timedelta
 from random import Random
 
 import pytest
-from django.core.management import call_command
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -128,19 +127,3 @@ def test_an_enrolment_finds_participants_only_through_an_index_of_its_own(make_s
             ]
         for step in filter(lambda step: " survey_participant " in step, plans):
             assert any(narrow in step for narrow in ("token=?", "status=?", "started_at>?")), step
-
-
-@pytest.mark.slow
-@pytest.mark.postgresql_too
-@pytest.mark.django_db(transaction=True)
-def test_upgrading_fills_the_tallies(make_study):
-    study = make_study(cases_each=2, repeated_cases=1, conditions=ARMS, attention_checks=[])
-    for stop_after in (None, None, None, 1):
-        take_part(study, stop_after=stop_after)
-    simulate(study=study, count=1)
-    call_command("migrate", "survey", "0003", verbosity=0)
-    call_command("migrate", verbosity=0)
-
-    assert (sum(tally.people for tally in study.tallies.all()), places_taken(study)) == (3, 4)
-    take_part(study, stop_after=0)
-    assert tallied(study) == recounted(study)
