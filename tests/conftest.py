@@ -2,15 +2,18 @@ import fcntl
 import gc
 import os
 import shutil
+from itertools import chain
 from pathlib import Path
 
 import pytest
 from django.db import connection
 from django.test import Client
 from hypothesis import settings as hypothesis_settings
+from matplotlib.axis import Axis
+from matplotlib.text import Text
 from playwright.sync_api import sync_playwright
 
-from analysis.dashboards.drawing import draw_chart
+from analysis.dashboards.drawing import drawn
 from analysis.jobs.launching import launch_job
 from survey.domain.design.case_sets import store_case_set
 from tests.support import made_up, pretrained
@@ -146,14 +149,17 @@ def charts_left_blank(monkeypatch):
 
 
 @pytest.fixture
-def charts_drawn_once(monkeypatch):
+def charts_as_words(monkeypatch):
     """For a test that searches the words of unchanging jobs' charts, which a PDF would hide."""
-    drawn = {}
+    words = {}
 
     def draw(chart, format, *, mark, is_narrow=False):
-        if (key := (chart.name, chart.description, mark, is_narrow)) not in drawn:
-            drawn[key] = draw_chart(chart, "svg", mark=mark, is_narrow=is_narrow)
-        return drawn[key]
+        if (key := (chart.name, chart.description)) not in words:
+            with drawn(chart) as figure:
+                ticks = (axis.get_ticklabels() for axis in figure.findobj(Axis))
+                texts = chain(*ticks, figure.findobj(Text))
+                words[key] = "\n".join(text.get_text() for text in texts)
+        return f"{words[key]}\n{mark}".encode()
 
     for module in DRAWING:
         monkeypatch.setattr(f"analysis.{module}.draw_chart", draw)

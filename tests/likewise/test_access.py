@@ -107,7 +107,7 @@ def world(case_set, owner, owner_client, run_job):
         "object_id": owner.pk,
         "key": "likelihood",
         "kind": "summary",
-        **{"place": 1, "version": 1, "group": "questions", "type_": "scale"},
+        **{"place": 1, "number": 1, "version": 1, "group": "questions", "type_": "scale"},
         **{"content_type_id": 1, "app_label": "accounts"},
     }
     with ChatServer(follows_position) as server:
@@ -236,7 +236,7 @@ def downloads(study, browser, script):
 
 @pytest.mark.slow
 def test_no_download_holds_more_than_its_reader_may_see(
-    case_set, owner, run_job, make_researcher, client_of, charts_drawn_once
+    case_set, owner, run_job, make_researcher, client_of, charts_as_words
 ):
     study, _ = mixed_study(case_set=case_set, owner=owner)
     for kind in BAIL_KINDS:

@@ -16,6 +16,7 @@ from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.pay.payouts import create_batch
 from survey.models import Study
 from tests.support import made_up
+from tests.support.jobs import fetch_when_ready
 from tests.support.mixed_study import BAIL_KINDS, careful_answers, small_job
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
@@ -79,18 +80,15 @@ def crawl(client, starts):
                 unescape, re.findall(r'(?:href|src)="(/admin/[^"#]*)', content.decode())
             ):
                 shape = re.sub(r"participants/\w+|\?.*", "", link)
-                if (
-                    link not in seen
-                    and shapes.count(shape) < MOST_OF_A_SHAPE
-                    and ".pdf" not in link
-                ):
+                most = 1 if "/charts/" in link else MOST_OF_A_SHAPE
+                if link not in seen and shapes.count(shape) < most and ".pdf" not in link:
                     seen.add(link)
                     shapes.append(shape)
                     queue.append(link)
 
 
 @pytest.mark.slow
-def test_users_text_stays_text(owner, owner_client, run_job, charts_drawn_once):
+def test_users_text_stays_text(owner, owner_client, run_job, monkeypatch):
     study = nasty_study(owner)
     for kind in BAIL_KINDS:
         assert run_job(study, kind, **small_job(study, kind)).state == "done", kind
@@ -118,4 +116,8 @@ def test_users_text_stays_text(owner, owner_client, run_job, charts_drawn_once):
             assert all(cell.data_type != "f" for cell in cells), address
             shown_in.update("xlsx" for cell in cells if cell.value == NASTY)
     assert shown_in == {"page", "chart", "csv", "xlsx"}
-    assert "<x-nasty" not in text_of(owner_client.get("/admin/studies/nasty/report/"))
+    # The report's charts are those above.
+    monkeypatch.setattr("analysis.sharing.report.rendering.draw_chart", lambda *_, **__: b"")
+    asked = owner_client.get("/admin/studies/nasty/report/")
+    report = text_of(fetch_when_ready(owner_client, asked))
+    assert ("<x-nasty" in report, escape("<x-nasty") in report) == (False, True)

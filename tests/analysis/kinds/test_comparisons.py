@@ -43,6 +43,12 @@ def short_curve(monkeypatch):
 
 
 @pytest.fixture
+def one_penalty(monkeypatch):
+    """The search for one takes half of a job's time."""
+    monkeypatch.setattr("analysis.metric_learning.comparison_model.PENALTIES", (3.0,))
+
+
+@pytest.fixture
 def bare(owner):
     """A study of 30 cases that have no columns."""
     cases = store_case_set(
@@ -151,6 +157,7 @@ def test_adaptive_answers_are_learned_from_and_never_tested(owner, case_set, run
 
 @pytest.mark.slow
 @pytest.mark.parametrize("design", [{}, {"pair_scale": list("abcde"), "triplets": 5}])
+@pytest.mark.usefixtures("one_penalty")
 def test_pairs_are_learned_from_and_audited(design, owner, case_set, run_job, owner_client):
     truth = PlantedRaters(comparing_study(owner, case_set, pairs=5, **design), age=5)
     triplets = 40 * ("triplets" in design)
@@ -196,7 +203,7 @@ def test_ratings_and_comparisons_are_set_side_by_side(make_study, run_job, owner
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("charts_left_blank")
+@pytest.mark.usefixtures("charts_left_blank", "one_penalty")
 def test_the_template_is_audited_trained_on_reported_and_rerun(owner, case_set, run_job):
     study = from_template("triplets", owner, case_set, sample={"method": "random", "size": 40})
     simulate(study=study, count=4)

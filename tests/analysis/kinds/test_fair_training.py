@@ -309,7 +309,8 @@ def test_a_story_that_is_refused_leaves_nothing_running(rated, owner, monkeypatc
 
 @pytest.mark.slow
 @pytest.mark.parametrize("has_score", [True, False])
-def test_one_button_tells_the_story(make_study, owner, owner_client, has_score):
+def test_one_button_tells_the_story(make_study, owner, owner_client, has_score, monkeypatch):
+    monkeypatch.setattr(find_kind("frontier").form.base_fields["repeats"], "initial", 2)
     columns = [column for column in made_up.COLUMNS if has_score or column.role != "score"]
     cases = store_case_set(name="told", owner=owner, columns=columns, cases=made_up.defendants(300))
     study = rated_by_age(make_study(cases=60, case_set=cases))

@@ -19,7 +19,6 @@ from survey.rules.refusal import Refusal
 from tests.support import made_up
 from tests.support.installation import Installation
 from tests.support.jobs import run_all_jobs
-from tests.support.mixed_study import BAIL_KINDS, SMALL_JOBS, small_job
 from tests.support.raters import add_rater
 from tests.support.zips import rewritten, unzipped
 
@@ -160,25 +159,6 @@ def test_comparing_follows_each_person_wherever_their_row_stands():
 def test_a_value_near_zero_may_round_as_its_column_does(neighbour, change, matches):
     recorded, rerun = ({"map": [{"x": neighbour}, {"x": x}]} for x in (0.001, 0.001 + change))
     assert compare_tables(recorded, rerun).matches == matches
-
-
-@pytest.mark.slow
-def test_every_kind_gives_the_same_numbers_in_an_empty_installation_on_postgresql(
-    mixed, owner, run_job, installation, postgres
-):
-    installation.environment["DATABASE_URL"] = postgres.new_database()
-    jobs = [run_job(mixed, kind, **small_job(mixed, kind)) for kind in BAIL_KINDS]
-    # It cannot keep this name there, so the job's parameter has to follow it.
-    others = made_up.defendants(200, seed=1)
-    store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=others)
-    jobs.append(run_job(mixed, "moew", cases="compas", **SMALL_JOBS["moew"]))
-    assert [job.note for job in jobs if job.state != "done"] == []
-    (installation.home / "package.zip").write_bytes(package_of(mixed, owner))
-
-    installation.run("setup")
-    finished = installation.run("import_package", "package.zip", "--rerun")
-    assert "Its answers are identical to the snapshot" in finished.stderr
-    assert finished.stdout.count("values are identical") == mixed.jobs.count(), finished.stdout
 
 
 @pytest.mark.slow

@@ -19,6 +19,7 @@ from analysis.sharing.package.rerunning import launch_reruns
 from analysis.sharing.package.writing import write_package
 from analysis.snapshots.freezing import snapshot_content
 from likewise.backups.restoring import restore_backup
+from survey.domain.design.case_sets import store_case_set
 from survey.domain.design.studies import add_protocol, template_definition
 from survey.domain.fieldwork.screening import override_inclusion
 from survey.domain.taking_part.respondents import Respondent, add_respondents
@@ -28,10 +29,11 @@ from survey.models.participant import Consent
 from survey.rules.records import CaseAnswers
 from survey.rules.refusal import Refusal
 from tests.analysis.sharing.test_package_importing import package_of
+from tests.support import made_up
 from tests.support.api import csv_rows
 from tests.support.design import stored
 from tests.support.jobs import fetch_when_ready, run_all_jobs
-from tests.support.mixed_study import ARMS, BAIL_KINDS, careful_answers, small_job
+from tests.support.mixed_study import ARMS, BAIL_KINDS, SMALL_JOBS, careful_answers, small_job
 from tests.support.participants import take_part
 from tests.support.raters import add_rater
 from tests.support.surveyed import surveyed
@@ -74,7 +76,7 @@ def reruns_identically(package, user):
     return rebuilt.same_answers and len(reruns)
 
 
-@pytest.mark.usefixtures("charts_drawn_once")
+@pytest.mark.usefixtures("charts_as_words")
 @pytest.mark.slow
 def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal, owner, run_job):
     assert run_job(personal, "summary", compare_by="Country").parameters["group"] == "race"
@@ -98,7 +100,7 @@ def test_it_holds_pseudonyms_and_only_the_background_in_use_and_reruns(personal,
         ("used", {"used_age", "used_record", "used_other", "used_none"}),
     ],
 )
-@pytest.mark.usefixtures("charts_drawn_once")
+@pytest.mark.usefixtures("charts_as_words")
 def test_it_holds_the_analysed_question_and_describes_no_other(
     make_study, owner, run_job, question, kept
 ):
@@ -117,16 +119,29 @@ def test_it_holds_the_analysed_question_and_describes_no_other(
 
 
 @pytest.mark.slow
-def test_no_kind_of_analysis_names_anyone_or_depends_on_their_name(personal, owner, run_job):
+@pytest.mark.usefixtures("charts_as_words")
+def test_no_kind_of_analysis_names_anyone_and_each_reruns_in_an_empty_postgresql(
+    personal, owner, run_job, installation, postgres
+):
     for kind in BAIL_KINDS:
         by = {"by": "own_age"} if kind == "effects" else {}
         assert run_job(personal, kind, **small_job(personal, kind), **by).state == "done", kind
+    # It cannot keep this name there, so the job's parameter has to follow it.
+    others = made_up.defendants(200, seed=1)
+    store_case_set(name="compas", owner=None, columns=made_up.COLUMNS, cases=others)
+    assert run_job(personal, "moew", cases="compas", **SMALL_JOBS["moew"]).state == "done"
     package = package_of(personal, owner)
     files = unzipped(package)
     assert leaks(files) == []
     slopes = next(files[name] for name in files if name.endswith("personal_slopes.csv"))
     assert [row["participant"] for row in csv_rows(slopes)] == [f"p{n}" for n in range(1, 7)]
-    assert reruns_identically(package, owner) == personal.jobs.count()
+
+    installation.environment["DATABASE_URL"] = postgres.new_database()
+    (installation.home / "package.zip").write_bytes(package)
+    installation.run("setup")
+    finished = installation.run("import_package", "package.zip", "--rerun")
+    assert "Its answers are identical to the snapshot" in finished.stderr
+    assert finished.stdout.count("values are identical") == personal.jobs.count(), finished.stdout
 
 
 @pytest.mark.slow

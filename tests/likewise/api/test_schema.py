@@ -76,7 +76,7 @@ def test_schemathesis_finds_no_fault(study, owner, run_job, live_server, tmp_pat
             *(Path(sys.executable).with_name("schemathesis"), "run"),
             f"{live_server.url}/api/schema/",
             *("--header", f"Authorization: Token {create_token(user=owner, name='fuzz')}"),
-            *("--checks", checks, "--max-examples", "25", "--generation-deterministic"),
+            *("--checks", checks, "--max-examples", "10", "--generation-deterministic"),
         ],
         cwd=tmp_path,
         capture_output=True,

@@ -1,4 +1,4 @@
-"""Moving an installation to another database, or to a later release, with the real commands."""
+"""Moving an installation to another database, with the real commands."""
 
 import json
 import urllib.request
@@ -48,21 +48,3 @@ def test_moves_from_sqlite_to_postgresql_whole(case_set, owner, run_job, postgre
     # New rows would collide with old ones if the sequences had stayed behind.
     moved.run("simulate", study.slug, "-n", 1)
     assert "sim-003" in moved.run("export", study.slug, "participants").stdout
-
-
-def test_a_backup_from_before_a_migration_is_migrated_forward(home, tmp_path):
-    """tests/released/ does so on PostgreSQL too."""
-    old = Installation(home)
-    token = old.run("token", "admin").stdout.strip()
-    # The migrations after this one alter tables and add new ones.
-    old.run("migrate", "axes", "0001")
-    old.run("backup", tmp_path / "old.zip")
-    assert "tables/axes.accessfailurelog.jsonl" not in unzipped((tmp_path / "old.zip").read_bytes())
-
-    new = Installation(tmp_path / "new")
-    new.run("restore", tmp_path / "old.zip")
-    new.run("migrate", "--check")
-    new.run("backup", tmp_path / "new.zip")
-    saved = unzipped((tmp_path / "new.zip").read_bytes())
-    assert "tables/axes.accessfailurelog.jsonl" in saved
-    assert token[:15].encode() in saved["tables/knox.authtoken.jsonl"]

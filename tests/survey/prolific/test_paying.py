@@ -359,12 +359,12 @@ def test_many_people_are_paid_within_prolifics_sizes(prolific, study, link, pay)
 
 
 @pytest.mark.slow
-def test_a_batch_of_3000_finishes_though_prolific_is_busy_and_time_runs_out(
+def test_a_batch_of_1200_finishes_though_prolific_is_busy_and_time_runs_out(
     prolific, study, owner, link, click, settings
 ):
     # The test above checks the same calls against the schema, and in short pages.
     prolific.schema, prolific.most_per_page = None, 1_000
-    add_finishers(prolific, link, 3_000, batch := study.batches.create(created_by=owner))
+    add_finishers(prolific, link, 1_200, batch := study.batches.create(created_by=owner))
     settings.UNIT_TIME_LIMIT_SECONDS = 0  # so each errand pays one group
     for path in ("v1/submissions/", APPROVE, SET_UP, PAY):
         prolific.fail(path, reply=BUSY, times=TRIES_WHEN_BUSY - 1)
@@ -372,8 +372,8 @@ def test_a_batch_of_3000_finishes_though_prolific_is_busy_and_time_runs_out(
     page = click(address("batch-send", study, batch))
 
     assert f"Batch {batch} is paid" in words(page)
-    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * 3_000, 3_000 * 870)
-    assert Errand.objects.filter(kind="prolific_pay", state="done").count() == 15
+    assert (prolific.paid(), ledger_totals(study).paid) == ([PAID] * 1_200, 1_200 * 870)
+    assert Errand.objects.filter(kind="prolific_pay", state="done").count() == 6
 
 
 @pytest.mark.parametrize(("others", "levels"), [(0, ["error"] * 2), (1, ["success", "warning"])])

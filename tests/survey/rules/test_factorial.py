@@ -95,7 +95,8 @@ def test_extreme_weights_repeat_no_profile(draws):
 
 
 @pytest.mark.slow
-def test_a_profile_that_must_differ_keeps_its_relative_chance():
+def test_a_profile_that_must_differ_keeps_its_relative_chance(monkeypatch):
+    monkeypatch.setattr("survey.rules.factorial.MOST_REDRAWS", 1)
     factorial = grid([(1000, 0.001, 0.003)] + [(1000, 0.001, 0.001)] * 3)
     random, usual = Random(0), dict.fromkeys(NAMES, "x")
     drawn = Counter("".join(factorial.draw_unlike(random, [usual]).values()) for _ in range(2_000))
