@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 
 NEEDS_EXTRA = (
     "The model “{model}” needs Likewise’s extra “embeddings”, which is not installed ({error}). "
-    "Run `make embeddings` in Likewise’s folder, and start Likewise again."
+    "Run `make embeddings` in Likewise’s folder, or repeat your `pip install` with that extra. "
+    "Then start Likewise again."
 )
 
 
