@@ -61,4 +61,6 @@ def test_every_analysis_ends_done_on_simulated_data_and_reads_well_on_a_phone(ho
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     # It runs no script, so a wide table scrolls in its own box.
     assert page.evaluate("document.documentElement.scrollWidth <= window.innerWidth")
+    # A table's rows are alike, and axe would spend ten seconds on their thousands of cells.
+    page.locator("tbody tr:nth-child(n + 4)").evaluate_all("all => all.forEach(r => r.remove())")
     assert accessibility_violations(page) == []
