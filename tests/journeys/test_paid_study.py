@@ -36,6 +36,7 @@ def test_a_paid_study_from_case_file_to_payout(live_server, owner, browser, page
         expect(opened.value.get_by_text("This is a preview")).to_be_visible()
         assert send_forms(opened.value.url, mistakes=0) == shows_region
         opened.value.close()
+        page.reload()  # or so quick a second press would count as a double click
 
     press(page, "Open to participants")
     expect(page.get_by_text("The study is taking participants, up to 4.")).to_be_visible()
