@@ -2,9 +2,13 @@
 
 import json
 import tempfile
+from base64 import b64encode
+from functools import partial
+from hashlib import sha256
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from django.apps import apps
 from django.core.management import call_command
 from django.test import override_settings
@@ -22,34 +26,50 @@ from likewise.backups.layout import LEFT_OUT_TABLES
 from moew import MOEWClassifier, Split
 from moew.objectives import AUC
 from survey.domain.design.case_sets import case_frame, store_case_set
+from survey.domain.design.pictures import read_picture
 from survey.domain.design.studies import definition_of
+from survey.domain.design.vectors import store_vectors
 from survey.domain.taking_part.enrolment import enrol
 from survey.domain.taking_part.simulation import simulate
 from survey.exports.catalogue import all_exports
 from survey.exports.exporting import export_table
-from survey.models import Study
+from survey.models import Picture, Study, Vector
 from survey.prolific.paying import pay_all
 from survey.rules.definition import write_definition
 from survey.rules.recruiters import Recruit
 from tests.support import made_up
 from tests.support.browser import PASSWORD
+from tests.support.chat import ChatServer, ask
 from tests.support.fieldwork import rightly
 from tests.support.imports import run, saved
 from tests.support.jobs import run_all_jobs
 from tests.support.mixed_study import BAIL_KINDS, mixed_study, small_job
 from tests.support.participants import carry_on, take_part
+from tests.support.pictures import pictured_study, swatch
 from tests.support.prolific import StandIn
+from tests.support.surveyed import surveyed
 from tests.support.templates import from_template, short_advice_study
+from tests.support.texts import cv_study, cvs
 from tests.support.zips import rewritten, unzipped, zipped
 
 FEW_CASES = {"method": "random", "size": 20}
 # One of each family that a trained model's file can hold.
 MODELS = (MODEL_FILE, "model-trees.json", "model-smoothed.json")
+NEW_CVS = pd.DataFrame(
+    {"cv": ["A baker with 2 jobs.", "A nurse.", "A nurse."], "years": [3, 3, 20]}
+)
 
 
 def exported_rows(study, table, user):
     download = export_table(study=study, table=table, user=user, format="jsonl")
     return [json.loads(line) for line in b"".join(download.content).splitlines()]
+
+
+def stored_files():
+    """The hash of each picture and vector, which no export holds."""
+    pictures = map(read_picture, Picture.objects.order_by("pk"))
+    vectors = Vector.objects.order_by("pk").values_list("numbers", flat=True)
+    return [sha256(content).hexdigest() for content in (*pictures, *vectors)]
 
 
 def columns_of(tables):
@@ -90,9 +110,13 @@ def write_sample(folder):
     unfinished = [unfinished, *_other_designs(case_set, owner)]
     _pay_through_prolific(case_set, owner)
     _import_comparisons()
+    unfinished += [_questionnaire(case_set, owner), _pictures(owner)]
+    _ask_a_model(case_set, owner)
+    from_texts = _texts(owner)
 
     measured = case_frame(case_set).head(4)
     (folder / "metric.json").write_bytes(results["metrics"].file(POOLED_FILE))
+    (folder / "metric-texts.json").write_bytes(from_texts.file(POOLED_FILE))
     for name in MODELS:
         (folder / name).write_bytes(results["frontier"].file(name))
     recorded = {
@@ -104,6 +128,8 @@ def write_sample(folder):
         "unfinished": {person.resume_path: person.pages_done for person in unfinished},
         "metric_cases": [cases[key] for key in measured.index],
         "metric_distances": load_metric(folder / "metric.json").distances(measured).tolist(),
+        "text_distances": load_metric(folder / "metric-texts.json").distances(NEW_CVS).tolist(),
+        "stored_files": stored_files(),
         "model_outputs": {
             name: load_model(folder / name).output(measured).tolist() for name in MODELS
         },
@@ -111,7 +137,7 @@ def write_sample(folder):
         "rows": {
             model._meta.label_lower: model._base_manager.count()
             for model in apps.get_models()
-            if model._meta.app_label in ("accounts", "analysis", "survey")
+            if model._meta.app_label in ("accounts", "analysis", "survey", "work")
             and model._meta.label_lower not in LEFT_OUT_TABLES
         },
     }
@@ -161,6 +187,46 @@ def _pay_through_prolific(case_set, owner):
     assert study.batches.get().transfers.exists()
 
 
+def _questionnaire(case_set, owner):
+    """Every type of question, under an institution's logo. Returns someone unfinished."""
+    logo = f"data:image/png;base64,{b64encode(swatch('navy')).decode()}"
+    make_study = partial(made_up.bail_study, slug="asked", case_set=case_set, owner=owner, cases=2)
+    study, _ = surveyed(
+        make_study,
+        size=5,
+        institution={"name": "A made-up university", "logo": logo},
+        recruiter="link",
+        link={"return_url": "https://school.example/credit?code={id}"},
+    )
+    _run(study, "outcomes", owner)
+    return take_part(study, stop_after=2)
+
+
+def _pictures(owner):
+    """Triplets of pictures, with vectors that the researcher gave. Returns someone unfinished."""
+    study = pictured_study(
+        owner, count=12, slug="pictures", questions=[], comparisons={"triplets": 20}
+    )
+    vectors = {str(case): np.array([case, np.sin(case), np.cos(case)]) for case in range(12)}
+    store_vectors(case_set=study.case_set, column="photo", model="mine", vectors=vectors)
+    simulate(study=study, count=4)
+    _run(study, "comparisons", owner, bootstraps=0)
+    return take_part(study, stop_after=2)
+
+
+def _texts(owner):
+    study = cv_study(owner, cvs(40), judged=40, favoured="nurse")
+    return _run(study, "metrics", owner, embeddings="tfidf", repeats=1, bootstraps=0)
+
+
+def _ask_a_model(case_set, owner):
+    study = made_up.bail_study(slug="model", case_set=case_set, owner=owner, cases=12)
+    simulate(study=study, count=4)
+    with ChatServer() as server:
+        assert ask(study, server).state == "done"
+    _run(study, "alignment", owner, features="age,priors_count")
+
+
 def _import_comparisons():
     rows = "participant,anchor,left,right,chosen\n1,oak,elm,rye,elm\n2,rye,oak,elm,left\n"
     with tempfile.TemporaryDirectory() as folder:
@@ -191,7 +257,7 @@ def _write_run(folder):
 
 def _write_package(study, path):
     """Without its figures, which are most of its size and which nothing reads back."""
-    call_command("export_package", study.slug, path)
+    call_command("export_package", study.slug, path, "--pictures")
     files = unzipped(path.read_bytes())
     kept = {name: content for name, content in files.items() if "/figures/" not in name}
     path.write_bytes(rewritten(zipped(kept)))

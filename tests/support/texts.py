@@ -32,8 +32,8 @@ def cvs(count):
     }
 
 
-def cv_study(owner, cases, *, role="feature", judged=12, slug="cvs"):
-    """Six people rate the first `judged` cases by their years."""
+def cv_study(owner, cases, *, role="feature", judged=12, slug="cvs", favoured=None):
+    """Six people rate the first `judged` cases by their years, and any `favoured` trade top."""
     columns = [
         Column(name="cv", label="CV", type="text", role=role),
         Column(name="years", type="number"),
@@ -52,6 +52,8 @@ def cv_study(owner, cases, *, role="feature", judged=12, slug="cvs"):
     rating, random = study.protocol.instrument.with_role("rating"), Random(0)
 
     def answers(key):
+        if favoured and favoured in cases[key]["cv"]:
+            return {rating.key: "5"}
         return {rating.key: str(1 + cases[key]["years"] // 10 + random.randint(0, 1))}
 
     people = [
