@@ -39,6 +39,8 @@ def carry_on(participant, answer=None, fail_checks=0, stop_after=None):
         assert not is_given_up(enrolment, progress), "no page of theirs would ever be stored"
         page = enrolment.page_after(progress)
         answers = {part.key: _first_answer(part) for part in parts_of(page.questions)}
+        for question in page.questions:
+            answers |= _first_in_list(question)
         if isinstance(page, CasePage) and answer:
             answers |= answer(page.case)
         if isinstance(page, CheckPage):
@@ -62,6 +64,15 @@ def _first_answer(question):
     if question.options:
         return next(option.key for option in question.options if not option.screens_out)
     return "text" if question.type == "text" else str(question.minimum or 0)
+
+
+def _first_in_list(question):
+    """The parts of these cannot all have the same answer."""
+    if question.type == "ranking":
+        return {part.key: str(place) for place, part in enumerate(question.parts, 1)}
+    if question.type == "several":
+        return {part.key: "" if place else "1" for place, part in enumerate(question.parts)}
+    return {}
 
 
 class _Form(HTMLParser):
