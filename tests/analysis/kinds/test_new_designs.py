@@ -124,9 +124,8 @@ def test_drawn_profiles_are_analysed_or_refused(owner, run_job):
 
 
 @pytest.mark.slow
-@pytest.mark.usefixtures("charts_left_blank")
 def test_a_package_gives_the_same_numbers_and_levels_stay_text(
-    owner, case_set, run_job, owner_client
+    owner, case_set, run_job, owner_client, request
 ):
     nasty = "<x-nasty a='$\\frac$'>"
     name = {"name": "name", "label": nasty, "levels": [f"{nasty} 1", f"_{nasty} 2"]}
@@ -139,6 +138,7 @@ def test_a_package_gives_the_same_numbers_and_levels_stay_text(
         page = open_dashboard(owner_client, job)
         assert ("<x-nasty" in page, "&lt;x-nasty" in page) == (False, True)
 
+    request.getfixturevalue("charts_left_blank")
     write_package(snapshot=find_snapshot(study=study), user=owner, file=(file := io.BytesIO()))
     copy = import_package(file=io.BytesIO(file.getvalue()), user=owner, slug="copy").study
     for job in jobs:
