@@ -11,7 +11,7 @@ IS_SUPPORTED := -c 'import sys; v = sys.version_info[:2]; sys.exit(0 if (3, 11) 
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --durations 15
 PARALLEL := --numprocesses auto --maxprocesses 4 --dist loadfile
 # The slow tests spend much of their time waiting, so more of them run than there are cores.
-WAITING := --numprocesses 3 --dist loadfile --no-loadscope-reorder
+WAITING := --numprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # The installer leaves most modules to be compiled on first use, which should then be the last.
 unexport PYTHONDONTWRITEBYTECODE
