@@ -59,6 +59,12 @@ def _yield_to_pages(**_: object) -> None:
     os.nice(NICENESS)
 
 
+@signals.worker_process_shutdown.connect
+def _end_at_once(exitcode: int, **_: object) -> None:
+    """A child would next take the pool's lock to say goodbye. Killed then, it blocks the rest."""
+    os._exit(exitcode)
+
+
 # These name what they call, because a pool child imports this module before Django is set up.
 
 

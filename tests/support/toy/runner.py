@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from billiard.connection import Connection
 from django.db import OperationalError
 
 from analysis.jobs.results import Findings
@@ -17,6 +18,9 @@ def wait_at_gate(work):
 
 def hang_unstoppably(work):
     signal.signal(signal.SIGUSR1, signal.SIG_IGN)  # as code in C does not hear the soft limit
+    # As on a busy machine, it is slow to let go of the pool's pipe after any last message.
+    send = Connection.send_bytes
+    Connection.send_bytes = lambda *arguments: (send(*arguments), time.sleep(1))
     time.sleep(3600)
 
 
