@@ -14,6 +14,7 @@ from functools import partial
 
 from celery import signals
 from celery.exceptions import SecurityWarning, SoftTimeLimitExceeded
+from celery.worker import state
 from django.conf import settings
 from django.db import connection
 
@@ -32,6 +33,7 @@ BUSY_PAUSE = 0.05
 IDLE_PAUSE = 0.5
 FAULT_PAUSE = 2.0
 PAUSE_SHARE = 0.05  # of the time that the latest step has taken so far
+STUCK_LEASES = 6  # long enough for a process to start on a busy machine
 
 
 def run_worker(*, processes: int) -> None:
@@ -46,6 +48,8 @@ def run_worker(*, processes: int) -> None:
     stopping = threading.Event()
     thread = threading.Thread(target=_dispatch, args=(dispatchers, stopping), daemon=True)
     signals.worker_ready.connect(lambda **_: thread.start(), weak=False)
+    if not settings.REDIS_URL:
+        threading.Thread(target=_end_if_stuck, args=[stopping], daemon=True).start()
     signals.worker_shutting_down.connect(lambda **_: stopping.set(), weak=False)
     try:
         app.Worker(
@@ -105,6 +109,21 @@ def _time_limit() -> Iterator[None]:
 
 def _run_out_of_time(*_: object) -> None:
     raise SoftTimeLimitExceeded
+
+
+def _end_if_stuck(stopping: threading.Event) -> None:
+    """Without Redis the pool's processes share a lock, which one that is killed may take with it.
+
+    The others then wait for ever, so the worker ends, and `serve` starts another.
+    """
+    begun, idle_leases = 0, 0
+    while not stopping.wait(settings.UNIT_LEASE_SECONDS):
+        before, begun = begun, state.total_count.total()
+        is_stalled = state.reserved_requests and not state.active_requests and begun == before
+        idle_leases = idle_leases + 1 if is_stalled else 0
+        if idle_leases == STUCK_LEASES:
+            logger.error("This worker’s processes have stopped taking work, so it is ending.")
+            os._exit(1)
 
 
 def _name() -> str:

@@ -76,3 +76,13 @@ def test_it_takes_over_from_a_killed_command_and_asks_again_only_what_was_in_fli
 
 def test_a_unit_that_never_ends_fails_its_job_alone_even_if_it_must_be_killed(site, gate):
     any_worker.check_that_endless_units_fail_alone(site, gate)
+
+
+def test_it_goes_on_after_its_idle_processes_are_killed(site, gate):
+    job, child = any_worker.launch_and_hold(site, gate)
+    pool = [one for one in child.parent().children() if one.cmdline()[-1] == child.cmdline()[-1]]
+    gate.open()
+    site.outcome(job)
+    for one in pool:  # as the system does when memory runs out
+        one.kill()
+    assert len(site.outcome(*site.launch({}))["draws"]) == 3
