@@ -35,7 +35,7 @@ def check_that_a_short_job_overtakes(site, gate):
 
 def check_that_endless_units_fail_alone(site, gate):
     [hanging] = site.launch(gate.job(units=1, mischief="hang"))
-    wait_until(lambda: gate.starts(0))
+    worker = psutil.Process(wait_until(lambda: gate.starts(0))[0]).parent()
     deaf, healthy = site.launch({"units": 1, "mischief": "hang unstoppably"}, {})
     with site.connect() as connection:  # as if it had been killed three times already
         connection.execute(
@@ -44,3 +44,4 @@ def check_that_endless_units_fail_alone(site, gate):
     assert "ran past the limit of 10 seconds" in site.outcome(hanging)
     assert "ran out of memory or time" in site.outcome(deaf)
     assert len(site.outcome(healthy)["draws"]) == 3
+    assert worker.is_running()  # it was not stuck, and replaced
